@@ -1,0 +1,186 @@
+"""A throwaway Debian 13 machine under QEMU, with systemd, udev, Podman and virtio GPUs.
+
+tts (uid 1000) lingers, may sudo and is not in render; other (uid 1001) is in render. The guest has
+no way out. tests/rigs/recipes/guest.sh builds it, and runner.c describes the wire format.
+"""
+
+import io
+import shlex
+import socket
+import subprocess
+import tarfile
+import time
+from pathlib import Path, PurePosixPath
+
+import rigs
+
+GPUS = ("04", "05")
+BOOT_TIMEOUT = 300
+SHUTDOWN_TIMEOUT = 120
+REPLY_TIMEOUT = 30
+
+# A test may well have arranged for units to fail, so a degraded system counts as booted.
+SETTLE = """
+systemctl is-system-running --wait || true
+udevadm settle
+for user in $(ls /var/lib/systemd/linger); do
+    until systemctl -q is-active "user@$(id -u "$user")"; do sleep 0.2; done
+done
+"""
+
+
+class GuestError(Exception):
+    """The guest, or a script in it, failed or took too long."""
+
+
+class Guest:
+    """Boots on entering a `with` block. The disk overlay and the console log go in directory.
+
+    gpus are PCI slots in hexadecimal: "05" is 0000:00:05.0. Nodes are numbered in slot order.
+    """
+
+    def __init__(self, directory, gpus=GPUS):
+        self.gpus = gpus
+        self.console = Path(directory, "console.log")
+        self._disk = Path(directory, "overlay.qcow2")
+        self._rig = rigs.path("guest")
+        self._qemu = None
+
+    def __enter__(self):
+        subprocess.run(["qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw",
+                        "-b", self._rig / "disk.img", self._disk], check=True)
+        self._boot()
+        return self
+
+    def __exit__(self, *exception):
+        # The disk is discarded, so there is nothing that an orderly shutdown would save.
+        self._kill()
+        self._disk.unlink()
+
+    def run(self, script, user=None, check=True, timeout=120, input=b""):
+        """Run script with `sh -e` in the home of user (default root); return a CompletedProcess."""
+        __tracebackhide__ = True
+        if not self._qemu:
+            raise self._error("the guest is not running")
+        user = user or "root"
+        code = script.encode()
+        header = f"{user} {max(1, int(timeout * 1000))} {len(code)} {len(input)}\n".encode()
+        output = {"stdout": b"", "stderr": b""}
+        try:
+            self._socket.settimeout(timeout + REPLY_TIMEOUT)
+            self._socket.sendall(header + code + input)
+            kind, number = self._receive()
+            while kind in output:
+                output[kind] += self._replies.read(number)
+                kind, number = self._receive()
+        except (OSError, EOFError) as error:
+            self._kill()
+            raise self._error(f"lost the guest ({error}) while running:\n{script}") from None
+
+        text = {name: data.decode(errors="replace") for name, data in output.items()}
+        result = subprocess.CompletedProcess(script, number, **text)
+        if kind == "timeout":
+            raise self._error(f"killed after {timeout} s as {user}", result)
+        if check and result.returncode:
+            raise self._error(f"exit status {result.returncode} as {user}", result)
+        return result
+
+    def put(self, local, remote, user=None):
+        """Copy a file or directory to the path remote, with its modes, owned by user."""
+        remote = PurePosixPath(remote)
+        archive = io.BytesIO()
+        with tarfile.open(fileobj=archive, mode="w") as tar:
+            tar.add(Path(local).resolve(), remote.name)
+        parent = shlex.quote(str(remote.parent))
+        self.run(f"mkdir -p {parent}; exec tar -xpm --no-same-owner -C {parent}", user,
+                 input=archive.getvalue())
+
+    def wait_for(self, script, user=None, timeout=120):
+        """Repeat script until it succeeds, and return that result."""
+        __tracebackhide__ = True
+        deadline = time.monotonic() + timeout
+        while (result := self.run(script, user, check=False)).returncode:
+            if time.monotonic() > deadline:
+                journal = self.run("journalctl -b -n 40", check=False).stdout
+                raise self._error(f"still failing after {timeout} s", result, journal)
+            time.sleep(0.5)
+        return result
+
+    def reboot(self, gpus=None):
+        """Shut down and boot from the same disk, with other GPUs if given."""
+        self.shutdown()
+        if gpus is not None:
+            self.gpus = gpus
+        self._boot()
+
+    def shutdown(self):
+        """Power off through systemd."""
+        if not self._qemu:
+            return
+        try:
+            # No reply is awaited: the runner may be stopped before it sends one.
+            script = b"systemctl poweroff"
+            self._socket.sendall(b"root %d %d 0\n%s" % (REPLY_TIMEOUT * 1000, len(script), script))
+            self._qemu.wait(SHUTDOWN_TIMEOUT)
+        except (OSError, subprocess.TimeoutExpired):
+            raise self._error("the guest did not power off") from None
+        finally:
+            self._kill()
+
+    def _boot(self):
+        self._socket, far_end = socket.socketpair()
+        self._replies = self._socket.makefile("rb")
+        with far_end, self.console.open("ab") as console:
+            self._qemu = subprocess.Popen(self._command(far_end.fileno()),
+                                          pass_fds=[far_end.fileno()],
+                                          stdin=subprocess.DEVNULL, stdout=console, stderr=console)
+        try:
+            self._socket.settimeout(BOOT_TIMEOUT)
+            self._receive()
+            self.run(SETTLE, timeout=BOOT_TIMEOUT)
+        except BaseException as error:
+            self._kill()
+            if isinstance(error, (OSError, EOFError)):
+                raise self._error(f"the guest did not boot ({error})") from None
+            raise
+
+    def _command(self, fd):
+        # The guest's own devices take the highest slots, which leaves 01 to 1c for GPUs.
+        return [
+            "setpriv", "--pdeathsig", "KILL",  # no QEMU outlives a killed test run
+            "qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot",
+            "-accel", "tcg", "-machine", "q35", "-cpu", "max", "-smp", "2", "-m", "2048",
+            "-serial", "stdio",
+            "-kernel", self._rig / "vmlinuz", "-initrd", self._rig / "initrd",
+            "-append", "console=ttyS0 rw quiet mitigations=off panic=-1",
+            "-drive", f"id=disk,if=none,format=qcow2,cache=unsafe,file={self._disk}",
+            "-device", "virtio-blk-pci,addr=1d,drive=disk",
+            "-device", "virtio-serial-pci,addr=1e",
+            "-chardev", f"socket,id=runner,fd={fd}",
+            "-device", "virtserialport,name=runner,chardev=runner",
+            *(word for slot in self.gpus for word in ("-device", f"virtio-gpu-pci,addr={slot}")),
+        ]
+
+    def _receive(self):
+        line = self._replies.readline()
+        if not line:
+            raise EOFError("QEMU exited")
+        kind, number = line.split()
+        return kind.decode(), int(number)
+
+    def _kill(self):
+        if self._qemu:
+            self._qemu.kill()
+            self._qemu.wait()
+            self._qemu = None
+            self._replies.close()
+            self._socket.close()
+
+    def _error(self, message, result=None, journal=""):
+        parts = {}
+        if result:
+            parts = {"script": result.args, "stdout": result.stdout, "stderr": result.stderr}
+        parts["journal"] = journal
+        parts["console"] = self.console.read_text(errors="replace")[-4000:]
+        return GuestError(message + "".join(f"\n--- {name}\n{text.rstrip()}"
+                                            for name, text in parts.items() if text.strip()))
