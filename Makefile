@@ -1,0 +1,56 @@
+VERSION = 0.1.0
+
+PREFIX ?= /usr/local
+BUILD ?= build
+PKG_CONFIG ?= pkg-config
+PYTHON ?= /usr/bin/python3
+
+LIBRARIES = libudev libdrm libpci jansson libacl yaml-0.1 smartcols
+WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef -Wwrite-strings -Wstrict-prototypes \
+	-Wmissing-prototypes -Wpointer-arith -Wno-unused-parameter -Wno-missing-field-initializers
+
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
+ALL_CPPFLAGS = -I. -D_GNU_SOURCE -DVERSION='"$(VERSION)"' \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))) $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE -fstack-protector-strong -fstack-clash-protection $(CFLAGS)
+ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+
+SOURCES := $(wildcard lib/*.c probes/*.c rules/*.c src/*.c)
+HELPER_SOURCES := $(wildcard probes/helper/*.c)
+EMBEDDED := $(sort $(wildcard quadlet-templates/* rules/*.json rules/engines/*.json schemas/profile.*))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded-files.o
+
+all: $(BUILD)/tts-preflight $(BUILD)/tts-preflight-vulkan
+
+$(BUILD)/tts-preflight: $(OBJECTS)
+	$(CC) $(ALL_CFLAGS) $(SANITIZE) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS)
+
+# Never sanitized: it must need libc alone, so that it runs inside an engine's image.
+$(BUILD)/tts-preflight-vulkan: $(HELPER_SOURCES) $(wildcard probes/helper/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(HELPER_SOURCES)
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(BUILD)/embedded-files.o: scripts/embed.sh $(EMBEDDED)
+	@mkdir -p $(@D)
+	scripts/embed.sh $(EMBEDDED) > $(@:.o=.c)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c -o $@ $(@:.o=.c)
+
+deps:
+	scripts/deps.sh
+
+run: all
+	$(BUILD)/tts-preflight --census examples/reference-host.json --device igpu --need 4GiB
+
+clean:
+	rm -rf $(BUILD)
+
+.PHONY: all deps run clean
+.DELETE_ON_ERROR:
+
+include $(wildcard mk/*.mk)
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,31 @@
+/* Questions that probes, rules and reports all ask of a census. */
+#pragma once
+
+#include "lib/json.h"
+
+#define SCHEMA_VERSION 1
+#define CENSUS_MAX (64 * MIB)
+
+/* Reads a saved census, or dies. */
+json_t *census_load(const char *path);
+
+json_t *census_devices(const json_t *census);
+json_t *census_probe(const json_t *census, const char *name);
+
+/* A new array of the devices that a --device value names. */
+json_t *census_select(const json_t *census, const char *selector);
+
+/* "C5:00.0" and NVML's "00000000:C5:00.0" as "0000:c5:00.0"; NULL for anything else. */
+const char *pci_address(const char *s);
+
+const char *device_id(const json_t *device);
+const char *device_label(const json_t *device); /* "0000:01:00.0 (GeForce RTX 3090, nvidia)" */
+const char *device_labels(const json_t *devices);
+bool device_asleep(const json_t *device);
+bool is_xdna(const json_t *device); /* with or without its driver */
+json_t *device_node(const json_t *device, const char *type);
+json_t *device_main_node(const json_t *device);
+json_t *device_node_at(const json_t *device, const char *path); /* by its name or a link's */
+
+/* The entry of the Vulkan driver that a container would use, or else any. */
+json_t *device_vulkan(const json_t *device);

@@ -1,0 +1,256 @@
+#include "lib/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio_ext.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "lib/number.h"
+
+#define ERROR_OUTPUT_KEPT (64 * KIB)
+#define REAP_GRACE 0.1 /* seconds; a process stuck in a driver outlasts SIGKILL */
+
+static const int fatal_signals[] = { SIGINT, SIGTERM, SIGHUP };
+static struct child *children;
+static volatile sig_atomic_t holding, held_signal;
+
+static void on_fatal_signal(int number)
+{
+	for (struct child *c = children; c; c = c->next)
+		if (c->end == CHILD_RUNNING)
+			kill(-c->pid, SIGKILL);
+	held_signal = number;
+	if (!holding) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+}
+
+static void catch_signals(void (*handler)(int))
+{
+	FOREACH_ROW(number, fatal_signals)
+		if (signal(*number, handler) == SIG_IGN)
+			signal(*number, SIG_IGN);
+}
+
+void hold_signals(void)
+{
+	holding = true;
+	catch_signals(on_fatal_signal);
+}
+
+bool signal_pending(void)
+{
+	return held_signal != 0;
+}
+
+void release_signals(void)
+{
+	holding = false;
+	if (held_signal)
+		raise(held_signal);
+}
+
+static _Noreturn void run_function(const struct child_spec *spec)
+{
+	/* Whatever a vendor's library prints must not land in the result. */
+	int result = dup(STDOUT_FILENO);
+
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+	const char *json = json_dumps(spec->function(spec->argument), JSON_COMPACT);
+	_exit(json && dprintf(result, "%s", json) >= 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static _Noreturn void run_program(const struct child_spec *spec)
+{
+	size_t n = json_array_size(spec->argv);
+	char **argv = must(calloc(n + 1, sizeof(char *)));
+	const char *name;
+	json_t *value;
+
+	for (size_t i = 0; i < n; i++)
+		argv[i] = (char *)j_at(spec->argv, i);
+	json_object_foreach((json_t *)spec->env, name, value)
+		if (json_is_string(value))
+			setenv(name, json_string_value(value), /* overwrite= */ true);
+		else
+			unsetenv(name);
+	execv(j_at(spec->argv, 0), argv);
+	dprintf(STDERR_FILENO, "cannot run %s: %m\n", argv[0]);
+	_exit(127);
+}
+
+static _Noreturn void become_child(const struct child_spec *spec, int out, int err)
+{
+	setpgid(0, 0);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	catch_signals(SIG_DFL);
+	signal(SIGPIPE, SIG_DFL);
+	__fpurge(stdout);
+	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	dup2(out, STDOUT_FILENO);
+	dup2(err, STDERR_FILENO);
+	if (spec->function)
+		run_function(spec);
+	run_program(spec);
+}
+
+static int stream_open(struct child_stream *s)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		die("cannot make a pipe: %s", strerror(errno));
+	*s = (struct child_stream){ .fd = ends[0], .data = must(calloc(1, 1)) };
+	fcntl(s->fd, F_SETFL, O_NONBLOCK);
+	return ends[1];
+}
+
+static void stream_close(struct child_stream *s)
+{
+	closep(&s->fd);
+	s->fd = -1;
+}
+
+/* Takes one helping of output and keeps the first `kept` bytes. Returns whether there was any. */
+static bool stream_read(struct child_stream *s, size_t kept)
+{
+	char chunk[64 * 1024];
+	ssize_t n = s->fd < 0 ? -1 : read(s->fd, chunk, sizeof(chunk));
+
+	if (n == 0)
+		stream_close(s);
+	if (n <= 0 || s->size > kept)
+		return n > 0;
+	if (s->size + (size_t)n > s->capacity) {
+		s->capacity =
+			(size_t)min64(2 * ((int64_t)s->size + n), (int64_t)(kept + sizeof(chunk)));
+		s->data = must(realloc(s->data, s->capacity + 1));
+	}
+	memcpy(s->data + s->size, chunk, (size_t)n);
+	s->size += (size_t)n;
+	s->data[s->size] = '\0';
+	return true;
+}
+
+struct child *child_start(const struct child_spec *spec)
+{
+	struct child *c = must(calloc(1, sizeof(*c)));
+	_cleanup_close_ int out = stream_open(&c->out);
+	_cleanup_close_ int err = stream_open(&c->err);
+
+	catch_signals(on_fatal_signal);
+	signal(SIGCHLD, SIG_DFL); /* an inherited SIG_IGN would lose the exit status */
+	c->spec = *spec;
+	c->started = c->announced = now_seconds();
+	c->pid = fork();
+	if (c->pid < 0)
+		die("cannot start a process: %s", strerror(errno));
+	if (c->pid == 0)
+		become_child(spec, out, err);
+	setpgid(c->pid, c->pid);
+	c->next = children;
+	children = c;
+	return c;
+}
+
+static void finish(struct child *c, enum child_end end, int code)
+{
+	kill(-c->pid, SIGKILL); /* the unreaped leader keeps the group's id ours */
+	c->end = end;
+	c->code = code;
+	for (double limit = now_seconds() + REAP_GRACE; now_seconds() < limit; usleep(1000))
+		if (waitpid(c->pid, NULL, WNOHANG) != 0)
+			break;
+	stream_close(&c->out);
+	stream_close(&c->err);
+	if (end == CHILD_FLOODED) {
+		free(c->out.data);
+		c->out = (struct child_stream){ .fd = -1, .data = must(calloc(1, 1)) };
+	}
+}
+
+static void advance(struct child *c)
+{
+	siginfo_t info = { 0 };
+	double now = now_seconds();
+
+	waitid(P_PID, (id_t)c->pid, &info, WEXITED | WNOHANG | WNOWAIT);
+
+	bool more = stream_read(&c->out, CHILD_OUTPUT_MAX);
+	more |= stream_read(&c->err, ERROR_OUTPUT_KEPT);
+	bool late = now > c->started + c->spec.timeout;
+
+	if (c->out.size > CHILD_OUTPUT_MAX)
+		finish(c, CHILD_FLOODED, 0);
+	else if (info.si_pid != 0 && (!more || late))
+		finish(c, info.si_code == CLD_EXITED ? CHILD_EXITED : CHILD_CRASHED,
+		       info.si_status);
+	else if (late)
+		finish(c, CHILD_TIMEOUT, 0);
+	else if (now > c->announced + (c->announced > c->started ? 15 : 1)) {
+		notice("waiting for %s (%.0f of at most %g s)", c->spec.label, now - c->started,
+		       c->spec.timeout);
+		c->announced = now;
+	}
+}
+
+static void advance_all(void)
+{
+	struct timespec nap = { .tv_nsec = 20000000 };
+	struct pollfd fds[128];
+	nfds_t n = 0;
+
+	for (struct child *c = children; c; c = c->next) {
+		if (c->end != CHILD_RUNNING)
+			continue;
+		if (c->out.fd < 0 && c->err.fd < 0 && now_seconds() < c->started + 1)
+			nap.tv_nsec = 100000; /* it is about to exit */
+		if (n < ARRAY_SIZE(fds)) {
+			fds[n++] = (struct pollfd){ .fd = c->out.fd, .events = POLLIN };
+			fds[n++] = (struct pollfd){ .fd = c->err.fd, .events = POLLIN };
+		}
+	}
+	ppoll(fds, n, &nap, NULL);
+	for (struct child *c = children; c; c = c->next)
+		if (c->end == CHILD_RUNNING)
+			advance(c);
+}
+
+const char *child_wait(struct child *c)
+{
+	while (c->end == CHILD_RUNNING)
+		advance_all();
+
+	if (c->end == CHILD_TIMEOUT)
+		return text("gave no answer in %g s", c->spec.timeout);
+	if (c->end == CHILD_FLOODED)
+		return text("printed more than the limit of %s", format_size(CHILD_OUTPUT_MAX));
+	if (c->end == CHILD_CRASHED)
+		return text("crashed (%s)", strsignal(c->code));
+	if (c->code == 0)
+		return NULL;
+
+	const char *said = strip(c->err.data), *newline = strrchr(said, '\n');
+	return text("exited with status %d%s%.300s", c->code, *said ? ": " : "",
+		    newline ? newline + 1 : said);
+}
+
+json_t *child_json(struct child *c, const char **ret_problem)
+{
+	*ret_problem = child_wait(c);
+	if (*ret_problem)
+		return NULL;
+
+	json_t *result = json_loads(c->out.data, 0, NULL);
+	if (json_is_object(result))
+		return result;
+	json_decref(result);
+	*ret_problem = "gave an answer that cannot be read";
+	return NULL;
+}

@@ -1,0 +1,66 @@
+/*
+ * Child processes under a deadline. All started children run, and are read, side by side; each has
+ * its own process group, which dies with the deadline, SIGINT, SIGTERM or SIGHUP.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/json.h"
+
+#define CHILD_OUTPUT_MAX (256 * MIB)
+
+struct child_spec {
+	const char *label; /* for the progress line */
+	double timeout;
+
+	/* Either a program, as an array of strings that starts with its path... */
+	const json_t *argv;
+	const json_t *env; /* an object of changes; null removes a variable */
+
+	/* ...or a function, whose result comes back from child_json(). */
+	json_t *(*function)(const void *argument);
+	const void *argument;
+};
+
+enum child_end {
+	CHILD_RUNNING,
+	CHILD_EXITED,
+	CHILD_CRASHED,
+	CHILD_TIMEOUT,
+	CHILD_FLOODED
+};
+
+struct child_stream {
+	int fd;
+	char *data;
+	size_t size, capacity;
+};
+
+struct child {
+	enum child_end end;
+	int code; /* exit status or signal */
+	struct child_stream out, err;
+
+	struct child_spec spec;
+	pid_t pid;
+	double started, announced;
+	struct child *next;
+};
+
+/* The child, and its output, last as long as the process. */
+struct child *child_start(const struct child_spec *spec);
+
+/* Waits for the end. Returns NULL after exit status 0, or else what went wrong. */
+const char *child_wait(struct child *child);
+
+/* Waits, and returns the new JSON object that the child printed, or NULL and the reason. */
+json_t *child_json(struct child *child, const char **ret_problem);
+
+/*
+ * Between these calls a fatal signal kills the children but not this process, so that the caller
+ * can clean up; release_signals() then dies of it.
+ */
+void hold_signals(void);
+bool signal_pending(void);
+void release_signals(void);

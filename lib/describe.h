@@ -1,0 +1,13 @@
+/* Parts of a census in a few words, the same in a listing and in a finding. */
+#pragma once
+
+#include "lib/json.h"
+
+const char *describe_file(const json_t *file);	     /* "/dev/kfd (root:render 0660)" */
+const char *describe_process(const json_t *process); /* "llama-server (pid 812, llm.service)" */
+const char *describe_tenant(const json_t *tenant);   /* the same, and what it holds */
+const char *describe_lock(const json_t *lock);
+const char *describe_validation(const json_t *validation);
+
+/* Who holds most of a device's memory, largest first; NULL when nobody is seen to hold any. */
+const char *describe_holders(const json_t *device);

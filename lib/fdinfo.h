@@ -1,0 +1,17 @@
+/* The usage statistics that DRM and accel drivers put in /proc/PID/fdinfo, in all their spellings.
+ */
+#pragma once
+
+#include "lib/util.h"
+
+/* What the driver does not tell is UNKNOWN, or an empty string. */
+struct fdinfo {
+	char pdev[32];
+	int64_t client_id;
+	int64_t gtt_bytes; /* system memory, whatever the driver calls it */
+	int64_t vram_bytes;
+	int64_t engine_ns;     /* over all engines */
+	int64_t engine_cycles; /* likewise; xe counts these in place of time */
+};
+
+struct fdinfo fdinfo_parse(char *content);

@@ -1,0 +1,242 @@
+#include "lib/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+
+#include "lib/number.h"
+
+int open_regular(const char *path)
+{
+	struct stat st;
+
+	/* Looking first keeps a device node unopened: opening one can wake or claim the device. */
+	if (stat(path, &st) < 0)
+		return -1;
+	if (!S_ISREG(st.st_mode)) {
+		errno = S_ISDIR(st.st_mode) ? EISDIR : EBADFD;
+		return -1;
+	}
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+char *read_stream(int fd, int64_t limit)
+{
+	size_t size = 0, capacity = 4096;
+	char *data = must(malloc(capacity + 1));
+
+	for (;;) {
+		ssize_t n = read(fd, data + size, capacity - size);
+
+		if (n == 0)
+			break;
+		if (n > 0 && (int64_t)size + n > limit)
+			errno = EFBIG;
+		else if (n > 0 && memchr(data + size, '\0', (size_t)n))
+			errno = EILSEQ;
+		else if (n > 0) {
+			size += (size_t)n;
+			if (size == capacity) {
+				capacity *= 2;
+				data = must(realloc(data, capacity + 1));
+			}
+			continue;
+		}
+		free(data);
+		return NULL;
+	}
+	data[size] = '\0';
+	return must(realloc(data, size + 1));
+}
+
+char *read_file(const char *path, int64_t limit)
+{
+	_cleanup_close_ int fd = open_regular(path);
+
+	return fd < 0 ? NULL : read_stream(fd, limit);
+}
+
+const char *read_error(int error, int64_t limit)
+{
+	switch (error) {
+	case EFBIG:
+		return text("larger than the limit of %s", format_size(limit));
+	case EILSEQ:
+		return text("holds a NUL byte; expected UTF-8 text of at most %s",
+			    format_size(limit));
+	case EBADFD:
+		return text("not a regular file; expected one of at most %s", format_size(limit));
+	default:
+		return strerror(error);
+	}
+}
+
+static int open_input(const char *path)
+{
+	struct stat st;
+
+	if (streq(path, "-"))
+		return dup(STDIN_FILENO);
+	if (stat(path, &st) < 0 || !S_ISFIFO(st.st_mode))
+		return open_regular(path);
+
+	/* A pipe with a writer, as from <(ssh ...), is read; one with none is empty at once. */
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd >= 0)
+		fcntl(fd, F_SETFL, 0);
+	return fd;
+}
+
+json_t *load_json(const char *path, int64_t limit)
+{
+	const char *name = streq(path, "-") ? "standard input" : path;
+	_cleanup_close_ int fd = open_input(path);
+	_cleanup_free_ char *content = fd < 0 ? NULL : read_stream(fd, limit);
+	json_error_t error;
+
+	if (!content)
+		die("%s: %s", name, read_error(errno, limit));
+	if (!*content)
+		die("%s: empty; expected JSON", name);
+
+	const char *start = either(startswith(content, "\xef\xbb\xbf"), content);
+	json_t *root = json_loads(start, JSON_REJECT_DUPLICATES, &error);
+	if (!root)
+		die("%s:%d: %s", name, error.line, error.text);
+	return root;
+}
+
+const char *read_link(const char *path)
+{
+	char target[PATH_MAX];
+	ssize_t n = readlink(path, target, sizeof(target));
+
+	return n < 0 ? NULL : text("%.*s", (int)n, target);
+}
+
+const char *real_path(const char *path)
+{
+	char *real = realpath(path, NULL);
+
+	return real ? pool(real) : NULL;
+}
+
+const char *absolute_path(const char *path)
+{
+	if (path[0] == '/')
+		return path;
+	return text("%s/%s", either(real_path("."), "."), either(startswith(path, "./"), path));
+}
+
+bool path_exists(const char *path)
+{
+	return access(path, F_OK) == 0;
+}
+
+static int compare_paths(const json_t *a, const json_t *b)
+{
+	return strcmp(json_string_value(a), json_string_value(b));
+}
+
+json_t *list_directory(const char *path, const char *globs)
+{
+	_cleanup_closedir_ DIR *dir = opendir(path);
+	const char *slash = endswith(path, "/") ? "" : "/";
+	json_t *paths = json_array();
+
+	FOREACH_DIRENT(entry, dir)
+		if (in_globs(globs, entry->d_name))
+			j_add_str(paths, text("%s%s%s", path, slash, entry->d_name));
+	j_sort(paths, compare_paths);
+	return paths;
+}
+
+const char *find_in_path(const char *program)
+{
+	json_auto_t *dirs = j_split(either(getenv("PATH"), "/usr/local/bin:/usr/bin:/bin"), ":");
+
+	J_FOREACH_STR(dir, dirs) {
+		const char *path = text("%s/%s", dir, program);
+
+		if (dir[0] == '/' && access(path, X_OK) == 0)
+			return path;
+	}
+	return NULL;
+}
+
+const char *field_of(const char *content, const char *key)
+{
+	for (const char *line = content; line && *line; line += *line == '\n') {
+		const char *value = startswith(line, key);
+
+		if (value && *value && strchr(":= \t", *value)) {
+			value++;
+			return strip(text("%.*s", (int)strcspn(value, "\n"), value));
+		}
+		line += strcspn(line, "\n");
+	}
+	return NULL;
+}
+
+const char *write_beside(const char *path, const char *content, mode_t mode)
+{
+	char *temporary = text("%s/.#%sXXXXXX", path_parent(path), path_name(path));
+	_cleanup_close_ int fd = mkostemp(temporary, O_CLOEXEC);
+	mode_t mask = umask(0);
+
+	umask(mask);
+	if (fd < 0)
+		return NULL;
+	if (dprintf(fd, "%s", content) < 0 || fchmod(fd, mode & ~mask) < 0 || fsync(fd) < 0) {
+		int error = errno;
+
+		unlink(temporary);
+		errno = error;
+		return NULL;
+	}
+	return temporary;
+}
+
+int write_atomic(const char *path, const char *content)
+{
+	struct stat st;
+	bool exists = stat(path, &st) == 0;
+
+	/* Renaming over /dev/null or /dev/stdout would replace the node. */
+	if (exists && !S_ISREG(st.st_mode)) {
+		_cleanup_close_ int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+
+		return fd < 0 || fcntl(fd, F_SETFL, 0) < 0 || dprintf(fd, "%s", content) < 0 ? -1 :
+											       0;
+	}
+	path = either(real_path(path), path);
+
+	const char *temporary = write_beside(path, content, exists ? st.st_mode & 0777 : 0666);
+	if (!temporary)
+		return -1;
+	if (rename(temporary, path) < 0) {
+		int error = errno;
+
+		unlink(temporary);
+		errno = error;
+		return -1;
+	}
+	return 0;
+}
+
+const char *scratch_create(void)
+{
+	return mkdtemp(text("%s/tts-preflight.XXXXXX", either(getenv("TMPDIR"), "/tmp")));
+}
+
+static int remove_entry(const char *path, const struct stat *st, int type, struct FTW *position)
+{
+	remove(path);
+	return 0;
+}
+
+void scratch_remove(const char *path)
+{
+	nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}

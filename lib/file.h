@@ -1,0 +1,44 @@
+/* Bounded reads and atomic writes. Failures return NULL or -1 and leave the cause in errno. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "lib/json.h"
+
+#define TEXT_FILE_MAX MIB
+
+#define FOREACH_DIRENT(entry, dir)                                    \
+	for (struct dirent * entry; (dir) && (entry = readdir(dir));) \
+		if (entry->d_name[0] != '.')
+
+/* Opens a regular file without ever waiting; anything else is EISDIR or EBADFD. */
+int open_regular(const char *path);
+
+/* The caller frees these. Past `limit` is EFBIG; a NUL byte is EILSEQ. */
+char *read_stream(int fd, int64_t limit);
+char *read_file(const char *path, int64_t limit);
+
+/* Why one of the above failed, naming the limit. */
+const char *read_error(int error, int64_t limit);
+
+/* JSON from a file that the user named, "-" or a pipe included. Dies on any fault. */
+json_t *load_json(const char *path, int64_t limit);
+
+const char *read_link(const char *path);
+const char *real_path(const char *path);
+const char *absolute_path(const char *path); /* follows no link */
+bool path_exists(const char *path);
+json_t *list_directory(const char *path, const char *globs); /* a new array of paths, sorted */
+const char *find_in_path(const char *program);
+
+/* In "Key: value", "Key=value" or "key value" lines, the stripped value. The caller frees nothing.
+ */
+const char *field_of(const char *content, const char *key);
+
+/* Writes a synced file beside `path` and returns its name, for rename() or unlink(). */
+const char *write_beside(const char *path, const char *content, mode_t mode);
+int write_atomic(const char *path, const char *content);
+
+/* A private directory for a child to litter. */
+const char *scratch_create(void);
+void scratch_remove(const char *path);

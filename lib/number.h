@@ -1,0 +1,19 @@
+/* Numbers, sizes and versions as text. The parsers take NULL and answer UNKNOWN for bad input. */
+#pragma once
+
+#include "lib/util.h"
+
+int64_t parse_number(const char *s, int base); /* the whole string */
+int64_t leading_number(const char *s);	       /* whatever follows it */
+
+/* "4GiB", "4G" and "4096 MiB" count in 1024s, "3.5 GB" in 1000s, a bare number in bytes. */
+int64_t parse_size(const char *s);
+const char *format_size(int64_t bytes); /* for people: "18.8 GiB" */
+const char *exact_size(int64_t bytes);	/* for parse_size(): "4GiB" */
+
+/* Whether a dotted version is known and lies before, or not before, another. */
+bool version_below(const char *version, const char *bound);
+bool version_from(const char *version, const char *bound);
+
+/* The "550.67" of "libnvidia-ml.so.550.67", given all that precedes it; else NULL. */
+const char *version_in_name(const char *name, const char *prefix);

@@ -1,0 +1,17 @@
+/* Turning text into one word of another language, and back. */
+#pragma once
+
+#include "lib/json.h"
+
+const char *shell_quote(const char *word);
+const char *shell_join(const json_t *words);
+
+/* Doubles % and $, which systemd expands in every line that Quadlet passes on. */
+const char *unit_literal(const char *s);
+const char *unit_quote(const char *word);
+
+/* Why a word cannot be written in a unit's command line, or NULL. */
+const char *unit_word_fault(const char *word);
+
+/* Splits as a shell does, expanding nothing. A new array, or NULL for an open quote. */
+json_t *shell_split(const char *line);

@@ -1,0 +1,152 @@
+#include "lib/template.h"
+
+#include "lib/embedded.h"
+#include "lib/quote.h"
+
+static _Noreturn void refuse(const char *value, const char *why)
+{
+	die("cannot write \"%s\" safely: %s", value, why);
+}
+
+static const char *as_token(const char *value)
+{
+	if (!made_of(value, "_-+=:,./@*"))
+		refuse(value, "only letters, digits and _-+=:,./@* can stand there");
+	return value;
+}
+
+static const char *as_is(const char *value)
+{
+	return value;
+}
+
+static const char *as_line_end(const char *value)
+{
+	if (endswith(value, "\\") || endswith(value, " "))
+		refuse(value, "a line cannot end in a backslash or a space");
+	return value;
+}
+
+static const char *as_unit_word(const char *value)
+{
+	if (unit_word_fault(value))
+		refuse(value, unit_word_fault(value));
+	return unit_quote(value);
+}
+
+static const char *as_unit_value(const char *value)
+{
+	return unit_literal(as_line_end(value));
+}
+
+static const struct filter {
+	const char *name;
+	const char *(*apply)(const char *value);
+} filters[] = {
+	{ "word", as_unit_word },   /* in a unit's command line or Environment= */
+	{ "value", as_unit_value }, /* the rest of a unit's line, as for Volume= */
+	{ "sh", shell_quote },
+	{ "comment", as_line_end },
+};
+
+struct context {
+	const json_t *values;
+	const char *(*plain)(const char *value);
+	const char *item_name; /* inside {{*name}} */
+	const json_t *item;
+};
+
+static const json_t *look_up(const struct context *c, const char *name)
+{
+	const json_t *value =
+		streq(name, c->item_name) ? c->item : json_object_get(c->values, name);
+
+	if (!value)
+		die("unknown placeholder {{%s}}", name);
+	return json_is_null(value) || json_is_false(value) ? NULL : value;
+}
+
+static const char *escaped(const struct context *c, const json_t *value, const char *filter_name)
+{
+	const char *s = j_show(value, "");
+
+	if (!is_printable(s))
+		refuse(s, "it holds a newline or another control character");
+	if (!filter_name)
+		return c->plain(s);
+	FOREACH_ROW(filter, filters)
+		if (streq(filter->name, filter_name))
+			return filter->apply(s);
+	die("unknown filter \"%s\"", filter_name);
+}
+
+/* What stands for one {{tag}}; NULL drops the line. */
+static const char *expand_tag(const struct context *c, char *tag)
+{
+	if (*tag == '?' || *tag == '!')
+		return (*tag == '?') == (look_up(c, tag + 1) != NULL) ? "" : NULL;
+
+	const json_t *value = look_up(c, strsep(&tag, "|"));
+	if (!json_is_array(value))
+		return value ? escaped(c, value, tag) : NULL;
+
+	json_auto_t *items = json_array();
+	J_FOREACH(item, value)
+		j_add_str(items, escaped(c, item, tag));
+	return j_join(items, " ");
+}
+
+static const char *expand_line(const struct context *c, const char *line)
+{
+	const char *done = "", *open, *close;
+
+	while ((open = strstr(line, "{{")) && (close = strstr(open, "}}"))) {
+		const char *value = expand_tag(c, text("%.*s", (int)(close - open - 2), open + 2));
+
+		if (!value)
+			return NULL;
+		done = text("%s%.*s%s", done, (int)(open - line), line, value);
+		line = close + 2;
+	}
+	return text("%s%s", done, line);
+}
+
+static void put_line(FILE *f, const struct context *c, const char *line)
+{
+	line = expand_line(c, line);
+	if (line)
+		fprintf(f, "%s\n", line);
+}
+
+const char *template_file(const char *name, const json_t *values)
+{
+	char *rest = text("%s", embedded_text(text("quadlet-templates/%s", name)));
+	struct buffer b;
+	FILE *f = buffer_begin(&b);
+
+	while (rest && *rest) {
+		struct context c = { .values = values, .plain = as_token };
+		const char *line = strsep(&rest, "\n");
+		size_t length = strcspn(line, "}");
+
+		if (startswith(line, "{{>")) {
+			fputs(template_file(text("%.*s", (int)length - 3, line + 3), values), f);
+		} else if (startswith(line, "{{*")) {
+			const char *array = text("%.*s", (int)length - 3, line + 3);
+
+			J_FOREACH(item, look_up(&c, array)) {
+				c.item_name = array;
+				c.item = item;
+				put_line(f, &c, line + length + 2);
+			}
+		} else {
+			put_line(f, &c, line);
+		}
+	}
+	return buffer_end(&b);
+}
+
+const char *template_word(const char *word, const json_t *values)
+{
+	return expand_line(&(struct context){ .values = values, .plain = as_is }, word);
+}

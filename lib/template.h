@@ -1,0 +1,21 @@
+/*
+ * Fills in templates. No value can break out of its place: each is escaped by the filter that the
+ * template names, and one that no filter can carry is refused, with die().
+ *
+ *   {{name}}        the value, which must be one plain token
+ *   {{name|filter}} the value, escaped; see filters[] in template.c
+ *   {{?name}}       nothing; the line is kept only if the value is neither null nor false
+ *   {{!name}}       nothing; the line is kept only if it is
+ *   {{*name}}       an array: the line is written for each item; it must come first in the line
+ *   {{>file}}       another template, alone on its line
+ *
+ * A null value drops its line. Elsewhere an array stands for its items, separated by spaces.
+ */
+#pragma once
+
+#include "lib/json.h"
+
+const char *template_file(const char *name, const json_t *values);
+
+/* One word of a profile, in which every value stands as it is. NULL when one is null. */
+const char *template_word(const char *word, const json_t *values);

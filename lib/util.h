@@ -1,0 +1,128 @@
+/* Allocation, strings and the one way to give up. */
+#pragma once
+
+#include <dirent.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define EXIT_USAGE 2
+#define EXIT_UNPROVEN 3
+
+/* Every count and size is an int64_t that is UNKNOWN or within 0..NUMBER_MAX, so sums are safe. */
+#define UNKNOWN INT64_C(-1)
+#define NUMBER_MAX (INT64_C(1) << 57)
+
+#define KIB INT64_C(1024)
+#define MIB (KIB * KIB)
+#define GIB (MIB * KIB)
+
+#define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
+#define FOREACH_ROW(row, table) \
+	for (__typeof__(&(table)[0]) row = (table); row < (table) + ARRAY_SIZE(table); row++)
+
+/* Cuts the writable string `content` into lines, passing over empty ones. */
+#define FOREACH_LINE(line, content)                                                   \
+	for (char *line##_rest = NULL,                                                \
+		  *line = (content) ? strtok_r((content), "\n", &line##_rest) : NULL; \
+	     line; line = strtok_r(NULL, "\n", &line##_rest))
+
+#define _printf_(a, b) __attribute__((format(printf, a, b)))
+#define _cleanup_(f) __attribute__((cleanup(f)))
+#define _cleanup_free_ _cleanup_(freep)
+#define _cleanup_close_ _cleanup_(closep)
+#define _cleanup_fclose_ _cleanup_(fclosep)
+#define _cleanup_closedir_ _cleanup_(closedirp)
+
+static inline void freep(void *p)
+{
+	free(*(void **)p);
+}
+
+static inline void closep(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+static inline void fclosep(FILE **f)
+{
+	if (*f)
+		fclose(*f);
+}
+
+static inline void closedirp(DIR **d)
+{
+	if (*d)
+		closedir(*d);
+}
+
+static inline int64_t min64(int64_t a, int64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline int64_t max64(int64_t a, int64_t b)
+{
+	return a > b ? a : b;
+}
+
+/* A sum in which an unknown part counts for nothing; unknown only when both parts are. */
+static inline int64_t add_known(int64_t a, int64_t b)
+{
+	return a < 0 || b < 0 ? max64(a, b) : min64(a + b, NUMBER_MAX);
+}
+
+/* One line on standard error; die() then exits with EXIT_USAGE. */
+void notice(const char *format, ...) _printf_(1, 2);
+_Noreturn void die(const char *format, ...) _printf_(1, 2);
+
+/* Exits when an allocation has returned NULL. */
+void *must(void *p) __attribute__((returns_nonnull));
+
+/*
+ * Most strings here are small and wanted until the report is out, so they belong to a pool that
+ * lasts as long as the process. Every function that returns `const char *` or `char *` returns
+ * such a string, unless it says otherwise.
+ */
+char *pool(char *allocated) __attribute__((returns_nonnull));
+void pool_release(void);
+char *text(const char *format, ...) _printf_(1, 2) __attribute__((returns_nonnull));
+char *vtext(const char *format, va_list ap) _printf_(1, 0) __attribute__((returns_nonnull));
+
+/* A string under construction: write to `f`, then take the pooled result from buffer_end(). */
+struct buffer {
+	FILE *f;
+	char *data;
+	size_t size;
+};
+FILE *buffer_begin(struct buffer *b);
+char *buffer_end(struct buffer *b);
+
+/* These take NULL, which equals, starts and contains nothing. */
+bool streq(const char *a, const char *b);
+const char *startswith(const char *s, const char *prefix); /* what follows the prefix */
+bool endswith(const char *s, const char *suffix);
+bool contains(const char *s, const char *part);
+bool in_words(const char *words, const char *word);   /* `words` is separated by spaces */
+bool in_globs(const char *globs, const char *name);   /* `globs` is separated by commas */
+bool made_of(const char *s, const char *punctuation); /* letters, digits and these; not empty */
+
+static inline const char *either(const char *s, const char *fallback)
+{
+	return s ? s : fallback;
+}
+
+char *strip(char *s);
+const char *path_name(const char *path);
+const char *path_parent(const char *path);
+
+/* Shows control characters and bytes that are not UTF-8 as \xNN. */
+const char *printable(const char *s);
+bool is_printable(const char *s);
+
+double now_seconds(void);

@@ -1,0 +1,112 @@
+/* Container Device Interface specs. JSON is YAML too, so one parser reads both. */
+#include <errno.h>
+#include <yaml.h>
+
+#include "lib/file.h"
+#include "probes/probe.h"
+
+#define SPEC_MAX (8 * MIB)
+
+static yaml_node_t *member(yaml_document_t *doc, const yaml_node_t *map, const char *key)
+{
+	if (!map || map->type != YAML_MAPPING_NODE)
+		return NULL;
+	for (yaml_node_pair_t *p = map->data.mapping.pairs.start; p < map->data.mapping.pairs.top;
+	     p++) {
+		const yaml_node_t *name = yaml_document_get_node(doc, p->key);
+
+		if (name->type == YAML_SCALAR_NODE && streq((char *)name->data.scalar.value, key))
+			return yaml_document_get_node(doc, p->value);
+	}
+	return NULL;
+}
+
+static const char *scalar(yaml_document_t *doc, const yaml_node_t *map, const char *key)
+{
+	const yaml_node_t *node = member(doc, map, key);
+
+	return node && node->type == YAML_SCALAR_NODE ? (char *)node->data.scalar.value : NULL;
+}
+
+static yaml_node_t *item(yaml_document_t *doc, const yaml_node_t *list, long index)
+{
+	if (!list || list->type != YAML_SEQUENCE_NODE ||
+	    index >= list->data.sequence.items.top - list->data.sequence.items.start)
+		return NULL;
+	return yaml_document_get_node(doc, list->data.sequence.items.start[index]);
+}
+
+/* Notes the device nodes that the edits pass, and which of their paths are gone. */
+static void read_edits(json_t *spec, json_t *owner, yaml_document_t *doc, const yaml_node_t *parent)
+{
+	static const char *const lists[] = { "deviceNodes", "mounts", "hooks" };
+	const yaml_node_t *edits = member(doc, parent, "containerEdits"), *entry;
+
+	j_array(owner, "nodes");
+	j_array(owner, "missing");
+	if (member(doc, edits, "additionalGids"))
+		j_set_bool(spec, "additional_gids", true);
+	FOREACH_ROW(list, lists)
+		for (long i = 0; (entry = item(doc, member(doc, edits, *list), i)); i++) {
+			const char *path =
+				either(scalar(doc, entry, "hostPath"), scalar(doc, entry, "path"));
+
+			if (streq(*list, "deviceNodes"))
+				j_add_str(j_array(owner, "nodes"), path);
+			if (startswith(path, "/") && !path_exists(path) && errno == ENOENT)
+				j_add_str(j_array(owner, "missing"), path);
+		}
+}
+
+static void read_document(json_t *spec, yaml_document_t *doc)
+{
+	const yaml_node_t *root = yaml_document_get_root_node(doc), *entry;
+
+	j_set_str(spec, "version", scalar(doc, root, "cdiVersion"));
+	j_set_str(spec, "kind", scalar(doc, root, "kind"));
+	if (!j_get(spec, "version") || !j_get(spec, "kind"))
+		j_set_str(spec, "error", "no cdiVersion or kind");
+	read_edits(spec, spec, doc, root);
+	for (long i = 0; (entry = item(doc, member(doc, root, "devices"), i)); i++) {
+		json_t *device = j_add_object(j_array(spec, "devices"));
+
+		j_set_str(device, "name", scalar(doc, entry, "name"));
+		read_edits(spec, device, doc, entry);
+	}
+}
+
+static void read_spec(json_t *spec, const char *path)
+{
+	_cleanup_free_ char *content = read_file(path, SPEC_MAX);
+	yaml_parser_t parser;
+	yaml_document_t doc;
+
+	j_set_str(spec, "error", content ? NULL : read_error(errno, SPEC_MAX));
+	j_set_str(spec, "path", path);
+	if (!content || !yaml_parser_initialize(&parser))
+		return;
+	yaml_parser_set_input_string(&parser, (unsigned char *)content, strlen(content));
+	if (yaml_parser_load(&parser, &doc)) {
+		read_document(spec, &doc);
+		yaml_document_delete(&doc);
+	} else {
+		j_set_str(spec, "error",
+			  text("line %zu: %s", parser.problem_mark.line + 1, parser.problem));
+	}
+	yaml_parser_delete(&parser);
+}
+
+static void cdi_start(json_t *census, const struct probe_options *options)
+{
+	static const char *const dirs[] = { "/etc/cdi", "/var/run/cdi" }; /* the later one wins */
+	json_t *specs = j_array(census, "cdi");
+
+	FOREACH_ROW(dir, dirs) {
+		json_auto_t *paths = list_directory(*dir, "*.yaml,*.json");
+
+		J_FOREACH_STR(path, paths)
+			read_spec(j_add_object(specs), path);
+	}
+}
+
+const struct probe cdi_probe = { "cdi", cdi_start, NULL };

@@ -1,0 +1,50 @@
+/* The part of NVIDIA's management library that is used here. Call it only in a child. */
+#pragma once
+
+#include "lib/json.h"
+
+enum {
+	NVML_SUCCESS = 0,
+	NVML_ERROR_NOT_FOUND = 6,
+	NVML_ERROR_INSUFFICIENT_SIZE = 7,
+	NVML_ERROR_LIB_RM_VERSION_MISMATCH = 18,
+};
+
+struct nvml_memory {
+	uint64_t total, free, used;
+};
+
+struct nvml_process {
+	uint32_t pid;
+	uint64_t bytes; /* all ones when unknown */
+	uint32_t gpu_instance, compute_instance;
+};
+_Static_assert(sizeof(struct nvml_process) == 24, "nvmlProcessInfo_t");
+
+struct nvml_device;
+typedef int nvml_list_fn(struct nvml_device *, unsigned *count, struct nvml_process *);
+
+/* Only the first three are sure to be there: an old driver may lack any of the others. */
+extern struct nvml_library {
+	int (*init)(void);
+	const char *(*error_string)(int);
+	int (*device_by_address)(const char *, struct nvml_device **);
+	int (*cuda_version)(int *);
+	int (*memory)(struct nvml_device *, struct nvml_memory *);
+	int (*compute_capability)(struct nvml_device *, int *major, int *minor);
+	int (*uuid)(struct nvml_device *, char *, unsigned);
+	int (*name)(struct nvml_device *, char *, unsigned);
+	int (*minor_number)(struct nvml_device *, unsigned *);
+	int (*temperature)(struct nvml_device *, int sensor, unsigned *);
+	int (*temperature_threshold)(struct nvml_device *, int which, unsigned *);
+	nvml_list_fn *compute_processes, *graphics_processes;
+} nvml;
+
+#define NVML_LIBRARY "libnvidia-ml.so.1"
+#define NVML_OK(function, ...) (nvml.function && nvml.function(__VA_ARGS__) == NVML_SUCCESS)
+
+/* Returns NULL, or why the library cannot be loaded. Does not initialize it. */
+const char *nvml_load(void);
+
+/* A new array of {pid, vram_bytes}, each process once; NULL when the driver will not tell. */
+json_t *nvml_processes(struct nvml_device *device);

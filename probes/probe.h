@@ -1,0 +1,55 @@
+/* The census: what is true of the host whatever gets deployed. */
+#pragma once
+
+#include "lib/census.h"
+
+struct probe_options {
+	const char *user;   /* whose service; NULL for a rootful one */
+	const char *device; /* a selector; the one device that it names may be woken */
+	bool focus;	    /* load no driver but that device's */
+	bool wake;
+	bool names;	   /* look product names up in the PCI database, which is slow */
+	bool spare_podman; /* read Podman's configuration but do not run it */
+	double timeout;
+	json_t *skip;  /* names of probes */
+	json_t *locks; /* paths */
+	const char *xrt_prefix;
+	bool validate, force;
+	double validate_timeout;
+};
+
+json_t *census_collect(const struct probe_options *options);
+
+/* The rest is for the probes themselves. */
+
+struct probe {
+	const char *name;
+	/* Every start() runs, in the table's order, before any finish(), so children overlap. */
+	void (*start)(json_t *census, const struct probe_options *options);
+	void (*finish)(json_t *census, const struct probe_options *options);
+};
+
+extern const struct probe host_probe, modules_probe, bus_probe, amdgpu_probe, nvidia_probe,
+	xdna_probe, hexagon_probe, npu_probe, vulkan_probe, nvml_probe, drm_probe, xdna_ioctl_probe,
+	xrt_probe, podman_probe, service_probe, cdi_probe, tenants_probe, locks_probe,
+	validate_probe;
+
+/* Whether this run cares about a device, and whether it may open it too. */
+bool probe_wants(const json_t *device);
+bool probe_may_open(const json_t *device);
+
+/* The running probe's status. Only the first problem is kept. */
+struct child;
+void probe_skipped(const char *format, ...) _printf_(1, 2);
+void probe_failed(const char *format, ...) _printf_(1, 2);
+void probe_child_failed(const struct child *child, const char *problem);
+
+/* Waits for a child's JSON. NULL when none was started, or when it failed, which is noted. */
+json_t *probe_result(struct child *child);
+
+/*
+ * Reads of sysfs, procfs and small files. What is absent, or withheld by a driver that is asleep,
+ * is quietly NULL or UNKNOWN; any other fault fails the probe as well.
+ */
+char *probe_read(const char *format, ...) _printf_(1, 2);
+int64_t probe_read_int(const char *format, ...) _printf_(1, 2);

@@ -1,0 +1,99 @@
+/* AMD's XRT runtime: where it is, whether it has the NPU plugin, and whether it opens the NPU. */
+#include <errno.h>
+
+#include "lib/child.h"
+#include "lib/dynlib.h"
+#include "lib/file.h"
+#include "lib/number.h"
+#include "probes/probe.h"
+
+#define LIBRARY "libxrt_coreutil.so.2"
+#define PLUGIN "libxrt_driver_xdna.so.2"
+#define VENDOR_PREFIX "/opt/xilinx/xrt"
+
+static struct child *child;
+
+struct question {
+	const char *prefix; /* the user's */
+	const json_t *device;
+};
+
+static const char *library_under(const char *prefix)
+{
+	json_auto_t *dirs = list_directory(text("%s/lib", prefix), "*-linux-gnu*");
+
+	j_add_str(dirs, text("%s/lib", prefix));
+	j_add_str(dirs, text("%s/lib64", prefix));
+	J_FOREACH_STR(dir, dirs)
+		if (path_exists(text("%s/" LIBRARY, dir)))
+			return text("%s/" LIBRARY, dir);
+	return NULL;
+}
+
+static json_t *query(const void *argument)
+{
+	static void *(*open_by_address)(const char *);
+	static void *(*open_by_index)(unsigned);
+	static const struct symbol symbols[] = {
+		{ "xrtDeviceOpenByBDF", &open_by_address },
+		{ "xrtDeviceOpen", &open_by_index },
+	};
+	const struct question *q = argument;
+	const char *prefix = either(q->prefix, VENDOR_PREFIX), *unpacked = library_under(prefix);
+	const char *library = either(unpacked, LIBRARY);
+	const char *problem = q->prefix && !unpacked ?
+				      text("no " LIBRARY " under %s", prefix) :
+				      dynlib_load(library, symbols, ARRAY_SIZE(symbols));
+	const char *file = problem ? real_path(either(unpacked, "")) : dynlib_path(library);
+	json_t *xrt = json_object();
+
+	j_set_bool(xrt, "installed", file);
+	j_set_str(xrt, "error", problem);
+	j_set_str(xrt, "prefix", unpacked ? absolute_path(prefix) : NULL);
+	j_set_str(xrt, "library_dir", file ? path_parent(file) : NULL);
+	j_set_str(xrt, "version", version_in_name(path_name(file), "libxrt_coreutil.so."));
+	j_set(xrt, "plugin",
+	      file ? json_boolean(path_exists(text("%s/" PLUGIN, path_parent(file)))) : NULL);
+	j_set_null(xrt, "opens_device");
+	if (problem || (q->device && !probe_may_open(q->device)))
+		return xrt;
+
+	errno = 0;
+	bool opened = q->device ? open_by_address(device_id(q->device)) : open_by_index(0);
+	int error = errno;
+
+	j_set_bool(xrt, "opens_device", opened);
+	if (!opened)
+		j_set_str(xrt, "error",
+			  error == ENOENT || error == ENODEV || error == EINVAL || !error ?
+				  "no device" :
+				  strerror(error));
+	return xrt;
+}
+
+static void xrt_start(json_t *census, const struct probe_options *options)
+{
+	struct question question = { options->xrt_prefix, NULL };
+	bool wanted = options->xrt_prefix || options->validate;
+
+	J_FOREACH(device, census_devices(census))
+		if (is_xdna(device) && !question.device) {
+			question.device = device;
+			wanted |= probe_wants(device);
+		}
+	child = NULL;
+	if (wanted)
+		child = child_start(&(struct child_spec){ .label = "XRT",
+							  .timeout = options->timeout,
+							  .function = query,
+							  .argument = &question });
+	else
+		probe_skipped("no such device is wanted");
+}
+
+static void xrt_finish(json_t *census, const struct probe_options *options)
+{
+	json_object_set_new(census, "xrt", probe_result(child));
+}
+
+const struct probe xrt_probe = { "xrt", xrt_start, xrt_finish };

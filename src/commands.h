@@ -1,0 +1,8 @@
+#pragma once
+
+#include "src/options.h"
+
+extern const struct command check_command;
+extern const struct command census_command;
+extern const struct command generate_command;
+extern const struct command explain_command;
