@@ -19,18 +19,37 @@ struct scan {
 	struct pci_access *names;
 };
 
+static void say_nothing(char *format, ...)
+{
+}
+
+static _Noreturn _printf_(1, 2) void refuse_database(char *format, ...)
+{
+	va_list ap;
+
+	va_start(ap, format);
+	const char *message = vtext(format, ap);
+	va_end(ap);
+	die("the PCI database: %s", message);
+}
+
 static const char *look_up_name(struct scan *scan, const char *pci_id)
 {
 	char *device;
 	long vendor = strtol(pci_id, &device, 16);
 	char name[256];
 
-	if (!scan->names)
-		scan->names = must(pci_alloc()); /* the database needs no pci_init(), nor its bus */
+	/* The database needs no bus, but only pci_init() would give it its message handlers. */
+	if (!scan->names) {
+		scan->names = must(pci_alloc());
+		scan->names->error = refuse_database;
+		scan->names->warning = scan->names->debug = say_nothing;
+	}
 
-	const char *found = pci_lookup_name(scan->names, name, sizeof(name),
-					    PCI_LOOKUP_DEVICE | PCI_LOOKUP_NO_NUMBERS, (int)vendor,
-					    (int)strtol(device + (*device == ':'), NULL, 16));
+	const char *found =
+		pci_lookup_name(scan->names, name, sizeof(name),
+				PCI_LOOKUP_DEVICE | PCI_LOOKUP_NO_NUMBERS | PCI_LOOKUP_NO_HWDB,
+				(int)vendor, (int)strtol(device + (*device == ':'), NULL, 16));
 	return found ? text("%s", found) : NULL;
 }
 
