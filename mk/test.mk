@@ -1,0 +1,50 @@
+# The tests: see docs/testing.md. PYTEST_ARGS goes to pytest.
+
+SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZED_BUILD = BUILD=$(BUILD)/sanitized SANITIZE='$(SANITIZERS)' CFLAGS='-O1 -g'
+RIGS := $(basename $(notdir $(wildcard tests/rigs/recipes/*.sh)))
+PYTEST = TTS_BUILD=$(abspath $(BUILD)) tests/as-root.sh $(PYTHON) -m pytest
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+UNIT_OBJECTS = $(filter-out $(BUILD)/src/% $(BUILD)/probes/%,$(OBJECTS))
+MOCKS := $(patsubst tests/%.c,$(BUILD)/%.so,$(filter-out %/enter.c,$(wildcard tests/mocks/*.c)))
+
+test: test-unit
+	$(PYTEST) -n auto --ignore tests/vm tests $(PYTEST_ARGS)
+
+test-vm: test-programs
+	$(PYTEST) tests/vm $(PYTEST_ARGS)
+
+test-unit: test-programs
+	@$(MAKE) --no-print-directory $(JOBS) $(SANITIZED_BUILD) run-unit-tests
+
+rigs:
+	tests/rigs/build.sh $(RIGS)
+
+test-programs:
+	@$(MAKE) --no-print-directory $(JOBS) all mocks sanitized
+
+sanitized:
+	@$(MAKE) --no-print-directory $(SANITIZED_BUILD) all
+
+run-unit-tests: $(UNIT_TESTS)
+	@set -e; for program in $(UNIT_TESTS); do $$program; done
+
+$(UNIT_TESTS): %: %.o $(UNIT_OBJECTS)
+	$(CC) $(ALL_CFLAGS) $(SANITIZE) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
+
+mocks: $(MOCKS) $(BUILD)/mocks/enter
+
+# A mock's functions are declared by whoever loads it.
+$(BUILD)/mocks/%.so: tests/mocks/%.c tests/mocks/mock.h
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) -std=gnu11 $(WARNINGS) -Wno-missing-prototypes -O1 -fPIC -shared \
+		-o $@ $< -ljansson
+
+$(BUILD)/mocks/enter: tests/mocks/enter.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $<
+
+.PHONY: test test-vm test-unit rigs test-programs sanitized run-unit-tests mocks
+-include $(UNIT_TESTS:=.d)

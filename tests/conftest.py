@@ -1,0 +1,47 @@
+import os
+import subprocess
+
+import pytest
+
+pytest.register_assert_rewrite("hosts")
+
+import hosts  # noqa: E402
+
+
+def pytest_sessionstart(session):
+    if os.geteuid() != 0:
+        pytest.exit("run the tests with `make test`, or pytest through tests/as-root.sh", 2)
+    os.umask(0o022)
+    # When pytest is run by hand, nothing else has brought the programs up to date.
+    if "MAKELEVEL" not in os.environ and not hasattr(session.config, "workerinput"):
+        make = ["make", "-s", f"-j{os.cpu_count()}", "-C", hosts.SOURCE, "sanitized", "mocks"]
+        if subprocess.run(make).returncode != 0:
+            pytest.exit("the build failed", 2)
+
+
+def _forbid_skip(report):
+    if os.environ.get("CI") and report.skipped:
+        report.outcome = "failed"
+        report.longrepr = f"no test may be skipped in CI: {report.longrepr}"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    _forbid_skip((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    _forbid_skip((yield).get_result())
+
+
+@pytest.fixture
+def host(tmp_path):
+    """A constructed host with no accelerator, no Podman and no account but root."""
+    return hosts.Host(tmp_path)
+
+
+@pytest.fixture
+def reference(tmp_path):
+    """The constructed reference host, with a healthy deployment for the user tts."""
+    return hosts.reference_host(tmp_path)

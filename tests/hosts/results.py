@@ -1,0 +1,49 @@
+"""The program's JSON documents: dictionaries, with the run's returncode and stderr."""
+
+import json
+
+
+def _only(matches, what, among):
+    assert len(matches) == 1, f"{len(matches)} of {what} in {json.dumps(among, indent=1)}"
+    return matches[0]
+
+
+class Document(dict):
+    def __init__(self, result):
+        assert result.stdout, f"exit {result.returncode} with no output: {result.stderr}"
+        super().__init__(json.loads(result.stdout))
+        self.returncode, self.stderr = result.returncode, result.stderr
+
+
+class Census(Document):
+    def device(self, device):
+        """By its id, or by what a builder returned."""
+        name = getattr(device, "id", device)
+        return _only([d for d in self["devices"] if d["id"] == name], name, self["devices"])
+
+    def probe(self, name):
+        return _only([p for p in self["probes"] if p["name"] == name], name, self["probes"])
+
+    def troubles(self):
+        """The reason of each probe that failed or timed out, by name."""
+        return {p["name"]: p["reason"] for p in self["probes"]
+                if p["status"] in ("failed", "timeout")}
+
+
+class Report(Document):
+    def all(self, rule):
+        """Every finding of a rule."""
+        return [f for f in self["findings"] if f["rule"] == rule]
+
+    def rule(self, rule):
+        """The one finding of a rule."""
+        return _only(self.all(rule), rule, self["findings"])
+
+    def status(self, rule):
+        """The worst status among a rule's findings; None if it has none."""
+        found = {f["status"] for f in self.all(rule)}
+        return next((s for s in ("fail", "warn", "unknown", "pass", "skip") if s in found), None)
+
+    def rules(self, *statuses):
+        """The ids of the rules that have a finding with one of these statuses."""
+        return {f["rule"] for f in self["findings"] if f["status"] in statuses}

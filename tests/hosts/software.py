@@ -1,0 +1,145 @@
+"""What is installed: Vulkan drivers, NVML, XRT, Podman and CDI specs.
+
+A mock's fault is "hang", "crash", "flood" or "chatter"; a Vulkan driver can also "refuse" to start.
+"""
+
+import json
+import re
+
+from .root import BUILD, LIBDIR, PROGRAM, GiB
+
+_VULKAN_TYPES = ["other", "integrated", "discrete", "virtual", "cpu"]
+_VULKAN_DRIVERS = {
+    "amdgpu": ("radeon_icd.x86_64.json", "radv", "AMD Radeon Graphics (RADV)"),
+    "nvidia": ("nvidia_icd.json", "NVIDIA", "{name}"),
+    "i915": ("intel_icd.x86_64.json", "Intel open-source Mesa driver", "Intel(R) Graphics"),
+    "xe": ("intel_icd.x86_64.json", "Intel open-source Mesa driver", "Intel(R) Graphics"),
+}
+
+
+def _usual_heaps(gpu):
+    if not gpu.integrated:
+        return [(gpu.vram[0], gpu.vram[0] - gpu.vram[1], True), (32 * GiB, 32 * GiB, False)]
+    if gpu.driver != "amdgpu":
+        return [(32 * GiB, 28 * GiB, True)]
+    # RADV calls two thirds of an APU's memory device-local.
+    total = gpu.gtt[0] + gpu.vram[0]
+    free = total - gpu.gtt[1] - gpu.vram[1]
+    local, budget = -(-total * 2 // 3 // 4096) * 4096, free * 2 // 3 // 4096 * 4096
+    return [(total - local, free - budget, False), (local, budget, True)]
+
+
+class Software:
+    def _install_mock(self, name, path):
+        self.write(path, (BUILD / f"mocks/{name}.so").read_bytes())
+
+    def install(self, path="/usr/local/bin/tts-preflight"):
+        """Put the program where a unit can find it."""
+        self.link(path, PROGRAM)
+
+    def vulkan_driver(self, manifest, fault=None, directory="/usr/share/vulkan/icd.d"):
+        """Install a Vulkan driver with no device yet, or change its fault. Returns its settings."""
+        library = f"{LIBDIR}/libvulkan_{manifest.removesuffix('.json')}.so"
+        self._install_mock("vulkan", library)
+        self.write(f"{directory}/{manifest}", json.dumps({
+            "file_format_version": "1.0.0",
+            "ICD": {"library_path": library, "api_version": "1.3.0"}}))
+        settings = self.settings.setdefault(f"{library}.json", {"devices": []})
+        settings.update(manifest=manifest, fault=fault)
+        return settings
+
+    def vulkan(self, gpu, heaps=None, budget=True, pci=True, drm=True, manifest=None, fault=None,
+               kind=None, api=(1, 3), **more):
+        """Have a Vulkan driver offer a GPU; a second call replaces what the first one said.
+
+        heaps are (size, budget, device_local), by default what the real driver would report.
+        budget, pci and drm are extensions. more may set name, driver, driver_version and
+        max_allocation.
+        """
+        usual, driver, name = _VULKAN_DRIVERS.get(gpu.driver, ("other_icd.json", "other", "GPU"))
+        address = [int(n, 16) for n in re.split("[:.]", gpu.id)] if ":" in gpu.id else None
+        entry = {
+            "id": gpu.id, "driver": driver, "name": name.format(**vars(gpu)),
+            "driver_version": getattr(gpu, "version", "Mesa 25.0.7"),
+            "type": _VULKAN_TYPES.index(kind or ("integrated" if gpu.integrated else "discrete")),
+            "api_version": api[0] << 22 | api[1] << 12, "max_allocation": 4 * GiB - 4,
+            "heaps": [dict(zip(("size", "budget", "device_local"), heap))
+                      for heap in heaps or _usual_heaps(gpu)],
+            "budget": budget, "drm": drm and {"minor": gpu.render and gpu.render.minor},
+            "pci": pci and address and dict(zip(("domain", "bus", "device", "function"), address)),
+            **more}
+        settings = self.vulkan_driver(manifest or usual, fault)
+        settings["devices"] = [d for d in settings["devices"] if d["id"] != gpu.id] + [entry]
+        return entry
+
+    def lavapipe(self):
+        """Install the real machine's software Vulkan driver."""
+        self.library("libvulkan_lvp.so")
+        self.write("/usr/share/vulkan/icd.d/lvp_icd.x86_64.json", json.dumps({
+            "file_format_version": "1.0.0",
+            "ICD": {"library_path": f"{LIBDIR}/libvulkan_lvp.so", "api_version": "1.3.0"}}))
+
+    def nvml(self, version="580.178.04", status=0, fault=None, cuda=13000):
+        """Install or change NVML. status is what starting it returns: 18 for a version mismatch."""
+        self._install_mock("nvml", f"{LIBDIR}/libnvidia-ml.so.{version}")
+        self.link(f"{LIBDIR}/libnvidia-ml.so.1", f"libnvidia-ml.so.{version}")
+        settings = self.settings.setdefault("/.mock/nvml.json", {"devices": {}})
+        settings.update(status=status, fault=fault, cuda=cuda)
+        return settings
+
+    def xrt(self, version="2.25.0", prefix="/opt/xilinx/xrt", plugin=True, errno=0, fault=None):
+        """Unpack XRT, or with prefix="/usr" install it. errno makes opening the device fail."""
+        directory = LIBDIR if prefix == "/usr" else f"{prefix}/lib"
+        self._install_mock("xrt", f"{directory}/libxrt_coreutil.so.{version}")
+        self.link(f"{directory}/libxrt_coreutil.so.2", f"libxrt_coreutil.so.{version}")
+        self._vacate(f"{directory}/libxrt_driver_xdna.so.2")
+        if plugin:
+            self.write(f"{directory}/libxrt_driver_xdna.so.2", "")
+        self.settings["/.mock/xrt.json"] = {"errno": errno, "fault": fault}
+        self.xrt_smi(prefix=prefix)
+
+    def xrt_smi(self, tests=None, status=0, output="", then="", prefix="/opt/xilinx/xrt"):
+        """Decide what `xrt-smi validate` does. then is shell code that runs before it exits.
+
+        tests maps a name to its status and log, and is False for a run that writes no report.
+        """
+        if tests is None:
+            tests = {"gemm": ("PASSED", {"Details": "TOPS: 51.0"}),
+                     "latency": ("PASSED", {"Details": "Average latency: 52.0 us"}),
+                     "throughput": ("PASSED", {"Details": "Average throughput: 78000.0 op/s"})}
+        # Its JSON writer prints an empty list as an empty string.
+        entries = [{"name": name, "status": verdict, "log": log or ""}
+                   for name, (verdict, *log) in (tests or {}).items()]
+        self.write("/.mock/validate.json",
+                   json.dumps({"logical_devices": [{"tests": entries}] if entries else ""}))
+        self.write("/.mock/validate.txt", output)
+        save = "" if tests is False else 'cat /.mock/validate.json >"$2"'
+        self.script(f"{prefix}/bin/xrt-smi", f'while [ "$1" != -o ]; do shift; done\n{save}\n'
+                    f"cat /.mock/validate.txt\n{then}\nexit {status}")
+
+    def podman(self, version="5.4.2", runtime="crun", helpers=("newuidmap", "pasta"), script=None):
+        """runtime is the only one installed. script is shell code for all but --version."""
+        answer = f'[ "$1" != --version ] || {{ echo "podman version {version}"; exit; }}'
+        self.script("/usr/bin/podman", f"{answer}\n{script or 'exit 1'}")
+        for name in ("crun", "runc", "newuidmap", "pasta", "slirp4netns"):
+            self._vacate(f"/usr/bin/{name}")
+            if name in (runtime, *helpers):
+                self.write(f"/usr/bin/{name}", "", mode=0o755)
+
+    def cdi(self, *gpus, path="/etc/cdi/nvidia.yaml", version="0.5.0", driver_version=None):
+        """Write a spec in the shape of nvidia-ctk's. Another driver_version makes it stale."""
+        def nodes(indent, *paths):
+            return "".join(f"{' ' * indent}- path: {node}\n" for node in paths)
+
+        library = f"{LIBDIR}/libcuda.so.{driver_version or gpus[0].version}"
+        self.write(f"{LIBDIR}/libcuda.so.{gpus[0].version}", "")
+        names = [*((f'"{i}"', [gpu]) for i, gpu in enumerate(gpus)),
+                 *((gpu.uuid, [gpu]) for gpu in gpus), ("all", gpus)]
+        devices = "".join(
+            f"- name: {name}\n  containerEdits:\n    deviceNodes:\n"
+            + nodes(4, *(n.path for gpu in some for n in (gpu.node, gpu.card, gpu.render) if n))
+            for name, some in names)
+        return self.write(path, f"---\ncdiVersion: {version}\nkind: nvidia.com/gpu\n"
+                          f"devices:\n{devices}containerEdits:\n  deviceNodes:\n"
+                          + nodes(2, "/dev/nvidiactl", "/dev/nvidia-uvm")
+                          + f"  mounts:\n  - hostPath: {library}\n    containerPath: {library}\n")

@@ -1,0 +1,200 @@
+"""The kernel's figures, accounts, cgroups and processes."""
+
+import hashlib
+import itertools
+import os
+from dataclasses import dataclass
+
+from .root import GiB, KiB, MiB
+
+KERNEL = "7.0.0-38-generic"
+UPTIME = 86400
+
+
+@dataclass
+class Account:
+    name: str
+    uid: int
+    gid: int
+    home: str
+    groups: list
+
+    @property
+    def cgroup(self):
+        """Of its service manager."""
+        if self.uid == 0:
+            return "/system.slice"
+        return f"/user.slice/user-{self.uid}.slice/user@{self.uid}.service"
+
+
+class Process:
+    def __init__(self, host, pid, account, cgroup):
+        self.host, self.pid, self.account, self.cgroup = host, pid, account, cgroup
+        self.descriptors = itertools.count(3)
+
+    def write(self, name, content):
+        """A file under /proc/PID."""
+        self.host.write(f"/proc/{self.pid}/{name}", content)
+
+    def open(self, what, fd=None, seen_as=None, fdinfo=None, client=None, **usage):
+        """Hold a device, node or path open, and return the descriptor.
+
+        usage (gtt, vram, engine_ns) is written in the driver's own spelling, unless fdinfo gives
+        the text. The same fd again updates it. seen_as is the node's name inside a container.
+        """
+        node = getattr(what, "node", what)
+        path = str(getattr(node, "path", node))
+        fd = fd or next(self.descriptors)
+        if fdinfo is None:
+            client = client or self.pid * 100 + fd
+            fdinfo = what.fdinfo(client, **usage) if hasattr(what, "fdinfo") else ""
+        self.write(f"fdinfo/{fd}", f"pos:\t0\nflags:\t02100002\nmnt_id:\t26\n{fdinfo}")
+        link = f"/proc/{self.pid}/fd/{fd}"
+        if not self.host.path(link).is_symlink():
+            self.host.link(link, seen_as or path)
+            self.host.link(f"/.mock/descriptors{link}", path)
+        return fd
+
+    def exit(self):
+        self.host.remove(f"/proc/{self.pid}")
+
+
+class System:
+    def __init__(self, directory):
+        super().__init__(directory)
+        self.groups = {"root": 0, "video": 44, "render": 992}
+        self.accounts = {"root": Account("root", 0, 0, "/root", [])}
+        self._pids = itertools.count(1000)
+        self._write_accounts()
+        self.write("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n")
+        self.write("/etc/hosts", "127.0.0.1 localhost\n")
+        self.write("/etc/os-release", 'ID=ubuntu\nID_LIKE=debian\nVERSION_ID="26.04"\n')
+        self.write("/proc/sys/kernel/osrelease", f"{KERNEL}\n")
+        self.write("/proc/sys/kernel/hostname", "constructed\n")
+        self.write("/proc/uptime", f"{UPTIME}.00 0.00\n")
+        self.write("/proc/locks", "")
+        self.write("/sys/devices/system/cpu/online", "0-31\n")
+        self.mkdir("/sys/class")
+        self.memory()
+        self.load()
+        self.cmdline("")
+        self.process("systemd", pid=1, cgroup="/init.scope")
+
+    def memory(self, total=64 * GiB, available=48 * GiB, swap=0, **more):
+        """more adds fields by name, such as GPUReclaim. None leaves one out."""
+        fields = {"MemTotal": total, "MemFree": GiB, "MemAvailable": available,
+                  "SwapTotal": swap, "SwapFree": swap, **more}
+        self.write("/proc/meminfo", "".join(f"{name + ':':16}{size // KiB:8} kB\n"
+                                            for name, size in fields.items() if size is not None))
+
+    def load(self, average=0.42, cpu=0.0, memory=0.0, io=0.0):
+        """The load average, and the pressures in percent."""
+        self.write("/proc/loadavg", f"{average:.2f} 0.40 0.38 1/812 9000\n")
+        for name, percent in (("cpu", cpu), ("memory", memory), ("io", io)):
+            self.write(f"/proc/pressure/{name}",
+                       f"some avg10={percent:.2f} avg60=0.00 avg300=0.00 total=96091\n"
+                       "full avg10=0.00 avg60=0.00 avg300=0.00 total=0\n")
+
+    def thermal_zone(self, celsius, limit=100, kind="x86_pkg_temp", number=0):
+        for name, value in (("type", kind), ("temp", int(celsius * 1000)),
+                            ("trip_point_0_type", "critical"), ("trip_point_0_temp", limit * 1000)):
+            self.write(f"/sys/class/thermal/thermal_zone{number}/{name}", f"{value}\n")
+
+    def cmdline(self, options):
+        self.write("/proc/cmdline", f"BOOT_IMAGE=/vmlinuz-{KERNEL} ro {options}\n")
+
+    def selinux(self, enforcing=True, **booleans):
+        self.write("/sys/fs/selinux/enforce", int(enforcing))
+        for name, value in booleans.items():
+            self.write(f"/sys/fs/selinux/booleans/{name}", f"{value:d} {value:d}")
+
+    def gid(self, group):
+        """A group's id. Naming a group creates it; a number stands for itself."""
+        if isinstance(group, int):
+            return group
+        if group not in self.groups:
+            self.groups[group] = 900 + len(self.groups)
+            self._write_accounts()
+        return self.groups[group]
+
+    def uid(self, user):
+        return user if isinstance(user, int) else self.accounts[user].uid
+
+    def _write_accounts(self):
+        accounts = self.accounts.values()
+        self.write("/etc/passwd", "".join(f"{a.name}:x:{a.uid}:{a.gid}::{a.home}:/bin/sh\n"
+                                          for a in accounts))
+        self.write("/etc/group", "".join(
+            f"{name}:x:{gid}:{','.join(a.name for a in accounts if name in a.groups)}\n"
+            for name, gid in self.groups.items()))
+
+    def user(self, name, groups=(), manager=True, manager_groups=None, linger=True, subids=65536,
+             memlock=8 * MiB, uid=None):
+        """Add or redefine an account. Its manager has its groups unless manager_groups differ.
+
+        memlock is the manager's limit in bytes, or "unlimited".
+        """
+        uid = uid or getattr(self.accounts.get(name), "uid", 1499 + len(self.accounts))
+        account = self.accounts[name] = Account(name, uid, uid, f"/home/{name}", list(groups))
+        self.groups[name] = uid
+        for group in groups:
+            self.gid(group)
+        self._write_accounts()
+        self.mkdir(account.home)
+        os.chown(self.path(account.home), uid, uid)
+        self._vacate(f"/var/lib/systemd/linger/{name}")
+        if linger:
+            self.write(f"/var/lib/systemd/linger/{name}", "")
+        account.subids = subids
+        for file in ("/etc/subuid", "/etc/subgid"):
+            self.write(file, "".join(f"{a.name}:{34464 + 65536 * i}:{a.subids}\n"
+                                     for i, a in enumerate(self.accounts.values())
+                                     if getattr(a, "subids", 0)))
+        self._vacate(f"/sys/fs/cgroup{account.cgroup}/init.scope/cgroup.procs")
+        if manager:
+            process = self.process("systemd", user=name, groups=manager_groups,
+                                   cgroup=f"{account.cgroup}/init.scope")
+            process.write("limits", f"Max locked memory   {memlock:<20} {memlock:<20} bytes\n")
+        return account
+
+    def cgroup(self, path, memory_max=None, anon=None, **files):
+        """files are named with _ for the first dot: cpu_max="50000 100000"."""
+        if memory_max is not None:
+            files["memory_max"] = memory_max
+        if anon is not None:
+            files["memory_stat"] = f"anon {anon}\nfile 0"
+        for name, value in files.items():
+            self.write(f"/sys/fs/cgroup{path}/{name.replace('_', '.', 1)}", f"{value}\n")
+
+    def process(self, name, pid=None, user="root", unit=None, container=False, cgroup=None,
+                groups=None, anon=64 * MiB, memory_max="max", parent=1, age=3600):
+        """Add a process: in a service of its user's manager, and in a Quadlet container there."""
+        pid, account = pid or next(self._pids), self.accounts[user]
+        if unit:
+            cgroup = f"{account.cgroup}{'/app.slice' if account.uid else ''}/{unit}"
+            self.cgroup(cgroup, memory_max=memory_max, anon=anon)
+            if container:
+                self.mkdir(f"/sys/fs/cgroup{cgroup}/runtime")
+                cgroup += f"/libpod-payload-{hashlib.sha256(unit.encode()).hexdigest()}"
+        cgroup = cgroup or f"/user.slice/user-{account.uid}.slice/session-1.scope"
+        self.append(f"/sys/fs/cgroup{cgroup}/cgroup.procs", f"{pid}\n")
+
+        process = Process(self, pid, account, cgroup)
+        gids = sorted({account.gid, *map(self.gid, account.groups if groups is None else groups)})
+        uids, primary = (f"\t{number}" * 4 for number in (account.uid, account.gid))
+        process.write("status", f"Name:\t{name[:15]}\nState:\tS (sleeping)\nPid:\t{pid}\n"
+                      f"PPid:\t{parent if pid > 1 else 0}\nUid:{uids}\nGid:{primary}\n"
+                      f"Groups:\t{' '.join(map(str, gids))} \nRssAnon:\t{anon // KiB:8} kB\n")
+        started = (UPTIME - age) * 100
+        process.write("stat", f"{pid} ({name[:15]}) S {parent} {'0 ' * 17}{started} 0\n")
+        process.write("statm", "4096 1024 512 1 0 512 0\n")
+        process.write("cgroup", f"0::{cgroup}\n")
+        for private in ("fd", "fdinfo"):
+            self.mkdir(f"/proc/{pid}/{private}", mode=0o700)
+            os.chown(self.path(f"/proc/{pid}/{private}"), account.uid, account.gid)
+        return process
+
+    def adopt(self, *pids):
+        """Show real processes, and the real /proc/locks."""
+        for name in (*pids, "locks"):
+            self.link(f"/proc/{name}", f"/.proc/{name}")

@@ -1,0 +1,235 @@
+/*
+ * Preloaded: the parts of a kernel that files cannot stand in for. It logs every open(), fails
+ * chosen ones, and answers the DRM version and amdxdna ioctls. The layouts are written out here
+ * anew, as offsets, so that a mistake in the probe's structures shows.
+ */
+#undef _FORTIFY_SOURCE
+#include <dlfcn.h>
+#include <drm.h>
+#include <errno.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "tests/mocks/mock.h"
+
+#define GET_INFO 0xc0106447
+#define GET_ARRAY 0xc018644a
+#define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+#define PUT(type, base, offset, value) \
+	memcpy((char *)(base) + (offset), &(type){ (type)(value) }, sizeof(type))
+
+struct info {
+	uint32_t param, size;
+	char *buffer;
+};
+
+struct array {
+	uint32_t param, element_size, count, pad;
+	char *buffer;
+};
+
+/* The text of the link MOCK_DIR/TABLE/PATH. */
+static bool look_up(const char *table, const char *path, char value[PATH_MAX])
+{
+	char link[PATH_MAX];
+
+	snprintf(link, sizeof(link), MOCK_DIR "/%s%s", table, path);
+	ssize_t n = readlink(link, value, PATH_MAX - 1);
+	value[n < 0 ? 0 : n] = '\0';
+	return n > 0;
+}
+
+static int open_logged(const char *path, int flags, mode_t mode)
+{
+	char error[PATH_MAX];
+
+	mock_log("open %s\n", path);
+	/* Past umockdev, which would hand every node to an ioctl server of its own. */
+	if (!look_up("errors", path, error))
+		return (int)syscall(SYS_openat, AT_FDCWD, path, flags, mode);
+	errno = (int)strtol(error, NULL, 10);
+	return -1;
+}
+
+int open(const char *path, int flags, ...)
+{
+	va_list ap;
+
+	va_start(ap, flags);
+	mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(ap, mode_t) : 0;
+	va_end(ap);
+	return open_logged(path, flags, mode);
+}
+
+int open64(const char *path, int flags, ...) __attribute__((alias("open")));
+
+/* A descriptor's link leads to the open file, whatever name the link shows. */
+int stat(const char *path, struct stat *st)
+{
+	char node[PATH_MAX];
+
+	return NEXT(stat)(look_up("descriptors", path, node) ? node : path, st);
+}
+
+static int refuse(uint32_t param)
+{
+	mock_log("kernel-error unsupported param %u\n", param);
+	return EOPNOTSUPP;
+}
+
+static bool from_level(const json_t *node, int minor)
+{
+	return number(node, "major") > 0 || number(node, "minor") >= minor;
+}
+
+/* How many lists were asked for before this one, by any process. */
+static int64_t count_listing(void)
+{
+	int fd = open_to_append(MOCK_DIR "/listings");
+	int64_t before = write(fd, ".", 1) == 1 ? lseek(fd, 0, SEEK_CUR) - 1 : 0;
+
+	close(fd);
+	return before;
+}
+
+static uint32_t put_contexts(const json_t *node, char *buffer, uint32_t step, uint32_t room)
+{
+	int64_t listings = count_listing();
+	uint32_t n = 0;
+	json_t *context;
+	size_t i;
+
+	json_array_foreach(json_object_get(node, "contexts"), i, context) {
+		int64_t done = number(context, "completions") + listings * number(context, "step");
+		char entry[160];
+
+		if (n == room ||
+		    (given(node, "vendor") && getuid() != 0 && getuid() != number(context, "uid")))
+			continue;
+		memset(entry, 0x5a, sizeof(entry));
+		PUT(uint32_t, entry, 0, i + 1);
+		PUT(uint32_t, entry, 4, number(context, "start_column"));
+		PUT(uint32_t, entry, 8, number(context, "columns"));
+		PUT(int64_t, entry, 16, number(context, "pid"));
+		PUT(uint64_t, entry, 24, done + number(context, "pending"));
+		PUT(uint64_t, entry, 32, done);
+		memcpy(buffer + (size_t)step * n++, entry, step);
+	}
+	return n;
+}
+
+static int get_info(const json_t *node, struct info *request)
+{
+	const json_t *firmware = json_object_get(node, "firmware");
+	char answer[64] = "";
+	uint32_t size;
+
+	mock_log("xdna info %u\n", request->param);
+	if (request->param == 5) {
+		/* What is left in the size is the unused part. */
+		request->size -= 64 * put_contexts(node, request->buffer, 64, request->size / 64);
+		return 0;
+	}
+	if (request->param == 1) {
+		size = 64;
+		PUT(uint16_t, answer, 4, number(node, "columns"));
+		PUT(uint16_t, answer, 6, 6);
+	} else if (request->param == 8) {
+		size = 16;
+		for (size_t i = 0; i < 4; i++)
+			PUT(uint32_t, answer, 4 * i,
+			    json_integer_value(json_array_get(firmware, i)));
+	} else if (request->param == 12 && from_level(node, 4)) {
+		size = 40;
+		PUT(uint64_t, answer, 16, number(node, "contexts_limit"));
+		PUT(uint64_t, answer, 32, json_array_size(json_object_get(node, "contexts")));
+	} else {
+		return refuse(request->param);
+	}
+	if (request->size < size)
+		return EINVAL;
+	memcpy(request->buffer, answer, size);
+	return 0;
+}
+
+static int get_array(const json_t *node, struct array *request)
+{
+	uint32_t size = given(node, "vendor") ? 160 : 144;
+	int64_t pid, total = 0;
+	json_t *context;
+	size_t i;
+
+	mock_log("xdna array %u\n", request->param);
+	if (!from_level(node, 1))
+		return refuse(request->param);
+	if (request->pad || request->element_size - 1 >= 4096 || request->count - 1 >= 1024)
+		return EINVAL;
+	if (request->param == 0) {
+		if (request->element_size > size)
+			request->element_size = size;
+		request->count =
+			put_contexts(node, request->buffer, request->element_size, request->count);
+		return 0;
+	}
+	if (request->param != 6 || !from_level(node, 8))
+		return refuse(request->param);
+	if (request->count != 1 || request->element_size < 32)
+		return EINVAL;
+	memcpy(&pid, request->buffer, sizeof(pid));
+	json_array_foreach(json_object_get(node, "contexts"), i, context)
+		if (number(context, "pid") == pid)
+			total += number(context, "buffer_bytes");
+	PUT(uint64_t, request->buffer, 8, total);
+	return 0;
+}
+
+static void put_text(char *buffer, __kernel_size_t *size, const char *s)
+{
+	if (buffer)
+		strncpy(buffer, s, *size);
+	*size = strlen(s);
+}
+
+static int get_version(const json_t *node, struct drm_version *version)
+{
+	version->version_major = (int)number(node, "major");
+	version->version_minor = (int)number(node, "minor");
+	version->version_patchlevel = 0;
+	put_text(version->name, &version->name_len, string(node, "name"));
+	put_text(version->date, &version->date_len, "0");
+	put_text(version->desc, &version->desc_len, "constructed");
+	return 0;
+}
+
+static int answer(const json_t *node, unsigned long request, void *argument)
+{
+	misbehave(node);
+	if (request == DRM_IOCTL_VERSION)
+		return get_version(node, argument);
+	if (request == GET_INFO && given(node, "firmware"))
+		return get_info(node, argument);
+	if (request == GET_ARRAY && given(node, "firmware"))
+		return get_array(node, argument);
+	mock_log("kernel-error unknown ioctl %#lx\n", request);
+	return EINVAL;
+}
+
+int ioctl(int fd, unsigned long request, ...)
+{
+	char link[32], path[PATH_MAX] = "";
+	va_list ap;
+
+	va_start(ap, request);
+	void *argument = va_arg(ap, void *);
+	va_end(ap);
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	if (_IOC_TYPE(request) != DRM_IOCTL_BASE || readlink(link, path, sizeof(path) - 1) < 0)
+		return NEXT(ioctl)(fd, request, argument);
+
+	json_auto_t *nodes = json_load_file(MOCK_DIR "/nodes.json", 0, NULL);
+	const json_t *node = json_object_get(nodes, path);
+
+	errno = node ? answer(node, request, argument) : ENOTTY;
+	return errno ? -1 : 0;
+}

@@ -1,0 +1,22 @@
+/* libxrt_coreutil.so.2. Like the real one, it prints a banner when it cannot open a device. */
+#include <errno.h>
+
+#include "tests/mocks/mock.h"
+
+void *xrtDeviceOpenByBDF(const char *address)
+{
+	json_t *settings = json_load_file(MOCK_DIR "/xrt.json", 0, NULL);
+
+	mock_log("xrt open %s\n", address);
+	misbehave(settings);
+	if (number(settings, "errno") == 0)
+		return settings;
+	fputs("XRT build version: mock\n[XRT] ERROR: Could not open device\n", stderr);
+	errno = (int)number(settings, "errno");
+	return NULL;
+}
+
+void *xrtDeviceOpen(unsigned index)
+{
+	return xrtDeviceOpenByBDF("by index");
+}
