@@ -41,7 +41,12 @@ $(BUILD)/embedded-files.o: scripts/embed.sh $(EMBEDDED)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c -o $@ $(@:.o=.c)
 
 deps:
-	scripts/deps.sh
+	@scripts/deps.sh $(MAKECMDGOALS)
+
+# The goals that follow deps must wait for its packages, even under -j.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
 
 run: all
 	$(BUILD)/tts-preflight --census examples/reference-host.json --device igpu --need 4GiB

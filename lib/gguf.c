@@ -209,7 +209,7 @@ static void take_tensors(struct reader *r, json_t *model, int64_t count)
 {
 	const json_t *given = json_object_get(j_get(model, "metadata"), "general.alignment");
 	int64_t alignment = given ? j_int(given, "") : 32, end = 0;
-	struct tensor last, next;
+	struct tensor last = { 0 }, next;
 
 	if (alignment <= 0 || (alignment & (alignment - 1))) {
 		fail(r, "its header is damaged: the alignment is no power of two");

@@ -23,7 +23,7 @@ static void say_nothing(char *format, ...)
 {
 }
 
-static _Noreturn _printf_(1, 2) void refuse_database(char *format, ...)
+static __attribute__((noreturn)) _printf_(1, 2) void refuse_database(char *format, ...)
 {
 	va_list ap;
 

@@ -140,7 +140,7 @@ static void read_folder(json_t *model, const char *name, const char *directory, 
 
 	J_FOREACH_STR(path, paths) {
 		const char *inner = text("%s/%s", name, path_name(path));
-		struct stat st;
+		struct stat st = { 0 };
 
 		if (j_count(model, "files") >= FOLDER_FILES_MAX || depth > FOLDER_DEPTH_MAX)
 			set_error(model, "it holds too many files to be one model");

@@ -11,8 +11,8 @@
 #include "probes/probe.h"
 #include "probes/process.h"
 
-#define OWN_NODES "render card accel nvidia fastrpc rknpu" /* as against those that devices share \
-							    */
+/* As against those that devices share. */
+#define OWN_NODES "render card accel nvidia fastrpc rknpu"
 
 struct scan {
 	json_t *census;

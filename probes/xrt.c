@@ -13,6 +13,13 @@
 
 static struct child *child;
 
+static void *(*open_by_address)(const char *);
+static void *(*open_by_index)(unsigned);
+static const struct symbol symbols[] = {
+	{ "xrtDeviceOpenByBDF", &open_by_address },
+	{ "xrtDeviceOpen", &open_by_index },
+};
+
 struct question {
 	const char *prefix; /* the user's */
 	const json_t *device;
@@ -32,12 +39,6 @@ static const char *library_under(const char *prefix)
 
 static json_t *query(const void *argument)
 {
-	static void *(*open_by_address)(const char *);
-	static void *(*open_by_index)(unsigned);
-	static const struct symbol symbols[] = {
-		{ "xrtDeviceOpenByBDF", &open_by_address },
-		{ "xrtDeviceOpen", &open_by_index },
-	};
 	const struct question *q = argument;
 	const char *prefix = either(q->prefix, VENDOR_PREFIX), *unpacked = library_under(prefix);
 	const char *library = either(unpacked, LIBRARY);

@@ -1,0 +1,42 @@
+# `make lint` and `make typecheck` look at the source and build nothing. Both can use -j.
+
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY ?= clang-tidy
+
+LINTED := $(shell find . -path ./$(BUILD) -prune -o -type f \
+	\( -name '*.[ch]' -o -name '*.sh' \) -not -path './quadlet-templates/*' -printf '%P\n')
+LINTED_C := $(filter %.c,$(LINTED))
+
+STRICT_WARNINGS = $(WARNINGS) -Werror -Wconversion -Wcast-align -Wdouble-promotion \
+	-Wimplicit-fallthrough -Wold-style-definition -Wredundant-decls
+STRICT_gcc = -Wduplicated-cond -Wduplicated-branches -Wlogical-op
+STRICT_clang = -Wconditional-uninitialized -Wmissing-variable-declarations -Wunreachable-code
+
+lint: lint-format lint-shell lint-python typecheck $(LINTED_C:%=tidy/%)
+
+lint-format:
+	@$(CLANG_FORMAT) --dry-run --Werror $(filter %.c %.h,$(LINTED))
+
+lint-shell:
+	shellcheck .ci/run $(filter %.sh,$(LINTED))
+
+lint-python:
+	$(PYTHON) -m flake8
+
+# `make tidy/lib/json.c` checks one file.
+$(LINTED_C:%=tidy/%): tidy/%:
+	@echo $(CLANG_TIDY) $*
+	@$(CLANG_TIDY) --quiet $* -- $(ALL_CPPFLAGS) -std=gnu11 -fno-caret-diagnostics
+
+typecheck: typecheck-gcc typecheck-clang
+
+typecheck-gcc typecheck-clang: typecheck-%:
+	@echo $* -fsyntax-only
+	@$* $(ALL_CPPFLAGS) -std=gnu11 $(STRICT_WARNINGS) $(STRICT_$*) -fsyntax-only \
+		$(SOURCES) $(HELPER_SOURCES)
+
+format:
+	@$(CLANG_FORMAT) -i $(filter %.c %.h,$(LINTED))
+
+.PHONY: lint lint-format lint-shell lint-python $(LINTED_C:%=tidy/%) typecheck typecheck-gcc \
+	typecheck-clang format

@@ -1,0 +1,95 @@
+#!/bin/sh
+# Usage: deps.sh [GOAL]...
+#
+# Installs what the build needs, and what the make goals named need besides. On Debian and Ubuntu
+# it runs apt-get; on Fedora and Arch it prints the command to run.
+set -eu
+
+# One row for each need: the group, then its packages on Debian, Fedora and Arch. A comma joins
+# packages, "a|b" is met by either, and "-" stands for none.
+table() {
+	cat <<'END'
+build  gcc,libc6-dev,make,pkg-config|pkgconf  gcc,make,pkgconf-pkg-config  gcc,make,pkgconf
+build  libudev-dev                systemd-devel        systemd-libs
+build  libdrm-dev                 libdrm-devel         libdrm
+build  libpci-dev,pci.ids         pciutils-devel       pciutils
+build  libjansson-dev             jansson-devel        jansson
+build  libacl1-dev                libacl-devel         acl
+build  libyaml-dev                libyaml-devel        libyaml
+build  libsmartcols-dev           libsmartcols-devel   util-linux-libs
+build  libvulkan-dev              vulkan-headers,vulkan-loader  vulkan-headers,vulkan-icd-loader
+build  libcurl4-openssl-dev|libcurl4-gnutls-dev  libcurl-devel  curl
+build  libsndfile1-dev|libsndfile-dev  libsndfile-devel  libsndfile
+build  scdoc                      scdoc                scdoc
+test   libcmocka-dev              libcmocka-devel,libasan,libubsan  cmocka
+test   umockdev,acl,uidmap        umockdev,acl         umockdev
+test   python3-pytest             python3-pytest       python-pytest
+test   python3-pytest-xdist       python3-pytest-xdist python-pytest-xdist
+test   python3-jsonschema         python3-jsonschema   python-jsonschema
+test   mesa-vulkan-drivers        mesa-vulkan-drivers  vulkan-swrast
+test   vulkan-tools               vulkan-tools         vulkan-tools
+test   strace,binutils            strace,binutils      strace,binutils
+test   espeak-ng                  espeak-ng            espeak-ng
+test   mandoc                     mandoc               -
+clang  clang,libclang-rt-dev      clang,compiler-rt    clang,compiler-rt
+lint   clang-format,clang-tidy    clang-tools-extra    -
+lint   shellcheck,flake8          ShellCheck,python3-flake8  shellcheck,flake8
+rigs   debootstrap,debian-archive-keyring  debootstrap,debian-keyring  debootstrap,debian-archive-keyring
+rigs   qemu-system-x86,qemu-utils qemu-system-x86-core,qemu-img  qemu-system-x86,qemu-img
+rigs   e2fsprogs                  e2fsprogs,glibc-static  e2fsprogs
+bench  hyperfine,pciutils         hyperfine,pciutils   hyperfine
+END
+}
+
+groups=build
+for goal; do
+	case $goal in
+	test-vm | rigs) groups="$groups test rigs" ;;
+	test*) groups="$groups test" ;;
+	lint | typecheck) groups="$groups test clang lint" ;;
+	fuzz*) groups="$groups test clang" ;;
+	bench) groups="$groups test bench" ;;
+	esac
+done
+
+# packages COLUMN
+packages() {
+	table | awk -v groups=" $groups " -v column="$1" \
+		'index(groups, " " $1 " ") && $column != "-" { print $column }' | tr , '\n'
+}
+
+# shellcheck disable=SC2016 # dpkg-query expands the field
+missing_from_debian() {
+	packages 2 | while read -r choices; do
+		echo "$choices" | tr '|' '\n' |
+			xargs dpkg-query -W -f '${db:Status-Status}\n' 2>/dev/null |
+			grep -qx installed || echo "${choices%%|*}"
+	done | xargs
+}
+
+install_on_debian() {
+	missing=$(missing_from_debian)
+	if [ -z "$missing" ]; then
+		echo "deps: every package is installed"
+		return
+	fi
+	echo "deps: installing with apt-get: $missing"
+	sudo=
+	if [ "$(id -u)" != 0 ] && ! sudo=$(command -v sudo); then
+		echo "deps: that needs root, and sudo is not installed" >&2
+		exit 1
+	fi
+	# One stale source of someone else's is no reason to stop.
+	$sudo apt-get -q update || true
+	# shellcheck disable=SC2086 # a list of words
+	$sudo env DEBIAN_FRONTEND=noninteractive apt-get -qy -o DPkg::Lock::Timeout=300 \
+		-o Acquire::Retries=3 --no-install-recommends --no-remove install $missing
+}
+
+# shellcheck source=/dev/null
+case " $(. /etc/os-release && echo "${ID-} ${ID_LIKE-}") " in
+*" debian "*) install_on_debian ;;
+*" fedora "*) echo "deps: run: sudo dnf install $(packages 3 | xargs)" ;;
+*" arch "*) echo "deps: run: sudo pacman -S --needed $(packages 4 | xargs)" ;;
+*) echo "deps: install your system's counterparts of: $(packages 2 | xargs)" ;;
+esac
