@@ -1,48 +1,19 @@
-/*
- * tts-preflight-vulkan: prints what the Vulkan loader offers, as one JSON object.
- *
- * It is a program of its own because drivers hang and crash, and it needs nothing but libc so
- * that it also runs inside an engine's image.
- */
+/* What the Vulkan loader offers. */
 #define VK_NO_PROTOTYPES
 #include <dlfcn.h>
 #include <inttypes.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <vulkan/vulkan.h>
+
+#include "probes/helper/helper.h"
 
 #define DEVICES_MAX 256
 #define EXTENSIONS_MAX 1024
 #define LOAD(name) ((PFN_##name)get_address(instance, #name))
 
-static FILE *out;
 static PFN_vkGetInstanceProcAddr get_address;
 static VkInstance instance;
-
-static void put_string(const char *key, const char *s, size_t size)
-{
-	fprintf(out, ",\"%s\":\"", key);
-	for (size_t i = 0; i < size && s[i]; i++) {
-		unsigned char c = (unsigned char)s[i];
-
-		if (c < ' ' || c > '~' || c == '"' || c == '\\')
-			fprintf(out, "\\u%04x", c);
-		else
-			fputc(c, out);
-	}
-	fputc('"', out);
-}
-
-static void put_size(const char *key, bool known, uint64_t bytes)
-{
-	if (known)
-		fprintf(out, ",\"%s\":%" PRIu64, key, bytes > INT64_MAX ? INT64_MAX : bytes);
-	else
-		fprintf(out, ",\"%s\":null", key);
-}
+static bool found_gpu;
 
 static void put_version(const char *key, uint32_t version)
 {
@@ -142,6 +113,7 @@ static void put_device(VkPhysicalDevice device)
 	if (buffer.maxBufferSize > 0 && buffer.maxBufferSize < limit)
 		limit = buffer.maxBufferSize;
 
+	found_gpu |= p->deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
 	fprintf(out, "{\"type\":\"%s\"",
 		types[p->deviceType <= VK_PHYSICAL_DEVICE_TYPE_CPU ? p->deviceType : 0]);
 	put_string("name", p->deviceName, sizeof(p->deviceName));
@@ -196,13 +168,8 @@ static void put_devices(void)
 	fputc(']', out);
 }
 
-int main(void)
+bool put_vulkan(void)
 {
-	/* Whatever a driver prints must not land in the result. */
-	out = fdopen(dup(STDOUT_FILENO), "w");
-	if (!out || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
-		return EXIT_FAILURE;
-
 	void *loader = dlopen("libvulkan.so.1", RTLD_NOW);
 	void *entry = loader ? dlsym(loader, "vkGetInstanceProcAddr") : NULL;
 
@@ -210,8 +177,8 @@ int main(void)
 	fprintf(out, "{\"loader\":%s", entry ? "true" : "false");
 	if (entry)
 		put_devices();
-	fputs("}\n", out);
-
-	/* The kernel tears a driver down faster, and more surely, than the driver does. */
-	_exit(fclose(out) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+	else
+		put_string("loader_error", dlerror(), SIZE_MAX);
+	fputc('}', out);
+	return found_gpu;
 }

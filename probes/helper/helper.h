@@ -1,0 +1,27 @@
+/* The parts of the helper. Each put_*() writes JSON to `out`. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+extern FILE *out;
+
+/* A string of at most `size` bytes, or null. */
+void put_text(const char *s, size_t size);
+
+/* These write a member that follows another: ,"key":value */
+void put_string(const char *key, const char *s, size_t size);
+void put_size(const char *key, bool known, uint64_t bytes);
+
+/* An object that says what the Vulkan loader offers. Returns whether a real GPU is among it. */
+bool put_vulkan(void);
+
+/*
+ * Finds the engine's program, as a shell would, and the libraries that it is linked to. It is
+ * not run. The two calls below look there for a library.
+ */
+void put_program(const char *name);
+void preload_library(const char *name);
+void put_library(const char *name);

@@ -1,0 +1,186 @@
+/*
+ * tts-preflight-vulkan: prints what the Vulkan loader offers, as one JSON object.
+ *
+ * It is a program of its own because drivers hang and crash, and it needs nothing but libc so
+ * that it also runs inside an engine's image. There it is given questions, in pairs of words:
+ *
+ *   node PATH      does it open?
+ *   program NAME   is it there, with the libraries that it is linked to?
+ *   preload NAME   no question: a library that the engine has loaded before the next one
+ *   library NAME   does it load?
+ *   vulkan GLOBS   what is on offer, and which driver manifests are in these places?
+ *
+ * Each answer is a JSON object on a line of its own, so a hang loses only the later ones.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "probes/helper/helper.h"
+
+#define EXIT_USAGE 2
+
+static const char *preload;
+
+/* An answer is {"group":{"name":VALUE}}, which the reader merges into one tree. */
+static void begin_answer(const char *group, const char *name)
+{
+	fprintf(out, "\n{\"%s\":{", group);
+	put_text(name, SIZE_MAX);
+	fputc(':', out);
+}
+
+static void end_answer(void)
+{
+	fputs("}}\n", out);
+	fflush(out);
+}
+
+/* Runs foreign code in a process of its own, and returns what `put` did, or true for a crash. */
+static bool answer_apart(const char *group, const char *name, bool (*put)(const char *name))
+{
+	int status = 0;
+	pid_t pid = fork();
+
+	if (pid == 0) {
+		begin_answer(group, name);
+
+		bool result = put(name);
+		end_answer();
+		_exit(result ? 'y' : 'n');
+	}
+	if (pid < 0 || waitpid(pid, &status, 0) < 0)
+		exit(EXIT_FAILURE);
+	if (WIFEXITED(status) && (WEXITSTATUS(status) == 'y' || WEXITSTATUS(status) == 'n'))
+		return WEXITSTATUS(status) == 'y';
+
+	begin_answer(group, name);
+	fputs("{\"crash\":", out);
+	put_text(WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited", SIZE_MAX);
+	fputc('}', out);
+	end_answer();
+	return true;
+}
+
+static void ask_node(const char *path)
+{
+	int fd = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY), error = fd < 0 ? errno : 0;
+
+	if (fd >= 0)
+		close(fd);
+	begin_answer("nodes", path);
+	fprintf(out, "{\"errno\":%d}", error);
+	end_answer();
+}
+
+static void ask_program(const char *name)
+{
+	begin_answer("engine", "program");
+	put_program(name);
+	end_answer();
+}
+
+static void ask_preload(const char *name)
+{
+	preload = name;
+}
+
+static bool load_library(const char *name)
+{
+	if (preload)
+		preload_library(preload);
+	put_library(name);
+	return true;
+}
+
+static void ask_library(const char *name)
+{
+	answer_apart("libraries", name, load_library);
+	preload = NULL;
+}
+
+static bool list_devices(const char *name)
+{
+	return put_vulkan();
+}
+
+static void list_manifests(const char *pattern)
+{
+	glob_t found;
+	size_t n = glob(pattern, GLOB_BRACE, NULL, &found) == 0 ? found.gl_pathc : 0;
+
+	begin_answer("vulkan", "manifests");
+	fputc('[', out);
+	for (size_t i = 0; i < n; i++) {
+		fputs(i ? "," : "", out);
+		put_text(found.gl_pathv[i], SIZE_MAX);
+	}
+	fputc(']', out);
+	end_answer();
+}
+
+static void ask_vulkan(const char *manifests)
+{
+	static const char *const filters[] = { "VK_LOADER_DRIVERS_SELECT",
+					       "VK_LOADER_DRIVERS_DISABLE", "VK_DRIVER_FILES",
+					       "VK_ICD_FILENAMES" };
+	bool filtered = false;
+
+	list_manifests(manifests);
+	setenv("VK_LOADER_DEBUG", "error", /* overwrite= */ true);
+	if (answer_apart("vulkan", "planned", list_devices))
+		return;
+
+	/* To the engine, a driver that its environment hides is the same as none. */
+	for (size_t i = 0; i < sizeof(filters) / sizeof(*filters); i++) {
+		filtered |= getenv(filters[i]) != NULL;
+		unsetenv(filters[i]);
+	}
+	unsetenv("VK_LOADER_DEBUG");
+	if (filtered)
+		answer_apart("vulkan", "unfiltered", list_devices);
+}
+
+static bool ask(const char *word, const char *argument)
+{
+	static const struct {
+		const char *word;
+		void (*ask)(const char *argument);
+	} questions[] = {
+		{ "node", ask_node },	    { "program", ask_program }, { "preload", ask_preload },
+		{ "library", ask_library }, { "vulkan", ask_vulkan },
+	};
+
+	for (size_t i = 0; argument && i < sizeof(questions) / sizeof(*questions); i++)
+		if (strcmp(word, questions[i].word) == 0) {
+			questions[i].ask(argument);
+			return true;
+		}
+	return false;
+}
+
+int main(int argc, char **argv)
+{
+	/* Whatever a driver prints must not land in the result. */
+	out = fdopen(dup(STDOUT_FILENO), "w");
+	if (!out || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		return EXIT_FAILURE;
+
+	if (argc == 1) {
+		put_vulkan();
+		fputc('\n', out);
+	}
+	for (int i = 1; i < argc; i += 2)
+		if (!ask(argv[i], argv[i + 1])) {
+			fputs("This program is run by tts-preflight; see tts-preflight(1).\n",
+			      stderr);
+			return EXIT_USAGE;
+		}
+
+	/* The kernel tears a driver down faster, and more surely, than the driver does. */
+	_exit(fclose(out) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+}
