@@ -19,6 +19,11 @@ test-vm: test-programs
 test-unit: test-programs
 	@$(MAKE) --no-print-directory $(JOBS) $(SANITIZED_BUILD) run-unit-tests
 
+example: test-programs
+	cd tests && TTS_BUILD=$(abspath $(BUILD)) ./as-root.sh $(PYTHON) -m hosts.example \
+		>$(abspath $(BUILD))/example.json
+	mv $(BUILD)/example.json examples/reference-host.json
+
 rigs:
 	tests/rigs/build.sh $(RIGS)
 
@@ -46,5 +51,5 @@ $(BUILD)/mocks/enter: tests/mocks/enter.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $<
 
-.PHONY: test test-vm test-unit rigs test-programs sanitized run-unit-tests mocks
+.PHONY: test test-vm test-unit example rigs test-programs sanitized run-unit-tests mocks
 -include $(UNIT_TESTS:=.d)
