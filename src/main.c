@@ -5,7 +5,9 @@
 
 /* The first is the default. */
 static const struct command *const commands[] = {
+	&check_command,
 	&census_command,
+	&explain_command,
 };
 
 static const char *usage(void)

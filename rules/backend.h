@@ -1,0 +1,27 @@
+/* What each backend needs of a device, whichever engine uses it. */
+#pragma once
+
+#include "lib/json.h"
+
+struct backend {
+	const char *name;
+	const char *title;
+	const char *kind;   /* of device; NULL for the CPU */
+	const char *vendor; /* NULL for any */
+	const char *nodes;  /* types; the first is the device's own, and a|b is either */
+};
+
+const struct backend *backend_by_name(const char *name);
+const struct backend *backend_for(const json_t *device); /* the first that suits it, or NULL */
+
+/* Whether this is the backend's sort of hardware, in whatever state. */
+bool backend_suits(const struct backend *backend, const json_t *device);
+
+/* Why suitable hardware cannot serve as it is, or NULL. */
+const char *backend_obstacle(const struct backend *backend, const json_t *device);
+
+/* A new array of the device's nodes that must open, its own first. */
+json_t *backend_nodes(const struct backend *backend, const json_t *device);
+
+/* NVIDIA's driver has libraries that must match it, so a node alone is no use in a container. */
+bool device_needs_cdi(const json_t *device);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "rules/finding.h"
+
+/*
+ * Adds a finding for a device with no driver if its module is blacklisted, is not installed or is
+ * turned off by nomodeset. Returns NULL when it is none of those.
+ */
+json_t *find_module_fault(const struct plan *plan, struct findings *out, const char *status);
+
+/* A parameter from the kernel command line or modprobe.d, as {value, source}; else NULL. */
+const json_t *kernel_option(const json_t *census, const char *name);

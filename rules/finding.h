@@ -1,0 +1,56 @@
+/* What a rule is, and how it says what it found. */
+#pragma once
+
+#include "rules/plan.h"
+
+/* When a rule runs, and what its failure stops. */
+enum {
+	RULE_CHECK = 1 << 0,
+	RULE_GATE = 1 << 1, /* failing, it keeps the engine from starting */
+	RULE_PLAN = 1 << 2, /* failing, it keeps generate from writing */
+	RULE_AUDIT = 1 << 3,
+	RULE_VERIFY = 1 << 4,
+	RULE_CONTAINER = 1 << 5, /* only where there is a Podman to run the engine */
+};
+
+/* Where a rule's findings go. Each starts out with the rule, device, file and line given here. */
+struct findings {
+	json_t *list;
+	const char *rule;
+	const json_t *device;
+	const char *file;
+	int64_t line;
+};
+
+struct rule {
+	const char *id; /* NULL ends a family's table */
+	unsigned flags;
+	void (*judge)(const struct plan *plan,
+		      struct findings *out); /* silent where it does not apply */
+	const char *about;
+};
+
+/* Each adds a finding, and returns it. */
+json_t *found(struct findings *out, const char *status, const char *format, ...) _printf_(3, 4);
+#define pass(out, ...) found(out, "pass", __VA_ARGS__)
+#define warn(out, ...) found(out, "warn", __VA_ARGS__)
+#define fail(out, ...) found(out, "fail", __VA_ARGS__)
+#define unknown(out, ...) found(out, "unknown", __VA_ARGS__)
+#define skip(out, ...) found(out, "skip", __VA_ARGS__)
+
+json_t *evidence(json_t *finding);
+
+/*
+ * Adds a way to mend a finding, and returns it: the first is its "fix", and later ones are
+ * "alternatives". `needs` is words out of "root", "reboot", "restart" and "rebuild".
+ */
+json_t *fix(json_t *finding, const char *needs, const char *format, ...) _printf_(3, 4);
+
+/* A line for a shell, so values go through shell_quote(). */
+void fix_command(json_t *fix, const char *format, ...) _printf_(2, 3);
+
+/* Adds a fix that installs packages, as this host's distribution does it. */
+void fix_install(json_t *finding, const struct plan *plan, const char *packages);
+
+/* Adds the command that restarts the service's user manager, and says what that stops. */
+void fix_restart_manager(json_t *fix, const struct plan *plan);

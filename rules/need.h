@@ -1,0 +1,23 @@
+/* Which model file plays which part for an engine, and how much memory they take together. */
+#pragma once
+
+#include "lib/json.h"
+
+struct need {
+	int64_t bytes;
+	const char *source;				     /* "given", "models" or "typical" */
+	int64_t weight_bytes, kv_cache_bytes, compute_bytes; /* known for "models" only */
+};
+
+/* Sets "role" in each of the observed models that the profile has a part for. */
+void models_cast(json_t *models, const json_t *profile);
+
+const char *model_architecture(const json_t *model);
+
+/* The first of the profile's roles that must be filled and is not, or NULL. */
+const json_t *models_missing_role(const json_t *models, const json_t *profile, const char *backend);
+bool role_required(const json_t *role, const json_t *profile, const char *backend);
+
+/* `given` is --need, or UNKNOWN. */
+struct need need_of(const json_t *profile, const char *backend, const json_t *models,
+		    int64_t given);
