@@ -37,7 +37,7 @@ lint   shellcheck,flake8          ShellCheck,python3-flake8  shellcheck,flake8
 rigs   debootstrap,debian-archive-keyring  debootstrap,debian-keyring  debootstrap,debian-archive-keyring
 rigs   qemu-system-x86,qemu-utils qemu-system-x86-core,qemu-img  qemu-system-x86,qemu-img
 rigs   e2fsprogs                  e2fsprogs,glibc-static  e2fsprogs
-bench  hyperfine,pciutils         hyperfine,pciutils   hyperfine
+bench  pciutils                   pciutils             pciutils
 END
 }
 
@@ -45,7 +45,7 @@ groups=build
 for goal; do
 	case $goal in
 	test-vm | rigs) groups="$groups test rigs" ;;
-	test*) groups="$groups test" ;;
+	test*) groups="$groups test clang" ;;
 	lint | typecheck) groups="$groups test clang lint" ;;
 	fuzz*) groups="$groups test clang" ;;
 	bench) groups="$groups test bench" ;;

@@ -5,7 +5,7 @@
 
 #include "tests/mocks/mock.h"
 
-#define DEVICES_MAX 32
+#define DEVICES_MAX 64
 
 static struct device {
 	VK_LOADER_DATA loader;

@@ -1,0 +1,174 @@
+#!/usr/bin/python3
+"""Hold tts-preflight to its targets for speed and memory.
+
+    make bench [BENCH_ARGS='--runs 101 lavapipe']
+
+On a host that has only Python 3, such as a rented GPU machine:
+
+    make bench-kit                                   # then copy build/bench-kit there
+    python3 bench-kit/bench/bench.py nvidia
+
+The kit brings the Vulkan loader and vulkaninfo. NVIDIA's Vulkan driver also needs the host's
+libEGL.so.1; VK_DRIVER_FILES names its manifest if that is in an unusual place.
+
+With no group named, all run that this host can run. The exit status is 1 if a target is missed,
+or if a group that was named cannot run.
+"""
+
+import argparse
+import glob
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import scaling
+from sample import MiB, Bench, Unavailable
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            raise Unavailable(f"{program} is not installed")
+
+
+def vulkan_environment(manifests):
+    """One driver and no layer, so that the floor loads nothing that the census does not."""
+    return {"VK_DRIVER_FILES": manifests, "VK_ICD_FILENAMES": manifests, "NODEVICE_SELECT": "1",
+            "VK_LOADER_LAYERS_DISABLE": "~implicit~"}
+
+
+def find_manifest(pattern):
+    for directory in ("/etc", "/usr/share", "/usr/local/share", "/usr/local/nvidia/share"):
+        for path in sorted(glob.glob(f"{directory}/vulkan/icd.d/{pattern}")):
+            if "i686" not in path:
+                return path
+    raise Unavailable(f"there is no Vulkan driver {pattern}")
+
+
+def census(bench, *args, env):
+    """A census that failed early would look fast, so each group first sees what it holds."""
+    return json.loads(subprocess.check_output([bench.program, "census", "--json", *args],
+                                              env={**os.environ, **env}))
+
+
+def lavapipe(bench):
+    need("vulkaninfo")
+    env = vulkan_environment(find_manifest("lvp_icd*"))
+    if not census(bench, "--skip", "podman", env=env)["vulkan"]["software"]:
+        raise Unavailable("the census does not see lavapipe")
+    ours, floor, vulkaninfo = bench.interleave(
+        bench.own("census --json --skip podman", env),
+        bench.command("floor", [bench.floor], env),
+        bench.command("vulkaninfo --summary", env=env))
+    bench.target("census / floor", ours.wall / floor.wall, 1.15)
+    bench.target("census / vulkaninfo", ours.wall / vulkaninfo.wall, 0.8)
+
+
+def sysfs(bench):
+    need("lspci")
+    ours, lspci = bench.interleave(bench.own("census --json --skip podman --skip vulkan"),
+                                   bench.command("lspci -nnk"))
+    bench.target("census / lspci", ours.wall / lspci.wall, 0.35)
+    bench.target("census, peak", ours.peak / MiB, 6, " MiB")
+
+
+def nvidia(bench):
+    need("nvidia-smi", "vulkaninfo")
+    env = vulkan_environment(os.environ.get("VK_DRIVER_FILES") or find_manifest("nvidia_icd*"))
+    seen = census(bench, env=env)
+    gpus = [d for d in seen["devices"] if d["driver"] == "nvidia" and d["vulkan"] and d["arch"]]
+    if not gpus:
+        raise Unavailable(f"Vulkan and NVML did not both answer: {seen['probes']} {seen['vulkan']}")
+    print(f"  {len(gpus)} x {gpus[0]['name']}, driver {gpus[0]['vulkan'][0]['driver_version']}")
+    ours, floor, vulkaninfo, smi, *_ = bench.interleave(
+        bench.own("census --json", env),
+        bench.command("floor", [bench.floor], env),
+        bench.command("vulkaninfo --summary", env=env),
+        bench.command("nvidia-smi -q -x"),
+        # These say where the time goes.
+        bench.own("census --json --skip nvml", env),
+        bench.own("census --json --skip vulkan", env),
+        bench.own("census --json --skip nvml --skip vulkan", env))
+    bench.target("census / floor", ours.wall / floor.wall, 1.3)
+    bench.target("census / (vulkaninfo + nvidia-smi)", ours.wall / (vulkaninfo.wall + smi.wall), .5)
+
+
+def write_model(path, size, tensors=600, tokens=150_000):
+    """A sparse GGUF file, with a vocabulary and as many tensors as a real model has."""
+    def number(n, width=8):
+        return n.to_bytes(width, "little")
+
+    def string(s):
+        return number(len(s)) + s.encode()
+
+    rows = size // tensors // 8192  # of 4096 F16 values
+    header = b"".join([
+        b"GGUF", number(3, 4), number(tensors), number(2),
+        string("general.architecture"), number(8, 4), string("llama"),
+        string("tokenizer.ggml.tokens"), number(9, 4), number(8, 4), number(tokens),
+        *(string(f"a token that stands here as {i}") for i in range(tokens)),
+        *(string(f"blk.{i}.weight") + number(2, 4) + number(4096) + number(rows) + number(1, 4)
+          + number(i * rows * 8192) for i in range(tensors))])
+    with open(path, "wb") as file:
+        file.write(header)
+        file.truncate(len(header) + 32 + size)
+    return tensors * rows * 8192
+
+
+def model(bench):
+    with tempfile.TemporaryDirectory() as directory:
+        weights = write_model(f"{directory}/15GB.gguf", 15 * 10**9)
+        argv = [bench.program, "check", "--json", "--engine", "generic", "--backend", "cpu",
+                "--skip", "podman", "--skip", "vulkan", "--skip", "nvml",
+                "--model", f"{directory}/15GB.gguf"]
+        result = subprocess.run(argv, capture_output=True, text=True)
+        if not result.stdout or json.loads(result.stdout)["plan"]["need_bytes"] < weights:
+            raise Unavailable(f"check did not size the model: {result.stderr}")
+        (ours,) = bench.interleave(bench.command("check --model 15GB.gguf", argv, statuses=(0, 1)))
+    bench.target("check, peak", ours.peak / MiB, 16, " MiB")
+
+
+GROUPS = {group.__name__: group for group in (
+    lavapipe, sysfs, nvidia, model, scaling.devices, scaling.processes, scaling.units)}
+
+
+def describe_machine():
+    cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (f"{os.cpu_count()} x {cpu[1] if cpu else platform.machine()}, Linux "
+            f"{platform.release()}, load average {os.getloadavg()[0]:.1f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1],
+                        help="where the programs are (default: the kit that holds this script)")
+    parser.add_argument("--runs", type=int, default=51, help="of each command (default: 51)")
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=", ".join(GROUPS))
+    args = parser.parse_args()
+    if args.runs < 1 or set(args.groups) - set(GROUPS):
+        parser.error(f"--runs is at least 1, and the groups are {', '.join(GROUPS)}")
+
+    bench = Bench(args.build.resolve(), args.runs)
+    if (bench.build / "carried-lib").is_dir():
+        for variable, name in (("LD_LIBRARY_PATH", "carried-lib"), ("PATH", "bin")):
+            os.environ[variable] = f"{os.environ.get(variable, '')}:{bench.build / name}".strip(":")
+    print(describe_machine())
+    for name in args.groups or GROUPS:
+        print(f"\n{name}", flush=True)
+        try:
+            GROUPS[name](bench)
+        except Unavailable as why:
+            print(f"  not run: {why}")
+            bench.missed |= name in args.groups
+    return int(bench.missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,60 @@
+"""Runs commands in turn, so that whatever else loads the machine falls on all of them alike."""
+
+import os
+import random
+import subprocess
+from collections import namedtuple
+from statistics import median
+
+MiB = 1 << 20
+
+Sample = namedtuple("Sample", "wall cpu peak")
+# run() returns the CompletedProcess of bench/measure; statuses are the command's acceptable ones.
+Command = namedtuple("Command", "label run statuses")
+
+
+class Unavailable(Exception):
+    """This host cannot run a group."""
+
+
+def take_sample(command):
+    result = command.run()
+    status, *figures = result.stdout.split() or [-1]
+    if int(status) not in command.statuses:
+        raise SystemExit(f"{command.label} failed with status {status}: {result.stderr}")
+    return Sample(*map(float, figures))
+
+
+class Bench:
+    def __init__(self, build, runs):
+        self.build, self.runs, self.missed = build, runs, False
+        self.program = build / "tts-preflight"
+        self.floor, self.measure = build / "bench/floor", build / "bench/measure"
+
+    def command(self, label, argv=None, env=None, statuses=(0,)):
+        """argv is by default the words of the label."""
+        def run():
+            return subprocess.run([self.measure, *(argv or label.split())], text=True,
+                                  env={**os.environ, **(env or {})}, capture_output=True)
+        return Command(label, run, statuses)
+
+    def own(self, arguments, env=None):
+        return self.command(arguments, [self.program, *arguments.split()], env)
+
+    def interleave(self, *commands, runs=None):
+        """Print and return each command's medians. The first round only warms the caches."""
+        runs, shuffler = runs or self.runs, random.Random(0)
+        samples = {command: [] for command in commands}
+        for _ in range(1 + runs):
+            for command in shuffler.sample(commands, len(commands)):
+                samples[command].append(take_sample(command))
+        medians = [Sample(*map(median, zip(*samples[command][1:]))) for command in commands]
+        print(f"  {f'median of {runs} runs':44} {'wall ms':>9} {'CPU ms':>9} {'peak MiB':>9}")
+        for command, (wall, cpu, peak) in zip(commands, medians):
+            print(f"  {command.label:44} {wall * 1e3:9.1f} {cpu * 1e3:9.1f} {peak / MiB:9.1f}")
+        return medians
+
+    def target(self, label, value, limit, unit="x"):
+        self.missed |= value > limit
+        print(f"  {'holds' if value <= limit else 'MISSED':6} {label}: {value:.2f}{unit}, "
+              f"at most {limit}{unit}", flush=True)

@@ -1,0 +1,85 @@
+"""Ten times the input may cost ten times the time and memory. The hosts are the tests' own."""
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from sample import MiB, Command, Unavailable
+
+TESTS = Path(__file__).resolve().parents[1] / "tests"
+UNIT = """[Container]
+Image=localhost/tts-{n}
+AddDevice=/dev/dri/renderD128
+PodmanArgs=--group-add keep-groups
+PublishPort=127.0.0.1:{port}:8080
+Exec=--model /models/talker.gguf --device Vulkan0
+"""
+
+
+def import_hosts(bench):
+    if os.geteuid() != 0 or not (TESTS.is_dir() and (bench.build / "mocks/enter").exists()):
+        raise Unavailable("constructed hosts need `make bench` in the source tree")
+    os.environ.update(TTS_BUILD=str(bench.build), TTS_PREFLIGHT=str(bench.program))
+    sys.path.insert(0, str(TESTS))
+    import hosts
+    return hosts
+
+
+def compare(bench, noun, small, construct, arguments, count):
+    """construct(host, n) fills a host, and count(document) says how many the program saw."""
+    hosts, argv = import_hosts(bench), arguments.split()
+
+    def command(directory, n):
+        host = hosts.Host(directory)
+        construct(host, n)
+        result = host.run(*argv)
+        if not result.stdout or count(json.loads(result.stdout)) != n:
+            raise Unavailable(f"{arguments} did not see {n} {noun}: {result.stderr}")
+        return Command(f"{arguments}, {n} {noun}",
+                       lambda: host.run(bench.program, *argv, program=bench.measure), (0, 1))
+
+    with tempfile.TemporaryDirectory() as top:
+        few, many = bench.interleave(command(f"{top}/few", small),
+                                     command(f"{top}/many", 10 * small), runs=bench.runs // 5 + 1)
+    bench.target("time", many.wall / few.wall, 10)
+    bench.target("memory", many.peak / few.peak, 10)
+
+
+def devices(bench):
+    def construct(host, n):
+        for i in range(n):
+            gpu = host.amdgpu_discrete(f"0000:{i + 1:02x}:00.0")
+            gpu.vulkan()
+            host.process("engine", unit=f"engine-{i}.service").open(gpu, vram=MiB)
+
+    compare(bench, "devices", 6, construct, "census --json",
+            lambda census: sum(bool(device["vulkan"]) for device in census["devices"]))
+
+
+def processes(bench):
+    def construct(host, n):
+        """Each has five files open, and one in ten the GPU as well."""
+        gpu = host.amdgpu()
+        for i in range(n):
+            process = host.process("worker", cgroup=f"/system.slice/worker-{i // 50}.service")
+            for fd, target in enumerate(("/dev/null", "pipe:[7]", "pipe:[8]", "socket:[9]", "/a")):
+                host.link(f"/proc/{process.pid}/fd/{fd}", target)
+            if i % 10 == 0:
+                process.open(gpu, fd=5, gtt=MiB)
+
+    compare(bench, "processes", 1000, construct, "census --json",
+            lambda census: 10 * len(census["devices"][0]["tenants"]))
+
+
+def units(bench):
+    def construct(host, n):
+        host.nvidia()
+        host.amdgpu()
+        host.podman()
+        for i in range(n):
+            host.write(f"/units/tts-{i}.container", UNIT.format(n=i, port=9000 + i))
+
+    compare(bench, "units", 100, construct, "audit --json /units",
+            lambda report: len({finding["file"] for finding in report["findings"]} - {None}))
