@@ -1,0 +1,27 @@
+/*
+ * The simple commands of a shell script, as far as they can be read without running it. Every
+ * branch counts as taken.
+ *
+ *   command  {line, words[]}       from the program's name on, with assignments[] apart
+ *   word     {value, line, open}   open: part of it comes from something that is not known
+ */
+#pragma once
+
+#include "lib/json.h"
+
+struct script_scope {
+	json_t *variables; /* strings; null for one that is not set, false for one that is unknown */
+	int64_t budget;	   /* bytes that may yet be substituted; after that all is unknown */
+};
+
+/* A new array of commands, with those of any sh -c. `line` is the first one's number. */
+json_t *script_commands(const char *script, int64_t line, struct script_scope *scope);
+
+/* A new array of words, where ; | and # mean nothing and no substitution is split. */
+json_t *script_words(const char *s, int64_t line, struct script_scope *scope);
+
+/* Sets the variable of a NAME=value word. False when the word is not one. */
+bool script_assign(json_t *variables, const json_t *word);
+
+/* Whether a program is a shell. */
+bool script_is_shell(const char *program);
