@@ -74,9 +74,9 @@ static json_t *add_device(struct scan *scan, struct udev_device *d, const char *
 }
 
 /* Ids come from the uevent: libpci would read config space, which wakes a sleeping card. */
-static const char *pci_id_of(struct udev_device *d)
+static const char *pci_id_of(const char *property)
 {
-	json_auto_t *ids = j_split(udev_device_get_property_value(d, "PCI_ID"), ":");
+	json_auto_t *ids = j_split(property, ":");
 	int64_t vendor = parse_number(j_at(ids, 0), 16), device = parse_number(j_at(ids, 1), 16);
 
 	return vendor < 0 || device < 0 ? NULL :
@@ -86,7 +86,8 @@ static const char *pci_id_of(struct udev_device *d)
 static json_t *add_pci_device(struct scan *scan, struct udev_device *d, const char *kind)
 {
 	json_t *device = add_device(scan, d, kind);
-	const char *pci_id = pci_id_of(d), *vendor = vendor_by_pci_id(pci_id);
+	const char *pci_id = pci_id_of(udev_device_get_property_value(d, "PCI_ID"));
+	const char *vendor = vendor_by_pci_id(pci_id);
 	int64_t revision = probe_read_int("%s/revision", udev_device_get_syspath(d));
 	const struct npu_model *npu = npu_by_pci_id(pci_id, revision);
 
@@ -107,19 +108,47 @@ static json_t *add_pci_device(struct scan *scan, struct udev_device *d, const ch
 	return device;
 }
 
-static void visit_pci(struct scan *scan, struct udev_device *d)
+/* Most functions are no accelerator, and libudev spends fifty system calls on opening one. */
+static const char *pci_kind(const char *path)
 {
-	int64_t class = parse_number(udev_device_get_property_value(d, "PCI_CLASS"), 16);
-	const char *pci_id = pci_id_of(d);
+	const char *uevent = probe_read("%s/uevent", path);
+	const char *pci_id = pci_id_of(field_of(uevent, "PCI_ID"));
+	int64_t class = parse_number(field_of(uevent, "PCI_CLASS"), 16);
 
-	if (class < 0 || !pci_id)
-		probe_failed("%s/uevent: no PCI class or id", udev_device_get_syspath(d));
+	if (!uevent)
+		probe_failed("%s: gone, or without a uevent", path);
+	else if (class < 0 || !pci_id)
+		probe_failed("%s/uevent: no PCI class or id", path);
 	else if (npu_by_pci_id(pci_id, UNKNOWN))
-		add_pci_device(scan, d, "npu");
+		return "npu";
 	else if (class >> 16 == PCI_BASE_CLASS_DISPLAY)
-		add_pci_device(scan, d, "gpu");
+		return "gpu";
 	else if (class >> 16 == PCI_BASE_CLASS_ACCELERATOR)
-		add_pci_device(scan, d, startswith(pci_id, "1002:") ? "gpu" : "npu");
+		return startswith(pci_id, "1002:") ? "gpu" : "npu";
+	return NULL;
+}
+
+static struct udev_device *open_device(struct scan *scan, const char *path)
+{
+	struct udev_device *d = udev_device_new_from_syspath(scan->udev, path);
+
+	if (!d)
+		probe_failed("%s: gone, or without a uevent", path);
+	return d;
+}
+
+static void walk_pci(struct scan *scan)
+{
+	json_auto_t *paths = list_directory("/sys/bus/pci/devices", "*");
+
+	J_FOREACH_STR(path, paths) {
+		const char *kind = pci_kind(path);
+		struct udev_device *d = kind ? open_device(scan, path) : NULL;
+
+		if (d)
+			add_pci_device(scan, d, kind);
+		udev_device_unref(d);
+	}
 }
 
 static struct udev_device *node_owner(struct udev_device *node)
@@ -209,12 +238,10 @@ static void walk(struct scan *scan, const char *directory, const char *globs,
 	json_auto_t *paths = list_directory(directory, globs);
 
 	J_FOREACH_STR(path, paths) {
-		struct udev_device *d = udev_device_new_from_syspath(scan->udev, path);
+		struct udev_device *d = open_device(scan, path);
 
 		if (d)
 			visit(scan, d);
-		else
-			probe_failed("%s: gone, or without a uevent", path);
 		udev_device_unref(d);
 	}
 }
@@ -227,7 +254,7 @@ static void bus_start(json_t *census, const struct probe_options *options)
 	j_array(census, "devices");
 	if (!path_exists("/sys/class"))
 		probe_failed("/sys is not mounted");
-	walk(&scan, "/sys/bus/pci/devices", "*", visit_pci);
+	walk_pci(&scan);
 	walk(&scan, "/sys/class/drm", "renderD*", visit_compute_node);
 	walk(&scan, "/sys/class/accel", "accel*", visit_compute_node);
 	walk(&scan, "/sys/class/drm", "card*", visit_card);
