@@ -46,7 +46,7 @@ static const struct filter {
 	{ "word", as_unit_word },   /* in a unit's command line or Environment= */
 	{ "value", as_unit_value }, /* the rest of a unit's line, as for Volume= */
 	{ "sh", shell_quote },
-	{ "comment", as_line_end },
+	{ "line", as_line_end }, /* a comment, or text of our own */
 };
 
 struct context {
@@ -127,10 +127,15 @@ const char *template_file(const char *name, const json_t *values)
 	while (rest && *rest) {
 		struct context c = { .values = values, .plain = as_token };
 		const char *line = strsep(&rest, "\n");
+		const char *included = strstr(line, "{{>");
 		size_t length = strcspn(line, "}");
 
-		if (startswith(line, "{{>")) {
-			fputs(template_file(text("%.*s", (int)length - 3, line + 3), values), f);
+		if (included) {
+			if (expand_line(&c, text("%.*s", (int)(included - line), line)))
+				fputs(template_file(text("%.*s", (int)strcspn(included + 3, "}"),
+							 included + 3),
+						    values),
+				      f);
 		} else if (startswith(line, "{{*")) {
 			const char *array = text("%.*s", (int)length - 3, line + 3);
 

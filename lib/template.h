@@ -7,7 +7,7 @@
  *   {{?name}}       nothing; the line is kept only if the value is neither null nor false
  *   {{!name}}       nothing; the line is kept only if it is
  *   {{*name}}       an array: the line is written for each item; it must come first in the line
- *   {{>file}}       another template, alone on its line
+ *   {{>file}}       another template; only {{?name}} may precede it in the line
  *
  * A null value drops its line. Elsewhere an array stands for its items, separated by spaces.
  */

@@ -122,6 +122,7 @@ static void add_models(json_t *launch, const struct plan *plan)
 			"ro";
 	json_t *volumes = j_array(launch, "volumes");
 
+	j_set_str(launch, "mount_options", options);
 	J_FOREACH(model, plan->models) {
 		if (j_is(model, "format", "folder") && !j_true(model, "has_links")) {
 			add_volume(volumes, j_str(model, "source"),

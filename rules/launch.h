@@ -16,6 +16,7 @@
  *   device_env[]      NAME=VALUE, for what the device needs
  *   device_volumes[]  likewise
  *   env[], volumes[]  the rest
+ *   mount_options     for what the engine only reads
  *   entrypoint        null to keep the image's
  *   args[]
  *   config            what LAUNCH_CONFIG holds, or null

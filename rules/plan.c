@@ -240,6 +240,34 @@ struct plan plan_make(json_t *request, json_t *census, json_t *profile, json_t *
 	return plan;
 }
 
+bool plan_force(struct plan *plan)
+{
+	const char *address = pci_address(j_str(plan->request, "device"));
+	const struct backend *backend = backend_by_name(j_str(plan->request, "backend"));
+	const json_t *device = plan->named ? plan->named->device : NULL;
+
+	if (plan->backend)
+		return true;
+	if (device && !backend)
+		backend = plan->named->backend ? plan->named->backend : backend_for(device);
+	if (!device && address) {
+		json_t *absent = j_object(plan->observations, "absent_device");
+
+		j_set_str(absent, "id", address);
+		device = absent;
+		backend = backend ? backend : backend_by_name("vulkan");
+	}
+	/* A udev rule can wait for these to appear; nothing else can be named in advance. */
+	if (!device || !backend ||
+	    !(device_needs_cdi(device) || in_globs("render*,accel", backend->nodes)))
+		return false;
+	plan->device = device;
+	plan->backend = backend;
+	json_decref(plan->nodes);
+	choose_access(plan);
+	return true;
+}
+
 void plan_done(struct plan *plan)
 {
 	json_decref(plan->request);

@@ -60,6 +60,9 @@ struct plan {
 struct plan plan_make(json_t *request, json_t *census, json_t *profile, json_t *models);
 void plan_done(struct plan *plan);
 
+/* Gives an impossible plan the device that was named, even an absent one. False if it cannot. */
+bool plan_force(struct plan *plan);
+
 const char *plan_engine(const struct plan *plan);
 const char *plan_backend(const struct plan *plan); /* its name, or NULL */
 bool plan_uses(const struct plan *plan, const char *backend);

@@ -7,6 +7,7 @@
 static const struct command *const commands[] = {
 	&check_command,
 	&census_command,
+	&generate_command,
 	&explain_command,
 };
 
