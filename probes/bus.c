@@ -67,7 +67,7 @@ static json_t *add_device(struct scan *scan, struct udev_device *d, const char *
 	else if (in_words("active resuming unsupported", state))
 		j_set_str(device, "power_state", "active");
 	j_set_str(device, "power_control", probe_read("%s/power/control", syspath));
-	if (j_get(device, "power_state"))
+	if (j_get(device, "power_state") || !path_exists(text("%s/power/runtime_status", syspath)))
 		device_read_temperature(device);
 	j_set(scan->by_syspath, syspath, device);
 	return device;

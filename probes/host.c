@@ -115,12 +115,19 @@ void host_read_load(json_t *host)
 void device_read_temperature(json_t *device)
 {
 	json_auto_t *chips = list_directory(text("%s/hwmon", j_show(device, "syspath")), "hwmon*");
-	const char *chip = device_asleep(device) ? NULL : j_at(chips, 0);
 
-	if (!chip)
+	if (device_asleep(device) || !j_at(chips, 0))
 		return;
-	j_set_real(device, "celsius", celsius(read_sensor(text("%s/temp1_input", chip))));
-	j_set_real(device, "limit_celsius", celsius(read_sensor(text("%s/temp1_crit", chip))));
+
+	/* xe's first sensor is temp2. */
+	json_auto_t *inputs = list_directory(j_at(chips, 0), "temp?_input");
+	const char *input = j_at(inputs, 0);
+	if (!input)
+		return;
+
+	int stem = (int)(strlen(input) - strlen("input"));
+	j_set_real(device, "celsius", celsius(read_sensor(input)));
+	j_set_real(device, "limit_celsius", celsius(read_sensor(text("%.*scrit", stem, input))));
 }
 
 static void read_selinux(json_t *selinux)
