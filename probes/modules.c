@@ -2,7 +2,6 @@
  */
 #include "lib/file.h"
 #include "lib/hardware.h"
-#include "lib/quote.h"
 #include "probes/probe.h"
 
 #define MODULES "amdgpu,amdxdna,ttm,amdttm,nvidia*,nouveau,i915,xe,intel_vpu"
@@ -103,16 +102,30 @@ static void describe_missing_driver(json_t *device, const char *modules, const c
 	}
 }
 
+/* To the kernel only double quotes are special, and one left open reaches to the end. */
+static void read_command_line(json_t *host, const char *line)
+{
+	while (line && *(line += strspn(line, " \t"))) {
+		struct buffer b;
+		FILE *word = buffer_begin(&b);
+
+		for (bool quoted = false; *line && (quoted || !strchr(" \t", *line)); line++)
+			if (*line == '"')
+				quoted = !quoted;
+			else
+				fputc(*line, word);
+		add_option(host, buffer_end(&b), COMMAND_LINE);
+	}
+}
+
 static void modules_start(json_t *census, const struct probe_options *options)
 {
 	json_t *host = j_object(census, "host");
-	json_auto_t *words = shell_split(either(probe_read("/proc/cmdline"), ""));
 
 	j_object(host, "kernel_options");
 	j_object(host, "blacklist");
 	read_modprobe(host);
-	J_FOREACH_STR(word, words)
-		add_option(host, word, COMMAND_LINE);
+	read_command_line(host, probe_read("/proc/cmdline"));
 
 	J_FOREACH(device, census_devices(census)) {
 		const char *modules = modules_for(j_str(device, "vendor"), j_str(device, "kind"));
