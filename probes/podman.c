@@ -36,6 +36,8 @@ static const char *configured_runtime(char *content)
 {
 	const char *table = "", *runtime = NULL;
 
+	if (startswith(content, "\xef\xbb\xbf"))
+		content += 3;
 	FOREACH_LINE(line, content) {
 		json_auto_t *words = j_split(line, " \t\r=\"'[]#");
 		const char *key = j_at(words, 0), *start = strip(line);
