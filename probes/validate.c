@@ -14,8 +14,10 @@ static void conclude(json_t *result, const char *status, const char *reason)
 }
 
 /* Why a test now would disturb someone, or NULL. */
-static const char *busy_reason(const json_t *census, const json_t *device)
+static const char *busy_reason(const json_t *census, const json_t *device, const json_t *locks)
 {
+	if (json_array_size(locks) > j_count(census, "locks"))
+		return text("%s was not looked at", j_at(locks, 0));
 	J_FOREACH(lock, j_get(census, "locks"))
 		if (!j_false(lock, "held"))
 			return text("%s is %s", j_show(lock, "path"),
@@ -24,6 +26,8 @@ static const char *busy_reason(const json_t *census, const json_t *device)
 		return text("%s NPU contexts are in use", j_show(device, "npu.contexts_used"));
 	if (!j_get(device, "npu.contexts") && j_count(device, "tenants") > 0)
 		return "a process has the NPU open, and its contexts cannot be listed";
+	if (device && !j_get(device, "npu.contexts") && !j_get(device, "tenants"))
+		return "nothing tells whether the NPU is in use";
 	return NULL;
 }
 
@@ -135,7 +139,7 @@ static void validate_finish(json_t *census, const struct probe_options *options)
 		program = find_in_path("xrt-smi");
 
 	json_t *result = j_object(census, "validation");
-	const char *busy = options->force ? NULL : busy_reason(census, npu);
+	const char *busy = options->force ? NULL : busy_reason(census, npu, options->locks);
 
 	j_set_str(result, "device", device_id(npu));
 	j_array(result, "tests");
