@@ -5,18 +5,23 @@
 #include "lib/number.h"
 #include "probes/probe.h"
 
+#define SEPARATORS " \t\n,/("
+
 /* No published driver has this file, so its format is taken loosely and the text is kept. */
 void xdna_read_mem_usage(json_t *device)
 {
 	const char *raw = probe_read("%s/mem_usage", j_show(device, "syspath"));
 	const char *number =
 		text("%.*s", (int)strspn(either(raw, ""), "0123456789."), either(raw, ""));
-	json_auto_t *words = j_split(raw ? raw + strlen(number) : NULL, " \t\n,/(");
+	const char *rest = raw ? raw + strlen(number) : "";
+	json_auto_t *words = j_split(rest, SEPARATORS);
 	int64_t bytes = parse_size(text("%s %s", number, either(j_at(words, 0), "")));
 
+	/* A word that stands apart need not be a unit, but "0x1000" is not 0, nor "37%" 37. */
+	if (bytes < 0 && strchr(SEPARATORS, *rest))
+		bytes = parse_size(number);
 	j_set_str(j_object(device, "npu"), "mem_usage_raw", raw ? text("%.200s", raw) : NULL);
-	j_set_int(j_object(device, "npu"), "mem_usage_bytes",
-		  bytes < 0 ? parse_size(number) : bytes);
+	j_set_int(j_object(device, "npu"), "mem_usage_bytes", bytes);
 }
 
 static void read_firmware_files(json_t *npu, const json_t *device)
