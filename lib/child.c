@@ -159,6 +159,14 @@ struct child *child_start(const struct child_spec *spec)
 	return c;
 }
 
+bool child_had_pid(int64_t pid)
+{
+	for (const struct child *c = children; c; c = c->next)
+		if (c->pid == pid)
+			return true;
+	return false;
+}
+
 static void finish(struct child *c, enum child_end end, int code)
 {
 	kill(-c->pid, SIGKILL); /* the unreaped leader keeps the group's id ours */

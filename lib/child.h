@@ -57,6 +57,9 @@ const char *child_wait(struct child *child);
 /* Waits, and returns the new JSON object that the child printed, or NULL and the reason. */
 json_t *child_json(struct child *child, const char **ret_problem);
 
+/* Whether a pid is, or was, that of a child. */
+bool child_had_pid(int64_t pid);
+
 /*
  * Between these calls a fatal signal kills the children but not this process, so that the caller
  * can clean up; release_signals() then dies of it.

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/sysmacros.h>
 
+#include "lib/child.h"
 #include "lib/fdinfo.h"
 #include "lib/file.h"
 #include "lib/number.h"
@@ -32,7 +33,11 @@ static json_t *tenant_add(json_t *device, int64_t pid, const char *evidence)
 	if (j_int(tenant, "pid") != pid)
 		tenant = in_words("open fdinfo", evidence) ? NULL : j_find_int(tenants, "pid", pid);
 	if (!tenant) {
-		if (leading_number(field_of(process_read(pid, "status"), "PPid")) == getpid())
+		const char *status = process_read(pid, "status");
+
+		/* A driver's list may name one that has ended since. */
+		if (status ? leading_number(field_of(status, "PPid")) == getpid() :
+			     child_had_pid(pid))
 			return NULL;
 		tenant = j_add_object(tenants);
 		process_describe(tenant, pid);
