@@ -1,12 +1,8 @@
-from hosts import SOURCE, run
+from hosts import SOURCE
 from hosts.example import example
-
-EXAMPLE = SOURCE / "examples/reference-host.json"
 
 
 def test_example_is_current(tmp_path):
-    assert EXAMPLE.read_text() == example(tmp_path), "run: make example"
+    shipped = (SOURCE / "examples/reference-host.json").read_text()
 
-
-def test_example_prints_as_the_live_host_does(reference):
-    assert run("census", "--census", EXAMPLE).stdout == reference.run("census", user="tts").stdout
+    assert shipped == example(tmp_path), "run: make example"

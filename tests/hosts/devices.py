@@ -133,7 +133,10 @@ class Device:
 
 class Nvidia(Device):
     def tenant(self, process, vram=None, busy=0, compute=True, graphics=False):
-        """Have NVML list a process. busy is its percentage; the result can be changed later."""
+        """Have NVML list a process, or with "self" its caller. busy is a percentage.
+
+        The result can be changed later.
+        """
         entry = {"pid": getattr(process, "pid", process), "bytes": vram, "busy": busy,
                  "compute": compute, "graphics": graphics}
         self.nvml["processes"].append(entry)

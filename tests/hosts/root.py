@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sysconfig
 import tempfile
+import time
 from pathlib import Path
 
 KiB, MiB, GiB = 1 << 10, 1 << 20, 1 << 30
@@ -56,6 +57,15 @@ def run(*args, env=None, **options):
                             env={"LANG": "C.UTF-8", **_SANITIZER_OPTIONS, **(env or {})})
     _assert_sound(result.returncode, result.stdout, result.stderr)
     return result
+
+
+def wait_until(condition):
+    """Poll until the condition holds, and return its value. The deadline only ends a hang."""
+    deadline = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return value
 
 
 class Root:

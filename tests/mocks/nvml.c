@@ -107,6 +107,11 @@ int nvmlDeviceGetTemperatureThreshold(const json_t *device, int which, unsigned 
 	return SUCCESS;
 }
 
+static uint32_t pid_of(const json_t *process)
+{
+	return (uint32_t)(is(process, "pid", "self") ? getpid() : number(process, "pid"));
+}
+
 static int list(const json_t *device, const char *kind, unsigned *count, struct process *out)
 {
 	unsigned room = *count;
@@ -117,7 +122,7 @@ static int list(const json_t *device, const char *kind, unsigned *count, struct 
 	json_array_foreach(json_object_get(device, "processes"), i, process)
 		if (given(process, kind) && (*count)++ < room)
 			out[*count - 1] =
-				(struct process){ (uint32_t)number(process, "pid"),
+				(struct process){ pid_of(process),
 						  given(process, "bytes") ?
 							  (uint64_t)number(process, "bytes") :
 							  UINT64_MAX };
