@@ -1,0 +1,82 @@
+"""Each way in which a rootless service fails to start: it does fail, check knew, the fix works."""
+
+import json
+
+import pytest
+
+from deploy import (GPU, UNITS, answer, answers, deploy, install_program, journal, start,
+                    write_unit)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def deployed(guest):
+    """The generated unit, and its twin with no gate to keep it from trying."""
+    install_program(guest)
+    deploy(guest, "gated", 8080)
+    unit = guest.run(f"grep -v '^ExecStartPre\\|^Restart\\|^WantedBy' {UNITS}/gated.container")
+    write_unit(guest, "ungated", unit.stdout.replace("8080", "8081"))
+
+
+def failures(guest):
+    result = guest.run(f"tts-preflight --json --engine generic --device {GPU} --user tts"
+                       " --unit gated", check=False)
+    return {f["rule"]: f for f in json.loads(result.stdout)["findings"] if f["status"] == "fail"}
+
+
+def restart_manager(guest):
+    guest.run("systemctl restart user@1000", timeout=300)
+
+
+def assert_denied(guest):
+    guest.run("journalctl --rotate; journalctl --vacuum-time=1s")
+    guest.run("systemctl --user restart ungated", "tts", check=False, timeout=300)
+    journal(guest, "ungated", "Permission denied")
+    assert guest.run("systemctl --user restart gated", "tts", check=False, timeout=300).returncode
+
+
+def assert_mended_by_its_fix(guest, rule):
+    found = failures(guest)
+    assert set(found) == {rule}
+    assert not answers(guest, 8080)
+
+    for command in found[rule]["fix"]["commands"]:
+        guest.run(command, timeout=300)
+
+    assert failures(guest) == {}
+    assert answer(guest, 8080)["pci"] == GPU  # nobody had to start it
+
+
+def test_user_not_in_the_group(guest):
+    guest.run("gpasswd -d tts render")
+    restart_manager(guest)
+
+    assert_denied(guest)
+    journal(guest, "gated", "tts is not in the group render")
+    assert_mended_by_its_fix(guest, "access.node")
+
+
+def test_stale_user_manager(guest):
+    guest.run("gpasswd -d tts render")
+    restart_manager(guest)
+    guest.run("usermod -aG render tts")
+
+    assert_denied(guest)
+    journal(guest, "gated", "after its systemd manager started")
+    assert_mended_by_its_fix(guest, "access.manager-groups")
+
+
+def test_runc(guest):
+    guest.run("usermod -aG render tts; cat >/etc/containers/containers.conf",
+              input=b'[engine]\nruntime = "runc"\n')
+    restart_manager(guest)
+
+    assert_denied(guest)
+    assert_mended_by_its_fix(guest, "access.runtime")
+    assert start(guest, "ungated", 8081)["pci"] == GPU
+
+
+def test_no_linger(guest):
+    guest.run("usermod -aG render tts; loginctl disable-linger tts")
+    guest.wait_for("test $(systemctl is-active user@1000) = inactive")
+
+    assert_mended_by_its_fix(guest, "podman.linger")

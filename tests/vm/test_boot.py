@@ -1,0 +1,68 @@
+"""One deployment through three boots. The tests run in order."""
+
+import pytest
+
+from deploy import GPU, OTHER_GPU, answer, answers, deploy, install_program, journal, write_unit
+
+NUMBERED = """
+[Container]
+Image=localhost/engine
+AddDevice=/dev/dri/renderD129
+GroupAdd=keep-groups
+PublishPort=127.0.0.1:8081:8080
+[Install]
+WantedBy=default.target
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def deployed(guest):
+    install_program(guest)
+    deploy(guest, "tts-engine", 8080)
+    write_unit(guest, "numbered", NUMBERED)
+    write_unit(guest, "first", NUMBERED.replace("D129", "D128").replace("8081", "8082"))
+
+
+def test_starts_at_boot_on_the_chosen_gpu_alone(guest):
+    guest.reboot()
+    engine = answer(guest, 8080)
+
+    assert (engine["pci"], engine["nodes"]) == (GPU, ["renderD129"])
+    assert answer(guest, 8081)["pci"] == GPU
+    assert answer(guest, 8082)["pci"] == OTHER_GPU
+    assert guest.run("stat -c '%a %G' /dev/dri/renderD129").stdout == "660 render\n"
+    assert " user " not in guest.run("loginctl list-sessions --no-legend").stdout
+    assert "127.0.0.1:8080" in guest.run("ss -Hltn sport = 8080").stdout
+    assert guest.run("cat /proc/$(pgrep -fx '/bin/engine --port 8080')/oom_score_adj"
+                     ).stdout == "500\n"
+
+
+def test_keeps_its_gpu_when_the_nodes_are_renumbered(guest):
+    guest.reboot(gpus=("03", "04", "05"))
+    engine = answer(guest, 8080)
+
+    assert (engine["pci"], engine["nodes"]) == (GPU, ["renderD130"])
+    assert answer(guest, 8081)["pci"] == OTHER_GPU
+    assert answer(guest, 8082)["pci"] == "0000:00:03.0"
+
+
+def test_stops_with_its_gpu_and_returns_with_it(guest):
+    driver = "/sys/bus/pci/drivers/virtio-pci"
+
+    guest.run(f"echo {GPU} >{driver}/unbind")
+    guest.wait_for("! systemctl --user -q is-active tts-engine", "tts")
+    guest.run(f"echo {GPU} >{driver}/bind")
+
+    assert answer(guest, 8080)["pci"] == GPU
+
+
+def test_does_not_start_without_its_gpu(guest):
+    # Only the wait for the device is cut short.
+    guest.run("mkdir -p .config/systemd; cat >.config/systemd/user.conf", "tts",
+              input=b"[Manager]\nDefaultDeviceTimeoutSec=5\n")
+    guest.reboot(gpus=("03", "04"))
+
+    journal(guest, "tts-engine", f'no device matches "{GPU}"')
+    assert answer(guest, 8081)["pci"] == OTHER_GPU
+    assert not answers(guest, 8080)
+    guest.wait_for("test $(systemctl --user show -P NRestarts tts-engine) -ge 1", "tts")

@@ -1,0 +1,138 @@
+"""install.sh on a host that has other users and a neighbor, and what reaches the container."""
+
+import shlex
+
+import pytest
+
+import models
+from deploy import (GPU, OTHER_GPU, UNITS, answer, deploy, generate, install_program, start,
+                    write_unit)
+
+NODE = "/dev/dri/renderD129"
+NEIGHBOR = "[Container]\nImage=localhost/engine\nEntrypoint=sleep\nExec=1d\nNetwork=none\n"
+STATE = f"""
+getfacl -p /dev/dri/render*; ls -A /dev /etc/udev/rules.d /var/lib/systemd/linger {UNITS}
+ls -A /etc/containers/systemd; ls -d /var/lib/tts-* || true; cat /etc/group
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def neighbor(guest):
+    install_program(guest)
+    write_unit(guest, "llm", NEIGHBOR)
+    guest.run("systemctl --user start llm", "tts", timeout=300)
+    return guest.run("systemctl --user show -p ActiveState,InvocationID llm", "tts").stdout
+
+
+@pytest.fixture(autouse=True)
+def leaves_the_host_as_it_was(guest, neighbor):
+    before = guest.run(STATE).stdout
+    yield
+    assert guest.run(STATE).stdout == before
+    assert guest.run("systemctl --user show -p ActiveState,InvocationID llm",
+                     "tts").stdout == neighbor
+
+
+def assert_other_keeps_access(guest):
+    guest.run(f": <>{NODE}", "other")
+
+
+def undo(guest, name, user="tts"):
+    guest.run(f"{name}/install.sh --undo", user, timeout=300)
+
+
+def test_group_names_what_a_restart_would_stop_and_offers_the_acl(guest):
+    said = deploy(guest, "grouped", 8080)
+
+    assert "needs root: usermod -aG render tts" in said.stderr
+    assert "(stops llm.service)" in said.stdout and "--access acl" in said.stdout
+    assert_other_keeps_access(guest)
+    installed = guest.run(STATE).stdout
+    guest.run("grouped/install.sh", "tts", timeout=300)
+    assert guest.run(STATE).stdout == installed
+    undo(guest, "grouped")
+
+
+def test_acl_serves_runc_with_no_restart(guest):
+    guest.run("cat >/etc/containers/containers.conf", input=b'[engine]\nruntime = "runc"\n')
+    generate(guest, "listed", 8080, "--access", "acl")
+    guest.run("/home/tts/listed/install.sh", timeout=300)  # as root, for once
+
+    assert start(guest, "listed", 8080)["pci"] == GPU
+    assert_other_keeps_access(guest)
+    assert guest.run(": <>/dev/dri/renderD128", "tts", check=False).returncode
+    undo(guest, "listed")
+    guest.run("rm /etc/containers/containers.conf")
+
+
+def test_world_on_request(guest):
+    deploy(guest, "open", 8080, "--access", "world")
+
+    assert guest.run(f"stat -c %a {NODE} /dev/dri/renderD128").stdout == "666\n660\n"
+    assert start(guest, "open", 8080)["pci"] == GPU
+    undo(guest, "open")
+
+
+def test_rootful(guest):
+    deploy(guest, "system", 8080, "--network", "host", user="root")
+    guest.run("systemctl start system", timeout=300)
+
+    assert answer(guest, 8080)["pci"] == GPU
+    undo(guest, "system", "root")
+
+
+def test_a_file_of_the_users_is_replaced_only_by_force_and_comes_back(guest):
+    write_unit(guest, "mine", NEIGHBOR)
+    generate(guest, "mine", 8080, "--access", "acl")
+
+    refused = guest.run("mine/install.sh", "tts", check=False)
+    assert refused.returncode == 1 and "--force" in refused.stderr
+    assert not guest.run("ls /etc/udev/rules.d").stdout
+    guest.run("mine/install.sh --force", "tts", timeout=300)
+    undo(guest, "mine")
+    assert guest.run(f"cat {UNITS}/mine.container; rm {UNITS}/mine.container").stdout == NEIGHBOR
+
+
+class TestOpenNodes:
+    @pytest.fixture(scope="class", autouse=True)
+    def open_nodes(self, guest):
+        reload = "udevadm control --reload; udevadm trigger --settle -c add -s drm"
+        guest.run(f"cat >/etc/udev/rules.d/70-open.rules; {reload}",
+                  input=b'KERNEL=="renderD*", MODE="0666"\n')
+        yield
+        guest.run(f"rm /etc/udev/rules.d/70-open.rules; {reload}")
+
+    def test_odd_text_reaches_the_container_and_the_node_stays_open(self, guest, tmp_path):
+        name = """a "b" 'c' 100% $HOME ${USER} %h \\n.gguf"""
+        words = ["--port", "8080", name, "x;y", "$", "é#"]
+        guest.put(models.gguf(tmp_path / "m.gguf", "llama"), f"/home/tts/my $dir %u/{name}", "tts")
+        guest.run(f"ln -sf {shlex.quote(f'my $dir %u/{name}')} cached.gguf", "tts")
+        deploy(guest, "odd", 8080, "--model", f"my $dir %u/{name}", "--model", "cached.gguf",
+               "--exec", shlex.join(words), "--env", f"ODD={name}")
+        engine = start(guest, "odd", 8080)
+
+        assert engine["argv"][1:] == words
+        assert engine["env"]["ODD"] == name
+        assert engine["models"] == [name, "cached.gguf"]
+        guest.run("podman exec systemd-odd grep -q GGUF /models/cached.gguf", "tts")
+        assert guest.run(f"stat -c %a {NODE}; id -nG tts").stdout == "666\ntts\n"
+        undo(guest, "odd")
+
+    def test_dropin_mends_a_unit_that_passed_the_wrong_card(self, guest):
+        write_unit(guest, "own", "[Container]\nImage=localhost/engine\n"
+                   "AddDevice=/dev/dri/renderD128\nPublishPort=127.0.0.1:8080:8080\n")
+        assert start(guest, "own", 8080)["pci"] == OTHER_GPU
+
+        generate_part = f"tts-preflight generate --engine generic --device {GPU} --unit own --print"
+        guest.run(f"""
+            {generate_part} udev | sudo tee /etc/udev/rules.d/99-own.rules
+            sudo udevadm control --reload; sudo udevadm trigger --settle {NODE}
+            mkdir {UNITS}/own.container.d
+            {generate_part} dropin >{UNITS}/own.container.d/50-tts-preflight.conf
+            systemctl --user daemon-reload""", "tts")
+        engine = start(guest, "own", 8080)
+
+        assert (engine["pci"], engine["nodes"]) == (GPU, ["renderD129"])
+        guest.run(f"""
+            systemctl --user stop own; rm -r {UNITS}/own.*; sudo rm /etc/udev/rules.d/99-own.rules
+            sudo udevadm control --reload; sudo udevadm trigger --settle {NODE}""", "tts")
