@@ -1,6 +1,17 @@
-"""The program's JSON documents: dictionaries, with the run's returncode and stderr."""
+"""The program's JSON documents: dictionaries, held against their schemas."""
 
+import functools
 import json
+
+import jsonschema
+
+from .root import SOURCE
+
+
+@functools.lru_cache(maxsize=None)
+def validator(name):
+    schema = json.loads((SOURCE / f"schemas/{name}.schema.json").read_text())
+    return jsonschema.Draft202012Validator(schema)
 
 
 def _only(matches, what, among):
@@ -9,13 +20,21 @@ def _only(matches, what, among):
 
 
 class Document(dict):
+    """It also has the run's returncode and stderr."""
+
+    schema = None
+
     def __init__(self, result):
         assert result.stdout, f"exit {result.returncode} with no output: {result.stderr}"
         super().__init__(json.loads(result.stdout))
         self.returncode, self.stderr = result.returncode, result.stderr
+        if self.schema:
+            validator(self.schema).validate(self)
 
 
 class Census(Document):
+    schema = "census"
+
     def device(self, device):
         """By its id, or by what a builder returned."""
         name = getattr(device, "id", device)
@@ -31,6 +50,8 @@ class Census(Document):
 
 
 class Report(Document):
+    schema = "report"
+
     def all(self, rule):
         """Every finding of a rule."""
         return [f for f in self["findings"] if f["rule"] == rule]
