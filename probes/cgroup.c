@@ -14,6 +14,11 @@ const char *cgroup_directory(const char *cgroup)
 	return text("%s%s", root, cgroup);
 }
 
+const char *cgroup_of_manager(uid_t uid)
+{
+	return uid ? text("/user.slice/user-%u.slice/user@%u.service", uid, uid) : "/system.slice";
+}
+
 int64_t cgroup_anon_bytes(const char *cgroup)
 {
 	return parse_number(
@@ -44,6 +49,19 @@ json_t *cgroup_tightest_limit(const char *cgroup)
 		j_set_int(tightest, "used_bytes", used);
 	}
 	return tightest;
+}
+
+void cgroup_add_pids(json_t *pids, const char *cgroup)
+{
+	const char *directory = cgroup_directory(cgroup);
+	_cleanup_free_ char *procs = read_file(text("%s/cgroup.procs", directory), TEXT_FILE_MAX);
+	_cleanup_closedir_ DIR *dir = opendir(directory);
+
+	FOREACH_LINE(line, procs)
+		json_array_append_new(pids, json_integer(parse_number(line, 10)));
+	FOREACH_DIRENT(entry, dir)
+		if (entry->d_type == DT_DIR)
+			cgroup_add_pids(pids, text("%s/%s", cgroup, entry->d_name));
 }
 
 json_t *cgroup_services(const char *cgroup)

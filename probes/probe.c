@@ -28,6 +28,7 @@ static const struct probe *const probes[] = {
 	&service_probe,
 	&cdi_probe,
 	&tenants_probe,
+	&deployments_probe,
 	&locks_probe,
 	&validate_probe,
 };

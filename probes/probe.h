@@ -31,8 +31,8 @@ struct probe {
 
 extern const struct probe host_probe, modules_probe, bus_probe, amdgpu_probe, nvidia_probe,
 	xdna_probe, hexagon_probe, npu_probe, vulkan_probe, nvml_probe, drm_probe, xdna_ioctl_probe,
-	xrt_probe, podman_probe, service_probe, cdi_probe, tenants_probe, locks_probe,
-	validate_probe;
+	xrt_probe, podman_probe, service_probe, cdi_probe, tenants_probe, deployments_probe,
+	locks_probe, validate_probe;
 
 /* Whether this run cares about a device, and whether it may open it too. */
 bool probe_wants(const json_t *device);

@@ -111,7 +111,7 @@ static void read_units(json_t *service, const char *cgroup)
 static void service_start(json_t *census, const struct probe_options *options)
 {
 	json_t *service = j_object(census, "service");
-	const char *cgroup = "/system.slice";
+	const char *cgroup = cgroup_of_manager(0);
 
 	j_set_bool(service, "rootful", !options->user);
 	if (options->user) {
@@ -121,8 +121,7 @@ static void service_start(json_t *census, const struct probe_options *options)
 			probe_failed("the account %s cannot be looked up", options->user);
 			return;
 		}
-		cgroup = text("/user.slice/user-%u.slice/user@%u.service", account->pw_uid,
-			      account->pw_uid);
+		cgroup = cgroup_of_manager(account->pw_uid);
 		read_account(service, account);
 		j_set_bool(service, "linger",
 			   path_exists(text("/var/lib/systemd/linger/%s", options->user)));

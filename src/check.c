@@ -22,6 +22,7 @@ static int run_check(const json_t *args)
 	options_exclude(args, "gate", "strict");
 	json_array_extend(skip, options.skip);
 	j_add_str(skip, gate ? "xrt" : NULL);
+	j_add_str(skip, "deployments");
 	options.skip = skip;
 	options.focus = true;
 	options.spare_podman = gate || j_true(args, "no-container");
