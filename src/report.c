@@ -1,6 +1,7 @@
 #include "src/report.h"
 
 #include "src/output.h"
+#include "src/prometheus.h"
 #include "src/report-text.h"
 
 static void describe_plan(json_t *object, const struct plan *plan)
@@ -77,7 +78,7 @@ size_t report_count(const json_t *report, const char *status)
 
 int report_output(const json_t *args, json_t *report)
 {
-	static const struct printer printer = { .text = report_print };
+	static const struct printer printer = { report_print, report_prometheus };
 	bool doubt = report_count(report, "warn") || report_count(report, "unknown");
 	bool ready = !report_count(report, "fail") && !(doubt && j_true(args, "strict"));
 
