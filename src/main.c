@@ -8,6 +8,7 @@ static const struct command *const commands[] = {
 	&check_command,
 	&census_command,
 	&generate_command,
+	&diff_command,
 	&explain_command,
 };
 
