@@ -1,0 +1,127 @@
+tts-preflight-census(5)
+
+# NAME
+
+tts-preflight-census - the JSON that describes a host's GPUs and NPUs
+
+# DESCRIPTION
+
+*tts-preflight census --json* prints what is true of a host whatever gets
+deployed. *--census* _FILE_ and *diff* read it back, on any machine, up to 64
+MiB.
+
+Null is unknown; *probes* says why. A probe that is left out makes no member.
+Sizes are integers whose names end in *\_bytes*. While *schema_version* is 1,
+members may be added, but none is renamed, retyped or removed. The JSON Schema,
+_share/tts-preflight/schemas/census.schema.json_ under the installation's
+prefix, lists those that this page does not.
+
+# MEMBERS
+
+*tool_version*, *time*
+	Which program took it, and when, in seconds since the epoch.
+
+*host*
+	The name, kernel, *memory*, load and SELinux mode; the TTM limit; the
+	options and blacklists of accelerator modules.
+
+*devices*
+	Every GPU and NPU on the PCI and platform buses, with or without a driver.
+
+*vulkan*
+	How each driver manifest fared, and under *software* the devices that run
+	on the CPU, which never count as GPUs.
+
+*nvidia*, *cdi*, *xrt*, *podman*
+	The versions and state of that software.
+
+*service*
+	The account that the engine would run as, chosen with *--user* or
+	*--rootful*: its groups, subordinate ids and user manager. For any other
+	account, a saved census answers "unknown".
+
+*tenants*
+	*complete* is whether every process showed its open files.
+
+*deployments*
+	The generated units that are installed.
+
+*locks*, *validation*
+	What *--lock* and *--validate* asked for.
+
+*probes*
+	Each probe's *name*, its *status* (ok, skipped, failed or timeout) and the
+	*reason*.
+
+# A DEVICE
+
+*id*
+	The PCI address, or the platform device's name. Node numbers are no
+	identity.
+
+*kind*, *vendor*, *name*, *arch*, *integrated*
+	What it is. *kind* is gpu or npu; *arch* is such as gfx1151, sm_86 or npu5.
+
+*driver*
+	The kernel driver; null when none is bound.
+
+*power_state*
+	active or suspended. A suspended device is not opened unless it is named
+	with *--device*, or *--wake* is given.
+
+*nodes*
+	Each with its *path*, *type*, *owner*, *group*, *mode*, *acl* and *links*.
+
+*memory*
+	The total and used bytes of VRAM and GTT.
+
+*vulkan*
+	One entry for each driver that offers it, with its *heaps*.
+
+*npu*
+	Firmware, memory and hardware contexts; null for a GPU.
+
+*tenants*
+	The processes that hold it, with their *unit* and memory.
+
+# A DEPLOYMENT
+
+A unit counts as generated when it, or a drop-in, has the gate: an
+*ExecStartPre=* that runs *check --gate*. The search covers rootful units, and
+those of each account that lingers or is logged in, as far as the caller may
+read them. Root sees them all.
+
+*unit*, *user*, *uid*
+	The service, and whose it is. *user* is null for a rootful one.
+
+*engine*, *backend*, *device*
+	As the gate names them.
+
+*running*
+	Whether the service has a cgroup.
+
+*on_device*
+	True when its processes hold at least 64 MiB of the device's memory, or a
+	context of an XDNA NPU. Where the driver tells neither, an open node
+	counts. False when it is stopped or the device is gone. Null for the CPU
+	backend, and when its processes cannot be seen. This says that the engine
+	is loaded there; only *verify* shows that it works there.
+
+# REDACTION
+
+*census --redact* prints a census for a bug report, with *redacted* set. The
+names of the host, accounts, groups, processes, units and containers become
+stand-ins such as user1, in paths and messages too, and so does every UUID. A
+census holds no serial numbers.
+
+What stays: PCI addresses, models, versions, numeric ids, the rest of each path,
+the groups root, render and video, and the names of generated units. So does a
+name inside a path that is a common word there, such as nvidia.
+
+It replays to the same verdict. Leave out *--user*, as the account has another
+name. Do not install files that were generated from it.
+
+# SEE ALSO
+
+*tts-preflight*(1), *tts-preflight-diff*(1), *tts-preflight-report*(5),
+*tts-preflight-metrics*(7)

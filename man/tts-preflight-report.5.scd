@@ -1,0 +1,67 @@
+tts-preflight-report(5)
+
+# NAME
+
+tts-preflight-report - the JSON that check, audit and verify print
+
+# DESCRIPTION
+
+With *--json*, these commands print one report. Null, sizes and
+*schema_version* are as in *tts-preflight-census*(5). The JSON Schema is
+_share/tts-preflight/schemas/report.schema.json_ under the installation's
+prefix.
+
+# MEMBERS
+
+*verdict*
+	ready or not-ready. It is not-ready when a finding failed, and with
+	*--strict* also when one warned or is unknown.
+
+*plan*
+	The *engine*, *backend* and *device*; *need_bytes* and *headroom_bytes*;
+	and *limited_by*, which is vram, gtt, host-ram, cgroup or vulkan-budget.
+	*device* is null for the CPU, and *backend* too when nothing can run the
+	engine.
+
+*candidates*
+	From *check*: each device, whether it is *usable*, and the *reason* that it
+	was chosen or not.
+
+*findings*
+	All of them, passes too. A rule may have several, or none.
+
+# A FINDING
+
+*rule*
+	An id out of *tts-preflight-rules*(7).
+
+*status*
+	pass, warn, fail, unknown or skip. Unknown means that the rule could not
+	tell; it is never a pass.
+
+*message*
+	For people. Its wording may change, so match on *rule* and *status*.
+
+*device*, *file*, *line*
+	What it is about; null where that does not apply.
+
+*evidence*
+	The figures behind it. Each rule has members of its own.
+
+*fix*
+	Null, or the way to mend it that takes the least privilege: a *summary*;
+	*commands*, which are lines for a shell; *needs*, out of root, reboot,
+	restart and rebuild; and *stops*, the units that it would stop.
+
+*alternatives*
+	Other fixes, where there are any.
+
+# EXAMPLE
+
+```
+$ tts-preflight --json | jq -r '.findings[] | select(.status == "fail") | .rule'
+```
+
+# SEE ALSO
+
+*tts-preflight*(1), *tts-preflight-metrics*(7)
