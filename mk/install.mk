@@ -1,0 +1,60 @@
+# `make install` and `make uninstall`, under $(DESTDIR)$(PREFIX). Only they and `make man` need scdoc.
+
+SCDOC ?= scdoc
+INSTALL ?= install
+
+# The program finds its helper by this layout, so only the prefix can be moved.
+bin_dir = $(DESTDIR)$(PREFIX)/bin
+libexec_dir = $(DESTDIR)$(PREFIX)/libexec/tts-preflight
+data_dir = $(DESTDIR)$(PREFIX)/share/tts-preflight
+doc_dir = $(DESTDIR)$(PREFIX)/share/doc/tts-preflight
+man_dir = $(DESTDIR)$(PREFIX)/share/man
+completion_dir = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
+unit_dir = $(DESTDIR)$(PREFIX)/lib/systemd/system
+
+MAN_PAGES := $(patsubst %.scd,$(BUILD)/%,$(wildcard man/*.scd)) $(BUILD)/man/tts-preflight-rules.7
+DATA_FILES := $(wildcard schemas/*.json examples/*.json) contrib/alerts.yml contrib/dashboard.json
+DOC_FILES := $(wildcard README.md docs/*.md)
+METRICS_UNIT = tts-preflight-metrics
+
+man_page_path = "$(man_dir)/man$(subst .,,$(suffix $1))/$(notdir $1)"
+
+# Ends a command that $(foreach) repeats, so that each stands and fails alone.
+define newline
+
+
+endef
+
+man: $(MAN_PAGES)
+
+$(BUILD)/man/%: man/%.scd
+	@mkdir -p $(@D)
+	$(SCDOC) <$< >$@
+
+$(BUILD)/man/tts-preflight-rules.7: scripts/rules-page.sh $(BUILD)/tts-preflight
+	@mkdir -p $(@D)
+	scripts/rules-page.sh $(BUILD)/tts-preflight >$@.scd
+	$(SCDOC) <$@.scd >$@
+
+install: all man
+	$(INSTALL) -D -t "$(bin_dir)" $(BUILD)/tts-preflight
+	$(INSTALL) -D -t "$(libexec_dir)" $(BUILD)/tts-preflight-vulkan
+	$(INSTALL) -Dm644 contrib/completion.bash "$(completion_dir)/tts-preflight"
+	$(INSTALL) -Dm644 -t "$(unit_dir)" contrib/$(METRICS_UNIT).service contrib/$(METRICS_UNIT).timer
+	sed -i 's|^ExecStart=tts-preflight|ExecStart="$(PREFIX)/bin/tts-preflight"|' \
+		"$(unit_dir)/$(METRICS_UNIT).service"
+	$(foreach f,$(MAN_PAGES),$(INSTALL) -Dm644 $f $(call man_page_path,$f)$(newline))
+	$(foreach f,$(DATA_FILES),$(INSTALL) -Dm644 $f "$(data_dir)/$f"$(newline))
+	$(foreach f,$(DOC_FILES),$(INSTALL) -Dm644 $f "$(doc_dir)/$f"$(newline))
+
+uninstall:
+	rm -f "$(bin_dir)/tts-preflight" "$(libexec_dir)/tts-preflight-vulkan" \
+		"$(completion_dir)/tts-preflight" \
+		"$(unit_dir)/$(METRICS_UNIT).service" "$(unit_dir)/$(METRICS_UNIT).timer"
+	rm -f $(foreach f,$(MAN_PAGES),$(call man_page_path,$f))
+	rm -f $(DATA_FILES:%="$(data_dir)/%") $(DOC_FILES:%="$(doc_dir)/%")
+	for dir in "$(libexec_dir)" "$(data_dir)" "$(doc_dir)"; do \
+		[ ! -d "$$dir" ] || find "$$dir" -type d -empty -delete; \
+	done
+
+.PHONY: man install uninstall
