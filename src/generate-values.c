@@ -78,7 +78,6 @@ json_t *template_values(const struct plan *plan)
 	json_object_update_new(values, build_make(plan));
 	j_set(values, "container_user", j_get(values, "user"));
 	j_set_str(values, "user", plan->user);
-	j_set_str(values, "account", either(plan->user, "root"));
 	j_set_str(values, "target", plan->user ? "default.target" : "multi-user.target");
 	j_set_str(values, "engine", plan_engine(plan));
 	j_set_str(values, "backend_title", plan->backend->title);
