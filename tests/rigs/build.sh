@@ -70,7 +70,7 @@ build() (
 	DEST=$RIGS/$rig
 
 	case $rig in
-	debian | guest) base=minimal ;;
+	builder | debian | guest) base=minimal ;;
 	*) base= ;;
 	esac
 	[ -z "$base" ] || build "$base"

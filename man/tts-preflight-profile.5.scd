@@ -1,0 +1,192 @@
+tts-preflight-profile(5)
+
+# NAME
+
+tts-preflight-profile - what tts-preflight knows of an engine
+
+# DESCRIPTION
+
+A profile is one JSON file of up to 1 MiB, given with *--engine* _FILE_. It is
+held strictly against _profile.schema.json_: an unknown key is an error.
+*tts-preflight explain* _FILE_ checks and describes one, and *explain --json*
+_ENGINE_ prints a built-in one to start from.
+
+A size is a string such as *"4GiB"*.
+
+# KEYS
+
+*schema_version*, *name*, *summary*
+	Required. The version is 1.
+
+*extends*
+	A built-in engine, which supplies each top-level key that is left out.
+
+*need*, *port*, *backends*
+	Required, unless inherited: the typical memory, the usual port, and the
+	backends, the best first.
+
+*compute*
+	The allowance for compute buffers, added to the models. The default is 1 GiB.
+
+*host_need*
+	Host RAM that the engine takes beside a discrete GPU. The default is 512 MiB.
+
+*image*, *entrypoint*
+	The default image, and the server's path in it.
+
+*non_root*, *fixed_port*, *needs_exec*
+	True if the image runs as an ordinary user; if it listens on *port* whatever
+	is asked; if the engine has no command line without *--exec*.
+
+*args*
+	Groups of words, such as *["--port", "{{port}}"]*. A group with a
+	placeholder that has no value is left out whole.
+
+*env*
+	Variables, by name.
+
+*config*
+	The content of a JSON file to generate and mount for the engine.
+
+*models*, *build*, *faults*
+	See below.
+
+*notes*
+	Sentences for *explain*.
+
+# PLACEHOLDERS
+
+In *args*, *env*, *config* and *cmake*:
+
+[[ {{host}}, {{port}}
+:[ where to listen
+|  {{backend}}, {{device}}
+:  the backend's *name* and *device*
+|  {{arch}}, {{compute_capability}}
+:  such as gfx1151, and 86
+|  {{core}}
+:  the number of a Hexagon core
+|  {{config}}
+:  the path of the configuration
+|  {{_ROLE_}}
+:  the path of that model
+
+# BACKENDS
+
+*name*
+	*vulkan*, *cuda*, *hip*, *xdna*, *hexagon*, *rknn* or *cpu*.
+
+*why*
+	Why it ranks above the next.
+
+*device*
+	What the engine calls the device, which is the only one that it sees.
+
+*args*, *env*, *cmake*
+	Added to the profile's.
+
+*image*, *compute*, *config*
+	In place of the profile's.
+
+*roles*
+	Optional models that this backend requires.
+
+*min_firmware*
+	The oldest XDNA firmware that works.
+
+*limits*
+	What only warns: the size of a *session*, the *tensor_types* that run, and
+	the most *quantized_rows* in a tensor.
+
+# MODELS
+
+Each file that the user names takes the first free role that suits it.
+
+*role*
+	Its name, which is also its placeholder.
+
+*format*
+	*gguf* or *folder*. Left out, any file will do.
+
+*architectures*
+	The values of *general.architecture* that suit.
+
+*file_names*
+	Globs, separated by commas. They decide when there are no *architectures*,
+	and for a file that cannot be read, as on another host.
+
+*contains*
+	Files that a folder must hold.
+
+*tensor_types*
+	Types that the engine runs. Any other warns.
+
+*example*
+	A file name for placeholders and advice.
+
+*optional*, *repeats*
+	True if the role may be left empty; if it takes any number of files.
+
+*copies*
+	How many times the weights are loaded.
+
+*kv_cache*
+	Its *size*. With *positions* and *element_bytes* it is worked out from the
+	header instead, whose keys start with *key_prefix* or else the architecture.
+
+# BUILD
+
+Left out, the engine has nothing to build.
+
+*cmake*
+	Options for every backend.
+
+*switches*
+	The CMake option of each backend. The chosen one is set ON, and the others
+	OFF.
+
+*needs*
+	*["espeak"]* adds eSpeak-ng's library and data to the packages.
+
+*notes*
+	Comments for the build file.
+
+# FAULTS
+
+*id*, *message*, *fix*, *source*, *seen_in*
+	What goes wrong, what to do, who says so, and in which versions.
+
+*status*
+	*note* shows only in *explain*. *warn* is a finding. *fail* rules the
+	backend out for that device, and must be *confirmed*.
+
+*confirmed*
+	Whether the source settles it.
+
+*when*
+	All that it holds must be true: *backends*; *driver* and *arch*, which are
+	globs; *integrated*; *setting*, which is a JSON *file* in a model's folder
+	whose *key* *lacks* a number.
+
+# EXAMPLE
+
+```
+{
+  "schema_version": 1,
+  "name": "mine",
+  "summary": "my engine",
+  "need": "2GiB",
+  "port": 5000,
+  "entrypoint": "/app/serve",
+  "args": [["-m", "{{model}}"], ["--listen", "{{host}}:{{port}}"]],
+  "models": [{ "role": "model", "format": "gguf" }],
+  "backends": [
+    { "name": "vulkan", "args": [["--device", "Vulkan0"]] },
+    { "name": "cpu" }
+  ]
+}
+```
+
+# SEE ALSO
+
+*tts-preflight*(1), *tts-preflight-generate*(1)

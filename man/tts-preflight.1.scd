@@ -1,0 +1,233 @@
+tts-preflight(1)
+
+# NAME
+
+tts-preflight - get a text-to-speech engine onto the right GPU or NPU
+
+# SYNOPSIS
+
+*tts-preflight* [*check*] [_OPTION_]...++
+*tts-preflight census* [_OPTION_]...++
+*tts-preflight generate* [_OPTION_]... *--output-dir* _DIR_ | *--print* _PART_++
+*tts-preflight audit* [_OPTION_]... [_FILE_|_DIR_]...++
+*tts-preflight verify* [_OPTION_]...++
+*tts-preflight diff* _OLD_ _NEW_++
+*tts-preflight explain* [_RULE_|_ENGINE_]
+
+# DESCRIPTION
+
+An engine in a rootless Podman container can start on the wrong card, or fall
+back to the CPU, and look healthy. *tts-preflight* finds that out before the
+first start, writes the files that prevent it, and proves afterwards where the
+engine runs.
+
+It needs no root. It writes only where it is told to, takes no lock, and wakes
+no sleeping device unless that device is named. Vendor code runs in child
+processes under a deadline, so a driver that hangs or crashes costs one finding.
+What it cannot read is unknown, never a pass.
+
+# COMMANDS
+
+*check*
+	Says which device the engine can use, whether it fits, and whether the
+	service can open it. Every failure comes with its fix. The rules are in
+	*tts-preflight-rules*(7).
+
+*census*
+	Lists every GPU and NPU, its memory, and who holds it. See
+	*tts-preflight-census*(5).
+
+*generate*
+	Writes the Quadlet unit, udev rule, build flags and an install script. See
+	*tts-preflight-generate*(1).
+
+*audit*
+	Holds your own units, Containerfiles and udev rules against this host. See
+	*tts-preflight-audit*(1).
+
+*verify*
+	Proves that a running engine uses the device, and judges its speech. See
+	*tts-preflight-verify*(1).
+
+*diff*
+	Says what changed between two censuses. See *tts-preflight-diff*(1).
+
+*explain*
+	Describes a rule, a family of rules, an engine or a profile's file. Alone,
+	it lists them.
+
+# THE HOST
+
+*--device* _SELECTOR_
+	A PCI address (the domain is optional), a platform device's name, a node or
+	a link to one, a driver, a vendor, an architecture such as *gfx1151*, a
+	UUID, *HTP*_N_ for a Hexagon core, or *igpu*, *dgpu* or *npu*. It must match
+	one device. That device may be woken, and *check* and *generate* load no
+	other's driver. Left out, *check* recommends one.
+
+*--user* _NAME_, *--rootful*
+	Whose service is judged. The default is the caller's, or under *sudo*(8)
+	its caller's; for root it is a rootful one.
+
+*--census* _FILE_
+	Use the output of *census --json*, or with *-* standard input, and probe
+	nothing. The service is the one that the census describes. Models are still
+	read here.
+
+*--skip* _PROBE_
+	Leave a probe out. The slow ones are *vulkan* and *podman*; *census
+	--verbose* lists them all. May be repeated.
+
+*--timeout* _SECONDS_
+	Each probe's deadline. The default is 5.
+
+*--wake*
+	Probe sleeping devices too.
+
+*--xrt-prefix* _DIR_
+	Where AMD's XRT is unpacked. By default _/opt/xilinx/xrt_ is tried, and then
+	the distribution's.
+
+# THE DEPLOYMENT
+
+*--engine* _NAME_|_FILE_
+	A built-in engine, by default *qwentts*, or a profile of your own. See
+	*tts-preflight-profile*(5).
+
+*--backend* *vulkan*|*cuda*|*hip*|*xdna*|*hexagon*|*rknn*|*cpu*
+	The default is the best that the engine has for the device.
+
+*--model* _FILE_
+	A GGUF file, any shard of one, or a folder. May be repeated, in any order.
+	The need is then the weights, the KV cache, and the profile's allowance for
+	compute buffers. Only headers are read.
+
+*--need* _SIZE_
+	The need outright. *4GiB*, *4G* and *4096MiB* count in 1024s, *3.5GB* in
+	1000s. With neither this nor a model, the profile's typical need is used.
+
+*--reserve* _SIZE_
+	Headroom to leave for a neighbor that is not loaded yet.
+
+*--no-container*
+	The engine is a bare binary: leave out Podman's rules.
+
+*--access* *auto*|*none*|*group*|*acl*|*world*
+	How the service gets its nodes. See *tts-preflight-generate*(1), which also
+	has the options that describe the container.
+
+*--unit* _NAME_
+	The unit's name, by default *tts-engine*. What a running unit of that name
+	holds counts as free, since a redeploy stops it first.
+
+# CHECK AND CENSUS
+
+*--strict*
+	Have *check* fail on a warning or an unknown too.
+
+*--gate*
+	Run only the rules that should keep an engine from starting: a wrong or
+	missing device, a node that will not open, and no fit. Unknown never blocks,
+	and Podman is not run.
+
+*--passes* _PATH_|_CDI-NAME_
+	What the unit passes to the container. *check* fails if it is not the
+	chosen device.
+
+*--probe-image*
+	Start a throwaway container of *--image*, with no network and no pull, and
+	report what the engine would find there.
+
+*--validate*
+	Run *xrt-smi validate*, which loads the XDNA NPU. It does not run while
+	someone holds an NPU context or a *--lock*, unless *--force* is given.
+	*--validate-timeout* _SECONDS_ is its deadline, by default 300.
+
+*--lock* _FILE_
+	Show who holds a lock file, for how long that process has lived, whether it
+	has a device open, and who waits. May be repeated.
+
+*--redact*
+	Have *census* leave out host, user and process names, UUIDs and serial
+	numbers. The result still replays to the same verdict.
+
+# OUTPUT
+
+*--format* *text*|*json*|*prometheus*, *--json*
+	See *tts-preflight-report*(5), *tts-preflight-census*(5) and
+	*tts-preflight-metrics*(7).
+
+*--output* _FILE_
+	Write there, all or nothing.
+
+*--verbose*
+	Show passes and details too.
+
+*--help*, *--version*
+
+# HEADROOM
+
+[[ *Device*
+:[ *Headroom*
+|  AMD APU
+:  free GTT or available RAM, whichever is less, plus the free carve-out
+|  Other integrated GPU, NPU
+:  available RAM
+|  Discrete GPU
+:  free VRAM
+|  CPU
+:  available RAM, or what the service's cgroup leaves
+
+The GTT ceiling is the smaller of the GTT size and the TTM limit. Vulkan's
+budgets win where they come to less, but on an APU they are a quota and not
+memory. Swap never counts. The check fails when the need is above the headroom,
+and warns when under 1 GiB or a tenth of it would be left.
+
+# EXIT STATUS
+
+*0*
+	Nothing failed.
+
+*1*
+	A check failed, or for *diff* something changed.
+
+*2*
+	Bad usage or unusable input. One line on standard error names the cause.
+
+*3*
+	*verify* found no fault, but could not prove all that it ran.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	Turns colour off. Colour is used only on a terminal.
+
+*VK_DRIVER_FILES*
+	The Vulkan manifests to probe, in place of the installed ones.
+
+# LIMITS
+
+A census may be 64 MiB; a profile, unit, rules file or Containerfile 1 MiB; a
+GGUF header 1 GiB; a child's output or an HTTP reply 256 MiB.
+
+Other users' processes are seen only by root. Where they are missed, the output
+says so.
+
+# EXAMPLES
+
+Will these models fit on the integrated GPU, for the user tts?
+
+```
+tts-preflight --user tts --device igpu \\
+    --model talker.gguf --model codec.gguf
+```
+
+Check another host from here:
+
+```
+ssh HOST tts-preflight census --json | tts-preflight --census -
+```
+
+# SEE ALSO
+
+*podman-systemd.unit*(5), *udev*(7)
