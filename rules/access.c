@@ -20,9 +20,15 @@ static const json_t *node_behind_group(const struct plan *plan, const json_t *la
 	return NULL;
 }
 
+/* A unit of the user's own is mended in place, by the audit's fixes, and not generated again. */
+static bool is_generated(const struct plan *plan)
+{
+	return !j_get(plan->observations, "unit");
+}
+
 static void offer_acl(const struct plan *plan, json_t *finding)
 {
-	if (!device_needs_cdi(plan->device))
+	if (!device_needs_cdi(plan->device) && is_generated(plan))
 		fix(finding, "root",
 		    "generate with --access acl, and run its install.sh (stops nothing)");
 }
@@ -42,8 +48,9 @@ static void fix_closed_node(const struct plan *plan, json_t *finding, const json
 			    shell_quote(plan->user));
 		fix_restart_manager(way, plan);
 	} else if (permission_group_serves(node)) {
-		fix(finding, "",
-		    "keep the account's groups in the container: generate with --access group");
+		if (is_generated(plan))
+			fix(finding, "",
+			    "keep the account's groups in the container: generate with --access group");
 	} else if (device_needs_cdi(plan->device)) {
 		fix(finding, "root reboot",
 		    "drop the NVreg_DeviceFile options of the nvidia module, which close its nodes");

@@ -1,5 +1,7 @@
 #include "rules/launch.h"
 
+#include <ctype.h>
+
 #include "lib/hardware.h"
 #include "lib/quote.h"
 #include "lib/template.h"
@@ -58,13 +60,19 @@ json_t *launch_placeholders(const struct plan *plan)
 }
 
 /* systemd would escape a - or . in the name of the link's device unit. */
+const char *launch_link(const char *unit, const char *kind)
+{
+	char *name = text("%s_%s", unit, kind);
+
+	for (char *c = name; *c; c++)
+		if (!isascii(*c) || !isalnum(*c))
+			*c = '_';
+	return text("/dev/%s", name);
+}
+
 static const char *link_of(const struct plan *plan)
 {
-	char *link = text("/dev/%s_%s", plan->unit, plan->backend->kind);
-
-	for (char *c = link; (c = strpbrk(c, "-."));)
-		*c = '_';
-	return link;
+	return launch_link(plan->unit, plan->backend->kind);
 }
 
 static void add_devices(json_t *launch, const struct plan *plan)

@@ -25,5 +25,8 @@
  */
 json_t *launch_make(const struct plan *plan);
 
+/* The name in /dev for a unit's "gpu" or "npu". */
+const char *launch_link(const char *unit, const char *kind);
+
 /* A new object with the value of each {{name}} that a profile may use. */
 json_t *launch_placeholders(const struct plan *plan);

@@ -25,6 +25,11 @@ bool profile_is_built_in(const char *name)
 	return embedded_text(text(DIRECTORY "%s.json", name));
 }
 
+json_t *profile_built_in(const char *name)
+{
+	return embedded_json(text(DIRECTORY "%s.json", name));
+}
+
 static const char *check_placeholders(const json_t *profile, const json_t *value)
 {
 	const char *key, *problem = NULL;
@@ -72,7 +77,7 @@ static json_t *read_profile(const char *name)
 	json_auto_t *names = profile_names();
 
 	if (j_has(names, name))
-		return json_deep_copy(embedded_json(text(DIRECTORY "%s.json", name)));
+		return json_deep_copy(profile_built_in(name));
 	if (!contains(name, "/") && !endswith(name, ".json") && !path_exists(name))
 		die("no engine \"%s\"; give a profile's file, or one of %s", name,
 		    j_join(names, ", "));

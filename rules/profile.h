@@ -8,6 +8,7 @@
 
 json_t *profile_names(void); /* a new array */
 bool profile_is_built_in(const char *name);
+json_t *profile_built_in(const char *name); /* borrowed and as written, or NULL */
 
 /* A new, valid profile, by name or from a file. Dies on any fault. */
 json_t *profile_load(const char *name_or_path);
