@@ -8,7 +8,7 @@
 #include "lib/script.h"
 
 #define BLANKS " \t\r"
-#define INSTRUCTIONS                                                                          \
+#define INSTRUCTIONS                                                                            \
 	"ADD ARG CMD COPY ENTRYPOINT ENV EXPOSE FROM HEALTHCHECK LABEL MAINTAINER ONBUILD RUN " \
 	"SHELL STOPSIGNAL USER VOLUME WORKDIR"
 #define SUBSTITUTION_BUDGET MIB
@@ -121,7 +121,8 @@ static const char *next_delimiter(const char **at)
 	char quote = '\0';
 
 	for (const char *s = *at; *s; s++) {
-		const char *word = quote || !strchr(BLANKS "\n", *s) ? NULL : startswith(s + 1, "<<");
+		const char *word =
+			quote || !strchr(BLANKS "\n", *s) ? NULL : startswith(s + 1, "<<");
 
 		if (*s == '\\' && s[1] && s[1] != '\n')
 			s++;
@@ -178,6 +179,24 @@ static bool runs_heredoc(const json_t *command)
 	return heredoc;
 }
 
+/* Notes the earlier stages that a --from=NAME or a --mount=...,from=NAME takes files from. */
+static void note_sources(struct parser *p, const json_t *words)
+{
+	J_FOREACH(word, words) {
+		json_auto_t *fields = j_split(startswith(j_str(word, "value"), "--"), "=,");
+
+		J_FOREACH_STR(field, fields) {
+			const char *name = j_at(fields, J_INDEX(field) + 1);
+			int64_t index =
+				streq(field, "from") ? containerfile_stage(p->file, name) : -1;
+
+			if (index >= 0)
+				json_array_append_new(j_array(p->stage, "sources"),
+						      json_integer(index));
+		}
+	}
+}
+
 static void parse_run(struct parser *p, const struct instruction *in)
 {
 	const char *script = in->rest, *at = in->rest, *delimiter;
@@ -188,19 +207,23 @@ static void parse_run(struct parser *p, const struct instruction *in)
 	for (const char *s = in->rest; s < script; s++)
 		line += *s == '\n';
 
+	json_auto_t *flags =
+		script_words(text("%.*s", (int)(script - in->rest), in->rest), line, &p->scope);
 	json_auto_t *commands = script_commands(shell_form(script), line, &p->scope);
-	bool is_script = json_array_size(commands) == 1 && runs_heredoc(json_array_get(commands, 0));
+	bool is_script =
+		json_array_size(commands) == 1 && runs_heredoc(json_array_get(commands, 0));
 
 	while ((delimiter = next_delimiter(&at))) {
 		int64_t first = p->line + 1;
 		const char *body = read_heredoc(p, delimiter, in->line);
 
-		if (is_script && (!startswith(body, "#!") || contains(body, "sh\n") ||
-				  contains(body, "sh -"))) {
+		if (is_script &&
+		    (!startswith(body, "#!") || contains(body, "sh\n") || contains(body, "sh -"))) {
 			json_decref(commands);
 			commands = script_commands(body, first, &p->scope);
 		}
 	}
+	note_sources(p, flags);
 	add_steps(p, "RUN", commands);
 }
 
@@ -227,9 +250,10 @@ static void parse_from(struct parser *p, const struct instruction *in)
 	const json_t *base = json_array_get(words, flags);
 	int64_t parent = containerfile_stage(p->file, j_str(base, "value"));
 	if (!base || j_count(p->file, "stages") == CONTAINERFILE_STAGES_MAX) {
-		set_fault(p, in->line,
-			  base ? text("more stages than the limit of %d", CONTAINERFILE_STAGES_MAX) :
-				 "FROM names no image");
+		set_fault(
+			p, in->line,
+			base ? text("more stages than the limit of %d", CONTAINERFILE_STAGES_MAX) :
+			       "FROM names no image");
 		return;
 	}
 	p->stage = j_add_object(j_array(p->file, "stages"));
@@ -296,6 +320,8 @@ static void parse_other(struct parser *p, const struct instruction *in)
 
 	json_auto_t *steps = json_pack("[{sI sO}]", "line", (json_int_t)in->line,
 				       env ? "assignments" : "words", words);
+	if (streq(in->name, "COPY"))
+		note_sources(p, words);
 	if (!streq(in->name, "ARG"))
 		add_steps(p, in->name, steps);
 }

@@ -2,11 +2,12 @@
  * Containerfiles, with ARG and ENV filled in.
  *
  *   file   {stages[], fault {message, line}}      the build stops at a fault
- *   stage  {name, base, open, parent, line, steps[]}
+ *   stage  {name, base, open, parent, sources[], line, steps[]}
  *   step   {instruction, line, words[], assignments[]}
  *
- * `parent` is the index of the stage that `base` names, and `open` says that `base` is not fully
- * known. A step is one command of a RUN (see lib/script.h), or any other instruction.
+ * `parent` is the index of the stage that `base` names, and `sources` are those that it copies
+ * from. `open` says that `base` is not fully known. A step is one command of a RUN (see
+ * lib/script.h), or any other instruction.
  */
 #pragma once
 

@@ -1,6 +1,9 @@
 #include "lib/unit.h"
 
+#include <limits.h>
+
 #include "lib/number.h"
+#include "lib/script.h"
 
 #define BLANKS " \t\n\r"
 
@@ -331,17 +334,20 @@ static const char *specifier(const json_t *unit, const json_t *account, char let
 /* A variable of the service, as against one of the container. A file of them would override it. */
 static const char *variable(const json_t *unit, const char *name)
 {
-	json_auto_t *assignments = unit_words(unit, "Service", "Environment", UNIT_ARGS);
-	const char *prefix = text("%s=", name), *value = NULL;
+	json_t *variables = j_get(unit, "variables");
 
-	J_FOREACH(assignment, assignments)
-		value = either(startswith(j_str(assignment, "value"), prefix), value);
-	if (!value || strchr(value, '%') || unit_last(unit, "Service", "EnvironmentFile"))
-		return NULL;
-	return text("%s", value);
+	if (!variables) {
+		json_auto_t *words = unit_words(unit, "Service", "Environment", UNIT_ARGS);
+
+		variables = j_object((json_t *)unit, "variables"); /* kept for the next word */
+		if (!unit_last(unit, "Service", "EnvironmentFile"))
+			J_FOREACH(word, words)
+				script_assign(variables, word);
+	}
+
+	const char *value = json_string_value(json_object_get(variables, name));
+	return contains(value, "%") ? NULL : value;
 }
-
-#define EXPANSIONS_MAX 32
 
 const char *unit_expand(const json_t *unit, const json_t *account, const char *word)
 {
@@ -353,7 +359,7 @@ const char *unit_expand(const json_t *unit, const json_t *account, const char *w
 	struct buffer b;
 	FILE *f = buffer_begin(&b);
 	const char *part = "";
-	int expansions = 0;
+	size_t added = 0;
 
 	for (const char *s = word; *s && part; s++) {
 		const char *end = startswith(s, "${") ? strchrnul(s, '}') : NULL;
@@ -369,7 +375,7 @@ const char *unit_expand(const json_t *unit, const json_t *account, const char *w
 			fputc(*s, f);
 			continue;
 		}
-		if (!streq(part, "%") && ++expansions > EXPANSIONS_MAX)
+		if (!streq(part, "%") && part && (added += strnlen(part, PATH_MAX)) >= PATH_MAX)
 			part = NULL;
 		fputs(either(part, ""), f);
 	}

@@ -85,6 +85,19 @@ void finding_print(FILE *f, const json_t *finding, const json_t *args)
 		put_fix(f, "or:", other);
 }
 
+static void put_inferences(FILE *f, const json_t *files)
+{
+	bool any = false;
+
+	J_FOREACH(file, files)
+		if (j_get(file, "inferred")) {
+			put_line(f, "%s: %s", j_show(file, "file"), j_show(file, "inferred"));
+			any = true;
+		}
+	if (any)
+		fputc('\n', f);
+}
+
 static void put_findings(FILE *f, const json_t *report, const json_t *args)
 {
 	bool any = false;
@@ -123,6 +136,7 @@ void report_print(FILE *f, const json_t *report, const json_t *args)
 		put_candidates(f, j_get(report, "candidates"));
 	if (j_get(report, "candidates"))
 		put_memory(f, report);
+	put_inferences(f, j_get(report, "files"));
 	put_findings(f, report, args);
 	put_verdict(f, report, args);
 }

@@ -1,0 +1,14 @@
+/* What the rules that read a user's files share. */
+#pragma once
+
+#include "rules/finding.h"
+
+/* Moves the findings that follow to the "file" and "line" of an entry, word or step. */
+struct findings *at(struct findings *out, const json_t *place);
+
+/* Adds a fix that is a line to write, and returns it. Its summary reads "write LINE WHERE". */
+json_t *fix_line(json_t *finding, const char *needs, const char *line, const char *where);
+
+/* Adds the commands that install one udev rule for a node, and apply it to that node alone. */
+void fix_udev_rule(json_t *way, const char *name, const json_t *device, const json_t *node,
+		   const char *assignments);
