@@ -167,6 +167,12 @@ bool child_had_pid(int64_t pid)
 	return false;
 }
 
+void child_extend(struct child *c, double timeout)
+{
+	c->spec.timeout = timeout;
+	c->started = c->announced = now_seconds();
+}
+
 static void finish(struct child *c, enum child_end end, int code)
 {
 	kill(-c->pid, SIGKILL); /* the unreaped leader keeps the group's id ours */

@@ -51,6 +51,9 @@ struct child {
 /* The child, and its output, last as long as the process. */
 struct child *child_start(const struct child_spec *spec);
 
+/* Counts a deadline from now, for a child that has been at work until it was told to stop. */
+void child_extend(struct child *child, double timeout);
+
 /* Waits for the end. Returns NULL after exit status 0, or else what went wrong. */
 const char *child_wait(struct child *child);
 

@@ -88,15 +88,27 @@ static int open_input(const char *path)
 	return fd;
 }
 
-json_t *load_json(const char *path, int64_t limit)
+static const char *input_name(const char *path)
 {
-	const char *name = streq(path, "-") ? "standard input" : path;
+	return streq(path, "-") ? "standard input" : path;
+}
+
+char *load_text(const char *path, int64_t limit)
+{
 	_cleanup_close_ int fd = open_input(path);
-	_cleanup_free_ char *content = fd < 0 ? NULL : read_stream(fd, limit);
-	json_error_t error;
+	char *content = fd < 0 ? NULL : read_stream(fd, limit);
 
 	if (!content)
-		die("%s: %s", name, read_error(errno, limit));
+		die("%s: %s", input_name(path), read_error(errno, limit));
+	return content;
+}
+
+json_t *load_json(const char *path, int64_t limit)
+{
+	const char *name = input_name(path);
+	_cleanup_free_ char *content = load_text(path, limit);
+	json_error_t error;
+
 	if (!*content)
 		die("%s: empty; expected JSON", name);
 

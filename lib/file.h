@@ -21,7 +21,8 @@ char *read_file(const char *path, int64_t limit);
 /* Why one of the above failed, naming the limit. */
 const char *read_error(int error, int64_t limit);
 
-/* JSON from a file that the user named, "-" or a pipe included. Dies on any fault. */
+/* From a file that the user named, "-" or a pipe included. The caller frees; any fault is fatal. */
+char *load_text(const char *path, int64_t limit);
 json_t *load_json(const char *path, int64_t limit);
 
 const char *read_link(const char *path);

@@ -24,6 +24,7 @@ const char *nvml_load(void)
 		{ "nvmlDeviceGetTemperatureThreshold", &nvml.temperature_threshold },
 		{ "nvmlDeviceGetComputeRunningProcesses_v3", &nvml.compute_processes },
 		{ "nvmlDeviceGetGraphicsRunningProcesses_v3", &nvml.graphics_processes },
+		{ "nvmlDeviceGetProcessUtilization", &nvml.process_utilization },
 	};
 	const char *problem = dynlib_load(NVML_LIBRARY, needed, ARRAY_SIZE(needed));
 

@@ -21,6 +21,13 @@ struct nvml_process {
 };
 _Static_assert(sizeof(struct nvml_process) == 24, "nvmlProcessInfo_t");
 
+struct nvml_sample {
+	uint32_t pid;
+	uint64_t microseconds;
+	uint32_t sm_percent, memory_percent, encoder_percent, decoder_percent;
+};
+_Static_assert(sizeof(struct nvml_sample) == 32, "nvmlProcessUtilizationSample_t");
+
 struct nvml_device;
 typedef int nvml_list_fn(struct nvml_device *, unsigned *count, struct nvml_process *);
 
@@ -38,6 +45,8 @@ extern struct nvml_library {
 	int (*temperature)(struct nvml_device *, int sensor, unsigned *);
 	int (*temperature_threshold)(struct nvml_device *, int which, unsigned *);
 	nvml_list_fn *compute_processes, *graphics_processes;
+	int (*process_utilization)(struct nvml_device *, struct nvml_sample *, unsigned *count,
+				   uint64_t since_us);
 } nvml;
 
 #define NVML_LIBRARY "libnvidia-ml.so.1"

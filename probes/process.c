@@ -8,7 +8,10 @@
 #include "lib/number.h"
 #include "probes/host.h"
 
-#define STAT_START_TIME 19 /* counted from the field after the name */
+/* Counted from the field after the name. */
+#define STAT_USER_TIME 11
+#define STAT_CHILDREN_SYSTEM_TIME 14
+#define STAT_START_TIME 19
 
 char *process_read(int64_t pid, const char *file)
 {
@@ -54,10 +57,26 @@ bool process_describe(json_t *object, int64_t pid)
 	return status && !startswith(field_of(status, "State"), "Z");
 }
 
-double process_age(int64_t pid)
+static json_t *stat_fields(int64_t pid)
 {
 	const char *name_end = strrchr(either(process_read(pid, "stat"), ""), ')');
-	json_auto_t *fields = j_split(name_end ? name_end + 1 : NULL, " ");
+
+	return j_split(name_end ? name_end + 1 : NULL, " ");
+}
+
+int64_t process_cpu_us(int64_t pid)
+{
+	json_auto_t *fields = stat_fields(pid);
+	int64_t ticks = UNKNOWN, tick_us = 1000000 / sysconf(_SC_CLK_TCK);
+
+	for (size_t i = STAT_USER_TIME; i <= STAT_CHILDREN_SYSTEM_TIME; i++)
+		ticks = add_known(ticks, leading_number(j_at(fields, i)));
+	return ticks < 0 || ticks > NUMBER_MAX / tick_us ? UNKNOWN : ticks * tick_us;
+}
+
+double process_age(int64_t pid)
+{
+	json_auto_t *fields = stat_fields(pid);
 	_cleanup_free_ char *uptime = read_file("/proc/uptime", KIB);
 	int64_t ticks = leading_number(j_at(fields, STAT_START_TIME));
 

@@ -11,6 +11,9 @@ bool process_describe(json_t *object, int64_t pid);
 /* Seconds since the process started; negative when unknown. */
 double process_age(int64_t pid);
 
+/* The CPU time of a process and of the children that it has waited for, in microseconds. */
+int64_t process_cpu_us(int64_t pid);
+
 struct open_file {
 	int64_t pid;
 	const char *fd;
