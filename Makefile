@@ -14,7 +14,7 @@ ALL_CPPFLAGS = -I. -D_GNU_SOURCE -DVERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE -fstack-protector-strong -fstack-clash-protection $(CFLAGS)
 ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
-LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES))
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
 
 SOURCES := $(wildcard lib/*.c probes/*.c rules/*.c src/*.c)
 HELPER_SOURCES := $(wildcard probes/helper/*.c)

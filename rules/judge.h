@@ -17,6 +17,7 @@ extern const struct rule unit_rules[];
 extern const struct rule unit_device_rules[];
 extern const struct rule udev_rules[];
 extern const struct rule image_rules[];
+extern const struct rule verify_rules[];
 
 extern const struct rule *const rule_families[]; /* ends with NULL */
 

@@ -5,8 +5,8 @@
 
 /* The first is the default. */
 static const struct command *const commands[] = {
-	&check_command, &census_command, &generate_command,
-	&audit_command, &diff_command,	 &explain_command,
+	&check_command,	 &census_command, &generate_command, &audit_command,
+	&verify_command, &diff_command,	  &explain_command,
 };
 
 static const char *usage(void)

@@ -111,6 +111,15 @@ static void put_findings(FILE *f, const json_t *report, const json_t *args)
 		fputc('\n', f);
 }
 
+static const char *verdict_of(const json_t *report)
+{
+	if (j_get(report, "proven") && !report_count(report, "fail"))
+		return j_true(report, "proven") ? "Proven" : "Not proven";
+	if (!j_is(report, "verdict", "ready"))
+		return "Not ready";
+	return report_count(report, "unknown") ? "Ready, as far as is known" : "Ready";
+}
+
 static void put_verdict(FILE *f, const json_t *report, const json_t *args)
 {
 	bool ready = j_is(report, "verdict", "ready");
@@ -120,11 +129,7 @@ static void put_verdict(FILE *f, const json_t *report, const json_t *args)
 		if (status->counted && (report_count(report, status->name) || status->folded))
 			j_add_str(counts, text("%zu %s", report_count(report, status->name),
 					       status->counted));
-	fputs(coloured(args, ready ? "1;32" : "1;31",
-		       !ready			       ? "Not ready" :
-		       report_count(report, "unknown") ? "Ready, as far as is known" :
-							 "Ready"),
-	      f);
+	fputs(coloured(args, ready ? "1;32" : "1;31", verdict_of(report)), f);
 	put_line(f, ": %s.", j_join(counts, ", "));
 	if (ready && j_get(report, "hint"))
 		put_line(f, "%s", j_show(report, "hint"));

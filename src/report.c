@@ -81,8 +81,9 @@ int report_output(const json_t *args, json_t *report)
 	static const struct printer printer = { report_print, report_prometheus };
 	bool doubt = report_count(report, "warn") || report_count(report, "unknown");
 	bool ready = !report_count(report, "fail") && !(doubt && j_true(args, "strict"));
+	bool unproven = ready && j_false(report, "proven");
 
-	j_set_str(report, "verdict", ready ? "ready" : "not-ready");
+	j_set_str(report, "verdict", ready && !unproven ? "ready" : "not-ready");
 	output_document(args, &printer, report);
-	return ready ? EXIT_SUCCESS : EXIT_FAILURE;
+	return unproven ? EXIT_UNPROVEN : ready ? EXIT_SUCCESS : EXIT_FAILURE;
 }

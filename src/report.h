@@ -13,6 +13,8 @@ void report_add_candidates(json_t *report, const struct plan *plan, bool focused
 
 size_t report_count(const json_t *report, const char *status);
 
-/* Gives the report its verdict, prints it, and returns the exit status. Its "hint" closes the text.
+/*
+ * Gives the report its verdict, prints it, and returns the exit status. Its "hint" closes the text,
+ * and with "proven" false it is not ready even if nothing failed.
  */
 int report_output(const json_t *args, json_t *report);

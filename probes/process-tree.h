@@ -1,0 +1,14 @@
+/* The processes that make up a running engine, which may start more at any time. */
+#pragma once
+
+#include "lib/json.h"
+
+struct process_tree {
+	const char *cgroup;  /* of its service, or NULL */
+	const json_t *roots; /* pids, or NULL */
+	int64_t stranger;    /* this program, which may well descend from a root */
+	json_t *parents;     /* kept between looks; starts as NULL, and the caller frees it */
+};
+
+/* A new array of the pids that are alive: the roots, those in the cgroup, and their descendants. */
+json_t *process_tree_pids(struct process_tree *tree);

@@ -1,0 +1,222 @@
+#!/usr/bin/env python3
+"""Usage: run.py PROGRAM
+
+Holds tts-preflight against a real NVIDIA GPU, with real processes: one that works on it, one that
+only holds memory, and one on the CPU. It needs the driver, 21 GiB free on an otherwise quiet first
+GPU, and Python's standard library. It prints what it saw, and exits 1 on a mismatch.
+"""
+
+import contextlib
+import ctypes
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from ctypes import byref, c_int, c_size_t, c_uint, c_uint64, c_void_p
+
+MiB, GiB = 1 << 20, 1 << 30
+HELD = 20 * GiB
+
+KERNEL = b"""
+.version 6.0
+.target sm_50
+.address_size 64
+.visible .entry spin(.param .u64 out)
+{
+    .reg .pred %p;
+    .reg .u32 %i, %x;
+    .reg .u64 %a;
+    mov.u32 %i, 0;
+    mov.u32 %x, %tid.x;
+again:
+    mad.lo.u32 %x, %x, %x, %i;
+    add.u32 %i, %i, 1;
+    setp.lt.u32 %p, %i, 2000000;
+    @%p bra again;
+    ld.param.u64 %a, [out];
+    st.global.u32 [%a], %x;
+    ret;
+}
+"""
+
+
+class Library:
+    """Calls functions that return 0 for success."""
+
+    def __init__(self, name):
+        self._library = ctypes.CDLL(name)
+
+    def __getattr__(self, name):
+        def call(*args):
+            status = getattr(self._library, name)(*args)
+            if status:
+                sys.exit(f"{name} returned {status}")
+        return call
+
+
+class NvmlProcess(ctypes.Structure):
+    _fields_ = [("pid", c_uint), ("bytes", c_uint64), ("gpu", c_uint), ("compute", c_uint)]
+
+
+def first_gpu():
+    cuda, device = Library("libcuda.so.1"), c_int()
+    cuda.cuInit(0)
+    cuda.cuDeviceGet(byref(device), 0)
+    return cuda, device
+
+
+def pci_address():
+    (cuda, device), address = first_gpu(), ctypes.create_string_buffer(32)
+    cuda.cuDeviceGetPCIBusId(address, len(address), device)
+    return address.value.decode().lower()
+
+
+def occupy(size):
+    (cuda, device), context, memory = first_gpu(), c_void_p(), c_uint64()
+    cuda.cuCtxCreate_v2(byref(context), 0, device)
+    cuda.cuMemAlloc_v2(byref(memory), c_size_t(size))
+    return cuda, memory
+
+
+def ready():
+    """Tell the parent, and end when it closes standard input."""
+    print("ready", flush=True)
+    threading.Thread(target=lambda: (sys.stdin.read(), os._exit(0))).start()
+
+
+def role_work():
+    (cuda, memory), module, function = occupy(256 * MiB), c_void_p(), c_void_p()
+    cuda.cuModuleLoadData(byref(module), KERNEL)
+    cuda.cuModuleGetFunction(byref(function), module, b"spin")
+    arguments = (c_void_p * 1)(ctypes.addressof(memory))
+
+    def launch():
+        cuda.cuLaunchKernel(function, 128, 1, 1, 128, 1, 1, 0, None, arguments, None)
+        cuda.cuCtxSynchronize()
+
+    launch()
+    ready()
+    while True:
+        launch()
+
+
+def role_hold():
+    occupy(HELD)
+    ready()
+
+
+def role_cpu():
+    ready()
+    while True:
+        pass
+
+
+def role_fallback():
+    first_gpu()
+    role_cpu()
+
+
+ROLES = {"work": role_work, "hold": role_hold, "cpu": role_cpu, "fallback": role_fallback}
+
+
+@contextlib.contextmanager
+def started(role):
+    with subprocess.Popen([sys.executable, __file__, "--role", role], text=True,
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            if process.stdout.readline() != "ready\n":
+                sys.exit(f"the {role} process did not start")
+            time.sleep(2)  # NVML's samples of the start-up pass
+            yield process.pid
+        finally:
+            process.kill()
+
+
+class Trial:
+    def __init__(self, program):
+        self.program, self.address, self.mismatches = program, pci_address(), 0
+        self.nvml, self.handle = Library("libnvidia-ml.so.1"), c_void_p()
+        self.nvml.nvmlInit_v2()
+        self.nvml.nvmlDeviceGetHandleByPciBusId_v2(self.address.encode(), byref(self.handle))
+
+    def expect(self, holds, what, seen):
+        self.mismatches += not holds
+        print(f"{'ok      ' if holds else 'MISMATCH'} {what}\n         {seen}", flush=True)
+
+    def run(self, *args):
+        return subprocess.run([self.program, *map(str, args), "--device", self.address,
+                               "--timeout", "30"], capture_output=True, text=True, timeout=300)
+
+    def document(self, *args):
+        result = self.run(*args, "--json")
+        if not result.stdout:
+            sys.exit(f"{args[0]} exited with {result.returncode}: {result.stderr}")
+        return result.returncode, json.loads(result.stdout)
+
+    def nvml_processes(self):
+        entries, count = (NvmlProcess * 256)(), c_uint(256)
+        self.nvml.nvmlDeviceGetComputeRunningProcesses_v3(self.handle, byref(count), entries)
+        return {entry.pid: entry.bytes for entry in entries[:count.value]}
+
+    def headroom(self):
+        _, report = self.document("check", "--no-container", "--backend", "cuda")
+        return report["plan"]["headroom_bytes"] or 0
+
+    def residency(self, what, pid, status, state):
+        code, report = self.document("verify", "--pid", pid, "--window", 2)
+        finding = next(f for f in report["findings"] if f["rule"] == "verify.residency")
+        self.expect((code, finding["evidence"].get("state")) == (status, state), what,
+                    f"exit {code}, {finding['status']}: {finding['message']}")
+
+    def memory(self, pid, others, headroom):
+        # Known by its size as well, in case NVML numbers it as another pid namespace does.
+        new = {p: size for p, size in self.nvml_processes().items() if p not in others}
+        listed = pid if pid in new else max(new, key=new.get, default=None)
+        self.expect(listed == pid, "NVML's pids are those of this pid namespace",
+                    f"the process is {pid}, and NVML lists {new}")
+        size = new.get(listed, 0)
+        _, census = self.document("census")
+        device = next(d for d in census["devices"] if d["id"] == self.address)
+        seen = next((t["vram_bytes"] or 0 for t in device["tenants"] if t["pid"] == listed), 0)
+        self.expect(size >= HELD and abs(seen - size) <= size / 100,
+                    "census lists the holder within 1% of NVML",
+                    f"{seen // MiB} MiB, and NVML says {size // MiB} MiB")
+        fall = headroom - self.headroom()
+        self.expect(size >= HELD and abs(fall - size) <= size / 100,
+                    "check's headroom falls by what the holder has, within 1%",
+                    f"by {fall // MiB} MiB from {headroom // MiB} MiB")
+
+    def quadlet(self):
+        result = self.run("generate", "--print", "quadlet", "--backend", "cuda")
+        lines = [line for line in result.stdout.splitlines() if line.startswith("AddDevice=")]
+        self.expect(result.returncode == 0 and len(lines) == 1
+                    and lines[0].startswith("AddDevice=nvidia.com/gpu=GPU-"),
+                    "generate passes the GPU by its UUID",
+                    f"exit {result.returncode}: {lines or result.stderr}")
+
+
+def main(program):
+    trial = Trial(os.path.abspath(program))
+    print(trial.run("census").stdout)
+    others, headroom = trial.nvml_processes(), trial.headroom()
+    with started("hold") as holder:
+        trial.memory(holder, others, headroom)
+        trial.residency("a process that only holds memory is loaded but idle", holder, 3, "idle")
+        with started("work") as worker:
+            trial.residency("a process that works on the GPU is proven", worker, 0, "working")
+            trial.residency("its work is not taken for the holder's", holder, 3, "idle")
+    with started("cpu") as pid:
+        trial.residency("a process on the CPU fails", pid, 1, "cpu")
+    with started("fallback") as pid:
+        trial.residency("so does one that opened the GPU first", pid, 1, "cpu")
+    trial.quadlet()
+    return trial.mismatches > 0
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 3 and sys.argv[1] == "--role":
+        ROLES[sys.argv[2]]()
+    else:
+        sys.exit(int(main(sys.argv[1])) if len(sys.argv) == 2 else __doc__)

@@ -1,0 +1,64 @@
+"""A constructed engine process, and the ways in which it uses a device."""
+
+import contextlib
+import itertools
+import threading
+
+from hosts import GiB
+
+from .servers import Speaker
+
+
+def cpu_work(process, seconds=5):
+    """A function that adds to the process's CPU time at each call."""
+    fields, calls = process.host.read(f"/proc/{process.pid}/stat").split(), itertools.count(1)
+
+    def step():
+        fields[13] = str(int(next(calls) * seconds * 100))
+        process.write("stat", " ".join(fields))
+    return step
+
+
+def device_work(process, device, nanoseconds=200_000_000, gtt=2 * GiB):
+    """Open the device now; the function adds engine time at each call."""
+    fd, calls = process.open(device, gtt=gtt), itertools.count(1)
+    return lambda: process.open(device, fd, gtt=gtt, engine_ns=next(calls) * nanoseconds)
+
+
+def speak(host, process, *args, doing=(), engine="generic", **options):
+    """Verify a process whose syntheses each call the functions of doing."""
+    with Speaker(engine, on_speak=lambda: [step() for step in doing]) as server:
+        return host.report("verify", "--pid", process.pid, "--url", server.url, "--engine", engine,
+                           "--runs", 2, "--max-rtf", 1000, *args, **options)
+
+
+@contextlib.contextmanager
+def meanwhile(*steps):
+    done = threading.Event()
+
+    def repeat():
+        while not done.wait(0.01):
+            for step in steps:
+                step()
+
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def watch(host, process, *args, **options):
+    return host.report("verify", "--pid", process.pid, "--window", 0.3, *args, **options)
+
+
+def outcome(report):
+    """The exit status, and the residency finding's status and state."""
+    finding = report.rule("verify.residency")
+    return report.returncode, finding["status"], finding["evidence"].get("state")
+
+
+WORKING, IDLE, UNSEEN = (0, "pass", "working"), (3, "unknown", "idle"), (3, "unknown", "unseen")
+ON_CPU, ELSEWHERE, STOPPED = ((1, "fail", state) for state in ("cpu", "elsewhere", "stopped"))
