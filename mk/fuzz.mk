@@ -33,8 +33,9 @@ fuzzers:
 	@$(MAKE) -s $(JOBS) $(FUZZ_BUILD) $(FUZZ_TARGETS:%=$(BUILD)/fuzz/tests/fuzz/%)
 
 # From an archive, a target takes only the code that it calls.
-$(BUILD)/fuzzed.a: $(filter $(BUILD)/lib/% $(BUILD)/embedded-files.o,$(OBJECTS))
-	$(AR) rcs $@ $^
+$(BUILD)/fuzzed.a: $(filter-out $(BUILD)/src/% $(BUILD)/probes/%,$(OBJECTS))
+	rm -f $@
+	$(AR) qcs $@ $^
 
 $(FUZZERS): %: %.o $(BUILD)/fuzzed.a
 	$(CC) $(ALL_CFLAGS) $(SANITIZE) -fsanitize=fuzzer $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS)
