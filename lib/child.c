@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio_ext.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -21,7 +23,7 @@ static volatile sig_atomic_t holding, held_signal;
 static void on_fatal_signal(int number)
 {
 	for (struct child *c = children; c; c = c->next)
-		if (c->end == CHILD_RUNNING)
+		if (c->end == CHILD_RUNNING && !c->spec.spared)
 			kill(-c->pid, SIGKILL);
 	held_signal = number;
 	if (!holding) {
@@ -65,6 +67,23 @@ static _Noreturn void run_function(const struct child_spec *spec)
 	_exit(json && dprintf(result, "%s", json) >= 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
+static bool become_account(const json_t *account)
+{
+	size_t n = j_count(account, "groups");
+	_cleanup_free_ gid_t *groups = must(calloc(n + 1, sizeof(gid_t)));
+	_cleanup_close_ int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+
+	J_FOREACH(gid, j_get(account, "groups"))
+		groups[J_INDEX(gid)] = (gid_t)j_int(gid, "");
+	/* The account's own configuration decides what runs next, which must not type as root. */
+	if (terminal >= 0 && ioctl(terminal, TIOCNOTTY) < 0)
+		return false;
+	return clearenv() == 0 && chdir("/") == 0 && setgroups(n, groups) == 0 &&
+	       setgid((gid_t)j_int(account, "gid")) == 0 &&
+	       setuid((uid_t)j_int(account, "uid")) == 0 &&
+	       prctl(PR_SET_PDEATHSIG, SIGKILL) == 0; /* a change of user clears it */
+}
+
 static _Noreturn void run_program(const struct child_spec *spec)
 {
 	size_t n = json_array_size(spec->argv);
@@ -74,6 +93,10 @@ static _Noreturn void run_program(const struct child_spec *spec)
 
 	for (size_t i = 0; i < n; i++)
 		argv[i] = (char *)j_at(spec->argv, i);
+	if (spec->account && !become_account(spec->account)) {
+		dprintf(STDERR_FILENO, "cannot become uid %s: %m\n", j_show(spec->account, "uid"));
+		_exit(127);
+	}
 	json_object_foreach((json_t *)spec->env, name, value)
 		if (json_is_string(value))
 			setenv(name, json_string_value(value), /* overwrite= */ true);

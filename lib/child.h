@@ -13,10 +13,13 @@
 struct child_spec {
 	const char *label; /* for the progress line */
 	double timeout;
+	bool spared; /* by signals: a step that must not be cut short; see hold_signals() */
 
 	/* Either a program, as an array of strings that starts with its path... */
 	const json_t *argv;
 	const json_t *env; /* an object of changes; null removes a variable */
+	/* {uid, gid, groups[]}, for root to become. The program then gets no variable but `env`. */
+	const json_t *account;
 
 	/* ...or a function, whose result comes back from child_json(). */
 	json_t *(*function)(const void *argument);
