@@ -3,6 +3,8 @@
 
 #include "lib/json.h"
 
+#define VULKAN_NEEDED "1.2" /* by ggml */
+
 struct backend {
 	const char *name;
 	const char *title;

@@ -2,9 +2,10 @@
 
 /* In the order of a report. */
 const struct rule *const rule_families[] = {
-	device_rules, vulkan_rules, engine_rules, model_rules, memory_rules, access_rules,
-	podman_rules, nvidia_rules, npu_rules,	  load_rules,  unit_rules,   unit_device_rules,
-	udev_rules,   image_rules,  verify_rules, NULL,
+	device_rules,	   vulkan_rules,       engine_rules, model_rules,	memory_rules,
+	access_rules,	   podman_rules,       nvidia_rules, npu_rules,		load_rules,
+	image_probe_rules, image_vulkan_rules, unit_rules,   unit_device_rules, udev_rules,
+	image_rules,	   verify_rules,       NULL,
 };
 
 const struct rule *rule_by_id(const char *id)

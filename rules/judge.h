@@ -13,6 +13,8 @@ extern const struct rule podman_rules[];
 extern const struct rule nvidia_rules[];
 extern const struct rule npu_rules[];
 extern const struct rule load_rules[];
+extern const struct rule image_probe_rules[];
+extern const struct rule image_vulkan_rules[];
 extern const struct rule unit_rules[];
 extern const struct rule unit_device_rules[];
 extern const struct rule udev_rules[];

@@ -4,8 +4,6 @@
 #include "lib/quote.h"
 #include "rules/judge.h"
 
-#define API_NEEDED "1.2"
-
 static void judge_driver(const struct plan *plan, struct findings *out)
 {
 	out->device = NULL;
@@ -39,11 +37,12 @@ static void judge_device(const struct plan *plan, struct findings *out)
 
 	if (!plan_uses(plan, "vulkan"))
 		return;
-	if (entry && !version_below(j_str(entry, "api_version"), API_NEEDED))
+	if (entry && !version_below(j_str(entry, "api_version"), VULKAN_NEEDED))
 		pass(out, "the host's driver offers it as \"%s\", with Vulkan %s",
 		     j_show(entry, "name"), j_show(entry, "api_version"));
 	else if (entry)
-		fix(warn(out, "the host's driver offers only Vulkan %s, and ggml needs " API_NEEDED,
+		fix(warn(out,
+			 "the host's driver offers only Vulkan %s, and ggml needs " VULKAN_NEEDED,
 			 j_show(entry, "api_version")),
 		    "", "give the engine a newer driver, if this GPU has one");
 	else if (plan->container)

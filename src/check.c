@@ -1,4 +1,6 @@
 /* tts-preflight check */
+#include "probes/image.h"
+#include "rules/image-probe.h"
 #include "rules/judge.h"
 #include "src/commands.h"
 #include "src/deployment.h"
@@ -10,8 +12,18 @@ static const struct option_row check_options[] = {
 	{ "gate", OPTION_FLAG, NULL, "only what should keep the engine from starting" },
 	{ "passes", OPTION_TEXT, "PATH|CDI-NAME",
 	  "what the unit passes, which must be the device" },
+	{ "probe-image", OPTION_FLAG, NULL, "look from inside a throwaway container of the image" },
 	{},
 };
+
+static void observe_image(struct plan *plan, double timeout)
+{
+	json_auto_t *question = image_question(plan);
+
+	if (question)
+		json_object_set_new(plan->observations, IMAGE_OBSERVATION,
+				    image_observe(plan->census, question, timeout));
+}
 
 static int run_check(const json_t *args)
 {
@@ -20,6 +32,9 @@ static int run_check(const json_t *args)
 	bool gate = j_true(args, "gate");
 
 	options_exclude(args, "gate", "strict");
+	options_exclude(args, "probe-image", "gate");
+	options_exclude(args, "probe-image", "census");
+	options_exclude(args, "probe-image", "no-container");
 	json_array_extend(skip, options.skip);
 	j_add_str(skip, gate ? "xrt" : NULL);
 	j_add_str(skip, "deployments");
@@ -28,6 +43,9 @@ static int run_check(const json_t *args)
 	options.spare_podman = gate || j_true(args, "no-container");
 
 	_cleanup_plan_ struct plan plan = deployment_plan(args, &options);
+	if (j_true(args, "probe-image"))
+		observe_image(&plan, option_real(args, "timeout", IMAGE_TIMEOUT));
+
 	json_auto_t *findings = judge(&plan, gate ? RULE_GATE : RULE_CHECK);
 	json_auto_t *report = report_make(&plan, findings);
 
