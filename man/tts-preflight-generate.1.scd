@@ -40,8 +40,8 @@ _NAME_.container
 	Matches the device by PCI address and driver, and makes the link.
 
 _NAME_-build.env
-	*CMAKE_ARGS*, *BUILD_PACKAGES* and *RUN_PACKAGES*, for *podman build
-	--build-arg-file*.
+	*CMAKE_ARGS*, *BUILD_PACKAGES* and *RUN_PACKAGES*, for
+	*podman build --build-arg-file*.
 
 _NAME_.json
 	The engine's own configuration, if it takes one.

@@ -75,8 +75,8 @@ What it cannot read is unknown, never a pass.
 	read here.
 
 *--skip* _PROBE_
-	Leave a probe out. The slow ones are *vulkan* and *podman*; *census
-	--verbose* lists them all. May be repeated.
+	Leave a probe out. The slow ones are *vulkan* and *podman*;
+	*census --verbose* lists them all. May be repeated.
 
 *--timeout* _SECONDS_
 	Each probe's deadline. The default is 5.
