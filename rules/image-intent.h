@@ -14,7 +14,7 @@
 struct image_hints {
 	const char *target; /* the stage to build, in place of the last */
 	const json_t *view; /* the unit that will run the image */
-	bool named;	    /* the user named this very file, so it is the engine's */
+	bool named;	    /* the user means this very file, so it is the engine's */
 };
 
 /* A new image, for a parsed file. Its "backend" is null when it is for no engine of ours. */

@@ -89,14 +89,6 @@ static void fix_offers(json_t *finding, const struct plan *plan, const json_t *p
 		    "this host has no device for it; \"tts-preflight check\" says why");
 }
 
-static bool any_target_served(const json_t *view)
-{
-	J_FOREACH(target, j_get(view, "targets"))
-		if (reach_serves(view_reached(view, j_get(target, "device"))))
-			return true;
-	return false;
-}
-
 /* Why Podman will not get a device from a pass, or NULL. */
 static const char *path_fault(const struct plan *plan, const json_t *pass)
 {
@@ -124,7 +116,7 @@ static const char *path_fault(const struct plan *plan, const json_t *pass)
 
 static void judge_path(const struct plan *plan, struct findings *out)
 {
-	bool served = any_target_served(view_of(plan));
+	bool served = view_is_served(view_of(plan));
 
 	FOREACH_PASS(pass, plan) {
 		const char *fault = j_true(pass, "accelerator") ? path_fault(plan, pass) : NULL;
@@ -156,7 +148,7 @@ static void judge_path(const struct plan *plan, struct findings *out)
 
 static void judge_optional(const struct plan *plan, struct findings *out)
 {
-	bool served = any_target_served(view_of(plan));
+	bool served = view_is_served(view_of(plan));
 
 	FOREACH_PASS(pass, plan) {
 		const char *line = j_true(pass, "optional") ?

@@ -261,6 +261,25 @@ struct identity view_identity(const json_t *view)
 				  j_true(view, "identity.groups") };
 }
 
+bool view_is_served(const json_t *view)
+{
+	J_FOREACH(target, j_get(view, "targets"))
+		if (reach_serves(view_reached(view, j_get(target, "device"))))
+			return true;
+	return false;
+}
+
+/* A link can have any name. Where the device is wanting, a path that leads nowhere is taken for it.
+ */
+static void suspect_lost_passes(json_t *view)
+{
+	if (!j_get(view, "targets") || view_is_served(view))
+		return;
+	J_FOREACH(pass, j_get(view, "passes"))
+		if (!j_true(pass, "mount") && (j_true(pass, "missing") || j_get(pass, "unknown")))
+			j_set_bool(pass, "accelerator", true);
+}
+
 void view_intend(json_t *view, const struct plan *plan, bool told)
 {
 	struct plan as_written = *plan;
@@ -290,6 +309,7 @@ void view_intend(json_t *view, const struct plan *plan, bool told)
 	}
 	if (j_get(view, "meant.device"))
 		add_target(view, j_get(view, "meant.device"));
+	suspect_lost_passes(view);
 }
 
 const char *view_inference(const json_t *view, const struct plan *plan)

@@ -22,6 +22,7 @@ static inline const json_t *view_of(const struct plan *plan)
 void view_intend(json_t *view, const struct plan *plan, bool told);
 
 struct identity view_identity(const json_t *view);
+bool view_is_served(const json_t *view); /* some target comes in */
 
 /* A new array of the nodes that a target must open, its own first. */
 json_t *target_nodes(const json_t *target);

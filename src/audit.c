@@ -178,6 +178,7 @@ static json_t *build_arguments(const json_t *request, const json_t *entry)
 static void audit_containerfiles(const struct audit *a)
 {
 	json_auto_t *units = units_by_directory(a);
+	bool alone = j_count(a->files, "containerfiles") + json_array_size(a->views) == 1;
 
 	J_FOREACH(entry, j_get(a->files, "containerfiles")) {
 		json_auto_t *arguments = build_arguments(a->plan->request, entry);
@@ -185,7 +186,7 @@ static void audit_containerfiles(const struct audit *a)
 		const json_t *beside = json_object_get(units, path_parent(j_str(entry, "file")));
 		struct image_hints hints = { j_str(a->plan->request, "target"),
 					     beside ? beside : json_object_get(units, ""),
-					     j_true(entry, "named") };
+					     j_true(entry, "named") || alone };
 		json_auto_t *image = image_intend(file, a->plan, &hints);
 
 		if (!j_get(image, "last") && !j_get(file, "fault"))

@@ -1,0 +1,133 @@
+tts-preflight-audit(1)
+
+# NAME
+
+tts-preflight-audit - check your Quadlet units, Containerfiles and udev rules
+against this host
+
+# SYNOPSIS
+
+*tts-preflight audit* [_OPTION_]... [_FILE_|_DIR_]...
+
+# DESCRIPTION
+
+For each fault, prints _file_:_line_, what is wrong on this host, and what to
+write instead. It changes nothing, and builds and starts nothing.
+
+A _DIR_ is searched, with its subdirectories, for _\*.container_, _\*.rules_,
+_Containerfile\*_ and _Dockerfile\*_. A _FILE_ of another name is known by its
+content, and a drop-in stands for its unit. With neither, the service's
+installed units that pass a GPU or NPU are audited, from Quadlet's own search
+path or *QUADLET_UNIT_DIRS*.
+
+The rules are the *unit*, *image* and *udev* families of
+*tts-preflight-rules*(7). The *access* and *nvidia* rules then say whether each
+unit, as it is written, opens its device.
+
+# OPTIONS
+
+Those of *tts-preflight*(1), of which these matter most:
+
+*--device* _SELECTOR_, *--backend* _NAME_, *--engine* _NAME_|_FILE_
+	What is meant. They apply to each file that you name. Among units that are
+	found they apply to the speech engines, or if there is none to all that pass
+	an accelerator, so that a neighbor on another card is not called wrong.
+
+*--user* _NAME_, *--rootful*
+	Whose service. The default is the account among whose installed units the
+	first operand lies, and otherwise the caller.
+
+*--unit* _NAME_
+	With no operand, audit just that installed unit.
+
+*--build-arg* _NAME_=_VALUE_, *--target* _STAGE_
+	As for *podman build*. A lone _\*-build.env_ beside a Containerfile supplies
+	arguments too.
+
+*--access world*
+	A udev rule that opens a node to every account is meant.
+
+*--census* _FILE_
+	Audit files for another host. A path outside _/dev_ is then unknown.
+
+*--strict*
+	Exit 1 on a warning or an unknown too.
+
+# WHAT IS MEANT
+
+What the options leave open is inferred, and printed above the findings.
+
+A unit's backend comes from its gate (*check --gate*), the engine's *--device*
+argument, *GGML_BACKEND*, its choice of Vulkan driver, or its image's name. Its
+device is the gate's, or else the one that it passes. When what it passes cannot
+work, such as an NVIDIA card's render node, it is the one device that could.
+
+A Containerfile takes both from the unit beside it, or from the only unit that
+is audited. Alone, it is for the backend that it switches on, or that its base
+or packages are for. One with every backend off only warns, unless something
+says that a GPU is meant.
+
+A unit is a speech engine if it has a gate, or if its name, description, image
+or command names one or says "tts". Any other gets advice about its devices
+only.
+
+# UNITS
+
+A unit is read as Quadlet reads it, which is not quite as systemd does:
+continued lines are joined with no space between them, and a byte order mark
+makes the file unusable. Drop-ins count as far as this host's Podman reads them.
+Devices come from *AddDevice*, *Mount*, *Volume*, and *--device*, *--gpus* and
+*--privileged* in *PodmanArgs*. Common specifiers, the service's own
+*Environment*, and a link made by *ExecStartPre=ln* are followed.
+
+A _.rules_ file beside a unit, or among the operands, is taken as installed: its
+links and permissions count, and the finding says so. One that already lies in a
+_udev/rules.d_ is not, since the host shows what it has done. So the folder that
+*generate* writes audits clean before it is installed.
+
+The image's own *USER* is taken to be root, unless the engine's profile says
+otherwise. _.pod_, _.kube_ and _.build_ files and *EnvironmentFile* are not
+read.
+
+# CONTAINERFILES
+
+*ARG*, *ENV*, heredocs and *sh -c* are followed, in the stages that the last one
+is made from. Every branch of a shell's *if* counts as taken. Packages are known
+for Debian, Ubuntu and Fedora.
+
+Whatever a script, an unknown base or an *ARG* with no value could have done is
+unknown, and never a failure. *check --probe-image* looks inside the built image
+instead.
+
+# UDEV RULES
+
+Each rule is matched against this host's nodes for the *add* event, which is the
+one at boot. Rules for other hardware are passed over. Each file is judged
+alone.
+
+# JSON
+
+Besides what *tts-preflight-report*(5) describes, *files* lists each audited
+file with its *kind*, *device*, *backend* and what was *inferred*, and for a
+unit its *passes*. A fix that is a line to write has that *line*.
+
+# EXIT STATUS
+
+0 when nothing failed, 1 when something did, and 2 when an operand is missing,
+unreadable, of no known kind or larger than 1 MiB. A file that is found, but
+cannot be read, is unknown.
+
+# EXAMPLES
+
+Audit your installed units:
+
+	tts-preflight audit
+
+Check a unit and its Containerfile for Vulkan on the integrated GPU:
+
+	tts-preflight audit --device igpu --backend vulkan tts.container Containerfile
+
+# SEE ALSO
+
+*tts-preflight*(1), *tts-preflight-generate*(1), *podman-systemd.unit*(5),
+*udev*(7)
