@@ -2,7 +2,6 @@
 #include <pwd.h>
 
 #include "lib/file.h"
-#include "lib/gate.h"
 #include "lib/number.h"
 #include "probes/cgroup.h"
 #include "probes/probe.h"
@@ -11,6 +10,34 @@
 
 /* An engine that fell back to the CPU keeps the node open, and its driver a few buffers. */
 #define LOADED_BYTES (64 * MIB)
+
+/* A new array of the words of the gate, by which a generated unit is known; else NULL. */
+static json_t *gate_of(const json_t *unit)
+{
+	json_auto_t *commands = unit_all(unit, "Service", "ExecStartPre");
+	json_t *gate = NULL;
+
+	J_FOREACH(command, commands) {
+		json_auto_t *argv = unit_argv(command);
+
+		if (streq(j_at(argv, 1), "check") && j_has(argv, "--gate")) {
+			json_decref(gate);
+			gate = json_incref(argv);
+		}
+	}
+	return gate;
+}
+
+static const char *option_of(const json_t *argv, const char *option)
+{
+	const char *value = NULL;
+
+	J_FOREACH_STR(word, argv)
+		value = either(streq(word, option) ? j_at(argv, J_INDEX(word) + 1) :
+						     startswith(word, text("%s=", option)),
+			       value);
+	return value;
+}
 
 /* By the best evidence that the device's driver has. */
 static bool is_loaded(const json_t *device, const json_t *tenants)
@@ -75,7 +102,7 @@ static void add_deployments(json_t *census, const char *user, uid_t uid)
 	json_auto_t *running = NULL;
 
 	J_FOREACH(unit, units) {
-		json_auto_t *gate = gate_words(unit);
+		json_auto_t *gate = gate_of(unit);
 
 		if (!gate)
 			continue;
@@ -91,11 +118,11 @@ static void add_deployments(json_t *census, const char *user, uid_t uid)
 		j_set_str(deployment, "unit", name);
 		j_set_str(deployment, "user", user);
 		j_set_int(deployment, "uid", uid);
-		j_set_str(deployment, "engine", path_name(argv_option(gate, "--engine")));
-		j_set_str(deployment, "backend", argv_option(gate, "--backend"));
+		j_set_str(deployment, "engine", path_name(option_of(gate, "--engine")));
+		j_set_str(deployment, "backend", option_of(gate, "--backend"));
 		j_set_bool(deployment, "running", service);
 		j_set_str(deployment, "cgroup", j_str(service, "cgroup"));
-		place(deployment, census, argv_option(gate, "--device"));
+		place(deployment, census, option_of(gate, "--device"));
 	}
 }
 

@@ -17,7 +17,7 @@ static const struct {
 	{ "GroupAdd", "group-add", UNIT_WHOLE }, { "AddDevice", "device", UNIT_LIST },
 	{ "UIDMap", "uidmap", UNIT_LIST },	 { "SubUIDMap", "uidmap", UNIT_LIST },
 	{ "Volume", "volume", UNIT_WHOLE },	 { "Environment", "env", UNIT_ARGS },
-	{ "Mount", "mount", UNIT_ARGS },
+	{ "Mount", "mount", UNIT_ARGS },	 { "PublishPort", "publish", UNIT_WHOLE },
 };
 
 static const struct {
@@ -29,11 +29,11 @@ static const struct {
 
 static const struct {
 	const char *flag, *option;
-} short_flags[] = { { "-e", "env" }, { "-u", "user" }, { "-v", "volume" } };
+} short_flags[] = { { "-e", "env" }, { "-p", "publish" }, { "-u", "user" }, { "-v", "volume" } };
 
-#define VALUED_OPTIONS                                                                        \
-	"device device-cgroup-rule env gpus group-add mount pod runtime security-opt uidmap " \
-	"user userns volume"
+#define VALUED_OPTIONS                                                                         \
+	"device device-cgroup-rule env gpus group-add mount pod publish runtime security-opt " \
+	"uidmap user userns volume"
 
 static json_t *add_option(json_t *view, const json_t *word, const char *name, const char *value)
 {

@@ -1,26 +1,20 @@
 #include "src/verify-unit.h"
 
 #include "lib/census.h"
-#include "lib/gate.h"
 #include "lib/http.h"
 #include "lib/number.h"
 #include "probes/quadlet.h"
 #include "rules/backend.h"
 #include "rules/cdi.h"
 #include "rules/profile.h"
+#include "rules/unit-view.h"
 
 #define ENGINE_LABEL "io.tts-preflight.engine="
 
-static void set_default(json_t *request, const char *option, const char *value)
+static const char *engine_of(const json_t *view)
 {
-	if (value && !j_get(request, option))
-		j_set_str(request, option, value);
-}
-
-static const char *engine_of(const json_t *unit, const json_t *gate)
-{
-	json_auto_t *labels = unit_words(unit, "Container", "Label", UNIT_ARGS);
-	const char *name = argv_option(gate, "--engine");
+	json_auto_t *labels = unit_words(j_get(view, "unit"), "Container", "Label", UNIT_ARGS);
+	const char *name = j_str(view, "gate.engine");
 
 	J_FOREACH(label, labels)
 		name = either(startswith(j_str(label, "value"), ENGINE_LABEL), name);
@@ -34,56 +28,32 @@ static const char *engine_of(const json_t *unit, const json_t *gate)
 
 json_t *unit_adopt(json_t *request)
 {
-	json_t *unit = quadlet_find(j_str(request, "user"), j_str(request, "unit"));
-	json_auto_t *gate = gate_words(unit);
-	const char *backend = argv_option(gate, "--backend");
+	json_auto_t *unit = quadlet_find(j_str(request, "user"), j_str(request, "unit"));
+	json_t *view = unit ? view_make(unit, NULL, NULL) : NULL;
+	const char *name =
+		either(unit_value(unit, "Container", "ServiceName"), j_str(request, "unit"));
 
 	if (j_get(unit, "error"))
 		die("%s: %s", j_show(unit, "file"), j_str(unit, "error"));
-	j_set_str(request, "service",
-		  text("%s.service", either(unit_value(unit, "Container", "ServiceName"),
-					    j_str(request, "unit"))));
+	j_set_str(request, "service", text("%s.service", name));
 	if (!j_get(request, "engine"))
-		j_set_str(request, "engine", engine_of(unit, gate));
+		j_set_str(request, "engine", engine_of(view));
 	/* These two go together, so one that is given sets both of the unit's aside. */
 	if (!j_get(request, "device") && !j_get(request, "backend")) {
-		set_default(request, "backend", backend_by_name(backend) ? backend : NULL);
-		set_default(request, "device", argv_option(gate, "--device"));
+		j_set_str(request, "device", j_str(view, "gate.device"));
+		if (backend_by_name(j_str(view, "gate.backend")))
+			j_set_str(request, "backend", j_str(view, "gate.backend"));
 	}
-	return unit;
+	return view;
 }
 
-/* A new array of a key's values, and of those that PodmanArgs= gives to the same options. */
-static json_t *values_of(const json_t *unit, const char *key, enum unit_syntax syntax,
-			 const char *options)
+const char *unit_device(const json_t *view, const json_t *census)
 {
-	json_auto_t *words = unit_words(unit, "Container", key, syntax);
-	json_auto_t *arguments = unit_words(unit, "Container", "PodmanArgs", UNIT_ARGS);
-	json_t *values = json_array();
-
-	J_FOREACH(word, words)
-		j_add_str(values, j_str(word, "value"));
-	J_FOREACH(argument, arguments) {
-		char *value = text("%s", j_show(argument, "value"));
-
-		if (in_words(options, strsep(&value, "=")))
-			j_add_str(values, either(value, j_str(json_array_get(arguments,
-									     J_INDEX(argument) + 1),
-							      "value")));
-	}
-	return values;
-}
-
-const char *unit_device(const json_t *unit, const json_t *census)
-{
-	json_auto_t *passed = values_of(unit, "AddDevice", UNIT_LIST, "--device");
 	const json_t *sole = NULL;
 
-	J_FOREACH_STR(value, passed) {
-		const char *name = value + (*value == '-'); /* which makes it optional */
-		const char *source =
-			*name == '/' ? text("%.*s", (int)strcspn(name, ":"), name) : name;
-		const json_t *device = device_passed_as(census, source);
+	J_FOREACH(passed, j_get(view, "passes")) {
+		const char *source = j_str(passed, "source");
+		const json_t *device = source ? device_passed_as(census, source) : NULL;
 
 		if (device && sole && device != sole)
 			return NULL;
@@ -101,16 +71,16 @@ static int64_t take_port(char *mapping)
 	return port;
 }
 
-const char *unit_url(const json_t *unit, int64_t port)
+const char *unit_url(const json_t *view, int64_t port)
 {
-	json_auto_t *mappings = values_of(unit, "PublishPort", UNIT_WHOLE, "-p --publish");
 	const char *url = NULL;
 	size_t n = 0;
 
 	/* [[ADDRESS:]HOST-PORT:]PORT[/PROTOCOL]. Without a host port, Podman draws one at random.
 	 */
-	J_FOREACH_STR(mapping, mappings) {
-		char *protocol = text("%s", mapping), *address = strsep(&protocol, "/");
+	FOREACH_PODMAN_OPTION(mapping, view, "publish") {
+		char *protocol = text("%s", j_str(mapping, "value")),
+		     *address = strsep(&protocol, "/");
 		int64_t inner = take_port(address), outer = take_port(address);
 		const char *host = !*address || streq(address, "0.0.0.0") ? "127.0.0.1" :
 				   streq(address, "[::]")		  ? "[::1]" :
