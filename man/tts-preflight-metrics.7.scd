@@ -105,6 +105,12 @@ Each has the labels _unit_ and _user_.
 *check_timestamp_seconds*
 	When the census behind the report was taken.
 
+*verify_proven*, *verify_timestamp_seconds*
+	From *verify*, in place of the above: 1 when it exits 0, and when it began.
+
+*verify_real_time_factor*, *verify_first_audio_seconds*
+	Its medians, left out when they are inconclusive.
+
 *rule_status* {rule, device, status}
 	Always 1. _status_ is the worst among the rule's findings: fail, warn,
 	unknown, pass or skip.

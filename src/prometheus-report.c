@@ -21,6 +21,29 @@ static void put_rules(json_t *m, const json_t *report, const char *service)
 		}
 }
 
+/* Under names of their own, so that one unit's check and its verify do not collide. */
+static void put_verification(json_t *m, const json_t *report, const char *service)
+{
+	static const struct plain_metric rows[] = {
+		{ "proven", { "verify_proven", "Whether all that verify ran is proven." } },
+		{ "census_time", { "verify_timestamp_seconds", "When verify began." } },
+		{},
+	};
+	static const struct plain_metric figures[] = {
+		{ "real_time_factor.median",
+		  { "verify_real_time_factor",
+		    "The median time of a synthesis over its audio's." } },
+		{ "first_audio_seconds.median",
+		  { "verify_first_audio_seconds", "The median time to the first audio." } },
+		{},
+	};
+	const json_t *timed = j_find(j_get(report, "findings"), "rule", "verify.realtime");
+
+	metric_set_all(m, rows, report, service);
+	if (!j_get(timed, "evidence.inconclusive"))
+		metric_set_all(m, figures, j_get(timed, "evidence"), service);
+}
+
 /* Every series names its unit, so that the files of several checks can lie in one directory. */
 void report_prometheus(FILE *f, const json_t *report)
 {
@@ -38,13 +61,17 @@ void report_prometheus(FILE *f, const json_t *report)
 	const char *service = LABELS("unit", unit, "user", either(j_str(plan, "user"), "root"));
 	json_auto_t *m = json_object();
 
-	metric_set(m, &ready, service, j_is(report, "verdict", "ready"));
-	metric_set(m, &info,
-		   text("%s,%s", service,
-			LABELS("device", j_str(plan, "device"), "engine", j_show(plan, "engine"),
-			       "backend", j_str(plan, "backend"))),
-		   1);
-	metric_set_all(m, rows, report, service);
+	if (j_get(report, "proven")) {
+		put_verification(m, report, service);
+	} else {
+		metric_set(m, &ready, service, j_is(report, "verdict", "ready"));
+		metric_set(m, &info,
+			   text("%s,%s", service,
+				LABELS("device", j_str(plan, "device"), "engine",
+				       j_show(plan, "engine"), "backend", j_str(plan, "backend"))),
+			   1);
+		metric_set_all(m, rows, report, service);
+	}
 	put_rules(m, report, service);
 	metrics_print(f, m);
 }
