@@ -48,7 +48,7 @@ A size is a string such as *"4GiB"*.
 *config*
 	The content of a JSON file to generate and mount for the engine.
 
-*models*, *build*, *faults*
+*models*, *build*, *speech*, *faults*
 	See below.
 
 *notes*
@@ -150,6 +150,37 @@ Left out, the engine has nothing to build.
 
 *notes*
 	Comments for the build file.
+
+# SPEECH
+
+How *tts-preflight-verify*(1) asks the server to speak. Left out, it only
+watches the engine.
+
+*path*, *body*
+	Where to post, and the fixed part of the JSON request. The answer must be a
+	WAV file.
+
+*keys*
+	The server's names for *text*, *voice*, *model*, *seed* and *max_frames*. Only
+	*text* is required, and what has no name is not sent. A model that is neither
+	given nor in *body* is the one that _/v1/models_ lists.
+
+*health*
+	The path to wait on. The default is _/health_.
+
+*stream*
+	For every second run: what to change in the *body*, and the *format* (*s16le*
+	or *f32le*) and *sample_rate* of the bare mono samples that then come.
+
+*frames_per_second*
+	Frames, or codes, in a second of audio.
+
+*max_frames*, *max_frames_from*
+	The server's usual frame cap; and the *path* of a JSON document whose *key*
+	has the real one.
+
+*repeatable*
+	True if one text and seed give the same samples.
 
 # FAULTS
 

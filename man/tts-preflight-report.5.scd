@@ -17,6 +17,10 @@ prefix.
 	ready or not-ready. It is not-ready when a finding failed, and with
 	*--strict* also when one warned or is unknown.
 
+*proven*
+	Only from *verify*: true when no finding failed or is unknown. While it is
+	false, the verdict is not-ready.
+
 *plan*
 	The *engine*, *backend* and *device*; *need_bytes* and *headroom_bytes*;
 	and *limited_by*, which is vram, gtt, host-ram, cgroup or vulkan-budget.
