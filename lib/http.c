@@ -57,7 +57,10 @@ static size_t receive(char *chunk, size_t one, size_t size, void *context)
 
 	if ((int64_t)(r->size + size) > r->limit)
 		return 0;
-	r->data = must(realloc(r->data, r->size + size + 1));
+	if (r->size + size > r->capacity) {
+		r->capacity = (size_t)min64(2 * (int64_t)(r->size + size), r->limit);
+		r->data = must(realloc(r->data, r->capacity + 1));
+	}
 	memcpy(r->data + r->size, chunk, size);
 	r->size += size;
 	r->data[r->size] = '\0';

@@ -34,6 +34,7 @@ struct http_request {
 	const char *problem;   /* the same, but any status other than 200 is one too */
 	bool refused;
 
+	size_t capacity;
 	void *handle, *headers;
 };
 

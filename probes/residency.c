@@ -175,7 +175,8 @@ static const char *start_nvml(void)
 
 static void sample_utilization(struct sampler *s, struct nvml_device *handle, json_t *figures)
 {
-	static struct nvml_sample samples[NVML_SAMPLES_MAX];
+	_cleanup_free_ struct nvml_sample *samples =
+		must(calloc(NVML_SAMPLES_MAX, sizeof(*samples)));
 	unsigned count = NVML_SAMPLES_MAX;
 	int status = nvml.process_utilization(handle, samples, &count, (uint64_t)s->since_us);
 	int64_t own = 0, others = 0;
@@ -250,7 +251,7 @@ static json_t *run_sampler(const void *argument)
 	_cleanup_free_ char *cgroup = tree.cgroup ? must(strdup(tree.cgroup)) : NULL;
 	struct timespec now;
 
-	close(s.stop[1]); /* first: one that hangs must not keep the others from their end */
+	close(s.stop[1]);     /* first: one that hangs must not keep the others from their end */
 	tree.cgroup = cgroup; /* out of the pool, which each sample empties */
 	s.result = json_object();
 

@@ -4,8 +4,9 @@
 #define DEFAULT_MAX_SLOWDOWN 2.0
 #define OVERLAP_MIN 0.8
 #define CACHED_SHARE_MAX 0.25 /* a chat template's first tokens are always shared */
-#define FIRST_TOKEN_NOISE 0.1 /* seconds: a smaller difference is neither felt nor measured well \
-			       */
+#define FIRST_TOKEN_NOISE                                                      \
+	0.1 /* seconds: a smaller difference is neither felt nor measured well \
+	     */
 
 struct arm {
 	struct spread first_token, rate;

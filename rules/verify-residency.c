@@ -217,11 +217,18 @@ static void found_blind(const struct plan *plan, struct findings *out, const str
 			      is_held(use) ? device_label(use->device) : wanted_label(plan),
 			      blindness(plan, use)));
 
-	if (files_hidden(plan))
-		fix(finding, "root", "run this as root%s",
-		    plan->user ? text(", with --user %s", plan->user) : "");
-	else
+	if (!files_hidden(plan)) {
 		fix_read_log(fix(finding, "", "see which device the engine's log names"), plan);
+		return;
+	}
+	/* A container's other users are the account's subordinate ids. */
+	if (plan->user && j_get(plan->request, "service") &&
+	    !j_find_int(j_get(watched(plan), "processes"), "uid", j_int(plan->service, "uid")))
+		fix_command(fix(finding, "", "as %s, run this in its user namespace", plan->user),
+			    "podman unshare tts-preflight verify --user %s --unit %s",
+			    shell_quote(plan->user), shell_quote(plan->unit));
+	fix(finding, "root", "run this as root%s",
+	    plan->user ? text(", with --user %s", plan->user) : "");
 }
 
 static void found_on_cpu(const struct plan *plan, struct findings *out, const struct use *use)
