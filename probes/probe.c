@@ -9,7 +9,6 @@
 
 static const struct probe *const probes[] = {
 	/* These read files, and wake nothing. */
-	&host_probe,
 	&bus_probe,
 	&amdgpu_probe,
 	&nvidia_probe,
@@ -24,6 +23,7 @@ static const struct probe *const probes[] = {
 	&drm_probe,
 	&xdna_ioctl_probe,
 	/* These fill the wait. */
+	&host_probe,
 	&modules_probe,
 	&service_probe,
 	&cdi_probe,
@@ -171,6 +171,7 @@ json_t *census_collect(const struct probe_options *options)
 	json_t *statuses = json_array();
 
 	check_skips(options->skip);
+	j_object(census, "host"); /* first in the document, though read later */
 	run = (__typeof__(run)){ .census = census, .options = options };
 	FOREACH_ROW(probe, probes) {
 		run.status = j_add_object(statuses);
