@@ -249,13 +249,16 @@ static void parse_from(struct parser *p, const struct instruction *in)
 
 	const json_t *base = json_array_get(words, flags);
 	int64_t parent = containerfile_stage(p->file, j_str(base, "value"));
-	if (!base || j_count(p->file, "stages") == CONTAINERFILE_STAGES_MAX) {
-		set_fault(
-			p, in->line,
-			base ? text("more stages than the limit of %d", CONTAINERFILE_STAGES_MAX) :
-			       "FROM names no image");
+	size_t n = json_array_size(words) - flags;
+
+	if (n != 1 && n != 3)
+		set_fault(p, in->line,
+			  "FROM takes an image, an optional AS NAME, and nothing else");
+	else if (j_count(p->file, "stages") == CONTAINERFILE_STAGES_MAX)
+		set_fault(p, in->line,
+			  text("more stages than the limit of %d", CONTAINERFILE_STAGES_MAX));
+	if (j_get(p->file, "fault"))
 		return;
-	}
 	p->stage = j_add_object(j_array(p->file, "stages"));
 	j_set_str(p->stage, "name", j_str(json_array_get(words, flags + 2), "value"));
 	j_set_str(p->stage, "base", j_str(base, "value"));

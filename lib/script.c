@@ -106,11 +106,13 @@ static const char *substitute(const struct lexer *x, const char *name, const cha
 	modifier += colon;
 	if (!*modifier || *modifier == '?')
 		return value;
-	if (json_is_false(variable) || strpbrk(modifier, "$`\"'"))
+	if (json_is_false(variable))
 		return NULL;
-	if (*modifier == '-' || *modifier == '=')
-		return set ? value : modifier + 1;
-	return *modifier != '+' ? NULL : set ? modifier + 1 : "";
+
+	const char *word = strpbrk(modifier, "$`\"'") ? NULL : modifier + 1;
+	if (*modifier == '+')
+		return set ? word : "";
+	return !strchr("-=", *modifier) ? NULL : set ? value : word;
 }
 
 static void read_substitution(struct lexer *x, bool quoted)
@@ -118,9 +120,8 @@ static void read_substitution(struct lexer *x, bool quoted)
 	bool braces = x->s[1] == '{';
 	const char *name = x->s + 1 + braces, *after = name + strspn(name, NAME_LETTERS);
 	const char *end = braces ? past_closing(x->s + 1, '}') : after;
-	const char *value =
-		substitute(x, text("%.*s", (int)(after - name), name),
-			   text("%.*s", (int)max64(end - after - braces, 0), after));
+	const char *value = substitute(x, text("%.*s", (int)(after - name), name),
+				       text("%.*s", (int)max64(end - after - braces, 0), after));
 	bool split = x->shell && !quoted && !(x->length > 0 && assigned_name(x->word));
 
 	if (value && x->scope->budget >= 0)

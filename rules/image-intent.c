@@ -240,6 +240,28 @@ static void find_target(json_t *image, const struct plan *plan, const struct ima
 		j_set_str(image, "inferred", text("taken to be %s", j_join(parts, "; ")));
 }
 
+/* The last stage that could be built in place of this one, and that has the backend on; or NULL. */
+static const char *other_target(const json_t *stages, const json_t *names, const char *backend)
+{
+	bool has[CONTAINERFILE_STAGES_MAX] = { false };
+	const char *target = NULL;
+
+	J_FOREACH(stage, stages) {
+		json_auto_t *own = json_object();
+		int64_t parent = j_int(stage, "parent");
+		bool on = parent >= 0 && has[parent];
+
+		J_FOREACH(step, j_get(stage, "steps"))
+			read_switches(own, names, stage, step);
+		J_FOREACH(source, j_get(stage, "sources"))
+			on |= has[j_int(source, "")];
+		has[J_INDEX(stage)] = on || j_true(image_switch(own, backend), "on");
+		if (has[J_INDEX(stage)] && j_get(stage, "name"))
+			target = j_str(stage, "name");
+	}
+	return target;
+}
+
 json_t *image_intend(json_t *file, const struct plan *plan, const struct image_hints *hints)
 {
 	const json_t *stages = j_get(file, "stages");
@@ -259,5 +281,6 @@ json_t *image_intend(json_t *file, const struct plan *plan, const struct image_h
 			read_switches(image, names, stage, step);
 	find_engine(image, plan, profiles, hints->view);
 	find_target(image, plan, hints);
+	j_set_str(image, "other_target", other_target(stages, names, j_str(image, "backend")));
 	return image;
 }

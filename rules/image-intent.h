@@ -1,7 +1,7 @@
 /*
  * What a Containerfile builds, and what it is meant to run on.
  *
- *   image    {file, last, stages[], switches[], engine, backend, device, inferred}
+ *   image    {file, last, stages[], switches[], engine, backend, device, inferred, other_target}
  *   stages   those that the last one is made from, itself included
  *   switch   {backend, name, on, open, line, stage, step}: a build option that chooses a backend
  */

@@ -67,6 +67,15 @@ static void judge_cpu_build(const struct plan *plan, struct findings *out, const
 		    "say --device to see what the build needs for it, or --backend cpu if that is meant");
 }
 
+static void fix_switch(json_t *finding, const json_t *image, const char *name, const char *where)
+{
+	const char *stage = j_str(image, "other_target");
+
+	fix_line(finding, "rebuild", text("-D%s=ON", name), where);
+	if (stage)
+		fix(finding, "rebuild", "build the stage that has it on, with --target %s", stage);
+}
+
 static void judge_backend(const struct plan *plan, struct findings *out)
 {
 	const json_t *image = image_of(plan), *hidden, *configure = find_configure(image, &hidden);
@@ -97,20 +106,20 @@ static void judge_backend(const struct plan *plan, struct findings *out)
 		fix(unknown(at(out, entry), "the file does not tell whether %s is on", name), "",
 		    "give the build's own --build-arg");
 	else if (entry)
-		fix_line(fail(at(out, entry),
-			      "%s is off, so the engine has no %s backend and runs on the CPU",
-			      name, backend->title),
-			 "rebuild", text("-D%s=ON", name), "in its place");
+		fix_switch(fail(at(out, entry),
+				"%s is off, so the engine has no %s backend and runs on the CPU",
+				name, backend->title),
+			   image, name, "in its place");
 	else if (!name || (!ours && !j_get(plan->request, "backend") && !plan->named))
 		skip(out, "it has no build option for %s", backend->title);
 	else if (hidden)
 		unknown(at(out, hidden), "%s hides whether %s is on", j_str(hidden, "value"), name);
 	else if (configure && ours)
-		fix_line(
+		fix_switch(
 			fail(at(out, configure),
 			     "%s is never turned on, so the engine has no %s backend and runs on the CPU",
 			     name, backend->title),
-			"rebuild", text("-D%s=ON", name), "among these options");
+			image, name, "among these options");
 	else
 		unknown(out,
 			"the engine is not built here, so whether it has a %s backend is unknown",

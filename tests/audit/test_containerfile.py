@@ -227,3 +227,16 @@ def test_variables_that_double_are_cut_off(reference):
     doubling = "ENV A=xx\n" + "ENV A=$A$A\n" * 200 + f"RUN {APT} $A"
 
     assert image(reference, staged(last=doubling)).status("image.vulkan-driver") == "unknown"
+
+
+def test_another_stage_that_has_the_backend_is_offered(reference):
+    content = ("FROM ubuntu:24.04 AS vulkan\nRUN cmake -DGGML_VULKAN=ON .\n"
+               "FROM ubuntu:24.04 AS cpu\nRUN cmake -DGGML_VULKAN=OFF .\n")
+    finding = image(reference, content, *VULKAN).rule("image.backend")
+
+    assert finding["status"] == "fail" and "--target vulkan" in str(finding["alternatives"])
+    assert image(reference, content, *VULKAN, "--target", "vulkan").status("image.backend") == "pass"
+
+
+def test_a_from_with_stray_words_stops_the_build(reference):
+    assert troubles(image(reference, "FROM ubuntu:24.04 build\n"))["image.syntax"] == ("fail", 1)
