@@ -56,9 +56,10 @@ Those of *tts-preflight*(1), and:
 *--print* _PART_
 	Print one part. *quadlet*, *udev* and *config* are whole files. *devices*
 	is the *AddDevice* and group lines. *dropin* is every line that concerns the
-	device, for a unit that you already have. *cmake*, *build-packages* and
-	*run-packages* are one line of words each, and *containerfile* is the lines
-	that use them.
+	device, for a unit that you already have; if the unit that *--unit* names is
+	installed, it lists the lines there that a drop-in cannot take back.
+	*cmake*, *build-packages* and *run-packages* are one line of words each, and
+	*containerfile* is the lines that use them.
 
 *--force*
 	Write despite an impossible plan, and over edited files.

@@ -89,7 +89,6 @@ json_t *template_values(const struct plan *plan)
 		   j_true(plan->profile, "needs_exec") && !j_get(plan->request, "exec"));
 	j_set(values, "network", j_get(plan->request, "network"));
 	j_set(values, "after", j_get(plan->request, "after"));
-	j_array(values, "must_go");
 	add_names(values, plan);
 	add_podman(values, plan);
 	add_gate(values, plan);

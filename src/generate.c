@@ -5,6 +5,7 @@
 #include "src/commands.h"
 #include "src/deployment.h"
 #include "src/generate-dir.h"
+#include "src/generate-dropin.h"
 #include "src/generate-values.h"
 #include "src/output.h"
 #include "src/report-text.h"
@@ -95,6 +96,8 @@ static void tell_gaps(const struct plan *plan, const json_t *values)
 	    !j_get(plan->census, "host.tool_path"))
 		notice("warning: the gate expects this program at " DEFAULT_SELF_PATH
 		       "; install it there, or give --self-path");
+	J_FOREACH_STR(line, j_get(values, "must_go"))
+		notice("warning: a drop-in cannot take this back, so remove it: %s", line);
 	if (in_words("quadlet udev", part) && j_true(values, "unseats"))
 		notice("warning: %s has no group of its own to hold the ACL, so the rule ends the access that a seat login gives",
 		       plan->user);
@@ -151,6 +154,8 @@ static int run_generate(const json_t *args)
 	}
 
 	json_auto_t *values = template_values(&plan);
+	if (streq(part, "dropin"))
+		json_object_set_new(values, "must_go", dropin_leftovers(&plan));
 	if (part)
 		output_text(args, render(part, values));
 	else

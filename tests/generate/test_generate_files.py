@@ -153,6 +153,24 @@ def test_xdna_gets_its_node_memlock_and_xrt(reference):
     assert 'KERNEL=="accel*", KERNELS=="0000:c6:00.1"' in printed(reference, "udev", *args)[0]
 
 
+@pytest.mark.parametrize("line, named", [
+    ("PodmanArgs=--init --device /dev/dri/renderD128", "--device=/dev/dri/renderD128"),
+    ("PodmanArgs=--group-add video", "--group-add=video"),
+    ("PodmanArgs=--privileged", "--privileged"),
+    ("Volume=/dev/dri:/dev/dri", "Volume=/dev/dri:/dev/dri"),
+    ("AddDevice=/dev/dri/renderD128", None),
+    ("PodmanArgs=--device /dev/snd --group-add keep-groups", None),
+])
+def test_the_dropin_names_the_line_that_must_go(reference, line, named):
+    path = "/home/tts/.config/containers/systemd/own.container"
+    reference.write(path, f"[Container]\nImage=localhost/own\n{line}\n")
+    result = reference.run("generate", "--user", "tts", "--device", "igpu", "--unit", "own",
+                           "--print", "dropin")
+
+    assert re.findall("# Must go: (.*)", result.stdout) == [f"{path}:3: {named}"] * bool(named)
+    assert (f"{path}:3" in result.stderr) == bool(named)
+
+
 def test_before_quadlet_it_says_so(reference):
     reference.podman("4.3.1")
 
