@@ -1,0 +1,57 @@
+"""The hardened timer, watching a rootless engine."""
+
+import re
+
+import pytest
+
+from deploy import GPU, deploy, install_program, start
+from hosts import SOURCE
+
+UNIT = "tts-preflight-metrics"
+DIRECTORY = "/var/lib/prometheus/node-exporter"
+
+
+def metrics_once(guest, line):
+    file = f"{DIRECTORY}/tts-preflight.prom"
+    return guest.wait_for(f"grep -q '{line}' {file}; cat {file}", "other", timeout=300).stdout
+
+
+@pytest.fixture(scope="module", autouse=True)
+def installed(guest):
+    install_program(guest)
+    for name in (f"{UNIT}.service", f"{UNIT}.timer"):
+        guest.put(SOURCE / "contrib" / name, f"/etc/systemd/system/{name}")
+    guest.run(f"mkdir -p {DIRECTORY}")
+
+
+def test_the_timer_sees_an_engine_on_its_device_and_sees_it_stop(guest):
+    deploy(guest, "voice", 8080, "--access", "acl")
+    start(guest, "voice", 8080)
+    guest.run(f"chmod 700 /home/tts; systemctl enable --now {UNIT}.timer")
+    labels = f'device="{GPU}",unit="voice.service",uid="1000"'
+
+    running = metrics_once(guest, "unit_running")
+    assert re.search(f"^tts_preflight_unit_on_device{{{labels},.*}} 1$", running, re.MULTILINE)
+    assert f"tts_preflight_tenant_processes{{{labels}}} 1\n" in running
+    assert "tts_preflight_tenants_complete 1\n" in running
+    assert 'probe_success{probe="podman"} 1' in running
+    assert not re.search("probe_success.* 0$", running, re.MULTILINE)
+
+    guest.run("systemctl --user stop voice", "tts")
+    stopped = metrics_once(guest, "unit_running.* 0$")
+    assert re.search(f"^tts_preflight_unit_on_device{{{labels},.*}} 0$", stopped, re.MULTILINE)
+    assert "tts_preflight_tenant_processes" not in stopped
+
+
+def test_the_sandbox_lets_it_open_a_gpu_but_write_nowhere_else(guest):
+    guest.run(f"""
+        systemctl stop {UNIT}.timer {UNIT}.service
+        mkdir -p /etc/systemd/system/{UNIT}.service.d
+        cat >/etc/systemd/system/{UNIT}.service.d/more.conf <<END
+[Service]
+ExecStart=tts-preflight census --json --output {DIRECTORY}/census.json
+ExecStart=sh -c '! touch /home/tts/written && ! touch /etc/written'
+END
+        systemctl daemon-reload; systemctl start {UNIT}.service""")
+
+    assert '"name": "virtio_gpu"' in guest.run(f"cat {DIRECTORY}/census.json").stdout
