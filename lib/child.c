@@ -212,6 +212,20 @@ static void finish(struct child *c, enum child_end end, int code)
 	}
 }
 
+/* The limit is shared, so that several floods at once take no more memory than one. */
+static bool is_flooding(const struct child *child)
+{
+	size_t total = 0;
+
+	for (const struct child *c = children; c; c = c->next)
+		if (c->end == CHILD_RUNNING) {
+			if (c->out.size > child->out.size)
+				return false;
+			total += c->out.size;
+		}
+	return total > CHILD_OUTPUT_MAX;
+}
+
 static void advance(struct child *c)
 {
 	siginfo_t info = { 0 };
@@ -223,7 +237,7 @@ static void advance(struct child *c)
 	more |= stream_read(&c->err, ERROR_OUTPUT_KEPT);
 	bool late = now > c->started + c->spec.timeout;
 
-	if (c->out.size > CHILD_OUTPUT_MAX)
+	if (is_flooding(c))
 		finish(c, CHILD_FLOODED, 0);
 	else if (info.si_pid != 0 && (!more || late))
 		finish(c, info.si_code == CLD_EXITED ? CHILD_EXITED : CHILD_CRASHED,

@@ -5,7 +5,11 @@
 #include <ftw.h>
 #include <limits.h>
 
+#include "lib/child.h"
 #include "lib/number.h"
+
+/* In memory a value can take a hundred times the room that it does in its file. */
+#define JSON_VALUES_MAX 2000000
 
 int open_regular(const char *path)
 {
@@ -88,6 +92,16 @@ static int open_input(const char *path)
 	return fd;
 }
 
+/* No fewer than there are: it counts inside strings too. */
+static size_t count_values(const char *s)
+{
+	size_t n = 0;
+
+	for (; *s; s++)
+		n += *s == ',' || *s == '[' || *s == '{';
+	return n;
+}
+
 static const char *input_name(const char *path)
 {
 	return streq(path, "-") ? "standard input" : path;
@@ -111,6 +125,8 @@ json_t *load_json(const char *path, int64_t limit)
 
 	if (!*content)
 		die("%s: empty; expected JSON", name);
+	if (count_values(content) > JSON_VALUES_MAX)
+		die("%s: holds more than the limit of %d values", name, JSON_VALUES_MAX);
 
 	const char *start = either(startswith(content, "\xef\xbb\xbf"), content);
 	json_t *root = json_loads(start, JSON_REJECT_DUPLICATES, &error);
@@ -210,24 +226,22 @@ const char *write_beside(const char *path, const char *content, mode_t mode)
 	return temporary;
 }
 
-int write_atomic(const char *path, const char *content)
+static int append(const char *path, const char *content)
 {
-	struct stat st;
-	bool exists = stat(path, &st) == 0;
+	_cleanup_close_ int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 
-	/* Renaming over /dev/null or /dev/stdout would replace the node. */
-	if (exists && !S_ISREG(st.st_mode)) {
-		_cleanup_close_ int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	if (fd < 0 || fcntl(fd, F_SETFL, O_APPEND) < 0)
+		return -1;
+	return dprintf(fd, "%s", content) < 0 ? -1 : 0;
+}
 
-		return fd < 0 || fcntl(fd, F_SETFL, 0) < 0 || dprintf(fd, "%s", content) < 0 ? -1 :
-											       0;
-	}
-	path = either(real_path(path), path);
+static int replace(const char *path, const char *content, const struct stat *old)
+{
+	const char *temporary = write_beside(path, content, 0666);
 
-	const char *temporary = write_beside(path, content, exists ? st.st_mode & 0777 : 0666);
 	if (!temporary)
 		return -1;
-	if (rename(temporary, path) < 0) {
+	if ((old && chmod(temporary, old->st_mode & 0777) < 0) || rename(temporary, path) < 0) {
 		int error = errno;
 
 		unlink(temporary);
@@ -235,6 +249,21 @@ int write_atomic(const char *path, const char *content)
 		return -1;
 	}
 	return 0;
+}
+
+int write_atomic(const char *path, const char *content)
+{
+	struct stat st;
+	bool exists = stat(path, &st) == 0;
+
+	/* Renaming would replace the node /dev/null, or the log that /dev/stdout leads to. */
+	if (exists && (!S_ISREG(st.st_mode) || in_globs("/dev/std*,/dev/fd/*", path)))
+		return append(path, content);
+
+	hold_signals();
+	int result = replace(either(real_path(path), path), content, exists ? &st : NULL);
+	release_signals();
+	return result;
 }
 
 const char *scratch_create(void)

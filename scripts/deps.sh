@@ -31,7 +31,7 @@ test   vulkan-tools               vulkan-tools         vulkan-tools
 test   strace,binutils            strace,binutils      strace,binutils
 test   espeak-ng                  espeak-ng            espeak-ng
 test   mandoc                     mandoc               -
-clang  clang,libclang-rt-dev      clang,compiler-rt    clang,compiler-rt
+test   clang,libclang-rt-dev      clang,compiler-rt    clang,compiler-rt
 lint   clang-format,clang-tidy    clang-tools-extra    -
 lint   shellcheck,flake8          ShellCheck,python3-flake8  shellcheck,flake8
 rigs   debootstrap,debian-archive-keyring  debootstrap,debian-keyring  debootstrap,debian-archive-keyring
@@ -45,9 +45,8 @@ groups=build
 for goal; do
 	case $goal in
 	test-vm | rigs) groups="$groups test rigs" ;;
-	test*) groups="$groups test clang" ;;
-	lint | typecheck) groups="$groups test clang lint" ;;
-	fuzz*) groups="$groups test clang" ;;
+	test* | fuzz* | example) groups="$groups test" ;;
+	lint | typecheck | format) groups="$groups test lint" ;;
 	bench) groups="$groups test bench" ;;
 	esac
 done

@@ -14,7 +14,7 @@ def pytest_sessionstart(session):
     os.umask(0o022)
     # When pytest is run by hand, nothing else has brought the programs up to date.
     if "MAKELEVEL" not in os.environ and not hasattr(session.config, "workerinput"):
-        make = ["make", "-s", f"-j{os.cpu_count()}", "-C", hosts.SOURCE, "sanitized", "mocks"]
+        make = ["make", "-s", "-C", hosts.SOURCE, "test-programs"]
         if subprocess.run(make).returncode != 0:
             pytest.exit("the build failed", 2)
 

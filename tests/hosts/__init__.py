@@ -24,12 +24,13 @@ build, and any report fails the test; the variable TTS_PREFLIGHT names another.
 
 from .devices import Devices
 from .results import Census, Report
-from .root import BUILD, PROGRAM, SOURCE, GiB, KiB, MiB, Root, run, wait_until
+from .root import (BUILD, EXAMPLE, PLAIN_PROGRAM, PROGRAM, SOURCE, GiB, KiB, MiB, Root, cap_memory,
+                   run, wait_until)
 from .software import Software
 from .system import System
 
-__all__ = ["BUILD", "PROGRAM", "SOURCE", "GiB", "KiB", "MiB", "Census", "Host", "Report",
-           "reference_host", "run", "wait_until"]
+__all__ = ["BUILD", "EXAMPLE", "PLAIN_PROGRAM", "PROGRAM", "SOURCE", "GiB", "KiB", "MiB", "Census",
+           "Host", "Report", "cap_memory", "reference_host", "run", "wait_until"]
 
 
 class Host(Devices, Software, System, Root):

@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import re
+import resource
 import shutil
 import subprocess
 import sysconfig
@@ -17,6 +18,9 @@ KiB, MiB, GiB = 1 << 10, 1 << 20, 1 << 30
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TTS_BUILD") or SOURCE / "build").resolve()
 PROGRAM = Path(os.environ.get("TTS_PREFLIGHT") or BUILD / "sanitized/tts-preflight").resolve()
+# Not sanitized: for a tracer, a memory cap or another root.
+PLAIN_PROGRAM = BUILD / "tts-preflight"
+EXAMPLE = SOURCE / "examples/reference-host.json"
 LIBDIR = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}"
 
 _UMOCKDEV = "libumockdev-preload.so.0"
@@ -48,15 +52,20 @@ def _assert_sound(returncode, *outputs):
     assert f"exited with status {_SANITIZER}" not in said, said
 
 
-def run(*args, env=None, **options):
+def run(*args, env=None, program=PROGRAM, **options):
     """Run the program on the real machine, for what needs no host: --census FILE, say."""
     options = {"timeout": 120, **_captured(options)}
     if "input" in options:
         del options["stdin"]
-    result = subprocess.run([PROGRAM, *map(str, args)], **options,
+    result = subprocess.run([program, *map(str, args)], **options,
                             env={"LANG": "C.UTF-8", **_SANITIZER_OPTIONS, **(env or {})})
     _assert_sound(result.returncode, result.stdout, result.stderr)
     return result
+
+
+def cap_memory():
+    """A preexec_fn that leaves PLAIN_PROGRAM 1 GiB of address space."""
+    resource.setrlimit(resource.RLIMIT_AS, (GiB, GiB))
 
 
 def wait_until(condition):
@@ -187,6 +196,18 @@ class Root:
     def fail_open(self, path, errno):
         """Make open() of exactly this path fail."""
         self.link(f"/.mock/errors{path}", str(errno))
+
+    @contextlib.contextmanager
+    def vanishing(self, directory, on_opening):
+        """Have a directory vanish just as the program opens a path, and put it back afterwards."""
+        self.link(f"/.mock/vanish{on_opening}", directory)
+        yield
+        self.remove(f"/.mock/vanish{on_opening}")
+        self.path("/.mock/gone").rename(self.path(directory))
+
+    def ignore_kills(self):
+        """Make kill() do nothing, as for a process that is stuck in a driver."""
+        self.write("/.mock/unkillable", "")
 
     def log(self, prefix=""):
         """What the mocks were asked: "open PATH", "vulkan MANIFEST", "nvml init", "xrt open ID",

@@ -8,6 +8,7 @@
 #include <drm.h>
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "tests/mocks/mock.h"
@@ -41,9 +42,11 @@ static bool look_up(const char *table, const char *path, char value[PATH_MAX])
 
 static int open_logged(const char *path, int flags, mode_t mode)
 {
-	char error[PATH_MAX];
+	char error[PATH_MAX], doomed[PATH_MAX];
 
 	mock_log("open %s\n", path);
+	if (look_up("vanish", path, doomed))
+		rename(doomed, MOCK_DIR "/gone");
 	/* Past umockdev, which would hand every node to an ioctl server of its own. */
 	if (!look_up("errors", path, error))
 		return (int)syscall(SYS_openat, AT_FDCWD, path, flags, mode);
@@ -69,6 +72,11 @@ int stat(const char *path, struct stat *st)
 	char node[PATH_MAX];
 
 	return NEXT(stat)(look_up("descriptors", path, node) ? node : path, st);
+}
+
+int kill(pid_t pid, int number)
+{
+	return access(MOCK_DIR "/unkillable", F_OK) == 0 ? 0 : NEXT(kill)(pid, number);
 }
 
 static int refuse(uint32_t param)

@@ -1,0 +1,10 @@
+# shellcheck shell=sh
+# Debian 13's compilers, with what it takes to build for arm64 and to run the result.
+bootstrap trixie
+inside "$DEST" dpkg --add-architecture arm64
+
+set -- make pkgconf pkgconf:arm64 gcc clang gcc-aarch64-linux-gnu qemu-user
+for library in c6 udev drm pci jansson acl1 yaml smartcols vulkan curl4-openssl sndfile1; do
+	set -- "$@" "lib$library-dev" "lib$library-dev:arm64"
+done
+apt_install "$DEST" "$@"
