@@ -3,13 +3,14 @@
 
 Holds tts-preflight against a real NVIDIA GPU, with real processes: one that works on it, one that
 only holds memory, and one on the CPU. It needs the driver, 21 GiB free on an otherwise quiet first
-GPU, and Python's standard library. It prints what it saw, and exits 1 on a mismatch.
+GPU, vulkaninfo and Python's standard library. It prints what it saw, and exits 1 on a mismatch.
 """
 
 import contextlib
 import ctypes
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -170,6 +171,16 @@ class Trial:
         self.expect((code, finding["evidence"].get("state")) == (status, state), what,
                     f"exit {code}, {finding['status']}: {finding['message']}")
 
+    def device(self):
+        return next(d for d in self.document("census")[1]["devices"] if d["id"] == self.address)
+
+    def heaps(self):
+        ours = [heap["size_bytes"] for entry in self.device()["vulkan"] for heap in entry["heaps"]]
+        said = subprocess.run(["vulkaninfo"], capture_output=True, text=True).stdout
+        theirs = [int(n) for n in re.findall(r"memoryHeaps\[\d+\]:\s+size\s+= (\d+)", said)]
+        self.expect(ours and ours == theirs[:len(ours)], "the heaps are vulkaninfo's",
+                    f"{ours}, and vulkaninfo says {theirs}")
+
     def memory(self, pid, others, headroom):
         # Known by its size as well, in case NVML numbers it as another pid namespace does.
         new = {p: size for p, size in self.nvml_processes().items() if p not in others}
@@ -177,9 +188,7 @@ class Trial:
         self.expect(listed == pid, "NVML's pids are those of this pid namespace",
                     f"the process is {pid}, and NVML lists {new}")
         size = new.get(listed, 0)
-        _, census = self.document("census")
-        device = next(d for d in census["devices"] if d["id"] == self.address)
-        seen = next((t["vram_bytes"] or 0 for t in device["tenants"] if t["pid"] == listed), 0)
+        seen = sum(t["vram_bytes"] or 0 for t in self.device()["tenants"] if t["pid"] == listed)
         self.expect(size >= HELD and abs(seen - size) <= size / 100,
                     "census lists the holder within 1% of NVML",
                     f"{seen // MiB} MiB, and NVML says {size // MiB} MiB")
@@ -200,6 +209,7 @@ class Trial:
 def main(program):
     trial = Trial(os.path.abspath(program))
     print(trial.run("census").stdout)
+    trial.heaps()
     others, headroom = trial.nvml_processes(), trial.headroom()
     with started("hold") as holder:
         trial.memory(holder, others, headroom)
