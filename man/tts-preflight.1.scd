@@ -135,8 +135,7 @@ What it cannot read is unknown, never a pass.
 	chosen device.
 
 *--probe-image*
-	Start a throwaway container of *--image*, with no network and no pull, and
-	report what the engine would find there.
+	Look from inside *--image*. See *THE IMAGE PROBE*.
 
 *--validate*
 	Run *xrt-smi validate*, which loads the XDNA NPU. It does not run while
@@ -182,6 +181,22 @@ The GTT ceiling is the smaller of the GTT size and the TTM limit. Vulkan's
 budgets win where they come to less, but on an APU they are a quota and not
 memory. Swap never counts. The check fails when the need is above the headroom,
 and warns when under 1 GiB or a tenth of it would be left.
+
+# THE IMAGE PROBE
+
+*check --probe-image* starts a throwaway container of *--image*, as the
+service's account, with the planned devices, groups and environment. It has no
+network, nothing is pulled, and volumes are read-only. The engine is not run.
+In its place runs a helper that needs only glibc 2.35, and tells:
+
+- whether each node opens;
+- whether the image has a Vulkan loader and a driver, and which devices and
+  heaps they give;
+- whether the engine's device 0 is the chosen device;
+- whether the engine's program, its backend library and eSpeak load.
+
+The container is removed on a time-out or Ctrl-C too. Only the account itself
+or root can look into that account's images.
 
 # EXIT STATUS
 
