@@ -147,7 +147,7 @@ static void put_host(FILE *f, const json_t *census)
 static void put_gaps(FILE *f, const json_t *census, bool verbose)
 {
 	if (j_false(census, "tenants.complete"))
-		put_field(f, "note", "other users' processes could not all be seen");
+		put_field(f, "note", "some other users' processes could not be seen");
 	J_FOREACH(driver, j_get(census, "vulkan.drivers"))
 		if (verbose || in_words("failed timeout", j_str(driver, "status")))
 			put_field(f, "manifest",
