@@ -96,6 +96,8 @@ static void tell_gaps(const struct plan *plan, const json_t *values)
 	    !j_get(plan->census, "host.tool_path"))
 		notice("warning: the gate expects this program at " DEFAULT_SELF_PATH
 		       "; install it there, or give --self-path");
+	if (j_true(plan->census, "redacted") && !in_words(BUILD_PARTS, part))
+		notice("warning: the census is redacted, so the names and UUIDs written here are made up");
 	J_FOREACH_STR(line, j_get(values, "must_go"))
 		notice("warning: a drop-in cannot take this back, so remove it: %s", line);
 	if (in_words("quadlet udev", part) && j_true(values, "unseats"))
