@@ -148,8 +148,12 @@ static bool stream_read(struct child_stream *s, size_t kept)
 
 	if (n == 0)
 		stream_close(s);
-	if (n <= 0 || s->size > kept)
-		return n > 0;
+	if (n <= 0)
+		return false;
+	if (s->size > kept) {
+		s->dropped += (size_t)n;
+		return true;
+	}
 	if (s->size + (size_t)n > s->capacity) {
 		s->capacity =
 			(size_t)min64(2 * ((int64_t)s->size + n), (int64_t)(kept + sizeof(chunk)));
@@ -237,7 +241,7 @@ static void advance(struct child *c)
 	more |= stream_read(&c->err, ERROR_OUTPUT_KEPT);
 	bool late = now > c->started + c->spec.timeout;
 
-	if (is_flooding(c))
+	if (is_flooding(c) || c->err.dropped > CHILD_OUTPUT_MAX)
 		finish(c, CHILD_FLOODED, 0);
 	else if (info.si_pid != 0 && (!more || late))
 		finish(c, info.si_code == CLD_EXITED ? CHILD_EXITED : CHILD_CRASHED,

@@ -38,6 +38,7 @@ struct child_stream {
 	int fd;
 	char *data;
 	size_t size, capacity;
+	size_t dropped;
 };
 
 struct child {

@@ -78,13 +78,13 @@ static void read_manager_process(json_t *manager, const char *pid)
 
 static void read_manager(json_t *manager, const char *cgroup)
 {
-	const char *procs = probe_read("%s/init.scope/cgroup.procs", cgroup_directory(cgroup));
-	bool absent = !procs && errno == ENOENT;
-	json_auto_t *pids = j_split(procs, "\n");
+	const char *scope = text("%s/init.scope", cgroup_directory(cgroup));
+	bool absent = !path_exists(scope) && errno == ENOENT; /* systemd removes it at the stop */
+	json_auto_t *pids = j_split(probe_read("%s/cgroup.procs", scope), "\n");
 
 	j_set_null(manager, "running");
-	if (procs || absent)
-		j_set_bool(manager, "running", json_array_size(pids) > 0);
+	if (absent || json_array_size(pids) > 0)
+		j_set_bool(manager, "running", !absent);
 	j_set_null(manager, "groups");
 	J_FOREACH_STR(pid, pids)
 		read_manager_process(manager, pid);

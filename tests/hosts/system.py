@@ -150,7 +150,9 @@ class System:
             self.write(file, "".join(f"{a.name}:{34464 + 65536 * i}:{a.subids}\n"
                                      for i, a in enumerate(self.accounts.values())
                                      if getattr(a, "subids", 0)))
-        self._vacate(f"/sys/fs/cgroup{account.cgroup}/init.scope/cgroup.procs")
+        scope = f"/sys/fs/cgroup{account.cgroup}/init.scope"
+        if self.path(scope).exists():
+            self.remove(scope)
         if manager:
             process = self.process("systemd", user=name, groups=manager_groups,
                                    cgroup=f"{account.cgroup}/init.scope")

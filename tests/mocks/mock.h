@@ -68,10 +68,8 @@ static inline void misbehave(const json_t *settings)
 		puts("{ a driver's banner");
 		fflush(stdout);
 	}
-	/* The result's descriptor is among the first few, wherever its owner has moved it. */
 	memset(noise, 'x', sizeof(noise));
 	while (is(settings, "fault", "flood"))
-		for (int fd = STDOUT_FILENO; fd < 8; fd++)
-			if (write(fd, noise, sizeof(noise)) < 0)
-				continue;
+		if (write(STDOUT_FILENO, noise, sizeof(noise)) < 0)
+			break;
 }
