@@ -101,10 +101,11 @@ static void read_ttm(json_t *ttm)
 {
 	/* AMD's DKMS stack brings its own copy, and then ignores the kernel's. */
 	const char *module = path_exists("/sys/module/amdttm") ? "amdttm" : "ttm";
-	int64_t pages = probe_read_int("/sys/module/%s/parameters/pages_limit", module);
-	int64_t page_size = sysconf(_SC_PAGESIZE);
+	const char *path = text("/sys/module/%s/parameters/pages_limit", module);
+	int64_t pages = probe_read_int("%s", path), page_size = sysconf(_SC_PAGESIZE);
 
 	j_set_str(ttm, "module", module);
+	j_set_bool(ttm, "unreadable", pages < 0 && path_exists(path));
 	j_set_int(ttm, "pages_limit", pages);
 	j_set_int(ttm, "limit_bytes",
 		  pages > 0 ? min64(pages, NUMBER_MAX / page_size) * page_size : UNKNOWN);

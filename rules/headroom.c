@@ -44,6 +44,8 @@ int64_t gtt_ceiling(const json_t *census, const json_t *device)
 	int64_t total = j_int(device, "memory.gtt_total_bytes"),
 		ttm = j_int(census, "host.ttm.limit_bytes");
 
+	if (j_true(census, "host.ttm.unreadable"))
+		return UNKNOWN;
 	return ttm < 0 ? total : min64(total, ttm);
 }
 

@@ -3,6 +3,7 @@
 #include <getopt.h>
 
 #include "lib/number.h"
+#include "src/output.h"
 
 #define OPTIONS_MAX 96
 #define FIRST_OPTION 256 /* above every short option */
@@ -74,10 +75,13 @@ static json_t *parse_value(const struct option_row *row, const char *value)
 
 static _Noreturn void show_help(const struct command *command)
 {
-	printf("Usage: tts-preflight %s [OPTION]... %s\n\n%s.\n\n", command->name,
-	       either(command->operands, ""), command->summary);
-	options_help(stdout, command);
-	_exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_USAGE);
+	struct buffer b;
+
+	fprintf(buffer_begin(&b), "Usage: tts-preflight %s [OPTION]... %s\n\n%s.\n\n",
+		command->name, either(command->operands, ""), command->summary);
+	options_help(b.f, command);
+	output_text(NULL, buffer_end(&b));
+	_exit(EXIT_SUCCESS);
 }
 
 json_t *options_parse(const struct command *command, int argc, char **argv)
