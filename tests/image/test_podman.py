@@ -193,7 +193,8 @@ def test_time_out_keeps_the_earlier_answers(stage, hanging):
 def test_interrupted(stage, hanging, number, process):
     """Once the helper runs, and while the container is still being made."""
     command = stage.check_command(hanging, "--timeout", "100")
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as outer:
+    with subprocess.Popen(command, stdout=subprocess.PIPE,  # a background job ignores SIGINT
+                          preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as outer:
         while process not in stage.processes():
             assert outer.poll() is None
             time.sleep(0.005)
