@@ -14,7 +14,7 @@ test: test-unit
 	$(PYTEST) -n auto --ignore tests/vm tests $(PYTEST_ARGS)
 
 test-vm: test-programs
-	$(PYTEST) tests/vm $(PYTEST_ARGS)
+	$(PYTEST) -n auto --dist loadfile tests/vm $(PYTEST_ARGS)
 
 test-unit: test-programs
 	@$(MAKE) --no-print-directory $(JOBS) $(SANITIZED_BUILD) run-unit-tests

@@ -24,7 +24,7 @@ def generate(guest, name, port, *options, user="tts"):
 def deploy(guest, name, port, *options, user="tts"):
     """Generate and install. Returns what install.sh said."""
     generate(guest, name, port, *options, user=user)
-    return guest.run(f"{name}/install.sh", user, timeout=300)
+    return guest.run(f"{name}/install.sh", user)
 
 
 def write_unit(guest, name, text):
@@ -35,7 +35,7 @@ def write_unit(guest, name, text):
 
 def answer(guest, port):
     """Wait for the engine's account of its container."""
-    return json.loads(guest.wait_for(f"curl -sfm 10 http://127.0.0.1:{port}", timeout=300).stdout)
+    return json.loads(guest.wait_for(f"curl -sfm 10 http://127.0.0.1:{port}").stdout)
 
 
 def answers(guest, port):
@@ -43,11 +43,11 @@ def answers(guest, port):
 
 
 def start(guest, name, port):
-    guest.run(f"systemctl --user restart {name}", "tts", timeout=300)
+    guest.run(f"systemctl --user restart {name}", "tts")
     return answer(guest, port)
 
 
 def journal(guest, name, text):
     """Wait until a unit of tts's has logged the text in this boot."""
     guest.wait_for(f"journalctl -b -o cat _SYSTEMD_USER_UNIT={name}.service"
-                   f" | grep -F {shlex.quote(text)}", timeout=300)
+                   f" | grep -F {shlex.quote(text)}")

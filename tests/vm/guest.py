@@ -15,9 +15,12 @@ from pathlib import Path, PurePosixPath
 import rigs
 
 GPUS = ("04", "05")
-BOOT_TIMEOUT = 300
-SHUTDOWN_TIMEOUT = 120
-REPLY_TIMEOUT = 30
+# Emulation on a busy host is slow. These only end a hang.
+TIMEOUT = 600
+REPLY_TIMEOUT = 60
+# At random addresses, every program that starts would have to be translated again.
+KERNEL_OPTIONS = ("console=ttyS0 rw quiet panic=-1 norandmaps mitigations=off init_on_alloc=0"
+                  " audit=0 nowatchdog cryptomgr.notests")
 
 # A test may well have arranged for units to fail, so a degraded system counts as booted.
 SETTLE = """
@@ -57,7 +60,7 @@ class Guest:
         self._kill()
         self._disk.unlink()
 
-    def run(self, script, user=None, check=True, timeout=120, input=b""):
+    def run(self, script, user=None, check=True, timeout=TIMEOUT, input=b""):
         """Run script with `sh -e` in the home of user (default root); return a CompletedProcess."""
         __tracebackhide__ = True
         if not self._qemu:
@@ -95,7 +98,7 @@ class Guest:
         self.run(f"mkdir -p {parent}; exec tar -xpm --no-same-owner -C {parent}", user,
                  input=archive.getvalue())
 
-    def wait_for(self, script, user=None, timeout=120):
+    def wait_for(self, script, user=None, timeout=TIMEOUT):
         """Repeat script until it succeeds, and return that result."""
         __tracebackhide__ = True
         deadline = time.monotonic() + timeout
@@ -103,7 +106,7 @@ class Guest:
             if time.monotonic() > deadline:
                 journal = self.run("journalctl -b -n 40", check=False).stdout
                 raise self._error(f"still failing after {timeout} s", result, journal)
-            time.sleep(0.5)
+            time.sleep(3)  # asking takes the guest's one CPU from what is awaited
         return result
 
     def reboot(self, gpus=None):
@@ -121,7 +124,7 @@ class Guest:
             # No reply is awaited: the runner may be stopped before it sends one.
             script = b"systemctl poweroff"
             self._socket.sendall(b"root %d %d 0\n%s" % (REPLY_TIMEOUT * 1000, len(script), script))
-            self._qemu.wait(SHUTDOWN_TIMEOUT)
+            self._qemu.wait(TIMEOUT)
         except (OSError, subprocess.TimeoutExpired):
             raise self._error("the guest did not power off") from None
         finally:
@@ -135,9 +138,9 @@ class Guest:
                                           pass_fds=[far_end.fileno()],
                                           stdin=subprocess.DEVNULL, stdout=console, stderr=console)
         try:
-            self._socket.settimeout(BOOT_TIMEOUT)
+            self._socket.settimeout(TIMEOUT)
             self._receive()
-            self.run(SETTLE, timeout=BOOT_TIMEOUT)
+            self.run(SETTLE)
         except BaseException as error:
             self._kill()
             if isinstance(error, (OSError, EOFError)):
@@ -149,10 +152,10 @@ class Guest:
         return [
             "setpriv", "--pdeathsig", "KILL",  # no QEMU outlives a killed test run
             "qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot",
-            "-accel", "tcg", "-machine", "q35", "-cpu", "max", "-smp", "2", "-m", "2048",
+            "-accel", "tcg", "-machine", "q35", "-cpu", "qemu64", "-smp", "1", "-m", "2048",
             "-serial", "stdio",
             "-kernel", self._rig / "vmlinuz", "-initrd", self._rig / "initrd",
-            "-append", "console=ttyS0 rw quiet mitigations=off panic=-1",
+            "-append", KERNEL_OPTIONS,
             "-drive", f"id=disk,if=none,format=qcow2,cache=unsafe,file={self._disk}",
             "-device", "virtio-blk-pci,addr=1d,drive=disk",
             "-device", "virtio-serial-pci,addr=1e",

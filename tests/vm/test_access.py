@@ -24,14 +24,14 @@ def failures(guest):
 
 
 def restart_manager(guest):
-    guest.run("systemctl restart user@1000", timeout=300)
+    guest.run("systemctl restart user@1000")
 
 
 def assert_denied(guest):
     guest.run("journalctl --rotate; journalctl --vacuum-time=1s")
-    guest.run("systemctl --user restart ungated", "tts", check=False, timeout=300)
+    guest.run("systemctl --user restart ungated", "tts", check=False)
     journal(guest, "ungated", "Permission denied")
-    assert guest.run("systemctl --user restart gated", "tts", check=False, timeout=300).returncode
+    assert guest.run("systemctl --user restart gated", "tts", check=False).returncode
 
 
 def assert_mended_by_its_fix(guest, rule):
@@ -40,7 +40,7 @@ def assert_mended_by_its_fix(guest, rule):
     assert not answers(guest, 8080)
 
     for command in found[rule]["fix"]["commands"]:
-        guest.run(command, timeout=300)
+        guest.run(command)
 
     assert failures(guest) == {}
     assert answer(guest, 8080)["pci"] == GPU  # nobody had to start it

@@ -10,6 +10,8 @@ Image=localhost/engine
 AddDevice=/dev/dri/renderD129
 GroupAdd=keep-groups
 PublishPort=127.0.0.1:8081:8080
+[Service]
+TimeoutStartSec=600
 [Install]
 WantedBy=default.target
 """

@@ -20,7 +20,7 @@ ls -A /etc/containers/systemd; ls -d /var/lib/tts-* || true; cat /etc/group
 def neighbor(guest):
     install_program(guest)
     write_unit(guest, "llm", NEIGHBOR)
-    guest.run("systemctl --user start llm", "tts", timeout=300)
+    guest.run("systemctl --user start llm", "tts")
     return guest.run("systemctl --user show -p ActiveState,InvocationID llm", "tts").stdout
 
 
@@ -38,7 +38,7 @@ def assert_other_keeps_access(guest):
 
 
 def undo(guest, name, user="tts"):
-    guest.run(f"{name}/install.sh --undo", user, timeout=300)
+    guest.run(f"{name}/install.sh --undo", user)
 
 
 def test_group_names_what_a_restart_would_stop_and_offers_the_acl(guest):
@@ -48,7 +48,7 @@ def test_group_names_what_a_restart_would_stop_and_offers_the_acl(guest):
     assert "(stops llm.service)" in said.stdout and "--access acl" in said.stdout
     assert_other_keeps_access(guest)
     installed = guest.run(STATE).stdout
-    guest.run("grouped/install.sh", "tts", timeout=300)
+    guest.run("grouped/install.sh", "tts")
     assert guest.run(STATE).stdout == installed
     undo(guest, "grouped")
 
@@ -56,7 +56,7 @@ def test_group_names_what_a_restart_would_stop_and_offers_the_acl(guest):
 def test_acl_serves_runc_with_no_restart(guest):
     guest.run("cat >/etc/containers/containers.conf", input=b'[engine]\nruntime = "runc"\n')
     generate(guest, "listed", 8080, "--access", "acl")
-    guest.run("/home/tts/listed/install.sh", timeout=300)  # as root, for once
+    guest.run("/home/tts/listed/install.sh")  # as root, for once
 
     assert start(guest, "listed", 8080)["pci"] == GPU
     assert_other_keeps_access(guest)
@@ -75,7 +75,7 @@ def test_world_on_request(guest):
 
 def test_rootful(guest):
     deploy(guest, "system", 8080, "--network", "host", user="root")
-    guest.run("systemctl start system", timeout=300)
+    guest.run("systemctl start system")
 
     assert answer(guest, 8080)["pci"] == GPU
     undo(guest, "system", "root")
@@ -88,7 +88,7 @@ def test_a_file_of_the_users_is_replaced_only_by_force_and_comes_back(guest):
     refused = guest.run("mine/install.sh", "tts", check=False)
     assert refused.returncode == 1 and "--force" in refused.stderr
     assert not guest.run("ls /etc/udev/rules.d").stdout
-    guest.run("mine/install.sh --force", "tts", timeout=300)
+    guest.run("mine/install.sh --force", "tts")
     undo(guest, "mine")
     assert guest.run(f"cat {UNITS}/mine.container; rm {UNITS}/mine.container").stdout == NEIGHBOR
 

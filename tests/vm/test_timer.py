@@ -13,7 +13,7 @@ DIRECTORY = "/var/lib/prometheus/node-exporter"
 
 def metrics_once(guest, line):
     file = f"{DIRECTORY}/tts-preflight.prom"
-    return guest.wait_for(f"grep -q '{line}' {file}; cat {file}", "other", timeout=300).stdout
+    return guest.wait_for(f"grep -q '{line}' {file}; cat {file}", "other").stdout
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -52,7 +52,7 @@ def test_the_published_port_is_asked(guest, engine_pid):
 def test_a_containers_other_user_is_seen_by_the_fix_that_is_printed(guest, engine_pid):
     write_unit(guest, "nobody", "[Container]\nImage=localhost/engine\nEntrypoint=sleep\nExec=1d\n"
                                 "Network=none\nUser=1234\nStopSignal=KILL\n")
-    guest.run("systemctl --user start nobody", "tts", timeout=300)
+    guest.run("systemctl --user start nobody", "tts")
     status, findings = verify(guest, "--unit nobody --window 1")
     (command,) = findings["verify.residency"]["fix"]["commands"]
 
