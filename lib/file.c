@@ -25,7 +25,7 @@ int open_regular(const char *path)
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
-char *read_stream(int fd, int64_t limit)
+static char *read_stream(int fd, int64_t limit)
 {
 	size_t size = 0, capacity = 4096;
 	char *data = must(malloc(capacity + 1));

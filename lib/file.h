@@ -15,7 +15,6 @@
 int open_regular(const char *path);
 
 /* The caller frees these. Past `limit` is EFBIG; a NUL byte is EILSEQ. */
-char *read_stream(int fd, int64_t limit);
 char *read_file(const char *path, int64_t limit);
 
 /* Why one of the above failed, naming the limit. */

@@ -187,7 +187,8 @@ static void add_pass(json_t *view, json_t *option, const json_t *account)
 		json_array_append(j_array(view, "passes"), pass);
 }
 
-json_t *unit_gate(const json_t *unit)
+/* A new object with the options of the unit's gate; NULL when it has none. */
+static json_t *unit_gate(const json_t *unit)
 {
 	static const char *const options[] = { "engine", "backend", "device", "access" };
 	json_auto_t *entries = unit_all(unit, "Service", "ExecStartPre");

@@ -26,6 +26,3 @@ const char *variable_value(const json_t *option);
 
 /* An option as it stands in the unit, such as "AddDevice=/dev/kfd". */
 const char *option_text(const json_t *option);
-
-/* A new object with the options of the unit's gate; NULL when it has none. */
-json_t *unit_gate(const json_t *unit);

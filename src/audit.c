@@ -68,8 +68,7 @@ static void audit_rules(const struct audit *a)
 			list_file(a, entry, "udev", NULL);
 			judge_file(a, *a->plan, entry, "udev", rules);
 		}
-		/* The census shows what an installed file has done, and it may have done nothing.
-		 */
+		/* What an installed file has done, if anything, the census shows. */
 		if (!j_true(entry, "installed"))
 			udev_foresee(rules, j_str(entry, "file"), a->plan->census,
 				     a->live ? &accounts : NULL, a->links);
@@ -244,8 +243,7 @@ static void summarize(const struct audit *a)
 			     either(a->plan->user, "root")));
 }
 
-/* A new copy of the command line. A unit's place says whose it is, where the command line does not.
- */
+/* A new copy of the command line. Where that names no account, a unit's place does. */
 static json_t *with_owner(const json_t *args)
 {
 	json_t *copy = json_deep_copy(args);

@@ -29,7 +29,8 @@ const struct option_row inspection_options[] = {
 	{},
 };
 
-const char *host_service_user(const json_t *args)
+/* The account that the engine runs as, on this machine; NULL for a rootful service. */
+static const char *service_user(const json_t *args)
 {
 	const char *name = either(j_str(args, "user"), geteuid() == 0 ? getenv("SUDO_USER") : NULL);
 
@@ -52,7 +53,7 @@ struct probe_options host_probe_options(const json_t *args)
 	options_exclude(args, "census", "validate");
 	options_exclude(args, "census", "lock");
 	return (struct probe_options){
-		.user = j_get(args, "census") ? NULL : host_service_user(args),
+		.user = j_get(args, "census") ? NULL : service_user(args),
 		.device = j_str(args, "device"),
 		.wake = j_true(args, "wake"),
 		.timeout = option_real(args, "timeout", PROBE_TIMEOUT),
