@@ -1,4 +1,6 @@
-/* The usage statistics that DRM and accel drivers put in /proc/PID/fdinfo, in all their spellings.
+/*
+ * The usage statistics that DRM and accel drivers put in /proc/PID/fdinfo, in all their
+ * spellings.
  */
 #pragma once
 

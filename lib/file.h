@@ -14,7 +14,7 @@
 /* Opens a regular file without ever waiting; anything else is EISDIR or EBADFD. */
 int open_regular(const char *path);
 
-/* The caller frees these. Past `limit` is EFBIG; a NUL byte is EILSEQ. */
+/* The caller frees the result. Past `limit` is EFBIG; a NUL byte is EILSEQ. */
 char *read_file(const char *path, int64_t limit);
 
 /* Why one of the above failed, naming the limit. */
@@ -31,7 +31,9 @@ bool path_exists(const char *path);
 json_t *list_directory(const char *path, const char *globs); /* a new array of paths, sorted */
 const char *find_in_path(const char *program);
 
-/* In "Key: value", "Key=value" or "key value" lines, the stripped value. The caller frees nothing.
+/*
+ * In "Key: value", "Key=value" or "key value" lines, the stripped value. The caller frees
+ * nothing.
  */
 const char *field_of(const char *content, const char *key);
 

@@ -9,7 +9,9 @@ static struct child *child;
 
 static const char *node_to_ask(const json_t *device)
 {
-	/* Opening NVIDIA's render node starts the whole GPU, and its driver has a probe of its own.
+	/*
+	 * Opening NVIDIA's render node starts the whole GPU, and its driver has a probe of
+	 * its own.
 	 */
 	if (j_is(device, "driver", "nvidia") || !probe_wants(device) || !probe_may_open(device))
 		return NULL;

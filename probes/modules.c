@@ -1,4 +1,6 @@
-/* What the kernel was asked to do with accelerator modules, on its command line or in modprobe.d.
+/*
+ * What the kernel was asked to do with accelerator modules, on its command line or in
+ * modprobe.d.
  */
 #include "lib/file.h"
 #include "lib/hardware.h"

@@ -49,7 +49,9 @@ static const json_t *sole_device(const json_t *census, const json_t *paths)
 	return sole;
 }
 
-/* The DRM nodes in NVIDIA's entries go stale when they are renumbered, but do not choose the GPU.
+/*
+ * The DRM nodes in NVIDIA's entries go stale when they are renumbered, but do not choose
+ * the GPU.
  */
 static const json_t *entry_device(const json_t *census, const json_t *entry)
 {

@@ -1,4 +1,6 @@
-/* A Containerfile, observed as "containerfile" (see image-intent.h): will its image use the device?
+/*
+ * A Containerfile, observed as "containerfile" (see image-intent.h): will its image use the
+ * device?
  */
 #include "lib/number.h"
 #include "rules/build.h"

@@ -42,7 +42,9 @@ static bool unread(const json_t *model, const json_t *role)
 
 void models_cast(json_t *models, const json_t *profile)
 {
-	/* A file that cannot be read, as on another host, has only its name and its turn to go by.
+	/*
+	 * A file that cannot be read, as on another host, has only its name and its turn to
+	 * go by.
 	 */
 	static bool (*const rounds[])(
 		const json_t *, const json_t *) = { sound_and_suited, unread_but_named, unread };

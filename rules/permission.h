@@ -3,7 +3,9 @@
 
 #include "lib/json.h"
 
-/* Who a process is on the host. A negative id is one of the subordinate range, which owns nothing.
+/*
+ * Who a process is on the host. A negative id is one of the subordinate range, which owns
+ * nothing.
  */
 struct credentials {
 	int64_t uid, gid;

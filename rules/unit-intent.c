@@ -269,7 +269,9 @@ bool view_is_served(const json_t *view)
 	return false;
 }
 
-/* A link can have any name. Where the device is wanting, a path that leads nowhere is taken for it.
+/*
+ * A link can have any name. Where the device is wanting, a path that leads nowhere is taken
+ * for it.
  */
 static void suspect_lost_passes(json_t *view)
 {

@@ -19,7 +19,9 @@ static const char *tidy_path(const char *path)
 	return text("/%s", j_join(parts, "/"));
 }
 
-/* The links that an "ExecStartPre=ln -sfn TARGET LINK" makes: a way to pin a device without root.
+/*
+ * The links that an "ExecStartPre=ln -sfn TARGET LINK" makes: a way to pin a device without
+ * root.
  */
 static const json_t *own_links(const json_t *view)
 {

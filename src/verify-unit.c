@@ -76,7 +76,9 @@ const char *unit_url(const json_t *view, int64_t port)
 	const char *url = NULL;
 	size_t n = 0;
 
-	/* [[ADDRESS:]HOST-PORT:]PORT[/PROTOCOL]. Without a host port, Podman draws one at random.
+	/*
+	 * [[ADDRESS:]HOST-PORT:]PORT[/PROTOCOL]. Without a host port, Podman draws one at
+	 * random.
 	 */
 	FOREACH_PODMAN_OPTION(mapping, view, "publish") {
 		char *protocol = text("%s", j_str(mapping, "value")),

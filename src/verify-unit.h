@@ -13,6 +13,8 @@ json_t *unit_adopt(json_t *request);
 /* The id of the one accelerator that a unit passes; else NULL. */
 const char *unit_device(const json_t *view, const json_t *census);
 
-/* The URL of the one port that a unit publishes, or of several the one that has `port`; else NULL.
+/*
+ * The URL of the one port that a unit publishes, or of several the one that has `port`;
+ * else NULL.
  */
 const char *unit_url(const json_t *view, int64_t port);
