@@ -52,7 +52,8 @@ def test_stops_with_its_gpu_and_returns_with_it(guest):
     driver = "/sys/bus/pci/drivers/virtio-pci"
 
     guest.run(f"echo {GPU} >{driver}/unbind")
-    guest.wait_for("! systemctl --user -q is-active tts-engine", "tts")
+    guest.wait_for("systemctl --user is-active tts-engine | grep -xE 'inactive|failed'", "tts")
+    assert not answers(guest, 8080)
     guest.run(f"echo {GPU} >{driver}/bind")
 
     assert answer(guest, 8080)["pci"] == GPU
