@@ -92,8 +92,8 @@ static void tally_add(struct tally *t, float sample)
 		t->non_finite++;
 		return;
 	}
-	t->sum += sample;
-	t->squares += (double)sample * sample;
+	t->sum += (double)sample;
+	t->squares += (double)sample * (double)sample;
 }
 
 const char *audio_measure(const char *data, size_t size, json_t *audio)

@@ -195,7 +195,7 @@ void http_advance(double seconds)
 
 void http_wait(struct http_request *r)
 {
-	while (!r->ended) {
+	while (r->ended == 0) {
 		if (now_seconds() > next_progress) {
 			notice("waiting for %s from %s", r->label, r->server->url);
 			next_progress = now_seconds() + PROGRESS_EVERY;

@@ -10,7 +10,7 @@
 #include "lib/json.h"
 
 struct script_scope {
-	json_t *variables; /* strings; null for one that is not set, false for one that is unknown */
+	json_t *variables; /* strings; null when not set, false when unknown */
 	int64_t budget;	   /* bytes that may yet be substituted; after that all is unknown */
 };
 

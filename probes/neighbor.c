@@ -7,9 +7,10 @@
 #include "lib/audio.h"
 
 #define TOKENS 64
-#define HEAD_START 0.05	     /* seconds, for a synthesis to reach the device */
-#define DECODE_SPAN_MIN 1e-3 /* tokens that came closer together were held back and sent at once \
-			      */
+#define HEAD_START 0.05 /* seconds, for a synthesis to reach the device */
+
+/* Tokens that came closer together than this were held back and sent at once. */
+#define DECODE_SPAN_MIN 1e-3
 
 #define PROMPT                                                                                    \
 	"A small town lies where two rivers meet. It has a mill, a ferry, a school with one "     \
@@ -100,23 +101,22 @@ static void ask_under_load(const struct neighbor *neighbor, const struct speech 
 {
 	double covered = 0;
 
-	for (int64_t run = 0; !request->ended && !j_get(trial, "speech_error"); run++) {
+	for (int64_t run = 0; request->ended == 0 && !j_get(trial, "speech_error"); run++) {
 		_cleanup_request_ struct http_request load = { 0 };
 
 		speech_start(speech, &load, run);
 		if (run == 0) {
-			while (!load.ended && now_seconds() < load.started + HEAD_START)
+			while (load.ended == 0 && now_seconds() < load.started + HEAD_START)
 				http_advance(HEAD_START / 10);
 			ask(neighbor, request);
 		}
 		http_wait(&load);
+
+		double end = request->ended > 0 ? fmin(load.ended, request->ended) : load.ended;
 		if (load.problem || load.size <= WAV_HEADER_SIZE)
 			j_set_str(trial, "speech_error", either(load.problem, "sent no audio"));
 		else
-			covered +=
-				fmax(fmin(load.ended, request->ended ? request->ended : INFINITY) -
-					     fmax(load.started, request->started),
-				     0);
+			covered += fmax(end - fmax(load.started, request->started), 0);
 	}
 	http_wait(request);
 	j_set_real(trial, "overlap", covered / (request->ended - request->started));

@@ -235,7 +235,8 @@ def test_another_stage_that_has_the_backend_is_offered(reference):
     finding = image(reference, content, *VULKAN).rule("image.backend")
 
     assert finding["status"] == "fail" and "--target vulkan" in str(finding["alternatives"])
-    assert image(reference, content, *VULKAN, "--target", "vulkan").status("image.backend") == "pass"
+    targeted = image(reference, content, *VULKAN, "--target", "vulkan")
+    assert targeted.status("image.backend") == "pass"
 
 
 def test_a_from_with_stray_words_stops_the_build(reference):

@@ -123,7 +123,7 @@ def test_validation_waits_for_a_busy_npu_unless_forced(host, npu, args):
 
 def test_real_xrt_finds_no_device_and_prints_no_banner():
     result = rigs.run_in(rigs.path("debian"), [PLAIN_PROGRAM, "census", "--json", "--validate",
-                                              "--timeout", "60"], binds=[BUILD])
+                                               "--timeout", "60"], binds=[BUILD])
     census = Census(result)
 
     assert result.returncode == 0

@@ -32,7 +32,8 @@ def test_the_same_bytes_in_either_node_order_and_from_a_census(tmp_path, device)
     for order in (("nvidia", "amdgpu"), ("amdgpu", "nvidia")):
         host = reference_host(tmp_path / order[0], order)
         host.run("generate", "--user", "tts", "--device", device, "--output-dir", "live")
-        run("generate", "--census", "-", "--device", device, "--output-dir", host.directory / "saved",
+        run("generate", "--census", "-", "--device", device,
+            "--output-dir", host.directory / "saved",
             input=host.run("census", "--json", "--user", "tts").stdout)
         written += [contents(host.directory / name) for name in ("live", "saved")]
 
@@ -125,7 +126,8 @@ def test_what_the_files_mend_does_not_stop_them(reference):
     ({"mode": 0o600, "group": "root"}, "group", 'GROUP="render", MODE="0660"', True),
     ({"tags": ["uaccess"]}, "acl", "setfacl -m u:tts:rw,g:tts:rw $devnode", False),
     ({}, "world", 'MODE="0666"', False),
-    ({"mode": 0o666, "properties": {"TTS_PREFLIGHT_ACCESS": "world"}}, "auto", 'MODE="0666"', False),
+    ({"mode": 0o666, "properties": {"TTS_PREFLIGHT_ACCESS": "world"}},
+     "auto", 'MODE="0666"', False),
 ])
 def test_access_changes_the_least(reference, node, access, grant, groups):
     reference.igpu.render.set(**node)
@@ -174,7 +176,8 @@ def test_the_dropin_names_the_line_that_must_go(reference, line, named):
 def test_before_quadlet_it_says_so(reference):
     reference.podman("4.3.1")
 
-    assert "no Quadlet" in reference.run("generate", "--device", "igpu", "--print", "quadlet").stderr
+    result = reference.run("generate", "--device", "igpu", "--print", "quadlet")
+    assert "no Quadlet" in result.stderr
 
 
 def test_the_users_own_additions(reference, tmp_path):

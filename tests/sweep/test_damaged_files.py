@@ -53,7 +53,8 @@ def locked_out_of_the_npu(host):
 
 def files_read(host):
     opened = {line[5:] for line in host.log("open /")}
-    found = {f"/{file.relative_to(host.root)}" for glob in UNLOGGED for file in host.root.glob(glob)}
+    found = {f"/{file.relative_to(host.root)}"
+             for glob in UNLOGGED for file in host.root.glob(glob)}
     return sorted(path for path in opened | found
                   if not path.startswith(("/dev/", "/.")) and host.path(path).is_file())
 

@@ -33,7 +33,8 @@ PLANS = {
 }
 CENSUS = ["--census", "census.json"]
 UNPLANNED = [
-    *(["census", *CENSUS, "--verbose", "--format", name] for name in ("text", "json", "prometheus")),
+    *(["census", *CENSUS, "--verbose", "--format", name]
+      for name in ("text", "json", "prometheus")),
     ["census", *CENSUS, "--json", "--redact"],
     ["check", *CENSUS],
     ["diff", "original.json", "census.json"],

@@ -107,7 +107,8 @@ def test_work_on_a_second_device_warns(reference, engine):
 
 
 def test_the_cpu_when_it_was_asked_for(reference, engine):
-    assert outcome(speak(reference, engine, "--backend", "cpu", doing=[cpu_work(engine)])) == WORKING
+    meant = speak(reference, engine, "--backend", "cpu", doing=[cpu_work(engine)])
+    assert outcome(meant) == WORKING
     assert outcome(watch(reference, engine, "--backend", "cpu")) == IDLE
     doing = [device_work(engine, reference.igpu)]
     assert outcome(speak(reference, engine, "--backend", "cpu", doing=doing)) == ELSEWHERE
@@ -115,7 +116,8 @@ def test_the_cpu_when_it_was_asked_for(reference, engine):
 
 def test_a_child_that_starts_with_the_synthesis_counts(reference, engine):
     def fork():
-        reference.process("worker", parent=engine.pid).open(reference.igpu, gtt=GiB, engine_ns=10**8)
+        worker = reference.process("worker", parent=engine.pid)
+        worker.open(reference.igpu, gtt=GiB, engine_ns=10**8)
 
     assert outcome(speak(reference, engine, "--device", "igpu", doing=[fork])) == WORKING
 
