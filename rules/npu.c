@@ -76,7 +76,7 @@ static void explain_missing_driver(const struct plan *plan, struct findings *out
 			 "amdxdna has not taken the NPU: its firmware is not in /lib/firmware/amdnpu"),
 		    "root reboot", "install or update linux-firmware, and reboot");
 	else if (!j_get(out->device, "npu.iommu_group"))
-		fail_iommu(plan, out, "amdxdna has not taken the NPU");
+		fail_iommu(plan, out, "the NPU has no driver and no IOMMU group");
 	else
 		fix_command(fix(fail(out, "amdxdna has not taken %s", device_label(out->device)),
 				"root", "load it, and see what the kernel says"),

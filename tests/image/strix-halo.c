@@ -34,7 +34,7 @@ int ioctl(int fd, unsigned long request, ...)
 		struct drm_amdgpu_info_vram_gtt sizes;
 		struct drm_amdgpu_memory_info memory;
 		struct drm_amdgpu_info_device device;
-	} *answer = (void *)(uintptr_t)info->return_pointer;
+	} *answer = (void *)(uintptr_t)info->return_pointer; /* NOLINT(performance-no-int-to-ptr) */
 
 	switch (info->query) {
 	case AMDGPU_INFO_VRAM_USAGE:
