@@ -1,6 +1,7 @@
 /* Finds the devices, from the buses, and hangs their DRM and accel nodes on them. */
 #include <libudev.h>
 #include <pci/pci.h>
+#include <setjmp.h>
 
 #include "lib/file.h"
 #include "lib/hardware.h"
@@ -23,6 +24,9 @@ static void say_nothing(char *format, ...)
 {
 }
 
+static jmp_buf database_refused;
+
+/* libpci's error handler must not return. */
 static __attribute__((noreturn)) _printf_(1, 2) void refuse_database(char *format, ...)
 {
 	va_list ap;
@@ -30,7 +34,8 @@ static __attribute__((noreturn)) _printf_(1, 2) void refuse_database(char *forma
 	va_start(ap, format);
 	const char *message = vtext(format, ap);
 	va_end(ap);
-	die("the PCI database: %s", message);
+	notice("warning: the PCI database: %s", message);
+	longjmp(database_refused, 1);
 }
 
 static const char *look_up_name(struct scan *scan, const char *pci_id)
@@ -44,7 +49,10 @@ static const char *look_up_name(struct scan *scan, const char *pci_id)
 		scan->names = must(pci_alloc());
 		scan->names->error = refuse_database;
 		scan->names->warning = scan->names->debug = say_nothing;
+		scan->names->id_lookup_mode = 0; /* no cache in the home directory */
 	}
+	if (setjmp(database_refused))
+		return NULL;
 
 	const char *found =
 		pci_lookup_name(scan->names, name, sizeof(name),

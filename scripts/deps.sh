@@ -29,6 +29,7 @@ test   python3-jsonschema         python3-jsonschema   python-jsonschema
 test   mesa-vulkan-drivers        mesa-vulkan-drivers  vulkan-swrast
 test   vulkan-tools               vulkan-tools         vulkan-tools
 test   strace,binutils            strace,binutils      strace,binutils
+test   git                        git                  git
 test   espeak-ng                  espeak-ng            espeak-ng
 test   mandoc                     mandoc               -
 test   clang,libclang-rt-dev      clang,compiler-rt    clang,compiler-rt

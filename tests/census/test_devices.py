@@ -4,7 +4,7 @@ import errno
 
 import pytest
 
-from hosts import GiB, MiB
+from hosts import PLAIN_PROGRAM, GiB, MiB
 
 
 def paths(device):
@@ -36,6 +36,16 @@ def test_card_that_the_pci_database_lacks(host):
     assert host.census().device(card)["name"] is None
     host.remove("/usr/share/misc/pci.ids")
     assert "fffe:fffd" in host.run("census").stdout
+
+
+def test_damaged_pci_database_costs_only_the_names(host):
+    host.pci("0000:01:00.0", "10de:2204")
+    host.pci("0000:02:00.0", "10de:1b80")
+    host.write("/usr/share/misc/pci.ids", "nonsense\n")
+    census = host.census(program=PLAIN_PROGRAM)  # libpci leaks the open file
+
+    assert [device["name"] for device in census["devices"]] == [None, None]
+    assert census.stderr.count("the PCI database") == 1
 
 
 def test_card_given_to_vfio_is_listed_and_loads_no_driver(host):

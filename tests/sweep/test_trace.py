@@ -31,6 +31,7 @@ def test_nothing_is_written_connected_to_or_locked(reference, trace):
                for path in re.findall(r'"(.*?)"', call)}
     scratch = {path for path in changed if path.startswith("/tmp/tts-preflight.")}
 
+    changed -= {"/dev/udmabuf"}  # a recent lavapipe tries to open it
     assert {path for path in changed - scratch if not path.startswith("/.mock/")} == {
         "/dev/dri/renderD129", "/dev/accel/accel0"}
     assert scratch and not any(reference.path(path).exists() for path in scratch)

@@ -140,7 +140,7 @@ def test_ones_own_text_and_voice_and_the_audio_kept(host, tmp_path):
 def test_a_syllabic_script_needs_longer_than_its_letters(host):
     with Speaker("generic") as server:
         said = server.samples({"input": "This takes about five seconds to say, when it is said at "
-                                        "an easy pace."}, None, 0)
+                                        "an easy pace, and no faster."}, None, 0)
         server.samples = lambda *ignored: said
         assert verify(host, server, "--text", "今天天气很好我们去公园", "--runs", 1).returncode == 0
         assert verify(host, server, "--text", "abcdefghijk", "--runs", 1).returncode == 1
@@ -244,7 +244,7 @@ def test_a_missing_library_is_a_finding(host, library):
 
 @pytest.mark.parametrize("engine, bar", [("qwentts", 12.5), ("neutts-ryzenai", 50)])
 def test_too_slow_for_the_engines_bar(host, engine, bar):
-    with Speaker(engine, on_speak=lambda: time.sleep(0.8)) as server:
+    with Speaker(engine, on_speak=lambda: time.sleep(2.2)) as server:
         report = host.report("verify", "--url", server.url, "--engine", engine, "--runs", 1,
                              "--text", "Go.")
     figures = report.rule("verify.realtime")["evidence"]
