@@ -16,29 +16,36 @@ ALL_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE -fstack-protector-strong -fstack-clash
 ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
 LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
 
-SOURCES := $(wildcard lib/*.c probes/*.c rules/*.c src/*.c)
 HELPER_SOURCES := $(wildcard probes/helper/*.c)
-EMBEDDED := $(sort $(wildcard quadlet-templates/* rules/*.json rules/engines/*.json schemas/profile.*))
+SOURCES := $(filter-out $(HELPER_SOURCES),$(sort $(shell find lib probes rules src -name '*.c')))
+EMBEDDED := $(sort $(wildcard quadlet-templates/*/* rules/*/*.json schemas/profile.*))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded-files.o
+
+# Each step prints one short line. V=1 prints its whole command instead.
+ifeq ($(V),1)
+step =
+else
+step = @$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-6s %s\n' '$1' '$2';)
+endif
 
 all: $(BUILD)/tts-preflight $(BUILD)/tts-preflight-vulkan
 
 $(BUILD)/tts-preflight: $(OBJECTS)
-	$(CC) $(ALL_CFLAGS) $(SANITIZE) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS)
+	$(call step,LD,$@)$(CC) $(ALL_CFLAGS) $(SANITIZE) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS)
 
 # Never sanitized: it must need libc alone, so that it runs inside an engine's image.
 $(BUILD)/tts-preflight-vulkan: $(HELPER_SOURCES) $(wildcard probes/helper/*.h)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(HELPER_SOURCES)
+	$(call step,CCLD,$@)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(HELPER_SOURCES)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+	$(call step,CC,$<)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 $(BUILD)/embedded-files.o: scripts/embed.sh $(EMBEDDED)
 	@mkdir -p $(@D)
-	scripts/embed.sh $(EMBEDDED) > $(@:.o=.c)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c -o $@ $(@:.o=.c)
+	$(call step,GEN,$(@:.o=.c))scripts/embed.sh $(EMBEDDED) > $(@:.o=.c)
+	$(call step,CC,$(@:.o=.c))$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c -o $@ $(@:.o=.c)
 
 deps:
 	@scripts/deps.sh $(MAKECMDGOALS)

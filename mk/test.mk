@@ -6,7 +6,7 @@ RIGS := $(basename $(notdir $(wildcard tests/rigs/recipes/*.sh)))
 PYTEST = TTS_BUILD=$(abspath $(BUILD)) tests/as-root.sh $(PYTHON) -m pytest
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/lib/*.c))
 UNIT_OBJECTS = $(filter-out $(BUILD)/src/% $(BUILD)/probes/%,$(OBJECTS))
 MOCKS := $(patsubst tests/%.c,$(BUILD)/%.so,$(filter-out %/enter.c,$(wildcard tests/mocks/*.c)))
 

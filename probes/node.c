@@ -7,7 +7,7 @@
 #include <sys/acl.h>
 #include <sys/sysmacros.h>
 
-#include "lib/hardware.h"
+#include "lib/census/hardware.h"
 #include "probes/probe.h"
 
 json_t *device_add(json_t *census, const char *id, const char *kind, const char *driver)

@@ -1,7 +1,7 @@
 /* The census: what is true of the host whatever gets deployed. */
 #pragma once
 
-#include "lib/census.h"
+#include "lib/census/census.h"
 
 struct probe_options {
 	const char *user;   /* whose service; NULL for a rootful one */

@@ -1,7 +1,7 @@
 /* What a rule is, and how it says what it found. */
 #pragma once
 
-#include "rules/plan.h"
+#include "rules/plan/plan.h"
 
 /* When a rule runs, and what its failure stops. */
 enum {

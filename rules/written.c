@@ -1,7 +1,7 @@
 #include "rules/written.h"
 
 #include "lib/quote.h"
-#include "rules/udev-match.h"
+#include "rules/checks/udev/match.h"
 
 struct findings *at(struct findings *out, const json_t *place)
 {

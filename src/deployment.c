@@ -1,8 +1,8 @@
 #include "src/deployment.h"
 
 #include "lib/file.h"
-#include "probes/model.h"
-#include "rules/profile.h"
+#include "probes/files/model.h"
+#include "rules/plan/profile.h"
 
 #define UNIT_NAME_MAX 200
 

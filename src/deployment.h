@@ -1,7 +1,7 @@
 /* From the options that describe a deployment to its plan. */
 #pragma once
 
-#include "rules/plan.h"
+#include "rules/plan/plan.h"
 #include "src/host.h"
 
 extern const struct option_row plan_options[];

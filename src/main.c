@@ -1,7 +1,7 @@
 #include <locale.h>
 
-#include "src/commands.h"
-#include "src/output.h"
+#include "src/commands/commands.h"
+#include "src/output/output.h"
 
 /* The first is the default. */
 static const struct command *const commands[] = {

@@ -3,7 +3,7 @@
 #include <getopt.h>
 
 #include "lib/number.h"
-#include "src/output.h"
+#include "src/output/output.h"
 
 #define OPTIONS_MAX 96
 #define FIRST_OPTION 256 /* above every short option */

@@ -6,6 +6,7 @@ import pytest
 pytest.register_assert_rewrite("hosts")
 
 import hosts  # noqa: E402
+from hosts.written import add_link  # noqa: E402
 
 
 def pytest_sessionstart(session):
@@ -45,3 +46,10 @@ def host(tmp_path):
 def reference(tmp_path):
     """The constructed reference host, with a healthy deployment for the user tts."""
     return hosts.reference_host(tmp_path)
+
+
+@pytest.fixture
+def linked(reference):
+    """The reference host, whose iGPU is also /dev/gpu_tts."""
+    add_link(reference.igpu)
+    return reference

@@ -1,5 +1,5 @@
 /* Containerfiles, and the shell scripts in their RUN lines. */
-#include "lib/containerfile.h"
+#include "lib/formats/containerfile.h"
 
 #include "tests/fuzz/fuzz.h"
 

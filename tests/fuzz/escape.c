@@ -1,6 +1,6 @@
 /* A property: escaped text reads back unchanged. The input is words, separated by NULs. */
+#include "lib/formats/unit.h"
 #include "lib/quote.h"
-#include "lib/unit.h"
 #include "tests/fuzz/fuzz.h"
 
 static void through_shell(const json_t *words)

@@ -1,4 +1,4 @@
-#include "lib/fdinfo.h"
+#include "lib/formats/fdinfo.h"
 
 #include "tests/fuzz/fuzz.h"
 

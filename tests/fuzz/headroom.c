@@ -1,5 +1,5 @@
 /* A property: headroom never rises when a free figure falls. The input decides every figure. */
-#include "rules/headroom.h"
+#include "rules/plan/headroom.h"
 
 #include "tests/fuzz/fuzz.h"
 

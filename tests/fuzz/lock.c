@@ -1,4 +1,4 @@
-#include "lib/lock.h"
+#include "lib/formats/lock.h"
 
 #include "tests/fuzz/fuzz.h"
 

@@ -1,4 +1,4 @@
-#include "lib/udev-rules.h"
+#include "lib/formats/udev-rules.h"
 
 #include "tests/fuzz/fuzz.h"
 

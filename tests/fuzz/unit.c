@@ -1,4 +1,4 @@
-#include "lib/unit.h"
+#include "lib/formats/unit.h"
 
 #include "tests/fuzz/fuzz.h"
 

@@ -1,0 +1,150 @@
+#include "lib/census/census.h"
+
+#include <strings.h>
+
+#include "lib/census/hardware.h"
+#include "lib/file.h"
+#include "lib/number.h"
+
+json_t *census_load(const char *path)
+{
+	json_t *census = load_json(path, CENSUS_MAX);
+	int64_t version = j_int(census, "schema_version");
+
+	if (version > SCHEMA_VERSION)
+		die("%s: census format %s is newer than this program; upgrade it", path,
+		    j_show(census, "schema_version"));
+	if (version < 1 || !json_is_array(census_devices(census)))
+		die("%s: not a census; make one with \"tts-preflight census --json\"", path);
+	J_FOREACH(device, census_devices(census))
+		if (!j_str(device, "id"))
+			die("%s: devices[%zu] has no id", path, J_INDEX(device));
+	return census;
+}
+
+json_t *census_devices(const json_t *census)
+{
+	return j_get(census, "devices");
+}
+
+json_t *census_probe(const json_t *census, const char *name)
+{
+	return j_find(j_get(census, "probes"), "name", name);
+}
+
+const char *pci_address(const char *s)
+{
+	json_auto_t *fields = j_split(s, ":.");
+	size_t n = json_array_size(fields);
+	int64_t part[4] = { 0 };
+
+	if (n < 3 || n > 4 || !contains(s, ":") || !contains(strrchr(s, ':'), "."))
+		return NULL;
+	for (size_t i = 0; i < n; i++) {
+		part[4 - n + i] = parse_number(j_at(fields, i), 16);
+		if (part[4 - n + i] < 0 || part[4 - n + i] > UINT32_MAX)
+			return NULL;
+	}
+	return text("%04x:%02x:%02x.%x", (unsigned)part[0], (unsigned)part[1], (unsigned)part[2],
+		    (unsigned)part[3]);
+}
+
+static bool device_matches(const json_t *device, const char *selector)
+{
+	static const char *const keys[] = { "id", "driver", "vendor", "arch", "kind", "uuid" };
+	bool gpu = j_is(device, "kind", "gpu");
+
+	if (strcasecmp(selector, "igpu") == 0)
+		return gpu && j_true(device, "integrated");
+	if (strcasecmp(selector, "dgpu") == 0)
+		return gpu && j_false(device, "integrated");
+	if (j_get(device, "npu.core") &&
+	    strcasecmp(selector, text("HTP%s", j_show(device, "npu.core"))) == 0)
+		return true;
+	FOREACH_ROW(key, keys)
+		if (strcasecmp(either(j_str(device, *key), ""), selector) == 0)
+			return true;
+	J_FOREACH(node, j_get(device, "nodes"))
+		if (streq(path_name(j_str(node, "path")), selector))
+			return true;
+	return device_node_at(device, selector);
+}
+
+json_t *census_select(const json_t *census, const char *selector)
+{
+	json_t *matches = json_array();
+
+	selector = either(pci_address(selector), selector);
+	J_FOREACH(device, census_devices(census))
+		if (device_matches(device, selector))
+			json_array_append(matches, device);
+	return matches;
+}
+
+const char *device_id(const json_t *device)
+{
+	return j_str(device, "id");
+}
+
+const char *device_label(const json_t *device)
+{
+	const char *name = j_str(device, "name");
+
+	if (!name)
+		name = text("%s %s", either(j_str(device, "vendor"), j_show(device, "pci_id")),
+			    j_is(device, "kind", "npu") ? "NPU" : "GPU");
+	return text("%s (%s, %s)", j_show(device, "id"), name,
+		    either(j_str(device, "driver"), "no driver"));
+}
+
+const char *device_labels(const json_t *devices)
+{
+	json_auto_t *labels = json_array();
+
+	J_FOREACH(device, devices)
+		j_add_str(labels, device_label(device));
+	return json_array_size(labels) ? j_join(labels, ", ") : "no GPU or NPU";
+}
+
+bool device_asleep(const json_t *device)
+{
+	return j_is(device, "power_state", "suspended");
+}
+
+json_t *device_node(const json_t *device, const char *type)
+{
+	return j_find(j_get(device, "nodes"), "type", type);
+}
+
+json_t *device_main_node(const json_t *device)
+{
+	static const char *const types[] = { "render", "accel", "nvidia", "fastrpc", "rknpu" };
+
+	FOREACH_ROW(type, types)
+		if (device_node(device, *type))
+			return device_node(device, *type);
+	return NULL;
+}
+
+json_t *device_node_at(const json_t *device, const char *path)
+{
+	J_FOREACH(node, j_get(device, "nodes"))
+		if (j_is(node, "path", path) || j_has(j_get(node, "links"), path))
+			return node;
+	return NULL;
+}
+
+json_t *device_vulkan(const json_t *device)
+{
+	const struct driver *driver = driver_by_name(j_str(device, "driver"));
+
+	J_FOREACH(entry, j_get(device, "vulkan"))
+		if (driver && in_globs(driver->manifests, path_name(j_str(entry, "manifest"))))
+			return entry;
+	return json_array_get(j_get(device, "vulkan"), 0);
+}
+
+bool is_xdna(const json_t *device)
+{
+	return j_is(device, "kind", "npu") && j_is(device, "vendor", "amd");
+}

@@ -1,0 +1,102 @@
+#include "lib/census/hardware.h"
+
+static const struct {
+	const char *pci_id, *name, *gpu_modules, *npu_modules;
+} vendors[] = {
+	{ "1002:", "amd", "amdgpu", "amdxdna" },
+	{ "1022:", "amd", "amdgpu", "amdxdna" },
+	{ "10de:", "nvidia", "nvidia nouveau", NULL },
+	{ "8086:", "intel", "i915 xe", "intel_vpu" },
+	{ "1af4:", "virtio", NULL, NULL },
+};
+
+static const struct npu_model npus[] = {
+	{ "1022:1502", -1, "npu1", "Ryzen AI NPU (Phoenix)", 6 },
+	{ "1022:17f0", 0x00, "npu2", "Ryzen AI NPU", -1 },
+	{ "1022:17f0", 0x10, "npu4", "Ryzen AI NPU (Strix Point)", 16 },
+	{ "1022:17f0", 0x11, "npu5", "Ryzen AI NPU (Strix Halo)", 16 },
+	{ "1022:17f0", 0x20, "npu6", "Ryzen AI NPU (Krackan)", 16 },
+	{ "1022:17f0", -1, NULL, "Ryzen AI NPU", -1 },
+	{ "1022:17f[123]", 0x13, "npu9", "Ryzen AI NPU", -1 },
+	{ "1022:17f[123]", 0x14, "npu10", "Ryzen AI NPU", -1 },
+	{ "1022:17f[123]", 0x15, "npu11", "Ryzen AI NPU", -1 },
+	{ "1022:17f[123],1022:1b0[abc]", -1, "npu3", "Ryzen AI NPU", -1 },
+	{ "8086:7d1d", -1, NULL, "Intel NPU (Meteor Lake)", -1 },
+	{ "8086:ad1d", -1, NULL, "Intel NPU (Arrow Lake)", -1 },
+	{ "8086:643e", -1, NULL, "Intel NPU (Lunar Lake)", -1 },
+	{ "8086:b03e", -1, NULL, "Intel NPU (Panther Lake)", -1 },
+	{ "8086:fd3e", -1, NULL, "Intel NPU (Wildcat Lake)", -1 },
+	{ "8086:d71d", -1, NULL, "Intel NPU (Nova Lake)", -1 },
+};
+
+static const struct driver drivers[] = {
+	{ "amdgpu", "amd", "gpu", "vulkan hip", "radeon_icd*" },
+	{ "radeon", "amd", "gpu", "", NULL },
+	{ "nvidia", "nvidia", "gpu", "cuda vulkan", "nvidia_icd*" },
+	{ "nouveau", "nvidia", "gpu", "vulkan", "nouveau_icd*" },
+	{ "i915", "intel", "gpu", "vulkan", "intel_icd*,intel_hasvk_icd*" },
+	{ "xe", "intel", "gpu", "vulkan", "intel_icd*" },
+	{ "virtio-pci", "virtio", "gpu", "vulkan", "virtio_icd*" },
+	{ "panfrost", "arm", "gpu", "vulkan", "panfrost_icd*" },
+	{ "panthor", "arm", "gpu", "vulkan", "panfrost_icd*" },
+	{ "v3d", "broadcom", "gpu", "vulkan", "broadcom_icd*" },
+	{ "amdxdna", "amd", "npu", "xdna", NULL },
+	{ "intel_vpu", "intel", "npu", "", NULL },
+	{ "fastrpc", "qualcomm", "npu", "hexagon", NULL },
+	{ "RKNPU", "rockchip", "npu", "rknn", NULL },
+	{ "rocket", "rockchip", "npu", "", NULL },
+};
+
+static const struct manifest manifests[] = {
+	{ "radeon_icd*", "amdgpu", true },
+	{ "amd_icd*,amd_pro_icd*", "amdgpu", false },
+	{ "nvidia_icd*", "nvidia", false },
+	{ "nouveau_icd*", "nouveau", true },
+	{ "intel_icd*", "i915 xe", true },
+	{ "intel_hasvk_icd*", "i915", true },
+	{ "virtio_icd*,gfxstream_vk_icd*", "virtio-pci", true },
+	{ "panfrost_icd*", "panfrost panthor", true },
+	{ "broadcom_icd*", "v3d", true },
+	{ "asahi_icd*", "asahi", true },
+};
+
+const char *vendor_by_pci_id(const char *pci_id)
+{
+	FOREACH_ROW(vendor, vendors)
+		if (startswith(pci_id, vendor->pci_id))
+			return vendor->name;
+	return NULL;
+}
+
+const char *modules_for(const char *vendor, const char *kind)
+{
+	FOREACH_ROW(row, vendors)
+		if (streq(row->name, vendor))
+			return streq(kind, "npu") ? row->npu_modules : row->gpu_modules;
+	return NULL;
+}
+
+const struct npu_model *npu_by_pci_id(const char *pci_id, int64_t revision)
+{
+	FOREACH_ROW(npu, npus)
+		if (in_globs(npu->pci_ids, pci_id) &&
+		    (npu->revision < 0 || npu->revision == revision))
+			return npu;
+	return NULL;
+}
+
+const struct driver *driver_by_name(const char *name)
+{
+	FOREACH_ROW(driver, drivers)
+		if (streq(driver->name, name))
+			return driver;
+	return NULL;
+}
+
+const struct manifest *manifest_by_file(const char *file_name)
+{
+	FOREACH_ROW(manifest, manifests)
+		if (in_globs(manifest->globs, file_name))
+			return manifest;
+	return NULL;
+}

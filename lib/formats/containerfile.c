@@ -1,0 +1,373 @@
+#include "lib/formats/containerfile.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "lib/formats/script.h"
+#include "lib/number.h"
+#include "lib/quote.h"
+
+#define BLANKS " \t\r"
+#define INSTRUCTIONS                                                                            \
+	"ADD ARG CMD COPY ENTRYPOINT ENV EXPOSE FROM HEALTHCHECK LABEL MAINTAINER ONBUILD RUN " \
+	"SHELL STOPSIGNAL USER VOLUME WORKDIR"
+#define SUBSTITUTION_BUDGET MIB
+
+struct parser {
+	json_t *file;
+	const json_t *arguments;
+	char *rest; /* of the content; NULL at its end */
+	int64_t line;
+	char escape;
+
+	json_t *globals;      /* the ARGs before the first FROM */
+	json_t *environments; /* each stage's ENV, which a child stage inherits */
+	json_t *stage, *environment;
+	struct script_scope scope;
+};
+
+struct instruction {
+	const char *name;
+	const char *rest; /* a backslash and a newline stand for each line that was joined */
+	int64_t line;
+};
+
+static void set_fault(struct parser *p, int64_t line, const char *message)
+{
+	j_set_str(j_object(p->file, "fault"), "message", message);
+	j_set_int(j_object(p->file, "fault"), "line", line);
+	p->rest = NULL;
+}
+
+static char *next_line(struct parser *p)
+{
+	char *s = strsep(&p->rest, "\n");
+
+	for (size_t n = strlen(s); n > 0 && strchr(BLANKS, s[n - 1]); n--)
+		s[n - 1] = '\0';
+	p->line++;
+	return s;
+}
+
+static bool is_comment(const char *s)
+{
+	return strchr("#", s[strspn(s, BLANKS)]); /* or empty */
+}
+
+static void read_directives(struct parser *p)
+{
+	while (p->rest && *p->rest == '#') {
+		json_auto_t *fields = j_split(next_line(p), BLANKS "#=");
+
+		if (json_array_size(fields) != 2)
+			return;
+		if (strcasecmp(j_at(fields, 0), "escape") == 0 && streq(j_at(fields, 1), "`"))
+			p->escape = '`';
+	}
+}
+
+static const char *skip_blanks(const char *s)
+{
+	while (*(s += strspn(s, BLANKS)) == '\\' && s[1] == '\n')
+		s += 2;
+	return s;
+}
+
+static struct instruction read_instruction(struct parser *p, char *s)
+{
+	struct instruction in = { .line = p->line };
+	struct buffer b;
+	FILE *f = buffer_begin(&b);
+
+	for (s += strspn(s, BLANKS); s; s = p->rest ? next_line(p) : NULL) {
+		size_t n = is_comment(s) ? 0 : strlen(s) - 1;
+
+		if (!is_comment(s) && s[n] != p->escape) {
+			fputs(s, f);
+			break;
+		}
+		fprintf(f, "%.*s\\\n", (int)n, s);
+	}
+
+	const char *all = buffer_end(&b);
+	char *name = text("%.*s", (int)strcspn(all, BLANKS "\\"), all);
+	for (char *c = name; *c; c++)
+		*c = (char)toupper((unsigned char)*c);
+	in.name = name;
+	in.rest = all + strlen(name);
+	return in;
+}
+
+/* Takes the lines of a heredoc from the content. */
+static const char *read_heredoc(struct parser *p, const char *delimiter, int64_t line)
+{
+	struct buffer b;
+	FILE *f = buffer_begin(&b);
+
+	while (p->rest) {
+		const char *s = next_line(p);
+
+		if (streq(s + strspn(s, "\t"), delimiter))
+			return buffer_end(&b);
+		fprintf(f, "%s\n", s);
+	}
+	set_fault(p, line, text("the heredoc %s never ends", delimiter));
+	return buffer_end(&b);
+}
+
+/* The EOF of the next <<EOF, <<-EOF or <<"EOF" outside quotes, or NULL. Moves `at` past it. */
+static const char *next_delimiter(const char **at)
+{
+	char quote = '\0';
+
+	for (const char *s = *at; *s; s++) {
+		const char *word =
+			quote || !strchr(BLANKS "\n", *s) ? NULL : startswith(s + 1, "<<");
+
+		if (*s == '\\' && s[1] && s[1] != '\n')
+			s++;
+		else if (*s == quote || (!quote && strchr("\"'", *s)))
+			quote = (char)(quote ? '\0' : *s);
+		if (!word)
+			continue;
+		word += *word == '-';
+
+		const char *name = word + strspn(word, "\"'");
+		int n = (int)strcspn(name, BLANKS "\"'\\<>|&;");
+		if (isalpha((unsigned char)*name) || *name == '_') {
+			*at = name + n + (name > word && name[n]);
+			return text("%.*s", n, name);
+		}
+	}
+	return NULL;
+}
+
+static void add_steps(struct parser *p, const char *instruction, const json_t *steps)
+{
+	J_FOREACH(step, steps) {
+		j_set_str(step, "instruction", instruction);
+		json_array_append(j_array(p->stage, "steps"), step);
+	}
+}
+
+/* The ["a", "b"] form as a line for a shell; any other form as it is. */
+static const char *shell_form(const char *rest)
+{
+	if (*skip_blanks(rest) != '[')
+		return rest;
+
+	char *joined = text("%s", rest);
+	for (char *fold = joined; (fold = strstr(fold, "\\\n"));)
+		fold[0] = fold[1] = ' ';
+
+	json_auto_t *words = json_loads(joined, 0, NULL);
+	return words ? shell_join(words) : rest;
+}
+
+/* Whether a command hands its heredoc to a shell, as "<<EOF" and "bash -e <<EOF" do. */
+static bool runs_heredoc(const json_t *command)
+{
+	bool heredoc = false;
+
+	J_FOREACH(word, j_get(command, "words")) {
+		const char *s = j_str(word, "value");
+
+		if (!script_is_shell(s) && !in_globs("<<*,-*,pipefail", s))
+			return false;
+		heredoc |= startswith(s, "<<") != NULL;
+	}
+	return heredoc;
+}
+
+/* Notes the earlier stages that a --from=NAME or a --mount=...,from=NAME takes files from. */
+static void note_sources(struct parser *p, const json_t *words)
+{
+	J_FOREACH(word, words) {
+		json_auto_t *fields = j_split(startswith(j_str(word, "value"), "--"), "=,");
+
+		J_FOREACH_STR(field, fields) {
+			const char *name = j_at(fields, J_INDEX(field) + 1);
+			int64_t index =
+				streq(field, "from") ? containerfile_stage(p->file, name) : -1;
+
+			if (index >= 0)
+				json_array_append_new(j_array(p->stage, "sources"),
+						      json_integer(index));
+		}
+	}
+}
+
+static void parse_run(struct parser *p, const struct instruction *in)
+{
+	const char *script = in->rest, *at = in->rest, *delimiter;
+	int64_t line = in->line;
+
+	while (startswith(skip_blanks(script), "--"))
+		script = skip_blanks(script) + strcspn(skip_blanks(script), BLANKS "\\");
+	for (const char *s = in->rest; s < script; s++)
+		line += *s == '\n';
+
+	json_auto_t *flags =
+		script_words(text("%.*s", (int)(script - in->rest), in->rest), line, &p->scope);
+	json_auto_t *commands = script_commands(shell_form(script), line, &p->scope);
+	bool is_script =
+		json_array_size(commands) == 1 && runs_heredoc(json_array_get(commands, 0));
+
+	while ((delimiter = next_delimiter(&at))) {
+		int64_t first = p->line + 1;
+		const char *body = read_heredoc(p, delimiter, in->line);
+
+		if (is_script &&
+		    (!startswith(body, "#!") || contains(body, "sh\n") || contains(body, "sh -"))) {
+			json_decref(commands);
+			commands = script_commands(body, first, &p->scope);
+		}
+	}
+	note_sources(p, flags);
+	add_steps(p, "RUN", commands);
+}
+
+int64_t containerfile_stage(const json_t *file, const char *name)
+{
+	int64_t index = parse_number(name, 10);
+
+	J_FOREACH(stage, j_get(file, "stages"))
+		if (name && strcasecmp(either(j_str(stage, "name"), " "), name) == 0)
+			index = (int64_t)J_INDEX(stage);
+	return index < (int64_t)j_count(file, "stages") ? index : UNKNOWN;
+}
+
+static void parse_from(struct parser *p, const struct instruction *in)
+{
+	json_decref(p->scope.variables);
+	p->scope.variables = json_incref(p->globals);
+
+	json_auto_t *words = script_words(in->rest, in->line, &p->scope);
+	size_t flags = 0;
+	while (startswith(j_str(json_array_get(words, flags), "value"), "--"))
+		flags++;
+
+	const json_t *base = json_array_get(words, flags);
+	int64_t parent = containerfile_stage(p->file, j_str(base, "value"));
+	size_t n = json_array_size(words) - flags;
+
+	if (n != 1 && n != 3)
+		set_fault(p, in->line,
+			  "FROM takes an image, an optional AS NAME, and nothing else");
+	else if (j_count(p->file, "stages") == CONTAINERFILE_STAGES_MAX)
+		set_fault(p, in->line,
+			  text("more stages than the limit of %d", CONTAINERFILE_STAGES_MAX));
+	if (j_get(p->file, "fault"))
+		return;
+	p->stage = j_add_object(j_array(p->file, "stages"));
+	j_set_str(p->stage, "name", j_str(json_array_get(words, flags + 2), "value"));
+	j_set_str(p->stage, "base", j_str(base, "value"));
+	j_set_bool(p->stage, "open", j_true(base, "open"));
+	j_set_int(p->stage, "parent", parent);
+	j_set_int(p->stage, "line", in->line);
+	j_array(p->stage, "steps");
+	p->environment = j_add_object(p->environments);
+	json_object_update(p->environment, json_array_get(p->environments, (size_t)parent));
+	json_decref(p->scope.variables);
+	p->scope.variables = json_copy(p->environment);
+}
+
+/* What the build is given beats the default. An ARG with neither takes the global one's value. */
+static void declare_argument(struct parser *p, const json_t *word)
+{
+	const char *s = j_str(word, "value"), *name = text("%.*s", (int)strcspn(s, "="), s);
+	json_t *given = json_object_get(p->arguments, name);
+
+	if (json_object_get(p->environment, name))
+		return;
+	if (given)
+		j_set(p->scope.variables, name, given);
+	else if (!script_assign(p->scope.variables, word))
+		j_set(p->scope.variables, name, json_object_get(p->globals, name));
+}
+
+/* "ENV NAME the rest" is the older way to write NAME="the rest". */
+static void join_old_form(json_t *words)
+{
+	json_t *first = json_array_get(words, 0);
+	json_auto_t *rest = json_array();
+
+	if (!first || contains(j_str(first, "value"), "="))
+		return;
+	J_FOREACH(word, words) {
+		if (word != first)
+			j_add_str(rest, j_str(word, "value"));
+		if (j_true(word, "open"))
+			j_set_bool(first, "open", true);
+	}
+	j_set_str(first, "value", text("%s=%s", j_str(first, "value"), j_join(rest, " ")));
+	while (json_array_size(words) > 1)
+		json_array_remove(words, json_array_size(words) - 1);
+}
+
+static void parse_other(struct parser *p, const struct instruction *in)
+{
+	json_auto_t *words = script_words(shell_form(in->rest), in->line, &p->scope);
+	const char *at = in->rest, *delimiter;
+	bool env = streq(in->name, "ENV");
+
+	if (env)
+		join_old_form(words);
+	J_FOREACH(word, words)
+		if (streq(in->name, "ARG"))
+			declare_argument(p, word);
+		else if (env && script_assign(p->environment, word))
+			script_assign(p->scope.variables, word);
+	while (in_words("ADD COPY ONBUILD", in->name) && (delimiter = next_delimiter(&at)))
+		read_heredoc(p, delimiter, in->line);
+
+	json_auto_t *steps = json_pack("[{sI sO}]", "line", (json_int_t)in->line,
+				       env ? "assignments" : "words", words);
+	if (streq(in->name, "COPY"))
+		note_sources(p, words);
+	if (!streq(in->name, "ARG"))
+		add_steps(p, in->name, steps);
+}
+
+static void parse_instruction(struct parser *p, char *s)
+{
+	struct instruction in = read_instruction(p, s);
+
+	if (!in_words(INSTRUCTIONS, in.name))
+		set_fault(p, in.line, text("\"%.40s\" is not an instruction", in.name));
+	else if (streq(in.name, "FROM"))
+		parse_from(p, &in);
+	else if (!p->stage && !streq(in.name, "ARG"))
+		set_fault(p, in.line, text("%s comes before any FROM", in.name));
+	else if (streq(in.name, "RUN"))
+		parse_run(p, &in);
+	else
+		parse_other(p, &in);
+}
+
+json_t *containerfile_parse(const char *content, const json_t *arguments)
+{
+	_cleanup_free_ char *copy = must(strdup(either(startswith(content, "\ufeff"), content)));
+	json_auto_t *globals = json_object(), *environments = json_array();
+	struct parser p = {
+		.file = json_pack("{s[]}", "stages"),
+		.arguments = arguments,
+		.rest = copy,
+		.escape = '\\',
+		.globals = globals,
+		.environments = environments,
+		.scope = { json_incref(globals), SUBSTITUTION_BUDGET },
+	};
+
+	read_directives(&p);
+	while (p.rest) {
+		char *s = next_line(&p);
+
+		if (!is_comment(s))
+			parse_instruction(&p, s);
+	}
+	if (!p.stage && !j_get(p.file, "fault"))
+		set_fault(&p, 1, "there is no FROM");
+	json_decref(p.scope.variables);
+	return p.file;
+}

@@ -1,0 +1,22 @@
+/*
+ * Containerfiles, with ARG and ENV filled in.
+ *
+ *   file   {stages[], fault {message, line}}      the build stops at a fault
+ *   stage  {name, base, open, parent, sources[], line, steps[]}
+ *   step   {instruction, line, words[], assignments[]}
+ *
+ * `parent` is the index of the stage that `base` names, and `sources` are those that it copies
+ * from. `open` says that `base` is not fully known. A step is one command of a RUN (see
+ * lib/formats/script.h), or any other instruction.
+ */
+#pragma once
+
+#include "lib/json.h"
+
+#define CONTAINERFILE_STAGES_MAX 256
+
+/* A new file. `arguments` is an object of what --build-arg would give, or NULL. */
+json_t *containerfile_parse(const char *content, const json_t *arguments);
+
+/* The index of the stage that a FROM, --from or --target names; else UNKNOWN. */
+int64_t containerfile_stage(const json_t *file, const char *name);

@@ -1,0 +1,55 @@
+#include "lib/formats/fdinfo.h"
+
+#include "lib/number.h"
+
+/* Drivers give the same memory under several names, so one spelling is taken, never their sum. */
+static const struct spelling {
+	const char *gtt, *vram;
+} spellings[] = {
+	{ "*-internal-alloc,*-external-alloc",
+	  NULL }, /* amdxdna, whose total counts the heap twice */
+	{ "drm-resident-gtt,drm-resident-system*,drm-resident-memory",
+	  "drm-resident-vram*,drm-resident-local*" },
+	{ "drm-memory-gtt", "drm-memory-vram" },
+	{ "drm-total-gtt,drm-total-system*,drm-total-memory", "drm-total-vram*,drm-total-local*" },
+};
+
+static int64_t first_known(const int64_t sums[ARRAY_SIZE(spellings)])
+{
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
+		if (sums[i] >= 0)
+			return sums[i];
+	return UNKNOWN;
+}
+
+struct fdinfo fdinfo_parse(char *content)
+{
+	struct fdinfo info = { .client_id = UNKNOWN,
+			       .engine_ns = UNKNOWN,
+			       .engine_cycles = UNKNOWN };
+	int64_t gtt[ARRAY_SIZE(spellings)], vram[ARRAY_SIZE(spellings)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
+		gtt[i] = vram[i] = UNKNOWN;
+	FOREACH_LINE(line, content) {
+		char *rest = line;
+		const char *key = strsep(&rest, ":"), *value = rest ? strip(rest) : "";
+
+		if (streq(key, "drm-pdev"))
+			snprintf(info.pdev, sizeof(info.pdev), "%s", value);
+		else if (streq(key, "drm-client-id"))
+			info.client_id = parse_number(value, 10);
+		else if (startswith(key, "drm-engine-") && endswith(value, "ns"))
+			info.engine_ns = add_known(info.engine_ns, leading_number(value));
+		else if (startswith(key, "drm-cycles-"))
+			info.engine_cycles = add_known(info.engine_cycles, leading_number(value));
+		for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
+			if (in_globs(spellings[i].gtt, key))
+				gtt[i] = add_known(gtt[i], parse_size(value));
+			else if (in_globs(spellings[i].vram, key))
+				vram[i] = add_known(vram[i], parse_size(value));
+	}
+	info.gtt_bytes = first_known(gtt);
+	info.vram_bytes = first_known(vram);
+	return info;
+}

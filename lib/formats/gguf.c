@@ -1,0 +1,276 @@
+#include "lib/formats/gguf.h"
+
+#include <inttypes.h>
+
+#include "lib/number.h"
+
+#define NAME_MAX_LENGTH 256
+#define KEYS_KEPT 4096
+#define TENSORS_MAX (1 << 18)
+#define DIMENSIONS_MAX 4
+
+enum {
+	U8,
+	I8,
+	U16,
+	I16,
+	U32,
+	I32,
+	F32,
+	BOOL,
+	STRING,
+	ARRAY,
+	U64,
+	I64,
+	F64,
+	VALUE_TYPES
+};
+static const int value_sizes[VALUE_TYPES] = { 1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8 };
+
+/* ggml's tensor types: so many elements are stored in so many bytes. */
+static const struct tensor_type {
+	const char *name;
+	int elements, bytes;
+} tensor_types[] = {
+	[0] = { "F32", 1, 4 },	       [1] = { "F16", 1, 2 },	      [2] = { "Q4_0", 32, 18 },
+	[3] = { "Q4_1", 32, 20 },      [6] = { "Q5_0", 32, 22 },      [7] = { "Q5_1", 32, 24 },
+	[8] = { "Q8_0", 32, 34 },      [9] = { "Q8_1", 32, 36 },      [10] = { "Q2_K", 256, 84 },
+	[11] = { "Q3_K", 256, 110 },   [12] = { "Q4_K", 256, 144 },   [13] = { "Q5_K", 256, 176 },
+	[14] = { "Q6_K", 256, 210 },   [15] = { "Q8_K", 256, 292 },   [16] = { "IQ2_XXS", 256, 66 },
+	[17] = { "IQ2_XS", 256, 74 },  [18] = { "IQ3_XXS", 256, 98 }, [19] = { "IQ1_S", 256, 50 },
+	[20] = { "IQ4_NL", 32, 18 },   [21] = { "IQ3_S", 256, 110 },  [22] = { "IQ2_S", 256, 82 },
+	[23] = { "IQ4_XS", 256, 136 }, [24] = { "I8", 1, 1 },	      [25] = { "I16", 1, 2 },
+	[26] = { "I32", 1, 4 },	       [27] = { "I64", 1, 8 },	      [28] = { "F64", 1, 8 },
+	[29] = { "IQ1_M", 256, 56 },   [30] = { "BF16", 1, 2 },	      [34] = { "TQ1_0", 256, 54 },
+	[35] = { "TQ2_0", 256, 66 },   [39] = { "MXFP4", 32, 17 },    [40] = { "NVFP4", 64, 36 },
+	[41] = { "Q1_0", 128, 18 },    [42] = { "Q2_0", 64, 18 },
+};
+
+/* After the first fault every read gives zeros, so callers need look only where they loop. */
+struct reader {
+	FILE *f;
+	int64_t size, position;
+	const char *fault;
+};
+
+static void fail(struct reader *r, const char *fault)
+{
+	r->fault = either(r->fault, fault);
+}
+
+/* Reads into `buffer`, or with NULL passes over. */
+static void take(struct reader *r, void *buffer, int64_t n)
+{
+	char discard[4096];
+
+	if (n < 0 || n > GGUF_HEADER_MAX - r->position)
+		fail(r, text("its header is damaged, or larger than the limit of %s",
+			     format_size(GGUF_HEADER_MAX)));
+	else if (n > r->size - r->position)
+		fail(r, "it is cut off inside its header, as an unfinished download is");
+	if (r->fault)
+		return;
+	r->position += n;
+	if (!buffer && n > (int64_t)sizeof(discard) ?
+		    fseeko(r->f, n, SEEK_CUR) < 0 :
+		    fread(buffer ? buffer : discard, 1, (size_t)n, r->f) != (size_t)n)
+		fail(r, "it cannot be read to the end of its header");
+}
+
+/* A little-endian integer; UNKNOWN when it is too large to be a count. */
+static int64_t take_number(struct reader *r, int size)
+{
+	unsigned char bytes[8] = { 0 };
+	uint64_t n = 0;
+
+	take(r, bytes, size);
+	while (size-- > 0)
+		n = n << 8 | bytes[size];
+	return n > NUMBER_MAX ? UNKNOWN : (int64_t)n;
+}
+
+/* Returns whether the string was short enough to be kept. */
+static bool take_string(struct reader *r, char s[NAME_MAX_LENGTH])
+{
+	int64_t length = take_number(r, 8);
+	bool kept = s && length >= 0 && length < NAME_MAX_LENGTH;
+
+	take(r, kept ? s : NULL, length);
+	if (s)
+		s[kept && !r->fault ? length : 0] = '\0';
+	return kept;
+}
+
+static bool is_integer(int64_t type)
+{
+	return type <= I32 || type == U64 || type == I64;
+}
+
+static int64_t take_type(struct reader *r)
+{
+	int64_t type = take_number(r, 4);
+
+	if (type >= VALUE_TYPES)
+		fail(r, "its header is damaged: a value has an unknown type");
+	return r->fault ? U8 : type;
+}
+
+/* Per-layer counts come as short arrays, of which sizing needs the largest. */
+static int64_t take_array(struct reader *r)
+{
+	int64_t type = take_type(r), count = take_number(r, 8), largest = UNKNOWN;
+
+	if (type == ARRAY || count < 0 || count > GGUF_HEADER_MAX / (type == STRING ? 8 : 1))
+		fail(r, text("its header is damaged, or larger than the limit of %s",
+			     format_size(GGUF_HEADER_MAX)));
+	else if (type == STRING)
+		while (count-- > 0 && !r->fault)
+			take_string(r, NULL);
+	else if (is_integer(type) && count <= 1024)
+		while (count-- > 0)
+			largest = max64(largest, take_number(r, value_sizes[type]));
+	else
+		take(r, NULL, count * value_sizes[type]);
+	return largest;
+}
+
+static void take_pair(struct reader *r, json_t *metadata)
+{
+	char key[NAME_MAX_LENGTH], value[NAME_MAX_LENGTH];
+	bool keep = take_string(r, key) && json_object_size(metadata) < KEYS_KEPT;
+	int64_t type = take_type(r);
+
+	if (!*key && keep)
+		fail(r, "its header is damaged: a key has no name");
+	if (type == STRING) {
+		if (take_string(r, value) && keep)
+			j_set_str(metadata, key, value);
+		return;
+	}
+
+	int64_t n = type == ARRAY ? take_array(r) : take_number(r, value_sizes[type]);
+	if (keep && n >= 0 && (type == ARRAY || is_integer(type)))
+		j_set_int(metadata, key, n);
+}
+
+struct tensor {
+	char name[NAME_MAX_LENGTH];
+	int64_t type, offset, rows;
+	int64_t bytes; /* UNKNOWN for a type that is newer than the table */
+};
+
+static void take_tensor(struct reader *r, struct tensor *t)
+{
+	take_string(r, t->name);
+
+	int64_t dimensions = take_number(r, 4), width = 1, elements = 1;
+	if (dimensions > DIMENSIONS_MAX)
+		fail(r, "its header is damaged: a tensor has too many dimensions");
+	t->rows = 0;
+	for (int i = 0; i < dimensions && !r->fault; i++) {
+		int64_t n = take_number(r, 8);
+
+		if (n < 0 || __builtin_mul_overflow(elements, n, &elements) ||
+		    elements > NUMBER_MAX / 8)
+			fail(r, "its header is damaged: a tensor is impossibly large");
+		width = i == 0 ? n : width;
+		t->rows = i == 1 ? n : t->rows;
+	}
+	t->type = take_number(r, 4);
+	t->offset = take_number(r, 8);
+	t->bytes = UNKNOWN;
+	if (t->offset < 0)
+		fail(r, "its header is damaged: a tensor lies impossibly far in");
+	if (r->fault || t->type >= (int64_t)ARRAY_SIZE(tensor_types) || !tensor_types[t->type].name)
+		return;
+	if (width % tensor_types[t->type].elements != 0)
+		fail(r, "its header is damaged: a tensor's rows do not suit its type");
+	t->bytes = elements / tensor_types[t->type].elements * tensor_types[t->type].bytes;
+}
+
+/* One of an unknown type is taken to reach up to `next`, where the following data begins. */
+static void count_tensor(json_t *model, const struct tensor *t, int64_t next)
+{
+	json_t *type = j_object(j_object(model, "types"),
+				t->bytes < 0 ? "unknown" : tensor_types[t->type].name);
+	int64_t bytes = t->bytes < 0 ? max64(next - t->offset, 0) : t->bytes;
+
+	j_set_int(type, "tensors", add_known(j_int(type, "tensors"), 1));
+	j_set_int(type, "bytes", add_known(j_int(type, "bytes"), bytes));
+	j_set_int(type, "max_rows", max64(j_int(type, "max_rows"), t->rows));
+	j_set_int(model, "weight_bytes", add_known(j_int(model, "weight_bytes"), bytes));
+	if (bytes > j_int(model, "largest_tensor.bytes")) {
+		j_set_str(j_object(model, "largest_tensor"), "name", t->name);
+		j_set_int(j_object(model, "largest_tensor"), "bytes", bytes);
+	}
+}
+
+static void take_tensors(struct reader *r, json_t *model, int64_t count)
+{
+	const json_t *given = json_object_get(j_get(model, "metadata"), "general.alignment");
+	int64_t alignment = given ? j_int(given, "") : 32, end = 0;
+	struct tensor last = { 0 }, next;
+
+	if (alignment <= 0 || (alignment & (alignment - 1))) {
+		fail(r, "its header is damaged: the alignment is no power of two");
+		return;
+	}
+	for (int64_t i = 0; i < count; i++, last = next) {
+		take_tensor(r, &next);
+		if (r->fault)
+			return;
+		if (i > 0)
+			count_tensor(model, &last, next.offset);
+		end = max64(end, next.offset + max64(next.bytes, 0));
+	}
+	if (count == 0)
+		return;
+
+	int64_t start = (r->position + alignment - 1) / alignment * alignment;
+	count_tensor(model, &last, r->size - start);
+	if (start + end > r->size)
+		fail(r, text("it is cut off, as an unfinished download is: %" PRId64 " of %" PRId64
+			     " bytes",
+			     r->size, start + end));
+}
+
+/* What people get instead when a download goes wrong. */
+static const char *impostor(const char *start)
+{
+	if (startswith(start, "version https://git-lfs"))
+		return "it is a Git LFS pointer, not the model; run \"git lfs pull\"";
+	if (start[strspn(start, " \t\r\n\xef\xbb\xbf")] == '<')
+		return "it is an HTML page, not the model; download the file itself";
+	return GGUF_FOREIGN;
+}
+
+const char *gguf_read(FILE *f, int64_t file_size, json_t *model)
+{
+	struct reader r = { .f = f, .size = file_size };
+	char start[64] = { 0 };
+
+	if (file_size == 0)
+		return "it is empty, as an unfinished download is";
+	take(&r, start, min64(file_size, 4));
+	if (!streq(start, "GGUF")) {
+		take(&r, start + r.position, min64(file_size, sizeof(start) - 1) - r.position);
+		return impostor(start);
+	}
+
+	int64_t version = take_number(&r, 4), tensors = take_number(&r, 8),
+		pairs = take_number(&r, 8);
+	if (version > UINT16_MAX)
+		fail(&r, "it was written for a machine of the other byte order");
+	else if (version != 2 && version != 3)
+		fail(&r, text("it is GGUF version %" PRId64 ", which ggml does not read", version));
+	else if (tensors < 0 || tensors > TENSORS_MAX || pairs < 0 || pairs > TENSORS_MAX)
+		fail(&r, "its header is damaged: it counts impossibly many entries");
+
+	j_set_int(model, "tensors", tensors);
+	j_set_int(model, "weight_bytes", 0);
+	while (pairs-- > 0 && !r.fault)
+		take_pair(&r, j_object(model, "metadata"));
+	if (!r.fault)
+		take_tensors(&r, model, tensors);
+	return r.fault;
+}

@@ -1,0 +1,271 @@
+#include "lib/formats/script.h"
+
+#include <ctype.h>
+
+#define BLANKS " \t\r\n"
+#define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+#define PREFIXES "! { } if then else elif fi do done while until time sudo env exec command export"
+#define NESTING_MAX 3
+
+struct lexer {
+	const char *s;
+	int64_t line;
+	struct script_scope *scope;
+	json_t *assigned; /* by the script itself */
+	bool shell;
+
+	json_t *words; /* of the command so far */
+	char *word;
+	size_t length, capacity;
+	int64_t word_line; /* 0 between words */
+	bool open;
+};
+
+bool script_is_shell(const char *program)
+{
+	return in_words("sh bash dash ash zsh", path_name(program));
+}
+
+static size_t assigned_name(const char *word)
+{
+	size_t n = strspn(word, NAME_LETTERS);
+
+	return word[n] == '=' ? n : 0;
+}
+
+bool script_assign(json_t *variables, const json_t *word)
+{
+	const char *s = j_str(word, "value");
+	size_t n = assigned_name(s);
+
+	if (n > 0)
+		json_object_setn_new(variables, s, n,
+				     j_true(word, "open") ? json_false() : j_string(s + n + 1));
+	return n > 0;
+}
+
+static void put(struct lexer *x, const char *s, size_t n)
+{
+	if (x->length + n >= x->capacity) {
+		x->capacity = 2 * (x->length + n) + 1;
+		x->word = must(realloc(x->word, x->capacity));
+	}
+	memcpy(x->word + x->length, s, n);
+	x->length += n;
+	x->word[x->length] = '\0';
+	x->word_line = x->word_line ? x->word_line : x->line;
+}
+
+static void end_word(struct lexer *x)
+{
+	if (!x->word_line)
+		return;
+
+	json_t *word = j_add_object(x->words);
+	j_set_str(word, "value", x->word);
+	j_set_int(word, "line", x->word_line);
+	if (x->open)
+		j_set_bool(word, "open", true);
+	x->length = 0;
+	x->word_line = 0;
+	x->open = false;
+}
+
+static void advance(struct lexer *x, const char *to)
+{
+	for (; x->s < to; x->s++)
+		x->line += *x->s == '\n';
+}
+
+/* Keeps a substitution as it is written, up to `end`. */
+static void put_unknown(struct lexer *x, const char *end)
+{
+	put(x, x->s, (size_t)(end - x->s));
+	x->open = true;
+	advance(x, end);
+}
+
+/* What follows the bracket or backquote that closes the one at `s`. */
+static const char *past_closing(const char *s, char closing)
+{
+	char opening = *s++;
+
+	for (int depth = 1; *s && depth > 0; s++)
+		depth += *s == closing ? -1 : *s == opening;
+	return s;
+}
+
+/* What ${name} and its modifier, such as ":-x", stand for; NULL when that is not known. */
+static const char *substitute(const struct lexer *x, const char *name, const char *modifier)
+{
+	const json_t *own = json_object_get(x->assigned, name);
+	const json_t *variable = own ? own : json_object_get(x->scope->variables, name);
+	const char *value = json_string_value(variable);
+	bool colon = *modifier == ':', set = value && (*value || !colon);
+
+	modifier += colon;
+	if (!*modifier || *modifier == '?')
+		return value;
+	if (json_is_false(variable))
+		return NULL;
+
+	const char *word = strpbrk(modifier, "$`\"'") ? NULL : modifier + 1;
+	if (*modifier == '+')
+		return set ? word : "";
+	return !strchr("-=", *modifier) ? NULL : set ? value : word;
+}
+
+static void read_substitution(struct lexer *x, bool quoted)
+{
+	bool braces = x->s[1] == '{';
+	const char *name = x->s + 1 + braces, *after = name + strspn(name, NAME_LETTERS);
+	const char *end = braces ? past_closing(x->s + 1, '}') : after;
+	const char *value = substitute(x, text("%.*s", (int)(after - name), name),
+				       text("%.*s", (int)max64(end - after - braces, 0), after));
+	bool split = x->shell && !quoted && !(x->length > 0 && assigned_name(x->word));
+
+	if (value && x->scope->budget >= 0)
+		x->scope->budget -= (int64_t)strlen(value);
+	if (!value || x->scope->budget < 0) {
+		put_unknown(x, end);
+		return;
+	}
+	for (; *value; value++)
+		if (split && strchr(BLANKS, *value))
+			end_word(x);
+		else
+			put(x, value, 1);
+	advance(x, end);
+}
+
+/* Reads one character, escape or substitution that is not inside single quotes. */
+static void read_piece(struct lexer *x, bool quoted)
+{
+	const char *s = x->s;
+
+	if (s[0] == '$' && (s[1] == '{' || s[1] == '_' || isalnum((unsigned char)s[1]))) {
+		read_substitution(x, quoted);
+	} else if (x->shell && s[0] == '$' && s[1] == '(') {
+		put_unknown(x, past_closing(s + 1, ')'));
+	} else if (x->shell && s[0] == '`') {
+		put_unknown(x, past_closing(s, '`'));
+	} else {
+		s += s[0] == '\\' && s[1] && (!quoted || strchr("\"\\$`", s[1]));
+		put(x, s, 1);
+		advance(x, s + 1);
+	}
+}
+
+/* Reads words up to the end of a command, and passes over the operator that ends it. */
+static void read_words(struct lexer *x)
+{
+	char quote = '\0';
+
+	while (*x->s) {
+		char c = *x->s;
+
+		if (startswith(x->s, "\\\n")) {
+			advance(x, x->s + 2);
+		} else if (c == quote || (!quote && (c == '"' || c == '\''))) {
+			quote = (char)(quote ? '\0' : c);
+			put(x, x->s++, 0);
+		} else if (quote == '\'') {
+			put(x, x->s, 1);
+			advance(x, x->s + 1);
+		} else if (quote) {
+			read_piece(x, true);
+		} else if (x->shell && c == '#' && !x->word_line) {
+			advance(x, strchrnul(x->s, '\n'));
+		} else if (x->shell && strchr(";&|()\n", c)) {
+			advance(x, x->s + 1);
+			break;
+		} else if (strchr(BLANKS, c)) {
+			end_word(x);
+			advance(x, x->s + 1);
+		} else {
+			read_piece(x, false);
+		}
+	}
+	end_word(x);
+}
+
+json_t *script_words(const char *s, int64_t line, struct script_scope *scope)
+{
+	struct lexer x = { .s = s, .line = line, .scope = scope, .words = json_array() };
+
+	read_words(&x);
+	free(x.word);
+	return x.words;
+}
+
+/* A variable that two branches set differently is not known; one that grows is. */
+static void note_assignment(struct lexer *x, json_t *word)
+{
+	const char *s = j_str(word, "value");
+	size_t n = assigned_name(s);
+	const json_t *before = json_object_getn(x->assigned, s, n);
+
+	if (before && !contains(s + n + 1, json_string_value(before)))
+		json_object_setn_new(x->assigned, s, n, json_false());
+	else
+		script_assign(x->assigned, word);
+}
+
+static json_t *read_command(struct lexer *x)
+{
+	json_t *command = json_pack("{s[] s[]}", "words", "assignments");
+	json_t *words = j_get(command, "words");
+
+	json_array_clear(x->words);
+	read_words(x);
+	j_set_int(command, "line", j_int(json_array_get(x->words, 0), "line"));
+	J_FOREACH(word, x->words) {
+		const char *s = j_str(word, "value");
+
+		if (json_array_size(words) > 0 || !(assigned_name(s) || in_words(PREFIXES, s)))
+			json_array_append(words, word);
+		else if (assigned_name(s))
+			json_array_append(j_get(command, "assignments"), word);
+	}
+	if (json_array_size(words) == 0)
+		J_FOREACH(word, j_get(command, "assignments"))
+			note_assignment(x, word);
+	return command;
+}
+
+/* The script of a `bash -euxc SCRIPT`. */
+static const json_t *inline_script(const json_t *words)
+{
+	if (script_is_shell(j_str(json_array_get(words, 0), "value")))
+		J_FOREACH(word, words)
+			if (in_globs("-c,-[a-z]*c", j_str(word, "value")))
+				return json_array_get(words, J_INDEX(word) + 1);
+	return NULL;
+}
+
+static void read_commands(json_t *commands, const char *script, int64_t line,
+			  struct script_scope *scope, int depth)
+{
+	json_auto_t *words = json_array(), *assigned = json_object();
+	struct lexer x = { script, line, scope, assigned, .shell = true, .words = words };
+
+	while (*x.s) {
+		json_auto_t *command = read_command(&x);
+		const json_t *inner = inline_script(j_get(command, "words"));
+
+		if (inner && depth < NESTING_MAX)
+			read_commands(commands, j_str(inner, "value"), j_int(inner, "line"), scope,
+				      depth + 1);
+		else if (j_count(command, "words") + j_count(command, "assignments") > 0)
+			json_array_append(commands, command);
+	}
+	free(x.word);
+}
+
+json_t *script_commands(const char *script, int64_t line, struct script_scope *scope)
+{
+	json_t *commands = json_array();
+
+	read_commands(commands, script, line, scope, 0);
+	return commands;
+}

@@ -1,0 +1,280 @@
+/* Finds the devices, from the buses, and hangs their DRM and accel nodes on them. */
+#include <libudev.h>
+#include <pci/pci.h>
+#include <setjmp.h>
+
+#include "lib/census/hardware.h"
+#include "lib/file.h"
+#include "lib/number.h"
+#include "probes/census/host.h"
+#include "probes/node.h"
+#include "probes/probe.h"
+
+#define PCI_BASE_CLASS_ACCELERATOR 0x12
+#define INTEL_IGPU_SLOT "0000:00:02.0"
+
+struct scan {
+	struct udev *udev;
+	json_t *census;
+	json_t *by_syspath;
+	struct pci_access *names;
+};
+
+static void say_nothing(char *format, ...)
+{
+}
+
+static jmp_buf database_refused;
+
+/* libpci's error handler must not return. */
+static __attribute__((noreturn)) _printf_(1, 2) void refuse_database(char *format, ...)
+{
+	va_list ap;
+
+	va_start(ap, format);
+	const char *message = vtext(format, ap);
+	va_end(ap);
+	notice("warning: the PCI database: %s", message);
+	longjmp(database_refused, 1);
+}
+
+static const char *look_up_name(struct scan *scan, const char *pci_id)
+{
+	char *device;
+	long vendor = strtol(pci_id, &device, 16);
+	char name[256];
+
+	/* The database needs no bus, but only pci_init() would give it its message handlers. */
+	if (!scan->names) {
+		scan->names = must(pci_alloc());
+		scan->names->error = refuse_database;
+		scan->names->warning = scan->names->debug = say_nothing;
+		scan->names->id_lookup_mode = 0; /* no cache in the home directory */
+	}
+	if (setjmp(database_refused))
+		return NULL;
+
+	const char *found =
+		pci_lookup_name(scan->names, name, sizeof(name),
+				PCI_LOOKUP_DEVICE | PCI_LOOKUP_NO_NUMBERS | PCI_LOOKUP_NO_HWDB,
+				(int)vendor, (int)strtol(device + (*device == ':'), NULL, 16));
+	return found ? text("%s", found) : NULL;
+}
+
+static json_t *add_device(struct scan *scan, struct udev_device *d, const char *kind)
+{
+	const char *syspath = udev_device_get_syspath(d);
+	json_t *device = device_add(scan->census, udev_device_get_sysname(d), kind,
+				    udev_device_get_driver(d));
+	const char *state = probe_read("%s/power/runtime_status", syspath);
+
+	j_set_str(device, "bus", udev_device_get_subsystem(d));
+	j_set_str(device, "syspath", syspath);
+	if (in_words("suspended suspending", state))
+		j_set_str(device, "power_state", "suspended");
+	else if (in_words("active resuming unsupported", state))
+		j_set_str(device, "power_state", "active");
+	j_set_str(device, "power_control", probe_read("%s/power/control", syspath));
+	if (j_get(device, "power_state") || !path_exists(text("%s/power/runtime_status", syspath)))
+		device_read_temperature(device);
+	j_set(scan->by_syspath, syspath, device);
+	return device;
+}
+
+/* Ids come from the uevent: libpci would read config space, which wakes a sleeping card. */
+static const char *pci_id_of(const char *property)
+{
+	json_auto_t *ids = j_split(property, ":");
+	int64_t vendor = parse_number(j_at(ids, 0), 16), device = parse_number(j_at(ids, 1), 16);
+
+	return vendor < 0 || device < 0 ? NULL :
+					  text("%04x:%04x", (unsigned)vendor, (unsigned)device);
+}
+
+static json_t *add_pci_device(struct scan *scan, struct udev_device *d, const char *kind)
+{
+	json_t *device = add_device(scan, d, kind);
+	const char *pci_id = pci_id_of(udev_device_get_property_value(d, "PCI_ID"));
+	const char *vendor = vendor_by_pci_id(pci_id);
+	int64_t revision = probe_read_int("%s/revision", udev_device_get_syspath(d));
+	const struct npu_model *npu = npu_by_pci_id(pci_id, revision);
+
+	j_set_str(device, "pci_id", pci_id);
+	j_set_int(device, "revision", revision);
+	if (vendor)
+		j_set_str(device, "vendor", vendor);
+	j_set_str(device, "name",
+		  npu ? npu->name : udev_device_get_property_value(d, "ID_MODEL_FROM_DATABASE"));
+	if (npu) {
+		j_set_str(device, "arch", npu->arch);
+		j_set_bool(device, "integrated", true);
+		j_set_int(j_object(device, "npu"), "contexts_limit", npu->contexts);
+	} else if (in_words("intel nvidia", vendor)) {
+		j_set_bool(device, "integrated",
+			   streq(vendor, "intel") && j_is(device, "id", INTEL_IGPU_SLOT));
+	}
+	return device;
+}
+
+/* Most functions are no accelerator, and libudev spends fifty system calls on opening one. */
+static const char *pci_kind(const char *path)
+{
+	const char *uevent = probe_read("%s/uevent", path);
+	const char *pci_id = pci_id_of(field_of(uevent, "PCI_ID"));
+	int64_t class = parse_number(field_of(uevent, "PCI_CLASS"), 16);
+
+	if (!uevent)
+		probe_failed("%s: gone, or without a uevent", path);
+	else if (class < 0 || !pci_id)
+		probe_failed("%s/uevent: no PCI class or id", path);
+	else if (npu_by_pci_id(pci_id, UNKNOWN))
+		return "npu";
+	else if (class >> 16 == PCI_BASE_CLASS_DISPLAY)
+		return "gpu";
+	else if (class >> 16 == PCI_BASE_CLASS_ACCELERATOR)
+		return startswith(pci_id, "1002:") ? "gpu" : "npu";
+	return NULL;
+}
+
+static struct udev_device *open_device(struct scan *scan, const char *path)
+{
+	struct udev_device *d = udev_device_new_from_syspath(scan->udev, path);
+
+	if (!d)
+		probe_failed("%s: gone, or without a uevent", path);
+	return d;
+}
+
+static void walk_pci(struct scan *scan)
+{
+	json_auto_t *paths = list_directory("/sys/bus/pci/devices", "*");
+
+	J_FOREACH_STR(path, paths) {
+		const char *kind = pci_kind(path);
+		struct udev_device *d = kind ? open_device(scan, path) : NULL;
+
+		if (d)
+			add_pci_device(scan, d, kind);
+		udev_device_unref(d);
+	}
+}
+
+static struct udev_device *node_owner(struct udev_device *node)
+{
+	struct udev_device *parent = udev_device_get_parent(node);
+
+	if (parent && streq(udev_device_get_subsystem(parent), "virtio"))
+		return udev_device_get_parent(parent);
+	return parent;
+}
+
+static json_t *device_of(struct scan *scan, struct udev_device *node)
+{
+	struct udev_device *owner = node_owner(node);
+
+	return owner ? json_object_get(scan->by_syspath, udev_device_get_syspath(owner)) : NULL;
+}
+
+/* A render or accel node makes an accelerator of a device that its class did not give away. */
+static json_t *add_node_owner(struct scan *scan, struct udev_device *node, bool accel)
+{
+	struct udev_device *owner = node_owner(node);
+
+	if (owner && streq(udev_device_get_subsystem(owner), "pci"))
+		return add_pci_device(scan, owner, accel ? "npu" : "gpu");
+	/* vgem and its like have no driver; neither has the device that rocket makes up. */
+	if (!owner || (!accel && !udev_device_get_driver(owner)))
+		return NULL;
+
+	json_t *device = add_device(scan, owner, accel ? "npu" : "gpu");
+	j_set_bool(device, "integrated", true);
+	return device;
+}
+
+static void add_node(json_t *device, struct udev_device *d, const char *type)
+{
+	struct udev_list_entry *link;
+
+	if (!device || !udev_device_get_devnode(d))
+		return;
+
+	json_t *node = node_add(device, type, udev_device_get_devnode(d));
+	j_set_bool(node, "uaccess", udev_device_has_current_tag(d, "uaccess") > 0);
+	j_set_str(node, "granted", udev_device_get_property_value(d, "TTS_PREFLIGHT_ACCESS"));
+	j_array(node, "links");
+	udev_list_entry_foreach(link, udev_device_get_devlinks_list_entry(d))
+		if (streq(real_path(udev_list_entry_get_name(link)), udev_device_get_devnode(d)))
+			j_add_str(j_array(node, "links"), udev_list_entry_get_name(link));
+}
+
+static void visit_compute_node(struct scan *scan, struct udev_device *d)
+{
+	bool accel = startswith(udev_device_get_sysname(d), "accel");
+	json_t *device = device_of(scan, d);
+
+	add_node(device ? device : add_node_owner(scan, d, accel), d, accel ? "accel" : "render");
+}
+
+static void visit_card(struct scan *scan, struct udev_device *d)
+{
+	const char *name = udev_device_get_sysname(d);
+
+	if (!contains(name, "-")) {
+		add_node(device_of(scan, d), d, "card");
+	} else if (udev_device_get_parent(d)) { /* a connector, such as card0-DP-1 */
+		json_t *device = device_of(scan, udev_device_get_parent(d));
+
+		/* Unlike "status", this file tells without asking the hardware. */
+		if (device && !j_true(device, "display"))
+			j_set_bool(device, "display",
+				   streq(probe_read("%s/enabled", udev_device_get_syspath(d)),
+					 "enabled"));
+	}
+}
+
+static void visit_kfd(struct scan *scan, struct udev_device *d)
+{
+	J_FOREACH(device, census_devices(scan->census))
+		if (j_is(device, "driver", "amdgpu"))
+			add_node(device, d, "kfd");
+}
+
+static void walk(struct scan *scan, const char *directory, const char *globs,
+		 void (*visit)(struct scan *, struct udev_device *))
+{
+	/* udev_enumerate would open every device twice, which doubles the cost of a census. */
+	json_auto_t *paths = list_directory(directory, globs);
+
+	J_FOREACH_STR(path, paths) {
+		struct udev_device *d = open_device(scan, path);
+
+		if (d)
+			visit(scan, d);
+		udev_device_unref(d);
+	}
+}
+
+static void bus_start(json_t *census, const struct probe_options *options)
+{
+	json_auto_t *by_syspath = json_object();
+	struct scan scan = { must(udev_new()), census, by_syspath, NULL };
+
+	j_array(census, "devices");
+	if (!path_exists("/sys/class"))
+		probe_failed("/sys is not mounted");
+	walk_pci(&scan);
+	walk(&scan, "/sys/class/drm", "renderD*", visit_compute_node);
+	walk(&scan, "/sys/class/accel", "accel*", visit_compute_node);
+	walk(&scan, "/sys/class/drm", "card*", visit_card);
+	walk(&scan, "/sys/class/kfd", "kfd", visit_kfd);
+
+	J_FOREACH(device, census_devices(census))
+		if (j_get(device, "pci_id") && !j_get(device, "name") &&
+		    (options->names || !j_get(device, "driver")))
+			j_set_str(device, "name", look_up_name(&scan, j_str(device, "pci_id")));
+	if (scan.names)
+		pci_cleanup(scan.names);
+	udev_unref(scan.udev);
+}
+
+const struct probe bus_probe = { "bus", bus_start, NULL };

@@ -1,0 +1,165 @@
+/* The generated units that are installed, for any account, and whether each is on its device. */
+#include <pwd.h>
+
+#include "lib/file.h"
+#include "lib/number.h"
+#include "probes/files/quadlet.h"
+#include "probes/probe.h"
+#include "probes/proc/cgroup.h"
+#include "probes/proc/process.h"
+
+/* An engine that fell back to the CPU keeps the node open, and its driver a few buffers. */
+#define LOADED_BYTES (64 * MIB)
+
+/* A new array of the words of the gate, by which a generated unit is known; else NULL. */
+static json_t *gate_of(const json_t *unit)
+{
+	json_auto_t *commands = unit_all(unit, "Service", "ExecStartPre");
+	json_t *gate = NULL;
+
+	J_FOREACH(command, commands) {
+		json_auto_t *argv = unit_argv(command);
+
+		if (streq(j_at(argv, 1), "check") && j_has(argv, "--gate")) {
+			json_decref(gate);
+			gate = json_incref(argv);
+		}
+	}
+	return gate;
+}
+
+static const char *option_of(const json_t *argv, const char *option)
+{
+	const char *value = NULL;
+
+	J_FOREACH_STR(word, argv)
+		value = either(streq(word, option) ? j_at(argv, J_INDEX(word) + 1) :
+						     startswith(word, text("%s=", option)),
+			       value);
+	return value;
+}
+
+/* By the best evidence that the device's driver has. */
+static bool is_loaded(const json_t *device, const json_t *tenants)
+{
+	const char *listed = j_get(device, "npu.contexts")   ? "contexts" :
+			     j_get(device, "nvml_processes") ? "nvml" :
+							       NULL;
+	int64_t bytes = UNKNOWN;
+	bool present = false;
+
+	J_FOREACH(tenant, tenants) {
+		present |= !listed || j_has(j_get(tenant, "evidence"), listed);
+		bytes = add_known(
+			bytes, add_known(j_int(tenant, "gtt_bytes"), j_int(tenant, "vram_bytes")));
+	}
+	return present && (bytes < 0 || bytes >= LOADED_BYTES || streq(listed, "contexts"));
+}
+
+static void pass_over(const struct open_file *file, void *data)
+{
+}
+
+/* Whether the search for tenants could see all of this unit, whatever else it could not. */
+static bool was_seen(const json_t *census, const char *cgroup)
+{
+	json_auto_t *pids = json_array();
+
+	if (!j_false(census, "tenants.complete"))
+		return j_true(census, "tenants.complete");
+	cgroup_add_pids(pids, cgroup);
+	return !processes_hidden() && process_walk_files(pids, pass_over, NULL) == 0;
+}
+
+/* True, false, or NULL when the unit's processes could not be seen. */
+static json_t *on_device(const json_t *census, const json_t *device, const char *cgroup)
+{
+	json_auto_t *tenants = json_array();
+
+	if (!device || !cgroup)
+		return json_false();
+	J_FOREACH(tenant, j_get(device, "tenants"))
+		if (startswith(text("%s/", j_show(tenant, "cgroup")), text("%s/", cgroup)))
+			json_array_append(tenants, tenant);
+	if (is_loaded(device, tenants))
+		return json_true();
+	return was_seen(census, cgroup) ? json_false() : NULL;
+}
+
+static void place(json_t *deployment, const json_t *census, const char *selector)
+{
+	json_auto_t *matches = selector ? census_select(census, selector) : NULL;
+	const json_t *device = json_array_size(matches) == 1 ? json_array_get(matches, 0) : NULL;
+
+	j_set_str(deployment, "device", either(device_id(device), selector));
+	j_set(deployment, "on_device",
+	      selector ? on_device(census, device, j_str(deployment, "cgroup")) : NULL);
+}
+
+static void add_deployments(json_t *census, const char *user, uid_t uid)
+{
+	json_auto_t *units = quadlet_list(user);
+	json_auto_t *running = NULL;
+
+	J_FOREACH(unit, units) {
+		json_auto_t *gate = gate_of(unit);
+
+		if (!gate)
+			continue;
+		if (!running)
+			running = cgroup_services(cgroup_of_manager(uid));
+
+		const char *name =
+			text("%s.service", either(unit_value(unit, "Container", "ServiceName"),
+						  j_str(unit, "name")));
+		const json_t *service = j_find(running, "name", name);
+		json_t *deployment = j_add_object(j_array(census, "deployments"));
+
+		j_set_str(deployment, "unit", name);
+		j_set_str(deployment, "user", user);
+		j_set_int(deployment, "uid", uid);
+		j_set_str(deployment, "engine", path_name(option_of(gate, "--engine")));
+		j_set_str(deployment, "backend", option_of(gate, "--backend"));
+		j_set_bool(deployment, "running", service);
+		j_set_str(deployment, "cgroup", j_str(service, "cgroup"));
+		place(deployment, census, option_of(gate, "--device"));
+	}
+}
+
+/*
+ * A new array of the accounts that linger or are logged in, which alone can run a unit. Walking
+ * all accounts could mean a directory server, and an automount for each home.
+ */
+static json_t *service_accounts(const char *named)
+{
+	json_auto_t *lingering = list_directory("/var/lib/systemd/linger", "*");
+	json_auto_t *slices = list_directory(cgroup_directory("/user.slice"), "user-*.slice");
+	json_t *names = json_array();
+
+	J_FOREACH_STR(path, lingering)
+		j_add_once(names, path_name(path));
+	J_FOREACH_STR(path, slices) {
+		int64_t uid = leading_number(startswith(path_name(path), "user-"));
+		const struct passwd *account = uid > 0 ? getpwuid((uid_t)uid) : NULL;
+
+		j_add_once(names, account ? account->pw_name : NULL);
+	}
+	j_add_once(names, named);
+	return names;
+}
+
+static void deployments_finish(json_t *census, const struct probe_options *options)
+{
+	json_auto_t *users = service_accounts(options->user);
+
+	j_array(census, "deployments");
+	add_deployments(census, NULL, 0);
+	J_FOREACH_STR(user, users) {
+		const struct passwd *account = getpwnam(user);
+
+		if (account && account->pw_uid != 0)
+			add_deployments(census, user, account->pw_uid);
+	}
+}
+
+const struct probe deployments_probe = { "deployments", NULL, deployments_finish };

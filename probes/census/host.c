@@ -1,0 +1,194 @@
+/* The kernel, memory, load, temperatures and SELinux. */
+#include "probes/census/host.h"
+#include "lib/file.h"
+#include "lib/number.h"
+#include "probes/probe.h"
+
+static void read_memory(json_t *memory)
+{
+	static const struct {
+		const char *field, *key;
+	} fields[] = {
+		{ "MemTotal", "total_bytes" },	       { "MemAvailable", "available_bytes" },
+		{ "SwapTotal", "swap_total_bytes" },   { "SwapFree", "swap_free_bytes" },
+		{ "GPUReclaim", "gpu_reclaim_bytes" },
+	};
+	const char *meminfo = probe_read("/proc/meminfo");
+
+	FOREACH_ROW(row, fields)
+		j_set_int(memory, row->key, proc_kilobytes(meminfo, row->field));
+	if (!j_get(memory, "available_bytes"))
+		probe_failed("/proc/meminfo: no MemAvailable");
+}
+
+int64_t proc_kilobytes(const char *content, const char *field)
+{
+	const char *value = field_of(content, field);
+	int64_t n = endswith(value, " kB") ? leading_number(value) : UNKNOWN;
+
+	return n < 0 || n > NUMBER_MAX / KIB ? UNKNOWN : n * KIB;
+}
+
+static double leading_real(const char *s)
+{
+	return leading_number(s) < 0 ? -1 : strtod(s, NULL);
+}
+
+/* Sensors come and go, and many fail to read; neither is a fault of the host. */
+static int64_t read_sensor(const char *path)
+{
+	_cleanup_free_ char *content = read_file(path, KIB);
+
+	return leading_number(content);
+}
+
+static double celsius(int64_t millidegrees)
+{
+	return millidegrees > 0 ? (double)millidegrees / 1000 : -1;
+}
+
+static int64_t lowest_trip(const char *zone)
+{
+	json_auto_t *types = list_directory(zone, "trip_point_*_type");
+	int64_t lowest = UNKNOWN;
+
+	J_FOREACH_STR(path, types) {
+		int stem = (int)(strlen(path) - strlen("type"));
+		int64_t trip = read_sensor(text("%.*stemp", stem, path));
+
+		/* An "active" trip only starts a fan. */
+		if (trip > 0 && in_words("passive hot critical", probe_read("%s", path)))
+			lowest = lowest < 0 ? trip : min64(lowest, trip);
+	}
+	return lowest;
+}
+
+static void add_sensor(json_t *sensors, const char *name, int64_t now, int64_t limit)
+{
+	if (now <= 0)
+		return;
+
+	json_t *sensor = j_add_object(sensors);
+	j_set_str(sensor, "name", name);
+	j_set_real(sensor, "celsius", celsius(now));
+	j_set_real(sensor, "limit_celsius", celsius(limit));
+}
+
+static void read_temperatures(json_t *sensors)
+{
+	json_auto_t *zones = list_directory("/sys/class/thermal", "thermal_zone*");
+	json_auto_t *chips = list_directory("/sys/class/hwmon", "hwmon*");
+
+	/* By name only: reading the sensor of a sleeping GPU or disk would wake it. */
+	J_FOREACH_STR(zone, zones) {
+		const char *type = probe_read("%s/type", zone);
+
+		if (in_globs("x86_pkg_temp,acpitz,*cpu*,*core*,soc*,*npu*,nsp*", type))
+			add_sensor(sensors, type, read_sensor(text("%s/temp", zone)),
+				   lowest_trip(zone));
+	}
+	J_FOREACH_STR(chip, chips) {
+		const char *name = probe_read("%s/name", chip);
+
+		if (in_words("k10temp coretemp", name))
+			add_sensor(sensors, name, read_sensor(text("%s/temp1_input", chip)),
+				   read_sensor(text("%s/temp1_crit", chip)));
+	}
+}
+
+void host_read_load(json_t *host)
+{
+	static const char *const resources[] = { "cpu", "memory", "io" };
+
+	j_set_int(host, "cpus", sysconf(_SC_NPROCESSORS_ONLN));
+	j_set_real(host, "load_average", leading_real(probe_read("/proc/loadavg")));
+	FOREACH_ROW(resource, resources) {
+		const char *some = field_of(probe_read("/proc/pressure/%s", *resource), "some");
+
+		j_set_real(j_object(host, "pressure"), *resource,
+			   leading_real(startswith(some, "avg10=")));
+	}
+	json_array_clear(j_array(host, "temperatures"));
+	read_temperatures(j_array(host, "temperatures"));
+}
+
+void device_read_temperature(json_t *device)
+{
+	json_auto_t *chips = list_directory(text("%s/hwmon", j_show(device, "syspath")), "hwmon*");
+
+	if (device_asleep(device) || !j_at(chips, 0))
+		return;
+
+	/* xe's first sensor is temp2. */
+	json_auto_t *inputs = list_directory(j_at(chips, 0), "temp?_input");
+	const char *input = j_at(inputs, 0);
+	if (!input)
+		return;
+
+	int stem = (int)(strlen(input) - strlen("input"));
+	j_set_real(device, "celsius", celsius(read_sensor(input)));
+	j_set_real(device, "limit_celsius", celsius(read_sensor(text("%.*scrit", stem, input))));
+}
+
+static void read_selinux(json_t *selinux)
+{
+	json_auto_t *booleans = list_directory("/sys/fs/selinux/booleans", "container_use_*");
+	int64_t enforce = probe_read_int("/sys/fs/selinux/enforce");
+	bool enabled = path_exists("/sys/fs/selinux/enforce");
+
+	j_set_str(selinux, "mode",
+		  !enabled    ? "disabled" :
+		  enforce < 0 ? NULL :
+		  enforce     ? "enforcing" :
+				"permissive");
+	j_object(selinux, "booleans");
+	J_FOREACH_STR(path, booleans) {
+		int64_t value = leading_number(probe_read("%s", path));
+
+		json_object_set_new(j_object(selinux, "booleans"), path_name(path),
+				    value < 0 ? json_null() : json_boolean(value));
+	}
+}
+
+/* Where a unit can count on finding this program; a build directory is no such place. */
+static const char *installed_path(void)
+{
+	const char *self = read_link("/proc/self/exe");
+
+	return in_globs("*/bin/tts-preflight,*/sbin/tts-preflight", self) ?
+		       self :
+		       find_in_path("tts-preflight");
+}
+
+/* The family, which is all that the name of a package manager depends on. */
+static const char *distribution(void)
+{
+	const char *release = probe_read("/etc/os-release");
+	json_auto_t *ids = j_split(text("%s %s", either(field_of(release, "ID"), ""),
+					either(field_of(release, "ID_LIKE"), "")),
+				   " \"'");
+
+	J_FOREACH_STR(id, ids)
+		if (in_words("debian fedora arch", id))
+			return text("%s", id);
+	return NULL;
+}
+
+static void host_start(json_t *census, const struct probe_options *options)
+{
+	json_t *host = j_object(census, "host");
+	const char *kernel = probe_read("/proc/sys/kernel/osrelease");
+
+	j_set_str(host, "name", probe_read("/proc/sys/kernel/hostname"));
+	j_set_str(host, "kernel", kernel);
+	j_set_bool(host, "wsl",
+		   path_exists("/dev/dxg") || (kernel && strcasestr(kernel, "microsoft")));
+	j_set_str(host, "tool_path", installed_path());
+	j_set_str(host, "distribution", distribution());
+	j_set_int(host, "page_size_bytes", sysconf(_SC_PAGESIZE));
+	read_memory(j_object(host, "memory"));
+	host_read_load(host);
+	read_selinux(j_object(host, "selinux"));
+}
+
+const struct probe host_probe = { "host", host_start, NULL };

@@ -1,0 +1,291 @@
+#include "probes/files/audited.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+
+#include "lib/file.h"
+#include "lib/formats/script.h"
+
+#define CONTAINERFILES "[Cc]ontainerfile*,[Dd]ockerfile*,*.[Cc]ontainerfile,*.[Dd]ockerfile"
+#define LEFTOVERS "*~,*.bak,*.orig,*.swp,*ignore,*.md,*.in"
+#define BUILD_ARGUMENTS "*-build.env"
+/* What a shell's * picks up beside the files that matter. */
+#define COMPANIONS "*.env,*.json,*.md,*.sh,*.build,*.image,*.kube,*.network,*.pod,*.volume"
+#define RULES_DIRECTORIES \
+	"/etc/udev/rules.d /run/udev/rules.d /usr/lib/udev/rules.d /usr/local/lib/udev/rules.d"
+
+struct walk {
+	json_t *found;
+	const json_t *search;
+	json_t *seen;	     /* each entry, by its real directory and its name */
+	json_t *directories; /* what lies beside a file, by its directory */
+};
+
+static const char *kind_by_name(const char *path)
+{
+	const char *name = path_name(path);
+
+	if (in_globs(LEFTOVERS, name))
+		return NULL;
+	return endswith(name, ".container")   ? "units" :
+	       endswith(name, ".rules")	      ? "rules" :
+	       in_globs(CONTAINERFILES, name) ? "containerfiles" :
+						NULL;
+}
+
+static const char *kind_by_content(const char *path)
+{
+	_cleanup_free_ char *content = read_file(path, TEXT_FILE_MAX);
+
+	if (!content)
+		die("%s: %s", path, read_error(errno, TEXT_FILE_MAX));
+	FOREACH_LINE(line, content) {
+		const char *s = strip(line + (startswith(line, "\ufeff") ? 3 : 0));
+
+		if (in_globs("\\[Container],\\[Unit],\\[Service]", s))
+			return "units";
+		if (startswith(s, "FROM "))
+			return "containerfiles";
+		if (in_globs("ACTION[=!]=*,KERNEL==*,KERNELS==*,SUBSYSTEM==*", s))
+			return "rules";
+	}
+	die("%s: not a Quadlet .container unit, a Containerfile or a udev .rules file", path);
+}
+
+static const char *beside(const char *path, const char *name)
+{
+	return text("%.*s%s", (int)(path_name(path) - path), path, name);
+}
+
+static json_t *read_arguments(const char *path)
+{
+	_cleanup_free_ char *content = read_file(path, TEXT_FILE_MAX);
+	json_t *arguments = json_object();
+
+	FOREACH_LINE(line, content) {
+		json_auto_t *word = json_pack("{so}", "value", j_string(strip(line)));
+
+		script_assign(arguments, word);
+	}
+	return arguments;
+}
+
+/* Looks once at what else is in a file's directory. */
+static const json_t *surroundings(struct walk *w, const char *path)
+{
+	const char *directory = printable(path_parent(path));
+	json_t *known = json_object_get(w->directories, directory);
+
+	if (known)
+		return known;
+
+	json_auto_t *arguments = list_directory(directory, BUILD_ARGUMENTS);
+	known = j_object(w->directories, directory);
+	j_set_str(known, "real", either(real_path(directory), directory));
+	j_set_bool(known, "installer", path_exists(beside(path, "install.sh")));
+	if (json_array_size(arguments) == 1)
+		json_object_set_new(known, "arguments", read_arguments(j_at(arguments, 0)));
+	return known;
+}
+
+static json_t *read_entry(struct walk *w, const char *path, const char *kind)
+{
+	const json_t *around = surroundings(w, path);
+
+	if (streq(kind, "units")) {
+		json_t *unit = quadlet_read(w->search, path);
+
+		j_set_bool(unit, "installer", j_true(around, "installer"));
+		return unit;
+	}
+
+	_cleanup_free_ char *content = read_file(path, TEXT_FILE_MAX);
+	json_t *entry = json_object();
+
+	if (!content)
+		j_set_str(entry, "error", text("%s: %s", path, read_error(errno, TEXT_FILE_MAX)));
+	j_set_str(entry, "file", path);
+	/* Bytes that are not UTF-8, in a comment say, must reach the parser as they are. */
+	json_object_set_new(entry, "content", json_string_nocheck(either(content, "")));
+	j_set(entry, "arguments", j_get(around, "arguments"));
+	j_set_bool(entry, "installed", in_words(RULES_DIRECTORIES, j_str(around, "real")));
+	return entry;
+}
+
+static void add_unreadable(json_t *found, const char *file, const char *error)
+{
+	json_t *entry = j_add_object(j_array(found, "unreadable"));
+
+	j_set_str(entry, "file", file);
+	j_set_str(entry, "error", error);
+}
+
+/* `role` is "named", "found" or "beside". A file that comes up twice is read once. */
+static void add_file(struct walk *w, const char *path, const char *kind, const char *role)
+{
+	const char *key = text("%s/%s", j_str(surroundings(w, path), "real"), path_name(path));
+	json_t *entry = json_object_get(w->seen, printable(key));
+
+	if (!entry) {
+		entry = read_entry(w, path, kind);
+		json_object_set_new(w->seen, printable(key), entry);
+		j_set_bool(entry, role, true);
+		if (!j_get(entry, "error"))
+			json_array_append(j_array(w->found, kind), entry);
+		else if (streq(role, "found"))
+			add_unreadable(w->found, path, j_str(entry, "error"));
+	}
+	if (streq(role, "named") && j_get(entry, "error"))
+		die("%s", j_str(entry, "error"));
+	if (streq(role, "named"))
+		j_set_bool(entry, role, true);
+}
+
+/* Like Quadlet, it goes into every folder but those of drop-ins. */
+static void add_directory(struct walk *w, const char *directory)
+{
+	const char *key = printable(text("%s/", either(real_path(directory), directory)));
+	json_auto_t *paths = list_directory(directory, "*");
+	struct stat st;
+
+	if (json_object_get(w->seen, key))
+		return;
+	j_set_bool(w->seen, key, true);
+	if (access(directory, R_OK | X_OK) < 0)
+		add_unreadable(w->found, directory, text("%s: %s", directory, strerror(errno)));
+	J_FOREACH_STR(path, paths) {
+		bool is_directory = stat(path, &st) == 0 && S_ISDIR(st.st_mode);
+		const char *kind = is_directory ? NULL : kind_by_name(path);
+
+		if (kind)
+			add_file(w, path, kind, "found");
+		else if (is_directory && !endswith(path, "container.d") && !read_link(path))
+			add_directory(w, path);
+	}
+}
+
+/* A drop-in, or its folder, stands for the unit beside it. */
+static const char *unit_of_dropin(const char *path)
+{
+	const char *folder = endswith(path, ".conf") ? path_parent(path) : path;
+	int length = (int)strlen(folder) - endswith(folder, "/");
+	const char *unit = text("%.*s", (int)max64(length - 2, 0), folder);
+
+	return in_globs("*.container.d,*.container.d/", folder) && path_exists(unit) ? unit : path;
+}
+
+static void add_operand(struct walk *w, const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st) < 0)
+		die("%s: %s", path, strerror(errno));
+	if (unit_of_dropin(path) != path)
+		add_file(w, unit_of_dropin(path), "units", "named");
+	else if (S_ISDIR(st.st_mode))
+		add_directory(w, path);
+	else if (kind_by_name(path))
+		add_file(w, path, kind_by_name(path), "named");
+	else if (!in_globs(COMPANIONS, path_name(path)))
+		add_file(w, path, kind_by_content(path), "named");
+}
+
+static void add_rules_beside_units(struct walk *w)
+{
+	json_auto_t *visited = json_object();
+
+	J_FOREACH(unit, j_get(w->found, "units")) {
+		const char *directory = path_parent(j_str(unit, "file"));
+
+		if (json_object_get(visited, directory))
+			continue;
+		j_set_bool(visited, directory, true);
+
+		json_auto_t *paths = list_directory(directory, "*.rules");
+		J_FOREACH_STR(path, paths)
+			add_file(w, beside(j_str(unit, "file"), path_name(path)), "rules",
+				 "beside");
+	}
+}
+
+json_t *audited_files(const json_t *operands, const json_t *search)
+{
+	json_auto_t *seen = json_object(), *directories = json_object();
+	struct walk w = { json_object(), search, seen, directories };
+
+	J_FOREACH_STR(operand, operands)
+		add_operand(&w, operand);
+	if (json_object_size(w.found) == 0)
+		die("%s: no Quadlet .container unit, Containerfile or udev .rules file is there",
+		    j_join(operands, ", "));
+	add_rules_beside_units(&w);
+	return w.found;
+}
+
+json_t *audited_installed(const json_t *search, const char *name)
+{
+	json_auto_t *seen = json_object(), *directories = json_object();
+	struct walk w = { json_object(), search, seen, directories };
+	const char *file, *wanted = name ? text("%s.container", name) : NULL;
+	json_t *path;
+
+	J_FOREACH(closed, j_get(search, "unreadable"))
+		add_unreadable(w.found, j_str(closed, "file"),
+			       text("%s: %s", j_str(closed, "file"), j_str(closed, "error")));
+	json_object_foreach(j_get(search, "units"), file, path)
+		if (!name || streq(file, wanted))
+			add_file(&w, json_string_value(path), "units", name ? "named" : "found");
+	if (name && json_object_size(w.found) == 0)
+		die("no %s is installed in %s", wanted, j_join(j_get(search, "roots"), ", "));
+	return w.found;
+}
+
+const char *audited_owner(const char *path)
+{
+	const char *full = text("%s/", absolute_path(path));
+	const char *config = strstr(full, "/.config/containers/systemd/");
+	const char *shared = startswith(full, "/etc/containers/systemd/users/");
+	const struct passwd *account = NULL;
+	struct stat st;
+
+	if (config && stat(text("%.*s/", (int)(config - full), full), &st) == 0)
+		account = getpwuid(st.st_uid);
+	else if (shared && strtoul(shared, NULL, 10) > 0)
+		account = getpwuid((uid_t)strtoul(shared, NULL, 10));
+	else if (!shared && in_globs("/etc/containers/systemd/*,/run/containers/systemd/*,"
+				     "/usr/share/containers/systemd/*",
+				     full))
+		return "root";
+	return account ? text("%s", account->pw_name) : NULL;
+}
+
+json_t *audited_path(const char *path)
+{
+	struct stat st;
+	int error = stat(path, &st) < 0 ? errno : 0;
+	json_t *look = json_object();
+
+	if (error && error != ENOENT && error != ENOTDIR) {
+		j_set_str(look, "error", strerror(error));
+		return look;
+	}
+	j_set_bool(look, "exists", !error);
+	j_set_bool(look, "directory", !error && S_ISDIR(st.st_mode));
+	j_set_str(look, "real", error ? NULL : real_path(path));
+	return look;
+}
+
+int64_t audited_group(const char *name)
+{
+	const struct group *group = getgrnam(name);
+
+	return group ? (int64_t)group->gr_gid : UNKNOWN;
+}
+
+int64_t audited_user(const char *name)
+{
+	const struct passwd *account = getpwnam(name);
+
+	return account ? (int64_t)account->pw_uid : UNKNOWN;
+}

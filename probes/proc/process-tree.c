@@ -1,0 +1,66 @@
+#include "probes/proc/process-tree.h"
+
+#include <inttypes.h>
+
+#include "lib/file.h"
+#include "lib/number.h"
+#include "probes/proc/cgroup.h"
+#include "probes/proc/process.h"
+
+#define GENERATIONS_MAX 64 /* a reused pid can close a loop */
+
+/* They share a container's unit, and some hide their files even from their own account. */
+#define PODMAN_HELPERS "conmon,pasta*,passt*,slirp4netns,rootlessport*,fuse-overlayfs,aardvark-dns"
+
+/* Only a process that is new since the last look is read, so that looking often costs little. */
+static void refresh_parents(struct process_tree *tree)
+{
+	_cleanup_closedir_ DIR *proc = opendir("/proc");
+	json_auto_t *known = tree->parents;
+
+	tree->parents = json_object();
+	FOREACH_DIRENT(entry, proc) {
+		int64_t pid = parse_number(entry->d_name, 10), parent = j_int(known, entry->d_name);
+
+		if (pid > 0 && parent < 0)
+			parent = leading_number(field_of(process_read(pid, "status"), "PPid"));
+		if (parent >= 0)
+			j_set_int(tree->parents, entry->d_name, parent);
+	}
+}
+
+static bool descends(const struct process_tree *tree, int64_t pid, const json_t *roots)
+{
+	char key[32];
+
+	for (int i = 0; i < GENERATIONS_MAX && pid > 0 && pid != tree->stranger; i++) {
+		if (j_find_int(roots, "", pid))
+			return true;
+		snprintf(key, sizeof(key), "%" PRId64, pid);
+		pid = j_int(tree->parents, key);
+	}
+	return false;
+}
+
+json_t *process_tree_pids(struct process_tree *tree)
+{
+	json_auto_t *roots = tree->roots ? json_deep_copy(tree->roots) : json_array();
+	json_t *members = json_array(), *parent;
+	const char *name;
+
+	if (tree->cgroup)
+		cgroup_add_pids(roots, tree->cgroup);
+	refresh_parents(tree);
+	json_object_foreach(tree->parents, name, parent) {
+		int64_t pid = parse_number(name, 10);
+
+		if (!descends(tree, pid, roots))
+			continue;
+
+		json_auto_t *process = json_object();
+		if (process_describe(process, pid) &&
+		    !in_globs(PODMAN_HELPERS, j_str(process, "name")))
+			json_array_append_new(members, json_integer(pid));
+	}
+	return members;
+}

@@ -1,0 +1,139 @@
+/* NVIDIA's driver, whose parts must match each other and the CDI spec that lists them. */
+#include "lib/number.h"
+#include "lib/quote.h"
+#include "rules/container/cdi.h"
+#include "rules/judge.h"
+
+#define DEFAULT_SPEC "/etc/cdi/nvidia.yaml"
+#define GIDS_SPEC_VERSION "0.7"
+#define GIDS_PODMAN_VERSION "5.1"
+
+static void judge_versions(const struct plan *plan, struct findings *out)
+{
+	const char *module = j_str(plan->census, "nvidia.module_version"),
+		   *library = j_str(plan->census, "nvidia.library_version");
+
+	if (!device_needs_cdi(plan->device))
+		return;
+	if (j_true(plan->census, "nvidia.version_mismatch") ||
+	    (module && library && !streq(module, library)))
+		fix(fail(out, "the kernel module is %s, but the libraries are %s",
+			 either(module, "of one version"), either(library, "of another")),
+		    "root reboot", "reboot, to load the module that the update installed");
+	else if (module && library)
+		pass(out, "the kernel module and the libraries are both %s", module);
+}
+
+static void judge_uvm(const struct plan *plan, struct findings *out)
+{
+	const json_t *node = j_find(plan->nodes, "type", "nvidia-uvm");
+
+	if (j_true(node, "present"))
+		pass(out, "/dev/nvidia-uvm exists");
+	else if (j_false(node, "present"))
+		fix_command(
+			fix(fail(out,
+				 "/dev/nvidia-uvm, which CUDA needs, does not exist; a container cannot make it"),
+			    "root", "make it, and do the same at every boot"),
+			"sudo nvidia-modprobe -u -c 0");
+}
+
+static void fix_regenerate(json_t *finding, const json_t *spec, const char *options)
+{
+	fix_command(fix(finding, "root", "generate the spec%s, with NVIDIA's container toolkit",
+			spec ? " again" : ""),
+		    "sudo nvidia-ctk cdi generate %s--output=%s", options,
+		    shell_quote(either(j_str(spec, "path"), DEFAULT_SPEC)));
+}
+
+static const json_t *unreadable_spec(const json_t *census)
+{
+	J_FOREACH(spec, j_get(census, "cdi"))
+		if (j_get(spec, "error") && contains(path_name(j_str(spec, "path")), "nvidia"))
+			return spec;
+	return NULL;
+}
+
+static void judge_cdi(const struct plan *plan, struct findings *out)
+{
+	if (!device_needs_cdi(plan->device))
+		return;
+
+	const char *name = cdi_name(plan->census, plan->device);
+	const json_t *entry = cdi_entry(plan->census, name),
+		     *broken = unreadable_spec(plan->census);
+	const json_t *spec =
+		entry ? cdi_spec_of(plan->census, name) : cdi_spec(plan->census, CDI_NVIDIA);
+	const json_t *actual = device_passed_as(plan->census, name);
+	const char *path = j_str(spec, "path");
+	const char *missing =
+		either(j_at(j_get(spec, "missing"), 0), j_at(j_get(entry, "missing"), 0));
+
+	if (!j_get(plan->census, "cdi"))
+		unknown(out, "the CDI specs were not looked at");
+	else if (!spec && broken)
+		fix_regenerate(fail(out, "the CDI spec %s cannot be read: %s",
+				    j_show(broken, "path"), j_show(broken, "error")),
+			       broken, "");
+	else if (!spec)
+		fix_regenerate(
+			fail(out, "no CDI spec for " CDI_NVIDIA
+				  " is in /etc/cdi or /var/run/cdi, so Podman cannot pass the GPU"),
+			NULL, "");
+	else if (!entry)
+		fix_regenerate(fail(out, "the CDI spec %s is stale: it has no %s", either(path, ""),
+				    either(name, "entry for this GPU")),
+			       spec, "");
+	else if (startswith(missing, "/dev/nvidia-uvm"))
+		fix_command(fix(fail(out, "the CDI spec %s lists %s, which does not exist yet",
+				     either(path, ""), missing),
+				"root", "make it, and do the same at every boot"),
+			    "sudo nvidia-modprobe -u -c 0");
+	else if (missing)
+		fix_regenerate(fail(out,
+				    "the CDI spec %s is stale: it lists %s, which does not exist",
+				    either(path, ""), missing),
+			       spec, "");
+	else if (actual && actual != plan->device)
+		fix_regenerate(fail(out, "the CDI spec %s is stale: its %s passes %s",
+				    either(path, ""), name, device_label(actual)),
+			       spec, "");
+	else
+		pass(out, "the CDI spec %s has %s", either(path, ""), name);
+}
+
+static void judge_cdi_version(const struct plan *plan, struct findings *out)
+{
+	const json_t *spec = cdi_spec(plan->census, CDI_NVIDIA);
+	const char *podman = j_str(plan->census, "podman.version");
+
+	if (!device_needs_cdi(plan->device) || !spec || !podman)
+		return;
+	if (!version_below(podman, GIDS_PODMAN_VERSION) ||
+	    !(version_from(j_str(spec, "version"), GIDS_SPEC_VERSION) ||
+	      j_true(spec, "additional_gids"))) {
+		pass(out, "Podman %s is not known to refuse a CDI spec of version %s", podman,
+		     j_show(spec, "version"));
+		return;
+	}
+
+	json_t *finding = fail(
+		out,
+		"Podman %s cannot read %s, which is CDI %s%s; generating it again in the same way does not help",
+		podman, j_show(spec, "path"), j_show(spec, "version"),
+		j_true(spec, "additional_gids") ? " with additionalGids" : "");
+	fix(finding, "root", "upgrade to Podman " GIDS_PODMAN_VERSION " or later");
+	fix_regenerate(finding, spec, "--feature-flag no-additional-gids-for-device-nodes ");
+}
+
+const struct rule nvidia_rules[] = {
+	{ "nvidia.versions", RULE_CHECK, judge_versions,
+	  "NVIDIA's kernel module and libraries are of one version. After an update they differ until the next boot." },
+	{ "nvidia.uvm", RULE_CHECK | RULE_GATE, judge_uvm,
+	  "/dev/nvidia-uvm exists. It is made when CUDA is first used on the host, so it is often absent after a boot." },
+	{ "nvidia.cdi", RULE_CHECK | RULE_CONTAINER, judge_cdi,
+	  "A CDI spec names the chosen GPU, and every path in it exists. A driver update leaves a spec stale." },
+	{ "nvidia.cdi-version", RULE_CHECK | RULE_CONTAINER, judge_cdi_version,
+	  "Podman can read the spec. Before 5.1 it ignores one of CDI 0.7.0 or later, and calls the device unresolvable." },
+	{},
+};

@@ -1,0 +1,306 @@
+/* Is there a device for the engine, is it the one that was meant, and is it in working order? */
+#include "rules/checks/host/device.h"
+
+#include "lib/number.h"
+#include "lib/quote.h"
+#include "rules/container/cdi.h"
+#include "rules/judge.h"
+#include "rules/plan/profile.h"
+
+const json_t *kernel_option(const json_t *census, const char *name)
+{
+	return json_object_get(j_get(census, "host.kernel_options"), name);
+}
+
+static const char *why_recommended(const struct plan *plan)
+{
+	const char *why = j_str(profile_backend(plan->profile, plan_backend(plan)), "why");
+	bool rival_fits = false, other_backend = false;
+
+	FOREACH_CANDIDATE(c, plan)
+		if (!c->obstacle && c->device != plan->device &&
+		    (plan_fits(plan, c) || plan->room.bytes < plan->need.bytes)) {
+			rival_fits = true;
+			other_backend |= c->backend != plan->backend;
+		}
+	if (plan->n_usable == 1)
+		return text("the only device that %s can use", plan_engine(plan));
+	if (!rival_fits)
+		return "the only device that is known to have room";
+	if (other_backend)
+		return either(why, text("%s prefers %s", plan_engine(plan), plan->backend->title));
+	return j_false(plan->device, "integrated") ? "a discrete card, and none has more room" :
+						     "no other device has more room";
+}
+
+static const char *why_no_device(const struct plan *plan)
+{
+	json_auto_t *reasons = json_array();
+
+	if (j_true(plan->census, "host.wsl"))
+		return "this is WSL2, which offers the GPU only as /dev/dxg, with no render node and no /dev/kfd";
+	FOREACH_CANDIDATE(c, plan)
+		j_add_str(reasons, text("%s: %s", device_label(c->device), c->obstacle));
+	return plan->n_candidates ? j_join(reasons, "; ") : "this host has no GPU or NPU";
+}
+
+static void refuse_backend(const struct plan *plan, struct findings *out, const char *asked)
+{
+	json_auto_t *offered = json_array();
+
+	J_FOREACH(backend, j_get(plan->profile, "backends"))
+		j_add_str(offered, j_str(backend, "name"));
+	fix(fail(out, "%s has no %s backend", plan_engine(plan), backend_by_name(asked)->title), "",
+	    "give --backend one of %s", j_join(offered, ", "));
+}
+
+static void refuse_named(const struct plan *plan, struct findings *out)
+{
+	const struct candidate *c = plan->named;
+
+	out->device = c->device;
+	json_t *finding = fail(out, "%s cannot host %s: %s", device_label(c->device),
+			       plan_engine(plan), c->obstacle);
+	J_FOREACH(fault, j_get(plan->profile, "faults"))
+		if (j_is(fault, "message", c->obstacle))
+			fix(finding, "", "%s", j_str(fault, "fix"));
+	FOREACH_CANDIDATE(other, plan)
+		if (!other->obstacle)
+			fix(finding, "", "use --device %s", device_id(other->device));
+	if (!j_get(finding, "fix"))
+		fix(finding, "", "mend that, or leave --device out");
+}
+
+/* device.driver and npu.driver name the cause of a missing driver. */
+static bool driver_is_missed(const struct plan *plan)
+{
+	FOREACH_CANDIDATE(c, plan)
+		if (plan_misses(plan, c) && !j_get(c->device, "driver") &&
+		    (plan->named || j_get(c->device, "modules")))
+			return true;
+	return false;
+}
+
+static void judge_select(const struct plan *plan, struct findings *out)
+{
+	const char *selector = j_str(plan->request, "device"),
+		   *asked = j_str(plan->request, "backend");
+
+	if (plan->device)
+		pass(out, "%s on %s: %s", plan->backend->title, device_label(plan->device),
+		     selector ? "as asked" : why_recommended(plan));
+	else if (asked && !profile_backend(plan->profile, asked))
+		refuse_backend(plan, out, asked);
+	else if (driver_is_missed(plan))
+		return;
+	else if (plan->named)
+		refuse_named(plan, out);
+	else if (selector)
+		fix(fail(out, "no device matches \"%s\"; %s", selector,
+			 j_true(plan->census, "host.wsl") ?
+				 why_no_device(plan) :
+				 text("this host has %s",
+				      device_labels(census_devices(plan->census)))),
+		    "",
+		    "name a device that exists; if the card has moved, generate its unit again");
+	else if (!plan->backend)
+		fix(fail(out, "nothing here can run %s%s%s: %s", plan_engine(plan),
+			 asked ? " on " : "", asked ? backend_by_name(asked)->title : "",
+			 why_no_device(plan)),
+		    "", "%s",
+		    asked ? "leave --backend out, to see what this host can do" :
+			    "choose another engine or host");
+	else if (asked)
+		pass(out, "on the CPU, as asked");
+	else
+		fix(warn(out, "planning for the CPU, since %s",
+			 plan->n_candidates && !j_true(plan->census, "host.wsl") ?
+				 text("no device here can host %s: %s", plan_engine(plan),
+				      why_no_device(plan)) :
+				 why_no_device(plan)),
+		    "", "if that is what you want, say --backend cpu");
+}
+
+json_t *find_module_fault(const struct plan *plan, struct findings *out, const char *status)
+{
+	const json_t *usual = json_array_get(j_get(out->device, "modules"), 0);
+	const char *start = text("%s has no driver", device_label(out->device));
+	const char *module = j_show(usual, "name"), *kernel = j_show(plan->census, "host.kernel");
+	const char *blacklist = j_str(j_get(plan->census, "host.blacklist"), module);
+	json_t *finding = NULL;
+
+	if (j_is(out->device, "kind", "gpu") && kernel_option(plan->census, "nomodeset")) {
+		finding = found(out, status, "%s: the kernel was started with nomodeset", start);
+		fix(finding, "root reboot",
+		    "remove nomodeset from the kernel command line, and reboot");
+	} else if (blacklist) {
+		finding =
+			found(out, status, "%s: %s is blacklisted in %s", start, module, blacklist);
+		fix(finding, "root reboot", "remove that entry, rebuild the initramfs, and reboot");
+	} else if (j_false(usual, "installed")) {
+		finding = found(out, status,
+				"%s: Linux %s has no %s module; a DKMS build may have failed",
+				start, kernel, module);
+		fix_command(fix(finding, "root", "install the module, or build it for this kernel"),
+			    "sudo dkms autoinstall -k %s", shell_quote(kernel));
+	}
+	return finding;
+}
+
+static void judge_driver(const struct plan *plan, struct findings *out)
+{
+	FOREACH_CANDIDATE(c, plan) {
+		const json_t *usual = json_array_get(j_get(c->device, "modules"), 0);
+		const char *status = plan_misses(plan, c) ? "fail" : "warn";
+
+		/* With no module of its own, a driverless card is only somebody's console. */
+		if (j_get(c->device, "driver") || !c->backend || is_xdna(c->device) ||
+		    (j_get(plan->request, "device") ? c != plan->named : !usual))
+			continue;
+		out->device = c->device;
+		if (find_module_fault(plan, out, status))
+			continue;
+
+		json_t *finding =
+			found(out, status, "%s has no driver%s", device_label(c->device),
+			      !usual ? "" :
+				       text(": %s is %s", j_show(usual, "name"),
+					    j_true(usual, "loaded") ? "loaded but did not take it" :
+								      "not loaded"));
+		json_t *way = fix(finding, "root", "load its driver, and see what the kernel says");
+		if (j_false(usual, "loaded"))
+			fix_command(way, "sudo modprobe %s", shell_quote(j_show(usual, "name")));
+		fix_command(way, "sudo journalctl -k -b -g %s", shell_quote(device_id(c->device)));
+	}
+	if (plan->named && !plan->named->backend && !j_get(plan->named->device, "driver")) {
+		out->device = plan->named->device;
+		refuse_named(plan, out);
+	}
+}
+
+static void judge_node(const struct plan *plan, struct findings *out)
+{
+	J_FOREACH(node, plan->nodes) {
+		if (!j_false(node, "present") || j_is(node, "type", "nvidia-uvm"))
+			continue;
+
+		json_t *finding = fail(out, "%s does not exist", j_show(node, "path"));
+		if (device_needs_cdi(plan->device))
+			fix_command(
+				fix(finding, "",
+				    "NVIDIA's nodes are made on first use; make them now, and run nvidia-persistenced at boot"),
+				"nvidia-smi -L");
+		else
+			fix(finding, "root",
+			    "load the driver that makes it; in a container, pass the node in");
+	}
+}
+
+static void judge_passed(const struct plan *plan, struct findings *out)
+{
+	const char *passed = j_str(plan->request, "passes");
+
+	if (!passed || !plan->device)
+		return;
+
+	const json_t *actual = device_passed_as(plan->census, passed);
+	if (actual == plan->device)
+		pass(out, "%s is %s", passed, device_label(actual));
+	else if (!actual && !startswith(passed, "/") && cdi_entry(plan->census, passed))
+		unknown(out, "the CDI spec does not tell which GPU %s is", passed);
+	else
+		fix(fail(out, "the unit passes %s, which is %s, not %s", passed,
+			 actual ? device_label(actual) : "no device here",
+			 device_label(plan->device)),
+		    "root", "%s",
+		    startswith(passed, "/") ?
+			    "run install.sh again, which puts the udev rule in place" :
+			    "generate the CDI spec again");
+}
+
+static void judge_asleep(const struct plan *plan, struct findings *out)
+{
+	if (j_true(plan->request, "wake"))
+		return;
+	FOREACH_CANDIDATE(c, plan)
+		if (device_asleep(c->device) && c != plan->named) {
+			out->device = c->device;
+			fix(skip(out, "%s is asleep, not probed", device_label(c->device)), "",
+			    "name it with --device, or give --wake");
+		}
+}
+
+static bool is_radeon_card(const json_t *device)
+{
+	return j_is(device, "driver", "amdgpu") && j_false(device, "integrated");
+}
+
+static void judge_bar(const struct plan *plan, struct findings *out)
+{
+	int64_t visible = j_int(plan->device, "memory.vis_vram_total_bytes"),
+		total = j_int(plan->device, "memory.vram_total_bytes");
+
+	if (!is_radeon_card(plan->device) || visible < 0 || total < 0)
+		return;
+	if (visible >= total / 2)
+		pass(out, "the CPU can reach %s of VRAM", format_size(visible));
+	else
+		fix(warn(out,
+			 "Resizable BAR is off: the CPU can reach %s of %s of VRAM, which can halve the speed",
+			 format_size(visible), format_size(total)),
+		    "reboot", "turn on Above 4G Decoding and Resizable BAR in the firmware setup");
+}
+
+static void judge_suspend(const struct plan *plan, struct findings *out)
+{
+	if (!is_radeon_card(plan->device) || !j_get(plan->device, "power_control"))
+		return;
+	if (!j_is(plan->device, "power_control", "auto") || j_true(plan->device, "display")) {
+		pass(out, "the card stays awake while idle");
+		return;
+	}
+	fix_command(
+		fix(warn(out,
+			 "with no display, the card suspends while idle and moves the model from VRAM into host RAM"),
+		    "root",
+		    "keep it awake (until the next boot; a udev rule with ATTR{power/control}=\"on\" lasts)"),
+		"echo on | sudo tee %s",
+		shell_quote(
+			text("/sys/bus/pci/devices/%s/power/control", device_id(plan->device))));
+}
+
+static void judge_probes(const struct plan *plan, struct findings *out)
+{
+	out->device = NULL;
+	J_FOREACH(probe, j_get(plan->census, "probes")) {
+		const char *name = j_show(probe, "name");
+		/* These have a rule that says more. */
+		bool told =
+			streq(name, "podman") ||
+			(streq(name, "vulkan") && j_count(plan->census, "vulkan.drivers")) ||
+			(streq(name, "nvml") && j_true(plan->census, "nvidia.version_mismatch"));
+
+		if (!told && in_words("failed timeout", j_str(probe, "status")))
+			unknown(out, "the %s probe failed: %s", name, j_show(probe, "reason"));
+	}
+}
+
+const struct rule device_rules[] = {
+	{ "device.select", RULE_CHECK | RULE_GATE | RULE_PLAN, judge_select,
+	  "The named device exists and the engine can use it. With none named, one is recommended: first by whether the engine fits, then by the profile's order of backends, discrete before integrated, and by headroom. Falling back to the CPU is a warning unless it was asked for." },
+	{ "device.driver", RULE_CHECK | RULE_GATE | RULE_PLAN, judge_driver,
+	  "A card that the engine could use has a kernel driver. The usual causes are nomodeset, a blacklist and a DKMS build that failed. It fails when the card was named or no other will do." },
+	{ "device.node", RULE_CHECK | RULE_GATE, judge_node,
+	  "Every node that the backend needs exists in /dev." },
+	{ "device.passed", RULE_CHECK | RULE_GATE, judge_passed,
+	  "The link or CDI name that a unit passes, given with --passes, leads to the chosen device." },
+	{ "device.asleep", RULE_CHECK, judge_asleep,
+	  "Opening a runtime-suspended device, or reading its sensors, powers it up. It is reported from sysfs alone unless it is named or --wake is given." },
+	{ "device.resizable-bar", RULE_CHECK, judge_bar,
+	  "The CPU can reach most of a discrete Radeon's VRAM. Behind a small window, inference can run at under half speed." },
+	{ "device.idle-suspend", RULE_CHECK, judge_suspend,
+	  "A discrete Radeon with no display does not suspend while idle, which would spill its VRAM into host RAM." },
+	{ "device.probes", RULE_CHECK, judge_probes,
+	  "Every probe finished. What a failed one would have told is unknown." },
+	{},
+};

@@ -1,0 +1,56 @@
+/* What the profile knows of the engine itself. */
+#include "rules/judge.h"
+#include "rules/plan/build.h"
+#include "rules/plan/profile.h"
+
+static bool setting_lacks(const json_t *models, const json_t *setting)
+{
+	J_FOREACH(model, models) {
+		const json_t *file = json_object_get(j_get(model, "json"), j_str(setting, "file"));
+		const json_t *value = j_get(file, j_str(setting, "key"));
+		int64_t wanted = j_int(setting, "lacks");
+
+		if (value && j_int(value, "") != wanted && !j_find_int(value, "", wanted))
+			return true;
+	}
+	return false;
+}
+
+static void judge_faults(const struct plan *plan, struct findings *out)
+{
+	J_FOREACH(fault, j_get(plan->profile, "faults")) {
+		const json_t *setting = j_get(fault, "when.setting");
+
+		if (!plan->backend || j_is(fault, "status", "note") ||
+		    !fault_concerns(fault, plan_backend(plan), plan->device) ||
+		    (setting && !setting_lacks(plan->models, setting)))
+			continue;
+
+		json_t *finding = found(
+			out, j_str(fault, "status"), "%s (%s%s)", j_str(fault, "message"),
+			j_true(fault, "confirmed") ? "" : "unconfirmed; ", j_str(fault, "source"));
+		fix(finding, "", "%s", j_str(fault, "fix"));
+		j_set(evidence(finding), "fault", j_get(fault, "id"));
+		j_set(evidence(finding), "source", j_get(fault, "source"));
+		j_set(evidence(finding), "seen_in", j_get(fault, "seen_in"));
+		j_set(evidence(finding), "confirmed", j_get(fault, "confirmed"));
+	}
+}
+
+static void judge_arch(const struct plan *plan, struct findings *out)
+{
+	const char *option = build_option_left_out(plan);
+
+	if (option)
+		fix(unknown(out, "the architecture of %s is unknown, so the build flags lack %s",
+			    device_label(plan->device), option),
+		    "", "name the device with --device, which wakes it, or add the option by hand");
+}
+
+const struct rule engine_rules[] = {
+	{ "engine.fault", RULE_CHECK | RULE_PLAN, judge_faults,
+	  "No known fault of the engine concerns this backend, device or model. \"explain ENGINE\" lists them with their sources. One that is unconfirmed only warns." },
+	{ "engine.arch", RULE_CHECK, judge_arch,
+	  "The GPU's architecture is known where the build must name it. Left out, a CUDA or HIP build targets some default, or needs a GPU at build time." },
+	{},
+};

@@ -1,0 +1,99 @@
+/* Other work on the host. It slows an engine but does not stop it, so nothing here fails. */
+#include "rules/checks/host/load.h"
+
+#include "lib/census/describe.h"
+#include "rules/judge.h"
+
+#define LOAD_PER_CPU_MAX 1.0
+#define HEAT_MARGIN 5 /* degrees below a sensor's own limit */
+#define HEAT_MAX 95   /* for a sensor that has none */
+
+const char *load_from_others(const json_t *host)
+{
+	/* Percent of the last 10 s in which some task was kept waiting. */
+	static const struct {
+		const char *resource;
+		double max;
+	} pressures[] = { { "cpu", 50 }, { "memory", 10 } };
+	double load = j_real(host, "load_average"), cpus = j_real(host, "cpus");
+
+	if (cpus > 0 && load > cpus * LOAD_PER_CPU_MAX + 1)
+		return text("the load average is %.1f on %.0f CPUs", load, cpus);
+	FOREACH_ROW(row, pressures)
+		if (j_real(j_get(host, "pressure"), row->resource) > row->max)
+			return text("%s pressure is %.0f%%", row->resource,
+				    j_real(j_get(host, "pressure"), row->resource));
+	return NULL;
+}
+
+static const char *heat_of(const json_t *sensor, const char *name)
+{
+	double now = j_real(sensor, "celsius"), limit = j_real(sensor, "limit_celsius");
+
+	return now >= (limit > 0 && limit < HEAT_MAX + HEAT_MARGIN ? limit - HEAT_MARGIN :
+								     HEAT_MAX) &&
+			       now > 0 ?
+		       text("%s is at %.0f C", name, now) :
+		       NULL;
+}
+
+const char *load_from_heat(const json_t *host, const json_t *device)
+{
+	const char *heat = heat_of(device, j_show(device, "id"));
+
+	J_FOREACH(sensor, j_get(host, "temperatures"))
+		heat = either(heat, heat_of(sensor, j_show(sensor, "name")));
+	return heat;
+}
+
+static void judge_pressure(const struct plan *plan, struct findings *out)
+{
+	const json_t *host = j_get(plan->census, "host");
+
+	out->device = NULL;
+	if (load_from_others(host))
+		fix(warn(out, "%s, so timings taken now are inconclusive", load_from_others(host)),
+		    "", "measure when the other work has ended");
+	else if (j_real(host, "load_average") >= 0)
+		pass(out, "the load average is %.1f", j_real(host, "load_average"));
+}
+
+static void judge_temperature(const struct plan *plan, struct findings *out)
+{
+	const json_t *host = j_get(plan->census, "host");
+	const char *heat = load_from_heat(host, plan->device);
+
+	if (heat)
+		fix(warn(out, "%s and may be throttled, so timings taken now are inconclusive",
+			 heat),
+		    "", "let it cool, and look at its cooling");
+	else if (j_real(plan->device, "celsius") > 0 || j_count(host, "temperatures") > 0)
+		pass(out, "no sensor is near its limit");
+}
+
+static void judge_locks(const struct plan *plan, struct findings *out)
+{
+	out->device = NULL;
+	J_FOREACH(lock, j_get(plan->census, "locks")) {
+		json_t *finding = found(out,
+					j_true(lock, "held")  ? "warn" :
+					j_false(lock, "held") ? "pass" :
+								"unknown",
+					"%s", describe_lock(lock));
+
+		j_set(evidence(finding), "lock", lock);
+		if (j_true(lock, "held"))
+			fix(finding, "",
+			    "wait for the holder, or stop it if it has no use for the device; removing the file would let two jobs in at once");
+	}
+}
+
+const struct rule load_rules[] = {
+	{ "load.pressure", RULE_CHECK, judge_pressure,
+	  "The host is not busy with other work: the load average is at most one above the number of CPUs, CPU pressure at most 50% and memory pressure at most 10%." },
+	{ "load.temperature", RULE_CHECK, judge_temperature,
+	  "Neither the device nor the CPU is within 5 degrees of its limit, or at 95 C." },
+	{ "load.lock", RULE_CHECK, judge_locks,
+	  "Nobody holds a file given with --lock. A holder is shown with its age, its waiters and the devices that it has open. The lock is never taken." },
+	{},
+};

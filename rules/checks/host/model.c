@@ -1,0 +1,220 @@
+/* The model files that the user named. */
+#include "lib/census/describe.h"
+#include "lib/number.h"
+#include "lib/quote.h"
+#include "rules/judge.h"
+#include "rules/plan/profile.h"
+
+#define PLAIN_TYPES "F32 F16 BF16 F64 I8 I16 I32 I64"
+
+static const json_t *role_of(const struct plan *plan, const json_t *model)
+{
+	return j_find(j_get(plan->profile, "models"), "role", j_str(model, "role"));
+}
+
+static void judge_file(const struct plan *plan, struct findings *out)
+{
+	out->device = NULL;
+	J_FOREACH(model, plan->models) {
+		const char *error = j_str(model, "error");
+
+		out->file = j_str(model, "path");
+		if (!error)
+			pass(out, "%s of weights", format_size(j_int(model, "weight_bytes")));
+		else if (j_true(model, "missing") && j_get(plan->request, "census"))
+			unknown(out,
+				"not on this machine, so it cannot be sized for the host of the census");
+		else if (j_true(model, "denied"))
+			fix(unknown(out, "whoever ran this check may not read it"), "root",
+			    "check as root, or as the service's account");
+		else
+			fix(fail(out, "%s", error), "", "%s",
+			    j_true(model, "missing") ?
+				    "correct the path, or download what is missing" :
+				    "download it again, and compare its checksum");
+	}
+}
+
+static const char *describe_role(const json_t *role)
+{
+	const char *s = text("a %s", j_str(role, "role"));
+
+	if (j_get(role, "architectures"))
+		return text("%s (a GGUF file of architecture %s)", s,
+			    j_join(j_get(role, "architectures"), " or "));
+	return j_get(role, "format") ?
+		       text("%s (%s)", s,
+			    j_is(role, "format", "gguf") ? "a GGUF file" : "a folder") :
+		       s;
+}
+
+static void refuse_unused(const struct plan *plan, struct findings *out, const json_t *model)
+{
+	json_auto_t *roles = json_array();
+	const char *what = j_is(model, "format", "folder") ? "a folder" : "not a GGUF file";
+
+	if (j_is(model, "format", "gguf"))
+		what = text("of architecture %s", either(model_architecture(model), "unknown"));
+	J_FOREACH(role, j_get(plan->profile, "models"))
+		j_add_str(roles, describe_role(role));
+	fix(fail(out, "it is %s, and %s has no place for it: it takes %s", what, plan_engine(plan),
+		 json_array_size(roles) ? j_join(roles, " and ") : "no model files"),
+	    "", "leave it out, or choose the --engine that it is for");
+}
+
+static void judge_roles(const struct plan *plan, struct findings *out)
+{
+	const json_t *missing =
+		models_missing_role(plan->models, plan->profile, plan_backend(plan));
+
+	out->device = NULL;
+	J_FOREACH(model, plan->models) {
+		out->file = j_str(model, "path");
+		if (j_get(model, "error"))
+			continue;
+		if (!j_get(model, "role"))
+			refuse_unused(plan, out, model);
+		if (j_find(plan->models, "name", j_str(model, "name")) != model &&
+		    j_get(model, "role"))
+			fix(fail(out,
+				 "another model has the same name, and they share one folder in the container"),
+			    "", "rename one of them");
+		J_FOREACH_STR(name, j_get(role_of(plan, model), "contains"))
+			if (!j_find(j_get(model, "files"), "name",
+				    text("%s/%s", j_show(model, "name"), name)))
+				fix(fail(out, "the folder has no %s", name), "",
+				    "name the folder that holds it");
+	}
+	out->file = NULL;
+	if (missing && json_array_size(plan->models) > 0)
+		fix(fail(out, "%s needs %s too", plan_engine(plan), describe_role(missing)), "",
+		    "add --model %s", either(j_str(missing, "example"), "FILE"));
+}
+
+/* Podman mounts a file as the account; the engine then reads it as whoever it is inside. */
+static const json_t *barrier(const struct plan *plan, const json_t *file)
+{
+	const json_t *held = j_get(plan->service, "manager.groups");
+	struct credentials engine =
+		plan_credentials(plan, held ? held : j_get(plan->service, "groups"));
+	struct credentials account = { j_int(plan->service, "uid"), j_int(plan->service, "gid"),
+				       held ? held : j_get(plan->service, "groups") };
+
+	J_FOREACH(step, j_get(file, "way"))
+		if (j_true(step, "directory") ? !permission_granted(step, &account, "x") :
+						!permission_granted(step, &engine, "r"))
+			return step;
+	return NULL;
+}
+
+static void judge_access(const struct plan *plan, struct findings *out)
+{
+	out->device = NULL;
+	/* Ids in a saved census need not be this machine's. */
+	if (!plan->user || !plan->service || j_get(plan->request, "census"))
+		return;
+	J_FOREACH(model, plan->models) {
+		const json_t *step = NULL;
+
+		J_FOREACH(file, j_get(model, "files"))
+			step = step ? step : barrier(plan, file);
+		out->file = j_str(model, "path");
+		if (step)
+			fix_command(
+				fix(fail(out, "%s's service cannot read it, because of %s",
+					 plan->user, describe_file(step)),
+				    "root", "let it in"),
+				"sudo setfacl -m %s %s",
+				shell_quote(text("%s:%s",
+						 plan->identity.user || j_true(step, "directory") ?
+							 text("u:%s", plan->user) :
+							 "o:",
+						 j_true(step, "directory") ? "x" : "r")),
+				shell_quote(j_show(step, "path")));
+		else if (!j_get(model, "error"))
+			pass(out, "%s's service may read it", plan->user);
+	}
+}
+
+static void judge_allocation(const struct plan *plan, struct findings *out)
+{
+	int64_t limit = j_int(device_vulkan(plan->device), "max_allocation_bytes");
+
+	J_FOREACH(model, plan->models) {
+		int64_t largest = j_int(model, "largest_tensor.bytes");
+
+		out->file = j_str(model, "path");
+		if (!plan_uses(plan, "vulkan") || limit < 0 || largest < 0 || j_get(model, "error"))
+			continue;
+		if (largest <= limit)
+			pass(out, "its largest tensor, %s, is within the driver's limit of %s",
+			     format_size(largest), format_size(limit));
+		else
+			fix(fail(out,
+				 "the tensor %s takes %s, and the Vulkan driver allocates at most %s at once",
+				 j_show(model, "largest_tensor.name"), format_size(largest),
+				 format_size(limit)),
+			    "", "use a smaller quantization, or another backend");
+	}
+}
+
+static void judge_types(const struct plan *plan, struct findings *out, const json_t *model,
+			const json_t *limits)
+{
+	const json_t *allowed = j_get(limits, "tensor_types") ?
+					j_get(limits, "tensor_types") :
+					j_get(role_of(plan, model), "tensor_types");
+	int64_t rows_allowed = j_int(limits, "quantized_rows"), rows = 0;
+	json_auto_t *others = json_array();
+	const char *name;
+	json_t *type;
+
+	json_object_foreach(j_get(model, "types"), name, type) {
+		if (allowed && !j_has(allowed, name))
+			j_add_str(others, name);
+		if (!in_words(PLAIN_TYPES, name))
+			rows = max64(rows, j_int(type, "max_rows"));
+	}
+	if (json_array_size(others) > 0)
+		fix(warn(out, "it has %s tensors, which %s does not run on %s",
+			 j_join(others, " and "), plan_engine(plan), plan->backend->title),
+		    "", "use a file with only %s", j_join(allowed, ", "));
+	if (rows_allowed > 0 && rows > rows_allowed)
+		fix(warn(out,
+			 "a quantized tensor has %lld rows, and %s takes at most %lld, so that part runs on the CPU",
+			 (long long)rows, plan->backend->title, (long long)rows_allowed),
+		    "", "accept that, or use a model with a smaller vocabulary");
+}
+
+static void judge_limits(const struct plan *plan, struct findings *out)
+{
+	const json_t *limits = j_get(profile_backend(plan->profile, plan_backend(plan)), "limits");
+	int64_t session = parse_size(j_str(limits, "session"));
+
+	if (!plan->backend)
+		return;
+	if (session >= 0 && plan->need.bytes > session)
+		fix(warn(out, "the engine needs %s, and one %s session addresses about %s",
+			 format_size(plan->need.bytes), plan->backend->title, format_size(session)),
+		    "",
+		    "use a smaller model, or spread it over several sessions with --env and --exec");
+	J_FOREACH(model, plan->models) {
+		out->file = j_str(model, "path");
+		if (!j_get(model, "error"))
+			judge_types(plan, out, model, limits);
+	}
+}
+
+const struct rule model_rules[] = {
+	{ "model.file", RULE_CHECK | RULE_PLAN, judge_file,
+	  "Each model is whole: not a cut-off download, a Git LFS pointer or an HTML page, and with all its shards. Only headers are read, so damage inside the tensor data goes unseen." },
+	{ "model.roles", RULE_CHECK | RULE_PLAN, judge_roles,
+	  "The models are the ones that the engine takes, told apart by their GGUF architecture, and none is missing." },
+	{ "model.access", RULE_CHECK, judge_access,
+	  "The service's account can reach and read each model, links followed." },
+	{ "model.allocation", RULE_CHECK | RULE_PLAN, judge_allocation,
+	  "The largest tensor fits one Vulkan buffer. A larger one cannot be placed on the device, however much memory is free." },
+	{ "model.limits", RULE_CHECK, judge_limits,
+	  "The model keeps to the tensor types, row count and session size that the engine's backend can run. What does not falls to the CPU, or fails to load." },
+	{},
+};

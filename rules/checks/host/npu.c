@@ -1,0 +1,321 @@
+/* The many reasons behind "no NPU found". None of them fails a plan that has no use for the NPU. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "lib/census/describe.h"
+#include "lib/number.h"
+#include "lib/quote.h"
+#include "rules/checks/host/device.h"
+#include "rules/judge.h"
+#include "rules/plan/profile.h"
+
+#define IN_TREE_SINCE "6.14"
+#define NEW_PROTOCOL_KERNEL "7.0"   /* the first whose driver speaks to... */
+#define NEW_PROTOCOL_FIRMWARE "1.1" /* ...this firmware, on npu4 to npu6 */
+#define HEAP_BYTES (64 * MIB)	    /* the first thing that XRT locks */
+#define XRT_ADVICE \
+	"unpack XRT with its xdna plugin (dpkg-deb -x) and give --xrt-prefix; do not install the vendor's package, whose DKMS driver replaces the kernel's"
+
+static bool iommu_is_off(const json_t *census)
+{
+	return j_is(kernel_option(census, "amd_iommu"), "value", "off") ||
+	       j_is(kernel_option(census, "iommu"), "value", "off");
+}
+
+static void fail_iommu(const struct plan *plan, struct findings *out, const char *symptom)
+{
+	bool off = iommu_is_off(plan->census);
+
+	fix(fail(out, "%s: the NPU needs the IOMMU, which is %s", symptom,
+		 off ? "turned off on the kernel command line" : "not active for it"),
+	    "root reboot", "%s, and reboot; iommu=pt is fine",
+	    off ? "remove amd_iommu=off or iommu=off" : "turn on the IOMMU in the firmware setup");
+}
+
+static bool has_two_protocols(const json_t *device)
+{
+	return in_words("npu4 npu5 npu6", j_str(device, "arch"));
+}
+
+/* The firmware that an older driver would load, and not understand. */
+static const char *firmware_too_new(const json_t *census, const json_t *device)
+{
+	const char *version = NULL;
+
+	J_FOREACH(file, j_get(device, "npu.firmware_files"))
+		if (startswith(path_name(j_str(file, "path")), "npu.sbin"))
+			version = j_str(file, "version");
+	if (!has_two_protocols(device) || j_false(device, "npu.in_tree") ||
+	    !version_below(j_str(census, "host.kernel"), NEW_PROTOCOL_KERNEL))
+		return NULL;
+	return version_from(version, NEW_PROTOCOL_FIRMWARE) ? version : NULL;
+}
+
+static void explain_missing_driver(const struct plan *plan, struct findings *out)
+{
+	const char *kernel = j_show(plan->census, "host.kernel"),
+		   *too_new = firmware_too_new(plan->census, out->device);
+	const json_t *files = j_get(out->device, "npu.firmware_files");
+
+	if (iommu_is_off(plan->census))
+		fail_iommu(plan, out, "amdxdna has not taken the NPU");
+	else if (version_below(kernel, IN_TREE_SINCE) && !j_get(out->device, "npu.in_tree"))
+		fix(fail(out, "the NPU has no driver: Linux %s is older than amdxdna", kernel),
+		    "root reboot", "upgrade to Linux " IN_TREE_SINCE " or later");
+	else if (find_module_fault(plan, out, "fail"))
+		return;
+	else if (too_new)
+		fix(fail(out,
+			 "amdxdna has not taken the NPU: the driver of Linux %s is too old for firmware %s",
+			 kernel, too_new),
+		    "root reboot",
+		    "update the driver, to Linux " NEW_PROTOCOL_KERNEL
+		    " or AMD's DKMS one; never overwrite npu.sbin, which is there for older drivers");
+	else if (files && json_array_size(files) == 0)
+		fix(fail(out,
+			 "amdxdna has not taken the NPU: its firmware is not in /lib/firmware/amdnpu"),
+		    "root reboot", "install or update linux-firmware, and reboot");
+	else if (!j_get(out->device, "npu.iommu_group"))
+		fail_iommu(plan, out, "the NPU has no driver and no IOMMU group");
+	else
+		fix_command(fix(fail(out, "amdxdna has not taken %s", device_label(out->device)),
+				"root", "load it, and see what the kernel says"),
+			    "sudo modprobe amdxdna; sudo journalctl -k -b -g amdxdna");
+}
+
+static void judge_driver(const struct plan *plan, struct findings *out)
+{
+	if (plan_uses(plan, "xdna"))
+		pass(out, "amdxdna drives the NPU");
+	FOREACH_CANDIDATE(c, plan)
+		if (plan_misses(plan, c) && is_xdna(c->device) && !j_get(c->device, "driver")) {
+			out->device = c->device;
+			explain_missing_driver(plan, out);
+		}
+}
+
+static void judge_open(const struct plan *plan, struct findings *out)
+{
+	const char *node = j_show(json_array_get(plan->nodes, 0), "path");
+	int64_t error = j_int(plan->device, "npu.open_errno");
+	const char *symptom = error > 0 ? text("opening %s fails with errno %" PRId64 " (%s)", node,
+					       error, strerror((int)error)) :
+					  node;
+
+	if (!plan_uses(plan, "xdna"))
+		return;
+	if (error == 0)
+		pass(out, "%s opens", node);
+	else if (error == EOPNOTSUPP && !iommu_is_off(plan->census))
+		fix(fail(out, "%s: this kernel has shared virtual addressing (SVA) turned off",
+			 symptom),
+		    "root reboot", "boot the previous kernel, or a later one that has SVA again");
+	else if (error == ENODEV || iommu_is_off(plan->census) ||
+		 (error == EINVAL && !j_get(plan->device, "npu.iommu_group")))
+		fail_iommu(plan, out, symptom);
+	else if (error == EACCES || error == EPERM)
+		fix(unknown(out,
+			    "%s: whoever ran this check has no permission, which says nothing of the NPU or the service",
+			    symptom),
+		    "root", "check as root, or as the service's account");
+	else if (error > 0)
+		fix_command(fix(fail(out, "%s", symptom), "root", "see what the kernel says"),
+			    "sudo journalctl -k -b -g amdxdna");
+	else
+		fix(unknown(out, "%s was not opened%s", node,
+			    device_asleep(plan->device) ? ": the NPU is asleep, not probed" : ""),
+		    "", "name it with --device npu");
+}
+
+static void judge_firmware(const struct plan *plan, struct findings *out)
+{
+	const char *needed = j_str(profile_backend(plan->profile, "xdna"), "min_firmware");
+	const char *firmware = j_str(plan->device, "npu.firmware");
+	json_t *finding;
+
+	if (!plan_uses(plan, "xdna"))
+		return;
+	if (version_below(firmware, needed)) {
+		finding = fail(out, "the NPU runs firmware %s, and %s needs %s", firmware,
+			       plan_engine(plan), needed);
+	} else if (!needed && has_two_protocols(plan->device) &&
+		   version_below(firmware, NEW_PROTOCOL_FIRMWARE)) {
+		finding = warn(
+			out,
+			"the NPU runs firmware %s, and newer runtimes refuse anything before " NEW_PROTOCOL_FIRMWARE,
+			firmware);
+	} else {
+		found(out, leading_number(firmware) < 0 ? "unknown" : "pass",
+		      "the NPU's firmware is %s", either(firmware, "unknown"));
+		return;
+	}
+	fix(finding, "root reboot",
+	    "update the driver first (Linux " NEW_PROTOCOL_KERNEL
+	    " loads npu_7.sbin), then linux-firmware; never overwrite npu.sbin");
+}
+
+static void judge_module(const struct plan *plan, struct findings *out)
+{
+	const char *kernel = j_str(plan->census, "host.kernel");
+
+	if (!plan_uses(plan, "xdna") || !j_get(plan->device, "npu.in_tree"))
+		return;
+	if (j_true(plan->device, "npu.in_tree"))
+		pass(out, "the driver is the kernel's own");
+	else if (version_from(kernel, NEW_PROTOCOL_KERNEL))
+		fix(warn(out,
+			 "an out-of-tree amdxdna hides the driver of Linux %s, and may bring old bugs back",
+			 kernel),
+		    "root reboot",
+		    "unless it is there on purpose, remove its DKMS package (see \"dkms status\"), and reboot");
+	else
+		pass(out,
+		     "the driver is out of tree, which suits a kernel before " NEW_PROTOCOL_KERNEL);
+}
+
+static void judge_contexts(const struct plan *plan, struct findings *out)
+{
+	int64_t used = j_int(plan->device, "npu.contexts_used"),
+		limit = j_int(plan->device, "npu.contexts_limit");
+	json_auto_t *holders = json_array();
+
+	if (!plan_uses(plan, "xdna") || used < 0 || limit <= 0)
+		return;
+	J_FOREACH(tenant, j_get(plan->device, "tenants"))
+		j_add_str(holders, describe_process(tenant));
+	if (used < limit)
+		pass(out, "%" PRId64 " of %" PRId64 " hardware contexts are in use", used, limit);
+	else
+		fix(warn(out, "all %" PRId64 " hardware contexts are in use, by %s", limit,
+			 json_array_size(holders) ? j_join(holders, ", ") :
+						    "processes that cannot be seen"),
+		    "", "stop one of them before the engine starts");
+}
+
+static void judge_memlock(const struct plan *plan, struct findings *out)
+{
+	int64_t limit = j_int(plan->service, "manager.memlock_bytes");
+
+	if (!plan_uses(plan, "xdna") || !plan->user || j_false(plan->service, "manager.running"))
+		return;
+	if (j_true(plan->service, "manager.memlock_unlimited") ||
+	    limit >= max64(plan->need.bytes, HEAP_BYTES + 1)) {
+		pass(out, "the user manager may lock enough memory");
+		return;
+	}
+	if (limit < 0) {
+		unknown(out, "the memlock limit of %s's user manager could not be read",
+			plan->user);
+		return;
+	}
+
+	const char *directory =
+		text("/etc/systemd/system/user@%" PRId64 ".service.d", j_int(plan->service, "uid"));
+	json_t *way = fix(
+		found(out, limit <= HEAP_BYTES && plan->container ? "fail" : "warn",
+		      "%s's user manager may lock only %s, whatever a shell's limit is; XRT locks its buffers, starting with %s",
+		      plan->user, format_size(limit), format_size(HEAP_BYTES)),
+		"root",
+		"lift the manager's limit and restart it; the unit needs LimitMEMLOCK=infinity too, as a generated one has");
+	fix_command(way, "sudo mkdir -p %s", directory);
+	fix_command(way, "printf '[Service]\\nLimitMEMLOCK=infinity\\n' | sudo tee %s/memlock.conf",
+		    directory);
+	fix_command(way, "sudo systemctl daemon-reload");
+	fix_restart_manager(way, plan);
+}
+
+static void judge_runtime(const struct plan *plan, struct findings *out)
+{
+	const json_t *xrt = j_get(plan->census, "xrt");
+	/* The distribution's XRT is not mounted, so its faults need not be the container's. */
+	const char *status = j_get(xrt, "prefix") || !plan->container ? "fail" : "warn";
+
+	if (!plan_uses(plan, "xdna") || !xrt)
+		return;
+	if (!j_true(xrt, "installed"))
+		fix(found(out, status, "XRT was not found%s",
+			  plan->container ? ", so the image must bring it" : ""),
+		    "", XRT_ADVICE);
+	else if (j_false(xrt, "plugin"))
+		fix(found(out, status,
+			  "XRT in %s has no xdna plugin (libxrt_driver_xdna.so.2), so it sees no NPU",
+			  j_show(xrt, "library_dir")),
+		    "", XRT_ADVICE);
+	else if (j_true(xrt, "opens_device"))
+		pass(out, "XRT %s opens the NPU", j_show(xrt, "version"));
+	else if (j_false(xrt, "opens_device") && j_int(plan->device, "npu.open_errno") == 0)
+		fix(found(out, status, "the node opens, but XRT %s does not open the NPU: %s",
+			  j_show(xrt, "version"), j_show(xrt, "error")),
+		    "", XRT_ADVICE);
+	else
+		unknown(out, "whether XRT %s opens the NPU is unknown%s%s", j_show(xrt, "version"),
+			j_get(xrt, "error") ? ": " : "", either(j_str(xrt, "error"), ""));
+}
+
+static void judge_validate(const struct plan *plan, struct findings *out)
+{
+	const json_t *run = j_get(plan->census, "validation");
+	json_t *finding;
+
+	if (!run)
+		return;
+	out->device = j_find(census_devices(plan->census), "id", j_str(run, "device"));
+	if (j_is(run, "status", "passed")) {
+		finding = pass(out, "%s; that does not show that an engine uses the NPU",
+			       describe_validation(run));
+	} else if (j_is(run, "status", "failed")) {
+		finding = fail(out, "%s", describe_validation(run));
+		fix_command(fix(finding, "root", "see what the kernel says"),
+			    "sudo journalctl -k -b -g amdxdna");
+	} else {
+		finding = unknown(out, "%s", describe_validation(run));
+		if (j_is(run, "status", "refused"))
+			fix(finding, "", "wait, or give --force, which slows whoever uses the NPU");
+	}
+	j_set(evidence(finding), "tests", j_get(run, "tests"));
+}
+
+/* ggml takes HTP<core>:<session>. */
+static void judge_core(const struct plan *plan, struct findings *out)
+{
+	json_auto_t *words = j_split(text("%s %s", j_join(j_get(plan->request, "env"), " "),
+					  either(j_str(plan->request, "exec"), "")),
+				     " ,=\"'");
+
+	if (!plan_uses(plan, "hexagon"))
+		return;
+	J_FOREACH_STR(word, words)
+		if (in_globs("HTP[0-9]*:*", word) &&
+		    !j_find_int(census_devices(plan->census), "npu.core",
+				leading_number(startswith(word, "HTP")))) {
+			fix(fail(out,
+				 "%s names a Hexagon core that does not exist; this host has %s",
+				 word, device_labels(census_devices(plan->census))),
+			    "", "write HTP%s:0", j_show(plan->device, "npu.core"));
+			return;
+		}
+	found(out, j_get(plan->device, "npu.state") ? "pass" : "unknown",
+	      "the state of Hexagon core %s is %s", j_show(plan->device, "npu.core"),
+	      j_show(plan->device, "npu.state"));
+}
+
+const struct rule npu_rules[] = {
+	{ "npu.driver", RULE_CHECK | RULE_GATE | RULE_PLAN, judge_driver,
+	  "amdxdna has taken the NPU. If not, the cause is named: the IOMMU is off, the kernel has no such driver, it is blacklisted, or the firmware is missing or too new for it." },
+	{ "npu.open", RULE_CHECK | RULE_GATE, judge_open,
+	  "The accel node opens, which outranks anything on the kernel command line. errno 19 means no IOMMU, 95 a kernel without SVA, and 13 only that the caller lacks permission." },
+	{ "npu.firmware", RULE_CHECK, judge_firmware,
+	  "The NPU's firmware is as new as the engine's profile asks. Newer firmware needs a newer driver first." },
+	{ "npu.module", RULE_CHECK, judge_module,
+	  "No out-of-tree amdxdna hides the driver of a recent kernel. On an older kernel it is the remedy." },
+	{ "npu.contexts", RULE_CHECK, judge_contexts, "The NPU has a hardware context to spare." },
+	{ "npu.memlock", RULE_CHECK, judge_memlock,
+	  "The user manager's hard memlock limit has room for XRT's buffers. No unit can exceed it, and a login shell's limit is another." },
+	{ "npu.runtime", RULE_CHECK, judge_runtime,
+	  "XRT is there with its xdna plugin, and opens the NPU." },
+	{ "npu.validate", RULE_CHECK, judge_validate,
+	  "With --validate, every test of xrt-smi validate passed. Its exit status alone is no pass, and a missing test archive or library is \"could not test\". It does not run while the NPU is in use or a --lock is held, unless forced." },
+	{ "npu.core", RULE_CHECK | RULE_PLAN, judge_core,
+	  "Each Hexagon core that --env or --exec names exists, and the chosen one is up." },
+	{},
+};

@@ -1,0 +1,64 @@
+/* The host's own Vulkan drivers. An image brings its own, so nothing here fails a container. */
+#include "lib/census/hardware.h"
+#include "lib/number.h"
+#include "lib/quote.h"
+#include "rules/judge.h"
+
+static void judge_driver(const struct plan *plan, struct findings *out)
+{
+	out->device = NULL;
+	J_FOREACH(driver, j_get(plan->census, "vulkan.drivers")) {
+		const char *path = j_show(driver, "manifest");
+		const struct manifest *known = manifest_by_file(path_name(path));
+		json_t *finding;
+
+		if (in_words("failed timeout", j_str(driver, "status")))
+			finding = warn(
+				out,
+				"the Vulkan driver %s %s; it can take down any program on the host that loads it",
+				path, j_show(driver, "reason"));
+		else if (j_is(driver, "status", "left-over") && known && !known->mesa)
+			finding = warn(out, "the Vulkan driver %s is left over: %s", path,
+				       j_show(driver, "reason"));
+		else
+			continue;
+		j_set_str(evidence(finding), "manifest", path);
+		j_set_str(evidence(finding), "status", j_str(driver, "status"));
+		fix_command(fix(finding, "root",
+				"remove or repair its package, or set the manifest aside"),
+			    "sudo mv %s %s", shell_quote(path),
+			    shell_quote(text("%s.disabled", path)));
+	}
+}
+
+static void judge_device(const struct plan *plan, struct findings *out)
+{
+	const json_t *entry = device_vulkan(plan->device);
+
+	if (!plan_uses(plan, "vulkan"))
+		return;
+	if (entry && !version_below(j_str(entry, "api_version"), VULKAN_NEEDED))
+		pass(out, "the host's driver offers it as \"%s\", with Vulkan %s",
+		     j_show(entry, "name"), j_show(entry, "api_version"));
+	else if (entry)
+		fix(warn(out,
+			 "the host's driver offers only Vulkan %s, and ggml needs " VULKAN_NEEDED,
+			 j_show(entry, "api_version")),
+		    "", "give the engine a newer driver, if this GPU has one");
+	else if (plan->container)
+		skip(out,
+		     "no Vulkan driver of the host's was seen to serve it; the image brings its own");
+	else
+		fix(unknown(out,
+			    "no Vulkan driver of the host's was seen to serve it, and a bare binary has no other"),
+		    "root",
+		    "install the Vulkan loader and this GPU's driver, and check as a user who can open the node");
+}
+
+const struct rule vulkan_rules[] = {
+	{ "vulkan.driver", RULE_CHECK, judge_driver,
+	  "No Vulkan driver on the host crashes, hangs or is left over from a card that is gone. The loader starts all of them, so one bad driver takes Vulkan down for every program." },
+	{ "vulkan.device", RULE_CHECK, judge_device,
+	  "What the host's Vulkan driver says of the chosen device. A host needs none for a container, and a pass says nothing about the driver in the image." },
+	{},
+};

@@ -1,0 +1,277 @@
+/* What to ask inside the engine's image, and what the answers mean. */
+#include "rules/checks/image/probe.h"
+
+#include <errno.h>
+
+#include "lib/quote.h"
+#include "rules/judge.h"
+#include "rules/plan/build.h"
+#include "rules/plan/launch.h"
+
+#define GGML_BASE "libggml-base.so"
+#define GGML_BACKENDS "vulkan cuda hip hexagon"
+#define ESPEAK "libespeak-ng.so.1"
+
+static const char *backend_switch(const struct plan *plan)
+{
+	return j_str(j_get(plan->profile, "build.switches"), either(plan_backend(plan), "none"));
+}
+
+static const char *backend_library(const struct plan *plan)
+{
+	if (!backend_switch(plan) || !in_words(GGML_BACKENDS, plan_backend(plan)))
+		return NULL;
+	return text("libggml-%s.so", plan_backend(plan));
+}
+
+static void ask_library(json_t *question, const char *name, const char *after)
+{
+	json_t *library = j_add_object(j_array(question, "libraries"));
+
+	j_set_str(library, "name", name);
+	j_set_str(library, "after", after);
+}
+
+/* A unit has the groups of its running manager, which may be older than the account's. */
+static void ask_as_account(json_t *question, const struct plan *plan)
+{
+	json_t *account = j_object(question, "account");
+
+	json_object_update(account, (json_t *)plan->service);
+	if (j_get(plan->service, "manager.groups"))
+		j_set(account, "groups", j_get(plan->service, "manager.groups"));
+}
+
+json_t *image_question(const struct plan *plan)
+{
+	static const char *const same[] = { "image", "groups", "user", "entrypoint" };
+
+	if (!plan->backend || (plan->user && !j_get(plan->service, "uid")))
+		return NULL;
+
+	json_auto_t *launch = launch_make(plan);
+	json_t *question = json_object(), *nodes = j_array(question, "nodes");
+
+	FOREACH_ROW(key, same)
+		j_set(question, *key, j_get(launch, *key));
+	if (plan->user)
+		ask_as_account(question, plan);
+	J_FOREACH(node, plan->nodes)
+		j_add_str(nodes, j_str(node, "path"));
+	/* The udev rule that makes the link may not be installed yet. */
+	j_set(question, "devices", j_get(launch, "link") ? nodes : j_get(launch, "devices"));
+	json_array_extend(j_array(question, "env"), j_get(launch, "device_env"));
+	json_array_extend(j_array(question, "env"), j_get(launch, "env"));
+	json_array_extend(j_array(question, "volumes"), j_get(launch, "device_volumes"));
+	json_array_extend(j_array(question, "volumes"), j_get(plan->request, "volume"));
+	j_set_str(question, "command", j_at(j_get(launch, "args"), 0));
+	j_set_bool(question, "vulkan", plan_uses(plan, "vulkan"));
+	if (backend_library(plan)) {
+		ask_library(question, GGML_BASE, NULL);
+		ask_library(question, backend_library(plan), GGML_BASE);
+	}
+	if (j_has(j_get(plan->profile, "build.needs"), "espeak"))
+		ask_library(question, ESPEAK, NULL);
+	return question;
+}
+
+json_t *image_seen(const struct plan *plan, const char *path)
+{
+	return j_get(j_get(plan->observations, IMAGE_OBSERVATION), path);
+}
+
+/* What is missing may lie in a volume that the probe had to do without. */
+static json_t *lacking(const struct plan *plan, struct findings *out, const char *message)
+{
+	if (!image_seen(plan, "unmounted"))
+		return fail(out, "%s", message);
+	return unknown(out, "%s, unless it is in %s, which was not mounted", message,
+		       j_join(image_seen(plan, "unmounted"), " or "));
+}
+
+void fix_image_packages(json_t *finding, const struct plan *plan, const char *sets)
+{
+	const json_t *family = build_family(either(j_str(plan->request, "base"), DEFAULT_BASE));
+	json_auto_t *names = j_split(sets, " ");
+	json_auto_t *packages = json_array();
+
+	J_FOREACH_STR(name, names)
+		json_array_extend(packages, j_get(family ? family : build_family(DEFAULT_BASE),
+						  text("sets.%s.run", name)));
+	fix(finding, "rebuild", "install %s in the image's last stage", j_join(packages, " "));
+}
+
+static void fix_probe(const struct plan *plan, json_t *finding, const char *cause)
+{
+	if (streq(cause, "other-account"))
+		fix(finding, "root", "run this check with sudo");
+	else if (streq(cause, "no-session"))
+		fix_command(fix(finding, "root", "start its user manager"),
+			    "sudo loginctl enable-linger %s", shell_quote(plan->user));
+	else if (streq(cause, "timeout"))
+		fix(finding, "",
+		    "allow more with --timeout; a driver that hangs will hang the engine too");
+	else if (streq(cause, "helper-refused"))
+		fix(finding, "",
+		    "the helper needs an image of this architecture with glibc 2.35 or later; under SELinux, it must be installed below /usr");
+}
+
+static void judge_probe(const struct plan *plan, struct findings *out)
+{
+	const json_t *image = image_seen(plan, "");
+	const char *cause = j_str(image, "cause");
+
+	out->device = NULL;
+	if (!image) {
+		if (j_true(plan->request, "probe-image"))
+			unknown(out, "the image was not probed, for want of %s",
+				plan->backend ? "the service's account" : "a usable device");
+		return;
+	}
+
+	json_auto_t *launch = launch_make(plan);
+	const char *name = j_show(launch, "image");
+	json_t *finding;
+
+	if (streq(cause, "no-image")) {
+		finding = fail(out, "%s has no image %s, and the probe pulls none",
+			       either(plan->user, "root"), name);
+		fix(finding, "", "build or pull it as %s, or name another with --image",
+		    either(plan->user, "root"));
+	} else if (cause) {
+		finding = unknown(out, "%s was not%s probed: %s", name,
+				  j_get(image, "engine") ? " fully" : "", j_show(image, "problem"));
+		fix_probe(plan, finding, cause);
+	} else {
+		finding = pass(out, "a container of %s (%.12s) started, and answered", name,
+			       j_show(image, "id"));
+	}
+	j_set_str(evidence(finding), "cause", cause);
+	j_set(evidence(finding), "image_id", j_get(image, "id"));
+}
+
+static void judge_node(const struct plan *plan, struct findings *out)
+{
+	const char *path;
+	json_t *answer, *finding;
+
+	json_object_foreach(image_seen(plan, "nodes"), path, answer) {
+		int error = (int)j_int(answer, "errno");
+
+		if (error == 0)
+			finding = pass(out, "%s opens in the container", path);
+		else
+			finding = fail(out, "%s does not open in the container: %s", path,
+				       strerror(error));
+		if (error == EACCES || error == EPERM)
+			fix(finding, "root",
+			    "mend what the access rules found; if they found nothing, look for a denial by SELinux or AppArmor in the journal");
+		else if (error != 0)
+			fix_command(fix(finding, "root", "see why the driver refuses"),
+				    "sudo journalctl --dmesg --lines 50");
+		j_set_int(evidence(finding), "errno", error);
+	}
+}
+
+static void judge_program(const struct plan *plan, struct findings *out)
+{
+	const json_t *program = image_seen(plan, "engine.program");
+	const char *name = j_show(program, "name");
+
+	out->device = NULL;
+	if (!program)
+		return;
+	if (!*name)
+		fix(fail(out, "neither the image nor the profile names a program to start"), "",
+		    "give --entrypoint or --exec");
+	else if (!j_get(program, "path"))
+		fix(lacking(plan, out, text("the image has no program %s", name)), "",
+		    "give the server's path with --entrypoint");
+	else if (j_count(program, "missing") > 0)
+		fix(lacking(plan, out,
+			    text("%s cannot start for want of %s", name,
+				 j_join(j_get(program, "missing"), ", "))),
+		    "rebuild",
+		    "install that in the image's last stage, or add its folder to LD_LIBRARY_PATH");
+	else
+		pass(out, "the image has %s, and no library that it is linked to is missing", name);
+}
+
+/* Judges a library that the image has. Returns the finding if it failed. */
+static json_t *judge_loading(struct findings *out, const char *name, const json_t *library)
+{
+	if (j_get(library, "crash"))
+		return fail(out, "%s crashes on loading (%s)", name, j_show(library, "crash"));
+	if (j_get(library, "error"))
+		return fail(out, "%s does not load: %s", name, j_show(library, "error"));
+	pass(out, "%s loads", either(j_str(library, "path"), name));
+	return NULL;
+}
+
+/* A static build has no such library, and a packaged ggml may keep it in a folder of its own. */
+static json_t *judge_absent_backend(const struct plan *plan, struct findings *out)
+{
+	const json_t *base = json_object_get(image_seen(plan, "libraries"), GGML_BASE);
+	const char *program = j_str(image_seen(plan, "engine.program"), "path"),
+		   *path = j_str(base, "path");
+
+	if (!j_true(base, "found"))
+		return unknown(
+			out,
+			"the image has no %s; a static build needs none, but then only verify can tell",
+			backend_library(plan));
+	if (program && path && streq(path_parent(program), path_parent(path)))
+		return fail(out,
+			    "%s has ggml's libraries but no %s, so the engine has no %s backend",
+			    path_parent(path), backend_library(plan), plan->backend->title);
+	return warn(
+		out,
+		"the image has ggml's libraries, but no %s is linked to the engine or beside it",
+		backend_library(plan));
+}
+
+static void judge_backend(const struct plan *plan, struct findings *out)
+{
+	const char *name = backend_library(plan);
+	const json_t *library = name ? json_object_get(image_seen(plan, "libraries"), name) : NULL;
+
+	if (j_false(library, "found")) {
+		fix(judge_absent_backend(plan, out), "rebuild",
+		    "build with -D%s=ON, and copy every library into the last stage",
+		    backend_switch(plan));
+	} else if (library) {
+		json_t *finding = judge_loading(out, name, library);
+
+		if (finding)
+			fix(finding, "rebuild",
+			    "give the last stage the libraries that it was built against; ggml passes over a backend that does not load, without a word");
+	}
+}
+
+static void judge_espeak(const struct plan *plan, struct findings *out)
+{
+	const json_t *library = json_object_get(image_seen(plan, "libraries"), ESPEAK);
+	json_t *finding = NULL;
+
+	out->device = NULL;
+	if (j_false(library, "found"))
+		finding = lacking(plan, out, "the image has no " ESPEAK);
+	else if (library)
+		finding = judge_loading(out, ESPEAK, library);
+	if (finding)
+		fix_image_packages(finding, plan, "espeak");
+}
+
+const struct rule image_probe_rules[] = {
+	{ "image.probe", RULE_CHECK | RULE_CONTAINER, judge_probe,
+	  "With --probe-image: the service's account has the image, and a throwaway container of it starts with the planned devices, groups and environment." },
+	{ "image.probe-node", RULE_CHECK, judge_node,
+	  "Each node opens inside that container. Owners and groups look wrong there in any case, so only opening tells." },
+	{ "image.probe-program", RULE_CHECK, judge_program,
+	  "The engine's program is in the image, with the libraries that it is linked to. It is not run." },
+	{ "image.probe-backend", RULE_CHECK, judge_backend,
+	  "ggml's library for the backend loads, with every symbol bound. One that does not is a silent CPU run." },
+	{ "image.probe-espeak", RULE_CHECK, judge_espeak,
+	  "For an engine that loads eSpeak at run time: the library loads and finds its data." },
+	{},
+};

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "rules/plan/plan.h"
+
+/* The key, in a plan's observations, of what the image probe saw. */
+#define IMAGE_OBSERVATION "image"
+
+/* What to ask the image probe, as a new object; NULL when the plan comes to no container. */
+json_t *image_question(const struct plan *plan);
+
+/* A part of what it saw; NULL when it did not run, or did not get so far. */
+json_t *image_seen(const struct plan *plan, const char *path);
+
+/* Adds a fix that installs the run-time packages of `sets`, words that packages.json knows. */
+void fix_image_packages(json_t *finding, const struct plan *plan, const char *sets);

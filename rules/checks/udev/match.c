@@ -1,0 +1,285 @@
+#include "rules/checks/udev/match.h"
+
+#include "lib/number.h"
+
+#define DEFAULT_RULES "50-udev-default.rules"
+#define SEAT_RULES "73-seat-late.rules"
+
+enum verdict {
+	NO,
+	MAYBE,
+	YES
+};
+
+static const struct node_kind {
+	const char *types, *subsystem, *numbering;
+} kinds[] = {
+	{ "render", "drm", "renderD*" }, { "card", "drm", "card*" },
+	{ "accel", "accel", "accel*" },	 { "kfd", "kfd" },
+	{ "fastrpc rknpu", "misc" },	 { "dma-heap", "dma_heap" },
+};
+
+/* NULL for NVIDIA's own nodes, which udev does not manage. */
+static const struct node_kind *kind_of(const json_t *node)
+{
+	FOREACH_ROW(kind, kinds)
+		if (in_words(kind->types, j_str(node, "type")))
+			return kind;
+	return NULL;
+}
+
+const char *node_numbering(const json_t *node)
+{
+	return kind_of(node) ? kind_of(node)->numbering : NULL;
+}
+
+size_t node_rivals(const json_t *census, const json_t *node)
+{
+	size_t n = 0;
+
+	J_FOREACH(device, census_devices(census))
+		n += device_node(device, j_str(node, "type")) != NULL;
+	return n;
+}
+
+const char *udev_pin(const json_t *device, const json_t *node)
+{
+	const struct node_kind *kind = kind_of(node);
+	const char *own = text("SUBSYSTEM==\"%s\", KERNEL==\"%s\"", kind ? kind->subsystem : "*",
+			       either(node_numbering(node), path_name(j_show(node, "path"))));
+
+	return node_numbering(node) ? text("%s, KERNELS==\"%s\"", own, device_id(device)) : own;
+}
+
+static const char *pci_field(const json_t *device, size_t index)
+{
+	json_auto_t *ids = j_split(j_str(device, "pci_id"), ":");
+
+	return j_at(ids, index) ? text("0x%s", j_at(ids, index)) : NULL;
+}
+
+/* A new object: what udev knows of a node and its device, by key, or by key/attribute. */
+static json_t *properties_of(const json_t *device, const json_t *node)
+{
+	const char *path = j_show(node, "path"), *subsystem = kind_of(node)->subsystem;
+	const json_t *parent = node_numbering(node) ? device : NULL; /* the others are virtual */
+	json_t *p = json_pack("{ss ss ss ss ss}", "ACTION", "add", "SUBSYSTEM", subsystem, "KERNEL",
+			      path_name(path), "DRIVER", "", "ENV/DEVNAME", path);
+
+	j_set_str(p, "KERNELS", either(device_id(parent), ""));
+	j_set_str(p, "DRIVERS", either(j_str(parent, "driver"), ""));
+	j_set_str(p, "SUBSYSTEMS", either(j_str(parent, "bus"), ""));
+	j_set_str(p, "ATTRS/vendor", parent ? pci_field(parent, 0) : "");
+	j_set_str(p, "ATTRS/device", parent ? pci_field(parent, 1) : "");
+	j_set_str(p, "ENV/DEVTYPE", streq(subsystem, "drm") ? "drm_minor" : NULL);
+	j_set_str(p, "ENV/ID_PATH",
+		  j_is(parent, "bus", "pci") ? text("pci-%s", device_id(parent)) : NULL);
+	json_object_set_new(p, "ancestors", j_split(j_str(parent, "syspath"), "/"));
+	return p;
+}
+
+static enum verdict term_verdict(const json_t *term, const json_t *properties)
+{
+	const char *key = j_str(term, "key"), *attribute = j_str(term, "attribute");
+	const char *value = j_str(properties, attribute ? text("%s/%s", key, attribute) : key);
+
+	if (!value)
+		return MAYBE;
+	if (udev_term_holds(term, value))
+		return YES;
+	/* These look at the node itself and at every bridge above the device too. */
+	if (streq(key, "SUBSYSTEMS") && udev_term_holds(term, j_str(properties, "SUBSYSTEM")))
+		return YES;
+	if (streq(key, "KERNELS") && j_is(term, "operator", "==")) {
+		if (udev_term_holds(term, j_str(properties, "KERNEL")))
+			return YES;
+		J_FOREACH_STR(ancestor, j_get(properties, "ancestors"))
+			if (udev_term_holds(term, ancestor))
+				return YES;
+	}
+	return NO;
+}
+
+/* A rule that only may match, and says nothing of this kind of node, is for other hardware. */
+static enum verdict rule_verdict(const json_t *rule, const json_t *properties, bool *ret_aimed)
+{
+	enum verdict verdict = j_get(rule, "fault") ? NO : YES;
+
+	*ret_aimed = false;
+	J_FOREACH(term, j_get(rule, "terms")) {
+		if (!udev_is_match(term) || verdict == NO)
+			continue;
+
+		enum verdict own = term_verdict(term, properties);
+		verdict = own < verdict ? own : verdict;
+		*ret_aimed |= own == YES && j_is(term, "operator", "==") &&
+			      !in_words("ACTION SUBSYSTEMS", j_str(term, "key"));
+	}
+	return verdict;
+}
+
+static void match_node(json_t *rules, json_t *device, json_t *node)
+{
+	json_auto_t *properties = properties_of(device, node);
+	const char *skipping = NULL, *perhaps_skipping = NULL;
+
+	J_FOREACH(rule, rules) {
+		const char *label = j_str(udev_assignment(rule, "LABEL"), "value");
+		const char *jump = j_str(udev_assignment(rule, "GOTO"), "value");
+		bool aimed = false;
+
+		skipping = streq(skipping, label) ? NULL : skipping;
+		perhaps_skipping = streq(perhaps_skipping, label) ? NULL : perhaps_skipping;
+
+		enum verdict verdict = skipping ? NO : rule_verdict(rule, properties, &aimed);
+		bool certain = verdict == YES && !perhaps_skipping;
+		if (certain || (verdict != NO && aimed))
+			json_array_append_new(j_array(rule, "touches"),
+					      json_pack("{sO sO sb}", "device", device, "node",
+							node, "certain", certain));
+		if (jump && verdict == YES)
+			skipping = jump;
+		else if (jump && verdict == MAYBE)
+			perhaps_skipping = either(perhaps_skipping, jump);
+	}
+}
+
+void udev_match(json_t *rules, const json_t *census)
+{
+	J_FOREACH(device, census_devices(census))
+		J_FOREACH(node, j_get(device, "nodes"))
+			if (kind_of(node))
+				match_node(rules, device, node);
+}
+
+bool udev_sets_acl(const json_t *term)
+{
+	return j_is(term, "key", "RUN") && contains(j_str(term, "value"), "setfacl ");
+}
+
+bool udev_undoes(const char *file, const json_t *term)
+{
+	if (udev_sets_acl(term))
+		return strcmp(path_name(file), SEAT_RULES) < 0;
+	return in_words("MODE GROUP", j_str(term, "key")) && !j_is(term, "operator", ":=") &&
+	       strcmp(path_name(file), DEFAULT_RULES) < 0;
+}
+
+static int64_t account_id(const json_t *census, const struct accounts *accounts, bool group,
+			  const char *name)
+{
+	const json_t *service = j_get(census, "service");
+
+	if (parse_number(name, 10) >= 0 || streq(name, "root"))
+		return max64(parse_number(name, 10), 0);
+	if (accounts && name)
+		return group ? accounts->group(name) : accounts->user(name);
+	if (j_is(service, "user", name) && (!group || j_true(service, "private_group")))
+		return j_int(service, group ? "gid" : "uid");
+	J_FOREACH(device, census_devices(census))
+		J_FOREACH(node, j_get(device, "nodes"))
+			if (group && j_is(node, "group", name))
+				return j_int(node, "gid");
+	return UNKNOWN;
+}
+
+static void add_acl_entry(json_t *node, const char *type, int64_t id, const char *permissions)
+{
+	J_FOREACH(entry, j_get(node, "acl"))
+		if (j_is(entry, "type", type) && j_int(entry, "id") == id) {
+			j_set_str(entry, "permissions", permissions);
+			return;
+		}
+
+	json_t *entry = j_add_object(j_array(node, "acl"));
+	j_set_str(entry, "type", type);
+	j_set_int(entry, "id", id);
+	j_set_str(entry, "permissions", permissions);
+}
+
+static void foresee_acl(json_t *node, const char *command, const json_t *census,
+			const struct accounts *accounts)
+{
+	json_auto_t *words = j_split(command, " ,'");
+
+	/* An ACL lists the owning group too. */
+	if (j_count(node, "acl") == 0 &&
+	    (max64(parse_number(j_str(node, "mode"), 8), 0) & 060) == 060)
+		add_acl_entry(node, "group", j_int(node, "gid"), "rw-");
+	J_FOREACH_STR(word, words) {
+		json_auto_t *fields = j_split(word, ":");
+		bool group = in_words("g group", j_at(fields, 0));
+
+		if (json_array_size(fields) == 3 && (group || in_words("u user", j_at(fields, 0))))
+			add_acl_entry(node, group ? "group" : "user",
+				      account_id(census, accounts, group, j_at(fields, 1)),
+				      j_at(fields, 2));
+	}
+}
+
+static void foresee_permission(json_t *node, const json_t *term, const json_t *census,
+			       const struct accounts *accounts)
+{
+	const char *key = j_str(term, "key"), *value = j_str(term, "value");
+	bool group = streq(key, "GROUP");
+
+	if (streq(key, "MODE") && parse_number(value, 8) >= 0) {
+		j_set_str(node, "mode", text("%04o", (unsigned)parse_number(value, 8) & 0777));
+	} else if (group || streq(key, "OWNER")) {
+		int64_t id = account_id(census, accounts, group, value);
+
+		/* udev ignores an account that does not exist; of another host we cannot tell. */
+		if (id < 0 && !accounts)
+			j_set_null(node, "mode");
+		if (id < 0)
+			return;
+		j_set_int(node, group ? "gid" : "uid", id);
+		j_set_str(node, group ? "group" : "owner", value);
+	} else if (udev_sets_acl(term)) {
+		foresee_acl(node, value, census, accounts);
+	} else if (streq(key, "TAG") && streq(value, "uaccess")) {
+		j_set_bool(node, "uaccess", !j_is(term, "operator", "-="));
+	}
+}
+
+static void foresee_links(json_t *node, const json_t *term, const char *file, json_t *links)
+{
+	json_auto_t *names = j_split(j_str(term, "value"), " ");
+
+	J_FOREACH_STR(name, names) {
+		const char *path = text("/dev/%s", name);
+
+		if (j_has(j_get(node, "links"), path))
+			continue;
+		json_object_set_new(links, path,
+				    json_pack("{sO so}", "node", node, "file", j_string(file)));
+		j_set_str(node, "foreseen_link", path);
+	}
+}
+
+static void foresee_node(json_t *node, const json_t *rule, const char *file, const json_t *census,
+			 const struct accounts *accounts)
+{
+	json_auto_t *before = json_deep_copy(node);
+
+	J_FOREACH(term, j_get(rule, "terms"))
+		if (!udev_is_match(term) && !udev_undoes(file, term))
+			foresee_permission(node, term, census, accounts);
+	if (!json_equal(before, node))
+		j_set_str(node, "foreseen_from", file);
+}
+
+void udev_foresee(const json_t *rules, const char *file, const json_t *census,
+		  const struct accounts *accounts, json_t *links)
+{
+	J_FOREACH(rule, rules)
+		J_FOREACH(touch, j_get(rule, "touches")) {
+			if (!j_true(touch, "certain"))
+				continue;
+			foresee_node(j_get(touch, "node"), rule, file, census, accounts);
+			J_FOREACH(term, j_get(rule, "terms"))
+				if (j_is(term, "key", "SYMLINK") &&
+				    in_words("= += :=", j_str(term, "operator")))
+					foresee_links(j_get(touch, "node"), term, file, links);
+		}
+}

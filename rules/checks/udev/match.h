@@ -1,0 +1,34 @@
+/* Which of a census's nodes a udev rules file touches at boot, and what it would make of them. */
+#pragma once
+
+#include "lib/census/census.h"
+#include "lib/formats/udev-rules.h"
+
+/* The ids of accounts, by name; each answers UNKNOWN for one that it cannot find. */
+struct accounts {
+	int64_t (*user)(const char *name);
+	int64_t (*group)(const char *name);
+};
+
+/* Gives each parsed rule "touches": {device, node, certain} for every node that it may match. */
+void udev_match(json_t *rules, const json_t *census);
+
+/*
+ * Changes the touched nodes to what they will be once the file is installed, and adds each new link
+ * to `links` as {node, file}. `accounts` is NULL when the census is of another machine.
+ */
+void udev_foresee(const json_t *rules, const char *file, const json_t *census,
+		  const struct accounts *accounts, json_t *links);
+
+/* Whether udev's own rules run later, and undo an assignment to MODE or GROUP, or a setfacl. */
+bool udev_undoes(const char *file, const json_t *term);
+bool udev_sets_acl(const json_t *term);
+
+/* The conditions that match just this node, whatever its number. */
+const char *udev_pin(const json_t *device, const json_t *node);
+
+/* The kernel's name for a node that it numbers, as a glob; else NULL. */
+const char *node_numbering(const json_t *node);
+
+/* How many devices have a node of this one's type, and so could take its number. */
+size_t node_rivals(const json_t *census, const json_t *node);

@@ -1,0 +1,222 @@
+/* A rules file, observed as "udev": its parsed rules, with the nodes that each touches. */
+#include "lib/number.h"
+#include "rules/checks/udev/match.h"
+#include "rules/judge.h"
+#include "rules/written.h"
+
+#define NODE_NAMES "*render*,*drm*,*accel*,*kfd*,*fastrpc*,*rknpu*,*\"card*"
+
+#define FOREACH_UDEV_RULE(rule, plan) J_FOREACH(rule, j_get((plan)->observations, "udev"))
+
+static const json_t *first_touch(const json_t *rule)
+{
+	return json_array_get(j_get(rule, "touches"), 0);
+}
+
+static const char *touched_nodes(const json_t *rule)
+{
+	json_auto_t *paths = json_array();
+
+	J_FOREACH(touch, j_get(rule, "touches"))
+		j_add_once(paths, j_str(touch, "node.path"));
+	return j_join(paths, ", ");
+}
+
+/* The rule with other conditions; its ACTION and its assignments stay. */
+static const char *rematched(const json_t *rule, const json_t *device, const json_t *node)
+{
+	json_auto_t *terms = json_array();
+	const json_t *action = udev_condition(rule, "ACTION");
+
+	j_add_str(terms, action ? udev_term_text(action) : NULL);
+	j_add_str(terms, udev_pin(device, node));
+	J_FOREACH(term, j_get(rule, "terms"))
+		if (!udev_is_match(term))
+			j_add_str(terms, udev_term_text(term));
+	return j_join(terms, ", ");
+}
+
+static void judge_syntax(const struct plan *plan, struct findings *out)
+{
+	FOREACH_UDEV_RULE(rule, plan)
+		if (j_get(rule, "fault") && in_globs(NODE_NAMES, j_str(rule, "text")))
+			fix(fail(at(out, rule), "udev ignores this whole rule: %s",
+				 j_str(rule, "fault")),
+			    "", "mend that; \"udevadm verify\" checks a file, from systemd 254");
+}
+
+/* The one condition that keeps a rule from a node that it is otherwise written for. */
+static bool find_near_miss(const struct plan *plan, struct findings *out, const json_t *rule)
+{
+	const json_t *parent = udev_condition(rule, "KERNELS"),
+		     *driver = udev_condition(rule, "DRIVER");
+	const json_t *kernel = udev_condition(rule, "KERNEL");
+
+	J_FOREACH(device, census_devices(plan->census)) {
+		const json_t *node = device_main_node(device);
+		const char *why = NULL;
+
+		if (!node_numbering(node) ||
+		    (kernel && !udev_term_holds(kernel, path_name(j_show(node, "path")))))
+			continue;
+		if (parent && !j_is(parent, "value", device_id(device)) &&
+		    streq(pci_address(j_str(parent, "value")), device_id(device)))
+			why = "KERNELS needs the whole address, in lower case";
+		else if (j_is(driver, "value", j_str(device, "driver")))
+			why = "a node has no DRIVER; its device's is matched by DRIVERS";
+		if (why) {
+			fix_line(fail(at(out, rule), "this rule misses %s: %s",
+				      j_show(node, "path"), why),
+				 "", rematched(rule, device, node), "in its place");
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool names_one_node(const json_t *rule)
+{
+	const json_t *kernel = udev_condition(rule, "KERNEL");
+	json_auto_t *names =
+		j_split(j_is(kernel, "operator", "==") ? j_str(kernel, "value") : NULL, "|");
+
+	J_FOREACH_STR(name, names)
+		if (made_of(name, "") && in_globs("renderD[0-9]*,card[0-9]*,accel[0-9]*", name))
+			return !j_is(udev_condition(rule, "SUBSYSTEM"), "value", "sound");
+	return false;
+}
+
+static void judge_match(const struct plan *plan, struct findings *out)
+{
+	FOREACH_UDEV_RULE(rule, plan) {
+		bool ours = in_globs(NODE_NAMES, j_str(rule, "text"));
+		bool of_one = names_one_node(rule) ||
+			      j_is(udev_condition(rule, "KERNELS"), "operator", "==");
+
+		if (udev_assignment(rule, "GOTO") || udev_assignment(rule, "LABEL") ||
+		    j_is(udev_condition(rule, "ACTION"), "value", "remove") >
+			    j_is(udev_condition(rule, "ACTION"), "operator", "!="))
+			continue;
+		if (j_true(first_touch(rule), "certain"))
+			pass(at(out, rule), "this rule matches %s", touched_nodes(rule));
+		else if (first_touch(rule))
+			skip(at(out, rule),
+			     "this rule may match %s, by conditions that are not known here",
+			     touched_nodes(rule));
+		else if (ours && !find_near_miss(plan, out, rule) && of_one)
+			fix(warn(at(out, rule),
+				 "this rule matches no node when the host boots; it has %s",
+				 device_labels(census_devices(plan->census))),
+			    "", "match a device by its address, with KERNELS, or remove the rule");
+	}
+}
+
+static void judge_numbered(const struct plan *plan, struct findings *out)
+{
+	FOREACH_UDEV_RULE(rule, plan) {
+		const json_t *device = j_get(first_touch(rule), "device"),
+			     *node = j_get(first_touch(rule), "node");
+		const json_t *meant = plan->named ? plan->named->device : NULL;
+		const json_t *right = device_node(meant, j_str(node, "type"));
+		json_t *finding;
+
+		if (j_count(rule, "touches") != 1 || !names_one_node(rule) ||
+		    node_rivals(plan->census, node) < 2)
+			continue;
+		out->device = device;
+		if (right && right != node)
+			finding = fail(at(out, rule), "%s is %s, not %s, which is %s on this boot",
+				       j_show(node, "path"), device_label(device),
+				       device_label(meant), j_show(right, "path"));
+		else
+			finding = warn(
+				at(out, rule),
+				"this rule matches by node number: %s is %s now, and may not be after a reboot",
+				j_show(node, "path"), device_label(device));
+		fix_line(finding, "",
+			 right ? rematched(rule, meant, right) : rematched(rule, device, node),
+			 "in its place");
+	}
+}
+
+/* Whether an assignment asks only for what udev's own rules give a node anyway. */
+static bool is_usual(const json_t *term, const json_t *node)
+{
+	if (j_is(term, "key", "MODE"))
+		return parse_number(j_str(term, "value"), 8) == 0660;
+	return j_is(term, "value", j_is(node, "type", "card") ? "video" : "render");
+}
+
+static void judge_order(const struct plan *plan, struct findings *out)
+{
+	const char *name = path_name(out->file);
+
+	FOREACH_UDEV_RULE(rule, plan)
+		J_FOREACH(term, j_get(rule, "terms")) {
+			const json_t *node = j_get(first_touch(rule), "node");
+			bool acl = udev_sets_acl(term);
+
+			/* udev has defaults for these types alone, and takes ACLs only from a
+			 * seat's nodes. */
+			if (!in_words("render card accel kfd", j_str(node, "type")) ||
+			    !udev_undoes(out->file, term) || is_usual(term, node))
+				continue;
+
+			json_t *finding = found(
+				at(out, rule), acl && !j_true(node, "uaccess") ? "warn" : "fail",
+				"%s does not hold on %s: %s", udev_term_text(term),
+				touched_nodes(rule),
+				acl ? "73-seat-late.rules runs later, and clears the ACL of a node that a seat may use" :
+				      "50-udev-default.rules runs later and overrides it at boot, though not on a plain trigger");
+			fix(finding, "root", "rename the file to 99-%s",
+			    name + strspn(name, "0123456789-"));
+			break;
+		}
+}
+
+static const char *closed_again(const json_t *rule)
+{
+	json_auto_t *terms = json_array();
+
+	J_FOREACH(term, j_get(rule, "terms"))
+		j_add_str(terms,
+			  j_is(term, "key", "MODE") ? "MODE=\"0660\"" : udev_term_text(term));
+	j_add_str(terms, udev_assignment(rule, "GROUP") ? NULL : "GROUP=\"render\"");
+	return j_join(terms, ", ");
+}
+
+static void judge_world(const struct plan *plan, struct findings *out)
+{
+	FOREACH_UDEV_RULE(rule, plan) {
+		int64_t mode = parse_number(j_str(udev_assignment(rule, "MODE"), "value"), 8);
+		const json_t *mark =
+			j_find(j_get(rule, "terms"), "attribute", "TTS_PREFLIGHT_ACCESS");
+
+		if (!first_touch(rule) || mode < 0 || !(mode & 02))
+			continue;
+		if (j_is(mark, "value", "world") || j_is(plan->request, "access", "world"))
+			pass(at(out, rule), "every account may open %s, as was asked",
+			     touched_nodes(rule));
+		else
+			fix_line(
+				warn(at(out, rule),
+				     "this rule lets every account on the host open %s",
+				     touched_nodes(rule)),
+				"root", closed_again(rule),
+				"in its place (locks out each service that is not in that group, or does not keep its groups)");
+	}
+}
+
+const struct rule udev_rules[] = {
+	{ "udev.syntax", RULE_AUDIT, judge_syntax,
+	  "udev can read each rule for an accelerator's node. It drops a whole rule for a trailing comment, a wrong operator or a typographic quote." },
+	{ "udev.match", RULE_AUDIT, judge_match,
+	  "A rule that is written for one device matches one of this host's nodes on the add event, which is the one at boot." },
+	{ "udev.numbered", RULE_AUDIT, judge_numbered,
+	  "Where several devices have such a node, a rule picks one by its address and not by its node's number, which changes between boots." },
+	{ "udev.order", RULE_AUDIT, judge_order,
+	  "The file sorts late enough for its settings to hold: after 50-udev-default.rules for MODE and GROUP, unless they use :=, and after 73-seat-late.rules for an ACL." },
+	{ "udev.world", RULE_AUDIT, judge_world,
+	  "No rule makes a node writable by every account, unless --access world asked for it. A group or an ACL serves a rootless container as well." },
+	{},
+};

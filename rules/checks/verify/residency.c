@@ -1,0 +1,364 @@
+/* Where does the engine's work get done? */
+#include <inttypes.h>
+
+#include "lib/census/describe.h"
+#include "lib/number.h"
+#include "lib/quote.h"
+#include "rules/checks/verify/verify.h"
+
+#define MODEL_BYTES_MIN (64 * MIB) /* merely listing a GPU leaves a few buffers on it */
+#define TOKEN_SHARE 0.01	   /* of the CPU time: device time below it is housekeeping */
+#define TOKEN_CPU_SECONDS 1.0
+#define CPU_BUSY 0.5	/* of one core */
+#define NVML_PERIOD 1.0 /* seconds; it samples, and can miss work that is over sooner */
+
+/* What the engine did with one device. */
+struct use {
+	const json_t *device, *figures;
+	const char *work; /* the proof, in words; NULL when there is none */
+};
+
+static const json_t *watched(const struct plan *plan)
+{
+	return j_get(plan->observations, "residency");
+}
+
+static double cpu_seconds(const struct plan *plan)
+{
+	return j_real(watched(plan), "engine.cpu_us.rise") / 1e6;
+}
+
+static int64_t peak(const struct use *use, const char *figure)
+{
+	return j_int(j_get(use->figures, figure), "peak");
+}
+
+static int64_t rise(const struct use *use, const char *figure)
+{
+	return j_int(j_get(use->figures, figure), "rise");
+}
+
+static const char *busy_time(double seconds)
+{
+	return seconds < 1 ? text("%.3g ms", seconds * 1000) : text("%.1f s", seconds);
+}
+
+static const char *proof_of_work(const struct plan *plan, const struct use *use)
+{
+	double engine = (double)rise(use, "engine_ns") / 1e9, cpu = cpu_seconds(plan);
+
+	if (engine > 0 && (cpu < TOKEN_CPU_SECONDS || engine >= cpu * TOKEN_SHARE))
+		return text("%s of engine time", busy_time(engine));
+	if (rise(use, "engine_cycles") > 0)
+		return text("%" PRId64 " engine cycles", rise(use, "engine_cycles"));
+	if (peak(use, "busy_percent") > 0)
+		return text("up to %" PRId64 "%% busy", peak(use, "busy_percent"));
+	if (rise(use, "completions") > 0)
+		return text("%" PRId64 " commands completed", rise(use, "completions"));
+	/* The rest count for the whole device, so they speak of the engine only if it is alone. */
+	if (peak(use, "open") <= 0 || peak(use, "others") > 0)
+		return NULL;
+	if (rise(use, "busy_us") > 0)
+		return text("%s busy", busy_time((double)rise(use, "busy_us") / 1e6));
+	if (rise(use, "mem_usage_bytes") > 0 && peak(use, "contexts") <= 0)
+		return text("mem_usage rose by %s", format_size(rise(use, "mem_usage_bytes")));
+	return NULL;
+}
+
+static struct use use_of(const struct plan *plan, const json_t *device)
+{
+	struct use use = { device,
+			   json_object_get(j_get(watched(plan), "devices"), device_id(device)) };
+
+	use.work = proof_of_work(plan, &use);
+	return use;
+}
+
+static bool is_wanted(const struct plan *plan, const json_t *device)
+{
+	const struct backend *asked = backend_by_name(j_str(plan->request, "backend"));
+
+	if (verify_device(plan))
+		return device == verify_device(plan);
+	return !asked || backend_suits(asked, device);
+}
+
+static bool files_hidden(const struct plan *plan)
+{
+	return j_int(watched(plan), "engine.unseen.peak") != 0;
+}
+
+static bool is_held(const struct use *use)
+{
+	return peak(use, "open") > 0 || peak(use, "contexts") > 0;
+}
+
+/* Where a driver lists contexts they decide, since opening an NPU alone allocates a heap. */
+static bool is_loaded(const struct use *use)
+{
+	return peak(use, "contexts") >= 0 ? peak(use, "contexts") > 0 :
+					    is_held(use) && peak(use, "memory_bytes") != 0;
+}
+
+/* Why work on this device could have gone unseen; NULL when it would have shown. */
+static const char *blindness(const struct plan *plan, const struct use *use)
+{
+	const char *driver = j_show(use->device, "driver");
+	bool listed = peak(use, "contexts") > 0;
+	bool counted = peak(use, "busy_percent") >= 0 || peak(use, "completions") >= 0;
+
+	if (listed && counted)
+		return NULL;
+	if (files_hidden(plan))
+		return "its open files are hidden from this account";
+	if (!is_held(use))
+		return NULL;
+	if (streq(driver, "amdgpu") && j_get(watched(plan), "engine.kfd"))
+		return "ROCm submits work through /dev/kfd, where the kernel does not count it";
+	if (peak(use, "engine_ns") >= 0 || peak(use, "engine_cycles") >= 0)
+		return NULL;
+	if (!listed && peak(use, "foreign") > 0)
+		return "the driver lists pids of another pid namespace; run this on the host itself";
+	if (peak(use, "contexts") == 0 || rise(use, "busy_us") == 0 ||
+	    peak(use, "mem_usage_bytes") == 0)
+		return NULL;
+	if (rise(use, "busy_us") > 0 || rise(use, "mem_usage_bytes") > 0)
+		return "the device worked, but other processes hold it too";
+	return j_count(watched(plan), "problems") ?
+		       j_join(j_get(watched(plan), "problems"), "; ") :
+		       text("the %s driver does not count a process's work", driver);
+}
+
+/* The process that holds most memory stands for all. */
+static const char *engine_label(const struct plan *plan)
+{
+	const json_t *processes = j_get(watched(plan), "processes");
+	const json_t *largest = json_array_get(processes, 0);
+	size_t n = json_array_size(processes);
+
+	J_FOREACH(process, processes)
+		if (j_int(process, "host_bytes") > j_int(largest, "host_bytes"))
+			largest = process;
+	return n > 1 ? text("%s with %zu more", describe_process(largest), n - 1) :
+		       describe_process(largest);
+}
+
+static void add_evidence(json_t *to, const struct plan *plan, const struct use *use)
+{
+	static const char *const rises[] = { "engine_ns", "engine_cycles", "completions",
+					     "busy_us" };
+	static const char *const peaks[] = { "memory_bytes", "busy_percent", "contexts" };
+
+	FOREACH_ROW(name, rises)
+		j_set_int(to, *name, rise(use, *name));
+	FOREACH_ROW(name, peaks)
+		j_set_int(to, *name, peak(use, *name));
+	j_set_int(to, "mem_usage_rise_bytes", rise(use, "mem_usage_bytes"));
+	j_set_real(to, "cpu_seconds", cpu_seconds(plan));
+	j_set(to, "window_seconds", j_get(watched(plan), "seconds"));
+	j_set_bool(to, "spoke", verify_spoke(plan));
+	j_set(to, "processes", j_get(watched(plan), "processes"));
+}
+
+static json_t *conclude(const struct plan *plan, struct findings *out, const struct use *use,
+			const char *status, const char *state, const char *what)
+{
+	json_auto_t *figures = json_array();
+
+	j_add_str(figures, use->work);
+	if (!use->work && rise(use, "engine_ns") > 0)
+		j_add_str(figures, text("only %s of engine time",
+					busy_time((double)rise(use, "engine_ns") / 1e9)));
+	if (peak(use, "memory_bytes") >= 0)
+		j_add_str(figures,
+			  text("%s of device memory", format_size(peak(use, "memory_bytes"))));
+	j_add_str(figures, cpu_seconds(plan) < 0 ? "unknown CPU time" :
+						   text("%.1f s of CPU time", cpu_seconds(plan)));
+	out->device = use->device;
+
+	json_t *finding = found(out, status, "%s %s; over %.1f s%s: %s", engine_label(plan), what,
+				j_real(watched(plan), "seconds"),
+				verify_spoke(plan) ? " of synthesis" : "", j_join(figures, ", "));
+	j_set_str(evidence(finding), "state", state);
+	add_evidence(evidence(finding), plan, use);
+	return finding;
+}
+
+static const char *wanted_label(const struct plan *plan)
+{
+	const struct backend *asked = backend_by_name(j_str(plan->request, "backend"));
+
+	if (verify_device(plan))
+		return device_label(verify_device(plan));
+	if (!asked)
+		return "any GPU or NPU";
+	return asked->kind ? text("a device for %s", asked->title) : "the CPU";
+}
+
+static void found_elsewhere(const struct plan *plan, struct findings *out, const struct use *use,
+			    const char *status)
+{
+	json_t *finding = conclude(
+		plan, out, use, status, "elsewhere",
+		text("%s on %s%s %s", use->work ? "works" : "is loaded", device_label(use->device),
+		     streq(status, "fail") ? ", not on" : " as well as on", wanted_label(plan)));
+
+	fix_command(fix(finding, "restart",
+			"pass the container only the device that is meant; audit names the line"),
+		    "tts-preflight audit%s%s", verify_device(plan) ? " --device " : "",
+		    verify_device(plan) ? shell_quote(device_id(verify_device(plan))) : "");
+}
+
+static void found_blind(const struct plan *plan, struct findings *out, const struct use *use)
+{
+	json_t *finding =
+		conclude(plan, out, use, "unknown", "unseen",
+			 text("cannot be seen to work on %s, or not to: %s",
+			      is_held(use) ? device_label(use->device) : wanted_label(plan),
+			      blindness(plan, use)));
+
+	if (!files_hidden(plan)) {
+		fix_read_log(fix(finding, "", "see which device the engine's log names"), plan);
+		return;
+	}
+	/* A container's other users are the account's subordinate ids. */
+	if (plan->user && j_get(plan->request, "service") &&
+	    !j_find_int(j_get(watched(plan), "processes"), "uid", j_int(plan->service, "uid")))
+		fix_command(fix(finding, "", "as %s, run this in its user namespace", plan->user),
+			    "podman unshare tts-preflight verify --user %s --unit %s",
+			    shell_quote(plan->user), shell_quote(plan->unit));
+	fix(finding, "root", "run this as root%s",
+	    plan->user ? text(", with --user %s", plan->user) : "");
+}
+
+static void found_on_cpu(const struct plan *plan, struct findings *out, const struct use *use)
+{
+	const char *why =
+		!is_held(use) ?
+			text("it does not have %s open", wanted_label(plan)) :
+		is_loaded(use) ?
+			text("it holds %s but gave it no work", device_label(use->device)) :
+			text("it opened %s but put nothing on it", device_label(use->device));
+	json_t *finding = conclude(plan, out, use, "fail", "cpu", text("runs on the CPU: %s", why));
+
+	fix_read_log(
+		fix(finding, "",
+		    "see in the engine's log why it passed the device over: a build without the backend, no driver in the image, or a graph that the runtime declined"),
+		plan);
+	if (!verify_spoke(plan))
+		fix(finding, "",
+		    "if it loads its model only when asked, give --url so that it speaks");
+}
+
+static void found_no_work(const struct plan *plan, struct findings *out, const struct use *use)
+{
+	double seconds = j_real(watched(plan), "seconds");
+	bool missable = peak(use, "busy_percent") == 0 && seconds < NVML_PERIOD;
+	bool worked = verify_spoke(plan) || cpu_seconds(plan) > seconds * CPU_BUSY;
+
+	if (!is_loaded(use) || (worked && !missable))
+		found_on_cpu(plan, out, use);
+	else
+		fix(conclude(plan, out, use, "unknown", "idle",
+			     text("is loaded but idle on %s", device_label(use->device))),
+		    "", "%s",
+		    verify_spoke(plan) ?
+			    "NVML can miss work this short; give more --runs" :
+			    "let it speak while it is watched: give --url, or send it work during a longer --window");
+}
+
+static void found_cpu_as_asked(const struct plan *plan, struct findings *out)
+{
+	if (cpu_seconds(plan) > 0)
+		conclude(plan, out, &(struct use){ 0 }, "pass", "working",
+			 "works on the CPU, as asked");
+	else
+		fix(conclude(plan, out, &(struct use){ 0 }, "unknown", "idle", "was idle"), "",
+		    "let it speak while it is watched; if it did, name the process that does the work");
+}
+
+/* The higher, the more a device has to say about the engine. */
+static int64_t rank(const struct plan *plan, const struct use *use)
+{
+	int64_t level = use->work	     ? 4 :
+			blindness(plan, use) ? 3 :
+			is_loaded(use)	     ? 2 :
+					       is_held(use);
+
+	return level * NUMBER_MAX + max64(peak(use, "memory_bytes"), 0);
+}
+
+static struct use foremost(const struct plan *plan, bool wanted)
+{
+	struct use best = { 0 };
+
+	J_FOREACH(device, census_devices(plan->census)) {
+		struct use use = use_of(plan, device);
+
+		if (is_wanted(plan, device) == wanted &&
+		    (!best.device || rank(plan, &use) > rank(plan, &best)))
+			best = use;
+	}
+	if (!best.work && !is_held(&best) && best.device != verify_device(plan))
+		best.device = NULL;
+	return best;
+}
+
+static void judge_uses(const struct plan *plan, struct findings *out)
+{
+	struct use here = foremost(plan, true), other = foremost(plan, false);
+	bool moved = peak(&other, "memory_bytes") >= MODEL_BYTES_MIN && !files_hidden(plan) &&
+		     peak(&here, "memory_bytes") < MODEL_BYTES_MIN && peak(&here, "contexts") <= 0;
+
+	if (here.work) {
+		conclude(plan, out, &here, "pass", "working",
+			 text("works on %s", device_label(here.device)));
+		if (other.work)
+			found_elsewhere(plan, out, &other, "warn");
+	} else if (other.work || (moved && !(is_held(&here) && blindness(plan, &here)))) {
+		found_elsewhere(plan, out, &other, "fail");
+	} else if (j_is(plan->request, "backend", "cpu")) {
+		found_cpu_as_asked(plan, out);
+	} else if (blindness(plan, &here)) {
+		found_blind(plan, out, &here);
+	} else {
+		found_no_work(plan, out, &here);
+	}
+}
+
+static void found_stopped(const struct plan *plan, struct findings *out, const char *message)
+{
+	json_t *finding = fail(out, "%s", message);
+
+	j_set_str(evidence(finding), "state", "stopped");
+	fix_read_log(fix(finding, "restart", "start it; if it stops again, its log says why"),
+		     plan);
+}
+
+void judge_residency(const struct plan *plan, struct findings *out)
+{
+	const json_t *seen = watched(plan);
+	const char *selector = j_str(plan->request, "device");
+
+	out->device = verify_device(plan);
+	if (!seen)
+		return;
+	if (j_get(seen, "skipped"))
+		skip(out, "%s", j_str(seen, "skipped"));
+	else if (selector && !plan->named)
+		fix(fail(out, "no device matches \"%s\"; this host has %s", selector,
+			 device_labels(census_devices(plan->census))),
+		    "",
+		    "name a device that exists; if the card has moved, generate its unit again");
+	else if (j_get(seen, "stopped"))
+		found_stopped(plan, out, j_str(seen, "stopped"));
+	else if (!j_get(seen, "alive"))
+		j_set_str(evidence(unknown(out, "the engine's processes cannot be seen: %s",
+					   either(j_str(seen, "unseen"),
+						  j_join(j_get(seen, "problems"), "; ")))),
+			  "state", "unseen");
+	else if (!j_true(seen, "alive"))
+		found_stopped(plan, out, "the engine ended while it was verified");
+	else
+		judge_uses(plan, out);
+}

@@ -1,0 +1,125 @@
+/* After the start: the table of the verify family, and what its rules share. */
+#include "rules/checks/verify/verify.h"
+
+#include "lib/quote.h"
+#include "rules/checks/host/load.h"
+#include "rules/judge.h"
+
+#define OTHERS_PERCENT_MAX 25 /* of the engine's device; a desktop takes less */
+
+const json_t *verify_device(const struct plan *plan)
+{
+	return plan->named ? plan->named->device : NULL;
+}
+
+bool verify_spoke(const struct plan *plan)
+{
+	J_FOREACH(clip, j_get(plan->observations, "speech.clips"))
+		if (j_real(clip, "seconds") > 0)
+			return true;
+	return false;
+}
+
+static const char *device_shared(const struct plan *plan)
+{
+	const json_t *watched = j_get(plan->observations, "residency");
+	const char *id;
+	json_t *figures;
+
+	json_object_foreach(j_get(watched, "devices"), id, figures) {
+		double percent = j_get(figures, "others_ns") ?
+					 j_real(figures, "others_ns.rise") / 1e7 /
+						 j_real(watched, "seconds") :
+					 j_real(figures, "others_percent.peak");
+		bool used = j_int(figures, "memory_bytes.peak") > 0 &&
+			    (!verify_device(plan) || streq(id, device_id(verify_device(plan))));
+
+		if (used && percent > OTHERS_PERCENT_MAX)
+			return text("other processes kept %s %.0f%% busy", id,
+				    percent < 100 ? percent : 100);
+	}
+	return NULL;
+}
+
+const char *timing_doubt(const struct plan *plan)
+{
+	const json_t *before = j_get(plan->census, "host"),
+		     *after = j_get(plan->observations, "after");
+
+	if (!j_true(plan->observations, "local"))
+		return NULL;
+	/* The load afterwards is the engine's own, but heat counts whenever it came. */
+	return either(either(load_from_others(before), device_shared(plan)),
+		      either(load_from_heat(before, verify_device(plan)),
+			     load_from_heat(j_get(after, "host"), j_get(after, "device"))));
+}
+
+void fix_read_log(json_t *fix, const struct plan *plan)
+{
+	const char *service = j_str(plan->request, "service");
+
+	if (service)
+		fix_command(fix, "journalctl -b %s",
+			    shell_quote(text("%s=%s",
+					     plan->user ? "_SYSTEMD_USER_UNIT" : "_SYSTEMD_UNIT",
+					     service)));
+}
+
+static int ascending(const json_t *a, const json_t *b)
+{
+	return (j_real(a, "") > j_real(b, "")) - (j_real(a, "") < j_real(b, ""));
+}
+
+struct spread spread_of(const json_t *items, const char *key)
+{
+	json_auto_t *values = json_array();
+
+	J_FOREACH(item, items)
+		if (j_real(item, key) >= 0)
+			json_array_append(values, j_get(item, key));
+	j_sort(values, ascending);
+
+	size_t n = json_array_size(values);
+	return (struct spread){
+		.median = (j_real(json_array_get(values, n / 2), "") +
+			   j_real(json_array_get(values, (n - 1) / 2), "")) /
+			  2,
+		.min = j_real(json_array_get(values, 0), ""),
+		.max = j_real(json_array_get(values, n - 1), ""),
+		.n = n,
+	};
+}
+
+void spread_store(json_t *object, const char *key, struct spread spread)
+{
+	json_t *stored = j_object(object, key);
+
+	j_set_real(stored, "median", spread.median);
+	j_set_real(stored, "min", spread.min);
+	j_set_real(stored, "max", spread.max);
+	j_set_int(stored, "count", (int64_t)spread.n);
+}
+
+const char *spread_text(struct spread spread, const char *unit)
+{
+	int digits = spread.median >= 10 ? 1 : spread.median >= 0.1 ? 2 : 3;
+	const char *median = text("%.*f%s", digits, spread.median, unit);
+
+	if (spread.n < 2)
+		return median;
+	return text("%s (%.*f to %.*f)", median, digits, spread.min, digits, spread.max);
+}
+
+const struct rule verify_rules[] = {
+	{ "verify.residency", RULE_VERIFY, judge_residency,
+	  "The engine's processes do work on the chosen device, by the driver's own counters. An open node or allocated memory is no proof, since an engine that fell back to the CPU has those too." },
+	{ "verify.speech", RULE_VERIFY, judge_speech,
+	  "Every synthesis gives audio that is not empty, near silent or non-finite, that stops before the frame cap and that is about as long as its text needs. Where the profile expects it, one seed gives the same audio twice." },
+	{ "verify.reference", RULE_VERIFY, judge_reference,
+	  "With --reference: the engine fails no more often than the same model on another backend. A difference counts when Fisher's exact test puts it below 5%." },
+	{ "verify.realtime", RULE_VERIFY, judge_realtime,
+	  "The median synthesis takes no longer than its audio lasts, or than --max-rtf allows. Under other load or heat the timings are inconclusive." },
+	{ "verify.contention", RULE_VERIFY, judge_contention,
+	  "With --neighbor: a synthesis in flight slows neither the neighbor's first token nor its decoding by more than --max-slowdown. The requests must have overlapped, with no prompt served from a cache." },
+	{},
+};

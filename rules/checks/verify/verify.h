@@ -1,0 +1,38 @@
+/*
+ * The verify family. It reads these observations, and is silent about one that is absent:
+ *   residency            as probes/live/residency.h has it, or {skipped}, {unseen} or {stopped}
+ *   speech, reference    as probes/live/speech.h has them, or {skipped} or {library}
+ *   neighbor             as probes/live/neighbor.h has it, with url and model, or {url, error}
+ *   local                whether the engine runs on this host
+ *   after                {host, device}: load and heat once the timings were taken
+ */
+#pragma once
+
+#include "rules/finding.h"
+
+void judge_residency(const struct plan *plan, struct findings *out);
+void judge_speech(const struct plan *plan, struct findings *out);
+void judge_reference(const struct plan *plan, struct findings *out);
+void judge_realtime(const struct plan *plan, struct findings *out);
+void judge_contention(const struct plan *plan, struct findings *out);
+
+/* The device that was asked for, whether or not the profile has a backend for it; else NULL. */
+const json_t *verify_device(const struct plan *plan);
+
+/* Whether the engine gave any audio, sound or not. */
+bool verify_spoke(const struct plan *plan);
+
+/* Why the timings say little about the engine; NULL when nothing is amiss. */
+const char *timing_doubt(const struct plan *plan);
+
+/* Adds the command that shows the engine's log, where it runs as a unit. */
+void fix_read_log(json_t *fix, const struct plan *plan);
+
+/* Of the items that have a figure. All but `n` are negative when none has. */
+struct spread {
+	double median, min, max;
+	size_t n;
+};
+struct spread spread_of(const json_t *items, const char *key);
+void spread_store(json_t *object, const char *key, struct spread spread);
+const char *spread_text(struct spread spread, const char *unit); /* "0.41 s (0.38 to 0.52)" */

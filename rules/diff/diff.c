@@ -1,0 +1,233 @@
+#include "rules/diff/diff.h"
+
+#include "lib/census/census.h"
+#include "lib/number.h"
+#include "rules/diff/fields.h"
+
+/* The kernel keeps a few pages more or less on each boot, and sizes GTT from the rest. */
+#define SIZE_JITTER 200 /* one part in */
+
+static const struct effect device_gone = { "regenerate",
+					   "a unit that was generated for it does not start" };
+static const struct effect device_added = {
+	"none",
+	"generated units keep their device; one that passes all of /dev/dri may take this one"
+};
+static const struct effect node_gone = { "check", "a backend that needs it cannot start" };
+static const struct effect node_added = { "none", "no unit passes it yet" };
+static const struct effect probe_mended = { "none", "it works again" };
+
+/* The same thing in both censuses: the host, a device or a node. */
+struct pair {
+	const json_t *old, *new;
+};
+
+struct comparison {
+	json_t *result;
+	struct pair census, device;
+};
+
+static json_t *add_entry(const struct comparison *c, const char *list, const char *what)
+{
+	json_t *entry = j_add_object(j_array(c->result, list));
+
+	j_set_str(entry, "what", what);
+	j_set_str(entry, "device", device_id(c->device.new ? c->device.new : c->device.old));
+	return entry;
+}
+
+static void add_change(const struct comparison *c, const char *what, const char *old,
+		       const char *new, struct effect effect)
+{
+	json_t *change = add_entry(c, "changes", what);
+
+	j_set_str(change, "old", old);
+	j_set_str(change, "new", new);
+	j_set_str(change, "action", effect.action);
+	j_set_str(change, "meaning", effect.meaning);
+}
+
+/* Whether a value that this census lacks is known not to exist. */
+static bool looked(const json_t *census, const char *name)
+{
+	const json_t *probe = census_probe(census, name);
+
+	if (streq(name, "vulkan"))
+		J_FOREACH(driver, j_get(census, "vulkan.drivers"))
+			if (contains(j_str(driver, "reason"), "asleep"))
+				return false;
+	/* A probe that was left out has made no member of its own. */
+	return j_is(probe, "status", "ok") ||
+	       (j_is(probe, "status", "skipped") && j_get(census, name));
+}
+
+static const char *shown(const struct diff_field *field, const json_t *value)
+{
+	if (!value)
+		return NULL;
+	if (field->show)
+		return field->show(value);
+	return endswith(field->path, "_bytes") ? format_size(j_int(value, "")) : j_show(value, "");
+}
+
+static bool same_size(const struct diff_field *field, struct pair pair)
+{
+	int64_t a = j_int(pair.old, field->path), b = j_int(pair.new, field->path);
+
+	return endswith(field->path, "_bytes") && a >= 0 && b >= 0 &&
+	       max64(a, b) - min64(a, b) <= max64(a, b) / SIZE_JITTER;
+}
+
+static void compare_fields(const struct comparison *c, const struct diff_field *fields,
+			   struct pair pair, const char *prefix)
+{
+	for (const struct diff_field *field = fields; field->what; field++) {
+		const char *old = shown(field, j_get(pair.old, field->path));
+		const char *new = shown(field, j_get(pair.new, field->path));
+		const char *what = text("%s%s", prefix, field->what);
+
+		if ((!old && !new) || streq(old, new) || same_size(field, pair))
+			continue;
+		if ((old || looked(c->census.old, field->probe)) &&
+		    (new || looked(c->census.new, field->probe)))
+			add_change(c, what, old, new, field->effect);
+		else
+			add_entry(c, "uncompared", what);
+	}
+}
+
+/* Only FastRPC has two nodes of a type, and their names are fixed. */
+static const json_t *same_node(const json_t *device, const json_t *node)
+{
+	if (j_is(node, "type", "fastrpc"))
+		return device_node_at(device, j_str(node, "path"));
+	return device_node(device, j_str(node, "type"));
+}
+
+static void compare_nodes(const struct comparison *c)
+{
+	J_FOREACH(old, j_get(c->device.old, "nodes")) {
+		const json_t *new = same_node(c->device.new, old);
+		const char *type = text("%s ", j_show(old, "type"));
+
+		if (new)
+			compare_fields(c, node_fields, (struct pair){ old, new }, type);
+		else
+			add_change(c, text("%snode", type), j_str(old, "path"), NULL, node_gone);
+	}
+	J_FOREACH(new, j_get(c->device.new, "nodes"))
+		if (!same_node(c->device.old, new))
+			add_change(c, text("%s node", j_show(new, "type")), NULL,
+				   j_str(new, "path"), node_added);
+}
+
+static void compare_device(const struct comparison *c)
+{
+	const char *driver = j_str(c->device.old, "driver");
+
+	if (driver && !j_get(c->device.new, "driver")) {
+		add_change(
+			c, "driver", driver, NULL,
+			(struct effect){ "check",
+					 "no engine can use the device until its driver loads" });
+		return;
+	}
+	compare_fields(c, device_fields, c->device, "");
+	if (!j_is(c->device.new, "driver", driver))
+		return;
+	compare_fields(c, driver_fields, c->device, "");
+	compare_nodes(c);
+}
+
+static bool agree(struct pair pair, const char *key)
+{
+	return json_equal(j_get(pair.old, key), j_get(pair.new, key));
+}
+
+static bool same_card(struct pair pair)
+{
+	return agree(pair, "uuid");
+}
+
+static bool same_place(struct pair pair)
+{
+	return agree(pair, "id") && (agree(pair, "pci_id") || !j_get(pair.old, "pci_id"));
+}
+
+static bool same_model(struct pair pair)
+{
+	return agree(pair, "pci_id") && agree(pair, "revision");
+}
+
+/* Compares the devices that `same` pairs, and takes them off both lists. */
+static void pair_off(struct comparison c, json_t *gone, json_t *added, bool (*same)(struct pair))
+{
+	for (size_t i = 0; i < json_array_size(gone);) {
+		size_t k = 0;
+
+		c.device.old = json_array_get(gone, i);
+		while ((c.device.new = json_array_get(added, k)) && !same(c.device))
+			k++;
+		if (!c.device.new) {
+			i++;
+			continue;
+		}
+		compare_device(&c);
+		json_array_remove(gone, i);
+		json_array_remove(added, k);
+	}
+}
+
+static void compare_devices(struct comparison c)
+{
+	json_auto_t *gone = json_copy(census_devices(c.census.old));
+	json_auto_t *added = json_copy(census_devices(c.census.new));
+
+	/* The surest sign first. */
+	pair_off(c, gone, added, same_card);
+	pair_off(c, gone, added, same_place);
+	pair_off(c, gone, added, same_model);
+	J_FOREACH(device, gone) {
+		c.device = (struct pair){ device, NULL };
+		add_change(&c, "device", device_label(device), NULL, device_gone);
+	}
+	J_FOREACH(device, added) {
+		c.device = (struct pair){ NULL, device };
+		add_change(&c, "device", NULL, device_label(device), device_added);
+	}
+}
+
+static void compare_probes(const struct comparison *c)
+{
+	J_FOREACH(probe, j_get(c->census.new, "probes")) {
+		const char *old =
+			j_str(census_probe(c->census.old, j_str(probe, "name")), "status");
+		const char *new = j_str(probe, "status"),
+			   *what = text("%s probe", j_show(probe, "name"));
+
+		if (streq(old, "ok") && in_words("failed timeout", new))
+			add_change(c, what, old, new,
+				   (struct effect){ "check", j_show(probe, "reason") });
+		else if (streq(new, "ok") && in_words("failed timeout", old))
+			add_change(c, what, old, new, probe_mended);
+	}
+}
+
+json_t *census_diff(const json_t *old, const json_t *new)
+{
+	const struct comparison c = {
+		.result = json_pack("{si s[] s[]}", "schema_version", SCHEMA_VERSION, "changes",
+				    "uncompared"),
+		.census = { old, new },
+	};
+	const struct pair service = { j_get(old, "service"), j_get(new, "service") };
+
+	compare_fields(&c, host_fields, c.census, "");
+	if (streq(j_show(service.old, "user"), j_show(service.new, "user")))
+		compare_fields(&c, service_fields, service, "");
+	else
+		add_entry(&c, "uncompared", "the service's account");
+	compare_devices(c);
+	compare_probes(&c);
+	return c.result;
+}

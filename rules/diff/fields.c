@@ -1,0 +1,180 @@
+#include "rules/diff/fields.h"
+
+static int compare_strings(const json_t *a, const json_t *b)
+{
+	return strcmp(json_string_value(a), json_string_value(b));
+}
+
+/* An array, or an object with its keys, in no order of its own; NULL for an empty one. */
+static const char *show_set(const json_t *all, const char *(*show)(const char *, const json_t *))
+{
+	json_auto_t *words = json_array();
+	const char *key;
+	json_t *member;
+
+	J_FOREACH(item, all)
+		j_add_once(words, show(NULL, item));
+	json_object_foreach((json_t *)all, key, member)
+		j_add_once(words, show(key, member));
+	j_sort(words, compare_strings);
+	return json_array_size(words) ? j_join(words, ", ") : NULL;
+}
+
+static const char *word_of(const char *key, const json_t *value)
+{
+	return either(key, j_show(value, ""));
+}
+
+static const char *setting_of(const char *key, const json_t *value)
+{
+	value = json_is_object(value) ? j_get(value, "value") : value;
+	return key && value ? text("%s=%s", key, j_show(value, "")) : key;
+}
+
+static const char *vulkan_driver_of(const char *key, const json_t *entry)
+{
+	return text("%s (%s)", j_show(entry, "driver_version"), j_show(entry, "driver"));
+}
+
+static const char *spec_of(const char *key, const json_t *spec)
+{
+	if (j_get(spec, "error"))
+		return text("%s (unreadable)", j_show(spec, "path"));
+	return text("%s (%s%s)", j_show(spec, "path"), j_show(spec, "version"),
+		    j_count(spec, "missing") ? ", stale" : "");
+}
+
+static const char *firmware_of(const char *key, const json_t *file)
+{
+	return either(j_str(file, "version"), path_name(j_str(file, "path")));
+}
+
+static const char *show_words(const json_t *value)
+{
+	return show_set(value, word_of);
+}
+
+static const char *show_settings(const json_t *value)
+{
+	return show_set(value, setting_of);
+}
+
+static const char *show_vulkan(const json_t *value)
+{
+	return show_set(value, vulkan_driver_of);
+}
+
+static const char *show_specs(const json_t *value)
+{
+	return show_set(value, spec_of);
+}
+
+static const char *show_firmware(const json_t *value)
+{
+	return show_set(value, firmware_of);
+}
+
+/* The entry of whoever is logged in at the seat comes and goes. */
+static const char *show_permissions(const json_t *node)
+{
+	const char *s =
+		text("%s:%s %s", either(j_str(node, "owner"), j_show(node, "uid")),
+		     either(j_str(node, "group"), j_show(node, "gid")), j_show(node, "mode"));
+
+	J_FOREACH(entry, j_get(node, "acl"))
+		if (j_is(entry, "type", "user") ? !j_true(node, "uaccess") :
+						  j_int(entry, "id") != j_int(node, "gid"))
+			s = text("%s %s:%s:%s", s, j_show(entry, "type"), j_show(entry, "id"),
+				 j_show(entry, "permissions"));
+	return j_get(node, "mode") ? s : NULL;
+}
+
+/* clang-format off */
+#define FIT      { "check", "the headroom moves with it" }
+#define ACCESS   { "check", "it decides whether the service can open its nodes" }
+#define ROOTLESS { "check", "rootless units depend on it" }
+#define MEMLOCK  { "check", "an NPU's buffers count against it" }
+#define NPU      { "verify", "the NPU's firmware, driver and runtime must suit each other" }
+#define NVIDIA   { "check", "the module, the libraries and the CDI spec must be of one version" }
+
+const struct diff_field host_fields[] = {
+	{ "kernel", "host.kernel", NULL, { "verify", "it brings its own GPU and NPU drivers" } },
+	{ "kernel options", "host.kernel_options", "modules",
+	  { "check", "they set memory limits, and can switch a device off" }, show_settings },
+	{ "blacklisted modules", "host.blacklist", "modules",
+	  { "check", "a blacklisted driver does not load at boot" }, show_words },
+	{ "RAM", "host.memory.total_bytes", NULL, FIT },
+	{ "TTM limit", "host.ttm.limit_bytes", NULL, FIT },
+	{ "SELinux", "host.selinux.mode", NULL, ACCESS },
+	{ "SELinux booleans", "host.selinux.booleans", "host", ACCESS, show_settings },
+	{ "path of tts-preflight", "host.tool_path", NULL,
+	  { "regenerate", "a unit's gate runs it by its path" } },
+	{ "Vulkan loader", "vulkan.loader_version", NULL, { "none", "an image brings its own" } },
+	{ "NVIDIA module", "nvidia.module_version", NULL, NVIDIA },
+	{ "NVIDIA libraries", "nvidia.library_version", NULL, NVIDIA },
+	{ "CUDA", "nvidia.cuda_version", NULL, { "check", "an image must not need a newer one" } },
+	{ "CDI specs", "cdi", "cdi", { "check", "Podman passes NVIDIA GPUs by them" }, show_specs },
+	{ "XRT installed", "xrt.installed", NULL, NPU },
+	{ "XRT", "xrt.version", NULL, NPU },
+	{ "XRT's NPU plugin", "xrt.plugin", NULL, NPU },
+	{ "Podman installed", "podman.installed", NULL, { "check", "every unit needs it" } },
+	{ "Podman", "podman.version", NULL,
+	  { "check", "Quadlet drops a unit that has a key it does not know" } },
+	{ "Podman's runtime", "podman.runtime", NULL,
+	  { "check", "only crun keeps the account's groups" } },
+	{},
+};
+
+const struct diff_field service_fields[] = {
+	{ "the account's groups", "groups", NULL, ACCESS, show_words },
+	{ "the user manager's groups", "manager.groups", NULL, ACCESS, show_words },
+	{ "memlock limit", "manager.memlock_bytes", NULL, MEMLOCK },
+	{ "unlimited memlock", "manager.memlock_unlimited", NULL, MEMLOCK },
+	{ "lingering", "linger", NULL, ROOTLESS },
+	{ "subordinate uids", "subuid.count", NULL, ROOTLESS },
+	{ "subordinate gids", "subgid.count", NULL, ROOTLESS },
+	{ "the service's memory limit", "memory_limit.max_bytes", "service", FIT },
+	{},
+};
+
+const struct diff_field device_fields[] = {
+	{ "address", "id", NULL,
+	  { "regenerate", "the udev rule and the gate name the old address" } },
+	{ "UUID", "uuid", NULL,
+	  { "regenerate", "this is another card; the CDI spec and the unit name the old one" } },
+	{ "driver", "driver", "bus", { "regenerate", "the udev rule matches the old driver" } },
+	{},
+};
+
+const struct diff_field driver_fields[] = {
+	{ "DRM driver version", "drm.version", NULL,
+	  { "verify", "the image's Mesa now talks to another driver" } },
+	{ "Vulkan driver", "vulkan", "vulkan",
+	  { "verify", "a bare binary uses it; an image brings its own Mesa" }, show_vulkan },
+	{ "VRAM", "memory.vram_total_bytes", NULL, FIT },
+	{ "VRAM that the CPU sees", "memory.vis_vram_total_bytes", NULL,
+	  { "verify", "without Resizable BAR a discrete card is much slower" } },
+	{ "GTT", "memory.gtt_total_bytes", NULL, FIT },
+	{ "performance level", "performance_level", NULL, { "verify", "it sets the clocks" } },
+	{ "runtime power management", "power_control", NULL,
+	  { "check", "a discrete card that suspends moves its VRAM into RAM" } },
+	{ "firmware", "npu.firmware", NULL, NPU },
+	{ "firmware files", "npu.firmware_files", "xdna", NPU, show_firmware },
+	{ "NPU driver version", "npu.module_version", NULL, NPU },
+	{ "NPU driver API", "npu.api_level", NULL, NPU },
+	{ "in-tree NPU driver", "npu.in_tree", NULL, NPU },
+	{ "NPU contexts at most", "npu.contexts_limit", NULL,
+	  { "check", "each engine takes at least one" } },
+	{ "NPU state", "npu.state", NULL, { "check", "only a running core takes work" } },
+	{},
+};
+
+const struct diff_field node_fields[] = {
+	{ "node", "path", NULL,
+	  { "none", "generated units follow the device; a unit that names the old node does not" } },
+	{ "node exists", "present", NULL,
+	  { "check", "a unit that passes a missing node does not start" } },
+	{ "node's permissions", "", NULL, ACCESS, show_permissions },
+	{},
+};
+/* clang-format on */

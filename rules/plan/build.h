@@ -1,0 +1,18 @@
+/* How to build the engine's image: its CMake options and its base's packages. */
+#pragma once
+
+#include "rules/plan/plan.h"
+
+#define DEFAULT_BASE "ubuntu:24.04"
+
+/* The entry of packages.json for a base image, or NULL. */
+const json_t *build_family(const char *base);
+
+/*
+ * A new {base, install, cmake_args[], build_packages[], run_packages[], notes[]}. The lists are
+ * empty for an engine with nothing to build. Dies on a --base of no known family.
+ */
+json_t *build_make(const struct plan *plan);
+
+/* A CMake option that cannot be given, since the device's architecture is unknown; else NULL. */
+const char *build_option_left_out(const struct plan *plan);

@@ -1,0 +1,131 @@
+#include "rules/plan/need.h"
+
+#include "lib/number.h"
+#include "rules/plan/profile.h"
+
+#define DEFAULT_COMPUTE "1GiB"
+
+static const json_t *metadata(const json_t *model, const char *key)
+{
+	return json_object_get(j_get(model, "metadata"), key);
+}
+
+const char *model_architecture(const json_t *model)
+{
+	return json_string_value(metadata(model, "general.architecture"));
+}
+
+static bool named_for(const json_t *model, const json_t *role)
+{
+	return in_globs(j_str(role, "file_names"), j_str(model, "name"));
+}
+
+static bool sound_and_suited(const json_t *model, const json_t *role)
+{
+	if (j_get(model, "error") ||
+	    (j_get(role, "format") && !j_is(model, "format", j_str(role, "format"))))
+		return false;
+	if (j_get(role, "architectures"))
+		return j_has(j_get(role, "architectures"), model_architecture(model));
+	return !j_get(role, "file_names") || named_for(model, role);
+}
+
+static bool unread_but_named(const json_t *model, const json_t *role)
+{
+	return j_get(model, "error") && named_for(model, role);
+}
+
+static bool unread(const json_t *model, const json_t *role)
+{
+	return j_get(model, "error");
+}
+
+void models_cast(json_t *models, const json_t *profile)
+{
+	/*
+	 * A file that cannot be read, as on another host, has only its name and its turn to
+	 * go by.
+	 */
+	static bool (*const rounds[])(
+		const json_t *, const json_t *) = { sound_and_suited, unread_but_named, unread };
+
+	FOREACH_ROW(qualifies, rounds)
+		J_FOREACH(model, models)
+			J_FOREACH(role, j_get(profile, "models")) {
+				bool taken = !j_true(role, "repeats") &&
+					     j_find(models, "role", j_str(role, "role"));
+
+				if (!taken && !j_get(model, "role") && (*qualifies)(model, role))
+					j_set(model, "role", j_get(role, "role"));
+			}
+}
+
+bool role_required(const json_t *role, const json_t *profile, const char *backend)
+{
+	return !j_true(role, "optional") ||
+	       j_has(j_get(profile_backend(profile, backend), "roles"), j_str(role, "role"));
+}
+
+const json_t *models_missing_role(const json_t *models, const json_t *profile, const char *backend)
+{
+	J_FOREACH(role, j_get(profile, "models"))
+		if (role_required(role, profile, backend) &&
+		    !j_find(models, "role", j_str(role, "role")))
+			return role;
+	return NULL;
+}
+
+static double dimension(const json_t *model, const char *prefix, const char *key, double fallback)
+{
+	int64_t n = j_int(metadata(model, text("%s%s", prefix, key)), "");
+
+	return n < 0 ? fallback : (double)n;
+}
+
+/* Worked out from the header where it has the figures; otherwise the profile's size. */
+static int64_t kv_cache_bytes(const json_t *model, const json_t *cache)
+{
+	const char *prefix = either(j_str(cache, "key_prefix"),
+				    text("%s.", either(model_architecture(model), "")));
+	double heads = dimension(model, prefix, "attention.head_count", 0);
+	double width = heads > 0 ? dimension(model, prefix, "embedding_length", 0) / heads : 0;
+	double key = dimension(model, prefix, "attention.key_length", width);
+	double bytes = dimension(model, prefix, "block_count", 0) *
+		       dimension(model, prefix, "attention.head_count_kv", heads) *
+		       (key + dimension(model, prefix, "attention.value_length", key)) *
+		       (double)max64(j_int(cache, "positions"), 0) *
+		       (double)max64(j_int(cache, "element_bytes"), 0);
+
+	if (bytes <= 0)
+		return parse_size(j_str(cache, "size"));
+	return bytes < (double)NUMBER_MAX ? (int64_t)bytes : NUMBER_MAX;
+}
+
+struct need need_of(const json_t *profile, const char *backend, const json_t *models, int64_t given)
+{
+	struct need unsized = { given, "given", UNKNOWN, UNKNOWN, UNKNOWN };
+	struct need need = { .source = "models" };
+
+	if (given >= 0)
+		return unsized;
+	unsized.bytes = parse_size(j_str(profile, "need"));
+	unsized.source = "typical";
+	if (json_array_size(models) == 0 || models_missing_role(models, profile, backend))
+		return unsized;
+	J_FOREACH(model, models) {
+		const json_t *role = j_find(j_get(profile, "models"), "role", j_str(model, "role"));
+
+		if (!role || j_get(model, "error"))
+			return unsized;
+		need.weight_bytes =
+			add_known(need.weight_bytes,
+				  j_int(model, "weight_bytes") * max64(j_int(role, "copies"), 1));
+		need.kv_cache_bytes = add_known(need.kv_cache_bytes,
+						kv_cache_bytes(model, j_get(role, "kv_cache")));
+	}
+	need.compute_bytes =
+		parse_size(either(profile_setting(profile, backend, "compute"), DEFAULT_COMPUTE));
+	need.bytes =
+		add_known(add_known(need.weight_bytes, need.kv_cache_bytes), need.compute_bytes);
+	return need;
+}

@@ -1,0 +1,280 @@
+#include "rules/plan/plan.h"
+
+#include "rules/plan/profile.h"
+
+const char *plan_engine(const struct plan *plan)
+{
+	return j_str(plan->profile, "name");
+}
+
+const char *plan_backend(const struct plan *plan)
+{
+	return plan->backend ? plan->backend->name : NULL;
+}
+
+bool plan_uses(const struct plan *plan, const char *backend)
+{
+	return streq(plan_backend(plan), backend);
+}
+
+int64_t plan_reserve(const struct plan *plan)
+{
+	return max64(j_int(plan->request, "reserve"), 0);
+}
+
+bool plan_fits(const struct plan *plan, const struct candidate *candidate)
+{
+	return candidate->need.bytes + plan_reserve(plan) <= candidate->room.bytes;
+}
+
+bool plan_misses(const struct plan *plan, const struct candidate *candidate)
+{
+	if (plan->device || !candidate->backend)
+		return false;
+	return j_get(plan->request, "device") ? candidate == plan->named : true;
+}
+
+struct credentials plan_credentials(const struct plan *plan, const json_t *groups)
+{
+	return (struct credentials){
+		.uid = !plan->identity.user ? UNKNOWN :
+		       plan->user	    ? j_int(plan->service, "uid") :
+					      0,
+		.gid = !plan->identity.group ? UNKNOWN :
+		       plan->user	     ? j_int(plan->service, "gid") :
+					       0,
+		.groups = plan->identity.groups ? groups : NULL,
+		.seated = j_true(plan->request, "gate"), /* which asks only about this very start */
+	};
+}
+
+static void find_service(struct plan *plan)
+{
+	const json_t *service = j_get(plan->census, "service");
+
+	if (!j_true(plan->request, "rootful"))
+		plan->user = either(j_str(plan->request, "user"), j_str(service, "user"));
+	if (streq(plan->user, "root"))
+		plan->user = NULL;
+	if (plan->user ? j_is(service, "user", plan->user) && j_int(service, "uid") > 0 :
+			 j_true(service, "rootful"))
+		plan->service = service;
+}
+
+static const char *engine_obstacle(const struct plan *plan, const char *backend,
+				   const json_t *device)
+{
+	/* A unit that was generated with --force must still start. */
+	if (j_true(plan->request, "gate"))
+		return NULL;
+	J_FOREACH(fault, j_get(plan->profile, "faults"))
+		if (j_is(fault, "status", "fail") && !j_get(fault, "when.setting") &&
+		    fault_concerns(fault, backend, device))
+			return j_str(fault, "message");
+	return NULL;
+}
+
+static const char *why_unsuited(const struct plan *plan, const json_t *device)
+{
+	const struct backend *asked = backend_by_name(j_str(plan->request, "backend"));
+	const struct backend *own = backend_for(device);
+
+	if (asked)
+		return text("not a device for %s", asked->title);
+	return own ? text("%s has no %s backend", plan_engine(plan), own->title) :
+		     text("%s has no backend for it", plan_engine(plan));
+}
+
+static struct candidate consider(const struct plan *plan, const json_t *device)
+{
+	const char *asked = j_str(plan->request, "backend");
+	struct candidate c = { device, .obstacle = why_unsuited(plan, device) };
+
+	J_FOREACH(offered, j_get(plan->profile, "backends")) {
+		const struct backend *backend = backend_by_name(j_str(offered, "name"));
+
+		if (!c.obstacle || !backend_suits(backend, device) ||
+		    (asked && !streq(asked, backend->name)))
+			continue;
+
+		const char *obstacle = either(backend_obstacle(backend, device),
+					      engine_obstacle(plan, backend->name, device));
+		if (!c.backend || !obstacle) {
+			c.backend = backend;
+			c.obstacle = obstacle;
+		}
+	}
+	c.need = need_of(plan->profile, c.backend ? c.backend->name : NULL, plan->models,
+			 j_int(plan->request, "need"));
+	c.room = headroom_of(plan->census, device, plan->service, plan->unit);
+	return c;
+}
+
+static int fit_rank(const struct plan *plan, const struct candidate *c)
+{
+	return plan_fits(plan, c) ? 2 : c->room.bytes < 0;
+}
+
+static int64_t backend_rank(const struct plan *plan, const struct candidate *c)
+{
+	J_FOREACH(offered, j_get(plan->profile, "backends"))
+		if (j_is(offered, "name", c->backend->name))
+			return -(int64_t)J_INDEX(offered);
+	return 0;
+}
+
+static bool better(const struct plan *plan, const struct candidate *a, const struct candidate *b)
+{
+	const int64_t leads[] = {
+		fit_rank(plan, a) - fit_rank(plan, b),
+		backend_rank(plan, a) - backend_rank(plan, b),
+		j_false(a->device, "integrated") - j_false(b->device, "integrated"),
+		a->room.bytes - b->room.bytes,
+	};
+
+	FOREACH_ROW(lead, leads)
+		if (*lead != 0)
+			return *lead > 0;
+	return false;
+}
+
+static const struct candidate *find_named(const struct plan *plan, const char *selector)
+{
+	json_auto_t *matches = census_select(plan->census, selector);
+
+	if (json_array_size(matches) > 1)
+		die("--device %s names several devices: %s", selector, device_labels(matches));
+	FOREACH_CANDIDATE(c, plan)
+		if (c->device == json_array_get(matches, 0))
+			return c;
+	return NULL;
+}
+
+static void choose_device(struct plan *plan)
+{
+	const char *selector = j_str(plan->request, "device"),
+		   *asked = j_str(plan->request, "backend");
+	const struct candidate *best = NULL;
+
+	plan->named = selector ? find_named(plan, selector) : NULL;
+	FOREACH_CANDIDATE(c, plan) {
+		plan->n_usable += !c->obstacle;
+		if (!c->obstacle && (selector ? c == plan->named : !best || better(plan, c, best)))
+			best = c;
+	}
+	if (best) {
+		plan->device = best->device;
+		plan->backend = best->backend;
+	} else if (!selector && streq(either(asked, "cpu"), "cpu") &&
+		   profile_backend(plan->profile, "cpu")) {
+		plan->backend = backend_by_name("cpu");
+	}
+	plan->need = need_of(plan->profile, plan_backend(plan), plan->models,
+			     j_int(plan->request, "need"));
+	plan->room = (struct headroom){ UNKNOWN, NULL, UNKNOWN, UNKNOWN, 0 };
+	if (plan->backend)
+		plan->room = headroom_of(plan->census, plan->device, plan->service, plan->unit);
+}
+
+/* The way in that changes least. It does not hang on who is in which group today. */
+static const char *least_access(const struct plan *plan)
+{
+	struct credentials bare = plan_credentials(plan, NULL);
+	const char *access = "none";
+
+	if (!plan->user)
+		return access;
+	J_FOREACH(node, plan->nodes) {
+		/* A door that an earlier rule of ours opened would close with that rule. */
+		if (in_words("acl world", j_str(node, "granted")))
+			return j_str(node, "granted");
+		if (j_get(node, "mode") && !permission_granted(node, &bare, "rw") &&
+		    !streq(access, "acl"))
+			access = permission_group_serves(node) || device_needs_cdi(plan->device) ?
+					 "group" :
+					 "acl";
+	}
+	return access;
+}
+
+static void choose_access(struct plan *plan)
+{
+	const char *asked = either(j_str(plan->request, "access"), "auto");
+	bool as_account = !plan->container || !plan->user || !j_true(plan->profile, "non_root");
+
+	plan->nodes = plan->device ? backend_nodes(plan->backend, plan->device) : json_array();
+	plan->identity = (struct identity){ as_account, as_account, false };
+	plan->access = streq(asked, "auto") ? least_access(plan) : asked;
+	if (!plan->device || (!plan->user && !streq(plan->access, "world")))
+		plan->access = "none";
+	/* udev does not manage NVIDIA's nodes, so no rule can open them up. */
+	if (device_needs_cdi(plan->device) && in_words("acl world", plan->access))
+		plan->access = least_access(plan);
+	if (streq(plan->access, "acl"))
+		plan->identity.user = plan->identity.group = true;
+	plan->identity.groups = streq(plan->access, "group") || !plan->container;
+}
+
+struct plan plan_make(json_t *request, json_t *census, json_t *profile, json_t *models)
+{
+	struct plan plan = {
+		.request = json_incref(request),
+		.census = json_incref(census),
+		.profile = json_incref(profile),
+		.models = json_incref(models),
+		.observations = json_object(),
+		.unit = either(j_str(request, "unit"), DEFAULT_UNIT),
+		.container = !j_true(request, "no-container"),
+		.candidates =
+			must(calloc(j_count(census, "devices") + 1, sizeof(struct candidate))),
+	};
+
+	if (j_is(request, "backend", "cpu") && j_get(request, "device"))
+		die("--backend cpu and --device exclude each other");
+	find_service(&plan);
+	models_cast(models, profile);
+	J_FOREACH(device, census_devices(census))
+		plan.candidates[plan.n_candidates++] = consider(&plan, device);
+	choose_device(&plan);
+	choose_access(&plan);
+	return plan;
+}
+
+bool plan_force(struct plan *plan)
+{
+	const char *address = pci_address(j_str(plan->request, "device"));
+	const struct backend *backend = backend_by_name(j_str(plan->request, "backend"));
+	const json_t *device = plan->named ? plan->named->device : NULL;
+
+	if (plan->backend)
+		return true;
+	if (device && !backend)
+		backend = plan->named->backend ? plan->named->backend : backend_for(device);
+	if (!device && address) {
+		json_t *absent = j_object(plan->observations, "absent_device");
+
+		j_set_str(absent, "id", address);
+		device = absent;
+		backend = backend ? backend : backend_by_name("vulkan");
+	}
+	/* A udev rule can wait for these to appear; nothing else can be named in advance. */
+	if (!device || !backend ||
+	    !(device_needs_cdi(device) || in_globs("render*,accel", backend->nodes)))
+		return false;
+	plan->device = device;
+	plan->backend = backend;
+	json_decref(plan->nodes);
+	choose_access(plan);
+	return true;
+}
+
+void plan_done(struct plan *plan)
+{
+	json_decref(plan->request);
+	json_decref(plan->census);
+	json_decref(plan->profile);
+	json_decref(plan->models);
+	json_decref(plan->observations);
+	json_decref(plan->nodes);
+	free(plan->candidates);
+}

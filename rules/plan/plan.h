@@ -1,0 +1,76 @@
+/* The plan: which device and backend an engine gets on this host, and how its service gets in. */
+#pragma once
+
+#include "lib/census/census.h"
+#include "rules/container/permission.h"
+#include "rules/plan/backend.h"
+#include "rules/plan/headroom.h"
+#include "rules/plan/need.h"
+
+#define DEFAULT_UNIT "tts-engine"
+
+/* A device, as a place for this engine. */
+struct candidate {
+	const json_t *device;
+	const struct backend *backend; /* the best that suits it; NULL when the engine has none */
+	const char *obstacle;	       /* why it cannot host the engine; NULL when it can */
+	struct need need;
+	struct headroom room;
+};
+
+/* What the engine's process keeps of the service's account, inside its container. */
+struct identity {
+	bool user, group;
+	bool groups; /* keep-groups */
+};
+
+struct plan {
+	/* What the plan is made from. It holds a reference to each. */
+	json_t *request; /* the command line, by option name */
+	json_t *census;
+	json_t *profile;
+	json_t *models;
+	json_t *observations; /* looks that needed the plan; each rule knows its key */
+
+	const char *unit;      /* without a suffix */
+	const char *user;      /* NULL when rootful */
+	const json_t *service; /* the census's, if it describes that account */
+	bool container;
+
+	struct candidate *candidates; /* one for each device */
+	size_t n_candidates, n_usable;
+	const struct candidate *named; /* by --device */
+
+	const struct backend *backend; /* NULL when the plan is impossible */
+	const json_t *device;	       /* NULL for the CPU too */
+	struct need need;
+	struct headroom room;
+
+	json_t *nodes;	    /* that the service must open */
+	const char *access; /* "none", "group", "acl" or "world" */
+	struct identity identity;
+};
+
+#define FOREACH_CANDIDATE(c, plan)                           \
+	for (const struct candidate *c = (plan)->candidates; \
+	     c < (plan)->candidates + (plan)->n_candidates; c++)
+#define _cleanup_plan_ _cleanup_(plan_done)
+
+/* Dies when the request contradicts itself, or names several devices. */
+struct plan plan_make(json_t *request, json_t *census, json_t *profile, json_t *models);
+void plan_done(struct plan *plan);
+
+/* Gives an impossible plan the device that was named, even an absent one. False if it cannot. */
+bool plan_force(struct plan *plan);
+
+const char *plan_engine(const struct plan *plan);
+const char *plan_backend(const struct plan *plan); /* its name, or NULL */
+bool plan_uses(const struct plan *plan, const char *backend);
+int64_t plan_reserve(const struct plan *plan);
+bool plan_fits(const struct plan *plan, const struct candidate *candidate);
+
+/* Whether the engine could have had this device, but for its obstacle, and now has no other. */
+bool plan_misses(const struct plan *plan, const struct candidate *candidate);
+
+/* The engine's credentials on the host, had its account these supplementary groups. */
+struct credentials plan_credentials(const struct plan *plan, const json_t *groups);

@@ -1,0 +1,52 @@
+/* tts-preflight census */
+#include "src/commands/commands.h"
+#include "src/host.h"
+#include "src/output/census-text.h"
+#include "src/output/output.h"
+#include "src/output/prometheus.h"
+#include "src/output/redact.h"
+
+static const struct printer printer = { census_print, census_prometheus };
+
+static const struct option_row census_options[] = {
+	{ "redact", OPTION_FLAG, NULL, "JSON without names or UUIDs, for a bug report" },
+	{},
+};
+
+static void output_redacted(const json_t *args, const json_t *census)
+{
+	json_auto_t *redacted = census_redact(census);
+	json_auto_t *choices = json_deep_copy(args);
+
+	j_set_str(choices, "format", either(j_str(args, "format"), "json"));
+	output_document(choices, &printer, redacted);
+}
+
+static int run_census(const json_t *args)
+{
+	struct probe_options options = host_probe_options(args);
+
+	options.names = !streq(output_format(args), "json");
+
+	json_auto_t *census = host_census(args, &options);
+	if (options.device) {
+		json_auto_t *matches = census_select(census, options.device);
+
+		if (json_array_size(matches) != 1)
+			die("--device %s must name one of %s", options.device,
+			    device_labels(json_array_size(matches) ? matches :
+								     census_devices(census)));
+	}
+	if (j_true(args, "redact"))
+		output_redacted(args, census);
+	else
+		output_document(args, &printer, census);
+	return j_is(census, "validation.status", "failed") ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct command census_command = {
+	.name = "census",
+	.summary = "List the GPUs and NPUs, their memory and who holds them",
+	.options = { host_options, inspection_options, census_options, output_options },
+	.run = run_census,
+};

@@ -1,0 +1,67 @@
+/* tts-preflight check */
+#include "probes/files/image.h"
+#include "rules/checks/image/probe.h"
+#include "rules/judge.h"
+#include "src/commands/commands.h"
+#include "src/deployment.h"
+#include "src/output/output.h"
+#include "src/output/report.h"
+
+static const struct option_row check_options[] = {
+	{ "strict", OPTION_FLAG, NULL, "fail on a warning or an unknown too" },
+	{ "gate", OPTION_FLAG, NULL, "only what should keep the engine from starting" },
+	{ "passes", OPTION_TEXT, "PATH|CDI-NAME",
+	  "what the unit passes, which must be the device" },
+	{ "probe-image", OPTION_FLAG, NULL, "look from inside a throwaway container of the image" },
+	{},
+};
+
+static void observe_image(struct plan *plan, double timeout)
+{
+	json_auto_t *question = image_question(plan);
+
+	if (question)
+		json_object_set_new(plan->observations, IMAGE_OBSERVATION,
+				    image_observe(plan->census, question, timeout));
+}
+
+static int run_check(const json_t *args)
+{
+	struct probe_options options = host_probe_options(args);
+	json_auto_t *skip = json_array();
+	bool gate = j_true(args, "gate");
+
+	options_exclude(args, "gate", "strict");
+	options_exclude(args, "probe-image", "gate");
+	options_exclude(args, "probe-image", "census");
+	options_exclude(args, "probe-image", "no-container");
+	json_array_extend(skip, options.skip);
+	j_add_str(skip, gate ? "xrt" : NULL);
+	j_add_str(skip, "deployments");
+	options.skip = skip;
+	options.focus = true;
+	options.spare_podman = gate || j_true(args, "no-container");
+
+	_cleanup_plan_ struct plan plan = deployment_plan(args, &options);
+	if (j_true(args, "probe-image"))
+		observe_image(&plan, option_real(args, "timeout", IMAGE_TIMEOUT));
+
+	json_auto_t *findings = judge(&plan, gate ? RULE_GATE : RULE_CHECK);
+	json_auto_t *report = report_make(&plan, findings);
+
+	if (!gate)
+		report_add_candidates(report, &plan, !j_get(args, "census"));
+	if (!gate && plan.device)
+		j_set_str(
+			report, "hint",
+			"Only \"tts-preflight verify\" shows that the running engine uses the device.");
+	return report_output(args, report);
+}
+
+const struct command check_command = {
+	.name = "check",
+	.summary = "Say which device the engine can use, and whether it will start there",
+	.options = { plan_options, host_options, check_options, inspection_options,
+		     container_options, output_options },
+	.run = run_check,
+};

@@ -1,0 +1,151 @@
+/* tts-preflight explain */
+#include "lib/file.h"
+#include "rules/judge.h"
+#include "rules/plan/profile.h"
+#include "src/commands/commands.h"
+#include "src/output/output.h"
+
+#define WIDTH 80
+
+static void put_wrapped(FILE *f, const char *first, int indent, const char *paragraph)
+{
+	json_auto_t *words = j_split(printable(paragraph), " ");
+	size_t column = (size_t)fprintf(f, "%-*s", indent, first);
+
+	J_FOREACH_STR(word, words) {
+		if (J_INDEX(word) > 0 && column + 1 + strlen(word) > WIDTH)
+			column = (size_t)fprintf(f, "\n%*s%s", indent, "", word) - 1;
+		else
+			column += (size_t)fprintf(f, "%s%s", J_INDEX(word) ? " " : "", word);
+	}
+	fputc('\n', f);
+}
+
+static void print_index(FILE *f, const json_t *index, const json_t *args)
+{
+	json_auto_t *engines = json_array();
+	const char *family = "", *ids = "";
+
+	J_FOREACH(engine, j_get(index, "engines"))
+		table_row(engines, j_show(engine, "name"), j_show(engine, "summary"), NULL);
+	put_table(f, "ENGINE, ", engines);
+	fputs("\nRULES\n", f);
+	J_FOREACH(rule, j_get(index, "rules")) {
+		const char *id = j_show(rule, "id");
+
+		if (*ids && !startswith(id, family)) {
+			put_wrapped(f, "", 0, ids);
+			ids = "";
+		}
+		family = text("%.*s", (int)strcspn(id, ".") + 1, id);
+		ids = text("%s %s", ids, id);
+	}
+	put_wrapped(f, "", 0, ids);
+	fputs("\nFor more, name an engine, a rule or a family of rules.\n", f);
+}
+
+static void print_rules(FILE *f, const json_t *document, const json_t *args)
+{
+	J_FOREACH(rule, j_get(document, "rules")) {
+		put_line(f, "%s%s", j_show(rule, "id"),
+			 j_true(rule, "gate") ? " (part of the gate)" : "");
+		put_wrapped(f, "", 4, j_show(rule, "about"));
+	}
+}
+
+static void put_fault(FILE *f, const json_t *fault)
+{
+	const json_t *backends = j_get(fault, "when.backends");
+
+	fputc('\n', f);
+	put_line(f, "%s (%s%s%s%s)", j_show(fault, "id"), j_show(fault, "status"),
+		 j_true(fault, "confirmed") ? "" : ", unconfirmed", backends ? "; " : "",
+		 j_join(backends, ", "));
+	put_wrapped(f, "  fault", 11, j_show(fault, "message"));
+	put_wrapped(f, "  fix", 11, j_show(fault, "fix"));
+	put_wrapped(f, "  source", 11, j_show(fault, "source"));
+	put_wrapped(f, "  seen in", 11, j_show(fault, "seen_in"));
+}
+
+static void print_engine(FILE *f, const json_t *profile, const json_t *args)
+{
+	json_auto_t *backends = json_array();
+
+	put_line(f, "%s: %s", j_show(profile, "name"), j_show(profile, "summary"));
+	J_FOREACH(backend, j_get(profile, "backends"))
+		j_add_str(backends, j_str(backend, "name"));
+	put_wrapped(f, "  backends", 12, text("%s (the best first)", j_join(backends, ", ")));
+	J_FOREACH(backend, j_get(profile, "backends"))
+		if (j_get(backend, "why"))
+			put_wrapped(f, "", 12, j_show(backend, "why"));
+	put_wrapped(f, "  need", 12, text("%s, typically", j_show(profile, "need")));
+	put_wrapped(f, "  port", 12, j_show(profile, "port"));
+	J_FOREACH(model, j_get(profile, "models"))
+		put_wrapped(f, J_INDEX(model) ? "" : "  models", 12,
+			    text("%s%s%s%s", j_show(model, "role"),
+				 j_true(model, "optional") ? " (optional)" : "",
+				 j_get(model, "example") ? ", such as " : "",
+				 either(j_str(model, "example"), "")));
+	J_FOREACH_STR(note, j_get(profile, "notes"))
+		put_wrapped(f, J_INDEX(note) ? "" : "  notes", 12, note);
+	J_FOREACH(fault, j_get(profile, "faults"))
+		put_fault(f, fault);
+}
+
+/* `name` is a rule or a family; NULL for all. */
+static json_t *rules_named(const char *name)
+{
+	json_t *document = json_pack("{s[]}", "rules");
+
+	FOREACH_RULE(rule)
+		if (!name || streq(rule->id, name) || startswith(rule->id, text("%s.", name)))
+			json_array_append_new(j_get(document, "rules"),
+					      json_pack("{ss ss sb}", "id", rule->id, "about",
+							rule->about, "gate",
+							rule->flags & RULE_GATE));
+	return document;
+}
+
+static void add_engines(json_t *index)
+{
+	json_auto_t *names = profile_names();
+
+	J_FOREACH_STR(name, names) {
+		json_auto_t *profile = profile_load(name);
+
+		json_array_append_new(
+			j_array(index, "engines"),
+			json_pack("{ss ss}", "name", name, "summary", j_str(profile, "summary")));
+	}
+}
+
+static int run_explain(const json_t *args)
+{
+	const char *name = j_at(j_get(args, "operands"), 0);
+	json_auto_t *rules = rules_named(name);
+
+	if (j_count(args, "operands") > 1)
+		die("explain takes one rule or engine");
+	if (!name) {
+		add_engines(rules);
+		output_document(args, &(struct printer){ .text = print_index }, rules);
+	} else if (j_count(rules, "rules") > 0) {
+		output_document(args, &(struct printer){ .text = print_rules }, rules);
+	} else if (profile_is_built_in(name) || path_exists(name)) {
+		json_auto_t *profile = profile_load(name);
+
+		output_document(args, &(struct printer){ .text = print_engine }, profile);
+	} else {
+		die("\"%s\" is no rule, engine or profile; \"tts-preflight explain\" lists them",
+		    name);
+	}
+	return EXIT_SUCCESS;
+}
+
+const struct command explain_command = {
+	.name = "explain",
+	.summary = "Describe a rule or an engine, or list them all",
+	.operands = "[RULE|ENGINE]",
+	.options = { output_options },
+	.run = run_explain,
+};

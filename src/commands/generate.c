@@ -1,0 +1,191 @@
+/* tts-preflight generate */
+#include "lib/quote.h"
+#include "lib/template.h"
+#include "rules/judge.h"
+#include "src/commands/commands.h"
+#include "src/deployment.h"
+#include "src/output/output.h"
+#include "src/output/report-text.h"
+#include "src/writers/directory.h"
+#include "src/writers/dropin.h"
+#include "src/writers/values.h"
+
+#define BUILD_PARTS "cmake build-packages run-packages containerfile"
+#define MENDED_BY_INSTALL "access.node podman.linger"
+
+static const struct option_row generate_options[] = {
+	{ "output-dir", OPTION_TEXT, "DIR", "write all the files there" },
+	{ "print", OPTION_CHOICE,
+	  "quadlet|devices|dropin|udev|config|cmake|build-packages|run-packages|containerfile",
+	  "print one part instead" },
+	{ "force", OPTION_FLAG, NULL, "write despite a failed plan, and over edited files" },
+	{},
+};
+
+/* Each file's name is among the template values; a null one is not written. */
+static const struct {
+	const char *name, *part;
+} generated[] = {
+	{ "unit_file", "quadlet" },	     { "rules_file", "udev" },
+	{ "build_file", "build.env" },	     { "config_file", "config" },
+	{ "install_file", "install.sh.in" },
+};
+
+static const struct {
+	const char *part, *template;
+} templates[] = {
+	{ "quadlet", "quadlet/container" },
+	{ "devices", "quadlet/devices" },
+	{ "dropin", "quadlet/dropin" },
+	{ "udev", "udev/rules" },
+	{ "cmake", "build/cmake" },
+	{ "build-packages", "build/build-packages" },
+	{ "run-packages", "build/run-packages" },
+	{ "containerfile", "build/containerfile" },
+	{ "build.env", "build/build.env" },
+	{ "install.sh.in", "install/install.sh.in" },
+};
+
+static const char *render(const char *part, const json_t *values)
+{
+	struct buffer b;
+
+	FOREACH_ROW(row, templates)
+		if (streq(row->part, part))
+			return template_file(row->template, values);
+	if (!j_get(values, "config"))
+		die("%s has no configuration file", j_str(values, "engine"));
+	j_print(buffer_begin(&b), j_get(values, "config"));
+	return buffer_end(&b);
+}
+
+static void refuse_to_guess(const struct plan *plan)
+{
+	json_auto_t *usable = json_array();
+
+	FOREACH_CANDIDATE(c, plan)
+		if (!c->obstacle)
+			json_array_append(usable, (json_t *)c->device);
+	if (!j_get(plan->request, "device") && json_array_size(usable) > 1)
+		die("%s can use several devices, so name one with --device: %s; check recommends %s",
+		    plan_engine(plan), device_labels(usable), device_id(plan->device));
+}
+
+static bool stops_the_plan(const json_t *finding)
+{
+	return j_is(finding, "status", "fail") &&
+	       (rule_by_id(j_str(finding, "rule"))->flags & RULE_PLAN);
+}
+
+/* Tells what the files will not mend. Returns whether the plan is possible. */
+static bool tell_findings(const json_t *findings, const json_t *args)
+{
+	bool building = in_words(BUILD_PARTS, j_str(args, "print")), possible = true;
+
+	J_FOREACH(finding, findings) {
+		const char *rule = j_str(finding, "rule");
+		bool lasting = in_words("fail warn", j_str(finding, "status")) &&
+			       !in_words(MENDED_BY_INSTALL, rule) && !startswith(rule, "load.");
+
+		if (stops_the_plan(finding) || streq(rule, "engine.arch") || (lasting && !building))
+			finding_print(stderr, finding, NULL);
+		possible &= !stops_the_plan(finding);
+	}
+	return possible;
+}
+
+static void tell_gaps(const struct plan *plan, const json_t *values)
+{
+	const char *part = either(j_str(plan->request, "print"), "quadlet");
+
+	if (streq(part, "quadlet") && j_get(values, "placeholders"))
+		notice("warning: for want of --model, the unit mounts the placeholder %s",
+		       j_join(j_get(values, "placeholders"), " and "));
+	if (streq(part, "quadlet") && j_true(values, "exec_missing"))
+		notice("warning: %s has no command line of its own; give one with --exec",
+		       plan_engine(plan));
+	if (streq(part, "quadlet") && j_true(plan->profile, "fixed_port") &&
+	    j_is(plan->request, "network", "host"))
+		notice("warning: on the host's network, %s listens on every address, at port %s",
+		       plan_engine(plan), j_show(plan->profile, "port"));
+	if (in_words("quadlet dropin", part) && !j_get(plan->request, "self-path") &&
+	    !j_get(plan->census, "host.tool_path"))
+		notice("warning: the gate expects this program at " DEFAULT_SELF_PATH
+		       "; install it there, or give --self-path");
+	if (j_true(plan->census, "redacted") && !in_words(BUILD_PARTS, part))
+		notice("warning: the census is redacted, so the names and UUIDs written here are made up");
+	J_FOREACH_STR(line, j_get(values, "must_go"))
+		notice("warning: a drop-in cannot take this back, so remove it: %s", line);
+	if (in_words("quadlet udev", part) && j_true(values, "unseats"))
+		notice("warning: %s has no group of its own to hold the ACL, so the rule ends the access that a seat login gives",
+		       plan->user);
+}
+
+static void write_files(const struct plan *plan, const json_t *values, const char *directory)
+{
+	json_auto_t *files = json_object();
+	struct buffer b;
+	const char *name;
+	json_t *content;
+
+	FOREACH_ROW(file, generated)
+		if (j_get(values, file->name))
+			j_set_str(files, j_str(values, file->name), render(file->part, values));
+	directory_write(directory, files, j_true(plan->request, "force"));
+
+	FILE *f = buffer_begin(&b);
+	put_line(f, "%s on %s%s%s, in %s:", plan_engine(plan), plan->backend->title,
+		 plan->device ? " with " : "", plan->device ? device_label(plan->device) : "",
+		 directory);
+	json_object_foreach(files, name, content)
+		put_line(f, "  %s", name);
+	put_line(f, "Read and run %s; it says which steps need root.",
+		 shell_quote(text("%s/" INSTALL_SCRIPT, directory)));
+	output_text(plan->request, buffer_end(&b));
+}
+
+static int run_generate(const json_t *args)
+{
+	struct probe_options options = host_probe_options(args);
+	const char *part = j_str(args, "print");
+
+	options_exclude(args, "output-dir", "print");
+	if (!part && !j_get(args, "output-dir"))
+		die("generate needs --output-dir DIR or --print PART");
+	if (j_true(args, "no-container") && !in_words(BUILD_PARTS " udev", part))
+		die("with --no-container there is no unit; print udev, cmake or the packages");
+	if (!streq(output_format(args), "text"))
+		die("generate writes files, and has no %s format", output_format(args));
+	options.focus = true;
+
+	_cleanup_plan_ struct plan plan = deployment_plan(args, &options);
+	json_auto_t *findings = judge(&plan, RULE_CHECK);
+
+	refuse_to_guess(&plan);
+	if (!tell_findings(findings, args) && !j_true(args, "force")) {
+		notice("nothing was written; --force writes the files anyway");
+		return EXIT_FAILURE;
+	}
+	if (!plan_force(&plan)) {
+		notice("nothing was written: even --force needs a device to name");
+		return EXIT_FAILURE;
+	}
+
+	json_auto_t *values = template_values(&plan);
+	if (streq(part, "dropin"))
+		json_object_set_new(values, "must_go", dropin_leftovers(&plan));
+	if (part)
+		output_text(args, render(part, values));
+	else
+		write_files(&plan, values, j_str(args, "output-dir"));
+	tell_gaps(&plan, values);
+	return EXIT_SUCCESS;
+}
+
+const struct command generate_command = {
+	.name = "generate",
+	.summary = "Write the Quadlet unit, udev rule, build flags and install script",
+	.options = { generate_options, plan_options, host_options, container_options,
+		     output_options },
+	.run = run_generate,
+};

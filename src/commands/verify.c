@@ -1,0 +1,271 @@
+/* tts-preflight verify */
+#include "rules/checks/verify/verify.h"
+#include "lib/audio/audio.h"
+#include "lib/file.h"
+#include "lib/number.h"
+#include "probes/census/host.h"
+#include "probes/live/residency.h"
+#include "probes/proc/cgroup.h"
+#include "probes/proc/process.h"
+#include "rules/judge.h"
+#include "rules/plan/profile.h"
+#include "src/commands/commands.h"
+#include "src/commands/verify-servers.h"
+#include "src/commands/verify-unit.h"
+#include "src/deployment.h"
+#include "src/output/output.h"
+#include "src/output/report.h"
+
+#define DEFAULT_WINDOW 3
+
+static const struct option_row verify_options[] = {
+	{ "pid", OPTION_LIST, "PID", "the engine's process, with its descendants" },
+	{ "url", OPTION_TEXT, "URL", "where the engine answers" },
+	{ "passive", OPTION_FLAG, NULL, "only watch; send no request" },
+	{ "window", OPTION_REAL, "SECONDS", "how long to watch without speech (default: 3)" },
+	{ "text", OPTION_LIST, "TEXT", "a sentence to say, in place of the English ones" },
+	{ "voice", OPTION_TEXT, "NAME", "the voice to say it in" },
+	{ "speech-model", OPTION_TEXT, "ID", "the model to ask for, of a server with several" },
+	{ "runs", OPTION_COUNT, "N", "how many syntheses to judge (default: 4)" },
+	{ "keep-audio", OPTION_TEXT, "DIR", "save each as a WAV file there" },
+	{ "max-rtf", OPTION_REAL, "FACTOR", "the highest real-time factor (default: 1)" },
+	{ "reference", OPTION_TEXT, "URL", "the same model on another backend, to compare with" },
+	{ "neighbor", OPTION_TEXT, "URL", "an LLM server to time, alone and beside speech" },
+	{ "neighbor-model", OPTION_TEXT, "ID", "its model, where it lists several" },
+	{ "neighbor-runs", OPTION_COUNT, "N", "requests to it in each arm (default: 1)" },
+	{ "max-slowdown", OPTION_REAL, "RATIO", "how much speech may slow it (default: 2)" },
+	{ "wait", OPTION_REAL, "SECONDS", "how long to wait for health (default: 60)" },
+	{ "request-timeout", OPTION_REAL, "SECONDS", "deadline for each request (default: 120)" },
+	{ "api-key-file", OPTION_TEXT, "FILE", "the engine's key; or TTS_PREFLIGHT_API_KEY" },
+	{ "reference-key-file", OPTION_TEXT, "FILE", "the reference's key" },
+	{ "neighbor-key-file", OPTION_TEXT, "FILE", "the neighbor's key" },
+	{},
+};
+
+static bool names_processes(const json_t *request)
+{
+	return j_get(request, "pid") || j_get(request, "unit");
+}
+
+static json_t *take_census(const json_t *request, struct probe_options options)
+{
+	json_auto_t *skip = j_split("vulkan podman xrt modules deployments", " ");
+	json_auto_t *for_devices = j_split("nvml drm xdna-ioctl cdi tenants service", " ");
+
+	json_array_extend(skip, options.skip);
+	if (!names_processes(request))
+		json_array_extend(skip, for_devices);
+	options.skip = skip;
+	options.device = j_str(request, "device");
+	options.focus = true;
+	return host_census(request, &options);
+}
+
+/* What check would recommend says nothing of where the engine was put. */
+static void drop_recommendation(struct plan *plan)
+{
+	plan->device = NULL;
+	plan->backend = backend_by_name(j_str(plan->request, "backend"));
+	plan->room = (struct headroom){ UNKNOWN, NULL, UNKNOWN, UNKNOWN, 0 };
+}
+
+static json_t *pids_from(const json_t *request)
+{
+	json_t *pids = json_array();
+
+	J_FOREACH_STR(word, j_get(request, "pid")) {
+		int64_t pid = parse_number(word, 10);
+
+		if (pid < 1)
+			die("--pid: \"%s\" is not a process id", word);
+		if (!j_get(request, "census") && !processes_hidden() &&
+		    !process_read(pid, "status"))
+			die("--pid: there is no process %s", word);
+		json_array_append_new(pids, json_integer(pid));
+	}
+	return pids;
+}
+
+static const char *service_cgroup(const struct plan *plan, const json_t *unit)
+{
+	const char *name = j_str(plan->request, "service");
+
+	if (!name)
+		return NULL;
+
+	uid_t uid = plan->user ? (uid_t)j_int(plan->service, "uid") : 0;
+	json_auto_t *running = cgroup_services(cgroup_of_manager(uid));
+	const char *cgroup = j_str(j_find(running, "name", name), "cgroup");
+
+	if (!cgroup && !unit)
+		die("%s has no unit %s; name the engine by --unit and --user, by --pid or by --url",
+		    either(plan->user, "the system"), plan->unit);
+	return cgroup ? text("%s", cgroup) : NULL;
+}
+
+/* Returns whether there is anything to watch; if not, the observation says why. */
+static bool find_engine(const struct plan *plan, struct process_tree *tree)
+{
+	json_t *seen = j_object(plan->observations, "residency");
+	bool here = names_processes(plan->request) && !j_get(plan->request, "census");
+	json_auto_t *pids = here ? process_tree_pids(tree) : NULL;
+
+	json_decref(tree->parents);
+	tree->parents = NULL;
+	if (json_array_size(pids) > 0)
+		return true;
+	if (!names_processes(plan->request))
+		j_set_str(seen, "skipped", "no --unit or --pid names the engine's processes");
+	else if (!here)
+		j_set_str(seen, "unseen", "a saved census does not show what they do");
+	else if (processes_hidden() && (tree->cgroup || json_array_size(tree->roots) > 0))
+		j_set_str(seen, "unseen",
+			  "/proc hides other accounts' processes; run this as root");
+	else
+		j_set_str(seen, "stopped",
+			  text("%s is not running",
+			       either(j_str(plan->request, "service"), "the engine")));
+	return false;
+}
+
+static const char *why_no_speech(const struct plan *plan, const struct servers *servers)
+{
+	if (j_true(plan->request, "passive"))
+		return "--passive sends no request";
+	if (!j_get(plan->profile, "speech"))
+		return text("%s has no route for speech", plan_engine(plan));
+	if (!servers->engine.server.url)
+		return j_get(plan->request, "service") ?
+			       "the unit publishes no one port that is plainly the engine's; give --url" :
+			       "there is no --url to ask";
+	/* Whatever answers on its port now is something else. */
+	return j_get(plan->observations, "residency.stopped") ? "the engine is not running" : NULL;
+}
+
+/* Returns whether the engine is warm, and ready to be measured. */
+static bool prepare_speech(const struct plan *plan, struct servers *servers)
+{
+	const char *skipped = why_no_speech(plan, servers);
+	const char *library = skipped ? NULL : either(http_load(), audio_load());
+	struct neighbor *neighbor = &servers->neighbor;
+
+	if (skipped || library) {
+		j_set_str(j_object(plan->observations, "speech"), skipped ? "skipped" : "library",
+			  either(skipped, library));
+		return false;
+	}
+	if (neighbor->server.url) {
+		json_t *seen = j_object(plan->observations, "neighbor");
+
+		j_set_str(seen, "url", neighbor->server.url);
+		j_set_str(seen, "error", neighbor_choose_model(neighbor));
+		j_set_str(seen, "model", neighbor->model);
+	}
+	json_object_set_new(plan->observations, "speech", speech_prepare(&servers->engine));
+	return !j_get(plan->observations, "speech.error");
+}
+
+static void sit_out_window(const struct plan *plan)
+{
+	double seconds = option_real(plan->request, "window", DEFAULT_WINDOW);
+
+	if (seconds > 1)
+		notice("watching the engine for %g s", seconds);
+	sleep((unsigned)seconds);
+	usleep((useconds_t)((seconds - (unsigned)seconds) * 1e6));
+}
+
+static void note_aftermath(const struct plan *plan, const char *url)
+{
+	json_t *after = j_object(plan->observations, "after");
+
+	j_set_bool(plan->observations, "local",
+		   !j_get(plan->request, "census") &&
+			   (names_processes(plan->request) || http_is_loopback(url)));
+	if (!j_true(plan->observations, "local"))
+		return;
+	host_read_load(j_object(after, "host"));
+	json_object_set_new(after, "device", json_deep_copy(verify_device(plan)));
+	device_read_temperature(j_get(after, "device"));
+}
+
+static void observe(const struct plan *plan, struct servers *servers, struct watch *watch)
+{
+	json_t *seen = plan->observations;
+	bool watching = find_engine(plan, &watch->tree);
+	bool speaking = prepare_speech(plan, servers);
+
+	/* After the warm-up, since loading a model keeps a device busy too. */
+	if (watching)
+		watch_start(watch);
+	if (speaking)
+		speech_run(&servers->engine, j_get(seen, "speech"));
+	else if (watching)
+		sit_out_window(plan);
+	if (watching)
+		json_object_set_new(seen, "residency", watch_finish(watch));
+	if (!speaking)
+		return;
+	if (j_get(seen, "neighbor") && !j_get(seen, "neighbor.error") && verify_spoke(plan))
+		neighbor_measure(&servers->neighbor, &servers->engine, j_get(seen, "neighbor"));
+	note_aftermath(plan, servers->engine.server.url);
+	if (servers->reference.server.url) {
+		json_object_set_new(seen, "reference", speech_prepare(&servers->reference));
+		if (!j_get(seen, "reference.error"))
+			speech_run(&servers->reference, j_get(seen, "reference"));
+	}
+}
+
+static int output_report(const struct plan *plan)
+{
+	json_auto_t *findings = judge(plan, RULE_VERIFY);
+	json_auto_t *report = report_make(plan, findings);
+	json_auto_t *args = json_deep_copy(plan->request);
+
+	j_set_bool(report, "proven",
+		   !report_count(report, "fail") && !report_count(report, "unknown"));
+	j_set_bool(args, "verbose", true); /* a pass carries the figures that were asked for */
+	return report_output(args, report);
+}
+
+static int run_verify(const json_t *args)
+{
+	struct probe_options options = host_probe_options(args);
+	json_auto_t *request = deployment_request(args, &options);
+
+	options_exclude(args, "census", "unit");
+	if (!names_processes(request) && !j_get(request, "url") && !j_get(request, "census"))
+		j_set_str(request, "unit", DEFAULT_UNIT);
+	if (!names_processes(request) && (j_true(request, "passive") || !j_get(request, "url")))
+		die("there is nothing to watch; give --unit or --pid");
+
+	json_auto_t *pids = pids_from(request);
+	json_auto_t *unit = j_get(request, "unit") ? unit_adopt(request) : NULL;
+	json_auto_t *profile = profile_load(either(j_str(request, "engine"), DEFAULT_ENGINE));
+	json_auto_t *census = take_census(request, options);
+	json_auto_t *models = json_array();
+
+	if (!j_get(request, "device") && !j_get(request, "backend"))
+		j_set_str(request, "device", unit_device(unit, census));
+
+	_cleanup_plan_ struct plan plan = plan_make(request, census, profile, models);
+	struct watch watch = { census,
+			       verify_device(&plan),
+			       { service_cgroup(&plan, unit), pids, getpid() },
+			       options.timeout };
+	int64_t port = j_int(j_get(request, "port") ? request : profile, "port");
+	struct servers servers = servers_from(request, profile, unit_url(unit, port));
+
+	if (!plan.named)
+		drop_recommendation(&plan);
+	observe(&plan, &servers, &watch);
+	return output_report(&plan);
+}
+
+const struct command verify_command = {
+	.name = "verify",
+	.summary = "Prove that the running engine is on its device, sound and fast enough",
+	.options = { verify_options, plan_options, host_options, container_options,
+		     output_options },
+	.run = run_verify,
+};

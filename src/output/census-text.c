@@ -1,0 +1,170 @@
+/* A census for people to read. */
+#include "src/output/census-text.h"
+
+#include "lib/census/census.h"
+#include "lib/census/describe.h"
+#include "lib/number.h"
+#include "src/output/output.h"
+
+/* One part of a line: the value at `path`, if known, between two words. */
+struct part {
+	const char *before, *path, *after;
+};
+
+static void put_field(FILE *f, const char *label, const char *value)
+{
+	if (value && *value)
+		put_line(f, "  %-10s%s", label, value);
+}
+
+static const char *join_parts(const json_t *object, const struct part *parts)
+{
+	json_auto_t *known = json_array();
+
+	for (const struct part *p = parts; p->path; p++)
+		if (j_get(object, p->path))
+			j_add_str(known, text("%s%s%s", p->before,
+					      endswith(p->path, "_bytes") ?
+						      format_size(j_int(object, p->path)) :
+						      j_show(object, p->path),
+					      either(p->after, "")));
+	return j_join(known, ", ");
+}
+
+#define PARTS(object, ...) join_parts(object, (const struct part[]){ __VA_ARGS__, {} })
+
+static const char *flag(const json_t *object, const char *path, const char *yes, const char *no)
+{
+	return j_true(object, path) ? yes : j_false(object, path) ? no : "";
+}
+
+static const char *usage_of(const json_t *device, const char *pool)
+{
+	int64_t total = j_int(device, text("memory.%s_total_bytes", pool));
+	int64_t used = j_int(device, text("memory.%s_used_bytes", pool));
+
+	return total < 0 ? NULL : text("%s used of %s", format_size(used), format_size(total));
+}
+
+static void put_vulkan(FILE *f, const char *label, const json_t *entry)
+{
+	put_field(f, label,
+		  PARTS(entry, { "", "name" }, { "", "driver_version" }, { "API ", "api_version" },
+			{ "largest buffer ", "max_allocation_bytes" }));
+	J_FOREACH(heap, j_get(entry, "heaps"))
+		put_field(f, "",
+			  text("heap %s%s",
+			       PARTS(heap, { "", "size_bytes" }, { "budget ", "budget_bytes" }),
+			       flag(heap, "device_local", ", device-local", "")));
+}
+
+static void put_npu(FILE *f, const json_t *npu)
+{
+	put_field(f, "npu",
+		  PARTS(npu, { "core ", "core" }, { "", "state" }, { "firmware ", "firmware" },
+			{ "", "columns", " columns" }, { "", "cores", " cores" },
+			{ "IOMMU group ", "iommu_group" }));
+	put_field(f, "driver",
+		  PARTS(npu, { "in-tree: ", "in_tree" }, { "version ", "module_version" },
+			{ "API level ", "api_level" }));
+	if (j_int(npu, "open_errno") > 0)
+		put_field(f, "open", strerror((int)j_int(npu, "open_errno")));
+	put_field(f, "in use",
+		  PARTS(npu, { "", "mem_usage_bytes" }, { "", "contexts_used", " contexts" },
+			{ "at most ", "contexts_limit" }, { "evidence: ", "evidence" }));
+	J_FOREACH(context, j_get(npu, "contexts"))
+		put_field(f, "context",
+			  PARTS(context, { "pid ", "pid" }, { "", "columns", " columns" },
+				{ "", "submissions", " submitted" },
+				{ "", "completions", " completed" }));
+}
+
+static void put_device(FILE *f, const json_t *device)
+{
+	put_line(f, "%s  %s%s%s", device_id(device),
+		 flag(device, "integrated", "integrated ", "discrete "),
+		 j_is(device, "kind", "npu") ? "NPU" : "GPU",
+		 device_asleep(device) ? "; asleep, not probed" : "");
+	put_field(f, "model",
+		  PARTS(device, { "", "name" }, { "", "arch" }, { "", "pci_id" }, { "", "uuid" }));
+	put_field(f, "kernel", either(j_str(device, "driver"), "no driver"));
+	J_FOREACH(node, j_get(device, "nodes"))
+		put_field(f, J_INDEX(node) ? "" : "nodes", describe_file(node));
+	put_field(f, "VRAM", usage_of(device, "vram"));
+	put_field(f, "GTT", usage_of(device, "gtt"));
+	put_field(f, "state",
+		  PARTS(device, { "performance level ", "performance_level" },
+			{ "fclk ", "fclk_mhz", " MHz" }, { "", "busy_percent", "% busy" },
+			{ "", "celsius", " C" }));
+	J_FOREACH(entry, j_get(device, "vulkan"))
+		put_vulkan(f, "Vulkan", entry);
+	put_npu(f, j_get(device, "npu"));
+	J_FOREACH(tenant, j_get(device, "tenants"))
+		put_field(f, J_INDEX(tenant) ? "" : "held by", describe_tenant(tenant));
+	fputc('\n', f);
+}
+
+static void put_host(FILE *f, const json_t *census)
+{
+	const json_t *host = j_get(census, "host");
+
+	put_line(f, "host  %s%s", PARTS(host, { "", "name" }, { "Linux ", "kernel" }),
+		 flag(host, "wsl", ", WSL2", ""));
+	put_field(f, "RAM",
+		  PARTS(host, { "", "memory.total_bytes" },
+			{ "", "memory.available_bytes", " available" },
+			{ "swap ", "memory.swap_total_bytes" },
+			{ "TTM limit ", "ttm.limit_bytes" }));
+	put_field(f, "load",
+		  PARTS(host, { "", "load_average" }, { "", "cpus", " CPUs" },
+			{ "pressure on CPU ", "pressure.cpu", "%" },
+			{ "on memory ", "pressure.memory", "%" }));
+	put_field(f, "NVIDIA",
+		  PARTS(census, { "module ", "nvidia.module_version" },
+			{ "libraries ", "nvidia.library_version" },
+			{ "CUDA ", "nvidia.cuda_version" }));
+	put_field(f, "XRT",
+		  j_false(census, "xrt.installed") ?
+			  "not found" :
+			  PARTS(census, { "", "xrt.version" }, { "in ", "xrt.library_dir" },
+				{ "NPU plugin: ", "xrt.plugin" },
+				{ "opens the NPU: ", "xrt.opens_device" }, { "", "xrt.error" }));
+	put_field(f, "Podman",
+		  j_false(census, "podman.installed") ? "not installed" :
+							PARTS(census, { "", "podman.version" },
+							      { "runtime ", "podman.runtime" }));
+	J_FOREACH(entry, j_get(census, "vulkan.software"))
+		put_field(f, "software",
+			  text("%s: Vulkan on the CPU, no GPU", j_show(entry, "name")));
+	J_FOREACH(entry, j_get(census, "vulkan.unmatched"))
+		put_vulkan(f, "unplaced", entry);
+	J_FOREACH(lock, j_get(census, "locks"))
+		put_field(f, "lock", describe_lock(lock));
+	if (j_get(census, "validation"))
+		put_field(f, "validate", describe_validation(j_get(census, "validation")));
+}
+
+static void put_gaps(FILE *f, const json_t *census, bool verbose)
+{
+	if (j_false(census, "tenants.complete"))
+		put_field(f, "note", "some other users' processes could not be seen");
+	J_FOREACH(driver, j_get(census, "vulkan.drivers"))
+		if (verbose || in_words("failed timeout", j_str(driver, "status")))
+			put_field(f, "manifest",
+				  PARTS(driver, { "", "manifest" }, { "", "status" },
+					{ "", "reason" }));
+	J_FOREACH(probe, j_get(census, "probes"))
+		if (verbose || in_words("failed timeout", j_str(probe, "status")))
+			put_field(f, "probe",
+				  PARTS(probe, { "", "name" }, { "", "status" }, { "", "reason" }));
+}
+
+void census_print(FILE *f, const json_t *census, const json_t *args)
+{
+	if (json_array_size(census_devices(census)) == 0)
+		fputs("No GPU or NPU.\n\n", f);
+	J_FOREACH(device, census_devices(census))
+		put_device(f, device);
+	put_host(f, census);
+	put_gaps(f, census, j_true(args, "verbose"));
+}

@@ -1,0 +1,112 @@
+#include "src/output/output.h"
+
+#include <errno.h>
+#include <libsmartcols.h>
+
+#include "lib/file.h"
+
+const struct option_row output_options[] = {
+	{ "format", OPTION_CHOICE, "text|json|prometheus", "how to print the result" },
+	{ "json", OPTION_FLAG, NULL, "the same as --format json" },
+	{ "output", OPTION_TEXT, "FILE", "write the result there, all or nothing" },
+	{ "verbose", OPTION_FLAG, NULL, "show passes and details too" },
+	{},
+};
+
+const char *output_format(const json_t *args)
+{
+	const char *format = j_str(args, "format");
+
+	if (j_true(args, "json") && format && !streq(format, "json"))
+		die("--json and --format %s exclude each other", format);
+	return either(format, j_true(args, "json") ? "json" : "text");
+}
+
+static const char *output_file(const json_t *args)
+{
+	return j_is(args, "output", "-") ? NULL : j_str(args, "output");
+}
+
+void output_text(const json_t *args, const char *content)
+{
+	const char *path = output_file(args);
+
+	if (path ? write_atomic(path, content) < 0 :
+		   fputs(content, stdout) < 0 || fflush(stdout) != 0)
+		die("cannot write %s: %s", either(path, "to standard output"), strerror(errno));
+}
+
+void output_document(const json_t *args, const struct printer *printer, const json_t *document)
+{
+	const char *format = output_format(args);
+	struct buffer b;
+	FILE *f = buffer_begin(&b);
+
+	if (streq(format, "json"))
+		j_print(f, document);
+	else if (streq(format, "text"))
+		printer->text(f, document, args);
+	else if (printer->prometheus)
+		printer->prometheus(f, document);
+	else
+		die("this command has no %s format", format);
+	output_text(args, buffer_end(&b));
+}
+
+void put_line(FILE *f, const char *format, ...)
+{
+	va_list ap;
+
+	va_start(ap, format);
+	fprintf(f, "%s\n", printable(vtext(format, ap)));
+	va_end(ap);
+}
+
+const char *coloured(const json_t *args, const char *colour, const char *s)
+{
+	if (output_file(args) || !isatty(STDOUT_FILENO) || *either(getenv("NO_COLOR"), "") ||
+	    streq(getenv("TERM"), "dumb"))
+		return s;
+	return text("\033[%sm%s\033[0m", colour, s);
+}
+
+void table_row(json_t *rows, ...)
+{
+	json_t *row = json_array();
+	va_list ap;
+
+	va_start(ap, rows);
+	for (const char *cell; (cell = va_arg(ap, const char *));)
+		j_add_str(row, printable(cell));
+	va_end(ap);
+	json_array_append_new(rows, row);
+}
+
+void put_table(FILE *f, const char *headings, const json_t *rows)
+{
+	json_auto_t *names = j_split(headings, ",");
+	struct libscols_table *table = must(scols_new_table());
+	_cleanup_free_ char *printed = NULL;
+
+	/* Not fitted to the terminal: no figure may be cut short. */
+	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
+	scols_table_set_column_separator(table, "  ");
+	scols_table_enable_noencoding(table, true);
+	J_FOREACH_STR(name, names)
+		must(scols_table_new_column(table, name, 0, 0));
+	J_FOREACH(row, rows) {
+		struct libscols_line *cells = must(scols_table_new_line(table, NULL));
+
+		J_FOREACH_STR(cell, row)
+			scols_line_set_data(cells, J_INDEX(cell), cell);
+	}
+	scols_print_table_to_string(table, &printed);
+	scols_unref_table(table);
+	FOREACH_LINE(line, printed) {
+		size_t length = strlen(line);
+
+		while (length > 0 && line[length - 1] == ' ')
+			length--;
+		fprintf(f, "%.*s\n", (int)length, line);
+	}
+}

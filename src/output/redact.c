@@ -1,0 +1,217 @@
+/*
+ * The first pass replaces the members that are names. The second looks for those names, and for
+ * UUIDs, in paths and messages.
+ */
+#include "src/output/redact.h"
+
+#include <ctype.h>
+
+#include "rules/plan/plan.h"
+
+#define UUID_SHAPE "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
+
+/* Names that every host has, and that the rules or their reader go by. */
+#define COMMON_ACCOUNTS "root render video"
+#define COMMON_CGROUPS                                                                        \
+	"user.slice,user-[0-9]*.slice,user@[0-9]*.service,system.slice,app.slice,init.scope," \
+	"session.slice,machine.slice,runtime,dbus.service,dbus-broker.service"
+
+/* An account may be called nvidia; in a path, that word is no trace of it. */
+#define COMMON_WORDS                                                                         \
+	"tts engine preflight gpu npu amd radeon intel nvidia NVIDIA vulkan podman xrt cdi " \
+	"dev etc opt run var usr local bin home user app system service container containers systemd"
+#define SYSTEM_PATHS \
+	"/sys/*,/proc/*,/lib/*,/usr/lib/*,/usr/share/*,/usr/bin/*,/dev/dri/*,/dev/accel/*"
+
+struct redaction {
+	json_t *aliases; /* by kind, and then by name */
+	json_t *kept;	 /* the services that --unit may name */
+};
+
+static const char *alias(const struct redaction *r, const char *kind, const char *name)
+{
+	json_t *known = j_object(r->aliases, kind);
+
+	if (!json_object_get(known, name))
+		j_set_str(known, name, text("%s%zu", kind, json_object_size(known) + 1));
+	return json_string_value(json_object_get(known, name));
+}
+
+static const char *hide_host(const struct redaction *r, const char *name)
+{
+	json_t *known = j_object(r->aliases, "host");
+
+	j_set_str(known, name, "host1");
+	j_set_str(known, text("%.*s", (int)strcspn(name, "."), name), "host1");
+	return "host1";
+}
+
+/* Users and groups share their stand-ins, as they often share their names. */
+static const char *hide_account(const struct redaction *r, const char *name)
+{
+	return in_words(COMMON_ACCOUNTS, name) ? name : alias(r, "user", name);
+}
+
+static const char *hide_home(const struct redaction *r, const char *path)
+{
+	return text("/home/%s", alias(r, "user", path_name(path)));
+}
+
+static const char *hide_process(const struct redaction *r, const char *name)
+{
+	return alias(r, "process", name);
+}
+
+static const char *hide_container(const struct redaction *r, const char *id)
+{
+	return alias(r, "container", id);
+}
+
+static const char *hide_unit(const struct redaction *r, const char *name)
+{
+	const char *suffix = in_globs("*.service,*.scope,*.slice", name) ? strrchr(name, '.') : "";
+
+	if (in_globs(COMMON_CGROUPS, name) || j_has(r->kept, name))
+		return name;
+	return text("%s%s",
+		    alias(r, "unit", text("%.*s", (int)(strlen(name) - strlen(suffix)), name)),
+		    suffix);
+}
+
+static const char *hide_cgroup(const struct redaction *r, const char *path)
+{
+	json_auto_t *parts = j_split(path, "/");
+	json_auto_t *hidden = json_array();
+
+	J_FOREACH_STR(part, parts)
+		j_add_str(hidden, hide_unit(r, part));
+	return text("/%s", j_join(hidden, "/"));
+}
+
+/* By the last two keys of a member's path. */
+static const struct {
+	const char *members;
+	const char *(*hide)(const struct redaction *, const char *);
+} names[] = {
+	{ "host.name", hide_host },
+	{ "*.user,*.owner,*.group", hide_account },
+	{ "*.home", hide_home },
+	{ "tenants.name,holders.name,waiters.name", hide_process },
+	{ "*.container", hide_container },
+	{ "*.unit,units.name", hide_unit },
+	{ "*.cgroup", hide_cgroup },
+};
+
+static const char *hide_member(const struct redaction *r, const char *member, const char *value)
+{
+	FOREACH_ROW(row, names)
+		if (in_globs(row->members, member))
+			return row->hide(r, value);
+	return value;
+}
+
+static bool is_uuid(const char *s)
+{
+	for (const char *shape = UUID_SHAPE; *shape; shape++, s++)
+		if (*shape == 'x' ? !isxdigit((unsigned char)*s) : *s != *shape)
+			return false;
+	return true;
+}
+
+static const char *hide_uuids(const struct redaction *r, const char *s)
+{
+	for (size_t i = 0; s[i]; i++)
+		if (is_uuid(s + i)) {
+			const char *hidden =
+				alias(r, "", text("%.*s", (int)strlen(UUID_SHAPE), s + i));
+
+			s = text("%.*s00000000-0000-0000-0000-%012ld%s", (int)i, s,
+				 strtol(hidden, NULL, 10), s + i + strlen(UUID_SHAPE));
+			i += strlen(UUID_SHAPE) - 1;
+		}
+	return s;
+}
+
+/* The length of the longest name that is a whole word at `s`, or 0. */
+static size_t name_at(const struct redaction *r, const char *s, const char **ret_alias)
+{
+	static const char *const kinds[] = { "host", "user", "process", "unit" };
+	size_t longest = 0;
+	const char *name;
+	json_t *hidden;
+
+	FOREACH_ROW(kind, kinds)
+		json_object_foreach(j_get(r->aliases, *kind), name, hidden) {
+			const char *rest = startswith(s, name);
+
+			if (rest && !isalnum((unsigned char)*rest) && strlen(name) > longest &&
+			    !in_words(COMMON_WORDS, name) && name[strspn(name, "0123456789")]) {
+				longest = strlen(name);
+				*ret_alias = json_string_value(hidden);
+			}
+		}
+	return longest;
+}
+
+static const char *hide_words(const struct redaction *r, const char *start)
+{
+	struct buffer b;
+	FILE *f = buffer_begin(&b);
+
+	for (const char *s = start, *hidden = NULL; *s;) {
+		size_t n = s > start && isalnum((unsigned char)s[-1]) ? 0 : name_at(r, s, &hidden);
+
+		fputs(n > 0 ? hidden : text("%c", *s), f);
+		s += n > 0 ? n : 1;
+	}
+	return buffer_end(&b);
+}
+
+/* A path may lead through the home of an account that the census names nowhere else. */
+static const char *note_names(const struct redaction *r, const char *member, const char *value)
+{
+	const char *home = strstr(value, "/home/");
+
+	if (home)
+		alias(r, "user", text("%.*s", (int)strcspn(home + 6, "/: "), home + 6));
+	return hide_member(r, member, value);
+}
+
+/* A single word, such as a driver or a status, is a name only where the first pass says so. */
+static const char *hide_traces(const struct redaction *r, const char *member, const char *value)
+{
+	bool wordy = strpbrk(value, "/ ") || in_globs("host.kernel,*.unit,units.name", member);
+
+	value = hide_uuids(r, value);
+	return wordy && !in_globs(SYSTEM_PATHS, value) ? hide_words(r, value) : value;
+}
+
+static void rewrite(const struct redaction *r, json_t *value, const char *parent, const char *key,
+		    const char *(*hide)(const struct redaction *, const char *, const char *))
+{
+	const char *child;
+	json_t *member;
+
+	if (json_is_string(value))
+		json_string_set(value,
+				hide(r, text("%s.%s", parent, key), json_string_value(value)));
+	J_FOREACH(item, value)
+		rewrite(r, item, parent, key, hide);
+	json_object_foreach(value, child, member)
+		rewrite(r, member, key, child, hide);
+}
+
+json_t *census_redact(const json_t *census)
+{
+	json_auto_t *aliases = json_object();
+	json_auto_t *kept = json_pack("[s]", DEFAULT_UNIT ".service");
+	const struct redaction r = { aliases, kept };
+	json_t *copy = json_deep_copy(census); /* in which no string stands in two places */
+
+	J_FOREACH(unit, j_get(census, "deployments"))
+		j_add_str(kept, j_str(unit, "unit"));
+	rewrite(&r, copy, "", "", note_names);
+	rewrite(&r, copy, "", "", hide_traces);
+	j_set_bool(copy, "redacted", true);
+	return copy;
+}

@@ -1,0 +1,147 @@
+/* A report for people: the answer on one screen. */
+#include "src/output/report-text.h"
+
+#include <langinfo.h>
+
+#include "lib/number.h"
+#include "src/output/output.h"
+#include "src/output/report.h"
+
+#define BAR_WIDTH 20
+
+/* `folded` ones are shown only with --verbose. */
+static const struct status {
+	const char *name, *label, *colour, *counted;
+	bool folded;
+} statuses[] = {
+	{ "fail", "FAIL", "1;31", "failed" },	{ "warn", "WARN", "33", "warned" },
+	{ "unknown", "????", "36", "unknown" }, { "pass", "PASS", "32", "passed", true },
+	{ "skip", "SKIP", "2", NULL, true },
+};
+
+static const struct status *status_of(const json_t *finding)
+{
+	FOREACH_ROW(status, statuses)
+		if (j_is(finding, "status", status->name))
+			return status;
+	return statuses;
+}
+
+static void put_candidates(FILE *f, const json_t *candidates)
+{
+	json_auto_t *rows = json_array();
+
+	J_FOREACH(c, candidates)
+		table_row(
+			rows, j_show(c, "device"), either(j_str(c, "driver"), "-"),
+			either(path_name(j_str(c, "node")), "-"), either(j_str(c, "backend"), "-"),
+			j_get(c, "headroom_bytes") ? format_size(j_int(c, "headroom_bytes")) : "-",
+			j_show(c, "reason"), NULL);
+	put_table(f, "DEVICE,DRIVER,NODE,BACKEND,HEADROOM, ", rows);
+	fputc('\n', f);
+}
+
+static void put_memory(FILE *f, const json_t *report)
+{
+	const char *summary =
+		j_str(j_find(j_get(report, "findings"), "rule", "memory.fit"), "evidence.summary");
+	double need = j_real(report, "plan.need_bytes") + j_real(report, "plan.reserve_bytes"),
+	       room = j_real(report, "plan.headroom_bytes");
+	bool blocks = streq(nl_langinfo(CODESET), "UTF-8");
+
+	if (!summary)
+		return;
+	fputs("memory  [", f);
+	for (int i = 0; i < BAR_WIDTH; i++)
+		if (i == 0 || need * BAR_WIDTH >= room * (i + 0.5))
+			fputs(blocks ? "█" : "#", f);
+		else
+			fputs(blocks ? "░" : ".", f);
+	put_line(f, "]  %s", summary);
+	fputc('\n', f);
+}
+
+static void put_fix(FILE *f, const char *label, const json_t *fix)
+{
+	if (fix)
+		put_line(f, "%10s %s", label, j_show(fix, "summary"));
+	J_FOREACH_STR(command, j_get(fix, "commands"))
+		put_line(f, "%13s%s", "", command);
+}
+
+void finding_print(FILE *f, const json_t *finding, const json_t *args)
+{
+	const struct status *status = status_of(finding);
+	const char *place = "";
+
+	if (j_get(finding, "file"))
+		place = j_get(finding, "line") ?
+				text("%s:%s: ", j_show(finding, "file"), j_show(finding, "line")) :
+				text("%s: ", j_show(finding, "file"));
+	fputs(args ? coloured(args, status->colour, status->label) : status->label, f);
+	put_line(f, "  %s  %s%s", j_show(finding, "rule"), place, j_show(finding, "message"));
+	put_fix(f, "fix:", j_get(finding, "fix"));
+	J_FOREACH(other, j_get(finding, "alternatives"))
+		put_fix(f, "or:", other);
+}
+
+static void put_inferences(FILE *f, const json_t *files)
+{
+	bool any = false;
+
+	J_FOREACH(file, files)
+		if (j_get(file, "inferred")) {
+			put_line(f, "%s: %s", j_show(file, "file"), j_show(file, "inferred"));
+			any = true;
+		}
+	if (any)
+		fputc('\n', f);
+}
+
+static void put_findings(FILE *f, const json_t *report, const json_t *args)
+{
+	bool any = false;
+
+	J_FOREACH(finding, j_get(report, "findings"))
+		if (!status_of(finding)->folded || j_true(args, "verbose")) {
+			finding_print(f, finding, args);
+			any = true;
+		}
+	if (any)
+		fputc('\n', f);
+}
+
+static const char *verdict_of(const json_t *report)
+{
+	if (j_get(report, "proven") && !report_count(report, "fail"))
+		return j_true(report, "proven") ? "Proven" : "Not proven";
+	if (!j_is(report, "verdict", "ready"))
+		return "Not ready";
+	return report_count(report, "unknown") ? "Ready, as far as is known" : "Ready";
+}
+
+static void put_verdict(FILE *f, const json_t *report, const json_t *args)
+{
+	bool ready = j_is(report, "verdict", "ready");
+	json_auto_t *counts = json_array();
+
+	FOREACH_ROW(status, statuses)
+		if (status->counted && (report_count(report, status->name) || status->folded))
+			j_add_str(counts, text("%zu %s", report_count(report, status->name),
+					       status->counted));
+	fputs(coloured(args, ready ? "1;32" : "1;31", verdict_of(report)), f);
+	put_line(f, ": %s.", j_join(counts, ", "));
+	if (ready && j_get(report, "hint"))
+		put_line(f, "%s", j_show(report, "hint"));
+}
+
+void report_print(FILE *f, const json_t *report, const json_t *args)
+{
+	if (j_count(report, "candidates") > 0)
+		put_candidates(f, j_get(report, "candidates"));
+	if (j_get(report, "candidates"))
+		put_memory(f, report);
+	put_inferences(f, j_get(report, "files"));
+	put_findings(f, report, args);
+	put_verdict(f, report, args);
+}

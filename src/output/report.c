@@ -1,0 +1,89 @@
+#include "src/output/report.h"
+
+#include "src/output/output.h"
+#include "src/output/prometheus.h"
+#include "src/output/report-text.h"
+
+static void describe_plan(json_t *object, const struct plan *plan)
+{
+	j_set_str(object, "engine", plan_engine(plan));
+	j_set_str(object, "backend", plan_backend(plan));
+	j_set_str(object, "device", device_id(plan->device));
+	j_set_int(object, "need_bytes", plan->need.bytes);
+	j_set_int(object, "headroom_bytes", plan->room.bytes);
+	j_set_str(object, "limited_by", plan->room.limited_by);
+	j_set_str(object, "need_source", plan->need.source);
+	j_set_int(object, "weight_bytes", plan->need.weight_bytes);
+	j_set_int(object, "kv_cache_bytes", plan->need.kv_cache_bytes);
+	j_set_int(object, "compute_bytes", plan->need.compute_bytes);
+	j_set_int(object, "reserve_bytes", plan_reserve(plan));
+	j_set_str(object, "unit", plan->unit);
+	j_set_str(object, "user", plan->user);
+	j_set_str(object, "access", plan->access);
+}
+
+json_t *report_make(const struct plan *plan, json_t *findings)
+{
+	json_t *report =
+		json_pack("{si ss sn s{sn sn sn sn sn sn} sO}", "schema_version", SCHEMA_VERSION,
+			  "tool_version", VERSION, "verdict", "plan", "engine", "backend", "device",
+			  "need_bytes", "headroom_bytes", "limited_by", "findings", findings);
+
+	if (plan) {
+		describe_plan(j_object(report, "plan"), plan);
+		j_set_int(report, "census_time", j_int(plan->census, "time"));
+	}
+	return report;
+}
+
+static const char *prospect(const struct plan *plan, const struct candidate *c, bool probed)
+{
+	if (c->obstacle)
+		return c->obstacle;
+	if (c->device == plan->device)
+		return "chosen";
+	if (c->room.bytes >= 0)
+		return plan_fits(plan, c) ? "would also fit" : "has no room";
+	if (device_asleep(c->device) && !j_true(plan->request, "wake"))
+		return "asleep, not probed";
+	return probed ? "usable; its headroom is unknown" :
+			"usable; not probed, as another was named";
+}
+
+void report_add_candidates(json_t *report, const struct plan *plan, bool focused)
+{
+	json_t *candidates = j_array(report, "candidates");
+
+	FOREACH_CANDIDATE(c, plan) {
+		json_t *entry = j_add_object(candidates);
+
+		j_set_str(entry, "device", device_id(c->device));
+		j_set_str(entry, "driver", j_str(c->device, "driver"));
+		j_set_str(entry, "node", j_str(device_main_node(c->device), "path"));
+		j_set_bool(entry, "usable", !c->obstacle);
+		j_set_str(entry, "backend", c->obstacle ? NULL : c->backend->name);
+		j_set_int(entry, "headroom_bytes", c->obstacle ? UNKNOWN : c->room.bytes);
+		j_set_str(entry, "reason", prospect(plan, c, !focused || !plan->named));
+	}
+}
+
+size_t report_count(const json_t *report, const char *status)
+{
+	size_t n = 0;
+
+	J_FOREACH(finding, j_get(report, "findings"))
+		n += j_is(finding, "status", status);
+	return n;
+}
+
+int report_output(const json_t *args, json_t *report)
+{
+	static const struct printer printer = { report_print, report_prometheus };
+	bool doubt = report_count(report, "warn") || report_count(report, "unknown");
+	bool ready = !report_count(report, "fail") && !(doubt && j_true(args, "strict"));
+	bool unproven = ready && j_false(report, "proven");
+
+	j_set_str(report, "verdict", ready && !unproven ? "ready" : "not-ready");
+	output_document(args, &printer, report);
+	return unproven ? EXIT_UNPROVEN : ready ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,119 @@
+/* One udev rule for each node that needs a name or a way in. None takes access away. */
+#include "src/writers/udev.h"
+
+#include "lib/quote.h"
+#include "lib/template.h"
+
+#define USUAL_GROUP "render"
+
+static const struct node_class {
+	const char *types, *subsystem;
+	const char *numbered; /* a glob; NULL when the node's name is its identity */
+} classes[] = {
+	{ "render", "drm", "renderD*" }, { "accel", "accel", "accel*" }, { "kfd", "kfd" },
+	{ "fastrpc rknpu", "misc" },	 { "dma-heap", "dma_heap" },
+};
+
+static const struct node_class *class_of(const json_t *node)
+{
+	FOREACH_ROW(class, classes)
+		if (in_words(class->types, j_str(node, "type")))
+			return class;
+	return NULL;
+}
+
+static void add_match(json_t *keys, const struct plan *plan, const json_t *node)
+{
+	const struct node_class *class = class_of(node);
+
+	j_set_str(keys, "subsystem", class->subsystem);
+	j_set_str(keys, "kernel", either(class->numbered, path_name(j_show(node, "path"))));
+	j_set_str(keys, "parent", class->numbered ? device_id(plan->device) : NULL);
+	j_set_str(keys, "driver",
+		  class->numbered && !j_is(plan->device, "driver", "vfio-pci") ?
+			  j_str(plan->device, "driver") :
+			  NULL);
+}
+
+static const char *finder(const struct plan *plan, const json_t *keys)
+{
+	const char *match =
+		text("-s %s -y %s", j_str(keys, "subsystem"), shell_quote(j_str(keys, "kernel")));
+	const char *parent =
+		text("/sys/bus/%s/devices/%s", either(j_str(plan->device, "bus"), "pci"),
+		     j_show(keys, "parent"));
+
+	/* An absent card is no reason not to install, or to undo. */
+	return j_get(keys, "parent") ? text("%s -b %s || true", match, shell_quote(parent)) : match;
+}
+
+/* A seat's logout removes every user's ACL from a node tagged uaccess, but no group's. */
+static void add_acl(json_t *keys, const struct plan *plan, const json_t *node)
+{
+	const char *who = made_of(plan->user, "_-.") ? plan->user : j_show(plan->service, "uid");
+	bool seated = j_true(node, "uaccess") || j_is(node, "granted", "acl");
+	bool by_group = j_true(plan->service, "private_group");
+
+	j_set_str(keys, "acl",
+		  by_group ? text("u:%s:rw,g:%s:rw", who,
+				  who == plan->user ? who : j_show(plan->service, "gid")) :
+			     text("u:%s:rw", who));
+	j_set_bool(keys, "unseats", seated && !by_group);
+}
+
+static void add_grant(json_t *keys, json_t *values, const struct plan *plan, const json_t *node)
+{
+	bool open = permission_granted(node, &(struct credentials){ UNKNOWN, UNKNOWN }, "rw") &&
+		    !j_is(node, "granted", "world");
+	const char *group =
+		j_int(node, "gid") > 0 ? either(j_str(node, "group"), USUAL_GROUP) : USUAL_GROUP;
+
+	if (streq(plan->access, "acl"))
+		add_acl(keys, plan, node);
+	if (streq(plan->access, "world"))
+		j_set_str(keys, "mode", "0666");
+	if (streq(plan->access, "group") && !open) {
+		j_add_once(j_array(values, "join"), group);
+		if (j_is(node, "granted", "group") ||
+		    (j_get(node, "mode") && !permission_group_serves(node))) {
+			j_set_str(keys, "group", group);
+			j_set_str(keys, "mode", "0660");
+		}
+	}
+	/* So that generating again does not take the open door for the host's own. */
+	j_set_str(keys, "granted", j_get(keys, "acl") || j_get(keys, "mode") ? plan->access : NULL);
+}
+
+static void add_rule(json_t *values, const struct plan *plan, const json_t *node, const char *link)
+{
+	json_auto_t *keys =
+		json_pack("{so sn sn sn sn}", "symlink", j_string(startswith(link, "/dev/")),
+			  "group", "mode", "acl", "unseats");
+
+	add_grant(keys, values, plan, node);
+	if (!class_of(node) || (!link && !j_get(keys, "granted")))
+		return;
+	add_match(keys, plan, node);
+
+	json_auto_t *lines = j_split(template_file("udev/keys", keys), "\n");
+	j_add_str(j_array(values, "rules"), j_join(lines, ", "));
+	j_add_str(j_array(values, "finders"), finder(plan, keys));
+	if (j_true(keys, "unseats"))
+		j_set_bool(values, "unseats", true);
+}
+
+void udev_add_values(json_t *values, const struct plan *plan, const char *link)
+{
+	json_auto_t *absent =
+		json_pack("{ss}", "type", plan_uses(plan, "xdna") ? "accel" : "render");
+
+	j_array(values, "rules");
+	j_array(values, "finders");
+	j_array(values, "join");
+	j_set_bool(values, "unseats", false);
+	j_set_bool(values, "acl", streq(plan->access, "acl"));
+	J_FOREACH(node, plan->nodes)
+		add_rule(values, plan, node, J_INDEX(node) == 0 ? link : NULL);
+	if (link && json_array_size(plan->nodes) == 0)
+		add_rule(values, plan, absent, link);
+}

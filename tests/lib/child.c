@@ -1,0 +1,65 @@
+#include "lib/child.h"
+
+#include "lib/file.h"
+#include "tests/lib/unit.h"
+
+#define PATIENT 60
+
+static struct child *start(const char *script, double timeout)
+{
+	json_auto_t *argv = json_pack("[sss]", "/bin/sh", "-c", script);
+	json_auto_t *env = json_pack("{ss sn}", "WORD", "$(set)", "HOME");
+
+	return child_start(&(struct child_spec){
+		.label = "sh", .timeout = timeout, .argv = argv, .env = env });
+}
+
+TEST(each_ending_is_told_apart)
+{
+	assert_null(child_wait(start("exit 0", PATIENT)));
+	assert_text(child_wait(start("echo a >&2; echo b >&2; exit 3", PATIENT)),
+		    "exited with status 3: b");
+	assert_text(child_wait(start("kill -KILL $$", PATIENT)), "crashed (Killed)");
+	assert_text(child_wait(start("exec sleep 600 >&- 2>&-", 0.1)), "gave no answer in 0.1 s");
+}
+
+TEST(the_environment_is_changed_and_input_is_empty)
+{
+	struct child *child = start("cat; printf %s \"$WORD${HOME+home}\"", PATIENT);
+
+	assert_null(child_wait(child));
+	assert_text(child->out.data, "$(set)");
+}
+
+TEST(a_leftover_process_does_not_hold_the_answer_back)
+{
+	assert_null(child_wait(start("sleep 600 &", PATIENT)));
+}
+
+TEST(children_are_read_side_by_side)
+{
+	const char *scratch = scratch_create();
+	struct child *waiter =
+		start(text("until [ -e '%s/done' ]; do sleep 0.01; done", scratch), PATIENT);
+	struct child *talker =
+		start(text("head -c 1000000 /dev/zero; : >'%s/done'", scratch), PATIENT);
+
+	assert_null(child_wait(waiter));
+	assert_null(child_wait(talker));
+	assert_int_equal(talker->out.size, 1000000);
+	scratch_remove(scratch);
+}
+
+TEST(only_a_json_object_is_an_answer)
+{
+	const char *problem;
+	json_auto_t *answer = child_json(start("echo '{\"a\": 1}'", PATIENT), &problem);
+
+	assert_int_equal(j_int(answer, "a"), 1);
+	assert_null(child_json(start("echo '[1]'", PATIENT), &problem));
+	assert_text(problem, "gave an answer that cannot be read");
+}
+
+RUN_TESTS(T(each_ending_is_told_apart), T(the_environment_is_changed_and_input_is_empty),
+	  T(a_leftover_process_does_not_hold_the_answer_back), T(children_are_read_side_by_side),
+	  T(only_a_json_object_is_an_answer))
