@@ -20,6 +20,7 @@ build  libsmartcols-dev           libsmartcols-devel   util-linux-libs
 build  libvulkan-dev              vulkan-headers,vulkan-loader  vulkan-headers,vulkan-icd-loader
 build  libcurl4-openssl-dev|libcurl4-gnutls-dev  libcurl-devel  curl
 build  libsndfile1-dev|libsndfile-dev  libsndfile-devel  libsndfile
+build  libkissfft-dev             kiss-fft-devel       kissfft
 build  scdoc                      scdoc                scdoc
 test   libcmocka-dev              libcmocka-devel,libasan,libubsan  cmocka
 test   umockdev,acl,uidmap        umockdev,acl         umockdev

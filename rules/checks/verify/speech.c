@@ -1,4 +1,4 @@
-/* Is the speech sound, and does it come fast enough? */
+/* Is the speech sound? */
 #include <inttypes.h>
 #include <math.h>
 
@@ -10,7 +10,6 @@
 #define LENGTH_FACTOR 3
 #define LENGTH_SLACK 2 /* seconds of silence at the ends */
 #define SIGNIFICANCE 0.05
-#define DEFAULT_MAX_RTF 1.0
 
 static const char *failed_request(const json_t *clip, const json_t *route)
 {
@@ -76,7 +75,7 @@ static const struct fault {
 	  "listen to it, with --keep-audio, and check that the model and the voice know the text's language" },
 };
 
-static const char *clip_fault(const json_t *clip, const json_t *route)
+const char *clip_fault(const json_t *clip, const json_t *route)
 {
 	FOREACH_ROW(fault, faults)
 		if (fault->describe(clip, route))
@@ -278,67 +277,4 @@ void judge_reference(const struct plan *plan, struct findings *out)
 		    "check the reference's URL and key; a slow one needs a longer --request-timeout");
 	else if (own && theirs)
 		store_clips(evidence(compare_rates(plan, out, own, theirs)), seen, theirs);
-}
-
-/* A new array of the figures of the sound clips; a broken one is often quick. */
-static json_t *timings_of(const struct plan *plan)
-{
-	const json_t *clips = j_get(plan->observations, "speech.clips");
-	json_t *timings = json_array();
-	bool any_streamed = false;
-
-	J_FOREACH(clip, clips)
-		any_streamed |= j_true(clip, "streamed") && !clip_fault(clip, route_of(plan));
-	J_FOREACH(clip, clips) {
-		if (clip_fault(clip, route_of(plan)))
-			continue;
-
-		json_t *timing = j_add_object(timings);
-		double factor = j_real(clip, "wall_seconds") / j_real(clip, "seconds");
-
-		j_set_real(timing, "factor", factor);
-		j_set_real(timing, "codes", j_real(route_of(plan), "frames_per_second") / factor);
-		if (j_true(clip, "streamed") == any_streamed)
-			j_set(timing, "first", j_get(clip, "first_audio_seconds"));
-	}
-	return timings;
-}
-
-void judge_realtime(const struct plan *plan, struct findings *out)
-{
-	json_auto_t *timings = timings_of(plan);
-	struct spread factor = spread_of(timings, "factor"), first = spread_of(timings, "first"),
-		      codes = spread_of(timings, "codes");
-	double limit = j_get(plan->request, "max-rtf") ? j_real(plan->request, "max-rtf") :
-							 DEFAULT_MAX_RTF;
-	double bar = j_real(route_of(plan), "frames_per_second");
-	const char *doubt = timing_doubt(plan);
-	const char *figures = text(
-		"real-time factor %s, first audio after %s%s", spread_text(factor, ""),
-		spread_text(first, " s"),
-		codes.n ? text(", %.1f codes/s where real time is %.3g", codes.median, bar) : "");
-	json_t *finding;
-
-	out->device = verify_device(plan);
-	if (factor.n == 0) {
-		if (j_get(plan->observations, "speech.url"))
-			skip(out, "there was no sound speech to time");
-		return;
-	}
-	if (doubt) {
-		finding = unknown(out, "inconclusive, since %s: %s", doubt, figures);
-		fix(finding, "", "measure again when the host is quiet and cool");
-	} else if (factor.median > limit) {
-		finding = fail(out, "too slow for the limit of %g: %s", limit, figures);
-		fix(finding, "",
-		    "use a faster device or a smaller model; if nobody listens as it speaks, raise --max-rtf");
-	} else {
-		finding = pass(out, "%s", figures);
-	}
-	spread_store(evidence(finding), "real_time_factor", factor);
-	spread_store(evidence(finding), "first_audio_seconds", first);
-	spread_store(evidence(finding), "codes_per_second", codes);
-	j_set_real(evidence(finding), "real_time_codes_per_second", bar);
-	j_set_real(evidence(finding), "limit", limit);
-	j_set_str(evidence(finding), "inconclusive", doubt);
 }

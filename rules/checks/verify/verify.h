@@ -19,6 +19,9 @@ void judge_contention(const struct plan *plan, struct findings *out);
 /* The device that was asked for, whether or not the profile has a backend for it; else NULL. */
 const json_t *verify_device(const struct plan *plan);
 
+/* The name of what is wrong with a clip; NULL when nothing is. */
+const char *clip_fault(const json_t *clip, const json_t *route);
+
 /* Whether the engine gave any audio, sound or not. */
 bool verify_spoke(const struct plan *plan);
 
