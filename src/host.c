@@ -3,6 +3,7 @@
 #include <pwd.h>
 
 #include "lib/number.h"
+#include "probes/files/saved-census.h"
 
 #define PROBE_TIMEOUT 5
 #define VALIDATE_TIMEOUT 300

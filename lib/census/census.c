@@ -6,22 +6,6 @@
 #include "lib/file.h"
 #include "lib/number.h"
 
-json_t *census_load(const char *path)
-{
-	json_t *census = load_json(path, CENSUS_MAX);
-	int64_t version = j_int(census, "schema_version");
-
-	if (version > SCHEMA_VERSION)
-		die("%s: census format %s is newer than this program; upgrade it", path,
-		    j_show(census, "schema_version"));
-	if (version < 1 || !json_is_array(census_devices(census)))
-		die("%s: not a census; make one with \"tts-preflight census --json\"", path);
-	J_FOREACH(device, census_devices(census))
-		if (!j_str(device, "id"))
-			die("%s: devices[%zu] has no id", path, J_INDEX(device));
-	return census;
-}
-
 json_t *census_devices(const json_t *census)
 {
 	return j_get(census, "devices");

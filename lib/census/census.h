@@ -6,9 +6,6 @@
 #define SCHEMA_VERSION 1
 #define CENSUS_MAX (64 * MIB)
 
-/* Reads a saved census, or dies. */
-json_t *census_load(const char *path);
-
 json_t *census_devices(const json_t *census);
 json_t *census_probe(const json_t *census, const char *name);
 
