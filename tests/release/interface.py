@@ -1,0 +1,91 @@
+"""Reduces the program's help and output to its interface: names and types, without wording."""
+
+import collections
+import json
+import re
+from pathlib import Path
+
+RECORDED = Path(__file__).parent / "0.1.0"
+_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer",
+          float: "number", type(None): "null"}
+
+
+def recorded(name):
+    return json.loads((RECORDED / f"{name}.json").read_text())
+
+
+def commands_in(usage):
+    return re.findall(r"^  ([a-z]+) ", usage, re.MULTILINE)
+
+
+def options_in(usage):
+    """{name: the placeholder of its value, or None for a flag}."""
+    return {name: value or None
+            for name, value in re.findall(r"^  --([a-z-]+)(?: (\S+))?", usage, re.MULTILINE)}
+
+
+def key_types(value, path):
+    """Yield (path, type) for a value and all within it. Evidence is filed under its rule."""
+    yield path, _TYPES[type(value)]
+    if isinstance(value, list):
+        for item in value:
+            yield from key_types(item, f"{path}[]")
+    elif isinstance(value, dict):
+        for key, member in value.items():
+            suffix = f"({value['rule']})" if key == "evidence" and "rule" in value else ""
+            yield from key_types(member, f"{path}.{key}{suffix}")
+
+
+def schema_members(root, schema, path):
+    """Yield (path, the types and enumerated values that it may have) for each member."""
+    if "$ref" in schema:
+        schema = root["$defs"][schema["$ref"].rpartition("/")[2]]
+    types = schema.get("type", [])
+    yield path, {*([types] if isinstance(types, str) else types),
+                 *(f"={value}" for value in schema.get("enum", []))} - {"null", "=None"}
+    below = {f".{key}": member for key, member in schema.get("properties", {}).items()}
+    below.update({"[]": schema.get("items"), ".*": schema.get("additionalProperties")})
+    for step, member in below.items():
+        if isinstance(member, dict):
+            yield from schema_members(root, member, path + step)
+
+
+def schemas_in(source):
+    members = {}
+    for name in ("census", "report", "profile"):
+        schema = json.loads((source / f"schemas/{name}.schema.json").read_text())
+        members.update(schema_members(schema, schema, name))
+    return members
+
+
+class Observations:
+    """What a program showed of its interface while the scenarios ran."""
+
+    def __init__(self):
+        self.outcomes, self.errors, self.audits = {}, {}, {}
+        self.keys, self.metrics = collections.defaultdict(set), collections.defaultdict(set)
+        self.options = set()
+
+    def add(self, name, args, result):
+        assert name not in self.outcomes, f"two calls are named {name}"
+        command = "check" if not args or args[0].startswith("-") else args[0]
+        self.outcomes[name], self.errors[name] = f"exit {result.returncode}", result.stderr
+        self.options.update(word[2:] for word in args if word.startswith("--"))
+        if result.stdout.startswith("# HELP"):
+            self._add_metrics(result.stdout)
+        elif result.stdout.startswith("{") and command != "generate":
+            self._add_document(name, command, json.loads(result.stdout))
+
+    def _add_document(self, name, command, document):
+        for path, kind in key_types(document, command):
+            self.keys[path].add(kind)
+        if "verdict" in document:
+            self.outcomes[name] += f", {document['verdict']}"
+        if command == "check" and document["verdict"] == "ready":
+            self.outcomes[name] += ", {backend} on {device}".format(**document["plan"])
+
+    def _add_metrics(self, text):
+        for metric, kind in re.findall(r"^# TYPE (\w+) (\w+)", text, re.MULTILINE):
+            self.metrics[metric].add(f"({kind})")
+        for metric, labels in re.findall(r"^(\w+)\{(.*)\} ", text, re.MULTILINE):
+            self.metrics[metric].update(re.findall(r'(\w+)="(?:[^"\\]|\\.)*"', labels))

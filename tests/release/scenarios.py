@@ -1,0 +1,253 @@
+"""What a user of the release did. record.py runs this on the release, and the test on this build.
+
+Every host is constructed. A change here needs a new recording.
+"""
+
+import contextlib
+import json
+import shlex
+import shutil
+import time
+
+import models
+from hosts import GiB, Host, MiB, machines, reference_host, run
+from hosts.written import add_link
+from rules.verify.engines import device_work
+from rules.verify.servers import Llm, Speaker
+
+from .interface import RECORDED, Observations
+
+OWN_UNIT = "[Container]\nImage=localhost/qwentts\nAddDevice=/dev/dri/renderD128\n"
+
+
+def crowded(directory):
+    """The reference host, with as much added as a census can hold."""
+    host = machines.strix_halo(directory)
+    host.hexagon()
+    host.rknpu()
+    host.pci("0000:05:00.0", "10de:1b80")
+    host.vulkan_driver("amd_icd64.json", fault="crash")
+    host.cmdline("ttm.pages_limit=9 amdgpu.gttsize=4096 modprobe.blacklist=nouveau")
+    host.selinux(container_use_devices=False)
+    host.thermal_zone(99)
+    host.load(45, cpu=80)
+    host.igpu.render.set(acl=["group:video:rw"], tags=["uaccess"])
+    host.cgroup("/user.slice", memory_max=32 * GiB, anon=GiB)
+    host.npu.context(host.llm)
+    host.dgpu.tenant(host.llm, vram=GiB)
+    host.write("/run/npu.lock", "")
+    host.llm.open("/run/npu.lock", fdinfo="lock:\t1: FLOCK  ADVISORY  WRITE 9 00:01:1 0 EOF\n")
+    return host
+
+
+def npu_board(directory):
+    host = machines.arm_board(directory)
+    host.podman()
+    host.user("tts", groups=["render"])
+    return host
+
+
+def intel_laptop(directory):
+    host = machines.intel_laptop(directory)
+    host.podman("4.9.3", runtime="runc")
+    host.user("tts", linger=False, subids=0)
+    return host
+
+
+def no_gpu(directory):
+    host = Host(directory)
+    host.podman()
+    host.user("tts")
+    return host
+
+
+# name: (the host, the options of its census)
+HOSTS = {
+    "reference": (reference_host, "--user tts"),
+    "rootful": (reference_host, "--rootful"),
+    "redacted": (machines.strix_halo, "--user tts --redact"),
+    "crowded": (crowded, "--user tts --lock /run/npu.lock --validate --validate-timeout 100"
+                         " --force --xrt-prefix /opt/xilinx/xrt"),
+    "nvidia": (machines.nvidia_server, "--rootful --wake"),
+    "intel": (intel_laptop, "--user tts"),
+    "npus": (npu_board, "--user tts"),
+    "no-gpu": (no_gpu, "--user tts --skip vulkan"),
+    "troubled": (machines.troubled, ""),
+}
+
+# name: (the host, the options of generate)
+DEPLOYMENTS = {
+    "vulkan": ("reference", "--device igpu --need 4GiB"),
+    "hip": ("reference", "--device igpu --backend hip --engine kokoro --access acl --unit voice"),
+    "cuda": ("nvidia", "--device nvidia --engine zonos2 --reserve 1GiB"),
+    "nvidia-vulkan": ("reference", "--device nvidia --backend vulkan --access group"),
+    "xdna": ("rootful", "--device npu --engine generic --exec 'serve --port 9000' --port 9000"
+                        " --image localhost/own --entrypoint /app/run --env 'A=b c' --env D=e"
+                        " --volume /srv/voices:/voices:ro --network host --after llm.service"
+                        " --self-path /usr/bin/tts-preflight"),
+    "hexagon": ("npus", "--backend hexagon --engine llama"),
+    "cpu": ("no-gpu", "--backend cpu --engine inflect --base debian:13"),
+}
+PARTS = "quadlet devices dropin udev cmake build-packages run-packages containerfile".split()
+
+
+class Replay:
+    """Runs the scenarios in a directory that holds a copy of the stored files."""
+
+    def __init__(self, directory):
+        self.directory, self.seen = directory, Observations()
+        self.work = shutil.copytree(RECORDED, directory / "work")
+
+    def host(self, name):
+        return HOSTS[name][0](self.directory / f"host-{len(self.seen.outcomes)}")
+
+    def call(self, line, host=None, name=None, **options):
+        """Run a command line on a host, or else beside the stored files."""
+        args = shlex.split(line)
+        result = host.run(*args, **options) if host else run(*args, cwd=self.work, **options)
+        self.seen.add(name or line, args, result)
+        return result
+
+    def everything(self):
+        for scenario in (self.probing, self.saved_censuses, self.profiles, self.generating,
+                         self.gates, self.generated_files, self.own_files, self.image,
+                         self.verifying, self.usage):
+            scenario()
+        return self.seen
+
+    def probing(self):
+        for name, (_, options) in HOSTS.items():
+            self.call(f"census --json --timeout 60 {options}", self.host(name), f"census of {name}")
+
+    def saved_censuses(self):
+        for name in HOSTS:
+            for line in ("census", "census --format prometheus", "census --redact",
+                         "check --json --engine generic", "check --format prometheus"):
+                self.call(f"{line} --census censuses/{name}.json")
+            self.call(f"diff censuses/reference.json censuses/{name}.json --json")
+        talker, codec = (path.name for path in models.qwentts(self.work))
+        for options in ("--device igpu --need 4GiB", "--device igpu --need 100GiB",
+                        "--device dgpu --backend cuda --strict", "--backend cpu --no-container",
+                        "--device npu --engine neutts-ryzenai", "--device 0000:99:00.0",
+                        f"--device gfx1151 --model {talker} --model {codec}"):
+            self.call(f"--census censuses/reference.json --format json {options}")
+        for device in ("0000:c5:00.0", "0000:01:00.0", "0000:c6:00.1", "0000:05:00.0"):
+            self.call(f"--census censuses/crowded.json --json --engine generic --device {device}")
+        self.call("check --census - --verbose --output report.txt",
+                  input=(self.work / "censuses/reference.json").read_text())
+
+    def profiles(self):
+        self.call("explain --json")
+        self.call("explain memory --json")
+        self.call("explain memory.fit")
+        for path in sorted(self.work.glob("profiles/*.json")):
+            self.call(f"explain {path.stem} --json")
+            self.call(f"explain profiles/{path.name} --json")
+            plan = f"--census censuses/reference.json --engine profiles/{path.name} --need 1GiB"
+            self.call(f"check {plan} --json")
+            self.call(f"generate {plan} --backend cpu --print quadlet")
+
+    def generating(self):
+        for part in PARTS:
+            self.call(f"generate --census censuses/reference.json --device igpu --print {part}")
+        self.call("generate --census censuses/no-gpu.json --engine inflect --print config")
+        for force in ("", " --force"):
+            self.call("generate --census censuses/reference.json --device igpu --need 100GiB"
+                      f" --output-dir too-large{force}")
+        for name, (host, options) in DEPLOYMENTS.items():
+            # Files that the release wrote do not count as edited, so this needs no --force.
+            again = shutil.copytree(self.work / "generated" / name, self.work / "again" / name)
+            if not (again / "install.sh").exists():
+                shutil.rmtree(again)
+            self.call(f"generate --census censuses/{host}.json {options} --output-dir again/{name}",
+                      name=f"generate {name} again")
+
+    def gates(self):
+        for name, (host_name, _) in DEPLOYMENTS.items():
+            host = self.host(host_name)
+            user = "root" if "--rootful" in HOSTS[host_name][1] else "tts"
+            (unit,) = self.work.glob(f"generated/{name}/*.container")
+            gate = install(host, unit, user)
+            self.call(gate, host, f"gate of {name}", user=user)
+            found = self.call("census --json", host, f"census with {name} installed").stdout
+            self.seen.outcomes[f"census with {name} installed"] += "".join(
+                ", {unit}: {engine} on {backend}, {device}".format(**deployment)
+                for deployment in json.loads(found or "{}").get("deployments", []))
+            host.memory(available=64 * MiB)
+            self.call(gate, host, f"gate of {name}, short of memory", user=user)
+            self.call(gate, Host(self.directory / f"bare-{name}"), f"gate of {name}, no device")
+
+    def generated_files(self):
+        for name, (host, _) in DEPLOYMENTS.items():
+            self.audit(f"generated/{name} --census censuses/{host}.json")
+        (self.work / "dropin/own.container").write_text(OWN_UNIT)
+        self.audit("dropin --census censuses/reference.json")
+
+    def audit(self, line):
+        report = json.loads(self.call(f"audit --json {line}").stdout or "{}")
+        self.seen.audits[line] = {
+            "read": sorted(f"{file['file']} as {file['kind']}" for file in report.get("files", [])),
+            "failed": sorted({finding["rule"] for finding in report.get("findings", [])
+                              if finding["status"] == "fail"})}
+
+    def own_files(self):
+        files = {
+            "own.container": OWN_UNIT + "GroupAdd=render\nPodmanArgs=--privileged\nMemory=1g\n",
+            "99-own.rules": 'KERNEL=="renderD128", MODE="0666", SYMLINK+="gpu"\n',
+            "Containerfile": "FROM debian:12 AS build\nARG FLAGS\nRUN cmake $FLAGS .\n"}
+        for name, content in files.items():
+            (self.work / name).write_text(content)
+        self.call(f"audit {' '.join(files)} --census censuses/reference.json --json --device igpu"
+                  " --build-arg FLAGS=-DGGML_CUDA=ON --target build")
+
+    def image(self):
+        host = self.host("reference")
+        self.call("check --json --device igpu --probe-image", host, user="tts")
+
+    def verifying(self):
+        host = self.host("reference")
+        engine = machines.engine(host)
+        work = device_work(engine, host.igpu)
+        host.write("/etc/key", "secret\n")
+        with contextlib.ExitStack() as servers:
+            speaker, other, silent, llm = map(servers.enter_context, (
+                Speaker(on_speak=lambda: (work(), time.sleep(0.05)), key="secret"),
+                Speaker(key="secret"), Speaker("generic", "silent"),
+                Llm(lambda n: (0.3, 0.02) if n else (0, 0.005), key="secret")))
+            verify = (f"verify --pid {engine.pid} --device igpu --runs 1 --max-rtf 1000 --wait 60"
+                      " --request-timeout 100 --api-key-file /etc/key")
+            for name, options in {
+                "verify": f"--url {speaker.url} --json --keep-audio audio --voice ann"
+                          " --text 'The quick brown fox jumps over the lazy dog.'"
+                          f" --reference {other.url} --reference-key-file /etc/key"
+                          f" --neighbor {llm.url} --neighbor-key-file /etc/key --neighbor-runs 1"
+                          " --neighbor-model tiny --max-slowdown 1000",
+                "verify for Prometheus": f"--url {speaker.url} --format prometheus",
+                "verify of silence": f"--url {silent.url} --json --engine generic"
+                                     " --speech-model inflect",
+            }.items():
+                self.call(f"{verify} {options}", host, name)
+        self.call(f"verify --pid {engine.pid} --passive --window 0.1 --json", host,
+                  "verify of an idle engine")
+
+    def usage(self):
+        for line in ("--version", "--help", "-h", "help", "nonsense", "check --nonsense",
+                     "check --need", "check --census missing.json", "census --user a --rootful",
+                     "diff censuses/reference.json", "explain nonsense",
+                     "generate --census censuses/reference.json"):
+            self.call(line)
+
+
+def install(host, unit, user):
+    """Put a unit in place, and do what its udev rule does. Returns its gate's arguments."""
+    home = "/etc" if user == "root" else f"/home/{user}/.config"
+    host.write(f"{home}/containers/systemd/{unit.name}", unit.read_text())
+    (gate,) = (shlex.split(line.partition("=")[2]) for line in unit.read_text().splitlines()
+               if line.startswith("ExecStartPre="))
+    for word in gate:
+        if word.startswith("/dev/") and not host.path(word).exists():
+            add_link(host.npu if word.endswith("npu") else host.igpu, word)
+    if "acl" in gate:
+        for node in (host.igpu.render, host.kfd):
+            node.set(acl=[f"user:{user}:rw"])
+    return shlex.join(gate[1:])
