@@ -7,32 +7,11 @@
 #include <time.h>
 #include <wchar.h>
 
-static char **pooled;
+static struct pooled {
+	void *object;
+	void (*release)(void *object);
+} * pooled;
 static size_t n_pooled, pool_capacity;
-
-static _printf_(1, 0) void vnotice(const char *format, va_list ap)
-{
-	fprintf(stderr, "tts-preflight: %s\n", printable(vtext(format, ap)));
-}
-
-void notice(const char *format, ...)
-{
-	va_list ap;
-
-	va_start(ap, format);
-	vnotice(format, ap);
-	va_end(ap);
-}
-
-void die(const char *format, ...)
-{
-	va_list ap;
-
-	va_start(ap, format);
-	vnotice(format, ap);
-	va_end(ap);
-	_exit(EXIT_USAGE); /* drops whatever half of a result is still buffered */
-}
 
 void *must(void *p)
 {
@@ -43,19 +22,25 @@ void *must(void *p)
 	return p;
 }
 
-char *pool(char *allocated)
+void *pool_with(void *object, void (*release)(void *object))
 {
 	if (n_pooled == pool_capacity) {
 		pool_capacity = pool_capacity ? 2 * pool_capacity : 256;
 		pooled = must(reallocarray(pooled, pool_capacity, sizeof(*pooled)));
 	}
-	return pooled[n_pooled++] = must(allocated);
+	pooled[n_pooled++] = (struct pooled){ must(object), release };
+	return object;
+}
+
+char *pool(char *allocated)
+{
+	return pool_with(allocated, free);
 }
 
 void pool_release(void)
 {
-	while (n_pooled > 0)
-		free(pooled[--n_pooled]);
+	for (; n_pooled > 0; n_pooled--)
+		pooled[n_pooled - 1].release(pooled[n_pooled - 1].object);
 }
 
 char *vtext(const char *format, va_list ap)

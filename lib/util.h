@@ -90,6 +90,7 @@ void *must(void *p) __attribute__((returns_nonnull));
  * such a string, unless it says otherwise.
  */
 char *pool(char *allocated) __attribute__((returns_nonnull));
+void *pool_with(void *object, void (*release)(void *object)) __attribute__((returns_nonnull));
 void pool_release(void);
 char *text(const char *format, ...) _printf_(1, 2) __attribute__((returns_nonnull));
 char *vtext(const char *format, va_list ap) _printf_(1, 0) __attribute__((returns_nonnull));

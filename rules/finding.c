@@ -46,7 +46,7 @@ void fix_command(json_t *fix, const char *format, ...)
 	va_end(ap);
 }
 
-void fix_install(json_t *finding, const struct plan *plan, const char *packages)
+void fix_install(json_t *finding, const struct host *host, const char *packages)
 {
 	static const struct {
 		const char *distribution, *command;
@@ -58,7 +58,7 @@ void fix_install(json_t *finding, const struct plan *plan, const char *packages)
 	json_t *way = fix(finding, "root", "install %s", packages);
 
 	FOREACH_ROW(installer, installers)
-		if (j_is(plan->census, "host.distribution", installer->distribution))
+		if (j_is(host->census, "host.distribution", installer->distribution))
 			fix_command(way, "sudo %s %s", installer->command, packages);
 }
 
@@ -66,9 +66,9 @@ void fix_restart_manager(json_t *fix, const struct plan *plan)
 {
 	json_t *stopped = j_array(fix, "stops");
 
-	if (j_false(plan->service, "manager.running"))
+	if (j_false(plan->host.service, "manager.running"))
 		return;
-	J_FOREACH(unit, j_get(plan->service, "units"))
+	J_FOREACH(unit, j_get(plan->host.service, "units"))
 		if (!j_is(unit, "name", text("%s.service", plan->unit)) &&
 		    !in_globs("dbus*.service", j_str(unit, "name")))
 			j_add_str(stopped, j_str(unit, "name"));
@@ -77,5 +77,5 @@ void fix_restart_manager(json_t *fix, const struct plan *plan)
 		       json_array_size(stopped) ? j_join(stopped, ", ") : "no other service"));
 	j_add_once(j_array(fix, "needs"), "restart");
 	fix_command(fix, "sudo systemctl restart user@%lld",
-		    (long long)j_int(plan->service, "uid"));
+		    (long long)j_int(plan->host.service, "uid"));
 }

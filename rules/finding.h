@@ -25,8 +25,9 @@ struct findings {
 struct rule {
 	const char *id; /* NULL ends a family's table */
 	unsigned flags;
-	void (*judge)(const struct plan *plan,
-		      struct findings *out); /* silent where it does not apply */
+	struct {
+		void (*plan)(const struct plan *plan, struct findings *out);
+	} judge;
 	const char *about;
 };
 
@@ -50,7 +51,7 @@ json_t *fix(json_t *finding, const char *needs, const char *format, ...) _printf
 void fix_command(json_t *fix, const char *format, ...) _printf_(2, 3);
 
 /* Adds a fix that installs packages, as this host's distribution does it. */
-void fix_install(json_t *finding, const struct plan *plan, const char *packages);
+void fix_install(json_t *finding, const struct host *host, const char *packages);
 
 /* Adds the command that restarts the service's user manager, and says what that stops. */
 void fix_restart_manager(json_t *fix, const struct plan *plan);

@@ -18,13 +18,13 @@ const struct rule *rule_by_id(const char *id)
 
 void judge_into(const struct plan *plan, unsigned flags, struct findings out)
 {
-	bool podman = plan->container && !j_false(plan->census, "podman.installed");
+	bool podman = plan->container && !j_false(plan->host.census, "podman.installed");
 
 	FOREACH_RULE(rule) {
 		struct findings own = { out.list, rule->id, plan->device, out.file, out.line };
 
 		if ((rule->flags & flags) && (podman || !(rule->flags & RULE_CONTAINER)))
-			rule->judge(plan, &own);
+			rule->judge.plan(plan, &own);
 	}
 }
 

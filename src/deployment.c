@@ -7,30 +7,32 @@
 #define UNIT_NAME_MAX 200
 
 const struct option_row plan_options[] = {
-	{ "engine", OPTION_TEXT, "NAME|FILE",
+	{ "engine", OPTION_TEXT(engine), "NAME|FILE",
 	  "the engine's profile (default: " DEFAULT_ENGINE "); see explain" },
-	{ "backend", OPTION_CHOICE, "vulkan|cuda|hip|xdna|hexagon|rknn|cpu",
+	{ "backend", OPTION_CHOICE(backend), "vulkan|cuda|hip|xdna|hexagon|rknn|cpu",
 	  "default: the engine's best for the device" },
-	{ "model", OPTION_LIST, "FILE", "a model to size and mount" },
-	{ "need", OPTION_SIZE, "SIZE", "the engine's memory outright, such as 4GiB" },
-	{ "reserve", OPTION_SIZE, "SIZE", "headroom to leave for a neighbor" },
-	{ "no-container", OPTION_FLAG, NULL, "the engine is a bare binary" },
-	{ "access", OPTION_CHOICE, "auto|none|group|acl|world", "how the service gets its nodes" },
-	{ "unit", OPTION_TEXT, "NAME", "the unit's name (default: " DEFAULT_UNIT ")" },
+	{ "model", OPTION_LIST(model), "FILE", "a model to size and mount" },
+	{ "need", OPTION_SIZE(need), "SIZE", "the engine's memory outright, such as 4GiB" },
+	{ "reserve", OPTION_SIZE(reserve), "SIZE", "headroom to leave for a neighbor" },
+	{ "no-container", OPTION_FLAG(no_container), NULL, "the engine is a bare binary" },
+	{ "access", OPTION_CHOICE(access), "auto|none|group|acl|world",
+	  "how the service gets its nodes" },
+	{ "unit", OPTION_TEXT(unit), "NAME", "the unit's name (default: " DEFAULT_UNIT ")" },
 	{},
 };
 
 const struct option_row container_options[] = {
-	{ "image", OPTION_TEXT, "IMAGE", "the engine's image" },
-	{ "base", OPTION_TEXT, "IMAGE", "what it is built on (default: ubuntu:24.04)" },
-	{ "port", OPTION_COUNT, "PORT", "where the engine answers, on loopback" },
-	{ "exec", OPTION_TEXT, "WORDS", "a command line in place of the profile's" },
-	{ "entrypoint", OPTION_TEXT, "PATH", "the server's path in the image" },
-	{ "volume", OPTION_LIST, "SOURCE:TARGET[:OPTIONS]", "one more mount" },
-	{ "env", OPTION_LIST, "NAME=VALUE", "one more variable" },
-	{ "network", OPTION_TEXT, "NAME", "the container's network" },
-	{ "after", OPTION_LIST, "UNIT", "start after that unit" },
-	{ "self-path", OPTION_TEXT, "PATH", "where this program is installed on the target" },
+	{ "image", OPTION_TEXT(image), "IMAGE", "the engine's image" },
+	{ "base", OPTION_TEXT(base), "IMAGE", "what it is built on (default: ubuntu:24.04)" },
+	{ "port", OPTION_COUNT(port), "PORT", "where the engine answers, on loopback" },
+	{ "exec", OPTION_TEXT(exec), "WORDS", "a command line in place of the profile's" },
+	{ "entrypoint", OPTION_TEXT(entrypoint), "PATH", "the server's path in the image" },
+	{ "volume", OPTION_LIST(volume), "SOURCE:TARGET[:OPTIONS]", "one more mount" },
+	{ "env", OPTION_LIST(env), "NAME=VALUE", "one more variable" },
+	{ "network", OPTION_TEXT(network), "NAME", "the container's network" },
+	{ "after", OPTION_LIST(after), "UNIT", "start after that unit" },
+	{ "self-path", OPTION_TEXT(self_path), "PATH",
+	  "where this program is installed on the target" },
 	{},
 };
 
@@ -81,38 +83,48 @@ static const char *checked_dependency(const char *given)
 	return contains(given, ".") ? given : text("%s.service", given);
 }
 
-json_t *deployment_request(const json_t *args, const struct probe_options *options)
+static void tidy_list(json_t *list, const char *(*check)(const char *given))
 {
-	static const struct {
-		const char *option;
-		const char *(*check)(const char *given);
-	} lists[] = { { "volume", checked_volume },
-		      { "env", checked_variable },
-		      { "after", checked_dependency } };
-	json_t *request = json_deep_copy(args);
-
-	if (j_get(args, "unit"))
-		j_set_str(request, "unit", unit_name(j_str(args, "unit")));
-	if (j_get(args, "self-path") && !startswith(j_str(args, "self-path"), "/"))
-		die("--self-path: \"%s\" is not an absolute path", j_str(args, "self-path"));
-	FOREACH_ROW(list, lists)
-		J_FOREACH_STR(item, j_get(args, list->option))
-			json_array_set_new(j_get(request, list->option), J_INDEX(item),
-					   j_string(list->check(item)));
-	/* A saved census says for itself whose service it describes. */
-	if (!j_get(args, "census")) {
-		j_set_str(request, "user", options->user);
-		j_set_bool(request, "rootful", !options->user);
-	}
-	return request;
+	J_FOREACH_STR(item, list)
+		json_array_set_new(list, J_INDEX(item), j_string(check(item)));
 }
 
-struct plan deployment_plan(const json_t *args, const struct probe_options *options)
+void deployment_tidy(struct request *request, const struct probe_options *options)
 {
-	json_auto_t *request = deployment_request(args, options);
-	json_auto_t *profile = profile_load(either(j_str(args, "engine"), DEFAULT_ENGINE));
-	json_auto_t *census = host_census(args, options);
-	json_auto_t *models = models_observe(j_get(args, "model"));
+	if (request->unit)
+		request->unit = unit_name(request->unit);
+	if (request->self_path && !startswith(request->self_path, "/"))
+		die("--self-path: \"%s\" is not an absolute path", request->self_path);
+	if (streq(request->backend, "cpu") && request->device)
+		die("--backend cpu and --device exclude each other");
+	tidy_list(request->volume, checked_volume);
+	tidy_list(request->env, checked_variable);
+	tidy_list(request->after, checked_dependency);
+	/* A saved census says for itself whose service it describes. */
+	if (!request->census) {
+		request->user = options->user;
+		request->rootful = !options->user;
+	}
+}
 
+struct plan deployment_plan_on(const struct request *request, json_t *census, json_t *profile,
+			       json_t *models)
+{
+	json_auto_t *matches = request->device ? census_select(census, request->device) : NULL;
+
+	if (json_array_size(matches) > 1)
+		die("--device %s names several devices: %s", request->device,
+		    device_labels(matches));
 	return plan_make(request, census, profile, models);
+}
+
+struct plan deployment_plan(struct request *request, const struct probe_options *options)
+{
+	deployment_tidy(request, options);
+
+	json_auto_t *profile = profile_load(either(request->engine, DEFAULT_ENGINE));
+	json_auto_t *census = host_census(request, options);
+	json_auto_t *models = models_observe(request->model);
+
+	return deployment_plan_on(request, census, profile, models);
 }

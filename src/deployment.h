@@ -7,8 +7,14 @@
 extern const struct option_row plan_options[];
 extern const struct option_row container_options[];
 
-/* Takes the census, reads the profile and the models, and plans. Dies on bad usage. */
-struct plan deployment_plan(const json_t *args, const struct probe_options *options);
+/* Each of these dies on bad usage. */
 
-/* A new copy of the command line, tidied, and saying whose service is meant. Dies on bad usage. */
-json_t *deployment_request(const json_t *args, const struct probe_options *options);
+/* Checks the deployment's options, puts them in their usual form, and fills in the account. */
+void deployment_tidy(struct request *request, const struct probe_options *options);
+
+/* Plans a tidied request. `models` may be NULL. */
+struct plan deployment_plan_on(const struct request *request, json_t *census, json_t *profile,
+			       json_t *models);
+
+/* Tidies the request, takes the census, reads the profile and the models, and plans. */
+struct plan deployment_plan(struct request *request, const struct probe_options *options);

@@ -9,65 +9,66 @@
 #define VALIDATE_TIMEOUT 300
 
 const struct option_row host_options[] = {
-	{ "user", OPTION_TEXT, "NAME", "whose rootless service (default: the caller's)" },
-	{ "rootful", OPTION_FLAG, NULL, "a system service (the default for root)" },
-	{ "device", OPTION_TEXT, "SELECTOR",
+	{ "user", OPTION_TEXT(user), "NAME", "whose rootless service (default: the caller's)" },
+	{ "rootful", OPTION_FLAG(rootful), NULL, "a system service (the default for root)" },
+	{ "device", OPTION_TEXT(device), "SELECTOR",
 	  "PCI address, node, driver, vendor, arch, igpu, dgpu or npu" },
-	{ "census", OPTION_TEXT, "FILE",
+	{ "census", OPTION_TEXT(census), "FILE",
 	  "use a saved census (- for standard input); probe nothing" },
-	{ "skip", OPTION_LIST, "PROBE", "leave a probe out, such as vulkan or podman" },
-	{ "timeout", OPTION_REAL, "SECONDS", "deadline for each probe (default: 5)" },
-	{ "wake", OPTION_FLAG, NULL, "probe sleeping devices too" },
-	{ "xrt-prefix", OPTION_TEXT, "DIR", "where AMD's XRT is unpacked" },
+	{ "skip", OPTION_LIST(skip), "PROBE", "leave a probe out, such as vulkan or podman" },
+	{ "timeout", OPTION_REAL(timeout), "SECONDS", "deadline for each probe (default: 5)" },
+	{ "wake", OPTION_FLAG(wake), NULL, "probe sleeping devices too" },
+	{ "xrt-prefix", OPTION_TEXT(xrt_prefix), "DIR", "where AMD's XRT is unpacked" },
 	{},
 };
 
 const struct option_row inspection_options[] = {
-	{ "lock", OPTION_LIST, "FILE", "show who holds, and who waits for, a lock file" },
-	{ "validate", OPTION_FLAG, NULL, "run xrt-smi validate, which loads the NPU" },
-	{ "validate-timeout", OPTION_REAL, "SECONDS", "its deadline (default: 300)" },
-	{ "force", OPTION_FLAG, NULL, "validate even while the NPU is in use or locked" },
+	{ "lock", OPTION_LIST(lock), "FILE", "show who holds, and who waits for, a lock file" },
+	{ "validate", OPTION_FLAG(validate), NULL, "run xrt-smi validate, which loads the NPU" },
+	{ "validate-timeout", OPTION_REAL(validate_timeout), "SECONDS",
+	  "its deadline (default: 300)" },
+	{ "force", OPTION_FLAG(force), NULL, "validate even while the NPU is in use or locked" },
 	{},
 };
 
 /* The account that the engine runs as, on this machine; NULL for a rootful service. */
-static const char *service_user(const json_t *args)
+static const char *service_user(const struct request *request)
 {
-	const char *name = either(j_str(args, "user"), geteuid() == 0 ? getenv("SUDO_USER") : NULL);
+	const char *name = either(request->user, geteuid() == 0 ? getenv("SUDO_USER") : NULL);
 
-	if (j_true(args, "rootful"))
+	if (request->rootful)
 		return NULL;
 
 	const struct passwd *account = name ? getpwnam(name) : getpwuid(geteuid());
 	if (!account && parse_number(name, 10) >= 0 && parse_number(name, 10) < UINT32_MAX)
 		account = getpwuid((uid_t)parse_number(name, 10));
-	if (!account && j_get(args, "user"))
+	if (!account && request->user)
 		die("there is no user \"%s\" on this host", name);
 	if (!account)
 		return either(name, geteuid() == 0 ? NULL : text("%u", geteuid()));
 	return account->pw_uid == 0 ? NULL : text("%s", account->pw_name);
 }
 
-struct probe_options host_probe_options(const json_t *args)
+struct probe_options host_probe_options(const struct request *request)
 {
-	options_exclude(args, "user", "rootful");
-	options_exclude(args, "census", "validate");
-	options_exclude(args, "census", "lock");
+	OPTIONS_EXCLUDE(request, user, rootful);
+	OPTIONS_EXCLUDE(request, census, validate);
+	OPTIONS_EXCLUDE(request, census, lock);
 	return (struct probe_options){
-		.user = j_get(args, "census") ? NULL : service_user(args),
-		.device = j_str(args, "device"),
-		.wake = j_true(args, "wake"),
-		.timeout = option_real(args, "timeout", PROBE_TIMEOUT),
-		.skip = j_get(args, "skip"),
-		.locks = j_get(args, "lock"),
-		.xrt_prefix = j_str(args, "xrt-prefix"),
-		.validate = j_true(args, "validate"),
-		.force = j_true(args, "force"),
-		.validate_timeout = option_real(args, "validate-timeout", VALIDATE_TIMEOUT),
+		.user = request->census ? NULL : service_user(request),
+		.device = request->device,
+		.wake = request->wake,
+		.timeout = request->timeout ?: PROBE_TIMEOUT,
+		.skip = request->skip,
+		.locks = request->lock,
+		.xrt_prefix = request->xrt_prefix,
+		.validate = request->validate,
+		.force = request->force,
+		.validate_timeout = request->validate_timeout ?: VALIDATE_TIMEOUT,
 	};
 }
 
-json_t *host_census(const json_t *args, const struct probe_options *options)
+json_t *host_census(const struct request *request, const struct probe_options *options)
 {
-	return j_get(args, "census") ? census_load(j_str(args, "census")) : census_collect(options);
+	return request->census ? census_load(request->census) : census_collect(options);
 }

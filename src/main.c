@@ -54,8 +54,8 @@ int main(int argc, char **argv)
 	}
 
 	const struct command *command = named ? command_by_name(argv[1]) : commands[0];
-	json_auto_t *args = options_parse(command, argc - named, argv + named);
+	struct request request = options_parse(command, argc - named, argv + named);
 
-	output_format(args); /* refuses a contradiction before any work is done */
-	return command->run(args);
+	output_format(&request); /* refuses a contradiction before any work is done */
+	return command->run(&request);
 }

@@ -3,6 +3,7 @@
 #include <getopt.h>
 
 #include "lib/number.h"
+#include "lib/pool.h"
 #include "src/output/output.h"
 
 #define OPTIONS_MAX 96
@@ -26,51 +27,86 @@ void options_help(FILE *f, const struct command *command)
 	fputs("\nSee tts-preflight(1).\n", f);
 }
 
-static json_t *parse_choice(const struct option_row *row, const char *value)
+static const char *parse_text(const struct option_row *row, const char *value)
+{
+	json_auto_t *string = json_string(value);
+
+	if (!string)
+		die("--%s: \"%s\" is not UTF-8", row->name, value);
+	return value;
+}
+
+static const char *parse_choice(const struct option_row *row, const char *value)
 {
 	json_auto_t *choices = j_split(row->argument, "|");
 
 	if (!j_has(choices, value))
 		die("--%s: \"%s\" is not one of %s", row->name, value, j_join(choices, ", "));
-	return json_string(value);
+	return value;
 }
 
-static json_t *parse_value(const struct option_row *row, const char *value)
+static int64_t parse_bytes(const struct option_row *row, const char *value)
 {
-	if (row->type == OPTION_FLAG)
-		return json_true();
-	if (!*value)
+	if (parse_size(value) < 0)
+		die("--%s: \"%s\" is not a size such as 4GiB, 3.5GB or 4096MiB", row->name, value);
+	return parse_size(value);
+}
+
+static int64_t parse_count(const struct option_row *row, const char *value)
+{
+	int64_t n = parse_number(value, 10);
+
+	if (n < 1 || n > UINT16_MAX)
+		die("--%s: \"%s\" is not a number from 1 to %d", row->name, value, UINT16_MAX);
+	return n;
+}
+
+static double parse_real(const struct option_row *row, const char *value)
+{
+	char *end;
+	double x = strtod(value, &end);
+
+	if (*end || !(x > 0 && x <= 1e6))
+		die("--%s: \"%s\" is not a number above 0 and up to a million", row->name, value);
+	return x;
+}
+
+static void append(json_t **list, const char *value)
+{
+	if (!*list)
+		*list = pool_json(json_array());
+	j_add_str(*list, value);
+}
+
+static void store(struct request *request, const struct option_row *row, const char *value)
+{
+	void *member = (char *)request + row->offset;
+
+	if (row->type != TAKES_NOTHING && !*value)
 		die("--%s: the value is empty", row->name);
-	if (row->type == OPTION_CHOICE)
-		return parse_choice(row, value);
-	if (row->type == OPTION_SIZE) {
-		if (parse_size(value) < 0)
-			die("--%s: \"%s\" is not a size such as 4GiB, 3.5GB or 4096MiB", row->name,
-			    value);
-		return json_integer(parse_size(value));
+	switch (row->type) {
+	case TAKES_NOTHING:
+		*(bool *)member = true;
+		break;
+	case TAKES_TEXT:
+		*(const char **)member = parse_text(row, value);
+		break;
+	case TAKES_TEXTS:
+		append(member, parse_text(row, value));
+		break;
+	case TAKES_CHOICE:
+		*(const char **)member = parse_choice(row, value);
+		break;
+	case TAKES_SIZE:
+		*(int64_t *)member = parse_bytes(row, value);
+		break;
+	case TAKES_COUNT:
+		*(int64_t *)member = parse_count(row, value);
+		break;
+	case TAKES_REAL:
+		*(double *)member = parse_real(row, value);
+		break;
 	}
-	if (row->type == OPTION_COUNT) {
-		int64_t n = parse_number(value, 10);
-
-		if (n < 1 || n > UINT16_MAX)
-			die("--%s: \"%s\" is not a number from 1 to %d", row->name, value,
-			    UINT16_MAX);
-		return json_integer(n);
-	}
-	if (row->type == OPTION_REAL) {
-		char *end;
-		double x = strtod(value, &end);
-
-		if (*end || !(x > 0 && x <= 1e6))
-			die("--%s: \"%s\" is not a number above 0 and up to a million", row->name,
-			    value);
-		return json_real(x);
-	}
-
-	json_t *string = json_string(value);
-	if (!string)
-		die("--%s: \"%s\" is not UTF-8", row->name, value);
-	return string;
 }
 
 static _Noreturn void show_help(const struct command *command)
@@ -84,16 +120,16 @@ static _Noreturn void show_help(const struct command *command)
 	_exit(EXIT_SUCCESS);
 }
 
-json_t *options_parse(const struct command *command, int argc, char **argv)
+struct request options_parse(const struct command *command, int argc, char **argv)
 {
 	struct option options[OPTIONS_MAX + 2] = { { "help", no_argument, NULL, 'h' } };
 	const struct option_row *rows[OPTIONS_MAX];
-	json_t *args = json_object();
+	struct request request = { .need = UNKNOWN, .reserve = UNKNOWN };
 	int n = 0, found;
 
 	FOREACH_OPTION(row, command) {
 		rows[n] = row;
-		options[n + 1] = (struct option){ row->name, row->type != OPTION_FLAG, NULL,
+		options[n + 1] = (struct option){ row->name, row->type != TAKES_NOTHING, NULL,
 						  FIRST_OPTION + n };
 		n++;
 	}
@@ -107,27 +143,26 @@ json_t *options_parse(const struct command *command, int argc, char **argv)
 			    optopt > 0 && optopt < FIRST_OPTION ? text("-%c", optopt) :
 								  argv[optind - 1],
 			    command->name);
-
-		const struct option_row *row = rows[found - FIRST_OPTION];
-		if (row->type == OPTION_LIST)
-			json_array_append_new(j_array(args, row->name), parse_value(row, optarg));
-		else
-			json_object_set_new(args, row->name, parse_value(row, optarg));
+		store(&request, rows[found - FIRST_OPTION], optarg);
 	}
 	if (optind < argc && !command->operands)
 		die("%s takes no argument such as \"%s\"", command->name, argv[optind]);
 	while (optind < argc)
-		j_add_str(j_array(args, "operands"), argv[optind++]);
-	return args;
+		append(&request.operands, argv[optind++]);
+	return request;
 }
 
-void options_exclude(const json_t *args, const char *one, const char *other)
+static const char *option_name(const char *member)
 {
-	if (j_get(args, one) && j_get(args, other))
-		die("--%s and --%s exclude each other", one, other);
+	char *name = text("--%s", member);
+
+	for (char *c = name; (c = strchr(c, '_'));)
+		*c = '-';
+	return name;
 }
 
-double option_real(const json_t *args, const char *name, double fallback)
+void options_exclude(bool both, const char *one, const char *other)
 {
-	return j_get(args, name) ? j_real(args, name) : fallback;
+	if (both)
+		die("%s and %s exclude each other", option_name(one), option_name(other));
 }

@@ -1,43 +1,57 @@
 /*
  * The command line. A command lists its options in tables, from which both the parser and --help
- * are made. What was given comes back as a JSON object, by option name, with "operands" beside.
+ * are made. Each row names the member of struct request that takes its value.
  */
 #pragma once
 
-#include "lib/json.h"
+#include <stddef.h>
+
+#include "rules/plan/request.h"
 
 enum option_type {
-	OPTION_FLAG,
-	OPTION_TEXT,
-	OPTION_LIST,   /* may be repeated; an array */
-	OPTION_CHOICE, /* one of the words in `argument`, which are separated by | */
-	OPTION_SIZE,   /* an integer, in bytes */
-	OPTION_COUNT,  /* an integer from 1 to 65535 */
-	OPTION_REAL,   /* above zero */
+	TAKES_NOTHING,
+	TAKES_TEXT,
+	TAKES_TEXTS,  /* The option may be repeated. */
+	TAKES_CHOICE, /* One of the words in `argument`, which are separated by |. */
+	TAKES_SIZE,   /* In bytes. */
+	TAKES_COUNT,  /* From 1 to 65535. */
+	TAKES_REAL,   /* Above zero. */
 };
 
 struct option_row {
-	const char *name; /* NULL ends a table */
+	const char *name; /* NULL ends a table. */
 	enum option_type type;
+	size_t offset;
 	const char *argument;
 	const char *help;
 };
+
+/* These give a row's type and offset. They do not compile for a member of another type. */
+#define OPTION_FLAG(member) TAKES_NOTHING, REQUEST_MEMBER(member, bool)
+#define OPTION_TEXT(member) TAKES_TEXT, REQUEST_MEMBER(member, const char *)
+#define OPTION_LIST(member) TAKES_TEXTS, REQUEST_MEMBER(member, json_t *)
+#define OPTION_CHOICE(member) TAKES_CHOICE, REQUEST_MEMBER(member, const char *)
+#define OPTION_SIZE(member) TAKES_SIZE, REQUEST_MEMBER(member, int64_t)
+#define OPTION_COUNT(member) TAKES_COUNT, REQUEST_MEMBER(member, int64_t)
+#define OPTION_REAL(member) TAKES_REAL, REQUEST_MEMBER(member, double)
+#define REQUEST_MEMBER(member, type) \
+	_Generic(((struct request *)NULL)->member, type : offsetof(struct request, member))
 
 #define OPTION_TABLES_MAX 8
 
 struct command {
 	const char *name;
 	const char *summary;
-	const char *operands; /* for the usage line; NULL when it takes none */
+	const char *operands; /* For the usage line; NULL when it takes none. */
 	const struct option_row *options[OPTION_TABLES_MAX];
-	int (*run)(const json_t *args);
+	int (*run)(struct request *request);
 };
 
-/* A new object. Dies on bad usage, and exits after --help. */
-json_t *options_parse(const struct command *command, int argc, char **argv);
+/* Dies on bad usage, and exits after --help. */
+struct request options_parse(const struct command *command, int argc, char **argv);
 void options_help(FILE *f, const struct command *command);
 
-/* Dies if both were given. */
-void options_exclude(const json_t *args, const char *one, const char *other);
-
-double option_real(const json_t *args, const char *name, double fallback);
+/* Dies if both of two options were given. They are named as members of the request. */
+#define OPTIONS_EXCLUDE(request, one, other) \
+	options_exclude((request)->one && (request)->other, #one, #other)
+void options_exclude(bool both, const char *one, const char *other);

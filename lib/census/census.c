@@ -65,6 +65,13 @@ json_t *census_select(const json_t *census, const char *selector)
 	return matches;
 }
 
+json_t *census_named(const json_t *census, const char *selector)
+{
+	json_auto_t *matches = selector ? census_select(census, selector) : NULL;
+
+	return json_array_size(matches) == 1 ? json_array_get(matches, 0) : NULL;
+}
+
 const char *device_id(const json_t *device)
 {
 	return j_str(device, "id");

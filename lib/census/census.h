@@ -12,6 +12,9 @@ json_t *census_probe(const json_t *census, const char *name);
 /* A new array of the devices that a --device value names. */
 json_t *census_select(const json_t *census, const char *selector);
 
+/* The one device that a selector names; NULL for no selector, no match or several. */
+json_t *census_named(const json_t *census, const char *selector);
+
 /* "C5:00.0" and NVML's "00000000:C5:00.0" as "0000:c5:00.0"; NULL for anything else. */
 const char *pci_address(const char *s);
 

@@ -1,59 +1,34 @@
 /* The generated units that are installed, for any account, and whether each is on its device. */
 #include <pwd.h>
 
+#include "lib/census/footprint.h"
 #include "lib/file.h"
+#include "lib/formats/gate.h"
 #include "lib/number.h"
 #include "probes/files/quadlet.h"
 #include "probes/probe.h"
 #include "probes/proc/cgroup.h"
 #include "probes/proc/process.h"
 
-/* An engine that fell back to the CPU keeps the node open, and its driver a few buffers. */
-#define LOADED_BYTES (64 * MIB)
-
-/* A new array of the words of the gate, by which a generated unit is known; else NULL. */
-static json_t *gate_of(const json_t *unit)
+/* The evidence by which a driver lists its clients; NULL for one that has no such list. */
+static const char *driver_list(const json_t *device)
 {
-	json_auto_t *commands = unit_all(unit, "Service", "ExecStartPre");
-	json_t *gate = NULL;
-
-	J_FOREACH(command, commands) {
-		json_auto_t *argv = unit_argv(command);
-
-		if (streq(j_at(argv, 1), "check") && j_has(argv, "--gate")) {
-			json_decref(gate);
-			gate = json_incref(argv);
-		}
-	}
-	return gate;
+	if (j_get(device, "npu.contexts"))
+		return "contexts";
+	return j_get(device, "nvml_processes") ? "nvml" : NULL;
 }
 
-static const char *option_of(const json_t *argv, const char *option)
-{
-	const char *value = NULL;
-
-	J_FOREACH_STR(word, argv)
-		value = either(streq(word, option) ? j_at(argv, J_INDEX(word) + 1) :
-						     startswith(word, text("%s=", option)),
-			       value);
-	return value;
-}
-
-/* By the best evidence that the device's driver has. */
 static bool is_loaded(const json_t *device, const json_t *tenants)
 {
-	const char *listed = j_get(device, "npu.contexts")   ? "contexts" :
-			     j_get(device, "nvml_processes") ? "nvml" :
-							       NULL;
-	int64_t bytes = UNKNOWN;
-	bool present = false;
+	int64_t bytes = UNKNOWN, listed = driver_list(device) ? 0 : UNKNOWN;
 
 	J_FOREACH(tenant, tenants) {
-		present |= !listed || j_has(j_get(tenant, "evidence"), listed);
+		listed += j_has(j_get(tenant, "evidence"), driver_list(device));
 		bytes = add_known(
 			bytes, add_known(j_int(tenant, "gtt_bytes"), j_int(tenant, "vram_bytes")));
 	}
-	return present && (bytes < 0 || bytes >= LOADED_BYTES || streq(listed, "contexts"));
+	return footprint_on(device, json_array_size(tenants) > 0, listed, bytes) ==
+	       FOOTPRINT_LOADED;
 }
 
 static void pass_over(const struct open_file *file, void *data)
@@ -88,8 +63,7 @@ static json_t *on_device(const json_t *census, const json_t *device, const char 
 
 static void place(json_t *deployment, const json_t *census, const char *selector)
 {
-	json_auto_t *matches = selector ? census_select(census, selector) : NULL;
-	const json_t *device = json_array_size(matches) == 1 ? json_array_get(matches, 0) : NULL;
+	const json_t *device = census_named(census, selector);
 
 	j_set_str(deployment, "device", either(device_id(device), selector));
 	j_set(deployment, "on_device",
@@ -102,7 +76,7 @@ static void add_deployments(json_t *census, const char *user, uid_t uid)
 	json_auto_t *running = NULL;
 
 	J_FOREACH(unit, units) {
-		json_auto_t *gate = gate_of(unit);
+		const struct gate *gate = gate_of_unit(unit, NULL);
 
 		if (!gate)
 			continue;
@@ -118,11 +92,11 @@ static void add_deployments(json_t *census, const char *user, uid_t uid)
 		j_set_str(deployment, "unit", name);
 		j_set_str(deployment, "user", user);
 		j_set_int(deployment, "uid", uid);
-		j_set_str(deployment, "engine", path_name(option_of(gate, "--engine")));
-		j_set_str(deployment, "backend", option_of(gate, "--backend"));
+		j_set_str(deployment, "engine", path_name(gate->engine));
+		j_set_str(deployment, "backend", gate->backend);
 		j_set_bool(deployment, "running", service);
 		j_set_str(deployment, "cgroup", j_str(service, "cgroup"));
-		place(deployment, census, option_of(gate, "--device"));
+		place(deployment, census, gate->device);
 	}
 }
 

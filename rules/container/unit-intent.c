@@ -191,7 +191,7 @@ json_t *target_nodes(const json_t *target)
  */
 static void targets_by_passes(json_t *view, const struct plan *plan)
 {
-	struct credentials who = plan_credentials(plan, j_get(plan->service, "groups"));
+	struct credentials who = plan_credentials(plan, j_get(plan->host.service, "groups"));
 	json_auto_t *chosen = json_object();
 
 	J_FOREACH(reach, j_get(view, "reached")) {
@@ -206,7 +206,7 @@ static void targets_by_passes(json_t *view, const struct plan *plan)
 					     "rw"))
 			j_set(chosen, kind, device);
 	}
-	J_FOREACH(device, census_devices(plan->census))
+	J_FOREACH(device, census_devices(plan->host.census))
 		if (json_object_get(chosen, j_show(device, "kind")) == device)
 			add_target(view, device);
 }
@@ -224,7 +224,7 @@ static bool runs_as_another(const json_t *view, const struct plan *plan)
 {
 	const char *engine = j_str(view, "gate.engine");
 
-	if (j_get(plan->request, "engine") || !engine)
+	if (plan->request->engine || !engine)
 		return j_true(view, "speech") && j_true(plan->profile, "non_root");
 	return j_true(profile_built_in(engine), "non_root");
 }
@@ -233,11 +233,11 @@ static void find_identity(json_t *view, const struct plan *plan)
 {
 	const char *userns = either(j_str(view_option(view, "userns"), "value"), "host");
 	const char *given = j_str(view_option(view, "user"), "value");
-	const char *user = unit_expand(j_get(view, "unit"), plan->service, given);
+	const char *user = unit_expand(j_get(view, "unit"), plan->host.service, given);
 	json_auto_t *ids = j_split(user, ":");
-	bool keep = startswith(userns, "keep-id") && plan->user;
-	int64_t own_uid = keep ? kept_id(userns, "uid=", j_int(plan->service, "uid")) : 0;
-	int64_t own_gid = keep ? kept_id(userns, "gid=", j_int(plan->service, "gid")) : 0;
+	bool keep = startswith(userns, "keep-id") && plan->host.user;
+	int64_t own_uid = keep ? kept_id(userns, "uid=", j_int(plan->host.service, "uid")) : 0;
+	int64_t own_gid = keep ? kept_id(userns, "gid=", j_int(plan->host.service, "gid")) : 0;
 	int64_t uid = streq(j_at(ids, 0), "root") ? 0 : parse_number(j_at(ids, 0), 10);
 	int64_t gid = streq(j_at(ids, 1), "root") ? 0 : parse_number(j_at(ids, 1), 10);
 	bool mapped = keep || streq(userns, "host");
@@ -249,7 +249,7 @@ static void find_identity(json_t *view, const struct plan *plan)
 	j_set_bool(identity, "unsure",
 		   view_option(view, "uidmap") || view_option(view, "pod") ||
 			   (given && (!user || (keep && uid < 0))));
-	j_set_int(identity, "gid", mapped && !plan->user ? gid : UNKNOWN);
+	j_set_int(identity, "gid", mapped && !plan->host.user ? gid : UNKNOWN);
 	FOREACH_PODMAN_OPTION(option, view, "group-add")
 		if (j_is(option, "value", "keep-groups"))
 			j_set_bool(identity, "groups", true);
@@ -287,16 +287,16 @@ void view_intend(json_t *view, const struct plan *plan, bool told)
 	struct plan as_written = *plan;
 
 	if (told) {
-		set_backend(view, j_str(plan->request, "backend"), NULL, NULL);
+		set_backend(view, plan->request->backend, NULL, NULL);
 		set_meant(view, plan->named ? plan->named->device : NULL, NULL, NULL);
 	}
 	set_backend(view, j_str(view, "gate.backend"), "its gate", j_get(view, "gate"));
 	find_backend(view);
-	meant_by_gate(view, plan->census);
+	meant_by_gate(view, plan->host.census);
 	find_identity(view, plan);
 	as_written.identity = view_identity(view);
 
-	size_t best = find_offers(view, plan->census);
+	size_t best = find_offers(view, plan->host.census);
 	bool tries = view_passes_accelerator(view) ||
 		     (j_get(view, "backend") && !j_is(view, "backend.name", "cpu"));
 
@@ -332,6 +332,6 @@ const char *view_inference(const json_t *view, const struct plan *plan)
 			  text("on %s, from %s",
 			       backend_by_name(j_str(view, "backend.name"))->title, backend));
 	return json_array_size(parts) ? text("taken to be %s; run by %s", j_join(parts, "; "),
-					     either(plan->user, "root")) :
+					     either(plan->host.user, "root")) :
 					NULL;
 }

@@ -136,8 +136,7 @@ static void find_engine(json_t *image, const struct plan *plan, const json_t *pr
 			const json_t *view)
 {
 	const char *gate = j_is(view, "gate.engine", "generic") ? NULL : j_str(view, "gate.engine");
-	json_t *engine =
-		j_get(plan->request, "engine") ? plan->profile : j_find(profiles, "name", gate);
+	json_t *engine = plan->request->engine ? plan->profile : j_find(profiles, "name", gate);
 
 	J_FOREACH(profile, profiles)
 		if (!engine && j_get(profile, "entrypoint") &&
@@ -212,7 +211,7 @@ static void find_target(json_t *image, const struct plan *plan, const struct ima
 	const json_t *device = plan->named ?
 				       plan->named->device :
 				       j_get(json_array_get(j_get(view, "targets"), 0), "device");
-	const char *backend = j_str(plan->request, "backend");
+	const char *backend = plan->request->backend;
 	json_auto_t *parts = json_array();
 
 	if (!ours && !own && !hints->named)
@@ -229,12 +228,12 @@ static void find_target(json_t *image, const struct plan *plan, const struct ima
 	j_set_bool(image, "undecided", !backend);
 	backend = either(backend, "cpu");
 	if (!device || !backend_suits(backend_by_name(backend), device))
-		device = likely_device(plan->census, backend_by_name(backend), contents);
+		device = likely_device(plan->host.census, backend_by_name(backend), contents);
 	j_set_str(image, "backend", backend);
 	j_set(image, "device", (json_t *)device);
 	if (device && !plan->named)
 		j_add_str(parts, text("for %s", device_label(device)));
-	if (!j_get(plan->request, "backend") && !j_true(image, "undecided"))
+	if (!plan->request->backend && !j_true(image, "undecided"))
 		j_add_str(parts, text("on %s, from %s", backend_by_name(backend)->title, why));
 	if (json_array_size(parts) > 0)
 		j_set_str(image, "inferred", text("taken to be %s", j_join(parts, "; ")));

@@ -82,7 +82,7 @@ static json_t *package_sets(const struct plan *plan, json_t *build)
 
 json_t *build_make(const struct plan *plan)
 {
-	const char *base = either(j_str(plan->request, "base"), DEFAULT_BASE);
+	const char *base = either(plan->request->base, DEFAULT_BASE);
 	const json_t *family = build_family(base);
 
 	if (!family)

@@ -14,12 +14,12 @@
 
 static bool on_host_network(const struct plan *plan)
 {
-	return j_is(plan->request, "network", "host");
+	return streq(plan->request->network, "host");
 }
 
 static int64_t outer_port(const struct plan *plan)
 {
-	return j_int(j_get(plan->request, "port") ? plan->request : plan->profile, "port");
+	return plan->request->port ?: j_int(plan->profile, "port");
 }
 
 static int64_t inner_port(const struct plan *plan)
@@ -81,7 +81,7 @@ static void add_devices(json_t *launch, const struct plan *plan)
 
 	j_set_null(launch, "link");
 	if (device_needs_cdi(plan->device)) {
-		const char *name = cdi_name(plan->census, plan->device);
+		const char *name = cdi_name(plan->host.census, plan->device);
 
 		if (!name)
 			die("%s has no known UUID and is in no CDI spec, so it cannot be told from the other NVIDIA GPUs",
@@ -104,11 +104,11 @@ static void add_identity(json_t *launch, const struct plan *plan)
 	bool non_root = j_true(plan->profile, "non_root");
 	json_t *groups = j_array(launch, "groups");
 
-	if (plan->user && plan->identity.groups)
+	if (plan->host.user && plan->identity.groups)
 		j_add_str(groups, "keep-groups");
 	/* With no user namespace, the host's group ids hold inside. */
 	J_FOREACH(node, plan->nodes)
-		if (!plan->user && non_root && permission_group_serves(node))
+		if (!plan->host.user && non_root && permission_group_serves(node))
 			j_add_once(groups, j_show(node, "gid"));
 	/* An ACL names the account, which is the container's root. */
 	j_set_str(launch, "user", non_root && streq(plan->access, "acl") ? "0" : NULL);
@@ -125,7 +125,7 @@ static void add_volume(json_t *volumes, const char *source, const char *target, 
 static void add_models(json_t *launch, const struct plan *plan)
 {
 	const char *options =
-		in_words("enforcing permissive", j_str(plan->census, "host.selinux.mode")) ?
+		in_words("enforcing permissive", j_str(plan->host.census, "host.selinux.mode")) ?
 			"ro,z" :
 			"ro";
 	json_t *volumes = j_array(launch, "volumes");
@@ -145,7 +145,7 @@ static void add_models(json_t *launch, const struct plan *plan)
 	J_FOREACH(role, j_get(plan->profile, "models")) {
 		const char *name = model_name(plan, role);
 		/* Whoever writes the command line and mounts things has seen to the models. */
-		bool provided = j_get(plan->request, "exec") && j_get(plan->request, "volume");
+		bool provided = plan->request->exec && plan->request->volume;
 
 		if (name && !provided && !j_find(plan->models, "role", j_str(role, "role"))) {
 			j_add_str(j_array(launch, "placeholders"),
@@ -154,7 +154,7 @@ static void add_models(json_t *launch, const struct plan *plan)
 				   text(MODELS "%s", name), options);
 		}
 	}
-	json_array_extend(volumes, j_get(plan->request, "volume"));
+	json_array_extend(volumes, plan->request->volume);
 }
 
 static void add_variables(json_t *list, const json_t *variables, const json_t *values)
@@ -169,7 +169,7 @@ static void add_variables(json_t *list, const json_t *variables, const json_t *v
 static void add_runtime(json_t *launch, const struct plan *plan, const json_t *values)
 {
 	const struct driver *driver = driver_by_name(j_str(plan->device, "driver"));
-	const char *xrt = plan_uses(plan, "xdna") ? j_str(plan->census, "xrt.prefix") : NULL;
+	const char *xrt = plan_uses(plan, "xdna") ? j_str(plan->host.census, "xrt.prefix") : NULL;
 	json_t *env = j_array(launch, "device_env"), *volumes = j_array(launch, "device_volumes");
 
 	/* Unlike the ways to choose a device, this fails closed, and hides software drivers. */
@@ -178,14 +178,15 @@ static void add_runtime(json_t *launch, const struct plan *plan, const json_t *v
 	if (xrt) {
 		add_volume(volumes, xrt, XRT_HOME, "ro");
 		j_add_str(env, "XILINX_XRT=" XRT_HOME);
-		j_add_str(env, text("LD_LIBRARY_PATH=" XRT_HOME "%s",
-				    either(startswith(j_str(plan->census, "xrt.library_dir"), xrt),
-					   "/lib")));
+		j_add_str(env,
+			  text("LD_LIBRARY_PATH=" XRT_HOME "%s",
+			       either(startswith(j_str(plan->host.census, "xrt.library_dir"), xrt),
+				      "/lib")));
 	}
 	add_variables(env, j_get(plan->profile, "env"), values);
 	add_variables(env, j_get(profile_backend(plan->profile, plan_backend(plan)), "env"),
 		      values);
-	json_array_extend(j_array(launch, "env"), j_get(plan->request, "env"));
+	json_array_extend(j_array(launch, "env"), plan->request->env);
 	j_set_bool(launch, "memlock", plan_uses(plan, "xdna"));
 }
 
@@ -221,11 +222,11 @@ static json_t *filled_in(json_t *config, const json_t *values)
 static void add_command(json_t *launch, const struct plan *plan, const json_t *values)
 {
 	const json_t *backend = profile_backend(plan->profile, plan_backend(plan));
-	const char *line = j_str(plan->request, "exec");
+	const char *line = plan->request->exec;
 	json_t *config = j_get(j_get(backend, "config") ? backend : plan->profile, "config");
 
 	j_set_str(launch, "entrypoint",
-		  either(j_str(plan->request, "entrypoint"),
+		  either(plan->request->entrypoint,
 			 line ? NULL : j_str(plan->profile, "entrypoint")));
 	json_object_set_new(launch, "config", config ? filled_in(config, values) : json_null());
 	if (!line) {
@@ -240,9 +241,9 @@ json_t *launch_make(const struct plan *plan)
 {
 	json_auto_t *values = launch_placeholders(plan);
 	json_t *launch = json_object();
-	const char *image = either(j_str(plan->request, "image"),
+	const char *image = either(plan->request->image,
 				   profile_setting(plan->profile, plan_backend(plan), "image"));
-	bool published = !on_host_network(plan) && !j_is(plan->request, "network", "none");
+	bool published = !on_host_network(plan) && !streq(plan->request->network, "none");
 
 	j_set_str(launch, "image", either(image, text("localhost/%s:latest", plan_engine(plan))));
 	j_set_str(launch, "publish",

@@ -19,7 +19,7 @@ bool plan_uses(const struct plan *plan, const char *backend)
 
 int64_t plan_reserve(const struct plan *plan)
 {
-	return max64(j_int(plan->request, "reserve"), 0);
+	return max64(plan->request->reserve, 0);
 }
 
 bool plan_fits(const struct plan *plan, const struct candidate *candidate)
@@ -31,41 +31,28 @@ bool plan_misses(const struct plan *plan, const struct candidate *candidate)
 {
 	if (plan->device || !candidate->backend)
 		return false;
-	return j_get(plan->request, "device") ? candidate == plan->named : true;
+	return plan->request->device ? candidate == plan->named : true;
 }
 
 struct credentials plan_credentials(const struct plan *plan, const json_t *groups)
 {
 	return (struct credentials){
 		.uid = !plan->identity.user ? UNKNOWN :
-		       plan->user	    ? j_int(plan->service, "uid") :
+		       plan->host.user	    ? j_int(plan->host.service, "uid") :
 					      0,
 		.gid = !plan->identity.group ? UNKNOWN :
-		       plan->user	     ? j_int(plan->service, "gid") :
+		       plan->host.user	     ? j_int(plan->host.service, "gid") :
 					       0,
 		.groups = plan->identity.groups ? groups : NULL,
-		.seated = j_true(plan->request, "gate"), /* which asks only about this very start */
+		.seated = plan->request->gate, /* which asks only about this very start */
 	};
-}
-
-static void find_service(struct plan *plan)
-{
-	const json_t *service = j_get(plan->census, "service");
-
-	if (!j_true(plan->request, "rootful"))
-		plan->user = either(j_str(plan->request, "user"), j_str(service, "user"));
-	if (streq(plan->user, "root"))
-		plan->user = NULL;
-	if (plan->user ? j_is(service, "user", plan->user) && j_int(service, "uid") > 0 :
-			 j_true(service, "rootful"))
-		plan->service = service;
 }
 
 static const char *engine_obstacle(const struct plan *plan, const char *backend,
 				   const json_t *device)
 {
 	/* A unit that was generated with --force must still start. */
-	if (j_true(plan->request, "gate"))
+	if (plan->request->gate)
 		return NULL;
 	J_FOREACH(fault, j_get(plan->profile, "faults"))
 		if (j_is(fault, "status", "fail") && !j_get(fault, "when.setting") &&
@@ -76,7 +63,7 @@ static const char *engine_obstacle(const struct plan *plan, const char *backend,
 
 static const char *why_unsuited(const struct plan *plan, const json_t *device)
 {
-	const struct backend *asked = backend_by_name(j_str(plan->request, "backend"));
+	const struct backend *asked = backend_by_name(plan->request->backend);
 	const struct backend *own = backend_for(device);
 
 	if (asked)
@@ -87,7 +74,7 @@ static const char *why_unsuited(const struct plan *plan, const json_t *device)
 
 static struct candidate consider(const struct plan *plan, const json_t *device)
 {
-	const char *asked = j_str(plan->request, "backend");
+	const char *asked = plan->request->backend;
 	struct candidate c = { device, .obstacle = why_unsuited(plan, device) };
 
 	J_FOREACH(offered, j_get(plan->profile, "backends")) {
@@ -105,8 +92,8 @@ static struct candidate consider(const struct plan *plan, const json_t *device)
 		}
 	}
 	c.need = need_of(plan->profile, c.backend ? c.backend->name : NULL, plan->models,
-			 j_int(plan->request, "need"));
-	c.room = headroom_of(plan->census, device, plan->service, plan->unit);
+			 plan->request->need);
+	c.room = headroom_of(plan->host.census, device, plan->host.service, plan->unit);
 	return c;
 }
 
@@ -140,20 +127,17 @@ static bool better(const struct plan *plan, const struct candidate *a, const str
 
 static const struct candidate *find_named(const struct plan *plan, const char *selector)
 {
-	json_auto_t *matches = census_select(plan->census, selector);
+	const json_t *device = census_named(plan->host.census, selector);
 
-	if (json_array_size(matches) > 1)
-		die("--device %s names several devices: %s", selector, device_labels(matches));
 	FOREACH_CANDIDATE(c, plan)
-		if (c->device == json_array_get(matches, 0))
+		if (c->device == device)
 			return c;
 	return NULL;
 }
 
 static void choose_device(struct plan *plan)
 {
-	const char *selector = j_str(plan->request, "device"),
-		   *asked = j_str(plan->request, "backend");
+	const char *selector = plan->request->device, *asked = plan->request->backend;
 	const struct candidate *best = NULL;
 
 	plan->named = selector ? find_named(plan, selector) : NULL;
@@ -169,11 +153,11 @@ static void choose_device(struct plan *plan)
 		   profile_backend(plan->profile, "cpu")) {
 		plan->backend = backend_by_name("cpu");
 	}
-	plan->need = need_of(plan->profile, plan_backend(plan), plan->models,
-			     j_int(plan->request, "need"));
+	plan->need = need_of(plan->profile, plan_backend(plan), plan->models, plan->request->need);
 	plan->room = (struct headroom){ UNKNOWN, NULL, UNKNOWN, UNKNOWN, 0 };
 	if (plan->backend)
-		plan->room = headroom_of(plan->census, plan->device, plan->service, plan->unit);
+		plan->room = headroom_of(plan->host.census, plan->device, plan->host.service,
+					 plan->unit);
 }
 
 /* The way in that changes least. It does not hang on who is in which group today. */
@@ -182,7 +166,7 @@ static const char *least_access(const struct plan *plan)
 	struct credentials bare = plan_credentials(plan, NULL);
 	const char *access = "none";
 
-	if (!plan->user)
+	if (!plan->host.user)
 		return access;
 	J_FOREACH(node, plan->nodes) {
 		/* A door that an earlier rule of ours opened would close with that rule. */
@@ -199,13 +183,14 @@ static const char *least_access(const struct plan *plan)
 
 static void choose_access(struct plan *plan)
 {
-	const char *asked = either(j_str(plan->request, "access"), "auto");
-	bool as_account = !plan->container || !plan->user || !j_true(plan->profile, "non_root");
+	const char *asked = either(plan->request->access, "auto");
+	bool as_account =
+		!plan->container || !plan->host.user || !j_true(plan->profile, "non_root");
 
 	plan->nodes = plan->device ? backend_nodes(plan->backend, plan->device) : json_array();
 	plan->identity = (struct identity){ as_account, as_account, false };
 	plan->access = streq(asked, "auto") ? least_access(plan) : asked;
-	if (!plan->device || (!plan->user && !streq(plan->access, "world")))
+	if (!plan->device || (!plan->host.user && !streq(plan->access, "world")))
 		plan->access = "none";
 	/* udev does not manage NVIDIA's nodes, so no rule can open them up. */
 	if (device_needs_cdi(plan->device) && in_words("acl world", plan->access))
@@ -215,23 +200,21 @@ static void choose_access(struct plan *plan)
 	plan->identity.groups = streq(plan->access, "group") || !plan->container;
 }
 
-struct plan plan_make(json_t *request, json_t *census, json_t *profile, json_t *models)
+struct plan plan_make(const struct request *request, json_t *census, json_t *profile,
+		      json_t *models)
 {
 	struct plan plan = {
-		.request = json_incref(request),
-		.census = json_incref(census),
+		.request = request,
+		.host = host_for(request, json_incref(census)),
 		.profile = json_incref(profile),
 		.models = json_incref(models),
 		.observations = json_object(),
-		.unit = either(j_str(request, "unit"), DEFAULT_UNIT),
-		.container = !j_true(request, "no-container"),
+		.unit = either(request->unit, DEFAULT_UNIT),
+		.container = !request->no_container,
 		.candidates =
 			must(calloc(j_count(census, "devices") + 1, sizeof(struct candidate))),
 	};
 
-	if (j_is(request, "backend", "cpu") && j_get(request, "device"))
-		die("--backend cpu and --device exclude each other");
-	find_service(&plan);
 	models_cast(models, profile);
 	J_FOREACH(device, census_devices(census))
 		plan.candidates[plan.n_candidates++] = consider(&plan, device);
@@ -242,8 +225,8 @@ struct plan plan_make(json_t *request, json_t *census, json_t *profile, json_t *
 
 bool plan_force(struct plan *plan)
 {
-	const char *address = pci_address(j_str(plan->request, "device"));
-	const struct backend *backend = backend_by_name(j_str(plan->request, "backend"));
+	const char *address = pci_address(plan->request->device);
+	const struct backend *backend = backend_by_name(plan->request->backend);
 	const json_t *device = plan->named ? plan->named->device : NULL;
 
 	if (plan->backend)
@@ -270,8 +253,8 @@ bool plan_force(struct plan *plan)
 
 void plan_done(struct plan *plan)
 {
-	json_decref(plan->request);
-	json_decref(plan->census);
+
+	json_decref(plan->host.census);
 	json_decref(plan->profile);
 	json_decref(plan->models);
 	json_decref(plan->observations);

@@ -1,8 +1,8 @@
 /* The plan: which device and backend an engine gets on this host, and how its service gets in. */
 #pragma once
 
-#include "lib/census/census.h"
 #include "rules/container/permission.h"
+#include "rules/host.h"
 #include "rules/plan/backend.h"
 #include "rules/plan/headroom.h"
 #include "rules/plan/need.h"
@@ -26,15 +26,14 @@ struct identity {
 
 struct plan {
 	/* What the plan is made from. It holds a reference to each. */
-	json_t *request; /* the command line, by option name */
-	json_t *census;
+	const struct request *request;
+	struct host host;
 	json_t *profile;
 	json_t *models;
 	json_t *observations; /* looks that needed the plan; each rule knows its key */
 
-	const char *unit;      /* without a suffix */
-	const char *user;      /* NULL when rootful */
-	const json_t *service; /* the census's, if it describes that account */
+	const char *unit;	  /* without a suffix */
+	const char *systemd_unit; /* the service that verify watches, or NULL */
 	bool container;
 
 	struct candidate *candidates; /* one for each device */
@@ -56,8 +55,9 @@ struct plan {
 	     c < (plan)->candidates + (plan)->n_candidates; c++)
 #define _cleanup_plan_ _cleanup_(plan_done)
 
-/* Dies when the request contradicts itself, or names several devices. */
-struct plan plan_make(json_t *request, json_t *census, json_t *profile, json_t *models);
+/* The request must outlive the plan. */
+struct plan plan_make(const struct request *request, json_t *census, json_t *profile,
+		      json_t *models);
 void plan_done(struct plan *plan);
 
 /* Gives an impossible plan the device that was named, even an absent one. False if it cannot. */

@@ -12,9 +12,10 @@
 #include "src/output/report.h"
 
 static const struct option_row audit_options[] = {
-	{ "strict", OPTION_FLAG, NULL, "fail on a warning or an unknown too" },
-	{ "build-arg", OPTION_LIST, "NAME=VALUE", "an argument that the image's build is given" },
-	{ "target", OPTION_TEXT, "STAGE", "the stage that is built (default: the last)" },
+	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
+	{ "build-arg", OPTION_LIST(build_arg), "NAME=VALUE",
+	  "an argument that the image's build is given" },
+	{ "target", OPTION_TEXT(target), "STAGE", "the stage that is built (default: the last)" },
 	{},
 };
 
@@ -63,21 +64,22 @@ static void audit_rules(const struct audit *a)
 	J_FOREACH(entry, j_get(a->files, "rules")) {
 		json_auto_t *rules = udev_parse(j_str(entry, "content"));
 
-		udev_match(rules, a->plan->census);
+		udev_match(rules, a->plan->host.census);
 		if (!j_true(entry, "beside")) {
 			list_file(a, entry, "udev", NULL);
 			judge_file(a, *a->plan, entry, "udev", rules);
 		}
 		/* What an installed file has done, if anything, the census shows. */
 		if (!j_true(entry, "installed"))
-			udev_foresee(rules, j_str(entry, "file"), a->plan->census,
+			udev_foresee(rules, j_str(entry, "file"), a->plan->host.census,
 				     a->live ? &accounts : NULL, a->links);
 	}
 }
 
 static json_t *view_on_host(const struct audit *a, json_t *unit)
 {
-	json_t *view = view_make(unit, a->plan->service, j_str(a->plan->census, "podman.version"));
+	json_t *view = view_make(unit, a->plan->host.service,
+				 j_str(a->plan->host.census, "podman.version"));
 
 	J_FOREACH(pass, j_get(view, "passes")) {
 		const char *path = a->live ? pass_host_path(view, pass) : NULL;
@@ -85,7 +87,7 @@ static json_t *view_on_host(const struct audit *a, json_t *unit)
 		if (path)
 			json_object_set_new(pass, "look", audited_path(path));
 	}
-	view_reach(view, a->plan->census, a->links);
+	view_reach(view, a->plan->host.census, a->links);
 	return view;
 }
 
@@ -110,9 +112,9 @@ static void list_unit(const struct audit *a, const json_t *view)
 
 static void audit_units(const struct audit *a)
 {
-	const json_t *request = a->plan->request;
-	bool all = j_count(request, "operands") > 0 || j_get(request, "unit"), any_speech = false;
-	bool asked = j_get(request, "device") || j_get(request, "backend");
+	const struct request *request = a->plan->request;
+	bool all = json_array_size(request->operands) > 0 || request->unit, any_speech = false;
+	bool asked = request->device || request->backend;
 
 	J_FOREACH(unit, j_get(a->files, "units")) {
 		json_auto_t *view = view_on_host(a, unit);
@@ -129,7 +131,7 @@ static void audit_units(const struct audit *a)
 			    json_array_size(a->views) == 1;
 		struct plan plan = *a->plan;
 
-		if (ours && j_get(request, "engine"))
+		if (ours && request->engine)
 			j_set_bool(view, "speech", true);
 		plan.unit = j_str(view, "unit.name");
 		view_intend(view, &plan, ours && asked);
@@ -160,12 +162,12 @@ static json_t *units_by_directory(const struct audit *a)
 	return units;
 }
 
-static json_t *build_arguments(const json_t *request, const json_t *entry)
+static json_t *build_arguments(const struct request *request, const json_t *entry)
 {
 	json_t *arguments = json_object();
 
 	json_object_update(arguments, j_get(entry, "arguments"));
-	J_FOREACH_STR(given, j_get(request, "build-arg")) {
+	J_FOREACH_STR(given, request->build_arg) {
 		json_auto_t *word = json_pack("{so}", "value", j_string(given));
 
 		if (!script_assign(arguments, word))
@@ -183,7 +185,7 @@ static void audit_containerfiles(const struct audit *a)
 		json_auto_t *arguments = build_arguments(a->plan->request, entry);
 		json_auto_t *file = containerfile_parse(j_str(entry, "content"), arguments);
 		const json_t *beside = json_object_get(units, path_parent(j_str(entry, "file")));
-		struct image_hints hints = { j_str(a->plan->request, "target"),
+		struct image_hints hints = { a->plan->request->target,
 					     beside ? beside : json_object_get(units, ""),
 					     j_true(entry, "named") || alone };
 		json_auto_t *image = image_intend(file, a->plan, &hints);
@@ -205,13 +207,13 @@ static void audit_request(const struct audit *a)
 	const struct rule *select = rule_by_id("device.select"),
 			  *driver = rule_by_id("device.driver");
 	struct findings out = findings_in(a, NULL);
-	bool particular = j_get(plan->request, "backend") ||
-			  (plan->named && (j_get(plan->request, "engine") ||
-					   !j_get(plan->named->device, "driver")));
+	bool particular =
+		plan->request->backend ||
+		(plan->named && (plan->request->engine || !j_get(plan->named->device, "driver")));
 
-	if ((j_get(plan->request, "device") && !plan->named) || (particular && !plan->backend)) {
-		select->judge(plan, &(struct findings){ out.list, select->id });
-		driver->judge(plan, &(struct findings){ out.list, driver->id });
+	if ((plan->request->device && !plan->named) || (particular && !plan->backend)) {
+		select->judge.plan(plan, &(struct findings){ out.list, select->id });
+		driver->judge.plan(plan, &(struct findings){ out.list, driver->id });
 	}
 	J_FOREACH(entry, j_get(a->files, "unreadable")) {
 		out = findings_in(a, entry);
@@ -227,8 +229,8 @@ static void summarize(const struct audit *a)
 	static const char *const keys[] = { "device", "backend" };
 	json_t *plan = j_object(a->report, "plan");
 
-	j_set_str(plan, "engine", j_get(a->plan->request, "engine") ? plan_engine(a->plan) : NULL);
-	j_set_str(plan, "user", a->plan->user);
+	j_set_str(plan, "engine", a->plan->request->engine ? plan_engine(a->plan) : NULL);
+	j_set_str(plan, "user", a->plan->host.user);
 	FOREACH_ROW(key, keys) {
 		json_auto_t *values = json_array();
 
@@ -240,61 +242,59 @@ static void summarize(const struct audit *a)
 		j_set_str(
 			a->report, "hint",
 			text("No installed unit of %s passes a GPU or NPU. To audit files, name them.",
-			     either(a->plan->user, "root")));
+			     either(a->plan->host.user, "root")));
 }
 
-/* A new copy of the command line. Where that names no account, a unit's place does. */
-static json_t *with_owner(const json_t *args)
+/* Where the command line names no account, the folder that a unit is installed in does. */
+static void adopt_owner(struct request *request)
 {
-	json_t *copy = json_deep_copy(args);
-	const char *owner = NULL;
-
-	if (j_get(args, "user") || j_true(args, "rootful") || j_get(args, "census"))
-		return copy;
-	J_FOREACH_STR(operand, j_get(args, "operands"))
-		owner = either(owner, audited_owner(operand));
-	if (owner)
-		j_set_str(copy, "user", owner);
-	return copy;
+	if (request->rootful || request->census)
+		return;
+	J_FOREACH_STR(operand, request->operands)
+		request->user = request->user ?: audited_owner(operand);
 }
 
-static json_t *find_files(const json_t *request, const char *user)
+static json_t *find_files(const struct request *request, const char *user)
 {
-	json_auto_t *search = j_get(request, "census") ? NULL : quadlet_search(user);
+	json_auto_t *search = request->census ? NULL : quadlet_search(user);
 
-	if (j_count(request, "operands") > 0)
-		return audited_files(j_get(request, "operands"), search);
+	if (json_array_size(request->operands) > 0)
+		return audited_files(request->operands, search);
 	if (!search)
 		die("a saved census holds no units; name the files to audit");
-	return audited_installed(search, j_str(request, "unit"));
+	return audited_installed(search, request->unit);
 }
 
-static int run_audit(const json_t *given)
+static int run_audit(struct request *request)
 {
 	static const char *const needless[] = { "vulkan", "xrt", "tenants" };
-	json_auto_t *args = with_owner(given), *skip = json_array(), *models = json_array();
-	struct probe_options options = host_probe_options(args);
+	json_auto_t *skip = json_array();
+
+	adopt_owner(request);
+
+	struct probe_options options = host_probe_options(request);
 
 	json_array_extend(skip, options.skip);
 	FOREACH_ROW(probe, needless)
 		j_add_str(skip, *probe);
 	options.skip = skip;
 
-	json_auto_t *request = deployment_request(args, &options);
-	json_auto_t *profile = profile_load(either(j_str(args, "engine"), "generic"));
+	deployment_tidy(request, &options);
+
+	json_auto_t *profile = profile_load(either(request->engine, "generic"));
 	json_auto_t *files = find_files(request, options.user);
-	json_auto_t *census = host_census(args, &options);
-	_cleanup_plan_ struct plan plan = plan_make(request, census, profile, models);
+	json_auto_t *census = host_census(request, &options);
+	_cleanup_plan_ struct plan plan = deployment_plan_on(request, census, profile, NULL);
 	json_auto_t *findings = json_array(), *report = report_make(NULL, findings);
 	json_auto_t *links = json_object(), *views = json_array();
-	struct audit audit = { &plan, files, !j_get(args, "census"), report, links, views };
+	struct audit audit = { &plan, files, !request->census, report, links, views };
 
 	audit_request(&audit);
 	audit_rules(&audit);
 	audit_units(&audit);
 	audit_containerfiles(&audit);
 	summarize(&audit);
-	return report_output(args, report);
+	return report_output(request, report);
 }
 
 const struct command audit_command = {

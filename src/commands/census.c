@@ -9,26 +9,26 @@
 static const struct printer printer = { census_print, census_prometheus };
 
 static const struct option_row census_options[] = {
-	{ "redact", OPTION_FLAG, NULL, "JSON without names or UUIDs, for a bug report" },
+	{ "redact", OPTION_FLAG(redact), NULL, "JSON without names or UUIDs, for a bug report" },
 	{},
 };
 
-static void output_redacted(const json_t *args, const json_t *census)
+static void output_redacted(const struct request *request, const json_t *census)
 {
 	json_auto_t *redacted = census_redact(census);
-	json_auto_t *choices = json_deep_copy(args);
+	struct request as_json = *request;
 
-	j_set_str(choices, "format", either(j_str(args, "format"), "json"));
-	output_document(choices, &printer, redacted);
+	as_json.format = either(request->format, "json");
+	output_document(&as_json, &printer, redacted);
 }
 
-static int run_census(const json_t *args)
+static int run_census(struct request *request)
 {
-	struct probe_options options = host_probe_options(args);
+	struct probe_options options = host_probe_options(request);
 
-	options.names = !streq(output_format(args), "json");
+	options.names = !streq(output_format(request), "json");
 
-	json_auto_t *census = host_census(args, &options);
+	json_auto_t *census = host_census(request, &options);
 	if (options.device) {
 		json_auto_t *matches = census_select(census, options.device);
 
@@ -37,10 +37,10 @@ static int run_census(const json_t *args)
 			    device_labels(json_array_size(matches) ? matches :
 								     census_devices(census)));
 	}
-	if (j_true(args, "redact"))
-		output_redacted(args, census);
+	if (request->redact)
+		output_redacted(request, census);
 	else
-		output_document(args, &printer, census);
+		output_document(request, &printer, census);
 	return j_is(census, "validation.status", "failed") ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

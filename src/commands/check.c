@@ -8,11 +8,12 @@
 #include "src/output/report.h"
 
 static const struct option_row check_options[] = {
-	{ "strict", OPTION_FLAG, NULL, "fail on a warning or an unknown too" },
-	{ "gate", OPTION_FLAG, NULL, "only what should keep the engine from starting" },
-	{ "passes", OPTION_TEXT, "PATH|CDI-NAME",
+	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
+	{ "gate", OPTION_FLAG(gate), NULL, "only what should keep the engine from starting" },
+	{ "passes", OPTION_TEXT(passes), "PATH|CDI-NAME",
 	  "what the unit passes, which must be the device" },
-	{ "probe-image", OPTION_FLAG, NULL, "look from inside a throwaway container of the image" },
+	{ "probe-image", OPTION_FLAG(probe_image), NULL,
+	  "look from inside a throwaway container of the image" },
 	{},
 };
 
@@ -22,40 +23,40 @@ static void observe_image(struct plan *plan, double timeout)
 
 	if (question)
 		json_object_set_new(plan->observations, IMAGE_OBSERVATION,
-				    image_observe(plan->census, question, timeout));
+				    image_observe(plan->host.census, question, timeout));
 }
 
-static int run_check(const json_t *args)
+static int run_check(struct request *request)
 {
-	struct probe_options options = host_probe_options(args);
+	struct probe_options options = host_probe_options(request);
 	json_auto_t *skip = json_array();
-	bool gate = j_true(args, "gate");
+	bool gate = request->gate;
 
-	options_exclude(args, "gate", "strict");
-	options_exclude(args, "probe-image", "gate");
-	options_exclude(args, "probe-image", "census");
-	options_exclude(args, "probe-image", "no-container");
+	OPTIONS_EXCLUDE(request, gate, strict);
+	OPTIONS_EXCLUDE(request, probe_image, gate);
+	OPTIONS_EXCLUDE(request, probe_image, census);
+	OPTIONS_EXCLUDE(request, probe_image, no_container);
 	json_array_extend(skip, options.skip);
 	j_add_str(skip, gate ? "xrt" : NULL);
 	j_add_str(skip, "deployments");
 	options.skip = skip;
 	options.focus = true;
-	options.spare_podman = gate || j_true(args, "no-container");
+	options.spare_podman = gate || request->no_container;
 
-	_cleanup_plan_ struct plan plan = deployment_plan(args, &options);
-	if (j_true(args, "probe-image"))
-		observe_image(&plan, option_real(args, "timeout", IMAGE_TIMEOUT));
+	_cleanup_plan_ struct plan plan = deployment_plan(request, &options);
+	if (request->probe_image)
+		observe_image(&plan, request->timeout ?: IMAGE_TIMEOUT);
 
 	json_auto_t *findings = judge(&plan, gate ? RULE_GATE : RULE_CHECK);
 	json_auto_t *report = report_make(&plan, findings);
 
 	if (!gate)
-		report_add_candidates(report, &plan, !j_get(args, "census"));
+		report_add_candidates(report, &plan, !request->census);
 	if (!gate && plan.device)
 		j_set_str(
 			report, "hint",
 			"Only \"tts-preflight verify\" shows that the running engine uses the device.");
-	return report_output(args, report);
+	return report_output(request, report);
 }
 
 const struct command check_command = {

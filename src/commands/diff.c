@@ -19,7 +19,7 @@ static const char *advice(const json_t *change)
 					     text("run %s", action);
 }
 
-static void diff_print(FILE *f, const json_t *diff, const json_t *args)
+static void diff_print(FILE *f, const json_t *diff, const struct request *request)
 {
 	size_t n = j_count(diff, "changes");
 
@@ -35,10 +35,10 @@ static void diff_print(FILE *f, const json_t *diff, const json_t *args)
 	put_line(f, "%s.", n == 0 ? "No change" : n == 1 ? "1 change" : text("%zu changes", n));
 }
 
-static int run_diff(const json_t *args)
+static int run_diff(struct request *request)
 {
 	static const struct printer printer = { .text = diff_print };
-	const json_t *files = j_get(args, "operands");
+	const json_t *files = request->operands;
 
 	if (json_array_size(files) != 2)
 		die("diff takes two censuses, the older one first");
@@ -54,7 +54,7 @@ static int run_diff(const json_t *args)
 		       j_show(new, "host.name"));
 
 	json_auto_t *diff = census_diff(old, new);
-	output_document(args, &printer, diff);
+	output_document(request, &printer, diff);
 	return j_count(diff, "changes") > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

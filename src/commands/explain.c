@@ -21,7 +21,7 @@ static void put_wrapped(FILE *f, const char *first, int indent, const char *para
 	fputc('\n', f);
 }
 
-static void print_index(FILE *f, const json_t *index, const json_t *args)
+static void print_index(FILE *f, const json_t *index, const struct request *request)
 {
 	json_auto_t *engines = json_array();
 	const char *family = "", *ids = "";
@@ -44,7 +44,7 @@ static void print_index(FILE *f, const json_t *index, const json_t *args)
 	fputs("\nFor more, name an engine, a rule or a family of rules.\n", f);
 }
 
-static void print_rules(FILE *f, const json_t *document, const json_t *args)
+static void print_rules(FILE *f, const json_t *document, const struct request *request)
 {
 	J_FOREACH(rule, j_get(document, "rules")) {
 		put_line(f, "%s%s", j_show(rule, "id"),
@@ -67,7 +67,7 @@ static void put_fault(FILE *f, const json_t *fault)
 	put_wrapped(f, "  seen in", 11, j_show(fault, "seen_in"));
 }
 
-static void print_engine(FILE *f, const json_t *profile, const json_t *args)
+static void print_engine(FILE *f, const json_t *profile, const struct request *request)
 {
 	json_auto_t *backends = json_array();
 
@@ -119,22 +119,22 @@ static void add_engines(json_t *index)
 	}
 }
 
-static int run_explain(const json_t *args)
+static int run_explain(struct request *request)
 {
-	const char *name = j_at(j_get(args, "operands"), 0);
+	const char *name = j_at(request->operands, 0);
 	json_auto_t *rules = rules_named(name);
 
-	if (j_count(args, "operands") > 1)
+	if (json_array_size(request->operands) > 1)
 		die("explain takes one rule or engine");
 	if (!name) {
 		add_engines(rules);
-		output_document(args, &(struct printer){ .text = print_index }, rules);
+		output_document(request, &(struct printer){ .text = print_index }, rules);
 	} else if (j_count(rules, "rules") > 0) {
-		output_document(args, &(struct printer){ .text = print_rules }, rules);
+		output_document(request, &(struct printer){ .text = print_rules }, rules);
 	} else if (profile_is_built_in(name) || path_exists(name)) {
 		json_auto_t *profile = profile_load(name);
 
-		output_document(args, &(struct printer){ .text = print_engine }, profile);
+		output_document(request, &(struct printer){ .text = print_engine }, profile);
 	} else {
 		die("\"%s\" is no rule, engine or profile; \"tts-preflight explain\" lists them",
 		    name);

@@ -14,11 +14,11 @@
 #define MENDED_BY_INSTALL "access.node podman.linger"
 
 static const struct option_row generate_options[] = {
-	{ "output-dir", OPTION_TEXT, "DIR", "write all the files there" },
-	{ "print", OPTION_CHOICE,
+	{ "output-dir", OPTION_TEXT(output_dir), "DIR", "write all the files there" },
+	{ "print", OPTION_CHOICE(print),
 	  "quadlet|devices|dropin|udev|config|cmake|build-packages|run-packages|containerfile",
 	  "print one part instead" },
-	{ "force", OPTION_FLAG, NULL, "write despite a failed plan, and over edited files" },
+	{ "force", OPTION_FLAG(force), NULL, "write despite a failed plan, and over edited files" },
 	{},
 };
 
@@ -66,7 +66,7 @@ static void refuse_to_guess(const struct plan *plan)
 	FOREACH_CANDIDATE(c, plan)
 		if (!c->obstacle)
 			json_array_append(usable, (json_t *)c->device);
-	if (!j_get(plan->request, "device") && json_array_size(usable) > 1)
+	if (!plan->request->device && json_array_size(usable) > 1)
 		die("%s can use several devices, so name one with --device: %s; check recommends %s",
 		    plan_engine(plan), device_labels(usable), device_id(plan->device));
 }
@@ -78,9 +78,9 @@ static bool stops_the_plan(const json_t *finding)
 }
 
 /* Tells what the files will not mend. Returns whether the plan is possible. */
-static bool tell_findings(const json_t *findings, const json_t *args)
+static bool tell_findings(const json_t *findings, const struct request *request)
 {
-	bool building = in_words(BUILD_PARTS, j_str(args, "print")), possible = true;
+	bool building = in_words(BUILD_PARTS, request->print), possible = true;
 
 	J_FOREACH(finding, findings) {
 		const char *rule = j_str(finding, "rule");
@@ -96,7 +96,7 @@ static bool tell_findings(const json_t *findings, const json_t *args)
 
 static void tell_gaps(const struct plan *plan, const json_t *values)
 {
-	const char *part = either(j_str(plan->request, "print"), "quadlet");
+	const char *part = either(plan->request->print, "quadlet");
 
 	if (streq(part, "quadlet") && j_get(values, "placeholders"))
 		notice("warning: for want of --model, the unit mounts the placeholder %s",
@@ -105,20 +105,20 @@ static void tell_gaps(const struct plan *plan, const json_t *values)
 		notice("warning: %s has no command line of its own; give one with --exec",
 		       plan_engine(plan));
 	if (streq(part, "quadlet") && j_true(plan->profile, "fixed_port") &&
-	    j_is(plan->request, "network", "host"))
+	    streq(plan->request->network, "host"))
 		notice("warning: on the host's network, %s listens on every address, at port %s",
 		       plan_engine(plan), j_show(plan->profile, "port"));
-	if (in_words("quadlet dropin", part) && !j_get(plan->request, "self-path") &&
-	    !j_get(plan->census, "host.tool_path"))
+	if (in_words("quadlet dropin", part) && !plan->request->self_path &&
+	    !j_get(plan->host.census, "host.tool_path"))
 		notice("warning: the gate expects this program at " DEFAULT_SELF_PATH
 		       "; install it there, or give --self-path");
-	if (j_true(plan->census, "redacted") && !in_words(BUILD_PARTS, part))
+	if (j_true(plan->host.census, "redacted") && !in_words(BUILD_PARTS, part))
 		notice("warning: the census is redacted, so the names and UUIDs written here are made up");
 	J_FOREACH_STR(line, j_get(values, "must_go"))
 		notice("warning: a drop-in cannot take this back, so remove it: %s", line);
 	if (in_words("quadlet udev", part) && j_true(values, "unseats"))
 		notice("warning: %s has no group of its own to hold the ACL, so the rule ends the access that a seat login gives",
-		       plan->user);
+		       plan->host.user);
 }
 
 static void write_files(const struct plan *plan, const json_t *values, const char *directory)
@@ -131,7 +131,7 @@ static void write_files(const struct plan *plan, const json_t *values, const cha
 	FOREACH_ROW(file, generated)
 		if (j_get(values, file->name))
 			j_set_str(files, j_str(values, file->name), render(file->part, values));
-	directory_write(directory, files, j_true(plan->request, "force"));
+	directory_write(directory, files, plan->request->force);
 
 	FILE *f = buffer_begin(&b);
 	put_line(f, "%s on %s%s%s, in %s:", plan_engine(plan), plan->backend->title,
@@ -144,25 +144,25 @@ static void write_files(const struct plan *plan, const json_t *values, const cha
 	output_text(plan->request, buffer_end(&b));
 }
 
-static int run_generate(const json_t *args)
+static int run_generate(struct request *request)
 {
-	struct probe_options options = host_probe_options(args);
-	const char *part = j_str(args, "print");
+	struct probe_options options = host_probe_options(request);
+	const char *part = request->print;
 
-	options_exclude(args, "output-dir", "print");
-	if (!part && !j_get(args, "output-dir"))
+	OPTIONS_EXCLUDE(request, output_dir, print);
+	if (!part && !request->output_dir)
 		die("generate needs --output-dir DIR or --print PART");
-	if (j_true(args, "no-container") && !in_words(BUILD_PARTS " udev", part))
+	if (request->no_container && !in_words(BUILD_PARTS " udev", part))
 		die("with --no-container there is no unit; print udev, cmake or the packages");
-	if (!streq(output_format(args), "text"))
-		die("generate writes files, and has no %s format", output_format(args));
+	if (!streq(output_format(request), "text"))
+		die("generate writes files, and has no %s format", output_format(request));
 	options.focus = true;
 
-	_cleanup_plan_ struct plan plan = deployment_plan(args, &options);
+	_cleanup_plan_ struct plan plan = deployment_plan(request, &options);
 	json_auto_t *findings = judge(&plan, RULE_CHECK);
 
 	refuse_to_guess(&plan);
-	if (!tell_findings(findings, args) && !j_true(args, "force")) {
+	if (!tell_findings(findings, request) && !request->force) {
 		notice("nothing was written; --force writes the files anyway");
 		return EXIT_FAILURE;
 	}
@@ -175,9 +175,9 @@ static int run_generate(const json_t *args)
 	if (streq(part, "dropin"))
 		json_object_set_new(values, "must_go", dropin_leftovers(&plan));
 	if (part)
-		output_text(args, render(part, values));
+		output_text(request, render(part, values));
 	else
-		write_files(&plan, values, j_str(args, "output-dir"));
+		write_files(&plan, values, request->output_dir);
 	tell_gaps(&plan, values);
 	return EXIT_SUCCESS;
 }

@@ -11,16 +11,14 @@
 #define DEFAULT_WAIT 60
 #define KEY_MAX (8 * KIB)
 
-/* Each has a key of its own, so that none is sent to a server that it was not meant for. */
-static const struct server_options {
-	const char *url, *key_file, *key_variable;
-} engine_options = { "url", "api-key-file", "TTS_PREFLIGHT_API_KEY" },
-  reference_options = { "reference", "reference-key-file", "TTS_PREFLIGHT_REFERENCE_API_KEY" },
-  neighbor_options = { "neighbor", "neighbor-key-file", "TTS_PREFLIGHT_NEIGHBOR_API_KEY" };
+/* Each server has a key of its own, so that none is sent where it was not meant to go. */
+struct server_options {
+	const char *option, *url, *key_file, *key_variable;
+};
 
-static const char *key_from(const json_t *request, const struct server_options *options)
+static const char *key_from(const struct server_options *options)
 {
-	const char *path = j_str(request, options->key_file);
+	const char *path = options->key_file;
 	const char *content =
 		path ? pool(load_text(path, KEY_MAX)) : either(getenv(options->key_variable), "");
 	const char *key = strip(text("%s", either(startswith(content, "\xef\xbb\xbf"), content)));
@@ -33,18 +31,17 @@ static const char *key_from(const json_t *request, const struct server_options *
 	return key;
 }
 
-static struct http_server server_from(const json_t *request, const struct server_options *options,
-				      const char *fallback, const char *route)
+static struct http_server server_from(const struct request *request,
+				      const struct server_options *options, const char *route)
 {
-	const char *url = either(j_str(request, options->url), fallback);
+	const char *url = options->url;
 
 	if (url && http_url_fault(url))
-		die("--%s: %s", options->url, http_url_fault(url));
-	if (!url || j_true(request, "passive"))
+		die("--%s: %s", options->option, http_url_fault(url));
+	if (!url || request->passive)
 		return (struct http_server){ 0 };
-	return (struct http_server){ http_root(url, route), key_from(request, options),
-				     option_real(request, "request-timeout",
-						 DEFAULT_REQUEST_TIMEOUT) };
+	return (struct http_server){ http_root(url, route), key_from(options),
+				     request->request_timeout ?: DEFAULT_REQUEST_TIMEOUT };
 }
 
 static const char *keep_audio(const char *prefix, const char *name, const char *data, size_t size)
@@ -77,60 +74,76 @@ static void prepare_keeping(struct servers *servers, const char *directory)
 	servers->reference.keep_prefix = text("%s/reference-", directory);
 }
 
-static void check_speech_options(const json_t *request, const json_t *profile, bool has_url)
+static void check_speech_options(const struct request *request, const json_t *profile, bool has_url)
 {
-	static const char *const dependent[] = { "reference", "neighbor",   "text",
-						 "voice",     "keep-audio", "speech-model" };
+	const struct {
+		const char *name;
+		bool given;
+	} dependent[] = {
+		{ "reference", request->reference },
+		{ "neighbor", request->neighbor },
+		{ "text", request->text },
+		{ "voice", request->voice },
+		{ "keep-audio", request->keep_audio },
+		{ "speech-model", request->speech_model },
+	};
 	const char *engine = j_str(profile, "name");
 
 	FOREACH_ROW(option, dependent)
-		if (j_get(request, *option) && !has_url)
+		if (option->given && !has_url)
 			die("--%s needs the engine to speak, so it needs --url and no --passive",
-			    *option);
+			    option->name);
 	if (has_url && !j_get(profile, "speech"))
 		die("--url: the profile of %s has no \"speech\" route; try --engine generic",
 		    engine);
-	if (j_get(request, "voice") && !j_get(profile, "speech.keys.voice"))
+	if (request->voice && !j_get(profile, "speech.keys.voice"))
 		die("--voice: a request to %s has no place for a voice", engine);
-	if (j_get(request, "speech-model") && !j_get(profile, "speech.keys.model"))
+	if (request->speech_model && !j_get(profile, "speech.keys.model"))
 		die("--speech-model: a request to %s has no place for a model", engine);
-	J_FOREACH_STR(said, j_get(request, "text"))
+	J_FOREACH_STR(said, request->text)
 		if (!*strip(text("%s", said)))
 			die("--text: there is nothing to say in it");
 }
 
-struct servers servers_from(const json_t *request, const json_t *profile, const char *published)
+struct servers servers_from(const struct request *request, const json_t *profile,
+			    const char *published)
 {
 	const json_t *route = j_get(profile, "speech");
+	const struct server_options engine = { "url",
+					       either(request->url, route ? published : NULL),
+					       request->api_key_file, "TTS_PREFLIGHT_API_KEY" };
+	const struct server_options reference = { "reference", request->reference,
+						  request->reference_key_file,
+						  "TTS_PREFLIGHT_REFERENCE_API_KEY" };
+	const struct server_options neighbor = { "neighbor", request->neighbor,
+						 request->neighbor_key_file,
+						 "TTS_PREFLIGHT_NEIGHBOR_API_KEY" };
 	struct speech speech = {
-		.server = server_from(request, &engine_options, route ? published : NULL,
-				      j_str(route, "path")),
+		.server = server_from(request, &engine, j_str(route, "path")),
 		.route = route,
-		.texts = j_get(request, "text"),
-		.voice = j_str(request, "voice"),
-		.model = j_str(request, "speech-model"),
-		.runs = j_get(request, "runs") ?
-				j_int(request, "runs") :
-				max64(DEFAULT_RUNS, (int64_t)j_count(request, "text")),
-		.wait = option_real(request, "wait",
-				    option_real(request, "request-timeout", DEFAULT_WAIT)),
-		.patient = j_get(request, "wait"),
+		.texts = request->text,
+		.voice = request->voice,
+		.model = request->speech_model,
+		.runs = request->runs ?:
+					max64(DEFAULT_RUNS, (int64_t)json_array_size(request->text)),
+		.wait = request->wait			 ?:
+				request->request_timeout ?:
+							   DEFAULT_WAIT,
+		.patient = request->wait > 0,
 	};
 	struct servers servers = {
 		.engine = speech,
 		.reference = speech,
-		.neighbor = { server_from(request, &neighbor_options, NULL, "/v1/chat/completions"),
-			      j_str(request, "neighbor-model"),
-			      max64(j_int(request, "neighbor-runs"), 1) },
+		.neighbor = { server_from(request, &neighbor, "/v1/chat/completions"),
+			      request->neighbor_model, max64(request->neighbor_runs, 1) },
 	};
 
-	servers.reference.server =
-		server_from(request, &reference_options, NULL, j_str(route, "path"));
+	servers.reference.server = server_from(request, &reference, j_str(route, "path"));
 	/* A running engine that does not listen yet is loading its model. */
-	servers.engine.patient |= j_get(request, "service") || j_get(request, "pid");
+	servers.engine.patient |= request->unit || request->pid;
 	check_speech_options(request, profile, speech.server.url);
-	if (j_get(request, "keep-audio"))
-		prepare_keeping(&servers, j_str(request, "keep-audio"));
+	if (request->keep_audio)
+		prepare_keeping(&servers, request->keep_audio);
 	return servers;
 }
 

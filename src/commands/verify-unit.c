@@ -26,23 +26,22 @@ static const char *engine_of(const json_t *view)
 	return "generic";
 }
 
-json_t *unit_adopt(json_t *request)
+json_t *unit_adopt(struct request *request, const char **ret_service)
 {
-	json_auto_t *unit = quadlet_find(j_str(request, "user"), j_str(request, "unit"));
+	json_auto_t *unit = quadlet_find(request->user, request->unit);
 	json_t *view = unit ? view_make(unit, NULL, NULL) : NULL;
-	const char *name =
-		either(unit_value(unit, "Container", "ServiceName"), j_str(request, "unit"));
+	const char *name = either(unit_value(unit, "Container", "ServiceName"), request->unit);
 
 	if (j_get(unit, "error"))
 		die("%s: %s", j_show(unit, "file"), j_str(unit, "error"));
-	j_set_str(request, "service", text("%s.service", name));
-	if (!j_get(request, "engine"))
-		j_set_str(request, "engine", engine_of(view));
+	*ret_service = text("%s.service", name);
+	if (!request->engine)
+		request->engine = engine_of(view);
 	/* These two go together, so one that is given sets both of the unit's aside. */
-	if (!j_get(request, "device") && !j_get(request, "backend")) {
-		j_set_str(request, "device", j_str(view, "gate.device"));
+	if (!request->device && !request->backend) {
+		request->device = j_str(view, "gate.device");
 		if (backend_by_name(j_str(view, "gate.backend")))
-			j_set_str(request, "backend", j_str(view, "gate.backend"));
+			request->backend = j_str(view, "gate.backend");
 	}
 	return view;
 }

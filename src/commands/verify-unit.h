@@ -1,14 +1,14 @@
 /* What an installed unit tells verify, in place of options. */
 #pragma once
 
-#include "lib/json.h"
+#include "rules/plan/request.h"
 
 /*
  * Sets "service" in the request, and the engine, backend and device that a generated unit names,
  * where the request has none. Returns a new view of the Quadlet unit, or NULL when there is none of
  * that name.
  */
-json_t *unit_adopt(json_t *request);
+json_t *unit_adopt(struct request *request, const char **ret_service);
 
 /* The id of the one accelerator that a unit passes; else NULL. */
 const char *unit_device(const json_t *view, const json_t *census);

@@ -19,35 +19,44 @@
 #define DEFAULT_WINDOW 3
 
 static const struct option_row verify_options[] = {
-	{ "pid", OPTION_LIST, "PID", "the engine's process, with its descendants" },
-	{ "url", OPTION_TEXT, "URL", "where the engine answers" },
-	{ "passive", OPTION_FLAG, NULL, "only watch; send no request" },
-	{ "window", OPTION_REAL, "SECONDS", "how long to watch without speech (default: 3)" },
-	{ "text", OPTION_LIST, "TEXT", "a sentence to say, in place of the English ones" },
-	{ "voice", OPTION_TEXT, "NAME", "the voice to say it in" },
-	{ "speech-model", OPTION_TEXT, "ID", "the model to ask for, of a server with several" },
-	{ "runs", OPTION_COUNT, "N", "how many syntheses to judge (default: 4)" },
-	{ "keep-audio", OPTION_TEXT, "DIR", "save each as a WAV file there" },
-	{ "max-rtf", OPTION_REAL, "FACTOR", "the highest real-time factor (default: 1)" },
-	{ "reference", OPTION_TEXT, "URL", "the same model on another backend, to compare with" },
-	{ "neighbor", OPTION_TEXT, "URL", "an LLM server to time, alone and beside speech" },
-	{ "neighbor-model", OPTION_TEXT, "ID", "its model, where it lists several" },
-	{ "neighbor-runs", OPTION_COUNT, "N", "requests to it in each arm (default: 1)" },
-	{ "max-slowdown", OPTION_REAL, "RATIO", "how much speech may slow it (default: 2)" },
-	{ "wait", OPTION_REAL, "SECONDS", "how long to wait for health (default: 60)" },
-	{ "request-timeout", OPTION_REAL, "SECONDS", "deadline for each request (default: 120)" },
-	{ "api-key-file", OPTION_TEXT, "FILE", "the engine's key; or TTS_PREFLIGHT_API_KEY" },
-	{ "reference-key-file", OPTION_TEXT, "FILE", "the reference's key" },
-	{ "neighbor-key-file", OPTION_TEXT, "FILE", "the neighbor's key" },
+	{ "pid", OPTION_LIST(pid), "PID", "the engine's process, with its descendants" },
+	{ "url", OPTION_TEXT(url), "URL", "where the engine answers" },
+	{ "passive", OPTION_FLAG(passive), NULL, "only watch; send no request" },
+	{ "window", OPTION_REAL(window), "SECONDS",
+	  "how long to watch without speech (default: 3)" },
+	{ "text", OPTION_LIST(text), "TEXT", "a sentence to say, in place of the English ones" },
+	{ "voice", OPTION_TEXT(voice), "NAME", "the voice to say it in" },
+	{ "speech-model", OPTION_TEXT(speech_model), "ID",
+	  "the model to ask for, of a server with several" },
+	{ "runs", OPTION_COUNT(runs), "N", "how many syntheses to judge (default: 4)" },
+	{ "keep-audio", OPTION_TEXT(keep_audio), "DIR", "save each as a WAV file there" },
+	{ "max-rtf", OPTION_REAL(max_rtf), "FACTOR", "the highest real-time factor (default: 1)" },
+	{ "reference", OPTION_TEXT(reference), "URL",
+	  "the same model on another backend, to compare with" },
+	{ "neighbor", OPTION_TEXT(neighbor), "URL",
+	  "an LLM server to time, alone and beside speech" },
+	{ "neighbor-model", OPTION_TEXT(neighbor_model), "ID",
+	  "its model, where it lists several" },
+	{ "neighbor-runs", OPTION_COUNT(neighbor_runs), "N",
+	  "requests to it in each arm (default: 1)" },
+	{ "max-slowdown", OPTION_REAL(max_slowdown), "RATIO",
+	  "how much speech may slow it (default: 2)" },
+	{ "wait", OPTION_REAL(wait), "SECONDS", "how long to wait for health (default: 60)" },
+	{ "request-timeout", OPTION_REAL(request_timeout), "SECONDS",
+	  "deadline for each request (default: 120)" },
+	{ "api-key-file", OPTION_TEXT(api_key_file), "FILE",
+	  "the engine's key; or TTS_PREFLIGHT_API_KEY" },
+	{ "reference-key-file", OPTION_TEXT(reference_key_file), "FILE", "the reference's key" },
+	{ "neighbor-key-file", OPTION_TEXT(neighbor_key_file), "FILE", "the neighbor's key" },
 	{},
 };
 
-static bool names_processes(const json_t *request)
+static bool names_processes(const struct request *request)
 {
-	return j_get(request, "pid") || j_get(request, "unit");
+	return request->pid || request->unit;
 }
 
-static json_t *take_census(const json_t *request, struct probe_options options)
+static json_t *take_census(const struct request *request, struct probe_options options)
 {
 	json_auto_t *skip = j_split("vulkan podman xrt modules deployments", " ");
 	json_auto_t *for_devices = j_split("nvml drm xdna-ioctl cdi tenants service", " ");
@@ -56,7 +65,7 @@ static json_t *take_census(const json_t *request, struct probe_options options)
 	if (!names_processes(request))
 		json_array_extend(skip, for_devices);
 	options.skip = skip;
-	options.device = j_str(request, "device");
+	options.device = request->device;
 	options.focus = true;
 	return host_census(request, &options);
 }
@@ -65,21 +74,20 @@ static json_t *take_census(const json_t *request, struct probe_options options)
 static void drop_recommendation(struct plan *plan)
 {
 	plan->device = NULL;
-	plan->backend = backend_by_name(j_str(plan->request, "backend"));
+	plan->backend = backend_by_name(plan->request->backend);
 	plan->room = (struct headroom){ UNKNOWN, NULL, UNKNOWN, UNKNOWN, 0 };
 }
 
-static json_t *pids_from(const json_t *request)
+static json_t *pids_from(const struct request *request)
 {
 	json_t *pids = json_array();
 
-	J_FOREACH_STR(word, j_get(request, "pid")) {
+	J_FOREACH_STR(word, request->pid) {
 		int64_t pid = parse_number(word, 10);
 
 		if (pid < 1)
 			die("--pid: \"%s\" is not a process id", word);
-		if (!j_get(request, "census") && !processes_hidden() &&
-		    !process_read(pid, "status"))
+		if (!request->census && !processes_hidden() && !process_read(pid, "status"))
 			die("--pid: there is no process %s", word);
 		json_array_append_new(pids, json_integer(pid));
 	}
@@ -88,18 +96,18 @@ static json_t *pids_from(const json_t *request)
 
 static const char *service_cgroup(const struct plan *plan, const json_t *unit)
 {
-	const char *name = j_str(plan->request, "service");
+	const char *name = plan->systemd_unit;
 
 	if (!name)
 		return NULL;
 
-	uid_t uid = plan->user ? (uid_t)j_int(plan->service, "uid") : 0;
+	uid_t uid = plan->host.user ? (uid_t)j_int(plan->host.service, "uid") : 0;
 	json_auto_t *running = cgroup_services(cgroup_of_manager(uid));
 	const char *cgroup = j_str(j_find(running, "name", name), "cgroup");
 
 	if (!cgroup && !unit)
 		die("%s has no unit %s; name the engine by --unit and --user, by --pid or by --url",
-		    either(plan->user, "the system"), plan->unit);
+		    either(plan->host.user, "the system"), plan->unit);
 	return cgroup ? text("%s", cgroup) : NULL;
 }
 
@@ -107,7 +115,7 @@ static const char *service_cgroup(const struct plan *plan, const json_t *unit)
 static bool find_engine(const struct plan *plan, struct process_tree *tree)
 {
 	json_t *seen = j_object(plan->observations, "residency");
-	bool here = names_processes(plan->request) && !j_get(plan->request, "census");
+	bool here = names_processes(plan->request) && !plan->request->census;
 	json_auto_t *pids = here ? process_tree_pids(tree) : NULL;
 
 	json_decref(tree->parents);
@@ -123,19 +131,18 @@ static bool find_engine(const struct plan *plan, struct process_tree *tree)
 			  "/proc hides other accounts' processes; run this as root");
 	else
 		j_set_str(seen, "stopped",
-			  text("%s is not running",
-			       either(j_str(plan->request, "service"), "the engine")));
+			  text("%s is not running", either(plan->systemd_unit, "the engine")));
 	return false;
 }
 
 static const char *why_no_speech(const struct plan *plan, const struct servers *servers)
 {
-	if (j_true(plan->request, "passive"))
+	if (plan->request->passive)
 		return "--passive sends no request";
 	if (!j_get(plan->profile, "speech"))
 		return text("%s has no route for speech", plan_engine(plan));
 	if (!servers->engine.server.url)
-		return j_get(plan->request, "service") ?
+		return plan->systemd_unit ?
 			       "the unit publishes no one port that is plainly the engine's; give --url" :
 			       "there is no --url to ask";
 	/* Whatever answers on its port now is something else. */
@@ -167,7 +174,7 @@ static bool prepare_speech(const struct plan *plan, struct servers *servers)
 
 static void sit_out_window(const struct plan *plan)
 {
-	double seconds = option_real(plan->request, "window", DEFAULT_WINDOW);
+	double seconds = plan->request->window ?: DEFAULT_WINDOW;
 
 	if (seconds > 1)
 		notice("watching the engine for %g s", seconds);
@@ -180,7 +187,7 @@ static void note_aftermath(const struct plan *plan, const char *url)
 	json_t *after = j_object(plan->observations, "after");
 
 	j_set_bool(plan->observations, "local",
-		   !j_get(plan->request, "census") &&
+		   !plan->request->census &&
 			   (names_processes(plan->request) || http_is_loopback(url)));
 	if (!j_true(plan->observations, "local"))
 		return;
@@ -220,40 +227,43 @@ static int output_report(const struct plan *plan)
 {
 	json_auto_t *findings = judge(plan, RULE_VERIFY);
 	json_auto_t *report = report_make(plan, findings);
-	json_auto_t *args = json_deep_copy(plan->request);
+	struct request verbose = *plan->request;
 
 	j_set_bool(report, "proven",
 		   !report_count(report, "fail") && !report_count(report, "unknown"));
-	j_set_bool(args, "verbose", true); /* a pass carries the figures that were asked for */
-	return report_output(args, report);
+	verbose.verbose = true; /* a pass carries the figures that were asked for */
+	return report_output(&verbose, report);
 }
 
-static int run_verify(const json_t *args)
+static int run_verify(struct request *request)
 {
-	struct probe_options options = host_probe_options(args);
-	json_auto_t *request = deployment_request(args, &options);
+	struct probe_options options = host_probe_options(request);
 
-	options_exclude(args, "census", "unit");
-	if (!names_processes(request) && !j_get(request, "url") && !j_get(request, "census"))
-		j_set_str(request, "unit", DEFAULT_UNIT);
-	if (!names_processes(request) && (j_true(request, "passive") || !j_get(request, "url")))
+	deployment_tidy(request, &options);
+	OPTIONS_EXCLUDE(request, census, unit);
+	if (!names_processes(request) && !request->url && !request->census)
+		request->unit = DEFAULT_UNIT;
+	if (!names_processes(request) && (request->passive || !request->url))
 		die("there is nothing to watch; give --unit or --pid");
 
 	json_auto_t *pids = pids_from(request);
-	json_auto_t *unit = j_get(request, "unit") ? unit_adopt(request) : NULL;
-	json_auto_t *profile = profile_load(either(j_str(request, "engine"), DEFAULT_ENGINE));
+	const char *service = NULL;
+	json_auto_t *unit = request->unit ? unit_adopt(request, &service) : NULL;
+	json_auto_t *profile = profile_load(either(request->engine, DEFAULT_ENGINE));
 	json_auto_t *census = take_census(request, options);
-	json_auto_t *models = json_array();
 
-	if (!j_get(request, "device") && !j_get(request, "backend"))
-		j_set_str(request, "device", unit_device(unit, census));
+	if (!request->device && !request->backend)
+		request->device = unit_device(unit, census);
 
-	_cleanup_plan_ struct plan plan = plan_make(request, census, profile, models);
+	_cleanup_plan_ struct plan plan = deployment_plan_on(request, census, profile, NULL);
+
+	plan.systemd_unit = service;
+
 	struct watch watch = { census,
 			       verify_device(&plan),
 			       { service_cgroup(&plan, unit), pids, getpid() },
 			       options.timeout };
-	int64_t port = j_int(j_get(request, "port") ? request : profile, "port");
+	int64_t port = request->port ?: j_int(profile, "port");
 	struct servers servers = servers_from(request, profile, unit_url(unit, port));
 
 	if (!plan.named)

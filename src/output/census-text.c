@@ -159,12 +159,12 @@ static void put_gaps(FILE *f, const json_t *census, bool verbose)
 				  PARTS(probe, { "", "name" }, { "", "status" }, { "", "reason" }));
 }
 
-void census_print(FILE *f, const json_t *census, const json_t *args)
+void census_print(FILE *f, const json_t *census, const struct request *request)
 {
 	if (json_array_size(census_devices(census)) == 0)
 		fputs("No GPU or NPU.\n\n", f);
 	J_FOREACH(device, census_devices(census))
 		put_device(f, device);
 	put_host(f, census);
-	put_gaps(f, census, j_true(args, "verbose"));
+	put_gaps(f, census, request->verbose);
 }

@@ -1,5 +1,5 @@
 #pragma once
 
-#include "lib/json.h"
+#include "rules/plan/request.h"
 
-void census_print(FILE *f, const json_t *census, const json_t *args);
+void census_print(FILE *f, const json_t *census, const struct request *request);

@@ -6,51 +6,52 @@
 #include "lib/file.h"
 
 const struct option_row output_options[] = {
-	{ "format", OPTION_CHOICE, "text|json|prometheus", "how to print the result" },
-	{ "json", OPTION_FLAG, NULL, "the same as --format json" },
-	{ "output", OPTION_TEXT, "FILE", "write the result there, all or nothing" },
-	{ "verbose", OPTION_FLAG, NULL, "show passes and details too" },
+	{ "format", OPTION_CHOICE(format), "text|json|prometheus", "how to print the result" },
+	{ "json", OPTION_FLAG(json), NULL, "the same as --format json" },
+	{ "output", OPTION_TEXT(output), "FILE", "write the result there, all or nothing" },
+	{ "verbose", OPTION_FLAG(verbose), NULL, "show passes and details too" },
 	{},
 };
 
-const char *output_format(const json_t *args)
+const char *output_format(const struct request *request)
 {
-	const char *format = j_str(args, "format");
+	const char *format = request->format;
 
-	if (j_true(args, "json") && format && !streq(format, "json"))
+	if (request->json && format && !streq(format, "json"))
 		die("--json and --format %s exclude each other", format);
-	return either(format, j_true(args, "json") ? "json" : "text");
+	return either(format, request->json ? "json" : "text");
 }
 
-static const char *output_file(const json_t *args)
+static const char *output_file(const struct request *request)
 {
-	return j_is(args, "output", "-") ? NULL : j_str(args, "output");
+	return !request || streq(request->output, "-") ? NULL : request->output;
 }
 
-void output_text(const json_t *args, const char *content)
+void output_text(const struct request *request, const char *content)
 {
-	const char *path = output_file(args);
+	const char *path = output_file(request);
 
 	if (path ? write_atomic(path, content) < 0 :
 		   fputs(content, stdout) < 0 || fflush(stdout) != 0)
 		die("cannot write %s: %s", either(path, "to standard output"), strerror(errno));
 }
 
-void output_document(const json_t *args, const struct printer *printer, const json_t *document)
+void output_document(const struct request *request, const struct printer *printer,
+		     const json_t *document)
 {
-	const char *format = output_format(args);
+	const char *format = output_format(request);
 	struct buffer b;
 	FILE *f = buffer_begin(&b);
 
 	if (streq(format, "json"))
 		j_print(f, document);
 	else if (streq(format, "text"))
-		printer->text(f, document, args);
+		printer->text(f, document, request);
 	else if (printer->prometheus)
 		printer->prometheus(f, document);
 	else
 		die("this command has no %s format", format);
-	output_text(args, buffer_end(&b));
+	output_text(request, buffer_end(&b));
 }
 
 void put_line(FILE *f, const char *format, ...)
@@ -62,9 +63,9 @@ void put_line(FILE *f, const char *format, ...)
 	va_end(ap);
 }
 
-const char *coloured(const json_t *args, const char *colour, const char *s)
+const char *coloured(const struct request *request, const char *colour, const char *s)
 {
-	if (output_file(args) || !isatty(STDOUT_FILENO) || *either(getenv("NO_COLOR"), "") ||
+	if (output_file(request) || !isatty(STDOUT_FILENO) || *either(getenv("NO_COLOR"), "") ||
 	    streq(getenv("TERM"), "dumb"))
 		return s;
 	return text("\033[%sm%s\033[0m", colour, s);

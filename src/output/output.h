@@ -7,21 +7,22 @@ extern const struct option_row output_options[];
 
 /* How one kind of document is printed. JSON needs no function; NULL is a format not offered. */
 struct printer {
-	void (*text)(FILE *f, const json_t *document, const json_t *args);
+	void (*text)(FILE *f, const json_t *document, const struct request *request);
 	void (*prometheus)(FILE *f, const json_t *document);
 };
 
-const char *output_format(const json_t *args);
+const char *output_format(const struct request *request);
 
 /* Both write all or nothing to --output, or else to standard output, and die if they cannot. */
-void output_document(const json_t *args, const struct printer *printer, const json_t *document);
-void output_text(const json_t *args, const char *content);
+void output_document(const struct request *request, const struct printer *printer,
+		     const json_t *document);
+void output_text(const struct request *request, const char *content);
 
 /* As fprintf() and a newline, with nothing in it that a terminal would act on. */
 void put_line(FILE *f, const char *format, ...) _printf_(2, 3);
 
 /* `s` in an SGR colour such as "31", if the output is a terminal that wants colour. */
-const char *coloured(const json_t *args, const char *colour, const char *s);
+const char *coloured(const struct request *request, const char *colour, const char *s);
 
 /* Aligns `rows`, arrays of strings, under `headings`, which are separated by commas. */
 void put_table(FILE *f, const char *headings, const json_t *rows);

@@ -69,7 +69,7 @@ static void put_fix(FILE *f, const char *label, const json_t *fix)
 		put_line(f, "%13s%s", "", command);
 }
 
-void finding_print(FILE *f, const json_t *finding, const json_t *args)
+void finding_print(FILE *f, const json_t *finding, const struct request *request)
 {
 	const struct status *status = status_of(finding);
 	const char *place = "";
@@ -78,7 +78,7 @@ void finding_print(FILE *f, const json_t *finding, const json_t *args)
 		place = j_get(finding, "line") ?
 				text("%s:%s: ", j_show(finding, "file"), j_show(finding, "line")) :
 				text("%s: ", j_show(finding, "file"));
-	fputs(args ? coloured(args, status->colour, status->label) : status->label, f);
+	fputs(request ? coloured(request, status->colour, status->label) : status->label, f);
 	put_line(f, "  %s  %s%s", j_show(finding, "rule"), place, j_show(finding, "message"));
 	put_fix(f, "fix:", j_get(finding, "fix"));
 	J_FOREACH(other, j_get(finding, "alternatives"))
@@ -98,13 +98,13 @@ static void put_inferences(FILE *f, const json_t *files)
 		fputc('\n', f);
 }
 
-static void put_findings(FILE *f, const json_t *report, const json_t *args)
+static void put_findings(FILE *f, const json_t *report, const struct request *request)
 {
 	bool any = false;
 
 	J_FOREACH(finding, j_get(report, "findings"))
-		if (!status_of(finding)->folded || j_true(args, "verbose")) {
-			finding_print(f, finding, args);
+		if (!status_of(finding)->folded || request->verbose) {
+			finding_print(f, finding, request);
 			any = true;
 		}
 	if (any)
@@ -120,7 +120,7 @@ static const char *verdict_of(const json_t *report)
 	return report_count(report, "unknown") ? "Ready, as far as is known" : "Ready";
 }
 
-static void put_verdict(FILE *f, const json_t *report, const json_t *args)
+static void put_verdict(FILE *f, const json_t *report, const struct request *request)
 {
 	bool ready = j_is(report, "verdict", "ready");
 	json_auto_t *counts = json_array();
@@ -129,19 +129,19 @@ static void put_verdict(FILE *f, const json_t *report, const json_t *args)
 		if (status->counted && (report_count(report, status->name) || status->folded))
 			j_add_str(counts, text("%zu %s", report_count(report, status->name),
 					       status->counted));
-	fputs(coloured(args, ready ? "1;32" : "1;31", verdict_of(report)), f);
+	fputs(coloured(request, ready ? "1;32" : "1;31", verdict_of(report)), f);
 	put_line(f, ": %s.", j_join(counts, ", "));
 	if (ready && j_get(report, "hint"))
 		put_line(f, "%s", j_show(report, "hint"));
 }
 
-void report_print(FILE *f, const json_t *report, const json_t *args)
+void report_print(FILE *f, const json_t *report, const struct request *request)
 {
 	if (j_count(report, "candidates") > 0)
 		put_candidates(f, j_get(report, "candidates"));
 	if (j_get(report, "candidates"))
 		put_memory(f, report);
 	put_inferences(f, j_get(report, "files"));
-	put_findings(f, report, args);
-	put_verdict(f, report, args);
+	put_findings(f, report, request);
+	put_verdict(f, report, request);
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "lib/json.h"
+#include "rules/plan/request.h"
 
-void report_print(FILE *f, const json_t *report, const json_t *args);
+void report_print(FILE *f, const json_t *report, const struct request *request);
 
-/* With NULL for `args`, never in colour. */
-void finding_print(FILE *f, const json_t *finding, const json_t *args);
+/* With NULL for `request`, never in colour. */
+void finding_print(FILE *f, const json_t *finding, const struct request *request);

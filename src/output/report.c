@@ -18,7 +18,7 @@ static void describe_plan(json_t *object, const struct plan *plan)
 	j_set_int(object, "compute_bytes", plan->need.compute_bytes);
 	j_set_int(object, "reserve_bytes", plan_reserve(plan));
 	j_set_str(object, "unit", plan->unit);
-	j_set_str(object, "user", plan->user);
+	j_set_str(object, "user", plan->host.user);
 	j_set_str(object, "access", plan->access);
 }
 
@@ -31,7 +31,7 @@ json_t *report_make(const struct plan *plan, json_t *findings)
 
 	if (plan) {
 		describe_plan(j_object(report, "plan"), plan);
-		j_set_int(report, "census_time", j_int(plan->census, "time"));
+		j_set_int(report, "census_time", j_int(plan->host.census, "time"));
 	}
 	return report;
 }
@@ -44,7 +44,7 @@ static const char *prospect(const struct plan *plan, const struct candidate *c, 
 		return "chosen";
 	if (c->room.bytes >= 0)
 		return plan_fits(plan, c) ? "would also fit" : "has no room";
-	if (device_asleep(c->device) && !j_true(plan->request, "wake"))
+	if (device_asleep(c->device) && !plan->request->wake)
 		return "asleep, not probed";
 	return probed ? "usable; its headroom is unknown" :
 			"usable; not probed, as another was named";
@@ -76,14 +76,14 @@ size_t report_count(const json_t *report, const char *status)
 	return n;
 }
 
-int report_output(const json_t *args, json_t *report)
+int report_output(const struct request *request, json_t *report)
 {
 	static const struct printer printer = { report_print, report_prometheus };
 	bool doubt = report_count(report, "warn") || report_count(report, "unknown");
-	bool ready = !report_count(report, "fail") && !(doubt && j_true(args, "strict"));
+	bool ready = !report_count(report, "fail") && !(doubt && request->strict);
 	bool unproven = ready && j_false(report, "proven");
 
 	j_set_str(report, "verdict", ready && !unproven ? "ready" : "not-ready");
-	output_document(args, &printer, report);
+	output_document(request, &printer, report);
 	return unproven ? EXIT_UNPROVEN : ready ? EXIT_SUCCESS : EXIT_FAILURE;
 }

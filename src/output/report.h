@@ -17,4 +17,4 @@ size_t report_count(const json_t *report, const char *status);
  * Gives the report its verdict, prints it, and returns the exit status. Its "hint" closes the text,
  * and with "proven" false it is not ready even if nothing failed.
  */
-int report_output(const json_t *args, json_t *report);
+int report_output(const struct request *request, json_t *report);

@@ -13,14 +13,15 @@ static void add_leftover(json_t *lines, const json_t *option)
 json_t *dropin_leftovers(const struct plan *plan)
 {
 	json_auto_t *unit =
-		j_get(plan->request, "census") ? NULL : quadlet_find(plan->user, plan->unit);
+		plan->request->census ? NULL : quadlet_find(plan->host.user, plan->unit);
 	json_t *lines = json_array();
 
 	if (!unit)
 		return lines;
 
-	json_auto_t *view = view_make(unit, plan->service, j_str(plan->census, "podman.version"));
-	view_reach(view, plan->census, NULL);
+	json_auto_t *view =
+		view_make(unit, plan->host.service, j_str(plan->host.census, "podman.version"));
+	view_reach(view, plan->host.census, NULL);
 	J_FOREACH(pass, j_get(view, "passes"))
 		if (j_true(pass, "accelerator") && !j_is(pass, "key", "AddDevice"))
 			add_leftover(lines, pass);

@@ -50,14 +50,16 @@ static const char *finder(const struct plan *plan, const json_t *keys)
 /* A seat's logout removes every user's ACL from a node tagged uaccess, but no group's. */
 static void add_acl(json_t *keys, const struct plan *plan, const json_t *node)
 {
-	const char *who = made_of(plan->user, "_-.") ? plan->user : j_show(plan->service, "uid");
+	const char *who = made_of(plan->host.user, "_-.") ? plan->host.user :
+							    j_show(plan->host.service, "uid");
 	bool seated = j_true(node, "uaccess") || j_is(node, "granted", "acl");
-	bool by_group = j_true(plan->service, "private_group");
+	bool by_group = j_true(plan->host.service, "private_group");
 
 	j_set_str(keys, "acl",
-		  by_group ? text("u:%s:rw,g:%s:rw", who,
-				  who == plan->user ? who : j_show(plan->service, "gid")) :
-			     text("u:%s:rw", who));
+		  by_group ?
+			  text("u:%s:rw,g:%s:rw", who,
+			       who == plan->host.user ? who : j_show(plan->host.service, "gid")) :
+			  text("u:%s:rw", who));
 	j_set_bool(keys, "unseats", seated && !by_group);
 }
 

@@ -19,9 +19,10 @@ static void add_option(json_t *words, const char *option, const char *value)
 /* It names no file, so that nothing but the host can keep the engine from starting. */
 static void add_gate(json_t *values, const struct plan *plan)
 {
-	const char *self = either(j_str(plan->request, "self-path"),
-				  either(j_str(plan->census, "host.tool_path"), DEFAULT_SELF_PATH));
-	const char *engine = either(j_str(plan->request, "engine"), DEFAULT_ENGINE);
+	const char *self =
+		either(plan->request->self_path,
+		       either(j_str(plan->host.census, "host.tool_path"), DEFAULT_SELF_PATH));
+	const char *engine = either(plan->request->engine, DEFAULT_ENGINE);
 	bool known =
 		profile_is_built_in(engine) && profile_backend(plan->profile, plan_backend(plan));
 	json_t *words = j_array(values, "gate");
@@ -29,6 +30,12 @@ static void add_gate(json_t *values, const struct plan *plan)
 	if (*self != '/' || strpbrk(self, "$\"'\\"))
 		die("systemd cannot start \"%s\": it must be an absolute path with no $, quote or backslash",
 		    self);
+	j_set_str(values, "self", self);
+	j_add_str(j_array(values, "verify"), self);
+	j_add_str(j_array(values, "verify"), "verify");
+	add_option(j_array(values, "verify"), "--unit", plan->unit);
+	add_option(j_array(values, "verify"), "--user", plan->host.user);
+	j_add_str(j_array(values, "verify"), plan->host.user ? NULL : "--rootful");
 	j_add_str(words, self);
 	add_option(words, "check", "--gate");
 	add_option(words, "--engine", known ? engine : "generic");
@@ -38,13 +45,13 @@ static void add_gate(json_t *values, const struct plan *plan)
 	add_option(words, "--access", plan->device ? plan->access : NULL);
 	add_option(words, "--need", exact_size(plan->need.bytes));
 	add_option(words, "--unit", plan->unit);
-	j_add_str(words, plan->user ? NULL : "--rootful");
+	j_add_str(words, plan->host.user ? NULL : "--rootful");
 }
 
 static void add_podman(json_t *values, const struct plan *plan)
 {
 	static const char *const newer_keys[] = { "Entrypoint", "GroupAdd", "Ulimit" };
-	const char *version = j_str(plan->census, "podman.version");
+	const char *version = j_str(plan->host.census, "podman.version");
 
 	FOREACH_ROW(key, newer_keys)
 		j_set_bool(values, text("has_%s", *key), quadlet_has_key(version, *key));
@@ -77,8 +84,8 @@ json_t *template_values(const struct plan *plan)
 
 	json_object_update_new(values, build_make(plan));
 	j_set(values, "container_user", j_get(values, "user"));
-	j_set_str(values, "user", plan->user);
-	j_set_str(values, "target", plan->user ? "default.target" : "multi-user.target");
+	j_set_str(values, "user", plan->host.user);
+	j_set_str(values, "target", plan->host.user ? "default.target" : "multi-user.target");
 	j_set_str(values, "engine", plan_engine(plan));
 	j_set_str(values, "backend_title", plan->backend->title);
 	j_set_str(values, "device", device_id(plan->device));
@@ -86,9 +93,9 @@ json_t *template_values(const struct plan *plan)
 		  either(path_name(j_str(plan->profile, "entrypoint")), "*server"));
 	j_set_bool(values, "builds", j_get(plan->profile, "build"));
 	j_set_bool(values, "exec_missing",
-		   j_true(plan->profile, "needs_exec") && !j_get(plan->request, "exec"));
-	j_set(values, "network", j_get(plan->request, "network"));
-	j_set(values, "after", j_get(plan->request, "after"));
+		   j_true(plan->profile, "needs_exec") && !plan->request->exec);
+	j_set_str(values, "network", plan->request->network);
+	j_set(values, "after", plan->request->after);
 	add_names(values, plan);
 	add_podman(values, plan);
 	add_gate(values, plan);

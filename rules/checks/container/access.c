@@ -14,7 +14,8 @@ static bool opens_with(const struct plan *plan, const json_t *node, const json_t
 static const json_t *node_behind_group(const struct plan *plan, const json_t *lacking)
 {
 	J_FOREACH(node, plan->nodes)
-		if (plan->user && opens_with(plan, node, j_get(plan->service, "groups")) &&
+		if (plan->host.user &&
+		    opens_with(plan, node, j_get(plan->host.service, "groups")) &&
 		    !opens_with(plan, node, lacking))
 			return node;
 	return NULL;
@@ -38,14 +39,14 @@ static void fix_closed_node(const struct plan *plan, json_t *finding, const json
 	const char *group = j_str(node, "group");
 
 	if (permission_group_serves(node) &&
-	    !j_find_int(j_get(plan->service, "groups"), "", j_int(node, "gid"))) {
-		json_t *way = fix(finding, "root", "add %s to %s%s", plan->user, group,
-				  j_false(plan->service, "manager.running") ?
+	    !j_find_int(j_get(plan->host.service, "groups"), "", j_int(node, "gid"))) {
+		json_t *way = fix(finding, "root", "add %s to %s%s", plan->host.user, group,
+				  j_false(plan->host.service, "manager.running") ?
 					  "" :
 					  ", and restart its user manager");
 
 		fix_command(way, "sudo usermod -aG %s %s", shell_quote(group),
-			    shell_quote(plan->user));
+			    shell_quote(plan->host.user));
 		fix_restart_manager(way, plan);
 	} else if (permission_group_serves(node)) {
 		if (is_generated(plan))
@@ -67,25 +68,24 @@ static const char *why_closed(const struct plan *plan, const json_t *node)
 		return "its ACL comes from a seat login, and goes with the logout";
 	if (!permission_group_serves(node))
 		return "it has no group that the account could join";
-	if (!j_find_int(j_get(plan->service, "groups"), "", j_int(node, "gid")))
-		return text("%s is not in the group %s", plan->user, j_str(node, "group"));
+	if (!j_find_int(j_get(plan->host.service, "groups"), "", j_int(node, "gid")))
+		return text("%s is not in the group %s", plan->host.user, j_str(node, "group"));
 	return "the container does not keep the account's groups";
 }
 
 static void judge_one_node(const struct plan *plan, struct findings *out, const json_t *node)
 {
-	const char *who = either(plan->user, "root"), *what = describe_file(node);
-	bool pending = in_words("acl world", j_str(plan->request, "access")) &&
-		       j_is(plan->request, "access", plan->access) &&
-		       !j_true(plan->request, "gate");
+	const char *who = either(plan->host.user, "root"), *what = describe_file(node);
+	bool pending = in_words("acl world", plan->request->access) &&
+		       streq(plan->request->access, plan->access) && !plan->request->gate;
 	json_t *finding;
 
 	if (permission_mode(node) < 0) {
 		finding = unknown(out, "the permissions of %s could not be read",
 				  j_show(node, "path"));
-	} else if (opens_with(plan, node, j_get(plan->service, "groups"))) {
+	} else if (opens_with(plan, node, j_get(plan->host.service, "groups"))) {
 		finding = pass(out, "%s may open %s", who, what);
-	} else if (plan->user && !j_get(plan->service, "groups")) {
+	} else if (plan->host.user && !j_get(plan->host.service, "groups")) {
 		finding = unknown(
 			out,
 			"the census does not describe %s, so whether it may open %s is unknown",
@@ -110,23 +110,23 @@ static void judge_node(const struct plan *plan, struct findings *out)
 
 static void judge_manager_groups(const struct plan *plan, struct findings *out)
 {
-	const json_t *held = j_get(plan->service, "manager.groups");
+	const json_t *held = j_get(plan->host.service, "manager.groups");
 	const json_t *stale = node_behind_group(plan, held);
 
 	if (!node_behind_group(plan, NULL))
 		return;
-	if (j_false(plan->service, "manager.running")) {
+	if (j_false(plan->host.service, "manager.running")) {
 		pass(out,
 		     "the user manager is not running, and will start with the account's groups");
 	} else if (!held) {
-		unknown(out, "the groups of %s's user manager could not be read", plan->user);
+		unknown(out, "the groups of %s's user manager could not be read", plan->host.user);
 	} else if (!stale) {
 		pass(out, "the user manager has the groups that the nodes need");
 	} else {
 		/* A bare binary may be started from a fresh login instead. */
 		json_t *finding = found(out, plan->container ? "fail" : "warn",
 					"%s joined \"%s\" after its systemd manager started",
-					plan->user, j_show(stale, "group"));
+					plan->host.user, j_show(stale, "group"));
 
 		fix_restart_manager(fix(finding, "root", "restart the user manager"), plan);
 		offer_acl(plan, finding);
@@ -135,10 +135,10 @@ static void judge_manager_groups(const struct plan *plan, struct findings *out)
 
 static void fix_runtime(const struct plan *plan, json_t *finding)
 {
-	const char *source = j_str(plan->census, "podman.runtime_source");
+	const char *source = j_str(plan->host.census, "podman.runtime_source");
 
-	if (!j_has(j_get(plan->census, "podman.programs"), "crun"))
-		fix_install(finding, plan, "crun");
+	if (!j_has(j_get(plan->host.census, "podman.programs"), "crun"))
+		fix_install(finding, &plan->host, "crun");
 	if (!source)
 		return;
 
@@ -156,9 +156,9 @@ static void fix_runtime(const struct plan *plan, json_t *finding)
 
 static void judge_runtime(const struct plan *plan, struct findings *out)
 {
-	const char *runtime = j_str(plan->census, "podman.runtime");
+	const char *runtime = j_str(plan->host.census, "podman.runtime");
 
-	if (!plan->user || !plan->identity.groups || !plan->service)
+	if (!plan->host.user || !plan->identity.groups || !plan->host.service)
 		return;
 
 	bool needs_groups = false;
@@ -190,11 +190,11 @@ static void judge_selinux(const struct plan *plan, struct findings *out)
 		{ "render accel", "container_use_dri_devices" },
 		{ "nvidia nvidiactl nvidia-uvm", "container_use_xserver_devices" },
 	};
-	const json_t *values = j_get(plan->census, "host.selinux.booleans");
+	const json_t *values = j_get(plan->host.census, "host.selinux.booleans");
 	json_auto_t *off = json_array();
 	const char *blocked = NULL;
 
-	if (!j_is(plan->census, "host.selinux.mode", "enforcing") ||
+	if (!j_is(plan->host.census, "host.selinux.mode", "enforcing") ||
 	    json_array_size(plan->nodes) == 0)
 		return;
 	J_FOREACH(node, plan->nodes) {
@@ -222,13 +222,21 @@ static void judge_selinux(const struct plan *plan, struct findings *out)
 }
 
 const struct rule access_rules[] = {
-	{ "access.node", RULE_CHECK | RULE_GATE, judge_node,
+	{ "access.node",
+	  RULE_CHECK | RULE_GATE,
+	  { .plan = judge_node },
 	  "The service's account may read and write every node that the backend needs, by owner, mode or ACL. A user's ACL on a node that udev tags uaccess comes from a seat login, and does not count." },
-	{ "access.manager-groups", RULE_CHECK | RULE_GATE, judge_manager_groups,
+	{ "access.manager-groups",
+	  RULE_CHECK | RULE_GATE,
+	  { .plan = judge_manager_groups },
 	  "The running user manager has the group that opens the node. Units inherit the manager's groups, which are fixed when it starts, so a new member's shell works while its units do not. Neither daemon-reload nor SupplementaryGroups= helps." },
-	{ "access.runtime", RULE_CHECK | RULE_GATE | RULE_CONTAINER, judge_runtime,
+	{ "access.runtime",
+	  RULE_CHECK | RULE_GATE | RULE_CONTAINER,
+	  { .plan = judge_runtime },
 	  "Where the node opens through a group, Podman's runtime is crun. runc accepts keep-groups and drops the groups anyway." },
-	{ "access.selinux", RULE_CHECK | RULE_CONTAINER, judge_selinux,
+	{ "access.selinux",
+	  RULE_CHECK | RULE_CONTAINER,
+	  { .plan = judge_selinux },
 	  "Under an enforcing SELinux, the boolean that lets containers use this type of node is on." },
 	{},
 };

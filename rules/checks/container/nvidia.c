@@ -10,12 +10,12 @@
 
 static void judge_versions(const struct plan *plan, struct findings *out)
 {
-	const char *module = j_str(plan->census, "nvidia.module_version"),
-		   *library = j_str(plan->census, "nvidia.library_version");
+	const char *module = j_str(plan->host.census, "nvidia.module_version"),
+		   *library = j_str(plan->host.census, "nvidia.library_version");
 
 	if (!device_needs_cdi(plan->device))
 		return;
-	if (j_true(plan->census, "nvidia.version_mismatch") ||
+	if (j_true(plan->host.census, "nvidia.version_mismatch") ||
 	    (module && library && !streq(module, library)))
 		fix(fail(out, "the kernel module is %s, but the libraries are %s",
 			 either(module, "of one version"), either(library, "of another")),
@@ -59,17 +59,17 @@ static void judge_cdi(const struct plan *plan, struct findings *out)
 	if (!device_needs_cdi(plan->device))
 		return;
 
-	const char *name = cdi_name(plan->census, plan->device);
-	const json_t *entry = cdi_entry(plan->census, name),
-		     *broken = unreadable_spec(plan->census);
-	const json_t *spec =
-		entry ? cdi_spec_of(plan->census, name) : cdi_spec(plan->census, CDI_NVIDIA);
-	const json_t *actual = device_passed_as(plan->census, name);
+	const char *name = cdi_name(plan->host.census, plan->device);
+	const json_t *entry = cdi_entry(plan->host.census, name),
+		     *broken = unreadable_spec(plan->host.census);
+	const json_t *spec = entry ? cdi_spec_of(plan->host.census, name) :
+				     cdi_spec(plan->host.census, CDI_NVIDIA);
+	const json_t *actual = device_passed_as(plan->host.census, name);
 	const char *path = j_str(spec, "path");
 	const char *missing =
 		either(j_at(j_get(spec, "missing"), 0), j_at(j_get(entry, "missing"), 0));
 
-	if (!j_get(plan->census, "cdi"))
+	if (!j_get(plan->host.census, "cdi"))
 		unknown(out, "the CDI specs were not looked at");
 	else if (!spec && broken)
 		fix_regenerate(fail(out, "the CDI spec %s cannot be read: %s",
@@ -104,8 +104,8 @@ static void judge_cdi(const struct plan *plan, struct findings *out)
 
 static void judge_cdi_version(const struct plan *plan, struct findings *out)
 {
-	const json_t *spec = cdi_spec(plan->census, CDI_NVIDIA);
-	const char *podman = j_str(plan->census, "podman.version");
+	const json_t *spec = cdi_spec(plan->host.census, CDI_NVIDIA);
+	const char *podman = j_str(plan->host.census, "podman.version");
 
 	if (!device_needs_cdi(plan->device) || !spec || !podman)
 		return;
@@ -127,13 +127,21 @@ static void judge_cdi_version(const struct plan *plan, struct findings *out)
 }
 
 const struct rule nvidia_rules[] = {
-	{ "nvidia.versions", RULE_CHECK, judge_versions,
+	{ "nvidia.versions",
+	  RULE_CHECK,
+	  { .plan = judge_versions },
 	  "NVIDIA's kernel module and libraries are of one version. After an update they differ until the next boot." },
-	{ "nvidia.uvm", RULE_CHECK | RULE_GATE, judge_uvm,
+	{ "nvidia.uvm",
+	  RULE_CHECK | RULE_GATE,
+	  { .plan = judge_uvm },
 	  "/dev/nvidia-uvm exists. It is made when CUDA is first used on the host, so it is often absent after a boot." },
-	{ "nvidia.cdi", RULE_CHECK | RULE_CONTAINER, judge_cdi,
+	{ "nvidia.cdi",
+	  RULE_CHECK | RULE_CONTAINER,
+	  { .plan = judge_cdi },
 	  "A CDI spec names the chosen GPU, and every path in it exists. A driver update leaves a spec stale." },
-	{ "nvidia.cdi-version", RULE_CHECK | RULE_CONTAINER, judge_cdi_version,
+	{ "nvidia.cdi-version",
+	  RULE_CHECK | RULE_CONTAINER,
+	  { .plan = judge_cdi_version },
 	  "Podman can read the spec. Before 5.1 it ignores one of CDI 0.7.0 or later, and calls the device unresolvable." },
 	{},
 };

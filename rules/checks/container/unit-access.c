@@ -9,7 +9,7 @@
 
 const char *keep_groups_line(const struct plan *plan)
 {
-	return quadlet_has_key(j_str(plan->census, "podman.version"), "GroupAdd") ?
+	return quadlet_has_key(j_str(plan->host.census, "podman.version"), "GroupAdd") ?
 		       "GroupAdd=keep-groups" :
 		       "PodmanArgs=--group-add=keep-groups";
 }
@@ -32,7 +32,7 @@ static bool escapes_selinux(const json_t *view)
 static json_t *with_own_runtime(const struct plan *plan)
 {
 	const char *runtime = path_name(j_str(view_option(view_of(plan), "runtime"), "value"));
-	json_t *census = json_copy(plan->census);
+	json_t *census = json_copy(plan->host.census);
 
 	if (runtime && j_get(census, "podman")) {
 		json_object_set_new(census, "podman", json_copy(j_get(census, "podman")));
@@ -56,10 +56,11 @@ static void judge_rootful(const struct plan *plan, struct findings *out, const j
 	}
 
 	struct credentials who = { UNKNOWN, j_int(view_of(plan), "identity.gid"), groups };
-	const char *line = text(quadlet_has_key(j_str(plan->census, "podman.version"), "GroupAdd") ?
-					"GroupAdd=%s" :
-					"PodmanArgs=--group-add=%s",
-				j_show(node, "gid"));
+	const char *line =
+		text(quadlet_has_key(j_str(plan->host.census, "podman.version"), "GroupAdd") ?
+			     "GroupAdd=%s" :
+			     "PodmanArgs=--group-add=%s",
+		     j_show(node, "gid"));
 
 	if (permission_granted(node, &who, "rw"))
 		pass(out, "the container's user may open %s", describe_file(node));
@@ -81,7 +82,7 @@ static void judge_rootful(const struct plan *plan, struct findings *out, const j
 /* Whether the install.sh beside a generated unit has yet to put the account in a node's group. */
 static bool will_join(const struct plan *plan, const json_t *node)
 {
-	const json_t *view = view_of(plan), *groups = j_get(plan->service, "groups");
+	const json_t *view = view_of(plan), *groups = j_get(plan->host.service, "groups");
 
 	return j_true(view, "unit.installer") && j_is(view, "gate.access", "group") &&
 	       plan->identity.groups && groups && permission_group_serves(node) &&
@@ -90,14 +91,14 @@ static bool will_join(const struct plan *plan, const json_t *node)
 
 static void judge_joining(const struct plan *plan, struct findings *out, const json_t *node)
 {
-	if (j_false(plan->service, "manager.running"))
-		pass(out, "%s may open %s once install.sh has added it to that group", plan->user,
-		     describe_file(node));
+	if (j_false(plan->host.service, "manager.running"))
+		pass(out, "%s may open %s once install.sh has added it to that group",
+		     plan->host.user, describe_file(node));
 	else
 		fix_restart_manager(
 			fix(warn(out,
 				 "%s is not yet in the group of %s; install.sh adds it, but its running manager will still lack the group",
-				 plan->user, describe_file(node)),
+				 plan->host.user, describe_file(node)),
 			    "root", "run install.sh, then restart the user manager"),
 			plan);
 }
@@ -105,9 +106,9 @@ static void judge_joining(const struct plan *plan, struct findings *out, const j
 /* Judges a node that the access rules would misjudge. Returns whether it was one. */
 static bool judge_apart(const struct plan *plan, struct findings out, const json_t *node)
 {
-	struct credentials who = plan_credentials(plan, j_get(plan->service, "groups"));
-	struct credentials account = { j_int(plan->service, "uid"), j_int(plan->service, "gid"),
-				       who.groups };
+	struct credentials who = plan_credentials(plan, j_get(plan->host.service, "groups"));
+	struct credentials account = { j_int(plan->host.service, "uid"),
+				       j_int(plan->host.service, "gid"), who.groups };
 	struct credentials nobody = { UNKNOWN, UNKNOWN, who.groups };
 
 	out.rule = "access.node";
@@ -118,8 +119,8 @@ static bool judge_apart(const struct plan *plan, struct findings out, const json
 	    !permission_granted(node, &nobody, "rw"))
 		unknown(&out,
 			"%s opens only for %s itself, and the unit does not tell whether the container runs as that account",
-			describe_file(node), either(plan->user, "root"));
-	else if (!plan->user && !plan->identity.user)
+			describe_file(node), either(plan->host.user, "root"));
+	else if (!plan->host.user && !plan->identity.user)
 		judge_rootful(plan, &out, node);
 	else if (!permission_granted(node, &who, "rw") && will_join(plan, node))
 		judge_joining(plan, &out, node);
@@ -149,8 +150,9 @@ static void add_fixes(const struct plan *plan, json_t *finding)
 		return;
 
 	/* A seat's logout takes users out of an ACL, but no group. */
-	bool as_group = j_true(plan->service, "private_group");
-	way = fix(finding, "root", "open the node to %s by an ACL%s (stops nothing)", plan->user,
+	bool as_group = j_true(plan->host.service, "private_group");
+	way = fix(finding, "root", "open the node to %s by an ACL%s (stops nothing)",
+		  plan->host.user,
 		  plan->identity.user && plan->identity.group ?
 			  "" :
 			  ", and run the container as its root, or with UserNS=keep-id");
@@ -158,7 +160,7 @@ static void add_fixes(const struct plan *plan, json_t *finding)
 		      plan->device, node,
 		      text("%sRUN+=\"/usr/bin/setfacl -m %c:%s:rw $devnode\"",
 			   as_group ? "" : "TAG-=\"uaccess\", ", as_group ? 'g' : 'u',
-			   j_show(plan->service, as_group ? "gid" : "uid")));
+			   j_show(plan->host.service, as_group ? "gid" : "uid")));
 }
 
 static void judge_target(struct plan plan, struct findings out, const json_t *target)
@@ -183,7 +185,7 @@ static void judge_target(struct plan plan, struct findings out, const json_t *ta
 			    j_true(reach, "cdi") :
 			    startswith(rule->id, "access.") &&
 				    !(streq(rule->id, "access.selinux") && escapes_selinux(view)))
-			rule->judge(&plan, &own);
+			rule->judge.plan(&plan, &own);
 	}
 	for (json_t *finding; (finding = json_array_get(out.list, first)); first++) {
 		const char *rules = j_str(finding, "evidence.node.foreseen_from");
@@ -192,7 +194,7 @@ static void judge_target(struct plan plan, struct findings out, const json_t *ta
 			j_set_str(
 				finding, "message",
 				text("%s, once %s is installed", j_str(finding, "message"), rules));
-		if (plan.user && j_is(finding, "status", "fail") &&
+		if (plan.host.user && j_is(finding, "status", "fail") &&
 		    in_words("access.node access.manager-groups access.runtime",
 			     j_str(finding, "rule")))
 			add_fixes(&plan, finding);
@@ -202,11 +204,12 @@ static void judge_target(struct plan plan, struct findings out, const json_t *ta
 void judge_unit_access(const struct plan *plan, struct findings out)
 {
 	const json_t *view = view_of(plan);
-	json_auto_t *census = with_own_runtime(plan), *request = json_object();
+	json_auto_t *census = with_own_runtime(plan);
+	struct request request = { 0 };
 	struct plan as_written = *plan;
 
-	as_written.census = census;
-	as_written.request = request; /* --access is about files that are yet to be generated */
+	as_written.host.census = census;
+	as_written.request = &request; /* --access is about files that are yet to be generated */
 	as_written.identity = view_identity(view);
 	J_FOREACH(target, j_get(view, "targets"))
 		judge_target(as_written, out, target);

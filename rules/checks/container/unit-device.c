@@ -32,15 +32,16 @@ static const char *in_place_of(const json_t *pass)
 static void fix_cdi(json_t *finding, const struct plan *plan, const json_t *device,
 		    const json_t *pass)
 {
-	const char *name = either(cdi_name(plan->census, device), CDI_NVIDIA "=all");
-	bool known = cdi_entry(plan->census, name);
+	const char *name = either(cdi_name(plan->host.census, device), CDI_NVIDIA "=all");
+	bool known = cdi_entry(plan->host.census, name);
 	json_t *way = fix_line(finding, known ? "" : "root", text("AddDevice=%s", name),
 			       text("%s, for %s", in_place_of(pass), device_label(device)));
 
 	if (!known)
-		fix_command(way, "sudo nvidia-ctk cdi generate --output=%s",
-			    shell_quote(either(j_str(cdi_spec(plan->census, CDI_NVIDIA), "path"),
-					       "/etc/cdi/nvidia.yaml")));
+		fix_command(
+			way, "sudo nvidia-ctk cdi generate --output=%s",
+			shell_quote(either(j_str(cdi_spec(plan->host.census, CDI_NVIDIA), "path"),
+					   "/etc/cdi/nvidia.yaml")));
 }
 
 /* Adds the line that passes a device by a name that holds, and the rule that gives it one. */
@@ -50,7 +51,7 @@ static void fix_passing(json_t *finding, const struct plan *plan, const json_t *
 	const json_t *node = device_main_node(device);
 	const char *own = launch_link(plan->unit, j_show(device, "kind")),
 		   *link = usable_link(node, own);
-	bool moves = node_numbering(node) && node_rivals(plan->census, node) > 1;
+	bool moves = node_numbering(node) && node_rivals(plan->host.census, node) > 1;
 
 	if (device_needs_cdi(device)) {
 		fix_cdi(finding, plan, device, pass);
@@ -92,7 +93,8 @@ static void fix_offers(json_t *finding, const struct plan *plan, const json_t *p
 /* Why Podman will not get a device from a pass, or NULL. */
 static const char *path_fault(const struct plan *plan, const json_t *pass)
 {
-	const char *source = j_str(pass, "source"), *podman = j_str(plan->census, "podman.version");
+	const char *source = j_str(pass, "source"),
+		   *podman = j_str(plan->host.census, "podman.version");
 
 	if (j_true(pass, "optional") && version_below(podman, OPTIONAL_SINCE))
 		return text("a leading - needs Podman " OPTIONAL_SINCE ", and this is %s", podman);
@@ -131,7 +133,7 @@ static void judge_path(const struct plan *plan, struct findings *out)
 			else
 				fix_offers(finding, plan, pass);
 		} else if (j_true(pass, "mount") && j_true(pass, "accelerator") &&
-			   !j_true(pass, "everything") && !plan->user &&
+			   !j_true(pass, "everything") && !plan->host.user &&
 			   !j_true(view_of(plan), "lifts_device_filter")) {
 			fix_offers(
 				warn(at(out, pass),
@@ -313,7 +315,8 @@ static void judge_device(const struct plan *plan, struct findings *out)
 		return;
 	if (j_get(view, "meant.absent"))
 		fix(fail(at(out, j_get(view, "gate")), "the gate wants %s, and this host has %s",
-			 j_str(view, "meant.absent"), device_labels(census_devices(plan->census))),
+			 j_str(view, "meant.absent"),
+			 device_labels(census_devices(plan->host.census))),
 		    "", "if the card has moved, generate the unit again");
 	else if (j_is(view, "backend.name", "cpu"))
 		pass(out, "the unit is for the CPU");
@@ -339,13 +342,13 @@ static void judge_numbered(const struct plan *plan, struct findings *out)
 		const json_t *device = out->device = target_of(view_of(plan), pass),
 			     *node = device_main_node(device);
 
-		if (!node_numbering(node) || node_rivals(plan->census, node) < 2)
+		if (!node_numbering(node) || node_rivals(plan->host.census, node) < 2)
 			continue;
 		if (j_true(pass, "directory"))
 			fix_passing(
 				warn(at(out, pass),
 				     "%s passes %zu devices, and which comes first can change at any boot",
-				     option_text(pass), node_rivals(plan->census, node)),
+				     option_text(pass), node_rivals(plan->host.census, node)),
 				plan, device, pass);
 		else if (j_is(node, "path", pass_host_path(view_of(plan), pass)))
 			fix_passing(
@@ -440,17 +443,29 @@ static void judge_wait(const struct plan *plan, struct findings *out)
 }
 
 const struct rule unit_device_rules[] = {
-	{ "unit.path", RULE_AUDIT, judge_path,
+	{ "unit.path",
+	  RULE_AUDIT,
+	  { .plan = judge_path },
 	  "Podman can take each accelerator's path or CDI name: it exists, or a rules file beside the unit will make it, and it has no colon, as every /dev/dri/by-path name has." },
-	{ "unit.optional", RULE_AUDIT, judge_optional,
+	{ "unit.optional",
+	  RULE_AUDIT,
+	  { .plan = judge_optional },
 	  "No accelerator is passed with a leading -, which lets the container start, and fall back to the CPU, when the device is missing." },
-	{ "unit.device", RULE_AUDIT, judge_device,
+	{ "unit.device",
+	  RULE_AUDIT,
+	  { .plan = judge_device },
 	  "The unit passes the device that is meant, with every node that its backend needs. NVIDIA's goes through CDI, since its nodes are of no use without the driver's libraries." },
-	{ "unit.numbered", RULE_AUDIT, judge_numbered,
+	{ "unit.numbered",
+	  RULE_AUDIT,
+	  { .plan = judge_numbered },
 	  "Where several devices have such a node, the unit passes one by a name that follows it, and not by number or with the whole directory." },
-	{ "unit.rename", RULE_AUDIT, judge_rename,
+	{ "unit.rename",
+	  RULE_AUDIT,
+	  { .plan = judge_rename },
 	  "A node keeps the kernel's name inside the container. Renaming suits a program that assumes renderD128, so this only warns." },
-	{ "unit.wait", RULE_AUDIT, judge_wait,
+	{ "unit.wait",
+	  RULE_AUDIT,
+	  { .plan = judge_wait },
 	  "A unit that starts at boot waits for a device unit, or tests for its device first. A GPU's driver can load after the services have started." },
 	{},
 };

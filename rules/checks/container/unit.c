@@ -143,7 +143,7 @@ static bool judge_key(struct findings *out, const json_t *entry, const char *pod
 
 static void judge_keys(const struct plan *plan, struct findings *out)
 {
-	const char *podman = j_str(plan->census, "podman.version");
+	const char *podman = j_str(plan->host.census, "podman.version");
 	const json_t *view = view_of(plan);
 	json_auto_t *seen = json_object();
 	bool fine = !j_get(view, "ignored_dropins");
@@ -188,11 +188,11 @@ static void judge_supplementary(const struct plan *plan, struct findings *out)
 	json_auto_t *groups = unit_words(j_get(view_of(plan), "unit"), "Service",
 					 "SupplementaryGroups", UNIT_LIST);
 	const json_t *held =
-		j_get(plan->service,
-		      j_get(plan->service, "manager.groups") ? "manager.groups" : "groups");
+		j_get(plan->host.service,
+		      j_get(plan->host.service, "manager.groups") ? "manager.groups" : "groups");
 
 	J_FOREACH(group, groups) {
-		const json_t *node = node_of_group(plan->census, j_str(group, "value"));
+		const json_t *node = node_of_group(plan->host.census, j_str(group, "value"));
 		bool lacking = node && held && !j_find_int(held, "", j_int(node, "gid"));
 
 		if (node)
@@ -225,15 +225,16 @@ static void judge_groups(const struct plan *plan, struct findings *out)
 				     "Podman takes %s for the name of one group, and will not find it",
 				     group),
 				"", keep_groups_line(plan), "in its place");
-		else if (plan->user && j_get(view, "targets") &&
-			 (in_words("render video", group) || node_of_group(plan->census, group)))
+		else if (plan->host.user && j_get(view, "targets") &&
+			 (in_words("render video", group) ||
+			  node_of_group(plan->host.census, group)))
 			fix_line(
 				warn(at(out, option),
 				     "%s grants nothing: in a rootless container that id is not the host's",
 				     option_text(option)),
 				"", keep_groups_line(plan), "in its place");
 	}
-	if (view && plan->user)
+	if (view && plan->host.user)
 		judge_supplementary(plan, out);
 }
 
@@ -282,13 +283,21 @@ static void judge_environment(const struct plan *plan, struct findings *out)
 }
 
 const struct rule unit_rules[] = {
-	{ "unit.syntax", RULE_AUDIT, judge_syntax,
+	{ "unit.syntax",
+	  RULE_AUDIT,
+	  { .plan = judge_syntax },
 	  "Quadlet reads the unit and its drop-ins as they were meant. It refuses a file with a byte order mark or a stray line, drops a value with an open quote, and hands a trailing comment to Podman." },
-	{ "unit.keys", RULE_AUDIT, judge_keys,
+	{ "unit.keys",
+	  RULE_AUDIT,
+	  { .plan = judge_keys },
 	  "This host's Podman has every key under [Container], and reads the unit's drop-ins. For one key that it lacks there is no service at all, and one line in the journal." },
-	{ "unit.groups", RULE_AUDIT, judge_groups,
+	{ "unit.groups",
+	  RULE_AUDIT,
+	  { .plan = judge_groups },
 	  "The unit's group settings do something. In a rootless container only keep-groups brings a host group in, and it must stand alone; SupplementaryGroups= cannot add one to a user's unit." },
-	{ "unit.environment", RULE_AUDIT, judge_environment,
+	{ "unit.environment",
+	  RULE_AUDIT,
+	  { .plan = judge_environment },
 	  "The variables and arguments that choose a Vulkan driver or the engine's device agree with what the unit passes." },
 	{},
 };

@@ -37,7 +37,7 @@ static const char *why_no_device(const struct plan *plan)
 {
 	json_auto_t *reasons = json_array();
 
-	if (j_true(plan->census, "host.wsl"))
+	if (j_true(plan->host.census, "host.wsl"))
 		return "this is WSL2, which offers the GPU only as /dev/dxg, with no render node and no /dev/kfd";
 	FOREACH_CANDIDATE(c, plan)
 		j_add_str(reasons, text("%s: %s", device_label(c->device), c->obstacle));
@@ -83,8 +83,7 @@ static bool driver_is_missed(const struct plan *plan)
 
 static void judge_select(const struct plan *plan, struct findings *out)
 {
-	const char *selector = j_str(plan->request, "device"),
-		   *asked = j_str(plan->request, "backend");
+	const char *selector = plan->request->device, *asked = plan->request->backend;
 
 	if (plan->device)
 		pass(out, "%s on %s: %s", plan->backend->title, device_label(plan->device),
@@ -97,10 +96,10 @@ static void judge_select(const struct plan *plan, struct findings *out)
 		refuse_named(plan, out);
 	else if (selector)
 		fix(fail(out, "no device matches \"%s\"; %s", selector,
-			 j_true(plan->census, "host.wsl") ?
+			 j_true(plan->host.census, "host.wsl") ?
 				 why_no_device(plan) :
 				 text("this host has %s",
-				      device_labels(census_devices(plan->census)))),
+				      device_labels(census_devices(plan->host.census)))),
 		    "",
 		    "name a device that exists; if the card has moved, generate its unit again");
 	else if (!plan->backend)
@@ -114,7 +113,7 @@ static void judge_select(const struct plan *plan, struct findings *out)
 		pass(out, "on the CPU, as asked");
 	else
 		fix(warn(out, "planning for the CPU, since %s",
-			 plan->n_candidates && !j_true(plan->census, "host.wsl") ?
+			 plan->n_candidates && !j_true(plan->host.census, "host.wsl") ?
 				 text("no device here can host %s: %s", plan_engine(plan),
 				      why_no_device(plan)) :
 				 why_no_device(plan)),
@@ -125,11 +124,12 @@ json_t *find_module_fault(const struct plan *plan, struct findings *out, const c
 {
 	const json_t *usual = json_array_get(j_get(out->device, "modules"), 0);
 	const char *start = text("%s has no driver", device_label(out->device));
-	const char *module = j_show(usual, "name"), *kernel = j_show(plan->census, "host.kernel");
-	const char *blacklist = j_str(j_get(plan->census, "host.blacklist"), module);
+	const char *module = j_show(usual, "name"),
+		   *kernel = j_show(plan->host.census, "host.kernel");
+	const char *blacklist = j_str(j_get(plan->host.census, "host.blacklist"), module);
 	json_t *finding = NULL;
 
-	if (j_is(out->device, "kind", "gpu") && kernel_option(plan->census, "nomodeset")) {
+	if (j_is(out->device, "kind", "gpu") && kernel_option(plan->host.census, "nomodeset")) {
 		finding = found(out, status, "%s: the kernel was started with nomodeset", start);
 		fix(finding, "root reboot",
 		    "remove nomodeset from the kernel command line, and reboot");
@@ -155,7 +155,7 @@ static void judge_driver(const struct plan *plan, struct findings *out)
 
 		/* With no module of its own, a driverless card is only somebody's console. */
 		if (j_get(c->device, "driver") || !c->backend || is_xdna(c->device) ||
-		    (j_get(plan->request, "device") ? c != plan->named : !usual))
+		    (plan->request->device ? c != plan->named : !usual))
 			continue;
 		out->device = c->device;
 		if (find_module_fault(plan, out, status))
@@ -198,15 +198,15 @@ static void judge_node(const struct plan *plan, struct findings *out)
 
 static void judge_passed(const struct plan *plan, struct findings *out)
 {
-	const char *passed = j_str(plan->request, "passes");
+	const char *passed = plan->request->passes;
 
 	if (!passed || !plan->device)
 		return;
 
-	const json_t *actual = device_passed_as(plan->census, passed);
+	const json_t *actual = device_passed_as(plan->host.census, passed);
 	if (actual == plan->device)
 		pass(out, "%s is %s", passed, device_label(actual));
-	else if (!actual && !startswith(passed, "/") && cdi_entry(plan->census, passed))
+	else if (!actual && !startswith(passed, "/") && cdi_entry(plan->host.census, passed))
 		unknown(out, "the CDI spec does not tell which GPU %s is", passed);
 	else
 		fix(fail(out, "the unit passes %s, which is %s, not %s", passed,
@@ -220,7 +220,7 @@ static void judge_passed(const struct plan *plan, struct findings *out)
 
 static void judge_asleep(const struct plan *plan, struct findings *out)
 {
-	if (j_true(plan->request, "wake"))
+	if (plan->request->wake)
 		return;
 	FOREACH_CANDIDATE(c, plan)
 		if (device_asleep(c->device) && c != plan->named) {
@@ -272,13 +272,14 @@ static void judge_suspend(const struct plan *plan, struct findings *out)
 static void judge_probes(const struct plan *plan, struct findings *out)
 {
 	out->device = NULL;
-	J_FOREACH(probe, j_get(plan->census, "probes")) {
+	J_FOREACH(probe, j_get(plan->host.census, "probes")) {
 		const char *name = j_show(probe, "name");
 		/* These have a rule that says more. */
 		bool told =
 			streq(name, "podman") ||
-			(streq(name, "vulkan") && j_count(plan->census, "vulkan.drivers")) ||
-			(streq(name, "nvml") && j_true(plan->census, "nvidia.version_mismatch"));
+			(streq(name, "vulkan") && j_count(plan->host.census, "vulkan.drivers")) ||
+			(streq(name, "nvml") &&
+			 j_true(plan->host.census, "nvidia.version_mismatch"));
 
 		if (!told && in_words("failed timeout", j_str(probe, "status")))
 			unknown(out, "the %s probe failed: %s", name, j_show(probe, "reason"));
@@ -286,21 +287,37 @@ static void judge_probes(const struct plan *plan, struct findings *out)
 }
 
 const struct rule device_rules[] = {
-	{ "device.select", RULE_CHECK | RULE_GATE | RULE_PLAN, judge_select,
+	{ "device.select",
+	  RULE_CHECK | RULE_GATE | RULE_PLAN,
+	  { .plan = judge_select },
 	  "The named device exists and the engine can use it. With none named, one is recommended: first by whether the engine fits, then by the profile's order of backends, discrete before integrated, and by headroom. Falling back to the CPU is a warning unless it was asked for." },
-	{ "device.driver", RULE_CHECK | RULE_GATE | RULE_PLAN, judge_driver,
+	{ "device.driver",
+	  RULE_CHECK | RULE_GATE | RULE_PLAN,
+	  { .plan = judge_driver },
 	  "A card that the engine could use has a kernel driver. The usual causes are nomodeset, a blacklist and a DKMS build that failed. It fails when the card was named or no other will do." },
-	{ "device.node", RULE_CHECK | RULE_GATE, judge_node,
+	{ "device.node",
+	  RULE_CHECK | RULE_GATE,
+	  { .plan = judge_node },
 	  "Every node that the backend needs exists in /dev." },
-	{ "device.passed", RULE_CHECK | RULE_GATE, judge_passed,
+	{ "device.passed",
+	  RULE_CHECK | RULE_GATE,
+	  { .plan = judge_passed },
 	  "The link or CDI name that a unit passes, given with --passes, leads to the chosen device." },
-	{ "device.asleep", RULE_CHECK, judge_asleep,
+	{ "device.asleep",
+	  RULE_CHECK,
+	  { .plan = judge_asleep },
 	  "Opening a runtime-suspended device, or reading its sensors, powers it up. It is reported from sysfs alone unless it is named or --wake is given." },
-	{ "device.resizable-bar", RULE_CHECK, judge_bar,
+	{ "device.resizable-bar",
+	  RULE_CHECK,
+	  { .plan = judge_bar },
 	  "The CPU can reach most of a discrete Radeon's VRAM. Behind a small window, inference can run at under half speed." },
-	{ "device.idle-suspend", RULE_CHECK, judge_suspend,
+	{ "device.idle-suspend",
+	  RULE_CHECK,
+	  { .plan = judge_suspend },
 	  "A discrete Radeon with no display does not suspend while idle, which would spill its VRAM into host RAM." },
-	{ "device.probes", RULE_CHECK, judge_probes,
+	{ "device.probes",
+	  RULE_CHECK,
+	  { .plan = judge_probes },
 	  "Every probe finished. What a failed one would have told is unknown." },
 	{},
 };

@@ -48,7 +48,7 @@ const char *load_from_heat(const json_t *host, const json_t *device)
 
 static void judge_pressure(const struct plan *plan, struct findings *out)
 {
-	const json_t *host = j_get(plan->census, "host");
+	const json_t *host = j_get(plan->host.census, "host");
 
 	out->device = NULL;
 	if (load_from_others(host))
@@ -60,7 +60,7 @@ static void judge_pressure(const struct plan *plan, struct findings *out)
 
 static void judge_temperature(const struct plan *plan, struct findings *out)
 {
-	const json_t *host = j_get(plan->census, "host");
+	const json_t *host = j_get(plan->host.census, "host");
 	const char *heat = load_from_heat(host, plan->device);
 
 	if (heat)
@@ -74,7 +74,7 @@ static void judge_temperature(const struct plan *plan, struct findings *out)
 static void judge_locks(const struct plan *plan, struct findings *out)
 {
 	out->device = NULL;
-	J_FOREACH(lock, j_get(plan->census, "locks")) {
+	J_FOREACH(lock, j_get(plan->host.census, "locks")) {
 		json_t *finding = found(out,
 					j_true(lock, "held")  ? "warn" :
 					j_false(lock, "held") ? "pass" :
@@ -89,11 +89,17 @@ static void judge_locks(const struct plan *plan, struct findings *out)
 }
 
 const struct rule load_rules[] = {
-	{ "load.pressure", RULE_CHECK, judge_pressure,
+	{ "load.pressure",
+	  RULE_CHECK,
+	  { .plan = judge_pressure },
 	  "The host is not busy with other work: the load average is at most one above the number of CPUs, CPU pressure at most 50% and memory pressure at most 10%." },
-	{ "load.temperature", RULE_CHECK, judge_temperature,
+	{ "load.temperature",
+	  RULE_CHECK,
+	  { .plan = judge_temperature },
 	  "Neither the device nor the CPU is within 5 degrees of its limit, or at 95 C." },
-	{ "load.lock", RULE_CHECK, judge_locks,
+	{ "load.lock",
+	  RULE_CHECK,
+	  { .plan = judge_locks },
 	  "Nobody holds a file given with --lock. A holder is shown with its age, its waiters and the devices that it has open. The lock is never taken." },
 	{},
 };

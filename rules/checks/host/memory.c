@@ -55,7 +55,7 @@ static const char *describe_tenants(const struct plan *plan)
 	const char *holders = describe_holders(plan->device);
 
 	return text("%s%s%s", holders ? "; held by " : "", either(holders, ""),
-		    plan->device && j_false(plan->census, "tenants.complete") ?
+		    plan->device && j_false(plan->host.census, "tenants.complete") ?
 			    "; other users' processes could not be seen" :
 			    "");
 }
@@ -69,17 +69,18 @@ static void fix_gtt(const struct plan *plan, json_t *finding, int64_t lacking)
 {
 	int64_t used = j_int(plan->device, "memory.gtt_used_bytes");
 	int64_t ceiling =
-		(max64(gtt_ceiling(plan->census, plan->device), used) + lacking + GIB - 1) / GIB *
-		GIB;
-	int64_t pages = ceiling / page_size(plan->census);
-	const char *module = j_is(plan->census, "host.ttm.module", "amdttm") ? "amdttm" : "ttm";
+		(max64(gtt_ceiling(plan->host.census, plan->device), used) + lacking + GIB - 1) /
+		GIB * GIB;
+	int64_t pages = ceiling / page_size(plan->host.census);
+	const char *module =
+		j_is(plan->host.census, "host.ttm.module", "amdttm") ? "amdttm" : "ttm";
 
 	j_set_int(evidence(finding), "pages_limit", pages);
 	fix(finding, "root reboot",
 	    "raise GTT to %s: put %s.pages_limit=%" PRId64
 	    " on the kernel command line%s, and reboot",
 	    format_size(ceiling), module, pages,
-	    kernel_option(plan->census, "amdgpu.gttsize") ? ", drop amdgpu.gttsize" : "");
+	    kernel_option(plan->host.census, "amdgpu.gttsize") ? ", drop amdgpu.gttsize" : "");
 }
 
 /* `lacking` brings the engine clear of the warning too. */
@@ -161,23 +162,23 @@ static bool judge_spelling(const struct plan *plan, struct findings *out, const 
 	bool sound = true;
 	json_t *option;
 
-	json_object_foreach(j_get(plan->census, "host.kernel_options"), name, option) {
+	json_object_foreach(j_get(plan->host.census, "host.kernel_options"), name, option) {
 		bool misspelt =
 			in_globs("amdgpu.gtt*,*ttm.page*", name) &&
 			!in_globs("amdgpu.gttsize,*ttm.pages_limit,*ttm.page_pool_size", name);
 		bool misplaced = streq(name, text("%s.pages_limit", other)) &&
-				 !kernel_option(plan->census, text("%s.pages_limit", module));
+				 !kernel_option(plan->host.census, text("%s.pages_limit", module));
 		int64_t value = parse_number(j_str(option, "value"), 10);
 
 		if (!misspelt && !misplaced)
 			continue;
 		if (startswith(name, "amdgpu.") && value >= 0)
-			value = min64(value, NUMBER_MAX / MIB) * MIB / page_size(plan->census);
+			value = min64(value, NUMBER_MAX / MIB) * MIB / page_size(plan->host.census);
 		fix(warn(out, "%s=%s in %s has no effect: %s; the GTT ceiling is %s", name,
 			 j_show(option, "value"), j_show(option, "source"),
 			 misspelt ? "there is no such parameter" :
 				    text("this host's module is %s", module),
-			 format_size(gtt_ceiling(plan->census, plan->device))),
+			 format_size(gtt_ceiling(plan->host.census, plan->device))),
 		    "root reboot", "write %s.pages_limit=%s in its place, and reboot", module,
 		    value < 0 ? "PAGES" : text("%" PRId64, value));
 		sound = false;
@@ -187,15 +188,17 @@ static bool judge_spelling(const struct plan *plan, struct findings *out, const 
 
 static void judge_tuning(const struct plan *plan, struct findings *out)
 {
-	if (!j_is(plan->device, "driver", "amdgpu") || !j_get(plan->census, "host.kernel_options"))
+	if (!j_is(plan->device, "driver", "amdgpu") ||
+	    !j_get(plan->host.census, "host.kernel_options"))
 		return;
 
-	const char *module = either(j_str(plan->census, "host.ttm.module"), "ttm");
-	const json_t *limit = kernel_option(plan->census, text("%s.pages_limit", module));
-	const json_t *size = kernel_option(plan->census, "amdgpu.gttsize");
+	const char *module = either(j_str(plan->host.census, "host.ttm.module"), "ttm");
+	const json_t *limit = kernel_option(plan->host.census, text("%s.pages_limit", module));
+	const json_t *size = kernel_option(plan->host.census, "amdgpu.gttsize");
 	int64_t asked = parse_number(j_str(limit, "value"), 10),
-		live = j_int(plan->census, "host.ttm.pages_limit");
-	int64_t page = page_size(plan->census), ceiling = gtt_ceiling(plan->census, plan->device);
+		live = j_int(plan->host.census, "host.ttm.pages_limit");
+	int64_t page = page_size(plan->host.census),
+		ceiling = gtt_ceiling(plan->host.census, plan->device);
 	int64_t gtt = j_int(plan->device, "memory.gtt_total_bytes");
 
 	if (!judge_spelling(plan, out, module))
@@ -206,7 +209,7 @@ static void judge_tuning(const struct plan *plan, struct findings *out)
 			 " (%s) is set in %s, but the live limit is %" PRId64 " (%s)",
 			 module, asked, format_size(min64(asked, NUMBER_MAX / page) * page),
 			 j_show(limit, "source"), live,
-			 format_size(j_int(plan->census, "host.ttm.limit_bytes"))),
+			 format_size(j_int(plan->host.census, "host.ttm.limit_bytes"))),
 		    "root reboot",
 		    "rebuild the initramfs, from which the module is loaded, and reboot");
 	else if (size && ceiling >= 0 && ceiling < gtt - gtt / 100)
@@ -235,11 +238,17 @@ static void judge_gtt_limit(const struct plan *plan, struct findings *out)
 }
 
 const struct rule memory_rules[] = {
-	{ "memory.fit", RULE_CHECK | RULE_GATE | RULE_PLAN, judge_fit,
+	{ "memory.fit",
+	  RULE_CHECK | RULE_GATE | RULE_PLAN,
+	  { .plan = judge_fit },
 	  "The engine's need, with any --reserve, is within the device's headroom; it warns when under 1 GiB or a tenth would be left. An AMD APU has the smaller of free GTT and available RAM, plus its free carve-out. Other integrated devices have the available RAM, a discrete card its free VRAM, and the CPU the available RAM or the service's memory limit. Vulkan's budgets win where they are less. Swap never counts, and what the unit's own running engine holds counts as free." },
-	{ "memory.tuning", RULE_CHECK, judge_tuning,
+	{ "memory.tuning",
+	  RULE_CHECK,
+	  { .plan = judge_tuning },
 	  "What the kernel command line and modprobe.d ask for GTT is what is live. A misspelt parameter, the wrong one of ttm and amdttm, and a stale initramfs all fail silently." },
-	{ "memory.gtt-limit", RULE_CHECK, judge_gtt_limit,
+	{ "memory.gtt-limit",
+	  RULE_CHECK,
+	  { .plan = judge_gtt_limit },
 	  "No process on the device is past its memory limit once GTT is counted. GTT is not charged to a cgroup, so the limit does not hold it back, and the OOM killer does not see it." },
 	{},
 };

@@ -21,7 +21,7 @@ static void judge_file(const struct plan *plan, struct findings *out)
 		out->file = j_str(model, "path");
 		if (!error)
 			pass(out, "%s of weights", format_size(j_int(model, "weight_bytes")));
-		else if (j_true(model, "missing") && j_get(plan->request, "census"))
+		else if (j_true(model, "missing") && plan->request->census)
 			unknown(out,
 				"not on this machine, so it cannot be sized for the host of the census");
 		else if (j_true(model, "denied"))
@@ -94,11 +94,12 @@ static void judge_roles(const struct plan *plan, struct findings *out)
 /* Podman mounts a file as the account; the engine then reads it as whoever it is inside. */
 static const json_t *barrier(const struct plan *plan, const json_t *file)
 {
-	const json_t *held = j_get(plan->service, "manager.groups");
+	const json_t *held = j_get(plan->host.service, "manager.groups");
 	struct credentials engine =
-		plan_credentials(plan, held ? held : j_get(plan->service, "groups"));
-	struct credentials account = { j_int(plan->service, "uid"), j_int(plan->service, "gid"),
-				       held ? held : j_get(plan->service, "groups") };
+		plan_credentials(plan, held ? held : j_get(plan->host.service, "groups"));
+	struct credentials account = { j_int(plan->host.service, "uid"),
+				       j_int(plan->host.service, "gid"),
+				       held ? held : j_get(plan->host.service, "groups") };
 
 	J_FOREACH(step, j_get(file, "way"))
 		if (j_true(step, "directory") ? !permission_granted(step, &account, "x") :
@@ -111,7 +112,7 @@ static void judge_access(const struct plan *plan, struct findings *out)
 {
 	out->device = NULL;
 	/* Ids in a saved census need not be this machine's. */
-	if (!plan->user || !plan->service || j_get(plan->request, "census"))
+	if (!plan->host.user || !plan->host.service || plan->request->census)
 		return;
 	J_FOREACH(model, plan->models) {
 		const json_t *step = NULL;
@@ -122,17 +123,17 @@ static void judge_access(const struct plan *plan, struct findings *out)
 		if (step)
 			fix_command(
 				fix(fail(out, "%s's service cannot read it, because of %s",
-					 plan->user, describe_file(step)),
+					 plan->host.user, describe_file(step)),
 				    "root", "let it in"),
 				"sudo setfacl -m %s %s",
 				shell_quote(text("%s:%s",
 						 plan->identity.user || j_true(step, "directory") ?
-							 text("u:%s", plan->user) :
+							 text("u:%s", plan->host.user) :
 							 "o:",
 						 j_true(step, "directory") ? "x" : "r")),
 				shell_quote(j_show(step, "path")));
 		else if (!j_get(model, "error"))
-			pass(out, "%s's service may read it", plan->user);
+			pass(out, "%s's service may read it", plan->host.user);
 	}
 }
 
@@ -206,15 +207,25 @@ static void judge_limits(const struct plan *plan, struct findings *out)
 }
 
 const struct rule model_rules[] = {
-	{ "model.file", RULE_CHECK | RULE_PLAN, judge_file,
+	{ "model.file",
+	  RULE_CHECK | RULE_PLAN,
+	  { .plan = judge_file },
 	  "Each model is whole: not a cut-off download, a Git LFS pointer or an HTML page, and with all its shards. Only headers are read, so damage inside the tensor data goes unseen." },
-	{ "model.roles", RULE_CHECK | RULE_PLAN, judge_roles,
+	{ "model.roles",
+	  RULE_CHECK | RULE_PLAN,
+	  { .plan = judge_roles },
 	  "The models are the ones that the engine takes, told apart by their GGUF architecture, and none is missing." },
-	{ "model.access", RULE_CHECK, judge_access,
+	{ "model.access",
+	  RULE_CHECK,
+	  { .plan = judge_access },
 	  "The service's account can reach and read each model, links followed." },
-	{ "model.allocation", RULE_CHECK | RULE_PLAN, judge_allocation,
+	{ "model.allocation",
+	  RULE_CHECK | RULE_PLAN,
+	  { .plan = judge_allocation },
 	  "The largest tensor fits one Vulkan buffer. A larger one cannot be placed on the device, however much memory is free." },
-	{ "model.limits", RULE_CHECK, judge_limits,
+	{ "model.limits",
+	  RULE_CHECK,
+	  { .plan = judge_limits },
 	  "The model keeps to the tensor types, row count and session size that the engine's backend can run. What does not falls to the CPU, or fails to load." },
 	{},
 };

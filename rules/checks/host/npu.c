@@ -24,7 +24,7 @@ static bool iommu_is_off(const json_t *census)
 
 static void fail_iommu(const struct plan *plan, struct findings *out, const char *symptom)
 {
-	bool off = iommu_is_off(plan->census);
+	bool off = iommu_is_off(plan->host.census);
 
 	fix(fail(out, "%s: the NPU needs the IOMMU, which is %s", symptom,
 		 off ? "turned off on the kernel command line" : "not active for it"),
@@ -53,11 +53,11 @@ static const char *firmware_too_new(const json_t *census, const json_t *device)
 
 static void explain_missing_driver(const struct plan *plan, struct findings *out)
 {
-	const char *kernel = j_show(plan->census, "host.kernel"),
-		   *too_new = firmware_too_new(plan->census, out->device);
+	const char *kernel = j_show(plan->host.census, "host.kernel"),
+		   *too_new = firmware_too_new(plan->host.census, out->device);
 	const json_t *files = j_get(out->device, "npu.firmware_files");
 
-	if (iommu_is_off(plan->census))
+	if (iommu_is_off(plan->host.census))
 		fail_iommu(plan, out, "amdxdna has not taken the NPU");
 	else if (version_below(kernel, IN_TREE_SINCE) && !j_get(out->device, "npu.in_tree"))
 		fix(fail(out, "the NPU has no driver: Linux %s is older than amdxdna", kernel),
@@ -106,11 +106,11 @@ static void judge_open(const struct plan *plan, struct findings *out)
 		return;
 	if (error == 0)
 		pass(out, "%s opens", node);
-	else if (error == EOPNOTSUPP && !iommu_is_off(plan->census))
+	else if (error == EOPNOTSUPP && !iommu_is_off(plan->host.census))
 		fix(fail(out, "%s: this kernel has shared virtual addressing (SVA) turned off",
 			 symptom),
 		    "root reboot", "boot the previous kernel, or a later one that has SVA again");
-	else if (error == ENODEV || iommu_is_off(plan->census) ||
+	else if (error == ENODEV || iommu_is_off(plan->host.census) ||
 		 (error == EINVAL && !j_get(plan->device, "npu.iommu_group")))
 		fail_iommu(plan, out, symptom);
 	else if (error == EACCES || error == EPERM)
@@ -156,7 +156,7 @@ static void judge_firmware(const struct plan *plan, struct findings *out)
 
 static void judge_module(const struct plan *plan, struct findings *out)
 {
-	const char *kernel = j_str(plan->census, "host.kernel");
+	const char *kernel = j_str(plan->host.census, "host.kernel");
 
 	if (!plan_uses(plan, "xdna") || !j_get(plan->device, "npu.in_tree"))
 		return;
@@ -194,27 +194,28 @@ static void judge_contexts(const struct plan *plan, struct findings *out)
 
 static void judge_memlock(const struct plan *plan, struct findings *out)
 {
-	int64_t limit = j_int(plan->service, "manager.memlock_bytes");
+	int64_t limit = j_int(plan->host.service, "manager.memlock_bytes");
 
-	if (!plan_uses(plan, "xdna") || !plan->user || j_false(plan->service, "manager.running"))
+	if (!plan_uses(plan, "xdna") || !plan->host.user ||
+	    j_false(plan->host.service, "manager.running"))
 		return;
-	if (j_true(plan->service, "manager.memlock_unlimited") ||
+	if (j_true(plan->host.service, "manager.memlock_unlimited") ||
 	    limit >= max64(plan->need.bytes, HEAP_BYTES + 1)) {
 		pass(out, "the user manager may lock enough memory");
 		return;
 	}
 	if (limit < 0) {
 		unknown(out, "the memlock limit of %s's user manager could not be read",
-			plan->user);
+			plan->host.user);
 		return;
 	}
 
-	const char *directory =
-		text("/etc/systemd/system/user@%" PRId64 ".service.d", j_int(plan->service, "uid"));
+	const char *directory = text("/etc/systemd/system/user@%" PRId64 ".service.d",
+				     j_int(plan->host.service, "uid"));
 	json_t *way = fix(
 		found(out, limit <= HEAP_BYTES && plan->container ? "fail" : "warn",
 		      "%s's user manager may lock only %s, whatever a shell's limit is; XRT locks its buffers, starting with %s",
-		      plan->user, format_size(limit), format_size(HEAP_BYTES)),
+		      plan->host.user, format_size(limit), format_size(HEAP_BYTES)),
 		"root",
 		"lift the manager's limit and restart it; the unit needs LimitMEMLOCK=infinity too, as a generated one has");
 	fix_command(way, "sudo mkdir -p %s", directory);
@@ -226,7 +227,7 @@ static void judge_memlock(const struct plan *plan, struct findings *out)
 
 static void judge_runtime(const struct plan *plan, struct findings *out)
 {
-	const json_t *xrt = j_get(plan->census, "xrt");
+	const json_t *xrt = j_get(plan->host.census, "xrt");
 	/* The distribution's XRT is not mounted, so its faults need not be the container's. */
 	const char *status = j_get(xrt, "prefix") || !plan->container ? "fail" : "warn";
 
@@ -254,12 +255,12 @@ static void judge_runtime(const struct plan *plan, struct findings *out)
 
 static void judge_validate(const struct plan *plan, struct findings *out)
 {
-	const json_t *run = j_get(plan->census, "validation");
+	const json_t *run = j_get(plan->host.census, "validation");
 	json_t *finding;
 
 	if (!run)
 		return;
-	out->device = j_find(census_devices(plan->census), "id", j_str(run, "device"));
+	out->device = j_find(census_devices(plan->host.census), "id", j_str(run, "device"));
 	if (j_is(run, "status", "passed")) {
 		finding = pass(out, "%s; that does not show that an engine uses the NPU",
 			       describe_validation(run));
@@ -278,19 +279,19 @@ static void judge_validate(const struct plan *plan, struct findings *out)
 /* ggml takes HTP<core>:<session>. */
 static void judge_core(const struct plan *plan, struct findings *out)
 {
-	json_auto_t *words = j_split(text("%s %s", j_join(j_get(plan->request, "env"), " "),
-					  either(j_str(plan->request, "exec"), "")),
-				     " ,=\"'");
+	json_auto_t *words = j_split(
+		text("%s %s", j_join(plan->request->env, " "), either(plan->request->exec, "")),
+		" ,=\"'");
 
 	if (!plan_uses(plan, "hexagon"))
 		return;
 	J_FOREACH_STR(word, words)
 		if (in_globs("HTP[0-9]*:*", word) &&
-		    !j_find_int(census_devices(plan->census), "npu.core",
+		    !j_find_int(census_devices(plan->host.census), "npu.core",
 				leading_number(startswith(word, "HTP")))) {
 			fix(fail(out,
 				 "%s names a Hexagon core that does not exist; this host has %s",
-				 word, device_labels(census_devices(plan->census))),
+				 word, device_labels(census_devices(plan->host.census))),
 			    "", "write HTP%s:0", j_show(plan->device, "npu.core"));
 			return;
 		}
@@ -300,22 +301,41 @@ static void judge_core(const struct plan *plan, struct findings *out)
 }
 
 const struct rule npu_rules[] = {
-	{ "npu.driver", RULE_CHECK | RULE_GATE | RULE_PLAN, judge_driver,
+	{ "npu.driver",
+	  RULE_CHECK | RULE_GATE | RULE_PLAN,
+	  { .plan = judge_driver },
 	  "amdxdna has taken the NPU. If not, the cause is named: the IOMMU is off, the kernel has no such driver, it is blacklisted, or the firmware is missing or too new for it." },
-	{ "npu.open", RULE_CHECK | RULE_GATE, judge_open,
+	{ "npu.open",
+	  RULE_CHECK | RULE_GATE,
+	  { .plan = judge_open },
 	  "The accel node opens, which outranks anything on the kernel command line. errno 19 means no IOMMU, 95 a kernel without SVA, and 13 only that the caller lacks permission." },
-	{ "npu.firmware", RULE_CHECK, judge_firmware,
+	{ "npu.firmware",
+	  RULE_CHECK,
+	  { .plan = judge_firmware },
 	  "The NPU's firmware is as new as the engine's profile asks. Newer firmware needs a newer driver first." },
-	{ "npu.module", RULE_CHECK, judge_module,
+	{ "npu.module",
+	  RULE_CHECK,
+	  { .plan = judge_module },
 	  "No out-of-tree amdxdna hides the driver of a recent kernel. On an older kernel it is the remedy." },
-	{ "npu.contexts", RULE_CHECK, judge_contexts, "The NPU has a hardware context to spare." },
-	{ "npu.memlock", RULE_CHECK, judge_memlock,
+	{ "npu.contexts",
+	  RULE_CHECK,
+	  { .plan = judge_contexts },
+	  "The NPU has a hardware context to spare." },
+	{ "npu.memlock",
+	  RULE_CHECK,
+	  { .plan = judge_memlock },
 	  "The user manager's hard memlock limit has room for XRT's buffers. No unit can exceed it, and a login shell's limit is another." },
-	{ "npu.runtime", RULE_CHECK, judge_runtime,
+	{ "npu.runtime",
+	  RULE_CHECK,
+	  { .plan = judge_runtime },
 	  "XRT is there with its xdna plugin, and opens the NPU." },
-	{ "npu.validate", RULE_CHECK, judge_validate,
+	{ "npu.validate",
+	  RULE_CHECK,
+	  { .plan = judge_validate },
 	  "With --validate, every test of xrt-smi validate passed. Its exit status alone is no pass, and a missing test archive or library is \"could not test\". It does not run while the NPU is in use or a --lock is held, unless forced." },
-	{ "npu.core", RULE_CHECK | RULE_PLAN, judge_core,
+	{ "npu.core",
+	  RULE_CHECK | RULE_PLAN,
+	  { .plan = judge_core },
 	  "Each Hexagon core that --env or --exec names exists, and the chosen one is up." },
 	{},
 };

@@ -7,7 +7,7 @@
 static void judge_driver(const struct plan *plan, struct findings *out)
 {
 	out->device = NULL;
-	J_FOREACH(driver, j_get(plan->census, "vulkan.drivers")) {
+	J_FOREACH(driver, j_get(plan->host.census, "vulkan.drivers")) {
 		const char *path = j_show(driver, "manifest");
 		const struct manifest *known = manifest_by_file(path_name(path));
 		json_t *finding;
@@ -56,9 +56,13 @@ static void judge_device(const struct plan *plan, struct findings *out)
 }
 
 const struct rule vulkan_rules[] = {
-	{ "vulkan.driver", RULE_CHECK, judge_driver,
+	{ "vulkan.driver",
+	  RULE_CHECK,
+	  { .plan = judge_driver },
 	  "No Vulkan driver on the host crashes, hangs or is left over from a card that is gone. The loader starts all of them, so one bad driver takes Vulkan down for every program." },
-	{ "vulkan.device", RULE_CHECK, judge_device,
+	{ "vulkan.device",
+	  RULE_CHECK,
+	  { .plan = judge_device },
 	  "What the host's Vulkan driver says of the chosen device. A host needs none for a container, and a pass says nothing about the driver in the image." },
 	{},
 };

@@ -51,7 +51,7 @@ static const json_t *find_configure(const json_t *image, const json_t **ret_hidd
 static void judge_cpu_build(const struct plan *plan, struct findings *out, const json_t *hidden)
 {
 	const json_t *image = image_of(plan), *first = json_array_get(j_get(image, "switches"), 0);
-	bool has_gpu = j_find(census_devices(plan->census), "kind", "gpu");
+	bool has_gpu = j_find(census_devices(plan->host.census), "kind", "gpu");
 
 	if (!j_true(image, "undecided") || !has_gpu)
 		pass(out, "the image is for the CPU");
@@ -112,7 +112,7 @@ static void judge_backend(const struct plan *plan, struct findings *out)
 				"%s is off, so the engine has no %s backend and runs on the CPU",
 				name, backend->title),
 			   image, name, "in its place");
-	else if (!name || (!ours && !j_get(plan->request, "backend") && !plan->named))
+	else if (!name || (!ours && !plan->request->backend && !plan->named))
 		skip(out, "it has no build option for %s", backend->title);
 	else if (hidden)
 		unknown(at(out, hidden), "%s hides whether %s is on", j_str(hidden, "value"), name);
@@ -296,7 +296,7 @@ static const char *cuda_level(const json_t *contents, int64_t *ret_line)
 static void judge_cuda_level(const struct plan *plan, struct findings *out, const char *level,
 			     bool runs)
 {
-	const char *driver = j_str(plan->census, "nvidia.cuda_version"),
+	const char *driver = j_str(plan->host.census, "nvidia.cuda_version"),
 		   *arch = j_str(out->device, "arch");
 	const json_t *gpu =
 		j_is(image_of(plan), "backend", "cuda") ? row_for("gpus", "arch", arch) : NULL;
@@ -306,7 +306,7 @@ static void judge_cuda_level(const struct plan *plan, struct findings *out, cons
 		finding = found(out, runs ? "fail" : "warn",
 				"the %s has CUDA %s, and driver %s goes up to %s",
 				runs ? "image" : "build", level,
-				j_show(plan->census, "nvidia.module_version"), driver);
+				j_show(plan->host.census, "nvidia.module_version"), driver);
 		fix(finding, "rebuild", "build on CUDA %s or older", driver);
 		fix(finding, "root reboot",
 		    "install a driver with CUDA %s (the reboot stops every service)", level);
@@ -347,23 +347,37 @@ static void judge_cuda(const struct plan *plan, struct findings *out)
 	else if (!runs && j_is(image, "backend", "cuda"))
 		unknown(at(out, j_get(image, "contents.root")),
 			"the file does not tell the image's CUDA level; the driver's is %s",
-			j_show(plan->census, "nvidia.cuda_version"));
+			j_show(plan->host.census, "nvidia.cuda_version"));
 }
 
 const struct rule image_rules[] = {
-	{ "image.syntax", RULE_AUDIT, judge_syntax,
+	{ "image.syntax",
+	  RULE_AUDIT,
+	  { .plan = judge_syntax },
 	  "The Containerfile can be read: it starts with FROM, each line is an instruction, and each heredoc ends." },
-	{ "image.backend", RULE_AUDIT, judge_backend,
+	{ "image.backend",
+	  RULE_AUDIT,
+	  { .plan = judge_backend },
 	  "The build turns on the backend that is meant. An engine that is built without it starts, and runs on the CPU. What a script or an ARG with no value hides is unknown." },
-	{ "image.build-packages", RULE_AUDIT, judge_build_packages,
+	{ "image.build-packages",
+	  RULE_AUDIT,
+	  { .plan = judge_build_packages },
 	  "The stage that builds the backend has its packages by then. Vulkan needs glslc and the SPIR-V headers, which neither libvulkan-dev nor glslang-dev brings." },
-	{ "image.vulkan-driver", RULE_AUDIT, judge_driver,
+	{ "image.vulkan-driver",
+	  RULE_AUDIT,
+	  { .plan = judge_driver },
 	  "The last stage has the Vulkan loader and a driver: Mesa, or for NVIDIA the two libraries that its injected driver loads. The host's own do not count." },
-	{ "image.mesa", RULE_AUDIT, judge_mesa,
+	{ "image.mesa",
+	  RULE_AUDIT,
+	  { .plan = judge_mesa },
 	  "The Mesa of the last stage's base is new enough for the GPU. It fails only where that release surely lacks the GPU, and warns otherwise." },
-	{ "image.cuda", RULE_AUDIT, judge_cuda,
+	{ "image.cuda",
+	  RULE_AUDIT,
+	  { .plan = judge_cuda },
 	  "The image's CUDA level is not above the driver's, and has the GPU's architecture." },
-	{ "image.espeak", RULE_AUDIT, judge_espeak,
+	{ "image.espeak",
+	  RULE_AUDIT,
+	  { .plan = judge_espeak },
 	  "The last stage has eSpeak NG and its data, for an engine that loads them at run time, where ldd does not show them." },
 	{},
 };

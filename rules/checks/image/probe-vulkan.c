@@ -219,9 +219,13 @@ static void judge_device(const struct plan *plan, struct findings *out)
 }
 
 const struct rule image_vulkan_rules[] = {
-	{ "image.probe-vulkan", RULE_CHECK, judge_vulkan,
+	{ "image.probe-vulkan",
+	  RULE_CHECK,
+	  { .plan = judge_vulkan },
 	  "With --probe-image: the image has a Vulkan loader, and a driver of its own that finds a GPU." },
-	{ "image.probe-device", RULE_CHECK, judge_device,
+	{ "image.probe-device",
+	  RULE_CHECK,
+	  { .plan = judge_device },
 	  "In the container, the device that ggml numbers 0 has the chosen device's address." },
 	{},
 };

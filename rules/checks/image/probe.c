@@ -37,16 +37,16 @@ static void ask_as_account(json_t *question, const struct plan *plan)
 {
 	json_t *account = j_object(question, "account");
 
-	json_object_update(account, (json_t *)plan->service);
-	if (j_get(plan->service, "manager.groups"))
-		j_set(account, "groups", j_get(plan->service, "manager.groups"));
+	json_object_update(account, (json_t *)plan->host.service);
+	if (j_get(plan->host.service, "manager.groups"))
+		j_set(account, "groups", j_get(plan->host.service, "manager.groups"));
 }
 
 json_t *image_question(const struct plan *plan)
 {
 	static const char *const same[] = { "image", "groups", "user", "entrypoint" };
 
-	if (!plan->backend || (plan->user && !j_get(plan->service, "uid")))
+	if (!plan->backend || (plan->host.user && !j_get(plan->host.service, "uid")))
 		return NULL;
 
 	json_auto_t *launch = launch_make(plan);
@@ -54,7 +54,7 @@ json_t *image_question(const struct plan *plan)
 
 	FOREACH_ROW(key, same)
 		j_set(question, *key, j_get(launch, *key));
-	if (plan->user)
+	if (plan->host.user)
 		ask_as_account(question, plan);
 	J_FOREACH(node, plan->nodes)
 		j_add_str(nodes, j_str(node, "path"));
@@ -63,7 +63,7 @@ json_t *image_question(const struct plan *plan)
 	json_array_extend(j_array(question, "env"), j_get(launch, "device_env"));
 	json_array_extend(j_array(question, "env"), j_get(launch, "env"));
 	json_array_extend(j_array(question, "volumes"), j_get(launch, "device_volumes"));
-	json_array_extend(j_array(question, "volumes"), j_get(plan->request, "volume"));
+	json_array_extend(j_array(question, "volumes"), plan->request->volume);
 	j_set_str(question, "command", j_at(j_get(launch, "args"), 0));
 	j_set_bool(question, "vulkan", plan_uses(plan, "vulkan"));
 	if (backend_library(plan)) {
@@ -91,7 +91,7 @@ static json_t *lacking(const struct plan *plan, struct findings *out, const char
 
 void fix_image_packages(json_t *finding, const struct plan *plan, const char *sets)
 {
-	const json_t *family = build_family(either(j_str(plan->request, "base"), DEFAULT_BASE));
+	const json_t *family = build_family(either(plan->request->base, DEFAULT_BASE));
 	json_auto_t *names = j_split(sets, " ");
 	json_auto_t *packages = json_array();
 
@@ -107,7 +107,7 @@ static void fix_probe(const struct plan *plan, json_t *finding, const char *caus
 		fix(finding, "root", "run this check with sudo");
 	else if (streq(cause, "no-session"))
 		fix_command(fix(finding, "root", "start its user manager"),
-			    "sudo loginctl enable-linger %s", shell_quote(plan->user));
+			    "sudo loginctl enable-linger %s", shell_quote(plan->host.user));
 	else if (streq(cause, "timeout"))
 		fix(finding, "",
 		    "allow more with --timeout; a driver that hangs will hang the engine too");
@@ -123,7 +123,7 @@ static void judge_probe(const struct plan *plan, struct findings *out)
 
 	out->device = NULL;
 	if (!image) {
-		if (j_true(plan->request, "probe-image"))
+		if (plan->request->probe_image)
 			unknown(out, "the image was not probed, for want of %s",
 				plan->backend ? "the service's account" : "a usable device");
 		return;
@@ -135,9 +135,9 @@ static void judge_probe(const struct plan *plan, struct findings *out)
 
 	if (streq(cause, "no-image")) {
 		finding = fail(out, "%s has no image %s, and the probe pulls none",
-			       either(plan->user, "root"), name);
+			       either(plan->host.user, "root"), name);
 		fix(finding, "", "build or pull it as %s, or name another with --image",
-		    either(plan->user, "root"));
+		    either(plan->host.user, "root"));
 	} else if (cause) {
 		finding = unknown(out, "%s was not%s probed: %s", name,
 				  j_get(image, "engine") ? " fully" : "", j_show(image, "problem"));
@@ -263,15 +263,25 @@ static void judge_espeak(const struct plan *plan, struct findings *out)
 }
 
 const struct rule image_probe_rules[] = {
-	{ "image.probe", RULE_CHECK | RULE_CONTAINER, judge_probe,
+	{ "image.probe",
+	  RULE_CHECK | RULE_CONTAINER,
+	  { .plan = judge_probe },
 	  "With --probe-image: the service's account has the image, and a throwaway container of it starts with the planned devices, groups and environment." },
-	{ "image.probe-node", RULE_CHECK, judge_node,
+	{ "image.probe-node",
+	  RULE_CHECK,
+	  { .plan = judge_node },
 	  "Each node opens inside that container. Owners and groups look wrong there in any case, so only opening tells." },
-	{ "image.probe-program", RULE_CHECK, judge_program,
+	{ "image.probe-program",
+	  RULE_CHECK,
+	  { .plan = judge_program },
 	  "The engine's program is in the image, with the libraries that it is linked to. It is not run." },
-	{ "image.probe-backend", RULE_CHECK, judge_backend,
+	{ "image.probe-backend",
+	  RULE_CHECK,
+	  { .plan = judge_backend },
 	  "ggml's library for the backend loads, with every symbol bound. One that does not is a silent CPU run." },
-	{ "image.probe-espeak", RULE_CHECK, judge_espeak,
+	{ "image.probe-espeak",
+	  RULE_CHECK,
+	  { .plan = judge_espeak },
 	  "For an engine that loads eSpeak at run time: the library loads and finds its data." },
 	{},
 };

@@ -52,7 +52,7 @@ static bool find_near_miss(const struct plan *plan, struct findings *out, const 
 		     *driver = udev_condition(rule, "DRIVER");
 	const json_t *kernel = udev_condition(rule, "KERNEL");
 
-	J_FOREACH(device, census_devices(plan->census)) {
+	J_FOREACH(device, census_devices(plan->host.census)) {
 		const json_t *node = device_main_node(device);
 		const char *why = NULL;
 
@@ -106,7 +106,7 @@ static void judge_match(const struct plan *plan, struct findings *out)
 		else if (ours && !find_near_miss(plan, out, rule) && of_one)
 			fix(warn(at(out, rule),
 				 "this rule matches no node when the host boots; it has %s",
-				 device_labels(census_devices(plan->census))),
+				 device_labels(census_devices(plan->host.census))),
 			    "", "match a device by its address, with KERNELS, or remove the rule");
 	}
 }
@@ -121,7 +121,7 @@ static void judge_numbered(const struct plan *plan, struct findings *out)
 		json_t *finding;
 
 		if (j_count(rule, "touches") != 1 || !names_one_node(rule) ||
-		    node_rivals(plan->census, node) < 2)
+		    node_rivals(plan->host.census, node) < 2)
 			continue;
 		out->device = device;
 		if (right && right != node)
@@ -194,7 +194,7 @@ static void judge_world(const struct plan *plan, struct findings *out)
 
 		if (!first_touch(rule) || mode < 0 || !(mode & 02))
 			continue;
-		if (j_is(mark, "value", "world") || j_is(plan->request, "access", "world"))
+		if (j_is(mark, "value", "world") || streq(plan->request->access, "world"))
 			pass(at(out, rule), "every account may open %s, as was asked",
 			     touched_nodes(rule));
 		else
@@ -208,15 +208,25 @@ static void judge_world(const struct plan *plan, struct findings *out)
 }
 
 const struct rule udev_rules[] = {
-	{ "udev.syntax", RULE_AUDIT, judge_syntax,
+	{ "udev.syntax",
+	  RULE_AUDIT,
+	  { .plan = judge_syntax },
 	  "udev can read each rule for an accelerator's node. It drops a whole rule for a trailing comment, a wrong operator or a typographic quote." },
-	{ "udev.match", RULE_AUDIT, judge_match,
+	{ "udev.match",
+	  RULE_AUDIT,
+	  { .plan = judge_match },
 	  "A rule that is written for one device matches one of this host's nodes on the add event, which is the one at boot." },
-	{ "udev.numbered", RULE_AUDIT, judge_numbered,
+	{ "udev.numbered",
+	  RULE_AUDIT,
+	  { .plan = judge_numbered },
 	  "Where several devices have such a node, a rule picks one by its address and not by its node's number, which changes between boots." },
-	{ "udev.order", RULE_AUDIT, judge_order,
+	{ "udev.order",
+	  RULE_AUDIT,
+	  { .plan = judge_order },
 	  "The file sorts late enough for its settings to hold: after 50-udev-default.rules for MODE and GROUP, unless they use :=, and after 73-seat-late.rules for an ACL." },
-	{ "udev.world", RULE_AUDIT, judge_world,
+	{ "udev.world",
+	  RULE_AUDIT,
+	  { .plan = judge_world },
 	  "No rule makes a node writable by every account, unless --access world asked for it. A group or an ACL serves a rootless container as well." },
 	{},
 };

@@ -2,12 +2,12 @@
 #include <inttypes.h>
 
 #include "lib/census/describe.h"
+#include "lib/census/footprint.h"
 #include "lib/number.h"
 #include "lib/quote.h"
 #include "rules/checks/verify/verify.h"
 
-#define MODEL_BYTES_MIN (64 * MIB) /* merely listing a GPU leaves a few buffers on it */
-#define TOKEN_SHARE 0.01	   /* of the CPU time: device time below it is housekeeping */
+#define TOKEN_SHARE 0.01 /* of the CPU time: device time below it is housekeeping */
 #define TOKEN_CPU_SECONDS 1.0
 #define CPU_BUSY 0.5	/* of one core */
 #define NVML_PERIOD 1.0 /* seconds; it samples, and can miss work that is over sooner */
@@ -76,7 +76,7 @@ static struct use use_of(const struct plan *plan, const json_t *device)
 
 static bool is_wanted(const struct plan *plan, const json_t *device)
 {
-	const struct backend *asked = backend_by_name(j_str(plan->request, "backend"));
+	const struct backend *asked = backend_by_name(plan->request->backend);
 
 	if (verify_device(plan))
 		return device == verify_device(plan);
@@ -93,11 +93,10 @@ static bool is_held(const struct use *use)
 	return peak(use, "open") > 0 || peak(use, "contexts") > 0;
 }
 
-/* Where a driver lists contexts they decide, since opening an NPU alone allocates a heap. */
-static bool is_loaded(const struct use *use)
+static enum footprint footprint(const struct use *use)
 {
-	return peak(use, "contexts") >= 0 ? peak(use, "contexts") > 0 :
-					    is_held(use) && peak(use, "memory_bytes") != 0;
+	return footprint_on(use->device, peak(use, "open") > 0, peak(use, "contexts"),
+			    peak(use, "memory_bytes"));
 }
 
 /* Why work on this device could have gone unseen; NULL when it would have shown. */
@@ -186,7 +185,7 @@ static json_t *conclude(const struct plan *plan, struct findings *out, const str
 
 static const char *wanted_label(const struct plan *plan)
 {
-	const struct backend *asked = backend_by_name(j_str(plan->request, "backend"));
+	const struct backend *asked = backend_by_name(plan->request->backend);
 
 	if (verify_device(plan))
 		return device_label(verify_device(plan));
@@ -222,13 +221,14 @@ static void found_blind(const struct plan *plan, struct findings *out, const str
 		return;
 	}
 	/* A container's other users are the account's subordinate ids. */
-	if (plan->user && j_get(plan->request, "service") &&
-	    !j_find_int(j_get(watched(plan), "processes"), "uid", j_int(plan->service, "uid")))
-		fix_command(fix(finding, "", "as %s, run this in its user namespace", plan->user),
-			    "podman unshare tts-preflight verify --user %s --unit %s",
-			    shell_quote(plan->user), shell_quote(plan->unit));
+	if (plan->host.user && plan->systemd_unit &&
+	    !j_find_int(j_get(watched(plan), "processes"), "uid", j_int(plan->host.service, "uid")))
+		fix_command(
+			fix(finding, "", "as %s, run this in its user namespace", plan->host.user),
+			"podman unshare tts-preflight verify --user %s --unit %s",
+			shell_quote(plan->host.user), shell_quote(plan->unit));
 	fix(finding, "root", "run this as root%s",
-	    plan->user ? text(", with --user %s", plan->user) : "");
+	    plan->host.user ? text(", with --user %s", plan->host.user) : "");
 }
 
 static void found_on_cpu(const struct plan *plan, struct findings *out, const struct use *use)
@@ -236,7 +236,7 @@ static void found_on_cpu(const struct plan *plan, struct findings *out, const st
 	const char *why =
 		!is_held(use) ?
 			text("it does not have %s open", wanted_label(plan)) :
-		is_loaded(use) ?
+		footprint(use) != FOOTPRINT_NONE ?
 			text("it holds %s but gave it no work", device_label(use->device)) :
 			text("it opened %s but put nothing on it", device_label(use->device));
 	json_t *finding = conclude(plan, out, use, "fail", "cpu", text("runs on the CPU: %s", why));
@@ -256,11 +256,15 @@ static void found_no_work(const struct plan *plan, struct findings *out, const s
 	bool missable = peak(use, "busy_percent") == 0 && seconds < NVML_PERIOD;
 	bool worked = verify_spoke(plan) || cpu_seconds(plan) > seconds * CPU_BUSY;
 
-	if (!is_loaded(use) || (worked && !missable))
+	if (footprint(use) == FOOTPRINT_NONE || (worked && !missable))
 		found_on_cpu(plan, out, use);
 	else
-		fix(conclude(plan, out, use, "unknown", "idle",
-			     text("is loaded but idle on %s", device_label(use->device))),
+		fix(conclude(
+			    plan, out, use, "unknown", "idle",
+			    text(footprint(use) == FOOTPRINT_LOADED ?
+					 "is loaded but idle on %s" :
+					 "is idle, with too little memory on %s to tell whether it is loaded there",
+				 device_label(use->device))),
 		    "", "%s",
 		    verify_spoke(plan) ?
 			    "NVML can miss work this short; give more --runs" :
@@ -280,10 +284,10 @@ static void found_cpu_as_asked(const struct plan *plan, struct findings *out)
 /* The higher, the more a device has to say about the engine. */
 static int64_t rank(const struct plan *plan, const struct use *use)
 {
-	int64_t level = use->work	     ? 4 :
-			blindness(plan, use) ? 3 :
-			is_loaded(use)	     ? 2 :
-					       is_held(use);
+	int64_t level = use->work			 ? 4 :
+			blindness(plan, use)		 ? 3 :
+			footprint(use) != FOOTPRINT_NONE ? 2 :
+							   is_held(use);
 
 	return level * NUMBER_MAX + max64(peak(use, "memory_bytes"), 0);
 }
@@ -292,7 +296,7 @@ static struct use foremost(const struct plan *plan, bool wanted)
 {
 	struct use best = { 0 };
 
-	J_FOREACH(device, census_devices(plan->census)) {
+	J_FOREACH(device, census_devices(plan->host.census)) {
 		struct use use = use_of(plan, device);
 
 		if (is_wanted(plan, device) == wanted &&
@@ -304,11 +308,16 @@ static struct use foremost(const struct plan *plan, bool wanted)
 	return best;
 }
 
+static bool has_measured_model(const struct use *use)
+{
+	return peak(use, "memory_bytes") > 0 && footprint(use) == FOOTPRINT_LOADED;
+}
+
 static void judge_uses(const struct plan *plan, struct findings *out)
 {
 	struct use here = foremost(plan, true), other = foremost(plan, false);
-	bool moved = peak(&other, "memory_bytes") >= MODEL_BYTES_MIN && !files_hidden(plan) &&
-		     peak(&here, "memory_bytes") < MODEL_BYTES_MIN && peak(&here, "contexts") <= 0;
+	bool moved = has_measured_model(&other) && !files_hidden(plan) &&
+		     !has_measured_model(&here) && peak(&here, "contexts") <= 0;
 
 	if (here.work) {
 		conclude(plan, out, &here, "pass", "working",
@@ -317,7 +326,7 @@ static void judge_uses(const struct plan *plan, struct findings *out)
 			found_elsewhere(plan, out, &other, "warn");
 	} else if (other.work || (moved && !(is_held(&here) && blindness(plan, &here)))) {
 		found_elsewhere(plan, out, &other, "fail");
-	} else if (j_is(plan->request, "backend", "cpu")) {
+	} else if (streq(plan->request->backend, "cpu")) {
 		found_cpu_as_asked(plan, out);
 	} else if (blindness(plan, &here)) {
 		found_blind(plan, out, &here);
@@ -338,7 +347,7 @@ static void found_stopped(const struct plan *plan, struct findings *out, const c
 void judge_residency(const struct plan *plan, struct findings *out)
 {
 	const json_t *seen = watched(plan);
-	const char *selector = j_str(plan->request, "device");
+	const char *selector = plan->request->device;
 
 	out->device = verify_device(plan);
 	if (!seen)
@@ -347,7 +356,7 @@ void judge_residency(const struct plan *plan, struct findings *out)
 		skip(out, "%s", j_str(seen, "skipped"));
 	else if (selector && !plan->named)
 		fix(fail(out, "no device matches \"%s\"; this host has %s", selector,
-			 device_labels(census_devices(plan->census))),
+			 device_labels(census_devices(plan->host.census))),
 		    "",
 		    "name a device that exists; if the card has moved, generate its unit again");
 	else if (j_get(seen, "stopped"))

@@ -195,9 +195,10 @@ void judge_speech(const struct plan *plan, struct findings *out)
 	} else if (j_get(seen, "library")) {
 		fix_install(
 			unknown(out, "nothing was asked of the server: %s", j_str(seen, "library")),
-			plan,
-			j_is(plan->census, "host.distribution", "debian") ? "curl libsndfile1" :
-									    "curl libsndfile");
+			&plan->host,
+			j_is(plan->host.census, "host.distribution", "debian") ?
+				"curl libsndfile1" :
+				"curl libsndfile");
 	} else if (j_get(seen, "error")) {
 		finding = fail(out, "%s", refusal_text(seen));
 		json_object_update(evidence(finding), (json_t *)seen);

@@ -43,7 +43,7 @@ static const char *device_shared(const struct plan *plan)
 
 const char *timing_doubt(const struct plan *plan)
 {
-	const json_t *before = j_get(plan->census, "host"),
+	const json_t *before = j_get(plan->host.census, "host"),
 		     *after = j_get(plan->observations, "after");
 
 	if (!j_true(plan->observations, "local"))
@@ -56,13 +56,14 @@ const char *timing_doubt(const struct plan *plan)
 
 void fix_read_log(json_t *fix, const struct plan *plan)
 {
-	const char *service = j_str(plan->request, "service");
+	const char *service = plan->systemd_unit;
 
 	if (service)
-		fix_command(fix, "journalctl -b %s",
-			    shell_quote(text("%s=%s",
-					     plan->user ? "_SYSTEMD_USER_UNIT" : "_SYSTEMD_UNIT",
-					     service)));
+		fix_command(
+			fix, "journalctl -b %s",
+			shell_quote(text("%s=%s",
+					 plan->host.user ? "_SYSTEMD_USER_UNIT" : "_SYSTEMD_UNIT",
+					 service)));
 }
 
 static int ascending(const json_t *a, const json_t *b)
@@ -111,15 +112,25 @@ const char *spread_text(struct spread spread, const char *unit)
 }
 
 const struct rule verify_rules[] = {
-	{ "verify.residency", RULE_VERIFY, judge_residency,
+	{ "verify.residency",
+	  RULE_VERIFY,
+	  { .plan = judge_residency },
 	  "The engine's processes do work on the chosen device, by the driver's own counters. An open node or allocated memory is no proof, since an engine that fell back to the CPU has those too." },
-	{ "verify.speech", RULE_VERIFY, judge_speech,
+	{ "verify.speech",
+	  RULE_VERIFY,
+	  { .plan = judge_speech },
 	  "Every synthesis gives audio that is not empty, near silent or non-finite, that stops before the frame cap and that is about as long as its text needs. Where the profile expects it, one seed gives the same audio twice." },
-	{ "verify.reference", RULE_VERIFY, judge_reference,
+	{ "verify.reference",
+	  RULE_VERIFY,
+	  { .plan = judge_reference },
 	  "With --reference: the engine fails no more often than the same model on another backend. A difference counts when Fisher's exact test puts it below 5%." },
-	{ "verify.realtime", RULE_VERIFY, judge_realtime,
+	{ "verify.realtime",
+	  RULE_VERIFY,
+	  { .plan = judge_realtime },
 	  "The median synthesis takes no longer than its audio lasts, or than --max-rtf allows. Under other load or heat the timings are inconclusive." },
-	{ "verify.contention", RULE_VERIFY, judge_contention,
+	{ "verify.contention",
+	  RULE_VERIFY,
+	  { .plan = judge_contention },
 	  "With --neighbor: a synthesis in flight slows neither the neighbor's first token nor its decoding by more than --max-slowdown. The requests must have overlapped, with no prompt served from a cache." },
 	{},
 };

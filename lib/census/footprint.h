@@ -1,0 +1,17 @@
+/* Whether an engine has loaded its model on a device, from what its processes hold there. */
+#pragma once
+
+#include "lib/json.h"
+
+enum footprint {
+	FOOTPRINT_NONE,
+	/* As little as a driver allocates when a program lists the device and passes it over. */
+	FOOTPRINT_BUFFERS,
+	FOOTPRINT_LOADED,
+};
+
+/*
+ * `contexts` is how many the driver lists for those processes, and `bytes` is their memory on the
+ * device. Each is UNKNOWN where the driver does not tell.
+ */
+enum footprint footprint_on(const json_t *device, bool open, int64_t contexts, int64_t bytes);

@@ -1,0 +1,74 @@
+#include "lib/formats/gate.h"
+
+#include <stddef.h>
+
+#include "lib/formats/unit.h"
+#include "lib/pool.h"
+
+static const struct gate_option {
+	const char *name;
+	size_t offset;
+} options[] = {
+	{ "--engine", offsetof(struct gate, engine) },
+	{ "--backend", offsetof(struct gate, backend) },
+	{ "--device", offsetof(struct gate, device) },
+	{ "--passes", offsetof(struct gate, passes) },
+	{ "--access", offsetof(struct gate, access) },
+	{ "--need", offsetof(struct gate, need) },
+	{ "--unit", offsetof(struct gate, unit) },
+};
+
+static const char **value_of(const struct gate *gate, const struct gate_option *option)
+{
+	return (void *)((char *)gate + option->offset);
+}
+
+json_t *gate_command(const struct gate *gate)
+{
+	json_t *command = json_pack("[o ss]", j_string(gate->program), "check", "--gate");
+
+	FOREACH_ROW(option, options)
+		if (*value_of(gate, option)) {
+			j_add_str(command, option->name);
+			j_add_str(command, *value_of(gate, option));
+		}
+	j_add_str(command, gate->rootful ? "--rootful" : NULL);
+	return command;
+}
+
+struct gate *gate_parse(const json_t *command)
+{
+	if (!j_has(command, "--gate"))
+		return NULL;
+
+	struct gate *gate = POOL_NEW(struct gate, .program = text("%s", j_at(command, 0)),
+				     .rootful = j_has(command, "--rootful"));
+
+	J_FOREACH_STR(word, command)
+		FOREACH_ROW(option, options) {
+			const char *value = streq(word, option->name) ?
+						    j_at(command, J_INDEX(word) + 1) :
+						    startswith(startswith(word, option->name), "=");
+
+			if (value)
+				*value_of(gate, option) = text("%s", value);
+		}
+	return gate;
+}
+
+struct gate *gate_of_unit(const json_t *unit, const json_t **ret_entry)
+{
+	json_auto_t *entries = unit_all(unit, "Service", "ExecStartPre");
+	struct gate *last = NULL;
+
+	/* A drop-in comes later than its unit, so the last gate is the newest. */
+	J_FOREACH(entry, entries) {
+		json_auto_t *command = unit_argv(entry);
+		struct gate *gate = gate_parse(command);
+
+		if (gate && ret_entry)
+			*ret_entry = entry;
+		last = gate ?: last;
+	}
+	return last;
+}

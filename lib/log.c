@@ -1,0 +1,26 @@
+/* Apart from util.c, so that a test can see at link time that no rule prints or exits. */
+#include "lib/util.h"
+
+static _printf_(1, 0) void vnotice(const char *format, va_list ap)
+{
+	fprintf(stderr, "tts-preflight: %s\n", printable(vtext(format, ap)));
+}
+
+void notice(const char *format, ...)
+{
+	va_list ap;
+
+	va_start(ap, format);
+	vnotice(format, ap);
+	va_end(ap);
+}
+
+void die(const char *format, ...)
+{
+	va_list ap;
+
+	va_start(ap, format);
+	vnotice(format, ap);
+	va_end(ap);
+	_exit(EXIT_USAGE); /* This drops any half of a result that is still buffered. */
+}

@@ -1,0 +1,52 @@
+/*
+ * What the user asked for. Each member is named after its option, whose row in src/ describes it.
+ * An option that was not given is NULL, false or 0; a size that was not given is UNKNOWN. Lists are
+ * arrays of strings, which last as long as the process.
+ */
+#pragma once
+
+#include "lib/json.h"
+
+struct request {
+	json_t *operands;
+
+	/* Whose service it is, and how the host is looked at. */
+	const char *user, *census, *xrt_prefix;
+	bool rootful, wake, validate, force;
+	json_t *skip, *lock;
+	double timeout, validate_timeout;
+
+	/* The deployment. */
+	const char *engine, *backend, *device, *access, *unit;
+	json_t *model;
+	int64_t need, reserve;
+	bool no_container;
+
+	/* Its container. */
+	const char *image, *base, *listen, *exec, *entrypoint, *network, *self_path;
+	int64_t port;
+	json_t *volume, *env, *after;
+
+	/* The output. */
+	const char *format, *output;
+	bool json, verbose, strict, redact;
+
+	/* For check. */
+	const char *passes;
+	bool gate, probe_image;
+
+	/* For generate. */
+	const char *output_dir, *print;
+
+	/* For audit. */
+	const char *target;
+	json_t *build_arg;
+
+	/* For verify. */
+	json_t *pid, *text;
+	const char *url, *voice, *speech_model, *keep_audio, *reference, *neighbor, *neighbor_model;
+	const char *api_key_file, *reference_key_file, *neighbor_key_file;
+	bool passive;
+	int64_t runs, neighbor_runs;
+	double window, wait, request_timeout, max_rtf, max_slowdown;
+};
