@@ -23,7 +23,8 @@ A size is a string such as *"4GiB"*.
 
 *need*, *port*, *backends*
 	Required, unless inherited: the typical memory, the usual port, and the
-	backends, the best first.
+	backends, the best first. Where *cpu* is first, an accelerator is used only
+	when *--device* or *--backend* asks for one.
 
 *compute*
 	The allowance for compute buffers, added to the models. The default is 1 GiB.
@@ -33,6 +34,10 @@ A size is a string such as *"4GiB"*.
 
 *image*, *entrypoint*
 	The default image, and the server's path in it.
+
+*cpu_only_image*
+	True if *image*, whatever its tag, can use no accelerator. The other backends
+	then need another image, given by *--image*.
 
 *non_root*, *fixed_port*, *needs_exec*
 	True if the image runs as an ordinary user; if it listens on *port* whatever
@@ -47,6 +52,10 @@ A size is a string such as *"4GiB"*.
 
 *config*
 	The content of a JSON file to generate and mount for the engine.
+
+*volumes*
+	Paths in the container that are kept across restarts, by name. Each is a
+	volume called _UNIT_-_NAME_.
 
 *models*, *build*, *speech*, *faults*
 	See below.
@@ -106,7 +115,7 @@ Each file that the user names takes the first free role that suits it.
 	Its name, which is also its placeholder.
 
 *format*
-	*gguf* or *folder*. Left out, any file will do.
+	*gguf*, *onnx* or *folder*. Left out, any file will do.
 
 *architectures*
 	The values of *general.architecture* that suit.
@@ -117,6 +126,14 @@ Each file that the user names takes the first free role that suits it.
 
 *contains*
 	Files that a folder must hold.
+
+*settings*
+	For _NAME.onnx_: the keys that _NAME.onnx.json_ beside it must hold, each with
+	its type, *integer*, *string* or *object*. Dots join the parts of a key.
+
+*default*
+	What the placeholder stands for when no file is named, such as the name of a
+	voice that the engine downloads.
 
 *tensor_types*
 	Types that the engine runs. Any other warns.
