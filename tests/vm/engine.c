@@ -1,6 +1,7 @@
 /*
  * A stand-in for a TTS engine. Like a real one, it needs a working render node to start and then
  * holds it open. Its answer to any HTTP request describes what the container was given.
+ * With ENGINE_ON_CPU set, it opens no node.
  */
 #define _GNU_SOURCE
 #include <err.h>
@@ -119,7 +120,10 @@ static void print_names(FILE *out, const char *pattern)
 static void print_report(FILE *out, int gpu, char **argv)
 {
 	fputs("{\"status\":\"ok\",\"pci\":", out);
-	print_pci_address(out, gpu);
+	if (gpu < 0)
+		fputs("null", out);
+	else
+		print_pci_address(out, gpu);
 	fputs(",\"nodes\":[", out);
 	print_names(out, "/dev/dri/*");
 	fputs("],\"argv\":[", out);
@@ -182,7 +186,7 @@ int main(int argc, char **argv)
 	signal(SIGTERM, quit);
 	signal(SIGPIPE, SIG_IGN);
 
-	gpu = open_gpu();
+	gpu = getenv("ENGINE_ON_CPU") ? -1 : open_gpu();
 	server = listen_on(port);
 	for (;;) {
 		int client = accept(server, NULL, NULL);

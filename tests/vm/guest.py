@@ -4,47 +4,31 @@ tts (uid 1000) lingers, may sudo and is not in render; other (uid 1001) is in re
 no way out. tests/rigs/recipes/guest.sh builds it, and runner.c describes the wire format.
 """
 
-import io
-import shlex
 import socket
 import subprocess
-import tarfile
-import time
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import rigs
+from rigs.machine import SETTLE, TIMEOUT, Machine
 
 GPUS = ("04", "05")
-# Emulation on a busy host is slow. These only end a hang.
-TIMEOUT = 600
 REPLY_TIMEOUT = 60
 # At random addresses, every program that starts would have to be translated again.
 KERNEL_OPTIONS = ("console=ttyS0 rw quiet panic=-1 norandmaps mitigations=off init_on_alloc=0"
                   " audit=0 nowatchdog cryptomgr.notests")
 
-# A test may well have arranged for units to fail, so a degraded system counts as booted.
-SETTLE = """
-systemctl is-system-running --wait || true
-udevadm settle
-for user in $(ls /var/lib/systemd/linger); do
-    until systemctl -q is-active "user@$(id -u "$user")"; do sleep 0.2; done
-done
-"""
 
-
-class GuestError(Exception):
-    """The guest, or a script in it, failed or took too long."""
-
-
-class Guest:
+class Guest(Machine):
     """Boots on entering a `with` block. The disk overlay and the console log go in directory.
 
     gpus are PCI slots in hexadecimal: "05" is 0000:00:05.0. Nodes are numbered in slot order.
     """
 
+    poll_interval = 3  # asking takes the guest's one CPU from what is awaited
+
     def __init__(self, directory, gpus=GPUS):
+        super().__init__(directory)
         self.gpus = gpus
-        self.console = Path(directory, "console.log")
         self._disk = Path(directory, "overlay.qcow2")
         self._rig = rigs.path("guest")
         self._qemu = None
@@ -52,7 +36,7 @@ class Guest:
     def __enter__(self):
         subprocess.run(["qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw",
                         "-b", self._rig / "disk.img", self._disk], check=True)
-        self._boot()
+        self.boot()
         return self
 
     def __exit__(self, *exception):
@@ -60,12 +44,10 @@ class Guest:
         self._kill()
         self._disk.unlink()
 
-    def run(self, script, user=None, check=True, timeout=TIMEOUT, input=b""):
-        """Run script with `sh -e` in the home of user (default root); return a CompletedProcess."""
-        __tracebackhide__ = True
+    def execute(self, script, user, timeout, input):
+        """Returns the exit status, which is None after a timeout, and both outputs."""
         if not self._qemu:
-            raise self._error("the guest is not running")
-        user = user or "root"
+            raise self.error("the guest is not running")
         code = script.encode()
         header = f"{user} {max(1, int(timeout * 1000))} {len(code)} {len(input)}\n".encode()
         output = {"stdout": b"", "stderr": b""}
@@ -78,43 +60,14 @@ class Guest:
                 kind, number = self._receive()
         except (OSError, EOFError) as error:
             self._kill()
-            raise self._error(f"lost the guest ({error}) while running:\n{script}") from None
-
-        text = {name: data.decode(errors="replace") for name, data in output.items()}
-        result = subprocess.CompletedProcess(script, number, **text)
-        if kind == "timeout":
-            raise self._error(f"killed after {timeout} s as {user}", result)
-        if check and result.returncode:
-            raise self._error(f"exit status {result.returncode} as {user}", result)
-        return result
-
-    def put(self, local, remote, user=None):
-        """Copy a file or directory to the path remote, with its modes, owned by user."""
-        remote = PurePosixPath(remote)
-        archive = io.BytesIO()
-        with tarfile.open(fileobj=archive, mode="w") as tar:
-            tar.add(Path(local).resolve(), remote.name)
-        parent = shlex.quote(str(remote.parent))
-        self.run(f"mkdir -p {parent}; exec tar -xpm --no-same-owner -C {parent}", user,
-                 input=archive.getvalue())
-
-    def wait_for(self, script, user=None, timeout=TIMEOUT):
-        """Repeat script until it succeeds, and return that result."""
-        __tracebackhide__ = True
-        deadline = time.monotonic() + timeout
-        while (result := self.run(script, user, check=False)).returncode:
-            if time.monotonic() > deadline:
-                journal = self.run("journalctl -b -n 40", check=False).stdout
-                raise self._error(f"still failing after {timeout} s", result, journal)
-            time.sleep(3)  # asking takes the guest's one CPU from what is awaited
-        return result
+            raise self.error(f"lost the guest ({error}) while running:\n{script}") from None
+        return None if kind == "timeout" else number, output["stdout"], output["stderr"]
 
     def reboot(self, gpus=None):
         """Shut down and boot from the same disk, with other GPUs if given."""
-        self.shutdown()
         if gpus is not None:
             self.gpus = gpus
-        self._boot()
+        super().reboot()
 
     def shutdown(self):
         """Power off through systemd."""
@@ -126,11 +79,11 @@ class Guest:
             self._socket.sendall(b"root %d %d 0\n%s" % (REPLY_TIMEOUT * 1000, len(script), script))
             self._qemu.wait(TIMEOUT)
         except (OSError, subprocess.TimeoutExpired):
-            raise self._error("the guest did not power off") from None
+            raise self.error("the guest did not power off") from None
         finally:
             self._kill()
 
-    def _boot(self):
+    def boot(self):
         self._socket, far_end = socket.socketpair()
         self._replies = self._socket.makefile("rb")
         with far_end, self.console.open("ab") as console:
@@ -140,11 +93,11 @@ class Guest:
         try:
             self._socket.settimeout(TIMEOUT)
             self._receive()
-            self.run(SETTLE)
+            self.run(SETTLE + "udevadm settle")
         except BaseException as error:
             self._kill()
             if isinstance(error, (OSError, EOFError)):
-                raise self._error(f"the guest did not boot ({error})") from None
+                raise self.error(f"the guest did not boot ({error})") from None
             raise
 
     def _command(self, fd):
@@ -178,12 +131,3 @@ class Guest:
             self._qemu = None
             self._replies.close()
             self._socket.close()
-
-    def _error(self, message, result=None, journal=""):
-        parts = {}
-        if result:
-            parts = {"script": result.args, "stdout": result.stdout, "stderr": result.stderr}
-        parts["journal"] = journal
-        parts["console"] = self.console.read_text(errors="replace")[-4000:]
-        return GuestError(message + "".join(f"\n--- {name}\n{text.rstrip()}"
-                                            for name, text in parts.items() if text.strip()))

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from deploy import (GPU, UNITS, answer, answers, deploy, install_program, journal, start,
-                    write_unit)
+from rigs.standin import (GPU, UNITS, answer, answers, deploy, install_program, journal, start,
+                          write_unit)
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from deploy import GPU, OTHER_GPU, answer, answers, deploy, install_program, journal, write_unit
+from rigs.standin import (GPU, OTHER_GPU, answer, answers, deploy, install_program, journal,
+                          write_unit)
 
 NUMBERED = """
 [Container]

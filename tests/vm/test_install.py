@@ -1,15 +1,11 @@
-"""install.sh on a host that has other users and a neighbor, and what reaches the container."""
-
-import shlex
+"""install.sh and a GPU's node, on a host that has other users and a neighbor."""
 
 import pytest
 
-import models
-from deploy import (GPU, OTHER_GPU, UNITS, answer, deploy, generate, install_program, start,
-                    write_unit)
+from rigs.standin import (GPU, NEIGHBOR, OTHER_GPU, UNITS, answer, deploy, generate,
+                          install_program, start, write_unit)
 
 NODE = "/dev/dri/renderD129"
-NEIGHBOR = "[Container]\nImage=localhost/engine\nEntrypoint=sleep\nExec=1d\nNetwork=none\n"
 STATE = f"""
 getfacl -p /dev/dri/render*; ls -A /dev /etc/udev/rules.d /var/lib/systemd/linger {UNITS}
 ls -A /etc/containers/systemd; ls -d /var/lib/tts-* || true; cat /etc/group
@@ -81,18 +77,6 @@ def test_rootful(guest):
     undo(guest, "system", "root")
 
 
-def test_a_file_of_the_users_is_replaced_only_by_force_and_comes_back(guest):
-    write_unit(guest, "mine", NEIGHBOR)
-    generate(guest, "mine", 8080, "--access", "acl")
-
-    refused = guest.run("mine/install.sh", "tts", check=False)
-    assert refused.returncode == 1 and "--force" in refused.stderr
-    assert not guest.run("ls /etc/udev/rules.d").stdout
-    guest.run("mine/install.sh --force", "tts")
-    undo(guest, "mine")
-    assert guest.run(f"cat {UNITS}/mine.container; rm {UNITS}/mine.container").stdout == NEIGHBOR
-
-
 class TestOpenNodes:
     @pytest.fixture(scope="class", autouse=True)
     def open_nodes(self, guest):
@@ -102,21 +86,12 @@ class TestOpenNodes:
         yield
         guest.run(f"rm /etc/udev/rules.d/70-open.rules; {reload}")
 
-    def test_odd_text_reaches_the_container_and_the_node_stays_open(self, guest, tmp_path):
-        name = """a "b" 'c' 100% $HOME ${USER} %h \\n.gguf"""
-        words = ["--port", "8080", name, "x;y", "$", "é#"]
-        guest.put(models.gguf(tmp_path / "m.gguf", "llama"), f"/home/tts/my $dir %u/{name}", "tts")
-        guest.run(f"ln -sf {shlex.quote(f'my $dir %u/{name}')} cached.gguf", "tts")
-        deploy(guest, "odd", 8080, "--model", f"my $dir %u/{name}", "--model", "cached.gguf",
-               "--exec", shlex.join(words), "--env", f"ODD={name}")
-        engine = start(guest, "odd", 8080)
+    def test_the_node_stays_open_and_no_group_is_joined(self, guest):
+        deploy(guest, "plain", 8080)
 
-        assert engine["argv"][1:] == words
-        assert engine["env"]["ODD"] == name
-        assert engine["models"] == [name, "cached.gguf"]
-        guest.run("podman exec systemd-odd grep -q GGUF /models/cached.gguf", "tts")
+        assert start(guest, "plain", 8080)["pci"] == GPU
         assert guest.run(f"stat -c %a {NODE}; id -nG tts").stdout == "666\ntts\n"
-        undo(guest, "odd")
+        undo(guest, "plain")
 
     def test_dropin_mends_a_unit_that_passed_the_wrong_card(self, guest):
         write_unit(guest, "own", "[Container]\nImage=localhost/engine\n"

@@ -1,11 +1,11 @@
-"""The hardened timer, watching a rootless engine."""
+"""verify and the hardened timer, watching a rootless engine on a GPU. The tests run in order."""
 
 import re
 
 import pytest
 
-from deploy import GPU, deploy, install_program, start
 from hosts import SOURCE
+from rigs.standin import GPU, OTHER_GPU, deploy, install_program, start, verify
 
 UNIT = "tts-preflight-metrics"
 DIRECTORY = "/var/lib/prometheus/node-exporter"
@@ -22,13 +22,37 @@ def installed(guest):
     for name in (f"{UNIT}.service", f"{UNIT}.timer"):
         guest.put(SOURCE / "contrib" / name, f"/etc/systemd/system/{name}")
     guest.run(f"mkdir -p {DIRECTORY}")
+    deploy(guest, "speaker", 8080, "--access", "acl")
+    start(guest, "speaker", 8080)
+
+
+@pytest.fixture(scope="module")
+def engine_pid(guest):
+    return int(guest.run("podman inspect -f '{{.State.Pid}}' systemd-speaker", "tts").stdout)
+
+
+@pytest.mark.parametrize("user, options", [("tts", ""), ("root", "--user tts")])
+def test_the_containers_process_and_device_are_found(guest, engine_pid, user, options):
+    status, findings = verify(guest, f"--passive --window 1 {options}", user)
+    residency = findings["verify.residency"]
+    (process,) = residency["evidence"]["processes"]
+
+    assert (process["pid"], process["name"], process["unit"]) == (
+        engine_pid, "engine", "speaker.service")
+    assert process["container"] and residency["device"] == GPU
+    # It holds the node open, which is no proof, and virtio-gpu counts nothing.
+    assert status == 3 and "does not count a process's work" in residency["message"]
+
+
+def test_another_device_is_not_open(guest, engine_pid):
+    status, findings = verify(guest, f"--passive --window 1 --device {OTHER_GPU}")
+
+    assert status == 1 and f"not have {OTHER_GPU}" in findings["verify.residency"]["message"]
 
 
 def test_the_timer_sees_an_engine_on_its_device_and_sees_it_stop(guest):
-    deploy(guest, "voice", 8080, "--access", "acl")
-    start(guest, "voice", 8080)
     guest.run(f"chmod 700 /home/tts; systemctl enable --now {UNIT}.timer")
-    labels = f'device="{GPU}",unit="voice.service",uid="1000"'
+    labels = f'device="{GPU}",unit="speaker.service",uid="1000"'
 
     running = metrics_once(guest, "unit_running")
     assert re.search(f"^tts_preflight_unit_on_device{{{labels},.*}} 1$", running, re.MULTILINE)
@@ -37,7 +61,7 @@ def test_the_timer_sees_an_engine_on_its_device_and_sees_it_stop(guest):
     assert 'probe_success{probe="podman"} 1' in running
     assert not re.search("probe_success.* 0$", running, re.MULTILINE)
 
-    guest.run("systemctl --user stop voice", "tts")
+    guest.run("systemctl --user stop speaker", "tts")
     stopped = metrics_once(guest, "unit_running.* 0$")
     assert re.search(f"^tts_preflight_unit_on_device{{{labels},.*}} 0$", stopped, re.MULTILINE)
     assert "tts_preflight_tenant_processes" not in stopped

@@ -1,0 +1,38 @@
+import subprocess
+
+import pytest
+
+from hosts import SOURCE
+from rigs.machine import NamespaceMachine
+from rigs.standin import install_program
+
+IMPORT = """podman import --quiet --change 'ENTRYPOINT ["/bin/engine"]' \\
+    --change 'ENV ENGINE_ON_CPU=1' /srv/engine.tar localhost/engine"""
+
+
+@pytest.fixture
+def bare(tmp_path):
+    """A fresh machine with tts-preflight installed, and no image."""
+    with NamespaceMachine(tmp_path) as machine:
+        install_program(machine)
+        yield machine
+
+
+@pytest.fixture(scope="session")
+def standin(tmp_path_factory):
+    program = tmp_path_factory.mktemp("standin") / "engine"
+    subprocess.run(["cc", "-static", "-o", program, SOURCE / "tests/vm/engine.c"], check=True)
+    return program
+
+
+@pytest.fixture
+def machine(bare, standin):
+    """Like the guest: tts lingers, and it and root have the stand-in as localhost/engine."""
+    bare.put(standin, "/srv/image/bin/engine")
+    bare.run(f"""
+        cp /usr/bin/busybox /srv/image/bin; chroot /srv/image /bin/busybox --install -s /bin
+        tar -C /srv/image -cf /srv/engine.tar .
+        loginctl enable-linger tts; systemctl start user@1000
+        {IMPORT}""")
+    bare.run(IMPORT, "tts")
+    return bare

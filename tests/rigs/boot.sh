@@ -1,0 +1,69 @@
+#!/bin/sh
+# Usage: boot.sh TREE STATE CGROUP
+#
+# Boots the systemd in TREE in private namespaces, in the cgroup v2 directory CGROUP, and ends when
+# it powers off. TREE stays as it is: what the system writes goes to STATE, and is there at the
+# next boot. Its one network interface is 192.0.2.2, whose default route leads nowhere.
+set -eu
+
+if [ $$ != 1 ]; then
+	echo $$ >"$3/cgroup.procs"
+	exec unshare --pid --fork --kill-child --mount --net --uts --ipc --cgroup "$0" "$@"
+fi
+
+tree=$1
+cd "$2"
+mkdir -p root upper work
+mount -t overlay -o "lowerdir=$tree,upperdir=upper,workdir=work" overlay root
+
+# Podman's storage is an overlay itself, and cannot lie on one.
+for directory in home var/lib/containers; do
+	[ -d "${directory##*/}" ] || cp -a "$tree/$directory" .
+	mount --bind "${directory##*/}" "root/$directory"
+done
+cd root
+
+# Of the kernel's settings, only the network's belong to these namespaces.
+mount -t proc proc proc
+mount --bind proc/sys/net proc/sys/net
+mount --rbind proc/sys proc/sys
+mount -o remount,bind,ro proc/sys
+# A rootless container may mount a /proc only where one is in full view.
+mount -t tmpfs -o mode=700 tmpfs .proc
+mkdir .proc/whole
+mount -t proc proc .proc/whole
+mount -t sysfs -o ro sysfs sys
+mount -t cgroup2 cgroup2 sys/fs/cgroup
+mount -t tmpfs -o mode=755 tmpfs run
+
+mount -t tmpfs -o mode=755 tmpfs dev
+mkdir dev/net dev/pts
+mount -t devpts -o newinstance,ptmxmode=666,mode=620,gid=5 devpts dev/pts
+ln -s pts/ptmx dev/ptmx
+while read -r name major minor; do
+	mknod -m 666 "dev/$name" c "$major" "$minor"
+done <<'END'
+null 1 3
+zero 1 5
+full 1 7
+random 1 8
+urandom 1 9
+tty 5 0
+net/tun 10 200
+END
+
+pivot_root . mnt
+cd /
+export PATH=/usr/sbin:/usr/bin
+hash -r
+umount --lazy /mnt
+mount --make-rshared /
+
+# Rootless Podman copies the interface that has the default route. Both its ends are in here.
+ip link add lan0 up type veth peer name nowhere0
+ip link set nowhere0 up
+ip address add 192.0.2.2/24 dev lan0
+ip route add default via 192.0.2.1
+
+exec setpriv --bounding-set -sys_module,-sys_rawio,-sys_time,-syslog,-wake_alarm \
+	env -i container=rig /sbin/init
