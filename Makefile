@@ -23,9 +23,11 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded-files.o
 
 # Each step prints one short line. V=1 prints its whole command instead.
 ifeq ($(V),1)
+Q =
 step =
 else
-step = @$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-6s %s\n' '$1' '$2';)
+Q = @
+step = @$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-7s %s\n' '$1' "$2";)
 endif
 
 all: $(BUILD)/tts-preflight $(BUILD)/tts-preflight-vulkan
@@ -48,7 +50,7 @@ $(BUILD)/embedded-files.o: scripts/embed.sh $(EMBEDDED)
 	$(call step,CC,$(@:.o=.c))$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -c -o $@ $(@:.o=.c)
 
 deps:
-	@scripts/deps.sh $(MAKECMDGOALS)
+	$(Q)V=$(V) scripts/deps.sh $(MAKECMDGOALS)
 
 # The goals that follow deps must wait for its packages, even under -j.
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
@@ -59,7 +61,7 @@ run: all
 	$(BUILD)/tts-preflight --census examples/reference-host.json --device igpu --need 4GiB
 
 clean:
-	rm -rf $(BUILD)
+	$(call step,CLEAN,$(BUILD))rm -rf $(BUILD)
 
 .PHONY: all deps run clean
 .DELETE_ON_ERROR:

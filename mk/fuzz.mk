@@ -22,23 +22,24 @@ fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 
 $(FUZZ_TARGETS:%=test-fuzz-%): test-fuzz-%: fuzzers
 	@rm -rf $(BUILD)/fuzz/brief/$*
-	@$(call run-fuzzer,$*,$(BUILD)/fuzz/brief/$*) -seed=1 -runs=$(FUZZ_RUNS) \
-		2>$(BUILD)/fuzz/$*.log || { cat $(BUILD)/fuzz/$*.log; exit 1; }
-	@echo "fuzz $*: $$(tail -n 1 $(BUILD)/fuzz/$*.log)"
+	$(call step,FUZZ,$*)$(call run-fuzzer,$*,$(BUILD)/fuzz/brief/$*) \
+		-seed=1 -runs=$(FUZZ_RUNS) 2>$(BUILD)/fuzz/$*.log || { cat $(BUILD)/fuzz/$*.log; exit 1; }
 
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzers
-	$(call run-fuzzer,$*,$(BUILD)/fuzz/corpus/$*) -max_total_time=$(FUZZ_SECONDS)
+	$(call step,FUZZ,$*)$(call run-fuzzer,$*,$(BUILD)/fuzz/corpus/$*) \
+		-max_total_time=$(FUZZ_SECONDS)
 
 fuzzers:
-	@$(MAKE) -s $(JOBS) $(FUZZ_BUILD) $(FUZZ_TARGETS:%=$(BUILD)/fuzz/tests/fuzz/%)
+	@$(MAKE) --no-print-directory $(JOBS) $(FUZZ_BUILD) $(FUZZ_TARGETS:%=$(BUILD)/fuzz/tests/fuzz/%)
 
 # From an archive, a target takes only the code that it calls.
 $(BUILD)/fuzzed.a: $(filter-out $(BUILD)/src/% $(BUILD)/probes/%,$(OBJECTS))
-	rm -f $@
-	$(AR) qcs $@ $^
+	@rm -f $@
+	$(call step,AR,$@)$(AR) qcs $@ $^
 
 $(FUZZERS): %: %.o $(BUILD)/fuzzed.a
-	$(CC) $(ALL_CFLAGS) $(SANITIZE) -fsanitize=fuzzer $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS)
+	$(call step,LD,$@)$(CC) $(ALL_CFLAGS) $(SANITIZE) -fsanitize=fuzzer $(ALL_LDFLAGS) \
+		-o $@ $^ $(LDLIBS)
 
 .PHONY: test-fuzz fuzz fuzzers $(FUZZ_TARGETS:%=test-fuzz-%) $(FUZZ_TARGETS:%=fuzz-%)
 -include $(FUZZERS:=.d)

@@ -29,31 +29,31 @@ man: $(MAN_PAGES)
 
 $(BUILD)/man/%: man/%.scd
 	@mkdir -p $(@D)
-	$(SCDOC) <$< >$@
+	$(call step,SCDOC,$<)$(SCDOC) <$< >$@
 
 $(BUILD)/man/tts-preflight-rules.7: scripts/rules-page.sh $(BUILD)/tts-preflight
 	@mkdir -p $(@D)
-	scripts/rules-page.sh $(BUILD)/tts-preflight >$@.scd
-	$(SCDOC) <$@.scd >$@
+	$(call step,GEN,$@.scd)scripts/rules-page.sh $(BUILD)/tts-preflight >$@.scd
+	$(call step,SCDOC,$@.scd)$(SCDOC) <$@.scd >$@
 
 install: all man
-	$(INSTALL) -D -t "$(bin_dir)" $(BUILD)/tts-preflight
-	$(INSTALL) -D -t "$(libexec_dir)" $(BUILD)/tts-preflight-vulkan
-	$(INSTALL) -Dm644 contrib/completion.bash "$(completion_dir)/tts-preflight"
-	$(INSTALL) -Dm644 -t "$(unit_dir)" contrib/$(METRICS_UNIT).service contrib/$(METRICS_UNIT).timer
-	sed -i 's|^ExecStart=tts-preflight|ExecStart="$(PREFIX)/bin/tts-preflight"|' \
+	$(call step,INSTALL,$(DESTDIR)$(PREFIX))$(INSTALL) -D -t "$(bin_dir)" $(BUILD)/tts-preflight
+	$(Q)$(INSTALL) -D -t "$(libexec_dir)" $(BUILD)/tts-preflight-vulkan
+	$(Q)$(INSTALL) -Dm644 contrib/completion.bash "$(completion_dir)/tts-preflight"
+	$(Q)$(INSTALL) -Dm644 -t "$(unit_dir)" contrib/$(METRICS_UNIT).service contrib/$(METRICS_UNIT).timer
+	$(Q)sed -i 's|^ExecStart=tts-preflight|ExecStart="$(PREFIX)/bin/tts-preflight"|' \
 		"$(unit_dir)/$(METRICS_UNIT).service"
-	$(foreach f,$(MAN_PAGES),$(INSTALL) -Dm644 $f $(call man_page_path,$f)$(newline))
-	$(foreach f,$(DATA_FILES),$(INSTALL) -Dm644 $f "$(data_dir)/$f"$(newline))
-	$(foreach f,$(DOC_FILES),$(INSTALL) -Dm644 $f "$(doc_dir)/$f"$(newline))
+	$(foreach f,$(MAN_PAGES),$(Q)$(INSTALL) -Dm644 $f $(call man_page_path,$f)$(newline))
+	$(foreach f,$(DATA_FILES),$(Q)$(INSTALL) -Dm644 $f "$(data_dir)/$f"$(newline))
+	$(foreach f,$(DOC_FILES),$(Q)$(INSTALL) -Dm644 $f "$(doc_dir)/$f"$(newline))
 
 uninstall:
-	rm -f "$(bin_dir)/tts-preflight" "$(libexec_dir)/tts-preflight-vulkan" \
-		"$(completion_dir)/tts-preflight" \
+	$(call step,REMOVE,$(DESTDIR)$(PREFIX))rm -f "$(bin_dir)/tts-preflight" \
+		"$(libexec_dir)/tts-preflight-vulkan" "$(completion_dir)/tts-preflight" \
 		"$(unit_dir)/$(METRICS_UNIT).service" "$(unit_dir)/$(METRICS_UNIT).timer"
-	rm -f $(foreach f,$(MAN_PAGES),$(call man_page_path,$f))
-	rm -f $(DATA_FILES:%="$(data_dir)/%") $(DOC_FILES:%="$(doc_dir)/%")
-	for dir in "$(libexec_dir)" "$(data_dir)" "$(doc_dir)"; do \
+	$(Q)rm -f $(foreach f,$(MAN_PAGES),$(call man_page_path,$f))
+	$(Q)rm -f $(DATA_FILES:%="$(data_dir)/%") $(DOC_FILES:%="$(doc_dir)/%")
+	$(Q)for dir in "$(libexec_dir)" "$(data_dir)" "$(doc_dir)"; do \
 		[ ! -d "$$dir" ] || find "$$dir" -type d -empty -delete; \
 	done
 

@@ -15,28 +15,27 @@ STRICT_clang = -Wconditional-uninitialized -Wmissing-variable-declarations -Wunr
 lint: lint-format lint-shell lint-python typecheck $(LINTED_C:%=tidy/%)
 
 lint-format:
-	@$(CLANG_FORMAT) --dry-run --Werror $(filter %.c %.h,$(LINTED))
+	$(call step,CHECK,clang-format)$(CLANG_FORMAT) --dry-run --Werror $(filter %.c %.h,$(LINTED))
 
 lint-shell:
-	shellcheck .ci/run $(filter %.sh,$(LINTED))
+	$(call step,CHECK,shellcheck)shellcheck .ci/run $(filter %.sh,$(LINTED))
 
 lint-python:
-	$(PYTHON) -m flake8
+	$(call step,CHECK,flake8)$(PYTHON) -m flake8
 
 # `make tidy/lib/json.c` checks one file.
 $(LINTED_C:%=tidy/%): tidy/%:
-	@echo $(CLANG_TIDY) $*
-	@$(CLANG_TIDY) --quiet $* -- $(ALL_CPPFLAGS) -std=gnu11 -fno-caret-diagnostics
+	$(call step,TIDY,$*)$(CLANG_TIDY) --quiet $* -- $(ALL_CPPFLAGS) \
+		-std=gnu11 -fno-caret-diagnostics
 
 typecheck: typecheck-gcc typecheck-clang
 
 typecheck-gcc typecheck-clang: typecheck-%:
-	@echo $* -fsyntax-only
-	@$* $(ALL_CPPFLAGS) -std=gnu11 $(STRICT_WARNINGS) $(STRICT_$*) -fsyntax-only \
-		$(SOURCES) $(HELPER_SOURCES)
+	$(call step,CHECK,$*)$* $(ALL_CPPFLAGS) -std=gnu11 $(STRICT_WARNINGS) $(STRICT_$*) \
+		-fsyntax-only $(SOURCES) $(HELPER_SOURCES)
 
 format:
-	@$(CLANG_FORMAT) -i $(filter %.c %.h,$(LINTED))
+	$(call step,FORMAT,*.c *.h)$(CLANG_FORMAT) -i $(filter %.c %.h,$(LINTED))
 
 .PHONY: lint lint-format lint-shell lint-python $(LINTED_C:%=tidy/%) typecheck typecheck-gcc \
 	typecheck-clang format

@@ -11,21 +11,21 @@ UNIT_OBJECTS = $(filter-out $(BUILD)/src/% $(BUILD)/probes/%,$(OBJECTS))
 MOCKS := $(patsubst tests/%.c,$(BUILD)/%.so,$(filter-out %/enter.c,$(wildcard tests/mocks/*.c)))
 
 test: test-unit
-	$(PYTEST) -n auto --ignore tests/vm tests $(PYTEST_ARGS)
+	$(call step,TEST,tests)$(PYTEST) -n auto --ignore tests/vm tests $(PYTEST_ARGS)
 
 test-vm: test-programs
-	$(PYTEST) -n auto --dist loadfile tests/vm $(PYTEST_ARGS)
+	$(call step,TEST,tests/vm)$(PYTEST) -n auto --dist loadfile tests/vm $(PYTEST_ARGS)
 
 test-unit: test-programs
 	@$(MAKE) --no-print-directory $(JOBS) $(SANITIZED_BUILD) run-unit-tests
 
 example: test-programs
-	cd tests && TTS_BUILD=$(abspath $(BUILD)) ./as-root.sh $(PYTHON) -m hosts.example \
-		>$(abspath $(BUILD))/example.json
-	mv $(BUILD)/example.json examples/reference-host.json
+	$(call step,GEN,examples/reference-host.json)cd tests && TTS_BUILD=$(abspath $(BUILD)) \
+		./as-root.sh $(PYTHON) -m hosts.example >$(abspath $(BUILD))/example.json
+	$(Q)mv $(BUILD)/example.json examples/reference-host.json
 
 rigs:
-	tests/rigs/build.sh $(RIGS)
+	$(Q)tests/rigs/build.sh $(RIGS)
 
 test-programs:
 	@$(MAKE) --no-print-directory $(JOBS) all mocks sanitized
@@ -34,22 +34,22 @@ sanitized:
 	@$(MAKE) --no-print-directory $(SANITIZED_BUILD) all
 
 run-unit-tests: $(UNIT_TESTS)
-	@set -e; for program in $(UNIT_TESTS); do $$program; done
+	$(call step,TEST,tests/lib)set -e; for program in $(UNIT_TESTS); do $$program; done
 
 $(UNIT_TESTS): %: %.o $(UNIT_OBJECTS)
-	$(CC) $(ALL_CFLAGS) $(SANITIZE) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
+	$(call step,LD,$@)$(CC) $(ALL_CFLAGS) $(SANITIZE) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
 
 mocks: $(MOCKS) $(BUILD)/mocks/enter
 
 # A mock's functions are declared by whoever loads it.
 $(BUILD)/mocks/%.so: tests/mocks/%.c tests/mocks/mock.h
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) -std=gnu11 $(WARNINGS) -Wno-missing-prototypes -O1 -fPIC -shared \
-		-o $@ $< -ljansson
+	$(call step,CCLD,$@)$(CC) $(ALL_CPPFLAGS) -std=gnu11 $(WARNINGS) -Wno-missing-prototypes \
+		-O1 -fPIC -shared -o $@ $< -ljansson
 
 $(BUILD)/mocks/enter: tests/mocks/enter.c
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $<
+	$(call step,CCLD,$@)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $<
 
 .PHONY: test test-vm test-unit example rigs test-programs sanitized run-unit-tests mocks
 -include $(UNIT_TESTS:=.d)

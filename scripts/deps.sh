@@ -2,7 +2,8 @@
 # Usage: deps.sh [GOAL]...
 #
 # Installs what the build needs, and what the make goals named need besides. On Debian and Ubuntu
-# it runs apt-get; on Fedora and Arch it prints the command to run.
+# it runs apt-get; on Fedora and Arch it prints the command to run. What apt-get says is shown only
+# if it fails, or with V=1 in the environment.
 set -eu
 
 # One row for each need: the group, then its packages on Debian, Fedora and Arch. A comma joins
@@ -68,12 +69,17 @@ missing_from_debian() {
 	done | xargs
 }
 
+quietly() {
+	if [ "${V-}" = 1 ]; then
+		"$@"
+	else
+		said=$("$@" 2>&1) || { printf '%s\n' "$said" >&2 && return 1; }
+	fi
+}
+
 install_on_debian() {
 	missing=$(missing_from_debian)
-	if [ -z "$missing" ]; then
-		echo "deps: every package is installed"
-		return
-	fi
+	[ -n "$missing" ] || return 0
 	echo "deps: installing with apt-get: $missing"
 	sudo=
 	if [ "$(id -u)" != 0 ] && ! sudo=$(command -v sudo); then
@@ -81,10 +87,11 @@ install_on_debian() {
 		exit 1
 	fi
 	# One stale source of someone else's is no reason to stop.
-	$sudo apt-get -q update || true
+	quietly ${sudo:+"$sudo"} apt-get -q update || true
 	# shellcheck disable=SC2086 # a list of words
-	$sudo env DEBIAN_FRONTEND=noninteractive apt-get -qy -o DPkg::Lock::Timeout=300 \
-		-o Acquire::Retries=3 --no-install-recommends --no-remove install $missing
+	quietly ${sudo:+"$sudo"} env DEBIAN_FRONTEND=noninteractive apt-get -qy \
+		-o DPkg::Lock::Timeout=300 -o Acquire::Retries=3 --no-install-recommends --no-remove \
+		install $missing
 }
 
 # shellcheck source=/dev/null
