@@ -102,7 +102,7 @@ static size_t count_values(const char *s)
 	return n;
 }
 
-static const char *input_name(const char *path)
+const char *input_name(const char *path)
 {
 	return streq(path, "-") ? "standard input" : path;
 }

@@ -23,6 +23,7 @@ const char *read_error(int error, int64_t limit);
 /* From a file that the user named, "-" or a pipe included. The caller frees; any fault is fatal. */
 char *load_text(const char *path, int64_t limit);
 json_t *load_json(const char *path, int64_t limit);
+const char *input_name(const char *path); /* for messages: "-" is standard input */
 
 const char *read_link(const char *path);
 const char *real_path(const char *path);

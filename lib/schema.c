@@ -2,15 +2,28 @@
 
 #include <regex.h>
 
-static const char *check(const json_t *root, const json_t *schema, const json_t *value,
-			 const char *where);
+/* The path is put together only after a fault, so a sound value costs no allocation. */
+struct fault {
+	const char *path;
+	const char *problem; /* NULL when there is no fault */
+};
 
-static const char *fault(const char *where, const char *what)
+static struct fault check(const json_t *root, const json_t *schema, const json_t *value);
+
+static struct fault fault_here(const char *problem)
 {
-	return *where ? text("%s: %s", where, what) : what;
+	return (struct fault){ "", problem };
 }
 
-static bool has_type(const json_t *value, const char *type)
+static const json_t *resolve(const json_t *root, const json_t *schema)
+{
+	const char *name = startswith(j_str(schema, "$ref"), "#/$defs/");
+
+	return name ? json_object_get(j_get(root, "$defs"), name) : schema;
+}
+
+/* `types` is one name or an array of names. */
+static bool has_type(const json_t *value, const json_t *types)
 {
 	static const char *const names[] = {
 		[JSON_OBJECT] = "object",	   [JSON_ARRAY] = "array", [JSON_STRING] = "string",
@@ -18,86 +31,134 @@ static bool has_type(const json_t *value, const char *type)
 		[JSON_FALSE] = "boolean",	   [JSON_NULL] = "null",
 	};
 
-	return !type || in_words(names[json_typeof(value)], type);
+	J_FOREACH(type, types)
+		if (has_type(value, type))
+			return true;
+	return in_words(names[json_typeof(value)], json_string_value(types));
 }
 
+static bool is_among(const json_t *value, const json_t *choices)
+{
+	J_FOREACH(choice, choices)
+		if (json_equal(choice, value))
+			return true;
+	return false;
+}
+
+/* Compiling a pattern costs far more than matching it, so each is compiled once. */
 static bool matches(const char *pattern, const char *s)
 {
-	regex_t compiled;
+	static struct compiled {
+		struct compiled *next;
+		char *pattern;
+		regex_t regex;
+	} * cache;
+	struct compiled *entry = cache;
 
-	if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
-		return false;
+	while (entry && !streq(entry->pattern, pattern))
+		entry = entry->next;
+	if (!entry) {
+		regex_t regex;
 
-	bool found = regexec(&compiled, s, 0, NULL, 0) == 0;
-	regfree(&compiled);
-	return found;
+		if (regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+			return false;
+		entry = must(malloc(sizeof(*entry)));
+		*entry = (struct compiled){ cache, must(strdup(pattern)), regex };
+		cache = entry;
+	}
+	return regexec(&entry->regex, s, 0, NULL, 0) == 0;
 }
 
-static const char *check_scalar(const json_t *schema, const json_t *value)
+/* Returns what is wrong with the value itself, apart from its items and members, or NULL. */
+static const char *check_value(const json_t *schema, const json_t *value)
 {
+	const json_t *types = j_get(schema, "type"), *choices = j_get(schema, "enum");
+	const json_t *minimum = j_get(schema, "minimum"), *maximum = j_get(schema, "maximum");
 	const char *s = json_string_value(value);
 
-	if (!has_type(value, j_str(schema, "type")))
-		return text("expected a JSON %s", j_str(schema, "type"));
-	if (j_get(schema, "enum") && !j_has(j_get(schema, "enum"), s))
-		return text("\"%s\" is not one of %s", j_show(value, ""),
-			    j_join(j_get(schema, "enum"), ", "));
+	if (types && !has_type(value, types))
+		return text("expected a JSON %s",
+			    json_is_array(types) ? j_join(types, " or ") : j_str(types, ""));
+	if (j_get(schema, "const") && !json_equal(j_get(schema, "const"), value))
+		return text("must be %s", j_show(schema, "const"));
+	if (choices && !s && !is_among(value, choices))
+		return text("expected one of %s", j_join(choices, ", "));
+	if (choices && !is_among(value, choices))
+		return text("\"%.200s\" is not one of %s", s, j_join(choices, ", "));
 	if (s && j_get(schema, "pattern") && !matches(j_str(schema, "pattern"), s))
-		return text("\"%s\" is not %s", s, j_show(schema, "title"));
-	if (j_get(schema, "minimum") && json_number_value(value) < j_real(schema, "minimum"))
-		return text("must be at least %s", j_show(schema, "minimum"));
-	if (j_get(schema, "maximum") && json_number_value(value) > j_real(schema, "maximum"))
-		return text("must be at most %s", j_show(schema, "maximum"));
-	if ((int64_t)json_array_size(value) < j_int(schema, "minItems"))
+		return text("\"%.200s\" is not %s", s, j_show(schema, "title"));
+	if (json_is_number(value) && minimum &&
+	    json_number_value(value) < json_number_value(minimum))
+		return text("must be at least %s", j_show(minimum, ""));
+	if (json_is_number(value) && maximum &&
+	    json_number_value(value) > json_number_value(maximum))
+		return text("must be at most %s", j_show(maximum, ""));
+	if (json_is_array(value) && (int64_t)json_array_size(value) < j_int(schema, "minItems"))
 		return "has too few items";
 	return NULL;
 }
 
-static const char *check_members(const json_t *root, const json_t *schema, const json_t *object,
-				 const char *where)
+static struct fault check_name(const json_t *root, const json_t *schema, const char *key)
 {
-	const char *key, *problem;
+	const json_t *rule = j_get(schema, "propertyNames");
+	json_auto_t *name = rule ? json_string(key) : NULL;
+
+	if (j_false(schema, "additionalProperties") &&
+	    !json_object_get(j_get(schema, "properties"), key))
+		return fault_here(text("unknown key \"%s\"", key));
+	return check(root, rule, name);
+}
+
+static struct fault check_members(const json_t *root, const json_t *schema, const json_t *object)
+{
+	const json_t *properties = j_get(schema, "properties");
+	const char *key;
 	json_t *member;
 
 	json_object_foreach((json_t *)object, key, member) {
-		const json_t *rule = json_object_get(j_get(schema, "properties"), key);
-		json_auto_t *name = json_string(key);
+		const json_t *rule = json_object_get(properties, key);
+		struct fault fault = check_name(root, schema, key);
 
-		if (!rule && j_false(schema, "additionalProperties"))
-			return fault(where, text("unknown key \"%s\"", key));
-		problem = either(check(root, j_get(schema, "propertyNames"), name, where),
-				 check(root, rule ? rule : j_get(schema, "additionalProperties"),
-				       member, text("%s%s%s", where, *where ? "." : "", key)));
-		if (problem)
-			return problem;
+		if (fault.problem)
+			return fault;
+		fault = check(root, rule ? rule : j_get(schema, "additionalProperties"), member);
+		if (fault.problem)
+			return (struct fault){ text(".%s%s", key, fault.path), fault.problem };
 	}
-	J_FOREACH_STR(required, j_get(schema, "required"))
-		if (!json_object_get(object, required))
-			return fault(where, text("\"%s\" is missing", required));
-	return NULL;
+	J_FOREACH_STR(required, j_get(schema, "required")) {
+		const json_t *rule = json_object_get(properties, required);
+
+		if (!json_object_get(object, required) &&
+		    (!rule || check(root, rule, json_null()).problem))
+			return fault_here(text("\"%s\" is missing", required));
+	}
+	return fault_here(NULL);
 }
 
-static const char *check(const json_t *root, const json_t *schema, const json_t *value,
-			 const char *where)
+static struct fault check(const json_t *root, const json_t *schema, const json_t *value)
 {
-	if (j_get(schema, "$ref"))
-		schema = json_object_get(j_get(root, "$defs"), path_name(j_str(schema, "$ref")));
+	schema = resolve(root, schema);
 	if (!schema)
-		return NULL;
+		return fault_here(NULL);
 
-	const char *problem = check_scalar(schema, value);
+	const char *problem = check_value(schema, value);
 	if (problem)
-		return fault(where, problem);
+		return fault_here(problem);
 	J_FOREACH(item, value) {
-		problem = check(root, j_get(schema, "items"), item,
-				text("%s[%zu]", where, J_INDEX(item)));
-		if (problem)
-			return problem;
+		struct fault fault = check(root, j_get(schema, "items"), item);
+
+		if (fault.problem)
+			return (struct fault){ text("[%zu]%s", J_INDEX(item), fault.path),
+					       fault.problem };
 	}
-	return json_is_object(value) ? check_members(root, schema, value, where) : NULL;
+	return json_is_object(value) ? check_members(root, schema, value) : fault_here(NULL);
 }
 
 const char *schema_check(const json_t *schema, const json_t *value)
 {
-	return check(schema, schema, value, "");
+	struct fault fault = check(schema, schema, value);
+
+	if (!fault.problem || !*fault.path)
+		return fault.problem;
+	return text("%s: %s", either(startswith(fault.path, "."), fault.path), fault.problem);
 }

@@ -16,6 +16,17 @@ members may be added, but none is renamed, retyped or removed. The JSON Schema,
 _share/tts-preflight/schemas/census.schema.json_ under the installation's
 prefix, lists those that this page does not.
 
+A saved census is validated against that schema when it is read. A value of the
+wrong type, a negative size or a word that the schema does not list ends the
+command with exit status 2 and a line that names the member:
+
+```
+old.json: devices[1].memory.gtt_used_bytes: expected a JSON integer or null
+```
+
+A member that the schema does not know is allowed. One that may be null may also
+be left out.
+
 # MEMBERS
 
 *tool_version*, *time*

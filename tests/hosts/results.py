@@ -8,9 +8,15 @@ import jsonschema
 from .root import SOURCE
 
 
+def _closed(schema):
+    """Readers allow an unknown member, but in what the probes write it is a misspelt key."""
+    return {"additionalProperties": False, **schema} if "properties" in schema else schema
+
+
 @functools.lru_cache(maxsize=None)
 def validator(name):
-    schema = json.loads((SOURCE / f"schemas/{name}.schema.json").read_text())
+    schema = json.loads((SOURCE / f"schemas/{name}.schema.json").read_text(),
+                        object_hook=_closed if name == "census" else None)
     return jsonschema.Draft202012Validator(schema)
 
 

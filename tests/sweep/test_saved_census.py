@@ -13,6 +13,7 @@ import re
 import pytest
 
 from hosts import GiB, reference_host, run
+from rules.verify.servers import Speaker
 
 DRAWS = int(os.environ.get("SWEEP_DRAWS", 2))
 SEED = os.environ.get("SWEEP_SEED", "1")
@@ -31,6 +32,7 @@ PLANS = {
     "cdsp": ["--device", "cdsp", "--engine", "generic", "--need", "1GiB"],
     "cpu": ["--backend", "cpu", "--need", "64GiB"],
 }
+URL = "URL"  # stands for that of a server which the test starts
 CENSUS = ["--census", "census.json"]
 UNPLANNED = [
     *(["census", *CENSUS, "--verbose", "--format", name]
@@ -131,9 +133,11 @@ def test_any_value_in_any_place(original, survives, share):
     for path, old in list(places(original))[share::SHARES]:
         draw = random.Random(f"{SEED} {path}")
         device = original["devices"][path[1]]["id"] if path[0] == "devices" and path[1:] else None
-        # A value of the right type gets further into the program than one of another.
+        # Only a value that the schema allows gets past the reader.
         likely = ([old + s for s in INTRUSIONS] if isinstance(old, str) else
-                  NUMBERS if type(old) is int else [])
+                  [None, 0, 2**31, 2**57, 2**63 - 1] if type(old) is int else
+                  [not old, None, ABSENT] if type(old) is bool else
+                  [[], old * 2, ABSENT] if isinstance(old, list) else [])
         for turn in range(DRAWS):
             value = draw.choice(likely if likely and turn % 2 else [ABSENT, *VALUES])
             survives(draw.choice(commands(*[device] * 2) if device in PLANS else commands(*PLANS)),
@@ -145,15 +149,59 @@ def test_every_number_at_once(original, survives, number):
     changes = [(path, number) for path, old in places(original)
                if type(old) is int and path != ("schema_version",)]
 
+    assert survives(["census", *CENSUS], changes) == 0
     for command in commands(*PLANS):
         survives(command, changes)
 
 
 @pytest.mark.parametrize("intrusion", INTRUSIONS[:3])
 def test_every_free_text_at_once(original, survives, intrusion):
-    steering = ("id", "kind", "driver", "vendor", "type", "status", "bus", "mode")
+    steering = ("id", "kind", "driver", "vendor", "type", "status", "bus", "mode", "power_state",
+                "permissions")
     changes = [(path, old + intrusion) for path, old in places(original)
                if isinstance(old, str) and path[-1] not in steering]
 
+    assert survives(["census", *CENSUS], changes) == 0
     for command in commands(*PLANS):
         survives(command, changes)
+
+
+@pytest.mark.parametrize("command", [
+    *UNPLANNED, *PLANNED, ["audit", *CENSUS, "own.container"], ["verify", *CENSUS, "--url", URL],
+], ids=" ".join)
+def test_every_command_names_the_file_and_the_member_of_a_wrong_type(original, tmp_path, command):
+    wrong = changed(original, [(("devices", 1, "memory", "vram_total_bytes"), "24GiB")])
+    (tmp_path / "census.json").write_text(json.dumps(wrong))
+    (tmp_path / "original.json").write_text(json.dumps(original))
+    (tmp_path / "own.container").write_text("[Container]\nImage=a\n")
+    with Speaker() as engine:
+        result = run(*(engine.url if word == URL else word for word in command), cwd=tmp_path)
+
+    assert (result.returncode, result.stdout, result.stderr) == (2, "", (
+        "tts-preflight: census.json: devices[1].memory.vram_total_bytes: "
+        "expected a JSON integer or null\n"))
+
+
+@pytest.mark.parametrize("path, value, words", [
+    (("host", "memory", "available_bytes"), 1e9, "host.memory.available_bytes: expected a JSON"),
+    (("host", "memory", "available_bytes"), -1, "available_bytes: must be at least 0"),
+    (("host", "selinux", "mode"), "Enforcing", '"Enforcing" is not one of disabled, permissive'),
+    (("devices", 0, "kind"), 1, "devices[0].kind: expected one of gpu, npu"),
+    (("devices", 0, "id"), ABSENT, 'devices[0]: "id" is missing'),
+    (("devices", 0, "nodes", 0, "mode"), "660", 'nodes[0].mode: "660" is not a mode such as 0660'),
+    (("service", "rootful"), None, "service.rootful: expected a JSON boolean"),
+    (("schema_version",), "1", "schema_version: must be 1"),
+])
+def test_what_would_be_misread_is_refused(original, path, value, words):
+    result = run("check", "--census", "-", input=json.dumps(changed(original, [(path, value)])))
+
+    assert result.returncode == 2 and words in result.stderr
+
+
+def test_unknown_members_are_kept_and_a_null_may_be_left_out(original):
+    census = changed(original, [
+        *((path, ABSENT) for path, old in places(original) if old is None),
+        *(((*path, "added_later"), {"a": [1]}) for path in [(), ("host",), ("devices", 0)])])
+    result = run("census", "--json", "--census", "-", input=json.dumps(census))
+
+    assert json.loads(result.stdout) == census
