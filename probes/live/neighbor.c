@@ -5,9 +5,10 @@
 #include <sys/random.h>
 
 #include "lib/audio/audio.h"
+#include "lib/net/http.h"
 
 #define TOKENS 64
-#define HEAD_START 0.05 /* seconds, for a synthesis to reach the device */
+#define HEAD_START 0.05 /* The seconds that a synthesis gets to reach the device. */
 
 /* Tokens that came closer together than this were held back and sent at once. */
 #define DECODE_SPAN_MIN 1e-3
@@ -37,9 +38,9 @@ static bool has_token(const json_t *event)
 	return false;
 }
 
-static void read_event(struct http_request *request, const json_t *event, double now)
+static void read_event(struct exchange *request, const json_t *event, double now)
 {
-	/* OpenAI's names, then llama.cpp's. */
+	/* OpenAI's names come first, and then llama.cpp's. */
 	static const struct {
 		const char *from, *to;
 	} counts[] = {
@@ -61,10 +62,10 @@ static void read_event(struct http_request *request, const json_t *event, double
 			j_set_int(s->trial, count->to, j_int(event, count->from));
 	if (error)
 		j_set_str(s->trial, "error",
-			  text("broke off: %s", http_quote(request->server, error)));
+			  text("broke off: %s", server_quote(request->server, error)));
 }
 
-static void read_lines(struct http_request *request)
+static void read_lines(struct exchange *request)
 {
 	struct stream *s = request->context;
 	double now = now_seconds();
@@ -79,7 +80,7 @@ static void read_lines(struct http_request *request)
 	}
 }
 
-static void ask(const struct neighbor *neighbor, struct http_request *request)
+static void ask(const struct neighbor *neighbor, struct exchange *request)
 {
 	uint64_t nonce;
 
@@ -97,20 +98,20 @@ static void ask(const struct neighbor *neighbor, struct http_request *request)
 
 /* Keeps one synthesis after another in flight for as long as the neighbor's request lasts. */
 static void ask_under_load(const struct neighbor *neighbor, const struct speech *speech,
-			   struct http_request *request, json_t *trial)
+			   struct exchange *request, json_t *trial)
 {
 	double covered = 0;
 
 	for (int64_t run = 0; request->ended == 0 && !j_get(trial, "speech_error"); run++) {
-		_cleanup_request_ struct http_request load = { 0 };
+		_cleanup_exchange_ struct exchange load = { 0 };
 
 		speech_start(speech, &load, run);
 		if (run == 0) {
 			while (load.ended == 0 && now_seconds() < load.started + HEAD_START)
-				http_advance(HEAD_START / 10);
+				exchange_advance(&load, HEAD_START / 10);
 			ask(neighbor, request);
 		}
-		http_wait(&load);
+		exchange_wait(&load);
 
 		double end = request->ended > 0 ? fmin(load.ended, request->ended) : load.ended;
 		if (load.problem || load.size <= WAV_HEADER_SIZE)
@@ -118,7 +119,7 @@ static void ask_under_load(const struct neighbor *neighbor, const struct speech 
 		else
 			covered += fmax(end - fmax(load.started, request->started), 0);
 	}
-	http_wait(request);
+	exchange_wait(request);
 	j_set_real(trial, "overlap", covered / (request->ended - request->started));
 }
 
@@ -126,9 +127,9 @@ static void ask_under_load(const struct neighbor *neighbor, const struct speech 
 static bool run_trial(const struct neighbor *neighbor, const struct speech *speech, json_t *trial)
 {
 	struct stream s = { trial };
-	_cleanup_request_ struct http_request r = {
+	_cleanup_exchange_ struct exchange r = {
 		&neighbor->server, "/v1/chat/completions",
-		"tokens",	   HTTP_DOCUMENT_MAX,
+		"tokens",	   DOCUMENT_REPLY_MAX,
 		read_lines,	   &s,
 	};
 
@@ -136,7 +137,7 @@ static bool run_trial(const struct neighbor *neighbor, const struct speech *spee
 		ask_under_load(neighbor, speech, &r, trial);
 	else
 		ask(neighbor, &r);
-	http_wait(&r);
+	exchange_wait(&r);
 	j_set_int(trial, "status", r.status > 0 ? r.status : UNKNOWN);
 	if (r.problem)
 		j_set_str(trial, "error", r.problem);
@@ -145,7 +146,7 @@ static bool run_trial(const struct neighbor *neighbor, const struct speech *spee
 	if (j_get(trial, "error"))
 		return false;
 
-	/* One event may carry several tokens. Those of the first came before the span began. */
+	/* One event may carry several tokens. Those of the first event were not timed. */
 	int64_t tokens = max64(j_int(trial, "tokens"), s.events);
 	double timed = (double)tokens * (double)(s.events - 1) / (double)s.events;
 

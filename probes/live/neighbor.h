@@ -4,9 +4,9 @@
 #include "probes/live/speech.h"
 
 struct neighbor {
-	struct http_server server;
-	const char *model; /* NULL when the server names none */
-	int64_t runs;	   /* for each arm */
+	struct server server;
+	const char *model; /* NULL when the server names none. */
+	int64_t runs;	   /* This many are made alone, and as many beside speech. */
 };
 
 /*

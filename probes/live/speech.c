@@ -4,13 +4,19 @@
 #include <math.h>
 
 #include "lib/audio/audio.h"
+#include "lib/net/url.h"
+#include "probes/live/speech-protocol.h"
 
-#define HEALTH_INTERVAL 0.25
-#define WARM_UP (-1)
+#define HEALTH_INTERVAL_SECONDS 0.25
+#define WARM_UP (-1) /* The number of the run that is discarded. */
+#define RECORDINGS_MAX (256 * MIB)
 
-/* Where a request can carry a frame limit, speech that never stops is cut off this far out. */
-#define LIMIT_FACTOR 4
-#define LIMIT_EXTRA_SECONDS 10
+/* Where a request can carry a frame cap, speech that never stops is cut off this far out. */
+#define CAP_FACTOR 4
+#define CAP_EXTRA_SECONDS 10
+
+static const struct speech_protocol *const protocols[] = { &speech_over_http,
+							   &speech_over_wyoming };
 
 static const char *const sentences[] = {
 	"The morning train left the station a few minutes before the rain began.",
@@ -19,14 +25,34 @@ static const char *const sentences[] = {
 	"She counted the boxes twice, then wrote the total in her green notebook.",
 };
 
-json_t *server_models(const struct http_server *server, const char **ret_problem)
+static const struct speech_protocol *protocol_of(const json_t *route)
 {
-	json_auto_t *list = http_get_json(server, "/v1/models", ret_problem);
-	json_t *ids = list ? json_array() : NULL;
+	FOREACH_ROW(protocol, protocols)
+		if (j_is(route, "protocol", (*protocol)->name))
+			return *protocol;
+	return &speech_over_http;
+}
 
-	J_FOREACH(model, j_get(list, "data"))
-		j_add_str(ids, j_str(model, "id"));
-	return ids;
+const char *speech_protocol_of_url(const char *url)
+{
+	return url_is_wyoming(url) ? speech_over_wyoming.name : speech_over_http.name;
+}
+
+const char *speech_protocol_of_route(const json_t *route)
+{
+	return protocol_of(route)->name;
+}
+
+const char *speech_scheme(const json_t *route)
+{
+	return protocol_of(route)->scheme;
+}
+
+const char *speech_load(const struct speech *speech)
+{
+	const struct speech_protocol *protocol = protocol_of(speech->route);
+
+	return either(protocol->load ? protocol->load() : NULL, audio_load());
 }
 
 static const char *text_of(const struct speech *speech, int64_t run)
@@ -38,15 +64,9 @@ static const char *text_of(const struct speech *speech, int64_t run)
 	return sentences[index % ARRAY_SIZE(sentences)];
 }
 
-/* An engine's two paths fail in different ways, and only a stream tells when the audio begins. */
-static bool streams(const struct speech *speech, int64_t run)
+static int64_t frame_cap(const struct speech *speech, const char *said)
 {
-	return j_get(speech->route, "stream") && run % 2 == 1;
-}
-
-static int64_t frame_limit(const struct speech *speech, const char *said)
-{
-	double seconds = speaking_seconds(said) * LIMIT_FACTOR + LIMIT_EXTRA_SECONDS;
+	double seconds = speaking_seconds(said) * CAP_FACTOR + CAP_EXTRA_SECONDS;
 	int64_t frames = (int64_t)ceil(seconds * j_real(speech->route, "frames_per_second"));
 
 	if (!j_get(speech->route, "keys.max_frames") || frames <= 0)
@@ -54,173 +74,217 @@ static int64_t frame_limit(const struct speech *speech, const char *said)
 	return speech->max_frames > 0 ? min64(frames, speech->max_frames) : frames;
 }
 
-static void put(json_t *body, const struct speech *speech, const char *field, json_t *value)
+static struct utterance utterance_of(const struct speech *speech, int64_t run)
 {
-	const char *key = j_str(j_get(speech->route, "keys"), field);
-
-	if (key && value)
-		json_object_set(body, key, value);
-	json_decref(value);
-}
-
-void speech_start(const struct speech *speech, struct http_request *request, int64_t run)
-{
-	json_auto_t *body = json_object();
 	const char *said = text_of(speech, run);
-	int64_t limit = frame_limit(speech, said);
+	/*
+	 * Where streaming is optional, every second run uses it: an engine's two paths fail in
+	 * different ways, and only a stream tells when the audio begins.
+	 */
+	bool streamed = protocol_of(speech->route)->always_streams ||
+			(j_get(speech->route, "stream") && run % 2 == 1);
 
-	json_object_update(body, j_get(speech->route, "body"));
-	if (streams(speech, run))
-		json_object_update(body, j_get(speech->route, "stream.body"));
-	put(body, speech, "text", json_string(said));
-	put(body, speech, "voice", json_string(speech->voice));
-	put(body, speech, "model", json_string(speech->model));
-	put(body, speech, "seed", json_integer(run + 1));
-	put(body, speech, "max_frames", limit > 0 ? json_integer(limit) : NULL);
-	request->server = &speech->server;
-	request->path = j_str(speech->route, "path");
-	request->label = run == WARM_UP ? "a warm-up" : text("synthesis %" PRId64, run + 1);
-	request->limit = HTTP_REPLY_MAX;
-	http_start(request, body);
+	return (struct utterance){ said, run + 1, frame_cap(speech, said), streamed };
 }
 
-static void note_first_audio(struct http_request *request)
+void speech_start(const struct speech *speech, struct exchange *e, int64_t run)
 {
-	double *when = request->context;
+	struct utterance utterance = utterance_of(speech, run);
+
+	e->server = &speech->server;
+	e->label = run == WARM_UP ? "a warm-up" : text("synthesis %" PRId64, run + 1);
+	e->limit = AUDIO_REPLY_MAX;
+	protocol_of(speech->route)->start(speech, &utterance, e);
+}
+
+static void note_first_audio(struct exchange *e)
+{
+	double *when = e->context;
 
 	/* A streamed WAV's header is sent before there is anything to hear. */
-	if (*when == 0 && request->size > WAV_HEADER_SIZE)
+	if (*when == 0 && e->size > WAV_HEADER_SIZE)
 		*when = now_seconds();
 }
 
-/* Bare samples have no mark of their own, so all that is not text is taken for them. */
-static bool is_text(const struct http_request *request)
+static void describe_exchange(json_t *clip, const struct speech *speech, int64_t run,
+			      const struct exchange *e)
 {
-	return strlen(request->data) == request->size && request->size > 0 &&
-	       strchr("{[<", request->data[0]);
+	struct utterance utterance = utterance_of(speech, run);
+
+	j_set_str(clip, "text", utterance.text);
+	j_set_str(clip, "voice", either(speech->voice, speech->listed_voice));
+	j_set_int(clip, "seed", j_get(speech->route, "keys.seed") ? utterance.seed : UNKNOWN);
+	j_set_bool(clip, "streamed", utterance.streamed);
+	j_set_int(clip, "max_frames", utterance.max_frames);
+	j_set_int(clip, "bytes", (int64_t)e->size);
+	j_set_int(clip, "status", e->status > 0 ? e->status : UNKNOWN);
+	j_set_real(clip, "wall_seconds", e->ended - e->started);
+	j_set_str(clip, "error", e->problem);
 }
 
-static const char *decode(const struct speech *speech, struct http_request *request, json_t *clip)
+/* Leaves a WAV file in the exchange. Returns NULL, or why the reply is not audio. */
+static const char *measure(json_t *clip, const struct speech *speech, int64_t run,
+			   struct exchange *e)
 {
-	if (!audio_is_wav(request->data, request->size)) {
-		if (is_text(request))
-			return text("sent %s in place of audio: %s",
-				    request->data[0] == '<' ? "a web page" : "JSON",
-				    http_excerpt(request));
-		if (request->size == 0) {
-			j_set_real(clip, "seconds", 0);
-			return NULL;
-		}
-		if (!j_true(clip, "streamed"))
-			return text("sent %zu bytes that are not a WAV file", request->size);
-		audio_add_header(&request->data, &request->size,
-				 j_str(speech->route, "stream.format"),
-				 j_int(speech->route, "stream.sample_rate"));
+	struct utterance utterance = utterance_of(speech, run);
+
+	if (e->size == 0) {
+		j_set_real(clip, "seconds", 0);
+		return NULL;
 	}
 
-	const char *fault = audio_measure(request->data, request->size, clip);
-	return fault ? text("sent a WAV file that cannot be read: %s", fault) : NULL;
+	const char *problem = protocol_of(speech->route)->make_wav(speech, &utterance, e);
+	if (problem)
+		return problem;
+	problem = audio_measure(e->data, e->size, clip);
+	return problem ? text("sent a WAV file that cannot be read: %s", problem) : NULL;
 }
 
-/* Returns whether the server is still there to be asked. */
-static bool synthesize(const struct speech *speech, int64_t run, const char *name, json_t *clip)
+/* Leaves the reply in `e`, which the caller releases. */
+static void synthesize(const struct speech *speech, int64_t run, json_t *clip, struct exchange *e)
 {
 	double first_audio = 0;
-	_cleanup_request_ struct http_request r = { .on_data = note_first_audio,
-						    .context = &first_audio };
 
-	speech_start(speech, &r, run);
-	http_wait(&r);
-	j_set_str(clip, "text", text_of(speech, run));
-	j_set_int(clip, "seed", j_get(speech->route, "keys.seed") ? run + 1 : UNKNOWN);
-	j_set_bool(clip, "streamed", streams(speech, run));
-	j_set_int(clip, "max_frames", frame_limit(speech, text_of(speech, run)));
-	j_set_int(clip, "bytes", (int64_t)r.size);
-	j_set_int(clip, "status", r.status > 0 ? r.status : UNKNOWN);
-	j_set_real(clip, "wall_seconds", r.ended - r.started);
-	j_set_real(clip, "first_audio_seconds", first_audio - r.started);
-	j_set_str(clip, "error", r.problem ? r.problem : decode(speech, &r, clip));
-	if (speech->keep && name && !r.problem && audio_is_wav(r.data, r.size))
-		j_set_str(clip, "file", speech->keep(speech->keep_prefix, name, r.data, r.size));
-	return !r.failure;
+	*e = (struct exchange){ .on_data = note_first_audio, .context = &first_audio };
+	speech_start(speech, e, run);
+	exchange_wait(e);
+	e->context = NULL;
+	describe_exchange(clip, speech, run, e);
+	j_set_real(clip, "first_audio_seconds", first_audio - e->started);
+	if (!e->problem)
+		j_set_str(clip, "error", measure(clip, speech, run, e));
 }
 
-static bool give_up(json_t *observation, const char *stage, const char *error, int64_t status)
+static void give_up(json_t *observation, const struct exchange *e)
 {
-	j_set_str(observation, "stage", stage);
-	j_set_str(observation, "error", error);
-	j_set_int(observation, "status", status > 0 ? status : UNKNOWN);
-	return false;
+	j_set_str(observation, "stage", either(e->path, ""));
+	j_set_str(observation, "error", e->problem);
+	j_set_int(observation, "status", e->status > 0 ? e->status : UNKNOWN);
 }
 
 static bool await_health(const struct speech *speech, json_t *observation)
 {
-	const char *path = either(j_str(speech->route, "health"), "/health");
 	double deadline = now_seconds() + speech->wait;
 
-	for (;; usleep((useconds_t)(HEALTH_INTERVAL * 1e6))) {
-		_cleanup_request_ struct http_request r = { &speech->server, path, "good health",
-							    HTTP_DOCUMENT_MAX };
+	for (;; usleep((useconds_t)(HEALTH_INTERVAL_SECONDS * 1e6))) {
+		_cleanup_exchange_ struct exchange e = { &speech->server, NULL, "good health",
+							 DOCUMENT_REPLY_MAX };
+		enum health health = protocol_of(speech->route)->ask_health(speech, &e);
 
-		http_start(&r, NULL);
-		http_wait(&r);
-		/* A server without this route is up all the same. */
-		if (!r.failure && (r.status / 100 == 2 || r.status == 404 || r.status == 405))
+		if (health == HEALTH_GOOD)
 			return true;
 
 		/* Podman's port forwarder accepts, and then hangs up, until the engine listens. */
-		bool starting = r.failure ? speech->patient && r.size == 0 : r.status / 100 == 5;
-		if (!starting || now_seconds() + HEALTH_INTERVAL > deadline)
-			return give_up(observation, path, r.problem, r.status);
+		bool starting = health == HEALTH_LOADING ||
+				(health == HEALTH_SILENT && speech->may_be_starting);
+		if (!starting || now_seconds() + HEALTH_INTERVAL_SECONDS > deadline) {
+			give_up(observation, &e);
+			return false;
+		}
 	}
 }
 
-/* Neither answer is needed: the profile has a cap, and a server that wants a model will say so. */
-static void ask_settings(struct speech *speech)
+/* A redirect or a client error would only repeat. Other faults are left for the runs to count. */
+static bool is_lasting_fault(const struct exchange *e)
 {
-	const json_t *route = speech->route;
-	const char *problem;
+	return e->failure || e->status / 100 == 3 || e->status / 100 == 4;
+}
 
-	speech->max_frames = j_int(route, "max_frames");
-	if (j_get(route, "max_frames_from")) {
-		json_auto_t *told = http_get_json(&speech->server,
-						  j_str(route, "max_frames_from.path"), &problem);
+static void warm_up(struct speech *speech, json_t *observation)
+{
+	const struct speech_protocol *protocol = protocol_of(speech->route);
+	json_auto_t *refusal = json_object();
 
-		if (j_int(told, j_str(route, "max_frames_from.key")) > 0)
-			speech->max_frames = j_int(told, j_str(route, "max_frames_from.key"));
+	for (int attempt = 0;; attempt++) {
+		_cleanup_exchange_ struct exchange e = { 0 };
+
+		speech_start(speech, &e, WARM_UP);
+		exchange_wait(&e);
+		if (!is_lasting_fault(&e))
+			return;
+		/* Later refusals are about our own guesses, so the first is the one to report. */
+		if (attempt == 0 || e.failure)
+			give_up(refusal, &e);
+		if (e.failure || !protocol->amend || !protocol->amend(speech, e.status, attempt))
+			break;
 	}
-	if (!speech->model && j_get(route, "keys.model") &&
-	    !json_object_get(j_get(route, "body"), j_str(route, "keys.model"))) {
-		json_auto_t *ids = server_models(&speech->server, &problem);
-
-		if (json_array_size(ids) == 1)
-			speech->model = text("%s", j_at(ids, 0));
-	}
+	json_object_update(observation, refusal);
 }
 
 json_t *speech_prepare(struct speech *speech)
 {
+	const struct speech_protocol *protocol = protocol_of(speech->route);
 	json_t *observation = json_pack("{ss}", "url", speech->server.url);
-	json_auto_t *warm_up = json_object();
 
 	if (!await_health(speech, observation))
 		return observation;
-	ask_settings(speech);
-	/* A fault that comes and goes is for the runs to count; these two would only repeat. */
-	if (!synthesize(speech, WARM_UP, NULL, warm_up) || j_int(warm_up, "status") / 100 == 3 ||
-	    j_int(warm_up, "status") / 100 == 4)
-		give_up(observation, j_str(speech->route, "path"), j_str(warm_up, "error"),
-			j_int(warm_up, "status"));
+	speech->max_frames = j_int(speech->route, "max_frames");
+	if (protocol->ask_settings)
+		protocol->ask_settings(speech);
+	warm_up(speech, observation);
 	return observation;
+}
+
+static void keep_file(const struct speech *speech, const char *name, const struct exchange *e,
+		      json_t *clip)
+{
+	if (speech->keep && !e->problem && audio_is_wav(e->data, e->size))
+		j_set_str(clip, "file", speech->keep(speech->keep_prefix, name, e->data, e->size));
+}
+
+/* Returns how many bytes it took of the `room` that is left. */
+static int64_t record(json_t *recordings, const json_t *clip, const struct exchange *e,
+		      int64_t room)
+{
+	if (!recordings)
+		return 0;
+	if (j_real(clip, "seconds") <= 0 || (int64_t)e->size > room) {
+		json_array_append_new(recordings, json_null());
+		return 0;
+	}
+	json_array_append_new(recordings, must(json_stringn_nocheck(e->data, e->size)));
+	return (int64_t)e->size;
 }
 
 void speech_run(const struct speech *speech, json_t *observation)
 {
 	json_t *clips = j_array(observation, "clips");
+	int64_t room = RECORDINGS_MAX;
 
-	for (int64_t run = 0; run < speech->runs; run++)
-		if (!synthesize(speech, run, text("%02" PRId64, run + 1), j_add_object(clips)))
+	for (int64_t run = 0; run < speech->runs; run++) {
+		_cleanup_exchange_ struct exchange e = { 0 };
+		json_t *clip = j_add_object(clips);
+
+		synthesize(speech, run, clip, &e);
+		keep_file(speech, text("%02" PRId64, run + 1), &e, clip);
+		room -= record(speech->recordings, clip, &e, room);
+		if (e.failure)
 			return;
-	if (j_true(speech->route, "repeatable") && j_get(json_array_get(clips, 0), "digest"))
-		synthesize(speech, 0, "01-again", j_object(observation, "repeat"));
+	}
+	if (j_true(speech->route, "repeatable") && j_get(json_array_get(clips, 0), "digest")) {
+		_cleanup_exchange_ struct exchange e = { 0 };
+		json_t *clip = j_object(observation, "repeat");
+
+		synthesize(speech, 0, clip, &e);
+		keep_file(speech, "01-again", &e, clip);
+	}
+}
+
+bool speech_sustain(const struct speech *speech, double seconds, json_t *observation)
+{
+	double deadline = now_seconds() + seconds;
+
+	/* The seeds go on from those of the runs, so that a cache of replies has none of them. */
+	for (int64_t run = speech->runs; now_seconds() < deadline; run++) {
+		_cleanup_exchange_ struct exchange e = { 0 };
+
+		speech_start(speech, &e, run);
+		exchange_wait(&e);
+		if (e.problem) {
+			describe_exchange(j_add_object(j_array(observation, "clips")), speech, run,
+					  &e);
+			return false;
+		}
+	}
+	return true;
 }

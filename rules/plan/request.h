@@ -45,8 +45,9 @@ struct request {
 	/* For verify. */
 	json_t *pid, *text;
 	const char *url, *voice, *speech_model, *keep_audio, *reference, *neighbor, *neighbor_model;
-	const char *api_key_file, *reference_key_file, *neighbor_key_file;
+	const char *transcriber, *transcriber_model, *transcriber_language, *ca_file;
+	const char *api_key_file, *reference_key_file, *neighbor_key_file, *transcriber_key_file;
 	bool passive;
 	int64_t runs, neighbor_runs;
-	double window, wait, request_timeout, max_rtf, max_slowdown;
+	double window, wait, request_timeout, max_rtf, max_slowdown, max_wer;
 };

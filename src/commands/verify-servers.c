@@ -1,10 +1,11 @@
 #include "src/commands/verify-servers.h"
 
 #include <errno.h>
-#include <fcntl.h>
 
 #include "lib/file.h"
-#include "src/options.h"
+#include "lib/net/http.h"
+#include "lib/pool.h"
+#include "rules/plan/profile.h"
 
 #define DEFAULT_RUNS 4
 #define DEFAULT_REQUEST_TIMEOUT 120
@@ -31,17 +32,36 @@ static const char *key_from(const struct server_options *options)
 	return key;
 }
 
-static struct http_server server_from(const struct request *request,
-				      const struct server_options *options, const char *route)
+static struct server server_from(const struct request *request,
+				 const struct server_options *options, const char *route)
 {
 	const char *url = options->url;
 
-	if (url && http_url_fault(url))
-		die("--%s: %s", options->option, http_url_fault(url));
+	if (url && url_fault(url))
+		die("--%s: %s", options->option, url_fault(url));
 	if (!url || request->passive)
-		return (struct http_server){ 0 };
-	return (struct http_server){ http_root(url, route), key_from(options),
-				     request->request_timeout ?: DEFAULT_REQUEST_TIMEOUT };
+		return (struct server){ 0 };
+	if (url_is_wyoming(url) && options->key_file)
+		die("%s is a Wyoming server, and that protocol has no place for a key", url);
+	return (struct server){
+		.url = url_root(url, route),
+		.key = url_is_wyoming(url) ? NULL : key_from(options),
+		.ca_file = request->ca_file,
+		.timeout = request->request_timeout ?: DEFAULT_REQUEST_TIMEOUT,
+	};
+}
+
+/* The profile's route if it is for the URL's protocol, and else the usual one of that protocol. */
+static json_t *route_for(const json_t *profile, const char *url)
+{
+	json_t *own = j_get(profile, "speech");
+	const char *protocol = speech_protocol_of_url(url);
+
+	if (!url || streq(protocol, speech_protocol_of_route(own)))
+		return own;
+	if (url_is_wyoming(url))
+		return pool_json(json_pack("{ss}", "protocol", protocol));
+	return j_get(profile_built_in("generic"), "speech");
 }
 
 static const char *keep_audio(const char *prefix, const char *name, const char *data, size_t size)
@@ -52,7 +72,7 @@ static const char *keep_audio(const char *prefix, const char *name, const char *
 
 	if (f && fclose(f) == 0 && written)
 		return path;
-	/* The measurements are worth more than one file. */
+	/* The run goes on, since its measurements are still good without the file. */
 	notice("cannot write %s: %s", path, strerror(errno));
 	if (f)
 		unlink(path);
@@ -74,7 +94,7 @@ static void prepare_keeping(struct servers *servers, const char *directory)
 	servers->reference.keep_prefix = text("%s/reference-", directory);
 }
 
-static void check_speech_options(const struct request *request, const json_t *profile, bool has_url)
+static void check_dependent_options(const struct request *request, bool has_url)
 {
 	const struct {
 		const char *name;
@@ -82,69 +102,145 @@ static void check_speech_options(const struct request *request, const json_t *pr
 	} dependent[] = {
 		{ "reference", request->reference },
 		{ "neighbor", request->neighbor },
+		{ "transcriber", request->transcriber },
 		{ "text", request->text },
 		{ "voice", request->voice },
 		{ "keep-audio", request->keep_audio },
 		{ "speech-model", request->speech_model },
+	}, for_transcriber[] = {
+		{ "transcriber-model", request->transcriber_model },
+		{ "transcriber-language", request->transcriber_language },
+		{ "transcriber-key-file", request->transcriber_key_file },
+		{ "max-wer", request->max_wer > 0 },
 	};
-	const char *engine = j_str(profile, "name");
 
 	FOREACH_ROW(option, dependent)
 		if (option->given && !has_url)
 			die("--%s needs the engine to speak, so it needs --url and no --passive",
 			    option->name);
-	if (has_url && !j_get(profile, "speech"))
+	FOREACH_ROW(option, for_transcriber)
+		if (option->given && !request->transcriber)
+			die("--%s needs --transcriber", option->name);
+}
+
+static void check_route(const struct request *request, const json_t *route, const char *engine)
+{
+	bool http = streq(speech_protocol_of_route(route), "http");
+
+	if (!route)
 		die("--url: the profile of %s has no \"speech\" route; try --engine generic",
 		    engine);
-	if (request->voice && !j_get(profile, "speech.keys.voice"))
+	if (http && (!j_get(route, "path") || !j_get(route, "keys")))
+		die("the profile of %s speaks HTTP, so its \"speech\" needs \"path\" and \"keys\"",
+		    engine);
+	if (request->voice && http && !j_get(route, "keys.voice"))
 		die("--voice: a request to %s has no place for a voice", engine);
-	if (request->speech_model && !j_get(profile, "speech.keys.model"))
-		die("--speech-model: a request to %s has no place for a model", engine);
+	if (request->speech_model && !(http && j_get(route, "keys.model")))
+		die("--speech-model: a request to %s has no place for a model",
+		    http ? engine : "a Wyoming server");
+}
+
+static void check_values(const struct request *request)
+{
+	_cleanup_close_ int ca = request->ca_file ? open_regular(request->ca_file) : -1;
+
+	if (request->ca_file && ca < 0)
+		die("--ca-file: %s: %s", request->ca_file, read_error(errno, TEXT_FILE_MAX));
+	if (request->neighbor && http_url_fault(request->neighbor))
+		die("--neighbor: %s", http_url_fault(request->neighbor));
+	if (request->max_wer >= 1)
+		die("--max-wer: expected a fraction below 1, such as 0.2 for 20%%");
 	J_FOREACH_STR(said, request->text)
 		if (!*strip(text("%s", said)))
 			die("--text: there is nothing to say in it");
 }
 
-struct servers servers_from(const struct request *request, const json_t *profile,
-			    const char *published)
+static struct speech speech_from(const struct request *request, const json_t *profile,
+				 const struct server_options *options)
 {
-	const json_t *route = j_get(profile, "speech");
-	const struct server_options engine = { "url",
-					       either(request->url, route ? published : NULL),
-					       request->api_key_file, "TTS_PREFLIGHT_API_KEY" };
+	const json_t *route = route_for(profile, options->url);
+	int64_t default_runs = max64(DEFAULT_RUNS, (int64_t)json_array_size(request->text));
+	double default_wait = request->request_timeout ?: DEFAULT_WAIT;
+	struct speech speech = {
+		.server = server_from(request, options, j_str(route, "path")),
+		.route = route,
+		.texts = request->text,
+		.voice = request->voice,
+		.model = request->speech_model,
+		.runs = request->runs ?: default_runs,
+		.wait = request->wait ?: default_wait,
+		.may_be_starting = request->wait > 0,
+	};
+
+	if (speech.server.url)
+		check_route(request, route, j_str(profile, "name"));
+	return speech;
+}
+
+static struct transcriber transcriber_from(const struct request *request)
+{
+	const struct server_options options = { "transcriber", request->transcriber,
+						request->transcriber_key_file,
+						"TTS_PREFLIGHT_TRANSCRIBER_API_KEY" };
+	/* The built-in sentences are English. The language of the user's own is not known. */
+	const char *language = either(request->transcriber_language, request->text ? NULL : "en");
+
+	return (struct transcriber){ server_from(request, &options, NULL),
+				     request->transcriber_model, language };
+}
+
+static const char *engine_url(const struct request *request, const json_t *route,
+			      const char *published)
+{
+	if (request->url || !route || !published)
+		return request->url;
+	return url_with_scheme(published, speech_scheme(route));
+}
+
+struct servers servers_from(const struct request *request, json_t *profile, const char *published)
+{
+	const struct server_options engine = {
+		"url", engine_url(request, j_get(profile, "speech"), published),
+		request->api_key_file, "TTS_PREFLIGHT_API_KEY"
+	};
 	const struct server_options reference = { "reference", request->reference,
 						  request->reference_key_file,
 						  "TTS_PREFLIGHT_REFERENCE_API_KEY" };
 	const struct server_options neighbor = { "neighbor", request->neighbor,
 						 request->neighbor_key_file,
 						 "TTS_PREFLIGHT_NEIGHBOR_API_KEY" };
-	struct speech speech = {
-		.server = server_from(request, &engine, j_str(route, "path")),
-		.route = route,
-		.texts = request->text,
-		.voice = request->voice,
-		.model = request->speech_model,
-		.runs = request->runs ?:
-					max64(DEFAULT_RUNS, (int64_t)json_array_size(request->text)),
-		.wait = request->wait			 ?:
-				request->request_timeout ?:
-							   DEFAULT_WAIT,
-		.patient = request->wait > 0,
-	};
-	struct servers servers = {
-		.engine = speech,
-		.reference = speech,
-		.neighbor = { server_from(request, &neighbor, "/v1/chat/completions"),
-			      request->neighbor_model, max64(request->neighbor_runs, 1) },
-	};
+	struct servers servers;
 
-	servers.reference.server = server_from(request, &reference, j_str(route, "path"));
-	/* A running engine that does not listen yet is loading its model. */
-	servers.engine.patient |= request->unit || request->pid;
-	check_speech_options(request, profile, speech.server.url);
+	check_values(request);
+	check_dependent_options(request, engine.url && !request->passive);
+	/* A route of the profile's must outlive its replacement, as the reference may use it. */
+	pool_json(json_incref(j_get(profile, "speech")));
+	servers.engine = speech_from(request, profile, &engine);
+	servers.reference = speech_from(request, profile, &reference);
+	servers.neighbor =
+		(struct neighbor){ server_from(request, &neighbor, "/v1/chat/completions"),
+				   request->neighbor_model, max64(request->neighbor_runs, 1) };
+	servers.transcriber = transcriber_from(request);
+	j_set(profile, "speech", (json_t *)servers.engine.route);
+
+	/* An engine whose processes run, but which does not listen yet, is loading its model. */
+	servers.engine.may_be_starting |= request->unit || request->pid;
+	if (request->transcriber)
+		servers.engine.recordings = pool_json(json_array());
 	if (request->keep_audio)
 		prepare_keeping(&servers, request->keep_audio);
 	return servers;
+}
+
+const char *servers_load(const struct servers *servers)
+{
+	const char *problem = speech_load(&servers->engine);
+
+	if (!problem && servers->reference.server.url)
+		problem = speech_load(&servers->reference);
+	if (!problem && servers->neighbor.server.url)
+		problem = http_load();
+	return problem;
 }
 
 const char *neighbor_choose_model(struct neighbor *neighbor)
@@ -152,7 +248,7 @@ const char *neighbor_choose_model(struct neighbor *neighbor)
 	const char *problem;
 	json_auto_t *ids = server_models(&neighbor->server, &problem);
 	size_t n = json_array_size(ids);
-	const char *listed = http_quote(&neighbor->server, j_join(ids, ", "));
+	const char *listed = server_quote(&neighbor->server, j_join(ids, ", "));
 
 	if (!neighbor->model && n > 1)
 		die("the neighbor lists several models, and a guess could make it swap them; give --neighbor-model, one of %s",

@@ -1,7 +1,7 @@
 /* tts-preflight verify */
 #include "rules/checks/verify/verify.h"
-#include "lib/audio/audio.h"
 #include "lib/file.h"
+#include "lib/net/url.h"
 #include "lib/number.h"
 #include "probes/census/host.h"
 #include "probes/live/residency.h"
@@ -20,7 +20,8 @@
 
 static const struct option_row verify_options[] = {
 	{ "pid", OPTION_LIST(pid), "PID", "the engine's process, with its descendants" },
-	{ "url", OPTION_TEXT(url), "URL", "where the engine answers" },
+	{ "url", OPTION_TEXT(url), "URL",
+	  "where the engine answers: http://, or tcp:// for Wyoming" },
 	{ "passive", OPTION_FLAG(passive), NULL, "only watch; send no request" },
 	{ "window", OPTION_REAL(window), "SECONDS",
 	  "how long to watch without speech (default: 3)" },
@@ -48,6 +49,7 @@ static const struct option_row verify_options[] = {
 	  "the engine's key; or TTS_PREFLIGHT_API_KEY" },
 	{ "reference-key-file", OPTION_TEXT(reference_key_file), "FILE", "the reference's key" },
 	{ "neighbor-key-file", OPTION_TEXT(neighbor_key_file), "FILE", "the neighbor's key" },
+	{ "ca-file", OPTION_TEXT(ca_file), "FILE", "the certificate authority to trust for https" },
 	{},
 };
 
@@ -153,7 +155,7 @@ static const char *why_no_speech(const struct plan *plan, const struct servers *
 static bool prepare_speech(const struct plan *plan, struct servers *servers)
 {
 	const char *skipped = why_no_speech(plan, servers);
-	const char *library = skipped ? NULL : either(http_load(), audio_load());
+	const char *library = skipped ? NULL : servers_load(servers);
 	struct neighbor *neighbor = &servers->neighbor;
 
 	if (skipped || library) {
@@ -188,7 +190,7 @@ static void note_aftermath(const struct plan *plan, const char *url)
 
 	j_set_bool(plan->observations, "local",
 		   !plan->request->census &&
-			   (names_processes(plan->request) || http_is_loopback(url)));
+			   (names_processes(plan->request) || url_is_loopback(url)));
 	if (!j_true(plan->observations, "local"))
 		return;
 	host_read_load(j_object(after, "host"));
@@ -235,6 +237,12 @@ static int output_report(const struct plan *plan)
 	return report_output(&verbose, report);
 }
 
+/* The usual default speaks no Wyoming, so it cannot be the engine behind such a URL. */
+static const char *assumed_engine(const struct request *request)
+{
+	return url_is_wyoming(request->url) ? "generic" : DEFAULT_ENGINE;
+}
+
 static int run_verify(struct request *request)
 {
 	struct probe_options options = host_probe_options(request);
@@ -249,7 +257,7 @@ static int run_verify(struct request *request)
 	json_auto_t *pids = pids_from(request);
 	const char *service = NULL;
 	json_auto_t *unit = request->unit ? unit_adopt(request, &service) : NULL;
-	json_auto_t *profile = profile_load(either(request->engine, DEFAULT_ENGINE));
+	json_auto_t *profile = profile_load(either(request->engine, assumed_engine(request)));
 	json_auto_t *census = take_census(request, options);
 
 	if (!request->device && !request->backend)
