@@ -11,16 +11,13 @@ const char *embedded_text(const char *path)
 json_t *embedded_json(const char *path)
 {
 	static json_t *parsed;
-	json_error_t error;
 
 	if (!parsed)
 		parsed = json_object();
-	if (!json_object_get(parsed, path) && embedded_text(path)) {
-		json_t *root = json_loads(embedded_text(path), JSON_REJECT_DUPLICATES, &error);
-
-		if (!root)
-			die("%s:%d: %s", path, error.line, error.text);
-		json_object_set_new(parsed, path, root);
-	}
+	/* The tests parse every file that is compiled in, so only memory can run out here. */
+	if (!json_object_get(parsed, path) && embedded_text(path))
+		json_object_set_new(
+			parsed, path,
+			must(json_loads(embedded_text(path), JSON_REJECT_DUPLICATES, NULL)));
 	return json_object_get(parsed, path);
 }

@@ -10,6 +10,11 @@ json_t *pool_json(json_t *tree)
 	return tree ? pool_with(tree, release_json) : NULL;
 }
 
+const char *pool_string(const char *s)
+{
+	return s ? pool(strdup(s)) : NULL;
+}
+
 void *pool_copy(const void *object, size_t size)
 {
 	return memcpy(pool_with(malloc(size), free), object, size);

@@ -6,6 +6,9 @@
 /* Takes over the reference, and returns the tree. NULL stays NULL. */
 json_t *pool_json(json_t *tree);
 
+/* A copy that outlives the tree or buffer that `s` is part of. NULL stays NULL. */
+const char *pool_string(const char *s);
+
 void *pool_copy(const void *object, size_t size) __attribute__((returns_nonnull));
 
 /* A pooled copy of a struct: POOL_NEW(struct port, .address = "::1"). */

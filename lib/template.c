@@ -15,11 +15,6 @@ static const char *as_token(const char *value)
 	return value;
 }
 
-static const char *as_is(const char *value)
-{
-	return value;
-}
-
 static const char *as_line_end(const char *value)
 {
 	if (endswith(value, "\\") || endswith(value, " "))
@@ -51,7 +46,7 @@ static const struct filter {
 
 struct context {
 	const json_t *values;
-	const char *(*plain)(const char *value);
+
 	const char *item_name; /* inside {{*name}} */
 	const json_t *item;
 };
@@ -66,14 +61,14 @@ static const json_t *look_up(const struct context *c, const char *name)
 	return json_is_null(value) || json_is_false(value) ? NULL : value;
 }
 
-static const char *escaped(const struct context *c, const json_t *value, const char *filter_name)
+static const char *escaped(const json_t *value, const char *filter_name)
 {
 	const char *s = j_show(value, "");
 
 	if (!is_printable(s))
 		refuse(s, "it holds a newline or another control character");
 	if (!filter_name)
-		return c->plain(s);
+		return as_token(s);
 	FOREACH_ROW(filter, filters)
 		if (streq(filter->name, filter_name))
 			return filter->apply(s);
@@ -88,11 +83,11 @@ static const char *expand_tag(const struct context *c, char *tag)
 
 	const json_t *value = look_up(c, strsep(&tag, "|"));
 	if (!json_is_array(value))
-		return value ? escaped(c, value, tag) : NULL;
+		return value ? escaped(value, tag) : NULL;
 
 	json_auto_t *items = json_array();
 	J_FOREACH(item, value)
-		j_add_str(items, escaped(c, item, tag));
+		j_add_str(items, escaped(item, tag));
 	return j_join(items, " ");
 }
 
@@ -125,7 +120,7 @@ const char *template_file(const char *name, const json_t *values)
 	FILE *f = buffer_begin(&b);
 
 	while (rest && *rest) {
-		struct context c = { .values = values, .plain = as_token };
+		struct context c = { .values = values };
 		const char *line = strsep(&rest, "\n");
 		const char *included = strstr(line, "{{>");
 		size_t length = strcspn(line, "}");
@@ -149,9 +144,4 @@ const char *template_file(const char *name, const json_t *values)
 		}
 	}
 	return buffer_end(&b);
-}
-
-const char *template_word(const char *word, const json_t *values)
-{
-	return expand_line(&(struct context){ .values = values, .plain = as_is }, word);
 }

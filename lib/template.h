@@ -16,6 +16,3 @@
 #include "lib/json.h"
 
 const char *template_file(const char *name, const json_t *values);
-
-/* One word of a profile, in which every value stands as it is. NULL when one is null. */
-const char *template_word(const char *word, const json_t *values);

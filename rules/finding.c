@@ -62,14 +62,14 @@ void fix_install(json_t *finding, const struct host *host, const char *packages)
 			fix_command(way, "sudo %s %s", installer->command, packages);
 }
 
-void fix_restart_manager(json_t *fix, const struct plan *plan)
+void fix_restart_manager(json_t *fix, const struct host *host, const char *own_unit)
 {
 	json_t *stopped = j_array(fix, "stops");
 
-	if (j_false(plan->host.service, "manager.running"))
+	if (j_false(host->service, "manager.running"))
 		return;
-	J_FOREACH(unit, j_get(plan->host.service, "units"))
-		if (!j_is(unit, "name", text("%s.service", plan->unit)) &&
+	J_FOREACH(unit, j_get(host->service, "units"))
+		if (!j_is(unit, "name", text("%s.service", own_unit)) &&
 		    !in_globs("dbus*.service", j_str(unit, "name")))
 			j_add_str(stopped, j_str(unit, "name"));
 	j_set_str(fix, "summary",
@@ -77,5 +77,5 @@ void fix_restart_manager(json_t *fix, const struct plan *plan)
 		       json_array_size(stopped) ? j_join(stopped, ", ") : "no other service"));
 	j_add_once(j_array(fix, "needs"), "restart");
 	fix_command(fix, "sudo systemctl restart user@%lld",
-		    (long long)j_int(plan->host.service, "uid"));
+		    (long long)j_int(host->service, "uid"));
 }

@@ -10,7 +10,8 @@ enum {
 	RULE_PLAN = 1 << 2, /* failing, it keeps generate from writing */
 	RULE_AUDIT = 1 << 3,
 	RULE_VERIFY = 1 << 4,
-	RULE_CONTAINER = 1 << 5, /* only where there is a Podman to run the engine */
+	RULE_CONTAINER = 1 << 5, /* for a plan, only where there is a runtime to run the engine */
+	RULE_UNIT = RULE_AUDIT | RULE_CHECK | RULE_CONTAINER,
 };
 
 /* Where a rule's findings go. Each starts out with the rule, device, file and line given here. */
@@ -22,11 +23,21 @@ struct findings {
 	int64_t line;
 };
 
+struct binding;
+struct target;
+struct udev_file;
+struct build_file;
+
 struct rule {
 	const char *id; /* NULL ends a family's table */
 	unsigned flags;
+	/* One of these, by what the rule is about. It adds nothing where it does not apply. */
 	struct {
 		void (*plan)(const struct plan *plan, struct findings *out);
+		void (*binding)(const struct binding *binding, struct findings *out);
+		void (*target)(const struct target *target, struct findings *out);
+		void (*udev)(const struct udev_file *file, struct findings *out);
+		void (*build)(const struct build_file *file, struct findings *out);
 	} judge;
 	const char *about;
 };
@@ -53,5 +64,5 @@ void fix_command(json_t *fix, const char *format, ...) _printf_(2, 3);
 /* Adds a fix that installs packages, as this host's distribution does it. */
 void fix_install(json_t *finding, const struct host *host, const char *packages);
 
-/* Adds the command that restarts the service's user manager, and says what that stops. */
-void fix_restart_manager(json_t *fix, const struct plan *plan);
+/* Adds the command that restarts the service's user manager, and says what else that stops. */
+void fix_restart_manager(json_t *fix, const struct host *host, const char *own_unit);

@@ -3,7 +3,9 @@
 struct host host_for(const struct request *request, json_t *census)
 {
 	const json_t *service = j_get(census, "service");
-	struct host host = { .census = census };
+	struct host host = { .census = census,
+			     .runtime = runtime_for(request),
+			     .starting = request->gate };
 
 	if (!request->rootful)
 		host.user = either(request->user, j_str(service, "user"));
@@ -13,4 +15,24 @@ struct host host_for(const struct request *request, json_t *census)
 			j_true(service, "rootful"))
 		host.service = service;
 	return host;
+}
+
+json_t *host_runtime_facts(const struct host *host)
+{
+	return json_object_get(host->census, host->runtime->census_member);
+}
+
+const char *host_runtime_version(const struct host *host)
+{
+	return j_str(host_runtime_facts(host), "version");
+}
+
+json_t *host_service_groups(const struct host *host)
+{
+	return j_get(host->service, "manager.groups") ?: j_get(host->service, "groups");
+}
+
+bool host_user_is_in(const struct host *host, int64_t gid)
+{
+	return j_find_int(j_get(host->service, "groups"), "", gid);
 }

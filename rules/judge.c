@@ -1,11 +1,30 @@
 #include "rules/judge.h"
 
+#include "rules/plan/container.h"
+#include "rules/written.h"
+
 /* In the order of a report. */
 const struct rule *const rule_families[] = {
-	device_rules,	   vulkan_rules,       engine_rules, model_rules,	memory_rules,
-	access_rules,	   podman_rules,       nvidia_rules, npu_rules,		load_rules,
-	image_probe_rules, image_vulkan_rules, unit_rules,   unit_device_rules, udev_rules,
-	image_rules,	   verify_rules,       NULL,
+	device_rules,
+	vulkan_rules,
+	engine_rules,
+	model_rules,
+	memory_rules,
+	quadlet_rules,
+	mapping_rules,
+	container_device_rules,
+	container_setting_rules,
+	access_rules,
+	podman_rules,
+	nvidia_rules,
+	npu_rules,
+	load_rules,
+	image_probe_rules,
+	image_vulkan_rules,
+	udev_rules,
+	image_rules,
+	verify_rules,
+	NULL,
 };
 
 const struct rule *rule_by_id(const char *id)
@@ -16,22 +35,72 @@ const struct rule *rule_by_id(const char *id)
 	return NULL;
 }
 
-void judge_into(const struct plan *plan, unsigned flags, struct findings out)
+/* That the planner's own lines are right is no news, so only their faults are reported. */
+static void judge_binding(const struct rule *rule, const struct binding *binding,
+			  struct findings out)
 {
-	bool podman = plan->container && !j_false(plan->host.census, "podman.installed");
+	json_t *report = out.list;
+	json_auto_t *own = json_array();
 
-	FOREACH_RULE(rule) {
-		struct findings own = { out.list, rule->id, plan->device, out.file, out.line };
+	out.list = own;
+	rule->judge.binding(binding, &out);
+	J_FOREACH(finding, own)
+		if (!binding_is_planned(binding) ||
+		    !in_words("pass skip", j_str(finding, "status")))
+			json_array_append(report, finding);
+}
 
-		if ((rule->flags & flags) && (podman || !(rule->flags & RULE_CONTAINER)))
-			rule->judge.plan(plan, &own);
+/* A finding about a target is put at the line that passes it, or that comes nearest to doing so. */
+static void judge_target(const struct rule *rule, const struct target *target, struct findings out)
+{
+	const struct resolved_mapping *by = target->exposed ? target->exposed->by : NULL;
+
+	if (!by)
+		by = LIST_FIRST(target->binding->mappings);
+	out.device = target->device;
+	rule->judge.target(target, at_origin(&out, by ? &by->mapping->origin : NULL));
+}
+
+static void run_rule(const struct rule *rule, const struct subject *subject, struct findings out)
+{
+	out.rule = rule->id;
+	if (rule->judge.plan && subject->plan) {
+		out.device = subject->plan->device;
+		rule->judge.plan(subject->plan, &out);
 	}
+	if (rule->judge.binding && subject->binding)
+		judge_binding(rule, subject->binding, out);
+	if (rule->judge.target && subject->binding)
+		FOREACH_ITEM(target, subject->binding->targets)
+			judge_target(rule, target, out);
+	if (rule->judge.udev && subject->udev)
+		rule->judge.udev(subject->udev, &out);
+	if (rule->judge.build && subject->build)
+		rule->judge.build(subject->build, &out);
+}
+
+static bool lacks_runtime(const struct plan *plan)
+{
+	return plan && (!plan->host.runtime->containers ||
+			j_false(host_runtime_facts(&plan->host), "installed"));
+}
+
+void judge_into(const struct subject *subject, unsigned flags, struct findings out)
+{
+	unsigned barred = lacks_runtime(subject->plan) ? RULE_CONTAINER : 0;
+
+	FOREACH_RULE(rule)
+		if ((rule->flags & flags) && !(rule->flags & barred))
+			run_rule(rule, subject, out);
 }
 
 json_t *judge(const struct plan *plan, unsigned flags)
 {
+	struct subject subject = { .plan = plan };
 	json_t *findings = json_array();
 
-	judge_into(plan, flags, (struct findings){ .list = findings });
+	if (plan->backend && !(flags & RULE_VERIFY))
+		subject.binding = plan_binding(plan, plan_container(plan, NULL));
+	judge_into(&subject, flags, (struct findings){ .list = findings });
 	return findings;
 }

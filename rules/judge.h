@@ -15,8 +15,10 @@ extern const struct rule npu_rules[];
 extern const struct rule load_rules[];
 extern const struct rule image_probe_rules[];
 extern const struct rule image_vulkan_rules[];
-extern const struct rule unit_rules[];
-extern const struct rule unit_device_rules[];
+extern const struct rule quadlet_rules[];
+extern const struct rule mapping_rules[];
+extern const struct rule container_device_rules[];
+extern const struct rule container_setting_rules[];
 extern const struct rule udev_rules[];
 extern const struct rule image_rules[];
 extern const struct rule verify_rules[];
@@ -29,8 +31,16 @@ extern const struct rule *const rule_families[]; /* ends with NULL */
 
 const struct rule *rule_by_id(const char *id);
 
-/* Runs every rule that has one of `flags`, and returns a new array of their findings. */
-json_t *judge(const struct plan *plan, unsigned flags);
+/* What is to be judged. The rules about a member that is NULL do not run. */
+struct subject {
+	const struct plan *plan;
+	const struct binding *binding; /* Its targets are judged too. */
+	const struct udev_file *udev;
+	const struct build_file *build;
+};
 
-/* The same, adding to `out`, whose file and line the findings get. */
-void judge_into(const struct plan *plan, unsigned flags, struct findings out);
+/* Runs every rule that has one of `flags`. Their findings go to `out`, and get its file. */
+void judge_into(const struct subject *subject, unsigned flags, struct findings out);
+
+/* A new array of the findings about a plan, and about the container that it comes to. */
+json_t *judge(const struct plan *plan, unsigned flags);

@@ -10,6 +10,13 @@ struct findings *at(struct findings *out, const json_t *place)
 	return out;
 }
 
+struct findings *at_origin(struct findings *out, const struct origin *origin)
+{
+	out->file = either(origin ? origin->file : NULL, out->file);
+	out->line = origin ? origin->line : UNKNOWN;
+	return out;
+}
+
 json_t *fix_line(json_t *finding, const char *needs, const char *line, const char *where)
 {
 	json_t *way = fix(finding, needs, "write %s %s", line, where);

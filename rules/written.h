@@ -6,6 +6,9 @@
 /* Moves the findings that follow to the "file" and "line" of an entry, word or step. */
 struct findings *at(struct findings *out, const json_t *place);
 
+/* The same for a value of a container. NULL stands for the file as a whole. */
+struct findings *at_origin(struct findings *out, const struct origin *origin);
+
 /* Adds a fix that is a line to write, and returns it. Its summary reads "write LINE WHERE". */
 json_t *fix_line(json_t *finding, const char *needs, const char *line, const char *where);
 

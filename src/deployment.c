@@ -1,8 +1,12 @@
 #include "src/deployment.h"
 
+#include <arpa/inet.h>
+
 #include "lib/file.h"
+#include "lib/quote.h"
+#include "probes/files/audited.h"
 #include "probes/files/model.h"
-#include "rules/plan/profile.h"
+#include "src/profile.h"
 
 #define UNIT_NAME_MAX 200
 
@@ -24,7 +28,9 @@ const struct option_row plan_options[] = {
 const struct option_row container_options[] = {
 	{ "image", OPTION_TEXT(image), "IMAGE", "the engine's image" },
 	{ "base", OPTION_TEXT(base), "IMAGE", "what it is built on (default: ubuntu:24.04)" },
-	{ "port", OPTION_COUNT(port), "PORT", "where the engine answers, on loopback" },
+	{ "port", OPTION_COUNT(port), "PORT", "where the engine answers" },
+	{ "listen", OPTION_TEXT(listen), "ADDRESS",
+	  "where that port is published (default: 127.0.0.1)" },
 	{ "exec", OPTION_TEXT(exec), "WORDS", "a command line in place of the profile's" },
 	{ "entrypoint", OPTION_TEXT(entrypoint), "PATH", "the server's path in the image" },
 	{ "volume", OPTION_LIST(volume), "SOURCE:TARGET[:OPTIONS]", "one more mount" },
@@ -83,6 +89,38 @@ static const char *checked_dependency(const char *given)
 	return contains(given, ".") ? given : text("%s.service", given);
 }
 
+/* Returns the address in its usual form, and without the brackets of a URL. */
+static const char *checked_address(const char *given)
+{
+	const char *bare =
+		in_globs("[[]*]", given) ? text("%.*s", (int)strlen(given) - 2, given + 1) : given;
+	int family = contains(bare, ":") ? AF_INET6 : AF_INET;
+	char usual[INET6_ADDRSTRLEN];
+	struct in6_addr address;
+
+	if (streq(given, "localhost"))
+		return "127.0.0.1";
+	if (inet_pton(family, bare, &address) != 1)
+		die("--listen: \"%s\" is not an IP address such as 192.168.1.20, or 0.0.0.0 for all; the port goes in --port",
+		    given);
+	return text("%s", inet_ntop(family, &address, usual, sizeof(usual)));
+}
+
+static void tidy_container(struct request *request)
+{
+	json_auto_t *words = shell_split(either(request->exec, ""));
+
+	if (!words)
+		die("--exec: a quote is not closed");
+	if (request->self_path && !startswith(request->self_path, "/"))
+		die("--self-path: \"%s\" is not an absolute path", request->self_path);
+	OPTIONS_EXCLUDE(request, listen, no_container);
+	if (request->listen && streq(request->network, "none"))
+		die("--listen and --network none exclude each other");
+	if (request->listen)
+		request->listen = checked_address(request->listen);
+}
+
 static void tidy_list(json_t *list, const char *(*check)(const char *given))
 {
 	J_FOREACH_STR(item, list)
@@ -93,8 +131,7 @@ void deployment_tidy(struct request *request, const struct probe_options *option
 {
 	if (request->unit)
 		request->unit = unit_name(request->unit);
-	if (request->self_path && !startswith(request->self_path, "/"))
-		die("--self-path: \"%s\" is not an absolute path", request->self_path);
+	tidy_container(request);
 	if (streq(request->backend, "cpu") && request->device)
 		die("--backend cpu and --device exclude each other");
 	tidy_list(request->volume, checked_volume);
@@ -126,5 +163,33 @@ struct plan deployment_plan(struct request *request, const struct probe_options 
 	json_auto_t *census = host_census(request, options);
 	json_auto_t *models = models_observe(request->model);
 
+	if (request->listen && !in_globs("127.*,::1", request->listen))
+		notice("warning: %s has no authentication, so anyone who can reach this host at %s can use it",
+		       j_str(profile, "name"), request->listen);
 	return deployment_plan_on(request, census, profile, models);
+}
+
+struct intent deployment_intent(const struct plan *plan)
+{
+	const struct request *request = plan->request;
+
+	return (struct intent){
+		.profile = request->engine ? plan->profile : NULL,
+		.backend = backend_by_name(request->backend),
+		.device = plan->named ? plan->named->device : NULL,
+		.wants_device = request->device || request->backend,
+	};
+}
+
+json_t *deployment_stat_paths(const struct container *container)
+{
+	json_t *stats = pool_json(json_object());
+
+	FOREACH_ITEM(mapping, container->devices) {
+		const char *path = mapping_host_path(mapping);
+
+		if (path)
+			json_object_set_new(stats, path, audited_path(path));
+	}
+	return stats;
 }

@@ -1,6 +1,7 @@
 /* From the options that describe a deployment to its plan. */
 #pragma once
 
+#include "rules/container/binding.h"
 #include "rules/plan/plan.h"
 #include "src/host.h"
 
@@ -18,3 +19,9 @@ struct plan deployment_plan_on(const struct request *request, json_t *census, js
 
 /* Tidies the request, takes the census, reads the profile and the models, and plans. */
 struct plan deployment_plan(struct request *request, const struct probe_options *options);
+
+/* What the command line says about a container that already exists. */
+struct intent deployment_intent(const struct plan *plan);
+
+/* Looks at the paths that a container's devices come from, for struct known_paths. Pooled. */
+json_t *deployment_stat_paths(const struct container *container);

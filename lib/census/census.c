@@ -107,16 +107,6 @@ json_t *device_node(const json_t *device, const char *type)
 	return j_find(j_get(device, "nodes"), "type", type);
 }
 
-json_t *device_main_node(const json_t *device)
-{
-	static const char *const types[] = { "render", "accel", "nvidia", "fastrpc", "rknpu" };
-
-	FOREACH_ROW(type, types)
-		if (device_node(device, *type))
-			return device_node(device, *type);
-	return NULL;
-}
-
 json_t *device_node_at(const json_t *device, const char *path)
 {
 	J_FOREACH(node, j_get(device, "nodes"))
@@ -138,4 +128,9 @@ json_t *device_vulkan(const json_t *device)
 bool is_xdna(const json_t *device)
 {
 	return j_is(device, "kind", "npu") && j_is(device, "vendor", "amd");
+}
+
+bool is_nvidia(const json_t *device)
+{
+	return j_is(device, "driver", "nvidia");
 }

@@ -1,7 +1,7 @@
 /* Questions that probes, rules and reports all ask of a census. */
 #pragma once
 
-#include "lib/json.h"
+#include "lib/census/hardware.h"
 
 #define SCHEMA_VERSION 1
 #define CENSUS_MAX (64 * MIB)
@@ -22,9 +22,10 @@ const char *device_id(const json_t *device);
 const char *device_label(const json_t *device); /* "0000:01:00.0 (GeForce RTX 3090, nvidia)" */
 const char *device_labels(const json_t *devices);
 bool device_asleep(const json_t *device);
-bool is_xdna(const json_t *device); /* with or without its driver */
+bool is_xdna(const json_t *device);   /* with or without its driver */
+bool is_nvidia(const json_t *device); /* with NVIDIA's own driver, and not nouveau */
 json_t *device_node(const json_t *device, const char *type);
-json_t *device_main_node(const json_t *device);
+
 json_t *device_node_at(const json_t *device, const char *path); /* by its name or a link's */
 
 /* The entry of the Vulkan driver that a container would use, or else any. */

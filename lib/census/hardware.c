@@ -1,5 +1,7 @@
 #include "lib/census/hardware.h"
 
+#include "lib/census/census.h"
+
 static const struct {
 	const char *pci_id, *name, *gpu_modules, *npu_modules;
 } vendors[] = {
@@ -32,7 +34,9 @@ static const struct npu_model npus[] = {
 static const struct driver drivers[] = {
 	{ "amdgpu", "amd", "gpu", "vulkan hip", "radeon_icd*" },
 	{ "radeon", "amd", "gpu", "", NULL },
-	{ "nvidia", "nvidia", "gpu", "cuda vulkan", "nvidia_icd*" },
+	{ "nvidia", "nvidia", "gpu", "cuda vulkan", "nvidia_icd*", .cdi_kind = "nvidia.com/gpu",
+	  .compute_node = "nvidia", .vulkan_nodes = "nvidia nvidiactl",
+	  .vulkan_packages = "nvidia-vulkan" },
 	{ "nouveau", "nvidia", "gpu", "vulkan", "nouveau_icd*" },
 	{ "i915", "intel", "gpu", "vulkan", "intel_icd*,intel_hasvk_icd*" },
 	{ "xe", "intel", "gpu", "vulkan", "intel_icd*" },
@@ -45,6 +49,23 @@ static const struct driver drivers[] = {
 	{ "fastrpc", "qualcomm", "npu", "hexagon", NULL },
 	{ "RKNPU", "rockchip", "npu", "rknn", NULL },
 	{ "rocket", "rockchip", "npu", "", NULL },
+};
+
+#define DRI_BOOLEAN "container_use_dri_devices"
+#define XSERVER_BOOLEAN "container_use_xserver_devices"
+
+/* A device's main node is the first here that it has and can compute on. */
+static const struct node_type node_types[] = {
+	{ "render", NODE_COMPUTE, "drm", "renderD*", "render", DRI_BOOLEAN },
+	{ "accel", NODE_COMPUTE, "accel", "accel*", "render", DRI_BOOLEAN },
+	{ "nvidia", NODE_COMPUTE, .selinux_boolean = XSERVER_BOOLEAN, .on_demand = true },
+	{ "fastrpc", NODE_COMPUTE, "misc" },
+	{ "rknpu", NODE_COMPUTE, "misc" },
+	{ "card", NODE_OTHER, "drm", "card*", "video" },
+	{ "kfd", NODE_SHARED, "kfd", NULL, "render" },
+	{ "nvidiactl", NODE_SHARED, .selinux_boolean = XSERVER_BOOLEAN, .on_demand = true },
+	{ "nvidia-uvm", NODE_SHARED, .selinux_boolean = XSERVER_BOOLEAN, .on_demand = true },
+	{ "dma-heap", NODE_SHARED, "dma_heap" },
 };
 
 static const struct manifest manifests[] = {
@@ -99,4 +120,65 @@ const struct manifest *manifest_by_file(const char *file_name)
 		if (in_globs(manifest->globs, file_name))
 			return manifest;
 	return NULL;
+}
+
+const struct driver *driver_of(const json_t *device)
+{
+	static const struct driver unknown;
+
+	return driver_by_name(j_str(device, "driver")) ?: &unknown;
+}
+
+const struct node_type *node_type_named(const char *name)
+{
+	static const struct node_type unknown;
+
+	FOREACH_ROW(type, node_types)
+		if (streq(type->name, name))
+			return type;
+	return &unknown;
+}
+
+const struct node_type *node_type_of(const json_t *node)
+{
+	return node_type_named(j_str(node, "type"));
+}
+
+const char *device_cdi_kind(const json_t *device)
+{
+	return driver_of(device)->cdi_kind;
+}
+
+const char *device_vulkan_packages(const json_t *device)
+{
+	return either(driver_of(device)->vulkan_packages, "mesa");
+}
+
+json_t *device_main_node(const json_t *device)
+{
+	FOREACH_ROW(type, node_types)
+		if (type->role == NODE_COMPUTE && device_node(device, type->name))
+			return device_node(device, type->name);
+	return NULL;
+}
+
+json_t *device_compute_node(const json_t *device)
+{
+	const char *type = driver_of(device)->compute_node;
+
+	return type ? device_node(device, type) : device_main_node(device);
+}
+
+size_t node_rivals(const json_t *census, const json_t *node)
+{
+	size_t n = 0;
+
+	J_FOREACH(device, census_devices(census))
+		n += device_node(device, j_str(node, "type")) != NULL;
+	return n;
+}
+
+bool node_can_be_renumbered(const json_t *census, const json_t *node)
+{
+	return node_type_of(node)->numbered && node_rivals(census, node) > 1;
 }

@@ -1,7 +1,7 @@
-/* What is known about vendors, kernel drivers and Vulkan drivers. */
+/* What is known about vendors, kernel drivers, their device nodes and Vulkan drivers. */
 #pragma once
 
-#include "lib/util.h"
+#include "lib/json.h"
 
 struct npu_model {
 	const char *pci_ids; /* globs */
@@ -15,8 +15,33 @@ struct driver {
 	const char *name; /* as sysfs has it */
 	const char *vendor;
 	const char *kind;
-	const char *backends;
+	const char *backends;  /* The one that is native to it comes first. */
 	const char *manifests; /* globs for the Vulkan manifests that a container should use */
+	/* The rest is for a driver whose libraries must match its kernel module, as NVIDIA's must.
+	 */
+	const char *
+		cdi_kind; /* A container gets the nodes and the libraries by a name of this kind. */
+	const char
+		*compute_node; /* The type of node that work goes through, if not the main one. */
+	const char *vulkan_nodes; /* The types that Vulkan opens, if not the render node. */
+	const char
+		*vulkan_packages; /* The set in packages.json that an image needs, if not Mesa. */
+};
+
+enum node_role {
+	NODE_OTHER, /* It belongs to one device, but is no way to compute on it. */
+	NODE_COMPUTE,
+	NODE_SHARED, /* All the devices of a driver use the same one. */
+};
+
+struct node_type {
+	const char *name; /* As the census has it. */
+	enum node_role role;
+	const char *subsystem; /* NULL for a node that udev does not manage. */
+	const char *numbered;  /* A glob for its kernel name, if the number can change at a boot. */
+	const char *udev_group;	     /* The group that udev's own rules give it, if any. */
+	const char *selinux_boolean; /* The narrowest that lets a container use it, if any. */
+	bool on_demand;		     /* The driver's libraries make it when they are first used. */
 };
 
 struct manifest {
@@ -31,3 +56,22 @@ const char *modules_for(const char *vendor, const char *kind); /* words, the usu
 const struct npu_model *npu_by_pci_id(const char *pci_id, int64_t revision);
 const struct driver *driver_by_name(const char *name);
 const struct manifest *manifest_by_file(const char *file_name);
+
+/* These take NULL too, and return a row of zeros for what they do not know. */
+const struct driver *driver_of(const json_t *device);
+const struct node_type *node_type_named(const char *name);
+const struct node_type *node_type_of(const json_t *node);
+
+/* The kind of CDI name by which a container must get the device; NULL when paths will do. */
+const char *device_cdi_kind(const json_t *device);
+
+/* The set in packages.json that holds an image's side of the device's Vulkan driver. */
+const char *device_vulkan_packages(const json_t *device);
+
+/* The node by which people know the device, and the one that an engine must have to use it. */
+json_t *device_main_node(const json_t *device);
+json_t *device_compute_node(const json_t *device);
+
+/* How many devices have a node of this one's type, and whether they could take its number. */
+size_t node_rivals(const json_t *census, const json_t *node);
+bool node_can_be_renumbered(const json_t *census, const json_t *node);

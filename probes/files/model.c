@@ -5,12 +5,14 @@
 
 #include "lib/file.h"
 #include "lib/formats/gguf.h"
+#include "lib/formats/onnx.h"
 #include "lib/number.h"
 #include "probes/node.h"
 
 #define SHARD_SUFFIX "-00001-of-00002.gguf"
 #define FOLDER_FILES_MAX 4096
 #define FOLDER_DEPTH_MAX 8
+#define SETTINGS_MAX (4 * MIB)
 
 static bool set_error(json_t *model, const char *error)
 {
@@ -39,7 +41,7 @@ static void add_file(json_t *model, const char *name, const char *path)
 	}
 }
 
-static const char *read_gguf(json_t *model, const char *path)
+static const char *read_model_file(json_t *model, const char *path)
 {
 	int fd = open_regular(path);
 	_cleanup_fclose_ FILE *f = fd < 0 ? NULL : fdopen(fd, "r");
@@ -53,6 +55,13 @@ static const char *read_gguf(json_t *model, const char *path)
 
 	const char *fault = gguf_read(f, st.st_size, model);
 	bool other = streq(fault, GGUF_FOREIGN) && !endswith(path, ".gguf");
+
+	/* The GGUF reader knows the files that a failed download leaves, whatever their format. */
+	if (fault && endswith(path, ".onnx")) {
+		j_set_str(model, "format", "onnx");
+		j_set_int(model, "weight_bytes", st.st_size);
+		return other ? onnx_check(f, st.st_size) : fault;
+	}
 
 	j_set_str(model, "format", other ? "file" : "gguf");
 	if (other)
@@ -92,7 +101,7 @@ static const char *shard_path(const char *path, int64_t number)
 static void read_split_gguf(json_t *model, const char *given)
 {
 	const char *first = either(shard_path(given, 1), given);
-	const char *fault = read_gguf(model, first);
+	const char *fault = read_model_file(model, first);
 	int64_t count = j_int(json_object_get(j_get(model, "metadata"), "split.count"), "");
 
 	add_file(model, path_name(first), first);
@@ -109,7 +118,7 @@ static void read_split_gguf(json_t *model, const char *given)
 		const char *path = shard_path(first, number);
 		json_auto_t *shard = json_object();
 
-		fault = read_gguf(shard, path);
+		fault = read_model_file(shard, path);
 		if (fault)
 			set_error(model,
 				  text("its shard %s is %s", path_name(path),
@@ -118,6 +127,27 @@ static void read_split_gguf(json_t *model, const char *given)
 		add_shard(model, shard);
 		add_file(model, path_name(path), path);
 	}
+}
+
+/* NAME.onnx.json, in which a Piper voice keeps its settings. Whether it is needed is for a rule. */
+static void read_settings(json_t *model)
+{
+	const char *path = text("%s.json", j_str(model, "path"));
+	_cleanup_free_ char *content = read_file(path, SETTINGS_MAX);
+	int error = errno;
+	json_t *settings = j_object(model, "settings");
+	json_error_t syntax;
+
+	j_set_str(settings, "path", path);
+	j_set_bool(settings, "missing", !content && error == ENOENT);
+	j_set_bool(settings, "denied", !content && error == EACCES);
+	if (!j_true(settings, "missing"))
+		add_file(model, path_name(path), path);
+	if (!content)
+		j_set_str(settings, "error", read_error(error, SETTINGS_MAX));
+	else if (json_object_set_new(settings, "values", json_loads(content, 0, &syntax)) < 0)
+		j_set_str(settings, "error",
+			  text("it is not JSON: line %d: %s", syntax.line, syntax.text));
 }
 
 static void read_folder_file(json_t *model, const char *path, const struct stat *st)
@@ -169,8 +199,9 @@ json_t *models_observe(const json_t *paths)
 
 		while (endswith(path, "/") && path[1])
 			path = text("%.*s", (int)strlen(path) - 1, path);
-		/* As from a shell's wildcard: every shard of one model. */
-		if (j_find(models, "first_shard", shard_path(path, 1)))
+		/* A shell's wildcard names every shard of a model, and a voice's settings too. */
+		if (j_find(models, "first_shard", shard_path(path, 1)) ||
+		    j_find(models, "settings.path", path))
 			continue;
 
 		json_t *model = j_add_object(models);
@@ -186,6 +217,8 @@ json_t *models_observe(const json_t *paths)
 			read_folder(model, name, path, 0);
 		} else {
 			read_split_gguf(model, path);
+			if (endswith(path, ".onnx"))
+				read_settings(model);
 			j_set(model, "name",
 			      j_get(json_array_get(j_get(model, "files"), 0), "name"));
 		}

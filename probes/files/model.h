@@ -6,10 +6,11 @@
  * Looks at the models that the user named: GGUF files, with their other shards, or folders.
  * Returns a new array with, for each:
  *   path      absolute, links not followed
- *   format    "gguf", "folder" or any other "file"; null when it cannot be looked at
+ *   format    "gguf", "onnx", "folder" or any other "file"; null when it cannot be looked at
  *   error     what is wrong with it, or null; `missing` and `denied` say whether that is all
  *   files[]   {name, source, way[]}: what to mount, links followed, and the permissions of each
  *             directory down to the file
+ *   settings  for NAME.onnx: {path, values, error, missing, denied} of NAME.onnx.json
  *   json      for a folder: its small JSON files, by name
  * and the keys of gguf_read(), over all shards. The other formats have weight_bytes only.
  */

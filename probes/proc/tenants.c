@@ -13,7 +13,6 @@
 #include "probes/proc/process.h"
 
 /* As against those that devices share. */
-#define OWN_NODES "render card accel nvidia fastrpc rknpu"
 
 struct scan {
 	json_t *census;
@@ -103,7 +102,7 @@ int64_t tenants_scan(json_t *census, const json_t *pids)
 	J_FOREACH(device, census_devices(census)) {
 		json_array_clear(j_array(device, "tenants"));
 		J_FOREACH(node, j_get(device, "nodes"))
-			if (in_words(OWN_NODES, j_str(node, "type"))) {
+			if (node_type_of(node)->role != NODE_SHARED) {
 				j_set(by_node, j_show(node, "path"), device);
 				j_set(by_node,
 				      text("%s:%s", j_show(node, "major"), j_show(node, "minor")),

@@ -39,8 +39,7 @@ static const json_t *sole_device(const json_t *census, const json_t *paths)
 		J_FOREACH_STR(path, paths) {
 			const json_t *node = device_node_at(device, path);
 
-			if (!node ||
-			    in_words("nvidiactl nvidia-uvm kfd dma-heap", j_str(node, "type")))
+			if (!node || node_type_of(node)->role == NODE_SHARED)
 				continue;
 			if (sole && sole != device)
 				return NULL;
@@ -81,7 +80,7 @@ const char *cdi_name(const json_t *census, const json_t *device)
 			by_node = text(CDI_NVIDIA "=%s", j_show(entry, "name"));
 	}
 	J_FOREACH(other, census_devices(census))
-		gpus += j_is(other, "driver", "nvidia");
+		gpus += is_nvidia(other);
 	return either(either(by_node, by_uuid), gpus == 1 ? CDI_NVIDIA "=all" : NULL);
 }
 

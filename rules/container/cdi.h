@@ -4,6 +4,7 @@
 #include "lib/census/census.h"
 
 #define CDI_NVIDIA "nvidia.com/gpu"
+#define CDI_NVIDIA_SPEC "/etc/cdi/nvidia.yaml" /* Where a new spec goes. */
 
 /* The last spec of a kind, which is the one that wins; NULL when there is none. */
 const json_t *cdi_spec(const json_t *census, const char *kind);

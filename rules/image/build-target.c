@@ -28,14 +28,16 @@ const json_t *image_word(const json_t *image, const char *globs)
 	return NULL;
 }
 
-/* A new array of the profiles to go by: the plan's, then the built-in ones. */
-static json_t *known_profiles(const struct plan *plan)
+/* A new array of the profiles to go by. One that extends another has that one's build. */
+static json_t *known_profiles(const struct intent *intent)
 {
 	json_auto_t *names = profile_names();
-	json_t *profiles = json_pack("[O]", plan->profile);
+	json_t *profiles = json_array();
 
+	json_array_append(profiles, (json_t *)intent->profile);
 	J_FOREACH_STR(name, names)
-		json_array_append(profiles, profile_built_in(name));
+		if (!j_get(profile_built_in(name), "extends"))
+			json_array_append(profiles, profile_built_in(name));
 	return profiles;
 }
 
@@ -130,14 +132,13 @@ const json_t *image_switch(const json_t *image, const char *backend)
 	return best;
 }
 
-/* The engine by --engine, by the unit's gate or by its name in the file; failing those, by its
- * program. */
-static void find_engine(json_t *image, const struct plan *plan, const json_t *profiles,
-			const json_t *view)
+/* By --engine, by the unit or by its name in the file; failing those, by its program. */
+static void find_engine(json_t *image, const struct build_file *file, const json_t *profiles)
 {
-	const char *gate = j_is(view, "gate.engine", "generic") ? NULL : j_str(view, "gate.engine");
-	json_t *engine = plan->request->engine ? plan->profile : j_find(profiles, "name", gate);
+	const json_t *engine = file->intent->profile;
 
+	if (!engine && file->unit && !streq(file->unit->engine, "generic"))
+		engine = file->unit->profile;
 	J_FOREACH(profile, profiles)
 		if (!engine && j_get(profile, "entrypoint") &&
 		    image_word(image, text("*%s*", j_str(profile, "name"))))
@@ -153,7 +154,7 @@ static void find_engine(json_t *image, const struct plan *plan, const json_t *pr
 		      image_word(image, text("*%s*", option)))))
 			engine = profile;
 	}
-	j_set(image, "engine", engine);
+	j_set(image, "engine", (json_t *)engine);
 }
 
 /* The backend that the file itself is written for, of those that suit `device` if there is one. */
@@ -196,44 +197,51 @@ static const json_t *likely_device(const json_t *census, const struct backend *b
 
 	J_FOREACH(device, census_devices(census))
 		if (backend_suits(backend, device) && !backend_obstacle(backend, device) &&
-		    (!best ||
-		     (device_needs_cdi(best) != nvidia && device_needs_cdi(device) == nvidia)))
+		    (!best || (is_nvidia(best) != nvidia && is_nvidia(device) == nvidia)))
 			best = device;
 	return best;
 }
 
-static void find_target(json_t *image, const struct plan *plan, const struct image_hints *hints)
+/* By --backend, by the unit, by the file's own words, or else by the device; NULL if none tells. */
+static const char *find_backend(const json_t *image, const struct build_file *file,
+				const struct binding *unit, const json_t *device,
+				const char **ret_why)
+{
+	if (file->intent->backend)
+		return file->intent->backend->name;
+	if (unit && unit->backend) {
+		*ret_why = unit->container->origin.file;
+		return unit->backend->name;
+	}
+
+	const char *own = own_backend(image, j_get(image, "contents"), device, ret_why);
+	if (own || !backend_native_to(device))
+		return own;
+	*ret_why = "the device";
+	return backend_native_to(device)->name;
+}
+
+static void find_target(json_t *image, const struct build_file *file)
 {
 	const json_t *contents = j_get(image, "contents");
 	const char *why = NULL, *own = own_backend(image, contents, NULL, &why);
 	bool ours = j_get(image, "switches") || j_get(image, "engine");
-	const json_t *view = ours || j_true(hints->view, "speech") ? hints->view : NULL;
-	const json_t *device = plan->named ?
-				       plan->named->device :
-				       j_get(json_array_get(j_get(view, "targets"), 0), "device");
-	const char *backend = plan->request->backend;
+	const struct binding *unit = file->unit && (ours || file->unit->speech) ? file->unit : NULL;
+	const json_t *device = file->intent->device ?: unit ? binding_device(unit) : NULL;
+	const char *backend = find_backend(image, file, unit, device, &why);
 	json_auto_t *parts = json_array();
 
-	if (!ours && !own && !hints->named)
-		return;
-	if (!backend && (backend = j_str(view, "backend.name")))
-		why = text("%s", j_str(view, "unit.file"));
-	if (!backend && !(backend = own_backend(image, contents, device, &why)) && device &&
-	    backend_for(device)) {
-		backend = device_needs_cdi(device) ? "cuda" : backend_for(device)->name;
-		why = "the device";
-	}
-	if (!backend && !ours)
+	if (!ours && (!backend || (!own && !file->named)))
 		return;
 	j_set_bool(image, "undecided", !backend);
 	backend = either(backend, "cpu");
 	if (!device || !backend_suits(backend_by_name(backend), device))
-		device = likely_device(plan->host.census, backend_by_name(backend), contents);
+		device = likely_device(file->census, backend_by_name(backend), contents);
 	j_set_str(image, "backend", backend);
 	j_set(image, "device", (json_t *)device);
-	if (device && !plan->named)
+	if (device && !file->intent->device)
 		j_add_str(parts, text("for %s", device_label(device)));
-	if (!plan->request->backend && !j_true(image, "undecided"))
+	if (!file->intent->backend && !j_true(image, "undecided"))
 		j_add_str(parts, text("on %s, from %s", backend_by_name(backend)->title, why));
 	if (json_array_size(parts) > 0)
 		j_set_str(image, "inferred", text("taken to be %s", j_join(parts, "; ")));
@@ -261,25 +269,25 @@ static const char *other_target(const json_t *stages, const json_t *names, const
 	return target;
 }
 
-json_t *image_intend(json_t *file, const struct plan *plan, const struct image_hints *hints)
+json_t *image_describe(json_t *parsed, const struct build_file *file)
 {
-	const json_t *stages = j_get(file, "stages");
-	int64_t last = hints->target ? containerfile_stage(file, hints->target) :
-				       (int64_t)json_array_size(stages) - 1;
-	json_auto_t *profiles = known_profiles(plan), *names = switch_names(profiles);
-	json_t *image = json_pack("{sO}", "file", file);
+	const json_t *stages = j_get(parsed, "stages");
+	int64_t last = file->stage ? containerfile_stage(parsed, file->stage) :
+				     (int64_t)json_array_size(stages) - 1;
+	json_auto_t *profiles = known_profiles(file->intent), *names = switch_names(profiles);
+	json_t *image = json_pack("{sO}", "file", parsed);
 	bool seen[CONTAINERFILE_STAGES_MAX] = { false };
 
-	if (j_get(file, "fault") || last < 0)
+	if (j_get(parsed, "fault") || last < 0)
 		return image;
 	j_set(image, "last", json_array_get(stages, (size_t)last));
-	json_object_set_new(image, "contents", stage_contents(file, j_get(image, "last"), NULL));
+	json_object_set_new(image, "contents", stage_contents(parsed, j_get(image, "last"), NULL));
 	add_stage(image, stages, last, seen);
 	J_FOREACH(stage, j_get(image, "stages"))
 		J_FOREACH(step, j_get(stage, "steps"))
 			read_switches(image, names, stage, step);
-	find_engine(image, plan, profiles, hints->view);
-	find_target(image, plan, hints);
+	find_engine(image, file, profiles);
+	find_target(image, file);
 	j_set_str(image, "other_target", other_target(stages, names, j_str(image, "backend")));
 	return image;
 }

@@ -7,24 +7,21 @@
  */
 #pragma once
 
+#include "rules/container/binding.h"
 #include "rules/image/stage.h"
-#include "rules/plan/plan.h"
 
-/* What is known from elsewhere. Each may be NULL. */
-struct image_hints {
-	const char *target; /* the stage to build, in place of the last */
-	const json_t *view; /* the unit that will run the image */
-	bool named;	    /* the user means this very file, so it is the engine's */
+/* A Containerfile, and what is known of it from elsewhere. */
+struct build_file {
+	const json_t *census;
+	const struct intent *intent;
+	const char *stage;	    /* The one to build in place of the last, or NULL. */
+	const struct binding *unit; /* The unit that will run the image, or NULL. */
+	bool named;		    /* The user means this very file, so it is the engine's. */
+	const json_t *image;	    /* From image_describe(), for the rules. */
 };
 
 /* A new image, for a parsed file. Its "backend" is null when it is for no engine of ours. */
-json_t *image_intend(json_t *file, const struct plan *plan, const struct image_hints *hints);
-
-/* The image that a plan's rules are to judge, or NULL. */
-static inline const json_t *image_of(const struct plan *plan)
-{
-	return j_get(plan->observations, "containerfile");
-}
+json_t *image_describe(json_t *parsed, const struct build_file *file);
 
 /* The first switch that turns a backend on, or else the last that names it; or NULL. */
 const json_t *image_switch(const json_t *image, const char *backend);

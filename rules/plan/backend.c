@@ -3,8 +3,6 @@
 #include "lib/census/census.h"
 #include "lib/census/hardware.h"
 
-#define NVIDIA_VULKAN_NODES "nvidia nvidiactl"
-
 static const struct backend backends[] = {
 	{ "vulkan", "Vulkan", "gpu", NULL, "render" },
 	{ "cuda", "CUDA", "gpu", "nvidia", "nvidia nvidiactl nvidia-uvm" },
@@ -37,9 +35,16 @@ const struct backend *backend_for(const json_t *device)
 	return NULL;
 }
 
-bool device_needs_cdi(const json_t *device)
+const struct backend *backend_native_to(const json_t *device)
 {
-	return j_is(device, "driver", "nvidia");
+	json_auto_t *names = j_split(driver_of(device)->backends, " ");
+
+	return backend_by_name(j_at(names, 0)) ?: backend_for(device);
+}
+
+bool backend_is(const struct backend *backend, const char *name)
+{
+	return backend && streq(backend->name, name);
 }
 
 static json_t *node_of_any(const json_t *device, const char *types)
@@ -54,9 +59,9 @@ static json_t *node_of_any(const json_t *device, const char *types)
 
 static json_t *node_types(const struct backend *backend, const json_t *device)
 {
-	bool nvidia_vulkan = device_needs_cdi(device) && streq(backend->name, "vulkan");
+	const char *own = backend_is(backend, "vulkan") ? driver_of(device)->vulkan_nodes : NULL;
 
-	return j_split(nvidia_vulkan ? NVIDIA_VULKAN_NODES : backend->nodes, " ");
+	return j_split(either(own, backend->nodes), " ");
 }
 
 json_t *backend_nodes(const struct backend *backend, const json_t *device)
@@ -84,9 +89,9 @@ const char *backend_obstacle(const struct backend *backend, const json_t *device
 		return text("the %s driver cannot run %s", name, backend->title);
 	if (state && !in_words("running attached", state))
 		return text("the core is %s", state);
-	/* NVIDIA's nodes are made on first use, and CDI names them. */
+
 	J_FOREACH_STR(type, types)
-		if (!device_needs_cdi(device) && !node_of_any(device, type))
+		if (!node_type_named(type)->on_demand && !node_of_any(device, type))
 			return text("it has no %s node", type);
 	return NULL;
 }

@@ -16,6 +16,11 @@ struct backend {
 const struct backend *backend_by_name(const char *name);
 const struct backend *backend_for(const json_t *device); /* the first that suits it, or NULL */
 
+/* The one that a device is taken to be for, when nothing else tells; or NULL. */
+const struct backend *backend_native_to(const json_t *device);
+
+bool backend_is(const struct backend *backend, const char *name); /* takes NULL */
+
 /* Whether this is the backend's sort of hardware, in whatever state. */
 bool backend_suits(const struct backend *backend, const json_t *device);
 
@@ -24,6 +29,3 @@ const char *backend_obstacle(const struct backend *backend, const json_t *device
 
 /* A new array of the device's nodes that must open, its own first. */
 json_t *backend_nodes(const struct backend *backend, const json_t *device);
-
-/* NVIDIA's driver has libraries that must match it, so a node alone is no use in a container. */
-bool device_needs_cdi(const json_t *device);

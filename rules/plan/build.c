@@ -1,8 +1,7 @@
 #include "rules/plan/build.h"
 
 #include "lib/embedded.h"
-#include "lib/template.h"
-#include "rules/plan/launch.h"
+#include "rules/plan/placeholders.h"
 #include "rules/plan/profile.h"
 
 static const struct toolkit {
@@ -38,27 +37,27 @@ static const json_t *backend_options(const struct plan *plan)
 
 const char *build_option_left_out(const struct plan *plan)
 {
-	json_auto_t *values = launch_placeholders(plan);
+	json_auto_t *values = placeholder_values(plan);
 
 	J_FOREACH_STR(option, backend_options(plan))
-		if (!template_word(option, values))
+		if (!placeholders_fill(option, values))
 			return text("%.*s", (int)strcspn(option, "="), option);
 	return NULL;
 }
 
 static void add_options(json_t *args, const struct plan *plan)
 {
-	json_auto_t *values = launch_placeholders(plan);
+	json_auto_t *values = placeholder_values(plan);
 	const char *backend;
 	json_t *option;
 
 	J_FOREACH_STR(word, j_get(plan->profile, "build.cmake"))
-		j_add_str(args, template_word(word, values));
+		j_add_str(args, placeholders_fill(word, values));
 	json_object_foreach(j_get(plan->profile, "build.switches"), backend, option)
 		j_add_str(args, text("-D%s=%s", j_str(option, ""),
 				     plan_uses(plan, backend) ? "ON" : "OFF"));
 	J_FOREACH_STR(word, backend_options(plan))
-		j_add_str(args, template_word(word, values));
+		j_add_str(args, placeholders_fill(word, values));
 }
 
 static json_t *package_sets(const struct plan *plan, json_t *build)
@@ -75,7 +74,7 @@ static json_t *package_sets(const struct plan *plan, json_t *build)
 		j_add_str(sets, plan_backend(plan));
 	/* CDI brings NVIDIA's driver, but not the libraries that it loads. */
 	if (plan_uses(plan, "vulkan"))
-		j_add_str(sets, device_needs_cdi(plan->device) ? "nvidia-vulkan" : "mesa");
+		j_add_str(sets, device_vulkan_packages(plan->device));
 	json_array_extend(sets, j_get(plan->profile, "build.needs"));
 	return sets;
 }
@@ -86,8 +85,7 @@ json_t *build_make(const struct plan *plan)
 	const json_t *family = build_family(base);
 
 	if (!family)
-		die("--base %s: packages are known for Debian, Ubuntu and Fedora; name the one that it is built on",
-		    base);
+		return NULL;
 
 	json_t *build = json_pack("{ss ss s[] s[] s[] s[]}", "base", base, "install",
 				  j_str(family, "install"), "cmake_args", "build_packages",

@@ -9,8 +9,9 @@
 const json_t *build_family(const char *base);
 
 /*
- * A new {base, install, cmake_args[], build_packages[], run_packages[], notes[]}. The lists are
- * empty for an engine with nothing to build. Dies on a --base of no known family.
+ * A new {base, install, cmake_args[], build_packages[], run_packages[], notes[]}. It is NULL for a
+ * base whose packages are not known. The lists are empty for an engine with nothing to build. Dies
+ * on a --base of no known family.
  */
 json_t *build_make(const struct plan *plan);
 

@@ -34,18 +34,12 @@ bool plan_misses(const struct plan *plan, const struct candidate *candidate)
 	return plan->request->device ? candidate == plan->named : true;
 }
 
-struct credentials plan_credentials(const struct plan *plan, const json_t *groups)
+/* Whether the engine would run from its published image, and that can use no accelerator. */
+static bool image_is_cpu_only(const struct plan *plan)
 {
-	return (struct credentials){
-		.uid = !plan->identity.user ? UNKNOWN :
-		       plan->host.user	    ? j_int(plan->host.service, "uid") :
-					      0,
-		.gid = !plan->identity.group ? UNKNOWN :
-		       plan->host.user	     ? j_int(plan->host.service, "gid") :
-					       0,
-		.groups = plan->identity.groups ? groups : NULL,
-		.seated = plan->request->gate, /* which asks only about this very start */
-	};
+	return plan->host.runtime->containers && !plan->host.starting &&
+	       profile_image_is_cpu_only(
+		       plan->profile, either(plan->request->image, j_str(plan->profile, "image")));
 }
 
 static const char *engine_obstacle(const struct plan *plan, const char *backend,
@@ -91,6 +85,8 @@ static struct candidate consider(const struct plan *plan, const json_t *device)
 			c.obstacle = obstacle;
 		}
 	}
+	if (image_is_cpu_only(plan))
+		c.obstacle = CPU_ONLY_IMAGE;
 	c.need = need_of(plan->profile, c.backend ? c.backend->name : NULL, plan->models,
 			 plan->request->need);
 	c.room = headroom_of(plan->host.census, device, plan->host.service, plan->unit);
@@ -146,7 +142,7 @@ static void choose_device(struct plan *plan)
 		if (!c->obstacle && (selector ? c == plan->named : !best || better(plan, c, best)))
 			best = c;
 	}
-	if (best) {
+	if (best && (selector || asked || !profile_prefers_cpu(plan->profile))) {
 		plan->device = best->device;
 		plan->backend = best->backend;
 	} else if (!selector && streq(either(asked, "cpu"), "cpu") &&
@@ -160,23 +156,28 @@ static void choose_device(struct plan *plan)
 					 plan->unit);
 }
 
-/* The way in that changes least. It does not hang on who is in which group today. */
+static bool udev_manages(const json_t *node)
+{
+	return node_type_of(node)->subsystem;
+}
+
+/* The way in that changes least. It does not depend on who is in which group today. */
 static const char *least_access(const struct plan *plan)
 {
-	struct credentials bare = plan_credentials(plan, NULL);
+	struct identity plain = identity_of(&(struct container){ 0 }, plan->profile, &plan->host);
+	struct credentials bare = identity_credentials(&plain, &plan->host, NULL);
 	const char *access = "none";
 
 	if (!plan->host.user)
 		return access;
 	J_FOREACH(node, plan->nodes) {
-		/* A door that an earlier rule of ours opened would close with that rule. */
+		/* Access that an earlier rule of ours granted would end with that rule. */
 		if (in_words("acl world", j_str(node, "granted")))
 			return j_str(node, "granted");
 		if (j_get(node, "mode") && !permission_granted(node, &bare, "rw") &&
 		    !streq(access, "acl"))
-			access = permission_group_serves(node) || device_needs_cdi(plan->device) ?
-					 "group" :
-					 "acl";
+			access = permission_group_serves(node) || !udev_manages(node) ? "group" :
+											"acl";
 	}
 	return access;
 }
@@ -184,20 +185,14 @@ static const char *least_access(const struct plan *plan)
 static void choose_access(struct plan *plan)
 {
 	const char *asked = either(plan->request->access, "auto");
-	bool as_account =
-		!plan->container || !plan->host.user || !j_true(plan->profile, "non_root");
 
 	plan->nodes = plan->device ? backend_nodes(plan->backend, plan->device) : json_array();
-	plan->identity = (struct identity){ as_account, as_account, false };
 	plan->access = streq(asked, "auto") ? least_access(plan) : asked;
 	if (!plan->device || (!plan->host.user && !streq(plan->access, "world")))
 		plan->access = "none";
-	/* udev does not manage NVIDIA's nodes, so no rule can open them up. */
-	if (device_needs_cdi(plan->device) && in_words("acl world", plan->access))
+	/* A device that CDI passes gets no udev rule, which is what would open its nodes up. */
+	if (device_cdi_kind(plan->device) && in_words("acl world", plan->access))
 		plan->access = least_access(plan);
-	if (streq(plan->access, "acl"))
-		plan->identity.user = plan->identity.group = true;
-	plan->identity.groups = streq(plan->access, "group") || !plan->container;
 }
 
 struct plan plan_make(const struct request *request, json_t *census, json_t *profile,
@@ -210,7 +205,7 @@ struct plan plan_make(const struct request *request, json_t *census, json_t *pro
 		.models = json_incref(models),
 		.observations = json_object(),
 		.unit = either(request->unit, DEFAULT_UNIT),
-		.container = !request->no_container,
+
 		.candidates =
 			must(calloc(j_count(census, "devices") + 1, sizeof(struct candidate))),
 	};
@@ -242,7 +237,7 @@ bool plan_force(struct plan *plan)
 	}
 	/* A udev rule can wait for these to appear; nothing else can be named in advance. */
 	if (!device || !backend ||
-	    !(device_needs_cdi(device) || in_globs("render*,accel", backend->nodes)))
+	    !(device_cdi_kind(device) || in_globs("render*,accel", backend->nodes)))
 		return false;
 	plan->device = device;
 	plan->backend = backend;

@@ -1,13 +1,14 @@
 /* The plan: which device and backend an engine gets on this host, and how its service gets in. */
 #pragma once
 
-#include "rules/container/permission.h"
+#include "rules/container/identity.h"
 #include "rules/host.h"
 #include "rules/plan/backend.h"
 #include "rules/plan/headroom.h"
 #include "rules/plan/need.h"
 
 #define DEFAULT_UNIT "tts-engine"
+#define CPU_ONLY_IMAGE "the published image runs only on the CPU" /* a candidate's obstacle */
 
 /* A device, as a place for this engine. */
 struct candidate {
@@ -16,12 +17,6 @@ struct candidate {
 	const char *obstacle;	       /* why it cannot host the engine; NULL when it can */
 	struct need need;
 	struct headroom room;
-};
-
-/* What the engine's process keeps of the service's account, inside its container. */
-struct identity {
-	bool user, group;
-	bool groups; /* keep-groups */
 };
 
 struct plan {
@@ -34,7 +29,6 @@ struct plan {
 
 	const char *unit;	  /* without a suffix */
 	const char *systemd_unit; /* the service that verify watches, or NULL */
-	bool container;
 
 	struct candidate *candidates; /* one for each device */
 	size_t n_candidates, n_usable;
@@ -47,7 +41,6 @@ struct plan {
 
 	json_t *nodes;	    /* that the service must open */
 	const char *access; /* "none", "group", "acl" or "world" */
-	struct identity identity;
 };
 
 #define FOREACH_CANDIDATE(c, plan)                           \
@@ -71,6 +64,3 @@ bool plan_fits(const struct plan *plan, const struct candidate *candidate);
 
 /* Whether the engine could have had this device, but for its obstacle, and now has no other. */
 bool plan_misses(const struct plan *plan, const struct candidate *candidate);
-
-/* The engine's credentials on the host, had its account these supplementary groups. */
-struct credentials plan_credentials(const struct plan *plan, const json_t *groups);

@@ -1,7 +1,7 @@
 #include "rules/plan/profile.h"
 
 #include "lib/embedded.h"
-#include "lib/file.h"
+
 #include "lib/schema.h"
 
 #define DIRECTORY "rules/engines/"
@@ -20,14 +20,13 @@ json_t *profile_names(void)
 	return names;
 }
 
-bool profile_is_built_in(const char *name)
-{
-	return embedded_text(text(DIRECTORY "%s.json", name));
-}
-
 json_t *profile_built_in(const char *name)
 {
-	return embedded_json(text(DIRECTORY "%s.json", name));
+	json_t *profile = name ? embedded_json(text(DIRECTORY "%s.json", name)) : NULL;
+
+	if (j_get(profile, "extends"))
+		json_object_update_missing(profile, profile_built_in(j_str(profile, "extends")));
+	return profile;
 }
 
 static const char *check_placeholders(const json_t *profile, const json_t *value)
@@ -72,34 +71,58 @@ static const char *check_sense(const json_t *profile)
 	return check_placeholders(profile, profile);
 }
 
-static json_t *read_profile(const char *name)
+const char *profile_complete(json_t *profile)
+{
+	const char *problem = schema_check(embedded_json("schemas/profile.schema.json"), profile);
+	const char *parent = j_str(profile, "extends");
+
+	if (problem)
+		return problem;
+	if (parent && !profile_built_in(parent))
+		return text("extends: there is no built-in engine \"%s\"", parent);
+	json_object_update_missing(profile, profile_built_in(parent));
+	return check_sense(profile);
+}
+
+/* An image's name without its tag or digest, and without the registry that is the default. */
+static const char *repository_of(const char *image)
+{
+	const char *name = either(startswith(image, "docker.io/"), image);
+	const char *last = strrchr(name, '/') ?: name;
+
+	return text("%.*s", (int)((size_t)(last - name) + strcspn(last, ":@")), name);
+}
+
+static bool is_same_repository(const char *a, const char *b)
+{
+	return a && b && streq(repository_of(a), repository_of(b));
+}
+
+json_t *profile_of_image(const char *image)
 {
 	json_auto_t *names = profile_names();
 
-	if (j_has(names, name))
-		return json_deep_copy(profile_built_in(name));
-	if (!contains(name, "/") && !endswith(name, ".json") && !path_exists(name))
-		die("no engine \"%s\"; give a profile's file, or one of %s", name,
-		    j_join(names, ", "));
-	return load_json(name, PROFILE_MAX);
+	J_FOREACH_STR(name, names) {
+		json_t *profile = profile_built_in(name);
+
+		J_FOREACH(backend, j_get(profile, "backends"))
+			if (is_same_repository(
+				    image,
+				    profile_setting(profile, j_str(backend, "name"), "image")))
+				return profile;
+	}
+	return NULL;
 }
 
-json_t *profile_load(const char *name_or_path)
+bool profile_image_is_cpu_only(const json_t *profile, const char *image)
 {
-	json_t *profile = read_profile(name_or_path);
-	const char *problem = schema_check(embedded_json("schemas/profile.schema.json"), profile);
-	const char *parent = problem ? NULL : j_str(profile, "extends");
+	return j_true(profile, "cpu_only_image") &&
+	       is_same_repository(image, j_str(profile, "image"));
+}
 
-	if (parent && !profile_is_built_in(parent)) {
-		problem = text("extends: there is no built-in engine \"%s\"", parent);
-	} else if (parent) {
-		json_auto_t *inherited = profile_load(parent);
-
-		json_object_update_missing(profile, inherited);
-	}
-	if (problem || (problem = check_sense(profile)))
-		die("%s: %s", name_or_path, problem);
-	return profile;
+bool profile_prefers_cpu(const json_t *profile)
+{
+	return j_is(json_array_get(j_get(profile, "backends"), 0), "name", "cpu");
 }
 
 json_t *profile_backend(const json_t *profile, const char *backend)

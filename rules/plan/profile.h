@@ -4,14 +4,21 @@
 #include "lib/json.h"
 
 #define DEFAULT_ENGINE "qwentts"
-#define PROFILE_MAX MIB
 
 json_t *profile_names(void); /* a new array */
-bool profile_is_built_in(const char *name);
-json_t *profile_built_in(const char *name); /* borrowed and as written, or NULL */
 
-/* A new, valid profile, by name or from a file. Dies on any fault. */
-json_t *profile_load(const char *name_or_path);
+/* Each returns a borrowed profile, or NULL. An image is matched whatever its tag. */
+json_t *profile_built_in(const char *name);
+json_t *profile_of_image(const char *image);
+
+/* Checks a user's profile, and adds what it inherits. Returns NULL, or what is wrong with it. */
+const char *profile_complete(json_t *profile);
+
+/* Whether this is the engine's published image, and that has no code for an accelerator. */
+bool profile_image_is_cpu_only(const json_t *profile, const char *image);
+
+/* Whether the engine gets an accelerator only when one is asked for. */
+bool profile_prefers_cpu(const json_t *profile);
 
 json_t *profile_backend(const json_t *profile, const char *backend);
 

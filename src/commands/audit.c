@@ -1,15 +1,16 @@
 /* tts-preflight audit */
 #include "lib/formats/script.h"
 #include "probes/files/audited.h"
-#include "rules/checks/container/unit-access.h"
 #include "rules/checks/udev/match.h"
+#include "rules/container/exposure.h"
+#include "rules/container/format.h"
 #include "rules/image/build-target.h"
 #include "rules/judge.h"
-#include "rules/plan/profile.h"
 #include "src/commands/commands.h"
 #include "src/deployment.h"
 #include "src/output/output.h"
 #include "src/output/report.h"
+#include "src/profile.h"
 
 static const struct option_row audit_options[] = {
 	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
@@ -20,38 +21,27 @@ static const struct option_row audit_options[] = {
 };
 
 struct audit {
-	const struct plan *plan;
-	const json_t *files; /* see probes/files/audited.h */
-	bool live;	     /* the census is of this machine */
+	const struct plan *plan; /* Of the command line alone. */
+	const struct intent *intent;
+	const json_t *files; /* See probes/files/audited.h. */
+	bool live;	     /* The census is of this machine. */
 	json_t *report;
-	json_t *links; /* that the rules files will make */
-	json_t *views; /* of the units */
+	json_t *links; /* Those that the rules files will make. */
+	LIST(struct binding) units;
 };
 
-static struct findings findings_in(const struct audit *a, const json_t *entry)
+static struct findings findings_in(const struct audit *a, const char *file)
 {
-	return (struct findings){ j_get(a->report, "findings"), .file = j_str(entry, "file") };
-}
-
-/* Runs the rules for one file, which they find among the plan's observations under `key`. */
-static void judge_file(const struct audit *a, struct plan plan, const json_t *entry,
-		       const char *key, json_t *observed)
-{
-	json_auto_t *observations = json_pack("{sO}", key, observed);
-
-	plan.observations = observations;
-	plan.device = NULL;
-	judge_into(&plan, RULE_AUDIT, findings_in(a, entry));
-	judge_unit_access(&plan, findings_in(a, entry));
+	return (struct findings){ j_get(a->report, "findings"), .file = file };
 }
 
 /* Lists a file in the report, with what it was taken to be for. */
-static json_t *list_file(const struct audit *a, const json_t *entry, const char *kind,
+static json_t *list_file(const struct audit *a, const char *path, const char *kind,
 			 const char *inferred)
 {
 	json_t *listed = j_add_object(j_array(a->report, "files"));
 
-	j_set(listed, "file", j_get(entry, "file"));
+	j_set_str(listed, "file", path);
 	j_set_str(listed, "kind", kind);
 	j_set_str(listed, "inferred", inferred);
 	return listed;
@@ -66,8 +56,12 @@ static void audit_rules(const struct audit *a)
 
 		udev_match(rules, a->plan->host.census);
 		if (!j_true(entry, "beside")) {
-			list_file(a, entry, "udev", NULL);
-			judge_file(a, *a->plan, entry, "udev", rules);
+			struct udev_file file = { a->plan->host.census, rules, a->intent->device,
+						  streq(a->plan->request->access, "world") };
+
+			list_file(a, j_str(entry, "file"), "udev", NULL);
+			judge_into(&(struct subject){ .udev = &file }, RULE_AUDIT,
+				   findings_in(a, j_str(entry, "file")));
 		}
 		/* What an installed file has done, if anything, the census shows. */
 		if (!j_true(entry, "installed"))
@@ -76,90 +70,100 @@ static void audit_rules(const struct audit *a)
 	}
 }
 
-static json_t *view_on_host(const struct audit *a, json_t *unit)
+static struct binding *bind_unit(const struct audit *a, const struct container *container,
+				 const struct intent *intent)
 {
-	json_t *view = view_make(unit, a->plan->host.service,
-				 j_str(a->plan->host.census, "podman.version"));
+	struct known_paths paths = { a->links, a->live ? deployment_stat_paths(container) : NULL };
 
-	J_FOREACH(pass, j_get(view, "passes")) {
-		const char *path = a->live ? pass_host_path(view, pass) : NULL;
-
-		if (path)
-			json_object_set_new(pass, "look", audited_path(path));
-	}
-	view_reach(view, a->plan->host.census, a->links);
-	return view;
+	return binding_resolve(&a->plan->host, container, intent, &paths);
 }
 
-static void list_unit(const struct audit *a, const json_t *view)
+static void list_unit(const struct audit *a, const struct binding *unit)
 {
-	json_t *listed = list_file(a, j_get(view, "unit"), "unit", view_inference(view, a->plan));
-	const json_t *target = json_array_get(j_get(view, "targets"), 0);
+	json_t *listed =
+		list_file(a, unit->container->origin.file, "unit", binding_inference(unit));
+	const struct backend *backend = binding_backend(unit);
 
-	j_set_str(listed, "device", device_id(j_get(target, "device")));
-	j_set_str(listed, "backend", either(j_str(target, "backend"), j_str(view, "backend.name")));
+	j_set_str(listed, "engine", unit->engine);
+	j_set_str(listed, "device", device_id(binding_device(unit)));
+	j_set_str(listed, "backend", backend ? backend->name : NULL);
 	j_array(listed, "passes");
-	J_FOREACH(pass, j_get(view, "passes"))
-		if (!j_true(pass, "optional") ||
-		    !(j_true(pass, "missing") || j_true(pass, "dropped")))
-			json_array_append_new(
-				j_array(listed, "passes"),
-				json_pack("{sO so sO sO}", "option", j_get(pass, "option"), "value",
-					  j_string(j_str(pass, "value") + j_true(pass, "optional")),
-					  "file", j_get(pass, "file"), "line",
-					  j_get(pass, "line")));
+	FOREACH_ITEM(resolved, unit->mappings) {
+		const struct device_mapping *mapping = resolved->mapping;
+
+		if (mapping->discarded || (mapping->optional && resolved->missing))
+			continue;
+
+		json_t *passed = j_add_object(j_array(listed, "passes"));
+		j_set_str(passed, "option", mapping->option);
+		j_set_str(passed, "value", mapping->written);
+		j_set_str(passed, "file", mapping->origin.file);
+		j_set_int(passed, "line", mapping->origin.line);
+	}
 }
 
-static void audit_units(const struct audit *a)
+/* Of the installed units, only those that pass an accelerator count. */
+static void read_units(struct audit *a)
 {
-	const struct request *request = a->plan->request;
-	bool all = json_array_size(request->operands) > 0 || request->unit, any_speech = false;
-	bool asked = request->device || request->backend;
+	bool all = a->plan->request->operands || a->plan->request->unit;
 
-	J_FOREACH(unit, j_get(a->files, "units")) {
-		json_auto_t *view = view_on_host(a, unit);
+	J_FOREACH(file, j_get(a->files, "units")) {
+		struct binding *unit = bind_unit(a, quadlet_format.read(file, &a->plan->host),
+						 &(struct intent){ 0 });
 
-		if (all || view_passes_accelerator(view)) {
-			any_speech |= j_true(view, "speech");
-			json_array_append(a->views, view);
-		}
+		if (all || maps_accelerator(unit))
+			LIST_APPEND(a->units, unit);
 	}
-	J_FOREACH(view, a->views) {
+}
+
+static void audit_units(struct audit *a)
+{
+	bool any_speech = false;
+
+	read_units(a);
+	FOREACH_ITEM(unit, a->units)
+		any_speech |= unit->speech;
+	for (size_t i = 0; i < a->units.n; i++) {
+		struct binding *unit = a->units.items[i];
+
 		/* Among many units the command line is about the engine's, not its neighbors'. */
-		bool ours = j_true(view, "speech") || j_true(view, "unit.named") ||
-			    (!any_speech && view_passes_accelerator(view)) ||
-			    json_array_size(a->views) == 1;
-		struct plan plan = *a->plan;
-
-		if (ours && request->engine)
-			j_set_bool(view, "speech", true);
-		plan.unit = j_str(view, "unit.name");
-		view_intend(view, &plan, ours && asked);
-		list_unit(a, view);
-		judge_file(a, plan, j_get(view, "unit"), "unit", view);
+		if (unit->speech || j_true(unit->container->parsed, "named") || a->units.n == 1 ||
+		    (!any_speech && maps_accelerator(unit)))
+			unit = a->units.items[i] = bind_unit(a, unit->container, a->intent);
+		list_unit(a, unit);
+		judge_into(&(struct subject){ .binding = unit }, RULE_AUDIT,
+			   findings_in(a, unit->container->origin.file));
 	}
 }
 
-/* A new object: by directory, and under "" for them all, the one unit that could run an image. */
-static json_t *units_by_directory(const struct audit *a)
+/* The units that could run an image: speech engines if there are any, and otherwise the others. */
+struct contenders {
+	const struct binding *best;
+	size_t n;
+};
+
+static void contend(struct contenders *contenders, const struct binding *unit)
 {
-	json_t *units = json_object();
+	if (!contenders->best || unit->speech > contenders->best->speech)
+		*contenders = (struct contenders){ unit, 1 };
+	else if (unit->speech == contenders->best->speech)
+		contenders->n++;
+}
 
-	J_FOREACH(view, a->views) {
-		const char *const keys[] = { path_parent(j_str(view, "unit.file")), "" };
+/* The one unit that will run a Containerfile's image, from its own directory if any is there. */
+static const struct binding *unit_for(const struct audit *a, const char *containerfile)
+{
+	const char *directory = path_parent(containerfile);
+	struct contenders beside = { 0 }, anywhere = { 0 };
 
-		FOREACH_ROW(key, keys) {
-			const json_t *rival = json_object_get(units, *key);
-
-			if (!rival || j_true(view, "speech") > j_true(rival, "speech"))
-				j_set(units, *key, view);
-			else if (j_true(view, "speech") == j_true(rival, "speech"))
-				json_object_set_new(
-					units, *key,
-					json_pack("{sb}", "speech", j_true(view, "speech")));
-		}
+	FOREACH_ITEM(unit, a->units) {
+		contend(&anywhere, unit);
+		if (streq(unit->container->directory, directory))
+			contend(&beside, unit);
 	}
-	return units;
+	if (beside.best)
+		return beside.n == 1 ? beside.best : NULL;
+	return anywhere.n == 1 ? anywhere.best : NULL;
 }
 
 static json_t *build_arguments(const struct request *request, const json_t *entry)
@@ -178,25 +182,25 @@ static json_t *build_arguments(const struct request *request, const json_t *entr
 
 static void audit_containerfiles(const struct audit *a)
 {
-	json_auto_t *units = units_by_directory(a);
-	bool alone = j_count(a->files, "containerfiles") + json_array_size(a->views) == 1;
+	bool alone = j_count(a->files, "containerfiles") + a->units.n == 1;
 
 	J_FOREACH(entry, j_get(a->files, "containerfiles")) {
+		const char *path = j_str(entry, "file");
 		json_auto_t *arguments = build_arguments(a->plan->request, entry);
-		json_auto_t *file = containerfile_parse(j_str(entry, "content"), arguments);
-		const json_t *beside = json_object_get(units, path_parent(j_str(entry, "file")));
-		struct image_hints hints = { a->plan->request->target,
-					     beside ? beside : json_object_get(units, ""),
-					     j_true(entry, "named") || alone };
-		json_auto_t *image = image_intend(file, a->plan, &hints);
+		json_auto_t *parsed = containerfile_parse(j_str(entry, "content"), arguments);
+		struct build_file file = { a->plan->host.census, a->intent,
+					   a->plan->request->target, unit_for(a, path),
+					   j_true(entry, "named") || alone };
+		json_auto_t *image = image_describe(parsed, &file);
 
-		if (!j_get(image, "last") && !j_get(file, "fault"))
-			die("--target: %s has no stage \"%s\"", j_str(entry, "file"), hints.target);
+		if (!j_get(image, "last") && !j_get(parsed, "fault"))
+			die("--target: %s has no stage \"%s\"", path, file.stage);
 
-		json_t *listed = list_file(a, entry, "containerfile", j_str(image, "inferred"));
+		json_t *listed = list_file(a, path, "containerfile", j_str(image, "inferred"));
 		j_set_str(listed, "device", device_id(j_get(image, "device")));
 		j_set(listed, "backend", j_get(image, "backend"));
-		judge_file(a, *a->plan, entry, "containerfile", image);
+		file.image = image;
+		judge_into(&(struct subject){ .build = &file }, RULE_AUDIT, findings_in(a, path));
 	}
 }
 
@@ -216,20 +220,19 @@ static void audit_request(const struct audit *a)
 		driver->judge.plan(plan, &(struct findings){ out.list, driver->id });
 	}
 	J_FOREACH(entry, j_get(a->files, "unreadable")) {
-		out = findings_in(a, entry);
+		out = findings_in(a, j_str(entry, "file"));
 		out.rule = "unit.syntax";
 		fix(unknown(&out, "not audited: %s", j_str(entry, "error")), "",
 		    "mend that, or run the audit as an account that can read it");
 	}
 }
 
-/* The plan's device and backend are those on which all the files agree. */
+/* The plan's engine, device and backend are those on which all the files agree. */
 static void summarize(const struct audit *a)
 {
-	static const char *const keys[] = { "device", "backend" };
+	static const char *const keys[] = { "engine", "device", "backend" };
 	json_t *plan = j_object(a->report, "plan");
 
-	j_set_str(plan, "engine", a->plan->request->engine ? plan_engine(a->plan) : NULL);
 	j_set_str(plan, "user", a->plan->host.user);
 	FOREACH_ROW(key, keys) {
 		json_auto_t *values = json_array();
@@ -238,6 +241,8 @@ static void summarize(const struct audit *a)
 			j_add_once(values, j_str(listed, *key));
 		j_set_str(plan, *key, json_array_size(values) == 1 ? j_at(values, 0) : NULL);
 	}
+	if (a->intent->profile)
+		j_set_str(plan, "engine", plan_engine(a->plan));
 	if (j_count(a->report, "files") == 0)
 		j_set_str(
 			a->report, "hint",
@@ -286,8 +291,9 @@ static int run_audit(struct request *request)
 	json_auto_t *census = host_census(request, &options);
 	_cleanup_plan_ struct plan plan = deployment_plan_on(request, census, profile, NULL);
 	json_auto_t *findings = json_array(), *report = report_make(NULL, findings);
-	json_auto_t *links = json_object(), *views = json_array();
-	struct audit audit = { &plan, files, !request->census, report, links, views };
+	json_auto_t *links = json_object();
+	struct intent intent = deployment_intent(&plan);
+	struct audit audit = { &plan, &intent, files, !request->census, report, links };
 
 	audit_request(&audit);
 	audit_rules(&audit);

@@ -1,9 +1,9 @@
 /* tts-preflight explain */
 #include "lib/file.h"
 #include "rules/judge.h"
-#include "rules/plan/profile.h"
 #include "src/commands/commands.h"
 #include "src/output/output.h"
+#include "src/profile.h"
 
 #define WIDTH 80
 
@@ -131,7 +131,7 @@ static int run_explain(struct request *request)
 		output_document(request, &(struct printer){ .text = print_index }, rules);
 	} else if (j_count(rules, "rules") > 0) {
 		output_document(request, &(struct printer){ .text = print_rules }, rules);
-	} else if (profile_is_built_in(name) || path_exists(name)) {
+	} else if (profile_built_in(name) || path_exists(name)) {
 		json_auto_t *profile = profile_load(name);
 
 		output_document(request, &(struct printer){ .text = print_engine }, profile);

@@ -2,6 +2,7 @@
 #include "lib/quote.h"
 #include "lib/template.h"
 #include "rules/judge.h"
+#include "rules/plan/container.h"
 #include "src/commands/commands.h"
 #include "src/deployment.h"
 #include "src/output/output.h"
@@ -34,7 +35,7 @@ static const struct {
 static const struct {
 	const char *part, *template;
 } templates[] = {
-	{ "quadlet", "quadlet/container" },
+	{ "quadlet", "quadlet/unit" },
 	{ "devices", "quadlet/devices" },
 	{ "dropin", "quadlet/dropin" },
 	{ "udev", "udev/rules" },
@@ -66,7 +67,7 @@ static void refuse_to_guess(const struct plan *plan)
 	FOREACH_CANDIDATE(c, plan)
 		if (!c->obstacle)
 			json_array_append(usable, (json_t *)c->device);
-	if (!plan->request->device && json_array_size(usable) > 1)
+	if (plan->device && !plan->request->device && json_array_size(usable) > 1)
 		die("%s can use several devices, so name one with --device: %s; check recommends %s",
 		    plan_engine(plan), device_labels(usable), device_id(plan->device));
 }

@@ -1,99 +1,135 @@
 #include "src/commands/verify-unit.h"
 
-#include "lib/census/census.h"
 #include "lib/net/http.h"
 #include "lib/number.h"
 #include "probes/files/quadlet.h"
-#include "rules/container/cdi.h"
-#include "rules/container/unit-view.h"
-#include "rules/plan/backend.h"
-#include "rules/plan/profile.h"
+#include "rules/container/exposure.h"
+#include "rules/container/format.h"
+#include "src/deployment.h"
 
-#define ENGINE_LABEL "io.tts-preflight.engine="
-
-static const char *engine_of(const json_t *view)
+const struct container *unit_find(const struct request *request)
 {
-	json_auto_t *labels = unit_words(j_get(view, "unit"), "Container", "Label", UNIT_ARGS);
-	const char *name = j_str(view, "gate.engine");
+	json_auto_t *file = quadlet_find(request->user, request->unit);
+	struct host unseen = host_for(request, NULL);
 
-	J_FOREACH(label, labels)
-		name = either(startswith(j_str(label, "value"), ENGINE_LABEL), name);
-	if (name && profile_is_built_in(name))
-		return text("%s", name);
-	if (name)
+	if (j_get(file, "error"))
+		die("%s: %s", j_show(file, "file"), j_str(file, "error"));
+	return file ? quadlet_format.read(file, &unseen) : NULL;
+}
+
+/* These two go together, so one that is given sets both of the unit's aside. */
+static bool names_place(const struct request *request)
+{
+	return request->device || request->backend;
+}
+
+const char *unit_selector(const struct request *request, const struct container *unit)
+{
+	return names_place(request) || !unit || !unit->gate ? request->device : unit->gate->device;
+}
+
+static const char *engine_to_ask(const struct binding *binding)
+{
+	if (binding->engine && !binding->profile)
 		notice("%s is no built-in engine, so it is asked as generic; give its profile by --engine",
-		       name);
-	return "generic";
+		       binding->engine);
+	return binding->profile ? binding->engine : "generic";
 }
 
-json_t *unit_adopt(struct request *request, const char **ret_service)
+/* Of several targets, or of one that comes with a whole directory, the engine may take any. */
+static const char *expected_device(const struct binding *binding)
 {
-	json_auto_t *unit = quadlet_find(request->user, request->unit);
-	json_t *view = unit ? view_make(unit, NULL, NULL) : NULL;
-	const char *name = either(unit_value(unit, "Container", "ServiceName"), request->unit);
+	const struct target *target = LIST_FIRST(binding->targets);
 
-	if (j_get(unit, "error"))
-		die("%s: %s", j_show(unit, "file"), j_str(unit, "error"));
-	*ret_service = text("%s.service", name);
+	if (binding->absent)
+		return binding->absent;
+	if (binding->targets.n == 1 && (binding->intended || target->exposed->by_name))
+		return device_id(target->device);
+	return NULL;
+}
+
+const struct container *unit_adopt(struct request *request, const struct container *unit,
+				   json_t *census)
+{
+	if (!unit) {
+		request->engine = either(request->engine, "generic");
+		return NULL;
+	}
+
+	struct host host = host_for(request, census);
+	unit = unit->format->read(unit->parsed, &host);
+
+	const struct binding *binding =
+		binding_resolve(&host, unit, &(struct intent){ 0 },
+				&(struct known_paths){ .stats = deployment_stat_paths(unit) });
 	if (!request->engine)
-		request->engine = engine_of(view);
-	/* These two go together, so one that is given sets both of the unit's aside. */
-	if (!request->device && !request->backend) {
-		request->device = j_str(view, "gate.device");
-		if (backend_by_name(j_str(view, "gate.backend")))
-			request->backend = j_str(view, "gate.backend");
+		request->engine = engine_to_ask(binding);
+	if (names_place(request))
+		return unit;
+	request->device = expected_device(binding);
+	/* An engine on the CPU is no success when its unit passes an accelerator. */
+	if (binding->backend && (binding->backend->kind || !maps_accelerator(binding)))
+		request->backend = binding->backend->name;
+	return unit;
+}
+
+static const char *url_at(const char *address, int64_t port)
+{
+	if (!address || streq(address, "0.0.0.0"))
+		address = "127.0.0.1";
+	else if (in_words(":: [::]", address))
+		address = "[::1]";
+	else if (contains(address, ":") && *address != '[')
+		address = text("[%s]", address);
+
+	const char *url = text("http://%s:%d", address, (int)min64(port, INT32_MAX));
+	return http_url_fault(url) ? NULL : url;
+}
+
+static const char *command_option(const struct container *unit, const char *option)
+{
+	const char *previous = NULL, *value = NULL;
+
+	FOREACH_ITEM(word, unit->command) {
+		value = either(streq(previous, option) ?
+				       word->value :
+				       startswith(startswith(word->value, option), "="),
+			       value);
+		previous = word->value;
 	}
-	return view;
+	return value;
 }
 
-const char *unit_device(const json_t *view, const json_t *census)
+/* On the host's network nothing is published, and only the engine's own arguments tell. */
+static const char *url_from_command(const struct container *unit)
 {
-	const json_t *sole = NULL;
+	const char *uri = startswith(command_option(unit, "--uri"), "tcp://");
+	const char *colon = uri ? strrchr(uri, ':') : NULL;
 
-	J_FOREACH(passed, j_get(view, "passes")) {
-		const char *source = j_str(passed, "source");
-		const json_t *device = source ? device_passed_as(census, source) : NULL;
-
-		if (device && sole && device != sole)
-			return NULL;
-		sole = device ? device : sole;
-	}
-	return device_id(sole);
+	if (colon)
+		return url_at(text("%.*s", (int)(colon - uri), uri), parse_number(colon + 1, 10));
+	return url_at(command_option(unit, "--host"),
+		      parse_number(command_option(unit, "--port"), 10));
 }
 
-static int64_t take_port(char *mapping)
+const char *unit_url(const struct container *unit, int64_t port)
 {
-	char *colon = strrchr(mapping, ':');
-	int64_t port = parse_number(colon ? colon + 1 : mapping, 10);
-
-	*(colon ? colon : mapping) = '\0';
-	return port;
-}
-
-const char *unit_url(const json_t *view, int64_t port)
-{
-	const char *url = NULL;
+	const char *last = NULL;
 	size_t n = 0;
 
-	/*
-	 * [[ADDRESS:]HOST-PORT:]PORT[/PROTOCOL]. Without a host port, Podman draws one at
-	 * random.
-	 */
-	FOREACH_PODMAN_OPTION(mapping, view, "publish") {
-		char *protocol = text("%s", j_str(mapping, "value")),
-		     *address = strsep(&protocol, "/");
-		int64_t inner = take_port(address), outer = take_port(address);
-		const char *host = !*address || streq(address, "0.0.0.0") ? "127.0.0.1" :
-				   streq(address, "[::]")		  ? "[::1]" :
-									    address;
-		const char *published = text("http://%s:%d", host, (int)min64(outer, INT32_MAX));
+	if (!unit)
+		return NULL;
+	if (streq(unit->network.value, "host"))
+		return url_from_command(unit);
+	FOREACH_ITEM(published, unit->ports) {
+		const char *url = url_at(published->address, published->host_port);
 
-		if (!streq(either(protocol, "tcp"), "tcp") || http_url_fault(published))
+		if (published->protocol || !url)
 			continue;
-		if (inner == port || outer == port)
-			return published;
-		url = published;
+		if (published->container_port == port || published->host_port == port)
+			return url;
+		last = url;
 		n++;
 	}
-	return n == 1 ? url : NULL;
+	return n == 1 ? last : NULL;
 }

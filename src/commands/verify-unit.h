@@ -1,20 +1,21 @@
 /* What an installed unit tells verify, in place of options. */
 #pragma once
 
+#include "rules/container/container.h"
 #include "rules/plan/request.h"
 
-/*
- * Sets "service" in the request, and the engine, backend and device that a generated unit names,
- * where the request has none. Returns a new view of the Quadlet unit, or NULL when there is none of
- * that name.
- */
-json_t *unit_adopt(struct request *request, const char **ret_service);
+/* The Quadlet unit that --unit names; NULL when there is none, as for a plain service. */
+const struct container *unit_find(const struct request *request);
 
-/* The id of the one accelerator that a unit passes; else NULL. */
-const char *unit_device(const json_t *view, const json_t *census);
+/* The --device that the census should look at, before the unit can be bound to it; or NULL. */
+const char *unit_selector(const struct request *request, const struct container *unit);
 
 /*
- * The URL of the one port that a unit publishes, or of several the one that has `port`;
- * else NULL.
+ * Fills in the engine, device and backend that the request leaves out. `unit` may be NULL. Returns
+ * it as this host's systemd would expand it.
  */
-const char *unit_url(const json_t *view, int64_t port);
+const struct container *unit_adopt(struct request *request, const struct container *unit,
+				   json_t *census);
+
+/* The URL of the one port that a unit serves, or of several the one that has `port`; else NULL. */
+const char *unit_url(const struct container *unit, int64_t port);

@@ -8,13 +8,14 @@
 #include "probes/proc/cgroup.h"
 #include "probes/proc/process.h"
 #include "rules/judge.h"
-#include "rules/plan/profile.h"
+
 #include "src/commands/commands.h"
 #include "src/commands/verify-servers.h"
 #include "src/commands/verify-unit.h"
 #include "src/deployment.h"
 #include "src/output/output.h"
 #include "src/output/report.h"
+#include "src/profile.h"
 
 #define DEFAULT_WINDOW 3
 
@@ -67,7 +68,6 @@ static json_t *take_census(const struct request *request, struct probe_options o
 	if (!names_processes(request))
 		json_array_extend(skip, for_devices);
 	options.skip = skip;
-	options.device = request->device;
 	options.focus = true;
 	return host_census(request, &options);
 }
@@ -96,7 +96,7 @@ static json_t *pids_from(const struct request *request)
 	return pids;
 }
 
-static const char *service_cgroup(const struct plan *plan, const json_t *unit)
+static const char *service_cgroup(const struct plan *plan, const struct container *unit)
 {
 	const char *name = plan->systemd_unit;
 
@@ -255,17 +255,20 @@ static int run_verify(struct request *request)
 		die("there is nothing to watch; give --unit or --pid");
 
 	json_auto_t *pids = pids_from(request);
-	const char *service = NULL;
-	json_auto_t *unit = request->unit ? unit_adopt(request, &service) : NULL;
-	json_auto_t *profile = profile_load(either(request->engine, assumed_engine(request)));
+	const struct container *unit = request->unit ? unit_find(request) : NULL;
+
+	options.device = unit_selector(request, unit);
+
 	json_auto_t *census = take_census(request, options);
 
-	if (!request->device && !request->backend)
-		request->device = unit_device(unit, census);
+	if (request->unit)
+		unit = unit_adopt(request, unit, census);
 
+	json_auto_t *profile = profile_load(either(request->engine, assumed_engine(request)));
 	_cleanup_plan_ struct plan plan = deployment_plan_on(request, census, profile, NULL);
 
-	plan.systemd_unit = service;
+	if (request->unit)
+		plan.systemd_unit = unit ? unit->service : text("%s.service", request->unit);
 
 	struct watch watch = { census,
 			       verify_device(&plan),

@@ -2,12 +2,13 @@
 #include "src/writers/dropin.h"
 
 #include "probes/files/quadlet.h"
-#include "rules/container/unit-reach.h"
+#include "rules/container/format.h"
+#include "rules/plan/container.h"
 
-static void add_leftover(json_t *lines, const json_t *option)
+static void add_leftover(json_t *lines, const struct origin *origin)
 {
-	j_add_once(lines, printable(text("%s:%s: %s", j_str(option, "file"), j_show(option, "line"),
-					 option_text(option))));
+	j_add_once(lines, printable(text("%s:%lld: %s", origin->file, (long long)origin->line,
+					 origin->text)));
 }
 
 json_t *dropin_leftovers(const struct plan *plan)
@@ -19,16 +20,17 @@ json_t *dropin_leftovers(const struct plan *plan)
 	if (!unit)
 		return lines;
 
-	json_auto_t *view =
-		view_make(unit, plan->host.service, j_str(plan->host.census, "podman.version"));
-	view_reach(view, plan->host.census, NULL);
-	J_FOREACH(pass, j_get(view, "passes"))
-		if (j_true(pass, "accelerator") && !j_is(pass, "key", "AddDevice"))
-			add_leftover(lines, pass);
+	const struct container *container = quadlet_format.read(unit, &plan->host);
+	const struct binding *binding = binding_resolve(
+		&plan->host, container, &(struct intent){ 0 }, &(struct known_paths){ 0 });
+
+	FOREACH_ITEM(resolved, binding->mappings)
+		if (resolved->accelerator && !streq(resolved->mapping->origin.key, "AddDevice"))
+			add_leftover(lines, &resolved->mapping->origin);
 	/* Podman takes keep-groups only as the sole group. */
-	FOREACH_PODMAN_OPTION(option, view, "group-add")
-		if (plan->identity.groups && !j_is(option, "key", "GroupAdd") &&
-		    !j_is(option, "value", "keep-groups"))
-			add_leftover(lines, option);
+	FOREACH_ITEM(group, container->groups)
+		if (plan_identity(plan).groups && !streq(group->origin.key, "GroupAdd") &&
+		    !streq(group->value, KEEP_GROUPS))
+			add_leftover(lines, &group->origin);
 	return lines;
 }

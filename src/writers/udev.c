@@ -6,31 +6,15 @@
 
 #define USUAL_GROUP "render"
 
-static const struct node_class {
-	const char *types, *subsystem;
-	const char *numbered; /* a glob; NULL when the node's name is its identity */
-} classes[] = {
-	{ "render", "drm", "renderD*" }, { "accel", "accel", "accel*" }, { "kfd", "kfd" },
-	{ "fastrpc rknpu", "misc" },	 { "dma-heap", "dma_heap" },
-};
-
-static const struct node_class *class_of(const json_t *node)
-{
-	FOREACH_ROW(class, classes)
-		if (in_words(class->types, j_str(node, "type")))
-			return class;
-	return NULL;
-}
-
 static void add_match(json_t *keys, const struct plan *plan, const json_t *node)
 {
-	const struct node_class *class = class_of(node);
+	const struct node_type *type = node_type_of(node);
 
-	j_set_str(keys, "subsystem", class->subsystem);
-	j_set_str(keys, "kernel", either(class->numbered, path_name(j_show(node, "path"))));
-	j_set_str(keys, "parent", class->numbered ? device_id(plan->device) : NULL);
+	j_set_str(keys, "subsystem", type->subsystem);
+	j_set_str(keys, "kernel", either(type->numbered, path_name(j_show(node, "path"))));
+	j_set_str(keys, "parent", type->numbered ? device_id(plan->device) : NULL);
 	j_set_str(keys, "driver",
-		  class->numbered && !j_is(plan->device, "driver", "vfio-pci") ?
+		  type->numbered && !j_is(plan->device, "driver", "vfio-pci") ?
 			  j_str(plan->device, "driver") :
 			  NULL);
 }
@@ -93,7 +77,7 @@ static void add_rule(json_t *values, const struct plan *plan, const json_t *node
 			  "group", "mode", "acl", "unseats");
 
 	add_grant(keys, values, plan, node);
-	if (!class_of(node) || (!link && !j_get(keys, "granted")))
+	if (!node_type_of(node)->subsystem || (!link && !j_get(keys, "granted")))
 		return;
 	add_match(keys, plan, node);
 

@@ -1,5 +1,6 @@
 #include "lib/quote.h"
 #include "lib/template.h"
+#include "rules/plan/placeholders.h"
 #include "tests/lib/unit.h"
 
 TEST(words_and_globs_match_whole)
@@ -55,8 +56,8 @@ TEST(a_value_is_not_expanded_again)
 {
 	json_auto_t *values = json_pack("{ss si sn}", "model", "{{port}}", "port", 80, "codec");
 
-	assert_text(template_word("{{model}}:{{port}}", values), "{{port}}:80");
-	assert_null(template_word("--codec={{codec}}", values));
+	assert_text(placeholders_fill("{{model}}:{{port}}", values), "{{port}}:80");
+	assert_null(placeholders_fill("--codec={{codec}}", values));
 }
 
 RUN_TESTS(T(words_and_globs_match_whole), T(only_printable_text_passes), T(unknown_parts_of_a_sum),

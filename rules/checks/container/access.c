@@ -1,217 +1,272 @@
 /* Can the service, as against whoever runs this program, open the nodes that its backend needs? */
 #include "lib/census/describe.h"
-#include "lib/quote.h"
+#include "lib/census/hardware.h"
+#include "lib/number.h"
+#include "rules/checks/container/access-advice.h"
+#include "rules/checks/container/advice.h"
 #include "rules/judge.h"
+#include "rules/written.h"
 
-static bool opens_with(const struct plan *plan, const json_t *node, const json_t *groups)
+#define ALL_DEVICES_BOOLEAN "container_use_devices"
+
+static const json_t *account_groups(const struct target *target)
 {
-	struct credentials who = plan_credentials(plan, groups);
+	return j_get(target->binding->host->service, "groups");
+}
+
+/* Whether the engine could open a node, if its account had these supplementary groups. */
+static bool opens_with(const struct target *target, const json_t *node, const json_t *groups)
+{
+	const struct binding *binding = target->binding;
+	struct credentials who = identity_credentials(&binding->identity, binding->host, groups);
 
 	return permission_granted(node, &who, "rw");
 }
 
-/* The first node that opens through one of the account's supplementary groups, and only so. */
-static const json_t *node_behind_group(const struct plan *plan, const json_t *lacking)
+/* Whether the answer depends on an identity that the container's file does not settle. */
+static bool hangs_on_identity(const struct target *target, const json_t *node)
 {
-	J_FOREACH(node, plan->nodes)
-		if (plan->host.user &&
-		    opens_with(plan, node, j_get(plan->host.service, "groups")) &&
-		    !opens_with(plan, node, lacking))
-			return node;
-	return NULL;
+	const struct binding *binding = target->binding;
+	const json_t *service = binding->host->service;
+	const json_t *groups = binding->identity.groups ? account_groups(target) : NULL;
+	struct credentials account = { j_int(service, "uid"), j_int(service, "gid"), groups };
+	struct credentials stranger = { UNKNOWN, UNKNOWN, groups };
+
+	return binding->identity.uncertain && permission_granted(node, &account, "rw") &&
+	       !permission_granted(node, &stranger, "rw");
 }
 
-/* A unit of the user's own is mended in place, by the audit's fixes, and not generated again. */
-static bool is_generated(const struct plan *plan)
+/* With no user namespace the host's group ids hold inside, but a name is looked up in the image. */
+static json_t *judge_rootful_user(const struct target *target, struct findings *out,
+				  const json_t *node)
 {
-	return !j_get(plan->observations, "unit");
-}
+	const struct binding *binding = target->binding;
+	const char *line = setting_line(binding, SETTING_GROUP, j_show(node, "gid"));
+	const struct setting *named = NULL;
+	json_auto_t *groups = json_array();
+	json_t *finding;
 
-static void offer_acl(const struct plan *plan, json_t *finding)
-{
-	if (!device_needs_cdi(plan->device) && is_generated(plan))
-		fix(finding, "root",
-		    "generate with --access acl, and run its install.sh (stops nothing)");
-}
-
-static void fix_closed_node(const struct plan *plan, json_t *finding, const json_t *node)
-{
-	const char *group = j_str(node, "group");
-
-	if (permission_group_serves(node) &&
-	    !j_find_int(j_get(plan->host.service, "groups"), "", j_int(node, "gid"))) {
-		json_t *way = fix(finding, "root", "add %s to %s%s", plan->host.user, group,
-				  j_false(plan->host.service, "manager.running") ?
-					  "" :
-					  ", and restart its user manager");
-
-		fix_command(way, "sudo usermod -aG %s %s", shell_quote(group),
-			    shell_quote(plan->host.user));
-		fix_restart_manager(way, plan);
-	} else if (permission_group_serves(node)) {
-		if (is_generated(plan))
-			fix(finding, "",
-			    "keep the account's groups in the container: generate with --access group");
-	} else if (device_needs_cdi(plan->device)) {
-		fix(finding, "root reboot",
-		    "drop the NVreg_DeviceFile options of the nvidia module, which close its nodes");
+	FOREACH_ITEM(group, binding->container->groups) {
+		json_array_append_new(groups, json_integer(parse_number(group->value, 10)));
+		if (j_is(node, "group", group->value))
+			named = group;
 	}
-	offer_acl(plan, finding);
+	if (permission_granted(
+		    node, &(struct credentials){ UNKNOWN, binding->identity.gid, groups }, "rw"))
+		return pass(out, "the container's user may open %s", describe_file(node));
+	if (named) {
+		struct findings there = *out;
+
+		finding = unknown(at_origin(&there, &named->origin),
+				  "%s opens %s only if the image gives that group the host's id",
+				  named->origin.text, describe_file(node));
+		fix_line(finding, "", line, "in its place");
+	} else if (permission_group_serves(node)) {
+		finding = fail(out, "the container's user is not root, and cannot open %s",
+			       describe_file(node));
+		fix_line(finding, "", line, in_place_of(binding, NULL));
+	} else {
+		finding = fail(out, "only root can open %s, and the container's user is another",
+			       describe_file(node));
+		fix_line(finding, "", setting_line(binding, SETTING_USER, "0"),
+			 in_place_of(binding, NULL));
+	}
+	return finding;
 }
 
-static const char *why_closed(const struct plan *plan, const json_t *node)
+/* Whether the install.sh beside a generated unit has yet to put the account in a node's group. */
+static bool installer_adds_group(const struct target *target, const json_t *node)
 {
-	struct credentials who = plan_credentials(plan, NULL);
+	const struct binding *binding = target->binding;
+	const struct container *container = binding->container;
+
+	return j_true(container->parsed, "installer") && container->gate &&
+	       streq(container->gate->access, "group") && binding->identity.groups &&
+	       permission_group_serves(node) && !host_user_is_in(binding->host, j_int(node, "gid"));
+}
+
+static json_t *judge_joining(const struct binding *binding, struct findings *out,
+			     const json_t *node)
+{
+	const struct host *host = binding->host;
+
+	if (j_false(host->service, "manager.running"))
+		return pass(out, "%s may open %s once install.sh has added it to that group",
+			    host->user, describe_file(node));
+
+	json_t *finding = warn(
+		out,
+		"%s is not yet in the group of %s; install.sh adds it, but its running manager will still lack the group",
+		host->user, describe_file(node));
+	fix_restart_manager(fix(finding, "root", "run install.sh, then restart the user manager"),
+			    host, binding->container->name);
+	return finding;
+}
+
+static const char *why_closed(const struct target *target, const json_t *node)
+{
+	const struct host *host = target->binding->host;
+	struct credentials who = identity_credentials(&target->binding->identity, host, NULL);
 
 	who.seated = true;
 	if (permission_granted(node, &who, "rw"))
 		return "its ACL comes from a seat login, and goes with the logout";
 	if (!permission_group_serves(node))
 		return "it has no group that the account could join";
-	if (!j_find_int(j_get(plan->host.service, "groups"), "", j_int(node, "gid")))
-		return text("%s is not in the group %s", plan->host.user, j_str(node, "group"));
+	if (!host_user_is_in(host, j_int(node, "gid")))
+		return text("%s is not in the group %s", host->user, j_str(node, "group"));
 	return "the container does not keep the account's groups";
 }
 
-static void judge_one_node(const struct plan *plan, struct findings *out, const json_t *node)
+static json_t *judge_closed_node(const struct target *target, struct findings *out,
+				 const json_t *node)
 {
-	const char *who = either(plan->host.user, "root"), *what = describe_file(node);
-	bool pending = in_words("acl world", plan->request->access) &&
-		       streq(plan->request->access, plan->access) && !plan->request->gate;
+	const struct binding *binding = target->binding;
+	const char *who = either(binding->host->user, "root"), *what = describe_file(node);
 	json_t *finding;
 
-	if (permission_mode(node) < 0) {
-		finding = unknown(out, "the permissions of %s could not be read",
-				  j_show(node, "path"));
-	} else if (opens_with(plan, node, j_get(plan->host.service, "groups"))) {
-		finding = pass(out, "%s may open %s", who, what);
-	} else if (plan->host.user && !j_get(plan->host.service, "groups")) {
-		finding = unknown(
+	if (binding->host->user && !account_groups(target))
+		return unknown(
 			out,
 			"the census does not describe %s, so whether it may open %s is unknown",
 			who, what);
-	} else if (pending) {
+	if (installer_adds_group(target, node))
+		return judge_joining(binding, out, node);
+	if (binding->container->awaits_access_rule) {
 		finding = warn(out, "%s cannot open %s until the generated udev rule is installed",
 			       who, what);
 		fix(finding, "root", "run the generated install.sh");
 	} else {
-		finding = fail(out, "%s cannot open %s: %s", who, what, why_closed(plan, node));
-		fix_closed_node(plan, finding, node);
+		finding = fail(out, "%s cannot open %s: %s", who, what, why_closed(target, node));
+		fix_closed_node(finding, target, node);
 	}
-	j_set(evidence(finding), "node", (json_t *)node);
+	return finding;
 }
 
-static void judge_node(const struct plan *plan, struct findings *out)
+static json_t *judge_one_node(const struct target *target, struct findings *out, const json_t *node)
 {
-	J_FOREACH(node, plan->nodes)
-		if (!j_false(node, "present"))
-			judge_one_node(plan, out, node);
+	const struct binding *binding = target->binding;
+	const char *who = either(binding->host->user, "root");
+
+	if (permission_mode(node) < 0)
+		return unknown(out, "the permissions of %s could not be read",
+			       j_show(node, "path"));
+	if (hangs_on_identity(target, node))
+		return unknown(
+			out,
+			"%s opens only for %s itself, and the unit does not tell whether the container runs as that account",
+			describe_file(node), who);
+	if (!binding->host->user && !binding->identity.user)
+		return judge_rootful_user(target, out, node);
+	if (opens_with(target, node, account_groups(target)))
+		return pass(out, "%s may open %s", who, describe_file(node));
+	return judge_closed_node(target, out, node);
 }
 
-static void judge_manager_groups(const struct plan *plan, struct findings *out)
+static void judge_node(const struct target *target, struct findings *out)
 {
-	const json_t *held = j_get(plan->host.service, "manager.groups");
-	const json_t *stale = node_behind_group(plan, held);
+	J_FOREACH(node, target->nodes) {
+		if (j_false(node, "present"))
+			continue;
 
-	if (!node_behind_group(plan, NULL))
+		json_t *finding = judge_one_node(target, out, node);
+		j_set(evidence(finding), "node", node);
+		if (j_get(node, "foreseen_from"))
+			j_set_str(finding, "message",
+				  text("%s, once %s is installed", j_str(finding, "message"),
+				       j_str(node, "foreseen_from")));
+	}
+}
+
+/* The first node that opens with the account's groups, but not with just these. */
+static const json_t *node_behind_group(const struct target *target, const json_t *groups)
+{
+	J_FOREACH(node, target->nodes)
+		if (target->binding->host->user && !hangs_on_identity(target, node) &&
+		    opens_with(target, node, account_groups(target)) &&
+		    !opens_with(target, node, groups))
+			return node;
+	return NULL;
+}
+
+static void judge_manager_groups(const struct target *target, struct findings *out)
+{
+	const struct host *host = target->binding->host;
+	const json_t *held = j_get(host->service, "manager.groups");
+	const json_t *stale = node_behind_group(target, held);
+
+	if (!node_behind_group(target, NULL))
 		return;
-	if (j_false(plan->host.service, "manager.running")) {
+	if (j_false(host->service, "manager.running"))
 		pass(out,
 		     "the user manager is not running, and will start with the account's groups");
-	} else if (!held) {
-		unknown(out, "the groups of %s's user manager could not be read", plan->host.user);
-	} else if (!stale) {
+	else if (!held)
+		unknown(out, "the groups of %s's user manager could not be read", host->user);
+	else if (!stale)
 		pass(out, "the user manager has the groups that the nodes need");
-	} else {
-		/* A bare binary may be started from a fresh login instead. */
-		json_t *finding = found(out, plan->container ? "fail" : "warn",
+	else /* A bare binary may be started from a fresh login instead. */
+		fix_stale_manager(found(out, host->runtime->containers ? "fail" : "warn",
 					"%s joined \"%s\" after its systemd manager started",
-					plan->host.user, j_show(stale, "group"));
-
-		fix_restart_manager(fix(finding, "root", "restart the user manager"), plan);
-		offer_acl(plan, finding);
-	}
+					host->user, j_show(stale, "group")),
+				  target, stale);
 }
 
-static void fix_runtime(const struct plan *plan, json_t *finding)
+static const json_t *node_needing_groups(const struct target *target)
 {
-	const char *source = j_str(plan->host.census, "podman.runtime_source");
-
-	if (!j_has(j_get(plan->host.census, "podman.programs"), "crun"))
-		fix_install(finding, &plan->host, "crun");
-	if (!source)
-		return;
-
-	json_t *way = j_get(finding, "fix");
-	if (!way)
-		way = fix(
-			finding, "root",
-			"make crun the runtime in %s (for every container that is started from then on)",
-			source);
-	fix_command(
-		way,
-		"sudo sed -i -E 's/^([[:space:]]*(engine[.])?runtime[[:space:]]*=).*/\\1 \"crun\"/' %s",
-		shell_quote(source));
+	J_FOREACH(node, target->nodes)
+		if (j_get(node, "mode") && !opens_with(target, node, NULL) &&
+		    !hangs_on_identity(target, node))
+			return node;
+	return NULL;
 }
 
-static void judge_runtime(const struct plan *plan, struct findings *out)
+static void judge_runtime(const struct target *target, struct findings *out)
 {
-	const char *runtime = j_str(plan->host.census, "podman.runtime");
+	const struct binding *binding = target->binding;
+	const struct host *host = binding->host;
+	const char *runtime = either(path_name(setting_text(&binding->container->oci_runtime)),
+				     j_str(host_runtime_facts(host), "runtime"));
+	const json_t *node = node_needing_groups(target);
 
-	if (!plan->host.user || !plan->identity.groups || !plan->host.service)
+	if (!host->user || !host->service || !binding->identity.groups || !node)
 		return;
-
-	bool needs_groups = false;
-	J_FOREACH(node, plan->nodes)
-		needs_groups |= j_get(node, "mode") && !opens_with(plan, node, NULL);
-	if (!needs_groups)
-		return;
-	if (startswith(runtime, "crun")) {
+	if (startswith(runtime, "crun"))
 		pass(out, "crun keeps the account's groups in the container");
-	} else if (startswith(runtime, "runc")) {
-		json_t *finding = fail(
-			out,
-			"Podman runs containers with runc, which drops the account's groups without a word; only crun honours keep-groups");
-
-		fix_runtime(plan, finding);
-		offer_acl(plan, finding);
-	} else {
-		unknown(out, "Podman's runtime is %s, and only crun is known to honour keep-groups",
-			either(runtime, "unknown"));
-	}
+	else if (startswith(runtime, "runc"))
+		fix_oci_runtime(
+			fail(out,
+			     "%s runs containers with runc, which drops the account's groups without a word; only crun honours keep-groups",
+			     host->runtime->title),
+			target, node);
+	else
+		unknown(out, "%s's runtime is %s, and only crun is known to honour keep-groups",
+			host->runtime->title, either(runtime, "unknown"));
 }
 
-static void judge_selinux(const struct plan *plan, struct findings *out)
+static void judge_selinux(const struct target *target, struct findings *out)
 {
-	/* By the node's type in the policy. container_use_devices allows them all. */
-	static const struct {
-		const char *nodes, *boolean;
-	} booleans[] = {
-		{ "render accel", "container_use_dri_devices" },
-		{ "nvidia nvidiactl nvidia-uvm", "container_use_xserver_devices" },
-	};
-	const json_t *values = j_get(plan->host.census, "host.selinux.booleans");
+	const json_t *selinux = j_get(target->binding->host->census, "host.selinux");
+	const json_t *booleans = j_get(selinux, "booleans");
 	json_auto_t *off = json_array();
 	const char *blocked = NULL;
 
-	if (!j_is(plan->host.census, "host.selinux.mode", "enforcing") ||
-	    json_array_size(plan->nodes) == 0)
+	if (!j_is(selinux, "mode", "enforcing") || target->binding->container->unconfined ||
+	    json_array_size(target->nodes) == 0)
 		return;
-	J_FOREACH(node, plan->nodes) {
-		const char *boolean = "container_use_devices";
+	J_FOREACH(node, target->nodes) {
+		const char *boolean = node_type_of(node)->selinux_boolean;
 
-		FOREACH_ROW(row, booleans)
-			if (in_words(row->nodes, j_str(node, "type")) &&
-			    j_get(values, row->boolean))
-				boolean = row->boolean;
-		if (!j_true(values, boolean) && !j_true(values, "container_use_devices")) {
+		/* An older policy has only the boolean for all devices. */
+		if (!boolean || !j_get(booleans, boolean))
+			boolean = ALL_DEVICES_BOOLEAN;
+		if (!j_true(booleans, boolean) && !j_true(booleans, ALL_DEVICES_BOOLEAN)) {
 			j_add_once(off, boolean);
 			blocked = either(blocked, j_show(node, "path"));
 		}
 	}
 	if (!blocked)
 		pass(out, "SELinux lets containers use these nodes");
-	else if (!j_get(values, j_at(off, 0)))
+	else if (!j_get(booleans, j_at(off, 0)))
 		unknown(out, "SELinux is enforcing, and its boolean %s could not be read",
 			j_at(off, 0));
 	else
@@ -223,20 +278,20 @@ static void judge_selinux(const struct plan *plan, struct findings *out)
 
 const struct rule access_rules[] = {
 	{ "access.node",
-	  RULE_CHECK | RULE_GATE,
-	  { .plan = judge_node },
+	  RULE_CHECK | RULE_AUDIT | RULE_GATE,
+	  { .target = judge_node },
 	  "The service's account may read and write every node that the backend needs, by owner, mode or ACL. A user's ACL on a node that udev tags uaccess comes from a seat login, and does not count." },
 	{ "access.manager-groups",
-	  RULE_CHECK | RULE_GATE,
-	  { .plan = judge_manager_groups },
+	  RULE_CHECK | RULE_AUDIT | RULE_GATE,
+	  { .target = judge_manager_groups },
 	  "The running user manager has the group that opens the node. Units inherit the manager's groups, which are fixed when it starts, so a new member's shell works while its units do not. Neither daemon-reload nor SupplementaryGroups= helps." },
 	{ "access.runtime",
-	  RULE_CHECK | RULE_GATE | RULE_CONTAINER,
-	  { .plan = judge_runtime },
+	  RULE_CHECK | RULE_AUDIT | RULE_GATE | RULE_CONTAINER,
+	  { .target = judge_runtime },
 	  "Where the node opens through a group, Podman's runtime is crun. runc accepts keep-groups and drops the groups anyway." },
 	{ "access.selinux",
-	  RULE_CHECK | RULE_CONTAINER,
-	  { .plan = judge_selinux },
+	  RULE_CHECK | RULE_AUDIT | RULE_CONTAINER,
+	  { .target = judge_selinux },
 	  "Under an enforcing SELinux, the boolean that lets containers use this type of node is on." },
 	{},
 };

@@ -2,20 +2,31 @@
 #include "lib/number.h"
 #include "lib/quote.h"
 #include "rules/container/cdi.h"
+#include "rules/container/exposure.h"
 #include "rules/judge.h"
 
-#define DEFAULT_SPEC "/etc/cdi/nvidia.yaml"
 #define GIDS_SPEC_VERSION "0.7"
 #define GIDS_PODMAN_VERSION "5.1"
 
-static void judge_versions(const struct plan *plan, struct findings *out)
+/* A generated unit always passes the GPU by CDI, even when its name for it leads nowhere. */
+static bool uses_cdi(const struct target *target)
 {
-	const char *module = j_str(plan->host.census, "nvidia.module_version"),
-		   *library = j_str(plan->host.census, "nvidia.library_version");
+	if (!is_nvidia(target->device))
+		return false;
+	if (target->exposed && target->exposed->by_cdi)
+		return true;
+	return target->binding->container->gate && !exposed_is_usable(target->exposed);
+}
 
-	if (!device_needs_cdi(plan->device))
+static void judge_versions(const struct target *target, struct findings *out)
+{
+	const json_t *census = target->binding->host->census;
+	const char *module = j_str(census, "nvidia.module_version"),
+		   *library = j_str(census, "nvidia.library_version");
+
+	if (!uses_cdi(target))
 		return;
-	if (j_true(plan->host.census, "nvidia.version_mismatch") ||
+	if (j_true(census, "nvidia.version_mismatch") ||
 	    (module && library && !streq(module, library)))
 		fix(fail(out, "the kernel module is %s, but the libraries are %s",
 			 either(module, "of one version"), either(library, "of another")),
@@ -24,10 +35,12 @@ static void judge_versions(const struct plan *plan, struct findings *out)
 		pass(out, "the kernel module and the libraries are both %s", module);
 }
 
-static void judge_uvm(const struct plan *plan, struct findings *out)
+static void judge_uvm(const struct target *target, struct findings *out)
 {
-	const json_t *node = j_find(plan->nodes, "type", "nvidia-uvm");
+	const json_t *node = j_find(target->nodes, "type", "nvidia-uvm");
 
+	if (!uses_cdi(target))
+		return;
 	if (j_true(node, "present"))
 		pass(out, "/dev/nvidia-uvm exists");
 	else if (j_false(node, "present"))
@@ -43,7 +56,7 @@ static void fix_regenerate(json_t *finding, const json_t *spec, const char *opti
 	fix_command(fix(finding, "root", "generate the spec%s, with NVIDIA's container toolkit",
 			spec ? " again" : ""),
 		    "sudo nvidia-ctk cdi generate %s--output=%s", options,
-		    shell_quote(either(j_str(spec, "path"), DEFAULT_SPEC)));
+		    shell_quote(either(j_str(spec, "path"), CDI_NVIDIA_SPEC)));
 }
 
 static const json_t *unreadable_spec(const json_t *census)
@@ -54,22 +67,22 @@ static const json_t *unreadable_spec(const json_t *census)
 	return NULL;
 }
 
-static void judge_cdi(const struct plan *plan, struct findings *out)
+static void judge_cdi(const struct target *target, struct findings *out)
 {
-	if (!device_needs_cdi(plan->device))
+	const json_t *census = target->binding->host->census;
+
+	if (!uses_cdi(target))
 		return;
 
-	const char *name = cdi_name(plan->host.census, plan->device);
-	const json_t *entry = cdi_entry(plan->host.census, name),
-		     *broken = unreadable_spec(plan->host.census);
-	const json_t *spec = entry ? cdi_spec_of(plan->host.census, name) :
-				     cdi_spec(plan->host.census, CDI_NVIDIA);
-	const json_t *actual = device_passed_as(plan->host.census, name);
+	const char *name = cdi_name(census, target->device);
+	const json_t *entry = cdi_entry(census, name), *broken = unreadable_spec(census);
+	const json_t *spec = entry ? cdi_spec_of(census, name) : cdi_spec(census, CDI_NVIDIA);
+	const json_t *actual = device_passed_as(census, name);
 	const char *path = j_str(spec, "path");
 	const char *missing =
 		either(j_at(j_get(spec, "missing"), 0), j_at(j_get(entry, "missing"), 0));
 
-	if (!j_get(plan->host.census, "cdi"))
+	if (!j_get(census, "cdi"))
 		unknown(out, "the CDI specs were not looked at");
 	else if (!spec && broken)
 		fix_regenerate(fail(out, "the CDI spec %s cannot be read: %s",
@@ -94,7 +107,7 @@ static void judge_cdi(const struct plan *plan, struct findings *out)
 				    "the CDI spec %s is stale: it lists %s, which does not exist",
 				    either(path, ""), missing),
 			       spec, "");
-	else if (actual && actual != plan->device)
+	else if (actual && actual != target->device)
 		fix_regenerate(fail(out, "the CDI spec %s is stale: its %s passes %s",
 				    either(path, ""), name, device_label(actual)),
 			       spec, "");
@@ -102,12 +115,13 @@ static void judge_cdi(const struct plan *plan, struct findings *out)
 		pass(out, "the CDI spec %s has %s", either(path, ""), name);
 }
 
-static void judge_cdi_version(const struct plan *plan, struct findings *out)
+static void judge_cdi_version(const struct target *target, struct findings *out)
 {
-	const json_t *spec = cdi_spec(plan->host.census, CDI_NVIDIA);
-	const char *podman = j_str(plan->host.census, "podman.version");
+	const json_t *census = target->binding->host->census;
+	const json_t *spec = cdi_spec(census, CDI_NVIDIA);
+	const char *podman = host_runtime_version(target->binding->host);
 
-	if (!device_needs_cdi(plan->device) || !spec || !podman)
+	if (!uses_cdi(target) || !spec || !podman)
 		return;
 	if (!version_below(podman, GIDS_PODMAN_VERSION) ||
 	    !(version_from(j_str(spec, "version"), GIDS_SPEC_VERSION) ||
@@ -128,20 +142,20 @@ static void judge_cdi_version(const struct plan *plan, struct findings *out)
 
 const struct rule nvidia_rules[] = {
 	{ "nvidia.versions",
-	  RULE_CHECK,
-	  { .plan = judge_versions },
+	  RULE_CHECK | RULE_AUDIT,
+	  { .target = judge_versions },
 	  "NVIDIA's kernel module and libraries are of one version. After an update they differ until the next boot." },
 	{ "nvidia.uvm",
-	  RULE_CHECK | RULE_GATE,
-	  { .plan = judge_uvm },
+	  RULE_CHECK | RULE_AUDIT | RULE_GATE,
+	  { .target = judge_uvm },
 	  "/dev/nvidia-uvm exists. It is made when CUDA is first used on the host, so it is often absent after a boot." },
 	{ "nvidia.cdi",
-	  RULE_CHECK | RULE_CONTAINER,
-	  { .plan = judge_cdi },
+	  RULE_CHECK | RULE_AUDIT | RULE_CONTAINER,
+	  { .target = judge_cdi },
 	  "A CDI spec names the chosen GPU, and every path in it exists. A driver update leaves a spec stale." },
 	{ "nvidia.cdi-version",
-	  RULE_CHECK | RULE_CONTAINER,
-	  { .plan = judge_cdi_version },
+	  RULE_CHECK | RULE_AUDIT | RULE_CONTAINER,
+	  { .target = judge_cdi_version },
 	  "Podman can read the spec. Before 5.1 it ignores one of CDI 0.7.0 or later, and calls the device unresolvable." },
 	{},
 };

@@ -54,6 +54,14 @@ static void refuse_backend(const struct plan *plan, struct findings *out, const 
 	    "give --backend one of %s", j_join(offered, ", "));
 }
 
+static void fix_cpu_only_image(const struct plan *plan, json_t *finding)
+{
+	fix(finding, "", "leave --device out, to run on the CPU");
+	if (plan->named->backend)
+		fix(finding, "rebuild", "give --image, an image of your own that is built for %s",
+		    plan->named->backend->title);
+}
+
 static void refuse_named(const struct plan *plan, struct findings *out)
 {
 	const struct candidate *c = plan->named;
@@ -64,6 +72,8 @@ static void refuse_named(const struct plan *plan, struct findings *out)
 	J_FOREACH(fault, j_get(plan->profile, "faults"))
 		if (j_is(fault, "message", c->obstacle))
 			fix(finding, "", "%s", j_str(fault, "fix"));
+	if (streq(c->obstacle, CPU_ONLY_IMAGE))
+		fix_cpu_only_image(plan, finding);
 	FOREACH_CANDIDATE(other, plan)
 		if (!other->obstacle)
 			fix(finding, "", "use --device %s", device_id(other->device));
@@ -111,6 +121,10 @@ static void judge_select(const struct plan *plan, struct findings *out)
 			    "choose another engine or host");
 	else if (asked)
 		pass(out, "on the CPU, as asked");
+	else if (profile_prefers_cpu(plan->profile))
+		pass(out, "on the CPU: %s",
+		     either(j_str(profile_backend(plan->profile, "cpu"), "why"),
+			    text("%s prefers it", plan_engine(plan))));
 	else
 		fix(warn(out, "planning for the CPU, since %s",
 			 plan->n_candidates && !j_true(plan->host.census, "host.wsl") ?
@@ -185,7 +199,7 @@ static void judge_node(const struct plan *plan, struct findings *out)
 			continue;
 
 		json_t *finding = fail(out, "%s does not exist", j_show(node, "path"));
-		if (device_needs_cdi(plan->device))
+		if (node_type_of(node)->on_demand)
 			fix_command(
 				fix(finding, "",
 				    "NVIDIA's nodes are made on first use; make them now, and run nvidia-persistenced at boot"),

@@ -3,6 +3,7 @@
 #include "lib/number.h"
 #include "lib/quote.h"
 #include "rules/judge.h"
+#include "rules/plan/container.h"
 #include "rules/plan/profile.h"
 
 #define PLAIN_TYPES "F32 F16 BF16 F64 I8 I16 I32 I64"
@@ -35,6 +36,22 @@ static void judge_file(const struct plan *plan, struct findings *out)
 	}
 }
 
+static const char *describe_format(const char *format)
+{
+	static const struct {
+		const char *name, *words;
+	} formats[] = {
+		{ "gguf", "a GGUF file" },
+		{ "onnx", "an ONNX file" },
+		{ "folder", "a folder" },
+	};
+
+	FOREACH_ROW(row, formats)
+		if (streq(row->name, format))
+			return row->words;
+	return NULL;
+}
+
 static const char *describe_role(const json_t *role)
 {
 	const char *s = text("a %s", j_str(role, "role"));
@@ -42,16 +59,15 @@ static const char *describe_role(const json_t *role)
 	if (j_get(role, "architectures"))
 		return text("%s (a GGUF file of architecture %s)", s,
 			    j_join(j_get(role, "architectures"), " or "));
-	return j_get(role, "format") ?
-		       text("%s (%s)", s,
-			    j_is(role, "format", "gguf") ? "a GGUF file" : "a folder") :
-		       s;
+	return j_get(role, "format") ? text("%s (%s)", s, describe_format(j_str(role, "format"))) :
+				       s;
 }
 
 static void refuse_unused(const struct plan *plan, struct findings *out, const json_t *model)
 {
 	json_auto_t *roles = json_array();
-	const char *what = j_is(model, "format", "folder") ? "a folder" : "not a GGUF file";
+	const char *what =
+		either(describe_format(j_str(model, "format")), "not a GGUF file or an ONNX model");
 
 	if (j_is(model, "format", "gguf"))
 		what = text("of architecture %s", either(model_architecture(model), "unknown"));
@@ -91,21 +107,76 @@ static void judge_roles(const struct plan *plan, struct findings *out)
 		    "add --model %s", either(j_str(missing, "example"), "FILE"));
 }
 
+static bool is_of_type(const json_t *value, const char *type)
+{
+	if (streq(type, "integer"))
+		return j_int(value, "") > 0;
+	if (streq(type, "string"))
+		return json_string_length(value) > 0;
+	return json_object_size(value) > 0;
+}
+
+/* A new array of the keys that a role wants in a model's settings, and that are not as it wants. */
+static json_t *bad_settings(const json_t *settings, const json_t *role)
+{
+	json_t *bad = json_array(), *type;
+	const char *key;
+
+	json_object_foreach(j_get(role, "settings"), key, type)
+		if (!is_of_type(j_get(j_get(settings, "values"), key), j_str(type, "")))
+			j_add_str(bad, key);
+	return bad;
+}
+
+static void judge_settings(const struct plan *plan, struct findings *out)
+{
+	out->device = NULL;
+	J_FOREACH(model, plan->models) {
+		const json_t *role = role_of(plan, model), *settings = j_get(model, "settings");
+		json_auto_t *bad = bad_settings(settings, role);
+
+		if (!j_get(role, "settings") || !settings || j_get(model, "error"))
+			continue;
+		out->file = j_str(settings, "path");
+		if (j_true(settings, "missing"))
+			fix(fail(out, "it does not exist, and %s cannot load the %s without it",
+				 plan_engine(plan), j_str(role, "role")),
+			    "", "download it from where %s came from, into the same folder",
+			    j_show(model, "name"));
+		else if (j_true(settings, "denied"))
+			fix(unknown(out, "whoever ran this check may not read it"), "root",
+			    "check as root, or as the service's account");
+		else if (j_get(settings, "error"))
+			fix(fail(out, "%s", j_str(settings, "error")), "", "download it again");
+		else if (json_array_size(bad) > 0)
+			fix(fail(out, "it has no usable %s", j_join(bad, ", ")), "",
+			    "download the file that belongs to this %s again", j_str(role, "role"));
+		else
+			pass(out, "it has the settings that %s needs", plan_engine(plan));
+	}
+}
+
 /* Podman mounts a file as the account; the engine then reads it as whoever it is inside. */
 static const json_t *barrier(const struct plan *plan, const json_t *file)
 {
-	const json_t *held = j_get(plan->host.service, "manager.groups");
-	struct credentials engine =
-		plan_credentials(plan, held ? held : j_get(plan->host.service, "groups"));
+	const json_t *groups = host_service_groups(&plan->host);
+	struct identity identity = plan_identity(plan);
+	struct credentials engine = identity_credentials(&identity, &plan->host, groups);
 	struct credentials account = { j_int(plan->host.service, "uid"),
-				       j_int(plan->host.service, "gid"),
-				       held ? held : j_get(plan->host.service, "groups") };
+				       j_int(plan->host.service, "gid"), groups };
 
 	J_FOREACH(step, j_get(file, "way"))
 		if (j_true(step, "directory") ? !permission_granted(step, &account, "x") :
 						!permission_granted(step, &engine, "r"))
 			return step;
 	return NULL;
+}
+
+static const char *acl_entry(const struct plan *plan, const json_t *file)
+{
+	if (j_true(file, "directory"))
+		return text("u:%s:x", plan->host.user);
+	return plan_identity(plan).user ? text("u:%s:r", plan->host.user) : "o::r";
 }
 
 static void judge_access(const struct plan *plan, struct findings *out)
@@ -121,17 +192,11 @@ static void judge_access(const struct plan *plan, struct findings *out)
 			step = step ? step : barrier(plan, file);
 		out->file = j_str(model, "path");
 		if (step)
-			fix_command(
-				fix(fail(out, "%s's service cannot read it, because of %s",
-					 plan->host.user, describe_file(step)),
-				    "root", "let it in"),
-				"sudo setfacl -m %s %s",
-				shell_quote(text("%s:%s",
-						 plan->identity.user || j_true(step, "directory") ?
-							 text("u:%s", plan->host.user) :
-							 "o:",
-						 j_true(step, "directory") ? "x" : "r")),
-				shell_quote(j_show(step, "path")));
+			fix_command(fix(fail(out, "%s's service cannot read it, because of %s",
+					     plan->host.user, describe_file(step)),
+					"root", "let it in"),
+				    "sudo setfacl -m %s %s", shell_quote(acl_entry(plan, step)),
+				    shell_quote(j_show(step, "path")));
 		else if (!j_get(model, "error"))
 			pass(out, "%s's service may read it", plan->host.user);
 	}
@@ -215,6 +280,10 @@ const struct rule model_rules[] = {
 	  RULE_CHECK | RULE_PLAN,
 	  { .plan = judge_roles },
 	  "The models are the ones that the engine takes, told apart by their GGUF architecture, and none is missing." },
+	{ "model.settings",
+	  RULE_CHECK | RULE_PLAN,
+	  { .plan = judge_settings },
+	  "Where the engine needs NAME.onnx.json beside a model, as Piper does for a voice, that file is there, is JSON, and has every key that the engine reads." },
 	{ "model.access",
 	  RULE_CHECK,
 	  { .plan = judge_access },

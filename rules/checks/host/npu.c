@@ -213,7 +213,7 @@ static void judge_memlock(const struct plan *plan, struct findings *out)
 	const char *directory = text("/etc/systemd/system/user@%" PRId64 ".service.d",
 				     j_int(plan->host.service, "uid"));
 	json_t *way = fix(
-		found(out, limit <= HEAP_BYTES && plan->container ? "fail" : "warn",
+		found(out, limit <= HEAP_BYTES && plan->host.runtime->containers ? "fail" : "warn",
 		      "%s's user manager may lock only %s, whatever a shell's limit is; XRT locks its buffers, starting with %s",
 		      plan->host.user, format_size(limit), format_size(HEAP_BYTES)),
 		"root",
@@ -222,20 +222,21 @@ static void judge_memlock(const struct plan *plan, struct findings *out)
 	fix_command(way, "printf '[Service]\\nLimitMEMLOCK=infinity\\n' | sudo tee %s/memlock.conf",
 		    directory);
 	fix_command(way, "sudo systemctl daemon-reload");
-	fix_restart_manager(way, plan);
+	fix_restart_manager(way, &plan->host, plan->unit);
 }
 
 static void judge_runtime(const struct plan *plan, struct findings *out)
 {
 	const json_t *xrt = j_get(plan->host.census, "xrt");
 	/* The distribution's XRT is not mounted, so its faults need not be the container's. */
-	const char *status = j_get(xrt, "prefix") || !plan->container ? "fail" : "warn";
+	const char *status =
+		j_get(xrt, "prefix") || !plan->host.runtime->containers ? "fail" : "warn";
 
 	if (!plan_uses(plan, "xdna") || !xrt)
 		return;
 	if (!j_true(xrt, "installed"))
 		fix(found(out, status, "XRT was not found%s",
-			  plan->container ? ", so the image must bring it" : ""),
+			  plan->host.runtime->containers ? ", so the image must bring it" : ""),
 		    "", XRT_ADVICE);
 	else if (j_false(xrt, "plugin"))
 		fix(found(out, status,

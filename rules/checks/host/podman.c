@@ -3,7 +3,7 @@
 
 #include "lib/number.h"
 #include "lib/quote.h"
-#include "rules/container/quadlet-keys.h"
+#include "rules/container/quadlet/keys.h"
 #include "rules/judge.h"
 
 #define SUBORDINATE_IDS 65536
@@ -13,7 +13,7 @@ static void judge_version(const struct plan *plan, struct findings *out)
 	const char *version = j_str(plan->host.census, "podman.version");
 
 	out->device = NULL;
-	if (!plan->container)
+	if (!plan->host.runtime->containers)
 		return;
 	if (j_false(plan->host.census, "podman.installed"))
 		fix_install(

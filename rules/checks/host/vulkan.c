@@ -45,7 +45,7 @@ static void judge_device(const struct plan *plan, struct findings *out)
 			 "the host's driver offers only Vulkan %s, and ggml needs " VULKAN_NEEDED,
 			 j_show(entry, "api_version")),
 		    "", "give the engine a newer driver, if this GPU has one");
-	else if (plan->container)
+	else if (plan->host.runtime->containers)
 		skip(out,
 		     "no Vulkan driver of the host's was seen to serve it; the image brings its own");
 	else

@@ -6,6 +6,7 @@
 #include "rules/image/build-target.h"
 #include "rules/judge.h"
 #include "rules/plan/build.h"
+#include "rules/plan/profile.h"
 #include "rules/written.h"
 
 #define NEWER_BASES "ubuntu:24.04 or debian:13"
@@ -15,9 +16,9 @@ static const struct backend *backend_of(const json_t *image)
 	return backend_by_name(j_str(image, "backend"));
 }
 
-static void judge_syntax(const struct plan *plan, struct findings *out)
+static void judge_syntax(const struct build_file *file, struct findings *out)
 {
-	const json_t *fault = j_get(image_of(plan), "file.fault");
+	const json_t *fault = j_get(file->image, "file.fault");
 
 	if (fault)
 		fix(fail(at(out, fault), "the build stops here: %s", j_str(fault, "message")), "",
@@ -48,10 +49,11 @@ static const json_t *find_configure(const json_t *image, const json_t **ret_hidd
 	return configure;
 }
 
-static void judge_cpu_build(const struct plan *plan, struct findings *out, const json_t *hidden)
+static void judge_cpu_build(const struct build_file *file, struct findings *out,
+			    const json_t *hidden)
 {
-	const json_t *image = image_of(plan), *first = json_array_get(j_get(image, "switches"), 0);
-	bool has_gpu = j_find(census_devices(plan->host.census), "kind", "gpu");
+	const json_t *image = file->image, *first = json_array_get(j_get(image, "switches"), 0);
+	bool has_gpu = j_find(census_devices(file->census), "kind", "gpu");
 
 	if (!j_true(image, "undecided") || !has_gpu)
 		pass(out, "the image is for the CPU");
@@ -78,9 +80,9 @@ static void fix_switch(json_t *finding, const json_t *image, const char *name, c
 		fix(finding, "rebuild", "build the stage that has it on, with --target %s", stage);
 }
 
-static void judge_backend(const struct plan *plan, struct findings *out)
+static void judge_backend(const struct build_file *file, struct findings *out)
 {
-	const json_t *image = image_of(plan), *hidden, *configure = find_configure(image, &hidden);
+	const json_t *image = file->image, *hidden, *configure = find_configure(image, &hidden);
 	const struct backend *backend = backend_of(image);
 
 	if (!backend) {
@@ -90,14 +92,14 @@ static void judge_backend(const struct plan *plan, struct findings *out)
 	}
 
 	const json_t *entry = image_switch(image, backend->name);
-	const json_t *profile = j_get(image, "engine") ? j_get(image, "engine") : plan->profile;
+	const json_t *profile = j_get(image, "engine") ?: profile_built_in("generic");
 	const char *name = either(j_str(entry, "name"),
 				  j_str(j_get(profile, "build.switches"), backend->name));
 	bool ours = j_get(image, "switches") || j_get(image, "engine");
 
 	out->device = j_get(image, "device");
 	if (!backend->kind)
-		judge_cpu_build(plan, out, hidden);
+		judge_cpu_build(file, out, hidden);
 	else if (!out->device)
 		fix(warn(at(out, entry), "the image is for %s, which no device here can run",
 			 backend->title),
@@ -112,7 +114,7 @@ static void judge_backend(const struct plan *plan, struct findings *out)
 				"%s is off, so the engine has no %s backend and runs on the CPU",
 				name, backend->title),
 			   image, name, "in its place");
-	else if (!name || (!ours && !plan->request->backend && !plan->named))
+	else if (!name || (!ours && !file->intent->backend && !file->intent->device))
 		skip(out, "it has no build option for %s", backend->title);
 	else if (hidden)
 		unknown(at(out, hidden), "%s hides whether %s is on", j_str(hidden, "value"), name);
@@ -182,9 +184,9 @@ static void judge_packages(struct findings *out, const struct want *want)
 		pass(out, "%s has %s", want->who, j_join(present, ", "));
 }
 
-static void judge_build_packages(const struct plan *plan, struct findings *out)
+static void judge_build_packages(const struct build_file *file, struct findings *out)
 {
-	const json_t *image = image_of(plan), *entry = image_switch(image, j_str(image, "backend"));
+	const json_t *image = file->image, *entry = image_switch(image, j_str(image, "backend"));
 
 	if (!entry)
 		return;
@@ -200,26 +202,26 @@ static void judge_build_packages(const struct plan *plan, struct findings *out)
 				"fail" });
 }
 
-static void judge_driver(const struct plan *plan, struct findings *out)
+static void judge_driver(const struct build_file *file, struct findings *out)
 {
-	const json_t *image = image_of(plan);
-	bool nvidia = device_needs_cdi(out->device = j_get(image, "device"));
+	const json_t *image = file->image;
+	bool nvidia = is_nvidia(out->device = j_get(image, "device"));
 
 	if (j_is(image, "backend", "vulkan"))
 		judge_packages(
 			at(out, j_get(image, "last")),
 			&(struct want){
 				j_get(image, "contents"),
-				nvidia ? "vulkan nvidia-vulkan" : "vulkan mesa", "run",
+				text("vulkan %s", device_vulkan_packages(out->device)), "run",
 				"the last stage",
 				nvidia ? "so NVIDIA's Vulkan driver cannot load in it" :
 					 "so the engine finds no Vulkan driver and runs on the CPU",
 				"fail" });
 }
 
-static void judge_espeak(const struct plan *plan, struct findings *out)
+static void judge_espeak(const struct build_file *file, struct findings *out)
 {
-	const json_t *image = image_of(plan), *engine = j_get(image, "engine");
+	const json_t *image = file->image, *engine = j_get(image, "engine");
 	bool sure = j_true(image, "engine_is_sure");
 
 	if (!j_has(j_get(engine, "build.needs"), "espeak"))
@@ -244,9 +246,9 @@ static const json_t *row_for(const char *table, const char *key, const char *val
 	return NULL;
 }
 
-static void judge_mesa(const struct plan *plan, struct findings *out)
+static void judge_mesa(const struct build_file *file, struct findings *out)
 {
-	const json_t *image = image_of(plan), *contents = j_get(image, "contents");
+	const json_t *image = file->image, *contents = j_get(image, "contents");
 	const char *arch = j_str(out->device = j_get(image, "device"), "arch"),
 		   *base = j_str(contents, "base");
 	const json_t *gpu = row_for("gpus", "arch", arch),
@@ -293,20 +295,20 @@ static const char *cuda_level(const json_t *contents, int64_t *ret_line)
 	return text("%s.%s", j_at(parts, 0), j_at(parts, 1));
 }
 
-static void judge_cuda_level(const struct plan *plan, struct findings *out, const char *level,
+static void judge_cuda_level(const struct build_file *file, struct findings *out, const char *level,
 			     bool runs)
 {
-	const char *driver = j_str(plan->host.census, "nvidia.cuda_version"),
+	const char *driver = j_str(file->census, "nvidia.cuda_version"),
 		   *arch = j_str(out->device, "arch");
 	const json_t *gpu =
-		j_is(image_of(plan), "backend", "cuda") ? row_for("gpus", "arch", arch) : NULL;
+		j_is(file->image, "backend", "cuda") ? row_for("gpus", "arch", arch) : NULL;
 	json_t *finding;
 
 	if (version_below(driver, level)) {
 		finding = found(out, runs ? "fail" : "warn",
 				"the %s has CUDA %s, and driver %s goes up to %s",
 				runs ? "image" : "build", level,
-				j_show(plan->host.census, "nvidia.module_version"), driver);
+				j_show(file->census, "nvidia.module_version"), driver);
 		fix(finding, "rebuild", "build on CUDA %s or older", driver);
 		fix(finding, "root reboot",
 		    "install a driver with CUDA %s (the reboot stops every service)", level);
@@ -326,11 +328,11 @@ static void judge_cuda_level(const struct plan *plan, struct findings *out, cons
 	}
 }
 
-static void judge_cuda(const struct plan *plan, struct findings *out)
+static void judge_cuda(const struct build_file *file, struct findings *out)
 {
-	const json_t *image = image_of(plan), *entry = image_switch(image, "cuda");
+	const json_t *image = file->image, *entry = image_switch(image, "cuda");
 
-	if (!device_needs_cdi(out->device = j_get(image, "device")))
+	if (!is_nvidia(out->device = j_get(image, "device")))
 		return;
 
 	json_auto_t *builder = j_true(entry, "on") ? stage_contents(j_get(image, "file"),
@@ -339,45 +341,45 @@ static void judge_cuda(const struct plan *plan, struct findings *out)
 	const char *runs = cuda_level(j_get(image, "contents"), &out->line);
 
 	if (runs)
-		judge_cuda_level(plan, out, runs, true);
+		judge_cuda_level(file, out, runs, true);
 
 	const char *builds = cuda_level(builder, &out->line);
 	if (builds && !streq(builds, runs))
-		judge_cuda_level(plan, out, builds, false);
+		judge_cuda_level(file, out, builds, false);
 	else if (!runs && j_is(image, "backend", "cuda"))
 		unknown(at(out, j_get(image, "contents.root")),
 			"the file does not tell the image's CUDA level; the driver's is %s",
-			j_show(plan->host.census, "nvidia.cuda_version"));
+			j_show(file->census, "nvidia.cuda_version"));
 }
 
 const struct rule image_rules[] = {
 	{ "image.syntax",
 	  RULE_AUDIT,
-	  { .plan = judge_syntax },
+	  { .build = judge_syntax },
 	  "The Containerfile can be read: it starts with FROM, each line is an instruction, and each heredoc ends." },
 	{ "image.backend",
 	  RULE_AUDIT,
-	  { .plan = judge_backend },
+	  { .build = judge_backend },
 	  "The build turns on the backend that is meant. An engine that is built without it starts, and runs on the CPU. What a script or an ARG with no value hides is unknown." },
 	{ "image.build-packages",
 	  RULE_AUDIT,
-	  { .plan = judge_build_packages },
+	  { .build = judge_build_packages },
 	  "The stage that builds the backend has its packages by then. Vulkan needs glslc and the SPIR-V headers, which neither libvulkan-dev nor glslang-dev brings." },
 	{ "image.vulkan-driver",
 	  RULE_AUDIT,
-	  { .plan = judge_driver },
+	  { .build = judge_driver },
 	  "The last stage has the Vulkan loader and a driver: Mesa, or for NVIDIA the two libraries that its injected driver loads. The host's own do not count." },
 	{ "image.mesa",
 	  RULE_AUDIT,
-	  { .plan = judge_mesa },
+	  { .build = judge_mesa },
 	  "The Mesa of the last stage's base is new enough for the GPU. It fails only where that release surely lacks the GPU, and warns otherwise." },
 	{ "image.cuda",
 	  RULE_AUDIT,
-	  { .plan = judge_cuda },
+	  { .build = judge_cuda },
 	  "The image's CUDA level is not above the driver's, and has the GPU's architecture." },
 	{ "image.espeak",
 	  RULE_AUDIT,
-	  { .plan = judge_espeak },
+	  { .build = judge_espeak },
 	  "The last stage has eSpeak NG and its data, for an engine that loads them at run time, where ldd does not show them." },
 	{},
 };

@@ -58,9 +58,8 @@ static json_t *because(json_t *finding, const char *cause)
 
 static json_t *fix_driver(json_t *finding, const struct plan *plan, const char *more)
 {
-	fix_image_packages(
-		finding, plan,
-		text("%s %s", more, device_needs_cdi(plan->device) ? "nvidia-vulkan" : "mesa"));
+	fix_image_packages(finding, plan,
+			   text("%s %s", more, device_vulkan_packages(plan->device)));
 	return finding;
 }
 
@@ -69,7 +68,7 @@ static json_t *judge_unwilling_driver(const struct plan *plan, struct findings *
 {
 	const char *said = j_at(image_seen(plan, "messages"), 0);
 
-	if (image_seen(plan, "vulkan.planned.error") || device_needs_cdi(plan->device))
+	if (image_seen(plan, "vulkan.planned.error") || is_nvidia(plan->device))
 		return fix_driver(
 			because(fail(out, "the image's driver %s does not start%s%s",
 				     own_manifest(plan), said ? ": " : "", either(said, "")),
@@ -113,7 +112,7 @@ static json_t *judge_no_gpu(const struct plan *plan, struct findings *out)
 		finding = because(
 			fail(out, "the image has the Vulkan loader, but no driver for this GPU"),
 			"no-driver");
-	if (!device_needs_cdi(plan->device))
+	if (!is_nvidia(plan->device))
 		return fix_driver(finding, plan, "");
 	fix(finding, "root",
 	    "install the Vulkan part of the host's NVIDIA driver, and generate the CDI spec again");

@@ -6,7 +6,7 @@
 #include "lib/quote.h"
 #include "rules/judge.h"
 #include "rules/plan/build.h"
-#include "rules/plan/launch.h"
+#include "rules/plan/container.h"
 
 #define GGML_BASE "libggml-base.so"
 #define GGML_BACKENDS "vulkan cuda hip hexagon"
@@ -38,33 +38,50 @@ static void ask_as_account(json_t *question, const struct plan *plan)
 	json_t *account = j_object(question, "account");
 
 	json_object_update(account, (json_t *)plan->host.service);
-	if (j_get(plan->host.service, "manager.groups"))
-		j_set(account, "groups", j_get(plan->host.service, "manager.groups"));
+	j_set(account, "groups", host_service_groups(&plan->host));
+}
+
+static bool is_users_volume(const struct plan *plan, const struct mount *mount)
+{
+	return j_has(plan->request->volume, mount_text(mount));
+}
+
+/* The throwaway container gets all of the planned one but its models, volumes and network. */
+static void ask_as_container(json_t *question, const struct plan *plan)
+{
+	const struct container *container = plan_container(plan, NULL);
+	const struct setting *command = LIST_FIRST(container->command);
+
+	j_set_str(question, "image", container->image.value);
+	j_set_str(question, "user", container->user.value);
+	j_set_str(question, "entrypoint", container->entrypoint.value);
+	j_set_str(question, "command", command ? command->value : NULL);
+	FOREACH_ITEM(group, container->groups)
+		j_add_str(j_array(question, "groups"), group->value);
+	FOREACH_ITEM(variable, container->variables)
+		j_add_str(j_array(question, "env"), variable_text(variable));
+	FOREACH_ITEM(mount, container->mounts)
+		if (mount->for_backend || is_users_volume(plan, mount))
+			j_add_str(j_array(question, "volumes"), mount_text(mount));
+	J_FOREACH(node, plan->nodes)
+		j_add_str(j_array(question, "nodes"), j_str(node, "path"));
+	/* The udev rule that makes the link may not be installed yet. */
+	if (plan_link(plan))
+		j_set(question, "devices", j_get(question, "nodes"));
+	else
+		j_add_str(j_array(question, "devices"), container->gate->passes);
 }
 
 json_t *image_question(const struct plan *plan)
 {
-	static const char *const same[] = { "image", "groups", "user", "entrypoint" };
-
 	if (!plan->backend || (plan->host.user && !j_get(plan->host.service, "uid")))
 		return NULL;
 
-	json_auto_t *launch = launch_make(plan);
-	json_t *question = json_object(), *nodes = j_array(question, "nodes");
+	json_t *question = json_object();
 
-	FOREACH_ROW(key, same)
-		j_set(question, *key, j_get(launch, *key));
+	ask_as_container(question, plan);
 	if (plan->host.user)
 		ask_as_account(question, plan);
-	J_FOREACH(node, plan->nodes)
-		j_add_str(nodes, j_str(node, "path"));
-	/* The udev rule that makes the link may not be installed yet. */
-	j_set(question, "devices", j_get(launch, "link") ? nodes : j_get(launch, "devices"));
-	json_array_extend(j_array(question, "env"), j_get(launch, "device_env"));
-	json_array_extend(j_array(question, "env"), j_get(launch, "env"));
-	json_array_extend(j_array(question, "volumes"), j_get(launch, "device_volumes"));
-	json_array_extend(j_array(question, "volumes"), plan->request->volume);
-	j_set_str(question, "command", j_at(j_get(launch, "args"), 0));
 	j_set_bool(question, "vulkan", plan_uses(plan, "vulkan"));
 	if (backend_library(plan)) {
 		ask_library(question, GGML_BASE, NULL);
@@ -129,8 +146,7 @@ static void judge_probe(const struct plan *plan, struct findings *out)
 		return;
 	}
 
-	json_auto_t *launch = launch_make(plan);
-	const char *name = j_show(launch, "image");
+	const char *name = plan_image(plan);
 	json_t *finding;
 
 	if (streq(cause, "no-image")) {

@@ -11,44 +11,13 @@ enum verdict {
 	YES
 };
 
-static const struct node_kind {
-	const char *types, *subsystem, *numbering;
-} kinds[] = {
-	{ "render", "drm", "renderD*" }, { "card", "drm", "card*" },
-	{ "accel", "accel", "accel*" },	 { "kfd", "kfd" },
-	{ "fastrpc rknpu", "misc" },	 { "dma-heap", "dma_heap" },
-};
-
-/* NULL for NVIDIA's own nodes, which udev does not manage. */
-static const struct node_kind *kind_of(const json_t *node)
-{
-	FOREACH_ROW(kind, kinds)
-		if (in_words(kind->types, j_str(node, "type")))
-			return kind;
-	return NULL;
-}
-
-const char *node_numbering(const json_t *node)
-{
-	return kind_of(node) ? kind_of(node)->numbering : NULL;
-}
-
-size_t node_rivals(const json_t *census, const json_t *node)
-{
-	size_t n = 0;
-
-	J_FOREACH(device, census_devices(census))
-		n += device_node(device, j_str(node, "type")) != NULL;
-	return n;
-}
-
 const char *udev_pin(const json_t *device, const json_t *node)
 {
-	const struct node_kind *kind = kind_of(node);
-	const char *own = text("SUBSYSTEM==\"%s\", KERNEL==\"%s\"", kind ? kind->subsystem : "*",
-			       either(node_numbering(node), path_name(j_show(node, "path"))));
+	const struct node_type *type = node_type_of(node);
+	const char *own = text("SUBSYSTEM==\"%s\", KERNEL==\"%s\"", either(type->subsystem, "*"),
+			       either(type->numbered, path_name(j_show(node, "path"))));
 
-	return node_numbering(node) ? text("%s, KERNELS==\"%s\"", own, device_id(device)) : own;
+	return type->numbered ? text("%s, KERNELS==\"%s\"", own, device_id(device)) : own;
 }
 
 static const char *pci_field(const json_t *device, size_t index)
@@ -61,8 +30,9 @@ static const char *pci_field(const json_t *device, size_t index)
 /* A new object: what udev knows of a node and its device, by key, or by key/attribute. */
 static json_t *properties_of(const json_t *device, const json_t *node)
 {
-	const char *path = j_show(node, "path"), *subsystem = kind_of(node)->subsystem;
-	const json_t *parent = node_numbering(node) ? device : NULL; /* the others are virtual */
+	const char *path = j_show(node, "path"), *subsystem = node_type_of(node)->subsystem;
+	const json_t *parent =
+		node_type_of(node)->numbered ? device : NULL; /* the others are virtual */
 	json_t *p = json_pack("{ss ss ss ss ss}", "ACTION", "add", "SUBSYSTEM", subsystem, "KERNEL",
 			      path_name(path), "DRIVER", "", "ENV/DEVNAME", path);
 
@@ -148,7 +118,7 @@ void udev_match(json_t *rules, const json_t *census)
 {
 	J_FOREACH(device, census_devices(census))
 		J_FOREACH(node, j_get(device, "nodes"))
-			if (kind_of(node))
+			if (node_type_of(node)->subsystem)
 				match_node(rules, device, node);
 }
 

@@ -4,6 +4,14 @@
 #include "lib/census/census.h"
 #include "lib/formats/udev-rules.h"
 
+/* A rules file, as its rules see it. */
+struct udev_file {
+	const json_t *census;
+	const json_t *rules;  /* After udev_match(). */
+	const json_t *device; /* The one that --device names, or NULL. */
+	bool world_access;    /* --access world was given. */
+};
+
 /* The ids of accounts, by name; each answers UNKNOWN for one that it cannot find. */
 struct accounts {
 	int64_t (*user)(const char *name);
@@ -26,9 +34,3 @@ bool udev_sets_acl(const json_t *term);
 
 /* The conditions that match just this node, whatever its number. */
 const char *udev_pin(const json_t *device, const json_t *node);
-
-/* The kernel's name for a node that it numbers, as a glob; else NULL. */
-const char *node_numbering(const json_t *node);
-
-/* How many devices have a node of this one's type, and so could take its number. */
-size_t node_rivals(const json_t *census, const json_t *node);

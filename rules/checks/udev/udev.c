@@ -6,8 +6,6 @@
 
 #define NODE_NAMES "*render*,*drm*,*accel*,*kfd*,*fastrpc*,*rknpu*,*\"card*"
 
-#define FOREACH_UDEV_RULE(rule, plan) J_FOREACH(rule, j_get((plan)->observations, "udev"))
-
 static const json_t *first_touch(const json_t *rule)
 {
 	return json_array_get(j_get(rule, "touches"), 0);
@@ -36,9 +34,9 @@ static const char *rematched(const json_t *rule, const json_t *device, const jso
 	return j_join(terms, ", ");
 }
 
-static void judge_syntax(const struct plan *plan, struct findings *out)
+static void judge_syntax(const struct udev_file *file, struct findings *out)
 {
-	FOREACH_UDEV_RULE(rule, plan)
+	J_FOREACH(rule, file->rules)
 		if (j_get(rule, "fault") && in_globs(NODE_NAMES, j_str(rule, "text")))
 			fix(fail(at(out, rule), "udev ignores this whole rule: %s",
 				 j_str(rule, "fault")),
@@ -46,17 +44,17 @@ static void judge_syntax(const struct plan *plan, struct findings *out)
 }
 
 /* The one condition that keeps a rule from a node that it is otherwise written for. */
-static bool find_near_miss(const struct plan *plan, struct findings *out, const json_t *rule)
+static bool find_near_miss(const struct udev_file *file, struct findings *out, const json_t *rule)
 {
 	const json_t *parent = udev_condition(rule, "KERNELS"),
 		     *driver = udev_condition(rule, "DRIVER");
 	const json_t *kernel = udev_condition(rule, "KERNEL");
 
-	J_FOREACH(device, census_devices(plan->host.census)) {
+	J_FOREACH(device, census_devices(file->census)) {
 		const json_t *node = device_main_node(device);
 		const char *why = NULL;
 
-		if (!node_numbering(node) ||
+		if (!node_type_of(node)->numbered ||
 		    (kernel && !udev_term_holds(kernel, path_name(j_show(node, "path")))))
 			continue;
 		if (parent && !j_is(parent, "value", device_id(device)) &&
@@ -86,9 +84,9 @@ static bool names_one_node(const json_t *rule)
 	return false;
 }
 
-static void judge_match(const struct plan *plan, struct findings *out)
+static void judge_match(const struct udev_file *file, struct findings *out)
 {
-	FOREACH_UDEV_RULE(rule, plan) {
+	J_FOREACH(rule, file->rules) {
 		bool ours = in_globs(NODE_NAMES, j_str(rule, "text"));
 		bool of_one = names_one_node(rule) ||
 			      j_is(udev_condition(rule, "KERNELS"), "operator", "==");
@@ -103,38 +101,38 @@ static void judge_match(const struct plan *plan, struct findings *out)
 			skip(at(out, rule),
 			     "this rule may match %s, by conditions that are not known here",
 			     touched_nodes(rule));
-		else if (ours && !find_near_miss(plan, out, rule) && of_one)
+		else if (ours && !find_near_miss(file, out, rule) && of_one)
 			fix(warn(at(out, rule),
 				 "this rule matches no node when the host boots; it has %s",
-				 device_labels(census_devices(plan->host.census))),
+				 device_labels(census_devices(file->census))),
 			    "", "match a device by its address, with KERNELS, or remove the rule");
 	}
 }
 
-static void judge_numbered(const struct plan *plan, struct findings *out)
+static void judge_numbered(const struct udev_file *file, struct findings *out)
 {
-	FOREACH_UDEV_RULE(rule, plan) {
+	J_FOREACH(rule, file->rules) {
 		const json_t *device = j_get(first_touch(rule), "device"),
 			     *node = j_get(first_touch(rule), "node");
-		const json_t *meant = plan->named ? plan->named->device : NULL;
-		const json_t *right = device_node(meant, j_str(node, "type"));
+		const json_t *intended = file->device;
+		const json_t *right = device_node(intended, j_str(node, "type"));
 		json_t *finding;
 
 		if (j_count(rule, "touches") != 1 || !names_one_node(rule) ||
-		    node_rivals(plan->host.census, node) < 2)
+		    node_rivals(file->census, node) < 2)
 			continue;
 		out->device = device;
 		if (right && right != node)
 			finding = fail(at(out, rule), "%s is %s, not %s, which is %s on this boot",
 				       j_show(node, "path"), device_label(device),
-				       device_label(meant), j_show(right, "path"));
+				       device_label(intended), j_show(right, "path"));
 		else
 			finding = warn(
 				at(out, rule),
 				"this rule matches by node number: %s is %s now, and may not be after a reboot",
 				j_show(node, "path"), device_label(device));
 		fix_line(finding, "",
-			 right ? rematched(rule, meant, right) : rematched(rule, device, node),
+			 right ? rematched(rule, intended, right) : rematched(rule, device, node),
 			 "in its place");
 	}
 }
@@ -144,22 +142,22 @@ static bool is_usual(const json_t *term, const json_t *node)
 {
 	if (j_is(term, "key", "MODE"))
 		return parse_number(j_str(term, "value"), 8) == 0660;
-	return j_is(term, "value", j_is(node, "type", "card") ? "video" : "render");
+	return j_is(term, "value", node_type_of(node)->udev_group);
 }
 
-static void judge_order(const struct plan *plan, struct findings *out)
+static void judge_order(const struct udev_file *file, struct findings *out)
 {
 	const char *name = path_name(out->file);
 
-	FOREACH_UDEV_RULE(rule, plan)
+	J_FOREACH(rule, file->rules)
 		J_FOREACH(term, j_get(rule, "terms")) {
 			const json_t *node = j_get(first_touch(rule), "node");
 			bool acl = udev_sets_acl(term);
 
 			/* udev has defaults for these types alone, and takes ACLs only from a
 			 * seat's nodes. */
-			if (!in_words("render card accel kfd", j_str(node, "type")) ||
-			    !udev_undoes(out->file, term) || is_usual(term, node))
+			if (!node_type_of(node)->udev_group || !udev_undoes(out->file, term) ||
+			    is_usual(term, node))
 				continue;
 
 			json_t *finding = found(
@@ -185,16 +183,16 @@ static const char *closed_again(const json_t *rule)
 	return j_join(terms, ", ");
 }
 
-static void judge_world(const struct plan *plan, struct findings *out)
+static void judge_world(const struct udev_file *file, struct findings *out)
 {
-	FOREACH_UDEV_RULE(rule, plan) {
+	J_FOREACH(rule, file->rules) {
 		int64_t mode = parse_number(j_str(udev_assignment(rule, "MODE"), "value"), 8);
 		const json_t *mark =
 			j_find(j_get(rule, "terms"), "attribute", "TTS_PREFLIGHT_ACCESS");
 
 		if (!first_touch(rule) || mode < 0 || !(mode & 02))
 			continue;
-		if (j_is(mark, "value", "world") || streq(plan->request->access, "world"))
+		if (j_is(mark, "value", "world") || file->world_access)
 			pass(at(out, rule), "every account may open %s, as was asked",
 			     touched_nodes(rule));
 		else
@@ -210,23 +208,23 @@ static void judge_world(const struct plan *plan, struct findings *out)
 const struct rule udev_rules[] = {
 	{ "udev.syntax",
 	  RULE_AUDIT,
-	  { .plan = judge_syntax },
+	  { .udev = judge_syntax },
 	  "udev can read each rule for an accelerator's node. It drops a whole rule for a trailing comment, a wrong operator or a typographic quote." },
 	{ "udev.match",
 	  RULE_AUDIT,
-	  { .plan = judge_match },
+	  { .udev = judge_match },
 	  "A rule that is written for one device matches one of this host's nodes on the add event, which is the one at boot." },
 	{ "udev.numbered",
 	  RULE_AUDIT,
-	  { .plan = judge_numbered },
+	  { .udev = judge_numbered },
 	  "Where several devices have such a node, a rule picks one by its address and not by its node's number, which changes between boots." },
 	{ "udev.order",
 	  RULE_AUDIT,
-	  { .plan = judge_order },
+	  { .udev = judge_order },
 	  "The file sorts late enough for its settings to hold: after 50-udev-default.rules for MODE and GROUP, unless they use :=, and after 73-seat-late.rules for an ACL." },
 	{ "udev.world",
 	  RULE_AUDIT,
-	  { .plan = judge_world },
+	  { .udev = judge_world },
 	  "No rule makes a node writable by every account, unless --access world asked for it. A group or an ACL serves a rootless container as well." },
 	{},
 };

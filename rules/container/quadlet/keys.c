@@ -1,4 +1,4 @@
-#include "rules/container/quadlet-keys.h"
+#include "rules/container/quadlet/keys.h"
 
 #include "lib/embedded.h"
 #include "lib/number.h"

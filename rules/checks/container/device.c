@@ -1,0 +1,213 @@
+/* Does the container get the device that it is meant for, and wait for it at boot? */
+#include "lib/census/hardware.h"
+#include "rules/checks/container/advice.h"
+#include "rules/checks/container/mapping.h"
+#include "rules/container/exposure.h"
+#include "rules/judge.h"
+#include "rules/plan/container.h"
+#include "rules/plan/profile.h"
+#include "rules/written.h"
+
+/* Returns whether any is missing. Without a stated backend, it is not known which are needed. */
+static bool found_missing_nodes(const struct target *target, struct findings *out)
+{
+	const struct binding *binding = target->binding;
+	bool any = false;
+
+	J_FOREACH(node, target->nodes) {
+		if (!binding->backend || exposed_has_node(target->exposed, node) ||
+		    j_false(node, "present"))
+			continue;
+		fix_line(fail(out, "%s needs %s as well",
+			      target->backend ? target->backend->title : "the device",
+			      j_show(node, "path")),
+			 "", setting_line(binding, SETTING_DEVICE, j_show(node, "path")),
+			 in_place_of(binding, NULL));
+		any = true;
+	}
+	return any;
+}
+
+static void find_rivals(const struct target *target, struct findings *out)
+{
+	const struct binding *binding = target->binding;
+
+	if (!binding->intended || !binding->speech)
+		return;
+	FOREACH_ITEM(other, binding->exposed)
+		if (other != target->exposed && other->by_name && exposed_is_usable(other) &&
+		    j_is(target->device, "kind", j_str(other->device, "kind")))
+			fix_pass_device(
+				warn(at_origin(out, &other->by->mapping->origin),
+				     "%s brings %s in too, and the engine may pick that one",
+				     other->by->mapping->origin.text, device_label(other->device)),
+				binding, target->device, other->by);
+}
+
+static void judge_exposed(const struct target *target, struct findings *out)
+{
+	const struct resolved_mapping *by = target->exposed->by;
+	bool incomplete = found_missing_nodes(target, at_origin(out, &by->mapping->origin));
+
+	if (device_cdi_kind(target->device) && !target->exposed->by_cdi)
+		fix_pass_device(
+			warn(out,
+			     "NVIDIA's nodes are passed by hand, so the image must have the libraries of the host's very driver"),
+			target->binding, target->device, by);
+	else if (!incomplete && by->pending_rules)
+		pass(out, "%s passes %s, once %s is installed", by->mapping->origin.text,
+		     device_label(target->device), by->pending_rules);
+	else if (!incomplete)
+		pass(out, "%s passes %s", by->mapping->origin.text, device_label(target->device));
+	find_rivals(target, out);
+}
+
+/* What the container gets in place of the right device. One that it names comes first. */
+static const struct exposed_device *wrong_device(const struct binding *binding)
+{
+	const struct exposed_device *wrong = NULL;
+
+	FOREACH_ITEM(exposed, binding->exposed)
+		if (exposed->by && (!wrong || exposed->by_name > wrong->by_name))
+			wrong = exposed;
+	return wrong;
+}
+
+/* ", not ...", to follow the name of the wrong device. */
+static const char *not_the_intended(const struct binding *binding, const json_t *wrong)
+{
+	const json_t *intended = binding->intended;
+	const char *path = j_str(device_main_node(intended), "path");
+
+	if (!intended || intended == wrong)
+		return "";
+	if (!path || device_cdi_kind(intended))
+		return text(", not %s", device_label(intended));
+	return text(", not %s, which is %s on this boot", device_label(intended), path);
+}
+
+static const char *describe_wrong(const struct binding *binding, const struct exposed_device *wrong)
+{
+	const char *label = device_label(wrong->device);
+	const char *instead = not_the_intended(binding, wrong->device);
+
+	if (device_cdi_kind(wrong->device) && !exposed_is_usable(wrong))
+		return text(
+			"the NVIDIA card %s%s; a DRM node alone is of no use without its driver's libraries",
+			label, instead);
+	if (!exposed_is_usable(wrong))
+		return text("only the display node of %s%s", label, instead);
+	if (*instead || !binding->backend)
+		return text("%s%s", label, instead);
+	return text("%s, which does not go with %s", label,
+		    either(binding->backend_reason.text, binding->backend->name));
+}
+
+/* A pod or NVIDIA's runtime hook can bring in devices that the unit does not list. */
+static const struct origin *other_source(const struct binding *binding, const json_t *device)
+{
+	const struct variable *hook =
+		container_variable(binding->container, "NVIDIA_VISIBLE_DEVICES");
+
+	if (binding->container->pod.written)
+		return &binding->container->pod.origin;
+	return hook && (!device || is_nvidia(device)) ? &hook->origin : NULL;
+}
+
+/* `out->device` is the device that is wanted, or NULL when none is known to be. */
+static void judge_not_exposed(const struct binding *binding, struct findings *out)
+{
+	const struct exposed_device *wrong = wrong_device(binding);
+	const struct origin *elsewhere = other_source(binding, out->device);
+	bool wanted = out->device || maps_accelerator(binding) || binding->backend;
+
+	if (mapping_explains_absence(binding) && !(wrong && wrong->by_name))
+		return;
+	if (elsewhere && (wanted || binding->speech))
+		unknown(at_origin(out, elsewhere),
+			"the unit passes no usable device itself, and what %s brings in is unknown",
+			elsewhere->text);
+	else if (wanted && wrong)
+		fix_pass_intended(fail(at_origin(out, &wrong->by->mapping->origin), "%s passes %s",
+				       wrong->by->mapping->origin.text,
+				       describe_wrong(binding, wrong)),
+				  binding, wrong->by);
+	else if (wanted)
+		fix_pass_intended(fail(at_origin(out, binding->backend_reason.origin),
+				       "the unit does not pass %s",
+				       out->device ? device_label(out->device) : "a GPU or NPU"),
+				  binding, NULL);
+	else if (binding->speech && json_array_size(binding->alternatives) > 0 &&
+		 !profile_prefers_cpu(binding->profile))
+		fix_pass_intended(
+			warn(out,
+			     "the unit passes no GPU or NPU, so the engine runs on the CPU; if that is meant, say --backend cpu"),
+			binding, NULL);
+	else
+		skip(out, "the unit passes no GPU or NPU");
+}
+
+static void judge_device(const struct binding *binding, struct findings *out)
+{
+	FOREACH_ITEM(target, binding->targets) {
+		out->device = target->device;
+		if (exposed_is_usable(target->exposed))
+			judge_exposed(target, out);
+		else
+			judge_not_exposed(binding, out);
+	}
+	if (binding->targets.n > 0)
+		return;
+	if (binding->absent)
+		fix(fail(at_origin(out, &binding->container->gate_origin),
+			 "the gate wants %s, and this host has %s", binding->absent,
+			 device_labels(census_devices(binding->host->census))),
+		    "", "if the card has moved, generate the unit again");
+	else if (backend_is(binding->backend, "cpu"))
+		pass(out, "the unit is for the CPU");
+	else
+		judge_not_exposed(binding, out);
+}
+
+static void judge_wait(const struct binding *binding, struct findings *out)
+{
+	const struct container *container = binding->container;
+	const json_t *device = out->device = binding_device(binding);
+	const json_t *node = device_compute_node(device);
+
+	if (!node || !container->wanted_by.written)
+		return;
+	at_origin(out, &container->wanted_by.origin);
+	if (container->waits_for_device) {
+		pass(out, "the unit waits for its device at boot");
+		return;
+	}
+
+	const char *path = either(usable_link(binding, device, node), j_show(node, "path"));
+	const char *unit = link_device_unit(device_link(container->name, j_show(device, "kind")));
+	json_t *finding = warn(
+		out, "the unit starts at boot without waiting for %s, whose driver may load later",
+		device_id(device));
+
+	if (node_type_of(node)->numbered)
+		fix_link_rule(
+			fix(finding, "",
+			    "write Wants=%s and After=%s under [Unit], and have udev announce the device",
+			    unit, unit),
+			binding, device);
+	if (!node_type_of(node)->numbered || !j_is(node, "path", path))
+		fix_line(finding, "", text("ExecStartPre=/usr/bin/test -e %s", path),
+			 "under [Service], with Restart=on-failure and RestartSec=15");
+}
+
+const struct rule container_device_rules[] = {
+	{ "unit.device",
+	  RULE_UNIT,
+	  { .binding = judge_device },
+	  "The unit passes the device that is meant, with every node that its backend needs. NVIDIA's goes through CDI, since its nodes are of no use without the driver's libraries." },
+	{ "unit.wait",
+	  RULE_UNIT,
+	  { .binding = judge_wait },
+	  "A unit that starts at boot waits for a device unit, or tests for its device first. A GPU's driver can load after the services have started." },
+	{},
+};

@@ -1,0 +1,220 @@
+/* Each line that passes a device: does the runtime take it, and will it hold at the next boot? */
+#include "rules/checks/container/mapping.h"
+
+#include "lib/census/hardware.h"
+#include "lib/number.h"
+#include "rules/checks/container/advice.h"
+#include "rules/judge.h"
+#include "rules/written.h"
+
+#define OPTIONAL_SINCE "4.6"
+
+/* Why the runtime will get no device from a mapping, or NULL. */
+static const char *mapping_fault(const struct binding *binding,
+				 const struct resolved_mapping *resolved)
+{
+	const struct device_mapping *m = resolved->mapping;
+	const struct runtime *runtime = binding->host->runtime;
+	const char *version = host_runtime_version(binding->host);
+
+	if (m->optional && version_below(version, OPTIONAL_SINCE))
+		return text("a leading - needs %s " OPTIONAL_SINCE ", and this is %s",
+			    runtime->title, version);
+	if (streq(m->option, "gpus") && version_below(version, runtime->gpus_since))
+		return text("%s %s accepts --gpus and ignores it", runtime->title, version);
+	if (m->malformed)
+		return text("%s cuts it at each colon, quoted or not, and looks for %s",
+			    runtime->title, m->source);
+	if (m->optional)
+		return NULL;
+	if (resolved->missing && m->cdi)
+		return text("no CDI spec in %s has that name", runtime->cdi_directories);
+	if (resolved->missing)
+		return text("%s does not exist", m->source);
+	if (m->source && *m->source != '/' && !m->cdi)
+		return "it is neither an absolute path nor a CDI name";
+	if (resolved->directory && !m->mount && contains(m->source, "by-path"))
+		return text("the directory holds only links, and %s passes only nodes",
+			    runtime->title);
+	return NULL;
+}
+
+bool mapping_explains_absence(const struct binding *binding)
+{
+	FOREACH_ITEM(resolved, binding->mappings) {
+		if (!resolved->accelerator && !resolved->mapping->source)
+			return true;
+		if (resolved->accelerator &&
+		    (resolved->missing || resolved->mapping->discarded || resolved->unknown ||
+		     mapping_fault(binding, resolved)))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * A generated unit has the right name for its device. When that name leads nowhere, the fault lies
+ * with the host's CDI spec, and nvidia.cdi reports it.
+ */
+static bool is_generated_cdi_name(const struct binding *binding, const struct device_mapping *m)
+{
+	const struct gate *gate = binding->container->gate;
+
+	return m->cdi && gate && streq(gate->passes, m->source) &&
+	       device_cdi_kind(binding->intended);
+}
+
+static bool has_device_filter(const struct binding *binding)
+{
+	FOREACH_ITEM(mapping, binding->container->devices)
+		if (in_words("device privileged", mapping->option))
+			return false;
+	return !binding->host->user && !binding->container->device_cgroup_rules;
+}
+
+static void found_no_device(const struct binding *binding, struct findings *out,
+			    const struct resolved_mapping *resolved)
+{
+	json_t *finding = fail(out, "%s gives no device: %s", resolved->mapping->origin.text,
+			       mapping_fault(binding, resolved));
+
+	if (binding_has_usable_target(binding) && !resolved->addressed && resolved->nodes.n == 0)
+		fix(finding, "", "remove it; the unit's device comes in by another line");
+	else
+		fix_pass_intended(finding, binding, resolved);
+}
+
+static void judge_path(const struct binding *binding, struct findings *out)
+{
+	FOREACH_ITEM(resolved, binding->mappings) {
+		const struct device_mapping *m = resolved->mapping;
+
+		if (is_generated_cdi_name(binding, m))
+			continue;
+		at_origin(out, &m->origin);
+		if (resolved->accelerator && mapping_fault(binding, resolved))
+			found_no_device(binding, out, resolved);
+		else if (resolved->accelerator && m->mount && !m->all_of_dev &&
+			 has_device_filter(binding))
+			fix_pass_intended(
+				warn(out,
+				     "%s shows the node, but a rootful container's device filter may keep it shut",
+				     m->origin.text),
+				binding, resolved);
+		else if (resolved->unknown && (resolved->accelerator || !m->source))
+			unknown(out, "where %s leads is unknown: %s", m->origin.text,
+				resolved->unknown);
+	}
+}
+
+static void judge_optional(const struct binding *binding, struct findings *out)
+{
+	FOREACH_ITEM(resolved, binding->mappings) {
+		const struct device_mapping *m = resolved->mapping;
+
+		if (!m->optional || !resolved->accelerator || mapping_fault(binding, resolved))
+			continue;
+
+		const char *required = setting_line(binding, SETTING_DEVICE, m->written);
+		at_origin(out, &m->origin);
+		if (m->discarded)
+			fix_line(
+				fail(out,
+				     "%s is always left out: Quadlet looks for a file of that very name",
+				     m->origin.text),
+				"", required, in_place_of(binding, resolved));
+		else if (resolved->missing && !binding_has_usable_target(binding))
+			fix_pass_intended(
+				fail(out,
+				     "%s does not exist, and the - lets the container start without it",
+				     m->source),
+				binding, resolved);
+		else if (resolved->missing)
+			skip(out, "%s is optional, and not on this host", m->source);
+		else
+			fix_line(
+				warn(out,
+				     "the - starts the container without %s whenever that is absent as the units are generated",
+				     m->source),
+				"", required, in_place_of(binding, resolved));
+	}
+}
+
+/* The target whose main node a mapping passes by its path, or NULL. */
+static const json_t *target_passed_by(const struct binding *binding,
+				      const struct resolved_mapping *resolved)
+{
+	FOREACH_ITEM(exposed, resolved->nodes)
+		FOREACH_ITEM(target, binding->targets)
+			if (target->device == exposed->device && !resolved->mapping->cdi &&
+			    !device_cdi_kind(target->device) &&
+			    exposed->node == device_main_node(target->device))
+				return target->device;
+	return NULL;
+}
+
+static void judge_numbered(const struct binding *binding, struct findings *out)
+{
+	FOREACH_ITEM(resolved, binding->mappings) {
+		const json_t *device = out->device = target_passed_by(binding, resolved);
+		const json_t *node = device_main_node(device);
+
+		if (!node_can_be_renumbered(binding->host->census, node))
+			continue;
+		at_origin(out, &resolved->mapping->origin);
+		if (resolved->directory)
+			fix_pass_device(
+				warn(out,
+				     "%s passes %zu devices, and which comes first can change at any boot",
+				     resolved->mapping->origin.text,
+				     node_rivals(binding->host->census, node)),
+				binding, device, resolved);
+		else if (j_is(node, "path", mapping_host_path(resolved->mapping)))
+			fix_pass_device(
+				warn(out,
+				     "%s is %s on this boot, but node numbers can change at the next",
+				     j_show(node, "path"), device_label(device)),
+				binding, device, resolved);
+	}
+}
+
+static void judge_rename(const struct binding *binding, struct findings *out)
+{
+	FOREACH_ITEM(resolved, binding->mappings) {
+		const struct device_mapping *m = resolved->mapping;
+		const json_t *node =
+			device_main_node(out->device = target_passed_by(binding, resolved));
+		const char *harm = "where drivers do not look for it";
+
+		if (!node_type_of(node)->numbered || !m->target || resolved->directory ||
+		    j_is(node, "path", m->target))
+			continue;
+		if (in_globs("/dev/dri/renderD*,/dev/accel/accel*", m->target))
+			harm = "while libdrm still gives programs the kernel's name for it";
+		fix_line(warn(at_origin(out, &m->origin), "%s becomes %s inside, %s",
+			      j_show(node, "path"), m->target, harm),
+			 "", setting_line(binding, SETTING_DEVICE, m->source),
+			 text("%s, unless the program wants that name",
+			      in_place_of(binding, resolved)));
+	}
+}
+
+const struct rule mapping_rules[] = {
+	{ "unit.path",
+	  RULE_UNIT,
+	  { .binding = judge_path },
+	  "Podman can take each accelerator's path or CDI name: it exists, or a rules file beside the unit will make it, and it has no colon, as every /dev/dri/by-path name has." },
+	{ "unit.optional",
+	  RULE_UNIT,
+	  { .binding = judge_optional },
+	  "No accelerator is passed with a leading -, which lets the container start, and fall back to the CPU, when the device is missing." },
+	{ "unit.numbered",
+	  RULE_UNIT,
+	  { .binding = judge_numbered },
+	  "Where several devices have such a node, the unit passes one by a name that follows it, and not by number or with the whole directory." },
+	{ "unit.rename",
+	  RULE_UNIT,
+	  { .binding = judge_rename },
+	  "A node keeps the kernel's name inside the container. Renaming suits a program that assumes renderD128, so this only warns." },
+	{},
+};

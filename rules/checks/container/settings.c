@@ -1,0 +1,159 @@
+/* Do the container's groups, variables and image go with the device that it gets? */
+#include "lib/number.h"
+#include "rules/checks/container/advice.h"
+#include "rules/container/engine.h"
+#include "rules/container/exposure.h"
+#include "rules/judge.h"
+#include "rules/plan/profile.h"
+#include "rules/written.h"
+
+/* A node of this host that has the group, by its name or its id. */
+static const json_t *node_of_group(const json_t *census, const char *group)
+{
+	J_FOREACH(device, census_devices(census))
+		J_FOREACH(node, j_get(device, "nodes"))
+			if (j_int(node, "gid") > 0 &&
+			    (j_is(node, "group", group) || streq(j_show(node, "gid"), group)))
+				return node;
+	return NULL;
+}
+
+static void judge_service_group(const struct binding *binding, struct findings *out,
+				const struct setting *group)
+{
+	const json_t *node = node_of_group(binding->host->census, group->written);
+	const json_t *held = host_service_groups(binding->host);
+	bool lacking = held && !j_find_int(held, "", j_int(node, "gid"));
+
+	if (!node)
+		return;
+	fix(found(at_origin(out, &group->origin), lacking ? "fail" : "warn",
+		  "%s %s: a user manager cannot give a group that it lacks", group->origin.text,
+		  lacking ? "stops the unit with 216/GROUP" : "grants nothing"),
+	    "", "remove the line; the account's own groups come in by %s",
+	    setting_line(binding, SETTING_GROUP, KEEP_GROUPS));
+}
+
+static void judge_added_group(const struct binding *binding, struct findings *out,
+			      const struct setting *group)
+{
+	const struct host *host = binding->host;
+	const char *name = setting_text(group), *quoted = group->origin.text;
+	const char *keep = setting_line(binding, SETTING_GROUP, KEEP_GROUPS);
+
+	at_origin(out, &group->origin);
+	if (binding->identity.groups)
+		fix(fail(out, "%s refuses to start with %s beside " KEEP_GROUPS,
+			 host->runtime->title, quoted),
+		    "", "remove %s", quoted);
+	else if (contains(name, KEEP_GROUPS))
+		fix_line(fail(out, "%s takes %s for the name of one group, and will not find it",
+			      host->runtime->title, name),
+			 "", keep, "in its place");
+	else if (host->user && binding->targets.n > 0 &&
+		 (in_words("render video", name) || node_of_group(host->census, name)))
+		fix_line(
+			warn(out,
+			     "%s grants nothing: in a rootless container that id is not the host's",
+			     quoted),
+			"", keep, "in its place");
+}
+
+static void judge_groups(const struct binding *binding, struct findings *out)
+{
+	FOREACH_ITEM(group, binding->container->groups)
+		if (!streq(group->value, KEEP_GROUPS))
+			judge_added_group(binding, out, group);
+	FOREACH_ITEM(group, binding->container->service_groups)
+		if (binding->host->user)
+			judge_service_group(binding, out, group);
+}
+
+static void judge_vulkan_variables(const struct target *target, struct findings *out)
+{
+	const struct container *container = target->binding->container;
+	const struct variable *filter = vulkan_driver_filter(container);
+	const struct variable *indices = container_variable(container, "GGML_VK_VISIBLE_DEVICES");
+
+	if (filter && !vulkan_filter_allows(filter, target->device))
+		fix(fail(at_origin(out, &filter->origin), "%s leaves out the Vulkan driver of %s",
+			 variable_text(filter), device_label(target->device)),
+		    "", "remove it, or name that driver");
+	if (indices)
+		fix(warn(at_origin(out, &indices->origin),
+			 "%s counts every Vulkan device in the container, so it can pick a software one",
+			 variable_text(indices)),
+		    "", "remove it, and pass just the one GPU");
+}
+
+static int64_t count_usable(const struct binding *binding)
+{
+	int64_t n = 0;
+
+	FOREACH_ITEM(exposed, binding->exposed)
+		n += exposed_is_usable(exposed) && backend_suits(binding->backend, exposed->device);
+	return n;
+}
+
+/* The engine's own name for its device, such as Vulkan1, counts what the container can see. */
+static void judge_engine_device(const struct binding *binding, struct findings *out)
+{
+	const char *name = binding->engine_device;
+	size_t stem = strcspn(name, "0123456789");
+
+	at_origin(out, binding->backend_reason.origin);
+	if (streq(binding->backend->kind, "gpu") &&
+	    parse_number(name + stem, 10) >= count_usable(binding))
+		fix(warn(out,
+			 "%s is past the last GPU that the unit passes; inside, they count from 0",
+			 name),
+		    "", "write %.*s0 in its place", (int)stem, name);
+	if (backend_is(binding->backend, "cpu") && j_is(out->device, "kind", "gpu"))
+		fix(warn(out, "%s keeps the engine on the CPU, though the unit passes %s",
+			 binding->backend_reason.text, device_label(out->device)),
+		    "", "name the GPU there, or stop passing it");
+}
+
+static void judge_environment(const struct binding *binding, struct findings *out)
+{
+	const struct target *target = LIST_FIRST(binding->targets);
+
+	if (!target || !exposed_is_usable(target->exposed))
+		return;
+	out->device = target->device;
+	if (backend_is(target->backend, "vulkan"))
+		judge_vulkan_variables(target, out);
+	if (binding->engine_device)
+		judge_engine_device(binding, out);
+}
+
+static void judge_image(const struct binding *binding, struct findings *out)
+{
+	const struct setting *image = &binding->container->image;
+
+	out->device = binding_device(binding);
+	if (!out->device || !profile_image_is_cpu_only(binding->profile, image->value))
+		return;
+
+	json_t *finding = warn(at_origin(out, &image->origin),
+			       "%s runs only on the CPU, so it makes no use of %s", image->value,
+			       device_label(out->device));
+	fix(finding, "", "stop passing the device");
+	fix(finding, "rebuild", "use an image of %s that is built for it", binding->engine);
+}
+
+const struct rule container_setting_rules[] = {
+	{ "unit.groups",
+	  RULE_UNIT,
+	  { .binding = judge_groups },
+	  "The unit's group settings do something. In a rootless container only keep-groups brings a host group in, and it must stand alone; SupplementaryGroups= cannot add one to a user's unit." },
+	{ "unit.environment",
+	  RULE_UNIT,
+	  { .binding = judge_environment },
+	  "The variables and arguments that choose a Vulkan driver or the engine's device agree with what the unit passes." },
+	{ "unit.image",
+	  RULE_UNIT,
+	  { .binding = judge_image },
+	  "A unit that is meant for an accelerator does not run an image that is known to have code for the CPU alone, as Piper's published one has." },
+	{},
+};

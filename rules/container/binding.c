@@ -1,0 +1,221 @@
+#include "rules/container/binding.h"
+
+#include "rules/container/engine.h"
+#include "rules/container/exposure.h"
+
+/* The first evidence decides. */
+static void set_intended(struct binding *binding, const json_t *device, struct reason reason)
+{
+	if (binding->intended || binding->absent || !device)
+		return;
+	binding->intended = device;
+	binding->intended_reason = reason;
+}
+
+static void intended_from_gate(struct binding *binding)
+{
+	const struct container *container = binding->container;
+	const char *selector = container->gate ? container->gate->device : NULL;
+
+	if (!selector || binding->intended)
+		return;
+
+	json_auto_t *matches = census_select(binding->host->census, selector);
+	set_intended(binding, census_named(binding->host->census, selector),
+		     (struct reason){ "its gate", &container->gate_origin });
+	binding->absent = json_array_size(matches) == 0 ? selector : NULL;
+}
+
+static bool wants_accelerator(const struct binding *binding)
+{
+	return binding->backend && binding->backend->kind;
+}
+
+static bool could_serve(const struct binding *binding, const json_t *device)
+{
+	const struct variable *filter = vulkan_driver_filter(binding->container);
+
+	if (filter && backend_is(binding->backend, "vulkan") &&
+	    !vulkan_filter_allows(filter, device))
+		return false;
+	if (wants_accelerator(binding))
+		return backend_suits(binding->backend, device) &&
+		       !backend_obstacle(binding->backend, device);
+	return device_main_node(device);
+}
+
+static const struct device_mapping *first_accelerator_mapping(const struct binding *binding)
+{
+	FOREACH_ITEM(resolved, binding->mappings)
+		if (resolved->accelerator)
+			return resolved->mapping;
+	return NULL;
+}
+
+/*
+ * The devices that are passed in the way that the container tries come first: NVIDIA's by CDI, and
+ * the others by path. Returns how many devices are equally likely.
+ */
+static size_t find_alternatives(struct binding *binding)
+{
+	const struct device_mapping *tried = first_accelerator_mapping(binding);
+	bool npu = tried && in_globs("*accel*,*npu*,*fastrpc*", tried->written);
+	bool nvidia = tried && contains(tried->source, "nvidia");
+	json_t *devices = binding->alternatives = pool_json(json_array());
+	size_t likely = 0;
+
+	J_FOREACH(device, census_devices(binding->host->census)) {
+		if (!could_serve(binding, device) ||
+		    !(wants_accelerator(binding) || j_is(device, "kind", npu ? "npu" : "gpu")))
+			continue;
+		if (is_nvidia(device) == nvidia)
+			json_array_insert(devices, likely++, device);
+		else
+			json_array_append(devices, device);
+	}
+	return likely ?: json_array_size(devices);
+}
+
+static void add_target(struct binding *binding, const json_t *device)
+{
+	const struct exposed_device *exposed = exposed_find(binding, device);
+	const struct backend *backend = binding->backend;
+
+	/* Nobody passes /dev/kfd but for ROCm. */
+	if (!backend || !backend_suits(backend, device))
+		backend = exposed_has_node(exposed, device_node(device, "kfd")) ?
+				  backend_by_name("hip") :
+				  backend_native_to(device);
+
+	json_t *nodes = pool_json(backend ? backend_nodes(backend, device) : json_array());
+	if (!backend)
+		json_array_append(nodes, device_main_node(device));
+	LIST_APPEND(binding->targets,
+		    POOL_NEW(struct target, binding, device, backend, exposed, nodes));
+}
+
+/*
+ * Each device that is passed by name has to work. Of those that come with a whole directory, one of
+ * each kind will do, so one that the account can open is taken.
+ */
+static void targets_from_mappings(struct binding *binding)
+{
+	struct credentials who = identity_credentials(&binding->identity, binding->host,
+						      j_get(binding->host->service, "groups"));
+	json_auto_t *by_kind = json_object();
+
+	FOREACH_ITEM(exposed, binding->exposed) {
+		const char *kind = j_show(exposed->device, "kind");
+
+		if (!exposed_is_usable(exposed) || !could_serve(binding, exposed->device))
+			continue;
+		if (exposed->by_name)
+			add_target(binding, exposed->device);
+		else if (!permission_granted(device_main_node(json_object_get(by_kind, kind)), &who,
+					     "rw"))
+			j_set(by_kind, kind, (json_t *)exposed->device);
+	}
+	J_FOREACH(device, census_devices(binding->host->census))
+		if (json_object_get(by_kind, j_show(device, "kind")) == device)
+			add_target(binding, device);
+}
+
+/* For a container that tries to get a device, and gets none that it can use. */
+static void guess_intended(struct binding *binding, size_t n_likely)
+{
+	FOREACH_ITEM(resolved, binding->mappings)
+		set_intended(
+			binding, resolved->addressed,
+			(struct reason){ "the address in its path", &resolved->mapping->origin });
+	if (n_likely == 1)
+		set_intended(binding, json_array_get(binding->alternatives, 0),
+			     (struct reason){ "no other device can be passed that way" });
+}
+
+/* A link can have any name, so a path that leads nowhere may be the device that is missing. */
+static void suspect_dead_paths(struct binding *binding)
+{
+	if (binding->targets.n == 0 || binding_has_usable_target(binding))
+		return;
+	FOREACH_ITEM(resolved, binding->mappings)
+		if (!resolved->mapping->mount && (resolved->missing || resolved->unknown))
+			resolved->accelerator = true;
+}
+
+static void find_targets(struct binding *binding, const struct intent *intent)
+{
+	size_t n_likely = find_alternatives(binding);
+	bool tries = maps_accelerator(binding) || wants_accelerator(binding);
+
+	binding->intended = intent->device;
+	intended_from_gate(binding);
+	if (!binding->intended && !binding->absent &&
+	    (tries || intent->wants_device || (binding->speech && !binding->backend)))
+		targets_from_mappings(binding);
+	if (tries && binding->targets.n == 0)
+		guess_intended(binding, n_likely);
+	if (binding->intended)
+		add_target(binding, binding->intended);
+	suspect_dead_paths(binding);
+}
+
+struct binding *binding_resolve(const struct host *host, const struct container *container,
+				const struct intent *intent, const struct known_paths *paths)
+{
+	struct binding *binding = POOL_NEW(struct binding, host, container);
+
+	exposure_resolve(binding, paths);
+	engine_identify(binding, intent);
+	binding->identity = identity_of(container, binding->profile, host);
+	find_targets(binding, intent);
+	return binding;
+}
+
+const json_t *binding_device(const struct binding *binding)
+{
+	return binding->targets.n > 0 ? binding->targets.items[0]->device : NULL;
+}
+
+const struct backend *binding_backend(const struct binding *binding)
+{
+	const struct target *first = LIST_FIRST(binding->targets);
+
+	return first && first->backend ? first->backend : binding->backend;
+}
+
+bool binding_has_usable_target(const struct binding *binding)
+{
+	FOREACH_ITEM(target, binding->targets)
+		if (exposed_is_usable(target->exposed))
+			return true;
+	return false;
+}
+
+static const char *device_inference(const struct binding *binding)
+{
+	const struct reason *reason = &binding->intended_reason;
+	json_auto_t *labels = json_array();
+
+	FOREACH_ITEM(target, binding->targets)
+		j_add_str(labels, device_label(target->device));
+	if (binding->targets.n == 0 || (binding->intended && !reason->text))
+		return NULL;
+	if (!binding->intended)
+		return text("for %s, which it passes", j_join(labels, " and "));
+	return text("for %s, %s %s", j_join(labels, " and "), reason->origin ? "from" : "since",
+		    reason->text);
+}
+
+const char *binding_inference(const struct binding *binding)
+{
+	json_auto_t *parts = json_array();
+
+	j_add_str(parts, device_inference(binding));
+	if (binding->backend_reason.text)
+		j_add_str(parts, text("on %s, from %s", binding->backend->title,
+				      binding->backend_reason.text));
+	if (json_array_size(parts) == 0)
+		return NULL;
+	return text("taken to be %s; run by %s", j_join(parts, "; "),
+		    either(binding->host->user, "root"));
+}

@@ -1,0 +1,108 @@
+/*
+ * What a container comes to on one host: its engine, its backend, the devices that it exposes and
+ * the ones that it is meant for, and who opens them. Every command takes these answers from here.
+ */
+#pragma once
+
+#include "rules/container/container.h"
+#include "rules/container/identity.h"
+#include "rules/host.h"
+#include "rules/plan/backend.h"
+
+/* What the command line says about a container. It outranks the container's own word. */
+struct intent {
+	const json_t *profile;
+	const struct backend *backend;
+	const json_t *device;
+	bool wants_device; /* --device or --backend was given, even if nothing here matches it. */
+};
+
+/* What is known of paths beyond the census. Each is an object by path, or NULL. */
+struct known_paths {
+	const json_t *links; /* {node, file}: links that a udev rule will make once installed. */
+	const json_t *stats; /* {exists, real, directory, error}, as a probe saw them. */
+};
+
+struct exposed_node {
+	const json_t *device, *node;
+};
+
+/* Where one of the container's device mappings leads on this host. */
+struct resolved_mapping {
+	const struct device_mapping *mapping;
+	LIST(struct exposed_node) nodes;
+	bool accelerator; /* It leads to one, or looks as if it was meant to. */
+	bool missing, directory;
+	const char *unknown;	   /* Why it could not be followed. */
+	const char *pending_rules; /* The udev rules file that will make the link. */
+	const json_t *addressed;   /* The device whose address is in a path that does not work. */
+};
+
+/* A device of which some node appears in the container. */
+struct exposed_device {
+	const json_t *device;
+	json_t *paths;			   /* Of its nodes that do. */
+	const struct resolved_mapping *by; /* NULL when they are only nodes that devices share. */
+	bool by_name;			   /* It is not just part of a whole directory. */
+	bool by_cdi;
+};
+
+/* A device that the engine has to open. */
+struct target {
+	const struct binding *binding;
+	const json_t *device;
+	const struct backend *backend;	      /* NULL when none is known for such a device. */
+	const struct exposed_device *exposed; /* NULL when the container does not get it. */
+	const json_t *nodes;		      /* Those that must open, the device's own first. */
+};
+
+/* The reason for a conclusion, in words that follow "from" or "since". */
+struct reason {
+	const char *text;	     /* NULL when the command line said so. */
+	const struct origin *origin; /* NULL when no one line says so. */
+};
+
+struct binding {
+	const struct host *host;
+	const struct container *container;
+
+	const char *engine;    /* NULL when nothing tells. */
+	const json_t *profile; /* NULL for an engine that is neither built in nor given. */
+	bool speech;	       /* It is, or looks like, a text-to-speech engine. */
+
+	const struct backend *backend; /* NULL when nothing tells. */
+	struct reason backend_reason;
+	const char *engine_device; /* What the engine calls its device, such as "Vulkan1". */
+
+	const json_t *intended; /* The device that something besides the mappings names. */
+	struct reason intended_reason;
+	const char *absent; /* The gate's --device, when it matches nothing on this host. */
+
+	LIST(struct resolved_mapping) mappings;
+	LIST(struct exposed_device) exposed;
+	LIST(struct target) targets;
+	json_t *alternatives; /* The devices that could serve, the likeliest first. */
+
+	struct identity identity;
+};
+
+/* All that the arguments point to must outlive the binding, which is pooled. */
+struct binding *binding_resolve(const struct host *host, const struct container *container,
+				const struct intent *intent, const struct known_paths *paths);
+
+/* Whether the container was planned, as against read from a user's file. */
+static inline bool binding_is_planned(const struct binding *binding)
+{
+	return !binding->container->parsed;
+}
+
+/* The first target's device; NULL when there is none. */
+const json_t *binding_device(const struct binding *binding);
+
+/* The backend of the first target, or else the container's; NULL when nothing tells. */
+const struct backend *binding_backend(const struct binding *binding);
+
+bool binding_has_usable_target(const struct binding *binding);
+
+/* What was inferred and why, for people; NULL when the command line said it all. */
+const char *binding_inference(const struct binding *binding);

@@ -1,0 +1,184 @@
+#include "rules/container/container.h"
+
+#include <inttypes.h>
+
+#include "lib/number.h"
+#include "rules/container/cdi.h"
+
+static struct device_mapping *add_mapping(struct container *container, const char *option,
+					  struct setting setting, const char *source)
+{
+	struct device_mapping *mapping =
+		POOL_NEW(struct device_mapping, .option = option, .written = setting.written,
+			 .source = source, .all_of_dev = in_words("/dev /dev/", source),
+			 .origin = setting.origin);
+
+	LIST_APPEND(container->devices, mapping);
+	return mapping;
+}
+
+static bool is_device_mode(const char *s)
+{
+	return s && *s && !s[strspn(s, "rwm")];
+}
+
+/* SOURCE[:TARGET][:MODE], which Podman cuts at every colon, or a CDI name. */
+struct device_mapping *container_add_device(struct container *container, struct setting device)
+{
+	bool cdi = in_globs("[!/]*/*=*", device.value);
+	char *rest = device.value && !cdi ? text("%s", device.value) : NULL;
+	const char *source = strsep(&rest, ":"), *second = strsep(&rest, ":");
+	struct device_mapping *mapping =
+		add_mapping(container, "device", device, cdi ? device.value : source);
+
+	mapping->cdi = cdi;
+	if (startswith(second, "/")) {
+		mapping->target = second;
+		mapping->malformed = rest && !is_device_mode(rest);
+	} else if (second) {
+		mapping->malformed = rest || !is_device_mode(second);
+	}
+	return mapping;
+}
+
+void container_add_gpus(struct container *container, struct setting gpus)
+{
+	add_mapping(container, "gpus", gpus, text(CDI_NVIDIA "=%s", setting_text(&gpus)))->cdi =
+		true;
+}
+
+void container_set_privileged(struct container *container, struct setting privileged)
+{
+	add_mapping(container, "privileged", privileged, "/dev");
+	container->unconfined = true;
+}
+
+static struct mount *add_mount(struct container *container, const char *option,
+			       struct setting setting, struct mount parts)
+{
+	struct mount *mount = pool_copy(&parts, sizeof(parts));
+
+	mount->origin = setting.origin;
+	LIST_APPEND(container->mounts, mount);
+	if (in_globs("/dev,/dev/*", mount->source)) {
+		struct device_mapping *mapping =
+			add_mapping(container, option, setting, mount->source);
+
+		mapping->mount = true;
+		mapping->malformed = mount->target && !startswith(mount->target, "/");
+		mapping->target = startswith(mount->target, "/") ? mount->target : mount->source;
+	}
+	return mount;
+}
+
+/* SOURCE[:TARGET[:OPTIONS]] */
+struct mount *container_add_volume(struct container *container, struct setting volume)
+{
+	char *rest = volume.value ? text("%s", volume.value) : NULL;
+	const char *source = strsep(&rest, ":"), *target = strsep(&rest, ":");
+
+	return add_mount(container, "volume", volume, (struct mount){ source, target, rest });
+}
+
+/* type=bind,source=PATH,target=PATH,... */
+struct mount *container_add_mount(struct container *container, struct setting mount)
+{
+	json_auto_t *fields = j_split(mount.value, ",");
+	struct mount parts = { 0 };
+
+	J_FOREACH_STR(field, fields)
+		if (in_globs("src=*,source=*", field))
+			parts.source = text("%s", strchr(field, '=') + 1);
+		else if (in_globs("dst=*,dest=*,destination=*,target=*", field))
+			parts.target = text("%s", strchr(field, '=') + 1);
+	return add_mount(container, "mount", mount, parts);
+}
+
+/* NAME=VALUE. A name alone takes its value from the runtime's own environment. */
+struct variable *container_add_variable(struct container *container, struct setting variable)
+{
+	char *value = text("%s", setting_text(&variable));
+	const char *name = strsep(&value, "=");
+	struct variable *added = POOL_NEW(struct variable, name, value, .origin = variable.origin);
+
+	LIST_APPEND(container->variables, added);
+	return added;
+}
+
+/* Cuts the last number off a string of fields that are separated by colons. */
+static int64_t take_port(char *fields)
+{
+	char *colon = strrchr(fields, ':');
+	int64_t number = parse_number(colon ? colon + 1 : fields, 10);
+
+	*(colon ?: fields) = '\0';
+	return number;
+}
+
+/* [[ADDRESS:]HOST-PORT:]PORT[/PROTOCOL] */
+void container_add_port(struct container *container, struct setting port)
+{
+	char *protocol = text("%s", setting_text(&port)), *address = strsep(&protocol, "/");
+	int64_t container_port = take_port(address), host_port = take_port(address);
+
+	LIST_APPEND(container->ports,
+		    POOL_NEW(struct port, *address ? address : NULL, host_port, container_port,
+			     streq(protocol, "tcp") ? NULL : protocol, port.origin));
+}
+
+void container_add_group(struct container *container, struct setting group)
+{
+	LIST_APPEND(container->groups, pool_copy(&group, sizeof(group)));
+}
+
+const struct variable *container_variable(const struct container *container, const char *name)
+{
+	const struct variable *last = NULL;
+
+	FOREACH_ITEM(variable, container->variables)
+		if (streq(variable->name, name) && variable->value)
+			last = variable;
+	return last;
+}
+
+bool container_keeps_groups(const struct container *container)
+{
+	FOREACH_ITEM(group, container->groups)
+		if (streq(group->value, KEEP_GROUPS))
+			return true;
+	return false;
+}
+
+const char *variable_text(const struct variable *variable)
+{
+	return variable->value ? text("%s=%s", variable->name, variable->value) : variable->name;
+}
+
+const char *mount_text(const struct mount *mount)
+{
+	json_auto_t *parts = json_array();
+
+	j_add_str(parts, mount->source);
+	j_add_str(parts, mount->target);
+	j_add_str(parts, mount->options);
+	return j_join(parts, ":");
+}
+
+const char *port_text(const struct port *port)
+{
+	const char *numbers = text("%" PRId64 ":%" PRId64, port->host_port, port->container_port);
+
+	return port->address ? text("%s:%s", port->address, numbers) : numbers;
+}
+
+const char *mapping_host_path(const struct device_mapping *mapping)
+{
+	const char *path = either(mapping->linked, mapping->source);
+
+	if (!startswith(path, "/") || mapping->malformed)
+		return NULL;
+
+	/* Without empty parts, so that /dev/dri/ is /dev/dri. */
+	json_auto_t *parts = j_split(path, "/");
+	return text("/%s", j_join(parts, "/"));
+}

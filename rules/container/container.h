@@ -1,0 +1,124 @@
+/*
+ * What a runtime is told about one container, whichever file it was read from or will be written
+ * to. Nothing here depends on the host's devices; binding.h joins the two. All of it is pooled.
+ */
+#pragma once
+
+#include "lib/formats/gate.h"
+#include "lib/pool.h"
+
+#define ENGINE_LABEL "io.tts-preflight.engine"
+#define KEEP_GROUPS "keep-groups"
+
+/* Where a value was written. One that was planned has only the text that it will be written as. */
+struct origin {
+	const char *file;
+	int64_t line;
+	const char *key;  /* In the file's own syntax, such as "AddDevice". */
+	const char *text; /* As a message quotes it, such as "AddDevice=/dev/kfd". */
+};
+
+struct setting {
+	const char *written; /* NULL when it is not set. */
+	const char *value;   /* With variables filled in; NULL when the file does not tell them. */
+	struct origin origin;
+};
+
+/* Whatever can bring a device node in: --device, --gpus, --privileged, or a mount from /dev. */
+struct device_mapping {
+	const char *option; /* Podman's long name for it. */
+	const char *written;
+	const char *source; /* A path or a CDI name; NULL when the file does not tell. */
+	const char *target; /* The path inside, where one is given. */
+	const char *linked; /* What the service itself links `source` to before it starts. */
+	bool cdi, mount;
+	bool all_of_dev;
+	bool optional;	/* The container starts without it. */
+	bool discarded; /* It never reaches the runtime. */
+	bool malformed; /* The runtime cuts it at a colon that was meant as part of a path. */
+	struct origin origin;
+};
+
+struct mount {
+	const char *source, *target, *options; /* Each may be NULL. */
+	bool beside_file; /* `source` is the name of a file that is installed with the container's.
+			   */
+	bool for_backend; /* The planner added it for the device, so a drop-in needs it too. */
+	struct origin origin;
+};
+
+struct variable {
+	const char *name, *value;
+	bool for_backend; /* As for a mount. */
+	struct origin origin;
+};
+
+struct port {
+	const char *address; /* NULL for every address; an IPv6 one is in brackets. */
+	int64_t host_port;   /* UNKNOWN for a range, or when the runtime draws one at random. */
+	int64_t container_port;
+	const char *protocol; /* NULL for TCP. */
+	struct origin origin;
+};
+
+struct container {
+	const struct format *format;
+	const json_t *parsed; /* The file, for its format's own rules; NULL when it was planned. */
+	struct origin origin;
+	const char *directory; /* That of its file. */
+	const char *name;
+	const char *service; /* The systemd unit that runs it. */
+	const char *description;
+
+	struct setting image, entrypoint, engine_label;
+	LIST(struct setting) command;
+	LIST(struct variable) variables;
+	LIST(struct mount) mounts;
+	LIST(struct device_mapping) devices;
+	LIST(struct port) ports;
+	struct setting network, pod, oci_runtime;
+
+	struct setting user, userns;
+	LIST(struct setting) groups;
+	bool id_maps;		  /* It has maps of user ids, which are not followed here. */
+	bool unconfined;	  /* SELinux does not treat it as a container. */
+	bool device_cgroup_rules; /* Its device filter is opened by hand. */
+	bool memlock;		  /* It may lock any amount of memory. */
+
+	/* How its service is started. */
+	const struct gate *gate;
+	struct origin gate_origin;
+	struct setting wanted_by;	     /* What starts it at boot. */
+	const char *device_unit;	     /* The systemd device that it waits for. */
+	LIST(struct setting) after;	     /* The other units that it starts after. */
+	LIST(struct setting) service_groups; /* SupplementaryGroups=. */
+	bool waits_for_device;		     /* By a device unit, a gate or a test of its own. */
+	bool awaits_access_rule; /* Planned with a udev rule that opens its nodes, as was asked. */
+};
+
+static inline const char *setting_text(const struct setting *setting)
+{
+	return either(setting->value, setting->written);
+}
+
+/* Each of these takes a value in the syntax of Podman's option of that name. */
+struct device_mapping *container_add_device(struct container *container, struct setting device);
+struct mount *container_add_volume(struct container *container, struct setting volume);
+struct mount *container_add_mount(struct container *container, struct setting mount);
+struct variable *container_add_variable(struct container *container, struct setting variable);
+void container_add_gpus(struct container *container, struct setting gpus);
+void container_add_port(struct container *container, struct setting port);
+void container_add_group(struct container *container, struct setting group);
+void container_set_privileged(struct container *container, struct setting privileged);
+
+/* The last value of a variable, or NULL. */
+const struct variable *container_variable(const struct container *container, const char *name);
+bool container_keeps_groups(const struct container *container);
+
+/* The reverse of the functions above: "NAME=VALUE", "SOURCE:TARGET:OPTIONS" and so on. */
+const char *variable_text(const struct variable *variable);
+const char *mount_text(const struct mount *mount);
+const char *port_text(const struct port *port);
+
+/* The path on the host that a mapping depends on; NULL when it has none. */
+const char *mapping_host_path(const struct device_mapping *mapping);

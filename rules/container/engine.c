@@ -1,0 +1,172 @@
+#include "rules/container/engine.h"
+
+#include <ctype.h>
+
+#include "lib/census/hardware.h"
+#include "rules/container/exposure.h"
+#include "rules/plan/profile.h"
+
+#define SPEECH_WORDS \
+	"*tts*,*text-to-speech*,*kokoro*,*piper*,*zonos*,*inflect*,*audiocpp*,*audio.cpp*"
+
+/* How engines spell a backend in a device's name, and registries in an image's. */
+static const struct {
+	const char *backend, *devices, *images;
+} spellings[] = {
+	{ "vulkan", "[Vv]ulkan*", "*vulkan*" },
+	{ "cuda", "CUDA*,cuda*", "*cuda*,*-cu1[0-9][0-9]*" },
+	{ "hip", "ROCm*,hip", "*rocm*" },
+	{ "hexagon", "HTP*", NULL },
+	{ "cpu", "CPU,cpu", NULL },
+};
+
+static bool looks_like_speech(const struct container *container)
+{
+	json_auto_t *words = json_array();
+
+	j_add_str(words, container->name);
+	j_add_str(words, container->description);
+	j_add_str(words, container->image.written);
+	j_add_str(words, container->entrypoint.written);
+	FOREACH_ITEM(word, container->command)
+		j_add_str(words, word->written);
+
+	char *all = text("%s", j_join(words, " "));
+	for (char *c = all; *c; c++)
+		*c = (char)tolower((unsigned char)*c);
+	return in_globs(SPEECH_WORDS, all);
+}
+
+static void find_engine(struct binding *binding, const struct intent *intent)
+{
+	const struct container *container = binding->container;
+	/* A gate says "generic" for any profile that is not built in, so the label comes first. */
+	const char *stated = either(container->engine_label.value,
+				    container->gate ? container->gate->engine : NULL);
+
+	if (intent->profile)
+		binding->profile = intent->profile;
+	else if (stated)
+		binding->profile = profile_built_in(stated);
+	else
+		binding->profile = profile_of_image(container->image.value);
+	binding->engine = either(j_str(binding->profile, "name"), stated);
+	binding->speech =
+		intent->profile || stated || container->gate || looks_like_speech(container);
+}
+
+/* The first evidence decides. Returns whether this was it. */
+static bool set_backend(struct binding *binding, const char *name, struct reason reason)
+{
+	if (binding->backend || !backend_by_name(name))
+		return false;
+	binding->backend = backend_by_name(name);
+	binding->backend_reason = reason;
+	return true;
+}
+
+static void backend_from_device_name(struct binding *binding, const char *name,
+				     struct reason reason)
+{
+	FOREACH_ROW(spelling, spellings)
+		if (in_globs(spelling->devices, name) &&
+		    set_backend(binding, spelling->backend, reason))
+			binding->engine_device = name;
+}
+
+static void backend_from_command(struct binding *binding)
+{
+	const struct setting *previous = NULL;
+
+	FOREACH_ITEM(word, binding->container->command) {
+		const char *s = setting_text(word);
+
+		if (previous && in_words("--device -dev --backend", previous->written))
+			backend_from_device_name(
+				binding, s,
+				(struct reason){ text("%s %s", previous->written, s),
+						 &previous->origin });
+		else if (in_globs("--device=*,--backend=*", s))
+			backend_from_device_name(binding, strchr(s, '=') + 1,
+						 (struct reason){ s, &word->origin });
+		else if (streq(s, "--use-cuda"))
+			set_backend(binding, "cuda", (struct reason){ s, &word->origin });
+		previous = word;
+	}
+}
+
+static void backend_from_variables(struct binding *binding)
+{
+	static const char *const names[] = { "GGML_BACKEND", "LLAMA_ARG_DEVICE" };
+	const struct variable *filter = vulkan_driver_filter(binding->container);
+
+	FOREACH_ROW(name, names) {
+		const struct variable *variable = container_variable(binding->container, *name);
+
+		if (variable)
+			backend_from_device_name(
+				binding, variable->value,
+				(struct reason){ variable_text(variable), &variable->origin });
+	}
+	if (filter)
+		set_backend(binding, "vulkan",
+			    (struct reason){ variable_text(filter), &filter->origin });
+}
+
+static void backend_from_image(struct binding *binding)
+{
+	const struct setting *image = &binding->container->image;
+	const char *name = either(setting_text(image), "");
+	struct reason reason = { "the image's name", &image->origin };
+
+	FOREACH_ROW(spelling, spellings)
+		if (in_globs(spelling->images, path_name(name)) ||
+		    in_globs(spelling->images, path_name(path_parent(name))))
+			set_backend(binding, spelling->backend, reason);
+	/* With an accelerator passed, somebody expects more of the image, and is told so. */
+	if (profile_image_is_cpu_only(binding->profile, name) && !maps_accelerator(binding))
+		set_backend(binding, "cpu", reason);
+}
+
+void engine_identify(struct binding *binding, const struct intent *intent)
+{
+	const struct container *container = binding->container;
+
+	find_engine(binding, intent);
+	binding->backend = intent->backend;
+	if (container->gate)
+		set_backend(binding, container->gate->backend,
+			    (struct reason){ "its gate", &container->gate_origin });
+	backend_from_command(binding);
+	backend_from_variables(binding);
+	backend_from_image(binding);
+}
+
+const struct variable *vulkan_driver_filter(const struct container *container)
+{
+	static const char *const names[] = { "VK_LOADER_DRIVERS_SELECT", "VK_DRIVER_FILES",
+					     "VK_ICD_FILENAMES" };
+
+	FOREACH_ROW(name, names) {
+		const struct variable *variable = container_variable(container, *name);
+
+		if (variable && contains(variable->value, "_icd"))
+			return variable;
+	}
+	return NULL;
+}
+
+bool vulkan_filter_allows(const struct variable *filter, const json_t *device)
+{
+	json_auto_t *names = j_split(filter->value, ",:");
+
+	J_FOREACH_STR(name, names) {
+		const char *file = path_name(name);
+		const struct manifest *manifest = manifest_by_file(file + strspn(file, "*"));
+
+		if (manifest ? in_words(manifest->drivers, j_str(device, "driver")) :
+			       !contains(file, "lvp_icd"))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,11 @@
+/* Which engine a container runs, and on which backend, as far as the container itself tells. */
+#pragma once
+
+#include "rules/container/binding.h"
+
+/* Fills in the binding's engine and backend. Its mappings must have been resolved. */
+void engine_identify(struct binding *binding, const struct intent *intent);
+
+/* The variable that names the Vulkan drivers to load, or NULL. */
+const struct variable *vulkan_driver_filter(const struct container *container);
+bool vulkan_filter_allows(const struct variable *filter, const json_t *device);

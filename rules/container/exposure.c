@@ -1,0 +1,175 @@
+#include "rules/container/exposure.h"
+
+#include "lib/census/hardware.h"
+#include "rules/container/cdi.h"
+
+#define ACCELERATOR_PATHS                                                                     \
+	"/dev/dri,/dev/dri/*,/dev/accel*,/dev/kfd,/dev/nvidia*,/dev/fastrpc*,/dev/dma_heap*," \
+	"/dev/dxg,*gpu*,*[!i]npu*,*render*"
+/* Real nodes that the census does not list, because no engine computes on them. */
+#define UNLISTED_NODES \
+	"/dev/dri/card*,/dev/dri/by-path/*-card,/dev/nvidia-*,/dev/fastrpc*,/dev/dma_heap/*,/dev/dxg"
+
+static void add_node(struct resolved_mapping *resolved, const json_t *device, const json_t *node)
+{
+	LIST_APPEND(resolved->nodes, POOL_NEW(struct exposed_node, device, node));
+}
+
+static void follow_cdi_name(struct resolved_mapping *resolved, const json_t *census)
+{
+	const char *name = resolved->mapping->source;
+	const json_t *entry = cdi_entry(census, name), *spec = cdi_spec_of(census, name);
+	const json_t *own = j_get(entry, "nodes");
+
+	if (!j_get(census, "cdi"))
+		resolved->unknown = "the CDI specs were not looked at";
+	else
+		resolved->missing = !entry;
+	J_FOREACH(device, census_devices(census)) {
+		/* NVIDIA's entries choose a GPU by /dev/nvidiaN; their DRM nodes go stale. */
+		bool chosen = j_has(own, j_str(device_node(device, "nvidia"), "path"));
+
+		J_FOREACH(node, j_get(device, "nodes")) {
+			bool listed = j_has(own, j_str(node, "path")) ||
+				      j_has(j_get(spec, "nodes"), j_str(node, "path"));
+
+			if (startswith(name, CDI_NVIDIA) ? chosen : listed)
+				add_node(resolved, device, node);
+		}
+	}
+}
+
+/* Returns whether the path is a node of the census, a link to one, or a directory of them. */
+static bool follow_to_nodes(struct resolved_mapping *resolved, const char *path,
+			    const json_t *census, const json_t *links)
+{
+	const json_t *link = json_object_get(links, path);
+	const char *inside = text("%s/", path);
+
+	path = either(j_str(link, "node.path"), path);
+	resolved->pending_rules = j_str(link, "file");
+	J_FOREACH(device, census_devices(census))
+		J_FOREACH(node, j_get(device, "nodes")) {
+			bool within = startswith(j_str(node, "path"), inside);
+
+			if (j_false(node, "present") ||
+			    !(within || device_node_at(device, path) == node))
+				continue;
+			resolved->directory = within;
+			add_node(resolved, device, node);
+		}
+	return resolved->nodes.n > 0;
+}
+
+static void follow_path(struct resolved_mapping *resolved, const char *path, const json_t *census,
+			const struct known_paths *paths)
+{
+	const json_t *seen = json_object_get(paths->stats, path);
+
+	if (follow_to_nodes(resolved, path, census, paths->links) ||
+	    (j_get(seen, "real") &&
+	     follow_to_nodes(resolved, j_str(seen, "real"), census, paths->links)))
+		return;
+	resolved->directory = j_true(seen, "directory") || streq(path, "/dev/dri/by-path");
+	if (j_get(seen, "error"))
+		resolved->unknown = j_str(seen, "error");
+	else if (seen)
+		resolved->missing = !j_true(seen, "exists");
+	else if (!startswith(path, "/dev/") || !in_globs(ACCELERATOR_PATHS, path))
+		resolved->unknown = "a saved census knows only the nodes, and udev's links to them";
+	else
+		resolved->missing = !resolved->directory && !in_globs(UNLISTED_NODES, path);
+}
+
+/* The device whose address is in a by-path name, however its colons were escaped. */
+static const json_t *device_addressed(const struct device_mapping *mapping, const json_t *census)
+{
+	json_auto_t *parts = j_split(mapping->written, "\\");
+	const char *whole = j_join(parts, "");
+	const json_t *last = NULL;
+
+	J_FOREACH(device, census_devices(census))
+		if (contains(whole, device_id(device)))
+			last = device;
+	return last;
+}
+
+static struct resolved_mapping *resolve(const struct device_mapping *mapping, const json_t *census,
+					const struct known_paths *paths)
+{
+	struct resolved_mapping *resolved = POOL_NEW(struct resolved_mapping, mapping);
+	const char *path = mapping_host_path(mapping);
+
+	if (!mapping->discarded) {
+		if (mapping->cdi)
+			follow_cdi_name(resolved, census);
+		else if (path)
+			follow_path(resolved, path, census, paths);
+		else if (!mapping->source)
+			resolved->unknown = "the unit alone does not tell what it expands to";
+	}
+	if (mapping->malformed || resolved->missing)
+		resolved->addressed = device_addressed(mapping, census);
+	resolved->accelerator = resolved->nodes.n > 0 ||
+				in_globs(ACCELERATOR_PATHS, either(path, mapping->written));
+	return resolved;
+}
+
+static void expose(struct binding *binding, const struct resolved_mapping *resolved,
+		   const struct exposed_node *node)
+{
+	struct exposed_device *exposed =
+		(struct exposed_device *)exposed_find(binding, node->device);
+
+	if (!exposed) {
+		exposed = POOL_NEW(struct exposed_device, node->device, pool_json(json_array()));
+		LIST_APPEND(binding->exposed, exposed);
+	}
+
+	bool was_usable = exposed_is_usable(exposed);
+	j_add_once(exposed->paths, j_str(node->node, "path"));
+	exposed->by_cdi |= resolved->mapping->cdi;
+	if (node_type_of(node->node)->role == NODE_SHARED)
+		return;
+	/* The mapping that counts is the first that brings the node to compute on. */
+	if (!exposed->by || (!was_usable && exposed_is_usable(exposed)))
+		exposed->by = resolved;
+	exposed->by_name |= !resolved->directory;
+}
+
+void exposure_resolve(struct binding *binding, const struct known_paths *paths)
+{
+	FOREACH_ITEM(mapping, binding->container->devices) {
+		struct resolved_mapping *resolved = resolve(mapping, binding->host->census, paths);
+
+		LIST_APPEND(binding->mappings, resolved);
+		FOREACH_ITEM(node, resolved->nodes)
+			expose(binding, resolved, node);
+	}
+}
+
+bool maps_accelerator(const struct binding *binding)
+{
+	FOREACH_ITEM(resolved, binding->mappings)
+		if (resolved->accelerator && !resolved->mapping->all_of_dev)
+			return true;
+	return false;
+}
+
+const struct exposed_device *exposed_find(const struct binding *binding, const json_t *device)
+{
+	FOREACH_ITEM(exposed, binding->exposed)
+		if (exposed->device == device)
+			return exposed;
+	return NULL;
+}
+
+bool exposed_has_node(const struct exposed_device *exposed, const json_t *node)
+{
+	return exposed && j_has(exposed->paths, j_str(node, "path"));
+}
+
+bool exposed_is_usable(const struct exposed_device *exposed)
+{
+	return exposed && exposed_has_node(exposed, device_compute_node(exposed->device));
+}

@@ -1,0 +1,16 @@
+/* Follows a container's device mappings to the devices of a census. */
+#pragma once
+
+#include "rules/container/binding.h"
+
+/* Fills in the binding's `mappings` and `exposed`. */
+void exposure_resolve(struct binding *binding, const struct known_paths *paths);
+
+/* Whether some mapping is for an accelerator in particular, which all of /dev is not. */
+bool maps_accelerator(const struct binding *binding);
+
+const struct exposed_device *exposed_find(const struct binding *binding, const json_t *device);
+
+/* These take NULL. A device is usable when the node that it computes on is exposed. */
+bool exposed_is_usable(const struct exposed_device *exposed);
+bool exposed_has_node(const struct exposed_device *exposed, const json_t *node);

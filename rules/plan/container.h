@@ -1,0 +1,30 @@
+/* The container that a plan comes to. check judges it, generate writes it, and the probe runs it.
+ */
+#pragma once
+
+#include "rules/container/binding.h"
+#include "rules/plan/plan.h"
+
+#define DEFAULT_SELF_PATH "/usr/local/bin/tts-preflight"
+#define PLACEHOLDER_DIRECTORY "/EDIT-ME/" /* Holds the models that were not named. */
+
+/*
+ * A pooled container, for a plan that has a backend. Where some value cannot be given to a
+ * container, `ret_problem` says so in a sentence, and the rest is there all the same.
+ */
+struct container *plan_container(const struct plan *plan, const char **ret_problem);
+
+/* That container as it will be on the host, once the generated udev rule is installed. */
+struct binding *plan_binding(const struct plan *plan, const struct container *container);
+
+/* Who the engine will be on the host. The plan need not have a backend. */
+struct identity plan_identity(const struct plan *plan);
+
+const char *plan_image(const struct plan *plan);
+
+/* The name that udev gives the planned device; NULL for the CPU and a device that CDI passes. */
+const char *plan_link(const struct plan *plan);
+
+/* The name in /dev for a unit's "gpu" or "npu", and the systemd unit of such a link. */
+const char *device_link(const char *unit, const char *kind);
+const char *link_device_unit(const char *link);

@@ -1,0 +1,23 @@
+#include "src/profile.h"
+
+#include "lib/file.h"
+
+#define PROFILE_MAX MIB
+
+json_t *profile_load(const char *name_or_path)
+{
+	json_auto_t *names = profile_names();
+
+	if (j_has(names, name_or_path))
+		return json_incref(profile_built_in(name_or_path));
+	if (!contains(name_or_path, "/") && !endswith(name_or_path, ".json") &&
+	    !path_exists(name_or_path))
+		die("no engine \"%s\"; give a profile's file, or one of %s", name_or_path,
+		    j_join(names, ", "));
+
+	json_t *profile = load_json(name_or_path, PROFILE_MAX);
+	const char *problem = profile_complete(profile);
+	if (problem)
+		die("%s: %s", name_or_path, problem);
+	return profile;
+}
