@@ -24,7 +24,8 @@ EXAMPLE = SOURCE / "examples/reference-host.json"
 LIBDIR = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}"
 
 _UMOCKDEV = "libumockdev-preload.so.0"
-_LOADED_ON_USE = (_UMOCKDEV, "libvulkan.so.1", "libcurl.so.4", "libsndfile.so.1")
+_LOADED_ON_USE = (_UMOCKDEV, "libvulkan.so.1", "libcurl.so.4", "libsndfile.so.1",
+                  "libkissfft-float.so.131")
 _PID_TAKEN, _BROKEN, _SANITIZER = 124, 125, 86
 _SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": f"verify_asan_link_order=0:exitcode={_SANITIZER}",
@@ -178,7 +179,7 @@ class Root:
         self._link_real({path: os.path.realpath(path), **_needed(path)})
 
     def remove_library(self, name):
-        """Uninstall libvulkan.so.1, libcurl.so.4 or libsndfile.so.1."""
+        """Uninstall one of the libraries that the program loads on use."""
         self.remove(f"{LIBDIR}/{name}")
 
     def program(self, *names):

@@ -9,7 +9,7 @@ copy_base "$DEST/clean"
 
 apt_install "$DEST/builder" build-essential debhelper lintian pkgconf scdoc \
 	libudev-dev libdrm-dev libpci-dev libjansson-dev libacl1-dev libyaml-dev \
-	libsmartcols-dev libvulkan-dev libcurl4-openssl-dev libsndfile1-dev
+	libsmartcols-dev libvulkan-dev libcurl4-openssl-dev libsndfile1-dev libkissfft-dev
 
 inside "$DEST/clean" apt-get -q -o APT::Update::Error-Mode=any update
 # shellcheck disable=SC2086 # a list of words
