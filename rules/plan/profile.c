@@ -53,10 +53,15 @@ static const char *check_placeholders(const json_t *profile, const json_t *value
 static const char *check_sense(const json_t *profile)
 {
 	static const char *const required[] = { "need", "port", "backends" };
+	static const char *const required_for_http[] = { "path", "keys" };
+	const json_t *speech = j_get(profile, "speech");
 
 	FOREACH_ROW(key, required)
 		if (!j_get(profile, *key))
 			return text("\"%s\" is missing", *key);
+	FOREACH_ROW(key, required_for_http)
+		if (speech && !j_is(speech, "protocol", "wyoming") && !j_get(speech, *key))
+			return text("speech: a route over HTTP needs \"%s\"", *key);
 	J_FOREACH(backend, j_get(profile, "backends"))
 		if (profile_backend(profile, j_str(backend, "name")) != backend)
 			return text("backends: %s is listed twice", j_str(backend, "name"));

@@ -130,9 +130,6 @@ static void check_route(const struct request *request, const json_t *route, cons
 	if (!route)
 		die("--url: the profile of %s has no \"speech\" route; try --engine generic",
 		    engine);
-	if (http && (!j_get(route, "path") || !j_get(route, "keys")))
-		die("the profile of %s speaks HTTP, so its \"speech\" needs \"path\" and \"keys\"",
-		    engine);
 	if (request->voice && http && !j_get(route, "keys.voice"))
 		die("--voice: a request to %s has no place for a voice", engine);
 	if (request->speech_model && !(http && j_get(route, "keys.model")))
