@@ -1,16 +1,17 @@
 # shellcheck shell=bash
-# Completion for tts-preflight. It asks the program, so it is never behind it.
+# Completion for tts-preflight. Commands, options and engines are read from the program itself.
 
 # _tts_preflight_names PROGRAM KEY: the "name" of each engine, or the "id" of each rule.
 _tts_preflight_names() {
 	"$1" explain --json 2>/dev/null | sed -n "s/^ *\"$2\": \"\\(.*\\)\",\$/\\1/p"
 }
 
-# _tts_preflight_values PROGRAM OPTION ARGUMENT, the last as --help spells it.
+# _tts_preflight_values PROGRAM OPTION ARGUMENT, where ARGUMENT is spelt as in --help.
 _tts_preflight_values() {
 	case "$2 $3" in
 	"--engine "*) _tts_preflight_names "$1" name ;;
 	"--user "*) compgen -u ;;
+	"--listen "*) echo 127.0.0.1 0.0.0.0 ;;
 	"--skip "*) echo vulkan podman nvml xrt tenants ;;
 	"--device "*)
 		echo igpu dgpu npu amd intel nvidia
