@@ -5,7 +5,7 @@
 
 #include "lib/json.h"
 
-/* Adds a device with every key of the interface present, and unknown. */
+/* Adds a device. The members that every device must have start out as null or empty. */
 json_t *device_add(json_t *census, const char *id, const char *kind, const char *driver);
 
 /* Adds a node to a device, whether or not it is present in /dev. */

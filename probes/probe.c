@@ -8,21 +8,21 @@
 #include "lib/number.h"
 
 static const struct probe *const probes[] = {
-	/* These read files, and wake nothing. */
+	/* These only read files, so they wake no device. */
 	&bus_probe,
 	&amdgpu_probe,
 	&nvidia_probe,
 	&xdna_probe,
 	&hexagon_probe,
 	&npu_probe,
-	/* These start children, the slowest first. */
+	/* These start child processes. The slowest comes first. */
 	&vulkan_probe,
 	&nvml_probe,
 	&podman_probe,
 	&xrt_probe,
 	&drm_probe,
 	&xdna_ioctl_probe,
-	/* These fill the wait. */
+	/* These run while the children are at work. */
 	&host_probe,
 	&modules_probe,
 	&service_probe,
@@ -115,7 +115,7 @@ static char *read_attribute(const char *path)
 	case ENOENT:
 	case ENOTDIR:
 	case ESRCH:
-	case EBUSY: /* these four are how drivers say "not now" or "not on this model" */
+	case EBUSY: /* Drivers return these four for a value that is unavailable or unsupported. */
 	case EPERM:
 	case EOPNOTSUPP:
 	case ENODATA:
@@ -171,7 +171,8 @@ json_t *census_collect(const struct probe_options *options)
 	json_t *statuses = json_array();
 
 	check_skips(options->skip);
-	j_object(census, "host"); /* first in the document, though read later */
+	/* The host is read later, but should come first in the document. */
+	j_object(census, "host");
 	run = (__typeof__(run)){ .census = census, .options = options };
 	FOREACH_ROW(probe, probes) {
 		run.status = j_add_object(statuses);

@@ -4,9 +4,10 @@
 #include "lib/census/census.h"
 
 struct probe_options {
-	const char *user;   /* whose service; NULL for a rootful one */
-	const char *device; /* a selector; the one device that it names may be woken */
-	bool focus;	    /* load no driver but that device's */
+	const char *user; /* the account that runs the service; NULL for a rootful one */
+	/* A --device value. If it matches exactly one device, that one may be woken. */
+	const char *device;
+	bool focus; /* Load the drivers of that device only. */
 	bool wake;
 	bool names;	   /* look product names up in the PCI database, which is slow */
 	bool spare_podman; /* read Podman's configuration but do not run it */
@@ -34,22 +35,24 @@ extern const struct probe host_probe, modules_probe, bus_probe, amdgpu_probe, nv
 	xrt_probe, podman_probe, service_probe, cdi_probe, tenants_probe, deployments_probe,
 	locks_probe, validate_probe;
 
-/* Whether this run cares about a device, and whether it may open it too. */
+/* Whether this run probes a device, and whether it may open it, which would wake it. */
 bool probe_wants(const json_t *device);
 bool probe_may_open(const json_t *device);
 
-/* The running probe's status. Only the first problem is kept. */
+/* These set the status of the running probe. Its first failure is kept. */
 struct child;
 void probe_skipped(const char *format, ...) _printf_(1, 2);
 void probe_failed(const char *format, ...) _printf_(1, 2);
 void probe_child_failed(const struct child *child, const char *problem);
 
-/* Waits for a child's JSON. NULL when none was started, or when it failed, which is noted. */
+/*
+ * Waits for a child's JSON. Returns NULL for no child, and for a failed one, which fails the probe.
+ */
 json_t *probe_result(struct child *child);
 
 /*
- * Reads of sysfs, procfs and small files. What is absent, or withheld by a driver that is asleep,
- * is quietly NULL or UNKNOWN; any other fault fails the probe as well.
+ * These read sysfs, procfs and small files. If the file is absent, or its driver is suspended and
+ * refuses the read, they return NULL or UNKNOWN. Any other error also fails the probe.
  */
 char *probe_read(const char *format, ...) _printf_(1, 2);
 int64_t probe_read_int(const char *format, ...) _printf_(1, 2);

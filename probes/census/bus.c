@@ -1,4 +1,4 @@
-/* Finds the devices, from the buses, and hangs their DRM and accel nodes on them. */
+/* Finds the GPUs and NPUs on the buses, and their DRM and accel nodes. */
 #include <libudev.h>
 #include <pci/pci.h>
 #include <setjmp.h>
@@ -20,14 +20,14 @@ struct scan {
 	struct pci_access *names;
 };
 
-static void say_nothing(char *format, ...)
+static void ignore_message(char *format, ...)
 {
 }
 
-static jmp_buf database_refused;
+static jmp_buf database_error;
 
 /* libpci's error handler must not return. */
-static __attribute__((noreturn)) _printf_(1, 2) void refuse_database(char *format, ...)
+static __attribute__((noreturn)) _printf_(1, 2) void on_database_error(char *format, ...)
 {
 	va_list ap;
 
@@ -35,7 +35,7 @@ static __attribute__((noreturn)) _printf_(1, 2) void refuse_database(char *forma
 	const char *message = vtext(format, ap);
 	va_end(ap);
 	notice("warning: the PCI database: %s", message);
-	longjmp(database_refused, 1);
+	longjmp(database_error, 1);
 }
 
 static const char *look_up_name(struct scan *scan, const char *pci_id)
@@ -44,14 +44,14 @@ static const char *look_up_name(struct scan *scan, const char *pci_id)
 	long vendor = strtol(pci_id, &device, 16);
 	char name[256];
 
-	/* The database needs no bus, but only pci_init() would give it its message handlers. */
+	/* pci_init() would scan the bus, so the message handlers that it sets are set here. */
 	if (!scan->names) {
 		scan->names = must(pci_alloc());
-		scan->names->error = refuse_database;
-		scan->names->warning = scan->names->debug = say_nothing;
+		scan->names->error = on_database_error;
+		scan->names->warning = scan->names->debug = ignore_message;
 		scan->names->id_lookup_mode = 0; /* no cache in the home directory */
 	}
-	if (setjmp(database_refused))
+	if (setjmp(database_error))
 		return NULL;
 
 	const char *found =
@@ -116,7 +116,10 @@ static json_t *add_pci_device(struct scan *scan, struct udev_device *d, const ch
 	return device;
 }
 
-/* Most functions are no accelerator, and libudev spends fifty system calls on opening one. */
+/*
+ * Reads the uevent directly, because most PCI functions are not accelerators and libudev takes
+ * fifty system calls to open each.
+ */
 static const char *pci_kind(const char *path)
 {
 	const char *uevent = probe_read("%s/uevent", path);
@@ -175,14 +178,17 @@ static json_t *device_of(struct scan *scan, struct udev_device *node)
 	return owner ? json_object_get(scan->by_syspath, udev_device_get_syspath(owner)) : NULL;
 }
 
-/* A render or accel node makes an accelerator of a device that its class did not give away. */
+/* A device with a render or accel node is an accelerator, whatever its PCI class. */
 static json_t *add_node_owner(struct scan *scan, struct udev_device *node, bool accel)
 {
 	struct udev_device *owner = node_owner(node);
 
 	if (owner && streq(udev_device_get_subsystem(owner), "pci"))
 		return add_pci_device(scan, owner, accel ? "npu" : "gpu");
-	/* vgem and its like have no driver; neither has the device that rocket makes up. */
+	/*
+	 * Virtual devices such as vgem have no driver and are left out. The rocket NPU's accel node
+	 * has none either, but is kept.
+	 */
 	if (!owner || (!accel && !udev_device_get_driver(owner)))
 		return NULL;
 
@@ -224,7 +230,7 @@ static void visit_card(struct scan *scan, struct udev_device *d)
 	} else if (udev_device_get_parent(d)) { /* a connector, such as card0-DP-1 */
 		json_t *device = device_of(scan, udev_device_get_parent(d));
 
-		/* Unlike "status", this file tells without asking the hardware. */
+		/* Reading "status" would probe the hardware; reading "enabled" does not. */
 		if (device && !j_true(device, "display"))
 			j_set_bool(device, "display",
 				   streq(probe_read("%s/enabled", udev_device_get_syspath(d)),

@@ -36,7 +36,7 @@ static yaml_node_t *item(yaml_document_t *doc, const yaml_node_t *list, long ind
 	return yaml_document_get_node(doc, list->data.sequence.items.start[index]);
 }
 
-/* Notes the device nodes that the edits pass, and which of their paths are gone. */
+/* Records the device nodes in containerEdits, and each of its host paths that is missing. */
 static void read_edits(json_t *spec, json_t *owner, yaml_document_t *doc, const yaml_node_t *parent)
 {
 	static const char *const lists[] = { "deviceNodes", "mounts", "hooks" };

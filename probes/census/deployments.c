@@ -10,8 +10,11 @@
 #include "probes/proc/cgroup.h"
 #include "probes/proc/process.h"
 
-/* The evidence by which a driver lists its clients; NULL for one that has no such list. */
-static const char *driver_list(const json_t *device)
+/*
+ * The "evidence" of a tenant that the driver lists as its client. NULL if the driver has no such
+ * list.
+ */
+static const char *client_list_evidence(const json_t *device)
 {
 	if (j_get(device, "npu.contexts"))
 		return "contexts";
@@ -20,10 +23,10 @@ static const char *driver_list(const json_t *device)
 
 static bool is_loaded(const json_t *device, const json_t *tenants)
 {
-	int64_t bytes = UNKNOWN, listed = driver_list(device) ? 0 : UNKNOWN;
+	int64_t bytes = UNKNOWN, listed = client_list_evidence(device) ? 0 : UNKNOWN;
 
 	J_FOREACH(tenant, tenants) {
-		listed += j_has(j_get(tenant, "evidence"), driver_list(device));
+		listed += j_has(j_get(tenant, "evidence"), client_list_evidence(device));
 		bytes = add_known(
 			bytes, add_known(j_int(tenant, "gtt_bytes"), j_int(tenant, "vram_bytes")));
 	}
@@ -31,19 +34,21 @@ static bool is_loaded(const json_t *device, const json_t *tenants)
 	       FOOTPRINT_LOADED;
 }
 
-static void pass_over(const struct open_file *file, void *data)
+static void ignore_file(const struct open_file *file, void *data)
 {
 }
 
-/* Whether the search for tenants could see all of this unit, whatever else it could not. */
-static bool was_seen(const json_t *census, const char *cgroup)
+/*
+ * Whether the open files of all this unit's processes can be read, even if those of others cannot.
+ */
+static bool unit_is_visible(const json_t *census, const char *cgroup)
 {
 	json_auto_t *pids = json_array();
 
 	if (!j_false(census, "tenants.complete"))
 		return j_true(census, "tenants.complete");
 	cgroup_add_pids(pids, cgroup);
-	return !processes_hidden() && process_walk_files(pids, pass_over, NULL) == 0;
+	return !processes_hidden() && process_walk_files(pids, ignore_file, NULL) == 0;
 }
 
 /* True, false, or NULL when the unit's processes could not be seen. */
@@ -58,10 +63,10 @@ static json_t *on_device(const json_t *census, const json_t *device, const char 
 			json_array_append(tenants, tenant);
 	if (is_loaded(device, tenants))
 		return json_true();
-	return was_seen(census, cgroup) ? json_false() : NULL;
+	return unit_is_visible(census, cgroup) ? json_false() : NULL;
 }
 
-static void place(json_t *deployment, const json_t *census, const char *selector)
+static void set_device(json_t *deployment, const json_t *census, const char *selector)
 {
 	const json_t *device = census_named(census, selector);
 
@@ -96,13 +101,13 @@ static void add_deployments(json_t *census, const char *user, uid_t uid)
 		j_set_str(deployment, "backend", gate->backend);
 		j_set_bool(deployment, "running", service);
 		j_set_str(deployment, "cgroup", j_str(service, "cgroup"));
-		place(deployment, census, gate->device);
+		set_device(deployment, census, gate->device);
 	}
 }
 
 /*
- * A new array of the accounts that linger or are logged in, which alone can run a unit. Walking
- * all accounts could mean a directory server, and an automount for each home.
+ * A new array of the accounts that linger or are logged in, since only those can run a unit.
+ * Listing all accounts could query a directory server and automount every home.
  */
 static json_t *service_accounts(const char *named)
 {

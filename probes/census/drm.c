@@ -7,12 +7,9 @@
 
 static struct child *child;
 
-static const char *node_to_ask(const json_t *device)
+static const char *node_to_query(const json_t *device)
 {
-	/*
-	 * Opening NVIDIA's render node starts the whole GPU, and its driver has a probe of
-	 * its own.
-	 */
+	/* Opening NVIDIA's render node initializes the whole GPU, and NVML covers it anyway. */
 	if (j_is(device, "driver", "nvidia") || !probe_wants(device) || !probe_may_open(device))
 		return NULL;
 	return j_str(device_node(device, "render"), "path");
@@ -23,7 +20,7 @@ static json_t *query(const void *census)
 	json_t *result = json_object();
 
 	J_FOREACH(device, census_devices(census)) {
-		const char *path = node_to_ask(device);
+		const char *path = node_to_query(device);
 		_cleanup_close_ int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
 		drmVersionPtr v = fd < 0 ? NULL : drmGetVersion(fd);
 
@@ -44,7 +41,7 @@ static void drm_start(json_t *census, const struct probe_options *options)
 {
 	child = NULL;
 	J_FOREACH(device, census_devices(census))
-		if (!child && node_to_ask(device))
+		if (!child && node_to_query(device))
 			child = child_start(&(struct child_spec){ .label = "the DRM driver",
 								  .timeout = options->timeout,
 								  .function = query,

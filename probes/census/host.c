@@ -79,7 +79,10 @@ static void read_temperatures(json_t *sensors)
 	json_auto_t *zones = list_directory("/sys/class/thermal", "thermal_zone*");
 	json_auto_t *chips = list_directory("/sys/class/hwmon", "hwmon*");
 
-	/* By name only: reading the sensor of a sleeping GPU or disk would wake it. */
+	/*
+	 * Sensors are chosen by name, because reading that of a suspended GPU or disk would wake
+	 * it.
+	 */
 	J_FOREACH_STR(zone, zones) {
 		const char *type = probe_read("%s/type", zone);
 
@@ -130,17 +133,22 @@ void device_read_temperature(json_t *device)
 	j_set_real(device, "limit_celsius", celsius(read_sensor(text("%.*scrit", stem, input))));
 }
 
+static const char *selinux_mode(void)
+{
+	int64_t enforce = probe_read_int("/sys/fs/selinux/enforce");
+
+	if (!path_exists("/sys/fs/selinux/enforce"))
+		return "disabled";
+	if (enforce < 0)
+		return NULL;
+	return enforce ? "enforcing" : "permissive";
+}
+
 static void read_selinux(json_t *selinux)
 {
 	json_auto_t *booleans = list_directory("/sys/fs/selinux/booleans", "container_use_*");
-	int64_t enforce = probe_read_int("/sys/fs/selinux/enforce");
-	bool enabled = path_exists("/sys/fs/selinux/enforce");
 
-	j_set_str(selinux, "mode",
-		  !enabled    ? "disabled" :
-		  enforce < 0 ? NULL :
-		  enforce     ? "enforcing" :
-				"permissive");
+	j_set_str(selinux, "mode", selinux_mode());
 	j_object(selinux, "booleans");
 	J_FOREACH_STR(path, booleans) {
 		int64_t value = leading_number(probe_read("%s", path));
@@ -150,7 +158,7 @@ static void read_selinux(json_t *selinux)
 	}
 }
 
-/* Where a unit can count on finding this program; a build directory is no such place. */
+/* The path by which a unit can run this program. A path in a build directory would not last. */
 static const char *installed_path(void)
 {
 	const char *self = read_link("/proc/self/exe");
@@ -160,7 +168,7 @@ static const char *installed_path(void)
 		       find_in_path("tts-preflight");
 }
 
-/* The family, which is all that the name of a package manager depends on. */
+/* The distribution's family, which is enough to choose a package manager. */
 static const char *distribution(void)
 {
 	const char *release = probe_read("/etc/os-release");

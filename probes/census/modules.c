@@ -1,7 +1,4 @@
-/*
- * What the kernel was asked to do with accelerator modules, on its command line or in
- * modprobe.d.
- */
+/* Options and blacklists for accelerator modules, from the kernel command line and modprobe.d. */
 #include "lib/census/hardware.h"
 #include "lib/file.h"
 #include "probes/probe.h"
@@ -48,8 +45,9 @@ static void read_modprobe_file(json_t *host, const char *path)
 {
 	_cleanup_free_ char *content = read_file(path, TEXT_FILE_MAX);
 
-	for (char *joint = content; joint && (joint = strstr(joint, "\\\n"));)
-		memmove(joint, joint + 2, strlen(joint + 2) + 1);
+	for (char *continuation = content;
+	     continuation && (continuation = strstr(continuation, "\\\n"));)
+		memmove(continuation, continuation + 2, strlen(continuation + 2) + 1);
 	FOREACH_LINE(line, content) {
 		if (line[0] == '#')
 			continue;
@@ -70,7 +68,8 @@ static void read_modprobe(json_t *host)
 {
 	static const char *const dirs[] = { "/lib/modprobe.d", "/usr/local/lib/modprobe.d",
 					    "/run/modprobe.d", "/etc/modprobe.d" };
-	json_auto_t *by_name = json_object(); /* a later directory's file hides its namesake */
+	/* A file overrides one of the same name in an earlier directory. */
+	json_auto_t *by_name = json_object();
 	const char *name;
 	json_t *path;
 
@@ -84,7 +83,7 @@ static void read_modprobe(json_t *host)
 		read_modprobe_file(host, json_string_value(path));
 }
 
-/* For a card with no driver: could its module have been loaded at all? */
+/* For a device with no driver, records whether each candidate module is installed and loaded. */
 static void describe_missing_driver(json_t *device, const char *modules, const char *kernel)
 {
 	_cleanup_free_ char *index =
@@ -104,7 +103,7 @@ static void describe_missing_driver(json_t *device, const char *modules, const c
 	}
 }
 
-/* To the kernel only double quotes are special, and one left open reaches to the end. */
+/* The kernel knows only double quotes, and an unclosed one runs to the end of the line. */
 static void read_command_line(json_t *host, const char *line)
 {
 	while (line && *(line += strspn(line, " \t"))) {

@@ -58,11 +58,14 @@ static void read_configuration(json_t *podman, const char *path)
 	json_array_insert_new(files, 0, j_string(path));
 	J_FOREACH_STR(file, files) {
 		_cleanup_free_ char *content = read_file(file, TEXT_FILE_MAX);
-		bool hidden = !content && errno != ENOENT && errno != ENOTDIR;
+		bool unreadable = !content && errno != ENOENT && errno != ENOTDIR;
 		const char *runtime = configured_runtime(content);
 
-		/* A file that cannot be read, in another user's home say, could choose either. */
-		if (hidden || runtime) {
+		/*
+		 * An unreadable file, as in another user's home, may set the runtime, which is then
+		 * unknown.
+		 */
+		if (unreadable || runtime) {
 			j_set_str(podman, "runtime", path_name(runtime));
 			j_set_str(podman, "runtime_source", file);
 		}
@@ -79,10 +82,10 @@ static void read_runtime(json_t *podman, const char *user)
 	FOREACH_ROW(program, programs)
 		if (is_installed(*program))
 			j_add_str(installed, *program);
-	j_set_str(podman, "runtime",
-		  j_has(installed, "crun") ? "crun" :
-		  j_has(installed, "runc") ? "runc" :
-					     NULL);
+	if (j_has(installed, "crun"))
+		j_set_str(podman, "runtime", "crun");
+	else
+		j_set_str(podman, "runtime", j_has(installed, "runc") ? "runc" : NULL);
 	j_set_null(podman, "runtime_source");
 	read_configuration(podman, "/usr/share/containers/containers.conf");
 	read_configuration(podman, "/etc/containers/containers.conf");
@@ -98,7 +101,7 @@ static void start_version(const char *program, double timeout)
 	json_auto_t *argv = json_pack("[os]", j_string(program), "--version");
 	json_auto_t *env = json_object();
 
-	/* Even this makes directories in the home that it is given. */
+	/* Even `podman --version` creates directories in its home, so it gets a temporary one. */
 	hold_signals();
 	scratch = scratch_create();
 	if (!scratch) {

@@ -79,7 +79,8 @@ static void read_manager_process(json_t *manager, const char *pid)
 static void read_manager(json_t *manager, const char *cgroup)
 {
 	const char *scope = text("%s/init.scope", cgroup_directory(cgroup));
-	bool absent = !path_exists(scope) && errno == ENOENT; /* systemd removes it at the stop */
+	/* systemd removes the scope when the user manager stops. */
+	bool absent = !path_exists(scope) && errno == ENOENT;
 	json_auto_t *pids = j_split(probe_read("%s/cgroup.procs", scope), "\n");
 
 	j_set_null(manager, "running");
@@ -98,7 +99,7 @@ static void read_units(json_t *service, const char *cgroup)
 	J_FOREACH(unit, units) {
 		const char *path = j_str(unit, "cgroup");
 
-		/* Of the system's many services only containers can be an earlier deployment. */
+		/* Among the system's services, only a container can be an earlier deployment. */
 		if (j_true(service, "rootful") &&
 		    !path_exists(text("%s/runtime", cgroup_directory(path))))
 			continue;

@@ -30,7 +30,7 @@ const char *vulkan_helper_path(void)
 	return NULL;
 }
 
-static const char *setting(const char *variable, const char *fallback)
+static const char *getenv_or(const char *variable, const char *fallback)
 {
 	const char *value = getenv(variable);
 
@@ -51,21 +51,21 @@ static void add_manifests(json_t *manifests, const char *places, const char *suf
 	}
 }
 
-/* A new array of what the loader would read, in its order. */
+/* A new array of the driver manifests that the Vulkan loader would read, in its order. */
 static json_t *find_manifests(void)
 {
-	const char *chosen = setting("VK_DRIVER_FILES", setting("VK_ICD_FILENAMES", NULL));
-	const char *home = setting("HOME", "/nonexistent");
+	const char *chosen = getenv_or("VK_DRIVER_FILES", getenv_or("VK_ICD_FILENAMES", NULL));
+	const char *home = getenv_or("HOME", "/nonexistent");
 	json_t *manifests = json_array();
 
 	add_manifests(manifests, either(chosen, getenv("VK_ADD_DRIVER_FILES")), "");
 	if (!chosen)
 		add_manifests(manifests,
 			      text("%s:%s:/etc:%s:%s",
-				   setting("XDG_CONFIG_HOME", text("%s/.config", home)),
-				   setting("XDG_CONFIG_DIRS", "/etc/xdg"),
-				   setting("XDG_DATA_HOME", text("%s/.local/share", home)),
-				   setting("XDG_DATA_DIRS", "/usr/local/share:/usr/share")),
+				   getenv_or("XDG_CONFIG_HOME", text("%s/.config", home)),
+				   getenv_or("XDG_CONFIG_DIRS", "/etc/xdg"),
+				   getenv_or("XDG_DATA_HOME", text("%s/.local/share", home)),
+				   getenv_or("XDG_DATA_DIRS", "/usr/local/share:/usr/share")),
 			      "/vulkan/icd.d");
 	return manifests;
 }
@@ -76,7 +76,7 @@ static void set_status(json_t *driver, const char *status, const char *reason)
 	j_set_str(driver, "reason", reason);
 }
 
-/* Says so in `driver` when it is not to be loaded. */
+/* If the driver is not to be loaded, this also sets its status and the reason. */
 static bool should_load(const json_t *census, json_t *driver)
 {
 	const char *file = path_name(j_str(driver, "manifest"));
@@ -166,7 +166,7 @@ json_t *vulkan_entry_device(const json_t *census, const json_t *entry)
 	return NULL;
 }
 
-static void join(json_t *census, json_t *entry)
+static void attach_to_device(json_t *census, json_t *entry)
 {
 	json_t *vulkan = j_object(census, "vulkan");
 	json_t *device = j_is(entry, "type", "cpu") ? NULL : vulkan_entry_device(census, entry);
@@ -209,7 +209,7 @@ static void vulkan_finish(json_t *census, const struct probe_options *options)
 		      j_get(answer, "loader_version"));
 		J_FOREACH(entry, j_get(answer, "devices")) {
 			j_set(entry, "manifest", j_get(driver, "manifest"));
-			join(census, entry);
+			attach_to_device(census, entry);
 		}
 	}
 }

@@ -8,10 +8,10 @@
 #include "lib/formats/script.h"
 
 #define CONTAINERFILES "[Cc]ontainerfile*,[Dd]ockerfile*,*.[Cc]ontainerfile,*.[Dd]ockerfile"
-#define LEFTOVERS "*~,*.bak,*.orig,*.swp,*ignore,*.md,*.in"
+#define IGNORED_FILES "*~,*.bak,*.orig,*.swp,*ignore,*.md,*.in"
 #define BUILD_ARGUMENTS "*-build.env"
-/* What a shell's * picks up beside the files that matter. */
-#define COMPANIONS "*.env,*.json,*.md,*.sh,*.build,*.image,*.kube,*.network,*.pod,*.volume"
+/* A shell's * may match these too. They are skipped instead of being refused. */
+#define UNAUDITED_FILES "*.env,*.json,*.md,*.sh,*.build,*.image,*.kube,*.network,*.pod,*.volume"
 #define RULES_DIRECTORIES \
 	"/etc/udev/rules.d /run/udev/rules.d /usr/lib/udev/rules.d /usr/local/lib/udev/rules.d"
 
@@ -19,19 +19,20 @@ struct walk {
 	json_t *found;
 	const json_t *search;
 	json_t *seen;	     /* each entry, by its real directory and its name */
-	json_t *directories; /* what lies beside a file, by its directory */
+	json_t *directories; /* the results of directory_info(), by directory */
 };
 
 static const char *kind_by_name(const char *path)
 {
 	const char *name = path_name(path);
 
-	if (in_globs(LEFTOVERS, name))
+	if (in_globs(IGNORED_FILES, name))
 		return NULL;
-	return endswith(name, ".container")   ? "units" :
-	       endswith(name, ".rules")	      ? "rules" :
-	       in_globs(CONTAINERFILES, name) ? "containerfiles" :
-						NULL;
+	if (endswith(name, ".container"))
+		return "units";
+	if (endswith(name, ".rules"))
+		return "rules";
+	return in_globs(CONTAINERFILES, name) ? "containerfiles" : NULL;
 }
 
 static const char *kind_by_content(const char *path)
@@ -53,7 +54,7 @@ static const char *kind_by_content(const char *path)
 	die("%s: not a Quadlet .container unit, a Containerfile or a udev .rules file", path);
 }
 
-static const char *beside(const char *path, const char *name)
+static const char *sibling_path(const char *path, const char *name)
 {
 	return text("%.*s%s", (int)(path_name(path) - path), path, name);
 }
@@ -71,8 +72,8 @@ static json_t *read_arguments(const char *path)
 	return arguments;
 }
 
-/* Looks once at what else is in a file's directory. */
-static const json_t *surroundings(struct walk *w, const char *path)
+/* Finds the installer and the build arguments in the directory of a file, and caches them. */
+static const json_t *directory_info(struct walk *w, const char *path)
 {
 	const char *directory = printable(path_parent(path));
 	json_t *known = json_object_get(w->directories, directory);
@@ -83,7 +84,7 @@ static const json_t *surroundings(struct walk *w, const char *path)
 	json_auto_t *arguments = list_directory(directory, BUILD_ARGUMENTS);
 	known = j_object(w->directories, directory);
 	j_set_str(known, "real", either(real_path(directory), directory));
-	j_set_bool(known, "installer", path_exists(beside(path, "install.sh")));
+	j_set_bool(known, "installer", path_exists(sibling_path(path, "install.sh")));
 	if (json_array_size(arguments) == 1)
 		json_object_set_new(known, "arguments", read_arguments(j_at(arguments, 0)));
 	return known;
@@ -91,12 +92,12 @@ static const json_t *surroundings(struct walk *w, const char *path)
 
 static json_t *read_entry(struct walk *w, const char *path, const char *kind)
 {
-	const json_t *around = surroundings(w, path);
+	const json_t *directory_facts = directory_info(w, path);
 
 	if (streq(kind, "units")) {
 		json_t *unit = quadlet_read(w->search, path);
 
-		j_set_bool(unit, "installer", j_true(around, "installer"));
+		j_set_bool(unit, "installer", j_true(directory_facts, "installer"));
 		return unit;
 	}
 
@@ -108,8 +109,8 @@ static json_t *read_entry(struct walk *w, const char *path, const char *kind)
 	j_set_str(entry, "file", path);
 	/* Bytes that are not UTF-8, in a comment say, must reach the parser as they are. */
 	json_object_set_new(entry, "content", json_string_nocheck(either(content, "")));
-	j_set(entry, "arguments", j_get(around, "arguments"));
-	j_set_bool(entry, "installed", in_words(RULES_DIRECTORIES, j_str(around, "real")));
+	j_set(entry, "arguments", j_get(directory_facts, "arguments"));
+	j_set_bool(entry, "installed", in_words(RULES_DIRECTORIES, j_str(directory_facts, "real")));
 	return entry;
 }
 
@@ -124,7 +125,7 @@ static void add_unreadable(json_t *found, const char *file, const char *error)
 /* `role` is "named", "found" or "beside". A file that comes up twice is read once. */
 static void add_file(struct walk *w, const char *path, const char *kind, const char *role)
 {
-	const char *key = text("%s/%s", j_str(surroundings(w, path), "real"), path_name(path));
+	const char *key = text("%s/%s", j_str(directory_info(w, path), "real"), path_name(path));
 	json_t *entry = json_object_get(w->seen, printable(key));
 
 	if (!entry) {
@@ -142,7 +143,7 @@ static void add_file(struct walk *w, const char *path, const char *kind, const c
 		j_set_bool(entry, role, true);
 }
 
-/* Like Quadlet, it goes into every folder but those of drop-ins. */
+/* Like Quadlet, this descends into every directory except drop-in directories. */
 static void add_directory(struct walk *w, const char *directory)
 {
 	const char *key = printable(text("%s/", either(real_path(directory), directory)));
@@ -165,7 +166,7 @@ static void add_directory(struct walk *w, const char *directory)
 	}
 }
 
-/* A drop-in, or its folder, stands for the unit beside it. */
+/* For a drop-in or its directory, returns the unit that it belongs to; else `path` itself. */
 static const char *unit_of_dropin(const char *path)
 {
 	const char *folder = endswith(path, ".conf") ? path_parent(path) : path;
@@ -187,7 +188,7 @@ static void add_operand(struct walk *w, const char *path)
 		add_directory(w, path);
 	else if (kind_by_name(path))
 		add_file(w, path, kind_by_name(path), "named");
-	else if (!in_globs(COMPANIONS, path_name(path)))
+	else if (!in_globs(UNAUDITED_FILES, path_name(path)))
 		add_file(w, path, kind_by_content(path), "named");
 }
 
@@ -204,7 +205,7 @@ static void add_rules_beside_units(struct walk *w)
 
 		json_auto_t *paths = list_directory(directory, "*.rules");
 		J_FOREACH_STR(path, paths)
-			add_file(w, beside(j_str(unit, "file"), path_name(path)), "rules",
+			add_file(w, sibling_path(j_str(unit, "file"), path_name(path)), "rules",
 				 "beside");
 	}
 }
@@ -230,9 +231,10 @@ json_t *audited_installed(const json_t *search, const char *name)
 	const char *file, *wanted = name ? text("%s.container", name) : NULL;
 	json_t *path;
 
-	J_FOREACH(closed, j_get(search, "unreadable"))
-		add_unreadable(w.found, j_str(closed, "file"),
-			       text("%s: %s", j_str(closed, "file"), j_str(closed, "error")));
+	J_FOREACH(unreadable, j_get(search, "unreadable"))
+		add_unreadable(
+			w.found, j_str(unreadable, "file"),
+			text("%s: %s", j_str(unreadable, "file"), j_str(unreadable, "error")));
 	json_object_foreach(j_get(search, "units"), file, path)
 		if (!name || streq(file, wanted))
 			add_file(&w, json_string_value(path), "units", name ? "named" : "found");
@@ -264,16 +266,16 @@ json_t *audited_path(const char *path)
 {
 	struct stat st;
 	int error = stat(path, &st) < 0 ? errno : 0;
-	json_t *look = json_object();
+	json_t *result = json_object();
 
 	if (error && error != ENOENT && error != ENOTDIR) {
-		j_set_str(look, "error", strerror(error));
-		return look;
+		j_set_str(result, "error", strerror(error));
+		return result;
 	}
-	j_set_bool(look, "exists", !error);
-	j_set_bool(look, "directory", !error && S_ISDIR(st.st_mode));
-	j_set_str(look, "real", error ? NULL : real_path(path));
-	return look;
+	j_set_bool(result, "exists", !error);
+	j_set_bool(result, "directory", !error && S_ISDIR(st.st_mode));
+	j_set_str(result, "real", error ? NULL : real_path(path));
+	return result;
 }
 
 int64_t audited_group(const char *name)

@@ -1,22 +1,24 @@
-/* Finding and reading the files that an audit is of, and looking at the paths that they name. */
+/* Finds and reads the files to audit, and looks up the paths and accounts that they name. */
 #pragma once
 
 #include "probes/files/quadlet.h"
 
 /*
- * A new object, for some files and directories. Dies on an operand that is of no use.
- *   units[]           as in probes/files/quadlet.h; "installer" if generate's install.sh lies
- * beside it containerfiles[]  {file, content, arguments}, the last from a NAME-build.env beside it
+ * Reads the given files and directories into a new object. Exits if an operand is unusable.
+ *
+ *   units[]           as in probes/files/quadlet.h, with "installer" if install.sh is beside it
+ *   containerfiles[]  {file, content, arguments}; the arguments are from a NAME-build.env beside it
  *   rules[]           {file, content, installed, beside}; one that is beside a unit is not judged
  *   unreadable[]      {file, error}
- * Each has "named" when it was itself an operand.
+ *
+ * An entry has "named" when it was itself an operand.
  */
 json_t *audited_files(const json_t *operands, const json_t *search);
 
 /* The same for the installed units, or with a `name` for just that one. */
 json_t *audited_installed(const json_t *search, const char *name);
 
-/* The account, or "root", among whose installed units a path lies; else NULL. */
+/* The account, or "root", whose Quadlet directory holds a path; else NULL. */
 const char *audited_owner(const char *path);
 
 /* A new {exists, real, directory, error}. It opens nothing. */

@@ -1,4 +1,4 @@
-/* A look from inside the engine's image, through a throwaway container. */
+/* Probes the engine's image from inside a temporary container. */
 #pragma once
 
 #include "lib/json.h"
@@ -6,7 +6,7 @@
 #define IMAGE_TIMEOUT 30 /* seconds; Podman's first container of an image can be slow */
 
 /*
- * `question` says what to start, and what to ask there:
+ * `query` says what to start, and what to ask there:
  *   image, devices[], groups[], user, env[], volumes[]   the container
  *   account      {user, uid, gid, home, groups[]}: whose Podman to use; null for root's
  *   entrypoint   the engine's program; else the image's entrypoint, `command` or its command
@@ -15,10 +15,10 @@
  *   vulkan       whether to list the Vulkan devices
  *
  * Returns a new object with:
- *   cause, problem   when the look is not whole: why, in a word and in a sentence
+ *   cause, problem   if the probe did not finish: why, in a word and in a sentence
  *   id, env[]        the image's id, and the container's variables
  *   unmounted[]      volumes that would have had to be created, and were left out
  *   messages[]       the Vulkan loader's errors
  * and the answers of the helper that did arrive. A Vulkan device has the "id" that the census has.
  */
-json_t *image_observe(const json_t *census, const json_t *question, double timeout);
+json_t *image_observe(const json_t *census, const json_t *query, double timeout);

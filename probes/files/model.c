@@ -54,19 +54,21 @@ static const char *read_model_file(json_t *model, const char *path)
 	}
 
 	const char *fault = gguf_read(f, st.st_size, model);
-	bool other = streq(fault, GGUF_FOREIGN) && !endswith(path, ".gguf");
+	bool not_gguf = streq(fault, GGUF_FOREIGN) && !endswith(path, ".gguf");
 
-	/* The GGUF reader knows the files that a failed download leaves, whatever their format. */
+	/*
+	 * gguf_read() recognizes what a failed download leaves, so its fault counts for ONNX too.
+	 */
 	if (fault && endswith(path, ".onnx")) {
 		j_set_str(model, "format", "onnx");
 		j_set_int(model, "weight_bytes", st.st_size);
-		return other ? onnx_check(f, st.st_size) : fault;
+		return not_gguf ? onnx_check(f, st.st_size) : fault;
 	}
 
-	j_set_str(model, "format", other ? "file" : "gguf");
-	if (other)
+	j_set_str(model, "format", not_gguf ? "file" : "gguf");
+	if (not_gguf)
 		j_set_int(model, "weight_bytes", st.st_size);
-	return other ? NULL : fault;
+	return not_gguf ? NULL : fault;
 }
 
 static void add_shard(json_t *model, const json_t *shard)
@@ -88,7 +90,7 @@ static void add_shard(json_t *model, const json_t *shard)
 	}
 }
 
-/* Any shard stands for the whole model, and engines want the first. NULL for other files. */
+/* The path of another shard of the same model. NULL if `path` is not named like a shard. */
 static const char *shard_path(const char *path, int64_t number)
 {
 	if (!in_globs("*-[0-9][0-9][0-9][0-9][0-9]-of-[0-9][0-9][0-9][0-9][0-9].gguf", path))
@@ -96,6 +98,13 @@ static const char *shard_path(const char *path, int64_t number)
 
 	int stem = (int)(strlen(path) - strlen(SHARD_SUFFIX));
 	return text("%.*s-%05" PRId64 "%s", stem, path, number, path + stem + strlen("-00001"));
+}
+
+static const char *shard_fault(const json_t *shard, const char *path, const char *fault)
+{
+	if (j_true(shard, "missing"))
+		return text("its shard %s is missing", path_name(path));
+	return text("its shard %s is unusable: %s", path_name(path), fault);
 }
 
 static void read_split_gguf(json_t *model, const char *given)
@@ -106,8 +115,7 @@ static void read_split_gguf(json_t *model, const char *given)
 
 	add_file(model, path_name(first), first);
 	if (fault && !streq(first, given))
-		fault = text("its shard %s is %s", path_name(first),
-			     j_true(model, "missing") ? "missing" : text("unusable: %s", fault));
+		fault = shard_fault(model, first, fault);
 	if (set_error(model, fault))
 		return;
 	if (count > 1 && !shard_path(first, 1))
@@ -120,16 +128,13 @@ static void read_split_gguf(json_t *model, const char *given)
 
 		fault = read_model_file(shard, path);
 		if (fault)
-			set_error(model,
-				  text("its shard %s is %s", path_name(path),
-				       j_true(shard, "missing") ? "missing" :
-								  text("unusable: %s", fault)));
+			set_error(model, shard_fault(shard, path, fault));
 		add_shard(model, shard);
 		add_file(model, path_name(path), path);
 	}
 }
 
-/* NAME.onnx.json, in which a Piper voice keeps its settings. Whether it is needed is for a rule. */
+/* Reads NAME.onnx.json, the settings of a Piper voice. A rule decides whether it is required. */
 static void read_settings(json_t *model)
 {
 	const char *path = text("%s.json", j_str(model, "path"));

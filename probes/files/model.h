@@ -7,7 +7,7 @@
  * Returns a new array with, for each:
  *   path      absolute, links not followed
  *   format    "gguf", "onnx", "folder" or any other "file"; null when it cannot be looked at
- *   error     what is wrong with it, or null; `missing` and `denied` say whether that is all
+ *   error     what is wrong with it, or null; `missing` and `denied` mark ENOENT and EACCES
  *   files[]   {name, source, way[]}: what to mount, links followed, and the permissions of each
  *             directory down to the file
  *   settings  for NAME.onnx: {path, values, error, missing, denied} of NAME.onnx.json

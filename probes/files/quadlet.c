@@ -32,10 +32,10 @@ static void index_directory(json_t *search, const char *directory, const char *u
 
 	if (!real && errno != ENOENT && errno != ENOTDIR) {
 		const char *error = strerror(errno);
-		json_t *closed = j_add_object(j_array(search, "unreadable"));
+		json_t *unreadable = j_add_object(j_array(search, "unreadable"));
 
-		j_set_str(closed, "file", directory);
-		j_set_str(closed, "error", error);
+		j_set_str(unreadable, "file", directory);
+		j_set_str(unreadable, "error", error);
 	}
 	if (!real || json_object_get(seen, printable(real)))
 		return;
@@ -119,7 +119,7 @@ static int compare_file_names(const json_t *a, const json_t *b)
 	return strcmp(path_name(json_string_value(a)), path_name(json_string_value(b)));
 }
 
-/* Of drop-ins with one file name only the first counts, and they merge in the order of names. */
+/* Among drop-ins of the same file name the most specific wins. They are merged in name order. */
 static void find_dropins(json_t *unit, const json_t *search)
 {
 	const char *parent = path_parent(j_str(unit, "file"));
@@ -155,7 +155,8 @@ static void merge_file(json_t *unit, const char *path, bool dropin)
 	int error = errno;
 	json_auto_t *part = json_object();
 
-	if (!content && !streq(real_path(path), "/dev/null")) /* which masks a file */
+	/* A link to /dev/null masks a file, and is no error. */
+	if (!content && !streq(real_path(path), "/dev/null"))
 		j_set_str(unit, "error", text("%s: %s", path, read_error(error, TEXT_FILE_MAX)));
 	unit_parse(part, either(content, ""), path);
 	json_array_extend(j_array(unit, "faults"), j_get(part, "faults"));

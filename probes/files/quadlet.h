@@ -15,7 +15,7 @@ json_t *quadlet_find(const char *user, const char *name);
 
 /*
  * For a caller that reads one unit at a time, a new index of the search path: "roots", "units"
- * (paths by file name), and "unreadable", which is {file, error} for each closed directory.
+ * (paths by file name), and "unreadable", which is {file, error} for each unreadable directory.
  */
 json_t *quadlet_search(const char *user);
 

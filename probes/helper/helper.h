@@ -19,8 +19,8 @@ void put_size(const char *key, bool known, uint64_t bytes);
 bool put_vulkan(void);
 
 /*
- * Finds the engine's program, as a shell would, and the libraries that it is linked to. It is
- * not run. The two calls below look there for a library.
+ * Finds the engine's program, as a shell would, and the libraries that it is linked to, without
+ * running it. The other two calls search those libraries and the program's directory.
  */
 void put_program(const char *name);
 void preload_library(const char *name);

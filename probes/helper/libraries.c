@@ -17,7 +17,7 @@
 
 static char program[PATH_MAX]; /* empty when it was not found */
 static struct {
-	char *name, *path; /* no path when the dynamic linker misses it */
+	char *name, *path; /* The path is NULL if the dynamic linker did not find it. */
 } linked[LINKED_MAX];
 static size_t n_linked;
 
@@ -56,7 +56,7 @@ static void note_linked(char *line)
 	n_linked += linked[n_linked].name != NULL;
 }
 
-/* Given a static program, the linker might run it. */
+/* The dynamic linker might run a static program instead of listing its libraries. */
 static bool is_dynamic(const char *linker)
 {
 	int status;
@@ -69,7 +69,7 @@ static bool is_dynamic(const char *linker)
 	return pid > 0 && waitpid(pid, &status, 0) == pid && status == 0;
 }
 
-/* What ldd does, which an image need not have. The linker runs none of the program's code. */
+/* Does what ldd does, since an image may lack ldd. None of the program's code runs. */
 static _Noreturn void trace_program(int fd)
 {
 	void *base = (void *)getauxval(AT_BASE); /* NOLINT(performance-no-int-to-ptr) */
@@ -135,7 +135,10 @@ static const char *find_in(const char *directory, const char *name)
 	return glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathv[0] : NULL;
 }
 
-/* Linked in, or where ggml looks for a backend; the name may have a version after it. */
+/*
+ * Searches the linked libraries, and then where ggml looks for a backend. The file name may end in
+ * a version.
+ */
 static const char *find_library(const char *name)
 {
 	char copy[PATH_MAX];
@@ -156,7 +159,9 @@ void preload_library(const char *name)
 		dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
 }
 
-/* eSpeak is of no use without its data, which a copied library comes without. */
+/*
+ * eSpeak needs its data directory, which is missing if only the library was copied into the image.
+ */
 static const char *start_espeak(void *library)
 {
 	static char message[512];
@@ -185,7 +190,7 @@ void put_library(const char *name)
 	const char *error = library ? start_espeak(library) : dlerror();
 	size_t n = strlen(name);
 
-	/* The linker blames a library by its bare name only when it has found no such file. */
+	/* dlerror() starts with the bare name of the library only when no such file was found. */
 	bool absent = !library && !path && strncmp(error, name, n) == 0 && error[n] == ':';
 
 	fprintf(out, "{\"found\":%s", absent ? "false" : "true");

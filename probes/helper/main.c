@@ -6,9 +6,9 @@
  *
  *   node PATH      does it open?
  *   program NAME   is it there, with the libraries that it is linked to?
- *   preload NAME   no question: a library that the engine has loaded before the next one
+ *   preload NAME   load this library before the next one, as the engine would
  *   library NAME   does it load?
- *   vulkan GLOBS   what is on offer, and which driver manifests are in these places?
+ *   vulkan GLOBS   which devices are there, and which driver manifests are in these places?
  *
  * Each answer is a JSON object on a line of its own, so a hang loses only the later ones.
  */
@@ -40,8 +40,11 @@ static void end_answer(void)
 	fflush(out);
 }
 
-/* Runs foreign code in a process of its own, and returns what `put` did, or true for a crash. */
-static bool answer_apart(const char *group, const char *name, bool (*put)(const char *name))
+/*
+ * Calls `put` in a child, because the image's libraries may crash. Returns its result, or true
+ * after a crash.
+ */
+static bool answer_in_child(const char *group, const char *name, bool (*put)(const char *name))
 {
 	int status = 0;
 	pid_t pid = fork();
@@ -99,7 +102,7 @@ static bool load_library(const char *name)
 
 static void ask_library(const char *name)
 {
-	answer_apart("libraries", name, load_library);
+	answer_in_child("libraries", name, load_library);
 	preload = NULL;
 }
 
@@ -132,17 +135,20 @@ static void ask_vulkan(const char *manifests)
 
 	list_manifests(manifests);
 	setenv("VK_LOADER_DEBUG", "error", /* overwrite= */ true);
-	if (answer_apart("vulkan", "planned", list_devices))
+	if (answer_in_child("vulkan", "planned", list_devices))
 		return;
 
-	/* To the engine, a driver that its environment hides is the same as none. */
+	/*
+	 * No GPU was found. Try again without the variables that filter drivers, to tell a hidden
+	 * driver from a missing one.
+	 */
 	for (size_t i = 0; i < sizeof(filters) / sizeof(*filters); i++) {
 		filtered |= getenv(filters[i]) != NULL;
 		unsetenv(filters[i]);
 	}
 	unsetenv("VK_LOADER_DEBUG");
 	if (filtered)
-		answer_apart("vulkan", "unfiltered", list_devices);
+		answer_in_child("vulkan", "unfiltered", list_devices);
 }
 
 static bool ask(const char *word, const char *argument)
@@ -181,6 +187,6 @@ int main(int argc, char **argv)
 			return EXIT_USAGE;
 		}
 
-	/* The kernel tears a driver down faster, and more surely, than the driver does. */
+	/* _exit() skips the drivers' destructors. The kernel cleans up faster and more reliably. */
 	_exit(fclose(out) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }

@@ -5,7 +5,7 @@
 /* The directory of a cgroup such as "/user.slice", in whichever hierarchy systemd keeps. */
 const char *cgroup_directory(const char *cgroup);
 
-/* Where the services of an account lie; of the system for uid 0. */
+/* The cgroup that holds an account's services, or for uid 0 the system's. */
 const char *cgroup_of_manager(uid_t uid);
 
 /* The memory that a cgroup's processes hold and that cannot be dropped like a cache. */
@@ -14,8 +14,10 @@ int64_t cgroup_anon_bytes(const char *cgroup);
 /* A cgroup's own memory.max; UNKNOWN when it has none. */
 int64_t cgroup_memory_max(const char *cgroup);
 
-/* A new {cgroup, max_bytes, used_bytes} for the ancestor with the least room; NULL when none has a
- * limit. */
+/*
+ * A new {cgroup, max_bytes, used_bytes} for the cgroup or ancestor that is closest to its
+ * memory.max. NULL when none has a limit.
+ */
 json_t *cgroup_tightest_limit(const char *cgroup);
 
 /* Adds the pids in a cgroup, and in all below it. */

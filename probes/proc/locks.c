@@ -33,7 +33,7 @@ static void add_process(const struct search *search, const char *list, int64_t p
 			j_add_str(j_array(process, "devices"), device_id(device));
 }
 
-/* The pid in /proc/locks may be long dead; the real holders have the lock in their fdinfo. */
+/* The pid in /proc/locks may have exited. The real holders show the lock in their fdinfo. */
 static void visit(const struct open_file *file, void *data)
 {
 	struct search *search = data;
@@ -43,7 +43,10 @@ static void visit(const struct open_file *file, void *data)
 	    stat(text("/proc/%" PRId64 "/fd/%s", file->pid, file->fd), &st) < 0 ||
 	    st.st_ino != search->file.st_ino || st.st_dev != search->file.st_dev)
 		return;
-	/* This also learns the device number, which on btrfs and overlayfs is not stat()'s. */
+	/*
+	 * This also takes the device number from fdinfo, because on btrfs and overlayfs /proc/locks
+	 * has another one than stat() returns.
+	 */
 	if (lock_parse(field_of(process_read(file->pid, text("fdinfo/%s", file->fd)), "lock"),
 		       &search->id))
 		add_process(search, "holders", file->pid);

@@ -7,12 +7,15 @@
 #include "probes/proc/cgroup.h"
 #include "probes/proc/process.h"
 
-#define GENERATIONS_MAX 64 /* a reused pid can close a loop */
+#define ANCESTORS_MAX 64 /* A reused pid can make the chain of parents circular. */
 
-/* They share a container's unit, and some hide their files even from their own account. */
+/*
+ * Podman's helpers run in the container's unit but are not the engine, and some hide their open
+ * files even from their own account.
+ */
 #define PODMAN_HELPERS "conmon,pasta*,passt*,slirp4netns,rootlessport*,fuse-overlayfs,aardvark-dns"
 
-/* Only a process that is new since the last look is read, so that looking often costs little. */
+/* Only new processes are read, so that frequent sampling stays cheap. */
 static void refresh_parents(struct process_tree *tree)
 {
 	_cleanup_closedir_ DIR *proc = opendir("/proc");
@@ -33,7 +36,7 @@ static bool descends(const struct process_tree *tree, int64_t pid, const json_t 
 {
 	char key[32];
 
-	for (int i = 0; i < GENERATIONS_MAX && pid > 0 && pid != tree->stranger; i++) {
+	for (int i = 0; i < ANCESTORS_MAX && pid > 0 && pid != tree->excluded_pid; i++) {
 		if (j_find_int(roots, "", pid))
 			return true;
 		snprintf(key, sizeof(key), "%" PRId64, pid);

@@ -4,10 +4,11 @@
 #include "lib/json.h"
 
 struct process_tree {
-	const char *cgroup;  /* of its service, or NULL */
-	const json_t *roots; /* pids, or NULL */
-	int64_t stranger;    /* this program, which may well descend from a root */
-	json_t *parents;     /* kept between looks; starts as NULL, and the caller frees it */
+	const char *cgroup;   /* of its service, or NULL */
+	const json_t *roots;  /* pids, or NULL */
+	int64_t excluded_pid; /* This program, which may itself descend from a root. */
+	/* A cache between calls. It starts as NULL, and the caller frees it. */
+	json_t *parents;
 };
 
 /* A new array of the pids that are alive: the roots, those in the cgroup, and their descendants. */

@@ -8,7 +8,7 @@
 #include "lib/number.h"
 #include "probes/census/host.h"
 
-/* Counted from the field after the name. */
+/* Fields of /proc/PID/stat, counted from the one after the name. */
 #define STAT_USER_TIME 11
 #define STAT_CHILDREN_SYSTEM_TIME 14
 #define STAT_START_TIME 19
@@ -85,7 +85,7 @@ double process_age(int64_t pid)
 	return (double)max64(leading_number(uptime) - ticks / sysconf(_SC_CLK_TCK), 0);
 }
 
-/* Returns false when the process exists but will not show its files. */
+/* Returns false when the process exists but its open files may not be read. */
 static bool walk_process(int64_t pid, void (*visit)(const struct open_file *, void *), void *data)
 {
 	char path[64], target[PATH_MAX];

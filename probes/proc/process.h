@@ -17,15 +17,15 @@ int64_t process_cpu_us(int64_t pid);
 struct open_file {
 	int64_t pid;
 	const char *fd;
-	const char *target; /* in that process's own view of the file system */
+	const char *target; /* the path in that process's mount namespace */
 };
 
 /*
  * Calls `visit` for every open file of the given pids, or with NULL of every process but this one.
- * Returns how many processes would not show their files.
+ * Returns the number of processes whose open files may not be read.
  */
 int64_t process_walk_files(const json_t *pids, void (*visit)(const struct open_file *, void *),
 			   void *data);
 
-/* Whether /proc hides other users' processes altogether. */
+/* Whether /proc is mounted with hidepid, which hides other users' processes. */
 bool processes_hidden(void);

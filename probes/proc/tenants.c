@@ -12,42 +12,42 @@
 #include "probes/proc/cgroup.h"
 #include "probes/proc/process.h"
 
-/* As against those that devices share. */
-
 struct scan {
 	json_t *census;
 	json_t *by_node; /* devices, by a node's path and by its "MAJOR:MINOR" */
 	json_t *clients; /* the DRM clients that have been counted */
 };
 
-/* NULL for our own probes, which have the devices open too. */
+/* Returns NULL for this program's own children, which have the devices open too. */
 static json_t *tenant_add(json_t *device, int64_t pid, const char *evidence)
 {
-	static const char *const figures[] = { "gtt_bytes", "vram_bytes", "engine_ns",
-					       "engine_cycles" };
+	static const char *const counters[] = { "gtt_bytes", "vram_bytes", "engine_ns",
+						"engine_cycles" };
 	json_t *tenants = j_array(device, "tenants");
 	json_t *tenant = json_array_get(tenants, json_array_size(tenants) - 1);
 
-	/* Files are walked process by process, so only the other sources need to search. */
+	/*
+	 * Open files arrive in order of process, so only a pid from a driver's list needs a search.
+	 */
 	if (j_int(tenant, "pid") != pid)
 		tenant = in_words("open fdinfo", evidence) ? NULL : j_find_int(tenants, "pid", pid);
 	if (!tenant) {
 		const char *status = process_read(pid, "status");
 
-		/* A driver's list may name one that has ended since. */
+		/* A driver may still list a child that has exited. */
 		if (status ? leading_number(field_of(status, "PPid")) == getpid() :
 			     child_had_pid(pid))
 			return NULL;
 		tenant = j_add_object(tenants);
 		process_describe(tenant, pid);
-		FOREACH_ROW(key, figures)
+		FOREACH_ROW(key, counters)
 			j_set_null(tenant, *key);
 	}
 	j_add_once(j_array(tenant, "evidence"), evidence);
 	return tenant;
 }
 
-static void add_figure(json_t *tenant, const char *key, int64_t value)
+static void add_usage(json_t *tenant, const char *key, int64_t value)
 {
 	j_set_int(tenant, key, add_known(j_int(tenant, key), value));
 }
@@ -88,10 +88,10 @@ static void visit(const struct open_file *file, void *data)
 	j_set_bool(scan->clients, client, true);
 
 	json_t *tenant = tenant_add(device, file->pid, "fdinfo");
-	add_figure(tenant, "gtt_bytes", info.gtt_bytes);
-	add_figure(tenant, "vram_bytes", info.vram_bytes);
-	add_figure(tenant, "engine_ns", info.engine_ns);
-	add_figure(tenant, "engine_cycles", info.engine_cycles);
+	add_usage(tenant, "gtt_bytes", info.gtt_bytes);
+	add_usage(tenant, "vram_bytes", info.vram_bytes);
+	add_usage(tenant, "engine_ns", info.engine_ns);
+	add_usage(tenant, "engine_cycles", info.engine_cycles);
 }
 
 int64_t tenants_scan(json_t *census, const json_t *pids)
@@ -130,7 +130,7 @@ static void add_driver_lists(json_t *device)
 	J_FOREACH(context, j_get(device, "npu.contexts")) {
 		json_t *tenant = tenant_add(device, j_int(context, "pid"), "contexts");
 
-		add_figure(tenant, "completions", j_int(context, "completions"));
+		add_usage(tenant, "completions", j_int(context, "completions"));
 		if (tenant && j_get(context, "buffer_bytes") && !j_get(tenant, "gtt_bytes")) {
 			j_set(tenant, "gtt_bytes", j_get(context, "buffer_bytes"));
 			j_add_once(j_array(tenant, "evidence"), "bo-usage");
@@ -138,7 +138,7 @@ static void add_driver_lists(json_t *device)
 	}
 }
 
-/* What an NPU's residency rests on, the best evidence that this driver has. */
+/* The best evidence that this driver offers of which processes use the NPU. */
 static const char *npu_evidence(const json_t *device)
 {
 	if (j_get(device, "npu.mem_usage_bytes"))

@@ -4,6 +4,6 @@
 
 /*
  * Sets each device's "tenants" from the open files and fdinfo of the given pids, or with NULL of
- * all processes. Returns how many processes would not show their files.
+ * all processes. Returns the number of processes whose open files may not be read.
  */
 int64_t tenants_scan(json_t *census, const json_t *pids);
