@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import threading
+import time
 
 from hosts import GiB
 
@@ -32,12 +33,19 @@ def speak(host, process, *args, doing=(), engine="generic", **options):
                            "--runs", 2, "--max-rtf", 1000, *args, **options)
 
 
+# For each meanwhile() block that is open, the times at which its steps began.
+_rounds = {}
+
+
 @contextlib.contextmanager
 def meanwhile(*steps):
+    """Repeat the steps in a thread. See undisturbed() for what a busy machine does to that."""
     done = threading.Event()
+    times = _rounds[done] = []
 
     def repeat():
         while not done.wait(0.01):
+            times.append(time.monotonic())
             for step in steps:
                 step()
 
@@ -48,10 +56,29 @@ def meanwhile(*steps):
     finally:
         done.set()
         thread.join()
+        del _rounds[done]
+
+
+def undisturbed(run):
+    """Return run(window), from a run in which every meanwhile() thread worked in any window.
+
+    A busy machine can stall such a thread for a whole window, and the constructed engine is then
+    truly idle. That run is repeated with a longer window, whatever its result was.
+    """
+    for window in 0.3, 1, 4, 16:
+        started = time.monotonic()
+        result = run(window)
+        ended = time.monotonic()
+        marks = [[started, *(t for t in list(times) if started < t < ended), ended]
+                 for times in _rounds.values()]
+        if all(b - a < window / 2 for times in marks for a, b in zip(times, times[1:])):
+            break
+    return result
 
 
 def watch(host, process, *args, **options):
-    return host.report("verify", "--pid", process.pid, "--window", 0.3, *args, **options)
+    return undisturbed(lambda window: host.report("verify", "--pid", process.pid,
+                                                  "--window", window, *args, **options))
 
 
 def outcome(report):

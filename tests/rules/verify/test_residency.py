@@ -7,7 +7,8 @@ import pytest
 from hosts import GiB, MiB, wait_until
 
 from .engines import (ELSEWHERE, IDLE, ON_CPU, STOPPED, UNSEEN, WORKING, cpu_work, device_work,
-                      meanwhile, outcome, speak, watch)
+                      meanwhile, outcome, speak, undisturbed, watch)
+from .servers import Speaker
 
 
 @pytest.fixture
@@ -245,7 +246,7 @@ def test_another_accounts_process(reference, engine):
 
 
 def test_an_engine_that_ends(reference, engine):
-    with reference.popen("verify", "--pid", engine.pid, "--window", 2) as process:
+    with reference.popen("verify", "--pid", engine.pid, "--window", 4) as process:
         wait_until(lambda: "watching" in process.stderr.readline())
         engine.exit()
         assert "ended while it was verified" in process.stdout.read()
@@ -268,7 +269,8 @@ def test_text_shows_the_figures_of_a_pass(reference, engine):
     work = device_work(engine, reference.igpu)
     idle = reference.run("verify", "--pid", engine.pid, "--window", 0.3)
     with meanwhile(work):
-        busy = reference.run("verify", "--pid", engine.pid, "--window", 0.3)
+        busy = undisturbed(
+            lambda window: reference.run("verify", "--pid", engine.pid, "--window", window))
 
     assert idle.stdout.splitlines()[-1].startswith("Not proven")
     assert "of device memory" in busy.stdout and busy.stdout.endswith("Proven: 1 passed.\n")

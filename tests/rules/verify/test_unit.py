@@ -1,12 +1,14 @@
 """verify --unit, on constructed hosts."""
 
+import contextlib
 import json
 
 import pytest
 
 from hosts import GiB
 
-from .engines import (ELSEWHERE, IDLE, STOPPED, WORKING, cpu_work, device_work, meanwhile, outcome)
+from .engines import (ELSEWHERE, IDLE, STOPPED, WORKING, cpu_work, device_work, meanwhile, outcome,
+                      undisturbed)
 from .servers import Speaker
 
 UNITS = "/home/tts/.config/containers/systemd"
@@ -28,7 +30,8 @@ def start(host, name="tts-engine"):
 
 
 def verify(host, *args, user="tts"):
-    return host.report("verify", "--window", 0.3, "--runs", 1, "--max-rtf", 1000, *args, user=user)
+    return undisturbed(lambda window: host.report("verify", "--window", window, "--runs", 1,
+                                                  "--max-rtf", 1000, *args, user=user))
 
 
 @pytest.mark.parametrize("args, user", [([], "tts"), (["--unit", "tts-engine.service"], "tts"),
@@ -102,8 +105,10 @@ def test_a_profile_of_ones_own(reference, tmp_path):
     ("Network=host", "skip"),
 ])
 def test_the_port_of_a_unit_of_ones_own(reference, lines, speech):
-    with Speaker("generic") as server, Speaker() as other, \
-            meanwhile(device_work(start(reference, "voice"), reference.igpu)):
+    work = device_work(start(reference, "voice"), reference.igpu)
+    # An engine that is asked works as it speaks. One that is only watched must work by itself.
+    with Speaker("generic", on_speak=work) as server, Speaker() as other, \
+            meanwhile(work) if speech == "skip" else contextlib.nullcontext():
         reference.write(f"{UNITS}/voice.container", "[Container]\nImage=x\n" + lines.format(
             port=server.server_port, other=other.server_port))
         report = verify(reference, "--unit", "voice")
