@@ -246,7 +246,16 @@ static int64_t record(json_t *recordings, const json_t *clip, const struct excha
 	return (int64_t)e->size;
 }
 
-void speech_run(const struct speech *speech, json_t *observation)
+static bool repeat_first_run(const struct speech *speech, json_t *clip)
+{
+	_cleanup_exchange_ struct exchange e = { 0 };
+
+	synthesize(speech, 0, clip, &e);
+	keep_file(speech, "01-again", &e, clip);
+	return !e.failure;
+}
+
+bool speech_run(const struct speech *speech, json_t *observation)
 {
 	json_t *clips = j_array(observation, "clips");
 	int64_t room = RECORDINGS_MAX;
@@ -259,15 +268,11 @@ void speech_run(const struct speech *speech, json_t *observation)
 		keep_file(speech, text("%02" PRId64, run + 1), &e, clip);
 		room -= record(speech->recordings, clip, &e, room);
 		if (e.failure)
-			return;
+			return false;
 	}
-	if (j_true(speech->route, "repeatable") && j_get(json_array_get(clips, 0), "digest")) {
-		_cleanup_exchange_ struct exchange e = { 0 };
-		json_t *clip = j_object(observation, "repeat");
-
-		synthesize(speech, 0, clip, &e);
-		keep_file(speech, "01-again", &e, clip);
-	}
+	if (j_true(speech->route, "repeatable") && j_get(json_array_get(clips, 0), "digest"))
+		return repeat_first_run(speech, j_object(observation, "repeat"));
+	return true;
 }
 
 bool speech_sustain(const struct speech *speech, double seconds, json_t *observation)

@@ -44,9 +44,9 @@ json_t *speech_prepare(struct speech *speech);
  * Adds "clips", one for each run until the server stops answering, and "repeat", the first run
  * once more, where the profile expects the same audio. A clip has text, voice, seed, streamed,
  * max_frames, bytes, wall_seconds, first_audio_seconds, file, and either {error, status} or the
- * keys of audio_measure().
+ * keys of audio_measure(). Returns whether the server still answers.
  */
-void speech_run(const struct speech *speech, json_t *observation);
+bool speech_run(const struct speech *speech, json_t *observation);
 
 /*
  * Keeps the server speaking for that long, and discards the audio. A request that fails ends this

@@ -198,23 +198,40 @@ static void note_aftermath(const struct plan *plan, const char *url)
 	device_read_temperature(j_get(after, "device"));
 }
 
+/* An engine can be done before any counter has moved, so it is watched again for longer. */
+static void watch_longer_speech(const struct plan *plan, const struct speech *engine,
+				struct watch *watch)
+{
+	watch_start(watch);
+
+	bool sustained =
+		speech_sustain(engine, RESIDENCY_SECONDS, j_get(plan->observations, "speech"));
+	json_auto_t *residency = watch_finish(watch);
+
+	if (sustained || j_false(residency, "alive"))
+		j_set(plan->observations, "residency", residency);
+}
+
 static void observe(const struct plan *plan, struct servers *servers, struct watch *watch)
 {
 	json_t *seen = plan->observations;
 	bool watching = find_engine(plan, &watch->tree);
 	bool speaking = prepare_speech(plan, servers);
+	bool answering = false;
 
 	/* After the warm-up, since loading a model keeps a device busy too. */
 	if (watching)
 		watch_start(watch);
 	if (speaking)
-		speech_run(&servers->engine, j_get(seen, "speech"));
+		answering = speech_run(&servers->engine, j_get(seen, "speech"));
 	else if (watching)
 		sit_out_window(plan);
 	if (watching)
 		json_object_set_new(seen, "residency", watch_finish(watch));
 	if (!speaking)
 		return;
+	if (watching && answering && residency_needs_more_speech(plan))
+		watch_longer_speech(plan, &servers->engine, watch);
 	if (j_get(seen, "neighbor") && !j_get(seen, "neighbor.error") && verify_spoke(plan))
 		neighbor_measure(&servers->neighbor, &servers->engine, j_get(seen, "neighbor"));
 	note_aftermath(plan, servers->engine.server.url);
@@ -279,6 +296,7 @@ static int run_verify(struct request *request)
 
 	if (!plan.named)
 		drop_recommendation(&plan);
+	j_set_bool(plan.observations, "unit_passes_devices", unit && unit->devices.n > 0);
 	observe(&plan, &servers, &watch);
 	return output_report(&plan);
 }

@@ -6,16 +6,23 @@
 #include "lib/number.h"
 #include "lib/quote.h"
 #include "rules/checks/verify/verify.h"
+#include "rules/plan/profile.h"
 
-#define TOKEN_SHARE 0.01 /* of the CPU time: device time below it is housekeeping */
-#define TOKEN_CPU_SECONDS 1.0
-#define CPU_BUSY 0.5	/* of one core */
-#define NVML_PERIOD 1.0 /* seconds; it samples, and can miss work that is over sooner */
+/* Device time below this share of the CPU time is only a driver's housekeeping. */
+#define HOUSEKEEPING_SHARE 0.01
+
+/* With less CPU time than this, an engine has not yet shown that it works on the CPU. */
+#define CPU_SECONDS_MIN 1.0
+
+#define BUSY_CORES 0.5
+
+/* NVML samples about once a second, so it can miss work that is over sooner. */
+#define NVML_PERIOD_SECONDS 1.0
 
 /* What the engine did with one device. */
 struct use {
 	const json_t *device, *figures;
-	const char *work; /* the proof, in words; NULL when there is none */
+	const char *work; /* The proof of work in words, or NULL when there is none. */
 };
 
 static const json_t *watched(const struct plan *plan)
@@ -43,11 +50,23 @@ static const char *busy_time(double seconds)
 	return seconds < 1 ? text("%.3g ms", seconds * 1000) : text("%.1f s", seconds);
 }
 
+static bool is_housekeeping(const struct plan *plan, const struct use *use)
+{
+	return rise(use, "engine_ns") > 0 &&
+	       (double)rise(use, "engine_ns") / 1e9 < cpu_seconds(plan) * HOUSEKEEPING_SHARE;
+}
+
+static bool watched_long_enough(const struct plan *plan)
+{
+	return cpu_seconds(plan) >= CPU_SECONDS_MIN ||
+	       (verify_spoke(plan) && j_real(watched(plan), "seconds") >= RESIDENCY_SECONDS);
+}
+
 static const char *proof_of_work(const struct plan *plan, const struct use *use)
 {
-	double engine = (double)rise(use, "engine_ns") / 1e9, cpu = cpu_seconds(plan);
+	double engine = (double)rise(use, "engine_ns") / 1e9;
 
-	if (engine > 0 && (cpu < TOKEN_CPU_SECONDS || engine >= cpu * TOKEN_SHARE))
+	if (engine > 0 && !(is_housekeeping(plan, use) && watched_long_enough(plan)))
 		return text("%s of engine time", busy_time(engine));
 	if (rise(use, "engine_cycles") > 0)
 		return text("%" PRId64 " engine cycles", rise(use, "engine_cycles"));
@@ -55,7 +74,7 @@ static const char *proof_of_work(const struct plan *plan, const struct use *use)
 		return text("up to %" PRId64 "%% busy", peak(use, "busy_percent"));
 	if (rise(use, "completions") > 0)
 		return text("%" PRId64 " commands completed", rise(use, "completions"));
-	/* The rest count for the whole device, so they speak of the engine only if it is alone. */
+	/* The counters below cover the whole device, so they count only if the engine is alone. */
 	if (peak(use, "open") <= 0 || peak(use, "others") > 0)
 		return NULL;
 	if (rise(use, "busy_us") > 0)
@@ -88,7 +107,7 @@ static bool files_hidden(const struct plan *plan)
 	return j_int(watched(plan), "engine.unseen.peak") != 0;
 }
 
-static bool is_held(const struct use *use)
+static bool holds_device(const struct use *use)
 {
 	return peak(use, "open") > 0 || peak(use, "contexts") > 0;
 }
@@ -100,7 +119,7 @@ static enum footprint footprint(const struct use *use)
 }
 
 /* Why work on this device could have gone unseen; NULL when it would have shown. */
-static const char *blindness(const struct plan *plan, const struct use *use)
+static const char *why_unseen(const struct plan *plan, const struct use *use)
 {
 	const char *driver = j_show(use->device, "driver");
 	bool listed = peak(use, "contexts") > 0;
@@ -110,7 +129,7 @@ static const char *blindness(const struct plan *plan, const struct use *use)
 		return NULL;
 	if (files_hidden(plan))
 		return "its open files are hidden from this account";
-	if (!is_held(use))
+	if (!holds_device(use))
 		return NULL;
 	if (streq(driver, "amdgpu") && j_get(watched(plan), "engine.kfd"))
 		return "ROCm submits work through /dev/kfd, where the kernel does not count it";
@@ -123,12 +142,12 @@ static const char *blindness(const struct plan *plan, const struct use *use)
 		return NULL;
 	if (rise(use, "busy_us") > 0 || rise(use, "mem_usage_bytes") > 0)
 		return "the device worked, but other processes hold it too";
-	return j_count(watched(plan), "problems") ?
-		       j_join(j_get(watched(plan), "problems"), "; ") :
-		       text("the %s driver does not count a process's work", driver);
+	if (j_count(watched(plan), "problems") > 0)
+		return j_join(j_get(watched(plan), "problems"), "; ");
+	return text("the %s driver does not count a process's work", driver);
 }
 
-/* The process that holds most memory stands for all. */
+/* The engine is named after its process that holds the most memory. */
 static const char *engine_label(const struct plan *plan)
 {
 	const json_t *processes = j_get(watched(plan), "processes");
@@ -208,19 +227,19 @@ static void found_elsewhere(const struct plan *plan, struct findings *out, const
 		    verify_device(plan) ? shell_quote(device_id(verify_device(plan))) : "");
 }
 
-static void found_blind(const struct plan *plan, struct findings *out, const struct use *use)
+static void found_unseen(const struct plan *plan, struct findings *out, const struct use *use)
 {
 	json_t *finding =
 		conclude(plan, out, use, "unknown", "unseen",
 			 text("cannot be seen to work on %s, or not to: %s",
-			      is_held(use) ? device_label(use->device) : wanted_label(plan),
-			      blindness(plan, use)));
+			      holds_device(use) ? device_label(use->device) : wanted_label(plan),
+			      why_unseen(plan, use)));
 
 	if (!files_hidden(plan)) {
 		fix_read_log(fix(finding, "", "see which device the engine's log names"), plan);
 		return;
 	}
-	/* A container's other users are the account's subordinate ids. */
+	/* A container's other users are subordinate ids, which `podman unshare` can inspect. */
 	if (plan->host.user && plan->systemd_unit &&
 	    !j_find_int(j_get(watched(plan), "processes"), "uid", j_int(plan->host.service, "uid")))
 		fix_command(
@@ -231,14 +250,18 @@ static void found_blind(const struct plan *plan, struct findings *out, const str
 	    plan->host.user ? text(", with --user %s", plan->host.user) : "");
 }
 
+static const char *describe_disuse(const struct plan *plan, const struct use *use)
+{
+	if (!holds_device(use))
+		return text("it does not have %s open", wanted_label(plan));
+	if (footprint(use) == FOOTPRINT_NONE)
+		return text("it opened %s but put nothing on it", device_label(use->device));
+	return text("it holds %s but gave it no work", device_label(use->device));
+}
+
 static void found_on_cpu(const struct plan *plan, struct findings *out, const struct use *use)
 {
-	const char *why =
-		!is_held(use) ?
-			text("it does not have %s open", wanted_label(plan)) :
-		footprint(use) != FOOTPRINT_NONE ?
-			text("it holds %s but gave it no work", device_label(use->device)) :
-			text("it opened %s but put nothing on it", device_label(use->device));
+	const char *why = describe_disuse(plan, use);
 	json_t *finding = conclude(plan, out, use, "fail", "cpu", text("runs on the CPU: %s", why));
 
 	fix_read_log(
@@ -250,49 +273,78 @@ static void found_on_cpu(const struct plan *plan, struct findings *out, const st
 		    "if it loads its model only when asked, give --url so that it speaks");
 }
 
+static void found_idle(const struct plan *plan, struct findings *out, const struct use *use)
+{
+	const char *label = device_label(use->device);
+	const char *what = text("is loaded but idle on %s", label);
+
+	if (footprint(use) != FOOTPRINT_LOADED)
+		what = text(
+			"is idle, with too little memory on %s to tell whether it is loaded there",
+			label);
+
+	json_t *finding = conclude(plan, out, use, "unknown", "idle", what);
+	if (verify_spoke(plan))
+		fix(finding, "", "NVML can miss work this short; give more --runs");
+	else
+		fix(finding, "",
+		    "let it speak while it is watched: give --url, or send it work during a longer --window");
+}
+
 static void found_no_work(const struct plan *plan, struct findings *out, const struct use *use)
 {
 	double seconds = j_real(watched(plan), "seconds");
-	bool missable = peak(use, "busy_percent") == 0 && seconds < NVML_PERIOD;
-	bool worked = verify_spoke(plan) || cpu_seconds(plan) > seconds * CPU_BUSY;
+	bool too_short_for_nvml = peak(use, "busy_percent") == 0 && seconds < NVML_PERIOD_SECONDS;
+	bool worked = verify_spoke(plan) || cpu_seconds(plan) > seconds * BUSY_CORES;
 
-	if (footprint(use) == FOOTPRINT_NONE || (worked && !missable))
+	if (footprint(use) == FOOTPRINT_NONE || (worked && !too_short_for_nvml))
 		found_on_cpu(plan, out, use);
 	else
-		fix(conclude(
-			    plan, out, use, "unknown", "idle",
-			    text(footprint(use) == FOOTPRINT_LOADED ?
-					 "is loaded but idle on %s" :
-					 "is idle, with too little memory on %s to tell whether it is loaded there",
-				 device_label(use->device))),
-		    "", "%s",
-		    verify_spoke(plan) ?
-			    "NVML can miss work this short; give more --runs" :
-			    "let it speak while it is watched: give --url, or send it work during a longer --window");
+		found_idle(plan, out, use);
 }
 
-static void found_cpu_as_asked(const struct plan *plan, struct findings *out)
+/* An engine whose first choice is the CPU belongs there, unless something points to a device. */
+static bool belongs_on_cpu(const struct plan *plan, const struct use *use)
 {
+	if (plan->request->backend)
+		return streq(plan->request->backend, "cpu");
+	return profile_prefers_cpu(plan->profile) && !verify_device(plan) &&
+	       !j_true(plan->observations, "unit_passes_devices") && !holds_device(use) &&
+	       !why_unseen(plan, use);
+}
+
+static void found_cpu_as_expected(const struct plan *plan, struct findings *out)
+{
+	const char *reason =
+		plan->request->backend ? "as asked" : text("as %s usually does", plan_engine(plan));
+
 	if (cpu_seconds(plan) > 0)
 		conclude(plan, out, &(struct use){ 0 }, "pass", "working",
-			 "works on the CPU, as asked");
+			 text("works on the CPU, %s", reason));
 	else
 		fix(conclude(plan, out, &(struct use){ 0 }, "unknown", "idle", "was idle"), "",
 		    "let it speak while it is watched; if it did, name the process that does the work");
 }
 
-/* The higher, the more a device has to say about the engine. */
-static int64_t rank(const struct plan *plan, const struct use *use)
+static int64_t level_of_use(const struct plan *plan, const struct use *use)
 {
-	int64_t level = use->work			 ? 4 :
-			blindness(plan, use)		 ? 3 :
-			footprint(use) != FOOTPRINT_NONE ? 2 :
-							   is_held(use);
-
-	return level * NUMBER_MAX + max64(peak(use, "memory_bytes"), 0);
+	if (use->work)
+		return 4;
+	if (why_unseen(plan, use))
+		return 3;
+	if (footprint(use) != FOOTPRINT_NONE)
+		return 2;
+	return holds_device(use);
 }
 
-static struct use foremost(const struct plan *plan, bool wanted)
+/* Devices are ranked by how far the engine uses them, and then by its memory on them. */
+static int64_t rank(const struct plan *plan, const struct use *use)
+{
+	return level_of_use(plan, use) * NUMBER_MAX + max64(peak(use, "memory_bytes"), 0);
+}
+
+/* Of the devices that were asked for, or of all the others. */
+static struct use most_used(const struct plan *plan, bool wanted)
 {
 	struct use best = { 0 };
 
@@ -303,7 +355,7 @@ static struct use foremost(const struct plan *plan, bool wanted)
 		    (!best.device || rank(plan, &use) > rank(plan, &best)))
 			best = use;
 	}
-	if (!best.work && !is_held(&best) && best.device != verify_device(plan))
+	if (!best.work && !holds_device(&best) && best.device != verify_device(plan))
 		best.device = NULL;
 	return best;
 }
@@ -315,7 +367,7 @@ static bool has_measured_model(const struct use *use)
 
 static void judge_uses(const struct plan *plan, struct findings *out)
 {
-	struct use here = foremost(plan, true), other = foremost(plan, false);
+	struct use here = most_used(plan, true), other = most_used(plan, false);
 	bool moved = has_measured_model(&other) && !files_hidden(plan) &&
 		     !has_measured_model(&here) && peak(&here, "contexts") <= 0;
 
@@ -324,15 +376,35 @@ static void judge_uses(const struct plan *plan, struct findings *out)
 			 text("works on %s", device_label(here.device)));
 		if (other.work)
 			found_elsewhere(plan, out, &other, "warn");
-	} else if (other.work || (moved && !(is_held(&here) && blindness(plan, &here)))) {
+	} else if (other.work || (moved && !(holds_device(&here) && why_unseen(plan, &here)))) {
 		found_elsewhere(plan, out, &other, "fail");
-	} else if (streq(plan->request->backend, "cpu")) {
-		found_cpu_as_asked(plan, out);
-	} else if (blindness(plan, &here)) {
-		found_blind(plan, out, &here);
+	} else if (belongs_on_cpu(plan, &here)) {
+		found_cpu_as_expected(plan, out);
+	} else if (why_unseen(plan, &here)) {
+		found_unseen(plan, out, &here);
 	} else {
 		found_no_work(plan, out, &here);
 	}
+}
+
+bool residency_needs_more_speech(const struct plan *plan)
+{
+	if (!verify_spoke(plan) || !j_true(watched(plan), "alive") ||
+	    j_real(watched(plan), "seconds") >= RESIDENCY_SECONDS)
+		return false;
+
+	struct use here = most_used(plan, true), other = most_used(plan, false);
+	bool little_cpu_time = cpu_seconds(plan) < CPU_SECONDS_MIN;
+
+	if (here.work || other.work)
+		return is_housekeeping(plan, here.work ? &here : &other) && little_cpu_time;
+	/* The kernel counts CPU time in ticks, which are usually 10 ms. */
+	if (belongs_on_cpu(plan, &here))
+		return cpu_seconds(plan) == 0;
+	if (why_unseen(plan, &here))
+		return false;
+	/* NVML can miss short work, and our samples can miss a device opened for one request. */
+	return little_cpu_time || (peak(&here, "contexts") > 0 && peak(&here, "busy_percent") == 0);
 }
 
 static void found_stopped(const struct plan *plan, struct findings *out, const char *message)

@@ -19,6 +19,12 @@ void judge_contention(const struct plan *plan, struct findings *out);
 /* The device that was asked for, whether or not the profile has a backend for it; else NULL. */
 const json_t *verify_device(const struct plan *plan);
 
+/* How long an engine must speak for every kind of counter to show where it works. */
+#define RESIDENCY_SECONDS 2.5
+
+/* Whether the speech was over too soon for the "residency" observation to settle anything. */
+bool residency_needs_more_speech(const struct plan *plan);
+
 /* The name of what is wrong with a clip; NULL when nothing is. */
 const char *clip_fault(const json_t *clip, const json_t *route);
 

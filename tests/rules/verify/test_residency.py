@@ -1,6 +1,7 @@
 """Where a constructed engine process does its work."""
 
 import itertools
+import time
 
 import pytest
 
@@ -65,6 +66,50 @@ def test_a_token_of_gpu_time_beside_much_cpu_time_is_no_proof(reference, engine)
     report = speak(reference, engine, "--device", "igpu", doing=doing)
 
     assert outcome(report) == ON_CPU and "only 2 ms of engine time" in message(report)
+
+
+def after(calls, step):
+    """A counter that does not move during the warm-up and the runs, as a coarse one may not."""
+    numbers = itertools.count()
+    return lambda: next(numbers) >= calls and step()
+
+
+def test_an_engine_that_is_quicker_than_a_cpu_tick_is_kept_speaking(reference, engine):
+    report = speak(reference, engine, "--backend", "cpu", doing=[after(3, cpu_work(engine, 0.01))])
+
+    assert outcome(report) == WORKING
+    assert report.rule("verify.speech")["evidence"]["runs"] == 2
+
+
+def test_an_engine_that_is_quicker_than_nvml_is_kept_speaking(reference, engine):
+    engine.open(reference.dgpu)
+    tenant = reference.dgpu.tenant(engine, vram=GiB)
+    assert outcome(speak(reference, engine, "--device", "nvidia")) == ON_CPU
+
+    # The mock reads its settings as a watch starts, so only the second watch sees this.
+    def become_busy():
+        tenant["busy"] = 30
+        reference.sync()
+
+    doing = [after(1, become_busy), cpu_work(engine)]
+    assert outcome(speak(reference, engine, "--device", "nvidia", doing=doing)) == WORKING
+
+
+@pytest.mark.parametrize("cpu_seconds", [0.4, 0.01])
+def test_a_quick_engine_is_not_proven_by_a_drivers_housekeeping(reference, engine, cpu_seconds):
+    doing = [device_work(engine, reference.igpu, nanoseconds=1000), cpu_work(engine, cpu_seconds),
+             lambda: time.sleep(0.1)]
+
+    assert outcome(speak(reference, engine, "--device", "igpu", doing=doing)) == ON_CPU
+
+
+def test_a_failure_while_it_is_kept_speaking_is_reported(reference, engine):
+    with Speaker("generic", lambda n: "busy" if n > 1 else None) as server:
+        report = reference.report("verify", "--pid", engine.pid, "--url", server.url, "--runs", 1,
+                                  "--engine", "generic", "--backend", "cpu")
+
+    assert report.rule("verify.speech")["message"].startswith("1 of 2: the server answered 503")
+    assert outcome(report) == (1, "unknown", "idle") and len(server.posts()) == 3
 
 
 def test_the_neighbors_work_is_not_the_engines(reference, engine):
