@@ -1,13 +1,14 @@
-/* What does a synthesis cost the LLM next door? */
+/* How much does a synthesis slow down an LLM server on the same host? */
 #include "rules/checks/verify/verify.h"
 
 #define DEFAULT_MAX_SLOWDOWN 2.0
 #define OVERLAP_MIN 0.8
-#define CACHED_SHARE_MAX 0.25 /* a chat template's first tokens are always shared */
-#define FIRST_TOKEN_NOISE                                                      \
-	0.1 /* seconds: a smaller difference is neither felt nor measured well \
-	     */
+#define CACHED_SHARE_MAX 0.25 /* A chat template's first tokens are always cached. */
 
+/* A first token that comes less than this many seconds later is neither felt nor measured well. */
+#define FIRST_TOKEN_NOISE 0.1
+
+/* The neighbor's timings in one arm of the trial: alone, or beside speech. */
 struct arm {
 	struct spread first_token, rate;
 };
@@ -37,8 +38,8 @@ static const char *cache_use(const json_t *trials)
 	return NULL;
 }
 
-/* Why the two arms cannot be compared, or NULL. */
-static const char *unfairness(const json_t *seen, struct arm alone, struct arm together)
+/* Returns NULL if the neighbor's timings alone and beside speech can be compared. */
+static const char *why_not_comparable(const json_t *seen, struct arm alone, struct arm together)
 {
 	const json_t *trials = j_get(seen, "together");
 	const char *cached = either(cache_use(trials), cache_use(j_get(seen, "alone")));
@@ -77,7 +78,9 @@ static json_t *compare_arms(const struct plan *plan, struct findings *out, const
 		alone.rate.n && together.rate.n ? alone.rate.median / together.rate.median : -1;
 	bool late = first > limit &&
 		    together.first_token.median > alone.first_token.median + FIRST_TOKEN_NOISE;
-	const char *doubt = either(unfairness(seen, alone, together), timing_doubt(plan));
+	/* Other load slows the requests made alone too, so it could hide what speech costs. */
+	const char *doubt =
+		either(why_not_comparable(seen, alone, together), timing_interference(plan));
 	json_auto_t *parts = json_array();
 	json_t *finding;
 

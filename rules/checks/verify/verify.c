@@ -20,7 +20,7 @@ bool verify_spoke(const struct plan *plan)
 	return false;
 }
 
-static const char *device_shared(const struct plan *plan)
+static const char *others_on_device(const struct plan *plan)
 {
 	const json_t *watched = j_get(plan->observations, "residency");
 	const char *id;
@@ -41,15 +41,15 @@ static const char *device_shared(const struct plan *plan)
 	return NULL;
 }
 
-const char *timing_doubt(const struct plan *plan)
+const char *timing_interference(const struct plan *plan)
 {
 	const json_t *before = j_get(plan->host.census, "host"),
 		     *after = j_get(plan->observations, "after");
 
 	if (!j_true(plan->observations, "local"))
 		return NULL;
-	/* The load afterwards is the engine's own, but heat counts whenever it came. */
-	return either(either(load_from_others(before), device_shared(plan)),
+	/* The load afterwards is the engine's own and is ignored. Heat counts before and after. */
+	return either(either(load_from_others(before), others_on_device(plan)),
 		      either(load_from_heat(before, verify_device(plan)),
 			     load_from_heat(j_get(after, "host"), j_get(after, "device"))));
 }
@@ -127,7 +127,7 @@ const struct rule verify_rules[] = {
 	{ "verify.realtime",
 	  RULE_VERIFY,
 	  { .plan = judge_realtime },
-	  "The median synthesis takes no longer than its audio lasts, or than --max-rtf allows. Under other load or heat the timings are inconclusive." },
+	  "The median synthesis takes no longer than its audio lasts, or than --max-rtf allows. One that is too slow under other load or heat is inconclusive." },
 	{ "verify.contention",
 	  RULE_VERIFY,
 	  { .plan = judge_contention },

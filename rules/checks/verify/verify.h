@@ -31,8 +31,8 @@ const char *clip_fault(const json_t *clip, const json_t *route);
 /* Whether the engine gave any audio, sound or not. */
 bool verify_spoke(const struct plan *plan);
 
-/* Why the timings say little about the engine; NULL when nothing is amiss. */
-const char *timing_doubt(const struct plan *plan);
+/* The other load or the heat that may have slowed the engine; NULL when there was none. */
+const char *timing_interference(const struct plan *plan);
 
 /* Adds the command that shows the engine's log, where it runs as a unit. */
 void fix_read_log(json_t *fix, const struct plan *plan);

@@ -267,8 +267,8 @@ def test_first_audio_is_that_of_the_streams(host):
         {"median": sum(firsts) / 2, "min": min(firsts), "max": max(firsts), "count": 2}, rel=1e-4)
 
 
-@pytest.mark.parametrize("trouble", ["load", "hot before", "hot after", "shared"])
-def test_timings_under_other_load_or_heat_are_inconclusive(reference, trouble):
+def speak_in_trouble(reference, trouble, limit):
+    """The report, and the words by which it should name the trouble."""
     gpu, engine = reference.igpu, reference.process("tts-server")
     doing = [device_work(engine, gpu)]
     if trouble == "load":
@@ -280,8 +280,25 @@ def test_timings_under_other_load_or_heat_are_inconclusive(reference, trouble):
         doing.append(lambda: gpu.temperature(98))
     else:
         doing.append(device_work(reference.llm, gpu, nanoseconds=10**12, gtt=GiB))
-    report = speak(reference, engine, "--device", "igpu", doing=doing)
-    words = {"load": "load average is 45", "shared": "100% busy"}.get(trouble, "at 98 C")
+    report = speak(reference, engine, "--device", "igpu", "--max-rtf", limit, doing=doing)
+    return report, {"load": "load average is 45", "shared": "100% busy"}.get(trouble, "at 98 C")
+
+
+TROUBLES = ["load", "hot before", "hot after", "shared"]
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+def test_a_timing_that_passes_under_other_load_or_heat_is_a_pass(reference, trouble):
+    report, words = speak_in_trouble(reference, trouble, 1000)
+
+    assert (report.returncode, report.status("verify.realtime")) == (0, "pass")
+    assert words in message(report, "verify.realtime")
+    assert report.rule("verify.realtime")["evidence"]["inconclusive"] is None
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+def test_slow_timings_under_other_load_or_heat_are_inconclusive(reference, trouble):
+    report, words = speak_in_trouble(reference, trouble, "0.000001")
 
     assert (report.returncode, report.rules("unknown")) == (3, {"verify.realtime"})
     assert message(report, "verify.realtime").startswith("inconclusive")
@@ -291,7 +308,10 @@ def test_timings_under_other_load_or_heat_are_inconclusive(reference, trouble):
 
 def test_the_engines_own_load_is_not_held_against_it(host):
     with Speaker(on_speak=lambda: host.load(average=45, cpu=90)) as server:
-        assert verify(host, server, "--runs", 1).returncode == 0
+        report = verify(host, server, "--runs", 1)
+
+    assert report.returncode == 0
+    assert report.rule("verify.realtime")["evidence"]["interference"] is None
 
 
 def test_metrics_do_not_collide_with_those_of_check(host):
