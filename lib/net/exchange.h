@@ -23,6 +23,8 @@ enum failure {
 	FAILURE_TIMEOUT,
 	FAILURE_TOO_LARGE,
 	FAILURE_CLOSED,
+	FAILURE_PROTOCOL,  /* It speaks another protocol, or breaks the rules of this one. */
+	FAILURE_UNTRUSTED, /* Its certificate could not be verified. */
 	FAILURE_OTHER,
 };
 
@@ -63,7 +65,7 @@ void exchange_done(struct exchange *exchange);
 /* The start of something that a server said, without the key, which some servers echo. */
 const char *server_quote(const struct server *server, const char *said);
 
-/* For transports. `problem` may be NULL unless the failure is FAILURE_OTHER. */
+/* For transports. A NULL `problem` gets the usual words for a failure up to FAILURE_CLOSED. */
 void exchange_begin(struct exchange *exchange, const struct transport *transport, void *connection);
 void exchange_append(struct exchange *exchange, const char *bytes, size_t size);
 void exchange_end(struct exchange *exchange, enum failure failure, const char *problem);

@@ -34,7 +34,8 @@ static bool reject_line(struct wyoming_reader *r)
 				      ", so one of its lengths is probably wrong",
 				      r->events));
 	/* Some servers answer a bad request with a web page alone, without "HTTP/1.1 400". */
-	if (first == 'H' || first == '<')
+	r->found_http = first == 'H' || first == '<';
+	if (r->found_http)
 		return reject(r, "answers in HTTP, not Wyoming; give its URL with http://");
 	return reject(r, "answers in something other than the Wyoming protocol");
 }

@@ -29,6 +29,7 @@ struct wyoming_reader {
 	bool in_body;
 	int64_t events;
 	const char *problem; /* What the peer did wrong. No event follows once this is set. */
+	bool found_http;     /* The problem is that the peer is an HTTP server. */
 };
 
 void wyoming_reader_feed(struct wyoming_reader *reader, const char *bytes, size_t size);

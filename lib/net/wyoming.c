@@ -13,6 +13,7 @@
 #define CHUNK_SIZE 2048
 #define READ_SIZE (64 * KIB)
 #define MISTAKE_TIMEOUT_SECONDS 5
+#define SILENCE_SECONDS 2 /* A Wyoming server that is not busy describes itself far sooner. */
 
 struct connection {
 	int fd;
@@ -88,11 +89,11 @@ static void take_audio(struct exchange *e, struct connection *c, const struct wy
 				  member_or(event->data, "channels", before.channels) };
 
 	if (!pcm_format_is_valid(now)) {
-		exchange_end(e, FAILURE_OTHER,
+		exchange_end(e, FAILURE_PROTOCOL,
 			     "sent audio without a usable rate, width and number of channels");
 	} else if (e->size > 0 && (now.rate != before.rate || now.width != before.width ||
 				   now.channels != before.channels)) {
-		exchange_end(e, FAILURE_OTHER,
+		exchange_end(e, FAILURE_PROTOCOL,
 			     text("changed its audio format midway, from %s to %s",
 				  describe_format(before), describe_format(now)));
 	} else {
@@ -147,7 +148,7 @@ static void receive(struct exchange *e, struct connection *c)
 	while (e->ended == 0 && wyoming_reader_next(&c->reader, &event))
 		take_event(e, c, &event);
 	if (c->reader.problem)
-		exchange_end(e, FAILURE_OTHER, c->reader.problem);
+		exchange_end(e, FAILURE_PROTOCOL, c->reader.problem);
 }
 
 static void send_more(struct connection *c)
@@ -207,12 +208,36 @@ static void start(struct exchange *e, struct connection *c)
 	connect_to_server(e, c);
 }
 
-void wyoming_start_describe(struct exchange *e)
+/* Returns a description of the mistake if the server answers a whole HTTP request in kind. */
+static const char *mistaken_for_wyoming(const struct exchange *silent)
+{
+	const struct server briefly = { .url = silent->server->url,
+					.timeout = fmin(seconds_left(silent),
+							MISTAKE_TIMEOUT_SECONDS) };
+	_cleanup_exchange_ struct exchange e = { &briefly, NULL, "an answer in HTTP",
+						 DOCUMENT_REPLY_MAX };
+	struct connection *c = connection_new("info");
+
+	fputs("OPTIONS * HTTP/1.0\r\n\r\n", c->request.f);
+	start(&e, c);
+	exchange_wait(&e);
+	return c->reader.found_http ? c->reader.problem : NULL;
+}
+
+void wyoming_describe(struct exchange *e)
 {
 	struct connection *c = connection_new("info");
 
 	wyoming_write(c->request.f, "describe", NULL, NULL, 0);
 	start(e, c);
+	while (e->ended == 0 && now_seconds() < e->started + SILENCE_SECONDS)
+		exchange_advance(e, SILENCE_SECONDS);
+
+	/* Most HTTP servers refuse our line at once, but some wait for the rest of a request. */
+	const char *mistake = e->ended == 0 && e->received == 0 ? mistaken_for_wyoming(e) : NULL;
+	if (mistake)
+		exchange_end(e, FAILURE_PROTOCOL, mistake);
+	exchange_wait(e);
 }
 
 void wyoming_start_synthesize(struct exchange *e, const char *said, const char *voice)
@@ -269,8 +294,7 @@ const char *wyoming_mistaken_for_http(const struct exchange *http)
 	_cleanup_exchange_ struct exchange e = { &server, NULL, "a description",
 						 DOCUMENT_REPLY_MAX };
 
-	wyoming_start_describe(&e);
-	exchange_wait(&e);
+	wyoming_describe(&e);
 	if (e.problem)
 		return NULL;
 	return text("answers in Wyoming, not HTTP; give its URL as %s", server.url);

@@ -7,8 +7,8 @@
 #include "lib/net/exchange.h"
 #include "lib/net/pcm.h"
 
-/* Asks what the server offers. The answer has arrays such as "tts" and "asr". */
-void wyoming_start_describe(struct exchange *exchange);
+/* Asks what the server offers, and waits. The answer has arrays such as "tts" and "asr". */
+void wyoming_describe(struct exchange *exchange);
 
 /* The samples gather in the exchange's `data`. `voice` may be NULL. */
 void wyoming_start_synthesize(struct exchange *exchange, const char *said, const char *voice);

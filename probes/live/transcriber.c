@@ -66,14 +66,13 @@ static bool take_transcript(const struct client *client, const json_t *reply)
 	return true;
 }
 
-/* A server for anything else would take the audio and never answer. */
+/* A server that offers no speech-to-text would take the audio and never answer. */
 static bool prepare_wyoming(struct client *client)
 {
 	_cleanup_exchange_ struct exchange e = { &client->server, NULL, "a description",
 						 DOCUMENT_REPLY_MAX };
 
-	wyoming_start_describe(&e);
-	exchange_wait(&e);
+	wyoming_describe(&e);
 	if (e.problem)
 		return give_up(client, e.problem, 0);
 	if (j_count(wyoming_answer(&e), "asr") == 0)
