@@ -33,6 +33,13 @@ static const struct option_row verify_options[] = {
 	{ "runs", OPTION_COUNT(runs), "N", "how many syntheses to judge (default: 4)" },
 	{ "keep-audio", OPTION_TEXT(keep_audio), "DIR", "save each as a WAV file there" },
 	{ "max-rtf", OPTION_REAL(max_rtf), "FACTOR", "the highest real-time factor (default: 1)" },
+	{ "transcriber", OPTION_TEXT(transcriber), "URL",
+	  "a speech-to-text server, to check the words" },
+	{ "transcriber-model", OPTION_TEXT(transcriber_model), "ID",
+	  "its model, where it needs one" },
+	{ "transcriber-language", OPTION_TEXT(transcriber_language), "CODE",
+	  "the language of --text, such as de" },
+	{ "max-wer", OPTION_REAL(max_wer), "RATIO", "the highest word error rate (default: 0.3)" },
 	{ "reference", OPTION_TEXT(reference), "URL",
 	  "the same model on another backend, to compare with" },
 	{ "neighbor", OPTION_TEXT(neighbor), "URL",
@@ -40,7 +47,7 @@ static const struct option_row verify_options[] = {
 	{ "neighbor-model", OPTION_TEXT(neighbor_model), "ID",
 	  "its model, where it lists several" },
 	{ "neighbor-runs", OPTION_COUNT(neighbor_runs), "N",
-	  "requests to it in each arm (default: 1)" },
+	  "requests alone and beside speech (default: 1)" },
 	{ "max-slowdown", OPTION_REAL(max_slowdown), "RATIO",
 	  "how much speech may slow it (default: 2)" },
 	{ "wait", OPTION_REAL(wait), "SECONDS", "how long to wait for health (default: 60)" },
@@ -50,6 +57,8 @@ static const struct option_row verify_options[] = {
 	  "the engine's key; or TTS_PREFLIGHT_API_KEY" },
 	{ "reference-key-file", OPTION_TEXT(reference_key_file), "FILE", "the reference's key" },
 	{ "neighbor-key-file", OPTION_TEXT(neighbor_key_file), "FILE", "the neighbor's key" },
+	{ "transcriber-key-file", OPTION_TEXT(transcriber_key_file), "FILE",
+	  "the transcriber's key" },
 	{ "ca-file", OPTION_TEXT(ca_file), "FILE", "the certificate authority to trust for https" },
 	{},
 };
@@ -72,7 +81,7 @@ static json_t *take_census(const struct request *request, struct probe_options o
 	return host_census(request, &options);
 }
 
-/* What check would recommend says nothing of where the engine was put. */
+/* The plan holds the device that check would recommend, which need not be the engine's. */
 static void drop_recommendation(struct plan *plan)
 {
 	plan->device = NULL;
@@ -143,11 +152,11 @@ static const char *why_no_speech(const struct plan *plan, const struct servers *
 		return "--passive sends no request";
 	if (!j_get(plan->profile, "speech"))
 		return text("%s has no route for speech", plan_engine(plan));
+	if (!servers->engine.server.url && plan->systemd_unit)
+		return "the unit does not show which published port is the engine's; give --url";
 	if (!servers->engine.server.url)
-		return plan->systemd_unit ?
-			       "the unit publishes no one port that is plainly the engine's; give --url" :
-			       "there is no --url to ask";
-	/* Whatever answers on its port now is something else. */
+		return "there is no --url to ask";
+	/* If the engine has stopped, whatever answers on its port now is another program. */
 	return j_get(plan->observations, "residency.stopped") ? "the engine is not running" : NULL;
 }
 
@@ -174,7 +183,7 @@ static bool prepare_speech(const struct plan *plan, struct servers *servers)
 	return !j_get(plan->observations, "speech.error");
 }
 
-static void sit_out_window(const struct plan *plan)
+static void wait_out_window(const struct plan *plan)
 {
 	double seconds = plan->request->window ?: DEFAULT_WINDOW;
 
@@ -184,7 +193,7 @@ static void sit_out_window(const struct plan *plan)
 	usleep((useconds_t)((seconds - (unsigned)seconds) * 1e6));
 }
 
-static void note_aftermath(const struct plan *plan, const char *url)
+static void read_load_afterwards(const struct plan *plan, const char *url)
 {
 	json_t *after = j_object(plan->observations, "after");
 
@@ -212,6 +221,22 @@ static void watch_longer_speech(const struct plan *plan, const struct speech *en
 		j_set(plan->observations, "residency", residency);
 }
 
+/* These come last, so that their load is in none of the engine's timings. */
+static void ask_other_servers(const struct plan *plan, struct servers *servers)
+{
+	json_t *seen = plan->observations;
+
+	if (servers->reference.server.url) {
+		json_object_set_new(seen, "reference", speech_prepare(&servers->reference));
+		if (!j_get(seen, "reference.error"))
+			speech_run(&servers->reference, j_get(seen, "reference"));
+	}
+	if (servers->transcriber.server.url && verify_spoke(plan))
+		json_object_set_new(
+			seen, "transcriber",
+			transcriber_run(&servers->transcriber, servers->engine.recordings));
+}
+
 static void observe(const struct plan *plan, struct servers *servers, struct watch *watch)
 {
 	json_t *seen = plan->observations;
@@ -219,13 +244,13 @@ static void observe(const struct plan *plan, struct servers *servers, struct wat
 	bool speaking = prepare_speech(plan, servers);
 	bool answering = false;
 
-	/* After the warm-up, since loading a model keeps a device busy too. */
+	/* The watch starts after the warm-up, since loading a model keeps a device busy too. */
 	if (watching)
 		watch_start(watch);
 	if (speaking)
 		answering = speech_run(&servers->engine, j_get(seen, "speech"));
 	else if (watching)
-		sit_out_window(plan);
+		wait_out_window(plan);
 	if (watching)
 		json_object_set_new(seen, "residency", watch_finish(watch));
 	if (!speaking)
@@ -234,12 +259,8 @@ static void observe(const struct plan *plan, struct servers *servers, struct wat
 		watch_longer_speech(plan, &servers->engine, watch);
 	if (j_get(seen, "neighbor") && !j_get(seen, "neighbor.error") && verify_spoke(plan))
 		neighbor_measure(&servers->neighbor, &servers->engine, j_get(seen, "neighbor"));
-	note_aftermath(plan, servers->engine.server.url);
-	if (servers->reference.server.url) {
-		json_object_set_new(seen, "reference", speech_prepare(&servers->reference));
-		if (!j_get(seen, "reference.error"))
-			speech_run(&servers->reference, j_get(seen, "reference"));
-	}
+	read_load_afterwards(plan, servers->engine.server.url);
+	ask_other_servers(plan, servers);
 }
 
 static int output_report(const struct plan *plan)
@@ -250,7 +271,7 @@ static int output_report(const struct plan *plan)
 
 	j_set_bool(report, "proven",
 		   !report_count(report, "fail") && !report_count(report, "unknown"));
-	verbose.verbose = true; /* a pass carries the figures that were asked for */
+	verbose.verbose = true; /* Passes are shown too, since they carry the figures. */
 	return report_output(&verbose, report);
 }
 

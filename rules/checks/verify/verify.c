@@ -1,11 +1,12 @@
-/* After the start: the table of the verify family, and what its rules share. */
+/* The table of the verify family, which judges a running engine, and what its rules share. */
 #include "rules/checks/verify/verify.h"
 
 #include "lib/quote.h"
 #include "rules/checks/host/load.h"
 #include "rules/judge.h"
 
-#define OTHERS_PERCENT_MAX 25 /* of the engine's device; a desktop takes less */
+/* How busy other processes may keep the engine's device. An idle desktop takes less. */
+#define OTHERS_PERCENT_MAX 25
 
 const json_t *verify_device(const struct plan *plan)
 {
@@ -103,7 +104,7 @@ void spread_store(json_t *object, const char *key, struct spread spread)
 
 const char *spread_text(struct spread spread, const char *unit)
 {
-	int digits = spread.median >= 10 ? 1 : spread.median >= 0.1 ? 2 : 3;
+	int digits = 1 + (spread.median < 10) + (spread.median < 0.1);
 	const char *median = text("%.*f%s", digits, spread.median, unit);
 
 	if (spread.n < 2)
@@ -120,6 +121,10 @@ const struct rule verify_rules[] = {
 	  RULE_VERIFY,
 	  { .plan = judge_speech },
 	  "Every synthesis gives audio that is not empty, near silent or non-finite, that stops before the frame cap and that is about as long as its text needs. Where the profile expects it, one seed gives the same audio twice." },
+	{ "verify.words",
+	  RULE_VERIFY,
+	  { .plan = judge_words },
+	  "With --transcriber: a speech-to-text server hears each sentence with no more word errors than --max-wer allows. A transcriber that fails leaves this unproven, and is never counted against the engine." },
 	{ "verify.reference",
 	  RULE_VERIFY,
 	  { .plan = judge_reference },

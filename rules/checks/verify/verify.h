@@ -1,8 +1,10 @@
 /*
- * The verify family. It reads these observations, and is silent about one that is absent:
+ * The verify family. It reads these observations, and reports nothing about one that is absent:
  *   residency            as probes/live/residency.h has it, or {skipped}, {unseen} or {stopped}
  *   speech, reference    as probes/live/speech.h has them, or {skipped} or {library}
  *   neighbor             as probes/live/neighbor.h has it, with url and model, or {url, error}
+ *   transcriber          as probes/live/transcriber.h has it
+ *   unit_passes_devices  whether the engine's unit passes any device to its container
  *   local                whether the engine runs on this host
  *   after                {host, device}: load and heat once the timings were taken
  */
@@ -12,6 +14,7 @@
 
 void judge_residency(const struct plan *plan, struct findings *out);
 void judge_speech(const struct plan *plan, struct findings *out);
+void judge_words(const struct plan *plan, struct findings *out);
 void judge_reference(const struct plan *plan, struct findings *out);
 void judge_realtime(const struct plan *plan, struct findings *out);
 void judge_contention(const struct plan *plan, struct findings *out);
@@ -37,7 +40,7 @@ const char *timing_interference(const struct plan *plan);
 /* Adds the command that shows the engine's log, where it runs as a unit. */
 void fix_read_log(json_t *fix, const struct plan *plan);
 
-/* Of the items that have a figure. All but `n` are negative when none has. */
+/* The median and range of one figure over the items that have it; negative if none has. */
 struct spread {
 	double median, min, max;
 	size_t n;

@@ -36,7 +36,8 @@ def test_sound_speech_passes(host, engine):
 
     assert report.returncode == 0
     assert {f["rule"]: f["status"] for f in report["findings"]} == {
-        "verify.residency": "skip", "verify.speech": "pass", "verify.realtime": "pass"}
+        "verify.residency": "skip", "verify.speech": "pass", "verify.words": "skip",
+        "verify.realtime": "pass"}
     assert len({clip["text"] for clip in clips}) == 4
     assert all(3 < clip["seconds"] < 6 and clip["sample_rate"] == server.rate for clip in clips)
     assert [clip["streamed"] for clip in clips] == [server.streams(b) for b in server.posts()[1:5]]
