@@ -12,7 +12,7 @@
 struct server {
 	const char *url;     /* From url_root(). */
 	const char *key;     /* A bearer token, or NULL. */
-	const char *ca_file; /* NULL trusts the system's certificate authorities. */
+	const char *ca_file; /* NULL leaves it to curl's variables, and then to the system. */
 	double timeout;	     /* For each exchange. */
 };
 

@@ -98,6 +98,28 @@ static const char *describe_status(const struct exchange *e, CURL *handle)
 	return text("answered %ld%s%s", e->status, *said ? ": " : "", said);
 }
 
+static const char *variable(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+/* The curl program reads these variables, but libcurl does not. */
+static const char *ca_file_of(const struct server *server)
+{
+	return either(server->ca_file,
+		      either(variable("CURL_CA_BUNDLE"), variable("SSL_CERT_FILE")));
+}
+
+static void choose_authorities(CURL *handle, const struct server *server)
+{
+	if (ca_file_of(server))
+		curl.set(handle, CURLOPT_CAINFO, ca_file_of(server));
+	if (!server->ca_file && !variable("CURL_CA_BUNDLE") && variable("SSL_CERT_DIR"))
+		curl.set(handle, CURLOPT_CAPATH, variable("SSL_CERT_DIR"));
+}
+
 static void finish(CURL *handle, CURLcode code)
 {
 	static const struct {
@@ -112,7 +134,7 @@ static void finish(CURL *handle, CURLcode code)
 		{ CURLE_PARTIAL_FILE, FAILURE_CLOSED },
 		{ CURLE_RECV_ERROR, FAILURE_CLOSED },
 		{ CURLE_SEND_ERROR, FAILURE_CLOSED },
-		{ CURLE_PEER_FAILED_VERIFICATION, FAILURE_OTHER,
+		{ CURLE_PEER_FAILED_VERIFICATION, FAILURE_UNTRUSTED,
 		  "has a certificate that is not trusted, or is for another name; --ca-file names an authority to trust" },
 	};
 	struct exchange *e = NULL;
@@ -124,7 +146,12 @@ static void finish(CURL *handle, CURLcode code)
 			exchange_end(e, row->failure, row->problem);
 			return;
 		}
-	if (code != CURLE_OK)
+	if (code == CURLE_SSL_CACERT_BADFILE)
+		exchange_end(
+			e, FAILURE_UNTRUSTED,
+			text("cannot be verified: no certificate in PEM form can be read from %s",
+			     either(ca_file_of(e->server), "the system's authorities")));
+	else if (code != CURLE_OK)
 		exchange_end(e, FAILURE_OTHER, text("cannot be asked: %s", curl.explain(code)));
 	else
 		exchange_end(e, FAILURE_NONE,
@@ -203,8 +230,7 @@ static void start(struct exchange *e, struct connection *c)
 		transfers = must(curl.multi_init());
 	if (e->server->key)
 		add_header(c, text("Authorization: Bearer %s", e->server->key));
-	if (e->server->ca_file)
-		curl.set(c->handle, CURLOPT_CAINFO, e->server->ca_file);
+	choose_authorities(c->handle, e->server);
 	curl.set(c->handle, CURLOPT_URL, text("%s%s", e->server->url, e->path));
 	curl.set(c->handle, CURLOPT_PROXY, "");
 	/* An idle connection would tie up one of the server's threads. */

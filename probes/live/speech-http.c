@@ -34,6 +34,8 @@ static enum health ask_health(const struct speech *speech, struct exchange *e)
 		e->problem = mistake;
 		return HEALTH_BAD;
 	}
+	if (e->failure == FAILURE_UNTRUSTED)
+		return HEALTH_BAD;
 	if (e->failure)
 		return e->received == 0 ? HEALTH_SILENT : HEALTH_BAD;
 	/* A server that has no route for health is up all the same. */
