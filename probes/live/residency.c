@@ -15,7 +15,7 @@
 #include "probes/vendor/xdna.h"
 
 #define INTERVAL_MS 100
-#define NVML_LAG_MS 1000 /* its figures come up to one of its own periods late */
+#define NVML_LAG_MS 1000 /* NVML's figures arrive up to one sampling period late. */
 #define NVML_SAMPLES_MAX 4096
 
 struct sampler {
@@ -23,7 +23,7 @@ struct sampler {
 	const struct source *source;
 	int ready[2], stop[2];
 
-	json_t *census; /* a copy to write on */
+	json_t *census; /* A copy that the samples may change. */
 	json_t *pids;
 	json_t *result;
 	int64_t since_us;
@@ -32,7 +32,7 @@ struct sampler {
 
 struct source {
 	const char *label;
-	const char *driver; /* of the devices that it asks about; NULL for all */
+	const char *driver; /* It asks only about this driver's devices; NULL means all. */
 	const char *(*start)(void);
 	void (*sample)(struct sampler *s, json_t *device, json_t *figures);
 };
@@ -115,7 +115,10 @@ static void sample_others(const struct sampler *s, json_t *device, json_t *figur
 	track(figures, "others_ns", sum_of(j_get(device, "tenants"), "engine_ns"));
 }
 
-/* The drivers that leave a counter out while it is zero start it from there. */
+/*
+ * A counter that first appears in a newly opened file started from zero. With `implied`, a missing
+ * counter is zero too, since amdgpu leaves it out until there has been work.
+ */
 static void track_counter(json_t *figures, const json_t *device, const char *name, bool implied)
 {
 	int64_t value = sum_of(j_get(device, "tenants"), name);
@@ -181,7 +184,7 @@ static void sample_utilization(struct sampler *s, struct nvml_device *handle, js
 	int status = nvml.process_utilization(handle, samples, &count, (uint64_t)s->since_us);
 	int64_t own = 0, others = 0;
 
-	if (status == NVML_ERROR_NOT_FOUND) /* nobody was busy */
+	if (status == NVML_ERROR_NOT_FOUND) /* No process was busy. */
 		count = 0;
 	else if (status != NVML_SUCCESS)
 		return;
@@ -251,8 +254,10 @@ static json_t *run_sampler(const void *argument)
 	_cleanup_free_ char *cgroup = tree.cgroup ? must(strdup(tree.cgroup)) : NULL;
 	struct timespec now;
 
-	close(s.stop[1]);     /* first: one that hangs must not keep the others from their end */
-	tree.cgroup = cgroup; /* out of the pool, which each sample empties */
+	/* If this sampler hung with the pipe open, the others would never see it close. */
+	close(s.stop[1]);
+	/* Each sample empties the pool, so the name needs a copy outside it. */
+	tree.cgroup = cgroup;
 	s.result = json_object();
 
 	const char *problem = s.source->start ? s.source->start() : NULL;
@@ -286,7 +291,7 @@ static json_t *census_now(const struct watch *watch)
 	return census;
 }
 
-/* NVML starts every NVIDIA GPU at once, so one that sleeps is woken only for the chosen one. */
+/* Starting NVML wakes every NVIDIA GPU. While one sleeps, that is done only if one was chosen. */
 static bool source_wanted(const struct source *source, const json_t *census, const json_t *chosen)
 {
 	bool any = !source->driver;
@@ -308,6 +313,7 @@ void watch_start(struct watch *watch)
 		die("cannot make a pipe: %s", strerror(errno));
 	FOREACH_ROW(source, sources) {
 		s.source = source;
+		watch->children[source - sources] = NULL;
 		if (source_wanted(source, census, watch->chosen))
 			watch->children[source - sources] =
 				child_start(&(struct child_spec){ .label = source->label,

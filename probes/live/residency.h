@@ -11,20 +11,20 @@
 
 struct watch {
 	const json_t *census;
-	const json_t *chosen; /* the one device that may be woken, or NULL */
+	const json_t *chosen; /* The one device that may be woken, or NULL. */
 	struct process_tree tree;
-	double timeout; /* for the first and for the last sample */
+	double timeout; /* The deadline for the first sample, and for the last. */
 
 	struct child *children[WATCH_SOURCES];
 	int stop;
 	double started;
 };
 
-/* Returns once the first samples are taken. */
+/* Returns once the first samples are taken. A watch that has finished may start again. */
 void watch_start(struct watch *watch);
 
 /*
- * Returns a new object. Each figure in it is {peak, rise}, or absent when nothing tells it.
+ * Returns a new object. Each figure in it is {peak, rise}, or absent when no source has it.
  *   seconds, problems[]
  *   processes[]   all that were seen; `alive` says whether one is left
  *   engine        cpu_us; unseen, the processes that hide their files; kfd, for an open /dev/kfd
