@@ -173,14 +173,24 @@ Left out, the engine has nothing to build.
 How *tts-preflight-verify*(1) asks the server to speak. Left out, it only
 watches the engine.
 
+*protocol*
+	*http*, the default, or *wyoming*. Wyoming needs no other key, and HTTP needs
+	*path* and *keys*.
+
 *path*, *body*
 	Where to post, and the fixed part of the JSON request. The answer must be a
 	WAV file.
 
 *keys*
-	The server's names for *text*, *voice*, *model*, *seed* and *max_frames*. Only
-	*text* is required, and what has no name is not sent. A model that is neither
-	given nor in *body* is the one that _/v1/models_ lists.
+	The server's names for *text*, *voice*, *instructions*, *model*, *seed* and
+	*max_frames*. Only *text* is required, and what has no name is not sent.
+
+*voices*
+	The path that lists the server's voices. The first is sent if the server
+	refuses a request without one.
+
+*instructions*
+	A description of a voice, which is sent if the server still refuses.
 
 *health*
 	The path to wait on. The default is _/health_.

@@ -15,8 +15,12 @@ fast enough
 
 Runs the checks that its arguments allow. Processes give residency, and a URL
 gives speech and timings. It contacts only URLs that were given or that the unit
-publishes, follows no redirect and uses no proxy. Speech needs libcurl and
-libsndfile.
+publishes, follows no redirect and uses no proxy. Speech needs libsndfile, and
+HTTP needs libcurl.
+
+A URL with _http://_ or _https://_ is asked as the engine's profile describes.
+One with _tcp://_ is asked in Wyoming, the protocol of Home Assistant's voice
+services, whatever the profile.
 
 With neither *--pid* nor *--url*, the unit is _tts-engine_. A unit supplies
 what the command line leaves out:
@@ -28,15 +32,19 @@ what the command line leaves out:
 |  device
 :  its gate; else the one accelerator that it passes
 |  URL
-:  its one published port; of several, *--port* or the engine's usual one
+:  its one published port; of several, *--port* or the engine's usual one. The profile gives the protocol.
 
 A plain systemd service gives its processes alone. When nothing names a device,
-work on any GPU or NPU passes, and the finding says which.
+work on any GPU or NPU passes, and the finding says which. So does work on the
+CPU, for an engine that prefers it, such as *piper*, if it holds no accelerator
+and its unit passes none.
 
 # RESIDENCY
 
 The processes are sampled ten times a second: during the syntheses, after the
-warm-up, or else for *--window*. Proof is work done on the device:
+warm-up, or else for *--window*. If the syntheses end too soon for the counters
+to settle the question, the engine is kept speaking for 2.5 s more and watched
+again. Proof is work done on the device:
 
 [[ amdgpu, i915, xe
 :[ engine time or cycles in fdinfo
@@ -52,7 +60,7 @@ only while no other process is seen to hold it. Engine time below 1% of the CPU
 time does not count. The finding's *evidence.state* is one of:
 
 *working*
-	Passes. With *--backend cpu*, CPU time is the proof.
+	Passes. Where the CPU is expected, CPU time is the proof.
 
 *idle*
 	Not proven: it is loaded on the device, and nothing happened.
@@ -95,17 +103,69 @@ given as k of n:
 Where a request can set the cap, it is four times what the text needs and 10 s,
 so that a runaway ends soon. Where the profile expects it, the first synthesis
 is repeated and must give the same samples. The runs end at the first request
-that gets no whole answer. Nothing judges whether the words are the right ones.
+that gets no whole answer.
+
+# REQUESTS
+
+Over HTTP, a model that is neither given nor in the profile is the one that
+_/v1/models_ lists. If the warm-up is refused with 400 or 422, it is tried with
+the first voice that the server lists, and then with the profile's
+*instructions*. The runs use what was accepted. *--voice* is never replaced.
+
+Over Wyoming, health is an answer to *describe* that offers text-to-speech. A
+voice is sent only with *--voice*, since Piper downloads any that it is asked
+for. Every synthesis is streamed, and has no seed and no frame cap.
+
+A server that passes one of these limits, announces a wrong length or speaks the
+other protocol gets one finding that says so:
+
+[[ a reply with audio
+:[ 256 MiB
+|  any other reply
+:  4 MiB
+|  a Wyoming header line, or its data
+:  1 MiB
+|  a Wyoming payload
+:  64 MiB
+|  Wyoming events in a reply
+:  100,000
+
+# WORDS
+
+With *--transcriber*, each synthesis is sent to your speech-to-text server once
+the timings are taken. Without it, *verify.words* is skipped and says that the
+words were not checked.
+
+[[ OpenAI-style
+:[ _http://HOST:PORT_, at _/v1/audio/transcriptions_
+|  whisper.cpp
+:  _http://HOST:PORT_, at _/inference_; for a renamed route, give the whole URL
+|  Wyoming
+:  _tcp://HOST:PORT_
+
+The word error rate is the fewest words to replace, drop or add to get the
+transcript, over the words of the text. Any one synthesis above *--max-wer*
+fails, so a *--text* should have ten words or more.
+
+Case, punctuation and the spacing of compounds make no error. Nor does "9" for
+"nine": all numbers are known in English, Chinese and Japanese, and most up to 20
+in Dutch, French, German, Italian, Portuguese, Russian and Spanish. Chinese,
+Japanese, Thai, Lao, Tibetan, Burmese and Khmer go by characters. Traditional
+and simplified Chinese characters count as different.
+
+A transcriber that fails, or hears no word at all, leaves the words not proven.
+It never fails the engine.
 
 # TIMINGS
 
 The real-time factor is a synthesis's time over its audio's. It and the time to
 first audio are given as median and range, of the sound syntheses. First audio
-is taken from the streamed ones, where there are any.
+is taken from the streamed ones, where there are any. Codes per second are given
+where *--engine* or the unit names a profile with *frames_per_second*.
 
-On this host, timings are inconclusive when *load.pressure* or
-*load.temperature* would warn, or when other processes keep the engine's device
-more than 25% busy. Nothing is known of the load on another host.
+A timing that passes under load is a pass. One that is too slow is inconclusive
+when *load.pressure* or *load.temperature* would warn, or when other processes
+keep the engine's device more than 25% busy. Nothing is known of the load on another host.
 
 # CONTENTION
 
@@ -115,8 +175,9 @@ starts differently, and asks for no cache.
 
 The result is inconclusive when syntheses covered under 80% of the request, when
 over a quarter of a prompt came from a cache, or when the neighbor was twice as
-slow alone, as a cold one is. A first token that is under 0.1 s later never
-fails.
+slow alone, as a cold one is. It is also inconclusive under other load or heat,
+which slow both arms and can hide what speech costs. A first token that is under
+0.1 s later never fails.
 
 # OPTIONS
 
@@ -127,7 +188,7 @@ The options that name the engine, device, account and output are in
 	The engine's process, with its descendants. May be repeated.
 
 *--url* _URL_
-	The server, such as _http://127.0.0.1:8080_.
+	The server, such as _http://127.0.0.1:8080_ or _tcp://127.0.0.1:10200_.
 
 *--passive*
 	Send no request.
@@ -148,6 +209,20 @@ The options that name the engine, device, account and output are in
 
 *--max-rtf* _FACTOR_
 	The highest median real-time factor that passes. The default is 1.
+
+*--transcriber* _URL_
+	A speech-to-text server, to check the words.
+
+*--transcriber-model* _ID_
+	Its model. Over HTTP, the default is the one that it lists, else _whisper-1_.
+
+*--transcriber-language* _CODE_
+	The language of the text, such as _de_. The default is _en_ for the built-in
+	sentences. For *--text*, the transcriber detects it.
+
+*--max-wer* _RATIO_
+	The highest word error rate that passes, above 0 and below 1. The default is
+	0.3.
 
 *--reference* _URL_
 	The same model on another backend. It gets the same requests, and
@@ -172,15 +247,25 @@ The options that name the engine, device, account and output are in
 	given, else 60. With *--url* alone, a refused connection is retried only if
 	this is given.
 
-*--api-key-file*, *--reference-key-file*, *--neighbor-key-file* _FILE_
-	Each server's key, in place of its variable.
+*--api-key-file*, *--reference-key-file*, *--neighbor-key-file*, *--transcriber-key-file* _FILE_
+	Each server's key, in place of its variable. Wyoming has no keys.
+
+*--ca-file* _FILE_
+	Certificates in PEM form to trust for _https://_, as with curl's *--cacert*. A
+	self-signed server is refused unless its certificate is trusted. Verification
+	cannot be turned off.
 
 # ENVIRONMENT
 
 *TTS_PREFLIGHT_API_KEY*, *TTS_PREFLIGHT_REFERENCE_API_KEY*,
-*TTS_PREFLIGHT_NEIGHBOR_API_KEY*
+*TTS_PREFLIGHT_NEIGHBOR_API_KEY*, *TTS_PREFLIGHT_TRANSCRIBER_API_KEY*
 
 Each is sent as a bearer token to its own server only, and is never printed.
+
+*CURL_CA_BUNDLE*, *SSL_CERT_FILE*, *SSL_CERT_DIR*
+
+Without *--ca-file*, these name the authorities to trust, as they do for curl.
+*CURL_CA_BUNDLE* sets the other two aside.
 
 # EXIT STATUS
 
@@ -191,6 +276,8 @@ is no fault but something is not proven.
 
 ```
 tts-preflight verify --unit tts-engine --neighbor http://127.0.0.1:8081
+tts-preflight verify --url tcp://127.0.0.1:10200 \\
+    --transcriber tcp://127.0.0.1:10300
 sudo tts-preflight verify --user tts --passive --window 30
 tts-preflight verify --engine zonos2 --url http://127.0.0.1:1919 \\
     --runs 20 --reference http://127.0.0.1:1920 --keep-audio clips
