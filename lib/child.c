@@ -14,7 +14,7 @@
 #include "lib/number.h"
 
 #define ERROR_OUTPUT_KEPT (64 * KIB)
-#define REAP_GRACE 0.1 /* seconds; a process stuck in a driver outlasts SIGKILL */
+#define REAP_GRACE 0.1 /* seconds; a process in uninterruptible sleep survives SIGKILL */
 
 static const int fatal_signals[] = { SIGINT, SIGTERM, SIGHUP };
 static struct child *children;
@@ -23,7 +23,7 @@ static volatile sig_atomic_t holding, held_signal;
 static void on_fatal_signal(int number)
 {
 	for (struct child *c = children; c; c = c->next)
-		if (c->end == CHILD_RUNNING && !c->spec.spared)
+		if (c->end == CHILD_RUNNING && !c->spec.uninterruptible)
 			kill(-c->pid, SIGKILL);
 	held_signal = number;
 	if (!holding) {
@@ -67,7 +67,7 @@ static _Noreturn void run_function(const struct child_spec *spec)
 	_exit(json && dprintf(result, "%s", json) >= 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-static bool become_account(const json_t *account)
+static bool switch_user(const json_t *account)
 {
 	size_t n = j_count(account, "groups");
 	_cleanup_free_ gid_t *groups = must(calloc(n + 1, sizeof(gid_t)));
@@ -75,13 +75,16 @@ static bool become_account(const json_t *account)
 
 	J_FOREACH(gid, j_get(account, "groups"))
 		groups[J_INDEX(gid)] = (gid_t)j_int(gid, "");
-	/* The account's own configuration decides what runs next, which must not type as root. */
+	/*
+	 * Drop the controlling terminal, so that a program chosen by the account's configuration
+	 * cannot inject input into root's shell.
+	 */
 	if (terminal >= 0 && ioctl(terminal, TIOCNOTTY) < 0)
 		return false;
 	return clearenv() == 0 && chdir("/") == 0 && setgroups(n, groups) == 0 &&
 	       setgid((gid_t)j_int(account, "gid")) == 0 &&
 	       setuid((uid_t)j_int(account, "uid")) == 0 &&
-	       prctl(PR_SET_PDEATHSIG, SIGKILL) == 0; /* a change of user clears it */
+	       prctl(PR_SET_PDEATHSIG, SIGKILL) == 0; /* Changing the uid clears it. */
 }
 
 static _Noreturn void run_program(const struct child_spec *spec)
@@ -93,7 +96,7 @@ static _Noreturn void run_program(const struct child_spec *spec)
 
 	for (size_t i = 0; i < n; i++)
 		argv[i] = (char *)j_at(spec->argv, i);
-	if (spec->account && !become_account(spec->account)) {
+	if (spec->account && !switch_user(spec->account)) {
 		dprintf(STDERR_FILENO, "cannot become uid %s: %m\n", j_show(spec->account, "uid"));
 		_exit(127);
 	}
@@ -140,7 +143,7 @@ static void stream_close(struct child_stream *s)
 	s->fd = -1;
 }
 
-/* Takes one helping of output and keeps the first `kept` bytes. Returns whether there was any. */
+/* Reads one chunk, and drops it once `kept` bytes are stored. Returns whether there was any. */
 static bool stream_read(struct child_stream *s, size_t kept)
 {
 	char chunk[64 * 1024];
@@ -202,7 +205,8 @@ void child_extend(struct child *c, double timeout)
 
 static void finish(struct child *c, enum child_end end, int code)
 {
-	kill(-c->pid, SIGKILL); /* the unreaped leader keeps the group's id ours */
+	/* The leader has not been reaped yet, so the group's id cannot have been reused. */
+	kill(-c->pid, SIGKILL);
 	c->end = end;
 	c->code = code;
 	for (double limit = now_seconds() + REAP_GRACE; now_seconds() < limit; usleep(1000))
@@ -216,7 +220,7 @@ static void finish(struct child *c, enum child_end end, int code)
 	}
 }
 
-/* The limit is shared, so that several floods at once take no more memory than one. */
+/* All children share one limit on output. When they exceed it, the largest is to blame. */
 static bool is_flooding(const struct child *child)
 {
 	size_t total = 0;
@@ -257,7 +261,7 @@ static void advance(struct child *c)
 
 static void advance_all(void)
 {
-	struct timespec nap = { .tv_nsec = 20000000 };
+	struct timespec timeout = { .tv_nsec = 20000000 };
 	struct pollfd fds[128];
 	nfds_t n = 0;
 
@@ -265,13 +269,14 @@ static void advance_all(void)
 		if (c->end != CHILD_RUNNING)
 			continue;
 		if (c->out.fd < 0 && c->err.fd < 0 && now_seconds() < c->started + 1)
-			nap.tv_nsec = 100000; /* it is about to exit */
+			timeout.tv_nsec =
+				100000; /* Its pipes are closed, so it is about to exit. */
 		if (n < ARRAY_SIZE(fds)) {
 			fds[n++] = (struct pollfd){ .fd = c->out.fd, .events = POLLIN };
 			fds[n++] = (struct pollfd){ .fd = c->err.fd, .events = POLLIN };
 		}
 	}
-	ppoll(fds, n, &nap, NULL);
+	ppoll(fds, n, &timeout, NULL);
 	for (struct child *c = children; c; c = c->next)
 		if (c->end == CHILD_RUNNING)
 			advance(c);
@@ -291,9 +296,9 @@ const char *child_wait(struct child *c)
 	if (c->code == 0)
 		return NULL;
 
-	const char *said = strip(c->err.data), *newline = strrchr(said, '\n');
-	return text("exited with status %d%s%.300s", c->code, *said ? ": " : "",
-		    newline ? newline + 1 : said);
+	const char *errors = strip(c->err.data), *newline = strrchr(errors, '\n');
+	return text("exited with status %d%s%.300s", c->code, *errors ? ": " : "",
+		    newline ? newline + 1 : errors);
 }
 
 json_t *child_json(struct child *c, const char **ret_problem)

@@ -1,6 +1,6 @@
 /*
- * Child processes under a deadline. All started children run, and are read, side by side; each has
- * its own process group, which dies with the deadline, SIGINT, SIGTERM or SIGHUP.
+ * Child processes with a deadline. All started children run and are read concurrently. Each has its
+ * own process group, which is killed at the deadline and on SIGINT, SIGTERM or SIGHUP.
  */
 #pragma once
 
@@ -13,12 +13,13 @@
 struct child_spec {
 	const char *label; /* for the progress line */
 	double timeout;
-	bool spared; /* by signals: a step that must not be cut short; see hold_signals() */
+	/* A fatal signal to this process does not kill it; see hold_signals(). */
+	bool uninterruptible;
 
 	/* Either a program, as an array of strings that starts with its path... */
 	const json_t *argv;
 	const json_t *env; /* an object of changes; null removes a variable */
-	/* {uid, gid, groups[]}, for root to become. The program then gets no variable but `env`. */
+	/* {uid, gid, groups[]} to switch to; needs root. The environment is then only `env`. */
 	const json_t *account;
 
 	/* ...or a function, whose result comes back from child_json(). */
@@ -55,7 +56,7 @@ struct child {
 /* The child, and its output, last as long as the process. */
 struct child *child_start(const struct child_spec *spec);
 
-/* Counts a deadline from now, for a child that has been at work until it was told to stop. */
+/* Restarts the deadline from now, for a long-running child that has been asked to stop. */
 void child_extend(struct child *child, double timeout);
 
 /* Waits for the end. Returns NULL after exit status 0, or else what went wrong. */
@@ -69,7 +70,7 @@ bool child_had_pid(int64_t pid);
 
 /*
  * Between these calls a fatal signal kills the children but not this process, so that the caller
- * can clean up; release_signals() then dies of it.
+ * can clean up. release_signals() then raises the signal again.
  */
 void hold_signals(void);
 bool signal_pending(void);

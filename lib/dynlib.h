@@ -8,7 +8,7 @@ struct symbol {
 	void *address; /* of the function pointer to fill */
 };
 
-/* Returns NULL once every symbol is bound, or else the loader's complaint. */
+/* Returns NULL once every symbol is bound, or else the message of dlerror(). */
 const char *dynlib_load(const char *library, const struct symbol *symbols, size_t n);
 
 /* The file, with links resolved, of a library that has been loaded; else NULL. */

@@ -8,14 +8,14 @@
 #include "lib/child.h"
 #include "lib/number.h"
 
-/* In memory a value can take a hundred times the room that it does in its file. */
+/* A parsed value can take a hundred times as much memory as its text. */
 #define JSON_VALUES_MAX 2000000
 
 int open_regular(const char *path)
 {
 	struct stat st;
 
-	/* Looking first keeps a device node unopened: opening one can wake or claim the device. */
+	/* stat() comes first, because opening a device node can wake or claim the device. */
 	if (stat(path, &st) < 0)
 		return -1;
 	if (!S_ISREG(st.st_mode)) {
@@ -85,14 +85,17 @@ static int open_input(const char *path)
 	if (stat(path, &st) < 0 || !S_ISFIFO(st.st_mode))
 		return open_regular(path);
 
-	/* A pipe with a writer, as from <(ssh ...), is read; one with none is empty at once. */
+	/*
+	 * O_NONBLOCK keeps open() from waiting for a writer. A pipe that has one, as <(ssh ...)
+	 * does, is then read with blocking.
+	 */
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd >= 0)
 		fcntl(fd, F_SETFL, 0);
 	return fd;
 }
 
-/* No fewer than there are: it counts inside strings too. */
+/* An upper bound on the number of JSON values, since it counts inside strings too. */
 static size_t count_values(const char *s)
 {
 	size_t n = 0;

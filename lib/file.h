@@ -20,7 +20,10 @@ char *read_file(const char *path, int64_t limit);
 /* Why one of the above failed, naming the limit. */
 const char *read_error(int error, int64_t limit);
 
-/* From a file that the user named, "-" or a pipe included. The caller frees; any fault is fatal. */
+/*
+ * These read a file that the user named, which may be "-" or a pipe. They exit on any error. The
+ * caller frees the result.
+ */
 char *load_text(const char *path, int64_t limit);
 json_t *load_json(const char *path, int64_t limit);
 const char *input_name(const char *path); /* for messages: "-" is standard input */
@@ -32,16 +35,13 @@ bool path_exists(const char *path);
 json_t *list_directory(const char *path, const char *globs); /* a new array of paths, sorted */
 const char *find_in_path(const char *program);
 
-/*
- * In "Key: value", "Key=value" or "key value" lines, the stripped value. The caller frees
- * nothing.
- */
+/* The stripped value of the first "Key: value", "Key=value" or "key value" line, or NULL. */
 const char *field_of(const char *content, const char *key);
 
-/* Writes a synced file beside `path` and returns its name, for rename() or unlink(). */
+/* Writes and syncs a temporary file beside `path`. Returns its name, for rename() or unlink(). */
 const char *write_beside(const char *path, const char *content, mode_t mode);
 int write_atomic(const char *path, const char *content);
 
-/* A private directory for a child to litter. */
+/* A private temporary directory for a child's files. */
 const char *scratch_create(void);
 void scratch_remove(const char *path);

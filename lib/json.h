@@ -52,7 +52,7 @@ void j_set_real(json_t *object, const char *key, double value);
 void j_set_bool(json_t *object, const char *key, bool value);
 void j_set_null(json_t *object, const char *key);
 void j_set(json_t *object, const char *key, json_t *shared);
-void j_add_str(json_t *array, const char *value); /* passes over NULL */
+void j_add_str(json_t *array, const char *value); /* NULL is not added. */
 void j_add_once(json_t *array, const char *value);
 
 /* These return a borrowed container, made if need be. */

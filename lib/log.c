@@ -1,4 +1,6 @@
-/* Apart from util.c, so that a test can see at link time that no rule prints or exits. */
+/*
+ * This is separate from util.c so that a test can check at link time that no rule prints or exits.
+ */
 #include "lib/util.h"
 
 static _printf_(1, 0) void vnotice(const char *format, va_list ap)

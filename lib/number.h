@@ -4,14 +4,14 @@
 #include "lib/util.h"
 
 int64_t parse_number(const char *s, int base); /* the whole string */
-int64_t leading_number(const char *s);	       /* whatever follows it */
+int64_t leading_number(const char *s);	       /* ignores what follows the digits */
 
 /* "4GiB", "4G" and "4096 MiB" count in 1024s, "3.5 GB" in 1000s, a bare number in bytes. */
 int64_t parse_size(const char *s);
 const char *format_size(int64_t bytes); /* for people: "18.8 GiB" */
 const char *exact_size(int64_t bytes);	/* for parse_size(): "4GiB" */
 
-/* Whether a dotted version is known and lies before, or not before, another. */
+/* version < bound, and version >= bound. Both are false for an unknown version. */
 bool version_below(const char *version, const char *bound);
 bool version_from(const char *version, const char *bound);
 

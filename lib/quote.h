@@ -1,4 +1,4 @@
-/* Turning text into one word of another language, and back. */
+/* Quoting and splitting of words, for the shell and for unit files. */
 #pragma once
 
 #include "lib/json.h"

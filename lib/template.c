@@ -75,7 +75,7 @@ static const char *escaped(const json_t *value, const char *filter_name)
 	die("unknown filter \"%s\"", filter_name);
 }
 
-/* What stands for one {{tag}}; NULL drops the line. */
+/* The text that replaces one {{tag}}. NULL drops the whole line. */
 static const char *expand_tag(const struct context *c, char *tag)
 {
 	if (*tag == '?' || *tag == '!')

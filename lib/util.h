@@ -1,4 +1,4 @@
-/* Allocation, strings and the one way to give up. */
+/* Allocation, strings and fatal errors. */
 #pragma once
 
 #include <dirent.h>
@@ -25,7 +25,7 @@
 #define FOREACH_ROW(row, table) \
 	for (__typeof__(&(table)[0]) row = (table); row < (table) + ARRAY_SIZE(table); row++)
 
-/* Cuts the writable string `content` into lines, passing over empty ones. */
+/* Splits the writable string `content` into lines, and skips the empty ones. */
 #define FOREACH_LINE(line, content)                                                   \
 	for (char *line##_rest = NULL,                                                \
 		  *line = (content) ? strtok_r((content), "\n", &line##_rest) : NULL; \
@@ -104,7 +104,7 @@ struct buffer {
 FILE *buffer_begin(struct buffer *b);
 char *buffer_end(struct buffer *b);
 
-/* These take NULL, which equals, starts and contains nothing. */
+/* These accept NULL, which matches nothing, not even NULL. */
 bool streq(const char *a, const char *b);
 const char *startswith(const char *s, const char *prefix); /* what follows the prefix */
 bool endswith(const char *s, const char *suffix);

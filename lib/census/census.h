@@ -1,4 +1,4 @@
-/* Questions that probes, rules and reports all ask of a census. */
+/* Census accessors that probes, rules and reports share. */
 #pragma once
 
 #include "lib/census/hardware.h"
@@ -26,7 +26,7 @@ bool is_xdna(const json_t *device);   /* with or without its driver */
 bool is_nvidia(const json_t *device); /* with NVIDIA's own driver, and not nouveau */
 json_t *device_node(const json_t *device, const char *type);
 
-json_t *device_node_at(const json_t *device, const char *path); /* by its name or a link's */
+json_t *device_node_at(const json_t *device, const char *path); /* by its path or a symlink's */
 
 /* The entry of the Vulkan driver that a container would use, or else any. */
 json_t *device_vulkan(const json_t *device);

@@ -17,13 +17,14 @@ const char *describe_file(const json_t *file)
 
 const char *describe_process(const json_t *process)
 {
-	const char *place = either(j_str(process, "unit"),
-				   j_get(process, "container") ?
-					   text("container %s", j_show(process, "container")) :
-					   NULL);
+	const char *name = either(j_str(process, "name"), "a process");
+	const char *pid = j_show(process, "pid");
 
-	return text("%s (pid %s%s%s)", either(j_str(process, "name"), "a process"),
-		    j_show(process, "pid"), place ? ", " : "", either(place, ""));
+	if (j_str(process, "unit"))
+		return text("%s (pid %s, %s)", name, pid, j_str(process, "unit"));
+	if (j_get(process, "container"))
+		return text("%s (pid %s, container %s)", name, pid, j_show(process, "container"));
+	return text("%s (pid %s)", name, pid);
 }
 
 const char *describe_tenant(const json_t *tenant)
@@ -93,12 +94,11 @@ const char *describe_lock(const json_t *lock)
 	json_auto_t *holders = json_array();
 	json_auto_t *waiters = json_array();
 
+	if (j_false(lock, "held"))
+		return text("%s is free", j_show(lock, "path"));
 	if (!j_true(lock, "held"))
-		return text("%s %s", j_show(lock, "path"),
-			    j_false(lock, "held") ?
-				    "is free" :
-				    text("cannot be looked at: %s",
-					 either(j_str(lock, "error"), "no /proc/locks")));
+		return text("%s cannot be looked at: %s", j_show(lock, "path"),
+			    either(j_str(lock, "error"), "no /proc/locks"));
 	J_FOREACH(holder, j_get(lock, "holders"))
 		j_add_str(holders, describe_lock_holder(holder));
 	J_FOREACH(waiter, j_get(lock, "waiters"))
@@ -111,17 +111,18 @@ const char *describe_lock(const json_t *lock)
 
 const char *describe_validation(const json_t *validation)
 {
+	const char *status = j_str(validation, "status");
 	json_auto_t *words = json_array();
 
 	j_add_str(words, j_str(validation, "reason"));
-	J_FOREACH(test, j_get(validation, "tests"))
-		j_add_str(words, text("%s %s%s", j_show(test, "name"), j_show(test, "status"),
-				      j_count(test, "log") ?
-					      text(" (%s)", j_join(j_get(test, "log"), "; ")) :
-					      ""));
-	return text("%s: %s",
-		    in_words("passed failed", j_str(validation, "status")) ?
-			    j_str(validation, "status") :
-			    "could not test",
-		    j_join(words, "; "));
+	J_FOREACH(test, j_get(validation, "tests")) {
+		const char *s = text("%s %s", j_show(test, "name"), j_show(test, "status"));
+
+		if (j_count(test, "log") > 0)
+			s = text("%s (%s)", s, j_join(j_get(test, "log"), "; "));
+		j_add_str(words, s);
+	}
+	if (!in_words("passed failed", status))
+		status = "could not test";
+	return text("%s: %s", status, j_join(words, "; "));
 }

@@ -1,4 +1,4 @@
-/* Parts of a census in a few words, the same in a listing and in a finding. */
+/* Short descriptions of parts of a census, shared by the listing and the findings. */
 #pragma once
 
 #include "lib/json.h"

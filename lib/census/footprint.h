@@ -5,13 +5,13 @@
 
 enum footprint {
 	FOOTPRINT_NONE,
-	/* As little as a driver allocates when a program lists the device and passes it over. */
+	/* Only the few buffers that a driver allocates when a program enumerates the device. */
 	FOOTPRINT_BUFFERS,
 	FOOTPRINT_LOADED,
 };
 
 /*
  * `contexts` is how many the driver lists for those processes, and `bytes` is their memory on the
- * device. Each is UNKNOWN where the driver does not tell.
+ * device. Each is UNKNOWN if the driver does not report it.
  */
 enum footprint footprint_on(const json_t *device, bool open, int64_t contexts, int64_t bytes);

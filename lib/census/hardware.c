@@ -54,7 +54,7 @@ static const struct driver drivers[] = {
 #define DRI_BOOLEAN "container_use_dri_devices"
 #define XSERVER_BOOLEAN "container_use_xserver_devices"
 
-/* A device's main node is the first here that it has and can compute on. */
+/* The order matters: a device's main node is its first NODE_COMPUTE type in this table. */
 static const struct node_type node_types[] = {
 	{ "render", NODE_COMPUTE, "drm", "renderD*", "render", DRI_BOOLEAN },
 	{ "accel", NODE_COMPUTE, "accel", "accel*", "render", DRI_BOOLEAN },

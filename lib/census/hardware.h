@@ -17,19 +17,21 @@ struct driver {
 	const char *kind;
 	const char *backends;  /* The one that is native to it comes first. */
 	const char *manifests; /* globs for the Vulkan manifests that a container should use */
-	/* The rest is for a driver whose libraries must match its kernel module, as NVIDIA's must.
-	 */
-	const char *
-		cdi_kind; /* A container gets the nodes and the libraries by a name of this kind. */
-	const char
-		*compute_node; /* The type of node that work goes through, if not the main one. */
-	const char *vulkan_nodes; /* The types that Vulkan opens, if not the render node. */
-	const char
-		*vulkan_packages; /* The set in packages.json that an image needs, if not Mesa. */
+
+	/* The rest is for a driver whose libraries must match its kernel module, as NVIDIA's do. */
+
+	/* The CDI kind through which a container gets the nodes and the libraries. */
+	const char *cdi_kind;
+	/* The type of node that work goes through, if not the main one. */
+	const char *compute_node;
+	/* The types of node that Vulkan opens, if not the render node. */
+	const char *vulkan_nodes;
+	/* The set in packages.json that an image needs, if not Mesa. */
+	const char *vulkan_packages;
 };
 
 enum node_role {
-	NODE_OTHER, /* It belongs to one device, but is no way to compute on it. */
+	NODE_OTHER, /* It belongs to one device, but is not used for compute. */
 	NODE_COMPUTE,
 	NODE_SHARED, /* All the devices of a driver use the same one. */
 };
@@ -39,20 +41,23 @@ struct node_type {
 	enum node_role role;
 	const char *subsystem; /* NULL for a node that udev does not manage. */
 	const char *numbered;  /* A glob for its kernel name, if the number can change at a boot. */
-	const char *udev_group;	     /* The group that udev's own rules give it, if any. */
-	const char *selinux_boolean; /* The narrowest that lets a container use it, if any. */
-	bool on_demand;		     /* The driver's libraries make it when they are first used. */
+	const char *udev_group; /* The group that udev's own rules give it, if any. */
+	/* The narrowest boolean that lets a container use it, if any. */
+	const char *selinux_boolean;
+	bool on_demand; /* The driver's libraries make it when they are first used. */
 };
 
 struct manifest {
 	const char *globs;
 	const char *drivers; /* the kernel drivers that it opens */
-	bool mesa;	     /* installed as a set, so being unused means nothing */
+	/* Mesa installs all its drivers together, so an unused one is normal. */
+	bool mesa;
 };
 
 /* Each returns NULL for what it does not know. */
-const char *vendor_by_pci_id(const char *pci_id);	       /* of "1002:1586" */
-const char *modules_for(const char *vendor, const char *kind); /* words, the usual one first */
+const char *vendor_by_pci_id(const char *pci_id); /* of "1002:1586" */
+/* module names, the usual one first */
+const char *modules_for(const char *vendor, const char *kind);
 const struct npu_model *npu_by_pci_id(const char *pci_id, int64_t revision);
 const struct driver *driver_by_name(const char *name);
 const struct manifest *manifest_by_file(const char *file_name);
@@ -65,13 +70,15 @@ const struct node_type *node_type_of(const json_t *node);
 /* The kind of CDI name by which a container must get the device; NULL when paths will do. */
 const char *device_cdi_kind(const json_t *device);
 
-/* The set in packages.json that holds an image's side of the device's Vulkan driver. */
+/* The set in packages.json that has the user-space part of the device's Vulkan driver. */
 const char *device_vulkan_packages(const json_t *device);
 
 /* The node by which people know the device, and the one that an engine must have to use it. */
 json_t *device_main_node(const json_t *device);
 json_t *device_compute_node(const json_t *device);
 
-/* How many devices have a node of this one's type, and whether they could take its number. */
+/*
+ * How many devices have a node of this type, and whether this node's number can change at a boot.
+ */
 size_t node_rivals(const json_t *census, const json_t *node);
 bool node_can_be_renumbered(const json_t *census, const json_t *node);

@@ -51,7 +51,7 @@ static char *next_line(struct parser *p)
 
 static bool is_comment(const char *s)
 {
-	return strchr("#", s[strspn(s, BLANKS)]); /* or empty */
+	return strchr("#", s[strspn(s, BLANKS)]); /* An empty line counts too. */
 }
 
 static void read_directives(struct parser *p)
@@ -115,7 +115,9 @@ static const char *read_heredoc(struct parser *p, const char *delimiter, int64_t
 	return buffer_end(&b);
 }
 
-/* The EOF of the next <<EOF, <<-EOF or <<"EOF" outside quotes, or NULL. Moves `at` past it. */
+/*
+ * The delimiter of the next <<EOF, <<-EOF or <<"EOF" outside quotes, or NULL. Moves `at` past it.
+ */
 static const char *next_delimiter(const char **at)
 {
 	char quote = '\0';
@@ -150,7 +152,7 @@ static void add_steps(struct parser *p, const char *instruction, const json_t *s
 	}
 }
 
-/* The ["a", "b"] form as a line for a shell; any other form as it is. */
+/* Converts the exec form, ["a", "b"], to the shell form. Any other text is returned unchanged. */
 static const char *shell_form(const char *rest)
 {
 	if (*skip_blanks(rest) != '[')
@@ -272,7 +274,7 @@ static void parse_from(struct parser *p, const struct instruction *in)
 	p->scope.variables = json_copy(p->environment);
 }
 
-/* What the build is given beats the default. An ARG with neither takes the global one's value. */
+/* A --build-arg overrides the default. An ARG with neither takes the value of the global ARG. */
 static void declare_argument(struct parser *p, const json_t *word)
 {
 	const char *s = j_str(word, "value"), *name = text("%.*s", (int)strcspn(s, "="), s);

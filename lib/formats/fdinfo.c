@@ -2,12 +2,12 @@
 
 #include "lib/number.h"
 
-/* Drivers give the same memory under several names, so one spelling is taken, never their sum. */
+/* Drivers report the same memory under several keys, so only the first row that matches counts. */
 static const struct spelling {
 	const char *gtt, *vram;
 } spellings[] = {
-	{ "*-internal-alloc,*-external-alloc",
-	  NULL }, /* amdxdna, whose total counts the heap twice */
+	/* These are amdxdna's, whose total counts the heap twice. */
+	{ "*-internal-alloc,*-external-alloc", NULL },
 	{ "drm-resident-gtt,drm-resident-system*,drm-resident-memory",
 	  "drm-resident-vram*,drm-resident-local*" },
 	{ "drm-memory-gtt", "drm-memory-vram" },

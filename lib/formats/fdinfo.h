@@ -1,12 +1,9 @@
-/*
- * The usage statistics that DRM and accel drivers put in /proc/PID/fdinfo, in all their
- * spellings.
- */
+/* The usage statistics that DRM and accel drivers put in /proc/PID/fdinfo. */
 #pragma once
 
 #include "lib/util.h"
 
-/* What the driver does not tell is UNKNOWN, or an empty string. */
+/* What the driver does not report is UNKNOWN, or an empty string. */
 struct fdinfo {
 	char pdev[32];
 	int64_t client_id;

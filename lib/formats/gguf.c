@@ -27,7 +27,7 @@ enum {
 };
 static const int value_sizes[VALUE_TYPES] = { 1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8 };
 
-/* ggml's tensor types: so many elements are stored in so many bytes. */
+/* ggml's tensor types, each with the elements and the bytes of one block. */
 static const struct tensor_type {
 	const char *name;
 	int elements, bytes;
@@ -46,7 +46,7 @@ static const struct tensor_type {
 	[41] = { "Q1_0", 128, 18 },    [42] = { "Q2_0", 64, 18 },
 };
 
-/* After the first fault every read gives zeros, so callers need look only where they loop. */
+/* After the first fault every read returns zeros, so only loops need to check for it. */
 struct reader {
 	FILE *f;
 	int64_t size, position;
@@ -58,8 +58,8 @@ static void fail(struct reader *r, const char *fault)
 	r->fault = either(r->fault, fault);
 }
 
-/* Reads into `buffer`, or with NULL passes over. */
-static void take(struct reader *r, void *buffer, int64_t n)
+/* Reads `n` bytes into `buffer`, or skips them if it is NULL. */
+static void read_bytes(struct reader *r, void *buffer, int64_t n)
 {
 	char discard[4096];
 
@@ -78,24 +78,24 @@ static void take(struct reader *r, void *buffer, int64_t n)
 }
 
 /* A little-endian integer; UNKNOWN when it is too large to be a count. */
-static int64_t take_number(struct reader *r, int size)
+static int64_t read_number(struct reader *r, int size)
 {
 	unsigned char bytes[8] = { 0 };
 	uint64_t n = 0;
 
-	take(r, bytes, size);
+	read_bytes(r, bytes, size);
 	while (size-- > 0)
 		n = n << 8 | bytes[size];
 	return n > NUMBER_MAX ? UNKNOWN : (int64_t)n;
 }
 
 /* Returns whether the string was short enough to be kept. */
-static bool take_string(struct reader *r, char s[NAME_MAX_LENGTH])
+static bool read_string(struct reader *r, char s[NAME_MAX_LENGTH])
 {
-	int64_t length = take_number(r, 8);
+	int64_t length = read_number(r, 8);
 	bool kept = s && length >= 0 && length < NAME_MAX_LENGTH;
 
-	take(r, kept ? s : NULL, length);
+	read_bytes(r, kept ? s : NULL, length);
 	if (s)
 		s[kept && !r->fault ? length : 0] = '\0';
 	return kept;
@@ -106,49 +106,52 @@ static bool is_integer(int64_t type)
 	return type <= I32 || type == U64 || type == I64;
 }
 
-static int64_t take_type(struct reader *r)
+static int64_t read_type(struct reader *r)
 {
-	int64_t type = take_number(r, 4);
+	int64_t type = read_number(r, 4);
 
 	if (type >= VALUE_TYPES)
 		fail(r, "its header is damaged: a value has an unknown type");
 	return r->fault ? U8 : type;
 }
 
-/* Per-layer counts come as short arrays, of which sizing needs the largest. */
-static int64_t take_array(struct reader *r)
+/*
+ * Returns the largest item of a short array of integers, such as per-layer head counts, because the
+ * memory estimate needs it. Other arrays are skipped.
+ */
+static int64_t read_array(struct reader *r)
 {
-	int64_t type = take_type(r), count = take_number(r, 8), largest = UNKNOWN;
+	int64_t type = read_type(r), count = read_number(r, 8), largest = UNKNOWN;
 
 	if (type == ARRAY || count < 0 || count > GGUF_HEADER_MAX / (type == STRING ? 8 : 1))
 		fail(r, text("its header is damaged, or larger than the limit of %s",
 			     format_size(GGUF_HEADER_MAX)));
 	else if (type == STRING)
 		while (count-- > 0 && !r->fault)
-			take_string(r, NULL);
+			read_string(r, NULL);
 	else if (is_integer(type) && count <= 1024)
 		while (count-- > 0)
-			largest = max64(largest, take_number(r, value_sizes[type]));
+			largest = max64(largest, read_number(r, value_sizes[type]));
 	else
-		take(r, NULL, count * value_sizes[type]);
+		read_bytes(r, NULL, count * value_sizes[type]);
 	return largest;
 }
 
-static void take_pair(struct reader *r, json_t *metadata)
+static void read_pair(struct reader *r, json_t *metadata)
 {
 	char key[NAME_MAX_LENGTH], value[NAME_MAX_LENGTH];
-	bool keep = take_string(r, key) && json_object_size(metadata) < KEYS_KEPT;
-	int64_t type = take_type(r);
+	bool keep = read_string(r, key) && json_object_size(metadata) < KEYS_KEPT;
+	int64_t type = read_type(r);
 
 	if (!*key && keep)
 		fail(r, "its header is damaged: a key has no name");
 	if (type == STRING) {
-		if (take_string(r, value) && keep)
+		if (read_string(r, value) && keep)
 			j_set_str(metadata, key, value);
 		return;
 	}
 
-	int64_t n = type == ARRAY ? take_array(r) : take_number(r, value_sizes[type]);
+	int64_t n = type == ARRAY ? read_array(r) : read_number(r, value_sizes[type]);
 	if (keep && n >= 0 && (type == ARRAY || is_integer(type)))
 		j_set_int(metadata, key, n);
 }
@@ -159,16 +162,16 @@ struct tensor {
 	int64_t bytes; /* UNKNOWN for a type that is newer than the table */
 };
 
-static void take_tensor(struct reader *r, struct tensor *t)
+static void read_tensor(struct reader *r, struct tensor *t)
 {
-	take_string(r, t->name);
+	read_string(r, t->name);
 
-	int64_t dimensions = take_number(r, 4), width = 1, elements = 1;
+	int64_t dimensions = read_number(r, 4), width = 1, elements = 1;
 	if (dimensions > DIMENSIONS_MAX)
 		fail(r, "its header is damaged: a tensor has too many dimensions");
 	t->rows = 0;
 	for (int i = 0; i < dimensions && !r->fault; i++) {
-		int64_t n = take_number(r, 8);
+		int64_t n = read_number(r, 8);
 
 		if (n < 0 || __builtin_mul_overflow(elements, n, &elements) ||
 		    elements > NUMBER_MAX / 8)
@@ -176,8 +179,8 @@ static void take_tensor(struct reader *r, struct tensor *t)
 		width = i == 0 ? n : width;
 		t->rows = i == 1 ? n : t->rows;
 	}
-	t->type = take_number(r, 4);
-	t->offset = take_number(r, 8);
+	t->type = read_number(r, 4);
+	t->offset = read_number(r, 8);
 	t->bytes = UNKNOWN;
 	if (t->offset < 0)
 		fail(r, "its header is damaged: a tensor lies impossibly far in");
@@ -188,7 +191,7 @@ static void take_tensor(struct reader *r, struct tensor *t)
 	t->bytes = elements / tensor_types[t->type].elements * tensor_types[t->type].bytes;
 }
 
-/* One of an unknown type is taken to reach up to `next`, where the following data begins. */
+/* A tensor of an unknown type is assumed to extend to `next`, the offset of the following one. */
 static void count_tensor(json_t *model, const struct tensor *t, int64_t next)
 {
 	json_t *type = j_object(j_object(model, "types"),
@@ -205,7 +208,7 @@ static void count_tensor(json_t *model, const struct tensor *t, int64_t next)
 	}
 }
 
-static void take_tensors(struct reader *r, json_t *model, int64_t count)
+static void read_tensors(struct reader *r, json_t *model, int64_t count)
 {
 	const json_t *given = json_object_get(j_get(model, "metadata"), "general.alignment");
 	int64_t alignment = given ? j_int(given, "") : 32, end = 0;
@@ -216,7 +219,7 @@ static void take_tensors(struct reader *r, json_t *model, int64_t count)
 		return;
 	}
 	for (int64_t i = 0; i < count; i++, last = next) {
-		take_tensor(r, &next);
+		read_tensor(r, &next);
 		if (r->fault)
 			return;
 		if (i > 0)
@@ -234,14 +237,14 @@ static void take_tensors(struct reader *r, json_t *model, int64_t count)
 			     r->size, start + end));
 }
 
-/* What people get instead when a download goes wrong. */
-static const char *impostor(const char *start)
+/* Recognizes the files that a failed download leaves in place of a model. */
+static const char *identify_other_file(const char *start)
 {
 	if (startswith(start, "version https://git-lfs"))
 		return "it is a Git LFS pointer, not the model; run \"git lfs pull\"";
 	if (start[strspn(start, " \t\r\n\xef\xbb\xbf")] == '<')
 		return "it is an HTML page, not the model; download the file itself";
-	return GGUF_FOREIGN;
+	return NOT_GGUF;
 }
 
 const char *gguf_read(FILE *f, int64_t file_size, json_t *model)
@@ -251,14 +254,15 @@ const char *gguf_read(FILE *f, int64_t file_size, json_t *model)
 
 	if (file_size == 0)
 		return "it is empty, as an unfinished download is";
-	take(&r, start, min64(file_size, 4));
+	read_bytes(&r, start, min64(file_size, 4));
 	if (!streq(start, "GGUF")) {
-		take(&r, start + r.position, min64(file_size, sizeof(start) - 1) - r.position);
-		return impostor(start);
+		read_bytes(&r, start + r.position,
+			   min64(file_size, sizeof(start) - 1) - r.position);
+		return identify_other_file(start);
 	}
 
-	int64_t version = take_number(&r, 4), tensors = take_number(&r, 8),
-		pairs = take_number(&r, 8);
+	int64_t version = read_number(&r, 4), tensors = read_number(&r, 8),
+		pairs = read_number(&r, 8);
 	if (version > UINT16_MAX)
 		fail(&r, "it was written for a machine of the other byte order");
 	else if (version != 2 && version != 3)
@@ -269,8 +273,8 @@ const char *gguf_read(FILE *f, int64_t file_size, json_t *model)
 	j_set_int(model, "tensors", tensors);
 	j_set_int(model, "weight_bytes", 0);
 	while (pairs-- > 0 && !r.fault)
-		take_pair(&r, j_object(model, "metadata"));
+		read_pair(&r, j_object(model, "metadata"));
 	if (!r.fault)
-		take_tensors(&r, model, tensors);
+		read_tensors(&r, model, tensors);
 	return r.fault;
 }

@@ -4,7 +4,7 @@
 #include "lib/json.h"
 
 #define GGUF_HEADER_MAX GIB
-#define GGUF_FOREIGN "it is not a GGUF file"
+#define NOT_GGUF "it is not a GGUF file"
 
 /*
  * Fills `model` with:

@@ -4,7 +4,7 @@
 
 struct lock {
 	bool waiting;
-	int64_t pid; /* of whoever took it, who may be dead; UNKNOWN for an OFD lock */
+	int64_t pid; /* The process that took it, which may have exited. UNKNOWN for an OFD lock. */
 	int64_t major, minor, inode;
 };
 

@@ -6,7 +6,7 @@
 #define FIELD_GRAPH 7
 #define FIELD_OPSET_IMPORT 8
 #define FIELDS_MAX 100000
-#define FOREIGN "it is not an ONNX model"
+#define NOT_ONNX "it is not an ONNX model"
 
 enum wire_type {
 	WIRE_VARINT = 0,
@@ -35,11 +35,11 @@ const char *onnx_check(FILE *f, int64_t file_size)
 		int64_t tag = read_varint(f), value = read_varint(f), type = tag & 7;
 
 		if (n == FIELDS_MAX || tag < 8 || (type != WIRE_VARINT && type != WIRE_BYTES))
-			return FOREIGN;
+			return NOT_ONNX;
 		if (type == WIRE_VARINT)
 			continue;
 		if (value < 0)
-			return FOREIGN;
+			return NOT_ONNX;
 
 		int64_t end = ftello(f) + value;
 		has_graph |= tag >> 3 == FIELD_GRAPH;
@@ -49,7 +49,7 @@ const char *onnx_check(FILE *f, int64_t file_size)
 				    " of at least %" PRId64 " bytes",
 				    file_size, end);
 		if (end > file_size || fseeko(f, end, SEEK_SET) < 0)
-			return FOREIGN;
+			return NOT_ONNX;
 	}
-	return has_graph && has_opset ? NULL : FOREIGN;
+	return has_graph && has_opset ? NULL : NOT_ONNX;
 }

@@ -11,7 +11,7 @@ struct lexer {
 	const char *s;
 	int64_t line;
 	struct script_scope *scope;
-	json_t *assigned; /* by the script itself */
+	json_t *assigned; /* the variables that the script itself has set */
 	bool shell;
 
 	json_t *words; /* of the command so far */
@@ -77,7 +77,7 @@ static void advance(struct lexer *x, const char *to)
 		x->line += *x->s == '\n';
 }
 
-/* Keeps a substitution as it is written, up to `end`. */
+/* Copies a substitution whose value is unknown as it is written, up to `end`. */
 static void put_unknown(struct lexer *x, const char *end)
 {
 	put(x, x->s, (size_t)(end - x->s));
@@ -112,7 +112,9 @@ static const char *substitute(const struct lexer *x, const char *name, const cha
 	const char *word = strpbrk(modifier, "$`\"'") ? NULL : modifier + 1;
 	if (*modifier == '+')
 		return set ? word : "";
-	return !strchr("-=", *modifier) ? NULL : set ? value : word;
+	if (!strchr("-=", *modifier))
+		return NULL;
+	return set ? value : word;
 }
 
 static void read_substitution(struct lexer *x, bool quoted)
@@ -156,7 +158,7 @@ static void read_piece(struct lexer *x, bool quoted)
 	}
 }
 
-/* Reads words up to the end of a command, and passes over the operator that ends it. */
+/* Reads the words of one command, and skips the operator that ends it. */
 static void read_words(struct lexer *x)
 {
 	char quote = '\0';
@@ -198,7 +200,10 @@ json_t *script_words(const char *s, int64_t line, struct script_scope *scope)
 	return x.words;
 }
 
-/* A variable that two branches set differently is not known; one that grows is. */
+/*
+ * A second assignment may be in another branch, so it makes the variable unknown, unless the new
+ * value contains the old one.
+ */
 static void note_assignment(struct lexer *x, json_t *word)
 {
 	const char *s = j_str(word, "value");

@@ -10,9 +10,9 @@
 
 json_t *udev_parse(const char *content); /* a new array of rules */
 
-bool udev_is_match(const json_t *term); /* as against an assignment */
+bool udev_is_match(const json_t *term); /* false for an assignment */
 
-/* Whether a value satisfies a match, with its globs, its a|b and its != */
+/* Whether a value satisfies a match term, which may have globs, alternatives (a|b) and "!=". */
 bool udev_term_holds(const json_t *term, const char *value);
 
 /* A rule's last assignment to a key, or its first match on one; else NULL. */

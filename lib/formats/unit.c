@@ -7,7 +7,7 @@
 
 #define BLANKS " \t\n\r"
 
-/* Quadlet trims lines of Unicode's spaces, which come along when a unit is pasted from a page. */
+/* Quadlet also trims Unicode spaces, which a unit pasted from a web page may have. */
 static const char *const spaces[] = {
 	" ", "\t", "\r", "\v", "\f", "\u00a0", "\u2002", "\u2003", "\u2009", "\u202f", "\u3000",
 };
@@ -174,13 +174,27 @@ static char *put_character(char *out, int64_t c)
 	return out;
 }
 
+static size_t escape_digits(char letter)
+{
+	switch (letter) {
+	case 'x':
+		return 2;
+	case 'u':
+		return 4;
+	case 'U':
+		return 8;
+	default:
+		return 3; /* octal */
+	}
+}
+
 /* The character that the escape after a backslash stands for, or UNKNOWN. Moves `at` past it. */
 static int64_t unescape(const char **at)
 {
 	static const char letters[] = "abfnrtvs\\\"'", meanings[] = "\a\b\f\n\r\t\v \\\"'";
 	const char *s = *at, *letter = strchr(letters, *s);
 	bool hex = strchr("xuU", *s);
-	size_t digits = *s == 'x' ? 2 : *s == 'u' ? 4 : *s == 'U' ? 8 : 3;
+	size_t digits = escape_digits(*s);
 
 	if (letter) {
 		*at = s + 1;
@@ -210,11 +224,11 @@ static const char *extract_word(const char *s, char *out, enum unit_syntax synta
 		} else if (c != '\\' || syntax == UNIT_LIST) {
 			*out++ = c;
 		} else if (*s) {
-			int64_t meant = unescape(&s);
+			int64_t character = unescape(&s);
 
-			if (meant < 0)
+			if (character < 0)
 				return NULL;
-			out = put_character(out, meant);
+			out = put_character(out, character);
 		}
 	}
 	*out = '\0';
@@ -243,7 +257,7 @@ json_t *unit_split(const json_t *entry, enum unit_syntax syntax)
 			json_decref(words);
 			return NULL;
 		}
-		if (!*word) /* Quadlet takes "" for the end */
+		if (!*word) /* Quadlet stops at an empty word. */
 			break;
 
 		json_t *item = json_copy((json_t *)entry);
@@ -305,6 +319,7 @@ static const char *specifier(const json_t *unit, const json_t *account, char let
 {
 	const char *name = either(j_str(unit, "name"), ""), *at = strchr(name, '@');
 	const char *uid = j_get(account, "uid") ? j_show(account, "uid") : NULL;
+	const char *gid = j_get(account, "gid") ? j_show(account, "gid") : NULL;
 	bool rootful = j_true(account, "rootful"), template = streq(at, "@");
 
 	switch (letter) {
@@ -317,21 +332,26 @@ static const char *specifier(const json_t *unit, const json_t *account, char let
 	case 'p':
 		return text("%.*s", (int)strcspn(name, "@"), name);
 	case 'i':
-		return template ? NULL : at ? at + 1 : "";
+		return template ? NULL : either(startswith(at, "@"), "");
 	case 'u':
 		return rootful ? "root" : j_str(account, "user");
 	case 'U':
 		return rootful ? "0" : uid;
 	case 'G':
-		return rootful ? "0" : j_get(account, "gid") ? j_show(account, "gid") : NULL;
+		return rootful ? "0" : gid;
 	case 't':
-		return rootful ? "/run" : uid ? text("/run/user/%s", uid) : NULL;
+		if (rootful)
+			return "/run";
+		return uid ? text("/run/user/%s", uid) : NULL;
 	default:
 		return directory_specifier(account, letter);
 	}
 }
 
-/* A variable of the service, as against one of the container. A file of them would override it. */
+/*
+ * The value of a variable from Environment= in [Service], not in [Container]. It is unknown if
+ * there is an EnvironmentFile=, which could override it.
+ */
 static const char *variable(const json_t *unit, const char *name)
 {
 	json_t *variables = j_get(unit, "variables");
@@ -339,7 +359,7 @@ static const char *variable(const json_t *unit, const char *name)
 	if (!variables) {
 		json_auto_t *words = unit_words(unit, "Service", "Environment", UNIT_ARGS);
 
-		variables = j_object((json_t *)unit, "variables"); /* kept for the next word */
+		variables = j_object((json_t *)unit, "variables"); /* a cache for later calls */
 		if (!unit_last(unit, "Service", "EnvironmentFile"))
 			J_FOREACH(word, words)
 				script_assign(variables, word);

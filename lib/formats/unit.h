@@ -12,10 +12,7 @@
 /* Adds one file's entries and faults to a unit. It reads on past a fault. */
 void unit_parse(json_t *unit, const char *content, const char *file);
 
-/*
- * The entry that counts for a key with one value, and that value unquoted; NULL when it is
- * empty.
- */
+/* The last entry of a single-valued key, and its unquoted value. NULL when absent or empty. */
 const json_t *unit_last(const json_t *unit, const char *section, const char *key);
 const char *unit_value(const json_t *unit, const char *section, const char *key);
 

@@ -86,7 +86,7 @@ static struct child *run_podman(const struct image_probe *probe, const json_t *a
 		.label = text("podman %s", j_at(argv, 1)),
 		.timeout = uninterruptible && probe->timeout < IMAGE_TIMEOUT ? IMAGE_TIMEOUT :
 									       probe->timeout,
-		.spared = uninterruptible,
+		.uninterruptible = uninterruptible,
 		.argv = argv,
 		.env = probe->env,
 		.account = probe->account });

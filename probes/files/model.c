@@ -54,7 +54,7 @@ static const char *read_model_file(json_t *model, const char *path)
 	}
 
 	const char *fault = gguf_read(f, st.st_size, model);
-	bool not_gguf = streq(fault, GGUF_FOREIGN) && !endswith(path, ".gguf");
+	bool not_gguf = streq(fault, NOT_GGUF) && !endswith(path, ".gguf");
 
 	/*
 	 * gguf_read() recognizes what a failed download leaves, so its fault counts for ONNX too.
