@@ -4,8 +4,11 @@
 #include "lib/number.h"
 #include "rules/diff/fields.h"
 
-/* The kernel keeps a few pages more or less on each boot, and sizes GTT from the rest. */
-#define SIZE_JITTER 200 /* one part in */
+/*
+ * Sizes within 1/200 of each other count as equal, because the kernel reserves a slightly different
+ * amount of RAM on each boot and sizes GTT from the rest.
+ */
+#define SIZE_TOLERANCE_DIVISOR 200
 
 static const struct effect device_gone = { "regenerate",
 					   "a unit that was generated for it does not start" };
@@ -15,7 +18,7 @@ static const struct effect device_added = {
 };
 static const struct effect node_gone = { "check", "a backend that needs it cannot start" };
 static const struct effect node_added = { "none", "no unit passes it yet" };
-static const struct effect probe_mended = { "none", "it works again" };
+static const struct effect probe_recovered = { "none", "it works again" };
 
 /* The same thing in both censuses: the host, a device or a node. */
 struct pair {
@@ -47,8 +50,8 @@ static void add_change(const struct comparison *c, const char *what, const char 
 	j_set_str(change, "meaning", effect.meaning);
 }
 
-/* Whether a value that this census lacks is known not to exist. */
-static bool looked(const json_t *census, const char *name)
+/* Whether a probe saw everything, so that a value that it did not report does not exist. */
+static bool probe_was_complete(const json_t *census, const char *name)
 {
 	const json_t *probe = census_probe(census, name);
 
@@ -56,12 +59,15 @@ static bool looked(const json_t *census, const char *name)
 		J_FOREACH(driver, j_get(census, "vulkan.drivers"))
 			if (contains(j_str(driver, "reason"), "asleep"))
 				return false;
-	/* A probe that was left out has made no member of its own. */
+	/*
+	 * A probe that found nothing is "skipped" too, but unlike one that never ran it has written
+	 * its member.
+	 */
 	return j_is(probe, "status", "ok") ||
 	       (j_is(probe, "status", "skipped") && j_get(census, name));
 }
 
-static const char *shown(const struct diff_field *field, const json_t *value)
+static const char *format_field(const struct diff_field *field, const json_t *value)
 {
 	if (!value)
 		return NULL;
@@ -75,21 +81,21 @@ static bool same_size(const struct diff_field *field, struct pair pair)
 	int64_t a = j_int(pair.old, field->path), b = j_int(pair.new, field->path);
 
 	return endswith(field->path, "_bytes") && a >= 0 && b >= 0 &&
-	       max64(a, b) - min64(a, b) <= max64(a, b) / SIZE_JITTER;
+	       max64(a, b) - min64(a, b) <= max64(a, b) / SIZE_TOLERANCE_DIVISOR;
 }
 
 static void compare_fields(const struct comparison *c, const struct diff_field *fields,
 			   struct pair pair, const char *prefix)
 {
 	for (const struct diff_field *field = fields; field->what; field++) {
-		const char *old = shown(field, j_get(pair.old, field->path));
-		const char *new = shown(field, j_get(pair.new, field->path));
+		const char *old = format_field(field, j_get(pair.old, field->path));
+		const char *new = format_field(field, j_get(pair.new, field->path));
 		const char *what = text("%s%s", prefix, field->what);
 
 		if ((!old && !new) || streq(old, new) || same_size(field, pair))
 			continue;
-		if ((old || looked(c->census.old, field->probe)) &&
-		    (new || looked(c->census.new, field->probe)))
+		if ((old || probe_was_complete(c->census.old, field->probe)) &&
+		    (new || probe_was_complete(c->census.new, field->probe)))
 			add_change(c, what, old, new, field->effect);
 		else
 			add_entry(c, "uncompared", what);
@@ -139,28 +145,29 @@ static void compare_device(const struct comparison *c)
 	compare_nodes(c);
 }
 
-static bool agree(struct pair pair, const char *key)
+static bool same_value(struct pair pair, const char *key)
 {
 	return json_equal(j_get(pair.old, key), j_get(pair.new, key));
 }
 
-static bool same_card(struct pair pair)
+static bool same_uuid(struct pair pair)
 {
-	return agree(pair, "uuid");
+	return same_value(pair, "uuid");
 }
 
-static bool same_place(struct pair pair)
+static bool same_address(struct pair pair)
 {
-	return agree(pair, "id") && (agree(pair, "pci_id") || !j_get(pair.old, "pci_id"));
+	return same_value(pair, "id") && (same_value(pair, "pci_id") || !j_get(pair.old, "pci_id"));
 }
 
 static bool same_model(struct pair pair)
 {
-	return agree(pair, "pci_id") && agree(pair, "revision");
+	return same_value(pair, "pci_id") && same_value(pair, "revision");
 }
 
 /* Compares the devices that `same` pairs, and takes them off both lists. */
-static void pair_off(struct comparison c, json_t *gone, json_t *added, bool (*same)(struct pair))
+static void match_devices(struct comparison c, json_t *gone, json_t *added,
+			  bool (*same)(struct pair))
 {
 	for (size_t i = 0; i < json_array_size(gone);) {
 		size_t k = 0;
@@ -183,10 +190,10 @@ static void compare_devices(struct comparison c)
 	json_auto_t *gone = json_copy(census_devices(c.census.old));
 	json_auto_t *added = json_copy(census_devices(c.census.new));
 
-	/* The surest sign first. */
-	pair_off(c, gone, added, same_card);
-	pair_off(c, gone, added, same_place);
-	pair_off(c, gone, added, same_model);
+	/* Devices are matched by the most reliable identifier first. */
+	match_devices(c, gone, added, same_uuid);
+	match_devices(c, gone, added, same_address);
+	match_devices(c, gone, added, same_model);
 	J_FOREACH(device, gone) {
 		c.device = (struct pair){ device, NULL };
 		add_change(&c, "device", device_label(device), NULL, device_gone);
@@ -209,7 +216,7 @@ static void compare_probes(const struct comparison *c)
 			add_change(c, what, old, new,
 				   (struct effect){ "check", j_show(probe, "reason") });
 		else if (streq(new, "ok") && in_words("failed timeout", old))
-			add_change(c, what, old, new, probe_mended);
+			add_change(c, what, old, new, probe_recovered);
 	}
 }
 

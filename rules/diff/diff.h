@@ -4,7 +4,7 @@
 #include "lib/json.h"
 
 /*
- * A new {changes[], uncompared[]}. A change is {what, device, old, new, action, meaning}. What only
- * one census could see is {what, device} in `uncompared`, and no change.
+ * A new {changes[], uncompared[]}. A change is {what, device, old, new, action, meaning}. A value
+ * that is unknown in one census is not a change, and is listed in `uncompared` as {what, device}.
  */
 json_t *census_diff(const json_t *old, const json_t *new);

@@ -5,7 +5,7 @@ static int compare_strings(const json_t *a, const json_t *b)
 	return strcmp(json_string_value(a), json_string_value(b));
 }
 
-/* An array, or an object with its keys, in no order of its own; NULL for an empty one. */
+/* Formats an array's items or an object's members as a sorted list. NULL if there are none. */
 static const char *show_set(const json_t *all, const char *(*show)(const char *, const json_t *))
 {
 	json_auto_t *words = json_array();
@@ -74,7 +74,10 @@ static const char *show_firmware(const json_t *value)
 	return show_set(value, firmware_of);
 }
 
-/* The entry of whoever is logged in at the seat comes and goes. */
+/*
+ * User entries in the ACL of a uaccess node are left out, because logind changes them at each
+ * login.
+ */
 static const char *show_permissions(const json_t *node)
 {
 	const char *s =

@@ -11,12 +11,14 @@ struct effect {
 struct diff_field {
 	const char *what; /* NULL ends a table */
 	const char *path;
-	const char *probe; /* if this one looked and found no value, there is none; else unknown */
+	/* If this probe ran, a missing value does not exist. Otherwise it is unknown. */
+	const char *probe;
 	struct effect effect;
-	const char *(*show)(const json_t *value); /* for what is no plain scalar or size */
+	/* formats a value that is not a scalar or a size */
+	const char *(*show)(const json_t *value);
 };
 
 extern const struct diff_field host_fields[], service_fields[], device_fields[], node_fields[];
 
-/* These follow from a device's driver, so they say nothing new once that has changed. */
+/* These depend on a device's driver, so they are not compared when the driver has changed. */
 extern const struct diff_field driver_fields[];

@@ -22,12 +22,13 @@ static const char *join_parts(const json_t *object, const struct part *parts)
 	json_auto_t *known = json_array();
 
 	for (const struct part *p = parts; p->path; p++)
-		if (j_get(object, p->path))
-			j_add_str(known, text("%s%s%s", p->before,
-					      endswith(p->path, "_bytes") ?
-						      format_size(j_int(object, p->path)) :
-						      j_show(object, p->path),
-					      either(p->after, "")));
+		if (j_get(object, p->path)) {
+			const char *value = j_show(object, p->path);
+
+			if (endswith(p->path, "_bytes"))
+				value = format_size(j_int(object, p->path));
+			j_add_str(known, text("%s%s%s", p->before, value, either(p->after, "")));
+		}
 	return j_join(known, ", ");
 }
 
@@ -35,7 +36,9 @@ static const char *join_parts(const json_t *object, const struct part *parts)
 
 static const char *flag(const json_t *object, const char *path, const char *yes, const char *no)
 {
-	return j_true(object, path) ? yes : j_false(object, path) ? no : "";
+	if (j_true(object, path))
+		return yes;
+	return j_false(object, path) ? no : "";
 }
 
 static const char *usage_of(const json_t *device, const char *pool)
@@ -144,7 +147,7 @@ static void put_host(FILE *f, const json_t *census)
 		put_field(f, "validate", describe_validation(j_get(census, "validation")));
 }
 
-static void put_gaps(FILE *f, const json_t *census, bool verbose)
+static void put_probe_problems(FILE *f, const json_t *census, bool verbose)
 {
 	if (j_false(census, "tenants.complete"))
 		put_field(f, "note", "some other users' processes could not be seen");
@@ -166,5 +169,5 @@ void census_print(FILE *f, const json_t *census, const struct request *request)
 	J_FOREACH(device, census_devices(census))
 		put_device(f, device);
 	put_host(f, census);
-	put_gaps(f, census, request->verbose);
+	put_probe_problems(f, census, request->verbose);
 }

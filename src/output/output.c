@@ -89,7 +89,7 @@ void put_table(FILE *f, const char *headings, const json_t *rows)
 	struct libscols_table *table = must(scols_new_table());
 	_cleanup_free_ char *printed = NULL;
 
-	/* Not fitted to the terminal: no figure may be cut short. */
+	/* The table is not fitted to the terminal's width, because that could truncate a number. */
 	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
 	scols_table_set_column_separator(table, "  ");
 	scols_table_enable_noencoding(table, true);

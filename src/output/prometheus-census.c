@@ -88,7 +88,10 @@ static void put_memory(json_t *m, const json_t *device)
 			   metric_value(device, row->path));
 }
 
-/* The limit has a series of its own: as a label of the figure, each change would reset an alert. */
+/*
+ * "limited_by" is a series of its own. As a label of the headroom, each change would reset an
+ * alert.
+ */
 static void put_headroom(json_t *m, const json_t *census, const json_t *device)
 {
 	static const struct family bytes = { "device_headroom_bytes",
@@ -123,7 +126,7 @@ static void put_heaps(json_t *m, const json_t *device)
 					      j_true(heap, "device_local") ? "true" : "false"));
 }
 
-/* Of the account whose service it is; the process itself may have a subordinate id. */
+/* The uid of the account that runs the service. The process itself may have a subordinate uid. */
 static const char *tenant_uid(const json_t *tenant)
 {
 	const char *slice = startswith(j_str(tenant, "cgroup"), "/user.slice/user-");
@@ -131,7 +134,10 @@ static const char *tenant_uid(const json_t *tenant)
 	return text("%lld", (long long)max64(leading_number(slice), 0));
 }
 
-/* Scopes are named after a pid or a session, so each would start a new series. */
+/*
+ * Scopes count as "other", because their names hold a pid or a session and each would start a new
+ * series.
+ */
 static void put_tenants(json_t *m, const json_t *device)
 {
 	static const struct family processes = { "tenant_processes",

@@ -1,6 +1,6 @@
 #include "src/output/prometheus.h"
 
-/* A rule may have many findings for one device, of which the worst stands for it. */
+/* A rule may have many findings for one device. Only the worst status is exported. */
 static void put_rules(json_t *m, const json_t *report, const char *service)
 {
 	static const struct family family = { "rule_status",
@@ -21,7 +21,7 @@ static void put_rules(json_t *m, const json_t *report, const char *service)
 		}
 }
 
-/* Under names of their own, so that one unit's check and its verify do not collide. */
+/* These metrics have their own names, so that a unit's check and verify files do not collide. */
 static void put_verification(json_t *m, const json_t *report, const char *service)
 {
 	static const struct plain_metric rows[] = {

@@ -19,14 +19,17 @@ struct family {
 const char *labels_of(const char *const *pairs);
 #define LABELS(...) labels_of((const char *const[]){ __VA_ARGS__, NULL })
 
-/* A negative value is unknown, and left out. Of two for one series, the first stands. */
+/*
+ * A negative value is unknown, and is left out. For a series that already has a value, metric_set()
+ * keeps it and metric_add() adds to it.
+ */
 void metric_set(json_t *metrics, const struct family *family, const char *labels, double value);
 void metric_add(json_t *metrics, const struct family *family, const char *labels, double value);
 
 /* A number or a boolean as a sample; negative for anything else. */
 double metric_value(const json_t *root, const char *path);
 
-/* Metrics that are each one member of an object, as it stands. A NULL path ends the table. */
+/* Metrics whose value is one member of an object. A NULL path ends the table. */
 struct plain_metric {
 	const char *path;
 	struct family family;

@@ -10,13 +10,13 @@
 
 #define UUID_SHAPE "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
 
-/* Names that every host has, and that the rules or their reader go by. */
+/* Names that every host has. They are kept, because the rules and the reader need them. */
 #define COMMON_ACCOUNTS "root render video"
 #define COMMON_CGROUPS                                                                        \
 	"user.slice,user-[0-9]*.slice,user@[0-9]*.service,system.slice,app.slice,init.scope," \
 	"session.slice,machine.slice,runtime,dbus.service,dbus-broker.service"
 
-/* An account may be called nvidia; in a path, that word is no trace of it. */
+/* These are kept in paths and messages even if an account has the same name. */
 #define COMMON_WORDS                                                                         \
 	"tts engine preflight gpu npu amd radeon intel nvidia NVIDIA vulkan podman xrt cdi " \
 	"dev etc opt run var usr local bin home user app system service container containers systemd"
@@ -46,7 +46,7 @@ static const char *hide_host(const struct redaction *r, const char *name)
 	return "host1";
 }
 
-/* Users and groups share their stand-ins, as they often share their names. */
+/* Users and groups share their aliases, because they often share their names. */
 static const char *hide_account(const struct redaction *r, const char *name)
 {
 	return in_words(COMMON_ACCOUNTS, name) ? name : alias(r, "user", name);
@@ -88,7 +88,7 @@ static const char *hide_cgroup(const struct redaction *r, const char *path)
 	return text("/%s", j_join(hidden, "/"));
 }
 
-/* By the last two keys of a member's path. */
+/* The members that hold names. The globs match the last two keys of a member's path. */
 static const struct {
 	const char *members;
 	const char *(*hide)(const struct redaction *, const char *);
@@ -177,13 +177,13 @@ static const char *note_names(const struct redaction *r, const char *member, con
 	return hide_member(r, member, value);
 }
 
-/* A single word, such as a driver or a status, is a name only where the first pass says so. */
-static const char *hide_traces(const struct redaction *r, const char *member, const char *value)
+/* The second pass. It leaves single words, such as a driver or a status, to the first pass. */
+static const char *hide_in_text(const struct redaction *r, const char *member, const char *value)
 {
-	bool wordy = strpbrk(value, "/ ") || in_globs("host.kernel,*.unit,units.name", member);
+	bool is_text = strpbrk(value, "/ ") || in_globs("host.kernel,*.unit,units.name", member);
 
 	value = hide_uuids(r, value);
-	return wordy && !in_globs(SYSTEM_PATHS, value) ? hide_words(r, value) : value;
+	return is_text && !in_globs(SYSTEM_PATHS, value) ? hide_words(r, value) : value;
 }
 
 static void rewrite(const struct redaction *r, json_t *value, const char *parent, const char *key,
@@ -206,12 +206,13 @@ json_t *census_redact(const json_t *census)
 	json_auto_t *aliases = json_object();
 	json_auto_t *kept = json_pack("[s]", DEFAULT_UNIT ".service");
 	const struct redaction r = { aliases, kept };
-	json_t *copy = json_deep_copy(census); /* in which no string stands in two places */
+	/* A deep copy shares no string, so each can be rewritten in place. */
+	json_t *copy = json_deep_copy(census);
 
 	J_FOREACH(unit, j_get(census, "deployments"))
 		j_add_str(kept, j_str(unit, "unit"));
 	rewrite(&r, copy, "", "", note_names);
-	rewrite(&r, copy, "", "", hide_traces);
+	rewrite(&r, copy, "", "", hide_in_text);
 	j_set_bool(copy, "redacted", true);
 	return copy;
 }

@@ -3,7 +3,7 @@
 #include "lib/json.h"
 
 /*
- * A new census with numbered stand-ins for the names of the host, its accounts, processes, units
- * and containers, and for every UUID. Equal names stay equal, so the rules find what they did.
+ * A new census with numbered aliases for the names of the host, its accounts, processes, units and
+ * containers, and for every UUID. Equal names stay equal, so the rules give the same findings.
  */
 json_t *census_redact(const json_t *census);

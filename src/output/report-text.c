@@ -9,10 +9,9 @@
 
 #define BAR_WIDTH 20
 
-/* `folded` ones are shown only with --verbose. */
 static const struct status {
 	const char *name, *label, *colour, *counted;
-	bool folded;
+	bool verbose_only;
 } statuses[] = {
 	{ "fail", "FAIL", "1;31", "failed" },	{ "warn", "WARN", "33", "warned" },
 	{ "unknown", "????", "36", "unknown" }, { "pass", "PASS", "32", "passed", true },
@@ -72,14 +71,14 @@ static void put_fix(FILE *f, const char *label, const json_t *fix)
 void finding_print(FILE *f, const json_t *finding, const struct request *request)
 {
 	const struct status *status = status_of(finding);
-	const char *place = "";
+	const char *location = "";
 
-	if (j_get(finding, "file"))
-		place = j_get(finding, "line") ?
-				text("%s:%s: ", j_show(finding, "file"), j_show(finding, "line")) :
-				text("%s: ", j_show(finding, "file"));
+	if (j_get(finding, "file") && j_get(finding, "line"))
+		location = text("%s:%s: ", j_show(finding, "file"), j_show(finding, "line"));
+	else if (j_get(finding, "file"))
+		location = text("%s: ", j_show(finding, "file"));
 	fputs(request ? coloured(request, status->colour, status->label) : status->label, f);
-	put_line(f, "  %s  %s%s", j_show(finding, "rule"), place, j_show(finding, "message"));
+	put_line(f, "  %s  %s%s", j_show(finding, "rule"), location, j_show(finding, "message"));
 	put_fix(f, "fix:", j_get(finding, "fix"));
 	J_FOREACH(other, j_get(finding, "alternatives"))
 		put_fix(f, "or:", other);
@@ -103,7 +102,7 @@ static void put_findings(FILE *f, const json_t *report, const struct request *re
 	bool any = false;
 
 	J_FOREACH(finding, j_get(report, "findings"))
-		if (!status_of(finding)->folded || request->verbose) {
+		if (!status_of(finding)->verbose_only || request->verbose) {
 			finding_print(f, finding, request);
 			any = true;
 		}
@@ -126,7 +125,7 @@ static void put_verdict(FILE *f, const json_t *report, const struct request *req
 	json_auto_t *counts = json_array();
 
 	FOREACH_ROW(status, statuses)
-		if (status->counted && (report_count(report, status->name) || status->folded))
+		if (status->counted && (report_count(report, status->name) || status->verbose_only))
 			j_add_str(counts, text("%zu %s", report_count(report, status->name),
 					       status->counted));
 	fputs(coloured(request, ready ? "1;32" : "1;31", verdict_of(report)), f);

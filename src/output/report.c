@@ -36,7 +36,7 @@ json_t *report_make(const struct plan *plan, json_t *findings)
 	return report;
 }
 
-static const char *prospect(const struct plan *plan, const struct candidate *c, bool probed)
+static const char *candidate_reason(const struct plan *plan, const struct candidate *c, bool probed)
 {
 	if (c->obstacle)
 		return c->obstacle;
@@ -63,7 +63,7 @@ void report_add_candidates(json_t *report, const struct plan *plan, bool focused
 		j_set_bool(entry, "usable", !c->obstacle);
 		j_set_str(entry, "backend", c->obstacle ? NULL : c->backend->name);
 		j_set_int(entry, "headroom_bytes", c->obstacle ? UNKNOWN : c->room.bytes);
-		j_set_str(entry, "reason", prospect(plan, c, !focused || !plan->named));
+		j_set_str(entry, "reason", candidate_reason(plan, c, !focused || !plan->named));
 	}
 }
 
@@ -79,11 +79,13 @@ size_t report_count(const json_t *report, const char *status)
 int report_output(const struct request *request, json_t *report)
 {
 	static const struct printer printer = { report_print, report_prometheus };
-	bool doubt = report_count(report, "warn") || report_count(report, "unknown");
-	bool ready = !report_count(report, "fail") && !(doubt && request->strict);
+	bool has_doubts = report_count(report, "warn") || report_count(report, "unknown");
+	bool ready = !report_count(report, "fail") && !(has_doubts && request->strict);
 	bool unproven = ready && j_false(report, "proven");
 
 	j_set_str(report, "verdict", ready && !unproven ? "ready" : "not-ready");
 	output_document(request, &printer, report);
-	return unproven ? EXIT_UNPROVEN : ready ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (unproven)
+		return EXIT_UNPROVEN;
+	return ready ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,4 +1,4 @@
-/* The document that check, audit and verify all end in. */
+/* The report that check, audit and verify print. */
 #pragma once
 
 #include "rules/plan/plan.h"
@@ -7,14 +7,16 @@
 /* A new report, which shares `findings`. `plan` may be NULL. */
 json_t *report_make(const struct plan *plan, json_t *findings);
 
-/* Adds every device, and why it can or cannot host the engine. `focused`: only the named one was
- * probed. */
+/*
+ * Adds every device, and why it can or cannot host the engine. `focused` says that only the named
+ * device was probed.
+ */
 void report_add_candidates(json_t *report, const struct plan *plan, bool focused);
 
 size_t report_count(const json_t *report, const char *status);
 
 /*
- * Gives the report its verdict, prints it, and returns the exit status. Its "hint" closes the text,
- * and with "proven" false it is not ready even if nothing failed.
+ * Sets the verdict, prints the report, and returns the exit status. A "hint" is printed last. If
+ * "proven" is false, the report is not ready even if nothing failed.
  */
 int report_output(const struct request *request, json_t *report);
