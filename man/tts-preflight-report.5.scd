@@ -43,6 +43,14 @@ prefix.
 	pass, warn, fail, unknown or skip. Unknown means that the rule could not
 	tell; it is never a pass.
 
+*advice*
+	True on a pass that names good practice which is not followed. Nothing
+	goes wrong on this host without it. The text shows it as NOTE, under
+	*--verbose*.
+
+*settled_by*
+	On some unknown findings: a line for a shell that finds out.
+
 *message*
 	For people. Its wording may change, so match on *rule* and *status*.
 

@@ -18,6 +18,18 @@ json_t *found(struct findings *out, const char *status, const char *format, ...)
 	return finding;
 }
 
+json_t *as_advice(json_t *finding)
+{
+	j_set_bool(finding, "advice", true);
+	return finding;
+}
+
+json_t *settled_by(json_t *finding, const char *command)
+{
+	j_set_str(finding, "settled_by", command);
+	return finding;
+}
+
 json_t *evidence(json_t *finding)
 {
 	return j_object(finding, "evidence");

@@ -50,6 +50,13 @@ json_t *found(struct findings *out, const char *status, const char *format, ...)
 #define unknown(out, ...) found(out, "unknown", __VA_ARGS__)
 #define skip(out, ...) found(out, "skip", __VA_ARGS__)
 
+/* Good practice, without which nothing goes wrong on this host: a pass that may carry a fix. */
+#define advise(out, ...) as_advice(pass(out, __VA_ARGS__))
+json_t *as_advice(json_t *finding);
+
+/* Names the shell command that settles an unknown finding, and returns the finding. */
+json_t *settled_by(json_t *finding, const char *command);
+
 json_t *evidence(json_t *finding);
 
 /*

@@ -20,6 +20,10 @@ static const struct status {
 
 static const struct status *status_of(const json_t *finding)
 {
+	static const struct status advice = { "pass", "NOTE", "34", NULL, true };
+
+	if (j_true(finding, "advice"))
+		return &advice;
 	FOREACH_ROW(status, statuses)
 		if (j_is(finding, "status", status->name))
 			return status;

@@ -71,6 +71,10 @@ class Report(Document):
         found = {f["status"] for f in self.all(rule)}
         return next((s for s in ("fail", "warn", "unknown", "pass", "skip") if s in found), None)
 
+    def advice(self):
+        """The ids of the rules that only advise something."""
+        return {f["rule"] for f in self["findings"] if f.get("advice")}
+
     def rules(self, *statuses):
         """The ids of the rules that have a finding with one of these statuses."""
         return {f["rule"] for f in self["findings"] if f["status"] in statuses}
