@@ -1,4 +1,4 @@
-/* Bounded reads and atomic writes. Failures return NULL or -1 and leave the cause in errno. */
+/* Bounded reads. Failures return NULL or -1 and leave the cause in errno. */
 #pragma once
 
 #include <sys/stat.h>
@@ -37,11 +37,3 @@ const char *find_in_path(const char *program);
 
 /* The stripped value of the first "Key: value", "Key=value" or "key value" line, or NULL. */
 const char *field_of(const char *content, const char *key);
-
-/* Writes and syncs a temporary file beside `path`. Returns its name, for rename() or unlink(). */
-const char *write_beside(const char *path, const char *content, mode_t mode);
-int write_atomic(const char *path, const char *content);
-
-/* A private temporary directory for a child's files. */
-const char *scratch_create(void);
-void scratch_remove(const char *path);

@@ -5,6 +5,7 @@
 #include "lib/child.h"
 #include "lib/file.h"
 #include "lib/number.h"
+#include "lib/write.h"
 #include "probes/probe.h"
 
 static struct child *child;

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <libsmartcols.h>
 
-#include "lib/file.h"
+#include "lib/write.h"
 
 const struct option_row output_options[] = {
 	{ "format", OPTION_CHOICE(format), "text|json|prometheus", "how to print the result" },

@@ -5,6 +5,7 @@
 
 #include "lib/child.h"
 #include "lib/file.h"
+#include "lib/write.h"
 
 #define RECORD "# generated: "
 

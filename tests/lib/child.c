@@ -1,6 +1,7 @@
 #include "lib/child.h"
 
 #include "lib/file.h"
+#include "lib/write.h"
 #include "tests/lib/unit.h"
 
 #define PATIENT 60

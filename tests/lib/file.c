@@ -1,4 +1,5 @@
 #include "lib/file.h"
+#include "lib/write.h"
 
 #include <errno.h>
 
