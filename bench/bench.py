@@ -28,6 +28,7 @@ import tempfile
 from pathlib import Path
 
 import scaling
+import speech
 from sample import MiB, Bench, Unavailable
 
 
@@ -135,7 +136,8 @@ def model(bench):
 
 
 GROUPS = {group.__name__: group for group in (
-    lavapipe, sysfs, nvidia, model, scaling.devices, scaling.processes, scaling.units)}
+    lavapipe, sysfs, nvidia, model, speech.listen,
+    scaling.devices, scaling.processes, scaling.units)}
 
 
 def describe_machine():

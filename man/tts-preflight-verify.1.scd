@@ -15,8 +15,8 @@ fast enough
 
 Runs the checks that its arguments allow. Processes give residency, and a URL
 gives speech and timings. It contacts only URLs that were given or that the unit
-publishes, follows no redirect and uses no proxy. Speech needs libsndfile, and
-HTTP needs libcurl.
+publishes, follows no redirect and uses no proxy. Speech needs libsndfile and
+KISS FFT, and HTTP needs libcurl.
 
 A URL with _http://_ or _https://_ is asked as the engine's profile describes.
 One with _tcp://_ is asked in Wyoming, the protocol of Home Assistant's voice
@@ -96,9 +96,28 @@ given as k of n:
 |  runaway
 :  90% of the frame cap or more
 |  silent
-:  an RMS below 0.005 of full scale
+:  an RMS below 0.002 of full scale
 |  length
 :  under a third of what the text needs, or 2 s over three times that
+|  swapped
+:  samples whose bytes are in the wrong order
+|  noise, tone
+:  steady or pulsed noise, or a tone or buzz, in place of speech
+|  clicks, hum, background
+:  clicks, a steady hum or loud noise over the speech
+|  clipping
+:  over 5% of the samples at full scale, or many crowded below the peak
+|  loop
+:  a piece that repeats for 0.9 s or more, though the text does not
+|  cut-off, dead-tail
+:  an end in the middle of a sound, or over 2 s with no voice after it
+|  same
+:  one clip for two different texts
+
+No model is used for this, and any language passes. A clip that is neither
+clearly speech nor clearly faulty, such as a whisper or a single vowel, is not
+proven. Fluent speech with the wrong words passes; see *WORDS*. A WAV whose
+header gives no size is read to its end.
 
 Where a request can set the cap, it is four times what the text needs and 10 s,
 so that a runaway ends soon. Where the profile expects it, the first synthesis

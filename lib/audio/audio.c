@@ -1,21 +1,19 @@
 #include "lib/audio/audio.h"
 
-#include <ctype.h>
 #include <endian.h>
 #include <inttypes.h>
 #include <math.h>
 #include <sndfile.h>
 
+#include "lib/audio/listen.h"
 #include "lib/dynlib.h"
+#include "lib/net/pcm.h"
 
-#define SAMPLES_MAX (256 * MIB) /* a compressed WAV unpacks to many more than it has bytes */
+#define SAMPLES_MAX (256 * MIB)	      /* a compressed WAV unpacks to many more than it has bytes */
+#define LISTEN_SAMPLES_MAX (32 * MIB) /* of all channels; eleven minutes of mono at 48 kHz */
+#define SIZE_FIELD_BYTES 4
 #define FNV_BASIS UINT64_C(0xcbf29ce484222325)
 #define FNV_PRIME UINT64_C(0x100000001b3)
-
-/* Seconds. A digit is a word, and an ideograph, kana or Hangul block a syllable. */
-#define PER_LETTER 0.065
-#define PER_DIGIT 0.3
-#define PER_SYLLABLE 0.2
 
 static struct {
 	__typeof__(sf_open_virtual) *open;
@@ -33,7 +31,8 @@ const char *audio_load(void)
 		{ "sf_close", &sndfile.close },
 	};
 
-	return dynlib_load("libsndfile.so.1", symbols, ARRAY_SIZE(symbols));
+	return either(dynlib_load("libsndfile.so.1", symbols, ARRAY_SIZE(symbols)),
+		      spectrum_load());
 }
 
 bool audio_is_wav(const char *data, size_t size)
@@ -41,10 +40,23 @@ bool audio_is_wav(const char *data, size_t size)
 	return size >= 12 && memcmp(data, "RIFF", 4) == 0 && memcmp(data + 8, "WAVE", 4) == 0;
 }
 
+/* libsndfile believes a data chunk that gives its size as 0, so it is shown the true one. */
 struct source {
 	const char *data;
 	int64_t size, position;
+	int64_t field;	      /* where the size of the samples stands, or UNKNOWN */
+	int64_t samples_size; /* what it should say */
 };
+
+static struct source source_of(const char *data, size_t size)
+{
+	size_t samples_size;
+	const char *samples = wav_chunk(data, size, "data", &samples_size);
+
+	return (struct source){ data, (int64_t)size, 0,
+				samples ? samples - data - SIZE_FIELD_BYTES : UNKNOWN,
+				(int64_t)samples_size };
+}
 
 static sf_count_t source_size(void *context)
 {
@@ -70,6 +82,12 @@ static sf_count_t source_read(void *buffer, sf_count_t count, void *context)
 
 	count = max64(min64(count, s->size - s->position), 0);
 	memcpy(buffer, s->data + s->position, (size_t)count);
+	for (int i = 0; s->field != UNKNOWN && i < SIZE_FIELD_BYTES; i++) {
+		int64_t at = s->field + i - s->position;
+
+		if (at >= 0 && at < count)
+			((uint8_t *)buffer)[at] = (uint8_t)(s->samples_size >> 8 * i);
+	}
 	s->position += count;
 	return count;
 }
@@ -96,22 +114,59 @@ static void tally_add(struct tally *t, float sample)
 	t->squares += (double)sample * (double)sample;
 }
 
+static void keep_samples(float **kept, int64_t *room, int64_t at, const float *block, int64_t n)
+{
+	if (at + n > LISTEN_SAMPLES_MAX)
+		return;
+	if (at + n > *room) {
+		*room = min64(2 * (at + n), LISTEN_SAMPLES_MAX);
+		*kept = must(reallocarray(*kept, (size_t)*room, sizeof(**kept)));
+	}
+	memcpy(*kept + at, block, (size_t)n * sizeof(*block));
+}
+
+/* A mix of the channels would lose a voice that is in opposite phase on two of them. */
+static struct sound loudest_channel(float *samples, int64_t n, const SF_INFO *info)
+{
+	struct sound sound = { samples, n / info->channels, info->samplerate };
+	double most = 0;
+	int loudest = 0;
+
+	if (info->channels == 1)
+		return sound;
+	for (int channel = 0; channel < info->channels; channel++) {
+		double power = variance(samples + channel, sound.n, info->channels);
+
+		if (power > most) {
+			most = power;
+			loudest = channel;
+		}
+	}
+	for (int64_t i = 0; i < sound.n; i++)
+		samples[i] = samples[i * info->channels + loudest];
+	return sound;
+}
+
 const char *audio_measure(const char *data, size_t size, json_t *audio)
 {
 	SF_VIRTUAL_IO io = { source_size, source_seek, source_read, NULL, source_tell };
-	struct source source = { data, (int64_t)size, 0 };
+	struct source source = source_of(data, size);
 	struct tally t = { .digest = FNV_BASIS };
 	SF_INFO info = { 0 };
 	SNDFILE *file = sndfile.open(&io, SFM_READ, &info, &source);
+	_cleanup_free_ float *kept = NULL;
+	int64_t kept_room = 0;
 	float block[4096];
 
 	if (!file)
 		return text("%s", sndfile.explain(NULL));
 
 	sf_count_t room = (sf_count_t)ARRAY_SIZE(block) / info.channels * info.channels;
-	for (sf_count_t n; t.samples < SAMPLES_MAX && (n = sndfile.read(file, block, room)) > 0;)
+	for (sf_count_t n; t.samples < SAMPLES_MAX && (n = sndfile.read(file, block, room)) > 0;) {
+		keep_samples(&kept, &kept_room, t.samples, block, n);
 		for (sf_count_t i = 0; i < n; i++)
 			tally_add(&t, block[i]);
+	}
 	sndfile.close(file);
 
 	double finite = (double)max64(t.samples - t.non_finite, 1), mean = t.sum / finite;
@@ -121,6 +176,11 @@ const char *audio_measure(const char *data, size_t size, json_t *audio)
 	j_set_real(audio, "rms", sqrt(fmax(t.squares / finite - mean * mean, 0)));
 	j_set_int(audio, "non_finite", t.non_finite);
 	j_set_str(audio, "digest", text("%016" PRIx64, t.digest));
+	if (kept && t.samples <= LISTEN_SAMPLES_MAX && t.non_finite == 0) {
+		struct sound sound = loudest_channel(kept, t.samples, &info);
+
+		listen_to(&sound, audio);
+	}
 	return NULL;
 }
 
@@ -159,18 +219,4 @@ void audio_add_header(char **data, size_t *size, const char *format, int64_t sam
 	memmove(*data + sizeof(header), *data, *size);
 	memcpy(*data, &header, sizeof(header));
 	*size += sizeof(header);
-}
-
-double speaking_seconds(const char *utf8)
-{
-	double seconds = 0;
-
-	for (const unsigned char *c = (const unsigned char *)utf8; *c; c++)
-		if (*c >= 0xe3) /* starts a character from U+3000 on */
-			seconds += PER_SYLLABLE;
-		else if (isdigit(*c))
-			seconds += PER_DIGIT;
-		else if ((*c & 0xc0) != 0x80)
-			seconds += PER_LETTER;
-	return seconds;
 }

@@ -79,23 +79,29 @@ static struct pcm_format read_format(const char *chunk, size_t size)
 				    .floats = encoding == WAVE_FLOAT };
 }
 
-const char *pcm_in_wav(const char *wav, size_t size, struct pcm_format *ret_format,
-		       size_t *ret_size)
+const char *wav_chunk(const char *wav, size_t size, const char *id, size_t *ret_size)
 {
-	*ret_format = (struct pcm_format){ 0 };
 	for (size_t at = RIFF_HEADER_SIZE; at + CHUNK_HEADER_SIZE <= size;) {
-		const char *content = wav + at + CHUNK_HEADER_SIZE;
 		size_t left = size - at - CHUNK_HEADER_SIZE;
 		size_t length = (size_t)min64(little_endian(wav + at + 4, 4), (int64_t)left);
 
-		if (memcmp(wav + at, "fmt ", 4) == 0)
-			*ret_format = read_format(content, length);
-		if (memcmp(wav + at, "data", 4) == 0) {
+		if (memcmp(wav + at, id, 4) == 0) {
 			/* A server that streams cannot know the length, and some write 0 for it. */
 			*ret_size = length > 0 ? length : left;
-			return pcm_format_is_valid(*ret_format) ? content : NULL;
+			return wav + at + CHUNK_HEADER_SIZE;
 		}
 		at += CHUNK_HEADER_SIZE + length + length % 2;
 	}
+	*ret_size = 0;
 	return NULL;
+}
+
+const char *pcm_in_wav(const char *wav, size_t size, struct pcm_format *ret_format,
+		       size_t *ret_size)
+{
+	size_t format_size;
+	const char *format = wav_chunk(wav, size, "fmt ", &format_size);
+
+	*ret_format = read_format(format, format_size);
+	return pcm_format_is_valid(*ret_format) ? wav_chunk(wav, size, "data", ret_size) : NULL;
 }

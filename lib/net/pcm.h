@@ -15,6 +15,9 @@ bool pcm_format_is_valid(struct pcm_format format);
 /* Converts samples in place to 16-bit mono, by keeping the first channel. May move `*data`. */
 void pcm_to_mono16(char **data, size_t *size, struct pcm_format format);
 
+/* Returns the content of a WAV file's first chunk with that id, or NULL. */
+const char *wav_chunk(const char *wav, size_t size, const char *id, size_t *ret_size);
+
 /* Returns where a WAV file's samples begin; NULL if they are compressed or cannot be found. */
 const char *pcm_in_wav(const char *wav, size_t size, struct pcm_format *ret_format,
 		       size_t *ret_size);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "lib/audio/audio.h"
+#include "lib/audio/script.h"
 #include "lib/net/url.h"
 #include "probes/live/speech-protocol.h"
 

@@ -120,7 +120,7 @@ const struct rule verify_rules[] = {
 	{ "verify.speech",
 	  RULE_VERIFY,
 	  { .plan = judge_speech },
-	  "Every synthesis gives audio that is not empty, near silent or non-finite, that stops before the frame cap and that is about as long as its text needs. Where the profile expects it, one seed gives the same audio twice." },
+	  "Every synthesis sounds like speech, stops before the frame cap and is about as long as its text needs. Silence, noise, a tone, clicks, a loop, clipping, a cut end and one clip for different texts fail, and what is unclear is not proven. Where the profile expects it, one seed gives the same audio twice." },
 	{ "verify.words",
 	  RULE_VERIFY,
 	  { .plan = judge_words },

@@ -233,7 +233,7 @@ def test_a_key_goes_to_its_own_server_and_is_never_printed(host):
     assert KEY not in json.dumps([good, echoed]) + good.stderr + echoed.stderr
 
 
-@pytest.mark.parametrize("library", ["libcurl.so.4", "libsndfile.so.1"])
+@pytest.mark.parametrize("library", ["libcurl.so.4", "libsndfile.so.1", "libkissfft-float.so.131"])
 def test_a_missing_library_is_a_finding(host, library):
     host.remove_library(library)
     with Speaker() as server:
