@@ -2,6 +2,9 @@
 
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
+# How many states the analyzer explores in one function. It takes unvisited code first, so its own
+# default of 225000 mostly buys more ways through the same lines, in seven times the time.
+ANALYZER_NODES ?= 20000
 
 LINTED := $(shell find . -path ./$(BUILD) -prune -o -type f \
 	\( -name '*.[ch]' -o -name '*.sh' \) -not -path './quadlet-templates/*' -printf '%P\n')
@@ -26,7 +29,8 @@ lint-python:
 # `make tidy/lib/json.c` checks one file.
 $(LINTED_C:%=tidy/%): tidy/%:
 	$(call step,TIDY,$*)$(CLANG_TIDY) --quiet $* -- $(ALL_CPPFLAGS) \
-		-std=gnu11 -fno-caret-diagnostics
+		-std=gnu11 -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 typecheck: typecheck-gcc typecheck-clang
 

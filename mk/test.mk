@@ -3,7 +3,10 @@
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZED_BUILD = BUILD=$(BUILD)/sanitized SANITIZE='$(SANITIZERS)' CFLAGS='-O1 -g'
 RIGS := $(basename $(notdir $(wildcard tests/rigs/recipes/*.sh)))
-PYTEST = TTS_BUILD=$(abspath $(BUILD)) tests/as-root.sh $(PYTHON) -m pytest
+# Many tests wait for a deadline or a daemon, so it takes one worker more to keep the cores busy.
+# Tests that share a machine are marked with one xdist_group, which stays with one worker.
+PYTEST = TTS_BUILD=$(abspath $(BUILD)) tests/as-root.sh $(PYTHON) -m pytest \
+	-n $$(($$(nproc) + 1)) --dist loadgroup
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/lib/*.c))
@@ -11,10 +14,14 @@ UNIT_OBJECTS = $(filter-out $(BUILD)/src/% $(BUILD)/probes/%,$(OBJECTS))
 MOCKS := $(patsubst tests/%.c,$(BUILD)/%.so,$(filter-out %/enter.c,$(wildcard tests/mocks/*.c)))
 
 test: test-unit
-	$(call step,TEST,tests)$(PYTEST) -n auto --ignore tests/vm tests $(PYTEST_ARGS)
+	$(call step,TEST,tests)$(PYTEST) --ignore tests/vm tests $(PYTEST_ARGS)
 
 test-vm: test-programs
-	$(call step,TEST,tests/vm)$(PYTEST) -n auto --dist loadfile tests/vm $(PYTEST_ARGS)
+	$(call step,TEST,tests/vm)$(PYTEST) tests/vm $(PYTEST_ARGS)
+
+# The pytest runs of test and test-vm as one, in which no core waits for the last guest.
+test-pytest: test-programs
+	$(call step,TEST,tests)$(PYTEST) tests $(PYTEST_ARGS)
 
 test-unit: test-programs
 	@$(MAKE) --no-print-directory $(JOBS) $(SANITIZED_BUILD) run-unit-tests
@@ -25,7 +32,10 @@ example: test-programs
 	$(Q)mv $(BUILD)/example.json examples/reference-host.json
 
 rigs:
-	$(Q)tests/rigs/build.sh $(RIGS)
+	@$(MAKE) --no-print-directory $(JOBS) $(RIGS:%=rig-%)
+
+$(RIGS:%=rig-%): rig-%:
+	$(Q)tests/rigs/build.sh $*
 
 test-programs:
 	@$(MAKE) --no-print-directory $(JOBS) all mocks sanitized
@@ -51,5 +61,6 @@ $(BUILD)/mocks/enter: tests/mocks/enter.c
 	@mkdir -p $(@D)
 	$(call step,CCLD,$@)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $<
 
-.PHONY: test test-vm test-unit example rigs test-programs sanitized run-unit-tests mocks
+.PHONY: test test-vm test-pytest test-unit example rigs $(RIGS:%=rig-%) test-programs sanitized \
+	run-unit-tests mocks
 -include $(UNIT_TESTS:=.d)

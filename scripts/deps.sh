@@ -47,7 +47,7 @@ END
 groups=build
 for goal; do
 	case $goal in
-	test-vm | rigs) groups="$groups test rigs" ;;
+	test-vm | test-pytest | rigs | rig-*) groups="$groups test rigs" ;;
 	test* | fuzz* | example) groups="$groups test" ;;
 	lint | typecheck | format) groups="$groups test lint" ;;
 	bench) groups="$groups test bench" ;;

@@ -8,6 +8,9 @@ pytest.register_assert_rewrite("hosts")
 import hosts  # noqa: E402
 from hosts.written import add_link  # noqa: E402
 
+# These have the longest tests and groups. Left for last, one of them would run on alone.
+SLOWEST_FIRST = ("vm", "package", "sweep", "deploy")
+
 
 def pytest_sessionstart(session):
     if os.geteuid() != 0:
@@ -18,6 +21,11 @@ def pytest_sessionstart(session):
         make = ["make", "-s", "-C", hosts.SOURCE, "test-programs"]
         if subprocess.run(make).returncode != 0:
             pytest.exit("the build failed", 2)
+
+
+def pytest_collection_modifyitems(items):
+    rank = {folder: place for place, folder in enumerate(SLOWEST_FIRST)}
+    items.sort(key=lambda item: rank.get(item.path.parent.name, len(rank)))
 
 
 def _forbid_skip(report):

@@ -1,4 +1,7 @@
-"""The source builds without a warning under other compilers, and gives the same answers."""
+"""The source builds without a warning under other compilers, and gives the same answers.
+
+Debian 13's native GCC is held to the same in tests/package/test_debian.py, which builds with it.
+"""
 
 import re
 import subprocess
@@ -9,7 +12,6 @@ import rigs
 from hosts import EXAMPLE, PLAIN_PROGRAM, SOURCE, run
 
 TOOLCHAINS = {
-    "gcc": (["CC=gcc"], []),
     "clang": (["CC=clang"], []),
     "arm64": (["CC=aarch64-linux-gnu-gcc", "PKG_CONFIG=aarch64-linux-gnu-pkg-config"],
               ["qemu-aarch64"]),
@@ -21,19 +23,24 @@ QUESTIONS = [
 ]
 
 
+def assert_same_answers(run_theirs):
+    for question in QUESTIONS:
+        args = [*question, "--census", EXAMPLE, "--device", "igpu"]
+        theirs, ours = run_theirs(*args), run(*args)
+        assert (theirs.returncode, theirs.stdout) == (ours.returncode, ours.stdout)
+
+
 @pytest.mark.parametrize("name", TOOLCHAINS)
 def test_clean_build(tmp_path, name):
     def inside(*argv):
         return rigs.run_in(rigs.path("toolchain"), argv, binds=[SOURCE, tmp_path], timeout=1800)
 
     settings, emulator = TOOLCHAINS[name]
-    built = inside("make", "-s", "-C", SOURCE, f"BUILD={tmp_path}", *settings)
+    built = inside("make", "-s", "-C", SOURCE, f"BUILD={tmp_path}",
+                   "CFLAGS=-O2 -D_FORTIFY_SOURCE=2", *settings)
 
     assert (built.returncode, built.stderr) == (0, "")
-    for question in QUESTIONS:
-        args = [*question, "--census", EXAMPLE, "--device", "igpu"]
-        theirs, ours = inside(*emulator, tmp_path / "tts-preflight", *args), run(*args)
-        assert (theirs.returncode, theirs.stdout) == (ours.returncode, ours.stdout)
+    assert_same_answers(lambda *args: inside(*emulator, tmp_path / "tts-preflight", *args))
 
 
 def test_program_is_hardened():

@@ -1,10 +1,15 @@
 import pytest
 
 from guest import Guest
+from rigs.standin import install_program
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def guest(tmp_path_factory):
-    """A fresh guest for each module. Root and tts have engine.c as the image localhost/engine."""
+    """One guest for all files, since a boot costs a minute. Each file removes what it deployed.
+
+    Root and tts have engine.c as the image localhost/engine.
+    """
     with Guest(tmp_path_factory.mktemp("guest")) as machine:
+        install_program(machine)
         yield machine

@@ -4,17 +4,24 @@ import json
 
 import pytest
 
-from rigs.standin import (GPU, UNITS, answer, answers, deploy, install_program, journal, start,
-                          write_unit)
+from rigs.standin import GPU, UNITS, answer, answers, deploy, journal, start, write_unit
+
+pytestmark = pytest.mark.xdist_group("guest")
 
 
 @pytest.fixture(scope="module", autouse=True)
 def deployed(guest):
     """The generated unit, and its twin with no gate to keep it from trying."""
-    install_program(guest)
     deploy(guest, "gated", 8080)
     unit = guest.run(f"grep -v '^ExecStartPre\\|^Restart\\|^WantedBy' {UNITS}/gated.container")
     write_unit(guest, "ungated", unit.stdout.replace("8080", "8081"))
+    yield
+    guest.run(f"""
+        systemctl --user stop ungated; rm {UNITS}/ungated.container; gated/install.sh --undo
+        rm -f .config/containers/containers.conf; sudo rm -f /etc/containers/containers.conf""",
+              "tts")
+    guest.run("gpasswd -d tts render || true; loginctl enable-linger tts")
+    restart_manager(guest)
 
 
 def failures(guest):

@@ -2,8 +2,11 @@
 
 import pytest
 
+from guest import Guest
 from rigs.standin import (GPU, OTHER_GPU, answer, answers, deploy, install_program, journal,
                           write_unit)
+
+pytestmark = pytest.mark.xdist_group("reboots")
 
 NUMBERED = """
 [Container]
@@ -16,6 +19,13 @@ TimeoutStartSec=600
 [Install]
 WantedBy=default.target
 """
+
+
+@pytest.fixture(scope="module")
+def guest(tmp_path_factory):
+    """These tests change the hardware, so they have a guest of their own."""
+    with Guest(tmp_path_factory.mktemp("guest")) as machine:
+        yield machine
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -2,8 +2,10 @@
 
 import pytest
 
-from rigs.standin import (GPU, NEIGHBOR, OTHER_GPU, UNITS, answer, deploy, generate,
-                          install_program, start, write_unit)
+from rigs.standin import (GPU, NEIGHBOR, OTHER_GPU, UNITS, answer, deploy, generate, start,
+                          write_unit)
+
+pytestmark = pytest.mark.xdist_group("guest")
 
 NODE = "/dev/dri/renderD129"
 STATE = f"""
@@ -14,10 +16,10 @@ ls -A /etc/containers/systemd; ls -d /var/lib/tts-* || true; cat /etc/group
 
 @pytest.fixture(scope="module", autouse=True)
 def neighbor(guest):
-    install_program(guest)
     write_unit(guest, "llm", NEIGHBOR)
     guest.run("systemctl --user start llm", "tts")
-    return guest.run("systemctl --user show -p ActiveState,InvocationID llm", "tts").stdout
+    yield guest.run("systemctl --user show -p ActiveState,InvocationID llm", "tts").stdout
+    guest.run(f"systemctl --user stop llm; rm {UNITS}/llm.container", "tts")
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,9 @@ import re
 import pytest
 
 from hosts import SOURCE
-from rigs.standin import GPU, OTHER_GPU, deploy, install_program, start, verify
+from rigs.standin import GPU, OTHER_GPU, deploy, start, verify
+
+pytestmark = pytest.mark.xdist_group("guest")
 
 UNIT = "tts-preflight-metrics"
 DIRECTORY = "/var/lib/prometheus/node-exporter"
@@ -18,12 +20,14 @@ def metrics_once(guest, line):
 
 @pytest.fixture(scope="module", autouse=True)
 def installed(guest):
-    install_program(guest)
     for name in (f"{UNIT}.service", f"{UNIT}.timer"):
         guest.put(SOURCE / "contrib" / name, f"/etc/systemd/system/{name}")
     guest.run(f"mkdir -p {DIRECTORY}")
     deploy(guest, "speaker", 8080, "--access", "acl")
     start(guest, "speaker", 8080)
+    yield
+    guest.run(f"systemctl stop {UNIT}.timer {UNIT}.service")
+    guest.run("speaker/install.sh --undo", "tts")
 
 
 @pytest.fixture(scope="module")

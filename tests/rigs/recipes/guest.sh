@@ -53,6 +53,27 @@ END
 mv "$tree/srv/initrd.cpio" "$DEST/initrd"
 mv "$tree"/boot/vmlinuz-* "$DEST/vmlinuz"
 
+# Emulation makes each module and each program cost about half a second of every boot. So only
+# the modules in use stay, unpacked, and udev is shown only the buses that the tests look at.
+inside "$tree" sh -eu <<'END'
+kernel=$(ls /lib/modules)
+cd "/lib/modules/$kernel"
+mkdir used
+modprobe -S "$kernel" --show-depends -a virtio_gpu virtio_console dummy tun overlay |
+	awk '$1 == "insmod" { print $2 }' |
+	while read -r module; do
+		busybox xzcat "$module" >"used/$(basename "$module" .xz)"
+	done
+rm -r kernel
+depmod "$kernel"
+find /usr/lib/systemd/*-generators ! -type d ! -name 'podman-*' -delete
+END
+write /etc/systemd/system/systemd-udev-trigger.service.d/fewer.conf <<'END'
+[Service]
+ExecStart=
+ExecStart=udevadm trigger --action=add -s pci -s virtio -s virtio-ports -s drm -s block
+END
+
 # Accounts and services
 
 echo guest | write /etc/hostname
@@ -95,13 +116,16 @@ ExecStart=ip route add default via 192.0.2.1
 WantedBy=multi-user.target
 END
 
-# Timers and gettys would only compete with the tests for an emulated CPU.
+# What is masked would only compete with the tests for an emulated CPU.
 inside "$tree" sh -eu <<'END'
 useradd --create-home --uid 1000 tts
 useradd --create-home --uid 1001 --groups render other
 systemctl enable runner.service dummy-network.service
 systemctl set-default multi-user.target
-systemctl mask timers.target getty.target
+systemctl mask timers.target getty.target modprobe@.service netavark-dhcp-proxy.service \
+	dev-hugepages.mount sys-kernel-debug.mount sys-kernel-tracing.mount sys-kernel-config.mount \
+	sys-fs-fuse-connections.mount systemd-modules-load.service systemd-random-seed.service \
+	systemd-remount-fs.service systemd-udev-load-credentials.service
 rm -r /srv/image /srv/initrd /var/lib/apt/lists/*
 END
 
