@@ -1,5 +1,6 @@
-"""Constructed GGUF files. Their tensor data is a hole, unless it is given."""
+"""Constructed model files. The tensor data of a GGUF file is a hole, unless it is given."""
 
+import json
 import math
 import random
 import struct
@@ -85,3 +86,20 @@ def tiny_llama(path, width=64, blocks=1):
         "tokenizer.ggml.scores": [0.0] * len(tokens),
         "tokenizer.ggml.token_type": [Int32(kind) for kind in (2, 3, 3, *[6] * 256)],
     }, noise)
+
+
+def _varint(number):
+    if number <= 0x7F:
+        return bytes([number])
+    return bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
+
+
+def piper_voice(directory, name="en_US-test-medium", weights=1 << 20):
+    """The top-level fields of an ONNX model around a graph of zeros, and its .onnx.json."""
+    path = directory / f"{name}.onnx"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(b"\x08\x08\x3a" + _varint(weights) + bytes(weights) + b"\x42\x02\x10\x0f")
+    path.with_suffix(".onnx.json").write_text(json.dumps({
+        "audio": {"sample_rate": 22050}, "espeak": {"voice": "en-us"}, "num_symbols": 256,
+        "num_speakers": 1, "phoneme_id_map": {"_": [0]}}))
+    return path

@@ -36,9 +36,21 @@ json_t *gate_command(const struct gate *gate)
 	return command;
 }
 
-struct gate *gate_parse(const json_t *command)
+/* Other programs have a --gate too. Under another name, this one is known by its command. */
+static bool is_gate(const json_t *command)
 {
 	if (!j_has(command, "--gate"))
+		return false;
+	J_FOREACH_STR(word, command)
+		if (startswith(path_name(word + strspn(word, "-@:+!")), "tts-preflight"))
+			return true;
+	return streq(j_at(command, 1), "check") && streq(j_at(command, 2), "--gate") &&
+	       streq(j_at(command, 3), "--engine");
+}
+
+struct gate *gate_parse(const json_t *command)
+{
+	if (!is_gate(command))
 		return NULL;
 
 	struct gate *gate = POOL_NEW(struct gate, .program = text("%s", j_at(command, 0)),
@@ -63,9 +75,12 @@ struct gate *gate_of_unit(const json_t *unit, const json_t **ret_entry)
 
 	/* A drop-in comes later than its unit, so the last gate is the newest. */
 	J_FOREACH(entry, entries) {
-		json_auto_t *command = unit_argv(entry);
-		struct gate *gate = gate_parse(command);
+		json_auto_t *words = unit_argv(entry), *command = json_array();
 
+		J_FOREACH_STR(word, words)
+			j_add_str(command, either(unit_expand(unit, NULL, word), word));
+
+		struct gate *gate = gate_parse(command);
 		if (gate && ret_entry)
 			*ret_entry = entry;
 		last = gate ?: last;

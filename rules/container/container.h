@@ -41,8 +41,7 @@ struct device_mapping {
 
 struct mount {
 	const char *source, *target, *options; /* Each may be NULL. */
-	bool beside_file; /* `source` is the name of a file that is installed with the container's.
-			   */
+	bool beside_file; /* `source` names a file that is installed beside the unit. */
 	bool for_backend; /* The planner added it for the device, so a drop-in needs it too. */
 	struct origin origin;
 };

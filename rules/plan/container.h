@@ -1,5 +1,4 @@
-/* The container that a plan comes to. check judges it, generate writes it, and the probe runs it.
- */
+/* The container of a plan: check judges it, generate writes it, and --probe-image runs it. */
 #pragma once
 
 #include "rules/container/binding.h"

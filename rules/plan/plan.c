@@ -248,7 +248,6 @@ bool plan_force(struct plan *plan)
 
 void plan_done(struct plan *plan)
 {
-
 	json_decref(plan->host.census);
 	json_decref(plan->profile);
 	json_decref(plan->models);

@@ -1,6 +1,7 @@
 /* tts-preflight generate */
 #include "lib/quote.h"
 #include "lib/template.h"
+#include "rules/container/format.h"
 #include "rules/judge.h"
 #include "rules/plan/container.h"
 #include "src/commands/commands.h"
@@ -35,7 +36,6 @@ static const struct {
 static const struct {
 	const char *part, *template;
 } templates[] = {
-	{ "quadlet", "quadlet/unit" },
 	{ "devices", "quadlet/devices" },
 	{ "dropin", "quadlet/dropin" },
 	{ "udev", "udev/rules" },
@@ -47,10 +47,13 @@ static const struct {
 	{ "install.sh.in", "install/install.sh.in" },
 };
 
-static const char *render(const char *part, const json_t *values)
+static const char *render(const struct plan *plan, const char *part, const json_t *values)
 {
 	struct buffer b;
 
+	if (streq(part, "quadlet"))
+		return text("%s%s", template_file("quadlet/heading", values),
+			    template_file(plan->host.runtime->format->template, values));
 	FOREACH_ROW(row, templates)
 		if (streq(row->part, part))
 			return template_file(row->template, values);
@@ -78,8 +81,8 @@ static bool stops_the_plan(const json_t *finding)
 	       (rule_by_id(j_str(finding, "rule"))->flags & RULE_PLAN);
 }
 
-/* Tells what the files will not mend. Returns whether the plan is possible. */
-static bool tell_findings(const json_t *findings, const struct request *request)
+/* Prints the findings that installing the files will not mend. Returns whether to go on. */
+static bool print_findings(const json_t *findings, const struct request *request)
 {
 	bool building = in_words(BUILD_PARTS, request->print), possible = true;
 
@@ -95,7 +98,7 @@ static bool tell_findings(const json_t *findings, const struct request *request)
 	return possible;
 }
 
-static void tell_gaps(const struct plan *plan, const json_t *values)
+static void print_warnings(const struct plan *plan, const json_t *values)
 {
 	const char *part = either(plan->request->print, "quadlet");
 
@@ -131,7 +134,8 @@ static void write_files(const struct plan *plan, const json_t *values, const cha
 
 	FOREACH_ROW(file, generated)
 		if (j_get(values, file->name))
-			j_set_str(files, j_str(values, file->name), render(file->part, values));
+			j_set_str(files, j_str(values, file->name),
+				  render(plan, file->part, values));
 	directory_write(directory, files, plan->request->force);
 
 	FILE *f = buffer_begin(&b);
@@ -163,7 +167,7 @@ static int run_generate(struct request *request)
 	json_auto_t *findings = judge(&plan, RULE_CHECK);
 
 	refuse_to_guess(&plan);
-	if (!tell_findings(findings, request) && !request->force) {
+	if (!print_findings(findings, request) && !request->force) {
 		notice("nothing was written; --force writes the files anyway");
 		return EXIT_FAILURE;
 	}
@@ -176,10 +180,10 @@ static int run_generate(struct request *request)
 	if (streq(part, "dropin"))
 		json_object_set_new(values, "must_go", dropin_leftovers(&plan));
 	if (part)
-		output_text(request, render(part, values));
+		output_text(request, render(&plan, part, values));
 	else
 		write_files(&plan, values, request->output_dir);
-	tell_gaps(&plan, values);
+	print_warnings(&plan, values);
 	return EXIT_SUCCESS;
 }
 

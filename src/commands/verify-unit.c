@@ -17,15 +17,16 @@ const struct container *unit_find(const struct request *request)
 	return file ? quadlet_format.read(file, &unseen) : NULL;
 }
 
-/* These two go together, so one that is given sets both of the unit's aside. */
-static bool names_place(const struct request *request)
+/* A device and a backend go together, so either option replaces both of the unit's. */
+static bool overrides_device(const struct request *request)
 {
 	return request->device || request->backend;
 }
 
 const char *unit_selector(const struct request *request, const struct container *unit)
 {
-	return names_place(request) || !unit || !unit->gate ? request->device : unit->gate->device;
+	return overrides_device(request) || !unit || !unit->gate ? request->device :
+								   unit->gate->device;
 }
 
 static const char *engine_to_ask(const struct binding *binding)
@@ -36,16 +37,22 @@ static const char *engine_to_ask(const struct binding *binding)
 	return binding->profile ? binding->engine : "generic";
 }
 
-/* Of several targets, or of one that comes with a whole directory, the engine may take any. */
+/* Of several devices, or of one that comes with a whole directory, the engine may take any. */
 static const char *expected_device(const struct binding *binding)
 {
-	const struct target *target = LIST_FIRST(binding->targets);
+	const json_t *sole = NULL;
+	size_t n = 0;
 
 	if (binding->absent)
 		return binding->absent;
-	if (binding->targets.n == 1 && (binding->intended || target->exposed->by_name))
-		return device_id(target->device);
-	return NULL;
+	if (binding->intended && binding->intended_reason.origin)
+		return device_id(binding->intended);
+	FOREACH_ITEM(exposed, binding->exposed)
+		if (exposed->by_name) {
+			sole = exposed->device;
+			n++;
+		}
+	return n == 1 ? device_id(sole) : NULL;
 }
 
 const struct container *unit_adopt(struct request *request, const struct container *unit,
@@ -64,7 +71,7 @@ const struct container *unit_adopt(struct request *request, const struct contain
 				&(struct known_paths){ .stats = deployment_stat_paths(unit) });
 	if (!request->engine)
 		request->engine = engine_to_ask(binding);
-	if (names_place(request))
+	if (overrides_device(request))
 		return unit;
 	request->device = expected_device(binding);
 	/* An engine on the CPU is no success when its unit passes an accelerator. */
