@@ -23,7 +23,7 @@ int open_regular(const char *path)
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
-static char *read_stream(int fd, int64_t limit)
+char *read_stream(int fd, int64_t limit)
 {
 	size_t size = 0, capacity = 4096;
 	char *data = must(malloc(capacity + 1));
@@ -168,17 +168,32 @@ static int compare_paths(const json_t *a, const json_t *b)
 	return strcmp(json_string_value(a), json_string_value(b));
 }
 
-json_t *list_directory(const char *path, const char *globs)
+json_t *list_directory_within(const char *path, const char *globs, int64_t *budget)
 {
 	_cleanup_closedir_ DIR *dir = opendir(path);
-	const char *slash = endswith(path, "/") ? "" : "/";
-	json_t *paths = json_array();
 
-	FOREACH_DIRENT(entry, dir)
-		if (in_globs(globs, entry->d_name))
+	if (!dir)
+		return NULL;
+
+	const char *slash = endswith(path, "/") ? "" : "/";
+	json_auto_t *paths = json_array();
+
+	for (const struct dirent *entry; (entry = readdir(dir));) {
+		*budget = max64(*budget - (int64_t)(strlen(path) + strlen(entry->d_name)), 0);
+		if (*budget == 0) {
+			errno = EDQUOT;
+			return NULL;
+		}
+		if (entry->d_name[0] != '.' && in_globs(globs, entry->d_name))
 			j_add_str(paths, text("%s%s%s", path, slash, entry->d_name));
+	}
 	j_sort(paths, compare_paths);
-	return paths;
+	return json_incref(paths);
+}
+
+json_t *list_directory(const char *path, const char *globs)
+{
+	return list_directory_within(path, globs, &(int64_t){ INT64_MAX }) ?: json_array();
 }
 
 const char *find_in_path(const char *program)

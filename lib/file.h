@@ -16,6 +16,7 @@ int open_regular(const char *path);
 
 /* The caller frees the result. Past `limit` is EFBIG; a NUL byte is EILSEQ. */
 char *read_file(const char *path, int64_t limit);
+char *read_stream(int fd, int64_t limit);
 
 /* Why one of the above failed, naming the limit. */
 const char *read_error(int error, int64_t limit);
@@ -33,6 +34,13 @@ const char *real_path(const char *path);
 const char *absolute_path(const char *path); /* follows no link */
 bool path_exists(const char *path);
 json_t *list_directory(const char *path, const char *globs); /* a new array of paths, sorted */
+
+/*
+ * The same, but NULL on an error. Each entry takes the length of its path out of `budget`, and
+ * errno is EDQUOT once that is spent.
+ */
+json_t *list_directory_within(const char *path, const char *globs, int64_t *budget);
+
 const char *find_in_path(const char *program);
 
 /* The stripped value of the first "Key: value", "Key=value" or "key value" line, or NULL. */

@@ -43,8 +43,15 @@ be left out.
 	How each driver manifest fared, and under *software* the devices that run
 	on the CPU, which never count as GPUs.
 
-*nvidia*, *cdi*, *xrt*, *podman*
+*nvidia*, *xrt*
 	The versions and state of that software.
+
+*podman*
+	Its *version*, and what its configuration comes to; see *PODMAN*.
+
+*cdi*, *cdi_refresh*
+	The CDI specs that Podman finds, in its order, and the path of the one that
+	nvidia-cdi-refresh.service writes at every boot.
 
 *service*
 	The account that the engine would run as, chosen with *--user* or
@@ -94,6 +101,35 @@ be left out.
 
 *tenants*
 	The processes that hold it, with their *unit* and memory.
+
+# PODMAN
+
+The *containers.conf*(5) files are read in the order of the installed version,
+for the account of *service*. *CONTAINERS_CONF*, *CONTAINERS_CONF_OVERRIDE* and
+*XDG_CONFIG_HOME* count as a service gets them, from *environment.d*(5) and
+*DefaultEnvironment=*. The caller's shell does not count, and what *systemctl
+set-environment* has set is not seen. A value is null when a file that could set
+it was not read, or when it depends on a version that is unknown.
+
+*programs*
+	Which of crun, runc, newuidmap, pasta and slirp4netns are installed.
+
+*runtime*, *runtime_source*, *runtime_installed*
+	The OCI runtime, the file that chooses it, and whether it exists.
+
+*label*
+	False when SELinux separation is turned off for all containers.
+
+*netns*, *network_helper*
+	The network of a container that names none, and the program that connects
+	a rootless one.
+
+*cdi_directories*
+	Where CDI specs are looked for. The later directory wins.
+
+*config_error*
+	A *file* that could not be used, and the *message* that says why. *refused*
+	is true when Podman stops at it, and null when that is unknown.
 
 # A DEPLOYMENT
 

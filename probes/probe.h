@@ -11,6 +11,7 @@ struct probe_options {
 	bool wake;
 	bool names;	   /* look product names up in the PCI database, which is slow */
 	bool spare_podman; /* read Podman's configuration but do not run it */
+	bool in_service;   /* this process has the environment of the engine's service */
 	double timeout;
 	json_t *skip;  /* names of probes */
 	json_t *locks; /* paths */

@@ -2,10 +2,15 @@
 #include <errno.h>
 #include <yaml.h>
 
-#include "lib/file.h"
+#include "lib/census/cdi.h"
+#include "probes/account.h"
+#include "probes/census/podman.h"
+#include "probes/files/manager-environment.h"
 #include "probes/probe.h"
 
 #define SPEC_MAX (8 * MIB)
+
+#define REFRESH_ENABLED "systemd/system/multi-user.target.wants/nvidia-cdi-refresh.service"
 
 static yaml_node_t *member(yaml_document_t *doc, const yaml_node_t *map, const char *key)
 {
@@ -50,10 +55,11 @@ static void read_edits(json_t *spec, json_t *owner, yaml_document_t *doc, const 
 		for (long i = 0; (entry = item(doc, member(doc, edits, *list), i)); i++) {
 			const char *path =
 				either(scalar(doc, entry, "hostPath"), scalar(doc, entry, "path"));
+			struct stat st;
 
 			if (streq(*list, "deviceNodes"))
 				j_add_str(j_array(owner, "nodes"), path);
-			if (startswith(path, "/") && !path_exists(path) && errno == ENOENT)
+			if (startswith(path, "/") && stat(path, &st) < 0 && errno == ENOENT)
 				j_add_str(j_array(owner, "missing"), path);
 		}
 }
@@ -77,11 +83,11 @@ static void read_document(json_t *spec, yaml_document_t *doc)
 
 static void read_spec(json_t *spec, const char *path)
 {
-	_cleanup_free_ char *content = read_file(path, SPEC_MAX);
+	_cleanup_free_ char *content = account_read_file(path, SPEC_MAX);
 	yaml_parser_t parser;
 	yaml_document_t doc;
 
-	j_set_str(spec, "error", content ? NULL : read_error(errno, SPEC_MAX));
+	j_set_str(spec, "error", content ? NULL : account_read_error(errno, SPEC_MAX));
 	j_set_str(spec, "path", path);
 	if (!content || !yaml_parser_initialize(&parser))
 		return;
@@ -96,17 +102,40 @@ static void read_spec(json_t *spec, const char *path)
 	yaml_parser_delete(&parser);
 }
 
-static void cdi_start(json_t *census, const struct probe_options *options)
+json_t *cdi_read_specs(const json_t *podman, const char *user)
 {
-	static const char *const dirs[] = { "/etc/cdi", "/var/run/cdi" }; /* the later one wins */
-	json_t *specs = j_array(census, "cdi");
+	AS_ACCOUNT(user);
+	json_auto_t *usual = j_split(CDI_DIRECTORIES, " ");
+	json_t *specs = json_array();
 
-	FOREACH_ROW(dir, dirs) {
-		json_auto_t *paths = list_directory(*dir, "*.yaml,*.json");
+	J_FOREACH_STR(directory, j_get(podman, "cdi_directories") ?: usual) {
+		json_auto_t *paths = account_list(directory, "*.yaml,*.json");
 
 		J_FOREACH_STR(path, paths)
 			read_spec(j_add_object(specs), path);
 	}
+	return specs;
 }
 
-const struct probe cdi_probe = { "cdi", cdi_start, NULL };
+/* The spec that NVIDIA's toolkit writes at every boot, from its release 1.18; else NULL. */
+static const char *refreshed_spec(void)
+{
+	json_auto_t *environment = json_object();
+
+	if (!path_exists("/etc/" REFRESH_ENABLED) && !path_exists("/usr/lib/" REFRESH_ENABLED))
+		return NULL;
+	if (streq(real_path("/etc/systemd/system/nvidia-cdi-refresh.service"), "/dev/null"))
+		return NULL;
+	environment_read_file(environment, CDI_REFRESH_SETTINGS);
+	return text("%s", either(j_str(environment, "NVIDIA_CTK_CDI_OUTPUT_FILE_PATH"),
+				 "/var/run/cdi/nvidia.yaml"));
+}
+
+/* The directories depend on Podman's version, which is known only once its probe has finished. */
+static void cdi_finish(json_t *census, const struct probe_options *options)
+{
+	json_object_set_new(census, "cdi", cdi_read_specs(j_get(census, "podman"), options->user));
+	j_set_str(census, "cdi_refresh", refreshed_spec());
+}
+
+const struct probe cdi_probe = { "cdi", NULL, cdi_finish };

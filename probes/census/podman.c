@@ -1,98 +1,102 @@
-/* Podman's version and runtime. `podman info` would create storage and a pause process. */
+/* Podman's version and configuration. `podman info` would create storage and a pause process. */
+#include "probes/census/podman.h"
+
 #include <errno.h>
-#include <pwd.h>
 
 #include "lib/child.h"
-#include "lib/file.h"
 #include "lib/number.h"
 #include "lib/write.h"
+#include "probes/account.h"
+#include "probes/files/manager-environment.h"
 #include "probes/probe.h"
 
 static struct child *child;
 static const char *scratch;
 
-/* Where Podman looks for its runtimes and helpers. */
-static bool is_installed(const char *program)
+/* Where Podman looks for its runtimes and helpers. $BINDIR is its own directory. */
+static json_t *program_directories(const struct podman_call *call, const json_t *settings)
 {
-	static const char *const dirs[] = {
-		"/usr/bin",
-		"/usr/sbin",
-		"/usr/local/bin",
-		"/usr/local/sbin",
-		"/sbin",
-		"/bin",
-		"/run/current-system/sw/bin",
-		"/usr/libexec/podman",
-		"/usr/lib/podman",
-	};
+	json_auto_t *listed = j_split(
+		"/usr/bin /usr/sbin /usr/local/bin /usr/local/sbin /sbin /bin /usr/libexec/podman "
+		"/usr/lib/podman /usr/local/libexec/podman /usr/local/lib/podman "
+		"/run/current-system/sw/bin /run/wrappers/bin $BINDIR/../libexec/podman",
+		" ");
+	const char *podman = real_path(either(find_in_path("podman"), ""));
+	json_t *directories = json_array();
 
-	FOREACH_ROW(dir, dirs)
-		if (path_exists(text("%s/%s", *dir, program)))
+	json_array_extend(listed, j_get(settings, "helper_directories"));
+	j_add_str(listed, j_str(call->environment, "CONTAINERS_HELPER_BINARY_DIR"));
+	J_FOREACH_STR(directory, listed) {
+		const char *rest = startswith(directory, "$BINDIR");
+
+		j_add_str(directories,
+			  rest && podman ? text("%s%s", path_parent(podman), rest) : directory);
+	}
+	return directories;
+}
+
+static bool is_file(const char *path)
+{
+	struct stat st;
+
+	return stat(path, &st) == 0 && !S_ISDIR(st.st_mode);
+}
+
+static bool is_installed(const json_t *settings, const json_t *directories, const char *program)
+{
+	if (*program == '/')
+		return is_file(program);
+	J_FOREACH_STR(path, json_object_get(j_get(settings, "program_paths"), program))
+		if (is_file(path))
+			return true;
+	J_FOREACH_STR(directory, directories)
+		if (is_file(text("%s/%s", directory, program)))
 			return true;
 	return find_in_path(program);
 }
 
-/* The value of runtime in the [engine] table of a containers.conf. */
-static const char *configured_runtime(char *content)
+static const char *default_runtime(const json_t *installed)
 {
-	const char *table = "", *runtime = NULL;
-
-	if (startswith(content, "\xef\xbb\xbf"))
-		content += 3;
-	FOREACH_LINE(line, content) {
-		json_auto_t *words = j_split(line, " \t\r=\"'[]#");
-		const char *key = j_at(words, 0), *start = strip(line);
-
-		if (*start == '[')
-			table = text("%s.", either(key, ""));
-		else if (*start != '#' && j_at(words, 1) &&
-			 streq(text("%s%s", table, key), "engine.runtime"))
-			runtime = text("%s", j_at(words, 1));
-	}
-	return runtime;
+	if (j_has(installed, "crun"))
+		return "crun";
+	return j_has(installed, "runc") ? "runc" : NULL;
 }
 
-static void read_configuration(json_t *podman, const char *path)
-{
-	json_auto_t *files = list_directory(text("%s.d", path), "*.conf");
-
-	json_array_insert_new(files, 0, j_string(path));
-	J_FOREACH_STR(file, files) {
-		_cleanup_free_ char *content = read_file(file, TEXT_FILE_MAX);
-		bool unreadable = !content && errno != ENOENT && errno != ENOTDIR;
-		const char *runtime = configured_runtime(content);
-
-		/*
-		 * An unreadable file, as in another user's home, may set the runtime, which is then
-		 * unknown.
-		 */
-		if (unreadable || runtime) {
-			j_set_str(podman, "runtime", path_name(runtime));
-			j_set_str(podman, "runtime_source", file);
-		}
-	}
-}
-
-static void read_runtime(json_t *podman, const char *user)
+void podman_describe(json_t *podman, const struct podman_call *call)
 {
 	static const char *const programs[] = { "crun", "runc", "newuidmap", "pasta",
 						"slirp4netns" };
-	const struct passwd *account = getpwnam(either(user, "root"));
-	json_t *installed = j_array(podman, "programs");
+	static const char *const copied[] = { "runtime_source", "label",	   "netns",
+					      "network_helper", "cdi_directories", "config_error" };
+	AS_ACCOUNT(call->user);
+	json_auto_t *settings = containers_conf_read(call);
+	json_auto_t *directories = program_directories(call, settings), *installed = json_array();
+	const char *runtime = j_str(settings, "runtime");
 
 	FOREACH_ROW(program, programs)
-		if (is_installed(*program))
+		if (is_installed(settings, directories, *program))
 			j_add_str(installed, *program);
-	if (j_has(installed, "crun"))
-		j_set_str(podman, "runtime", "crun");
-	else
-		j_set_str(podman, "runtime", j_has(installed, "runc") ? "runc" : NULL);
-	j_set_null(podman, "runtime_source");
-	read_configuration(podman, "/usr/share/containers/containers.conf");
-	read_configuration(podman, "/etc/containers/containers.conf");
-	if (user && account)
-		read_configuration(podman,
-				   text("%s/.config/containers/containers.conf", account->pw_dir));
+	j_set(podman, "programs", installed);
+	if (!json_object_get(settings, "runtime") || streq(runtime, ""))
+		runtime = default_runtime(installed);
+	j_set_str(podman, "runtime", path_name(runtime));
+	/* Podman has places of its own for other runtimes, such as kata. */
+	j_set_null(podman, "runtime_installed");
+	if (startswith(runtime, "/") || in_words("crun runc", runtime))
+		j_set_bool(podman, "runtime_installed",
+			   is_installed(settings, directories, runtime));
+	FOREACH_ROW(key, copied)
+		j_set(podman, *key, j_get(settings, *key));
+}
+
+/* The gate runs inside the service, so its own environment is the one that Podman will get. */
+static json_t *service_environment(const struct probe_options *options)
+{
+	json_t *environment = manager_environment(options->user);
+
+	for (char **variable = environ; options->in_service && *variable; variable++)
+		environment_assign(environment, *variable);
+	return environment;
 }
 
 static void start_version(const char *program, double timeout)
@@ -124,26 +128,33 @@ static void podman_start(json_t *census, const struct probe_options *options)
 	child = NULL;
 	j_set_bool(podman, "installed", program);
 	j_set_null(podman, "version");
-	read_runtime(podman, options->user);
 	if (!program)
 		probe_skipped("Podman is not installed");
 	else if (!options->spare_podman)
 		start_version(program, options->timeout);
 }
 
-static void podman_finish(json_t *census, const struct probe_options *options)
+static void finish_version(json_t *podman)
 {
-	if (!child)
-		return;
-
 	const char *problem = child_wait(child);
 	const char *version = version_in_name(child->out.data, "podman version ");
 
 	scratch_remove(scratch);
 	release_signals();
-	j_set_str(j_object(census, "podman"), "version", version);
+	j_set_str(podman, "version", version);
 	if (problem || !version)
 		probe_child_failed(child, either(problem, "printed no version"));
+}
+
+static void podman_finish(json_t *census, const struct probe_options *options)
+{
+	json_auto_t *environment = service_environment(options);
+	json_t *podman = j_object(census, "podman");
+
+	if (child)
+		finish_version(podman);
+	podman_describe(podman, &(struct podman_call){ options->user, j_str(podman, "version"),
+						       environment });
 }
 
 const struct probe podman_probe = { "podman", podman_start, podman_finish };

@@ -1,13 +1,47 @@
 #include "rules/container/cdi.h"
 
+#include "lib/census/cdi.h"
+#include "lib/number.h"
+#include "lib/pool.h"
+
+#define GIDS_SPEC_VERSION "0.7"
+
+const json_t *cdi_directories(const json_t *census)
+{
+	return j_get(census, "podman.cdi_directories") ?: pool_json(j_split(CDI_DIRECTORIES, " "));
+}
+
+const char *cdi_directories_text(const json_t *census)
+{
+	const json_t *directories = cdi_directories(census);
+
+	return json_array_size(directories) ? j_join(directories, " or ") :
+					      "Podman's empty cdi_spec_dirs";
+}
+
+bool cdi_spec_is_too_new(const json_t *census, const json_t *spec)
+{
+	return version_below(j_str(census, "podman.version"), CDI_GIDS_PODMAN_VERSION) &&
+	       (version_from(j_str(spec, "version"), GIDS_SPEC_VERSION) ||
+		j_true(spec, "additional_gids"));
+}
+
+/* Podman passes over a spec that is too new for it, so an earlier one that it can read wins. */
+static const json_t *winner(const json_t *census, const json_t *earlier, const json_t *later)
+{
+	if (earlier && !cdi_spec_is_too_new(census, earlier) && cdi_spec_is_too_new(census, later))
+		return earlier;
+	return later;
+}
+
 const json_t *cdi_spec(const json_t *census, const char *kind)
 {
-	const json_t *last = NULL;
+	const json_t *best = NULL;
 
 	J_FOREACH(spec, j_get(census, "cdi"))
 		if (j_is(spec, "kind", kind))
-			last = spec;
-	return last;
+			best = winner(census, best, spec);
+	return best;
 }
 
 static const json_t *entry_in(const json_t *spec, const char *name)
@@ -18,12 +52,30 @@ static const json_t *entry_in(const json_t *spec, const char *name)
 
 const json_t *cdi_spec_of(const json_t *census, const char *name)
 {
-	const json_t *last = NULL;
+	const json_t *best = NULL;
 
 	J_FOREACH(spec, j_get(census, "cdi"))
 		if (entry_in(spec, name))
-			last = spec;
-	return last;
+			best = winner(census, best, spec);
+	return best;
+}
+
+struct cdi_conflict cdi_conflict(const json_t *census, const char *name)
+{
+	const char *previous = NULL;
+
+	/* The specs of one directory follow each other. */
+	J_FOREACH(spec, j_get(census, "cdi")) {
+		const char *path = j_show(spec, "path");
+
+		if (!entry_in(spec, name) || cdi_spec_is_too_new(census, spec))
+			continue;
+		if (previous && !streq(previous, path) &&
+		    streq(path_parent(previous), path_parent(path)))
+			return (struct cdi_conflict){ previous, path };
+		previous = path;
+	}
+	return (struct cdi_conflict){ 0 };
 }
 
 const json_t *cdi_entry(const json_t *census, const char *name)
@@ -48,10 +100,7 @@ static const json_t *sole_device(const json_t *census, const json_t *paths)
 	return sole;
 }
 
-/*
- * The DRM nodes in NVIDIA's entries go stale when they are renumbered, but do not choose
- * the GPU.
- */
+/* An NVIDIA entry chooses its GPU by /dev/nvidiaN. Its DRM nodes may have been renumbered. */
 static const json_t *entry_device(const json_t *census, const json_t *entry)
 {
 	json_auto_t *own = json_array();
@@ -81,7 +130,9 @@ const char *cdi_name(const json_t *census, const json_t *device)
 	}
 	J_FOREACH(other, census_devices(census))
 		gpus += is_nvidia(other);
-	return either(either(by_node, by_uuid), gpus == 1 ? CDI_NVIDIA "=all" : NULL);
+	if (by_node || by_uuid)
+		return either(by_node, by_uuid);
+	return gpus == 1 ? CDI_NVIDIA "=all" : NULL;
 }
 
 const json_t *device_passed_as(const json_t *census, const char *passed)

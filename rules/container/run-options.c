@@ -67,6 +67,7 @@ static const struct run_option {
 	{ "group-add", NULL, container_add_group },
 	{ "label", "-l", add_label },
 	{ "mount", NULL, add_mount },
+	{ "net", NULL, LAST_WINS(network) },
 	{ "network", NULL, LAST_WINS(network) },
 	{ "pod", NULL, LAST_WINS(pod) },
 	{ "privileged", NULL, container_set_privileged, .flag = true },

@@ -8,7 +8,7 @@ enum {
 };
 
 static const struct runtime runtimes[] = {
-	[PODMAN] = { "Podman", true, "podman", &quadlet_format, "/etc/cdi or /var/run/cdi", "5.0" },
+	[PODMAN] = { "Podman", true, "podman", &quadlet_format, "5.0" },
 	/* A bare binary gets no unit, but its udev rule and build flags are planned as for one. */
 	[NONE] = { "no container", false, NULL, &quadlet_format },
 };

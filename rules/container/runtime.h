@@ -8,7 +8,6 @@ struct runtime {
 	bool containers;	     /* False when the engine is an ordinary process. */
 	const char *census_member;   /* Where the census describes it. */
 	const struct format *format; /* What generate writes for it. */
-	const char *cdi_directories; /* Where it looks for CDI specs, as a message names them. */
 	const char *gpus_since;	     /* The version from which --gpus does anything. */
 };
 

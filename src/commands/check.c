@@ -41,6 +41,7 @@ static int run_check(struct request *request)
 	j_add_str(skip, "deployments");
 	options.skip = skip;
 	options.focus = true;
+	options.in_service = gate;
 	options.spare_podman = gate || request->no_container;
 
 	_cleanup_plan_ struct plan plan = deployment_plan(request, &options);

@@ -117,14 +117,25 @@ class Software:
         self.script(f"{prefix}/bin/xrt-smi", f'while [ "$1" != -o ]; do shift; done\n{save}\n'
                     f"cat /.mock/validate.txt\n{then}\nexit {status}")
 
-    def podman(self, version="5.4.2", runtime="crun", helpers=("newuidmap", "pasta"), script=None):
-        """runtime is the only one installed. script is shell code for all but --version."""
+    def podman(self, version="5.4.2", runtime="crun", helpers=None, script=None):
+        """runtime is the only one installed. script is shell code for all but --version.
+
+        helpers are by default those that the version needs.
+        """
+        if helpers is None:
+            helpers = ("newuidmap", "slirp4netns" if version < "5" else "pasta")
         answer = f'[ "$1" != --version ] || {{ echo "podman version {version}"; exit; }}'
         self.script("/usr/bin/podman", f"{answer}\n{script or 'exit 1'}")
         for name in ("crun", "runc", "newuidmap", "pasta", "slirp4netns"):
             self._vacate(f"/usr/bin/{name}")
             if name in (runtime, *helpers):
                 self.write(f"/usr/bin/{name}", "", mode=0o755)
+
+    def cdi_refresh(self, settings=""):
+        """Enable the service by which NVIDIA's toolkit writes a spec at every boot."""
+        unit = self.write("/usr/lib/systemd/system/nvidia-cdi-refresh.service", "")
+        self.link("/etc/systemd/system/multi-user.target.wants/nvidia-cdi-refresh.service", unit)
+        self.write("/etc/nvidia-container-toolkit/nvidia-cdi-refresh.env", settings)
 
     def cdi(self, *gpus, path="/etc/cdi/nvidia.yaml", version="0.5.0", driver_version=None):
         """Write a spec in the shape of nvidia-ctk's. Another driver_version makes it stale."""

@@ -101,10 +101,10 @@ static void fix_configured_runtime(json_t *finding, const char *source)
 			finding, "root",
 			"make crun the runtime in %s (for every container that is started from then on)",
 			source);
-	fix_command(
-		way,
-		"sudo sed -i -E 's/^([[:space:]]*(engine[.])?runtime[[:space:]]*=).*/\\1 \"crun\"/' %s",
-		shell_quote(source));
+	/* The key may be dotted, quoted or in an inline table. \x22 and \x27 are the quotes. */
+	fix_command(way, "sudo sed -i -E '%s' %s",
+		    "s/^([^#]*\\bruntime\\W*=\\s*[\\x22\\x27]+)[^\\x22\\x27]*/\\1crun/I",
+		    shell_quote(source));
 }
 
 void fix_oci_runtime(json_t *finding, const struct target *target, const json_t *node)

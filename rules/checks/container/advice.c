@@ -1,7 +1,7 @@
 #include "rules/checks/container/advice.h"
 
 #include "lib/census/hardware.h"
-#include "lib/quote.h"
+#include "rules/checks/container/cdi-advice.h"
 #include "rules/container/cdi.h"
 #include "rules/plan/container.h"
 #include "rules/written.h"
@@ -53,12 +53,8 @@ static void fix_by_cdi(json_t *finding, const struct binding *binding, const jso
 	const char *name = either(cdi_name(census, device), CDI_NVIDIA "=all");
 	json_t *way = fix_device_line(finding, binding, name, where);
 
-	if (cdi_entry(census, name))
-		return;
-	j_add_once(j_array(way, "needs"), "root");
-	fix_command(
-		way, "sudo nvidia-ctk cdi generate --output=%s",
-		shell_quote(either(j_str(cdi_spec(census, CDI_NVIDIA), "path"), CDI_NVIDIA_SPEC)));
+	if (!cdi_entry(census, name))
+		fix_generate_spec(way, census, cdi_spec(census, CDI_NVIDIA), NULL);
 }
 
 static void fix_by_new_link(json_t *finding, const struct binding *binding, const json_t *device,

@@ -4,6 +4,8 @@
 #include "lib/census/hardware.h"
 #include "lib/number.h"
 #include "rules/checks/container/advice.h"
+#include "rules/checks/container/cdi-advice.h"
+#include "rules/container/cdi.h"
 #include "rules/judge.h"
 #include "rules/written.h"
 
@@ -28,7 +30,8 @@ static const char *mapping_fault(const struct binding *binding,
 	if (m->optional)
 		return NULL;
 	if (resolved->missing && m->cdi)
-		return text("no CDI spec in %s has that name", runtime->cdi_directories);
+		return text("no CDI spec in %s has that name",
+			    cdi_directories_text(binding->host->census));
 	if (resolved->missing)
 		return text("%s does not exist", m->source);
 	if (m->source && *m->source != '/' && !m->cdi)
@@ -64,6 +67,16 @@ static bool is_generated_cdi_name(const struct binding *binding, const struct de
 	       device_cdi_kind(binding->intended);
 }
 
+/* nvidia.cdi judges the name by which an NVIDIA GPU is passed to the engine. */
+static bool passes_nvidia_target(const struct binding *binding,
+				 const struct resolved_mapping *resolved)
+{
+	FOREACH_ITEM(target, binding->targets)
+		if (is_nvidia(target->device) && target->exposed && target->exposed->by == resolved)
+			return true;
+	return false;
+}
+
 static bool has_device_filter(const struct binding *binding)
 {
 	FOREACH_ITEM(mapping, binding->container->devices)
@@ -92,6 +105,9 @@ static void judge_path(const struct binding *binding, struct findings *out)
 		if (is_generated_cdi_name(binding, m))
 			continue;
 		at_origin(out, &m->origin);
+		if (m->cdi && !passes_nvidia_target(binding, resolved) &&
+		    found_cdi_conflict(out, binding->host->census, m->source))
+			continue;
 		if (resolved->accelerator && mapping_fault(binding, resolved))
 			found_no_device(binding, out, resolved);
 		else if (resolved->accelerator && m->mount && !m->all_of_dev &&

@@ -1,14 +1,11 @@
 /* NVIDIA's driver, whose parts must match each other and the CDI spec that lists them. */
-#include "lib/number.h"
 #include "lib/quote.h"
+#include "rules/checks/container/cdi-advice.h"
 #include "rules/container/cdi.h"
 #include "rules/container/exposure.h"
 #include "rules/judge.h"
 
-#define GIDS_SPEC_VERSION "0.7"
-#define GIDS_PODMAN_VERSION "5.1"
-
-/* A generated unit always passes the GPU by CDI, even when its name for it leads nowhere. */
+/* A generated unit always passes the GPU by CDI, even if no spec has the name that it uses. */
 static bool uses_cdi(const struct target *target)
 {
 	if (!is_nvidia(target->device))
@@ -51,12 +48,12 @@ static void judge_uvm(const struct target *target, struct findings *out)
 			"sudo nvidia-modprobe -u -c 0");
 }
 
-static void fix_regenerate(json_t *finding, const json_t *spec, const char *options)
+static void fix_regenerate(json_t *finding, const json_t *census, const json_t *spec)
 {
-	fix_command(fix(finding, "root", "generate the spec%s, with NVIDIA's container toolkit",
-			spec ? " again" : ""),
-		    "sudo nvidia-ctk cdi generate %s--output=%s", options,
-		    shell_quote(either(j_str(spec, "path"), CDI_NVIDIA_SPEC)));
+	fix_generate_spec(fix(finding, "root",
+			      "generate the spec%s, with NVIDIA's container toolkit",
+			      spec ? " again" : ""),
+			  census, spec, NULL);
 }
 
 static const json_t *unreadable_spec(const json_t *census)
@@ -67,77 +64,110 @@ static const json_t *unreadable_spec(const json_t *census)
 	return NULL;
 }
 
+static void found_no_spec(struct findings *out, const json_t *census)
+{
+	const json_t *broken = unreadable_spec(census);
+	const char *path = j_show(broken, "path"), *error = j_show(broken, "error");
+
+	if (!broken) {
+		fix_regenerate(fail(out,
+				    "no CDI spec for " CDI_NVIDIA
+				    " is in %s, so Podman cannot pass the GPU",
+				    cdi_directories_text(census)),
+			       census, NULL);
+		return;
+	}
+
+	json_t *finding = fail(out, "the CDI spec %s cannot be read: %s", path, error);
+	if (startswith(error, "Permission denied"))
+		fix_command(fix(finding, "root", "let every account read it"), "sudo chmod a+r %s",
+			    shell_quote(path));
+	else
+		fix_regenerate(finding, census, broken);
+}
+
+/* A unit that someone wrote may use another name than the one that generate would choose. */
+static const char *name_in_use(const struct target *target)
+{
+	const struct resolved_mapping *by = target->exposed ? target->exposed->by : NULL;
+	const json_t *census = target->binding->host->census;
+
+	if (by && by->mapping->cdi && cdi_entry(census, by->mapping->source))
+		return by->mapping->source;
+	return cdi_name(census, target->device);
+}
+
+static const json_t *spec_in_use(const struct target *target)
+{
+	const json_t *census = target->binding->host->census;
+
+	return cdi_spec_of(census, name_in_use(target)) ?: cdi_spec(census, CDI_NVIDIA);
+}
+
+static void judge_entry(const struct target *target, struct findings *out, const json_t *spec)
+{
+	const json_t *census = target->binding->host->census;
+	const char *name = name_in_use(target), *path = j_show(spec, "path");
+	const json_t *entry = cdi_entry(census, name), *actual = device_passed_as(census, name);
+	const char *missing =
+		either(j_at(j_get(spec, "missing"), 0), j_at(j_get(entry, "missing"), 0));
+
+	if (!entry)
+		fix_regenerate(fail(out, "the CDI spec %s is stale: it has no %s", path,
+				    either(name, "entry for this GPU")),
+			       census, spec);
+	else if (startswith(missing, "/dev/nvidia-uvm"))
+		fix_command(fix(fail(out, "the CDI spec %s lists %s, which does not exist yet",
+				     path, missing),
+				"root", "make it, and do the same at every boot"),
+			    "sudo nvidia-modprobe -u -c 0");
+	else if (missing)
+		fix_regenerate(fail(out,
+				    "the CDI spec %s is stale: it lists %s, which does not exist",
+				    path, missing),
+			       census, spec);
+	else if (actual && actual != target->device)
+		fix_regenerate(fail(out, "the CDI spec %s is stale: its %s passes %s", path, name,
+				    device_label(actual)),
+			       census, spec);
+	else
+		pass(out, "the CDI spec %s has %s", path, name);
+}
+
 static void judge_cdi(const struct target *target, struct findings *out)
 {
 	const json_t *census = target->binding->host->census;
 
 	if (!uses_cdi(target))
 		return;
-
-	const char *name = cdi_name(census, target->device);
-	const json_t *entry = cdi_entry(census, name), *broken = unreadable_spec(census);
-	const json_t *spec = entry ? cdi_spec_of(census, name) : cdi_spec(census, CDI_NVIDIA);
-	const json_t *actual = device_passed_as(census, name);
-	const char *path = j_str(spec, "path");
-	const char *missing =
-		either(j_at(j_get(spec, "missing"), 0), j_at(j_get(entry, "missing"), 0));
-
 	if (!j_get(census, "cdi"))
 		unknown(out, "the CDI specs were not looked at");
-	else if (!spec && broken)
-		fix_regenerate(fail(out, "the CDI spec %s cannot be read: %s",
-				    j_show(broken, "path"), j_show(broken, "error")),
-			       broken, "");
-	else if (!spec)
-		fix_regenerate(
-			fail(out, "no CDI spec for " CDI_NVIDIA
-				  " is in /etc/cdi or /var/run/cdi, so Podman cannot pass the GPU"),
-			NULL, "");
-	else if (!entry)
-		fix_regenerate(fail(out, "the CDI spec %s is stale: it has no %s", either(path, ""),
-				    either(name, "entry for this GPU")),
-			       spec, "");
-	else if (startswith(missing, "/dev/nvidia-uvm"))
-		fix_command(fix(fail(out, "the CDI spec %s lists %s, which does not exist yet",
-				     either(path, ""), missing),
-				"root", "make it, and do the same at every boot"),
-			    "sudo nvidia-modprobe -u -c 0");
-	else if (missing)
-		fix_regenerate(fail(out,
-				    "the CDI spec %s is stale: it lists %s, which does not exist",
-				    either(path, ""), missing),
-			       spec, "");
-	else if (actual && actual != target->device)
-		fix_regenerate(fail(out, "the CDI spec %s is stale: its %s passes %s",
-				    either(path, ""), name, device_label(actual)),
-			       spec, "");
-	else
-		pass(out, "the CDI spec %s has %s", either(path, ""), name);
+	else if (!spec_in_use(target))
+		found_no_spec(out, census);
+	else if (!found_cdi_conflict(out, census, name_in_use(target)))
+		judge_entry(target, out, spec_in_use(target));
 }
 
 static void judge_cdi_version(const struct target *target, struct findings *out)
 {
 	const json_t *census = target->binding->host->census;
-	const json_t *spec = cdi_spec(census, CDI_NVIDIA);
+	const json_t *spec = uses_cdi(target) ? spec_in_use(target) : NULL;
 	const char *podman = host_runtime_version(target->binding->host);
 
-	if (!uses_cdi(target) || !spec || !podman)
+	if (!spec || !podman)
 		return;
-	if (!version_below(podman, GIDS_PODMAN_VERSION) ||
-	    !(version_from(j_str(spec, "version"), GIDS_SPEC_VERSION) ||
-	      j_true(spec, "additional_gids"))) {
+	if (!cdi_spec_is_too_new(census, spec)) {
 		pass(out, "Podman %s is not known to refuse a CDI spec of version %s", podman,
 		     j_show(spec, "version"));
 		return;
 	}
 
-	json_t *finding = fail(
-		out,
-		"Podman %s cannot read %s, which is CDI %s%s; generating it again in the same way does not help",
-		podman, j_show(spec, "path"), j_show(spec, "version"),
-		j_true(spec, "additional_gids") ? " with additionalGids" : "");
-	fix(finding, "root", "upgrade to Podman " GIDS_PODMAN_VERSION " or later");
-	fix_regenerate(finding, spec, "--feature-flag no-additional-gids-for-device-nodes ");
+	json_t *finding = fail(out, "Podman %s cannot read %s, which is CDI %s%s", podman,
+			       j_show(spec, "path"), j_show(spec, "version"),
+			       j_true(spec, "additional_gids") ? " with additionalGids" : "");
+	fix_generate_spec(fix(finding, "root", "generate the spec without additionalGids"), census,
+			  spec, "no-additional-gids-for-device-nodes");
+	fix(finding, "root", "upgrade to Podman " CDI_GIDS_PODMAN_VERSION " or later");
 }
 
 const struct rule nvidia_rules[] = {
@@ -152,7 +182,7 @@ const struct rule nvidia_rules[] = {
 	{ "nvidia.cdi",
 	  RULE_CHECK | RULE_AUDIT | RULE_CONTAINER,
 	  { .target = judge_cdi },
-	  "A CDI spec names the chosen GPU, and every path in it exists. A driver update leaves a spec stale." },
+	  "A CDI spec where Podman looks names the chosen GPU, no file beside it has the same name, and every path in it exists. A driver update leaves a spec stale." },
 	{ "nvidia.cdi-version",
 	  RULE_CHECK | RULE_AUDIT | RULE_CONTAINER,
 	  { .target = judge_cdi_version },

@@ -3,10 +3,13 @@
 
 #include "lib/number.h"
 #include "lib/quote.h"
+#include "rules/container/binding.h"
 #include "rules/container/quadlet/keys.h"
 #include "rules/judge.h"
+#include "rules/written.h"
 
 #define SUBORDINATE_IDS 65536
+#define PASTA_SINCE "5.0"
 
 static void judge_version(const struct plan *plan, struct findings *out)
 {
@@ -17,7 +20,8 @@ static void judge_version(const struct plan *plan, struct findings *out)
 		return;
 	if (j_false(plan->host.census, "podman.installed"))
 		fix_install(
-			fail(out, "Podman is not installed; for a bare binary, say --no-container"),
+			fail(out,
+			     "Podman is not installed; if the engine needs no container, pass --no-container"),
 			&plan->host, "podman");
 	else if (version_below(version, QUADLET_SINCE))
 		fix(fail(out, "Podman %s has no Quadlet, so it ignores .container files", version),
@@ -25,10 +29,12 @@ static void judge_version(const struct plan *plan, struct findings *out)
 	else if (version_from(version, QUADLET_SINCE))
 		pass(out, "Podman %s has Quadlet", version);
 	else
-		unknown(out,
-			"Podman's version is unknown (%s), so units keep to the keys of " QUADLET_SINCE,
-			either(j_str(census_probe(plan->host.census, "podman"), "reason"),
-			       "not in the census"));
+		settled_by(
+			unknown(out,
+				"Podman's version is unknown (%s), so units use only the keys of Podman " QUADLET_SINCE,
+				either(j_str(census_probe(plan->host.census, "podman"), "reason"),
+				       "not in the census")),
+			"podman --version");
 }
 
 static void judge_linger(const struct plan *plan, struct findings *out)
@@ -43,12 +49,14 @@ static void judge_linger(const struct plan *plan, struct findings *out)
 			fix(fail(out,
 				 "%s does not linger, so its services stop at logout and do not start at boot",
 				 plan->host.user),
-			    "root", "let it linger"),
+			    "root", "enable lingering"),
 			"sudo loginctl enable-linger %s", shell_quote(plan->host.user));
 	else
-		unknown(out,
-			"the census does not describe %s, so whether it lingers and has subordinate ids is unknown",
-			plan->host.user);
+		settled_by(
+			unknown(out,
+				"the census does not describe %s, so whether it lingers and has subordinate ids is unknown",
+				plan->host.user),
+			text("tts-preflight check --user %s", shell_quote(plan->host.user)));
 }
 
 static void judge_subids(const struct plan *plan, struct findings *out)
@@ -77,8 +85,11 @@ static void judge_subids(const struct plan *plan, struct findings *out)
 	if (json_array_size(lacking) == 0)
 		pass(out, "%s has subordinate ids", plan->host.user);
 	else if (!j_is(plan->host.service, "subid_source", "files"))
-		unknown(out, "nsswitch.conf takes subordinate ids from %s, which was not asked",
-			j_show(plan->host.service, "subid_source"));
+		settled_by(
+			unknown(out,
+				"nsswitch.conf takes subordinate ids from %s, which was not asked",
+				j_show(plan->host.service, "subid_source")),
+			text("getsubids %s", shell_quote(plan->host.user)));
 	else
 		fix_command(
 			fix(fail(out, "%s has no range in %s, so images cannot be unpacked",
@@ -86,6 +97,111 @@ static void judge_subids(const struct plan *plan, struct findings *out)
 			    "root",
 			    "give it one; if it has run Podman before, it must then run \"podman system migrate\", which stops its containers"),
 			"sudo usermod%s %s", options, shell_quote(plan->host.user));
+}
+
+/* A command line that runs Podman as the account whose service it is. */
+static const char *podman_info(const struct host *host)
+{
+	return host->user ? text("sudo -i -u %s podman info", shell_quote(host->user)) :
+			    "sudo podman info";
+}
+
+static void judge_configuration(const struct binding *binding, struct findings *out)
+{
+	const struct host *host = binding->host;
+	const json_t *podman = host_runtime_facts(host), *error = j_get(podman, "config_error");
+	const char *file = j_show(error, "file"), *message = j_show(error, "message");
+	const char *runtime = j_show(podman, "runtime");
+
+	if (!host->service || !j_true(podman, "installed"))
+		return;
+	if (j_true(error, "refused")) {
+		fix(fail(out, "Podman starts no container, because it cannot use %s: %s", file,
+			 message),
+		    startswith(file, j_show(host->service, "home")) ? "" : "root", "correct %s",
+		    file);
+	} else if (error) {
+		settled_by(unknown(out, "what Podman makes of %s is unknown: %s", file, message),
+			   podman_info(host));
+	} else if (j_false(podman, "runtime_installed") &&
+		   !binding->container->oci_runtime.written) {
+		json_t *finding = fail(out, "%s chooses the runtime %s, which was not found",
+				       j_show(podman, "runtime_source"), runtime);
+
+		if (in_words("crun runc", runtime) && !j_has(j_get(podman, "programs"), runtime))
+			fix_install(finding, host, runtime);
+		fix(finding, "", "remove the key runtime from %s",
+		    j_show(podman, "runtime_source"));
+	}
+}
+
+/* The network's name or mode, without its options; NULL when it is not known. */
+static const char *network_of(const struct binding *binding)
+{
+	const struct setting *own = &binding->container->network;
+	const json_t *podman = host_runtime_facts(binding->host);
+	const char *network = own->value;
+
+	/* A census of release 0.1.0 does not have the member. */
+	if (!own->written)
+		network = json_object_get(podman, "netns") ? j_str(podman, "netns") : "private";
+	return network ? text("%.*s", (int)strcspn(network, ":"), network) : NULL;
+}
+
+static void found_no_helper(const struct binding *binding, struct findings *out, const char *helper)
+{
+	const struct host *host = binding->host;
+	json_t *finding = fail(
+		at_origin(out, &binding->container->network.origin),
+		"%s is not installed, so a rootless container gets no network and does not start",
+		helper);
+
+	fix_install(finding, host, streq(helper, "pasta") ? "passt" : helper);
+	fix(finding, "", "use the host's network: %s",
+	    binding_is_planned(binding) ? "--network host" : "Network=host");
+}
+
+static void judge_network(const struct binding *binding, struct findings *out)
+{
+	const json_t *podman = host_runtime_facts(binding->host);
+	const json_t *programs = j_get(podman, "programs");
+	const char *network = network_of(binding), *helper = j_str(podman, "network_helper");
+	bool before_pasta = version_below(host_runtime_version(binding->host), PASTA_SINCE);
+
+	/* A container in a pod, or in another's network, starts no helper of its own. */
+	if (!binding->host->user || !j_true(podman, "installed") || !programs || !network ||
+	    binding->container->pod.written ||
+	    in_globs("host,none,ns,container,*.container", network))
+		return;
+	if (in_words("pasta slirp4netns", network))
+		helper = network;
+	else if (before_pasta && (!helper || !in_words("private default", network)))
+		helper = "slirp4netns";
+	else if (!helper && !j_has(programs, "slirp4netns"))
+		helper = "pasta";
+	if (in_words("pasta slirp4netns", helper) && !j_has(programs, helper))
+		found_no_helper(binding, out, helper);
+}
+
+static const char *newuidmap_package(const struct host *host)
+{
+	if (j_is(host->census, "host.distribution", "debian"))
+		return "uidmap";
+	return j_is(host->census, "host.distribution", "fedora") ? "shadow-utils" : "shadow";
+}
+
+static void judge_id_helper(const struct binding *binding, struct findings *out)
+{
+	const struct host *host = binding->host;
+	const json_t *podman = host_runtime_facts(host), *programs = j_get(podman, "programs");
+
+	if (host->user && j_true(podman, "installed") && programs &&
+	    !j_has(programs, "newuidmap") && j_int(host->service, "subuid.count") > 0)
+		fix_install(
+			fail(out,
+			     "newuidmap is not installed, so Podman cannot use the subordinate ids of %s",
+			     host->user),
+			host, newuidmap_package(host));
 }
 
 const struct rule podman_rules[] = {
@@ -101,5 +217,17 @@ const struct rule podman_rules[] = {
 	  RULE_CHECK | RULE_CONTAINER,
 	  { .plan = judge_subids },
 	  "The account has ranges in /etc/subuid and /etc/subgid, without which rootless Podman cannot unpack an image." },
+	{ "podman.newuidmap",
+	  RULE_UNIT,
+	  { .binding = judge_id_helper },
+	  "newuidmap is installed. Rootless Podman runs it to set up the account's user namespace." },
+	{ "podman.config",
+	  RULE_UNIT,
+	  { .binding = judge_configuration },
+	  "Podman can read every containers.conf that applies to the service, and the runtime that they choose exists." },
+	{ "podman.network",
+	  RULE_UNIT,
+	  { .binding = judge_network },
+	  "The program that connects a rootless container's network is installed: pasta, or before Podman 5.0 slirp4netns. The host's network needs neither." },
 	{},
 };

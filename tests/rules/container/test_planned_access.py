@@ -97,6 +97,7 @@ def test_runc_alone(reference):
 
 
 def test_runc_by_configuration(reference):
+    reference.write("/usr/bin/runc", "", mode=0o755)
     path = reference.write("/home/tts/.config/containers/containers.conf",
                            '[engine]\r\n# runtime = "crun"\r\n  runtime="runc" # for now\r\n')
 
