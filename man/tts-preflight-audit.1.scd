@@ -95,15 +95,25 @@ read.
 is made from. Every branch of a shell's *if* counts as taken. Packages are known
 for Debian, Ubuntu and Fedora.
 
-Whatever a script, an unknown base or an *ARG* with no value could have done is
-unknown, and never a failure. *check --probe-image* looks inside the built image
-instead.
+A build option counts as CMake reads it: only after *-D*, and the last value for
+a build directory wins. One in a variable such as *CMAKE_ARGS* counts in the
+stage where *pip* or a script reads it. *CMAKE_CUDA_ARCHITECTURES* and
+*GPU_TARGETS* are held against the GPU that is meant, or else against each that
+could be.
+
+A stage has the *ARG*s of the stage that it is built on, as with Docker. Where
+this host's Podman would not pass one on, that is reported.
+
+Whatever a script, an unknown base, a package's dependencies or an *ARG* with no
+value could have done is unknown, and never a failure. *check --probe-image*
+looks inside the built image instead.
 
 # UDEV RULES
 
 Each rule is matched against this host's nodes for the *add* event, which is the
 one at boot. Rules for other hardware are passed over. Each file is judged
-alone.
+alone, but for its links: two nodes may not get the same one, from any of the
+files, unless a *link_priority* decides between them.
 
 # JSON
 

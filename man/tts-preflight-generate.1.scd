@@ -34,14 +34,16 @@ _NAME_.container
 	publishes the port on loopback, and offers the engine to the OOM killer
 	before its neighbors. It uses only keys that the host's Podman knows, and
 	those of 4.4 when the version is unknown. A model that was not named gets a
-	placeholder under _/EDIT-ME_.
+	placeholder under _/EDIT-ME_. A Vulkan loader before 1.3.234, as in Ubuntu
+	22.04, ignores the choice of driver.
 
 99-_NAME_.rules
 	Matches the device by PCI address and driver, and makes the link.
 
 _NAME_-build.env
 	*CMAKE_ARGS*, *BUILD_PACKAGES* and *RUN_PACKAGES*, for
-	*podman build --build-arg-file*.
+	*podman build --build-arg-file*. That option came in Podman 4.5; with 4.4,
+	give each line by *--build-arg*.
 
 _NAME_.json
 	The engine's own configuration, if it takes one.
@@ -68,9 +70,11 @@ Those of *tts-preflight*(1), and:
 	The default is the profile's, or *localhost/*_ENGINE_*:latest*.
 
 *--base* _IMAGE_
-	What the image is built on: a Debian, Ubuntu or Fedora, by default
-	*ubuntu:24.04*. A base with *cuda* or *rocm* in its name is taken to have
-	that toolkit.
+	What the image is built on: a Debian, Ubuntu or Fedora. A base with *cuda* or
+	*rocm* in its name is taken to have that toolkit. The default is
+	*ubuntu:24.04*, unless its toolkit does not suit: then it is an *nvidia/cuda*
+	base that knows the GPU and runs on the driver, or for HIP a *rocm* base. A
+	base whose CUDA cannot serve is refused, and a better one is named.
 
 *--port* _PORT_
 	The port on 127.0.0.1.

@@ -100,6 +100,10 @@ In *args*, *env*, *config* and *cmake*:
 *roles*
 	Optional models that this backend requires.
 
+*default_targets*
+	The GPU architectures that the engine's own build takes when it is given none,
+	as a CMake list such as *75;86*. *audit* holds them against the GPU.
+
 *min_firmware*
 	The oldest XDNA firmware that works.
 

@@ -193,7 +193,8 @@ In its place runs a helper that needs only glibc 2.35, and tells:
 - whether the image has a Vulkan loader and a driver, and which devices and
   heaps they give;
 - whether the engine's device 0 is the chosen device;
-- whether the engine's program, its backend library and eSpeak load.
+- whether the engine's program, its backend library and eSpeak load;
+- for qwentts, which profile the usage text in that program suits.
 
 The container is removed on a time-out or Ctrl-C too. Only the account itself
 or root can look into that account's images.

@@ -14,13 +14,18 @@ extern const struct rule nvidia_rules[];
 extern const struct rule npu_rules[];
 extern const struct rule load_rules[];
 extern const struct rule image_probe_rules[];
+extern const struct rule image_usage_rules[];
 extern const struct rule image_vulkan_rules[];
 extern const struct rule quadlet_rules[];
 extern const struct rule mapping_rules[];
 extern const struct rule container_device_rules[];
 extern const struct rule container_setting_rules[];
 extern const struct rule udev_rules[];
+extern const struct rule udev_link_rules[];
 extern const struct rule image_rules[];
+extern const struct rule image_package_rules[];
+extern const struct rule image_toolkit_rules[];
+extern const struct rule image_architecture_rules[];
 extern const struct rule verify_rules[];
 
 extern const struct rule *const rule_families[]; /* ends with NULL */

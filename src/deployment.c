@@ -27,7 +27,8 @@ const struct option_row plan_options[] = {
 
 const struct option_row container_options[] = {
 	{ "image", OPTION_TEXT(image), "IMAGE", "the engine's image" },
-	{ "base", OPTION_TEXT(base), "IMAGE", "what it is built on (default: ubuntu:24.04)" },
+	{ "base", OPTION_TEXT(base), "IMAGE",
+	  "what it is built on (default: one that suits the GPU)" },
 	{ "port", OPTION_COUNT(port), "PORT", "where the engine answers" },
 	{ "listen", OPTION_TEXT(listen), "ADDRESS",
 	  "where that port is published (default: 127.0.0.1)" },

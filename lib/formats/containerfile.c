@@ -22,7 +22,8 @@ struct parser {
 
 	json_t *globals;      /* the ARGs before the first FROM */
 	json_t *environments; /* each stage's ENV, which a child stage inherits */
-	json_t *stage, *environment;
+	json_t *declarations; /* each stage's ARGs, which it inherits too */
+	json_t *stage, *environment, *declared;
 	struct script_scope scope;
 };
 
@@ -51,7 +52,9 @@ static char *next_line(struct parser *p)
 
 static bool is_comment(const char *s)
 {
-	return strchr("#", s[strspn(s, BLANKS)]); /* An empty line counts too. */
+	char first = s[strspn(s, BLANKS)];
+
+	return first == '#' || first == '\0'; /* An empty line counts too. */
 }
 
 static void read_directives(struct parser *p)
@@ -239,10 +242,36 @@ int64_t containerfile_stage(const json_t *file, const char *name)
 	return index < (int64_t)j_count(file, "stages") ? index : UNKNOWN;
 }
 
+/* Starts a stage with the variables of its parent, where an ENV overrides an ARG. */
+static void inherit_variables(struct parser *p, int64_t parent, bool computed_base)
+{
+	const char *name;
+	json_t *argument;
+
+	p->environment = j_add_object(p->environments);
+	p->declared = j_add_object(p->declarations);
+	json_object_update(p->environment, json_array_get(p->environments, (size_t)parent));
+	json_decref(p->scope.variables);
+	p->scope.variables = json_copy(p->environment);
+	p->scope.used = j_array(p->stage, "inherited");
+	json_object_foreach(json_array_get(p->declarations, (size_t)parent), name, argument) {
+		if (json_object_get(p->environment, name))
+			continue;
+
+		json_t *copy = json_copy(argument);
+		if (computed_base)
+			j_set_bool(copy, "computed_base", true);
+		json_object_set_new(p->declared, name, copy);
+		json_object_set(p->scope.watched, name, copy);
+		json_object_set(p->scope.variables, name, json_object_get(copy, "value"));
+	}
+}
+
 static void parse_from(struct parser *p, const struct instruction *in)
 {
 	json_decref(p->scope.variables);
 	p->scope.variables = json_incref(p->globals);
+	json_object_clear(p->scope.watched);
 
 	json_auto_t *words = script_words(in->rest, in->line, &p->scope);
 	size_t flags = 0;
@@ -268,24 +297,51 @@ static void parse_from(struct parser *p, const struct instruction *in)
 	j_set_int(p->stage, "parent", parent);
 	j_set_int(p->stage, "line", in->line);
 	j_array(p->stage, "steps");
-	p->environment = j_add_object(p->environments);
-	json_object_update(p->environment, json_array_get(p->environments, (size_t)parent));
-	json_decref(p->scope.variables);
-	p->scope.variables = json_copy(p->environment);
+	inherit_variables(p, parent, contains(in->rest, "$"));
 }
 
-/* A --build-arg overrides the default. An ARG with neither takes the value of the global ARG. */
-static void declare_argument(struct parser *p, const json_t *word)
+/*
+ * A --build-arg overrides the default. An ARG with neither takes the value of the global ARG, or
+ * else keeps the inherited one. The word becomes the assignment that results.
+ */
+static void declare_argument(struct parser *p, json_t *word, bool computed)
 {
 	const char *s = j_str(word, "value"), *name = text("%.*s", (int)strcspn(s, "="), s);
+	const char *fallback = startswith(s + strlen(name), "=");
 	json_t *given = json_object_get(p->arguments, name);
+	json_t *outer = given ?: json_object_get(p->globals, name);
 
 	if (json_object_get(p->environment, name))
 		return;
-	if (given)
-		j_set(p->scope.variables, name, given);
-	else if (!script_assign(p->scope.variables, word))
-		j_set(p->scope.variables, name, json_object_get(p->globals, name));
+	if (fallback && !given)
+		script_assign(p->scope.variables, word);
+	else if (outer)
+		j_set(p->scope.variables, name, outer);
+	else
+		return;
+	json_object_del(p->scope.watched, name);
+
+	json_t *value = json_object_get(p->scope.variables, name);
+	if (!p->stage || !value)
+		return;
+
+	json_t *argument = json_pack("{sO}", "value", value);
+	j_set_str(argument, "name", name);
+	j_set_str(argument, "default", j_true(word, "open") ? NULL : fallback);
+	j_set_bool(argument, "computed_default", computed && fallback && !given);
+	json_object_set_new(p->declared, name, argument);
+	if (json_is_string(value))
+		j_set_str(word, "value", text("%s=%s", name, json_string_value(value)));
+}
+
+static void declare_variable(struct parser *p, const json_t *word)
+{
+	const char *s = j_str(word, "value");
+
+	if (!script_assign(p->environment, word))
+		return;
+	script_assign(p->scope.variables, word);
+	json_object_deln(p->scope.watched, s, strcspn(s, "="));
 }
 
 /* "ENV NAME the rest" is the older way to write NAME="the rest". */
@@ -311,23 +367,23 @@ static void parse_other(struct parser *p, const struct instruction *in)
 {
 	json_auto_t *words = script_words(shell_form(in->rest), in->line, &p->scope);
 	const char *at = in->rest, *delimiter;
-	bool env = streq(in->name, "ENV");
+	bool env = streq(in->name, "ENV"), arg = streq(in->name, "ARG");
 
 	if (env)
 		join_old_form(words);
 	J_FOREACH(word, words)
-		if (streq(in->name, "ARG"))
-			declare_argument(p, word);
-		else if (env && script_assign(p->environment, word))
-			script_assign(p->scope.variables, word);
+		if (arg)
+			declare_argument(p, word, contains(in->rest, "$"));
+		else if (env)
+			declare_variable(p, word);
 	while (in_words("ADD COPY ONBUILD", in->name) && (delimiter = next_delimiter(&at)))
 		read_heredoc(p, delimiter, in->line);
 
 	json_auto_t *steps = json_pack("[{sI sO}]", "line", (json_int_t)in->line,
-				       env ? "assignments" : "words", words);
+				       env || arg ? "assignments" : "words", words);
 	if (streq(in->name, "COPY"))
 		note_sources(p, words);
-	if (!streq(in->name, "ARG"))
+	if (p->stage)
 		add_steps(p, in->name, steps);
 }
 
@@ -351,6 +407,7 @@ json_t *containerfile_parse(const char *content, const json_t *arguments)
 {
 	_cleanup_free_ char *copy = must(strdup(either(startswith(content, "\ufeff"), content)));
 	json_auto_t *globals = json_object(), *environments = json_array();
+	json_auto_t *declarations = json_array(), *watched = json_object();
 	struct parser p = {
 		.file = json_pack("{s[]}", "stages"),
 		.arguments = arguments,
@@ -358,7 +415,8 @@ json_t *containerfile_parse(const char *content, const json_t *arguments)
 		.escape = '\\',
 		.globals = globals,
 		.environments = environments,
-		.scope = { json_incref(globals), SUBSTITUTION_BUDGET },
+		.declarations = declarations,
+		.scope = { json_incref(globals), SUBSTITUTION_BUDGET, watched },
 	};
 
 	read_directives(&p);

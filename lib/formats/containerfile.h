@@ -2,12 +2,16 @@
  * Containerfiles, with ARG and ENV filled in.
  *
  *   file   {stages[], fault {message, line}}      the build stops at a fault
- *   stage  {name, base, open, parent, sources[], line, steps[]}
+ *   stage  {name, base, open, parent, sources[], line, steps[], inherited[]}
  *   step   {instruction, line, words[], assignments[]}
  *
  * `parent` is the index of the stage that `base` names, and `sources` are those that it copies
  * from. `open` says that `base` is not fully known. A step is one command of a RUN (see
  * lib/formats/script.h), or any other instruction.
+ *
+ * A stage has the ARGs of its parent, as in BuildKit. Podman does not always pass them on, so
+ * `inherited` lists those that the stage uses: {name, default, line, computed_default,
+ * computed_base}. The last two say that a variable is in the default, or in a FROM on the way.
  */
 #pragma once
 

@@ -5,6 +5,7 @@
 #define BLANKS " \t\r\n"
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 #define PREFIXES "! { } if then else elif fi do done while until time sudo env exec command export"
+#define BRANCHES "if case while until test [ [["
 #define NESTING_MAX 3
 
 struct lexer {
@@ -13,6 +14,7 @@ struct lexer {
 	struct script_scope *scope;
 	json_t *assigned; /* the variables that the script itself has set */
 	bool shell;
+	bool branched; /* An "if", a test or a || has been read. */
 
 	json_t *words; /* of the command so far */
 	char *word;
@@ -53,7 +55,7 @@ static void put(struct lexer *x, const char *s, size_t n)
 	memcpy(x->word + x->length, s, n);
 	x->length += n;
 	x->word[x->length] = '\0';
-	x->word_line = x->word_line ? x->word_line : x->line;
+	x->word_line = x->word_line ?: x->line;
 }
 
 static void end_word(struct lexer *x)
@@ -91,7 +93,10 @@ static const char *past_closing(const char *s, char closing)
 	char opening = *s++;
 
 	for (int depth = 1; *s && depth > 0; s++)
-		depth += *s == closing ? -1 : *s == opening;
+		if (*s == closing)
+			depth--;
+		else if (*s == opening)
+			depth++;
 	return s;
 }
 
@@ -117,15 +122,28 @@ static const char *substitute(const struct lexer *x, const char *name, const cha
 	return set ? value : word;
 }
 
+static void note_use(const struct lexer *x, const char *name)
+{
+	json_t *entry = json_object_get(x->scope->watched, name);
+
+	if (!entry || json_object_get(x->assigned, name))
+		return;
+	j_set_int(entry, "line", x->word_line ?: x->line);
+	json_array_append(x->scope->used, entry);
+	json_object_del(x->scope->watched, name);
+}
+
 static void read_substitution(struct lexer *x, bool quoted)
 {
 	bool braces = x->s[1] == '{';
-	const char *name = x->s + 1 + braces, *after = name + strspn(name, NAME_LETTERS);
+	const char *start = x->s + 1 + braces, *after = start + strspn(start, NAME_LETTERS);
+	const char *name = text("%.*s", (int)(after - start), start);
 	const char *end = braces ? past_closing(x->s + 1, '}') : after;
-	const char *value = substitute(x, text("%.*s", (int)(after - name), name),
-				       text("%.*s", (int)max64(end - after - braces, 0), after));
+	const char *value =
+		substitute(x, name, text("%.*s", (int)max64(end - after - braces, 0), after));
 	bool split = x->shell && !quoted && !(x->length > 0 && assigned_name(x->word));
 
+	note_use(x, name);
 	if (value && x->scope->budget >= 0)
 		x->scope->budget -= (int64_t)strlen(value);
 	if (!value || x->scope->budget < 0) {
@@ -179,6 +197,7 @@ static void read_words(struct lexer *x)
 		} else if (x->shell && c == '#' && !x->word_line) {
 			advance(x, strchrnul(x->s, '\n'));
 		} else if (x->shell && strchr(";&|()\n", c)) {
+			x->branched |= startswith(x->s, "||") != NULL;
 			advance(x, x->s + 1);
 			break;
 		} else if (strchr(BLANKS, c)) {
@@ -224,6 +243,7 @@ static json_t *read_command(struct lexer *x)
 	json_array_clear(x->words);
 	read_words(x);
 	j_set_int(command, "line", j_int(json_array_get(x->words, 0), "line"));
+	x->branched |= in_words(BRANCHES, j_str(json_array_get(x->words, 0), "value"));
 	J_FOREACH(word, x->words) {
 		const char *s = j_str(word, "value");
 
@@ -255,6 +275,8 @@ static void read_commands(json_t *commands, const char *script, int64_t line,
 	struct lexer x = { script, line, scope, assigned, .shell = true, .words = words };
 
 	while (*x.s) {
+		bool conditional = x.branched;
+		size_t first = json_array_size(commands);
 		json_auto_t *command = read_command(&x);
 		const json_t *inner = inline_script(j_get(command, "words"));
 
@@ -263,6 +285,8 @@ static void read_commands(json_t *commands, const char *script, int64_t line,
 				      depth + 1);
 		else if (j_count(command, "words") + j_count(command, "assignments") > 0)
 			json_array_append(commands, command);
+		for (size_t i = first; conditional && i < json_array_size(commands); i++)
+			j_set_bool(json_array_get(commands, i), "conditional", true);
 	}
 	free(x.word);
 }

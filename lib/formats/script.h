@@ -2,7 +2,8 @@
  * The simple commands of a shell script, as far as they can be read without running it. Every
  * branch counts as taken.
  *
- *   command  {line, words[]}       from the program's name on, with assignments[] apart
+ *   command  {line, words[]}       from the program's name on, with assignments[] apart; it is
+ *                                  "conditional" if the script may have branched before it
  *   word     {value, line, open}   open: part of it comes from something that is not known
  */
 #pragma once
@@ -12,6 +13,10 @@
 struct script_scope {
 	json_t *variables; /* strings; null when not set, false when unknown */
 	int64_t budget;	   /* bytes that may yet be substituted; after that all is unknown */
+
+	/* When a variable of `watched` is first used, its entry gets the line and moves to `used`.
+	 */
+	json_t *watched, *used;
 };
 
 /* A new array of commands, with those of any sh -c. `line` is the first one's number. */

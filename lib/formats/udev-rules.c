@@ -108,8 +108,11 @@ static const char *parse_term(json_t *term, char **at)
 		s += n + 1;
 	}
 	s += strspn(s, BLANKS);
-	n = *s && strchr("=!+-:", *s) && s[1] == '=' ? 2 : *s == '=';
-	if (n == 0)
+	if (*s && strchr("=!+-:", *s) && s[1] == '=')
+		n = 2;
+	else if (*s == '=')
+		n = 1;
+	else
 		return text("\"%s\" has no operator", j_str(term, "key"));
 	j_set_str(term, "operator", text("%.*s", n, s));
 	*at = parse_value(term, s + n + strspn(s + n, BLANKS));
@@ -145,11 +148,12 @@ json_t *udev_parse(const char *content)
 		s += strspn(s, " \t");
 
 		size_t length = (size_t)(next - s);
-		next += startswith(next, "\r\n") ? 2 : *next != '\0';
+		if (*next)
+			next += startswith(next, "\r\n") ? 2 : 1;
 		line++;
 		if (*s == '#' || (length == 0 && !first))
 			continue;
-		first = first ? first : line;
+		first = first ?: line;
 		end = mempcpy(end, s, length);
 		if (length > 0 && end[-1] == '\\') {
 			end--;

@@ -163,6 +163,7 @@ static void add_helper_arguments(json_t *argv, const json_t *query, const json_t
 
 	add_pair(argv, "program", either(program, ""));
 	add_pairs(argv, "node", j_get(query, "nodes"));
+	add_pairs(argv, "option", j_get(query, "options"));
 	J_FOREACH(library, j_get(query, "libraries")) {
 		add_pair(argv, "preload", j_str(library, "after"));
 		add_pair(argv, "library", j_str(library, "name"));
@@ -192,7 +193,7 @@ static json_t *create_command(struct image_probe *probe, const json_t *config)
 
 static void read_answers(json_t *result, struct child *child)
 {
-	static const char *const groups[] = { "engine", "nodes", "libraries", "vulkan" };
+	static const char *const groups[] = { "engine", "nodes", "options", "libraries", "vulkan" };
 	char *errors = text("%s", child->err.data);
 
 	FOREACH_LINE(line, child->out.data) {

@@ -11,6 +11,7 @@
  *   account      {user, uid, gid, home, groups[]}: whose Podman to use; null for root's
  *   entrypoint   the engine's program; else the image's entrypoint, `command` or its command
  *   nodes[]      to open
+ *   options[]    to look for in the program's usage text
  *   libraries[]  {name, after}: to load, each after the one that it relies on
  *   vulkan       whether to list the Vulkan devices
  *

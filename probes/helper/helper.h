@@ -25,3 +25,6 @@ bool put_vulkan(void);
 void put_program(const char *name);
 void preload_library(const char *name);
 void put_library(const char *name);
+
+/* Whether that program's file has an option as a word of its own; null if it cannot be read. */
+void put_option(const char *name);

@@ -1,4 +1,5 @@
-/* Whether a library loads as it would in the engine's process. */
+/* The engine's program, and whether a library loads as it would in that process. */
+#include <ctype.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -7,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -124,6 +127,35 @@ void put_program(const char *name)
 	put_string("name", name, SIZE_MAX);
 	put_string("path", *program ? program : NULL, SIZE_MAX);
 	fputc('}', out);
+}
+
+static bool has_word(const char *data, size_t size, const char *word)
+{
+	const char *end = data + size;
+	size_t n = strlen(word);
+
+	for (const char *s = data; (s = memmem(s, (size_t)(end - s), word, n)); s++)
+		if (s + n == end || !(isalnum((unsigned char)s[n]) || s[n] == '-'))
+			return true;
+	return false;
+}
+
+void put_option(const char *name)
+{
+	int fd = open(program, O_RDONLY | O_CLOEXEC);
+	void *data = MAP_FAILED;
+	struct stat st;
+
+	if (fd >= 0 && fstat(fd, &st) == 0)
+		data = mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (data == MAP_FAILED) {
+		fputs("null", out);
+	} else {
+		fputs(has_word(data, (size_t)st.st_size, name) ? "true" : "false", out);
+		munmap(data, (size_t)st.st_size);
+	}
+	if (fd >= 0)
+		close(fd);
 }
 
 static const char *find_in(const char *directory, const char *name)

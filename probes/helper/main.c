@@ -6,6 +6,7 @@
  *
  *   node PATH      does it open?
  *   program NAME   is it there, with the libraries that it is linked to?
+ *   option NAME    does the text in that program mention this option?
  *   preload NAME   load this library before the next one, as the engine would
  *   library NAME   does it load?
  *   vulkan GLOBS   which devices are there, and which driver manifests are in these places?
@@ -87,6 +88,13 @@ static void ask_program(const char *name)
 	end_answer();
 }
 
+static void ask_option(const char *name)
+{
+	begin_answer("options", name);
+	put_option(name);
+	end_answer();
+}
+
 static void ask_preload(const char *name)
 {
 	preload = name;
@@ -158,7 +166,7 @@ static bool ask(const char *word, const char *argument)
 		void (*ask)(const char *argument);
 	} questions[] = {
 		{ "node", ask_node },	    { "program", ask_program }, { "preload", ask_preload },
-		{ "library", ask_library }, { "vulkan", ask_vulkan },
+		{ "library", ask_library }, { "option", ask_option },	{ "vulkan", ask_vulkan },
 	};
 
 	for (size_t i = 0; argument && i < sizeof(questions) / sizeof(*questions); i++)

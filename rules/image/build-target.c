@@ -1,10 +1,7 @@
 #include "rules/image/build-target.h"
 
-#include <strings.h>
-
+#include "rules/image/toolkit.h"
 #include "rules/plan/profile.h"
-
-#define OWN_SWITCHES "GGML_" /* an engine's own switch overrides these */
 
 static void add_stage(json_t *image, const json_t *stages, int64_t index, bool *seen)
 {
@@ -28,7 +25,7 @@ const json_t *image_word(const json_t *image, const char *globs)
 	return NULL;
 }
 
-/* A new array of the profiles to go by. One that extends another has that one's build. */
+/* A new array of the profiles to look for. One that extends another is built as that one is. */
 static json_t *known_profiles(const struct intent *intent)
 {
 	json_auto_t *names = profile_names();
@@ -53,86 +50,32 @@ static json_t *switch_names(const json_t *profiles)
 	return names;
 }
 
-/* As CMake reads a boolean. */
-static bool is_on(const char *value)
-{
-	static const char *const truths[] = { "ON", "YES", "TRUE", "Y" };
-
-	FOREACH_ROW(truth, truths)
-		if (strcasecmp(value, *truth) == 0)
-			return true;
-	return strtol(value, NULL, 10) != 0;
-}
-
-/* Sets the step's switch for a backend, from -DNAME=ON, -DNAME:BOOL=ON or make's NAME=1. */
-static void read_switch(json_t *by_backend, const json_t *names, const char *option,
-			const json_t *word)
-{
-	const char *s = either(startswith(option, "-D"), option), *equals = strchr(s, '=');
-	const char *backend = json_string_value(json_object_getn(names, s, strcspn(s, ":=")));
-	const char *before = j_str(j_get(by_backend, either(backend, "none")), "name");
-
-	if (!backend || !equals ||
-	    (before && startswith(s, OWN_SWITCHES) && !startswith(before, OWN_SWITCHES)))
-		return;
-
-	json_t *entry = j_object(by_backend, backend);
-	j_set_str(entry, "backend", backend);
-	j_set_str(entry, "name", text("%.*s", (int)strcspn(s, ":="), s));
-	j_set_bool(entry, "open", strpbrk(equals, "$`"));
-	j_set_bool(entry, "on", is_on(equals + 1));
-	j_set_int(entry, "line", j_int(word, "line"));
-}
-
-static void read_switches(json_t *image, const json_t *names, json_t *stage, json_t *step)
-{
-	static const char *const lists[] = { "assignments", "words" };
-	json_auto_t *by_backend = json_object();
-	const char *program = j_str(json_array_get(j_get(step, "words"), 0), "value"), *backend;
-	json_t *entry;
-
-	if (!in_words("RUN ENV", j_str(step, "instruction")) ||
-	    in_words("echo printf grep", program))
-		return;
-	FOREACH_ROW(list, lists)
-		J_FOREACH(word, j_get(step, *list)) {
-			/* CMAKE_ARGS="-DA=ON -DB=OFF" is how pip is told. */
-			const char *s = j_str(word, "value"), *defines = strstr(s, "=-D");
-			json_auto_t *options =
-				j_split(defines && *s != '-' ? defines + 1 : s, " ;");
-
-			J_FOREACH_STR(option, options)
-				if (program || startswith(option, "-D"))
-					read_switch(by_backend, names, option, word);
-		}
-	json_object_foreach(by_backend, backend, entry) {
-		j_set(entry, "stage", stage);
-		j_set(entry, "step", step);
-		j_set_bool(entry, "variable", !program);
-		json_array_append(j_array(image, "switches"), entry);
-	}
-}
-
 const json_t *image_switch(const json_t *image, const char *backend)
 {
-	const json_t *best = NULL;
-	int best_rank = 0;
-
-	J_FOREACH(entry, j_get(image, "switches")) {
-		/* A command outranks a variable that may feed it. Either branch of an if may be
-		 * taken. */
-		int rank = 1 + 4 * !j_true(entry, "variable") + 2 * j_true(entry, "on") +
-			   j_true(entry, "open");
-
-		if (j_is(entry, "backend", backend) && rank > best_rank) {
-			best = entry;
-			best_rank = rank;
-		}
-	}
-	return best;
+	return options_switch(j_get(image, "switches"), backend);
 }
 
-/* By --engine, by the unit or by its name in the file; failing those, by its program. */
+bool image_builds_engine(const json_t *image)
+{
+	return j_get(image, "switches") || j_get(image, "engine");
+}
+
+const char *image_build_cuda(const json_t *image, int64_t *ret_line)
+{
+	const json_t *option = image_switch(image, "cuda");
+	const json_t *build = json_array_get(j_get(option, "builds"), 0) ?: option;
+
+	if (!j_true(option, "on"))
+		return NULL;
+
+	json_auto_t *contents = stage_contents(j_get(image, "file"), j_get(build, "stage"), NULL);
+	return cuda_of_stage(contents, ret_line);
+}
+
+/*
+ * --engine, the unit or the engine's name in the file tells for sure. Its program or its own switch
+ * is only a hint, since one program may serve several engines.
+ */
 static void find_engine(json_t *image, const struct build_file *file, const json_t *profiles)
 {
 	const json_t *engine = file->intent->profile;
@@ -150,7 +93,7 @@ static void find_engine(json_t *image, const struct build_file *file, const json
 
 		if (!engine && program &&
 		    (image_word(image, text("*%s*", program)) ||
-		     (option && !startswith(option, OWN_SWITCHES) &&
+		     (option && !startswith(option, GGML_PREFIX) &&
 		      image_word(image, text("*%s*", option)))))
 			engine = profile;
 	}
@@ -164,7 +107,7 @@ static const char *own_backend(const json_t *image, const json_t *contents, cons
 	J_FOREACH(entry, j_get(image, "switches")) {
 		const char *name = j_str(entry, "backend");
 
-		if (j_true(entry, "on") &&
+		if (j_true(entry, "meant") &&
 		    (!device || backend_suits(backend_by_name(name), device))) {
 			*ret_why =
 				text("%s on line %s", j_str(entry, "name"), j_show(entry, "line"));
@@ -202,7 +145,7 @@ static const json_t *likely_device(const json_t *census, const struct backend *b
 	return best;
 }
 
-/* By --backend, by the unit, by the file's own words, or else by the device; NULL if none tells. */
+/* Asks --backend, the unit, the file and the device, in that order. NULL if none of them tells. */
 static const char *find_backend(const json_t *image, const struct build_file *file,
 				const struct binding *unit, const json_t *device,
 				const char **ret_why)
@@ -225,13 +168,15 @@ static void find_target(json_t *image, const struct build_file *file)
 {
 	const json_t *contents = j_get(image, "contents");
 	const char *why = NULL, *own = own_backend(image, contents, NULL, &why);
-	bool ours = j_get(image, "switches") || j_get(image, "engine");
-	const struct binding *unit = file->unit && (ours || file->unit->speech) ? file->unit : NULL;
-	const json_t *device = file->intent->device ?: unit ? binding_device(unit) : NULL;
+	bool builds_engine = image_builds_engine(image);
+	const struct binding *unit =
+		file->unit && (builds_engine || file->unit->speech) ? file->unit : NULL;
+	const json_t *units_device = unit ? binding_device(unit) : NULL;
+	const json_t *stated = file->intent->device ?: units_device, *device = stated;
 	const char *backend = find_backend(image, file, unit, device, &why);
 	json_auto_t *parts = json_array();
 
-	if (!ours && (!backend || (!own && !file->named)))
+	if (!builds_engine && (!backend || (!own && !file->named)))
 		return;
 	j_set_bool(image, "undecided", !backend);
 	backend = either(backend, "cpu");
@@ -239,6 +184,7 @@ static void find_target(json_t *image, const struct build_file *file)
 		device = likely_device(file->census, backend_by_name(backend), contents);
 	j_set_str(image, "backend", backend);
 	j_set(image, "device", (json_t *)device);
+	j_set_bool(image, "device_is_sure", device == stated);
 	if (device && !file->intent->device)
 		j_add_str(parts, text("for %s", device_label(device)));
 	if (!file->intent->backend && !j_true(image, "undecided"))
@@ -248,21 +194,22 @@ static void find_target(json_t *image, const struct build_file *file)
 }
 
 /* The last stage that could be built in place of this one, and that has the backend on; or NULL. */
-static const char *other_target(const json_t *stages, const json_t *names, const char *backend)
+static const char *other_target(const json_t *parsed, const json_t *names, const char *backend)
 {
 	bool has[CONTAINERFILE_STAGES_MAX] = { false };
 	const char *target = NULL;
 
-	J_FOREACH(stage, stages) {
-		json_auto_t *own = json_object();
+	J_FOREACH(stage, j_get(parsed, "stages")) {
+		json_auto_t *alone = json_pack("[O]", stage);
+		json_auto_t *options = options_read(parsed, alone, names);
+		const json_t *own = options_switch(options, backend);
 		int64_t parent = j_int(stage, "parent");
 		bool on = parent >= 0 && has[parent];
 
-		J_FOREACH(step, j_get(stage, "steps"))
-			read_switches(own, names, stage, step);
 		J_FOREACH(source, j_get(stage, "sources"))
 			on |= has[j_int(source, "")];
-		has[J_INDEX(stage)] = on || j_true(image_switch(own, backend), "on");
+		/* A stage's own switch overrides what it inherits. */
+		has[J_INDEX(stage)] = own ? j_true(own, "on") || j_true(own, "unread") : on;
 		if (has[J_INDEX(stage)] && j_get(stage, "name"))
 			target = j_str(stage, "name");
 	}
@@ -283,11 +230,13 @@ json_t *image_describe(json_t *parsed, const struct build_file *file)
 	j_set(image, "last", json_array_get(stages, (size_t)last));
 	json_object_set_new(image, "contents", stage_contents(parsed, j_get(image, "last"), NULL));
 	add_stage(image, stages, last, seen);
-	J_FOREACH(stage, j_get(image, "stages"))
-		J_FOREACH(step, j_get(stage, "steps"))
-			read_switches(image, names, stage, step);
+
+	json_auto_t *options = options_read(parsed, j_get(image, "stages"), names);
+	J_FOREACH(option, options)
+		json_array_append(
+			j_array(image, j_true(option, "targets") ? "targets" : "switches"), option);
 	find_engine(image, file, profiles);
 	find_target(image, file);
-	j_set_str(image, "other_target", other_target(stages, names, j_str(image, "backend")));
+	j_set_str(image, "other_target", other_target(parsed, names, j_str(image, "backend")));
 	return image;
 }

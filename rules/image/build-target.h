@@ -1,14 +1,15 @@
 /*
  * What a Containerfile builds, and what it is meant to run on.
  *
- *   image    {file, last, stages[], switches[], engine, backend, device, inferred, other_target}
- *   stages   those that the last one is made from, itself included
- *   switch   {backend, name, on, open, line, stage, step}: a build option that chooses a backend
+ *   image      {file, last, contents, engine, backend, device, inferred, other_target}, and:
+ *   stages     those that the last one is made from, itself included
+ *   switches   the options that choose a backend; see options.h
+ *   targets    the options that list GPU architectures
  */
 #pragma once
 
 #include "rules/container/binding.h"
-#include "rules/image/stage.h"
+#include "rules/image/options.h"
 
 /* A Containerfile, and what is known of it from elsewhere. */
 struct build_file {
@@ -20,11 +21,17 @@ struct build_file {
 	const json_t *image;	    /* From image_describe(), for the rules. */
 };
 
-/* A new image, for a parsed file. Its "backend" is null when it is for no engine of ours. */
+/* A new image, for a parsed file. Its "backend" is null when it is for no engine or GPU. */
 json_t *image_describe(json_t *parsed, const struct build_file *file);
 
-/* The first switch that turns a backend on, or else the last that names it; or NULL. */
+/* The switch that decides whether a backend is built, or NULL. */
 const json_t *image_switch(const json_t *image, const char *backend);
+
+/* Whether the file names a known engine, or a switch of one. */
+bool image_builds_engine(const json_t *image);
+
+/* The CUDA release that compiles the engine, and the line that brings it; or NULL. */
+const char *image_build_cuda(const json_t *image, int64_t *ret_line);
 
 /* The first word, in any of its stages, that one of the globs matches; or NULL. */
 const json_t *image_word(const json_t *image, const char *globs);

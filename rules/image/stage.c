@@ -10,6 +10,7 @@
 #define OTHER_INSTALLERS "apk pacman zypper gdebi mk-build-deps"
 #define WHOLE_TREES \
 	"/,/usr,/usr/,/lib,/lib/,/usr/lib,/usr/lib/,/usr/lib64*,/usr/lib/*-linux-gnu,/usr/lib/*-linux-gnu/,/usr/share,/usr/share/"
+#define OTHER_SOURCES "ppa:*,*backports*,*kisak*,*oibaf*,*repo.radeon.com*"
 #define NO_RECOMMENDS "--no-install-recommends,*Install-Recommends*,*install_weak_deps*"
 
 const json_t *image_facts(const char *table)
@@ -20,6 +21,11 @@ const json_t *image_facts(const char *table)
 static const char *word_at(const json_t *step, size_t index)
 {
 	return j_str(json_array_get(j_get(step, "words"), index), "value");
+}
+
+const char *step_program(const json_t *step)
+{
+	return j_is(step, "instruction", "RUN") ? path_name(word_at(step, 0)) : NULL;
 }
 
 const json_t *step_word(const json_t *step, const char *globs)
@@ -131,15 +137,17 @@ static void read_step(json_t *contents, json_t *step)
 		return;
 	if (step_word(step, NO_RECOMMENDS))
 		j_set_bool(contents, "recommends_off", true);
-	if (step_word(step, "ppa:*,*backports*,*kisak*,*oibaf*,*repo.radeon.com*"))
+	if (step_word(step, OTHER_SOURCES))
 		j_set_bool(contents, "other_sources", true);
+	if (step_word(step, "*/sources.list*"))
+		j_set_bool(contents, "added_sources", true);
 	if (why_hiding(step))
 		hide(contents, step, why_hiding(step));
 	if (!in_words("echo printf rm test [", word_at(step, 0)))
 		json_array_append(j_array(contents, "others"), step);
 }
 
-static const char *short_name(const char *image)
+const char *image_short_name(const char *image)
 {
 	J_FOREACH_STR(registry, image_facts("registries"))
 		image = either(startswith(image, registry), image);
@@ -149,7 +157,7 @@ static const char *short_name(const char *image)
 
 static void read_base(json_t *contents, const json_t *root)
 {
-	const char *base = short_name(j_str(root, "base"));
+	const char *base = image_short_name(j_str(root, "base"));
 	bool plain = false;
 
 	J_FOREACH_STR(glob, image_facts("plain_bases"))
@@ -187,8 +195,10 @@ json_t *stage_contents(const json_t *file, const json_t *stage, const json_t *un
 	return contents;
 }
 
-/* An installed package that one of the globs matches; with `recommending`, only one that got its
- * weak dependencies. */
+/*
+ * An installed package that one of the globs matches. With `recommending`, only one that was
+ * installed with its weak dependencies counts.
+ */
 static const char *installed(const json_t *contents, const char *globs, bool recommending)
 {
 	const char *name;
@@ -196,6 +206,28 @@ static const char *installed(const json_t *contents, const char *globs, bool rec
 
 	json_object_foreach(j_get(contents, "packages"), name, package)
 		if (in_globs(globs, name) && (!recommending || j_true(package, "recommends")))
+			return name;
+	return NULL;
+}
+
+static bool has_known_dependencies(const char *package)
+{
+	J_FOREACH_STR(globs, image_facts("plain_packages"))
+		if (in_globs(globs, package))
+			return true;
+	return json_object_get(image_facts("packages"), package);
+}
+
+/* An installed package that may depend on, or recommend, a library that many packages do. */
+static const char *possible_dependent(const json_t *contents, const json_t *facts)
+{
+	const char *name;
+	json_t *package;
+
+	json_object_foreach(j_get(contents, "packages"), name, package)
+		if (!has_known_dependencies(name) &&
+		    (j_is(facts, "common", "dependency") ||
+		     (j_is(facts, "common", "recommendation") && j_true(package, "recommends"))))
 			return name;
 	return NULL;
 }
@@ -211,6 +243,8 @@ enum presence stage_has(const json_t *contents, const char *package, const char 
 	if ((*ret_why = installed(contents, j_str(facts, "recommended_by"), true)))
 		return RECOMMENDED;
 	if ((*ret_why = installed(contents, j_str(facts, "perhaps_within"), false)))
+		return HIDDEN;
+	if ((*ret_why = possible_dependent(contents, facts)))
 		return HIDDEN;
 
 	const json_t *hidden = j_get(contents, "hidden");

@@ -1,16 +1,21 @@
 #include "rules/plan/build.h"
 
 #include "lib/embedded.h"
+#include "lib/number.h"
 #include "rules/plan/placeholders.h"
 #include "rules/plan/profile.h"
 
 static const struct toolkit {
 	const char *backend;
-	const char *bases; /* that have it already */
-	const char *note;
+	const char *bases; /* Those that have the toolkit already. */
+	const char *note;  /* For any other base. */
+	const char *option;
 } toolkits[] = {
+	/* A container build has no libcuda.so.1, which ggml's library needs and CDI brings later.
+	 */
 	{ "cuda", "*cuda*",
-	  "The base's own CUDA packages may be old or in a non-free section; an nvidia/cuda base needs none. Architecture 120 needs CUDA 12.8, 121 needs 12.9, and CUDA 13 drops all below 75." },
+	  "The base's own CUDA packages may be in a non-free section; an nvidia/cuda base needs none.",
+	  "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined" },
 	{ "hip", "*rocm*",
 	  "ggml needs ROCm 6.1 or later, with this GPU's target. Where the base's is older, use a base that has ROCm." },
 	{ "hexagon", NULL,
@@ -56,6 +61,9 @@ static void add_options(json_t *args, const struct plan *plan)
 	json_object_foreach(j_get(plan->profile, "build.switches"), backend, option)
 		j_add_str(args, text("-D%s=%s", j_str(option, ""),
 				     plan_uses(plan, backend) ? "ON" : "OFF"));
+	FOREACH_ROW(toolkit, toolkits)
+		if (plan_uses(plan, toolkit->backend))
+			j_add_str(args, toolkit->option);
 	J_FOREACH_STR(word, backend_options(plan))
 		j_add_str(args, placeholders_fill(word, values));
 }
@@ -79,17 +87,47 @@ static json_t *package_sets(const struct plan *plan, json_t *build)
 	return sets;
 }
 
+static void add_vulkan_notes(json_t *notes, const struct plan *plan, const char *base)
+{
+	const json_t *release = release_facts(base);
+	const char *name = j_str(release, "name"), *arch = j_str(plan->device, "arch");
+	const char *mesa = j_str(architecture_facts(arch), "mesa");
+
+	if (!name)
+		return;
+	if (j_has(j_get(release, "unusable_packages"), "glslc"))
+		j_add_str(notes,
+			  text("%s has no glslc package; LunarG's vulkan-sdk has that program.",
+			       name));
+	if (version_below(j_str(release, "mesa"), mesa))
+		j_add_str(notes, text("%s has Mesa %s, and %s needs %s or later.", name,
+				      j_str(release, "mesa"), arch, mesa));
+	if (loader_ignores_selection(j_str(release, "vulkan_loader")))
+		j_add_str(
+			notes,
+			text("The Vulkan loader of %s ignores VK_LOADER_DRIVERS_SELECT, so it does not hide the software driver.",
+			     name));
+}
+
+static const char *choose_base(const struct plan *plan)
+{
+	if (plan->request->base || !j_get(plan->profile, "build"))
+		return either(plan->request->base, DEFAULT_BASE);
+	return toolkit_base(plan->host.census, plan_backend(plan), plan->device);
+}
+
 json_t *build_make(const struct plan *plan)
 {
-	const char *base = either(plan->request->base, DEFAULT_BASE);
+	const char *base = choose_base(plan);
 	const json_t *family = build_family(base);
 
 	if (!family)
 		return NULL;
 
-	json_t *build = json_pack("{ss ss s[] s[] s[] s[]}", "base", base, "install",
-				  j_str(family, "install"), "cmake_args", "build_packages",
-				  "run_packages", "notes");
+	json_t *build = json_pack("{ss s[] s[] s[] s[]}", "install", j_str(family, "install"),
+				  "cmake_args", "build_packages", "run_packages", "notes");
+	j_set_str(build, "base", either(cuda_base_flavor(base, "devel"), base));
+	j_set_str(build, "run_base", either(cuda_base_flavor(base, "runtime"), base));
 	if (!j_get(plan->profile, "build")) {
 		j_add_str(j_array(build, "notes"),
 			  text("%s has nothing to build with CMake.", plan_engine(plan)));
@@ -98,6 +136,13 @@ json_t *build_make(const struct plan *plan)
 
 	json_auto_t *sets = package_sets(plan, build);
 	add_options(j_array(build, "cmake_args"), plan);
+	if (!plan->request->base && !streq(base, DEFAULT_BASE))
+		j_add_str(j_array(build, "notes"),
+			  text("Build on %s: the %s packages of " DEFAULT_BASE
+			       " do not suit this host.",
+			       base, plan->backend->title));
+	if (plan_uses(plan, "vulkan"))
+		add_vulkan_notes(j_array(build, "notes"), plan, base);
 	json_array_extend(j_array(build, "notes"), j_get(plan->profile, "build.notes"));
 	J_FOREACH_STR(name, sets) {
 		const json_t *set = j_get(j_get(family, "sets"), name);

@@ -1,17 +1,16 @@
 /* How to build the engine's image: its CMake options and its base's packages. */
 #pragma once
 
+#include "rules/image/toolkit.h"
 #include "rules/plan/plan.h"
-
-#define DEFAULT_BASE "ubuntu:24.04"
 
 /* The entry of packages.json for a base image, or NULL. */
 const json_t *build_family(const char *base);
 
 /*
- * A new {base, install, cmake_args[], build_packages[], run_packages[], notes[]}. It is NULL for a
- * base whose packages are not known. The lists are empty for an engine with nothing to build. Dies
- * on a --base of no known family.
+ * A new {base, run_base, install, cmake_args[], build_packages[], run_packages[], notes[]}. It is
+ * NULL for a base whose packages are not known. The lists are empty for an engine with nothing to
+ * build.
  */
 json_t *build_make(const struct plan *plan);
 

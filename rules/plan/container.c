@@ -229,7 +229,10 @@ static void add_environment(struct planner *p)
 {
 	const struct plan *plan = p->plan;
 
-	/* Unlike the ways to choose a device, this fails closed, and hides software drivers. */
+	/*
+	 * Unlike the ways to choose a device, this fails closed, and hides software drivers. A
+	 * loader before 1.3.234 ignores it, which the gate and passing a single node make harmless.
+	 */
 	if (plan_uses(plan, "vulkan"))
 		add_backend_variable(p, "VK_LOADER_DRIVERS_SELECT",
 				     driver_of(plan->device)->manifests);

@@ -50,18 +50,24 @@ static json_t *list_file(const struct audit *a, const char *path, const char *ki
 static void audit_rules(const struct audit *a)
 {
 	static const struct accounts accounts = { audited_user, audited_group };
+	const struct rule *link = rule_by_id("udev.link");
+	json_auto_t *claims = json_object();
 
 	J_FOREACH(entry, j_get(a->files, "rules")) {
 		json_auto_t *rules = udev_parse(j_str(entry, "content"));
+		struct udev_file file = { a->plan->host.census, rules, a->intent->device,
+					  streq(a->plan->request->access, "world"), claims };
+		struct findings out = findings_in(a, j_str(entry, "file"));
 
 		udev_match(rules, a->plan->host.census);
-		if (!j_true(entry, "beside")) {
-			struct udev_file file = { a->plan->host.census, rules, a->intent->device,
-						  streq(a->plan->request->access, "world") };
-
-			list_file(a, j_str(entry, "file"), "udev", NULL);
-			judge_into(&(struct subject){ .udev = &file }, RULE_AUDIT,
-				   findings_in(a, j_str(entry, "file")));
+		udev_claim_links(claims, rules, out.file);
+		if (j_true(entry, "beside")) {
+			/* It is not audited, but the unit beside it may rely on its links. */
+			out.rule = link->id;
+			link->judge.udev(&file, &out);
+		} else {
+			list_file(a, out.file, "udev", NULL);
+			judge_into(&(struct subject){ .udev = &file }, RULE_AUDIT, out);
 		}
 		/* What an installed file has done, if anything, the census shows. */
 		if (!j_true(entry, "installed"))

@@ -31,5 +31,11 @@ def troubles(report):
             if f["status"] not in ("pass", "skip")}
 
 
+def remarks(report):
+    """The same, and advice too, with the status "advice"."""
+    advice = {f["rule"]: ("advice", f["line"]) for f in report["findings"] if f.get("advice")}
+    return {**advice, **troubles(report)}
+
+
 def add_link(gpu, link=LINK):
     gpu.node.set(links=[*gpu.node.udev["links"], link])

@@ -2,6 +2,7 @@
 #include "lib/census/hardware.h"
 #include "lib/number.h"
 #include "rules/checks/image/probe.h"
+#include "rules/image/toolkit.h"
 #include "rules/judge.h"
 
 #define VISIBLE "GGML_VK_VISIBLE_DEVICES"
@@ -63,8 +64,8 @@ static json_t *fix_driver(json_t *finding, const struct plan *plan, const char *
 	return finding;
 }
 
-/* The driver's manifest is there, and its nodes open. */
-static json_t *judge_unwilling_driver(const struct plan *plan, struct findings *out)
+/* The driver is installed and its nodes open, and yet it offers no GPU. */
+static json_t *judge_driver_without_gpu(const struct plan *plan, struct findings *out)
 {
 	const char *said = j_at(image_seen(plan, "messages"), 0);
 
@@ -103,7 +104,7 @@ static json_t *judge_no_gpu(const struct plan *plan, struct findings *out)
 			     "the image has a driver, which can do nothing until the node opens"),
 			"node");
 	if (own_manifest(plan))
-		return judge_unwilling_driver(plan, out);
+		return judge_driver_without_gpu(plan, out);
 	if (json_array_size(all) > 0)
 		finding = because(fail(out, "the image's only Vulkan device is software, \"%s\"",
 				       j_show(json_array_get(all, 0), "name")),
@@ -145,6 +146,13 @@ static void judge_vulkan(const struct plan *plan, struct findings *out)
 		fix(finding, "rebuild", "build on a newer base");
 	} else if (!first_gpu(j_get(planned, "devices"))) {
 		finding = judge_no_gpu(plan, out);
+	} else if (loader_ignores_selection(version)) {
+		finding = because(
+			advise(out,
+			       "the image has a driver that finds a GPU, but its Vulkan loader %s ignores VK_LOADER_DRIVERS_SELECT, so other drivers stay visible",
+			       version),
+			"unselected");
+		fix(finding, "rebuild", "build on a newer base");
 	} else {
 		finding = pass(out, "the image has Vulkan %s, and a driver that finds a GPU",
 			       either(version, "1"));
@@ -153,17 +161,20 @@ static void judge_vulkan(const struct plan *plan, struct findings *out)
 	j_set(evidence(finding), "messages", image_seen(plan, "messages"));
 }
 
-/* ggml's Vulkan0. The variable lists places in the loader's order, and one bad place spoils all. */
+/*
+ * The device that ggml calls Vulkan0. The variable holds indices into the loader's list, and one
+ * that is out of range turns the backend off.
+ */
 static const json_t *engine_device(const json_t *devices, const char *visible)
 {
-	json_auto_t *places = j_split(visible, ", ");
+	json_auto_t *indices = j_split(visible, ", ");
 
 	if (!visible)
 		return first_gpu(devices);
-	J_FOREACH_STR(place, places)
-		if (leading_number(place) >= (int64_t)json_array_size(devices))
+	J_FOREACH_STR(index, indices)
+		if (leading_number(index) >= (int64_t)json_array_size(devices))
 			return NULL;
-	return json_array_get(devices, (size_t)leading_number(j_at(places, 0)));
+	return json_array_get(devices, (size_t)leading_number(j_at(indices, 0)));
 }
 
 static const char *describe_heaps(const json_t *entry)

@@ -82,6 +82,7 @@ json_t *image_question(const struct plan *plan)
 	ask_as_container(question, plan);
 	if (plan->host.user)
 		ask_as_account(question, plan);
+	image_ask_options(question, plan);
 	j_set_bool(question, "vulkan", plan_uses(plan, "vulkan"));
 	if (backend_library(plan)) {
 		ask_library(question, GGML_BASE, NULL);
@@ -113,7 +114,7 @@ void fix_image_packages(json_t *finding, const struct plan *plan, const char *se
 	json_auto_t *packages = json_array();
 
 	J_FOREACH_STR(name, names)
-		json_array_extend(packages, j_get(family ? family : build_family(DEFAULT_BASE),
+		json_array_extend(packages, j_get(family ?: build_family(DEFAULT_BASE),
 						  text("sets.%s.run", name)));
 	fix(finding, "rebuild", "install %s in the image's last stage", j_join(packages, " "));
 }
@@ -141,8 +142,9 @@ static void judge_probe(const struct plan *plan, struct findings *out)
 	out->device = NULL;
 	if (!image) {
 		if (plan->request->probe_image)
-			unknown(out, "the image was not probed, for want of %s",
-				plan->backend ? "the service's account" : "a usable device");
+			unknown(out, "the image was not probed, since %s",
+				plan->backend ? "the service's account does not exist" :
+						"no device is usable");
 		return;
 	}
 
@@ -181,7 +183,7 @@ static void judge_node(const struct plan *plan, struct findings *out)
 				       strerror(error));
 		if (error == EACCES || error == EPERM)
 			fix(finding, "root",
-			    "mend what the access rules found; if they found nothing, look for a denial by SELinux or AppArmor in the journal");
+			    "fix what the access rules found; if they found nothing, look for a denial by SELinux or AppArmor in the journal");
 		else if (error != 0)
 			fix_command(fix(finding, "root", "see why the driver refuses"),
 				    "sudo journalctl --dmesg --lines 50");
@@ -205,7 +207,7 @@ static void judge_program(const struct plan *plan, struct findings *out)
 		    "give the server's path with --entrypoint");
 	else if (j_count(program, "missing") > 0)
 		fix(lacking(plan, out,
-			    text("%s cannot start for want of %s", name,
+			    text("%s cannot start, since the image lacks %s", name,
 				 j_join(j_get(program, "missing"), ", "))),
 		    "rebuild",
 		    "install that in the image's last stage, or add its folder to LD_LIBRARY_PATH");
@@ -232,10 +234,11 @@ static json_t *judge_absent_backend(const struct plan *plan, struct findings *ou
 		   *path = j_str(base, "path");
 
 	if (!j_true(base, "found"))
-		return unknown(
-			out,
-			"the image has no %s; a static build needs none, but then only verify can tell",
-			backend_library(plan));
+		return settled_by(
+			unknown(out,
+				"the image has no %s; a static build needs none, but then only verify can tell",
+				backend_library(plan)),
+			text("tts-preflight verify --unit %s", shell_quote(plan->unit)));
 	if (program && path && streq(path_parent(program), path_parent(path)))
 		return fail(out,
 			    "%s has ggml's libraries but no %s, so the engine has no %s backend",
@@ -260,7 +263,7 @@ static void judge_backend(const struct plan *plan, struct findings *out)
 
 		if (finding)
 			fix(finding, "rebuild",
-			    "give the last stage the libraries that it was built against; ggml passes over a backend that does not load, without a word");
+			    "give the last stage the libraries that it was built against; ggml silently skips a backend that does not load");
 	}
 }
 

@@ -1,3 +1,4 @@
+/* What the rules about the image probe share. */
 #pragma once
 
 #include "rules/plan/plan.h"
@@ -7,6 +8,9 @@
 
 /* What to ask the image probe, as a new object; NULL when the plan comes to no container. */
 json_t *image_question(const struct plan *plan);
+
+/* Adds the options that tell the generations of an engine apart, if it has several. */
+void image_ask_options(json_t *question, const struct plan *plan);
 
 /* A part of what it saw; NULL when it did not run, or did not get so far. */
 json_t *image_seen(const struct plan *plan, const char *path);

@@ -20,6 +20,19 @@ const char *udev_pin(const json_t *device, const json_t *node)
 	return type->numbered ? text("%s, KERNELS==\"%s\"", own, device_id(device)) : own;
 }
 
+const char *udev_rematched(const json_t *rule, const json_t *device, const json_t *node)
+{
+	json_auto_t *terms = json_array();
+	const json_t *action = udev_condition(rule, "ACTION");
+
+	j_add_str(terms, action ? udev_term_text(action) : NULL);
+	j_add_str(terms, udev_pin(device, node));
+	J_FOREACH(term, j_get(rule, "terms"))
+		if (!udev_is_match(term))
+			j_add_str(terms, udev_term_text(term));
+	return j_join(terms, ", ");
+}
+
 static const char *pci_field(const json_t *device, size_t index)
 {
 	json_auto_t *ids = j_split(j_str(device, "pci_id"), ":");
@@ -31,8 +44,8 @@ static const char *pci_field(const json_t *device, size_t index)
 static json_t *properties_of(const json_t *device, const json_t *node)
 {
 	const char *path = j_show(node, "path"), *subsystem = node_type_of(node)->subsystem;
-	const json_t *parent =
-		node_type_of(node)->numbered ? device : NULL; /* the others are virtual */
+	/* A node without a number, such as /dev/kfd, hangs below no device. */
+	const json_t *parent = node_type_of(node)->numbered ? device : NULL;
 	json_t *p = json_pack("{ss ss ss ss ss}", "ACTION", "add", "SUBSYSTEM", subsystem, "KERNEL",
 			      path_name(path), "DRIVER", "", "ENV/DEVNAME", path);
 
@@ -70,7 +83,10 @@ static enum verdict term_verdict(const json_t *term, const json_t *properties)
 	return NO;
 }
 
-/* A rule that only may match, and says nothing of this kind of node, is for other hardware. */
+/*
+ * `ret_aimed` says whether a condition names something of this node. A rule that may match, but is
+ * not aimed at the node, is taken to be for other hardware.
+ */
 static enum verdict rule_verdict(const json_t *rule, const json_t *properties, bool *ret_aimed)
 {
 	enum verdict verdict = j_get(rule, "fault") ? NO : YES;
@@ -125,6 +141,16 @@ void udev_match(json_t *rules, const json_t *census)
 bool udev_sets_acl(const json_t *term)
 {
 	return j_is(term, "key", "RUN") && contains(j_str(term, "value"), "setfacl ");
+}
+
+bool udev_sets_permissions(const json_t *rule)
+{
+	J_FOREACH(term, j_get(rule, "terms"))
+		if (!udev_is_match(term) &&
+		    (in_words("MODE GROUP OWNER", j_str(term, "key")) || udev_sets_acl(term) ||
+		     (j_is(term, "key", "TAG") && j_is(term, "value", "uaccess"))))
+			return true;
+	return false;
 }
 
 bool udev_undoes(const char *file, const json_t *term)
@@ -198,7 +224,8 @@ static void foresee_permission(json_t *node, const json_t *term, const json_t *c
 	} else if (group || streq(key, "OWNER")) {
 		int64_t id = account_id(census, accounts, group, value);
 
-		/* udev ignores an account that does not exist; of another host we cannot tell. */
+		/* udev ignores an account that does not exist. A saved census cannot tell if it
+		 * does. */
 		if (id < 0 && !accounts)
 			j_set_null(node, "mode");
 		if (id < 0)

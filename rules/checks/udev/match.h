@@ -10,6 +10,7 @@ struct udev_file {
 	const json_t *rules;  /* After udev_match(). */
 	const json_t *device; /* The one that --device names, or NULL. */
 	bool world_access;    /* --access world was given. */
+	const json_t *claims; /* From udev_claim_links(), for this file and those before it. */
 };
 
 /* The ids of accounts, by name; each answers UNKNOWN for one that it cannot find. */
@@ -20,6 +21,9 @@ struct accounts {
 
 /* Gives each parsed rule "touches": {device, node, certain} for every node that it may match. */
 void udev_match(json_t *rules, const json_t *census);
+
+/* Adds to the object `claims` the links that these rules give each node, after udev_match(). */
+void udev_claim_links(json_t *claims, const json_t *rules, const char *file);
 
 /*
  * Changes the touched nodes to what they will be once the file is installed, and adds each new link
@@ -34,3 +38,9 @@ bool udev_sets_acl(const json_t *term);
 
 /* The conditions that match just this node, whatever its number. */
 const char *udev_pin(const json_t *device, const json_t *node);
+
+/* A rule's text with those conditions in place of its own. Its ACTION and its assignments stay. */
+const char *udev_rematched(const json_t *rule, const json_t *device, const json_t *node);
+
+/* Whether a rule decides who may open a node. */
+bool udev_sets_permissions(const json_t *rule);

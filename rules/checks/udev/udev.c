@@ -1,4 +1,4 @@
-/* A rules file, observed as "udev": its parsed rules, with the nodes that each touches. */
+/* Whether the rules of a udev file are read, match the right nodes and hold at boot. */
 #include "lib/number.h"
 #include "rules/checks/udev/match.h"
 #include "rules/judge.h"
@@ -20,30 +20,17 @@ static const char *touched_nodes(const json_t *rule)
 	return j_join(paths, ", ");
 }
 
-/* The rule with other conditions; its ACTION and its assignments stay. */
-static const char *rematched(const json_t *rule, const json_t *device, const json_t *node)
-{
-	json_auto_t *terms = json_array();
-	const json_t *action = udev_condition(rule, "ACTION");
-
-	j_add_str(terms, action ? udev_term_text(action) : NULL);
-	j_add_str(terms, udev_pin(device, node));
-	J_FOREACH(term, j_get(rule, "terms"))
-		if (!udev_is_match(term))
-			j_add_str(terms, udev_term_text(term));
-	return j_join(terms, ", ");
-}
-
 static void judge_syntax(const struct udev_file *file, struct findings *out)
 {
 	J_FOREACH(rule, file->rules)
 		if (j_get(rule, "fault") && in_globs(NODE_NAMES, j_str(rule, "text")))
 			fix(fail(at(out, rule), "udev ignores this whole rule: %s",
 				 j_str(rule, "fault")),
-			    "", "mend that; \"udevadm verify\" checks a file, from systemd 254");
+			    "",
+			    "correct the rule; \"udevadm verify\" checks a file, from systemd 254");
 }
 
-/* The one condition that keeps a rule from a node that it is otherwise written for. */
+/* Fails a rule that one mistaken condition keeps from its node. Returns whether it did. */
 static bool find_near_miss(const struct udev_file *file, struct findings *out, const json_t *rule)
 {
 	const json_t *parent = udev_condition(rule, "KERNELS"),
@@ -65,7 +52,7 @@ static bool find_near_miss(const struct udev_file *file, struct findings *out, c
 		if (why) {
 			fix_line(fail(at(out, rule), "this rule misses %s: %s",
 				      j_show(node, "path"), why),
-				 "", rematched(rule, device, node), "in its place");
+				 "", udev_rematched(rule, device, node), "in its place");
 			return true;
 		}
 	}
@@ -84,16 +71,81 @@ static bool names_one_node(const json_t *rule)
 	return false;
 }
 
+/* Rules for power settings or for a monitor's hotplug are no concern of a service's. */
+static bool gives_access(const json_t *rule)
+{
+	return udev_sets_permissions(rule) || udev_assignment(rule, "SYMLINK") ||
+	       udev_assignment(rule, "TAG");
+}
+
+static const char *assignments_of(const json_t *rule)
+{
+	json_auto_t *terms = json_array();
+
+	J_FOREACH(term, j_get(rule, "terms"))
+		if (!udev_is_match(term))
+			j_add_str(terms, udev_term_text(term));
+	return j_join(terms, ", ");
+}
+
+/* What a rule assigns to which type of node. Rules that differ only in a number have the same. */
+static const char *purpose_of(const json_t *rule)
+{
+	const char *kernel = either(j_str(udev_condition(rule, "KERNEL"), "value"), "");
+
+	return text("%.*s %s", (int)strcspn(kernel, "0123456789"), kernel, assignments_of(rule));
+}
+
+/* A new object: for each purpose, the nodes that the numbered rules with that purpose match. */
+static json_t *nodes_by_purpose(const json_t *rules)
+{
+	json_t *purposes = json_object();
+
+	J_FOREACH(rule, rules)
+		if (names_one_node(rule))
+			J_FOREACH(touch, j_get(rule, "touches"))
+				j_add_once(j_array(purposes, purpose_of(rule)),
+					   j_str(touch, "node.path"));
+	return purposes;
+}
+
+static bool is_for_removal(const json_t *rule)
+{
+	const json_t *action = udev_condition(rule, "ACTION");
+
+	return j_is(action, "value", "remove") && j_is(action, "operator", "==");
+}
+
+static void judge_unmatched(const struct udev_file *file, struct findings *out, const json_t *rule,
+			    const json_t *purposes)
+{
+	const json_t *action = udev_condition(rule, "ACTION");
+	bool for_one_device =
+		names_one_node(rule) || j_is(udev_condition(rule, "KERNELS"), "operator", "==");
+
+	if (!gives_access(rule) || !in_globs(NODE_NAMES, j_str(rule, "text")) ||
+	    find_near_miss(file, out, rule))
+		return;
+	/* A file may well list a number more than the host has. */
+	if (!for_one_device || json_object_get(purposes, purpose_of(rule)))
+		return;
+	if (action && !udev_term_holds(action, "add"))
+		fix(warn(at(out, rule),
+			 "this rule does not run when the host boots, which is an \"add\" event"),
+		    "", "replace %s with ACTION!=\"remove\"", udev_term_text(action));
+	else
+		fix(warn(at(out, rule), "this rule matches no node when the host boots; it has %s",
+			 device_labels(census_devices(file->census))),
+		    "", "match a device by its address, with KERNELS, or remove the rule");
+}
+
 static void judge_match(const struct udev_file *file, struct findings *out)
 {
-	J_FOREACH(rule, file->rules) {
-		bool ours = in_globs(NODE_NAMES, j_str(rule, "text"));
-		bool of_one = names_one_node(rule) ||
-			      j_is(udev_condition(rule, "KERNELS"), "operator", "==");
+	json_auto_t *purposes = nodes_by_purpose(file->rules);
 
+	J_FOREACH(rule, file->rules) {
 		if (udev_assignment(rule, "GOTO") || udev_assignment(rule, "LABEL") ||
-		    j_is(udev_condition(rule, "ACTION"), "value", "remove") >
-			    j_is(udev_condition(rule, "ACTION"), "operator", "!="))
+		    is_for_removal(rule))
 			continue;
 		if (j_true(first_touch(rule), "certain"))
 			pass(at(out, rule), "this rule matches %s", touched_nodes(rule));
@@ -101,16 +153,15 @@ static void judge_match(const struct udev_file *file, struct findings *out)
 			skip(at(out, rule),
 			     "this rule may match %s, by conditions that are not known here",
 			     touched_nodes(rule));
-		else if (ours && !find_near_miss(file, out, rule) && of_one)
-			fix(warn(at(out, rule),
-				 "this rule matches no node when the host boots; it has %s",
-				 device_labels(census_devices(file->census))),
-			    "", "match a device by its address, with KERNELS, or remove the rule");
+		else
+			judge_unmatched(file, out, rule, purposes);
 	}
 }
 
 static void judge_numbered(const struct udev_file *file, struct findings *out)
 {
+	json_auto_t *purposes = nodes_by_purpose(file->rules);
+
 	J_FOREACH(rule, file->rules) {
 		const json_t *device = j_get(first_touch(rule), "device"),
 			     *node = j_get(first_touch(rule), "node");
@@ -118,8 +169,11 @@ static void judge_numbered(const struct udev_file *file, struct findings *out)
 		const json_t *right = device_node(intended, j_str(node, "type"));
 		json_t *finding;
 
-		if (j_count(rule, "touches") != 1 || !names_one_node(rule) ||
-		    node_rivals(file->census, node) < 2)
+		if (j_count(rule, "touches") != 1 || !names_one_node(rule) || !gives_access(rule))
+			continue;
+		/* Where every such node gets the same, the numbers may change freely. */
+		if (json_array_size(json_object_get(purposes, purpose_of(rule))) >=
+		    node_rivals(file->census, node))
 			continue;
 		out->device = device;
 		if (right && right != node)
@@ -132,7 +186,8 @@ static void judge_numbered(const struct udev_file *file, struct findings *out)
 				"this rule matches by node number: %s is %s now, and may not be after a reboot",
 				j_show(node, "path"), device_label(device));
 		fix_line(finding, "",
-			 right ? rematched(rule, intended, right) : rematched(rule, device, node),
+			 right ? udev_rematched(rule, intended, right) :
+				 udev_rematched(rule, device, node),
 			 "in its place");
 	}
 }
@@ -145,6 +200,26 @@ static bool is_usual(const json_t *term, const json_t *node)
 	return j_is(term, "value", node_type_of(node)->udev_group);
 }
 
+static json_t *report_undone(struct findings *out, const json_t *rule, const json_t *term)
+{
+	const char *setting = udev_term_text(term), *nodes = touched_nodes(rule);
+
+	if (!udev_sets_acl(term))
+		return fail(
+			out,
+			"%s does not hold on %s: 50-udev-default.rules runs later and overrides it at boot, though not on a plain trigger",
+			setting, nodes);
+	if (j_true(first_touch(rule), "node.uaccess"))
+		return fail(
+			out,
+			"%s does not hold on %s: 73-seat-late.rules runs later, and clears the ACL of a node that a seat may use",
+			setting, nodes);
+	return advise(
+		out,
+		"%s holds on %s only as long as no rule tags it uaccess, since 73-seat-late.rules runs later",
+		setting, nodes);
+}
+
 static void judge_order(const struct udev_file *file, struct findings *out)
 {
 	const char *name = path_name(out->file);
@@ -152,27 +227,20 @@ static void judge_order(const struct udev_file *file, struct findings *out)
 	J_FOREACH(rule, file->rules)
 		J_FOREACH(term, j_get(rule, "terms")) {
 			const json_t *node = j_get(first_touch(rule), "node");
-			bool acl = udev_sets_acl(term);
 
-			/* udev has defaults for these types alone, and takes ACLs only from a
-			 * seat's nodes. */
+			/* udev's own rules touch only the types of node that have a group. */
 			if (!node_type_of(node)->udev_group || !udev_undoes(out->file, term) ||
 			    is_usual(term, node))
 				continue;
 
-			json_t *finding = found(
-				at(out, rule), acl && !j_true(node, "uaccess") ? "warn" : "fail",
-				"%s does not hold on %s: %s", udev_term_text(term),
-				touched_nodes(rule),
-				acl ? "73-seat-late.rules runs later, and clears the ACL of a node that a seat may use" :
-				      "50-udev-default.rules runs later and overrides it at boot, though not on a plain trigger");
+			json_t *finding = report_undone(at(out, rule), rule, term);
 			fix(finding, "root", "rename the file to 99-%s",
 			    name + strspn(name, "0123456789-"));
 			break;
 		}
 }
 
-static const char *closed_again(const json_t *rule)
+static const char *with_group_access(const json_t *rule)
 {
 	json_auto_t *terms = json_array();
 
@@ -197,10 +265,10 @@ static void judge_world(const struct udev_file *file, struct findings *out)
 			     touched_nodes(rule));
 		else
 			fix_line(
-				warn(at(out, rule),
-				     "this rule lets every account on the host open %s",
-				     touched_nodes(rule)),
-				"root", closed_again(rule),
+				advise(at(out, rule),
+				       "this rule lets every account on the host open %s",
+				       touched_nodes(rule)),
+				"root", with_group_access(rule),
 				"in its place (locks out each service that is not in that group, or does not keep its groups)");
 	}
 }
@@ -225,6 +293,6 @@ const struct rule udev_rules[] = {
 	{ "udev.world",
 	  RULE_AUDIT,
 	  { .udev = judge_world },
-	  "No rule makes a node writable by every account, unless --access world asked for it. A group or an ACL serves a rootless container as well." },
+	  "Advice against a rule that makes a node writable by every account, unless --access world asked for it. A group or an ACL serves a rootless container as well." },
 	{},
 };

@@ -2,24 +2,9 @@
 
 import pytest
 
-from hosts.written import KEEP, LINK, audit, save, troubles, unit
+from hosts.written import KEEP, LINK, audit, remarks, save, troubles, unit
 
-APT = "apt-get update && apt-get install -y --no-install-recommends"
-TOOLS = "libvulkan-dev glslc spirv-headers"
-MESA = "libvulkan1 mesa-vulkan-drivers"
-VULKAN = ("--device", "igpu", "--backend", "vulkan")
-
-
-def staged(build="cmake -B build -DGGML_VULKAN=ON", tools=TOOLS, base="ubuntu:24.04",
-           last=f"RUN {APT} {MESA}", builder="ubuntu:24.04"):
-    """The build is on line 4, and the last FROM on line 5."""
-    return (f"FROM {builder} AS build\nRUN {APT} \\\n  build-essential cmake {tools}\n"
-            f"RUN {build} && cmake --build build\nFROM {base}\n{last}\n"
-            "COPY --from=build /build/bin/ /app/\n")
-
-
-def image(host, content, *args):
-    return audit(host, content, *args, name="Containerfile")
+from .recipes import APT, MESA, TOOLS, VULKAN, image, staged
 
 
 @pytest.mark.parametrize("args", [VULKAN, ()])
@@ -51,6 +36,25 @@ def test_the_reference_containerfile_gives_each_fault_in_turn(reference, args):
     ("bash -ec 'cmake -DGGML_VULKAN=OFF .'", "fail"),
     ("echo -DGGML_VULKAN=ON; cmake -DGGML_CUDA=OFF .", "fail"),
     ('CMAKE_ARGS="-DGGML_NATIVE=OFF -DGGML_VULKAN=on" pip install bindings', "pass"),
+    ("cmake -B build GGML_VULKAN=ON", "fail"),
+    ("cmake -B build -DGGML_VULKAN=ON GGML_VULKAN=OFF", "pass"),
+    ("GGML_VULKAN=ON cmake -B build", "fail"),
+    ("cmake -B build && cmake --build build -DGGML_VULKAN=ON", "fail"),
+    ('cmake -B build "-DGGML_NATIVE=OFF -DGGML_VULKAN=ON"', "fail"),
+    ('CMAKE_ARGS="GGML_VULKAN=ON" pip install bindings', "fail"),
+    ("make GGML_VULKAN=1", "pass"),
+    ("cmake -B b -DGGML_VULKAN=ON && cmake -B ./b/ -DGGML_VULKAN=OFF", "fail"),
+    ("cmake -Bb -DGGML_VULKAN=ON && cmake --build b && cmake -B b -DGGML_VULKAN=OFF", "fail"),
+    ("cmake -B b -DGGML_VULKAN=OFF && cmake -B b -DGGML_VULKAN=ON", "pass"),
+    ("cmake -B b -DGGML_VULKAN=ON && cmake -B b -DGGML_NATIVE=OFF", "pass"),
+    ("cmake -B b -DGGML_VULKAN=ON && cmake -B cpu -DGGML_VULKAN=OFF", "pass"),
+    ("cmake -B b -DGGML_VULKAN=ON && cd ../other && cmake -B b -DGGML_VULKAN=OFF", "pass"),
+    ("cmake -B b -DGGML_VULKAN=ON && make -C b install && cmake -B b -DGGML_VULKAN=OFF", "pass"),
+    ("cmake -B b -DGGML_VULKAN=ON || cmake -B b -DGGML_VULKAN=OFF", "pass"),
+    ("if [ -n x ]; then cmake -DGGML_VULKAN=ON .; else cmake -DGGML_VULKAN=OFF .; fi", "pass"),
+    ("export CMAKE_ARGS=-DGGML_VULKAN=ON; pip install bindings", "pass"),
+    ("export CMAKE_ARGS=-DGGML_VULKAN=ON; CMAKE_ARGS=-DGGML_VULKAN=OFF; pip install a", "fail"),
+    ("export CMAKE_ARGS=-DGGML_VULKAN=ON; cmake -B build && make", "unknown"),
     ("./build-vulkan.sh", "unknown"),
     ("cmake --preset release", "unknown"),
     ("cmake $FLAGS -DGGML_CUDA=OFF .", "unknown"),
@@ -67,7 +71,10 @@ def test_the_backends_switch(reference, build, status):
     ("fedora:42", "RUN dnf -y install mesa-vulkan-drivers", "pass"),
     ("fedora:42", "RUN dnf -y install libgomp", "fail"),
     ("ubuntu:24.04", f"RUN {APT} libvulkan1", "fail"),
-    ("ubuntu:24.04", "RUN apt-get install -y libvulkan1", "warn"),
+    ("ubuntu:24.04", "RUN apt-get install -y libvulkan1", "advice"),
+    ("ubuntu:24.04", "RUN apt-get install -y ffmpeg", "unknown"),
+    ("ubuntu:24.04", f"RUN {APT} ffmpeg", "fail"),
+    ("ubuntu:24.04", "RUN apt-get install -y curl libgomp1", "fail"),
     ("ubuntu:24.04", f"RUN {APT} {MESA} && apt-get purge -y mesa-vulkan-drivers", "fail"),
     ("ubuntu:24.04", f"# RUN {APT} {MESA}\nRUN echo {MESA}", "fail"),
     ("ubuntu:24.04", "COPY --from=build /build/libggml-vulkan.so /usr/lib/", "fail"),
@@ -88,7 +95,8 @@ def test_the_backends_switch(reference, build, status):
 def test_the_last_stages_driver(reference, base, last, status):
     finding = image(reference, staged(base=base, last=last), *VULKAN).rule("image.vulkan-driver")
 
-    assert (finding["status"], finding["line"]) == (status, 5)
+    assert ("advice" if finding.get("advice") else finding["status"]) == status
+    assert finding["line"] == 5
 
 
 def test_what_the_build_stage_has_counts_only_there_and_only_in_time(reference):
@@ -157,19 +165,6 @@ def test_the_images_mesa_is_new_enough(host, arch, base, extra, status):
     assert [report.rule("image.mesa")[key] for key in ("status", "line")] == [status, 5]
 
 
-@pytest.mark.parametrize("level, driver, sm, status", [
-    ("12.8.1", 12020, 86, "fail"), ("12.2.2", 12020, 86, "pass"), ("12.8.1", 13000, 86, "pass"),
-    ("13.0.0", 13000, 61, "fail"), ("12.4.1", 13000, 120, "warn")])
-def test_the_cuda_level_suits_the_driver_and_the_card(host, level, driver, sm, status):
-    host.nvidia(version="535.183.01", sm=sm)
-    host.nvml("535.183.01", cuda=driver)
-    content = staged("cmake -DGGML_CUDA=ON .", "", f"nvidia/cuda:{level}-runtime-ubuntu22.04", "",
-                     f"docker.io/nvidia/cuda:{level}-devel-ubuntu22.04")
-    report = audit(host, content, name="Dockerfile", user="root")
-
-    assert troubles(report) == ({} if status == "pass" else {"image.cuda": (status, 5)})
-
-
 def test_a_cuda_runtime_base_has_no_compiler(reference):
     base = "nvidia/cuda:12.8.1-runtime-ubuntu24.04"
 
@@ -179,7 +174,7 @@ def test_a_cuda_runtime_base_has_no_compiler(reference):
 
 @pytest.mark.parametrize("option, packages, args, status", [
     ("", "", ["--engine", "inflect"], "fail"),
-    ("", "", [], "warn"),
+    ("", "", [], "unknown"),
     ("", "libespeak-ng1", ["--engine", "inflect"], "pass"),
     ("-DAUDIOCPP_STATIC_ESPEAK=ON", "", ["--engine", "inflect"], "pass"),
     ("", "", ["--engine", "qwentts"], None),
@@ -241,3 +236,110 @@ def test_another_stage_that_has_the_backend_is_offered(reference):
 
 def test_a_from_with_stray_words_stops_the_build(reference):
     assert troubles(image(reference, "FROM ubuntu:24.04 build\n"))["image.syntax"] == ("fail", 1)
+
+
+def test_an_ignored_switch_tells_which_backend_is_meant(reference):
+    for build in ("cmake -B b GGML_VULKAN=ON",
+                  "cmake -B b -DGGML_VULKAN=ON && cmake -B b -DGGML_VULKAN=OFF"):
+        assert troubles(image(reference, staged(build))) == {"image.backend": ("fail", 4)}
+
+
+@pytest.mark.parametrize("copy, status", [("", "fail"), ("COPY --from=first /b /gpu", "pass")])
+def test_a_later_stage_overrides_the_cache_that_it_inherits(reference, copy, status):
+    content = ("FROM ubuntu:24.04 AS first\nRUN cmake -B b -DGGML_VULKAN=ON && cmake --build b\n"
+               f"FROM first\nRUN cmake -B b -DGGML_VULKAN=OFF && cmake --build b\n{copy}\n")
+
+    assert image(reference, content, *VULKAN).status("image.backend") == status
+
+
+@pytest.mark.parametrize("tools, expected", [
+    (TOOLS, {}), ("", {"image.build-packages": ("fail", 6)})])
+def test_a_variable_is_judged_in_the_stage_that_builds(reference, tools, expected):
+    content = f"""\
+FROM ubuntu:24.04 AS builder
+ENV CMAKE_ARGS=-DGGML_VULKAN=ON
+FROM builder AS wheels
+RUN pip install --upgrade pip
+RUN {APT} cmake {tools}
+RUN pip wheel bindings
+FROM builder
+RUN {APT} {MESA}
+COPY --from=wheels /wheels /wheels
+RUN pip install /wheels/*
+"""
+
+    assert troubles(image(reference, content)) == expected
+
+
+def test_pip_reads_an_arg_as_it_does_a_variable(reference):
+    content = (f"FROM ubuntu:24.04\nARG CMAKE_ARGS=-DGGML_VULKAN=ON\nRUN {APT} {TOOLS} {MESA}\n"
+               "RUN pip install bindings\n")
+
+    assert image(reference, content, *VULKAN).status("image.backend") == "pass"
+    assert image(reference, content, *VULKAN, "--build-arg", "CMAKE_ARGS=-DGGML_VULKAN=OFF").status(
+        "image.backend") == "fail"
+
+
+@pytest.mark.parametrize("packages, status", [
+    ("libsdl2-dev", "pass"), ("libgtk-4-1", "unknown"), ("curl libgomp1", "fail")])
+def test_another_package_may_bring_nvidias_libraries(reference, packages, status):
+    report = image(reference, staged(last=f"RUN {APT} libvulkan1 {packages}"), "--device", "nvidia")
+    finding = report.rule("image.vulkan-driver")
+
+    assert finding["status"] == status
+    assert ("--probe-image" in (finding.get("settled_by") or "")) == (status == "unknown")
+
+
+@pytest.mark.parametrize("podman, parent, child, expected", [
+    ("5.6.0", "ARG GPU=ON", "FROM tools", {}),
+    ("5.6.0", "ARG GPU=OFF", "FROM tools", {"image.backend": ("fail", 7)}),
+    ("5.6.0", "ARG GPU=ON", "FROM tools\nARG GPU", {}),
+    ("5.6.0", "ARG GPU=ON", "FROM $PARENT", {"image.argument": ("fail", 7)}),
+    ("5.6.0", "ARG GPU=${WANTED:-ON}", "FROM tools", {"image.argument": ("fail", 7)}),
+    ("5.4.2", "ARG GPU=ON", "FROM tools", {"image.argument": ("fail", 7)}),
+    ("5.4.2", "ARG GPU=ON", "FROM tools\nARG GPU=ON", {}),
+    ("5.4.2", "ENV GPU=ON", "FROM tools", {}),
+    ("5.4.2", "ARG UNUSED=1", "FROM tools\nENV GPU=ON", {}),
+    ("5.4.2", "ARG JOBS=2", "FROM tools\nENV GPU=ON J=$JOBS", {"image.argument": ("warn", 6)}),
+])
+def test_a_stage_inherits_an_arg_where_the_builder_passes_it_on(reference, podman, parent, child,
+                                                                expected):
+    reference.podman(podman)
+    child += "" if "\n" in child else "\n"
+    content = (f"ARG PARENT=tools\nFROM ubuntu:24.04 AS tools\n{parent}\nRUN {APT} {TOOLS} {MESA}\n"
+               f"{child}\nRUN cmake -DGGML_VULKAN=${{GPU:-OFF}} .\n")
+
+    assert troubles(image(reference, content, *VULKAN)) == expected
+
+
+@pytest.mark.parametrize("builder, source, status", [
+    ("ubuntu:22.04", "true", "warn"), ("debian:12", "true", "pass"),
+    ("ubuntu:22.04", "echo $SDK >/etc/apt/sources.list.d/sdk.list", "pass")])
+def test_a_package_that_the_release_does_not_have(reference, builder, source, status):
+    content = staged(f"{source} && cmake -DGGML_VULKAN=ON .", builder=builder)
+
+    assert image(reference, content).status("image.build-packages") == status
+
+
+def test_variants_for_other_hardware_are_left_alone(host):
+    host.amdgpu()
+    save(host, "Dockerfile.cuda", "FROM nvidia/cuda:12.8.1-devel-ubuntu24.04\n"
+                                  "RUN cmake -DGGML_CUDA=ON .\n")
+    save(host, "Dockerfile.cpu", "FROM ubuntu:24.04\nRUN cmake -DGGML_CUDA=OFF .\n")
+    save(host, "Dockerfile.vulkan", staged())
+
+    assert troubles(host.report("audit", ".")) == {}
+
+
+@pytest.mark.parametrize("base, lines, expected", [
+    ("ubuntu:22.04", ["AddDevice=/dev/dri"], "warn"),
+    ("ubuntu:22.04", ["AddDevice=/dev/dri/renderD128"], "advice"),
+    ("ubuntu:24.04", ["AddDevice=/dev/dri"], None)])
+def test_an_old_loader_ignores_the_units_choice_of_driver(host, base, lines, expected):
+    host.amdgpu_discrete()
+    host.intel_gpu()
+    host.podman()
+    save(host, "tts.container", unit("Environment=VK_LOADER_DRIVERS_SELECT=radeon_icd*", *lines))
+    report = audit(host, staged(base=base), "tts.container", name="Containerfile", user="root")
+
+    assert remarks(report).get("image.vulkan-loader") == (expected and (expected, 5))

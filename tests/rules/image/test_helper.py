@@ -126,3 +126,13 @@ def test_unknown_question_is_refused():
     result = subprocess.run([HELPER, "--help"], capture_output=True, text=True)
 
     assert (result.returncode, result.stdout) == (2, "")
+
+
+@pytest.mark.parametrize("text, listed", [
+    ("  --device <name>  where to run", True), ("  --device-memory <n>", False), ("", False)])
+def test_an_option_is_looked_for_in_the_programs_text(tmp_path, text, listed):
+    engine = compile_c(tmp_path / "engine",
+                       f'#include <stdio.h>\nint main(void) {{ return puts("Usage:{text}"); }}')
+
+    assert ask("program", engine, "option", "--device") is listed
+    assert ask("program", tmp_path / "absent", "option", "--device") is None

@@ -203,3 +203,13 @@ def test_interrupted(stage, hanging, number, process):
 
         assert outer.communicate(timeout=60)[0] == b""
     assert outer.returncode == -number
+
+
+def test_engine_from_before_its_device_option(stage, tmp_path):
+    source = 'int puts(const char *); int main(void) { puts("--model --codec --host --port"); }'
+    subprocess.run(["cc", "-xc", "-", "-o", tmp_path / "server"], text=True, input=source,
+                   check=True)
+    image = stage.derive("legacy", "loader", {"/app/tts-server": tmp_path / "server"})
+
+    assert stage.check(image).status("image.probe-usage") == "fail"
+    assert stage.check(image, "--engine", "qwentts-legacy").status("image.probe-usage") == "pass"

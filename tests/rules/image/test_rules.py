@@ -25,11 +25,16 @@ def offering(*devices, version="1.3.275"):
     return {"loader": True, "loader_version": version, "devices": devices}
 
 
+def usage(device):
+    return {**dict.fromkeys(["--model", "--codec", "--host", "--port"], True), "--device": device}
+
+
 def probe(host, *args, device=IGPU, config=None, podman=PODMAN, user="tts", **changes):
     """changes replace parts of a healthy image's answers."""
     healthy = {
         "engine": {"program": {"name": "/app/tts-server", "path": "/app/tts-server"}},
         "nodes": {host.igpu.render.path: {"errno": 0}},
+        "options": usage(True),
         "libraries": {BASE: loaded(f"/app/{BASE}"), BACKEND: loaded(f"/app/{BACKEND}")},
         "vulkan": {"manifests": ["/etc/vulkan/icd.d/radeon_icd.json"],
                    "planned": offering(RADEON)}}
@@ -51,7 +56,7 @@ def test_healthy_image(reference):
 
     assert {f["rule"]: f["status"] for f in report["findings"] if "image." in f["rule"]} == {
         f"image.probe{part}": "pass"
-        for part in ("", "-node", "-program", "-backend", "-vulkan", "-device")}
+        for part in ("", "-node", "-program", "-usage", "-backend", "-vulkan", "-device")}
     assert report.returncode == 0
     for words in ("--pull=never", "--network=none", "--device /dev/dri/renderD129 ",
                   "--group-add keep-groups", "--env VK_LOADER_DRIVERS_SELECT=radeon_icd*",
@@ -198,3 +203,36 @@ def test_podman_of_the_account_is_out_of_reach(reference, user, cause):
 
 def test_no_device_to_probe_with(reference):
     assert probe(reference, device="0000:99:00.0").status("image.probe") == "unknown"
+
+
+@pytest.mark.parametrize("engine, has_device, status, suited", [
+    ("qwentts", True, "pass", None), ("qwentts", False, "fail", "qwentts-legacy"),
+    ("qwentts-legacy", False, "pass", None), ("qwentts-legacy", True, "pass", "qwentts")])
+def test_usage_text_tells_which_profile_suits(reference, engine, has_device, status, suited):
+    finding = probe(reference, "--engine", engine,
+                    options=usage(has_device)).rule("image.probe-usage")
+
+    assert " option --device " in created(reference)
+    assert finding["status"] == status
+    assert f"--engine {suited}," in finding["fix"]["summary"] if suited else not finding["fix"]
+
+
+def test_a_wrapper_script_holds_no_usage_text(reference):
+    finding = probe(reference, options=dict.fromkeys(usage(False), False)).rule("image.probe-usage")
+
+    assert finding["status"] == "unknown" and finding["settled_by"].endswith("--help")
+
+
+@pytest.mark.parametrize("args", [["--engine", "llama"], ["--exec", "serve --device 0"]])
+def test_no_options_are_looked_for_where_no_profile_depends_on_them(reference, args):
+    probe(reference, *args)
+
+    assert " option " not in created(reference)
+
+
+@pytest.mark.parametrize("version, advice", [("1.3.204", True), ("1.3.234", False)])
+def test_an_old_loader_shows_every_driver(reference, version, advice):
+    report = probe(reference, vulkan={"planned": offering(RADEON, LLVMPIPE, version=version)})
+
+    assert report.returncode == 0
+    assert bool(report.rule("image.probe-vulkan").get("advice")) == advice

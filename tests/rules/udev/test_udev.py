@@ -4,9 +4,11 @@ import pytest
 
 import rigs
 
-from hosts.written import KEEP, audit, save, troubles, unit
+from hosts.written import KEEP, add_link, audit, remarks, save, troubles, unit
 
 IGPU = 'SUBSYSTEM=="drm", KERNEL=="renderD*", KERNELS=="0000:c5:00.0"'
+DGPU = IGPU.replace("c5:", "01:")
+LINK = 'SYMLINK+="tts_gpu"'
 ACL = 'RUN+="/usr/bin/setfacl -m u:tts:rw $devnode"'
 
 
@@ -22,24 +24,29 @@ def rules(host, *lines, name="99-gpu.rules", args=()):
     ('KERNEL=="renderD130", GROUP="video"', {"udev.match": "warn"}),
     ('KERNEL=="renderD*", KERNELS=="c5:00.0", SYMLINK+="a"', {"udev.match": "fail"}),
     ('SUBSYSTEM=="drm", DRIVER=="amdgpu", SYMLINK+="a"', {"udev.match": "fail"}),
-    (f'{IGPU}, MODE="0666"', {"udev.world": "warn"}),
-    ('KERNEL=="kfd|fuse", \\\n  MODE:="666"', {"udev.world": "warn"}),
+    (f'{IGPU}, MODE="0666"', {"udev.world": "advice"}),
+    ('KERNEL=="kfd|fuse", \\\n  MODE:="666"', {"udev.world": "advice"}),
     ('SUBSYSTEM=="drm", ATTRS{vendor}=="0x1002", ATTRS{class}=="0x03*", MODE="0666"',
-     {"udev.world": "warn"}),
+     {"udev.world": "advice"}),
     ('SUBSYSTEM=="drm", ATTRS{vendor}=="0x8086", MODE="0666"', {}),
     ('SUBSYSTEM=="usb", MODE="0666"', {}),
     ('ATTRS{idVendor}=="1234", MODE="0666"', {}),
     ('SUBSYSTEM=="sound", KERNEL=="card1", MODE="0666"', {}),
     ('SUBSYSTEM!="tty", GOTO="end"\nMODE="0666"\nLABEL="end"', {}),
     (f'ACTION=="remove", {IGPU}, RUN+="/bin/true"', {}),
+    (f'ACTION=="change", {IGPU}, GROUP="video"', {"udev.match": "warn"}),
+    ('ACTION=="change", KERNEL=="card0", SUBSYSTEM=="drm", RUN+="/usr/bin/hotplug"', {}),
+    ('KERNEL=="card1", ATTR{device/power_dpm_force_performance_level}="high"', {}),
+    ('KERNEL=="card7", ATTR{device/power_dpm_force_performance_level}="high"', {}),
+    ("\n".join(f'KERNEL=="renderD{n}", GROUP="video"' for n in (128, 129, 130)), {}),
 ])
 def test_what_a_rule_matches(reference, rule, expected):
     report = rules(reference, rule)
 
-    assert troubles(report) == {name: (status, 2) for name, status in expected.items()}
+    assert remarks(report) == {name: (status, 2) for name, status in expected.items()}
     for name in expected:
         line = report.rule(name)["fix"].get("line")
-        assert not line or troubles(rules(reference, line)) == {}
+        assert not line or remarks(rules(reference, line)) == {}
 
 
 def test_a_number_that_is_the_other_cards_fails(reference):
@@ -96,3 +103,61 @@ def test_a_rule_that_is_too_early_opens_nothing(linked):
     save(linked, "10-gpu.rules", f'{IGPU}, MODE="0666"\n')
 
     assert troubles(audit(linked, unit("AddDevice=/dev/gpu_tts"))) == {"access.node": ("fail", 3)}
+
+
+def test_an_early_acl_on_a_node_that_no_seat_uses_is_only_advice(reference):
+    reference.igpu.render.set(tags=[])
+
+    assert remarks(rules(reference, f"{IGPU}, {ACL}", name="72-gpu.rules")) == {
+        "udev.order": ("advice", 2)}
+
+
+@pytest.mark.parametrize("lines, line", [
+    ([f"{IGPU}, {LINK}", f"{DGPU}, {LINK}"], 3),
+    ([f'SUBSYSTEM=="drm", KERNEL=="renderD*", {LINK}'], 2),
+    ([f'SUBSYSTEM=="drm", KERNELS=="0000:c5:00.0", {LINK}'], 2),  # the card node too
+    ([f'{IGPU}, SYMLINK+="a tts_gpu"', f'{DGPU}, SYMLINK+="tts_gpu b"'], 3),
+    ([f"{IGPU}, {LINK}", f'{DGPU}, SYMLINK+="llm_gpu"'], None),
+    ([f"{IGPU}, {LINK}", f"{IGPU}, {LINK}"], None),
+    ([f'KERNEL=="accel*", {LINK}'], None),
+    (['KERNEL=="renderD*", SYMLINK+="gpu/%k"'], None),
+    ([f'KERNEL=="renderD*", {LINK}', f'{IGPU}, OPTIONS+="link_priority=10"'], None),
+    ([f'KERNEL=="renderD*", {LINK}', f'{DGPU}, SYMLINK="llm_gpu"'], None),
+])
+def test_a_link_leads_to_one_node(reference, lines, line):
+    assert troubles(rules(reference, *lines)) == ({"udev.link": ("fail", line)} if line else {})
+
+
+def test_a_shared_link_stays_with_the_device_that_is_meant(reference):
+    meant = ["--device", "igpu"]
+    wildcard = rules(reference, f'KERNEL=="renderD*", {LINK}', args=meant)
+
+    assert wildcard.rule("udev.link")["fix"]["line"] == f"{IGPU}, {LINK}"
+    assert troubles(rules(reference, f"{DGPU}, {LINK}", f"{IGPU}, {LINK}", args=meant)) == {
+        "udev.link": ("fail", 2)}
+
+
+@pytest.mark.parametrize("other, args, status", [
+    ("b/98-llm.rules", [], "fail"), ("b/98-llm.rules", ["--device", "igpu"], "fail"),
+    ("b/99-gpu.rules", [], None)])
+def test_two_files_clash_unless_one_replaces_the_other(reference, other, args, status):
+    first = save(reference, other, f"{DGPU}, {LINK}\n")
+    second = save(reference, "a/99-gpu.rules", f"{IGPU}, {LINK}\n")
+
+    assert reference.report("audit", first, second, *args, user="tts").status("udev.link") == status
+
+
+def test_a_unit_fails_on_a_link_that_the_rules_beside_it_give_to_two_gpus(reference):
+    save(reference, "99-gpu.rules", f'KERNEL=="renderD*", {LINK}\n')
+
+    assert audit(reference, unit(KEEP, "AddDevice=/dev/tts_gpu")).status("udev.link") == "fail"
+
+
+def test_a_unit_fails_on_an_installed_link_that_two_gpus_claim(host):
+    first, second = host.amdgpu(), host.amdgpu_discrete()
+    host.podman()
+    add_link(first, "/dev/tts_gpu")
+    assert audit(host, unit("AddDevice=/dev/tts_gpu"), user="root").status("udev.link") is None
+
+    add_link(second, "/dev/tts_gpu")
+    assert audit(host, unit("AddDevice=/dev/tts_gpu"), user="root").status("udev.link") == "fail"

@@ -35,8 +35,10 @@ class Generated:
     (["--device", "nvidia", "--backend", "vulkan"], "Vulkan0",
      "-DGGML_VULKAN=ON -DGGML_CUDA=OFF -DGGML_HIP=OFF", "libvulkan1 libegl1 libxext6"),
     (["--device", "nvidia"], "CUDA0",
-     "-DGGML_VULKAN=OFF -DGGML_CUDA=ON -DGGML_HIP=OFF -DCMAKE_CUDA_ARCHITECTURES=86", "libcublas"),
-    (["--device", "igpu", "--backend", "hip"], "ROCm0",
+     "-DGGML_VULKAN=OFF -DGGML_CUDA=ON -DGGML_HIP=OFF "
+     "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined -DCMAKE_CUDA_ARCHITECTURES=86",
+     "libcublas"),
+    (["--device", "igpu", "--backend", "hip", "--base", "fedora:43"], "ROCm0",
      "-DGGML_VULKAN=OFF -DGGML_CUDA=OFF -DGGML_HIP=ON -DGPU_TARGETS=gfx1151", "hipblas"),
     (["--backend", "cpu"], "CPU", "-DGGML_VULKAN=OFF -DGGML_CUDA=OFF -DGGML_HIP=OFF "
      "-DGGML_BACKEND_DL=ON -DGGML_CPU_ALL_VARIANTS=ON -DBUILD_SHARED_LIBS=ON", "libgomp1"),

@@ -1,0 +1,209 @@
+/* Whether a CUDA or HIP build compiles code that this GPU can run. */
+#include "lib/number.h"
+#include "rules/image/build-target.h"
+#include "rules/image/toolkit.h"
+#include "rules/judge.h"
+#include "rules/plan/profile.h"
+#include "rules/written.h"
+
+#define GFX_OVERRIDE "HSA_OVERRIDE_GFX_VERSION"
+
+/* The GFX_OVERRIDE that the engine gets from its unit or its image; or NULL. */
+static const char *find_override(const struct build_file *file)
+{
+	const struct variable *variable =
+		file->unit ? container_variable(file->unit->container, GFX_OVERRIDE) : NULL;
+	const char *value = NULL;
+
+	if (variable)
+		return variable->value;
+	J_FOREACH(step, j_get(file->image, "contents.others"))
+		if (j_is(step, "instruction", "ENV"))
+			value = either(
+				startswith(j_str(step_word(step, GFX_OVERRIDE "=*"), "value"),
+					   GFX_OVERRIDE "="),
+				value);
+	return value;
+}
+
+/* The architecture that the runtime takes a device for. "10.3.0" makes it a gfx1030. */
+static const char *effective_arch(const struct build_file *file, const json_t *device)
+{
+	const char *arch = j_str(device, "arch");
+	json_auto_t *parts = j_split(startswith(arch, "gfx") ? find_override(file) : NULL, ".");
+	int64_t stepping = parse_number(j_at(parts, 2), 10);
+
+	if (stepping < 0)
+		return arch;
+	return text("gfx%s%s%x", j_at(parts, 0), j_at(parts, 1), (unsigned)stepping);
+}
+
+/* A new option that stands for the engine's own default, where the file gives none; or NULL. */
+static json_t *default_targets(const json_t *image)
+{
+	const char *backend = j_str(image, "backend");
+	const char *value =
+		j_str(profile_backend(j_get(image, "engine"), backend), "default_targets");
+	const json_t *option = image_switch(image, backend);
+
+	if (!value || !j_true(option, "on") || !j_true(image, "engine_is_sure") ||
+	    image_word(image, "*ARCHITECTURES*,*_TARGETS*,CUDAARCHS=*"))
+		return NULL;
+	return json_pack("{ss ss sI sb}", "name",
+			 streq(backend, "cuda") ? "CMAKE_CUDA_ARCHITECTURES" : "GPU_TARGETS",
+			 "value", value, "line", (json_int_t)j_int(option, "line"), "implied",
+			 true);
+}
+
+static enum fit option_fit(const json_t *option, const char *arch)
+{
+	json_auto_t *targets = targets_split(j_str(option, "value"));
+
+	return arch ? targets_fit(targets, arch) : FIT_UNKNOWN;
+}
+
+/* Of the file's lists and the GPUs that it may be for, the pair that fits best. */
+struct match {
+	const json_t *option, *device;
+	enum fit fit;
+};
+
+static void try_match(struct match *best, const struct build_file *file, const json_t *option,
+		      const json_t *device)
+{
+	enum fit fit = option_fit(option, effective_arch(file, device));
+
+	if (!best->option || fit > best->fit)
+		*best = (struct match){ option, device, fit };
+}
+
+static void match_option(struct match *best, const struct build_file *file, const json_t *option)
+{
+	const struct backend *backend = backend_by_name(j_str(file->image, "backend"));
+
+	try_match(best, file, option, j_get(file->image, "device"));
+	J_FOREACH(device, census_devices(file->census))
+		if (!j_true(file->image, "device_is_sure") && backend_suits(backend, device))
+			try_match(best, file, option, device);
+}
+
+static json_t *fix_targets(json_t *finding, const json_t *option, const char *arch)
+{
+	return fix_line(
+		finding, "rebuild",
+		text("-D%s=%s", j_str(option, "name"), either(startswith(arch, "sm_"), arch)),
+		j_true(option, "implied") ? "among these options" : "in its place");
+}
+
+/* Why nvcc stops at one of these targets, or NULL. */
+static const char *unbuildable_target(const json_t *option, const char *release)
+{
+	json_auto_t *targets = targets_split(j_str(option, "value"));
+	const char *obstacle = NULL;
+
+	J_FOREACH_STR(target, targets)
+		obstacle = either(
+			obstacle,
+			cuda_obstacle(release,
+				      text("sm_%.*s", (int)strspn(target, "0123456789"), target)));
+	return obstacle;
+}
+
+/* Whether GFX_OVERRIDE, set where this audit does not look, could make one of the targets serve. */
+static bool override_may_help(const struct build_file *file, const json_t *option, const char *arch)
+{
+	const char *family = j_str(architecture_facts(arch), "runs_as");
+
+	return family && !file->unit && !find_override(file) &&
+	       option_fit(option, family) == FIT_NATIVE;
+}
+
+static void judge_misfit(const struct build_file *file, struct findings *out, const json_t *option,
+			 const char *arch)
+{
+	const char *message =
+		text("%s is %s%s, so the engine has no code that runs on %s", j_str(option, "name"),
+		     j_str(option, "value"), j_true(option, "implied") ? " by default" : "", arch);
+
+	if (override_may_help(file, option, arch))
+		fix_targets(warn(out, "%s, unless " GFX_OVERRIDE " passes that off as %s", message,
+				 j_str(architecture_facts(arch), "runs_as")),
+			    option, arch);
+	else if (!j_is(out->device, "arch", arch))
+		fix_targets(fail(out, "%s, which " GFX_OVERRIDE " passes this GPU off as", message),
+			    option, arch);
+	else
+		fix_targets(fail(out, "%s", message), option, arch);
+}
+
+static void judge_match(const struct build_file *file, struct findings *out,
+			const struct match *match)
+{
+	const json_t *option = match->option;
+	const char *name = j_str(option, "name"), *arch = effective_arch(file, match->device);
+	const char *driver = j_str(file->census, "nvidia.cuda_version");
+	int64_t unused;
+	const char *release =
+		j_is(option, "backend", "cuda") ? image_build_cuda(file->image, &unused) : NULL;
+	const char *obstacle = unbuildable_target(option, release);
+
+	/* Naming the GPU's own architecture is no fix where this release lacks it. */
+	if (!obstacle && match->fit == FIT_NONE)
+		obstacle = cuda_obstacle(release, arch);
+	if (!arch)
+		unknown(out, "the architecture of %s is unknown%s", device_label(match->device),
+			device_asleep(match->device) ? ", since it is asleep; --wake asks it" : "");
+	else if (j_is(option, "value", "native"))
+		fix_targets(
+			warn(out,
+			     "%s is \"native\", but a container build sees no GPU to take that from",
+			     name),
+			option, arch);
+	else if (obstacle)
+		fix(fail(out, "%s is %s, and %s", name, j_str(option, "value"), obstacle),
+		    "rebuild", "build on %s, with -D%s=%s",
+		    toolkit_base(file->census, "cuda", match->device), name,
+		    startswith(arch, "sm_"));
+	else if (match->fit == FIT_NONE)
+		judge_misfit(file, out, option, arch);
+	else if (match->fit == FIT_UNKNOWN)
+		unknown(out, "%s is \"%s\", which does not tell whether it has code for %s", name,
+			j_str(option, "value"), arch);
+	else if (match->fit == FIT_PTX && version_below(driver, release))
+		fix_targets(
+			fail(out,
+			     "%s has only PTX for %s, and a driver of CUDA %s cannot load that of %s",
+			     name, arch, driver, release),
+			option, arch);
+	else if (match->fit == FIT_PTX)
+		pass(out, "%s has PTX for %s, which the driver compiles at the start", name, arch);
+	else
+		pass(out, "%s has code for %s", name, arch);
+}
+
+static void judge_architecture(const struct build_file *file, struct findings *out)
+{
+	const json_t *image = file->image;
+	json_auto_t *implied = default_targets(image);
+	struct match best = { 0 };
+
+	if (!j_get(image, "device"))
+		return;
+	J_FOREACH(option, j_get(image, "targets"))
+		if (j_is(option, "backend", j_str(image, "backend")))
+			match_option(&best, file, option);
+	if (implied)
+		match_option(&best, file, implied);
+	if (!best.option)
+		return;
+	out->device = best.device;
+	judge_match(file, at(out, best.option), &best);
+}
+
+const struct rule image_architecture_rules[] = {
+	{ "image.architecture",
+	  RULE_AUDIT,
+	  { .build = judge_architecture },
+	  "CMAKE_CUDA_ARCHITECTURES or GPU_TARGETS has code that the GPU runs, and none that the toolkit cannot compile. PTX for an older GPU counts, unless the toolkit is newer than the driver. HSA_OVERRIDE_GFX_VERSION in the image or its unit is followed." },
+	{},
+};

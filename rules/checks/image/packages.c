@@ -1,0 +1,229 @@
+/* Whether a Containerfile's stages install what the backend needs, to build and to run. */
+#include "rules/checks/image/containerfile.h"
+#include "rules/image/toolkit.h"
+#include "rules/judge.h"
+#include "rules/plan/build.h"
+#include "rules/written.h"
+
+/* Packages that a stage has to have. */
+struct requirement {
+	const json_t *contents;
+	const char *sets;	 /* Their names in packages.json, separated by spaces. */
+	bool to_build;		 /* They are needed for the build, as against at run time. */
+	const char *stage;	 /* What to call it, such as "the last stage". */
+	const char *consequence; /* Of their absence, in words that follow a comma. */
+	bool uncertain;		 /* The engine may do without them. */
+};
+
+static const json_t *family_of(const json_t *contents)
+{
+	return j_get(contents, "family") ?: build_family(DEFAULT_BASE);
+}
+
+/* A new array of the needed packages that have this presence. `ret_why` is the last one's reason.
+ */
+static json_t *packages_that_are(const struct requirement *need, enum presence presence,
+				 const char **ret_why)
+{
+	json_auto_t *sets = j_split(need->sets, " ");
+	json_t *names = json_array();
+
+	J_FOREACH_STR(name, sets) {
+		const json_t *set = j_get(j_get(family_of(need->contents), "sets"), name);
+
+		J_FOREACH_STR(package, j_get(set, need->to_build ? "build" : "run")) {
+			const char *why = NULL;
+
+			if (stage_has(need->contents, package, &why) != presence)
+				continue;
+			j_add_str(names, package);
+			*ret_why = why;
+		}
+	}
+	return names;
+}
+
+/* The base to take instead, where installing the packages on this one would not help; or NULL. */
+static const char *better_base(const struct build_file *file, const struct requirement *need,
+			       const json_t *names)
+{
+	const char *base = j_str(need->contents, "root.base"),
+		   *backend = j_str(file->image, "backend");
+	const json_t *release = release_facts(base), *device = j_get(file->image, "device");
+	bool cuda = need->to_build && streq(backend, "cuda");
+	bool lacking = cuda && cuda_obstacle(j_str(release, "cuda"), j_str(device, "arch"));
+
+	if (cuda && cuda_base_flavor(base, "devel"))
+		return cuda_base_flavor(base, "devel");
+	J_FOREACH_STR(name, names)
+		lacking |= j_has(j_get(release, "unusable_packages"), name);
+	return lacking ? toolkit_base(file->census, backend, device) : NULL;
+}
+
+static void fix_packages(json_t *finding, const struct build_file *file,
+			 const struct requirement *need, const json_t *names)
+{
+	const char *base = better_base(file, need, names);
+	const char *name = j_str(need->contents, "root.name");
+
+	j_set(evidence(finding), "packages", (json_t *)names);
+	if (base)
+		fix_line(finding, "rebuild",
+			 name ? text("FROM %s AS %s", base, name) : text("FROM %s", base),
+			 text("in place of line %s", j_show(need->contents, "root.line")));
+	else
+		fix_line(
+			finding, "rebuild",
+			text("RUN %s %s", j_str(family_of(need->contents), "install"),
+			     j_join(names, " ")),
+			text("in %s%s", need->stage, need->to_build ? ", ahead of the build" : ""));
+}
+
+/* A new array of the packages that the stage takes from a release that has no usable one. */
+static json_t *find_unusable(const struct requirement *need, const json_t *present)
+{
+	const json_t *release = release_facts(j_str(need->contents, "base"));
+	json_t *names = json_array();
+
+	if (j_true(need->contents, "other_sources") || j_true(need->contents, "added_sources") ||
+	    j_get(need->contents, "hidden"))
+		return names;
+	J_FOREACH_STR(name, present)
+		if (j_has(j_get(release, "unusable_packages"), name) &&
+		    json_object_get(j_get(need->contents, "packages"), name))
+			j_add_str(names, name);
+	return names;
+}
+
+static void judge_need(const struct build_file *file, struct findings *out,
+		       const struct requirement *need)
+{
+	const char *recommender = NULL, *possible_source = NULL, *unused;
+	json_auto_t *absent = packages_that_are(need, ABSENT, &unused);
+	json_auto_t *hidden = packages_that_are(need, HIDDEN, &possible_source);
+	json_auto_t *recommended = packages_that_are(need, RECOMMENDED, &recommender);
+	json_auto_t *present = packages_that_are(need, PRESENT, &unused);
+	json_auto_t *unusable = find_unusable(need, present);
+
+	if (json_array_size(absent) > 0)
+		fix_packages(found(out, need->uncertain ? "unknown" : "fail", "%s lacks %s, %s",
+				   need->stage, j_join(absent, ", "), need->consequence),
+			     file, need, absent);
+	else if (json_array_size(unusable) > 0)
+		fix_packages(warn(out, "%s has no %s that is new enough for ggml",
+				  j_str(release_facts(j_str(need->contents, "base")), "name"),
+				  j_join(unusable, ", ")),
+			     file, need, unusable);
+	else if (json_array_size(hidden) > 0)
+		settled_by_probe(
+			unknown(out, "%s does not name %s; whether that comes with %s is unknown",
+				need->stage, j_join(hidden, ", "), possible_source),
+			file);
+	else if (json_array_size(recommended) > 0)
+		fix_packages(advise(out, "%s gets %s only because %s recommends it", need->stage,
+				    j_join(recommended, ", "), recommender),
+			     file, need, recommended);
+	else if (json_array_size(present) > 0)
+		pass(out, "%s has %s", need->stage, j_join(present, ", "));
+}
+
+static size_t count_absent(const struct build_file *file, const json_t *build)
+{
+	json_auto_t *contents = stage_contents(j_get(file->image, "file"), j_get(build, "stage"),
+					       j_get(build, "step"));
+	struct requirement need = { contents, j_str(file->image, "backend"), .to_build = true };
+	const char *unused;
+	json_auto_t *absent = packages_that_are(&need, ABSENT, &unused);
+
+	return json_array_size(absent);
+}
+
+/* Several stages may inherit a variable and run pip. The one with the tools is the one that builds.
+ */
+static const json_t *find_build(const struct build_file *file, const json_t *option)
+{
+	const json_t *best = option;
+	size_t fewest = SIZE_MAX;
+
+	J_FOREACH(build, j_get(option, "builds")) {
+		size_t n = count_absent(file, build);
+
+		if (n < fewest) {
+			best = build;
+			fewest = n;
+		}
+	}
+	return best;
+}
+
+static void judge_build_packages(const struct build_file *file, struct findings *out)
+{
+	const char *backend = j_str(file->image, "backend");
+	const json_t *option = image_switch(file->image, backend);
+
+	if (!option || j_true(option, "unread"))
+		return;
+
+	const json_t *build = find_build(file, option);
+	json_auto_t *contents = stage_contents(j_get(file->image, "file"), j_get(build, "stage"),
+					       j_get(build, "step"));
+
+	judge_need(file, at(out, build == option ? option : j_get(build, "step")),
+		   &(struct requirement){ contents, backend, .to_build = true,
+					  .stage = "this stage",
+					  .consequence = text("without which a %s build stops",
+							      backend_by_name(backend)->title) });
+}
+
+static void judge_driver(const struct build_file *file, struct findings *out)
+{
+	const json_t *image = file->image, *device = j_get(image, "device");
+	struct requirement need = {
+		j_get(image, "contents"), text("vulkan %s", device_vulkan_packages(device)),
+		.stage = "the last stage",
+		.consequence = "so the engine finds no Vulkan driver and runs on the CPU"
+	};
+
+	if (!j_is(image, "backend", "vulkan"))
+		return;
+	if (is_nvidia(device))
+		need.consequence = "so NVIDIA's Vulkan driver cannot load in it";
+	out->device = device;
+	judge_need(file, at(out, j_get(image, "last")), &need);
+}
+
+static void judge_espeak(const struct build_file *file, struct findings *out)
+{
+	const json_t *image = file->image, *engine = j_get(image, "engine");
+	bool uncertain = !j_true(image, "engine_is_sure");
+
+	if (!j_has(j_get(engine, "build.needs"), "espeak"))
+		return;
+	if (image_word(image, "*STATIC_ESPEAK=ON*,*STATIC_ESPEAK=1*,*STATIC_ESPEAK:BOOL=ON*")) {
+		pass(out, "eSpeak is linked in");
+		return;
+	}
+	judge_need(file, at(out, j_get(image, "last")),
+		   &(struct requirement){
+			   j_get(image, "contents"), "espeak", .stage = "the last stage",
+			   .consequence = text(
+				   "which %s loads when it first speaks%s", j_str(engine, "name"),
+				   uncertain ? ", if that is the model to be served" : ""),
+			   .uncertain = uncertain });
+}
+
+const struct rule image_package_rules[] = {
+	{ "image.build-packages",
+	  RULE_AUDIT,
+	  { .build = judge_build_packages },
+	  "The stage that builds the backend has its packages by then. Vulkan needs glslc and the SPIR-V headers, which neither libvulkan-dev nor glslang-dev brings." },
+	{ "image.vulkan-driver",
+	  RULE_AUDIT,
+	  { .build = judge_driver },
+	  "The last stage has the Vulkan loader and a driver: Mesa, or for NVIDIA the two libraries that its injected driver loads. The host's own do not count." },
+	{ "image.espeak",
+	  RULE_AUDIT,
+	  { .build = judge_espeak },
+	  "The last stage has eSpeak NG and its data, for an engine that loads them at run time, where ldd does not show them." },
+	{},
+};

@@ -1,0 +1,173 @@
+/* Whether an image's Mesa, Vulkan loader and CUDA suit this GPU and its driver. */
+#include "rules/image/toolkit.h"
+
+#include "lib/number.h"
+#include "rules/checks/image/containerfile.h"
+#include "rules/judge.h"
+#include "rules/written.h"
+
+static void judge_mesa(const struct build_file *file, struct findings *out)
+{
+	const json_t *image = file->image, *contents = j_get(image, "contents");
+	const char *arch = j_str(image, "device.arch"), *base = j_str(contents, "base");
+	const json_t *gpu = architecture_facts(arch), *release = release_facts(base);
+	const char *needed = j_str(gpu, "mesa"), *has = j_str(release, "mesa");
+	bool sure = version_below(has, j_str(gpu, "surely_absent_before"));
+
+	if (!needed || !j_is(image, "backend", "vulkan"))
+		return;
+	out->device = j_get(image, "device");
+	at(out, j_get(contents, "root"));
+	if (version_from(has, needed))
+		pass(out, "%s has Mesa %s%s, which knows %s", base, has,
+		     j_true(release, "or_later") ? " or later" : "", arch);
+	else if (!has || j_true(release, "or_later") || j_true(contents, "other_sources") ||
+		 j_get(contents, "hidden"))
+		settled_by_probe(
+			unknown(out,
+				"%s needs Mesa %s or later, and the file does not tell which the image has",
+				arch, needed),
+			file);
+	else
+		fix(found(out, sure ? "fail" : "warn",
+			  "%s has Mesa %s, which %s %s; that needs %s or later, whatever the host has",
+			  j_str(release, "name"), has,
+			  sure ? "does not know" : "probably does not know", arch, needed),
+		    "rebuild", "build on " NEWER_BASES);
+}
+
+static void judge_loader(const struct build_file *file, struct findings *out)
+{
+	const json_t *contents = j_get(file->image, "contents");
+	const json_t *release = release_facts(j_str(contents, "base"));
+	const char *version = j_str(release, "vulkan_loader"), *unused;
+	json_t *finding;
+
+	if (!file->unit || !container_variable(file->unit->container, "VK_LOADER_DRIVERS_SELECT") ||
+	    !loader_ignores_selection(version) ||
+	    stage_has(contents, "vulkan-sdk", &unused) != ABSENT)
+		return;
+
+	const char *message =
+		text("%s has Vulkan loader %s, which ignores the unit's VK_LOADER_DRIVERS_SELECT",
+		     j_str(release, "name"), version);
+	at(out, j_get(contents, "root"));
+	if (file->unit->exposed.n > 1)
+		finding = warn(out, "%s, so the engine may take another GPU that the unit passes",
+			       message);
+	else
+		finding = advise(out, "%s, so Mesa's software driver stays visible", message);
+	fix(finding, "rebuild", "build on " NEWER_BASES);
+}
+
+/* A driver runs every CUDA release of its own major version, but no PTX that is newer than itself.
+ */
+static bool is_later_major(const char *release, const char *driver)
+{
+	return version_below(driver, release) && leading_number(driver) < leading_number(release);
+}
+
+static void fix_newer_cuda(json_t *finding, const char *release, const char *driver)
+{
+	fix(finding, "rebuild", "build on CUDA %s or older", driver);
+	fix(finding, "root reboot",
+	    "install a driver with CUDA %s (the reboot stops every service)", release);
+}
+
+static const json_t *first_target_option(const json_t *image)
+{
+	return j_find(j_get(image, "targets"), "backend", j_str(image, "backend"));
+}
+
+/* `what` is "image" for the CUDA that runs, and "build" for the one that compiles. */
+static void judge_cuda_release(const struct build_file *file, struct findings *out,
+			       const char *release, const char *what)
+{
+	const char *driver = j_str(file->census, "nvidia.cuda_version");
+	const char *arch = j_is(file->image, "backend", "cuda") ? j_str(out->device, "arch") : NULL;
+	const char *obstacle = cuda_obstacle(release, arch);
+	bool dropped = version_from(release, j_str(architecture_facts(arch), "cuda_dropped_in"));
+	bool runs = streq(what, "image");
+	const char *newer = text("the %s has CUDA %s, and driver %s goes up to %s", what, release,
+				 j_show(file->census, "nvidia.module_version"), either(driver, ""));
+
+	if (is_later_major(release, driver))
+		fix_newer_cuda(found(out, runs ? "fail" : "warn", "%s", newer), release, driver);
+	/* An older release may still give PTX that runs, which image.architecture looks into. */
+	else if (dropped || (obstacle && !first_target_option(file->image)))
+		fix(found(out, dropped ? "fail" : "warn", "%s", obstacle), "rebuild", "build on %s",
+		    toolkit_base(file->census, "cuda", out->device));
+	else if (version_below(driver, release))
+		fix_newer_cuda(
+			warn(out,
+			     "%s; it runs only code that is compiled for this very GPU, and no PTX",
+			     newer),
+			release, driver);
+	else if (driver)
+		pass(out, "the driver has CUDA %s, and this needs %s", driver, release);
+	else
+		unknown(out, "this needs CUDA %s, and the driver's level is unknown%s", release,
+			device_asleep(out->device) ? ", since the GPU is asleep; --wake asks it" :
+						     "");
+}
+
+static void judge_cuda(const struct build_file *file, struct findings *out)
+{
+	const json_t *image = file->image;
+
+	out->device = j_get(image, "device");
+	if (!is_nvidia(out->device))
+		return;
+
+	const char *runs = cuda_of_stage(j_get(image, "contents"), &out->line);
+	if (runs)
+		judge_cuda_release(file, out, runs, "image");
+
+	const char *builds = image_build_cuda(image, &out->line);
+	if (builds && !streq(builds, runs))
+		judge_cuda_release(file, out, builds, "build");
+	else if (!runs && j_is(image, "backend", "cuda"))
+		settled_by_probe(
+			unknown(at(out, j_get(image, "contents.root")),
+				"the file does not tell the image's CUDA level; the driver's is %s",
+				j_show(file->census, "nvidia.cuda_version")),
+			file);
+}
+
+/* Without --base the planner takes one that suits, and the user's image may be built on any. */
+static void judge_planned_base(const struct plan *plan, struct findings *out)
+{
+	const char *base = plan->request->base, *arch = j_str(plan->device, "arch");
+	const char *driver = j_str(plan->host.census, "nvidia.cuda_version");
+	const json_t *facts = contains(base, "cuda") ? NULL : release_facts(base);
+	const char *release = either(cuda_of_base(base), j_str(facts, "cuda"));
+	const char *obstacle = cuda_obstacle(release, arch);
+
+	if (!release || !plan_uses(plan, "cuda") || !j_get(plan->profile, "build"))
+		return;
+	if (!obstacle && is_later_major(release, driver))
+		obstacle = text("CUDA %s does not run on a driver that goes up to %s", release,
+				driver);
+	if (!obstacle && j_has(j_get(facts, "unusable_packages"), "libcudart12"))
+		obstacle = text("its packages are of CUDA %s, and those of CUDA 12 are needed",
+				release);
+	if (obstacle)
+		fix(fail(out, "the base %s does not suit: %s", base, obstacle), "",
+		    "give --base %s", toolkit_base(plan->host.census, "cuda", plan->device));
+}
+
+const struct rule image_toolkit_rules[] = {
+	{ "image.mesa",
+	  RULE_AUDIT,
+	  { .build = judge_mesa },
+	  "The Mesa of the last stage's base is new enough for the GPU. It fails only where that release surely lacks the GPU, and warns otherwise." },
+	{ "image.vulkan-loader",
+	  RULE_AUDIT,
+	  { .build = judge_loader },
+	  "Where the unit sets VK_LOADER_DRIVERS_SELECT, the base's loader is 1.3.234 or later, and so obeys it. It warns only where the unit passes several GPUs." },
+	{ "image.cuda",
+	  RULE_AUDIT | RULE_CHECK | RULE_PLAN,
+	  { .plan = judge_planned_base, .build = judge_cuda },
+	  "The CUDA release of the image, or of --base, has the GPU's architecture, and its major version is not above the driver's. A later minor version only warns." },
+	{},
+};

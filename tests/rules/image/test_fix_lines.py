@@ -1,0 +1,117 @@
+"""A fix that is a line in a Containerfile or a rules file leaves that file clean."""
+
+import json
+import re
+
+import pytest
+
+import rigs
+from hosts import run
+from hosts.written import KEEP, audit, remarks, save, unit
+
+from .recipes import APT, MESA, TOOLS, cuda_staged, hip_staged, staged
+
+IGPU = 'SUBSYSTEM=="drm", KERNEL=="renderD*", KERNELS=="0000:c5:00.0"'
+DGPU = IGPU.replace("c5:", "01:")
+RUNTIME = "nvidia/cuda:12.8.1-runtime-ubuntu24.04"
+
+# (rule, the file, audit's options)
+WITH_A_LINE = [
+    ("image.argument", f"FROM ubuntu:24.04 AS tools\nARG GPU=ON\nRUN {APT} {TOOLS} {MESA}\n"
+                       "FROM tools\nRUN cmake -DGGML_VULKAN=$GPU .\n", ""),
+    ("image.backend", staged("cmake -B b -DGGML_VULKAN=OFF"), "--device igpu"),
+    ("image.backend", staged("cmake -B b -DGGML_CUDA=OFF"), "--device igpu"),
+    ("image.backend", staged("cmake -B b GGML_VULKAN=ON"), ""),
+    ("image.backend", staged("cmake -B b -DGGML_VULKAN=ON && cmake -B b -DGGML_VULKAN=OFF"), ""),
+    ("image.build-packages", staged(tools=""), ""),
+    ("image.build-packages", staged(builder="ubuntu:22.04"), ""),
+    ("image.build-packages", staged("cmake -DGGML_CUDA=ON .", "", RUNTIME, "", RUNTIME), ""),
+    ("image.build-packages", staged("cmake -DGGML_HIP=ON .", ""), ""),
+    ("image.vulkan-driver", staged(last=""), ""),
+    ("image.vulkan-driver", staged(last=""), "--device nvidia"),
+    ("image.vulkan-driver", staged(base="fedora:42", last=""), ""),
+    ("image.vulkan-driver", staged(last="RUN apt-get install -y libvulkan1"), ""),
+    ("image.espeak", staged("cmake -DENGINE_ENABLE_VULKAN=ON ."), "--engine inflect"),
+    ("image.architecture", cuda_staged("-DCMAKE_CUDA_ARCHITECTURES=89"), ""),
+    ("image.architecture", cuda_staged("-DCMAKE_CUDA_ARCHITECTURES=native"), ""),
+    ("image.architecture", cuda_staged(), "--engine zonos2"),
+    ("image.architecture", hip_staged("-DAMDGPU_TARGETS=gfx1030"), ""),
+    ("udev.match", 'KERNEL=="renderD*", KERNELS=="c5:00.0", SYMLINK+="a"\n', ""),
+    ("udev.match", 'ACTION=="add", DRIVER=="amdgpu", SUBSYSTEM=="drm", GROUP="video"\n', ""),
+    ("udev.numbered", 'KERNEL=="renderD129", SYMLINK+="a"\n', ""),
+    ("udev.numbered", 'KERNEL=="renderD128", SYMLINK+="a"\n', "--device igpu"),
+    ("udev.world", f'{IGPU}, MODE="0666"\n', ""),
+    ("udev.link", 'KERNEL=="renderD*", SYMLINK+="a", GROUP="video"\n', "--device igpu"),
+    ("udev.link", f'{IGPU}, SYMLINK+="a"\n{DGPU}, SYMLINK+="a"\n', ""),
+    ("udev.link", f'{IGPU}, SYMLINK+="a"\nKERNEL=="card*", SYMLINK+="a"\n', ""),
+]
+# These rules' fixes are not lines. Should one become a line, its case has to move up.
+WITHOUT_A_LINE = [
+    ("image.syntax", "RUN true\n", ""),
+    ("image.mesa", staged(base="ubuntu:22.04"), ""),
+    ("image.vulkan-loader", staged(base="ubuntu:22.04"), "tts.container"),
+    ("image.cuda", cuda_staged(release="14.0.0"), ""),
+    ("udev.syntax", f"{IGPU}, GROUP=video\n", ""),
+    ("udev.order", f'{IGPU}, GROUP="video"\n', ""),
+]
+
+
+def names(cases):
+    return [case[0] for case in cases]
+
+
+def with_line(content, finding):
+    """The file, with the fix's line written where its summary says."""
+    lines, at = content.splitlines(), finding["line"] - 1
+    line = finding["fix"]["line"]
+    where = finding["fix"]["summary"].removeprefix(f"write {line} ")
+    stages = [i for i, text in enumerate(lines) if text.startswith("FROM")]
+
+    if where.startswith("in its place") and line.startswith("-D"):
+        last = list(re.finditer(line.split("=")[0] + r"=\S+", lines[at]))[-1]
+        lines[at] = lines[at][:last.start()] + line + lines[at][last.end():]
+    elif where.startswith("in its place"):
+        lines[at] = line
+    elif where.startswith("among "):
+        lines[at] = lines[at].replace("cmake ", f"cmake {line} ", 1)
+    elif where == "in the last stage":
+        lines.insert(stages[-1] + 1, line)
+    elif where == "in this stage, ahead of the build":
+        lines.insert(max(i for i in stages if i < at) + 1, line)
+    elif where.startswith("after line "):
+        lines.insert(int(where.split()[-1]), line)
+    else:
+        assert where.startswith("in place of line "), where
+        lines[int(where.split()[-1]) - 1] = line
+    return "\n".join([*lines, ""])
+
+
+@pytest.mark.parametrize("rule, content, args", WITH_A_LINE, ids=names(WITH_A_LINE))
+def test_the_line_leaves_the_file_clean(reference, rule, content, args):
+    name = "99-gpu.rules" if rule.startswith("udev.") else "Containerfile"
+    report = audit(reference, content, *args.split(), name=name)
+    assert set(remarks(report)) == {rule}
+
+    fixed = with_line(content, report.rule(rule))
+    assert remarks(audit(reference, fixed, *args.split(), name=name)) == {}
+    if rule.startswith("udev."):
+        verified = rigs.udevadm_verify(reference.directory / name)
+        assert verified.returncode == 0, verified.stderr
+
+
+@pytest.mark.parametrize("rule, content, args", WITHOUT_A_LINE, ids=names(WITHOUT_A_LINE))
+def test_the_other_fixes_are_no_lines(reference, rule, content, args):
+    if args:
+        save(reference, args, unit(KEEP, "AddDevice=/dev/dri/renderD129",
+                                   "Environment=VK_LOADER_DRIVERS_SELECT=radeon_icd*"))
+    name = "49-gpu.rules" if rule.startswith("udev.") else "Containerfile"
+    fix = audit(reference, content, *args.split(), name=name).rule(rule)["fix"]
+
+    assert fix["summary"] and not fix.get("line")
+
+
+def test_every_rule_has_a_case():
+    rules = {rule["id"] for rule in json.loads(run("explain", "--json").stdout)["rules"]}
+
+    assert {rule for rule in rules if re.match(r"udev\.|image\.(?!probe)", rule)} == {
+        *names(WITH_A_LINE), *names(WITHOUT_A_LINE)}
