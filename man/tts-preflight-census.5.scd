@@ -34,7 +34,9 @@ be left out.
 
 *host*
 	The name, kernel, *memory*, load and SELinux mode; the TTM limit; the
-	options and blacklists of accelerator modules.
+	options and blacklists of accelerator modules. On a host with ZFS, *memory*
+	has the size of its cache, *zfs_arc_bytes*, and the part that can be
+	evicted, *zfs_reclaim_bytes*.
 
 *devices*
 	Every GPU and NPU on the PCI and platform buses, with or without a driver.
@@ -75,23 +77,37 @@ be left out.
 
 *id*
 	The PCI address, or the platform device's name. Node numbers are no
-	identity.
+	identity. NVIDIA's GPU under WSL2 has dxg as its *id* and its *driver*.
 
 *kind*, *vendor*, *name*, *arch*, *integrated*
 	What it is. *kind* is gpu or npu; *arch* is such as gfx1151, sm_86 or npu5.
+	Where no database or driver gives a *name*, it is made from the vendor and
+	the PCI id.
 
 *driver*
 	The kernel driver; null when none is bound.
 
 *power_state*
 	active or suspended. A suspended device is not opened unless it is named
-	with *--device*, or *--wake* is given.
+	with *--device*, or *--wake* is given. Before driver 590, that leaves the
+	*uuid* of a suspended NVIDIA GPU unknown.
 
 *nodes*
 	Each with its *path*, *type*, *owner*, *group*, *mode*, *acl* and *links*.
 
 *memory*
-	The total and used bytes of VRAM and GTT.
+	The total and used bytes of VRAM and GTT. On an AMD GPU, *kfd_pool_bytes* is
+	the size of the pool that HIP allocates from.
+
+*mig*
+	Only in MIG mode: *enabled*, and the *instances*, each with its *uuid*,
+	*name* and *memory*. They are left out when NVML withholds them.
+
+*compute_partition*
+	Of an AMD Instinct: SPX for the whole GPU, else DPX, TPX, QPX or CPX.
+
+*venus*
+	Whether a virtio GPU has the features that Vulkan needs.
 
 *vulkan*
 	One entry for each driver that offers it, with its *heaps*.
@@ -101,6 +117,8 @@ be left out.
 
 *tenants*
 	The processes that hold it, with their *unit* and memory.
+	*evicted_vram_bytes* is what a Radeon has moved out of VRAM, as it does to
+	suspend.
 
 # PODMAN
 

@@ -183,8 +183,9 @@ is taken from the streamed ones, where there are any. Codes per second are given
 where *--engine* or the unit names a profile with *frames_per_second*.
 
 A timing that passes under load is a pass. One that is too slow is inconclusive
-when *load.pressure* or *load.temperature* would warn, or when other processes
-keep the engine's device more than 25% busy. Nothing is known of the load on another host.
+when the host is past the limits of *load.pressure* or *load.temperature*, or
+when other processes keep the engine's device more than 25% busy. Nothing is
+known of the load on another host.
 
 # CONTENTION
 

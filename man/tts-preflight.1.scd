@@ -168,19 +168,39 @@ What it cannot read is unknown, never a pass.
 
 [[ *Device*
 :[ *Headroom*
-|  AMD APU
+|  AMD APU, Vulkan
 :  free GTT or available RAM, whichever is less, plus the free carve-out
-|  Other integrated GPU, NPU
+|  AMD APU, HIP
+:  one of those two parts, by the pool that the kernel gives HIP
+|  Other integrated GPU (GB10 and Jetson too), NPU
 :  available RAM
 |  Discrete GPU
-:  free VRAM
+:  free VRAM, less what a Radeon has evicted and will bring back
+|  NVIDIA GPU in MIG mode
+:  the free VRAM of one instance
+|  Partitioned AMD Instinct
+:  what is free in the first partition
 |  CPU
 :  available RAM, or what the service's cgroup leaves
 
-The GTT ceiling is the smaller of the GTT size and the TTM limit. Vulkan's
-budgets win where they come to less, but on an APU they are a quota and not
-memory. Swap never counts. The check fails when the need is above the headroom,
-and warns when under 1 GiB or a tenth of it would be left.
+Available RAM is MemAvailable, plus the kernel's pool of GPU pages and the part
+of ZFS's cache that can be evicted. Swap never counts. The GTT ceiling is the
+smaller of the GTT size and the TTM limit. For Vulkan, its budgets win where
+they come to less, but on an APU they are a quota and not memory. The MIG
+instance is the one whose UUID is given to *--device*, or else the one with most
+room.
+
+The check fails when the need is above the headroom, and warns when under 1 GiB
+or a tenth of it would be left.
+
+A sleeping Radeon, a partition and an Arc card on i915 do not tell an ordinary
+user how much is in use. Where other users' processes are hidden too, the
+headroom is unknown until the check is run as root.
+
+The gate refuses only a need that is sure not to fit. It warns, and lets the
+engine start, when the limit is a Vulkan budget, HIP's pool, a MIG instance, a
+partition or the size of ZFS's evictable part; when a Radeon's GTT would take
+the rest; and on an Arc card, under WSL2 and on an NVIDIA GPU without VRAM.
 
 # THE IMAGE PROBE
 

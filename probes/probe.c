@@ -189,6 +189,9 @@ json_t *census_collect(const struct probe_options *options)
 			(*probe)->finish(census, options);
 	}
 	run.status = NULL;
+	J_FOREACH(device, census_devices(census))
+		if (!j_get(device, "name"))
+			j_set_str(device, "name", device_generic_name(device));
 	json_object_set_new(census, "probes", statuses);
 	return census;
 }

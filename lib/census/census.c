@@ -51,7 +51,7 @@ static bool device_matches(const json_t *device, const char *selector)
 	J_FOREACH(node, j_get(device, "nodes"))
 		if (streq(path_name(j_str(node, "path")), selector))
 			return true;
-	return device_node_at(device, selector);
+	return device_node_at(device, selector) || device_mig_instance(device, selector);
 }
 
 json_t *census_select(const json_t *census, const char *selector)
@@ -79,12 +79,8 @@ const char *device_id(const json_t *device)
 
 const char *device_label(const json_t *device)
 {
-	const char *name = j_str(device, "name");
-
-	if (!name)
-		name = text("%s %s", either(j_str(device, "vendor"), j_show(device, "pci_id")),
-			    j_is(device, "kind", "npu") ? "NPU" : "GPU");
-	return text("%s (%s, %s)", j_show(device, "id"), name,
+	return text("%s (%s, %s)", j_show(device, "id"),
+		    j_str(device, "name") ?: device_generic_name(device),
 		    either(j_str(device, "driver"), "no driver"));
 }
 
@@ -125,6 +121,14 @@ json_t *device_vulkan(const json_t *device)
 	return json_array_get(j_get(device, "vulkan"), 0);
 }
 
+json_t *device_mig_instance(const json_t *device, const char *uuid)
+{
+	J_FOREACH(instance, j_get(device, "mig.instances"))
+		if (uuid && strcasecmp(j_show(instance, "uuid"), uuid) == 0)
+			return instance;
+	return NULL;
+}
+
 bool is_xdna(const json_t *device)
 {
 	return j_is(device, "kind", "npu") && j_is(device, "vendor", "amd");
@@ -132,5 +136,5 @@ bool is_xdna(const json_t *device)
 
 bool is_nvidia(const json_t *device)
 {
-	return j_is(device, "driver", "nvidia");
+	return streq(device_cdi_kind(device), "nvidia.com/gpu");
 }

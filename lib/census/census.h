@@ -23,10 +23,13 @@ const char *device_label(const json_t *device); /* "0000:01:00.0 (GeForce RTX 30
 const char *device_labels(const json_t *devices);
 bool device_asleep(const json_t *device);
 bool is_xdna(const json_t *device);   /* with or without its driver */
-bool is_nvidia(const json_t *device); /* with NVIDIA's own driver, and not nouveau */
+bool is_nvidia(const json_t *device); /* with one of NVIDIA's own drivers, and not nouveau */
 json_t *device_node(const json_t *device, const char *type);
 
 json_t *device_node_at(const json_t *device, const char *path); /* by its path or a symlink's */
 
 /* The entry of the Vulkan driver that a container would use, or else any. */
 json_t *device_vulkan(const json_t *device);
+
+/* The MIG instance of an NVIDIA GPU that has this UUID. Takes NULL. */
+json_t *device_mig_instance(const json_t *device, const char *uuid);

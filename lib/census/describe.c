@@ -33,6 +33,9 @@ const char *describe_tenant(const json_t *tenant)
 
 	if (j_int(tenant, "vram_bytes") > 0)
 		j_add_str(held, text("%s of VRAM", format_size(j_int(tenant, "vram_bytes"))));
+	if (j_int(tenant, "evicted_vram_bytes") > 0)
+		j_add_str(held, text("%s evicted from VRAM",
+				     format_size(j_int(tenant, "evicted_vram_bytes"))));
 	if (j_int(tenant, "gtt_bytes") > 0)
 		j_add_str(held, text("%s of GTT", format_size(j_int(tenant, "gtt_bytes"))));
 	if (j_int(tenant, "engine_ns") > 0)
@@ -43,7 +46,9 @@ const char *describe_tenant(const json_t *tenant)
 
 static int64_t held_bytes(const json_t *tenant)
 {
-	return add_known(j_int(tenant, "vram_bytes"), j_int(tenant, "gtt_bytes"));
+	/* What was evicted from VRAM may or may not be counted as GTT. */
+	return add_known(j_int(tenant, "vram_bytes"),
+			 max64(j_int(tenant, "gtt_bytes"), j_int(tenant, "evicted_vram_bytes")));
 }
 
 static int largest_first(const json_t *a, const json_t *b)

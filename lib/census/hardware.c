@@ -3,13 +3,27 @@
 #include "lib/census/census.h"
 
 static const struct {
-	const char *pci_id, *name, *gpu_modules, *npu_modules;
+	const char *pci_id, *name, *title, *gpu_modules, *npu_modules;
 } vendors[] = {
-	{ "1002:", "amd", "amdgpu", "amdxdna" },
-	{ "1022:", "amd", "amdgpu", "amdxdna" },
-	{ "10de:", "nvidia", "nvidia nouveau", NULL },
-	{ "8086:", "intel", "i915 xe", "intel_vpu" },
-	{ "1af4:", "virtio", NULL, NULL },
+	{ "1002:", "amd", "AMD", "amdgpu", "amdxdna" },
+	{ "1022:", "amd", "AMD", "amdgpu", "amdxdna" },
+	{ "10de:", "nvidia", "NVIDIA", "nvidia nouveau", NULL },
+	{ "8086:", "intel", "Intel", "i915 xe", "intel_vpu" },
+	{ "1af4:", "virtio", "virtio", NULL, NULL },
+};
+
+static const struct gpu_model gpus[] = {
+	/* AMD's APUs before Renoir: Kaveri, Kabini, Mullins, Carrizo, Stoney, Raven and Picasso. */
+	{ "1002:130[4-9a-f],1002:131[0-9a-d],1002:98[35]?,1002:987[0-7],1002:98e4", NULL, true },
+	{ "1002:15d[8d]", "gfx902", true },
+	/* AMD Instinct. The MI300A is an APU, with the same core as the cards. */
+	{ "1002:738[8ce],1002:7390", "gfx908", false },
+	{ "1002:740[8cf],1002:7410", "gfx90a", false },
+	{ "1002:74a0", "gfx942", true },
+	{ "1002:74a[125]", "gfx942", false },
+	{ "1002:75a[03]", "gfx950", false },
+	/* NVIDIA's GB10 and Thor, which have no VRAM. */
+	{ "10de:2e12,10de:2b00", NULL, true },
 };
 
 static const struct npu_model npus[] = {
@@ -17,7 +31,7 @@ static const struct npu_model npus[] = {
 	{ "1022:17f0", 0x00, "npu2", "Ryzen AI NPU", -1 },
 	{ "1022:17f0", 0x10, "npu4", "Ryzen AI NPU (Strix Point)", 16 },
 	{ "1022:17f0", 0x11, "npu5", "Ryzen AI NPU (Strix Halo)", 16 },
-	{ "1022:17f0", 0x20, "npu6", "Ryzen AI NPU (Krackan)", 16 },
+	{ "1022:17f0", 0x20, "npu6", "Ryzen AI NPU (Krackan)", 16, "17f0_10" },
 	{ "1022:17f0", -1, NULL, "Ryzen AI NPU", -1 },
 	{ "1022:17f[123]", 0x13, "npu9", "Ryzen AI NPU", -1 },
 	{ "1022:17f[123]", 0x14, "npu10", "Ryzen AI NPU", -1 },
@@ -37,6 +51,13 @@ static const struct driver drivers[] = {
 	{ "nvidia", "nvidia", "gpu", "cuda vulkan", "nvidia_icd*", .cdi_kind = "nvidia.com/gpu",
 	  .compute_node = "nvidia", .vulkan_nodes = "nvidia nvidiactl",
 	  .vulkan_packages = "nvidia-vulkan" },
+	/* A Jetson's nvgpu module. */
+	{ "gk20a", "nvidia", "gpu", "cuda vulkan", "nvidia_icd*", .cdi_kind = "nvidia.com/gpu",
+	  .compute_node = "nvgpu", .vulkan_nodes = "nvgpu nvmap", .cuda_nodes = "nvgpu nvmap",
+	  .vulkan_packages = "nvidia-vulkan", .cdi_all_only = true },
+	/* An NVIDIA GPU that Windows shares with WSL2. */
+	{ "dxg", "nvidia", "gpu", "cuda", NULL, .cdi_kind = "nvidia.com/gpu", .cuda_nodes = "dxg",
+	  .cdi_all_only = true },
 	{ "nouveau", "nvidia", "gpu", "vulkan", "nouveau_icd*" },
 	{ "i915", "intel", "gpu", "vulkan", "intel_icd*,intel_hasvk_icd*" },
 	{ "xe", "intel", "gpu", "vulkan", "intel_icd*" },
@@ -59,19 +80,22 @@ static const struct node_type node_types[] = {
 	{ "render", NODE_COMPUTE, "drm", "renderD*", "render", DRI_BOOLEAN },
 	{ "accel", NODE_COMPUTE, "accel", "accel*", "render", DRI_BOOLEAN },
 	{ "nvidia", NODE_COMPUTE, .selinux_boolean = XSERVER_BOOLEAN, .on_demand = true },
+	{ "nvgpu", NODE_COMPUTE },
+	{ "dxg", NODE_COMPUTE },
 	{ "fastrpc", NODE_COMPUTE, "misc" },
 	{ "rknpu", NODE_COMPUTE, "misc" },
 	{ "card", NODE_OTHER, "drm", "card*", "video" },
 	{ "kfd", NODE_SHARED, "kfd", NULL, "render" },
 	{ "nvidiactl", NODE_SHARED, .selinux_boolean = XSERVER_BOOLEAN, .on_demand = true },
 	{ "nvidia-uvm", NODE_SHARED, .selinux_boolean = XSERVER_BOOLEAN, .on_demand = true },
+	{ "nvmap", NODE_SHARED },
 	{ "dma-heap", NODE_SHARED, "dma_heap" },
 };
 
 static const struct manifest manifests[] = {
 	{ "radeon_icd*", "amdgpu", true },
 	{ "amd_icd*,amd_pro_icd*", "amdgpu", false },
-	{ "nvidia_icd*", "nvidia", false },
+	{ "nvidia_icd*", "nvidia gk20a", false },
 	{ "nouveau_icd*", "nouveau", true },
 	{ "intel_icd*", "i915 xe", true },
 	{ "intel_hasvk_icd*", "i915", true },
@@ -79,6 +103,8 @@ static const struct manifest manifests[] = {
 	{ "panfrost_icd*", "panfrost panthor", true },
 	{ "broadcom_icd*", "v3d", true },
 	{ "asahi_icd*", "asahi", true },
+	{ "freedreno_icd*", "adreno msm msm_dpu msm_mdp virtio-pci", true,
+	  .opens_every_node = true },
 };
 
 const char *vendor_by_pci_id(const char *pci_id)
@@ -103,6 +129,14 @@ const struct npu_model *npu_by_pci_id(const char *pci_id, int64_t revision)
 		if (in_globs(npu->pci_ids, pci_id) &&
 		    (npu->revision < 0 || npu->revision == revision))
 			return npu;
+	return NULL;
+}
+
+const struct gpu_model *gpu_by_pci_id(const char *pci_id)
+{
+	FOREACH_ROW(gpu, gpus)
+		if (in_globs(gpu->pci_ids, pci_id))
+			return gpu;
 	return NULL;
 }
 
@@ -147,6 +181,45 @@ const struct node_type *node_type_of(const json_t *node)
 const char *device_cdi_kind(const json_t *device)
 {
 	return driver_of(device)->cdi_kind;
+}
+
+static bool has_graphics_instance(const json_t *device)
+{
+	J_FOREACH(instance, j_get(device, "mig.instances"))
+		if (contains(j_str(instance, "name"), "+gfx"))
+			return true;
+	return false;
+}
+
+const char *device_vulkan_obstacle(const json_t *device)
+{
+	/* A driver that was seen to offer it outranks what is known of its kind. */
+	if (j_count(device, "vulkan") > 0)
+		return NULL;
+	if (in_words("gfx908 gfx90a gfx942 gfx950", j_str(device, "arch")))
+		return "no Vulkan driver supports AMD's CDNA accelerators, which need HIP";
+	if (j_true(device, "mig.enabled") && !has_graphics_instance(device))
+		return "it is in MIG mode, where only a +gfx instance has Vulkan";
+	if (j_false(device, "venus"))
+		return "the hypervisor does not offer Venus, which Vulkan on a virtio GPU needs";
+	if (j_is(device, "driver", "vmwgfx"))
+		return "VMware's virtual GPU has no Vulkan driver";
+	if (j_is(device, "bus", "host1x") || j_is(device, "driver", "nv_platform"))
+		return "it is a Tegra's display or video engine, not its GPU";
+	return NULL;
+}
+
+const char *device_generic_name(const json_t *device)
+{
+	const char *name = j_is(device, "kind", "npu") ? "NPU" : "GPU";
+	const char *maker = j_str(device, "driver");
+
+	FOREACH_ROW(vendor, vendors)
+		if (j_is(device, "vendor", vendor->name))
+			maker = vendor->title;
+	if (maker)
+		name = text("%s %s", maker, name);
+	return j_str(device, "pci_id") ? text("%s %s", name, j_str(device, "pci_id")) : name;
 }
 
 const char *device_vulkan_packages(const json_t *device)

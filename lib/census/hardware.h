@@ -3,12 +3,23 @@
 
 #include "lib/json.h"
 
+#define XRT_HEAP_BYTES (64 * MIB) /* XRT locks this much as soon as it opens an NPU. */
+
 struct npu_model {
 	const char *pci_ids; /* globs */
 	int revision;	     /* -1 for any */
 	const char *arch;
 	const char *name;
 	int contexts; /* hardware contexts; -1 when not known */
+	/* Its folder under amdnpu/, if that is not named after its own id and revision. */
+	const char *firmware_folder;
+};
+
+/* A GPU that its driver does not describe well enough, on some kernels or while it sleeps. */
+struct gpu_model {
+	const char *pci_ids; /* globs */
+	const char *arch;
+	bool integrated;
 };
 
 struct driver {
@@ -24,10 +35,12 @@ struct driver {
 	const char *cdi_kind;
 	/* The type of node that work goes through, if not the main one. */
 	const char *compute_node;
-	/* The types of node that Vulkan opens, if not the render node. */
-	const char *vulkan_nodes;
+	/* The types of node that Vulkan and CUDA open, if not the backend's usual ones. */
+	const char *vulkan_nodes, *cuda_nodes;
 	/* The set in packages.json that an image needs, if not Mesa. */
 	const char *vulkan_packages;
+	/* The CDI spec names no single GPU, but only "all". */
+	bool cdi_all_only;
 };
 
 enum node_role {
@@ -52,6 +65,8 @@ struct manifest {
 	const char *drivers; /* the kernel drivers that it opens */
 	/* Mesa installs all its drivers together, so an unused one is normal. */
 	bool mesa;
+	/* It opens every render node, and only then asks whose it is. */
+	bool opens_every_node;
 };
 
 /* Each returns NULL for what it does not know. */
@@ -59,6 +74,7 @@ const char *vendor_by_pci_id(const char *pci_id); /* of "1002:1586" */
 /* module names, the usual one first */
 const char *modules_for(const char *vendor, const char *kind);
 const struct npu_model *npu_by_pci_id(const char *pci_id, int64_t revision);
+const struct gpu_model *gpu_by_pci_id(const char *pci_id);
 const struct driver *driver_by_name(const char *name);
 const struct manifest *manifest_by_file(const char *file_name);
 
@@ -69,6 +85,12 @@ const struct node_type *node_type_of(const json_t *node);
 
 /* The kind of CDI name by which a container must get the device; NULL when paths will do. */
 const char *device_cdi_kind(const json_t *device);
+
+/* Why Vulkan cannot run on a GPU that has the nodes for it; else NULL. */
+const char *device_vulkan_obstacle(const json_t *device);
+
+/* A name for a device that no database or driver names, such as "AMD GPU 1002:7590". */
+const char *device_generic_name(const json_t *device);
 
 /* The set in packages.json that has the user-space part of the device's Vulkan driver. */
 const char *device_vulkan_packages(const json_t *device);

@@ -25,6 +25,7 @@ static int64_t first_known(const int64_t sums[ARRAY_SIZE(spellings)])
 struct fdinfo fdinfo_parse(char *content)
 {
 	struct fdinfo info = { .client_id = UNKNOWN,
+			       .evicted_vram_bytes = UNKNOWN,
 			       .engine_ns = UNKNOWN,
 			       .engine_cycles = UNKNOWN };
 	int64_t gtt[ARRAY_SIZE(spellings)], vram[ARRAY_SIZE(spellings)];
@@ -39,6 +40,8 @@ struct fdinfo fdinfo_parse(char *content)
 			snprintf(info.pdev, sizeof(info.pdev), "%s", value);
 		else if (streq(key, "drm-client-id"))
 			info.client_id = parse_number(value, 10);
+		else if (streq(key, "amd-evicted-vram"))
+			info.evicted_vram_bytes = parse_size(value);
 		else if (startswith(key, "drm-engine-") && endswith(value, "ns"))
 			info.engine_ns = add_known(info.engine_ns, leading_number(value));
 		else if (startswith(key, "drm-cycles-"))

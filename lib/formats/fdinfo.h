@@ -9,8 +9,9 @@ struct fdinfo {
 	int64_t client_id;
 	int64_t gtt_bytes; /* system memory, whatever the driver calls it */
 	int64_t vram_bytes;
-	int64_t engine_ns;     /* over all engines */
-	int64_t engine_cycles; /* likewise; xe counts these in place of time */
+	int64_t evicted_vram_bytes; /* amdgpu moved it out of VRAM, and will move it back */
+	int64_t engine_ns;	    /* over all engines */
+	int64_t engine_cycles;	    /* likewise; xe counts these in place of time */
 };
 
 struct fdinfo fdinfo_parse(char *content);

@@ -12,6 +12,8 @@
 
 #define PCI_BASE_CLASS_ACCELERATOR 0x12
 #define INTEL_IGPU_SLOT "0000:00:02.0"
+#define NVGPU_NODE "/dev/nvgpu/igpu0/ctrl"
+#define NVGPU_LEGACY_NODE "/dev/nvhost-ctrl-gpu"
 
 struct scan {
 	struct udev *udev;
@@ -98,6 +100,7 @@ static json_t *add_pci_device(struct scan *scan, struct udev_device *d, const ch
 	const char *vendor = vendor_by_pci_id(pci_id);
 	int64_t revision = probe_read_int("%s/revision", udev_device_get_syspath(d));
 	const struct npu_model *npu = npu_by_pci_id(pci_id, revision);
+	const struct gpu_model *gpu = gpu_by_pci_id(pci_id);
 
 	j_set_str(device, "pci_id", pci_id);
 	j_set_int(device, "revision", revision);
@@ -109,6 +112,9 @@ static json_t *add_pci_device(struct scan *scan, struct udev_device *d, const ch
 		j_set_str(device, "arch", npu->arch);
 		j_set_bool(device, "integrated", true);
 		j_set_int(j_object(device, "npu"), "contexts_limit", npu->contexts);
+	} else if (gpu) {
+		j_set_str(device, "arch", gpu->arch);
+		j_set_bool(device, "integrated", gpu->integrated);
 	} else if (in_words("intel nvidia", vendor)) {
 		j_set_bool(device, "integrated",
 			   streq(vendor, "intel") && j_is(device, "id", INTEL_IGPU_SLOT));
@@ -213,12 +219,42 @@ static void add_node(json_t *device, struct udev_device *d, const char *type)
 			j_add_str(j_array(node, "links"), udev_list_entry_get_name(link));
 }
 
+/*
+ * Venus needs the features VIRGL, RESOURCE_BLOB and CONTEXT_INIT. The file has a character for each
+ * feature bit.
+ */
+static void read_virtio_features(json_t *device)
+{
+	if (!j_is(device, "driver", "virtio-pci"))
+		return;
+
+	json_auto_t *children = list_directory(j_str(device, "syspath"), "virtio[0-9]*");
+	const char *features =
+		j_at(children, 0) ? probe_read("%s/features", j_at(children, 0)) : NULL;
+
+	if (in_globs("[01][01][01][01][01]*", features))
+		j_set_bool(device, "venus", in_globs("1??11*", features));
+}
+
 static void visit_compute_node(struct scan *scan, struct udev_device *d)
 {
 	bool accel = startswith(udev_device_get_sysname(d), "accel");
-	json_t *device = device_of(scan, d);
+	json_t *device = device_of(scan, d) ?: add_node_owner(scan, d, accel);
 
-	add_node(device ? device : add_node_owner(scan, d, accel), d, accel ? "accel" : "render");
+	add_node(device, d, accel ? "accel" : "render");
+	read_virtio_features(device);
+}
+
+/* A Jetson's GPU has no DRM node. Its driver has nodes of its own, under one of two names. */
+static void visit_tegra_gpu(struct scan *scan, struct udev_device *d)
+{
+	json_t *device = add_device(scan, d, "gpu");
+	bool legacy = !path_exists(NVGPU_NODE) && path_exists(NVGPU_LEGACY_NODE);
+
+	j_set_str(device, "name", "NVIDIA Tegra GPU");
+	j_set_bool(device, "integrated", true);
+	node_add(device, "nvgpu", legacy ? NVGPU_LEGACY_NODE : NVGPU_NODE);
+	node_add(device, "nvmap", "/dev/nvmap");
 }
 
 static void visit_card(struct scan *scan, struct udev_device *d)
@@ -260,6 +296,20 @@ static void walk(struct scan *scan, const char *directory, const char *globs,
 	}
 }
 
+/*
+ * WSL2 shows every GPU as a Microsoft adapter, so only the libraries that Windows mounts tell that
+ * one is NVIDIA's. All of them are reached through one node, which is therefore the identity.
+ */
+static void add_wsl_gpu(json_t *census)
+{
+	if (!path_exists("/dev/dxg") || !path_exists("/usr/lib/wsl/lib/libcuda.so.1"))
+		return;
+
+	json_t *device = device_add(census, "dxg", "gpu", "dxg");
+	j_set_bool(device, "integrated", false);
+	node_add(device, "dxg", "/dev/dxg");
+}
+
 static void bus_start(json_t *census, const struct probe_options *options)
 {
 	json_auto_t *by_syspath = json_object();
@@ -273,6 +323,8 @@ static void bus_start(json_t *census, const struct probe_options *options)
 	walk(&scan, "/sys/class/accel", "accel*", visit_compute_node);
 	walk(&scan, "/sys/class/drm", "card*", visit_card);
 	walk(&scan, "/sys/class/kfd", "kfd", visit_kfd);
+	walk(&scan, "/sys/bus/platform/drivers/gk20a", "*.*", visit_tegra_gpu);
+	add_wsl_gpu(census);
 
 	J_FOREACH(device, census_devices(census))
 		if (j_get(device, "pci_id") && !j_get(device, "name") &&

@@ -1,9 +1,13 @@
-/* Asks each awake render node for its DRM driver, whose name can differ from the one in sysfs. */
+/*
+ * Asks each awake render node for its DRM driver, whose name can differ from the one in sysfs, and
+ * an Intel card for its VRAM, which sysfs does not have.
+ */
 #include <fcntl.h>
 #include <xf86drm.h>
 
 #include "lib/child.h"
 #include "probes/probe.h"
+#include "probes/vendor/intel.h"
 
 static struct child *child;
 
@@ -27,7 +31,11 @@ static json_t *query(const void *census)
 		if (!v)
 			continue;
 
-		json_t *drm = j_object(result, device_id(device));
+		json_t *answer = j_object(result, device_id(device)),
+		       *drm = j_object(answer, "drm");
+
+		if (j_false(device, "integrated"))
+			intel_read_vram(answer, fd, v->name);
 		j_set_str(drm, "name", v->name);
 		j_set_str(drm, "version",
 			  text("%d.%d.%d", v->version_major, v->version_minor,
@@ -55,8 +63,7 @@ static void drm_finish(json_t *census, const struct probe_options *options)
 	json_auto_t *result = probe_result(child);
 
 	J_FOREACH(device, census_devices(census))
-		if (json_object_get(result, device_id(device)))
-			j_set(device, "drm", json_object_get(result, device_id(device)));
+		json_object_update_recursive(device, json_object_get(result, device_id(device)));
 }
 
 const struct probe drm_probe = { "drm", drm_start, drm_finish };

@@ -4,6 +4,8 @@
 #include "lib/number.h"
 #include "probes/probe.h"
 
+#define ARCSTATS "/proc/spl/kstat/zfs/arcstats"
+
 static void read_memory(json_t *memory)
 {
 	static const struct {
@@ -19,6 +21,35 @@ static void read_memory(json_t *memory)
 		j_set_int(memory, row->key, proc_kilobytes(meminfo, row->field));
 	if (!j_get(memory, "available_bytes"))
 		probe_failed("/proc/meminfo: no MemAvailable");
+}
+
+/* A line of arcstats is "name type value". */
+static int64_t arc_figure(const char *arcstats, const char *name)
+{
+	json_auto_t *words = j_split(field_of(arcstats, name), " \t");
+
+	return parse_number(j_at(words, 1), 10);
+}
+
+/* ZFS's cache shrinks under pressure as the page cache does, but MemAvailable leaves it out. */
+static void read_zfs(json_t *memory)
+{
+	static const char *const lists[] = { "mru_evictable_data", "mru_evictable_metadata",
+					     "mfu_evictable_data", "mfu_evictable_metadata" };
+	const char *arcstats = probe_read(ARCSTATS);
+	int64_t size = arc_figure(arcstats, "size"), least = arc_figure(arcstats, "c_min");
+	int64_t evictable = UNKNOWN;
+
+	if (!arcstats)
+		return;
+	FOREACH_ROW(list, lists)
+		evictable = add_known(evictable, arc_figure(arcstats, *list));
+	if (size < 0 || least < 0 || evictable < 0) {
+		probe_failed(ARCSTATS ": no size, c_min or evictable sizes");
+		return;
+	}
+	j_set_int(memory, "zfs_arc_bytes", size);
+	j_set_int(memory, "zfs_reclaim_bytes", max64(min64(size - least, evictable), 0));
 }
 
 int64_t proc_kilobytes(const char *content, const char *field)
@@ -195,6 +226,7 @@ static void host_start(json_t *census, const struct probe_options *options)
 	j_set_str(host, "distribution", distribution());
 	j_set_int(host, "page_size_bytes", sysconf(_SC_PAGESIZE));
 	read_memory(j_object(host, "memory"));
+	read_zfs(j_object(host, "memory"));
 	host_read_load(host);
 	read_selinux(j_object(host, "selinux"));
 }

@@ -76,12 +76,27 @@ static void set_status(json_t *driver, const char *status, const char *reason)
 	j_set_str(driver, "reason", reason);
 }
 
+/* A GPU that the driver might open, and so wake. An unknown driver might open any. */
+static const json_t *sleeper_at_risk(const json_t *census, const struct manifest *known)
+{
+	J_FOREACH(device, census_devices(census)) {
+		bool reachable = device_node(device, "render") || is_nvidia(device);
+
+		if (known && !known->opens_every_node)
+			reachable = in_words(known->drivers, j_str(device, "driver"));
+		if (reachable && !probe_may_open(device))
+			return device;
+	}
+	return NULL;
+}
+
 /* If the driver is not to be loaded, this also sets its status and the reason. */
 static bool should_load(const json_t *census, json_t *driver)
 {
 	const char *file = path_name(j_str(driver, "manifest"));
 	const struct manifest *known = manifest_by_file(file);
 	bool software = in_globs("lvp_icd*,vk_swiftshader_icd*", file);
+	const json_t *sleeper = software ? NULL : sleeper_at_risk(census, known);
 	bool present = false, wanted = false, focused = false;
 
 	if (sizeof(void *) == 8 &&
@@ -93,16 +108,13 @@ static bool should_load(const json_t *census, json_t *driver)
 		focused |= !probe_wants(device);
 		if (!known || !in_words(known->drivers, j_str(device, "driver")))
 			continue;
-		if (!probe_may_open(device)) {
-			set_status(driver, "skipped",
-				   text("%s is asleep, not probed", device_id(device)));
-			return false;
-		}
 		present = true;
 		wanted |= probe_wants(device);
 	}
 	if (known && !present)
 		set_status(driver, "left-over", text("no device here uses %s", known->drivers));
+	else if (sleeper)
+		set_status(driver, "skipped", text("%s is asleep, not probed", device_id(sleeper)));
 	else if (known ? !wanted : software && focused)
 		set_status(driver, "skipped", "not for the named device");
 	return !j_get(driver, "status");

@@ -90,6 +90,8 @@ static void visit(const struct open_file *file, void *data)
 	json_t *tenant = tenant_add(device, file->pid, "fdinfo");
 	add_usage(tenant, "gtt_bytes", info.gtt_bytes);
 	add_usage(tenant, "vram_bytes", info.vram_bytes);
+	if (info.evicted_vram_bytes > 0)
+		add_usage(tenant, "evicted_vram_bytes", info.evicted_vram_bytes);
 	add_usage(tenant, "engine_ns", info.engine_ns);
 	add_usage(tenant, "engine_cycles", info.engine_cycles);
 }
@@ -122,11 +124,18 @@ static void tenants_start(json_t *census, const struct probe_options *options)
 	j_set_bool(j_object(census, "tenants"), "complete", unseen == 0 && !processes_hidden());
 }
 
-static void add_driver_lists(json_t *device)
+static void add_nvml_list(json_t *device, const json_t *processes)
 {
-	J_FOREACH(process, j_get(device, "nvml_processes"))
+	J_FOREACH(process, processes)
 		j_set(tenant_add(device, j_int(process, "pid"), "nvml"), "vram_bytes",
 		      j_get(process, "vram_bytes"));
+}
+
+static void add_driver_lists(json_t *device)
+{
+	add_nvml_list(device, j_get(device, "nvml_processes"));
+	J_FOREACH(instance, j_get(device, "mig.instances"))
+		add_nvml_list(device, j_get(instance, "nvml_processes"));
 	J_FOREACH(context, j_get(device, "npu.contexts")) {
 		json_t *tenant = tenant_add(device, j_int(context, "pid"), "contexts");
 

@@ -59,9 +59,13 @@ static json_t *node_of_any(const json_t *device, const char *types)
 
 static json_t *node_types(const struct backend *backend, const json_t *device)
 {
-	const char *own = backend_is(backend, "vulkan") ? driver_of(device)->vulkan_nodes : NULL;
+	const char *types = NULL;
 
-	return j_split(either(own, backend->nodes), " ");
+	if (backend_is(backend, "vulkan"))
+		types = driver_of(device)->vulkan_nodes;
+	else if (backend_is(backend, "cuda"))
+		types = driver_of(device)->cuda_nodes;
+	return j_split(either(types, backend->nodes), " ");
 }
 
 json_t *backend_nodes(const struct backend *backend, const json_t *device)
@@ -94,4 +98,15 @@ const char *backend_obstacle(const struct backend *backend, const json_t *device
 		if (!node_type_named(type)->on_demand && !node_of_any(device, type))
 			return text("it has no %s node", type);
 	return NULL;
+}
+
+const char *backend_unsupported(const struct backend *backend, const json_t *device)
+{
+	if (j_get(device, "mig.instances") && j_count(device, "mig.instances") == 0)
+		return "it is in MIG mode and has no instance; create one with nvidia-smi mig";
+	/* Of several sleeping NVIDIA GPUs, none can be told from the others. */
+	if (device_asleep(device) && j_is(device, "driver", "nvidia") &&
+	    !device_node(device, "nvidia"))
+		return "it is asleep, so its node is unknown; name it with --device, or give --wake";
+	return backend_is(backend, "vulkan") ? device_vulkan_obstacle(device) : NULL;
 }

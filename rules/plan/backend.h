@@ -16,7 +16,7 @@ struct backend {
 const struct backend *backend_by_name(const char *name);
 const struct backend *backend_for(const json_t *device); /* the first that suits it, or NULL */
 
-/* The one that a device is taken to be for, when nothing else tells; or NULL. */
+/* The backend to assume for a device when nothing names one; or NULL. */
 const struct backend *backend_native_to(const json_t *device);
 
 bool backend_is(const struct backend *backend, const char *name); /* takes NULL */
@@ -26,6 +26,9 @@ bool backend_suits(const struct backend *backend, const json_t *device);
 
 /* Why suitable hardware cannot serve as it is, or NULL. */
 const char *backend_obstacle(const struct backend *backend, const json_t *device);
+
+/* The same, for causes that are inferred from the kind of device. The gate leaves these out. */
+const char *backend_unsupported(const struct backend *backend, const json_t *device);
 
 /* A new array of the device's nodes that must open, its own first. */
 json_t *backend_nodes(const struct backend *backend, const json_t *device);

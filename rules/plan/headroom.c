@@ -2,33 +2,61 @@
 
 #include "lib/census/census.h"
 
-/* What a redeploy gives back: the running engine stops before the new one starts. */
-struct own {
+/* What a redeploy gives back, since the running engine stops before the new one starts. */
+struct own_memory {
 	int64_t gtt, vram, host;
 	int64_t memory_max;
 };
 
-static struct own own_memory(const json_t *device, const json_t *service, const char *unit)
+static const json_t *running_unit(const struct placement *place)
 {
-	const json_t *running = j_find(j_get(service, "units"), "name", text("%s.service", unit));
-	const char *inside = text("%s/", j_show(running, "cgroup"));
-	struct own own = { .memory_max = j_int(running, "memory_max_bytes") };
+	return j_find(j_get(place->service, "units"), "name", text("%s.service", place->unit));
+}
 
-	/* By cgroup, since another account may have a unit of the same name. */
-	J_FOREACH(tenant, j_get(device, "tenants"))
-		if (running && startswith(text("%s/", j_show(tenant, "cgroup")), inside)) {
+/* This goes by the cgroup, because another account may have a unit of the same name. */
+static bool belongs_to(const json_t *tenant, const json_t *unit)
+{
+	return unit && startswith(text("%s/", j_show(tenant, "cgroup")),
+				  text("%s/", j_show(unit, "cgroup")));
+}
+
+static struct own_memory own_memory_of(const struct placement *place)
+{
+	const json_t *unit = running_unit(place);
+	struct own_memory own = { .memory_max = j_int(unit, "memory_max_bytes") };
+
+	J_FOREACH(tenant, j_get(place->device, "tenants"))
+		if (belongs_to(tenant, unit)) {
 			own.gtt = add_known(own.gtt, j_int(tenant, "gtt_bytes"));
 			own.vram = add_known(own.vram, j_int(tenant, "vram_bytes"));
 			own.host = add_known(own.host, j_int(tenant, "host_bytes"));
 		}
-	if (j_int(running, "anon_bytes") >= 0)
-		own.host = j_int(running, "anon_bytes");
+	if (j_int(unit, "anon_bytes") >= 0)
+		own.host = j_int(unit, "anon_bytes");
 	return own;
+}
+
+/* The sum of a figure over the tenants that are not the unit's own. */
+static int64_t held_by_others(const struct placement *place, const char *key)
+{
+	const json_t *unit = running_unit(place);
+	int64_t sum = 0;
+
+	J_FOREACH(tenant, j_get(place->device, "tenants"))
+		if (!belongs_to(tenant, unit))
+			sum = add_known(sum, j_int(tenant, key));
+	return sum;
 }
 
 static int64_t room_left(int64_t total, int64_t used, int64_t own)
 {
 	return total < 0 || used < 0 ? UNKNOWN : max64(total - max64(used - own, 0), 0);
+}
+
+/* Unlike add_known(), this is unknown when the first part is. */
+static int64_t plus(int64_t bytes, int64_t more)
+{
+	return bytes < 0 ? UNKNOWN : add_known(bytes, more);
 }
 
 static void lower_to(struct headroom *room, int64_t bytes, const char *limit)
@@ -41,94 +69,260 @@ static void lower_to(struct headroom *room, int64_t bytes, const char *limit)
 
 int64_t gtt_ceiling(const json_t *census, const json_t *device)
 {
-	int64_t total = j_int(device, "memory.gtt_total_bytes"),
-		ttm = j_int(census, "host.ttm.limit_bytes");
+	int64_t total = j_int(device, "memory.gtt_total_bytes");
+	int64_t ttm = j_int(census, "host.ttm.limit_bytes");
 
 	if (j_true(census, "host.ttm.unreadable"))
 		return UNKNOWN;
 	return ttm < 0 ? total : min64(total, ttm);
 }
 
-static int64_t free_vram(const json_t *device, const struct own *own)
+bool is_partitioned(const json_t *device)
 {
-	return room_left(j_int(device, "memory.vram_total_bytes"),
-			 j_int(device, "memory.vram_used_bytes"), own->vram);
+	return in_words("DPX TPX QPX CPX", j_str(device, "compute_partition"));
 }
 
-static int64_t vulkan_budget(const json_t *device, const struct own *own)
+/* MemAvailable leaves out TTM's page pool and ZFS's cache, which both shrink on demand. */
+static int64_t reclaimable_ram(const json_t *census)
 {
-	bool all_heaps = j_true(device, "integrated");
+	return add_known(j_int(census, "host.memory.gpu_reclaim_bytes"),
+			 j_int(census, "host.memory.zfs_reclaim_bytes"));
+}
+
+static int64_t free_vram(const json_t *device, int64_t own)
+{
+	return room_left(j_int(device, "memory.vram_total_bytes"),
+			 j_int(device, "memory.vram_used_bytes"), own);
+}
+
+static int64_t free_gtt(const struct placement *place, const struct own_memory *own)
+{
+	return room_left(gtt_ceiling(place->census, place->device),
+			 j_int(place->device, "memory.gtt_used_bytes"), own->gtt);
+}
+
+/* The sum of a figure over the Vulkan heaps that a model can go in. */
+static int64_t sum_of_heaps(const json_t *device, const char *key)
+{
 	int64_t sum = UNKNOWN;
 
 	J_FOREACH(heap, j_get(device_vulkan(device), "heaps")) {
-		if (!all_heaps && !j_true(heap, "device_local"))
+		if (!j_true(device, "integrated") && !j_true(heap, "device_local"))
 			continue;
-		if (j_int(heap, "budget_bytes") < 0)
+		if (j_int(heap, key) < 0)
 			return UNKNOWN;
-		sum = add_known(sum, j_int(heap, "budget_bytes"));
+		sum = add_known(sum, j_int(heap, key));
 	}
-	return sum < 0 ? UNKNOWN : sum + own->vram + (all_heaps ? own->gtt : 0);
+	return sum;
 }
 
-/* Free GTT is a quota; the pages behind it come out of the RAM that is available. */
-static void limit_apu(struct headroom *room, const json_t *census, const json_t *device,
-		      const struct own *own)
+static int64_t vulkan_budget(const struct placement *place, const struct own_memory *own)
 {
-	int64_t quota = room_left(gtt_ceiling(census, device),
-				  j_int(device, "memory.gtt_used_bytes"), own->gtt);
-	int64_t carve_out = free_vram(device, own);
+	int64_t budget = sum_of_heaps(place->device, "budget_bytes");
+	int64_t size = sum_of_heaps(place->device, "size_bytes");
 
-	if (quota < 0 || carve_out < 0 || room->bytes < 0) {
-		room->bytes = UNKNOWN;
-		return;
-	}
-	room->bytes = add_known(room->bytes, j_int(census, "host.memory.gpu_reclaim_bytes"));
-	lower_to(room, quota, "gtt");
-	room->bytes += carve_out;
+	if (budget < 0 || !j_true(place->device, "integrated"))
+		return plus(budget, own->vram);
+	/* RADV takes an APU's budget from its GTT. The other drivers take it from MemAvailable. */
+	if (!j_is(place->device, "driver", "amdgpu") && budget < size)
+		budget = min64(add_known(budget, reclaimable_ram(place->census)), size);
+	return budget + own->vram + own->gtt;
 }
 
-static void limit_cpu(struct headroom *room, const json_t *service, const struct own *own)
+/* The headroom of anything that lives in RAM alone. The other cases start from it. */
+static struct headroom room_in_ram(const struct placement *place, const struct own_memory *own)
+{
+	const json_t *memory = j_get(place->census, "host.memory");
+	int64_t available = plus(j_int(memory, "available_bytes"), own->host + own->gtt);
+	struct headroom room = {
+		.bytes = plus(available, reclaimable_ram(place->census)),
+		.limited_by = "host-ram",
+		.capacity_bytes = j_int(memory, "total_bytes"),
+		/* More of ZFS's cache becomes evictable as it is written out. */
+		.hard_limit_bytes = plus(available, add_known(j_int(memory, "gpu_reclaim_bytes"),
+							      j_int(memory, "zfs_arc_bytes"))),
+		.budget_bytes = vulkan_budget(place, own),
+		.own_bytes = own->vram + own->gtt + own->host,
+	};
+
+	room.host_bytes = room.bytes;
+	return room;
+}
+
+static void limit_cpu(struct headroom *room, const json_t *service, const struct own_memory *own)
 {
 	lower_to(room,
 		 room_left(j_int(service, "memory_limit.max_bytes"),
 			   max64(j_int(service, "memory_limit.used_bytes"), 0), own->host),
 		 "cgroup");
 	lower_to(room, own->memory_max, "cgroup");
+	if (streq(room->limited_by, "cgroup"))
+		room->hard_limit_bytes = room->bytes;
 }
 
-static void limit_discrete(struct headroom *room, const json_t *device, const struct own *own)
+/* HIP allocates from one pool, which is the carve-out or GTT. The pool's size tells which. */
+static void limit_hip_on_apu(struct headroom *room, const json_t *device, int64_t carve_out)
 {
-	room->bytes = free_vram(device, own);
-	room->limited_by = "vram";
-	if (room->bytes < 0) {
-		room->bytes = room->budget_bytes;
-		room->limited_by = "vulkan-budget";
+	int64_t pool = j_int(device, "memory.kfd_pool_bytes");
+	int64_t vram = j_int(device, "memory.vram_total_bytes");
+
+	if (pool == vram) {
+		room->bytes = carve_out;
+		room->limited_by = "vram";
+		room->capacity_bytes = vram;
+	} else if (pool < 0 && vram >= j_int(device, "memory.gtt_total_bytes")) {
+		/* The census lacks the size, and kernels differ in which pool they choose here. */
+		room->bytes = UNKNOWN;
+	} else {
+		lower_to(room, pool, "gtt");
 	}
 }
 
-struct headroom headroom_of(const json_t *census, const json_t *device, const json_t *service,
-			    const char *unit)
+/* Free GTT is a quota; the pages behind it come out of the RAM that is available. */
+static void limit_apu(struct headroom *room, const struct placement *place,
+		      const struct own_memory *own)
 {
-	struct own own = own_memory(device, service, unit);
-	int64_t available = j_int(census, "host.memory.available_bytes");
-	struct headroom room = {
-		.bytes = available < 0 ? UNKNOWN : available + own.host + own.gtt,
-		.limited_by = "host-ram",
-		.budget_bytes = vulkan_budget(device, &own),
-		.own_bytes = own.vram + (j_false(device, "integrated") ? 0 : own.gtt + own.host),
-	};
+	int64_t quota = free_gtt(place, own), carve_out = free_vram(place->device, own->vram);
 
-	room.host_bytes = room.bytes;
+	room->capacity_bytes =
+		plus(room->capacity_bytes, j_int(place->device, "memory.vram_total_bytes"));
+	if (quota < 0 || carve_out < 0 || room->bytes < 0) {
+		room->bytes = UNKNOWN;
+		return;
+	}
+	lower_to(room, quota, "gtt");
+	/* This holds for HIP too, where an engine can ask for managed memory outside the pool. */
+	room->hard_limit_bytes = min64(room->hard_limit_bytes, quota) + carve_out;
+	if (backend_is(place->backend, "hip"))
+		limit_hip_on_apu(room, place->device, carve_out);
+	else
+		room->bytes += carve_out;
+}
+
+static bool sees_every_tenant(struct headroom *room, const struct placement *place)
+{
+	room->needs_root = j_false(place->census, "tenants.complete");
+	return j_true(place->census, "tenants.complete");
+}
+
+/* Where the driver does not say how much is in use, the tenants' own figures are summed. */
+static void limit_by_tenants(struct headroom *room, const struct placement *place, int64_t total)
+{
+	bool counted = j_count(place->device, "tenants") == 0;
+
+	J_FOREACH(tenant, j_get(place->device, "tenants"))
+		counted |= j_int(tenant, "vram_bytes") >= 0;
+	room->capacity_bytes = total;
+	room->bytes = UNKNOWN;
+	if (sees_every_tenant(room, place) && counted)
+		room->bytes = room_left(total, held_by_others(place, "vram_bytes"), 0);
+}
+
+static void limit_radeon(struct headroom *room, const struct placement *place,
+			 const struct own_memory *own)
+{
+	int64_t whole_card = room->bytes;
+
+	/* The kernel puts in GTT what does not fit in VRAM. That is slow, but it works. */
+	room->hard_limit_bytes = plus(whole_card, free_gtt(place, own));
+	if (is_partitioned(place->device)) {
+		limit_by_tenants(room, place, j_int(place->device, "memory.kfd_pool_bytes"));
+		lower_to(room, whole_card, "vram");
+	} else if (device_asleep(place->device) && !sees_every_tenant(room, place)) {
+		room->bytes = UNKNOWN;
+	} else {
+		/* A card empties its VRAM to suspend. Each tenant's part returns when it works. */
+		room->bytes = room_left(whole_card, held_by_others(place, "evicted_vram_bytes"), 0);
+	}
+}
+
+static int64_t own_vram_in(const json_t *instance, const struct placement *place)
+{
+	const json_t *tenants = j_get(place->device, "tenants");
+	int64_t sum = 0;
+
+	J_FOREACH(process, j_get(instance, "nvml_processes"))
+		if (belongs_to(j_find_int(tenants, "pid", j_int(process, "pid")),
+			       running_unit(place)))
+			sum = add_known(sum, j_int(process, "vram_bytes"));
+	return sum;
+}
+
+/* A process gets one MIG instance, and none of the memory of the others. */
+static void limit_mig(struct headroom *room, const struct placement *place)
+{
+	room->bytes = UNKNOWN;
+	room->needs_root = !j_get(place->device, "mig.instances");
+	J_FOREACH(instance, j_get(place->device, "mig.instances")) {
+		int64_t own = own_vram_in(instance, place), bytes = free_vram(instance, own);
+		bool best_yet = !room->mig_instance || bytes > room->bytes;
+
+		if (place->mig_instance ? instance != place->mig_instance : !best_yet)
+			continue;
+		room->mig_instance = instance;
+		room->bytes = bytes;
+		room->capacity_bytes = j_int(instance, "memory.vram_total_bytes");
+		room->own_bytes = own;
+	}
+}
+
+/* Without privilege, i915 calls all VRAM free, and the Vulkan budget repeats that. */
+static bool hides_its_use(const json_t *device)
+{
+	if (j_get(device, "memory.vram_used_bytes"))
+		return false;
+	return j_is(device, "driver", "i915") ||
+	       (j_is(device, "driver", "xe") && j_get(device, "memory.vram_total_bytes"));
+}
+
+static void limit_discrete(struct headroom *room, const struct placement *place,
+			   const struct own_memory *own)
+{
+	const json_t *device = place->device;
+	int64_t total = j_int(device, "memory.vram_total_bytes");
+
+	room->bytes = free_vram(device, own->vram);
+	room->limited_by = "vram";
+	room->capacity_bytes = total < 0 ? sum_of_heaps(device, "size_bytes") : total;
+	room->hard_limit_bytes = UNKNOWN;
+	room->own_bytes = own->vram;
+	if (j_true(device, "mig.enabled")) {
+		limit_mig(room, place);
+	} else if (hides_its_use(device)) {
+		limit_by_tenants(room, place, room->capacity_bytes);
+	} else if (room->bytes < 0) {
+		room->bytes = room->budget_bytes;
+		room->limited_by = "vulkan-budget";
+	} else if (j_is(device, "driver", "amdgpu")) {
+		limit_radeon(room, place, own);
+	} else if (j_is(device, "driver", "nvidia")) {
+		/* Intel's drivers and Windows page VRAM out to make room. This one does not. */
+		room->hard_limit_bytes = room->bytes;
+	}
+}
+
+struct headroom headroom_of(const struct placement *place)
+{
+	const json_t *device = place->device;
+	struct own_memory own = own_memory_of(place);
+	struct headroom room = room_in_ram(place, &own);
+
 	if (!device)
-		limit_cpu(&room, service, &own);
+		limit_cpu(&room, place->service, &own);
 	else if (j_false(device, "integrated"))
-		limit_discrete(&room, device, &own);
+		limit_discrete(&room, place, &own);
 	else if (!j_true(device, "integrated"))
-		room.bytes = UNKNOWN;
+		room.bytes = room.capacity_bytes = UNKNOWN;
 	else if (j_is(device, "driver", "amdgpu"))
-		limit_apu(&room, census, device, &own);
-	lower_to(&room, room.budget_bytes, "vulkan-budget");
-	if (room.bytes < 0)
+		limit_apu(&room, place, &own);
+	else if (is_nvidia(device)) /* CUDA has other programs swapped out to make room. */
+		room.hard_limit_bytes = UNKNOWN;
+
+	if (backend_is(place->backend, "vulkan"))
+		lower_to(&room, room.budget_bytes, "vulkan-budget");
+	if (room.bytes < 0) {
 		room.limited_by = NULL;
+		room.hard_limit_bytes = UNKNOWN;
+	}
 	return room;
 }

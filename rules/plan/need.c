@@ -20,7 +20,7 @@ static bool named_for(const json_t *model, const json_t *role)
 	return in_globs(j_str(role, "file_names"), j_str(model, "name"));
 }
 
-static bool sound_and_suited(const json_t *model, const json_t *role)
+static bool suits_role(const json_t *model, const json_t *role)
 {
 	if (j_get(model, "error") ||
 	    (j_get(role, "format") && !j_is(model, "format", j_str(role, "format"))))
@@ -30,26 +30,23 @@ static bool sound_and_suited(const json_t *model, const json_t *role)
 	return !j_get(role, "file_names") || named_for(model, role);
 }
 
-static bool unread_but_named(const json_t *model, const json_t *role)
+static bool unreadable_but_named(const json_t *model, const json_t *role)
 {
 	return j_get(model, "error") && named_for(model, role);
 }
 
-static bool unread(const json_t *model, const json_t *role)
+static bool unreadable(const json_t *model, const json_t *role)
 {
 	return j_get(model, "error");
 }
 
 void models_cast(json_t *models, const json_t *profile)
 {
-	/*
-	 * A file that cannot be read, as on another host, has only its name and its turn to
-	 * go by.
-	 */
-	static bool (*const rounds[])(
-		const json_t *, const json_t *) = { sound_and_suited, unread_but_named, unread };
+	/* A file that cannot be read, as on another host, is matched by name, and then by order. */
+	static bool (*const passes[])(
+		const json_t *, const json_t *) = { suits_role, unreadable_but_named, unreadable };
 
-	FOREACH_ROW(qualifies, rounds)
+	FOREACH_ROW(qualifies, passes)
 		J_FOREACH(model, models)
 			J_FOREACH(role, j_get(profile, "models")) {
 				bool taken = !j_true(role, "repeats") &&

@@ -1,4 +1,4 @@
-/* Which model file plays which part for an engine, and how much memory they take together. */
+/* Which model file has which role for an engine, and how much memory they take together. */
 #pragma once
 
 #include "lib/json.h"
@@ -9,7 +9,7 @@ struct need {
 	int64_t weight_bytes, kv_cache_bytes, compute_bytes; /* known for "models" only */
 };
 
-/* Sets "role" in each of the observed models that the profile has a part for. */
+/* Sets "role" in each of the observed models that the profile has a role for. */
 void models_cast(json_t *models, const json_t *profile);
 
 const char *model_architecture(const json_t *model);

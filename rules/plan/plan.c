@@ -1,5 +1,6 @@
 #include "rules/plan/plan.h"
 
+#include "rules/container/cdi.h"
 #include "rules/plan/profile.h"
 
 const char *plan_engine(const struct plan *plan)
@@ -27,11 +28,17 @@ bool plan_fits(const struct plan *plan, const struct candidate *candidate)
 	return candidate->need.bytes + plan_reserve(plan) <= candidate->room.bytes;
 }
 
+static bool wants_accelerator(const struct plan *plan)
+{
+	return plan->request->device || plan->request->backend ||
+	       !profile_prefers_cpu(plan->profile);
+}
+
 bool plan_misses(const struct plan *plan, const struct candidate *candidate)
 {
-	if (plan->device || !candidate->backend)
+	if (plan->device || !candidate->backend || !wants_accelerator(plan))
 		return false;
-	return plan->request->device ? candidate == plan->named : true;
+	return !plan->request->device || candidate == plan->named;
 }
 
 /* Whether the engine would run from its published image, and that can use no accelerator. */
@@ -42,17 +49,29 @@ static bool image_is_cpu_only(const struct plan *plan)
 		       plan->profile, either(plan->request->image, j_str(plan->profile, "image")));
 }
 
-static const char *engine_obstacle(const struct plan *plan, const char *backend,
-				   const json_t *device)
+static const char *find_obstacle(const struct plan *plan, const struct backend *backend,
+				 const json_t *device)
 {
-	/* A unit that was generated with --force must still start. */
-	if (plan->request->gate)
-		return NULL;
+	const char *obstacle = backend_obstacle(backend, device);
+
+	/* The gate stops here, so that a unit that was generated with --force still starts. */
+	if (obstacle || plan->request->gate)
+		return obstacle;
 	J_FOREACH(fault, j_get(plan->profile, "faults"))
 		if (j_is(fault, "status", "fail") && !j_get(fault, "when.setting") &&
-		    fault_concerns(fault, backend, device))
+		    fault_concerns(fault, backend->name, device))
 			return j_str(fault, "message");
-	return NULL;
+	return backend_unsupported(backend, device);
+}
+
+static struct headroom room_on(const struct plan *plan, const json_t *device,
+			       const struct backend *backend)
+{
+	const char *passed = startswith(plan->request->passes, CDI_NVIDIA "=");
+	const json_t *instance = device_mig_instance(device, either(passed, plan->request->device));
+
+	return headroom_of(&(struct placement){ plan->host.census, device, backend,
+						plan->host.service, plan->unit, instance });
 }
 
 static const char *why_unsuited(const struct plan *plan, const json_t *device)
@@ -78,8 +97,7 @@ static struct candidate consider(const struct plan *plan, const json_t *device)
 		    (asked && !streq(asked, backend->name)))
 			continue;
 
-		const char *obstacle = either(backend_obstacle(backend, device),
-					      engine_obstacle(plan, backend->name, device));
+		const char *obstacle = find_obstacle(plan, backend, device);
 		if (!c.backend || !obstacle) {
 			c.backend = backend;
 			c.obstacle = obstacle;
@@ -89,13 +107,16 @@ static struct candidate consider(const struct plan *plan, const json_t *device)
 		c.obstacle = CPU_ONLY_IMAGE;
 	c.need = need_of(plan->profile, c.backend ? c.backend->name : NULL, plan->models,
 			 plan->request->need);
-	c.room = headroom_of(plan->host.census, device, plan->host.service, plan->unit);
+	c.room = room_on(plan, device, c.backend);
 	return c;
 }
 
+/* A device that has room ranks above one whose room is unknown, and that above one with none. */
 static int fit_rank(const struct plan *plan, const struct candidate *c)
 {
-	return plan_fits(plan, c) ? 2 : c->room.bytes < 0;
+	if (plan_fits(plan, c))
+		return 2;
+	return c->room.bytes < 0 ? 1 : 0;
 }
 
 static int64_t backend_rank(const struct plan *plan, const struct candidate *c)
@@ -108,16 +129,16 @@ static int64_t backend_rank(const struct plan *plan, const struct candidate *c)
 
 static bool better(const struct plan *plan, const struct candidate *a, const struct candidate *b)
 {
-	const int64_t leads[] = {
+	const int64_t differences[] = {
 		fit_rank(plan, a) - fit_rank(plan, b),
 		backend_rank(plan, a) - backend_rank(plan, b),
 		j_false(a->device, "integrated") - j_false(b->device, "integrated"),
 		a->room.bytes - b->room.bytes,
 	};
 
-	FOREACH_ROW(lead, leads)
-		if (*lead != 0)
-			return *lead > 0;
+	FOREACH_ROW(difference, differences)
+		if (*difference != 0)
+			return *difference > 0;
 	return false;
 }
 
@@ -139,10 +160,12 @@ static void choose_device(struct plan *plan)
 	plan->named = selector ? find_named(plan, selector) : NULL;
 	FOREACH_CANDIDATE(c, plan) {
 		plan->n_usable += !c->obstacle;
-		if (!c->obstacle && (selector ? c == plan->named : !best || better(plan, c, best)))
+		if (c->obstacle || (selector && c != plan->named))
+			continue;
+		if (!best || better(plan, c, best))
 			best = c;
 	}
-	if (best && (selector || asked || !profile_prefers_cpu(plan->profile))) {
+	if (best && wants_accelerator(plan)) {
 		plan->device = best->device;
 		plan->backend = best->backend;
 	} else if (!selector && streq(either(asked, "cpu"), "cpu") &&
@@ -150,10 +173,7 @@ static void choose_device(struct plan *plan)
 		plan->backend = backend_by_name("cpu");
 	}
 	plan->need = need_of(plan->profile, plan_backend(plan), plan->models, plan->request->need);
-	plan->room = (struct headroom){ UNKNOWN, NULL, UNKNOWN, UNKNOWN, 0 };
-	if (plan->backend)
-		plan->room = headroom_of(plan->host.census, plan->device, plan->host.service,
-					 plan->unit);
+	plan->room = plan->backend ? room_on(plan, plan->device, plan->backend) : HEADROOM_UNKNOWN;
 }
 
 static bool udev_manages(const json_t *node)
@@ -161,7 +181,7 @@ static bool udev_manages(const json_t *node)
 	return node_type_of(node)->subsystem;
 }
 
-/* The way in that changes least. It does not depend on who is in which group today. */
+/* The kind of access that changes least. It does not depend on today's group members. */
 static const char *least_access(const struct plan *plan)
 {
 	struct identity plain = identity_of(&(struct container){ 0 }, plan->profile, &plan->host);

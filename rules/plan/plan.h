@@ -1,4 +1,4 @@
-/* The plan: which device and backend an engine gets on this host, and how its service gets in. */
+/* The plan: which device and backend an engine gets on this host, and how its service opens it. */
 #pragma once
 
 #include "rules/container/identity.h"
@@ -10,7 +10,7 @@
 #define DEFAULT_UNIT "tts-engine"
 #define CPU_ONLY_IMAGE "the published image runs only on the CPU" /* a candidate's obstacle */
 
-/* A device, as a place for this engine. */
+/* A device, and whether this engine can run on it. */
 struct candidate {
 	const json_t *device;
 	const struct backend *backend; /* the best that suits it; NULL when the engine has none */
@@ -25,7 +25,7 @@ struct plan {
 	struct host host;
 	json_t *profile;
 	json_t *models;
-	json_t *observations; /* looks that needed the plan; each rule knows its key */
+	json_t *observations; /* what was probed once the plan was known, by key */
 
 	const char *unit;	  /* without a suffix */
 	const char *systemd_unit; /* the service that verify watches, or NULL */
@@ -62,5 +62,5 @@ bool plan_uses(const struct plan *plan, const char *backend);
 int64_t plan_reserve(const struct plan *plan);
 bool plan_fits(const struct plan *plan, const struct candidate *candidate);
 
-/* Whether the engine could have had this device, but for its obstacle, and now has no other. */
+/* Whether the engine is left with no device because of this one's obstacle. */
 bool plan_misses(const struct plan *plan, const struct candidate *candidate);

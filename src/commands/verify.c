@@ -86,7 +86,7 @@ static void drop_recommendation(struct plan *plan)
 {
 	plan->device = NULL;
 	plan->backend = backend_by_name(plan->request->backend);
-	plan->room = (struct headroom){ UNKNOWN, NULL, UNKNOWN, UNKNOWN, 0 };
+	plan->room = HEADROOM_UNKNOWN;
 }
 
 static json_t *pids_from(const struct request *request)

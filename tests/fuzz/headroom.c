@@ -25,23 +25,25 @@ static int64_t take_figure(const unsigned char **input, const unsigned char *end
 	return (*input)[-2] == 0xff ? UNKNOWN : (int64_t)(*input)[-2] << ((*input)[-1] % 50);
 }
 
-static int64_t headroom(const json_t *census, bool cpu)
+static int64_t headroom(const json_t *census, const char *backend)
 {
-	return headroom_of(census, cpu ? NULL : j_get(census, "device"), j_get(census, "service"),
-			   "tts")
-		.bytes;
+	const json_t *device = streq(backend, "cpu") ? NULL : j_get(census, "device");
+	struct placement place = { census, device, backend_by_name(backend),
+				   j_get(census, "service"), "tts" };
+
+	return headroom_of(&place).bytes;
 }
 
 static void tighten(const json_t *census, const struct figure *figure, int64_t step)
 {
 	int64_t value = j_int(figure->object, figure->key);
-	int64_t on_device = headroom(census, false), on_cpu = headroom(census, true);
+	int64_t on_device = headroom(census, "vulkan"), on_cpu = headroom(census, "cpu");
 
 	if (value < 0)
 		return;
 	j_set_int(figure->object, figure->key,
 		  min64(max64(value + figure->tighter * step, 0), NUMBER_MAX));
-	assert(headroom(census, false) <= on_device && headroom(census, true) <= on_cpu);
+	assert(headroom(census, "vulkan") <= on_device && headroom(census, "cpu") <= on_cpu);
 	j_set_int(figure->object, figure->key, value);
 }
 
@@ -68,6 +70,9 @@ static void fuzz(char *input, size_t size)
 		{ unit, "anon_bytes", 0 },
 		{ tenant, "gtt_bytes", 0 },
 		{ tenant, "vram_bytes", 0 },
+		{ j_get(census, "host.memory"), "zfs_reclaim_bytes", -1 },
+		{ json_array_get(heaps, 0), "size_bytes", 0 },
+		{ json_array_get(heaps, 1), "size_bytes", 0 },
 	};
 	const unsigned char *next = (unsigned char *)input + (size > 0),
 			    *end = next + size - (size > 0);

@@ -111,13 +111,15 @@ class Device:
         """See Software.vulkan()."""
         return self.host.vulkan(self, **options)
 
-    def fdinfo(self, client, gtt=0, vram=0, engine_ns=0):
+    def fdinfo(self, client, gtt=0, vram=0, engine_ns=0, evicted=0):
         gtt, vram = f"{gtt // KiB} KiB", f"{vram // KiB} KiB"
         fields = {
             "amdgpu": {"drm-total-gtt": gtt, "drm-resident-gtt": gtt, "drm-memory-gtt": gtt,
                        "drm-total-vram": vram, "drm-resident-vram": vram, "drm-memory-vram": vram,
+                       "amd-evicted-vram": f"{evicted // KiB} KiB",
                        "drm-engine-compute": engine_ns and f"{engine_ns} ns"},
             "i915": {"drm-total-system0": gtt, "drm-resident-system0": gtt,
+                     "drm-resident-local0": not self.integrated and vram,
                      "drm-engine-render": f"{engine_ns} ns", "drm-engine-capacity-video": 2},
             "xe": {"drm-resident-gtt": gtt, "drm-resident-vram0": vram,
                    "drm-cycles-ccs": str(engine_ns), "drm-total-cycles-ccs": 10**12},
@@ -132,6 +134,8 @@ class Device:
 
 
 class Nvidia(Device):
+    instances = ()
+
     def tenant(self, process, vram=None, busy=0, compute=True, graphics=False):
         """Have NVML list a process, or with "self" its caller. busy is a percentage.
 
@@ -141,6 +145,15 @@ class Nvidia(Device):
                  "compute": compute, "graphics": graphics}
         self.nvml["processes"].append(entry)
         return entry
+
+    def mig(self, *vrams, profile="1g.10gb"):
+        """Turn MIG on, with an instance for each (total, used). Returns what NVML says of them."""
+        self.instances = [
+            {"uuid": f"MIG-00000000-4444-5555-6666-{i:012x}", "name": f"{self.name} MIG {profile}",
+             "total": total, "used": used, "processes": []}
+            for i, (total, used) in enumerate(vrams)]
+        self.nvml["mig"] = [None, *self.instances]
+        return self.instances
 
 
 class Xdna(Device):
@@ -204,8 +217,11 @@ class Devices:
 
     def amdgpu(self, address="0000:c5:00.0", arch="gfx1151", gtt=(116733 * MiB, 18523 * MiB),
                vram=(2048 * MiB, 174 * MiB), ttm_limit=None, kfd=True, integrated=True,
-               pci_id="1002:1586", render=True):
-        """By default the reference host's APU. The TTM limit is the GTT size unless given."""
+               pci_id="1002:1586", render=True, pool=None):
+        """By default the reference host's APU. The TTM limit is the GTT size unless given.
+
+        pool is the size of HIP's pool, by default what a recent kernel would choose.
+        """
         gpu = self.pci(address, pci_id, "amdgpu", 0x038000 if integrated else 0x030000, 0xc1)
         gpu.add_drm("amdgpu", (3, 64), render)
         gpu.integrated, gpu.gtt, gpu.vram, gpu.arch = integrated, gtt, vram, arch
@@ -226,8 +242,11 @@ class Devices:
             nodes = "/sys/class/kfd/kfd/topology/nodes"
             target = int(arch[3:-2]) * 10000 + int(arch[-2], 16) * 100 + int(arch[-1], 16)
             self.write(f"{nodes}/0/properties", "gfx_target_version 0\ndrm_render_minor 0\n")
-            self.write(f"{nodes}/{next(self._kfd_numbers)}/properties",
+            node = f"{nodes}/{next(self._kfd_numbers)}"
+            pool = pool or (max(vram[0], gtt[0]) if integrated else vram[0])
+            self.write(f"{node}/properties",
                        f"gfx_target_version {target}\ndrm_render_minor {gpu.render.minor}\n")
+            self.write(f"{node}/mem_banks/0/properties", f"heap_type 1\nsize_in_bytes {pool}\n")
         return gpu
 
     def amdgpu_discrete(self, address="0000:03:00.0", arch="gfx1100", vram=(24 * GiB, GiB),
@@ -257,10 +276,36 @@ class Devices:
             self.nvml(version)["devices"][address] = gpu.nvml
         return gpu
 
+    def jetson(self):
+        """An Orin: its GPU, and a display engine that has the only render node."""
+        self.platform("13800000.display", "nv_platform").add_drm("nvidia-drm")
+        gpu = self.platform("17000000.gpu", "gk20a")
+        gpu.node = Node(self, "/dev/nvgpu/igpu0/ctrl", 488, 2, group="video")
+        gpu.nvmap = Node(self, "/dev/nvmap", 10, 60, group="video")
+        return gpu
+
+    def wsl(self, vram=(12 * GiB, GiB), nvidia=True):
+        """WSL2's virtual adapter, with the libraries of NVIDIA's Windows driver or without."""
+        self.write("/proc/sys/kernel/osrelease", "6.6.87.2-microsoft-standard-WSL2\n")
+        self.pci("5f2a:00:00.0", "1414:008e", "dxgkrnl", 0x030200)
+        if nvidia:
+            self.write("/usr/lib/wsl/lib/libcuda.so.1", "")
+            self.nvml()["devices"]["0000:01:00.0"] = {
+                "name": "NVIDIA GeForce RTX 4070", "uuid": "GPU-00000000-1111-2222-3333-0000",
+                "sm": 89, "total": vram[0], "used": vram[1], "processes": []}
+        return Node(self, "/dev/dxg", 10, 127, mode=0o666, group="root")
+
+    def virtio_gpu(self, features):
+        """features are the first bits of the virtio device, such as "11011"."""
+        gpu = self.pci("0000:00:05.0", "1af4:1050", "virtio-pci")
+        gpu.write("virtio0/features", features.ljust(64, "0"))
+        return gpu.add_drm("virtio_gpu")
+
     def intel_gpu(self, address="0000:00:02.0", driver="i915", pci_id="8086:7d55", vram=(0, 0)):
         """Integrated in its usual slot, discrete elsewhere."""
         gpu = self.pci(address, pci_id, driver).add_drm(driver, (1, 6))
         gpu.integrated, gpu.vram = address == "0000:00:02.0", vram
+        gpu.ioctl.update(vram_total=vram[0], vram_used=vram[1])
         return gpu
 
     def intel_npu(self, address="0000:00:0b.0", pci_id="8086:7d1d", used=0):
@@ -285,7 +330,9 @@ class Devices:
         self.write("/sys/module/amdxdna/taint", "OE\n" if vendor else "\n")
         if vendor:
             self.write("/sys/module/amdxdna/version", "2.25.0_20260601,0123abc\n")
-        directory = f"/lib/firmware/amdnpu/{pci_id[5:]}_{revision:02x}"
+        # Krackan loads the firmware of Strix Point.
+        folder = f"{pci_id[5:]}_{revision:02x}".replace("17f0_20", "17f0_10")
+        directory = f"/lib/firmware/amdnpu/{folder}"
         self.write(f"{directory}/npu.sbin.{firmware}.zst", "")
         self.link(f"{directory}/npu_7.sbin.zst", f"npu.sbin.{firmware}.zst")
         return npu

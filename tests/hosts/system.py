@@ -87,6 +87,16 @@ class System:
         self.write("/proc/meminfo", "".join(f"{name + ':':16}{size // KiB:8} kB\n"
                                             for name, size in fields.items() if size is not None))
 
+    def zfs(self, size, evictable, least=2 * GiB):
+        """ZFS's cache, and how much of it is on the evictable lists."""
+        lists = [f"{use}_evictable_{kind}" for use in ("mru", "mfu", "mru_ghost", "mfu_ghost")
+                 for kind in ("data", "metadata")]
+        rows = {"c": size, "c_min": least, "c_max": 2 * size, "size": size,
+                **dict.fromkeys(lists, evictable // 4)}
+        self.write("/proc/spl/kstat/zfs/arcstats",
+                   "9 1 0x01 147 39984 3912391 9281726\nname                            type data\n"
+                   + "".join(f"{name:32}4    {value}\n" for name, value in rows.items()))
+
     def load(self, average=0.42, cpu=0.0, memory=0.0, io=0.0):
         """The load average, and the pressures in percent."""
         self.write("/proc/loadavg", f"{average:.2f} 0.40 0.38 1/812 9000\n")

@@ -1,7 +1,7 @@
 /*
  * Preloaded: the parts of a kernel that files cannot stand in for. It logs every open(), fails
- * chosen ones, and answers the DRM version and amdxdna ioctls. The layouts are written out here
- * anew, as offsets, so that a mistake in the probe's structures shows.
+ * chosen ones, and answers the DRM version, Intel and amdxdna ioctls. The layouts are written out
+ * here anew, as offsets, so that a mistake in the probe's structures shows.
  */
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
@@ -15,6 +15,8 @@
 
 #define GET_INFO 0xc0106447
 #define GET_ARRAY 0xc018644a
+#define XE_QUERY 0xc0286440
+#define I915_QUERY 0xc0106479
 #define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 #define PUT(type, base, offset, value) \
 	memcpy((char *)(base) + (offset), &(type){ (type)(value) }, sizeof(type))
@@ -22,6 +24,24 @@
 struct info {
 	uint32_t param, size;
 	char *buffer;
+};
+
+struct xe_query {
+	uint64_t extensions;
+	uint32_t query, size;
+	char *data;
+};
+
+struct i915_item {
+	uint64_t query;
+	int32_t length;
+	uint32_t flags;
+	char *data;
+};
+
+struct i915_query {
+	uint32_t count, flags;
+	struct i915_item *items;
 };
 
 struct array {
@@ -209,11 +229,54 @@ static int get_version(const json_t *node, struct drm_version *version)
 	return 0;
 }
 
+/* Both drivers list system memory first, in a region of 88 bytes, and then VRAM. */
+static void put_regions(char *reply, size_t header, int64_t total, int64_t figure)
+{
+	memset(reply, 0, header + 176);
+	PUT(uint32_t, reply, 0, 2);
+	PUT(uint64_t, reply, header + 8, INT64_C(64) << 30);
+	PUT(uint16_t, reply, header + 88, 1);
+	PUT(uint64_t, reply, header + 88 + 8, total);
+	PUT(uint64_t, reply, header + 88 + 16, figure);
+}
+
+static int query_xe(const json_t *node, struct xe_query *query)
+{
+	const uint32_t size = 8 + 176;
+
+	if (query->extensions || query->query != 1 || (query->size && query->size != size))
+		return EINVAL;
+	if (query->size)
+		put_regions(query->data, 8, number(node, "vram_total"), number(node, "vram_used"));
+	query->size = size;
+	return 0;
+}
+
+/* i915 gives the free bytes, and to a caller without privilege that is all of them. */
+static int query_i915(const json_t *node, struct i915_query *query)
+{
+	struct i915_item *item = query->items;
+	int64_t total = number(node, "vram_total");
+	const int32_t size = 16 + 176;
+
+	if (query->count != 1 || item->query != 4 || (item->length && item->length < size))
+		return EINVAL;
+	if (item->length)
+		put_regions(item->data, 16, total,
+			    getuid() == 0 ? total - number(node, "vram_used") : total);
+	item->length = size;
+	return 0;
+}
+
 static int answer(const json_t *node, unsigned long request, void *argument)
 {
 	misbehave(node);
 	if (request == DRM_IOCTL_VERSION)
 		return get_version(node, argument);
+	if (request == XE_QUERY && is(node, "name", "xe"))
+		return query_xe(node, argument);
+	if (request == I915_QUERY && is(node, "name", "i915"))
+		return query_i915(node, argument);
 	if (request == GET_INFO && given(node, "firmware"))
 		return get_info(node, argument);
 	if (request == GET_ARRAY && given(node, "firmware"))

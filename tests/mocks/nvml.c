@@ -6,6 +6,7 @@
 enum {
 	SUCCESS = 0,
 	NOT_SUPPORTED = 3,
+	NO_PERMISSION = 4,
 	NOT_FOUND = 6,
 	INSUFFICIENT_SIZE = 7
 };
@@ -35,7 +36,7 @@ int nvmlInit_v2(void)
 const char *nvmlErrorString(int status)
 {
 	switch (status) {
-	case 4:
+	case NO_PERMISSION:
 		return "Insufficient Permissions";
 	case NOT_FOUND:
 		return "Not Found";
@@ -60,8 +61,39 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char *address, json_t **device)
 	return *device ? SUCCESS : NOT_FOUND;
 }
 
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, json_t **device)
+{
+	void *first = json_object_iter(json_object_get(settings, "devices"));
+
+	*device = json_object_iter_value(first);
+	return index == 0 && *device ? SUCCESS : NOT_FOUND;
+}
+
+/* "mig" lists the instances, with null for an empty slot. */
+int nvmlDeviceGetMigMode(const json_t *device, unsigned *current, unsigned *pending)
+{
+	*current = *pending = given(device, "mig");
+	return SUCCESS;
+}
+
+int nvmlDeviceGetMaxMigDeviceCount(const json_t *device, unsigned *count)
+{
+	*count = 7;
+	return SUCCESS;
+}
+
+int nvmlDeviceGetMigDeviceHandleByIndex(const json_t *device, unsigned index, json_t **instance)
+{
+	if (given(device, "mig_denied"))
+		return NO_PERMISSION;
+	*instance = json_array_get(json_object_get(device, "mig"), index);
+	return json_is_object(*instance) ? SUCCESS : NOT_FOUND;
+}
+
 int nvmlDeviceGetMemoryInfo(const json_t *device, uint64_t memory[3])
 {
+	if (given(device, "mig") && getuid() != 0)
+		return NO_PERMISSION;
 	if (!given(device, "total"))
 		return NOT_SUPPORTED;
 	memory[0] = (uint64_t)number(device, "total");
@@ -160,5 +192,7 @@ int nvmlDeviceGetProcessUtilization(const json_t *device, struct sample *out, un
 							   (uint64_t)(now.tv_sec * 1000000 +
 								      now.tv_nsec / 1000),
 							   (uint32_t)number(process, "busy") };
-	return *count == 0 ? NOT_FOUND : *count > room ? INSUFFICIENT_SIZE : SUCCESS;
+	if (*count == 0)
+		return NOT_FOUND;
+	return *count > room ? INSUFFICIENT_SIZE : SUCCESS;
 }

@@ -197,6 +197,15 @@ class Trial:
                     "check's headroom falls by what the holder has, within 1%",
                     f"by {fall // MiB} MiB from {headroom // MiB} MiB")
 
+    def kind(self):
+        current, pending, device = c_uint(), c_uint(), self.device()
+        # A GPU that has no MIG returns an error, and leaves the mode at 0.
+        ctypes.CDLL("libnvidia-ml.so.1").nvmlDeviceGetMigMode(self.handle, byref(current),
+                                                              byref(pending))
+        self.expect(("mig" in device, device["integrated"]) == (current.value == 1, False),
+                    "it is discrete, and in MIG mode only if NVML says so",
+                    f"integrated: {device['integrated']}, mig: {device.get('mig')}")
+
     def quadlet(self):
         result = self.run("generate", "--print", "quadlet", "--backend", "cuda")
         lines = [line for line in result.stdout.splitlines() if line.startswith("AddDevice=")]
@@ -209,6 +218,7 @@ class Trial:
 def main(program):
     trial = Trial(os.path.abspath(program))
     print(trial.run("census").stdout)
+    trial.kind()
     trial.heaps()
     others, headroom = trial.nvml_processes(), trial.headroom()
     with started("hold") as holder:

@@ -16,6 +16,12 @@ REPLY_TIMEOUT = 60
 # At random addresses, every program that starts would have to be translated again.
 KERNEL_OPTIONS = ("console=ttyS0 rw quiet panic=-1 norandmaps mitigations=off init_on_alloc=0"
                   " audit=0 nowatchdog cryptomgr.notests")
+# QEMU offers Venus only over a real GPU. The stand-in engine uses no Vulkan, so the guest's GPUs
+# merely claim the features.
+OFFER_VENUS = """printf '11011%059d\\n' 0 >/run/venus
+for features in /sys/bus/virtio/drivers/virtio_gpu/virtio*/features; do
+    if [ -e "$features" ]; then mount --bind /run/venus "$features"; fi
+done"""
 
 
 class Guest(Machine):
@@ -94,6 +100,7 @@ class Guest(Machine):
             self._socket.settimeout(TIMEOUT)
             self._receive()
             self.run(SETTLE + "udevadm settle")
+            self.run(OFFER_VENUS)
         except BaseException as error:
             self._kill()
             if isinstance(error, (OSError, EOFError)):

@@ -12,6 +12,32 @@ const json_t *kernel_option(const json_t *census, const char *name)
 	return json_object_get(j_get(census, "host.kernel_options"), name);
 }
 
+const char *check_again(const struct plan *plan, bool as_root)
+{
+	const struct request *request = plan->request;
+	struct buffer b;
+	FILE *f = buffer_begin(&b);
+
+	fprintf(f, "%stts-preflight check", as_root ? "sudo " : "");
+	if (request->engine)
+		fprintf(f, " --engine %s", shell_quote(request->engine));
+	if (plan->device)
+		fprintf(f, " --device %s", shell_quote(device_id(plan->device)));
+	if (plan->backend)
+		fprintf(f, " --backend %s", plan->backend->name);
+	if (plan->need.bytes >= 0)
+		fprintf(f, " --need %s", exact_size(plan->need.bytes + plan_reserve(plan)));
+	if (request->unit)
+		fprintf(f, " --unit %s", shell_quote(request->unit));
+	if (plan->host.user)
+		fprintf(f, " --user %s", shell_quote(plan->host.user));
+	else
+		fputs(" --rootful", f);
+	if (!plan->host.runtime->containers)
+		fputs(" --no-container", f);
+	return buffer_end(&b);
+}
+
 static const char *why_recommended(const struct plan *plan)
 {
 	const char *why = j_str(profile_backend(plan->profile, plan_backend(plan)), "why");
@@ -33,12 +59,18 @@ static const char *why_recommended(const struct plan *plan)
 						     "no other device has more room";
 }
 
+static bool is_wsl_without_cuda(const struct plan *plan)
+{
+	return j_true(plan->host.census, "host.wsl") &&
+	       !j_find(census_devices(plan->host.census), "driver", "dxg");
+}
+
 static const char *why_no_device(const struct plan *plan)
 {
 	json_auto_t *reasons = json_array();
 
-	if (j_true(plan->host.census, "host.wsl"))
-		return "this is WSL2, which offers the GPU only as /dev/dxg, with no render node and no /dev/kfd";
+	if (is_wsl_without_cuda(plan))
+		return "this is WSL2, which has no render node and no /dev/kfd, and NVIDIA's Windows driver has not put libcuda.so.1 in /usr/lib/wsl/lib";
 	FOREACH_CANDIDATE(c, plan)
 		j_add_str(reasons, text("%s: %s", device_label(c->device), c->obstacle));
 	return plan->n_candidates ? j_join(reasons, "; ") : "this host has no GPU or NPU";
@@ -72,17 +104,54 @@ static void refuse_named(const struct plan *plan, struct findings *out)
 	J_FOREACH(fault, j_get(plan->profile, "faults"))
 		if (j_is(fault, "message", c->obstacle))
 			fix(finding, "", "%s", j_str(fault, "fix"));
+	if (plan->request->backend && streq(c->obstacle, device_vulkan_obstacle(c->device)) &&
+	    in_words("amd nvidia", j_str(c->device, "vendor")))
+		fix(finding, "", "leave --backend out, to use another backend on this device");
 	if (streq(c->obstacle, CPU_ONLY_IMAGE))
 		fix_cpu_only_image(plan, finding);
 	FOREACH_CANDIDATE(other, plan)
 		if (!other->obstacle)
 			fix(finding, "", "use --device %s", device_id(other->device));
 	if (!j_get(finding, "fix"))
-		fix(finding, "", "mend that, or leave --device out");
+		fix(finding, "", "correct that, or leave --device out");
+}
+
+static void refuse_selector(const struct plan *plan, struct findings *out)
+{
+	const char *present =
+		text("this host has %s", device_labels(census_devices(plan->host.census)));
+
+	fix(fail(out, "no device matches \"%s\"; %s", plan->request->device,
+		 is_wsl_without_cuda(plan) ? why_no_device(plan) : present),
+	    "", "name a device that exists; if the card has moved, generate its unit again");
+}
+
+static void refuse_host(const struct plan *plan, struct findings *out)
+{
+	const struct backend *asked = backend_by_name(plan->request->backend);
+
+	if (asked)
+		fix(fail(out, "nothing here can run %s on %s: %s", plan_engine(plan), asked->title,
+			 why_no_device(plan)),
+		    "", "leave --backend out, to see what this host can do");
+	else
+		fix(fail(out, "nothing here can run %s: %s", plan_engine(plan),
+			 why_no_device(plan)),
+		    "", "choose another engine or host");
+}
+
+static void warn_of_cpu(const struct plan *plan, struct findings *out)
+{
+	const char *why = why_no_device(plan);
+
+	if (plan->n_candidates > 0 && !is_wsl_without_cuda(plan))
+		why = text("no device here can host %s: %s", plan_engine(plan), why);
+	fix(warn(out, "planning for the CPU, since %s", why), "",
+	    "if that is what you want, say --backend cpu");
 }
 
 /* device.driver and npu.driver name the cause of a missing driver. */
-static bool driver_is_missed(const struct plan *plan)
+static bool lacks_only_a_driver(const struct plan *plan)
 {
 	FOREACH_CANDIDATE(c, plan)
 		if (plan_misses(plan, c) && !j_get(c->device, "driver") &&
@@ -100,25 +169,14 @@ static void judge_select(const struct plan *plan, struct findings *out)
 		     selector ? "as asked" : why_recommended(plan));
 	else if (asked && !profile_backend(plan->profile, asked))
 		refuse_backend(plan, out, asked);
-	else if (driver_is_missed(plan))
+	else if (lacks_only_a_driver(plan))
 		return;
 	else if (plan->named)
 		refuse_named(plan, out);
 	else if (selector)
-		fix(fail(out, "no device matches \"%s\"; %s", selector,
-			 j_true(plan->host.census, "host.wsl") ?
-				 why_no_device(plan) :
-				 text("this host has %s",
-				      device_labels(census_devices(plan->host.census)))),
-		    "",
-		    "name a device that exists; if the card has moved, generate its unit again");
+		refuse_selector(plan, out);
 	else if (!plan->backend)
-		fix(fail(out, "nothing here can run %s%s%s: %s", plan_engine(plan),
-			 asked ? " on " : "", asked ? backend_by_name(asked)->title : "",
-			 why_no_device(plan)),
-		    "", "%s",
-		    asked ? "leave --backend out, to see what this host can do" :
-			    "choose another engine or host");
+		refuse_host(plan, out);
 	else if (asked)
 		pass(out, "on the CPU, as asked");
 	else if (profile_prefers_cpu(plan->profile))
@@ -126,12 +184,7 @@ static void judge_select(const struct plan *plan, struct findings *out)
 		     either(j_str(profile_backend(plan->profile, "cpu"), "why"),
 			    text("%s prefers it", plan_engine(plan))));
 	else
-		fix(warn(out, "planning for the CPU, since %s",
-			 plan->n_candidates && !j_true(plan->host.census, "host.wsl") ?
-				 text("no device here can host %s: %s", plan_engine(plan),
-				      why_no_device(plan)) :
-				 why_no_device(plan)),
-		    "", "if that is what you want, say --backend cpu");
+		warn_of_cpu(plan, out);
 }
 
 json_t *find_module_fault(const struct plan *plan, struct findings *out, const char *status)
@@ -161,30 +214,55 @@ json_t *find_module_fault(const struct plan *plan, struct findings *out, const c
 	return finding;
 }
 
+static json_t *report_unbound(struct findings *out, const char *status)
+{
+	const json_t *module = json_array_get(j_get(out->device, "modules"), 0);
+	const char *message = text("%s has no driver", device_label(out->device));
+
+	if (module)
+		message = text("%s: %s is %s", message, j_show(module, "name"),
+			       j_true(module, "loaded") ? "loaded but did not bind to it" :
+							  "not loaded");
+
+	json_t *finding = found(out, status, "%s", message);
+	json_t *way = fix(finding, "root", "load its driver, and see what the kernel says");
+
+	if (j_false(module, "loaded"))
+		fix_command(way, "sudo modprobe %s", shell_quote(j_show(module, "name")));
+	fix_command(way, "sudo journalctl -k -b -g %s", shell_quote(device_id(out->device)));
+	return finding;
+}
+
+/* There is no warning for a blacklisted card, or when the engine prefers the CPU. */
+static const char *unbound_status(const struct plan *plan, const struct candidate *c)
+{
+	const json_t *module = json_array_get(j_get(c->device, "modules"), 0);
+
+	if (plan_misses(plan, c))
+		return "fail";
+	if (!plan->device ||
+	    j_get(j_get(plan->host.census, "host.blacklist"), j_show(module, "name")))
+		return "pass";
+	return "warn";
+}
+
 static void judge_driver(const struct plan *plan, struct findings *out)
 {
 	FOREACH_CANDIDATE(c, plan) {
-		const json_t *usual = json_array_get(j_get(c->device, "modules"), 0);
-		const char *status = plan_misses(plan, c) ? "fail" : "warn";
+		/* A card for which no module is known is a server's console, or the like. */
+		bool of_interest = plan->request->device ? c == plan->named :
+							   j_count(c->device, "modules") > 0;
 
-		/* With no module of its own, a driverless card is only somebody's console. */
-		if (j_get(c->device, "driver") || !c->backend || is_xdna(c->device) ||
-		    (plan->request->device ? c != plan->named : !usual))
+		if (j_get(c->device, "driver") || !c->backend || is_xdna(c->device) || !of_interest)
 			continue;
 		out->device = c->device;
-		if (find_module_fault(plan, out, status))
-			continue;
 
+		const char *status = unbound_status(plan, c);
 		json_t *finding =
-			found(out, status, "%s has no driver%s", device_label(c->device),
-			      !usual ? "" :
-				       text(": %s is %s", j_show(usual, "name"),
-					    j_true(usual, "loaded") ? "loaded but did not take it" :
-								      "not loaded"));
-		json_t *way = fix(finding, "root", "load its driver, and see what the kernel says");
-		if (j_false(usual, "loaded"))
-			fix_command(way, "sudo modprobe %s", shell_quote(j_show(usual, "name")));
-		fix_command(way, "sudo journalctl -k -b -g %s", shell_quote(device_id(c->device)));
+			find_module_fault(plan, out, status) ?: report_unbound(out, status);
+
+		if (streq(status, "pass"))
+			as_advice(finding);
 	}
 	if (plan->named && !plan->named->backend && !j_get(plan->named->device, "driver")) {
 		out->device = plan->named->device;
@@ -254,7 +332,8 @@ static void judge_bar(const struct plan *plan, struct findings *out)
 	int64_t visible = j_int(plan->device, "memory.vis_vram_total_bytes"),
 		total = j_int(plan->device, "memory.vram_total_bytes");
 
-	if (!is_radeon_card(plan->device) || visible < 0 || total < 0)
+	/* Only Vulkan maps the model into the CPU's window on VRAM. */
+	if (!plan_uses(plan, "vulkan") || !is_radeon_card(plan->device) || visible < 0 || total < 0)
 		return;
 	if (visible >= total / 2)
 		pass(out, "the CPU can reach %s of VRAM", format_size(visible));
@@ -269,7 +348,9 @@ static void judge_suspend(const struct plan *plan, struct findings *out)
 {
 	if (!is_radeon_card(plan->device) || !j_get(plan->device, "power_control"))
 		return;
-	if (!j_is(plan->device, "power_control", "auto") || j_true(plan->device, "display")) {
+	/* A HIP process keeps the card awake for as long as it runs. */
+	if (!j_is(plan->device, "power_control", "auto") || j_true(plan->device, "display") ||
+	    plan_uses(plan, "hip")) {
 		pass(out, "the card stays awake while idle");
 		return;
 	}
@@ -288,14 +369,13 @@ static void judge_probes(const struct plan *plan, struct findings *out)
 	out->device = NULL;
 	J_FOREACH(probe, j_get(plan->host.census, "probes")) {
 		const char *name = j_show(probe, "name");
-		/* These have a rule that says more. */
-		bool told =
+		bool has_own_rule =
 			streq(name, "podman") ||
 			(streq(name, "vulkan") && j_count(plan->host.census, "vulkan.drivers")) ||
 			(streq(name, "nvml") &&
 			 j_true(plan->host.census, "nvidia.version_mismatch"));
 
-		if (!told && in_words("failed timeout", j_str(probe, "status")))
+		if (!has_own_rule && in_words("failed timeout", j_str(probe, "status")))
 			unknown(out, "the %s probe failed: %s", name, j_show(probe, "reason"));
 	}
 }
@@ -328,7 +408,7 @@ const struct rule device_rules[] = {
 	{ "device.idle-suspend",
 	  RULE_CHECK,
 	  { .plan = judge_suspend },
-	  "A discrete Radeon with no display does not suspend while idle, which would spill its VRAM into host RAM." },
+	  "A discrete Radeon with no display does not suspend while idle, which would spill its VRAM into host RAM. HIP keeps it awake, and Vulkan does not." },
 	{ "device.probes",
 	  RULE_CHECK,
 	  { .plan = judge_probes },

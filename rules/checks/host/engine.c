@@ -1,4 +1,5 @@
 /* What the profile knows of the engine itself. */
+#include "rules/checks/host/device.h"
 #include "rules/judge.h"
 #include "rules/plan/build.h"
 #include "rules/plan/profile.h"
@@ -41,10 +42,17 @@ static void judge_arch(const struct plan *plan, struct findings *out)
 {
 	const char *option = build_option_left_out(plan);
 
-	if (option)
-		fix(unknown(out, "the architecture of %s is unknown, so the build flags lack %s",
-			    device_label(plan->device), option),
-		    "", "name the device with --device, which wakes it, or add the option by hand");
+	if (!option)
+		return;
+
+	json_t *finding =
+		unknown(out, "the architecture of %s is unknown, so the build flags lack %s",
+			device_label(plan->device), option);
+	if (device_asleep(plan->device) && !plan->named)
+		fix(settled_by(finding, check_again(plan, false)), "",
+		    "name the device with --device, which wakes it, or add the option by hand");
+	else
+		fix(finding, "", "add the option by hand");
 }
 
 const struct rule engine_rules[] = {

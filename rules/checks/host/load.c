@@ -1,4 +1,7 @@
-/* Other work on the host. It slows an engine but does not stop it, so nothing here fails. */
+/*
+ * Other work on the host. It slows an engine but does not stop it, so nothing here fails, and load
+ * and heat warn only where something is timed.
+ */
 #include "rules/checks/host/load.h"
 
 #include "lib/census/describe.h"
@@ -29,12 +32,11 @@ const char *load_from_others(const json_t *host)
 static const char *heat_of(const json_t *sensor, const char *name)
 {
 	double now = j_real(sensor, "celsius"), limit = j_real(sensor, "limit_celsius");
+	double threshold = HEAT_MAX;
 
-	return now >= (limit > 0 && limit < HEAT_MAX + HEAT_MARGIN ? limit - HEAT_MARGIN :
-								     HEAT_MAX) &&
-			       now > 0 ?
-		       text("%s is at %.0f C", name, now) :
-		       NULL;
+	if (limit > 0 && limit - HEAT_MARGIN < threshold)
+		threshold = limit - HEAT_MARGIN;
+	return now > 0 && now >= threshold ? text("%s is at %.0f C", name, now) : NULL;
 }
 
 const char *load_from_heat(const json_t *host, const json_t *device)
@@ -46,14 +48,22 @@ const char *load_from_heat(const json_t *host, const json_t *device)
 	return heat;
 }
 
+/* Of all that a check does, only --validate takes timings. */
+static json_t *report_disturbance(const struct plan *plan, struct findings *out, const char *cause)
+{
+	if (j_count(plan->host.census, "validation.tests") > 0)
+		return warn(out, "%s, so the timings of xrt-smi validate are inconclusive", cause);
+	return advise(out, "%s, so timings taken now would be inconclusive", cause);
+}
+
 static void judge_pressure(const struct plan *plan, struct findings *out)
 {
 	const json_t *host = j_get(plan->host.census, "host");
 
 	out->device = NULL;
 	if (load_from_others(host))
-		fix(warn(out, "%s, so timings taken now are inconclusive", load_from_others(host)),
-		    "", "measure when the other work has ended");
+		fix(report_disturbance(plan, out, load_from_others(host)), "",
+		    "measure when the other work has ended");
 	else if (j_real(host, "load_average") >= 0)
 		pass(out, "the load average is %.1f", j_real(host, "load_average"));
 }
@@ -64,9 +74,8 @@ static void judge_temperature(const struct plan *plan, struct findings *out)
 	const char *heat = load_from_heat(host, plan->device);
 
 	if (heat)
-		fix(warn(out, "%s and may be throttled, so timings taken now are inconclusive",
-			 heat),
-		    "", "let it cool, and look at its cooling");
+		fix(report_disturbance(plan, out, text("%s and may be throttled", heat)), "",
+		    "let it cool, and look at its cooling");
 	else if (j_real(plan->device, "celsius") > 0 || j_count(host, "temperatures") > 0)
 		pass(out, "no sensor is near its limit");
 }
@@ -75,12 +84,12 @@ static void judge_locks(const struct plan *plan, struct findings *out)
 {
 	out->device = NULL;
 	J_FOREACH(lock, j_get(plan->host.census, "locks")) {
-		json_t *finding = found(out,
-					j_true(lock, "held")  ? "warn" :
-					j_false(lock, "held") ? "pass" :
-								"unknown",
-					"%s", describe_lock(lock));
+		const char *status = "unknown";
 
+		if (j_get(lock, "held"))
+			status = j_true(lock, "held") ? "warn" : "pass";
+
+		json_t *finding = found(out, status, "%s", describe_lock(lock));
 		j_set(evidence(finding), "lock", lock);
 		if (j_true(lock, "held"))
 			fix(finding, "",
@@ -92,11 +101,11 @@ const struct rule load_rules[] = {
 	{ "load.pressure",
 	  RULE_CHECK,
 	  { .plan = judge_pressure },
-	  "The host is not busy with other work: the load average is at most one above the number of CPUs, CPU pressure at most 50% and memory pressure at most 10%." },
+	  "The host is not busy with other work: the load average is at most one above the number of CPUs, CPU pressure at most 50% and memory pressure at most 10%. A check warns only with --validate, which takes timings; otherwise this is advice." },
 	{ "load.temperature",
 	  RULE_CHECK,
 	  { .plan = judge_temperature },
-	  "Neither the device nor the CPU is within 5 degrees of its limit, or at 95 C." },
+	  "Neither the device nor the CPU is within 5 degrees of its limit, or at 95 C. Like load.pressure, it warns only where something is timed." },
 	{ "load.lock",
 	  RULE_CHECK,
 	  { .plan = judge_locks },

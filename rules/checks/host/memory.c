@@ -6,6 +6,7 @@
 #include "lib/quote.h"
 #include "rules/checks/host/device.h"
 #include "rules/judge.h"
+#include "rules/plan/profile.h"
 
 #define DEFAULT_HOST_NEED "512MiB"
 
@@ -25,6 +26,11 @@ static const char *describe_need(const struct plan *plan)
 		       s;
 }
 
+static bool is_limited_by_carve_out(const struct plan *plan)
+{
+	return j_true(plan->device, "integrated") && streq(plan->room.limited_by, "vram");
+}
+
 static const char *describe_limit(const struct plan *plan)
 {
 	static const struct {
@@ -42,7 +48,14 @@ static const char *describe_limit(const struct plan *plan)
 	FOREACH_ROW(limit, limits)
 		if (streq(limit->id, room->limited_by))
 			s = text("%s is the limit", limit->words);
-	if (streq(room->limited_by, "host-ram") && room->budget_bytes > room->bytes)
+	if (room->mig_instance)
+		s = text("the MIG instance %s is the limit", j_show(room->mig_instance, "uuid"));
+	else if (is_partitioned(plan->device))
+		s = "the GPU's first partition is the limit";
+	else if (is_limited_by_carve_out(plan))
+		s = "the carve-out is the limit, as HIP uses no GTT on this host";
+	if (plan_uses(plan, "vulkan") && streq(room->limited_by, "host-ram") &&
+	    room->budget_bytes > room->bytes)
 		s = text("%s, not the %s Vulkan budget", s, format_size(room->budget_bytes));
 	if (room->own_bytes > 0)
 		s = text("%s; the %s that %s holds now counts as free", s,
@@ -83,68 +96,150 @@ static void fix_gtt(const struct plan *plan, json_t *finding, int64_t lacking)
 	    kernel_option(plan->host.census, "amdgpu.gttsize") ? ", drop amdgpu.gttsize" : "");
 }
 
-/* `lacking` brings the engine clear of the warning too. */
-static void fix_fit(const struct plan *plan, json_t *finding, int64_t lacking)
+static int64_t wanted_bytes(const struct plan *plan)
 {
-	const char *limit = plan->room.limited_by;
-	bool ram_would_do = plan->room.host_bytes >=
-			    plan->need.bytes + plan_reserve(plan) -
-				    max64(j_int(plan->device, "memory.vram_total_bytes"), 0);
+	return plan->need.bytes + plan_reserve(plan);
+}
 
-	if (streq(limit, "gtt") && ram_would_do)
-		fix_gtt(plan, finding, lacking);
-	else if (streq(limit, "cgroup"))
-		fix(finding, "", "raise MemoryMax= of the unit or its slice by %s",
-		    format_size(lacking));
-	else if (in_words("gtt host-ram", limit))
-		fix(finding, "", "free %s of RAM (swap does not count), or use a smaller model",
-		    format_size(lacking));
+static bool exceeds_capacity(const struct plan *plan)
+{
+	return plan->room.capacity_bytes >= 0 && wanted_bytes(plan) > plan->room.capacity_bytes;
+}
+
+/* What holds the engine's memory, as the subject of a sentence. */
+static const char *describe_pool(const struct plan *plan)
+{
+	if (plan->room.mig_instance)
+		return "the MIG instance";
+	if (is_partitioned(plan->device))
+		return "the partition";
+	if (is_limited_by_carve_out(plan))
+		return "the carve-out";
+	return j_false(plan->device, "integrated") ? "the card" : "this host's memory";
+}
+
+/* Nobody can free more than is in use, so a margin that is out of reach is not asked for. */
+static void fix_free(const struct plan *plan, json_t *finding, int64_t lacking)
+{
+	const struct headroom *room = &plan->room;
+	int64_t shortfall = wanted_bytes(plan) - room->bytes;
+	bool on_device = j_false(plan->device, "integrated") || is_limited_by_carve_out(plan);
+
+	if (room->capacity_bytes >= 0 && room->bytes + lacking > room->capacity_bytes)
+		lacking = shortfall;
+	if (exceeds_capacity(plan) || lacking <= 0)
+		fix(finding, "", "use a smaller model: %s has only %s in all", describe_pool(plan),
+		    format_size(room->capacity_bytes));
 	else
-		fix(finding, "", "free %s on the device, or use a smaller model",
-		    format_size(lacking));
-	if (streq(limit, "gtt") && !ram_would_do)
-		fix_gtt(plan, finding, lacking);
+		fix(finding, "", "free %s %s, or use a smaller model", format_size(lacking),
+		    on_device ? "on the device" : "of RAM (swap does not count)");
+}
+
+static void fix_other_place(const struct plan *plan, json_t *finding)
+{
+	if (is_limited_by_carve_out(plan)) {
+		if (profile_backend(plan->profile, "vulkan"))
+			fix(finding, "rebuild", "use --backend vulkan, which can use GTT as well");
+		fix(finding, "reboot",
+		    "enlarge the carve-out (the UMA frame buffer) in the firmware setup");
+	}
 	FOREACH_CANDIDATE(c, plan)
 		if (!c->obstacle && c->device != plan->device && plan_fits(plan, c))
 			fix(finding, "", "use --device %s, which has %s", device_id(c->device),
 			    format_size(c->room.bytes));
 }
 
+static void fix_fit(const struct plan *plan, json_t *finding)
+{
+	const char *limit = plan->room.limited_by;
+	int64_t wanted = wanted_bytes(plan);
+	/* The fix asks for enough to clear the warning too. */
+	int64_t lacking = wanted + max64(GIB, wanted / 9 + 1) - plan->room.bytes;
+	int64_t carve_out = plan_uses(plan, "hip") ?
+				    0 :
+				    max64(j_int(plan->device, "memory.vram_total_bytes"), 0);
+	bool more_gtt_helps = streq(limit, "gtt") && !exceeds_capacity(plan);
+
+	if (more_gtt_helps && plan->room.host_bytes >= wanted - carve_out) {
+		fix_gtt(plan, finding, lacking);
+	} else if (streq(limit, "cgroup") && !exceeds_capacity(plan)) {
+		fix(finding, "", "raise MemoryMax= of the unit or its slice by %s",
+		    format_size(lacking));
+	} else {
+		fix_free(plan, finding, lacking);
+		if (more_gtt_helps)
+			fix_gtt(plan, finding, lacking);
+	}
+	fix_other_place(plan, finding);
+}
+
+static json_t *report_no_room(const struct plan *plan, struct findings *out, const char *summary)
+{
+	const struct headroom *room = &plan->room;
+	bool certain = room->hard_limit_bytes >= 0 && wanted_bytes(plan) > room->hard_limit_bytes;
+	const char *message = text("no room: %s%s", summary, describe_tenants(plan));
+	json_t *finding;
+
+	if (exceeds_capacity(plan) && (room->bytes < 0 || streq(room->limited_by, "vram")))
+		message = text("no room: needs %s, and %s is too small, with %s in all",
+			       describe_need(plan), describe_pool(plan),
+			       format_size(room->capacity_bytes));
+	if (plan->host.starting && !certain)
+		finding =
+			warn(out, "%s; the engine may still run, so it is not held back", message);
+	else
+		finding = fail(out, "%s", message);
+	fix_fit(plan, finding);
+	return finding;
+}
+
+static json_t *report_unknown_room(const struct plan *plan, struct findings *out)
+{
+	bool unprobed = device_asleep(plan->device) && !plan->named && !plan->request->wake;
+	const char *why = "";
+
+	if (plan->room.needs_root)
+		why = ", since only root can see what other users hold on the device";
+	else if (unprobed)
+		why = ", since the device is asleep and was not probed";
+
+	json_t *finding =
+		unknown(out, "needs %s; how much %s is free is unknown%s", describe_need(plan),
+			plan->room.bytes < 0 ? "memory" : "host RAM", why);
+	if (*why)
+		settled_by(finding, check_again(plan, plan->room.needs_root));
+	return finding;
+}
+
 static void judge_fit(const struct plan *plan, struct findings *out)
 {
 	const struct headroom *room = &plan->room;
-	int64_t wanted = plan->need.bytes + plan_reserve(plan), left = room->bytes - wanted;
-	int64_t host_need =
-		j_false(plan->device, "integrated") ?
-			parse_size(either(j_str(plan->profile, "host_need"), DEFAULT_HOST_NEED)) :
-			0;
-	const char *summary = text("%s of %s; %s", describe_need(plan), format_size(room->bytes),
-				   describe_limit(plan));
-	int64_t lacking = wanted + max64(GIB, wanted / 9 + 1) - room->bytes;
+	int64_t left = room->bytes - wanted_bytes(plan), host_need = 0;
+	const char *summary = text("needs %s, has %s; %s", describe_need(plan),
+				   format_size(room->bytes), describe_limit(plan));
 	json_t *finding;
 
 	if (!plan->backend)
 		return;
-	if (room->bytes >= 0 && left < 0) {
-		finding = fail(out, "no room: %s%s", summary, describe_tenants(plan));
-		fix_fit(plan, finding, lacking);
+	if (j_false(plan->device, "integrated"))
+		host_need =
+			parse_size(either(j_str(plan->profile, "host_need"), DEFAULT_HOST_NEED));
+	if (room->bytes >= 0 ? left < 0 : exceeds_capacity(plan)) {
+		finding = report_no_room(plan, out, summary);
 	} else if (room->host_bytes >= 0 && room->host_bytes < host_need) {
-		finding = fail(
-			out,
+		/* That need is a rough figure, on which the gate does not refuse. */
+		finding = found(
+			out, plan->host.starting ? "warn" : "fail",
 			"the engine's host side needs about %s, and only %s of host RAM is available",
 			format_size(host_need), format_size(room->host_bytes));
 		fix(finding, "", "free %s of RAM (swap does not count)",
 		    format_size(host_need - room->host_bytes));
 	} else if (room->bytes < 0 || room->host_bytes < 0) {
-		finding = unknown(out, "%s needed; how much %s is free is unknown%s",
-				  describe_need(plan), room->bytes < 0 ? "memory" : "host RAM",
-				  device_asleep(plan->device) && !plan->named ?
-					  ", since the device is asleep and was not probed" :
-					  "");
+		finding = report_unknown_room(plan, out);
 	} else if (left < max64(GIB, room->bytes / 10)) {
 		finding = warn(out, "only %s would be left: %s%s", format_size(left), summary,
 			       describe_tenants(plan));
-		fix_fit(plan, finding, lacking);
+		fix_fit(plan, finding);
 	} else {
 		finding = pass(out, "%s", summary);
 	}
@@ -156,10 +251,11 @@ static void judge_fit(const struct plan *plan, struct findings *out)
 	j_set_str(evidence(finding), "summary", room->bytes < 0 ? NULL : summary);
 }
 
+/* Returns whether every GTT option is spelt as this host needs it. */
 static bool judge_spelling(const struct plan *plan, struct findings *out, const char *module)
 {
 	const char *other = streq(module, "ttm") ? "amdttm" : "ttm", *name;
-	bool sound = true;
+	bool correct = true;
 	json_t *option;
 
 	json_object_foreach(j_get(plan->host.census, "host.kernel_options"), name, option) {
@@ -181,9 +277,9 @@ static bool judge_spelling(const struct plan *plan, struct findings *out, const 
 			 format_size(gtt_ceiling(plan->host.census, plan->device))),
 		    "root reboot", "write %s.pages_limit=%s in its place, and reboot", module,
 		    value < 0 ? "PAGES" : text("%" PRId64, value));
-		sound = false;
+		correct = false;
 	}
-	return sound;
+	return correct;
 }
 
 static void judge_tuning(const struct plan *plan, struct findings *out)
@@ -241,7 +337,7 @@ const struct rule memory_rules[] = {
 	{ "memory.fit",
 	  RULE_CHECK | RULE_GATE | RULE_PLAN,
 	  { .plan = judge_fit },
-	  "The engine's need, with any --reserve, is within the device's headroom; it warns when under 1 GiB or a tenth would be left. An AMD APU has the smaller of free GTT and available RAM, plus its free carve-out. Other integrated devices have the available RAM, a discrete card its free VRAM, and the CPU the available RAM or the service's memory limit. Vulkan's budgets win where they are less. Swap never counts, and what the unit's own running engine holds counts as free." },
+	  "The engine's need, with any --reserve, is within the device's headroom; it warns when under 1 GiB or a tenth would be left. An AMD APU has the smaller of free GTT and available RAM, plus its free carve-out; HIP has only one of the two. Other integrated devices have the available RAM, a discrete card its free VRAM, and the CPU the available RAM or the service's memory limit. For Vulkan, its budgets win where they are less. Swap never counts, and what the unit's own running engine holds counts as free. The gate refuses only when the engine is sure not to fit." },
 	{ "memory.tuning",
 	  RULE_CHECK,
 	  { .plan = judge_tuning },

@@ -26,7 +26,7 @@ static void judge_file(const struct plan *plan, struct findings *out)
 			unknown(out,
 				"not on this machine, so it cannot be sized for the host of the census");
 		else if (j_true(model, "denied"))
-			fix(unknown(out, "whoever ran this check may not read it"), "root",
+			fix(unknown(out, "the user who ran this check may not read it"), "root",
 			    "check as root, or as the service's account");
 		else
 			fix(fail(out, "%s", error), "", "%s",
@@ -144,7 +144,7 @@ static void judge_settings(const struct plan *plan, struct findings *out)
 			    "", "download it from where %s came from, into the same folder",
 			    j_show(model, "name"));
 		else if (j_true(settings, "denied"))
-			fix(unknown(out, "whoever ran this check may not read it"), "root",
+			fix(unknown(out, "the user who ran this check may not read it"), "root",
 			    "check as root, or as the service's account");
 		else if (j_get(settings, "error"))
 			fix(fail(out, "%s", j_str(settings, "error")), "", "download it again");
@@ -156,8 +156,8 @@ static void judge_settings(const struct plan *plan, struct findings *out)
 	}
 }
 
-/* Podman mounts a file as the account; the engine then reads it as whoever it is inside. */
-static const json_t *barrier(const struct plan *plan, const json_t *file)
+/* Podman mounts a file as the account; the engine reads it as the container's user. */
+static const json_t *first_denied_step(const struct plan *plan, const json_t *file)
 {
 	const json_t *groups = host_service_groups(&plan->host);
 	struct identity identity = plan_identity(plan);
@@ -189,12 +189,12 @@ static void judge_access(const struct plan *plan, struct findings *out)
 		const json_t *step = NULL;
 
 		J_FOREACH(file, j_get(model, "files"))
-			step = step ? step : barrier(plan, file);
+			step = step ? step : first_denied_step(plan, file);
 		out->file = j_str(model, "path");
 		if (step)
 			fix_command(fix(fail(out, "%s's service cannot read it, because of %s",
 					     plan->host.user, describe_file(step)),
-					"root", "let it in"),
+					"root", "grant access with an ACL"),
 				    "sudo setfacl -m %s %s", shell_quote(acl_entry(plan, step)),
 				    shell_quote(j_show(step, "path")));
 		else if (!j_get(model, "error"))

@@ -10,9 +10,9 @@
 #include "rules/plan/profile.h"
 
 #define IN_TREE_SINCE "6.14"
-#define NEW_PROTOCOL_KERNEL "7.0"   /* the first whose driver speaks to... */
-#define NEW_PROTOCOL_FIRMWARE "1.1" /* ...this firmware, on npu4 to npu6 */
-#define HEAP_BYTES (64 * MIB)	    /* the first thing that XRT locks */
+/* On npu4 to npu6, this firmware brought a new protocol, which needs this kernel. */
+#define NEW_PROTOCOL_FIRMWARE "1.1"
+#define NEW_PROTOCOL_KERNEL "7.0"
 #define XRT_ADVICE \
 	"unpack XRT with its xdna plugin (dpkg-deb -x) and give --xrt-prefix; do not install the vendor's package, whose DKMS driver replaces the kernel's"
 
@@ -58,7 +58,7 @@ static void explain_missing_driver(const struct plan *plan, struct findings *out
 	const json_t *files = j_get(out->device, "npu.firmware_files");
 
 	if (iommu_is_off(plan->host.census))
-		fail_iommu(plan, out, "amdxdna has not taken the NPU");
+		fail_iommu(plan, out, "amdxdna has not bound to the NPU");
 	else if (version_below(kernel, IN_TREE_SINCE) && !j_get(out->device, "npu.in_tree"))
 		fix(fail(out, "the NPU has no driver: Linux %s is older than amdxdna", kernel),
 		    "root reboot", "upgrade to Linux " IN_TREE_SINCE " or later");
@@ -66,19 +66,19 @@ static void explain_missing_driver(const struct plan *plan, struct findings *out
 		return;
 	else if (too_new)
 		fix(fail(out,
-			 "amdxdna has not taken the NPU: the driver of Linux %s is too old for firmware %s",
+			 "amdxdna has not bound to the NPU: the driver of Linux %s is too old for firmware %s",
 			 kernel, too_new),
 		    "root reboot",
 		    "update the driver, to Linux " NEW_PROTOCOL_KERNEL
 		    " or AMD's DKMS one; never overwrite npu.sbin, which is there for older drivers");
 	else if (files && json_array_size(files) == 0)
 		fix(fail(out,
-			 "amdxdna has not taken the NPU: its firmware is not in /lib/firmware/amdnpu"),
+			 "amdxdna has not bound to the NPU: its firmware is not in /lib/firmware/amdnpu"),
 		    "root reboot", "install or update linux-firmware, and reboot");
 	else if (!j_get(out->device, "npu.iommu_group"))
 		fail_iommu(plan, out, "the NPU has no driver and no IOMMU group");
 	else
-		fix_command(fix(fail(out, "amdxdna has not taken %s", device_label(out->device)),
+		fix_command(fix(fail(out, "amdxdna has not bound to %s", device_label(out->device)),
 				"root", "load it, and see what the kernel says"),
 			    "sudo modprobe amdxdna; sudo journalctl -k -b -g amdxdna");
 }
@@ -114,16 +114,21 @@ static void judge_open(const struct plan *plan, struct findings *out)
 		 (error == EINVAL && !j_get(plan->device, "npu.iommu_group")))
 		fail_iommu(plan, out, symptom);
 	else if (error == EACCES || error == EPERM)
-		fix(unknown(out,
-			    "%s: whoever ran this check has no permission, which says nothing of the NPU or the service",
-			    symptom),
+		fix(settled_by(
+			    unknown(out,
+				    "%s: the user who ran this check has no permission, which says nothing of the NPU or the service",
+				    symptom),
+			    check_again(plan, true)),
 		    "root", "check as root, or as the service's account");
 	else if (error > 0)
 		fix_command(fix(fail(out, "%s", symptom), "root", "see what the kernel says"),
 			    "sudo journalctl -k -b -g amdxdna");
 	else
-		fix(unknown(out, "%s was not opened%s", node,
-			    device_asleep(plan->device) ? ": the NPU is asleep, not probed" : ""),
+		fix(settled_by(unknown(out, "%s was not opened%s", node,
+				       device_asleep(plan->device) ?
+					       ": the NPU is asleep, not probed" :
+					       ""),
+			       check_again(plan, false)),
 		    "", "name it with --device npu");
 }
 
@@ -140,7 +145,7 @@ static void judge_firmware(const struct plan *plan, struct findings *out)
 			       plan_engine(plan), needed);
 	} else if (!needed && has_two_protocols(plan->device) &&
 		   version_below(firmware, NEW_PROTOCOL_FIRMWARE)) {
-		finding = warn(
+		finding = advise(
 			out,
 			"the NPU runs firmware %s, and newer runtimes refuse anything before " NEW_PROTOCOL_FIRMWARE,
 			firmware);
@@ -163,9 +168,9 @@ static void judge_module(const struct plan *plan, struct findings *out)
 	if (j_true(plan->device, "npu.in_tree"))
 		pass(out, "the driver is the kernel's own");
 	else if (version_from(kernel, NEW_PROTOCOL_KERNEL))
-		fix(warn(out,
-			 "an out-of-tree amdxdna hides the driver of Linux %s, and may bring old bugs back",
-			 kernel),
+		fix(advise(out,
+			   "an out-of-tree amdxdna hides the driver of Linux %s, and may bring old bugs back",
+			   kernel),
 		    "root reboot",
 		    "unless it is there on purpose, remove its DKMS package (see \"dkms status\"), and reboot");
 	else
@@ -200,7 +205,7 @@ static void judge_memlock(const struct plan *plan, struct findings *out)
 	    j_false(plan->host.service, "manager.running"))
 		return;
 	if (j_true(plan->host.service, "manager.memlock_unlimited") ||
-	    limit >= max64(plan->need.bytes, HEAP_BYTES + 1)) {
+	    limit >= max64(plan->need.bytes, XRT_HEAP_BYTES + 1)) {
 		pass(out, "the user manager may lock enough memory");
 		return;
 	}
@@ -213,9 +218,10 @@ static void judge_memlock(const struct plan *plan, struct findings *out)
 	const char *directory = text("/etc/systemd/system/user@%" PRId64 ".service.d",
 				     j_int(plan->host.service, "uid"));
 	json_t *way = fix(
-		found(out, limit <= HEAP_BYTES && plan->host.runtime->containers ? "fail" : "warn",
+		found(out,
+		      limit <= XRT_HEAP_BYTES && plan->host.runtime->containers ? "fail" : "warn",
 		      "%s's user manager may lock only %s, whatever a shell's limit is; XRT locks its buffers, starting with %s",
-		      plan->host.user, format_size(limit), format_size(HEAP_BYTES)),
+		      plan->host.user, format_size(limit), format_size(XRT_HEAP_BYTES)),
 		"root",
 		"lift the manager's limit and restart it; the unit needs LimitMEMLOCK=infinity too, as a generated one has");
 	fix_command(way, "sudo mkdir -p %s", directory);
@@ -223,6 +229,14 @@ static void judge_memlock(const struct plan *plan, struct findings *out)
 		    directory);
 	fix_command(way, "sudo systemctl daemon-reload");
 	fix_restart_manager(way, &plan->host, plan->unit);
+}
+
+static const char *check_xrt_as_root(const struct plan *plan)
+{
+	const char *prefix = plan->request->xrt_prefix;
+
+	return prefix ? text("%s --xrt-prefix %s", check_again(plan, true), shell_quote(prefix)) :
+			check_again(plan, true);
 }
 
 static void judge_runtime(const struct plan *plan, struct findings *out)
@@ -234,10 +248,11 @@ static void judge_runtime(const struct plan *plan, struct findings *out)
 
 	if (!plan_uses(plan, "xdna") || !xrt)
 		return;
-	if (!j_true(xrt, "installed"))
-		fix(found(out, status, "XRT was not found%s",
-			  plan->host.runtime->containers ? ", so the image must bring it" : ""),
-		    "", XRT_ADVICE);
+	if (!j_true(xrt, "installed") && plan->host.runtime->containers && !j_get(xrt, "prefix"))
+		fix(unknown(out, "XRT was not found on the host, so the image must bring it"), "",
+		    "if it does not, " XRT_ADVICE);
+	else if (!j_true(xrt, "installed"))
+		fix(fail(out, "XRT was not found"), "", XRT_ADVICE);
 	else if (j_false(xrt, "plugin"))
 		fix(found(out, status,
 			  "XRT in %s has no xdna plugin (libxrt_driver_xdna.so.2), so it sees no NPU",
@@ -250,8 +265,10 @@ static void judge_runtime(const struct plan *plan, struct findings *out)
 			  j_show(xrt, "version"), j_show(xrt, "error")),
 		    "", XRT_ADVICE);
 	else
-		unknown(out, "whether XRT %s opens the NPU is unknown%s%s", j_show(xrt, "version"),
-			j_get(xrt, "error") ? ": " : "", either(j_str(xrt, "error"), ""));
+		settled_by(unknown(out, "whether XRT %s opens the NPU is unknown%s%s",
+				   j_show(xrt, "version"), j_get(xrt, "error") ? ": " : "",
+				   either(j_str(xrt, "error"), "")),
+			   check_xrt_as_root(plan));
 }
 
 static void judge_validate(const struct plan *plan, struct findings *out)
@@ -305,7 +322,7 @@ const struct rule npu_rules[] = {
 	{ "npu.driver",
 	  RULE_CHECK | RULE_GATE | RULE_PLAN,
 	  { .plan = judge_driver },
-	  "amdxdna has taken the NPU. If not, the cause is named: the IOMMU is off, the kernel has no such driver, it is blacklisted, or the firmware is missing or too new for it." },
+	  "amdxdna has bound to the NPU. If not, the cause is named: the IOMMU is off, the kernel has no such driver, it is blacklisted, or the firmware is missing or too new for it." },
 	{ "npu.open",
 	  RULE_CHECK | RULE_GATE,
 	  { .plan = judge_open },

@@ -2,7 +2,20 @@
 #include "lib/census/hardware.h"
 #include "lib/number.h"
 #include "lib/quote.h"
+#include "rules/checks/host/device.h"
 #include "rules/judge.h"
+#include "rules/plan/container.h"
+
+/* Only an engine that runs on the host's own Vulkan loader would load it. */
+static json_t *report_left_over(const struct plan *plan, struct findings *out, const json_t *driver)
+{
+	const char *message = text("the Vulkan driver %s is left over: %s",
+				   j_show(driver, "manifest"), j_show(driver, "reason"));
+
+	if (plan_uses(plan, "vulkan") && !plan->host.runtime->containers)
+		return warn(out, "%s", message);
+	return advise(out, "%s", message);
+}
 
 static void judge_driver(const struct plan *plan, struct findings *out)
 {
@@ -18,8 +31,7 @@ static void judge_driver(const struct plan *plan, struct findings *out)
 				"the Vulkan driver %s %s; it can take down any program on the host that loads it",
 				path, j_show(driver, "reason"));
 		else if (j_is(driver, "status", "left-over") && known && !known->mesa)
-			finding = warn(out, "the Vulkan driver %s is left over: %s", path,
-				       j_show(driver, "reason"));
+			finding = report_left_over(plan, out, driver);
 		else
 			continue;
 		j_set_str(evidence(finding), "manifest", path);
@@ -40,6 +52,14 @@ static void judge_device(const struct plan *plan, struct findings *out)
 	if (entry && !version_below(j_str(entry, "api_version"), VULKAN_NEEDED))
 		pass(out, "the host's driver offers it as \"%s\", with Vulkan %s",
 		     j_show(entry, "name"), j_show(entry, "api_version"));
+	else if (entry && plan->host.runtime->containers)
+		settled_by(
+			unknown(out,
+				"the host's driver offers only Vulkan %s, and ggml needs " VULKAN_NEEDED
+				"; the image's own driver may offer more",
+				j_show(entry, "api_version")),
+			text("%s --image %s --probe-image", check_again(plan, false),
+			     shell_quote(plan_image(plan))));
 	else if (entry)
 		fix(warn(out,
 			 "the host's driver offers only Vulkan %s, and ggml needs " VULKAN_NEEDED,

@@ -25,10 +25,12 @@ def test_only_podman_is_missing():
     assert check("--no-container", "--strict").returncode == 0
 
 
-def test_the_device_local_budget_is_the_headroom():
+def test_cuda_has_the_free_vram_and_vulkan_its_device_local_budget():
     report = check("--no-container", "--need", "80GiB")
+    vulkan = check("--no-container", "--backend", "vulkan")
 
-    assert report["plan"]["headroom_bytes"] == 85_000_323_072
+    assert report["plan"]["headroom_bytes"] == 85_017_493_504
+    assert vulkan["plan"]["headroom_bytes"] == 85_000_323_072
     assert (report["plan"]["backend"], report.rules("fail")) == ("cuda", {"memory.fit"})
 
 

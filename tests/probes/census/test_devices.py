@@ -199,3 +199,12 @@ def test_temperature_is_the_first_sensor_that_there_is(host):
     assert census.device(amd)["celsius"] == 53
     assert (census.device(arc)["celsius"], census.device(arc)["limit_celsius"]) == (54, 100)
     assert census.device(arc)["integrated"] is False
+
+
+def test_a_device_that_no_database_names_is_named_by_its_ids(host):
+    host.amdgpu(pci_id="1002:fff0")
+    host.pci("0000:d0:00.0", "f00d:0001")
+    host.platform("fb000000.gpu", "panthor").add_drm("panthor")
+
+    assert [device["name"] for device in host.census()["devices"]] == [
+        "AMD GPU 1002:fff0", "GPU f00d:0001", "panthor GPU"]

@@ -151,16 +151,89 @@ def test_vulkan_too_old_for_ggml(host):
     assert check(host).status("vulkan.device") == "warn"
 
 
-@pytest.mark.parametrize("load, status", [
-    ({"average": 45}, "warn"), ({"memory": 30}, "warn"), ({"average": 1}, "pass")])
-def test_load(host, load, status):
+@pytest.mark.parametrize("load, busy", [
+    ({"average": 45}, True), ({"memory": 30}, True), ({"average": 1}, False)])
+def test_load_warns_only_where_something_is_timed(host, load, busy):
+    host.xdna()
+    host.xrt()
     host.load(**load)
+    finding = check(host).rule("load.pressure")
 
-    assert check(host).status("load.pressure") == status
+    assert (finding["status"], finding.get("advice", False)) == ("pass", busy)
+    assert check(host, "--validate").status("load.pressure") == ("warn" if busy else "pass")
 
 
-@pytest.mark.parametrize("celsius, status", [(97, "warn"), (60, "pass")])
-def test_heat(host, celsius, status):
+@pytest.mark.parametrize("celsius, hot", [(97, True), (60, False)])
+def test_heat_warns_only_where_something_is_timed(host, celsius, hot):
     host.amdgpu().temperature(celsius)
+    host.xdna()
+    host.xrt()
+    finding = check(host).rule("load.temperature")
 
-    assert check(host).status("load.temperature") == status
+    assert (finding["status"], finding.get("advice", False)) == ("pass", hot)
+    assert check(host, "--validate").status("load.temperature") == ("warn" if hot else "pass")
+
+
+def mig_gpu(host, *instances, **options):
+    gpu = host.nvidia()
+    gpu.mig(*instances, **options)
+    return gpu
+
+
+@pytest.mark.parametrize("build, why, instead", [
+    (lambda h: h.amdgpu_discrete(arch="gfx90a"), "CDNA", "hip"),
+    (lambda h: h.amdgpu_discrete(arch="gfx000", pci_id="1002:738c", kfd=False), "CDNA", "cpu"),
+    (lambda h: h.virtio_gpu("11000"), "Venus", "cpu"),
+    (lambda h: h.pci("0000:00:0f.0", "15ad:0405", "vmwgfx").add_drm("vmwgfx"), "VMware", "cpu"),
+    (lambda h: mig_gpu(h, (10 * GiB, 0)), "+gfx", "cuda"),
+    (mig_gpu, "has no instance", "cpu"),
+])
+def test_a_render_node_without_vulkan(host, build, why, instead):
+    args = "--device", build(host).id, "--backend", "vulkan"
+    finding = check(host, *args).rule("device.select")
+
+    assert finding["status"] == "fail" and why in finding["message"]
+    assert check(host)["plan"]["backend"] == instead
+    assert check(host, "--gate", *args).returncode == 0
+
+
+@pytest.mark.parametrize("build", [
+    lambda h: h.virtio_gpu("11011"), lambda h: mig_gpu(h, (24 * GiB, 0), profile="1g.24gb+gfx"),
+    lambda h: h.amdgpu_discrete(arch="gfx906"),
+    lambda h: h.amdgpu_discrete(arch="gfx90a").vulkan()])
+def test_a_like_device_that_has_vulkan(host, build):
+    build(host)
+
+    assert check(host, "--backend", "vulkan").status("device.select") == "pass"
+
+
+def test_hip_is_not_warned_of_what_slows_only_vulkan(host):
+    host.amdgpu_discrete().write("mem_info_vis_vram_total", 256 * MiB)
+
+    assert check(host, "--backend", "vulkan").rules("warn") == {"device.resizable-bar",
+                                                                "device.idle-suspend"}
+    assert check(host, "--backend", "hip").rules("warn") == set()
+
+
+def test_a_card_that_is_blacklisted_and_not_needed_is_only_advice(host):
+    host.pci("0000:01:00.0", "10de:2204")
+    host.amdgpu()
+    host.cmdline("modprobe.blacklist=nvidia")
+
+    assert check(host).rule("device.driver")["advice"]
+
+
+def test_an_engine_that_prefers_the_cpu_does_not_miss_a_driver(host):
+    host.pci("0000:01:00.0", "10de:2204")
+
+    assert check(host, "--engine", "piper").rules("fail", "warn") == set()
+    assert check(host, "--engine", "piper", "--device", "dgpu").status("device.driver") == "fail"
+
+
+def test_a_left_over_manifest_warns_only_when_the_engine_would_load_it(host):
+    host.intel_gpu().vulkan()
+    host.vulkan_driver("nvidia_icd.json")
+    host.podman()
+
+    assert check(host).status("vulkan.driver") == "warn"
+    assert host.check().rule("vulkan.driver")["advice"]

@@ -1,6 +1,7 @@
 """The npu family, and the lock that NPU jobs share."""
 
 import errno
+import resource
 import fcntl
 import os
 
@@ -77,16 +78,17 @@ def test_old_firmware(host, tmp_path):
         ' "backends": [{"name": "xdna", "min_firmware": "1.1"}]}')
     finding = check(host, "--engine", "new.json").rule("npu.firmware")
 
-    assert check(host).status("npu.firmware") == "warn"
+    assert check(host).rule("npu.firmware")["advice"]
     assert finding["status"] == "fail" and "never overwrite npu.sbin" in finding["fix"]["summary"]
 
 
-@pytest.mark.parametrize("kernel, status", [("7.0.0", "warn"), ("6.14.0", "pass")])
-def test_out_of_tree_driver(host, kernel, status):
+@pytest.mark.parametrize("kernel, advice", [("7.0.0", True), ("6.14.0", False)])
+def test_out_of_tree_driver(host, kernel, advice):
     host.xdna(vendor=True)
     host.write("/proc/sys/kernel/osrelease", f"{kernel}\n")
+    finding = check(host).rule("npu.module")
 
-    assert check(host).status("npu.module") == status
+    assert (finding["status"], finding.get("advice", False)) == ("pass", advice)
 
 
 def test_no_context_left(host, npu):
@@ -156,3 +158,26 @@ def test_a_lock_held_by_a_process_with_no_device(host, npu, tmp_path):
 
     assert finding["status"] == "warn"
     assert f"pid {os.getpid()}" in finding["message"] and "no device open" in finding["message"]
+
+
+def test_krackan_has_the_firmware_of_strix_point(host):
+    host.pci("0000:c6:00.1", "1022:17f0", pci_class=0x118000, revision=0x20)
+    assert "firmware is not in" in check(host).rule("npu.driver")["message"]
+    host.write("/lib/firmware/amdnpu/17f0_10/npu_7.sbin", "")
+    assert "firmware" not in check(host).rule("npu.driver")["message"]
+
+
+def limit_memlock(soft, hard):
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_MEMLOCK, (soft, hard))}
+
+
+def test_xrt_is_not_blamed_for_the_callers_memlock_limit(host, npu):
+    host.user("guest", groups=["render"])
+    host.xrt(errno=errno.EAGAIN)
+    host.xrt_smi(tests=False, status=1, output="No devices found")
+    report = check(host, "--validate", "--force", user="guest", **limit_memlock(0, 65536))
+
+    assert host.log("memlock") == ["memlock raised"]
+    for rule in ("npu.runtime", "npu.validate"):
+        assert report.status(rule) == "unknown" and "may not lock" in report.rule(rule)["message"]
+    assert "does not open" in check(host, **limit_memlock(0, 65536)).rule("npu.runtime")["message"]

@@ -48,7 +48,7 @@ def test_text_is_one_quiet_screen():
         "0000:01:00.0 nvidia renderD128 cuda 23.0 GiB would also fit",
         "0000:c5:00.0 amdgpu renderD129 vulkan 18.8 GiB chosen",
         "0000:c6:00.1 amdxdna accel0 - - qwentts has no XDNA backend"]
-    assert "[████░░░░░░░░░░░░░░░░]  4.0 GiB of 18.8 GiB; host RAM is the limit" in lines[5]
+    assert "[████░░░░░░░░░░░░░░░░]  needs 4.0 GiB, has 18.8 GiB; host RAM is the limit" in lines[5]
     assert lines[7].startswith("Ready: ") and len(lines) == 9
     assert "PASS  memory.fit" in example("--verbose").stdout
     assert example(env={"LANG": "C"}).stdout.isascii()
