@@ -23,8 +23,13 @@ argument, a lone *;*, a colon in a volume's path, a slash in a name.
 
 # FILES
 
-_NAME_ is *--unit*. They are written all or none. A file that you have edited is
-not overwritten, and a directory serves one unit.
+_NAME_ is *--unit*. A directory serves one unit. A file that you have edited is
+not overwritten. A file that is replaced keeps its owner and permissions, and a
+symbolic link stays while its target is written.
+
+After a full disk or a signal, either all the files are new or none is. SIGKILL
+can leave a mix, with the file _generate.unfinished_ beside it; _install.sh_
+then refuses to install until *generate* has run again.
 
 _NAME_.container
 	Passes one device: through a udev link such as _/dev/tts_engine_gpu_, or
@@ -37,8 +42,14 @@ _NAME_.container
 	placeholder under _/EDIT-ME_. A Vulkan loader before 1.3.234, as in Ubuntu
 	22.04, ignores the choice of driver.
 
+	An engine that downloads files gets a named volume for them. For *piper* it
+	is _NAME_-data, mounted at _/data_, and holds the voices. To keep them in a
+	directory of yours, give *--volume* _DIR_:/data.
+
 99-_NAME_.rules
-	Matches the device by PCI address and driver, and makes the link.
+	Matches the device by PCI address and driver, and makes the link. The link is
+	named after the unit, with an underscore for each hyphen and dot. For the CPU, and
+	normally for NVIDIA, the file holds only comments and is not installed.
 
 _NAME_-build.env
 	*CMAKE_ARGS*, *BUILD_PACKAGES* and *RUN_PACKAGES*, for
@@ -46,7 +57,8 @@ _NAME_-build.env
 	give each line by *--build-arg*.
 
 _NAME_.json
-	The engine's own configuration, if it takes one.
+	The engine's own configuration, if it takes one. A run for an engine that
+	takes none removes it, unless you have edited it.
 
 install.sh
 	Puts the unit and the rule in place; see *INSTALLING*.
@@ -77,7 +89,12 @@ Those of *tts-preflight*(1), and:
 	base whose CUDA cannot serve is refused, and a better one is named.
 
 *--port* _PORT_
-	The port on 127.0.0.1.
+	The port on the host. The default is the profile's.
+
+*--listen* _ADDRESS_
+	The IPv4 or IPv6 address on which that port is published. The default is
+	127.0.0.1, which other hosts cannot reach; 0.0.0.0 stands for every IPv4
+	address.
 
 *--entrypoint* _PATH_
 	The server in the image. Profiles expect it in _/app_, where the printed
@@ -91,7 +108,7 @@ Those of *tts-preflight*(1), and:
 	Your own additions. Each may be repeated.
 
 *--network* _NAME_
-	With *host*, the engine itself binds 127.0.0.1.
+	With *host*, the engine itself binds the address of *--listen*.
 
 *--self-path* _PATH_
 	Where this program is installed on the target, for the gate. The default is
@@ -140,28 +157,66 @@ the need as it was worked out, so generate again for another model.
 
 # INSTALLING
 
-Run *install.sh* as the service's user or as root. It names each step that needs
-root, and runs it through *sudo*(8). It installs the files, triggers udev for
-that device alone, adds the user to the node's group and lets it linger where
-that is needed, and ends by running the gate. It starts and restarts no engine,
-and is safe to run twice.
+*install.sh* [*--start* | *--undo*] [*--force*]
 
-It replaces no file that it did not write, unless given *--force*; the old file
-is then kept as _FILE_.backup.
+Run it as the service's user or as root. It installs the files, triggers udev
+for that device alone, adds the user to the node's group and lets it linger where
+that is needed, and ends by running the gate. It removes what an earlier run
+installed and this one does not need: another engine's configuration, or the
+rule, link and ACL of another device. It is safe to run twice. If it is killed,
+the next run finishes the work, and *--undo* takes it back.
 
-*install.sh --undo* stops the engine, removes the files, brings a backup back,
-and takes back the ACL or mode. It ends group membership and lingering only if
-an install script began them and no other unit claims them. The claims are in
-_/var/lib/tts-preflight_.
+It names each step that needs root, and runs it through *sudo*(8). For a
+rootless unit those are a udev rule that changes or is not in effect, joining a
+group, and enabling lingering. So a user who lingers needs no root for the CPU
+or NVIDIA, nor to change a unit whose rule is in place.
+
+*--start*
+	Also start the engine, or restart it if its files or its image have changed,
+	and then run *tts-preflight verify*, whose exit status is passed on. It waits
+	up to 15 minutes for a new engine to answer. If the engine does not start,
+	stops or fails, its last log lines are shown. If the gate fails, a running
+	engine is left alone and the status is 1. Without this option, the script
+	starts and restarts no engine.
+
+*--undo*
+	Stop the engine, remove the files, bring a backup back, and take back the ACL
+	or mode. Group membership and lingering end only if an install script began
+	them and no other unit needs them; _/var/lib/tts-preflight_ has that record.
+	Images and volumes stay.
+
+*--force*
+	Replace a file that the script did not write, or that has been edited. The
+	old file is kept as _FILE_.backup, or with *--undo* as _FILE_.edited. Also
+	install a unit although a service of that name exists.
+
+## Beside other deployments
+
+A host has one set of udev rules and links for all its accounts. Units share a
+rule that is the same for each, and it goes with the last of them. In these
+cases the script changes nothing and exits 1, even with *--force*; generate
+again with another *--unit*:
+
+- Another account has a unit of this name, and needs a different rule.
+- Another file in _/etc/udev/rules.d_ gives the link to another device. The
+  units _tts-a_ and _tts.a_, for example, have the same link.
+- The rule would hide a packaged rule of the same name.
+
+The other accounts that it looks at are root and those that linger.
 
 # EXAMPLES
 
 ```
 tts-preflight generate --device igpu --output-dir deploy \\
     --model talker.gguf --model codec.gguf
-deploy/install.sh
-systemctl --user start tts-engine
-tts-preflight verify --unit tts-engine
+deploy/install.sh --start
+```
+
+Piper, for a Home Assistant on another host:
+
+```
+tts-preflight generate --engine piper --listen 0.0.0.0 --output-dir piper
+piper/install.sh --start
 ```
 
 # SEE ALSO

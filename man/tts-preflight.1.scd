@@ -157,7 +157,8 @@ What it cannot read is unknown, never a pass.
 	*tts-preflight-metrics*(7).
 
 *--output* _FILE_
-	Write there, all or nothing.
+	Write there, all or nothing. A file that is replaced keeps its owner and
+	permissions, and a symbolic link is followed.
 
 *--verbose*
 	Show passes and details too.

@@ -103,7 +103,7 @@ static void print_warnings(const struct plan *plan, const json_t *values)
 	const char *part = either(plan->request->print, "quadlet");
 
 	if (streq(part, "quadlet") && j_get(values, "placeholders"))
-		notice("warning: for want of --model, the unit mounts the placeholder %s",
+		notice("warning: no --model was given, so the unit mounts the placeholder %s",
 		       j_join(j_get(values, "placeholders"), " and "));
 	if (streq(part, "quadlet") && j_true(values, "exec_missing"))
 		notice("warning: %s has no command line of its own; give one with --exec",
@@ -120,7 +120,7 @@ static void print_warnings(const struct plan *plan, const json_t *values)
 		notice("warning: the census is redacted, so the names and UUIDs written here are made up");
 	J_FOREACH_STR(line, j_get(values, "must_go"))
 		notice("warning: a drop-in cannot take this back, so remove it: %s", line);
-	if (in_words("quadlet udev", part) && j_true(values, "unseats"))
+	if (in_words("quadlet udev", part) && j_true(values, "drops_uaccess"))
 		notice("warning: %s has no group of its own to hold the ACL, so the rule ends the access that a seat login gives",
 		       plan->host.user);
 }
@@ -136,6 +136,8 @@ static void write_files(const struct plan *plan, const json_t *values, const cha
 		if (j_get(values, file->name))
 			j_set_str(files, j_str(values, file->name),
 				  render(plan, file->part, values));
+	J_FOREACH_STR(obsolete, j_get(values, "obsolete_files"))
+		json_object_set_new(files, obsolete, json_null());
 	directory_write(directory, files, plan->request->force);
 
 	FILE *f = buffer_begin(&b);
@@ -143,7 +145,8 @@ static void write_files(const struct plan *plan, const json_t *values, const cha
 		 plan->device ? " with " : "", plan->device ? device_label(plan->device) : "",
 		 directory);
 	json_object_foreach(files, name, content)
-		put_line(f, "  %s", name);
+		if (json_is_string(content))
+			put_line(f, "  %s", name);
 	put_line(f, "Read and run %s; it says which steps need root.",
 		 shell_quote(text("%s/" INSTALL_SCRIPT, directory)));
 	output_text(plan->request, buffer_end(&b));

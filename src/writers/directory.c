@@ -9,7 +9,7 @@
 
 #define RECORD "# generated: "
 
-/* With FNV-1a: it has only to notice an edit. */
+/* The hash is FNV-1a, which is enough to notice an edit. */
 static const char *record_of(const char *name, const char *content)
 {
 	uint64_t hash = UINT64_C(0xcbf29ce484222325);
@@ -19,45 +19,54 @@ static const char *record_of(const char *name, const char *content)
 	return text(RECORD "%016" PRIx64 " %s\n", hash, name);
 }
 
-/* The script's record of itself comes last, and covers all before it. */
+/* The script's record of itself comes last, and covers everything before it. */
 static void add_records(json_t *files)
 {
 	const char *script =
-			   text("%s\n", json_string_value(json_object_get(files, INSTALL_SCRIPT))),
-		   *name;
+		text("%s\n", json_string_value(json_object_get(files, INSTALL_SCRIPT)));
+	const char *name;
 	json_t *content;
 
 	json_object_foreach(files, name, content)
-		if (!streq(name, INSTALL_SCRIPT))
-			script = text("%s%s", script, record_of(name, j_str(content, "")));
+		if (json_is_string(content) && !streq(name, INSTALL_SCRIPT))
+			script = text("%s%s", script, record_of(name, json_string_value(content)));
 	j_set_str(files, INSTALL_SCRIPT, text("%s%s", script, record_of(INSTALL_SCRIPT, script)));
 }
 
-static bool script_is_untouched(const char *script)
+static const char *records_in(const char *directory, const char *name)
 {
-	int body = (int)strlen(script) - (int)strlen(record_of(INSTALL_SCRIPT, ""));
+	_cleanup_free_ char *content = read_file(text("%s/%s", directory, name), TEXT_FILE_MAX);
 
-	return body > 0 && endswith(script, record_of(INSTALL_SCRIPT, text("%.*s", body, script)));
+	return contains(content, RECORD) ? text("%s", strstr(content, RECORD)) : "";
 }
 
-static void refuse_edits(const char *directory, json_t *files)
+static bool is_unedited(const char *name, const char *content, const char *records)
 {
-	_cleanup_free_ char *script =
-		read_file(text("%s/" INSTALL_SCRIPT, directory), TEXT_FILE_MAX);
+	if (!content)
+		return false;
+	if (!streq(name, INSTALL_SCRIPT))
+		return contains(records, record_of(name, content));
+
+	int body = (int)strlen(content) - (int)strlen(record_of(name, ""));
+	return body > 0 && endswith(content, record_of(name, text("%.*s", body, content)));
+}
+
+static void refuse_edits(const char *directory, json_t *files, const char *records)
+{
 	const char *name, *unit = json_object_iter_key(json_object_iter(files));
 	json_t *content;
 
-	if (contains(script, RECORD) && !contains(script, text(" %s\n", unit)))
+	if (*records && !contains(records, text(" %s\n", unit)))
 		die("%s holds another unit's files; use a directory for each, or --force",
 		    directory);
 	json_object_foreach(files, name, content) {
 		const char *path = text("%s/%s", directory, name);
 		_cleanup_free_ char *old = read_file(path, TEXT_FILE_MAX);
+		bool absent = !old && (errno == ENOENT || errno == ENOTDIR);
 
-		if (old ? streq(old, j_str(content, "")) : errno == ENOENT || errno == ENOTDIR)
+		if (absent || json_is_null(content) || streq(old, json_string_value(content)))
 			continue;
-		if (!old || !(streq(name, INSTALL_SCRIPT) ? script_is_untouched(old) :
-							    contains(script, record_of(name, old))))
+		if (!is_unedited(name, old, records))
 			die("%s has been edited, or was not generated; --force overwrites it",
 			    path);
 	}
@@ -71,47 +80,96 @@ static int make_directory(const char *path)
 	return mkdir(path, 0777) < 0 && errno != EEXIST ? -1 : 0;
 }
 
-/* Returns what went wrong, or NULL. */
-static const char *write_drafts(const char *directory, json_t *files, json_t *drafts)
+/* Drafts to rename in order. After the first problem, nothing more is written or renamed. */
+struct batch {
+	const char *directory, *problem;
+	struct draft *drafts;
+	size_t count;
+};
+
+static void note_problem(struct batch *batch, const char *path)
+{
+	batch->problem = text("cannot write %s: %s", path,
+			      errno == EBADFD ? "not a regular file" : strerror(errno));
+}
+
+static void add_draft(struct batch *batch, const char *name, const char *content, mode_t mode)
+{
+	const char *path = text("%s/%s", batch->directory, name);
+
+	if (batch->problem)
+		return;
+	if (draft_write(&batch->drafts[batch->count], path, content, mode) < 0)
+		note_problem(batch, path);
+	else
+		batch->count++;
+}
+
+/*
+ * Several files cannot be renamed at once, so the order makes a kill harmless. The marker comes
+ * first and keeps the old files' records. The script is next: it has the new files' records, and
+ * heeds the marker, which an older script may not.
+ */
+static const char *replace_files(const char *directory, json_t *files, const char *records)
+{
+	_cleanup_free_ struct draft *drafts =
+		must(calloc(json_object_size(files) + 1, sizeof(*drafts)));
+	struct batch batch = { .directory = directory, .drafts = drafts };
+	const char *name;
+	json_t *content;
+
+	add_draft(&batch, UNFINISHED_FILE,
+		  text("# tts-preflight generate did not finish here. Run it again.\n%s", records),
+		  0666);
+	add_draft(&batch, INSTALL_SCRIPT, json_string_value(json_object_get(files, INSTALL_SCRIPT)),
+		  0777);
+	json_object_foreach(files, name, content)
+		if (json_is_string(content) && !streq(name, INSTALL_SCRIPT))
+			add_draft(&batch, name, json_string_value(content), 0666);
+	for (size_t i = 0; i < batch.count; i++)
+		if (batch.problem)
+			draft_discard(&drafts[i]);
+		else if (draft_commit(&drafts[i]) < 0)
+			note_problem(&batch, drafts[i].target);
+	return batch.problem;
+}
+
+static void remove_obsolete(const char *directory, json_t *files, const char *records)
 {
 	const char *name;
 	json_t *content;
-	struct stat st;
 
 	json_object_foreach(files, name, content) {
 		const char *path = text("%s/%s", directory, name);
 
-		if (lstat(path, &st) == 0 && S_ISDIR(st.st_mode))
-			return text("cannot write %s: %s", path, strerror(EISDIR));
+		if (!json_is_null(content))
+			continue;
 
-		const char *draft = write_beside(path, j_str(content, ""),
-						 streq(name, INSTALL_SCRIPT) ? 0777 : 0666);
-		if (!draft)
-			return text("cannot write %s: %s", path, strerror(errno));
-		j_set_str(drafts, path, draft);
+		_cleanup_free_ char *old = read_file(path, TEXT_FILE_MAX);
+		remove_abandoned_drafts(path);
+		if (is_unedited(name, old, records) && !read_link(path))
+			unlink(path);
 	}
-	return NULL;
 }
 
 void directory_write(const char *directory, json_t *files, bool force)
 {
-	json_auto_t *drafts = json_object();
-	const char *path;
-	json_t *draft;
+	const char *marker = text("%s/" UNFINISHED_FILE, directory);
+	const char *records = text("%s%s", records_in(directory, UNFINISHED_FILE),
+				   records_in(directory, INSTALL_SCRIPT));
 
 	add_records(files);
 	if (!force)
-		refuse_edits(directory, files);
+		refuse_edits(directory, files, records);
 	if (make_directory(directory) < 0)
 		die("cannot make %s: %s", directory, strerror(errno));
 
 	hold_signals();
-	const char *problem = write_drafts(directory, files, drafts);
-	json_object_foreach(drafts, path, draft) {
-		if (!problem && rename(j_str(draft, ""), path) < 0)
-			problem = text("cannot write %s: %s", path, strerror(errno));
-		if (problem)
-			unlink(j_str(draft, ""));
+	const char *problem = replace_files(directory, files, records);
+	if (!problem) {
+		remove_obsolete(directory, files, records);
+		if (unlink(marker) < 0)
+			problem = text("cannot remove %s: %s", marker, strerror(errno));
 	}
 	release_signals();
 	if (problem)

@@ -1,7 +1,6 @@
-/* One udev rule for each node that needs a name or a way in. None takes access away. */
+/* One udev rule for each node that needs a link or wider permissions. */
 #include "src/writers/udev.h"
 
-#include "lib/quote.h"
 #include "lib/template.h"
 
 #define USUAL_GROUP "render"
@@ -19,32 +18,19 @@ static void add_match(json_t *keys, const struct plan *plan, const json_t *node)
 			  NULL);
 }
 
-static const char *finder(const struct plan *plan, const json_t *keys)
-{
-	const char *match =
-		text("-s %s -y %s", j_str(keys, "subsystem"), shell_quote(j_str(keys, "kernel")));
-	const char *parent =
-		text("/sys/bus/%s/devices/%s", either(j_str(plan->device, "bus"), "pci"),
-		     j_show(keys, "parent"));
-
-	/* An absent card is no reason not to install, or to undo. */
-	return j_get(keys, "parent") ? text("%s -b %s || true", match, shell_quote(parent)) : match;
-}
-
 /* A seat's logout removes every user's ACL from a node tagged uaccess, but no group's. */
 static void add_acl(json_t *keys, const struct plan *plan, const json_t *node)
 {
-	const char *who = made_of(plan->host.user, "_-.") ? plan->host.user :
-							    j_show(plan->host.service, "uid");
-	bool seated = j_true(node, "uaccess") || j_is(node, "granted", "acl");
-	bool by_group = j_true(plan->host.service, "private_group");
+	const json_t *service = plan->host.service;
+	bool plain_name = made_of(plan->host.user, "_-.");
+	const char *user = plain_name ? plan->host.user : j_show(service, "uid");
+	const char *group = plain_name ? plan->host.user : j_show(service, "gid");
+	bool seat_opens = j_true(node, "uaccess") || j_is(node, "granted", "acl");
+	bool by_group = j_true(service, "private_group");
 
 	j_set_str(keys, "acl",
-		  by_group ?
-			  text("u:%s:rw,g:%s:rw", who,
-			       who == plan->host.user ? who : j_show(plan->host.service, "gid")) :
-			  text("u:%s:rw", who));
-	j_set_bool(keys, "unseats", seated && !by_group);
+		  by_group ? text("u:%s:rw,g:%s:rw", user, group) : text("u:%s:rw", user));
+	j_set_bool(keys, "drops_uaccess", seat_opens && !by_group);
 }
 
 static void add_grant(json_t *keys, json_t *values, const struct plan *plan, const json_t *node)
@@ -66,7 +52,8 @@ static void add_grant(json_t *keys, json_t *values, const struct plan *plan, con
 			j_set_str(keys, "mode", "0660");
 		}
 	}
-	/* So that generating again does not take the open door for the host's own. */
+	/* This mark tells a later run that the access comes from our rule, and would end with it.
+	 */
 	j_set_str(keys, "granted", j_get(keys, "acl") || j_get(keys, "mode") ? plan->access : NULL);
 }
 
@@ -74,7 +61,7 @@ static void add_rule(json_t *values, const struct plan *plan, const json_t *node
 {
 	json_auto_t *keys =
 		json_pack("{so sn sn sn sn}", "symlink", j_string(startswith(link, "/dev/")),
-			  "group", "mode", "acl", "unseats");
+			  "group", "mode", "acl", "drops_uaccess");
 
 	add_grant(keys, values, plan, node);
 	if (!node_type_of(node)->subsystem || (!link && !j_get(keys, "granted")))
@@ -83,9 +70,10 @@ static void add_rule(json_t *values, const struct plan *plan, const json_t *node
 
 	json_auto_t *lines = j_split(template_file("udev/keys", keys), "\n");
 	j_add_str(j_array(values, "rules"), j_join(lines, ", "));
-	j_add_str(j_array(values, "finders"), finder(plan, keys));
-	if (j_true(keys, "unseats"))
-		j_set_bool(values, "unseats", true);
+	if (j_get(keys, "acl"))
+		j_set_bool(values, "acl", true);
+	if (j_true(keys, "drops_uaccess"))
+		j_set_bool(values, "drops_uaccess", true);
 }
 
 void udev_add_values(json_t *values, const struct plan *plan, const char *link)
@@ -94,10 +82,10 @@ void udev_add_values(json_t *values, const struct plan *plan, const char *link)
 		json_pack("{ss}", "type", plan_uses(plan, "xdna") ? "accel" : "render");
 
 	j_array(values, "rules");
-	j_array(values, "finders");
 	j_array(values, "join");
-	j_set_bool(values, "unseats", false);
-	j_set_bool(values, "acl", streq(plan->access, "acl"));
+	j_set_bool(values, "drops_uaccess", false);
+	j_set_bool(values, "acl", false);
+	j_set_bool(values, "opens_node", in_words("acl world", plan->access));
 	J_FOREACH(node, plan->nodes)
 		add_rule(values, plan, node, J_INDEX(node) == 0 ? link : NULL);
 	if (link && json_array_size(plan->nodes) == 0)

@@ -3,7 +3,8 @@
 #include "rules/plan/plan.h"
 
 /*
- * Adds the values that the udev rule and install.sh need: rules[], finders[] (how udevadm finds
- * each node), join[] (groups), and whether there is an acl and whether it unseats.
+ * Adds the values that the udev rule and install.sh need: rules[], join[] (the groups to join),
+ * and whether a rule sets an ACL (acl), opens the node to the account by itself (opens_node), or
+ * takes away a seat's access (drops_uaccess).
  */
 void udev_add_values(json_t *values, const struct plan *plan, const char *link);

@@ -5,6 +5,7 @@
 #include "rules/plan/build.h"
 #include "rules/plan/container.h"
 #include "rules/plan/placeholders.h"
+#include "src/writers/directory.h"
 #include "src/writers/udev.h"
 
 static const struct container *writable_container(const struct plan *plan)
@@ -46,15 +47,19 @@ static void add_verify_command(json_t *values, const struct plan *plan, const ch
 
 static void add_file_names(json_t *values, const struct plan *plan)
 {
-	const char *config = j_get(values, "config") ? text("%s.json", plan->unit) : NULL;
+	const char *config = text("%s.json", plan->unit);
+	bool configured = j_get(values, "config");
 
 	j_set_str(values, "unit_file", text("%s.container", plan->unit));
 	j_set_str(values, "rules_file", text("99-%s.rules", plan->unit));
 	j_set_str(values, "build_file", text("%s-build.env", plan->unit));
-	j_set_str(values, "config_file", config);
-	j_set_str(values, "install_file", "install.sh");
+	j_set_str(values, "config_file", configured ? config : NULL);
+	j_set_str(values, "install_file", INSTALL_SCRIPT);
+	j_set_str(values, "unfinished_file", UNFINISHED_FILE);
 	j_add_str(j_array(values, "unit_files"), j_str(values, "unit_file"));
-	j_add_str(j_array(values, "unit_files"), config);
+	j_add_str(j_array(values, "unit_files"), j_str(values, "config_file"));
+	/* What another engine may have left under this unit's name. */
+	j_add_str(j_array(values, "obsolete_files"), configured ? NULL : config);
 }
 
 /* What the user has yet to fill in. */
@@ -72,15 +77,15 @@ json_t *template_values(const struct plan *plan)
 {
 	const struct container *container = writable_container(plan);
 	json_t *values = container->format->values(container, &plan->host);
+	json_t *config = plan_config(plan);
 
 	j_set_str(values, "unit", plan->unit);
 	j_set_str(values, "user", plan->host.user);
 	j_set_str(values, "backend_title", plan->backend->title);
 	j_set_str(values, "device", device_id(plan->device));
 	j_set_str(values, "link", plan_link(plan));
-	j_set_str(values, "link_name", either(plan_link(plan), ""));
 	j_set_str(values, "self", container->gate->program);
-	json_object_set_new(values, "config", plan_config(plan) ?: json_null());
+	json_object_set_new(values, "config", config ? config : json_null());
 	add_verify_command(values, plan, container->gate->program);
 	add_file_names(values, plan);
 	add_gaps(values, plan, container);

@@ -4,10 +4,12 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 
 from hosts import EXAMPLE, PLAIN_PROGRAM, run
+from release.interface import RECORDED
 
 GENERATE = ["generate", "--census", EXAMPLE, "--output-dir", "out", "--device"]
 CENSUS = ["census", "--census", EXAMPLE, "--output", "out/census", "--format"]
@@ -26,6 +28,26 @@ ON_A_FULL_DISK = """
 
 def contents(directory):
     return {file.name: file.read_bytes() for file in directory.iterdir()}
+
+
+def restore_release(directory):
+    shutil.rmtree(directory)
+    shutil.copytree(RECORDED / "generated/vulkan", directory)
+    return contents(directory)
+
+
+def try_install(directory):
+    """Run out/install.sh with no program that could change anything. Returns its errors."""
+    tools = directory / "tools"
+    if not tools.exists():
+        tools.mkdir()
+        for name in ("dirname", "cut"):
+            (tools / name).symlink_to(shutil.which(name))
+        (tools / "id").symlink_to(shutil.which("true"))
+    result = subprocess.run(["/bin/sh", directory / "out/install.sh"], env={"PATH": tools},
+                            capture_output=True, text=True, timeout=120)
+    assert result.returncode
+    return result.stderr
 
 
 class Rewrite:
@@ -81,6 +103,36 @@ def test_killed_run_leaves_whole_files_and_can_be_repeated(rewrite):
         for name, old in rewrite.old.items():
             assert left[name] in (old, rewrite.new.get(name))
         assert rewrite.under().returncode == 0
+        assert contents(rewrite.directory / "out") == rewrite.new
+
+
+@pytest.mark.parametrize("first", ["this version", "the release"])
+def test_a_mix_of_old_and_new_files_is_not_installed(tmp_path, first):
+    rewrite = Rewrite(tmp_path, *WRITERS["generate"])
+    if first == "the release":
+        rewrite.written_by = lambda args: restore_release(tmp_path / "out")
+        rewrite.old = rewrite.written_by(None)
+    mixes = 0
+
+    for left in rewrite.interrupted("KILL"):
+        files = {name: left[name] for name in rewrite.old}
+        if files not in (rewrite.old, rewrite.new):
+            mixes += 1
+            assert "generate did not finish" in try_install(tmp_path)
+    assert mixes
+    assert rewrite.under().returncode == 0
+    assert "generate did not finish" not in try_install(tmp_path)
+
+
+def test_what_a_killed_run_wrote_does_not_count_as_edited(tmp_path):
+    rewrite = Rewrite(tmp_path, [*GENERATE, "nvidia", "--engine", "inflect"],
+                      [*GENERATE, "igpu", "--access", "acl"])
+    third = [*GENERATE, "igpu", "--port", "9000"]
+    expected = rewrite.written_by(third)
+
+    for _ in rewrite.interrupted("KILL"):
+        assert run(*third, cwd=tmp_path, program=PLAIN_PROGRAM).returncode == 0
+        assert contents(tmp_path / "out") == expected
 
 
 @pytest.mark.parametrize("args", [["census", "--census", EXAMPLE], ["--help"], ["explain"],
@@ -106,3 +158,19 @@ def test_output_to_dev_stdout_adds_to_a_log(tmp_path):
         run("census", "--census", EXAMPLE, "--output", "/dev/stdout", stdout=appending)
 
     assert log.read_text().startswith("earlier\n0000:01:00.0")
+
+
+def test_writers_side_by_side_leave_each_others_drafts_alone(tmp_path):
+    (tmp_path / "out").mkdir()
+    # This one stops with its draft written, until it is told to continue.
+    slow = subprocess.Popen(["strace", "-o", os.devnull, "-e", "inject=fsync:signal=STOP",
+                             PLAIN_PROGRAM, *CENSUS, "json"], cwd=tmp_path, start_new_session=True)
+    while slow.poll() is None and not any(f.stat().st_size for f in (tmp_path / "out").iterdir()):
+        time.sleep(0.01)
+    quick = run(*CENSUS, "text", cwd=tmp_path)
+    while slow.poll() is None:
+        os.killpg(slow.pid, signal.SIGCONT)
+        time.sleep(0.01)
+
+    assert (quick.returncode, slow.returncode) == (0, 0)
+    assert list(contents(tmp_path / "out")) == ["census"]

@@ -79,6 +79,31 @@ def test_rootful(guest):
     undo(guest, "system", "root")
 
 
+def test_a_change_to_the_cpu_takes_back_the_link_and_the_acl_but_stops_nothing(guest):
+    deploy(guest, "moved", 8080, "--access", "acl")
+    start(guest, "moved", 8080)
+    assert "needs root" not in guest.run("moved/install.sh", "tts").stderr
+    guest.run("""tts-preflight generate --engine generic --backend cpu --image localhost/engine \\
+                     --unit moved --exec '--port 8080' --output-dir moved
+                 moved/install.sh""", "tts")
+
+    guest.run("test ! -e /dev/moved_gpu; test ! -e /etc/udev/rules.d/99-moved.rules")
+    assert guest.run(f": <>{NODE}", "tts", check=False).returncode
+    guest.run("systemctl --user is-active moved", "tts")
+    undo(guest, "moved")
+
+
+def test_a_link_or_a_rule_that_serves_another_gpu_is_not_taken(guest):
+    deploy(guest, "tts-a", 8080, "--access", "acl")
+
+    for name, user, reason in (("tts_a", "tts", "already gives"), ("tts-a", "root", "account tts")):
+        generate(guest, name, 8081, "--device", OTHER_GPU, user=user)
+        assert reason in guest.run(f"{name}/install.sh", user, check=False).stderr
+        undo(guest, name, user)
+        assert guest.run("readlink -f /dev/tts_a_gpu").stdout == f"{NODE}\n"
+    undo(guest, "tts-a")
+
+
 class TestOpenNodes:
     @pytest.fixture(scope="class", autouse=True)
     def open_nodes(self, guest):

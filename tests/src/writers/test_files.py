@@ -1,6 +1,8 @@
 """What generate writes, and when it writes nothing."""
 
+import os
 import re
+import subprocess
 
 import pytest
 
@@ -109,6 +111,74 @@ def test_all_files_or_none(tmp_path):
 
     assert example(tmp_path, "--force").returncode == 2
     assert [file.name for file in tmp_path.iterdir()] == ["install.sh"]
+
+
+def write_census(path):
+    return run("census", "--census", EXAMPLE, "--output", path)
+
+
+def test_a_replaced_file_keeps_its_owner_and_permissions(tmp_path):
+    def permissions():
+        return subprocess.run(["getfacl", "-np", *files], capture_output=True, check=True).stdout
+
+    example(tmp_path)
+    write_census(tmp_path / "census")
+    files = sorted(tmp_path.iterdir())
+    assert {file.stat().st_uid for file in files} == {0}
+    for file in files:
+        os.chown(file, 1500, 1600)
+    subprocess.run(["setfacl", "-m", "u:1700:rw,o::-", *files], check=True)
+    before = permissions()
+
+    assert example(tmp_path, "--port", "9000").returncode == 0
+    assert write_census(tmp_path / "census").returncode == 0
+    assert permissions() == before and "9000" in contents(tmp_path)["tts-engine.container"]
+
+
+@pytest.mark.parametrize("present", [True, False], ids=["present", "absent"])
+def test_a_link_stays_and_its_target_is_written(tmp_path, present):
+    out, kept = tmp_path / "out", tmp_path / "kept"
+    example(out)
+    write_census(out / "census")
+    kept.mkdir()
+    for name in ("tts-engine.container", "census"):
+        (out / name).rename(kept / name)
+        (tmp_path / name).symlink_to(f"kept/{name}")
+        (out / name).symlink_to(f"../{name}")
+        if not present:
+            (kept / name).unlink()
+
+    assert example(out, "--port", "9000").returncode == 0
+    assert write_census(out / "census").returncode == 0
+    assert (out / "tts-engine.container").is_symlink() and (out / "census").is_symlink()
+    assert "9000" in contents(kept)["tts-engine.container"] and contents(kept)["census"]
+
+
+@pytest.mark.parametrize("target", ["link", "absent/file"])
+def test_a_link_that_cannot_be_followed_is_an_error(tmp_path, target):
+    (tmp_path / "link").symlink_to(target)
+
+    assert write_census(tmp_path / "link").returncode == 2
+    assert os.listdir(tmp_path) == ["link"] and os.readlink(tmp_path / "link") == target
+
+
+def test_even_force_replaces_only_regular_files(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "tts-engine.container").symlink_to("pipe")
+    refused = example(tmp_path, "--force")
+
+    assert refused.returncode == 2 and "not a regular file" in refused.stderr
+    assert (tmp_path / "pipe").is_fifo() and len(os.listdir(tmp_path)) == 2
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_another_engines_configuration_is_removed_unless_edited(tmp_path, edited):
+    example(tmp_path, "--engine", "inflect")
+    with (tmp_path / "tts-engine.json").open("a") as config:
+        config.write("\n" * edited)
+
+    assert example(tmp_path, "--engine", "llama").returncode == 0
+    assert set(contents(tmp_path)) - NAMES == ({"tts-engine.json"} if edited else set())
 
 
 def test_what_the_files_mend_does_not_stop_them(reference):
