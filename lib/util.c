@@ -126,6 +126,16 @@ bool made_of(const char *s, const char *punctuation)
 	return true;
 }
 
+char *lower_case(const char *s)
+{
+	char *lower = text("%s", s);
+
+	for (char *c = lower; *c; c++)
+		if (*c >= 'A' && *c <= 'Z')
+			*c += 'a' - 'A';
+	return lower;
+}
+
 char *strip(char *s)
 {
 	s += strspn(s, " \t\r\n");

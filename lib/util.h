@@ -119,6 +119,7 @@ static inline const char *either(const char *s, const char *fallback)
 }
 
 char *strip(char *s);
+char *lower_case(const char *s); /* of ASCII letters only */
 const char *path_name(const char *path);
 const char *path_parent(const char *path);
 

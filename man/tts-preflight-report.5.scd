@@ -15,11 +15,17 @@ prefix.
 
 *verdict*
 	ready or not-ready. It is not-ready when a finding failed, and with
-	*--strict* also when one warned or is unknown.
+	*--strict* also when one warned or is unknown. A report that judged nothing
+	is not-ready too.
 
 *proven*
 	Only from *verify*: true when no finding failed or is unknown. While it is
 	false, the verdict is not-ready.
+
+*unchecked*
+	The deciding questions that were left open, which the text gives as its last
+	line. Each has *what*, and the *command* that settles it or null. Every
+	unknown finding is among them, with its *rule*.
 
 *plan*
 	The *engine*, *backend* and *device*; *need_bytes* and *headroom_bytes*;
@@ -49,7 +55,7 @@ prefix.
 	*--verbose*.
 
 *settled_by*
-	On some unknown findings: a line for a shell that finds out.
+	On some unknown or skipped findings: a line for a shell that finds out.
 
 *message*
 	For people. Its wording may change, so match on *rule* and *status*.

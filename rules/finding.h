@@ -11,6 +11,7 @@ enum {
 	RULE_AUDIT = 1 << 3,
 	RULE_VERIFY = 1 << 4,
 	RULE_CONTAINER = 1 << 5, /* for a plan, only where there is a runtime to run the engine */
+	RULE_SIZE = 1 << 6,	 /* in audit too, when it is given --model, --need or --reserve */
 	RULE_UNIT = RULE_AUDIT | RULE_CHECK | RULE_CONTAINER,
 };
 
@@ -54,7 +55,7 @@ json_t *found(struct findings *out, const char *status, const char *format, ...)
 #define advise(out, ...) as_advice(pass(out, __VA_ARGS__))
 json_t *as_advice(json_t *finding);
 
-/* Names the shell command that settles an unknown finding, and returns the finding. */
+/* Names the shell command that settles an unknown or skipped finding, and returns the finding. */
 json_t *settled_by(json_t *finding, const char *command);
 
 json_t *evidence(json_t *finding);

@@ -14,6 +14,8 @@ const struct rule *const rule_families[] = {
 	mapping_rules,
 	container_device_rules,
 	container_setting_rules,
+	mount_rules,
+	port_rules,
 	access_rules,
 	podman_rules,
 	nvidia_rules,

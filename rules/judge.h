@@ -20,6 +20,8 @@ extern const struct rule quadlet_rules[];
 extern const struct rule mapping_rules[];
 extern const struct rule container_device_rules[];
 extern const struct rule container_setting_rules[];
+extern const struct rule mount_rules[];
+extern const struct rule port_rules[];
 extern const struct rule udev_rules[];
 extern const struct rule udev_link_rules[];
 extern const struct rule image_rules[];

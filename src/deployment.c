@@ -4,7 +4,6 @@
 
 #include "lib/file.h"
 #include "lib/quote.h"
-#include "probes/files/audited.h"
 #include "probes/files/model.h"
 #include "src/profile.h"
 
@@ -55,6 +54,30 @@ static const char *unit_name(const char *given)
 	return name;
 }
 
+/* What follows a leading ~ or %h, or NULL. */
+static const char *below_home(const char *volume)
+{
+	const char *rest = either(startswith(volume, "~"), startswith(volume, "%h"));
+
+	return in_globs("[/:]*", rest) ? rest : NULL;
+}
+
+/* The home is that of the service's account, which need not be the caller. */
+static void expand_home(json_t *volumes, const struct host *host)
+{
+	const char *home = host->user ? j_str(host->service, "home") : "/root";
+
+	J_FOREACH_STR(volume, volumes) {
+		if (!below_home(volume))
+			continue;
+		if (!home || contains(home, ":"))
+			die("--volume: the home of %s is unknown; give the whole path in \"%s\"",
+			    host->user, volume);
+		json_array_set_new(volumes, J_INDEX(volume),
+				   j_string(text("%s%s", home, below_home(volume))));
+	}
+}
+
 static const char *checked_volume(const char *given)
 {
 	char *rest = text("%s", given);
@@ -64,8 +87,11 @@ static const char *checked_volume(const char *given)
 	    (rest && (contains(rest, ":") || strchr("/", *rest))))
 		die("--volume: \"%s\" is not SOURCE:/TARGET[:OPTIONS]; neither path can hold a colon",
 		    given);
+	if (strchr("~%", *source) && !below_home(given))
+		die("--volume: \"%s\" starts with neither ~/ nor %%h/; give the whole path",
+		    source);
 	/* Quadlet would take a relative path from the unit's own folder. */
-	if (*source == '/' || (*source != '.' && !contains(source, "/")))
+	if (*source == '/' || below_home(given) || (*source != '.' && !contains(source, "/")))
 		return given;
 	if (contains(absolute_path(source), ":"))
 		die("--volume: Podman would cut \"%s\" at its colon", absolute_path(source));
@@ -115,7 +141,6 @@ static void tidy_container(struct request *request)
 		die("--exec: a quote is not closed");
 	if (request->self_path && !startswith(request->self_path, "/"))
 		die("--self-path: \"%s\" is not an absolute path", request->self_path);
-	OPTIONS_EXCLUDE(request, listen, no_container);
 	if (request->listen && streq(request->network, "none"))
 		die("--listen and --network none exclude each other");
 	if (request->listen)
@@ -163,7 +188,9 @@ struct plan deployment_plan(struct request *request, const struct probe_options 
 	json_auto_t *profile = profile_load(either(request->engine, DEFAULT_ENGINE));
 	json_auto_t *census = host_census(request, options);
 	json_auto_t *models = models_observe(request->model);
+	struct host host = host_for(request, census);
 
+	expand_home(request->volume, &host);
 	if (request->listen && !in_globs("127.*,::1", request->listen))
 		notice("warning: %s has no authentication, so anyone who can reach this host at %s can use it",
 		       j_str(profile, "name"), request->listen);
@@ -180,17 +207,4 @@ struct intent deployment_intent(const struct plan *plan)
 		.device = plan->named ? plan->named->device : NULL,
 		.wants_device = request->device || request->backend,
 	};
-}
-
-json_t *deployment_stat_paths(const struct container *container)
-{
-	json_t *stats = pool_json(json_object());
-
-	FOREACH_ITEM(mapping, container->devices) {
-		const char *path = mapping_host_path(mapping);
-
-		if (path)
-			json_object_set_new(stats, path, audited_path(path));
-	}
-	return stats;
 }

@@ -8,6 +8,9 @@
 extern const struct option_row plan_options[];
 extern const struct option_row container_options[];
 
+/* The names of the container's options that only a plan can use. */
+#define CONTAINER_SETTINGS "image base listen exec entrypoint volume env network after self-path"
+
 /* Each of these dies on bad usage. */
 
 /* Checks the deployment's options, puts them in their usual form, and fills in the account. */
@@ -22,6 +25,3 @@ struct plan deployment_plan(struct request *request, const struct probe_options 
 
 /* What the command line says about a container that already exists. */
 struct intent deployment_intent(const struct plan *plan);
-
-/* Looks at the paths that a container's devices come from, for struct known_paths. Pooled. */
-json_t *deployment_stat_paths(const struct container *container);

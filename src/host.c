@@ -51,9 +51,6 @@ static const char *service_user(const struct request *request)
 
 struct probe_options host_probe_options(const struct request *request)
 {
-	OPTIONS_EXCLUDE(request, user, rootful);
-	OPTIONS_EXCLUDE(request, census, validate);
-	OPTIONS_EXCLUDE(request, census, lock);
 	return (struct probe_options){
 		.user = request->census ? NULL : service_user(request),
 		.device = request->device,

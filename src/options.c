@@ -4,6 +4,7 @@
 
 #include "lib/number.h"
 #include "lib/pool.h"
+#include "src/option-pairs.h"
 #include "src/output/output.h"
 
 #define OPTIONS_MAX 96
@@ -19,6 +20,8 @@ void options_help(FILE *f, const struct command *command)
 	FOREACH_OPTION(row, command) {
 		const char *usage = text("  --%s %s", row->name, either(row->argument, ""));
 
+		if (in_words(command->unused, row->name))
+			continue;
 		if (strlen(usage) >= HELP_COLUMN)
 			fprintf(f, "%s\n%*s%s\n", usage, HELP_COLUMN, "", row->help);
 		else
@@ -109,6 +112,39 @@ static void store(struct request *request, const struct option_row *row, const c
 	}
 }
 
+static void remember(json_t *given, const struct option_row *row, const char *value)
+{
+	const char *earlier = json_string_value(json_object_get(given, row->name));
+
+	if (earlier && value && row->type != TAKES_TEXTS && !streq(earlier, value))
+		die("--%s takes one value, and was given \"%s\" and \"%s\"", row->name, earlier,
+		    value);
+	j_set_str(given, row->name, either(value, ""));
+}
+
+/* Nobody means "--need 4" as bytes. But an installed gate that says so must keep working. */
+static bool lacks_unit(const struct option_row *row, const char *value, const json_t *given)
+{
+	return row->type == TAKES_SIZE && !value[strspn(value, "0123456789. ")] &&
+	       strpbrk(value, "123456789") && parse_size(value) < MIB &&
+	       !json_object_get(given, "gate");
+}
+
+static void check_given(const struct command *command, const json_t *given)
+{
+	FOREACH_OPTION(row, command) {
+		const char *value = json_string_value(json_object_get(given, row->name));
+
+		if (value && in_words(command->unused, row->name))
+			die("%s has no use for --%s: %s", command->name, row->name,
+			    command->why_unused);
+		if (value && lacks_unit(row, value, given))
+			die("--%s: \"%s\" needs a unit, as in %sGiB or %sMiB", row->name, value,
+			    value, value);
+	}
+	option_pairs_check(command->name, given);
+}
+
 static _Noreturn void show_help(const struct command *command)
 {
 	struct buffer b;
@@ -125,6 +161,7 @@ struct request options_parse(const struct command *command, int argc, char **arg
 	struct option options[OPTIONS_MAX + 2] = { { "help", no_argument, NULL, 'h' } };
 	const struct option_row *rows[OPTIONS_MAX];
 	struct request request = { .need = UNKNOWN, .reserve = UNKNOWN };
+	json_auto_t *given = json_object();
 	int n = 0, found;
 
 	FOREACH_OPTION(row, command) {
@@ -144,25 +181,12 @@ struct request options_parse(const struct command *command, int argc, char **arg
 								  argv[optind - 1],
 			    command->name);
 		store(&request, rows[found - FIRST_OPTION], optarg);
+		remember(given, rows[found - FIRST_OPTION], optarg);
 	}
+	check_given(command, given);
 	if (optind < argc && !command->operands)
 		die("%s takes no argument such as \"%s\"", command->name, argv[optind]);
 	while (optind < argc)
 		append(&request.operands, argv[optind++]);
 	return request;
-}
-
-static const char *option_name(const char *member)
-{
-	char *name = text("--%s", member);
-
-	for (char *c = name; (c = strchr(c, '_'));)
-		*c = '-';
-	return name;
-}
-
-void options_exclude(bool both, const char *one, const char *other)
-{
-	if (both)
-		die("%s and %s exclude each other", option_name(one), option_name(other));
 }

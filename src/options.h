@@ -45,13 +45,10 @@ struct command {
 	const char *operands; /* For the usage line; NULL when it takes none. */
 	const struct option_row *options[OPTION_TABLES_MAX];
 	int (*run)(struct request *request);
+	/* The names of those in its tables that it has no use for, and why. They are refused. */
+	const char *unused, *why_unused;
 };
 
 /* Dies on bad usage, and exits after --help. */
 struct request options_parse(const struct command *command, int argc, char **argv);
 void options_help(FILE *f, const struct command *command);
-
-/* Dies if both of two options were given. They are named as members of the request. */
-#define OPTIONS_EXCLUDE(request, one, other) \
-	options_exclude((request)->one && (request)->other, #one, #other)
-void options_exclude(bool both, const char *one, const char *other);

@@ -71,7 +71,8 @@ static sf_count_t source_tell(void *context)
 static sf_count_t source_seek(sf_count_t offset, int whence, void *context)
 {
 	struct source *s = context;
-	int64_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? s->position : s->size;
+	const int64_t bases[] = { [SEEK_SET] = 0, [SEEK_CUR] = s->position, [SEEK_END] = s->size };
+	int64_t base = bases[whence];
 
 	return s->position = max64(base + min64(offset, s->size - base), 0);
 }

@@ -130,13 +130,20 @@ static bool is_key(const json_t *entry, const char *section, const char *key)
 	return j_is(entry, "key", key) && j_is(entry, "section", section);
 }
 
-const json_t *unit_last(const json_t *unit, const char *section, const char *key)
+const json_t *unit_last_written(const json_t *unit, const char *section, const char *key)
 {
 	const json_t *last = NULL;
 
 	J_FOREACH(entry, j_get(unit, "entries"))
 		if (is_key(entry, section, key))
 			last = entry;
+	return last;
+}
+
+const json_t *unit_last(const json_t *unit, const char *section, const char *key)
+{
+	const json_t *last = unit_last_written(unit, section, key);
+
 	return j_is(last, "value", "") ? NULL : last;
 }
 
@@ -162,6 +169,23 @@ json_t *unit_all(const json_t *unit, const char *section, const char *key)
 			json_array_append(all, entry);
 	}
 	return all;
+}
+
+const char *unit_comment(const char *value)
+{
+	char quote = '\0';
+
+	for (const char *s = value; *s; s++)
+		if (*s == '\\' && s[1])
+			s++;
+		else if (*s == quote)
+			quote = '\0';
+		else if (!quote && (*s == '"' || *s == '\''))
+			quote = *s;
+		else if (!quote && (s == value || strchr(BLANKS, s[-1])) &&
+			 (*s == '#' || (*s == ';' && s[1] && strchr(BLANKS, s[1]))))
+			return s;
+	return NULL;
 }
 
 static char *put_character(char *out, int64_t c)

@@ -9,12 +9,20 @@
 
 #include "lib/json.h"
 
+#define QUADLET_FILES "*.container,*.pod,*.network,*.volume,*.image,*.build,*.kube,*.artifact"
+
 /* Adds one file's entries and faults to a unit. It reads on past a fault. */
 void unit_parse(json_t *unit, const char *content, const char *file);
 
 /* The last entry of a single-valued key, and its unquoted value. NULL when absent or empty. */
 const json_t *unit_last(const json_t *unit, const char *section, const char *key);
 const char *unit_value(const json_t *unit, const char *section, const char *key);
+
+/* The last entry even if it is empty, which for a few keys is not the same as having none. */
+const json_t *unit_last_written(const json_t *unit, const char *section, const char *key);
+
+/* Where a value has what its writer took for a comment, though units have none there; or NULL. */
+const char *unit_comment(const char *value);
 
 /* A new array of a key's entries since the last empty one, which is a reset. */
 json_t *unit_all(const json_t *unit, const char *section, const char *key);

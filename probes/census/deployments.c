@@ -77,10 +77,11 @@ static void set_device(json_t *deployment, const json_t *census, const char *sel
 
 static void add_deployments(json_t *census, const char *user, uid_t uid)
 {
-	json_auto_t *units = quadlet_list(user);
+	json_auto_t *search = quadlet_search(user);
 	json_auto_t *running = NULL;
 
-	J_FOREACH(unit, units) {
+	J_FOREACH_STR(path, j_get(search, "units")) {
+		json_auto_t *unit = quadlet_read(search, path);
 		const struct gate *gate = gate_of_unit(unit, NULL);
 
 		if (!gate)

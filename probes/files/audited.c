@@ -4,8 +4,8 @@
 #include <grp.h>
 #include <pwd.h>
 
-#include "lib/file.h"
 #include "lib/formats/script.h"
+#include "probes/account.h"
 
 #define CONTAINERFILES "[Cc]ontainerfile*,[Dd]ockerfile*,*.[Cc]ontainerfile,*.[Dd]ockerfile"
 #define IGNORED_FILES "*~,*.bak,*.orig,*.swp,*ignore,*.md,*.in"
@@ -20,6 +20,7 @@ struct walk {
 	const json_t *search;
 	json_t *seen;	     /* each entry, by its real directory and its name */
 	json_t *directories; /* the results of directory_info(), by directory */
+	json_t *nearby;	     /* the Quadlet files in those directories, by name */
 };
 
 static const char *kind_by_name(const char *path)
@@ -35,12 +36,24 @@ static const char *kind_by_name(const char *path)
 	return in_globs(CONTAINERFILES, name) ? "containerfiles" : NULL;
 }
 
+/* The caller frees the result. For NULL, `ret_error` names the file and the cause. */
+static char *read_as_owner(const char *path, const char **ret_error)
+{
+	AS_OWNER_OF(path);
+	char *content = account_read_file(path, TEXT_FILE_MAX);
+
+	*ret_error =
+		content ? NULL : text("%s: %s", path, account_read_error(errno, TEXT_FILE_MAX));
+	return content;
+}
+
 static const char *kind_by_content(const char *path)
 {
-	_cleanup_free_ char *content = read_file(path, TEXT_FILE_MAX);
+	const char *error;
+	_cleanup_free_ char *content = read_as_owner(path, &error);
 
 	if (!content)
-		die("%s: %s", path, read_error(errno, TEXT_FILE_MAX));
+		die("%s", error);
 	FOREACH_LINE(line, content) {
 		const char *s = strip(line + (startswith(line, "\ufeff") ? 3 : 0));
 
@@ -61,7 +74,8 @@ static const char *sibling_path(const char *path, const char *name)
 
 static json_t *read_arguments(const char *path)
 {
-	_cleanup_free_ char *content = read_file(path, TEXT_FILE_MAX);
+	const char *error;
+	_cleanup_free_ char *content = read_as_owner(path, &error);
 	json_t *arguments = json_object();
 
 	FOREACH_LINE(line, content) {
@@ -82,6 +96,9 @@ static const json_t *directory_info(struct walk *w, const char *path)
 		return known;
 
 	json_auto_t *arguments = list_directory(directory, BUILD_ARGUMENTS);
+	json_auto_t *quadlets = list_directory(directory, QUADLET_FILES);
+
+	quadlet_index_files(w->nearby, quadlets);
 	known = j_object(w->directories, directory);
 	j_set_str(known, "real", either(real_path(directory), directory));
 	j_set_bool(known, "installer", path_exists(sibling_path(path, "install.sh")));
@@ -98,14 +115,15 @@ static json_t *read_entry(struct walk *w, const char *path, const char *kind)
 		json_t *unit = quadlet_read(w->search, path);
 
 		j_set_bool(unit, "installer", j_true(directory_facts, "installer"));
+		j_set(unit, "nearby", w->nearby);
 		return unit;
 	}
 
-	_cleanup_free_ char *content = read_file(path, TEXT_FILE_MAX);
+	const char *error;
+	_cleanup_free_ char *content = read_as_owner(path, &error);
 	json_t *entry = json_object();
 
-	if (!content)
-		j_set_str(entry, "error", text("%s: %s", path, read_error(errno, TEXT_FILE_MAX)));
+	j_set_str(entry, "error", error);
 	j_set_str(entry, "file", path);
 	/* Bytes that are not UTF-8, in a comment say, must reach the parser as they are. */
 	json_object_set_new(entry, "content", json_string_nocheck(either(content, "")));
@@ -155,6 +173,7 @@ static void add_directory(struct walk *w, const char *directory)
 	j_set_bool(w->seen, key, true);
 	if (access(directory, R_OK | X_OK) < 0)
 		add_unreadable(w->found, directory, text("%s: %s", directory, strerror(errno)));
+	quadlet_index_files(w->nearby, paths);
 	J_FOREACH_STR(path, paths) {
 		bool is_directory = stat(path, &st) == 0 && S_ISDIR(st.st_mode);
 		const char *kind = is_directory ? NULL : kind_by_name(path);
@@ -212,8 +231,8 @@ static void add_rules_beside_units(struct walk *w)
 
 json_t *audited_files(const json_t *operands, const json_t *search)
 {
-	json_auto_t *seen = json_object(), *directories = json_object();
-	struct walk w = { json_object(), search, seen, directories };
+	json_auto_t *seen = json_object(), *directories = json_object(), *nearby = json_object();
+	struct walk w = { json_object(), search, seen, directories, nearby };
 
 	J_FOREACH_STR(operand, operands)
 		add_operand(&w, operand);
@@ -226,18 +245,17 @@ json_t *audited_files(const json_t *operands, const json_t *search)
 
 json_t *audited_installed(const json_t *search, const char *name)
 {
-	json_auto_t *seen = json_object(), *directories = json_object();
-	struct walk w = { json_object(), search, seen, directories };
-	const char *file, *wanted = name ? text("%s.container", name) : NULL;
-	json_t *path;
+	json_auto_t *seen = json_object(), *directories = json_object(), *nearby = json_object();
+	struct walk w = { json_object(), search, seen, directories, nearby };
+	const char *wanted = name ? text("%s.container", name) : NULL;
 
 	J_FOREACH(unreadable, j_get(search, "unreadable"))
 		add_unreadable(
 			w.found, j_str(unreadable, "file"),
 			text("%s: %s", j_str(unreadable, "file"), j_str(unreadable, "error")));
-	json_object_foreach(j_get(search, "units"), file, path)
-		if (!name || streq(file, wanted))
-			add_file(&w, json_string_value(path), "units", name ? "named" : "found");
+	J_FOREACH_STR(path, j_get(search, "units"))
+		if (!name || streq(path_name(path), wanted))
+			add_file(&w, path, "units", name ? "named" : "found");
 	if (name && json_object_size(w.found) == 0)
 		die("no %s is installed in %s", wanted, j_join(j_get(search, "roots"), ", "));
 	return w.found;
@@ -260,22 +278,6 @@ const char *audited_owner(const char *path)
 				     full))
 		return "root";
 	return account ? text("%s", account->pw_name) : NULL;
-}
-
-json_t *audited_path(const char *path)
-{
-	struct stat st;
-	int error = stat(path, &st) < 0 ? errno : 0;
-	json_t *result = json_object();
-
-	if (error && error != ENOENT && error != ENOTDIR) {
-		j_set_str(result, "error", strerror(error));
-		return result;
-	}
-	j_set_bool(result, "exists", !error);
-	j_set_bool(result, "directory", !error && S_ISDIR(st.st_mode));
-	j_set_str(result, "real", error ? NULL : real_path(path));
-	return result;
 }
 
 int64_t audited_group(const char *name)

@@ -1,4 +1,4 @@
-/* Finds and reads the files to audit, and looks up the paths and accounts that they name. */
+/* Finds and reads the files to audit, and looks up the accounts that they name. */
 #pragma once
 
 #include "probes/files/quadlet.h"
@@ -6,7 +6,8 @@
 /*
  * Reads the given files and directories into a new object. Exits if an operand is unusable.
  *
- *   units[]           as in probes/files/quadlet.h, with "installer" if install.sh is beside it
+ *   units[]           as in probes/files/quadlet.h, with "installer" if install.sh is beside it,
+ *                     and "nearby": by name, the Quadlet files in the directories that were read
  *   containerfiles[]  {file, content, arguments}; the arguments are from a NAME-build.env beside it
  *   rules[]           {file, content, installed, beside}; one that is beside a unit is not judged
  *   unreadable[]      {file, error}
@@ -20,9 +21,6 @@ json_t *audited_installed(const json_t *search, const char *name);
 
 /* The account, or "root", whose Quadlet directory holds a path; else NULL. */
 const char *audited_owner(const char *path);
-
-/* A new {exists, real, directory, error}. It opens nothing. */
-json_t *audited_path(const char *path);
 
 int64_t audited_group(const char *name); /* its id, or UNKNOWN */
 int64_t audited_user(const char *name);

@@ -3,10 +3,11 @@
 #include <errno.h>
 #include <pwd.h>
 
-#include "lib/file.h"
+#include "probes/account.h"
 
 #define SUFFIX ".container"
 #define USERS_DIRECTORY "/etc/containers/systemd/users"
+#define PACKAGED_USERS_DIRECTORY "/usr/share/containers/systemd/users" /* From Podman 6.0. */
 
 /* Whether Quadlet leaves a directory out, as being for other accounts. */
 static bool is_for_others(const char *path, const char *user)
@@ -14,8 +15,9 @@ static bool is_for_others(const char *path, const char *user)
 	const char *name = path_name(path);
 
 	if (!user)
-		return streq(path, USERS_DIRECTORY);
-	return streq(path_parent(path), USERS_DIRECTORY) && !name[strspn(name, "0123456789")];
+		return in_words(USERS_DIRECTORY " " PACKAGED_USERS_DIRECTORY, path);
+	return in_words(USERS_DIRECTORY " " PACKAGED_USERS_DIRECTORY, path_parent(path)) &&
+	       !name[strspn(name, "0123456789")];
 }
 
 static bool is_directory(const char *path)
@@ -25,26 +27,34 @@ static bool is_directory(const char *path)
 	return stat(path, &st) == 0 && S_ISDIR(st.st_mode);
 }
 
+void quadlet_index_files(json_t *by_name, const json_t *paths)
+{
+	J_FOREACH_STR(path, paths)
+		if (in_globs(QUADLET_FILES, path) && !json_object_get(by_name, path_name(path)))
+			j_set_str(by_name, path_name(path), path);
+}
+
 static void index_directory(json_t *search, const char *directory, const char *user)
 {
-	json_t *seen = j_object(search, "directories"), *units = j_object(search, "units");
-	const char *real = access(directory, R_OK | X_OK) == 0 ? real_path(directory) : NULL;
+	AS_OWNER_OF(directory);
+	json_t *seen = j_object(search, "directories");
+	const char *real = real_path(directory);
 
-	if (!real && errno != ENOENT && errno != ENOTDIR) {
-		const char *error = strerror(errno);
+	if (real && json_object_get(seen, printable(real)))
+		return;
+
+	json_auto_t *paths = real ? account_list(directory, "*") : NULL;
+	if (!paths && errno != ENOENT && errno != ENOTDIR) {
+		const char *error = account_read_error(errno, ACCOUNT_READ_MAX);
 		json_t *unreadable = j_add_object(j_array(search, "unreadable"));
 
 		j_set_str(unreadable, "file", directory);
 		j_set_str(unreadable, "error", error);
 	}
-	if (!real || json_object_get(seen, printable(real)))
+	if (!paths)
 		return;
 	j_set_bool(seen, printable(real), true);
-
-	json_auto_t *paths = list_directory(directory, "*");
-	J_FOREACH_STR(path, paths)
-		if (endswith(path, SUFFIX) && !json_object_get(units, path_name(path)))
-			j_set_str(units, path_name(path), path);
+	quadlet_index_files(j_object(search, "files"), paths);
 	J_FOREACH_STR(path, paths)
 		if (endswith(path, ".d"))
 			j_add_str(j_array(j_object(search, "dropins"), path_name(path)), path);
@@ -66,6 +76,8 @@ static void add_user_roots(json_t *roots, const struct passwd *account)
 	j_add_str(roots, text("%s/containers/systemd", config));
 	j_add_str(roots, USERS_DIRECTORY);
 	j_add_str(roots, text(USERS_DIRECTORY "/%u", account->pw_uid));
+	j_add_str(roots, PACKAGED_USERS_DIRECTORY);
+	j_add_str(roots, text(PACKAGED_USERS_DIRECTORY "/%u", account->pw_uid));
 }
 
 static json_t *search_roots(const char *user)
@@ -87,11 +99,16 @@ static json_t *search_roots(const char *user)
 
 json_t *quadlet_search(const char *user)
 {
-	json_t *search =
-		json_pack("{so s{} s[]}", "roots", search_roots(user), "units", "unreadable");
+	json_t *search = json_pack("{so s{} s[] s[]}", "roots", search_roots(user), "files",
+				   "units", "unreadable");
+	const char *name;
+	json_t *path;
 
 	J_FOREACH_STR(root, j_get(search, "roots"))
 		index_directory(search, root, user);
+	json_object_foreach(j_get(search, "files"), name, path)
+		if (endswith(name, SUFFIX))
+			json_array_append(j_array(search, "units"), path);
 	return search;
 }
 
@@ -128,6 +145,7 @@ static void find_dropins(json_t *unit, const json_t *search)
 	json_auto_t *names = dropin_directory_names(j_str(unit, "name"));
 	json_auto_t *directories = json_array(), *taken = json_object();
 
+	j_set_bool(unit, "installed", installed);
 	J_FOREACH_STR(name, names)
 		if (installed)
 			json_array_extend(directories,
@@ -136,10 +154,13 @@ static void find_dropins(json_t *unit, const json_t *search)
 			j_add_str(directories,
 				  streq(parent, ".") ? name : text("%s/%s", parent, name));
 	J_FOREACH_STR(directory, directories) {
-		json_auto_t *paths = list_directory(directory, "*.conf");
+		AS_OWNER_OF(directory);
+		json_auto_t *paths = account_list(directory, "*.conf");
 
-		if (path_exists(directory) && access(directory, R_OK) < 0)
-			j_set_str(unit, "error", text("%s: %s", directory, strerror(errno)));
+		if (!paths && errno != ENOENT && errno != ENOTDIR)
+			j_set_str(unit, "error",
+				  text("%s: %s", directory,
+				       account_read_error(errno, ACCOUNT_READ_MAX)));
 		J_FOREACH_STR(path, paths)
 			if (!json_object_get(taken, path_name(path))) {
 				j_set_bool(taken, path_name(path), true);
@@ -151,13 +172,15 @@ static void find_dropins(json_t *unit, const json_t *search)
 
 static void merge_file(json_t *unit, const char *path, bool dropin)
 {
-	_cleanup_free_ char *content = read_file(path, TEXT_FILE_MAX);
+	AS_OWNER_OF(path);
+	int64_t limit = account_is_other() ? ACCOUNT_UNIT_MAX : TEXT_FILE_MAX;
+	_cleanup_free_ char *content = account_read_file(path, limit);
 	int error = errno;
 	json_auto_t *part = json_object();
 
 	/* A link to /dev/null masks a file, and is no error. */
 	if (!content && !streq(real_path(path), "/dev/null"))
-		j_set_str(unit, "error", text("%s: %s", path, read_error(error, TEXT_FILE_MAX)));
+		j_set_str(unit, "error", text("%s: %s", path, account_read_error(error, limit)));
 	unit_parse(part, either(content, ""), path);
 	json_array_extend(j_array(unit, "faults"), j_get(part, "faults"));
 	/* Quadlet goes on without a drop-in that it cannot parse. */
@@ -173,22 +196,12 @@ json_t *quadlet_read(const json_t *search, const char *path)
 
 	j_set_str(unit, "name", text("%.*s", (int)length, name));
 	j_set_str(unit, "file", path);
+	j_set(unit, "search", (json_t *)search);
 	merge_file(unit, path, false);
 	find_dropins(unit, search);
 	J_FOREACH_STR(dropin, j_get(unit, "dropins"))
 		merge_file(unit, dropin, true);
 	return unit;
-}
-
-json_t *quadlet_list(const char *user)
-{
-	json_auto_t *search = quadlet_search(user);
-	json_t *units = json_array(), *path;
-	const char *name;
-
-	json_object_foreach(j_get(search, "units"), name, path)
-		json_array_append_new(units, quadlet_read(search, json_string_value(path)));
-	return units;
 }
 
 json_t *quadlet_find(const char *user, const char *name)
@@ -197,7 +210,7 @@ json_t *quadlet_find(const char *user, const char *name)
 	bool suffixed = endswith(name, SUFFIX) || endswith(name, ".service");
 	size_t length = suffixed ? (size_t)(strrchr(name, '.') - name) : strlen(name);
 	const char *path = json_string_value(
-		json_object_get(j_get(search, "units"), text("%.*s" SUFFIX, (int)length, name)));
+		json_object_get(j_get(search, "files"), text("%.*s" SUFFIX, (int)length, name)));
 
 	return path ? quadlet_read(search, path) : NULL;
 }

@@ -59,7 +59,7 @@ static const struct device_mapping *first_accelerator_mapping(const struct bindi
 static size_t find_alternatives(struct binding *binding)
 {
 	const struct device_mapping *tried = first_accelerator_mapping(binding);
-	bool npu = tried && in_globs("*accel*,*npu*,*fastrpc*", tried->written);
+	bool npu = tried && mapping_is_for_npu(tried);
 	bool nvidia = tried && contains(tried->source, "nvidia");
 	json_t *devices = binding->alternatives = pool_json(json_array());
 	size_t likely = 0;
@@ -160,11 +160,11 @@ static void find_targets(struct binding *binding, const struct intent *intent)
 }
 
 struct binding *binding_resolve(const struct host *host, const struct container *container,
-				const struct intent *intent, const struct known_paths *paths)
+				const struct intent *intent, struct surroundings surroundings)
 {
-	struct binding *binding = POOL_NEW(struct binding, host, container);
+	struct binding *binding = POOL_NEW(struct binding, host, container, surroundings);
 
-	exposure_resolve(binding, paths);
+	exposure_resolve(binding);
 	engine_identify(binding, intent);
 	binding->identity = identity_of(container, binding->profile, host);
 	find_targets(binding, intent);
@@ -181,6 +181,17 @@ const struct backend *binding_backend(const struct binding *binding)
 	const struct target *first = LIST_FIRST(binding->targets);
 
 	return first && first->backend ? first->backend : binding->backend;
+}
+
+const json_t *binding_path(const struct binding *binding, const char *path)
+{
+	return path ? json_object_get(j_get(binding->surroundings.seen, "paths"), path) : NULL;
+}
+
+bool binding_is_confined(const struct binding *binding)
+{
+	return !binding->container->unconfined &&
+	       !j_false(host_runtime_facts(binding->host), "label");
 }
 
 bool binding_has_usable_target(const struct binding *binding)

@@ -17,10 +17,15 @@ struct intent {
 	bool wants_device; /* --device or --backend was given, even if nothing here matches it. */
 };
 
-/* What is known of paths beyond the census. Each is an object by path, or NULL. */
-struct known_paths {
-	const json_t *links; /* {node, file}: links that a udev rule will make once installed. */
-	const json_t *stats; /* {exists, real, directory, error}, as a probe saw them. */
+/* What is known of the machine beyond the census. Each may be NULL. */
+struct surroundings {
+	const json_t *links; /* By path, {node, file}: what a udev rule will make once installed. */
+	/*
+	 * paths              by path, as in probes/files/path.h
+	 * ports[]            for each of container_host_ports(), as in probes/proc/sockets.h
+	 * installed_ports[]  those of the unit that is installed under this name
+	 */
+	const json_t *seen;
 };
 
 struct exposed_node {
@@ -65,6 +70,7 @@ struct reason {
 struct binding {
 	const struct host *host;
 	const struct container *container;
+	struct surroundings surroundings;
 
 	const char *engine;    /* NULL when nothing tells. */
 	const json_t *profile; /* NULL for an engine that is neither built in nor given. */
@@ -88,7 +94,7 @@ struct binding {
 
 /* All that the arguments point to must outlive the binding, which is pooled. */
 struct binding *binding_resolve(const struct host *host, const struct container *container,
-				const struct intent *intent, const struct known_paths *paths);
+				const struct intent *intent, struct surroundings surroundings);
 
 /* Whether the container was planned, as against read from a user's file. */
 static inline bool binding_is_planned(const struct binding *binding)
@@ -101,6 +107,12 @@ const json_t *binding_device(const struct binding *binding);
 
 /* The backend of the first target, or else the container's; NULL when nothing tells. */
 const struct backend *binding_backend(const struct binding *binding);
+
+/* What a probe saw at a path on the host; NULL when nobody looked. */
+const json_t *binding_path(const struct binding *binding, const char *path);
+
+/* Whether SELinux, where it is on, treats the engine as a container. */
+bool binding_is_confined(const struct binding *binding);
 
 bool binding_has_usable_target(const struct binding *binding);
 

@@ -1,8 +1,5 @@
 #include "rules/container/container.h"
 
-#include <inttypes.h>
-
-#include "lib/number.h"
 #include "rules/container/cdi.h"
 
 static struct device_mapping *add_mapping(struct container *container, const char *option,
@@ -71,26 +68,39 @@ static struct mount *add_mount(struct container *container, const char *option,
 	return mount;
 }
 
+/* A source that starts with neither / nor . is the name of a volume. */
+static const char *container_path(const struct container *container, const char *source)
+{
+	if (startswith(source, ".") && container->directory)
+		return text("%s/%s", container->directory, source);
+	return startswith(source, "/") ? source : NULL;
+}
+
 /* SOURCE[:TARGET[:OPTIONS]] */
 struct mount *container_add_volume(struct container *container, struct setting volume)
 {
 	char *rest = volume.value ? text("%s", volume.value) : NULL;
 	const char *source = strsep(&rest, ":"), *target = strsep(&rest, ":");
+	const char *path = target ? container_path(container, source) : NULL;
 
-	return add_mount(container, "volume", volume, (struct mount){ source, target, rest });
+	return add_mount(container, "volume", volume, (struct mount){ source, target, rest, path });
 }
 
 /* type=bind,source=PATH,target=PATH,... */
 struct mount *container_add_mount(struct container *container, struct setting mount)
 {
 	json_auto_t *fields = j_split(mount.value, ",");
-	struct mount parts = { 0 };
+	struct mount parts = { .long_form = true };
 
 	J_FOREACH_STR(field, fields)
 		if (in_globs("src=*,source=*", field))
 			parts.source = text("%s", strchr(field, '=') + 1);
 		else if (in_globs("dst=*,dest=*,destination=*,target=*", field))
 			parts.target = text("%s", strchr(field, '=') + 1);
+		else if (in_words("z Z relabel=shared relabel=private", field))
+			parts.options = "z";
+	if (j_has(fields, "type=bind"))
+		parts.host_path = container_path(container, parts.source);
 	return add_mount(container, "mount", mount, parts);
 }
 
@@ -103,27 +113,6 @@ struct variable *container_add_variable(struct container *container, struct sett
 
 	LIST_APPEND(container->variables, added);
 	return added;
-}
-
-/* Cuts the last number off a string of fields that are separated by colons. */
-static int64_t take_port(char *fields)
-{
-	char *colon = strrchr(fields, ':');
-	int64_t number = parse_number(colon ? colon + 1 : fields, 10);
-
-	*(colon ?: fields) = '\0';
-	return number;
-}
-
-/* [[ADDRESS:]HOST-PORT:]PORT[/PROTOCOL] */
-void container_add_port(struct container *container, struct setting port)
-{
-	char *protocol = text("%s", setting_text(&port)), *address = strsep(&protocol, "/");
-	int64_t container_port = take_port(address), host_port = take_port(address);
-
-	LIST_APPEND(container->ports,
-		    POOL_NEW(struct port, *address ? address : NULL, host_port, container_port,
-			     streq(protocol, "tcp") ? NULL : protocol, port.origin));
 }
 
 void container_add_group(struct container *container, struct setting group)
@@ -141,12 +130,17 @@ const struct variable *container_variable(const struct container *container, con
 	return last;
 }
 
-bool container_keeps_groups(const struct container *container)
+const struct setting *container_keep_groups_setting(const struct container *container)
 {
 	FOREACH_ITEM(group, container->groups)
 		if (streq(group->value, KEEP_GROUPS))
-			return true;
-	return false;
+			return group;
+	return NULL;
+}
+
+bool container_keeps_groups(const struct container *container)
+{
+	return container->annotated_groups || container_keep_groups_setting(container);
 }
 
 const char *variable_text(const struct variable *variable)
@@ -162,13 +156,6 @@ const char *mount_text(const struct mount *mount)
 	j_add_str(parts, mount->target);
 	j_add_str(parts, mount->options);
 	return j_join(parts, ":");
-}
-
-const char *port_text(const struct port *port)
-{
-	const char *numbers = text("%" PRId64 ":%" PRId64, port->host_port, port->container_port);
-
-	return port->address ? text("%s:%s", port->address, numbers) : numbers;
 }
 
 const char *mapping_host_path(const struct device_mapping *mapping)

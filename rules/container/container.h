@@ -41,6 +41,8 @@ struct device_mapping {
 
 struct mount {
 	const char *source, *target, *options; /* Each may be NULL. */
+	const char *host_path;		       /* What must exist for a bind mount; else NULL. */
+	bool long_form;			       /* It was given as --mount. */
 	bool beside_file; /* `source` names a file that is installed beside the unit. */
 	bool for_backend; /* The planner added it for the device, so a drop-in needs it too. */
 	struct origin origin;
@@ -54,9 +56,11 @@ struct variable {
 
 struct port {
 	const char *address; /* NULL for every address; an IPv6 one is in brackets. */
-	int64_t host_port;   /* UNKNOWN for a range, or when the runtime draws one at random. */
+	/* The first and last of a range. UNKNOWN when the runtime draws one at random. */
+	int64_t host_port, last_host_port;
 	int64_t container_port;
 	const char *protocol; /* NULL for TCP. */
+	const char *fault;    /* Why the runtime refuses it, if it does. */
 	struct origin origin;
 };
 
@@ -72,6 +76,7 @@ struct container {
 	struct setting image, entrypoint, engine_label;
 	LIST(struct setting) command;
 	LIST(struct variable) variables;
+	LIST(struct setting) variable_files;
 	LIST(struct mount) mounts;
 	LIST(struct device_mapping) devices;
 	LIST(struct port) ports;
@@ -79,6 +84,7 @@ struct container {
 
 	struct setting user, userns;
 	LIST(struct setting) groups;
+	bool annotated_groups;	  /* It has the annotation that keep-groups stands for. */
 	bool id_maps;		  /* It has maps of user ids, which are not followed here. */
 	bool unconfined;	  /* SELinux does not treat it as a container. */
 	bool device_cgroup_rules; /* Its device filter is opened by hand. */
@@ -91,6 +97,8 @@ struct container {
 	const char *device_unit;	     /* The systemd device that it waits for. */
 	LIST(struct setting) after;	     /* The other units that it starts after. */
 	LIST(struct setting) service_groups; /* SupplementaryGroups=. */
+	const char *preparation;	     /* What it runs or makes first, as one string. */
+	bool retries;			     /* A start that fails is tried again, without end. */
 	bool waits_for_device;		     /* By a device unit, a gate or a test of its own. */
 	bool awaits_access_rule; /* Planned with a udev rule that opens its nodes, as was asked. */
 };
@@ -106,18 +114,19 @@ struct mount *container_add_volume(struct container *container, struct setting v
 struct mount *container_add_mount(struct container *container, struct setting mount);
 struct variable *container_add_variable(struct container *container, struct setting variable);
 void container_add_gpus(struct container *container, struct setting gpus);
-void container_add_port(struct container *container, struct setting port);
 void container_add_group(struct container *container, struct setting group);
 void container_set_privileged(struct container *container, struct setting privileged);
 
 /* The last value of a variable, or NULL. */
 const struct variable *container_variable(const struct container *container, const char *name);
+
+/* Whether the account's groups come in, and the first keep-groups that is written, or NULL. */
 bool container_keeps_groups(const struct container *container);
+const struct setting *container_keep_groups_setting(const struct container *container);
 
 /* The reverse of the functions above: "NAME=VALUE", "SOURCE:TARGET:OPTIONS" and so on. */
 const char *variable_text(const struct variable *variable);
 const char *mount_text(const struct mount *mount);
-const char *port_text(const struct port *port);
 
 /* The path on the host that a mapping depends on; NULL when it has none. */
 const char *mapping_host_path(const struct device_mapping *mapping);

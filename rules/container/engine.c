@@ -1,7 +1,5 @@
 #include "rules/container/engine.h"
 
-#include <ctype.h>
-
 #include "lib/census/hardware.h"
 #include "rules/container/exposure.h"
 #include "rules/plan/profile.h"
@@ -30,11 +28,7 @@ static bool looks_like_speech(const struct container *container)
 	j_add_str(words, container->entrypoint.written);
 	FOREACH_ITEM(word, container->command)
 		j_add_str(words, word->written);
-
-	char *all = text("%s", j_join(words, " "));
-	for (char *c = all; *c; c++)
-		*c = (char)tolower((unsigned char)*c);
-	return in_globs(SPEECH_WORDS, all);
+	return in_globs(SPEECH_WORDS, lower_case(j_join(words, " ")));
 }
 
 static void find_engine(struct binding *binding, const struct intent *intent)

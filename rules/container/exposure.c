@@ -61,14 +61,14 @@ static bool follow_to_nodes(struct resolved_mapping *resolved, const char *path,
 	return resolved->nodes.n > 0;
 }
 
-static void follow_path(struct resolved_mapping *resolved, const char *path, const json_t *census,
-			const struct known_paths *paths)
+static void follow_path(struct resolved_mapping *resolved, const char *path,
+			const struct binding *binding)
 {
-	const json_t *seen = json_object_get(paths->stats, path);
+	const json_t *census = binding->host->census, *links = binding->surroundings.links;
+	const json_t *seen = binding_path(binding, path);
 
-	if (follow_to_nodes(resolved, path, census, paths->links) ||
-	    (j_get(seen, "real") &&
-	     follow_to_nodes(resolved, j_str(seen, "real"), census, paths->links)))
+	if (follow_to_nodes(resolved, path, census, links) ||
+	    (j_get(seen, "real") && follow_to_nodes(resolved, j_str(seen, "real"), census, links)))
 		return;
 	resolved->directory = j_true(seen, "directory") || streq(path, "/dev/dri/by-path");
 	if (j_get(seen, "error"))
@@ -94,9 +94,10 @@ static const json_t *device_addressed(const struct device_mapping *mapping, cons
 	return last;
 }
 
-static struct resolved_mapping *resolve(const struct device_mapping *mapping, const json_t *census,
-					const struct known_paths *paths)
+static struct resolved_mapping *resolve(const struct device_mapping *mapping,
+					const struct binding *binding)
 {
+	const json_t *census = binding->host->census;
 	struct resolved_mapping *resolved = POOL_NEW(struct resolved_mapping, mapping);
 	const char *path = mapping_host_path(mapping);
 
@@ -104,7 +105,7 @@ static struct resolved_mapping *resolve(const struct device_mapping *mapping, co
 		if (mapping->cdi)
 			follow_cdi_name(resolved, census);
 		else if (path)
-			follow_path(resolved, path, census, paths);
+			follow_path(resolved, path, binding);
 		else if (!mapping->source)
 			resolved->unknown = "the unit alone does not tell what it expands to";
 	}
@@ -137,10 +138,10 @@ static void expose(struct binding *binding, const struct resolved_mapping *resol
 	exposed->by_name |= !resolved->directory;
 }
 
-void exposure_resolve(struct binding *binding, const struct known_paths *paths)
+void exposure_resolve(struct binding *binding)
 {
 	FOREACH_ITEM(mapping, binding->container->devices) {
-		struct resolved_mapping *resolved = resolve(mapping, binding->host->census, paths);
+		struct resolved_mapping *resolved = resolve(mapping, binding);
 
 		LIST_APPEND(binding->mappings, resolved);
 		FOREACH_ITEM(node, resolved->nodes)
@@ -172,4 +173,9 @@ bool exposed_has_node(const struct exposed_device *exposed, const json_t *node)
 bool exposed_is_usable(const struct exposed_device *exposed)
 {
 	return exposed && exposed_has_node(exposed, device_compute_node(exposed->device));
+}
+
+bool mapping_is_for_npu(const struct device_mapping *mapping)
+{
+	return in_globs("*accel*,*npu*,*fastrpc*", mapping->written);
 }

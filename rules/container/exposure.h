@@ -4,10 +4,13 @@
 #include "rules/container/binding.h"
 
 /* Fills in the binding's `mappings` and `exposed`. */
-void exposure_resolve(struct binding *binding, const struct known_paths *paths);
+void exposure_resolve(struct binding *binding);
 
 /* Whether some mapping is for an accelerator in particular, which all of /dev is not. */
 bool maps_accelerator(const struct binding *binding);
+
+/* Whether a mapping, by its name, is meant for an NPU. */
+bool mapping_is_for_npu(const struct device_mapping *mapping);
 
 const struct exposed_device *exposed_find(const struct binding *binding, const json_t *device);
 

@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#include "rules/container/port.h"
+
 static void add_device(struct container *container, struct setting value)
 {
 	container_add_device(container, value);
@@ -20,6 +22,30 @@ static void add_mount(struct container *container, struct setting value)
 static void add_variable(struct container *container, struct setting value)
 {
 	container_add_variable(container, value);
+}
+
+static void add_variable_file(struct container *container, struct setting value)
+{
+	if (value.value && *value.value != '/')
+		value.value = container->directory ?
+				      text("%s/%s", container->directory, value.value) :
+				      NULL;
+	LIST_APPEND(container->variable_files, pool_copy(&value, sizeof(value)));
+}
+
+/* This annotation is all that keep-groups does. crun honours any value but 0. */
+static void add_annotation(struct container *container, struct setting value)
+{
+	const char *keep = startswith(value.value, "run.oci.keep_original_groups=");
+
+	if (keep)
+		container->annotated_groups = !streq(keep, "0");
+}
+
+/* Podman turns SELinux's confinement off for a container that shares such a namespace. */
+static void add_namespace(struct container *container, struct setting value)
+{
+	container->unconfined |= streq(value.value, "host");
 }
 
 static void add_label(struct container *container, struct setting value)
@@ -59,16 +85,20 @@ static const struct run_option {
 	size_t offset; /* Of the setting that it replaces, when there is no `add`. */
 	bool flag;
 } options[] = {
+	{ "annotation", NULL, add_annotation },
 	{ "device", NULL, add_device },
 	{ "device-cgroup-rule", NULL, add_cgroup_rule },
 	{ "entrypoint", NULL, LAST_WINS(entrypoint) },
 	{ "env", "-e", add_variable },
+	{ "env-file", NULL, add_variable_file },
 	{ "gpus", NULL, container_add_gpus },
 	{ "group-add", NULL, container_add_group },
+	{ "ipc", NULL, add_namespace },
 	{ "label", "-l", add_label },
 	{ "mount", NULL, add_mount },
 	{ "net", NULL, LAST_WINS(network) },
 	{ "network", NULL, LAST_WINS(network) },
+	{ "pid", NULL, add_namespace },
 	{ "pod", NULL, LAST_WINS(pod) },
 	{ "privileged", NULL, container_set_privileged, .flag = true },
 	{ "publish", "-p", container_add_port },
@@ -104,7 +134,10 @@ const char *run_option_parse(const char *word, const char *next, const char **re
 			rest = startswith(word, option->short_name);
 		if (!rest)
 			continue;
-		*ret_value = *rest ? rest + (*rest == '=') : option->flag ? "" : next;
+		if (*rest)
+			*ret_value = rest + (*rest == '=');
+		else
+			*ret_value = option->flag ? "" : next;
 		if (!*ret_value || (option->flag && streq(*ret_value, "false")))
 			return NULL;
 		return option->name;

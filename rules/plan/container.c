@@ -291,7 +291,9 @@ static void add_network(struct planner *p)
 		return;
 	LIST_APPEND(p->container->ports,
 		    POOL_NEW(struct port, contains(address, ":") ? text("[%s]", address) : address,
-			     plan_host_port(plan), plan_engine_port(plan)));
+			     .host_port = plan_host_port(plan),
+			     .last_host_port = plan_host_port(plan),
+			     .container_port = plan_engine_port(plan)));
 }
 
 /* The gate names no file, so that nothing but the host can keep the engine from starting. */
@@ -351,5 +353,6 @@ struct binding *plan_binding(const struct plan *plan, const struct container *co
 		j_set(j_object(links, plan_link(plan)), "node", json_array_get(plan->nodes, 0));
 	return binding_resolve(&plan->host, container,
 			       &(struct intent){ plan->profile, plan->backend, plan->device },
-			       &(struct known_paths){ .links = links });
+			       (struct surroundings){ links, j_get(plan->observations,
+								   SURROUNDINGS_OBSERVATION) });
 }

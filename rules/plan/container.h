@@ -5,6 +5,7 @@
 #include "rules/plan/plan.h"
 
 #define DEFAULT_SELF_PATH "/usr/local/bin/tts-preflight"
+#define SURROUNDINGS_OBSERVATION "surroundings"
 #define PLACEHOLDER_DIRECTORY "/EDIT-ME/" /* Holds the models that were not named. */
 
 /*

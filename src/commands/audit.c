@@ -1,6 +1,8 @@
 /* tts-preflight audit */
 #include "lib/formats/script.h"
 #include "probes/files/audited.h"
+#include "probes/files/generator.h"
+#include "probes/files/model.h"
 #include "rules/checks/udev/match.h"
 #include "rules/container/exposure.h"
 #include "rules/container/format.h"
@@ -10,7 +12,11 @@
 #include "src/deployment.h"
 #include "src/output/output.h"
 #include "src/output/report.h"
+#include "src/output/unchecked.h"
 #include "src/profile.h"
+#include "src/surroundings.h"
+
+#define UNCHECKED_UNITS_MAX 2
 
 static const struct option_row audit_options[] = {
 	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
@@ -76,14 +82,6 @@ static void audit_rules(const struct audit *a)
 	}
 }
 
-static struct binding *bind_unit(const struct audit *a, const struct container *container,
-				 const struct intent *intent)
-{
-	struct known_paths paths = { a->links, a->live ? deployment_stat_paths(container) : NULL };
-
-	return binding_resolve(&a->plan->host, container, intent, &paths);
-}
-
 static void list_unit(const struct audit *a, const struct binding *unit)
 {
 	json_t *listed =
@@ -112,14 +110,49 @@ static void list_unit(const struct audit *a, const struct binding *unit)
 static void read_units(struct audit *a)
 {
 	bool all = a->plan->request->operands || a->plan->request->unit;
+	const struct host *host = &a->plan->host;
 
 	J_FOREACH(file, j_get(a->files, "units")) {
-		struct binding *unit = bind_unit(a, quadlet_format.read(file, &a->plan->host),
-						 &(struct intent){ 0 });
+		const struct container *container = quadlet_format.read(file, host);
+		struct surroundings around = { a->links,
+					       a->live ? surroundings_observe(container, host) :
+							 NULL };
+		struct binding *unit =
+			binding_resolve(host, container, &(struct intent){ 0 }, around);
 
 		if (all || maps_accelerator(unit))
 			LIST_APPEND(a->units, unit);
 	}
+}
+
+static bool states_size(const struct request *request)
+{
+	return request->model || request->need >= 0 || request->reserve >= 0;
+}
+
+/* Judges --model, --need and --reserve, for a unit's engine and device if there is one. */
+static void audit_size(const struct audit *a, const struct binding *unit)
+{
+	struct request request = *a->plan->request;
+
+	if (!states_size(&request))
+		return;
+	if (unit) {
+		const struct backend *backend = binding_backend(unit);
+
+		request.unit = unit->container->name;
+		request.device = device_id(binding_device(unit));
+		request.backend = backend ? backend->name : "cpu";
+	}
+
+	json_t *profile = unit && unit->profile ? (json_t *)unit->profile : a->plan->profile;
+	_cleanup_plan_ struct plan plan =
+		plan_make(&request, a->plan->host.census, profile, a->plan->models);
+
+	if (!plan.backend)
+		unchecked_add(a->report,
+			      "whether the engine fits, as it has no device that it can use", NULL);
+	judge_into(&(struct subject){ .plan = &plan }, RULE_SIZE, findings_in(a, NULL));
 }
 
 static void audit_units(struct audit *a)
@@ -133,13 +166,31 @@ static void audit_units(struct audit *a)
 		struct binding *unit = a->units.items[i];
 
 		/* Among many units the command line is about the engine's, not its neighbors'. */
-		if (unit->speech || j_true(unit->container->parsed, "named") || a->units.n == 1 ||
-		    (!any_speech && maps_accelerator(unit)))
-			unit = a->units.items[i] = bind_unit(a, unit->container, a->intent);
+		bool chosen = unit->speech || j_true(unit->container->parsed, "named") ||
+			      a->units.n == 1 || (!any_speech && maps_accelerator(unit));
+
+		if (chosen)
+			unit = a->units.items[i] = binding_resolve(unit->host, unit->container,
+								   a->intent, unit->surroundings);
 		list_unit(a, unit);
 		judge_into(&(struct subject){ .binding = unit }, RULE_AUDIT,
 			   findings_in(a, unit->container->origin.file));
+		if (chosen)
+			audit_size(a, unit);
+		/* Of many engines, the last line would be too long to read. */
+		if (chosen && a->units.n <= UNCHECKED_UNITS_MAX)
+			unchecked_add_engine(
+				a->report, unit,
+				either(a->plan->request->engine, j_str(unit->profile, "name")));
 	}
+	if (a->units.n > UNCHECKED_UNITS_MAX)
+		unchecked_add(a->report, "whether each engine runs on its device",
+			      "tts-preflight verify --unit NAME");
+	if (a->units.n > 0 && !a->live)
+		unchecked_add(a->report, "the mounts and ports, which a saved census does not hold",
+			      NULL);
+	if (a->units.n == 0)
+		audit_size(a, NULL);
 }
 
 /* The units that could run an image: speech engines if there are any, and otherwise the others. */
@@ -249,11 +300,23 @@ static void summarize(const struct audit *a)
 	}
 	if (a->intent->profile)
 		j_set_str(plan, "engine", plan_engine(a->plan));
-	if (j_count(a->report, "files") == 0)
+	if (j_count(a->report, "files") == 0) {
+		const char *who = either(a->plan->host.user, "root");
+
 		j_set_str(
 			a->report, "hint",
 			text("No installed unit of %s passes a GPU or NPU. To audit files, name them.",
-			     either(a->plan->host.user, "root")));
+			     who));
+		unchecked_add(
+			a->report,
+			text("any unit, as none that %s has installed passes a GPU or NPU", who),
+			"tts-preflight audit FILE");
+	} else if (report_judged_nothing(a->report)) {
+		unchecked_add(
+			a->report,
+			"these files, as nothing in them has to do with a GPU or NPU of this host",
+			NULL);
+	}
 }
 
 /* Where the command line names no account, the folder that a unit is installed in does. */
@@ -287,7 +350,7 @@ static int run_audit(struct request *request)
 
 	json_array_extend(skip, options.skip);
 	FOREACH_ROW(probe, needless)
-		j_add_str(skip, *probe);
+		j_add_str(skip, states_size(request) ? NULL : *probe);
 	options.skip = skip;
 
 	deployment_tidy(request, &options);
@@ -295,12 +358,15 @@ static int run_audit(struct request *request)
 	json_auto_t *profile = profile_load(either(request->engine, "generic"));
 	json_auto_t *files = find_files(request, options.user);
 	json_auto_t *census = host_census(request, &options);
-	_cleanup_plan_ struct plan plan = deployment_plan_on(request, census, profile, NULL);
+	json_auto_t *models = models_observe(request->model);
+	_cleanup_plan_ struct plan plan = deployment_plan_on(request, census, profile, models);
 	json_auto_t *findings = json_array(), *report = report_make(NULL, findings);
 	json_auto_t *links = json_object();
 	struct intent intent = deployment_intent(&plan);
 	struct audit audit = { &plan, &intent, files, !request->census, report, links };
 
+	if (audit.live && !j_has(request->skip, "podman"))
+		generator_ask(j_get(files, "units"), plan.host.service, options.timeout);
 	audit_request(&audit);
 	audit_rules(&audit);
 	audit_units(&audit);
@@ -315,4 +381,6 @@ const struct command audit_command = {
 	.operands = "[FILE|DIR]...",
 	.options = { plan_options, host_options, audit_options, container_options, output_options },
 	.run = run_audit,
+	.unused = "port no-container " CONTAINER_SETTINGS,
+	.why_unused = "it takes the container from the unit; give it to check or generate",
 };

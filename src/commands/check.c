@@ -2,10 +2,13 @@
 #include "probes/files/image.h"
 #include "rules/checks/image/probe.h"
 #include "rules/judge.h"
+#include "rules/plan/container.h"
 #include "src/commands/commands.h"
 #include "src/deployment.h"
 #include "src/output/output.h"
 #include "src/output/report.h"
+#include "src/output/unchecked.h"
+#include "src/surroundings.h"
 
 static const struct option_row check_options[] = {
 	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
@@ -26,16 +29,23 @@ static void observe_image(struct plan *plan, double timeout)
 				    image_observe(plan->host.census, question, timeout));
 }
 
+static void add_unchecked(json_t *report, const struct plan *plan)
+{
+	const struct binding *binding = plan_binding(plan, plan_container(plan, NULL));
+
+	unchecked_add_engine(report, binding, plan->request->engine);
+	if (plan->device)
+		j_set_str(
+			report, "hint",
+			"Only \"tts-preflight verify\" shows that the running engine uses the device.");
+}
+
 static int run_check(struct request *request)
 {
 	struct probe_options options = host_probe_options(request);
 	json_auto_t *skip = json_array();
 	bool gate = request->gate;
 
-	OPTIONS_EXCLUDE(request, gate, strict);
-	OPTIONS_EXCLUDE(request, probe_image, gate);
-	OPTIONS_EXCLUDE(request, probe_image, census);
-	OPTIONS_EXCLUDE(request, probe_image, no_container);
 	json_array_extend(skip, options.skip);
 	j_add_str(skip, gate ? "xrt" : NULL);
 	j_add_str(skip, "deployments");
@@ -45,6 +55,8 @@ static int run_check(struct request *request)
 	options.spare_podman = gate || request->no_container;
 
 	_cleanup_plan_ struct plan plan = deployment_plan(request, &options);
+	if (!gate)
+		surroundings_observe_plan(&plan);
 	if (request->probe_image)
 		observe_image(&plan, request->timeout ?: IMAGE_TIMEOUT);
 
@@ -53,10 +65,8 @@ static int run_check(struct request *request)
 
 	if (!gate)
 		report_add_candidates(report, &plan, !request->census);
-	if (!gate && plan.device)
-		j_set_str(
-			report, "hint",
-			"Only \"tts-preflight verify\" shows that the running engine uses the device.");
+	if (!gate && plan.backend)
+		add_unchecked(report, &plan);
 	return report_output(request, report);
 }
 

@@ -32,7 +32,10 @@ static void diff_print(FILE *f, const json_t *diff, const struct request *reques
 		put_line(f, "%s: not compared, as only one census has it", subject(entry));
 	if (n + j_count(diff, "uncompared") > 0)
 		fputc('\n', f);
-	put_line(f, "%s.", n == 0 ? "No change" : n == 1 ? "1 change" : text("%zu changes", n));
+	if (n == 0)
+		put_line(f, "No change.");
+	else
+		put_line(f, "%zu change%s.", n, n == 1 ? "" : "s");
 }
 
 static int run_diff(struct request *request)

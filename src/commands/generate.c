@@ -8,6 +8,7 @@
 #include "src/deployment.h"
 #include "src/output/output.h"
 #include "src/output/report-text.h"
+#include "src/surroundings.h"
 #include "src/writers/directory.h"
 #include "src/writers/dropin.h"
 #include "src/writers/values.h"
@@ -157,7 +158,6 @@ static int run_generate(struct request *request)
 	struct probe_options options = host_probe_options(request);
 	const char *part = request->print;
 
-	OPTIONS_EXCLUDE(request, output_dir, print);
 	if (!part && !request->output_dir)
 		die("generate needs --output-dir DIR or --print PART");
 	if (request->no_container && !in_words(BUILD_PARTS " udev", part))
@@ -167,8 +167,9 @@ static int run_generate(struct request *request)
 	options.focus = true;
 
 	_cleanup_plan_ struct plan plan = deployment_plan(request, &options);
-	json_auto_t *findings = judge(&plan, RULE_CHECK);
+	surroundings_observe_plan(&plan);
 
+	json_auto_t *findings = judge(&plan, RULE_CHECK);
 	refuse_to_guess(&plan);
 	if (!print_findings(findings, request) && !request->force) {
 		notice("nothing was written; --force writes the files anyway");

@@ -107,20 +107,13 @@ static void check_dependent_options(const struct request *request, bool has_url)
 		{ "voice", request->voice },
 		{ "keep-audio", request->keep_audio },
 		{ "speech-model", request->speech_model },
-	}, for_transcriber[] = {
-		{ "transcriber-model", request->transcriber_model },
-		{ "transcriber-language", request->transcriber_language },
-		{ "transcriber-key-file", request->transcriber_key_file },
-		{ "max-wer", request->max_wer > 0 },
+		{ "runs", request->runs > 0 },
 	};
 
 	FOREACH_ROW(option, dependent)
 		if (option->given && !has_url)
 			die("--%s needs the engine to speak, so it needs --url and no --passive",
 			    option->name);
-	FOREACH_ROW(option, for_transcriber)
-		if (option->given && !request->transcriber)
-			die("--%s needs --transcriber", option->name);
 }
 
 static void check_route(const struct request *request, const json_t *route, const char *engine)

@@ -1,11 +1,11 @@
 #include "src/commands/verify-unit.h"
 
 #include "lib/net/http.h"
-#include "lib/number.h"
 #include "probes/files/quadlet.h"
 #include "rules/container/exposure.h"
 #include "rules/container/format.h"
-#include "src/deployment.h"
+#include "rules/container/port.h"
+#include "src/surroundings.h"
 
 const struct container *unit_find(const struct request *request)
 {
@@ -68,7 +68,7 @@ const struct container *unit_adopt(struct request *request, const struct contain
 
 	const struct binding *binding =
 		binding_resolve(&host, unit, &(struct intent){ 0 },
-				&(struct known_paths){ .stats = deployment_stat_paths(unit) });
+				(struct surroundings){ .seen = surroundings_observe(unit, &host) });
 	if (!request->engine)
 		request->engine = engine_to_ask(binding);
 	if (overrides_device(request))
@@ -84,39 +84,11 @@ static const char *url_at(const char *address, int64_t port)
 {
 	if (!address || streq(address, "0.0.0.0"))
 		address = "127.0.0.1";
-	else if (in_words(":: [::]", address))
+	else if (streq(address, "[::]"))
 		address = "[::1]";
-	else if (contains(address, ":") && *address != '[')
-		address = text("[%s]", address);
 
 	const char *url = text("http://%s:%d", address, (int)min64(port, INT32_MAX));
 	return http_url_fault(url) ? NULL : url;
-}
-
-static const char *command_option(const struct container *unit, const char *option)
-{
-	const char *previous = NULL, *value = NULL;
-
-	FOREACH_ITEM(word, unit->command) {
-		value = either(streq(previous, option) ?
-				       word->value :
-				       startswith(startswith(word->value, option), "="),
-			       value);
-		previous = word->value;
-	}
-	return value;
-}
-
-/* On the host's network nothing is published, and only the engine's own arguments tell. */
-static const char *url_from_command(const struct container *unit)
-{
-	const char *uri = startswith(command_option(unit, "--uri"), "tcp://");
-	const char *colon = uri ? strrchr(uri, ':') : NULL;
-
-	if (colon)
-		return url_at(text("%.*s", (int)(colon - uri), uri), parse_number(colon + 1, 10));
-	return url_at(command_option(unit, "--host"),
-		      parse_number(command_option(unit, "--port"), 10));
 }
 
 const char *unit_url(const struct container *unit, int64_t port)
@@ -126,12 +98,12 @@ const char *unit_url(const struct container *unit, int64_t port)
 
 	if (!unit)
 		return NULL;
-	if (streq(unit->network.value, "host"))
-		return url_from_command(unit);
-	FOREACH_ITEM(published, unit->ports) {
+
+	const struct ports ports = container_host_ports(unit);
+	FOREACH_ITEM(published, ports.list) {
 		const char *url = url_at(published->address, published->host_port);
 
-		if (published->protocol || !url)
+		if (published->protocol || published->host_port < 0 || !url)
 			continue;
 		if (published->container_port == port || published->host_port == port)
 			return url;

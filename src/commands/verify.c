@@ -286,7 +286,6 @@ static int run_verify(struct request *request)
 	struct probe_options options = host_probe_options(request);
 
 	deployment_tidy(request, &options);
-	OPTIONS_EXCLUDE(request, census, unit);
 	if (!names_processes(request) && !request->url && !request->census)
 		request->unit = DEFAULT_UNIT;
 	if (!names_processes(request) && (request->passive || !request->url))
@@ -328,4 +327,6 @@ const struct command verify_command = {
 	.options = { verify_options, plan_options, host_options, container_options,
 		     output_options },
 	.run = run_verify,
+	.unused = "model need reserve access " CONTAINER_SETTINGS,
+	.why_unused = "it looks at the engine as that runs; give it to check or generate",
 };

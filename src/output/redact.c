@@ -5,6 +5,7 @@
 #include "src/output/redact.h"
 
 #include <ctype.h>
+#include <limits.h>
 
 #include "rules/plan/plan.h"
 
@@ -17,15 +18,22 @@
 	"session.slice,machine.slice,runtime,dbus.service,dbus-broker.service"
 
 /* These are kept in paths and messages even if an account has the same name. */
-#define COMMON_WORDS                                                                         \
-	"tts engine preflight gpu npu amd radeon intel nvidia NVIDIA vulkan podman xrt cdi " \
+#define COMMON_WORDS                                                                  \
+	"tts engine preflight gpu npu amd radeon intel nvidia vulkan podman xrt cdi " \
 	"dev etc opt run var usr local bin home user app system service container containers systemd"
 #define SYSTEM_PATHS \
 	"/sys/*,/proc/*,/lib/*,/usr/lib/*,/usr/share/*,/usr/bin/*,/dev/dri/*,/dev/accel/*"
 
+/* A shorter name is hidden only as a whole word, since many an innocent word holds it. */
+#define PART_OF_WORD_MIN 4
+
 struct redaction {
 	json_t *aliases; /* by kind, and then by name */
 	json_t *kept;	 /* the services that --unit may name */
+	/* For the second pass: the aliases by name in lower case, and the lengths of those names.
+	 */
+	json_t *anywhere, *whole_words;
+	bool lengths[NAME_MAX + 1];
 };
 
 static const char *alias(const struct redaction *r, const char *kind, const char *name)
@@ -132,37 +140,59 @@ static const char *hide_uuids(const struct redaction *r, const char *s)
 	return s;
 }
 
-/* The length of the longest name that is a whole word at `s`, or 0. */
-static size_t name_at(const struct redaction *r, const char *s, const char **ret_alias)
+/* Fills the tables that the second pass looks names up in, so that its time is linear. */
+static void index_names(struct redaction *r)
 {
-	static const char *const kinds[] = { "host", "user", "process", "unit" };
-	size_t longest = 0;
+	static const char *const kinds[] = { "unit", "process", "user", "host" };
 	const char *name;
 	json_t *hidden;
 
 	FOREACH_ROW(kind, kinds)
 		json_object_foreach(j_get(r->aliases, *kind), name, hidden) {
-			const char *rest = startswith(s, name);
+			const char *lower = lower_case(name);
+			size_t length = strlen(name);
+			bool personal = in_words("user host", *kind) && length >= PART_OF_WORD_MIN;
 
-			if (rest && !isalnum((unsigned char)*rest) && strlen(name) > longest &&
-			    !in_words(COMMON_WORDS, name) && name[strspn(name, "0123456789")]) {
-				longest = strlen(name);
-				*ret_alias = json_string_value(hidden);
-			}
+			if (in_words(COMMON_WORDS, lower) || !name[strspn(name, "0123456789")] ||
+			    length > NAME_MAX)
+				continue;
+			j_set(personal ? r->anywhere : r->whole_words, lower, hidden);
+			r->lengths[length] = true;
 		}
-	return longest;
 }
 
-static const char *hide_words(const struct redaction *r, const char *start)
+/* The length of the longest name at `s`, which is in lower case and `left` bytes long; or 0. */
+static size_t name_at(const struct redaction *r, const char *s, size_t left, bool starts_word,
+		      const char **ret_alias)
 {
+	for (size_t n = left < NAME_MAX ? left : NAME_MAX; n > 0; n--) {
+		const json_t *hidden = r->lengths[n] ? json_object_getn(r->anywhere, s, n) : NULL;
+
+		if (!hidden && r->lengths[n] && starts_word && !isalnum((unsigned char)s[n]))
+			hidden = json_object_getn(r->whole_words, s, n);
+		if (hidden) {
+			*ret_alias = json_string_value(hidden);
+			return n;
+		}
+	}
+	return 0;
+}
+
+static const char *hide_words(const struct redaction *r, const char *s)
+{
+	const char *lower = lower_case(s), *hidden = NULL;
 	struct buffer b;
 	FILE *f = buffer_begin(&b);
 
-	for (const char *s = start, *hidden = NULL; *s;) {
-		size_t n = s > start && isalnum((unsigned char)s[-1]) ? 0 : name_at(r, s, &hidden);
+	for (size_t i = 0, length = strlen(s); i < length;) {
+		bool starts_word = i == 0 || !isalnum((unsigned char)s[i - 1]);
+		size_t n = name_at(r, lower + i, length - i, starts_word, &hidden);
 
-		fputs(n > 0 ? hidden : text("%c", *s), f);
-		s += n > 0 ? n : 1;
+		if (n > 0)
+			fputs(hidden, f);
+		else
+			fputc(s[i], f);
+		i += n > 0 ? n : 1;
 	}
 	return buffer_end(&b);
 }
@@ -205,13 +235,15 @@ json_t *census_redact(const json_t *census)
 {
 	json_auto_t *aliases = json_object();
 	json_auto_t *kept = json_pack("[s]", DEFAULT_UNIT ".service");
-	const struct redaction r = { aliases, kept };
+	json_auto_t *anywhere = json_object(), *whole_words = json_object();
+	struct redaction r = { aliases, kept, anywhere, whole_words };
 	/* A deep copy shares no string, so each can be rewritten in place. */
 	json_t *copy = json_deep_copy(census);
 
 	J_FOREACH(unit, j_get(census, "deployments"))
 		j_add_str(kept, j_str(unit, "unit"));
 	rewrite(&r, copy, "", "", note_names);
+	index_names(&r);
 	rewrite(&r, copy, "", "", hide_in_text);
 	j_set_bool(copy, "redacted", true);
 	return copy;

@@ -118,6 +118,8 @@ static const char *verdict_of(const json_t *report)
 {
 	if (j_get(report, "proven") && !report_count(report, "fail"))
 		return j_true(report, "proven") ? "Proven" : "Not proven";
+	if (report_judged_nothing(report))
+		return "Nothing was checked";
 	if (!j_is(report, "verdict", "ready"))
 		return "Not ready";
 	return report_count(report, "unknown") ? "Ready, as far as is known" : "Ready";
@@ -134,8 +136,22 @@ static void put_verdict(FILE *f, const json_t *report, const struct request *req
 					       status->counted));
 	fputs(coloured(request, ready ? "1;32" : "1;31", verdict_of(report)), f);
 	put_line(f, ": %s.", j_join(counts, ", "));
-	if (ready && j_get(report, "hint"))
-		put_line(f, "%s", j_show(report, "hint"));
+}
+
+/* A finding that was printed above is named by its rule alone. */
+static void put_unchecked(FILE *f, const json_t *report)
+{
+	json_auto_t *parts = json_array();
+
+	J_FOREACH(open, j_get(report, "unchecked")) {
+		const char *what = either(j_str(open, "rule"), j_show(open, "what"));
+
+		j_add_once(parts, j_get(open, "command") ?
+					  text("%s (%s)", what, j_show(open, "command")) :
+					  what);
+	}
+	if (json_array_size(parts) > 0)
+		put_line(f, "Not checked: %s.", j_join(parts, "; "));
 }
 
 void report_print(FILE *f, const json_t *report, const struct request *request)
@@ -147,4 +163,5 @@ void report_print(FILE *f, const json_t *report, const struct request *request)
 	put_inferences(f, j_get(report, "files"));
 	put_findings(f, report, request);
 	put_verdict(f, report, request);
+	put_unchecked(f, report);
 }

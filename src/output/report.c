@@ -3,6 +3,7 @@
 #include "src/output/output.h"
 #include "src/output/prometheus.h"
 #include "src/output/report-text.h"
+#include "src/output/unchecked.h"
 
 static void describe_plan(json_t *object, const struct plan *plan)
 {
@@ -76,13 +77,22 @@ size_t report_count(const json_t *report, const char *status)
 	return n;
 }
 
+bool report_judged_nothing(const json_t *report)
+{
+	return !report_count(report, "pass") && !report_count(report, "warn") &&
+	       !report_count(report, "fail");
+}
+
 int report_output(const struct request *request, json_t *report)
 {
 	static const struct printer printer = { report_print, report_prometheus };
 	bool has_doubts = report_count(report, "warn") || report_count(report, "unknown");
 	bool ready = !report_count(report, "fail") && !(has_doubts && request->strict);
-	bool unproven = ready && j_false(report, "proven");
+	/* What a gate cannot tell must not keep a service down. */
+	bool empty = report_judged_nothing(report) && !request->gate;
+	bool unproven = ready && (j_false(report, "proven") || empty);
 
+	unchecked_add_findings(report);
 	j_set_str(report, "verdict", ready && !unproven ? "ready" : "not-ready");
 	output_document(request, &printer, report);
 	if (unproven)

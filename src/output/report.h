@@ -14,9 +14,10 @@ json_t *report_make(const struct plan *plan, json_t *findings);
 void report_add_candidates(json_t *report, const struct plan *plan, bool focused);
 
 size_t report_count(const json_t *report, const char *status);
+bool report_judged_nothing(const json_t *report);
 
 /*
- * Sets the verdict, prints the report, and returns the exit status. A "hint" is printed last. If
- * "proven" is false, the report is not ready even if nothing failed.
+ * Sets the verdict, prints the report, and returns the exit status. A report that judged nothing,
+ * or whose "proven" is false, is not ready even if nothing failed.
  */
 int report_output(const struct request *request, json_t *report);

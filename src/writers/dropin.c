@@ -22,15 +22,14 @@ json_t *dropin_leftovers(const struct plan *plan)
 
 	const struct container *container = quadlet_format.read(unit, &plan->host);
 	const struct binding *binding = binding_resolve(
-		&plan->host, container, &(struct intent){ 0 }, &(struct known_paths){ 0 });
+		&plan->host, container, &(struct intent){ 0 }, (struct surroundings){ 0 });
 
 	FOREACH_ITEM(resolved, binding->mappings)
 		if (resolved->accelerator && !streq(resolved->mapping->origin.key, "AddDevice"))
 			add_leftover(lines, &resolved->mapping->origin);
-	/* Podman takes keep-groups only as the sole group. */
+	/* Podman takes keep-groups only once, and as the sole group. */
 	FOREACH_ITEM(group, container->groups)
-		if (plan_identity(plan).groups && !streq(group->origin.key, "GroupAdd") &&
-		    !streq(group->value, KEEP_GROUPS))
+		if (plan_identity(plan).groups && !streq(group->origin.key, "GroupAdd"))
 			add_leftover(lines, &group->origin);
 	return lines;
 }

@@ -17,6 +17,7 @@ static void split(const json_t *unit, const json_t *entry, const char *input)
 		}
 	}
 	json_decref(unit_argv(entry));
+	unit_comment(j_str(entry, "value"));
 }
 
 static void fuzz(char *input, size_t size)

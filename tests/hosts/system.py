@@ -1,8 +1,10 @@
 """The kernel's figures, accounts, cgroups and processes."""
 
 import hashlib
+import ipaddress
 import itertools
 import os
+import struct
 from dataclasses import dataclass
 
 from .root import GiB, KiB, MiB
@@ -55,6 +57,18 @@ class Process:
             self.host.link(f"/.mock/descriptors{link}", path)
         return fd
 
+    def listen(self, port, address="127.0.0.1", protocol="tcp", hidden=False):
+        """Hold a port. A hidden socket is in the kernel's table, but not among the open files."""
+        packed = ipaddress.ip_address(address).packed
+        words = "".join(f"{word:08X}" for (word,) in struct.iter_unpack("=I", packed))
+        table = f"/proc/net/{protocol}{'6' if ':' in address else ''}"
+        inode, state = self.pid * 100000 + port, "0A" if protocol == "tcp" else "07"
+        self.host.write(table, self.host.read(table) + (
+            f"   0: {words}:{port:04X} {'0' * len(words)}:0000 {state} 00000000:00000000 "
+            f"00:00000000 00000000 {self.account.uid:5} 0 {inode} 1 0000000000000000 100 0\n"))
+        if not hidden:
+            self.host.link(f"/proc/{self.pid}/fd/{next(self.descriptors)}", f"socket:[{inode}]")
+
     def exit(self):
         self.host.remove(f"/proc/{self.pid}")
 
@@ -73,6 +87,9 @@ class System:
         self.write("/proc/sys/kernel/hostname", "constructed\n")
         self.write("/proc/uptime", f"{UPTIME}.00 0.00\n")
         self.write("/proc/locks", "")
+        self.write("/proc/sys/net/ipv4/ip_unprivileged_port_start", "1024\n")
+        for table in ("tcp", "tcp6", "udp"):
+            self.write(f"/proc/net/{table}", "  sl  local_address rem_address   st\n")
         self.write("/sys/devices/system/cpu/online", "0-31\n")
         self.mkdir("/sys/class")
         self.memory()

@@ -61,11 +61,11 @@ static void fix_by_keeping_groups(json_t *finding, const struct binding *binding
 			    "keep the account's groups in the container: generate with --access group");
 	} else if (joining) {
 		j_set_str(joining, "summary",
-			  text("write %s %s; %s", line, in_place_of(binding, NULL),
+			  text("write %s %s; %s", line, place_for_keep_groups(binding),
 			       j_str(joining, "summary")));
 		j_set_str(joining, "line", line);
 	} else {
-		fix_line(finding, "", line, in_place_of(binding, NULL));
+		fix_line(finding, "", line, place_for_keep_groups(binding));
 	}
 }
 

@@ -163,13 +163,27 @@ static json_t *judge_one_node(const struct target *target, struct findings *out,
 	return judge_closed_node(target, out, node);
 }
 
+/* The mapping that brings a node in, or NULL. */
+static const struct device_mapping *mapping_of(const struct target *target, const json_t *node)
+{
+	FOREACH_ITEM(resolved, target->binding->mappings)
+		FOREACH_ITEM(exposed, resolved->nodes)
+			if (j_is(exposed->node, "path", j_str(node, "path")))
+				return resolved->mapping;
+	return NULL;
+}
+
 static void judge_node(const struct target *target, struct findings *out)
 {
 	J_FOREACH(node, target->nodes) {
 		if (j_false(node, "present"))
 			continue;
 
-		json_t *finding = judge_one_node(target, out, node);
+		const struct device_mapping *mapping = mapping_of(target, node);
+		struct findings there = *out;
+		json_t *finding = judge_one_node(
+			target, mapping ? at_origin(&there, &mapping->origin) : out, node);
+
 		j_set(evidence(finding), "node", node);
 		if (j_get(node, "foreseen_from"))
 			j_set_str(finding, "message",
@@ -243,6 +257,20 @@ static void judge_runtime(const struct target *target, struct findings *out)
 			host->runtime->title, either(runtime, "unknown"));
 }
 
+/*
+ * Rootful and with no user namespace, the runtime makes a new node with the container's own label.
+ * Otherwise it mounts the host's node, and that keeps the host's label.
+ */
+static bool keeps_host_label(const struct target *target, const json_t *node)
+{
+	const struct container *container = target->binding->container;
+	const struct device_mapping *mapping = mapping_of(target, node);
+
+	return target->binding->host->user || container->id_maps ||
+	       !streq(either(setting_text(&container->userns), "host"), "host") ||
+	       (mapping && mapping->mount);
+}
+
 static void judge_selinux(const struct target *target, struct findings *out)
 {
 	const json_t *selinux = j_get(target->binding->host->census, "host.selinux");
@@ -250,7 +278,7 @@ static void judge_selinux(const struct target *target, struct findings *out)
 	json_auto_t *off = json_array();
 	const char *blocked = NULL;
 
-	if (!j_is(selinux, "mode", "enforcing") || target->binding->container->unconfined ||
+	if (!j_is(selinux, "mode", "enforcing") || !binding_is_confined(target->binding) ||
 	    json_array_size(target->nodes) == 0)
 		return;
 	J_FOREACH(node, target->nodes) {
@@ -259,7 +287,8 @@ static void judge_selinux(const struct target *target, struct findings *out)
 		/* An older policy has only the boolean for all devices. */
 		if (!boolean || !j_get(booleans, boolean))
 			boolean = ALL_DEVICES_BOOLEAN;
-		if (!j_true(booleans, boolean) && !j_true(booleans, ALL_DEVICES_BOOLEAN)) {
+		if (keeps_host_label(target, node) && !j_true(booleans, boolean) &&
+		    !j_true(booleans, ALL_DEVICES_BOOLEAN)) {
 			j_add_once(off, boolean);
 			blocked = either(blocked, j_show(node, "path"));
 		}
@@ -292,6 +321,6 @@ const struct rule access_rules[] = {
 	{ "access.selinux",
 	  RULE_CHECK | RULE_AUDIT | RULE_CONTAINER,
 	  { .target = judge_selinux },
-	  "Under an enforcing SELinux, the boolean that lets containers use this type of node is on." },
+	  "Under an enforcing SELinux, the boolean that lets containers use this type of node is on. A rootful container needs none, unless it has a user namespace or gets the node by a mount." },
 	{},
 };

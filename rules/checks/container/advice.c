@@ -17,6 +17,17 @@ const char *in_place_of(const struct binding *binding, const struct resolved_map
 		     binding->container->format->place;
 }
 
+const char *place_for_keep_groups(const struct binding *binding)
+{
+	json_auto_t *others = json_array();
+
+	FOREACH_ITEM(group, binding->container->groups)
+		j_add_str(others, group->origin.text);
+	if (json_array_size(others) == 0)
+		return in_place_of(binding, NULL);
+	return text("in place of %s", j_join(others, " and "));
+}
+
 static const char *own_link(const struct binding *binding, const json_t *device)
 {
 	return device_link(binding->container->name, j_show(device, "kind"));
@@ -90,8 +101,10 @@ void fix_pass_device(json_t *finding, const struct binding *binding, const json_
 void fix_pass_intended(json_t *finding, const struct binding *binding,
 		       const struct resolved_mapping *old)
 {
-	const json_t *intended = binding->intended ?: old ? old->addressed : NULL;
+	const json_t *intended = binding->intended;
 
+	if (!intended && old)
+		intended = old->addressed;
 	if (intended)
 		fix_pass_device(finding, binding, intended, old);
 	else

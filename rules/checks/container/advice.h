@@ -11,6 +11,9 @@ const char *setting_line(const struct binding *binding, enum setting_kind kind, 
 /* "in place of ..." for a mapping; for NULL, the place where a new line goes. */
 const char *in_place_of(const struct binding *binding, const struct resolved_mapping *old);
 
+/* Where keep-groups goes: in place of every other group, since Podman takes it only alone. */
+const char *place_for_keep_groups(const struct binding *binding);
+
 /* A link to the node that a runtime can take, the container's own before any other; or NULL. */
 const char *usable_link(const struct binding *binding, const json_t *device, const json_t *node);
 

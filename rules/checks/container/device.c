@@ -174,6 +174,7 @@ static void judge_wait(const struct binding *binding, struct findings *out)
 	const struct container *container = binding->container;
 	const json_t *device = out->device = binding_device(binding);
 	const json_t *node = device_compute_node(device);
+	const struct exposed_device *exposed = exposed_find(binding, device);
 
 	if (!node || !container->wanted_by.written)
 		return;
@@ -182,12 +183,19 @@ static void judge_wait(const struct binding *binding, struct findings *out)
 		pass(out, "the unit waits for its device at boot");
 		return;
 	}
+	/* A whole directory can be there before the device is, and then the start does not fail. */
+	if (container->retries && exposed && exposed->by_name && !exposed->by->mapping->optional) {
+		pass(out, "the unit is restarted until its device is there");
+		return;
+	}
 
 	const char *path = either(usable_link(binding, device, node), j_show(node, "path"));
 	const char *unit = link_device_unit(device_link(container->name, j_show(device, "kind")));
-	json_t *finding = warn(
-		out, "the unit starts at boot without waiting for %s, whose driver may load later",
-		device_id(device));
+	const char *message =
+		text("the unit starts at boot without waiting for %s, whose driver may load later",
+		     device_id(device));
+	/* A neighbor's way of starting is its own affair. */
+	json_t *finding = binding->speech ? warn(out, "%s", message) : advise(out, "%s", message);
 
 	if (node_type_of(node)->numbered)
 		fix_link_rule(
@@ -208,6 +216,6 @@ const struct rule container_device_rules[] = {
 	{ "unit.wait",
 	  RULE_UNIT,
 	  { .binding = judge_wait },
-	  "A unit that starts at boot waits for a device unit, or tests for its device first. A GPU's driver can load after the services have started." },
+	  "A unit that starts at boot waits for a device unit, tests for its device first, or is restarted until it is there. A GPU's driver can load after the services have started." },
 	{},
 };

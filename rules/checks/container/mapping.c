@@ -6,6 +6,7 @@
 #include "rules/checks/container/advice.h"
 #include "rules/checks/container/cdi-advice.h"
 #include "rules/container/cdi.h"
+#include "rules/container/exposure.h"
 #include "rules/judge.h"
 #include "rules/written.h"
 
@@ -85,13 +86,33 @@ static bool has_device_filter(const struct binding *binding)
 	return !binding->host->user && !binding->container->device_cgroup_rules;
 }
 
+/* A GPU that the unit also passes is no substitute for its NPU. */
+static void fix_pass_npu(json_t *finding, const struct binding *binding,
+			 const struct resolved_mapping *resolved)
+{
+	J_FOREACH(device, census_devices(binding->host->census))
+		if (j_is(device, "kind", "npu") && exposed_is_usable(exposed_find(binding, device)))
+			fix(finding, "", "remove it; the NPU comes in by another line");
+		else if (j_is(device, "kind", "npu"))
+			fix_pass_device(finding, binding, device, resolved);
+	if (j_get(finding, "fix"))
+		return;
+	j_set_str(finding, "message",
+		  text("%s, and this host has no NPU", j_str(finding, "message")));
+	fix(finding, "",
+	    "run the unit on a host that has one, or use an engine for this host's devices");
+}
+
 static void found_no_device(const struct binding *binding, struct findings *out,
 			    const struct resolved_mapping *resolved)
 {
 	json_t *finding = fail(out, "%s gives no device: %s", resolved->mapping->origin.text,
 			       mapping_fault(binding, resolved));
 
-	if (binding_has_usable_target(binding) && !resolved->addressed && resolved->nodes.n == 0)
+	if (mapping_is_for_npu(resolved->mapping))
+		fix_pass_npu(finding, binding, resolved);
+	else if (binding_has_usable_target(binding) && !resolved->addressed &&
+		 resolved->nodes.n == 0)
 		fix(finding, "", "remove it; the unit's device comes in by another line");
 	else
 		fix_pass_intended(finding, binding, resolved);

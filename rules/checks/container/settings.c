@@ -42,27 +42,29 @@ static void judge_added_group(const struct binding *binding, struct findings *ou
 	const char *keep = setting_line(binding, SETTING_GROUP, KEEP_GROUPS);
 
 	at_origin(out, &group->origin);
-	if (binding->identity.groups)
-		fix(fail(out, "%s refuses to start with %s beside " KEEP_GROUPS,
-			 host->runtime->title, quoted),
+	if (container_keep_groups_setting(binding->container))
+		fix(fail(out,
+			 "%s refuses to start with %s beside %s: " KEEP_GROUPS " must stand alone",
+			 host->runtime->title, quoted,
+			 container_keep_groups_setting(binding->container)->origin.text),
 		    "", "remove %s", quoted);
 	else if (contains(name, KEEP_GROUPS))
 		fix_line(fail(out, "%s takes %s for the name of one group, and will not find it",
 			      host->runtime->title, name),
 			 "", keep, "in its place");
-	else if (host->user && binding->targets.n > 0 &&
+	else if (host->user && binding->targets.n > 0 && !binding->identity.groups &&
 		 (in_words("render video", name) || node_of_group(host->census, name)))
 		fix_line(
 			warn(out,
 			     "%s grants nothing: in a rootless container that id is not the host's",
 			     quoted),
-			"", keep, "in its place");
+			"", keep, place_for_keep_groups(binding));
 }
 
 static void judge_groups(const struct binding *binding, struct findings *out)
 {
 	FOREACH_ITEM(group, binding->container->groups)
-		if (!streq(group->value, KEEP_GROUPS))
+		if (group != container_keep_groups_setting(binding->container))
 			judge_added_group(binding, out, group);
 	FOREACH_ITEM(group, binding->container->service_groups)
 		if (binding->host->user)

@@ -425,7 +425,8 @@ void judge_residency(const struct plan *plan, struct findings *out)
 	if (!seen)
 		return;
 	if (j_get(seen, "skipped"))
-		skip(out, "%s", j_str(seen, "skipped"));
+		settled_by(skip(out, "%s", j_str(seen, "skipped")),
+			   "tts-preflight verify --unit NAME");
 	else if (selector && !plan->named)
 		fix(fail(out, "no device matches \"%s\"; this host has %s", selector,
 			 device_labels(census_devices(plan->host.census))),

@@ -153,7 +153,8 @@ void judge_speech(const struct plan *plan, struct findings *out)
 
 	out->device = verify_device(plan);
 	if (j_get(seen, "skipped")) {
-		skip(out, "%s", j_str(seen, "skipped"));
+		settled_by(skip(out, "%s", j_str(seen, "skipped")),
+			   "tts-preflight verify --url URL");
 	} else if (j_get(seen, "library")) {
 		fix_install(
 			unknown(out, "nothing was asked of the server: %s", j_str(seen, "library")),

@@ -142,6 +142,8 @@ void judge_words(const struct plan *plan, struct findings *out)
 	else if (plan->request->transcriber)
 		skip(out, "the words were not checked, as there was no speech to transcribe");
 	else if (verify_spoke(plan))
-		skip(out,
-		     "the words were not checked; --transcriber URL names a speech-to-text server that can");
+		settled_by(
+			skip(out,
+			     "the words were not checked; --transcriber URL names a speech-to-text server that can"),
+			"tts-preflight verify --transcriber URL");
 }

@@ -15,14 +15,20 @@ struct reader {
 /* The keys that may be repeated, with the option that each becomes. */
 static const struct {
 	const char *key, *option;
-	enum unit_syntax syntax;
 } list_keys[] = {
-	{ "GroupAdd", "group-add", UNIT_WHOLE }, { "AddDevice", "device", UNIT_LIST },
-	{ "UIDMap", "uidmap", UNIT_LIST },	 { "SubUIDMap", "uidmap", UNIT_LIST },
-	{ "Volume", "volume", UNIT_WHOLE },	 { "Environment", "env", UNIT_ARGS },
-	{ "Mount", "mount", UNIT_ARGS },	 { "PublishPort", "publish", UNIT_WHOLE },
-	{ "Label", "label", UNIT_ARGS },	 { "Ulimit", "ulimit", UNIT_WHOLE },
-	{ "Network", "network", UNIT_WHOLE },
+	{ "GroupAdd", "group-add" },
+	{ "AddDevice", "device" },
+	{ "UIDMap", "uidmap" },
+	{ "SubUIDMap", "uidmap" },
+	{ "Volume", "volume" },
+	{ "Environment", "env" },
+	{ "Mount", "mount" },
+	{ "PublishPort", "publish" },
+	{ "Label", "label" },
+	{ "Ulimit", "ulimit" },
+	{ "Network", "network" },
+	{ "Annotation", "annotation" },
+	{ "EnvironmentFile", "env-file" },
 };
 
 /* The keys whose last value counts. */
@@ -94,6 +100,20 @@ static void read_optional_device(const struct reader *r, const json_t *word)
 	mapping->discarded = mapping->cdi || strpbrk(device.written, "%$");
 }
 
+/* Until the install.sh beside the unit has run, the file lies where the unit does. */
+static void read_volume_beside(const struct reader *r, const json_t *word, const char *volume)
+{
+	struct mount *mount = container_add_volume(r->container, setting_of(r, word, volume));
+	const char *directory = j_true(r->unit, "installer") ?
+					text("%s/", r->container->directory) :
+					unit_expand(r->unit, r->account, QUADLET_DIRECTORY);
+
+	mount->beside_file = true;
+	mount->origin.text = text("Volume=%s", j_str(word, "value"));
+	mount->host_path =
+		directory && mount->source ? text("%s%s", directory, mount->source) : NULL;
+}
+
 static void read_list_word(const struct reader *r, const char *option, const json_t *word)
 {
 	const char *value = j_str(word, "value"), *beside = startswith(value, QUADLET_DIRECTORY);
@@ -101,7 +121,7 @@ static void read_list_word(const struct reader *r, const char *option, const jso
 	if (streq(option, "device") && *value == '-')
 		read_optional_device(r, word);
 	else if (streq(option, "volume") && beside)
-		container_add_volume(r->container, setting_of(r, word, beside))->beside_file = true;
+		read_volume_beside(r, word, beside);
 	else
 		run_option_apply(r->container, option, setting_of(r, word, value));
 }
@@ -123,7 +143,8 @@ static void read_options(const struct reader *r)
 
 	read_arguments(r, "GlobalArgs");
 	FOREACH_ROW(row, list_keys) {
-		json_auto_t *words = unit_words(r->unit, "Container", row->key, row->syntax);
+		json_auto_t *words =
+			unit_words(r->unit, "Container", row->key, quadlet_key_syntax(row->key));
 
 		J_FOREACH(word, words)
 			read_list_word(r, row->option, word);
@@ -167,6 +188,43 @@ static void read_start_commands(const struct reader *r)
 			json_object_getn(links, mapping->written, strcspn(mapping->written, ":"))));
 }
 
+/* Any command but the gate and a few plain tests may make a path, and so does systemd for some
+ * keys. */
+static void read_preparation(const struct reader *r)
+{
+	json_auto_t *parts = json_array();
+
+	J_FOREACH(entry, j_get(r->unit, "entries")) {
+		const char *value = j_str(entry, "value");
+		bool runs = j_is(entry, "key", "ExecStartPre") &&
+			    !in_globs("*--gate*,test *,*/test *,*sleep *,*udevadm *", value);
+
+		if (j_is(entry, "section", "Service") && *value &&
+		    (runs || in_words("StateDirectory CacheDirectory RuntimeDirectory "
+				      "LogsDirectory ConfigurationDirectory",
+				      j_str(entry, "key"))))
+			j_add_str(parts, either(unit_expand(r->unit, r->account, value), value));
+	}
+	if (json_array_size(parts) > 0)
+		r->container->preparation = j_join(parts, " ");
+}
+
+/* By default systemd gives up after five starts within ten seconds. */
+static bool retries_without_end(const json_t *unit)
+{
+	const char *pause = unit_value(unit, "Service", "RestartSec");
+	const char *interval = unit_value(unit, "Unit", "StartLimitIntervalSec");
+	const char *suffix = pause ? pause + strspn(pause, "0123456789 ") : NULL;
+	bool slow = in_globs("min*,m", suffix) ||
+		    ((streq(suffix, "") || startswith(suffix, "s")) && leading_number(pause) > 2);
+
+	if (!in_words("always on-failure", unit_value(unit, "Service", "Restart")))
+		return false;
+	if (interval || unit_value(unit, "Unit", "StartLimitBurst"))
+		return streq(interval, "0");
+	return slow;
+}
+
 static void read_dependencies(const struct reader *r)
 {
 	static const char *const starters[] = { "WantedBy", "RequiredBy", "UpheldBy" };
@@ -205,7 +263,9 @@ static void read_service(const struct reader *r)
 	c->gate_origin = origin_of(entry, NULL);
 	J_FOREACH(word, groups)
 		LIST_APPEND(c->service_groups, word_setting(r, word));
+	c->retries = retries_without_end(r->unit);
 	read_start_commands(r);
+	read_preparation(r);
 	read_dependencies(r);
 }
 

@@ -1,5 +1,6 @@
 /* From a container to the values of the templates in quadlet-templates/quadlet, and to one line. */
 #include "lib/number.h"
+#include "rules/container/port.h"
 #include "rules/container/quadlet/keys.h"
 #include "rules/container/quadlet/quadlet.h"
 

@@ -1,0 +1,188 @@
+#include "probes/files/generator.h"
+
+#include <errno.h>
+
+#include "lib/child.h"
+#include "lib/write.h"
+#include "probes/account.h"
+
+#define GENERATOR "/lib/systemd/system-generators/podman-system-generator"
+
+struct run {
+	const char *program;
+	const json_t *service;
+	double timeout;
+};
+
+static const char *find_generator(void)
+{
+	static const char *const prefixes[] = { "/usr/local", "/usr", "" };
+
+	FOREACH_ROW(prefix, prefixes)
+		if (access(text("%s" GENERATOR, *prefix), X_OK) == 0)
+			return text("%s" GENERATOR, *prefix);
+	return NULL;
+}
+
+/* `directories` is the search path. Root runs the generator as the account, which reads no more. */
+static struct child *dry_run(const struct run *run, const char *directories)
+{
+	bool rootful = j_true(run->service, "rootful");
+	json_auto_t *argv = json_pack("[s s s]", run->program, "-dryrun", "-no-kmsg-log");
+	json_auto_t *env = json_object();
+
+	j_add_str(argv, rootful ? NULL : "-user");
+	j_set_str(env, "QUADLET_UNIT_DIRS", directories);
+	j_set_str(env, "HOME", j_str(run->service, "home"));
+
+	struct child *child = child_start(&(struct child_spec){
+		.label = "the Quadlet generator",
+		.timeout = run->timeout,
+		.argv = argv,
+		.env = env,
+		.account = !rootful && geteuid() == 0 ? run->service : NULL });
+
+	/* Its exit status covers every file, and so says nothing about any one of them. */
+	child_wait(child);
+	return child->end == CHILD_EXITED ? child : NULL;
+}
+
+/* A new object with the real path of each file that got a service. */
+static json_t *accepted_files(char *services)
+{
+	json_t *files = json_object();
+
+	FOREACH_LINE(line, services) {
+		const char *source = startswith(line, "SourcePath=");
+		const char *real = source ? real_path(source) : NULL;
+
+		if (real)
+			j_set_bool(files, printable(real), true);
+	}
+	return files;
+}
+
+/*
+ * A new object with the reason for each file that was not converted, by its name, and for each
+ * directory in which a file could not be parsed, by its path. Such a file can take the rest of its
+ * directory with it.
+ */
+static json_t *refusals(char *log)
+{
+	json_t *reasons = json_object();
+
+	FOREACH_LINE(line, log) {
+		char *converting = strstr(line, "converting \""),
+		     *loading = strstr(line, "error loading \"");
+		char *name = converting ?: loading;
+		char *end = name ? strchr(strchr(name, '"') + 1, '"') : NULL;
+
+		if (!end || !end[1])
+			continue;
+		name = text("%.*s", (int)(end - strchr(name, '"')) - 1, strchr(name, '"') + 1);
+		if (converting)
+			j_set_str(reasons, printable(name), strip(end + 2));
+		else
+			j_set_str(reasons, printable(path_parent(name)),
+				  text("it cannot parse %s, and gives up on that directory", name));
+	}
+	return reasons;
+}
+
+static void record_verdicts(const json_t *units, struct child *child)
+{
+	if (!child)
+		return;
+
+	json_auto_t *accepted = accepted_files(child->out.data),
+		    *reasons = refusals(child->err.data);
+	J_FOREACH(unit, units) {
+		const char *file = j_str(unit, "file");
+		json_t *reason =
+			json_object_get(reasons, text("%s.container", j_str(unit, "name")));
+
+		if (!reason && j_true(unit, "installed"))
+			reason = json_object_get(reasons, path_parent(absolute_path(file)));
+		if (json_object_get(accepted, printable(either(real_path(file), ""))))
+			j_set_bool(j_object(unit, "generator"), "accepted", true);
+		else if (reason)
+			json_object_set_new(
+				unit, "generator",
+				json_pack("{sb sO}", "accepted", false, "reason", reason));
+	}
+}
+
+static bool link_into(const char *directory, const char *name, const char *file)
+{
+	if (mkdir(directory, 0) < 0 && errno != EEXIST)
+		return false;
+	return chmod(directory, 0755) == 0 &&
+	       symlink(absolute_path(file), text("%s/%s", directory, name)) == 0;
+}
+
+static bool is_readable(const char *file, const json_t *service)
+{
+	AS_ACCOUNT(j_str(service, "user"));
+
+	return euidaccess(file, R_OK) == 0 && euidaccess(absolute_path(file), R_OK) == 0;
+}
+
+/* Returns whether the generator will see the unit as it was read here. */
+static bool stage_unit(const char *directory, const json_t *unit, const json_t *service)
+{
+	const char *name = text("%s.container", j_str(unit, "name"));
+	bool whole = j_count(unit, "faults") == 0 && is_readable(j_str(unit, "file"), service);
+
+	J_FOREACH_STR(dropin, j_get(unit, "dropins"))
+		whole = whole && is_readable(dropin, service);
+	if (!whole || !link_into(directory, name, j_str(unit, "file")))
+		return false;
+	J_FOREACH_STR(dropin, j_get(unit, "dropins"))
+		whole = whole &&
+			link_into(text("%s/%s.d", directory, name), path_name(dropin), dropin);
+	return whole;
+}
+
+/* Links to the drafts, and to the files that they may refer to, come first in the search path. */
+static void ask_about_drafts(const struct run *run, const json_t *drafts)
+{
+	const json_t *first = json_array_get(drafts, 0);
+	const char *scratch = scratch_create(), *name;
+	json_auto_t *staged = json_array();
+	bool whole = true;
+	json_t *path;
+
+	if (!scratch)
+		return;
+	J_FOREACH(unit, drafts)
+		if (stage_unit(text("%s/units", scratch), unit, run->service))
+			json_array_append(staged, unit);
+	json_object_foreach(j_get(first, "nearby"), name, path)
+		if (!path_exists(text("%s/units/%s", scratch, name)))
+			whole &= is_readable(j_str(path, ""), run->service) &&
+				 link_into(text("%s/%s", scratch, strrchr(name, '.') + 1), name,
+					   j_str(path, ""));
+	if (whole && json_array_size(staged) > 0 && chmod(scratch, 0755) == 0)
+		record_verdicts(staged,
+				dry_run(run, text("%s/units:%s:%s", scratch, scratch,
+						  j_join(j_get(first, "search.roots"), ":"))));
+	scratch_remove(scratch);
+}
+
+void generator_ask(const json_t *units, const json_t *service, double timeout)
+{
+	const struct run run = { find_generator(), service, timeout };
+	json_auto_t *installed = json_array(), *drafts = json_array();
+
+	if (!run.program || !service)
+		return;
+	J_FOREACH(unit, units)
+		json_array_append(j_true(unit, "installed") ? installed : drafts, unit);
+	if (json_array_size(installed) > 0)
+		record_verdicts(
+			installed,
+			dry_run(&run,
+				j_join(j_get(json_array_get(installed, 0), "search.roots"), ":")));
+	if (json_array_size(drafts) > 0)
+		ask_about_drafts(&run, drafts);
+}

@@ -1,0 +1,140 @@
+#include "probes/proc/sockets.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+
+#include "lib/file.h"
+#include "lib/number.h"
+#include "probes/proc/process.h"
+
+#define STATE_LISTEN "0A"
+#define STATE_UNCONNECTED "07"
+#define FIRST_UNPRIVILEGED "/proc/sys/net/ipv4/ip_unprivileged_port_start"
+
+/* The columns of /proc/net/tcp and its siblings, once the colons separate them too. */
+enum {
+	LOCAL_ADDRESS = 1,
+	LOCAL_PORT,
+	STATE = 5,
+	UID = 11,
+	INODE = 13
+};
+
+struct query {
+	int family; /* AF_UNSPEC for every address of both. */
+	struct in6_addr address;
+	int64_t first, last;
+};
+
+static size_t address_size(int family)
+{
+	return family == AF_INET6 ? sizeof(struct in6_addr) : sizeof(struct in_addr);
+}
+
+/* The kernel prints an address as 32-bit words in its own byte order. */
+static struct in6_addr parse_words(const char *hex)
+{
+	struct in6_addr address = { 0 };
+
+	for (size_t i = 0; i < strlen(hex) / 8 && i < ARRAY_SIZE(address.s6_addr32); i++)
+		address.s6_addr32[i] = (uint32_t)parse_number(text("%.8s", hex + 8 * i), 16);
+	return address;
+}
+
+/* A listener on every IPv6 address takes IPv4 too, unless it opted out, which the table omits. */
+static bool overlaps(const struct query *query, int family, struct in6_addr bound)
+{
+	bool anywhere = IN6_IS_ADDR_UNSPECIFIED(&bound);
+
+	if (family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(&bound))
+		return overlaps(query, AF_INET,
+				(struct in6_addr){ .s6_addr32 = { bound.s6_addr32[3] } });
+	if (query->family == AF_UNSPEC || (anywhere && family == AF_INET6))
+		return true;
+	return family == query->family &&
+	       (anywhere || IN6_IS_ADDR_UNSPECIFIED(&query->address) ||
+		memcmp(&bound, &query->address, address_size(family)) == 0);
+}
+
+static void add_listener(json_t *listeners, const struct query *query, int family, const char *line)
+{
+	json_auto_t *fields = j_split(line, " :\n");
+	int64_t port = parse_number(j_at(fields, LOCAL_PORT), 16);
+
+	if (port < query->first || port > query->last || !j_at(fields, INODE) ||
+	    !overlaps(query, family, parse_words(j_at(fields, LOCAL_ADDRESS))))
+		return;
+
+	json_t *listener = j_add_object(listeners);
+	j_set_int(listener, "port", port);
+	j_set_int(listener, "uid", parse_number(j_at(fields, UID), 10));
+	j_set_str(listener, "socket", text("socket:[%s]", j_at(fields, INODE)));
+}
+
+/* A busy server has a line for each connection, so the table is read as a stream. */
+static bool read_table(json_t *listeners, const struct query *query, const char *protocol,
+		       int family)
+{
+	const char *state =
+		streq(protocol, "tcp") ? " " STATE_LISTEN " " : " " STATE_UNCONNECTED " ";
+	_cleanup_fclose_ FILE *f =
+		fopen(text("/proc/net/%s%s", protocol, family == AF_INET6 ? "6" : ""), "re");
+	char line[512];
+
+	while (f && fgets(line, sizeof(line), f))
+		if (contains(line, state))
+			add_listener(listeners, query, family, line);
+	return f;
+}
+
+static void note_holder(const struct open_file *file, void *listeners)
+{
+	json_t *listener = j_find(listeners, "socket", file->target);
+
+	if (listener && !j_get(listener, "process"))
+		process_describe(j_object(listener, "process"), file->pid);
+}
+
+/* Binding to port 0 asks the kernel just what the runtime will ask it, and takes no one's port. */
+static bool address_is_absent(const struct query *query)
+{
+	_cleanup_close_ int fd = socket(query->family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	union {
+		struct sockaddr any;
+		struct sockaddr_in v4;
+		struct sockaddr_in6 v6;
+	} local = { .v6 = { .sin6_family = AF_INET6, .sin6_addr = query->address } };
+
+	if (query->family == AF_INET)
+		local.v4 = (struct sockaddr_in){ AF_INET,
+						 .sin_addr = { query->address.s6_addr32[0] } };
+	return fd >= 0 && bind(fd, &local.any, sizeof(local)) < 0 && errno == EADDRNOTAVAIL;
+}
+
+json_t *socket_observe(const char *address, int64_t first, int64_t last, const char *protocol)
+{
+	struct query query = { AF_UNSPEC, .first = first, .last = last };
+	json_t *result = json_object(), *listeners = j_array(result, "listeners");
+
+	if (first < 0 || !in_words("tcp udp", protocol))
+		return result;
+	if (streq(address, "localhost"))
+		address = "127.0.0.1";
+	if (address && inet_pton(AF_INET, address, &query.address) == 1)
+		query.family = AF_INET;
+	else if (in_globs("[[]*]", address) &&
+		 inet_pton(AF_INET6, text("%.*s", (int)strlen(address) - 2, address + 1),
+			   &query.address) == 1)
+		query.family = AF_INET6;
+	if (!read_table(listeners, &query, protocol, AF_INET))
+		j_set_str(result, "error", text("/proc/net/%s: %s", protocol, strerror(errno)));
+	read_table(listeners, &query, protocol, AF_INET6); /* It is absent where IPv6 is off. */
+	if (json_array_size(listeners) > 0)
+		process_walk_files(NULL, note_holder, listeners);
+	if (query.family != AF_UNSPEC && !startswith(address, "127."))
+		j_set_bool(result, "address_absent", address_is_absent(&query));
+
+	_cleanup_free_ char *limit = read_file(FIRST_UNPRIVILEGED, KIB);
+	j_set_int(result, "first_unprivileged", leading_number(limit));
+	return result;
+}

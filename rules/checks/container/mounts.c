@@ -1,0 +1,167 @@
+/* Is every file that the container is given there, and can the runtime mount it? */
+#include "lib/formats/unit.h"
+#include "lib/quote.h"
+#include "rules/container/binding.h"
+#include "rules/judge.h"
+#include "rules/plan/container.h"
+#include "rules/written.h"
+
+#define VOLUME_OPTIONS                                                                            \
+	"r[ow],[zZOU],exec,noexec,dev,nodev,suid,nosuid,private,rprivate,shared,rshared,slave,"   \
+	"rslave,unbindable,runbindable,bind,rbind,cached,delegated,copy,nocopy,nocreate,noatime," \
+	"no-dereference,idmap*,upperdir=*,workdir=*,subpath=*"
+#define SHARED_LABEL "system_u:object_r:container_file_t:s0"
+#define ORDINARY_UID_MAX 65535 /* Above it lie the ids that are subordinate to some account. */
+
+static const char *quoted(const struct mount *mount)
+{
+	return either(mount->origin.text, mount_text(mount));
+}
+
+/* Why Podman refuses the value of --volume, or NULL. */
+static const char *volume_fault(const struct mount *mount)
+{
+	const char *target = either(mount->target, mount->source);
+	json_auto_t *options = j_split(mount->options, ",");
+
+	if (!startswith(target, "/"))
+		return "the path inside must start with /";
+	if (startswith(mount->source, "~"))
+		return "nothing expands the ~; a unit spells the home as %h";
+	if (mount->target && !strchr("./", *mount->source) && !made_of(mount->source, "_.-"))
+		return "the source is neither a path that starts with / or ./ nor the name of a volume";
+	J_FOREACH_STR(option, options)
+		if (!in_globs(VOLUME_OPTIONS, option))
+			return text("\"%s\" is not an option of a volume", option);
+	return j_has(options, "ro") && j_has(options, "rw") ? "it has both ro and rw" : NULL;
+}
+
+static void found_missing(const struct binding *binding, struct findings *out, const char *path)
+{
+	const char *preparation = binding->container->preparation;
+
+	if (contains(preparation, path_name(path)))
+		return;
+	if (preparation || startswith(path, "/run/"))
+		unknown(out, "%s does not exist now, and Podman needs it at the start", path);
+	else
+		fix(fail(out, "%s does not exist, and Podman does not start without it", path), "",
+		    "put it there, or correct the path");
+}
+
+/* Returns what is at the path, or NULL where there is nothing more to judge. */
+static const json_t *judge_presence(const struct binding *binding, struct findings *out,
+				    const char *path)
+{
+	const json_t *seen = binding_path(binding, path);
+	const char *who = either(binding->host->user, "root");
+
+	if (j_true(seen, "denied"))
+		fix_command(
+			fix(fail(out, "%s cannot reach %s, so Podman does not start", who, path),
+			    "root",
+			    "move it, or open the directory that this command shows to be closed"),
+			"namei -l %s", shell_quote(path));
+	else if (j_get(seen, "error"))
+		unknown(out, "whether %s exists is unknown: %s", path, j_str(seen, "error"));
+	else if (j_false(seen, "exists"))
+		found_missing(binding, out, path);
+	return j_true(seen, "exists") ? seen : NULL;
+}
+
+/* Only its owner may relabel a file, and Podman tries that even when SELinux is permissive. */
+static void judge_label(const struct binding *binding, struct findings *out,
+			const struct mount *mount, const json_t *seen)
+{
+	const struct host *host = binding->host;
+	const char *mode = j_str(host->census, "host.selinux.mode"), *path = mount->host_path;
+	json_auto_t *options = j_split(mount->options, ",");
+	bool relabels = j_has(options, "z") || j_has(options, "Z");
+	int64_t owner = j_int(seen, "uid");
+
+	if (!in_words("enforcing permissive", mode) || !binding_is_confined(binding))
+		return;
+	if (relabels && host->user && host->service && owner != j_int(host->service, "uid") &&
+	    owner <= ORDINARY_UID_MAX &&
+	    !(j_has(options, "z") && j_is(seen, "label", SHARED_LABEL))) {
+		json_t *finding = fail(
+			out,
+			"%s does not own %s, so Podman cannot relabel it for SELinux, and does not start",
+			host->user, path);
+
+		if (j_has(options, "z"))
+			fix_command(fix(finding, "root",
+					"label it once, which Podman then leaves alone"),
+				    "sudo chcon -R " SHARED_LABEL " %s", shell_quote(path));
+		fix_command(fix(finding, "root", "give it to %s", host->user),
+			    "sudo chown -R %s %s", shell_quote(host->user), shell_quote(path));
+	} else if (!relabels && streq(mode, "enforcing") &&
+		   contains(j_str(seen, "label"), "home_t:")) {
+		fix(warn(out, "SELinux keeps containers from %s, which has the label of a home",
+			 path),
+		    "", "add the option z to the mount");
+	}
+}
+
+static void judge_mount(const struct binding *binding, struct findings *out,
+			const struct mount *mount)
+{
+	const char *fault = mount->long_form || mount->beside_file ? NULL : volume_fault(mount);
+
+	if (fault) {
+		fix(fail(out, "Podman refuses %s: %s", quoted(mount), fault), "",
+		    "write it as /SOURCE:/TARGET or /SOURCE:/TARGET:ro");
+	} else if (startswith(mount->source, PLACEHOLDER_DIRECTORY)) {
+		/* That a plan was given no model is said elsewhere. */
+		if (!binding_is_planned(binding))
+			fix(fail(out,
+				 "%s is a placeholder, and Podman does not start without that file",
+				 mount->source),
+			    "",
+			    "write the model's path there, or generate the unit again with --model");
+	} else {
+		const json_t *seen = judge_presence(binding, out, mount->host_path);
+
+		if (seen)
+			judge_label(binding, out, mount, seen);
+	}
+}
+
+/* The rules about devices and about syntax speak for these, and a variable may hide anything. */
+static bool is_judged_elsewhere(const struct mount *mount)
+{
+	return !mount->source || in_globs("/dev,/dev/*", mount->source) ||
+	       unit_comment(quoted(mount));
+}
+
+static void judge_mounts(const struct binding *binding, struct findings *out)
+{
+	json_auto_t *by_target = json_object();
+
+	FOREACH_ITEM(mount, binding->container->mounts) {
+		const char *earlier =
+			json_string_value(json_object_get(by_target, either(mount->target, "")));
+
+		if (is_judged_elsewhere(mount))
+			continue;
+		at_origin(out, &mount->origin);
+		if (earlier && !streq(earlier, quoted(mount)))
+			fix(fail(out, "Podman refuses a second mount at %s, where %s is already",
+				 mount->target, earlier),
+			    "", "remove one of the two");
+		else
+			judge_mount(binding, out, mount);
+		if (startswith(mount->target, "/"))
+			j_set_str(by_target, mount->target, quoted(mount));
+	}
+	FOREACH_ITEM(file, binding->container->variable_files)
+		judge_presence(binding, at_origin(out, &file->origin), file->value);
+}
+
+const struct rule mount_rules[] = {
+	{ "unit.mounts",
+	  RULE_UNIT,
+	  { .binding = judge_mounts },
+	  "Podman can take each mount and file of variables: it is well formed, its source exists and the account can reach it, and under SELinux it can be labelled." },
+	{},
+};

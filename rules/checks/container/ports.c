@@ -1,0 +1,108 @@
+/* Can the container get the ports that it asks for? */
+#include <inttypes.h>
+
+#include "lib/formats/unit.h"
+#include "rules/container/binding.h"
+#include "rules/container/port.h"
+#include "rules/judge.h"
+#include "rules/written.h"
+
+static int64_t service_uid(const struct host *host)
+{
+	return host->user ? j_int(host->service, "uid") : 0;
+}
+
+/* pasta hides its open files even from its own account, so then the installed unit has to tell. */
+static bool is_own(const struct binding *binding, const json_t *listener)
+{
+	const struct host *host = binding->host;
+	const char *service = binding->container->service;
+
+	if (j_get(listener, "process"))
+		return j_is(listener, "process.unit", service) &&
+		       contains(j_str(listener, "process.cgroup"),
+				host->user ? text("/user@%" PRId64 ".service/", service_uid(host)) :
+					     "/system.slice/");
+	return j_find(j_get(host->service, "units"), "name", service) &&
+	       j_find_int(j_get(binding->surroundings.seen, "installed_ports"), "",
+			  j_int(listener, "port"));
+}
+
+static const char *holder(const json_t *listener)
+{
+	const json_t *process = j_get(listener, "process");
+
+	if (!process)
+		return text("a program of uid %s", j_show(listener, "uid"));
+	if (j_get(process, "unit"))
+		return text("%s of %s", j_show(process, "name"), j_show(process, "unit"));
+	return text("%s (pid %s)", j_show(process, "name"), j_show(process, "pid"));
+}
+
+static void fix_other_port(json_t *finding, const struct binding *binding)
+{
+	fix(finding, "",
+	    binding_is_planned(binding) ? "choose another with --port" :
+					  "give the unit another port on the host");
+}
+
+static void judge_listeners(const struct binding *binding, struct findings *out, const json_t *seen)
+{
+	J_FOREACH(listener, j_get(seen, "listeners"))
+		if (!is_own(binding, listener)) {
+			json_t *finding =
+				fail(out, "port %s is taken by %s, so the engine cannot start",
+				     j_show(listener, "port"), holder(listener));
+
+			fix_other_port(finding, binding);
+			fix(finding, "", "stop that program");
+			return;
+		}
+}
+
+static void judge_port(const struct binding *binding, struct findings *out, const struct port *port,
+		       const json_t *seen)
+{
+	const char *user = binding->host->user;
+
+	if (port->fault) {
+		fix(fail(out, "Podman refuses %s: %s", port->origin.text, port->fault), "",
+		    "write it as 127.0.0.1:HOST-PORT:PORT");
+	} else if (j_true(seen, "address_absent")) {
+		fix(fail(out, "this host does not have the address %s", port->address), "",
+		    "use one that \"ip address\" shows, or 127.0.0.1");
+	} else if (user && port->host_port > 0 &&
+		   port->host_port < j_int(seen, "first_unprivileged")) {
+		fix_other_port(fail(out,
+				    "%s may not take port %" PRId64 ": those below %s are root's",
+				    user, port->host_port, j_show(seen, "first_unprivileged")),
+			       binding);
+	} else if (j_get(seen, "error")) {
+		unknown(out, "whether port %" PRId64 " is free is unknown: %s", port->host_port,
+			j_str(seen, "error"));
+	} else {
+		judge_listeners(binding, out, seen);
+	}
+}
+
+static void judge_ports(const struct binding *binding, struct findings *out)
+{
+	const struct ports ports = container_host_ports(binding->container);
+
+	out->device = NULL;
+	for (size_t i = 0; i < ports.list.n; i++) {
+		const struct port *port = ports.list.items[i];
+
+		if (!unit_comment(either(port->origin.text, "")))
+			judge_port(binding, at_origin(out, &port->origin), port,
+				   json_array_get(j_get(binding->surroundings.seen, "ports"), i));
+	}
+}
+
+const struct rule port_rules[] = {
+	{ "unit.ports",
+	  RULE_CHECK | RULE_AUDIT,
+	  { .binding = judge_ports },
+	  "Each port on the host is well formed, is at an address that the host has, is open to the account, and is free or held by the unit's own running engine." },
+	{},
+};

@@ -1,0 +1,156 @@
+/* Lines that cannot be parsed, that are dropped, or that do not say what their writer meant. */
+#include "lib/number.h"
+#include "rules/checks/quadlet/quadlet.h"
+#include "rules/container/quadlet/keys.h"
+#include "rules/written.h"
+
+#define PAIRED_QUOTES_SINCE "5.8" /* Before it, Quadlet strips a lone quote too. */
+
+/* With these, a comment's words become variables, labels or arguments, and the container starts. */
+#define FREE_TEXT_KEYS "Environment Label Exec HealthCmd HealthStartupCmd"
+#define BOOLEAN_KEYS                                                                       \
+	"EnvironmentHost HttpProxy NoNewPrivileges Notify ReadOnly ReadOnlyTmpfs RunInit " \
+	"SecurityLabelDisable SecurityLabelNested StartWithPod VolatileTmp"
+#define DEVICE_KEYS "AddDevice GroupAdd PodmanArgs Mount"
+
+static void judge_faults(const json_t *unit, struct findings *out)
+{
+	const char *file = NULL;
+
+	J_FOREACH(fault, j_get(unit, "faults")) {
+		if (j_is(fault, "file", file)) /* Quadlet stops at a file's first fault. */
+			continue;
+		file = j_str(fault, "file");
+		fix(fail(at(out, fault), "%s%s",
+			 j_is(unit, "file", file) ? NO_SERVICE : "Quadlet skips this drop-in: ",
+			 j_str(fault, "message")),
+		    "", "%s", j_str(fault, "remedy"));
+	}
+}
+
+static void fix_value(json_t *finding, const json_t *entry, const char *value)
+{
+	fix_line(finding, "", text("%s=%s", j_str(entry, "key"), value), "in its place");
+}
+
+static void found_comment(struct findings *out, const json_t *entry, const char *status,
+			  const char *effect)
+{
+	const char *value = j_str(entry, "value");
+	json_t *finding =
+		found(at(out, entry), status, "a comment cannot follow a value: %s", effect);
+
+	fix_value(finding, entry, strip(text("%.*s", (int)(unit_comment(value) - value), value)));
+}
+
+static void judge_comment(struct findings *out, const json_t *entry)
+{
+	const char *key = j_str(entry, "key"), *comment = unit_comment(j_str(entry, "value"));
+
+	if (in_words(BOOLEAN_KEYS, key))
+		found_comment(out, entry, "fail", "Quadlet reads the whole as \"false\"");
+	else if (!in_words(FREE_TEXT_KEYS, key))
+		found_comment(out, entry, "fail", "Podman gets it as a part of that value");
+	else if (in_globs("#,# *", comment))
+		found_comment(out, entry, "warn", "its words go to the container");
+}
+
+/* Each backslash that starts no escape, doubled. */
+static const char *with_literal_backslashes(const char *value)
+{
+	struct buffer b;
+	FILE *f = buffer_begin(&b);
+
+	for (const char *s = value; *s; s++) {
+		if (*s == '\\' && s[1] && strchr("\\\"'", s[1]))
+			fputc(*s++, f);
+		else if (*s == '\\')
+			fputc('\\', f);
+		fputc(*s, f);
+	}
+	return buffer_end(&b);
+}
+
+static void judge_splitting(struct findings *out, const json_t *entry, enum unit_syntax syntax)
+{
+	json_auto_t *words = unit_split(entry, syntax);
+
+	if (words)
+		return;
+	if (syntax == UNIT_LIST)
+		fix(fail(at(out, entry),
+			 "Quadlet drops this whole line, because it has an open quote"),
+		    "", "close the quote");
+	else
+		fix_value(fail(at(out, entry),
+			       "Quadlet drops this whole line, because it has an unknown escape"),
+			  entry, with_literal_backslashes(j_str(entry, "value")));
+}
+
+static const char *without_quotes(const char *value)
+{
+	json_auto_t *parts = j_split(value, "\"");
+
+	return j_join(parts, "");
+}
+
+static void judge_lone_quote(struct findings *out, const json_t *entry, const char *podman)
+{
+	const char *value = j_str(entry, "value");
+	const char *quote = strchr(value, '"');
+
+	if (!quote || strchr(quote + 1, '"') || (quote != value && quote[1]))
+		return;
+	if (version_below(podman, PAIRED_QUOTES_SINCE) && !quadlet_key_repeats(j_str(entry, "key")))
+		fix_value(warn(at(out, entry),
+			       "this quote has no partner, and from Podman " PAIRED_QUOTES_SINCE
+			       " it is a part of the value"),
+			  entry, without_quotes(value));
+	else
+		fix_value(
+			fail(at(out, entry),
+			     "this quote has no partner, so Podman gets it as a part of the value"),
+			entry, without_quotes(value));
+}
+
+static void judge_entry(struct findings *out, const json_t *entry, const char *podman)
+{
+	const char *key = j_str(entry, "key");
+	enum unit_syntax syntax = quadlet_key_syntax(key);
+
+	if (!quadlet_key_since(key))
+		return;
+	if (unit_comment(j_str(entry, "value")))
+		judge_comment(out, entry);
+	else if (syntax == UNIT_WHOLE && !in_words(FREE_TEXT_KEYS " Entrypoint ReloadCmd", key))
+		judge_lone_quote(out, entry, podman);
+	judge_splitting(out, entry, syntax);
+}
+
+static void judge_foreign_entry(struct findings *out, const json_t *entry)
+{
+	const char *key = j_str(entry, "key");
+
+	if (in_words(DEVICE_KEYS, key))
+		fix(fail(at(out, entry), "%s does nothing under [%s]", key,
+			 j_str(entry, "section")),
+		    "", "move it under [Container]");
+	else if (j_is(entry, "section", "Service") && !in_words("Type KillMode Environment", key) &&
+		 in_globs("#,# *", unit_comment(j_str(entry, "value"))))
+		found_comment(out, entry, "warn",
+			      startswith(key, "Exec") ? "its words go to the command" :
+							"systemd ignores the whole line");
+}
+
+void judge_lines(const struct binding *binding, struct findings *out)
+{
+	const json_t *unit = binding->container->parsed;
+	json_auto_t *entries = quadlet_entries_in_effect(unit);
+
+	judge_faults(unit, out);
+	J_FOREACH(entry, entries)
+		judge_entry(out, entry, host_runtime_version(binding->host));
+	J_FOREACH(entry, j_get(unit, "entries"))
+		if (!j_is(entry, "section", "Container"))
+			judge_foreign_entry(out, entry);
+}

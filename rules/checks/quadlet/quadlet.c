@@ -1,0 +1,62 @@
+/* Will Quadlet make a service of the file as it is written? */
+#include "rules/checks/quadlet/quadlet.h"
+
+#include "rules/judge.h"
+#include "rules/written.h"
+
+static void judge_syntax(const struct binding *binding, struct findings *out)
+{
+	const json_t *unit = binding->container->parsed;
+
+	judge_lines(binding, out);
+	if (j_count(unit, "faults") == 0 && !generator_accepted(unit))
+		judge_values(binding, out);
+}
+
+/* The other rules name the line and its fix, so the generator is quoted only where they miss. */
+static bool refusal_is_explained(const struct binding *binding)
+{
+	json_auto_t *findings = json_array();
+	struct findings out = { .list = findings };
+
+	judge_syntax(binding, &out);
+	judge_keys(binding, &out);
+	judge_references(binding, &out);
+	J_FOREACH(finding, findings)
+		if (j_is(finding, "status", "fail") &&
+		    contains(j_str(finding, "message"), "makes no service"))
+			return true;
+	return false;
+}
+
+static void judge_generator(const struct binding *binding, struct findings *out)
+{
+	const json_t *unit = binding->container->parsed;
+	const char *reason = j_str(unit, "generator.reason");
+
+	if (generator_accepted(unit))
+		pass(out, "this host's Quadlet generator makes a service of it");
+	else if (reason && !refusal_is_explained(binding))
+		fix(fail(out, NO_SERVICE "%s", reason), "",
+		    "correct that; podman-systemd.unit(5) describes each key");
+}
+
+const struct rule quadlet_rules[] = {
+	{ "unit.syntax",
+	  RULE_AUDIT,
+	  { .binding = judge_syntax },
+	  "Quadlet reads the unit and its drop-ins as they were meant. It refuses a file with a byte order mark, a stray line, or values that it cannot use together. It drops a value with an open quote or an unknown escape, and hands a trailing comment to Podman." },
+	{ "unit.keys",
+	  RULE_AUDIT,
+	  { .binding = judge_keys },
+	  "This host's Podman has every key under [Container], and reads the unit's drop-ins. For one key that it lacks there is no service at all, and one line in the journal." },
+	{ "unit.references",
+	  RULE_AUDIT,
+	  { .binding = judge_references },
+	  "Each .pod, .network, .volume, .image, .build or .container file that the unit names is beside it or installed. Without one, there is no service." },
+	{ "unit.generator",
+	  RULE_AUDIT,
+	  { .binding = judge_generator },
+	  "This host's own Quadlet generator, asked in a dry run, makes a service of the unit. It is not asked with --census or --skip podman." },
+	{},
+};

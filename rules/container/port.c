@@ -1,0 +1,128 @@
+#include "rules/container/port.h"
+
+#include <arpa/inet.h>
+#include <inttypes.h>
+
+#include "lib/number.h"
+
+#define PORT_MAX 65535
+
+struct range {
+	int64_t first, last;
+};
+
+/* Cuts the last field off a string of fields that are separated by colons. */
+static char *take_field(char *fields)
+{
+	char *colon = strrchr(fields, ':'), *field = text("%s", colon ? colon + 1 : fields);
+
+	*(colon ?: fields) = '\0';
+	return field;
+}
+
+/* N or N-M. Both are UNKNOWN for anything else. */
+static struct range parse_range(const char *field)
+{
+	char *rest = text("%s", field);
+	int64_t first = parse_number(strsep(&rest, "-"), 10);
+	int64_t last = rest ? parse_number(rest, 10) : first;
+
+	if (first < 1 || last > PORT_MAX || (rest && last <= first))
+		return (struct range){ UNKNOWN, UNKNOWN };
+	return (struct range){ first, last };
+}
+
+static bool is_address(const char *s)
+{
+	struct in6_addr address;
+
+	if (in_globs("[[]*]", s))
+		return inet_pton(AF_INET6, text("%.*s", (int)strlen(s) - 2, s + 1), &address) == 1;
+	return inet_pton(AF_INET, s, &address) == 1;
+}
+
+static const char *protocol_fault(const char *protocols)
+{
+	json_auto_t *names = j_split(protocols, ",");
+
+	J_FOREACH_STR(name, names)
+		if (!in_words("tcp udp sctp", name))
+			return text("\"%s\" is not tcp, udp or sctp", name);
+	return NULL;
+}
+
+void container_add_port(struct container *container, struct setting port)
+{
+	char *protocol = text("%s", setting_text(&port)), *address = strsep(&protocol, "/");
+	const char *inner = take_field(address), *outer = take_field(address);
+	struct range inside = parse_range(inner), outside = parse_range(outer);
+	const char *fault = protocol_fault(protocol);
+
+	if (inside.first < 0 || (*outer && outside.first < 0))
+		fault = text("\"%s\" is neither a port from 1 to %d nor a range of them",
+			     inside.first < 0 ? inner : outer, PORT_MAX);
+	else if (*outer && outside.last - outside.first != inside.last - inside.first)
+		fault = "the two ranges differ in length";
+	else if (*address && !is_address(address))
+		fault = text("\"%s\" is not an IP address", address);
+	LIST_APPEND(container->ports,
+		    POOL_NEW(struct port, *address ? address : NULL, outside.first, outside.last,
+			     inside.first, streq(protocol, "tcp") ? NULL : protocol,
+			     port.value ? fault : NULL, port.origin));
+}
+
+const char *port_text(const struct port *port)
+{
+	const char *numbers = text("%" PRId64 ":%" PRId64, port->host_port, port->container_port);
+
+	return port->address ? text("%s:%s", port->address, numbers) : numbers;
+}
+
+static const struct setting *command_option(const struct container *container, const char *option)
+{
+	const struct setting *found = POOL_NEW(struct setting, NULL);
+	const char *previous = NULL;
+
+	FOREACH_ITEM(word, container->command) {
+		const char *joined = startswith(startswith(word->value, option), "=");
+
+		if (streq(previous, option) || joined)
+			found = POOL_NEW(struct setting, .value = either(joined, word->value),
+					 .origin = word->origin);
+		previous = word->value;
+	}
+	return found;
+}
+
+/* From "--uri tcp://ADDRESS:PORT", or from "--host ADDRESS" and "--port PORT". */
+static struct port *port_of_command(const struct container *container)
+{
+	const struct setting *uri = command_option(container, "--uri");
+	const struct setting *given = command_option(container, "--port");
+	const char *address = command_option(container, "--host")->value, *number = given->value;
+
+	if (startswith(uri->value, "tcp://")) {
+		char *rest = text("%s", startswith(uri->value, "tcp://"));
+
+		number = take_field(rest);
+		address = rest;
+		given = uri;
+	}
+	if (contains(address, ":") && *address != '[')
+		address = text("[%s]", address);
+
+	int64_t port = parse_range(either(number, "")).first;
+	return POOL_NEW(struct port, address, port, port, port, .origin = given->origin);
+}
+
+struct ports container_host_ports(const struct container *container)
+{
+	struct ports ports = { 0 };
+
+	if (streq(container->network.value, "host"))
+		LIST_APPEND(ports.list, port_of_command(container));
+	else
+		FOREACH_ITEM(port, container->ports)
+			LIST_APPEND(ports.list, port);
+	return ports;
+}

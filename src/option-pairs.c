@@ -1,0 +1,46 @@
+#include "src/option-pairs.h"
+
+static const struct pair {
+	const char *options;
+	const char *needs;    /* Each of `options` does nothing without this one... */
+	const char *excludes; /* ...or contradicts each of these. */
+	const char *commands; /* NULL for all. */
+} pairs[] = {
+	{ "user", .excludes = "rootful" },
+	{ "census", .excludes = "validate lock skip xrt-prefix" },
+	{ "census", .excludes = "unit", .commands = "verify" },
+	{ "validate-timeout force", .needs = "validate", .commands = "check census" },
+	{ "gate", .excludes = "strict" },
+	{ "probe-image", .excludes = "gate census no-container" },
+	{ "listen image exec entrypoint volume env network after self-path",
+	  .excludes = "no-container" },
+	{ "output-dir", .excludes = "print" },
+	{ "transcriber-model transcriber-language transcriber-key-file max-wer",
+	  .needs = "transcriber" },
+	{ "neighbor-model neighbor-runs neighbor-key-file max-slowdown", .needs = "neighbor" },
+	{ "reference-key-file", .needs = "reference" },
+};
+
+static void check_option(const struct pair *pair, const char *name, const json_t *given)
+{
+	json_auto_t *excluded = j_split(pair->excludes, " ");
+
+	if (pair->needs && !json_object_get(given, pair->needs))
+		die("--%s needs --%s", name, pair->needs);
+	J_FOREACH_STR(other, excluded)
+		if (json_object_get(given, other))
+			die("--%s and --%s exclude each other", name, other);
+}
+
+void option_pairs_check(const char *command, const json_t *given)
+{
+	FOREACH_ROW(pair, pairs) {
+		json_auto_t *names = j_split(pair->options, " ");
+
+		if (pair->commands && !in_words(pair->commands, command))
+			continue;
+		J_FOREACH_STR(name, names)
+			if (json_object_get(given, name))
+				check_option(pair, name, given);
+	}
+}

@@ -1,0 +1,77 @@
+#include "src/output/unchecked.h"
+
+#include "lib/quote.h"
+#include "rules/plan/plan.h"
+
+static json_t *add_entry(json_t *report, const char *what, const char *command)
+{
+	json_t *entry = j_add_object(j_array(report, "unchecked"));
+
+	j_set_str(entry, "what", what);
+	j_set_str(entry, "command", command);
+	return entry;
+}
+
+void unchecked_add(json_t *report, const char *what, const char *command)
+{
+	add_entry(report, what, command);
+}
+
+static const char *option(const char *name, const char *value)
+{
+	return value ? text(" --%s %s", name, shell_quote(value)) : "";
+}
+
+static const char *whose(const struct host *host)
+{
+	return host->user ? option("user", host->user) : " --rootful";
+}
+
+static const char *verify_command(const struct binding *binding)
+{
+	const char *unit = binding->container->name;
+
+	if (!binding->host->runtime->containers)
+		return text("tts-preflight verify%s --pid PID --url URL",
+			    option("device", device_id(binding_device(binding))));
+	return text("tts-preflight verify%s%s", whose(binding->host),
+		    option("unit", streq(unit, DEFAULT_UNIT) ? NULL : unit));
+}
+
+static const char *probe_command(const struct binding *binding, const char *engine)
+{
+	const struct backend *backend = binding_backend(binding);
+
+	return text("tts-preflight --probe-image%s%s%s%s%s", whose(binding->host),
+		    option("engine", engine), option("backend", backend ? backend->name : NULL),
+		    option("device", device_id(binding_device(binding))),
+		    option("image", setting_text(&binding->container->image)));
+}
+
+static bool has_finding(const json_t *report, const char *rule)
+{
+	return j_find(j_get(report, "findings"), "rule", rule);
+}
+
+void unchecked_add_engine(json_t *report, const struct binding *binding, const char *engine)
+{
+	const char *name = binding->container->name;
+
+	if (binding_device(binding) && binding->host->runtime->containers &&
+	    !has_finding(report, "image.probe"))
+		add_entry(report, text("whether the image of %s can use the device", name),
+			  probe_command(binding, engine));
+	add_entry(report,
+		  text("whether %s runs%s", name, binding_device(binding) ? " on that device" : ""),
+		  verify_command(binding));
+}
+
+void unchecked_add_findings(json_t *report)
+{
+	j_array(report, "unchecked");
+	J_FOREACH(finding, j_get(report, "findings"))
+		if (j_is(finding, "status", "unknown") || j_get(finding, "settled_by"))
+			j_set_str(add_entry(report, j_str(finding, "message"),
+					    j_str(finding, "settled_by")),
+				  "rule", j_str(finding, "rule"));
+}

@@ -1,0 +1,13 @@
+/* The deciding questions that a report leaves open, each with the command that settles it. */
+#pragma once
+
+#include "rules/container/binding.h"
+
+/* `what` follows "Not checked:". `command` is a line for a shell, or NULL. */
+void unchecked_add(json_t *report, const char *what, const char *command);
+
+/* Adds what only a look into the image, or at the running engine, can tell. */
+void unchecked_add_engine(json_t *report, const struct binding *binding, const char *engine);
+
+/* Adds each finding that is unknown, or that was skipped and names what would settle it. */
+void unchecked_add_findings(json_t *report);

@@ -1,0 +1,82 @@
+#include "src/surroundings.h"
+
+#include "probes/files/path.h"
+#include "probes/files/quadlet.h"
+#include "probes/proc/sockets.h"
+#include "rules/container/format.h"
+#include "rules/container/port.h"
+#include "rules/plan/container.h"
+
+static void observe_path(json_t *paths, const char *path, const char *user)
+{
+	if (path && !json_object_get(paths, path))
+		json_object_set_new(paths, path, path_observe(path, user));
+}
+
+static json_t *observe_paths(const struct container *container, const char *user)
+{
+	json_t *paths = json_object();
+
+	/* The link to a planned container's device is yet to be installed. */
+	FOREACH_ITEM(mapping, container->devices)
+		if (container->parsed)
+			observe_path(paths, mapping_host_path(mapping), NULL);
+	FOREACH_ITEM(mount, container->mounts)
+		observe_path(paths, mount->host_path, user);
+	FOREACH_ITEM(file, container->variable_files)
+		observe_path(paths, file->value, user);
+	return paths;
+}
+
+/* The ports of the unit that is installed under the container's name, and that it will replace. */
+static json_t *installed_ports(const struct container *container, const struct host *host)
+{
+	json_auto_t *file = quadlet_find(host->user, container->name);
+	json_t *numbers = json_array();
+
+	if (!file)
+		return numbers;
+
+	const struct ports ports = container_host_ports(quadlet_format.read(file, host));
+	FOREACH_ITEM(port, ports.list)
+		json_array_append_new(numbers, json_integer(port->host_port));
+	return numbers;
+}
+
+static void observe_ports(json_t *seen, const struct container *container, const struct host *host)
+{
+	const struct ports ports = container_host_ports(container);
+	bool taken = false;
+
+	FOREACH_ITEM(port, ports.list) {
+		json_t *answer =
+			socket_observe(port->address, port->host_port, port->last_host_port,
+				       either(port->protocol, "tcp"));
+
+		taken |= j_count(answer, "listeners") > 0;
+		json_array_append_new(j_array(seen, "ports"), answer);
+	}
+	if (taken)
+		json_object_set_new(seen, "installed_ports", installed_ports(container, host));
+}
+
+json_t *surroundings_observe(const struct container *container, const struct host *host)
+{
+	json_t *seen = pool_json(json_object());
+
+	json_object_set_new(seen, "paths", observe_paths(container, host->user));
+	observe_ports(seen, container, host);
+	return seen;
+}
+
+void surroundings_observe_plan(struct plan *plan)
+{
+	const struct request *request = plan->request;
+
+	/* Of a bare binary, only the command line can tell the port. */
+	if (request->census || !plan->backend || (request->no_container && !request->port))
+		return;
+
+	j_set(plan->observations, SURROUNDINGS_OBSERVATION,
+	      surroundings_observe(plan_container(plan, NULL), &plan->host));
+}
