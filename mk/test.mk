@@ -10,6 +10,8 @@ PYTEST = TTS_BUILD=$(abspath $(BUILD)) tests/as-root.sh $(PYTHON) -m pytest \
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/lib/*.c))
+# These print what a reader makes of a file, for a test that compares it with another reader.
+DUMPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/lib/formats/*.c))
 UNIT_OBJECTS = $(filter-out $(BUILD)/src/% $(BUILD)/probes/%,$(OBJECTS))
 MOCKS := $(patsubst tests/%.c,$(BUILD)/%.so,$(filter-out %/enter.c,$(wildcard tests/mocks/*.c)))
 
@@ -41,12 +43,14 @@ test-programs:
 	@$(MAKE) --no-print-directory $(JOBS) all mocks sanitized
 
 sanitized:
-	@$(MAKE) --no-print-directory $(SANITIZED_BUILD) all
+	@$(MAKE) --no-print-directory $(SANITIZED_BUILD) all dumpers
+
+dumpers: $(DUMPERS)
 
 run-unit-tests: $(UNIT_TESTS)
 	$(call step,TEST,tests/lib)set -e; for program in $(UNIT_TESTS); do $$program; done
 
-$(UNIT_TESTS): %: %.o $(UNIT_OBJECTS)
+$(UNIT_TESTS) $(DUMPERS): %: %.o $(UNIT_OBJECTS)
 	$(call step,LD,$@)$(CC) $(ALL_CFLAGS) $(SANITIZE) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS) -lcmocka
 
 mocks: $(MOCKS) $(BUILD)/mocks/enter
@@ -62,5 +66,5 @@ $(BUILD)/mocks/enter: tests/mocks/enter.c
 	$(call step,CCLD,$@)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $<
 
 .PHONY: test test-vm test-pytest test-unit example rigs $(RIGS:%=rig-%) test-programs sanitized \
-	run-unit-tests mocks
--include $(UNIT_TESTS:=.d)
+	dumpers run-unit-tests mocks
+-include $(UNIT_TESTS:=.d) $(DUMPERS:=.d)

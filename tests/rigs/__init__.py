@@ -39,11 +39,19 @@ def run_in(tree, argv, binds=(), env=None, **options):
                           env=_ENVIRONMENT, **{**defaults, **options})
 
 
-def quadlet(directory, user=True):
-    """Dry-run Debian 13's Quadlet generator on the units in directory."""
-    argv = ["/usr/libexec/podman/quadlet", "-dryrun", "-no-kmsg-log", *(["-user"] if user else [])]
-    return run_in(path("debian"), argv, binds=[directory],
-                  env={"QUADLET_UNIT_DIRS": os.path.abspath(directory)})
+def quadlet(directory, user=True, version="5.4.2"):
+    """Dry-run a Quadlet generator on the units in directory: Debian 13's, or that of 5.8.2."""
+    options = ["-dryrun", "-no-kmsg-log", *(["-user"] if user else [])]
+    env = {"QUADLET_UNIT_DIRS": os.path.abspath(directory)}
+    if version == "5.8.2":
+        return subprocess.run([newer_quadlet(), *options], env={**_ENVIRONMENT, **env},
+                              capture_output=True, text=True, timeout=300)
+    return run_in(path("debian"), ["/usr/libexec/podman/quadlet", *options], binds=[directory],
+                  env=env)
+
+
+def newer_quadlet():
+    return path("podman") / "libexec/podman/quadlet"
 
 
 def exec_start(stdout):

@@ -1,8 +1,10 @@
 """The census's list of installed generated units."""
 
+from resource import RLIMIT_DATA, setrlimit
+
 import pytest
 
-from hosts import GiB, MiB
+from hosts import PLAIN_PROGRAM, Census, GiB, MiB
 
 from hosts.machines import deploy, engine
 
@@ -99,3 +101,24 @@ def test_drop_ins_count(reference):
                     f"[Service]\r\n{gate}\r\n")
     engine(reference, "root", "voice").open(reference.igpu, gtt=GiB)
     assert states(reference) == {(None, "voice.service"): (True, True)}
+
+
+def test_root_reads_for_an_account_only_what_that_could(reference):
+    path = deploy(reference, reference.igpu)
+    reference.link(path, reference.write("/etc/secret", reference.read(path)))
+    assert state(reference) == (False, False)
+
+    reference.path("/etc/secret").chmod(0o600)
+    assert states(reference) == {}
+
+
+def test_an_accounts_huge_units_cost_root_little_and_hide_no_other_accounts(reference):
+    reference.user("hoarder")
+    for number in range(100):
+        reference.write(f"/home/hoarder/.config/containers/systemd/{number}.container",
+                        "[Container]\n" + "A=b\n" * 40_000)
+    deploy(reference, reference.igpu)
+    result = reference.run("census", "--json", "--skip", "vulkan", program=PLAIN_PROGRAM,
+                           preexec_fn=lambda: setrlimit(RLIMIT_DATA, (64 * MiB, 64 * MiB)))
+
+    assert [deployment["user"] for deployment in Census(result)["deployments"]] == ["tts"]

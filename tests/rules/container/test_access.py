@@ -13,6 +13,10 @@ CLOSED = {"access.node": ("fail", 3)}
 @pytest.mark.parametrize("lines, expected", [
     ([KEEP], {}),
     (["GroupAdd=keep-groups", "User=1000:1000"], {}),
+    (["Annotation=run.oci.keep_original_groups=1"], {}),
+    (["PodmanArgs=--annotation run.oci.keep_original_groups=yes", "GroupAdd=audio"], {}),
+    (["Annotation=run.oci.keep_original_groups=0"], CLOSED),
+    ([KEEP, "GroupAdd=keep-groups"], {"unit.groups": ("fail", 4)}),
     ([], CLOSED),
     (["User=1000:1000"], CLOSED),
     (["UserNS=keep-id"], CLOSED),
@@ -75,6 +79,44 @@ def test_selinux_counts_unless_the_unit_leaves_it(linked):
 
     assert troubles(audit(linked, unit(DEVICE, KEEP))) == {"access.selinux": ("fail", 3)}
     assert troubles(audit(linked, unit(DEVICE, KEEP, "SecurityLabelDisable=true"))) == {}
+
+
+@pytest.mark.parametrize("line, user, status", [
+    ("", "root", "pass"),
+    ("UserNS=auto", "root", "fail"),
+    ("Volume=/dev/kfd:/dev/kfd", "root", "fail"),
+    ("", "tts", "fail"),
+    ("PodmanArgs=--ipc=host", "tts", None),
+    ("PodmanArgs=--pid host", "tts", None),
+])
+def test_selinux_stops_only_a_node_that_keeps_the_hosts_label(linked, line, user, status):
+    linked.selinux(container_use_devices=False, container_use_dri_devices=True)
+    content = unit(DEVICE, KEEP, line, "" if "kfd" in line else "AddDevice=/dev/kfd")
+
+    assert audit(linked, content, "--backend", "hip", user=user).status("access.selinux") == status
+
+
+def test_containers_conf_can_turn_labels_off(linked):
+    linked.selinux(container_use_devices=False)
+    linked.write("/etc/containers/containers.conf", "[containers]\nlabel = false\n")
+
+    assert troubles(audit(linked, unit(DEVICE, KEEP))) == {}
+
+
+def test_a_closed_node_is_told_at_its_own_line(linked):
+    linked.kfd.set(mode=0o600)
+
+    assert troubles(audit(linked, unit(DEVICE, KEEP, "AddDevice=/dev/kfd"), "--backend", "hip")) == {
+        "access.node": ("fail", 5)}
+
+
+def test_a_known_image_runs_as_its_own_user(linked):
+    def rootful(*lines):
+        return troubles(audit(linked, unit(DEVICE, "AddDevice=/dev/kfd", *lines,
+                                           image="ghcr.io/remsky/kokoro-fastapi-rocm"), user="root"))
+
+    assert list(rootful()) == ["access.node"] and rootful()["access.node"][0] == "fail"
+    assert rootful("GroupAdd=992") == rootful("User=0") == {}
 
 
 @pytest.mark.parametrize("lines, expected", [

@@ -104,6 +104,8 @@ def test_numbers_matter_only_among_several_gpus(host, device, several, expected)
     (["Pod=speech.pod"], {"unit.device": ("unknown", 4)}),
 ])
 def test_ways_to_pass_the_igpu(linked, lines, expected):
+    save(linked, "speech.pod", "[Pod]\n")
+
     assert troubles(audit(linked, unit(KEEP, *lines), "--device", "igpu")) == expected
 
 
@@ -177,6 +179,9 @@ def test_the_engines_own_choice_agrees_with_the_unit(linked, line, expected):
     (("[Unit]", "BindsTo=dev-gpu_tts.device", "After=dev-gpu_tts.device", *AT_BOOT), {}),
     (("[Service]", f"ExecStartPre=/usr/bin/test -e {LINK}", *AT_BOOT), {}),
     (("[Unit]", "After=network-online.target", *AT_BOOT), {"unit.wait": ("warn", 8)}),
+    (("[Service]", "Restart=always", "RestartSec=15", *AT_BOOT), {}),
+    # At the default pace, systemd gives up within a second.
+    (("[Service]", "Restart=always", *AT_BOOT), {"unit.wait": ("warn", 8)}),
 ])
 def test_a_unit_that_starts_at_boot_waits(linked, lines, expected):
     assert troubles(audit(linked, unit(KEEP, f"AddDevice={LINK}", *lines))) == expected
@@ -191,6 +196,24 @@ def test_a_gate_says_what_is_meant(linked):
     assert gated("0000:c5:00.0") == {}
     assert gated("0000:01:00.0") == {"unit.device": ("fail", 4)}
     assert gated("0000:09:00.0") == {"unit.device": ("fail", 6)}
+
+
+def test_another_programs_gate_is_not_ours(linked):
+    assert troubles(audit(linked, unit(KEEP, f"AddDevice={LINK}", "[Service]",
+                                       "ExecStartPre=/usr/bin/other --gate --device eth0"))) == {}
+
+
+def test_an_npu_unit_on_a_host_with_none_is_told_so(host):
+    add_link(host.amdgpu())
+    host.podman()
+    host.user("tts", groups=["render"])
+    content = unit(KEEP, f"AddDevice={LINK}", "AddDevice=/dev/accel/accel0")
+    finding = audit(host, content).rule("unit.path")
+
+    assert "this host has no NPU" in finding["message"]
+    assert "remove" not in finding["fix"]["summary"]
+    host.xdna()
+    assert audit(host, content).all("unit.path") == []
 
 
 def test_another_job_gets_no_advice_about_speech(reference):

@@ -90,6 +90,7 @@ def test_a_line_that_does_not_do_what_it_says_fails(linked, line):
 @pytest.mark.parametrize("line, since, old, new", [
     ("Pod=speech.pod", "5.0", "4.9.3", "5.0.0"), ("Memory=4g", "5.5", "5.4.2", "5.8.2")])
 def test_a_key_needs_its_podman(linked, line, since, old, new):
+    save(linked, "speech.pod", "[Pod]\n")
     linked.podman(old)
     report = audit(linked, f"{GOOD}{line}\n")
     assert troubles(report) == {"unit.keys": ("fail", 5)}
@@ -196,3 +197,17 @@ def test_unusable_input_gets_one_line(host, args, cause):
 
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert cause in result.stderr
+
+
+@pytest.mark.parametrize("link, args", [
+    ("a.container", ["--user", "tts"]), ("a.container", [HOME]),
+    ("tts.container.d/a.conf", ["--user", "tts"])])
+def test_root_reads_for_an_account_only_what_that_could(linked, link, args):
+    linked.write(f"{HOME}/tts.container", GOOD)
+    linked.link(f"{HOME}/{link}", linked.write("/etc/secret", GOOD + "Hunter2=1\n"))
+    assert "Hunter2" in linked.run("audit", *args).stdout
+
+    linked.path("/etc/secret").chmod(0o600)
+    result = linked.run("audit", *args)
+    assert "Hunter2" not in result.stdout + result.stderr
+    assert "Permission denied" in result.stdout + result.stderr

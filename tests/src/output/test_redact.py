@@ -87,3 +87,15 @@ def test_other_formats_are_redacted_too(reference):
     for form in ("text", "prometheus"):
         output = reference.run("census", "--redact", "--format", form).stdout
         assert "gfx1151" in output and "llm.service" not in output
+
+
+def test_a_name_is_hidden_in_any_case_and_inside_a_word(host):
+    host.write("/proc/sys/kernel/hostname", "voicebox\n")
+    host.user("marlene")
+    locks = [host.write(f"/srv/{folder}/a.lock", "")
+             for folder in ("Marlene", "marlenes-tools", "voicebox2", "myVOICEBOX", "shared")]
+    printed = host.run("census", "--redact", "--user", "marlene",
+                       *(word for lock in locks for word in ("--lock", lock))).stdout
+
+    assert "marlene" not in printed.lower() and "voicebox" not in printed.lower()
+    assert "/srv/shared/a.lock" in printed and "/srv/user1s-tools/a.lock" in printed

@@ -1,0 +1,98 @@
+"""A fix that is a line in a unit leaves a unit that audits clean, and that Quadlet accepts."""
+
+import json
+import re
+
+import pytest
+
+import rigs
+from hosts import run
+from hosts.written import KEEP, LINK, audit, remarks, unit
+
+DEVICE = f"AddDevice={LINK}"
+BY_PATH = "/dev/dri/by-path/pci-0000:c5:00.0-render"
+IGPU = "--device igpu"
+
+# (rule, the unit's lines, audit's options)
+WITH_A_LINE = [
+    ("unit.syntax", [KEEP, DEVICE, "Volume=/tmp:/v # voices"], ""),
+    ("unit.syntax", [KEEP, DEVICE, r"Exec=--match a\qb"], ""),
+    ("unit.syntax", [KEEP, DEVICE, 'ContainerName="voice'], ""),
+    ("unit.syntax", [KEEP, DEVICE, "Group=0"], ""),
+    ("unit.syntax", [KEEP, DEVICE, "[Service]", "Type=simple"], ""),
+    ("unit.syntax", [KEEP, DEVICE, "[Service]", "KillMode=none"], ""),
+    ("unit.syntax", [KEEP, DEVICE, "[Service]", "Restart=always # forever"], ""),
+    ("unit.keys", [KEEP, DEVICE, "Memory=4g"], ""),
+    ("unit.keys", [KEEP, DEVICE, "Device=/dev/null"], ""),
+    ("unit.keys", [KEEP, DEVICE, "readonly=true"], ""),
+    ("unit.references", [KEEP, DEVICE, "Pod=speech"], ""),
+    ("unit.device", [KEEP, "AddDevice=/dev/dri/renderD128"], IGPU),
+    ("unit.device", [KEEP], IGPU),
+    ("unit.device", [KEEP, DEVICE], "--backend hip"),
+    ("unit.device", ["AddDevice=/dev/nvidia0 /dev/nvidiactl /dev/nvidia-uvm"], ""),
+    ("unit.device", [KEEP, DEVICE, "AddDevice=nvidia.com/gpu=0"], IGPU),
+    ("unit.path", [KEEP, f"AddDevice={BY_PATH}"], ""),
+    ("unit.path", [KEEP, f"AddDevice=/dev/null {BY_PATH}"], ""),
+    ("unit.path", [f"PodmanArgs=--device {BY_PATH} --group-add keep-groups"], ""),
+    ("unit.path", ["AddDevice=nvidia.com/gpu=1"], "--device nvidia"),
+    ("unit.optional", [KEEP, f"AddDevice=-{LINK}"], ""),
+    ("unit.optional", ["AddDevice=-nvidia.com/gpu=0"], ""),
+    ("unit.numbered", [KEEP, "AddDevice=/dev/dri/renderD129"], ""),
+    ("unit.numbered", [KEEP, "AddDevice=/dev/dri"], IGPU),
+    ("unit.rename", [KEEP, f"{DEVICE}:/dev/dri/renderD128"], ""),
+    ("unit.groups", [DEVICE, "GroupAdd=render"], ""),
+    ("unit.groups", [DEVICE, 'GroupAdd="keep-groups"'], ""),
+    ("unit.wait", [KEEP, "AddDevice=/dev/kfd", DEVICE, "[Install]", "WantedBy=default.target"], ""),
+    ("access.node", [DEVICE], ""),
+    ("access.node", [DEVICE, "GroupAdd=audio"], ""),
+    ("access.node", [DEVICE, "GroupAdd=audio", "PodmanArgs=--group-add lp"], ""),
+    ("access.node", [DEVICE, "User=1000"], "--rootful"),
+    ("access.node", [DEVICE, "User=1000", "GroupAdd=render"], "--rootful"),
+]
+# Their fixes are commands, or words. Should one become a line, it needs a case above.
+WITHOUT_A_LINE = {"unit.generator", "unit.mounts", "unit.ports", "unit.environment", "unit.image",
+                  "access.manager-groups", "access.runtime", "access.selinux"}
+
+
+def with_line(content, finding):
+    """The unit, with the line written where the summary of the fix says."""
+    fix = next(way for way in [finding["fix"], *finding["alternatives"]] if way.get("line"))
+    line, where = fix["line"], fix["summary"].removeprefix(f"write {fix['line']} ")
+    lines = content.splitlines()
+
+    if where.startswith("under "):
+        return f"{content}{where.split()[1].rstrip(',')}\n{line}\n"
+    if where == "above it":
+        lines.insert(finding["line"] - 1, line)
+    elif where == "in its place":
+        lines[finding["line"] - 1] = line
+    else:
+        for old in re.fullmatch("in place of (.*?)(, (for|unless) .*)?", where)[1].split(" and "):
+            lines = without(lines, old)
+        lines.insert(1, line)
+    return "\n".join([*lines, ""])
+
+
+def without(lines, setting):
+    """A setting may be a whole line, or some of the words of one."""
+    key, _, words = setting.partition("=")
+    (old,) = [line for line in lines if line.startswith(f"{key}=") and words in line]
+    rest = old.removeprefix(f"{key}=").replace(words, "").strip()
+    return [line if line != old else f"{key}={rest}" for line in lines if line != old or rest]
+
+
+@pytest.mark.parametrize("rule, lines, args", WITH_A_LINE, ids=[case[0] for case in WITH_A_LINE])
+def test_the_line_leaves_a_unit_that_works(linked, rule, lines, args):
+    user = "root" if "--rootful" in args else "tts"
+    report = audit(linked, unit(*lines), *args.split(), user=user)
+    (finding,) = [f for f in report.all(rule) if f["fix"]]
+
+    assert remarks(audit(linked, with_line(unit(*lines), finding), *args.split(), user=user)) == {}
+    assert "ExecStart=" in rigs.quadlet(linked.directory, user=user != "root").stdout
+
+
+def test_every_rule_has_a_case():
+    rules = {rule["id"] for rule in json.loads(run("explain", "--json").stdout)["rules"]}
+
+    assert {rule for rule in rules if re.match(r"unit\.|access\.", rule)} == {
+        *(case[0] for case in WITH_A_LINE), *WITHOUT_A_LINE}

@@ -1,0 +1,47 @@
+"""An option is used or refused, and never dropped."""
+
+import pytest
+
+from hosts import EXAMPLE, MiB, Report, run
+from hosts.written import KEEP, LINK, audit, troubles, unit
+
+GOOD = unit(KEEP, f"AddDevice={LINK}")
+
+
+@pytest.mark.parametrize("args, said", [
+    ("check --need 4", "unit"),
+    ("check --reserve 512", "unit"),
+    ("check --census a.json --census b.json", "--census"),
+    ("check --device igpu --device dgpu", "--device"),
+    ("check --census a.json --skip vulkan", "exclude each other"),
+    ("check --no-container --image a", "exclude each other"),
+    ("check --validate-timeout 5", "needs --validate"),
+    ("check --volume ~other/v:/v", "~other"),
+    ("audit --port 80", "--port"),
+    ("audit --volume /a:/b", "--volume"),
+    ("verify --max-wer 0.5", "needs --transcriber"),
+    ("verify --need 4GiB", "--need"),
+    ("generate --print quadlet --output-dir a", "exclude each other"),
+])
+def test_a_refusal_is_one_line(reference, args, said):
+    result = reference.run(*args.split())
+
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert said in result.stderr
+
+
+@pytest.mark.parametrize("need, size", [("4MiB", 4 * MiB), (MiB, MiB), ("4B", 4), ("0", 0)])
+def test_a_size_that_cannot_be_misread_is_taken(need, size):
+    assert Report(run("--json", "--census", EXAMPLE, "--need", need))["plan"]["need_bytes"] == size
+
+
+def test_the_same_value_may_be_repeated():
+    assert run("--census", EXAMPLE, "--census", EXAMPLE).returncode == 0
+
+
+def test_audit_judges_a_size_and_a_model_for_the_units_device(linked):
+    assert audit(linked, GOOD, "--need", "4GiB").status("memory.fit") == "pass"
+    # It would fit the other GPU.
+    assert troubles(audit(linked, GOOD, "--need", "20GiB")) == {"memory.fit": ("fail", None)}
+    assert audit(linked, GOOD, "--model", "absent.gguf").rules("fail") == {"model.file"}
+    assert audit(linked, GOOD).all("memory.fit") == []
