@@ -94,6 +94,8 @@ be left out.
 
 *nodes*
 	Each with its *path*, *type*, *owner*, *group*, *mode*, *acl* and *links*.
+	A link that udev gives to this node too, but that leads to another, is in
+	*lost_links*.
 
 *memory*
 	The total and used bytes of VRAM and GTT. On an AMD GPU, *kfd_pool_bytes* is

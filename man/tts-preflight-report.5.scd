@@ -24,7 +24,8 @@ prefix.
 
 *unchecked*
 	The deciding questions that were left open, which the text gives as its last
-	line. Each has *what*, and the *command* that settles it or null. Every
+	line. Each has *what*, and the *command* that settles it or null. Some
+	have an *option*, which settles it when added to the same command line. Every
 	unknown finding is among them, with its *rule*.
 
 *plan*

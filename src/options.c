@@ -112,14 +112,20 @@ static void store(struct request *request, const struct option_row *row, const c
 	}
 }
 
+/*
+ * Scripts put their defaults first and override them later, so a later setting wins, and that is
+ * said. A second census is no setting: whoever gives two expects both to be judged.
+ */
 static void remember(json_t *given, const struct option_row *row, const char *value)
 {
-	const char *earlier = json_string_value(json_object_get(given, row->name));
+	const char *earlier = text("%s", either(j_str(given, row->name), ""));
 
-	if (earlier && value && row->type != TAKES_TEXTS && !streq(earlier, value))
-		die("--%s takes one value, and was given \"%s\" and \"%s\"", row->name, earlier,
-		    value);
 	j_set_str(given, row->name, either(value, ""));
+	if (!*earlier || !value || row->type == TAKES_TEXTS || streq(earlier, value))
+		return;
+	if (streq(row->name, "census"))
+		die("--census takes one file, and was given \"%s\" and \"%s\"", earlier, value);
+	notice("--%s takes one value, so \"%s\" replaces \"%s\"", row->name, value, earlier);
 }
 
 /* Nobody means "--need 4" as bytes. But an installed gate that says so must keep working. */

@@ -147,12 +147,17 @@ const json_t *unit_last(const json_t *unit, const char *section, const char *key
 	return j_is(last, "value", "") ? NULL : last;
 }
 
+const char *unit_unquote(const char *value)
+{
+	if (startswith(value, "\"") && endswith(value + 1, "\""))
+		return text("%.*s", (int)strlen(value) - 2, value + 1);
+	return value;
+}
+
 const char *unit_value(const json_t *unit, const char *section, const char *key)
 {
-	const char *value = j_str(unit_last(unit, section, key), "value");
+	const char *value = unit_unquote(j_str(unit_last(unit, section, key), "value"));
 
-	if (startswith(value, "\"") && endswith(value + 1, "\""))
-		value = text("%.*s", (int)strlen(value) - 2, value + 1);
 	return streq(value, "") ? NULL : value;
 }
 

@@ -14,6 +14,9 @@
 /* Adds one file's entries and faults to a unit. It reads on past a fault. */
 void unit_parse(json_t *unit, const char *content, const char *file);
 
+/* A value without the pair of double quotes around it, if it has one. */
+const char *unit_unquote(const char *value);
+
 /* The last entry of a single-valued key, and its unquoted value. NULL when absent or empty. */
 const json_t *unit_last(const json_t *unit, const char *section, const char *key);
 const char *unit_value(const json_t *unit, const char *section, const char *key);

@@ -217,6 +217,8 @@ static void add_node(json_t *device, struct udev_device *d, const char *type)
 	udev_list_entry_foreach(link, udev_device_get_devlinks_list_entry(d))
 		if (streq(real_path(udev_list_entry_get_name(link)), udev_device_get_devnode(d)))
 			j_add_str(j_array(node, "links"), udev_list_entry_get_name(link));
+		else if (real_path(udev_list_entry_get_name(link)))
+			j_add_str(j_array(node, "lost_links"), udev_list_entry_get_name(link));
 }
 
 /*

@@ -94,6 +94,8 @@ static void record_verdicts(const json_t *units, struct child *child)
 	if (!child)
 		return;
 
+	bool crashed = contains(child->err.data, "panic: ");
+	json_auto_t *crash = j_string("the generator crashes, on this unit or on another");
 	json_auto_t *accepted = accepted_files(child->out.data),
 		    *reasons = refusals(child->err.data);
 	J_FOREACH(unit, units) {
@@ -103,6 +105,8 @@ static void record_verdicts(const json_t *units, struct child *child)
 
 		if (!reason && j_true(unit, "installed"))
 			reason = json_object_get(reasons, path_parent(absolute_path(file)));
+		if (!reason && crashed)
+			reason = crash;
 		if (json_object_get(accepted, printable(either(real_path(file), ""))))
 			j_set_bool(j_object(unit, "generator"), "accepted", true);
 		else if (reason)

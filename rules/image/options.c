@@ -278,14 +278,14 @@ static void read_step(struct reader *r)
 		pass_variables(r);
 }
 
-/* How many of the stages are built on the one at `index`, or copy from it. */
+/* How often the stage at `index` is built on, or copied from. */
 static size_t count_uses(const json_t *stages, int64_t index)
 {
 	size_t n = 0;
 
 	J_FOREACH(stage, stages)
-		n += j_int(stage, "parent") == index ||
-		     j_find_int(j_get(stage, "sources"), "", index);
+		n += (j_int(stage, "parent") == index) +
+		     (j_find_int(j_get(stage, "sources"), "", index) != NULL);
 	return n;
 }
 

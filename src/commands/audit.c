@@ -184,11 +184,10 @@ static void audit_units(struct audit *a)
 				either(a->plan->request->engine, j_str(unit->profile, "name")));
 	}
 	if (a->units.n > UNCHECKED_UNITS_MAX)
-		unchecked_add(a->report, "whether each engine runs on its device",
+		unchecked_add(a->report, "the running services",
 			      "tts-preflight verify --unit NAME");
 	if (a->units.n > 0 && !a->live)
-		unchecked_add(a->report, "the mounts and ports, which a saved census does not hold",
-			      NULL);
+		unchecked_add(a->report, UNCHECKED_SURROUNDINGS, NULL);
 	if (a->units.n == 0)
 		audit_size(a, NULL);
 }

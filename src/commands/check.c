@@ -33,6 +33,9 @@ static void add_unchecked(json_t *report, const struct plan *plan)
 {
 	const struct binding *binding = plan_binding(plan, plan_container(plan, NULL));
 
+	unchecked_add_model(report, plan);
+	if (plan->request->census && (plan->request->volume || plan->request->port))
+		unchecked_add(report, UNCHECKED_SURROUNDINGS, NULL);
 	unchecked_add_engine(report, binding, plan->request->engine);
 	if (plan->device)
 		j_set_str(

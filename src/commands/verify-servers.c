@@ -107,7 +107,6 @@ static void check_dependent_options(const struct request *request, bool has_url)
 		{ "voice", request->voice },
 		{ "keep-audio", request->keep_audio },
 		{ "speech-model", request->speech_model },
-		{ "runs", request->runs > 0 },
 	};
 
 	FOREACH_ROW(option, dependent)

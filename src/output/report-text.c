@@ -146,9 +146,11 @@ static void put_unchecked(FILE *f, const json_t *report)
 	J_FOREACH(open, j_get(report, "unchecked")) {
 		const char *what = either(j_str(open, "rule"), j_show(open, "what"));
 
-		j_add_once(parts, j_get(open, "command") ?
-					  text("%s (%s)", what, j_show(open, "command")) :
-					  what);
+		if (j_get(open, "option"))
+			what = text("%s (add %s)", what, j_show(open, "option"));
+		else if (j_get(open, "command"))
+			what = text("%s (%s)", what, j_show(open, "command"));
+		j_add_once(parts, what);
 	}
 	if (json_array_size(parts) > 0)
 		put_line(f, "Not checked: %s.", j_join(parts, "; "));

@@ -1,7 +1,7 @@
 #include "src/output/unchecked.h"
 
 #include "lib/quote.h"
-#include "rules/plan/plan.h"
+#include "rules/plan/container.h"
 
 static json_t *add_entry(json_t *report, const char *what, const char *command)
 {
@@ -55,15 +55,22 @@ static bool has_finding(const json_t *report, const char *rule)
 
 void unchecked_add_engine(json_t *report, const struct binding *binding, const char *engine)
 {
-	const char *name = binding->container->name;
-
 	if (binding_device(binding) && binding->host->runtime->containers &&
-	    !has_finding(report, "image.probe"))
-		add_entry(report, text("whether the image of %s can use the device", name),
-			  probe_command(binding, engine));
-	add_entry(report,
-		  text("whether %s runs%s", name, binding_device(binding) ? " on that device" : ""),
-		  verify_command(binding));
+	    !has_finding(report, "image.probe")) {
+		json_t *entry = add_entry(report, "the image", probe_command(binding, engine));
+
+		j_set_str(entry, "option", binding_is_planned(binding) ? "--probe-image" : NULL);
+	}
+	add_entry(report, "the running service", verify_command(binding));
+}
+
+void unchecked_add_model(json_t *report, const struct plan *plan)
+{
+	FOREACH_ITEM(mount, plan_container(plan, NULL)->mounts)
+		if (startswith(mount->source, PLACEHOLDER_DIRECTORY)) {
+			j_set_str(add_entry(report, "the model", NULL), "option", "--model");
+			return;
+		}
 }
 
 void unchecked_add_findings(json_t *report)

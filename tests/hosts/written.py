@@ -1,5 +1,8 @@
 """Files as a user might have written them, and the audit of them."""
 
+import os
+import re
+
 KEEP = "PodmanArgs=--group-add keep-groups"
 LINK = "/dev/gpu_tts"
 
@@ -21,7 +24,10 @@ def audit(host, content, *args, name="tts.container", user="tts"):
     report = host.report("audit", save(host, name, content), *args, user=user)
     for finding in report["findings"]:
         assert finding["fix"] or finding["status"] not in ("fail", "warn"), finding
-    assert report.returncode == (report["verdict"] != "ready")
+    if report.rules("pass", "warn", "fail"):
+        assert report.returncode == (report["verdict"] != "ready")
+    else:
+        assert report["verdict"] == "not-ready" and report.returncode != 0
     return report
 
 
@@ -39,3 +45,11 @@ def remarks(report):
 
 def add_link(gpu, link=LINK):
     gpu.node.set(links=[*gpu.node.udev["links"], link])
+
+
+def fill_in(host, folder):
+    """Give the generated unit there a model, as its placeholder asks its owner to."""
+    (path,) = (host.directory / folder).glob("*.container")
+    model = host.write("/srv/model", "")
+    os.chown(host.path(model), host.uid("tts"), 0)
+    path.write_text(re.sub("=/EDIT-ME/[^:]*:", f"={model}:", path.read_text()))

@@ -13,7 +13,15 @@ from .interface import RECORDED, commands_in, options_in, recorded, schemas_in
 from .scenarios import DEPLOYMENTS, Replay
 
 # Where the release was wrong: {a call in outcomes.json: its right outcome}, with the reason.
-CORRECTED = {}
+CORRECTED = {
+    # The host side of an engine on a card has only a rough size, which must not keep it down.
+    "gate of cuda, short of memory": "exit 0",
+    "gate of nvidia-vulkan, short of memory": "exit 0",
+    # These units cannot start, as their model is still a placeholder.
+    **{f"audit --json generated/{name} --census censuses/{host}.json": "exit 1, not-ready"
+       for name, host in [("vulkan", "reference"), ("cuda", "nvidia"), ("cpu", "no-gpu"),
+                          ("nvidia-vulkan", "reference"), ("hexagon", "npus")]},
+}
 
 # By the placeholder in the release's help: (values that it took, values that it refused).
 REAL = (["0.5", "30"], ["soon", "-1"])
@@ -108,7 +116,10 @@ def test_audit_reads_the_generated_files_and_finds_no_new_failure(replay):
         new = replay.seen.audits[line]
 
         assert old["read"] and set(old["read"]) <= set(new["read"]), line
-        assert set(new["failed"]) <= set(old["failed"]), line
+        # The release called a unit Ready whose model was still a placeholder.
+        unfinished = any("=/EDIT-ME/" in unit.read_text()
+                         for unit in (RECORDED / line.split()[0]).glob("*.container"))
+        assert set(new["failed"]) <= {*old["failed"], *["unit.mounts"] * unfinished}, line
 
 
 @pytest.mark.parametrize("name", DEPLOYMENTS)

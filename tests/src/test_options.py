@@ -12,7 +12,6 @@ GOOD = unit(KEEP, f"AddDevice={LINK}")
     ("check --need 4", "unit"),
     ("check --reserve 512", "unit"),
     ("check --census a.json --census b.json", "--census"),
-    ("check --device igpu --device dgpu", "--device"),
     ("check --census a.json --skip vulkan", "exclude each other"),
     ("check --no-container --image a", "exclude each other"),
     ("check --validate-timeout 5", "needs --validate"),
@@ -35,8 +34,12 @@ def test_a_size_that_cannot_be_misread_is_taken(need, size):
     assert Report(run("--json", "--census", EXAMPLE, "--need", need))["plan"]["need_bytes"] == size
 
 
-def test_the_same_value_may_be_repeated():
-    assert run("--census", EXAMPLE, "--census", EXAMPLE).returncode == 0
+def test_a_setting_that_is_overridden_is_named():
+    overridden = run("--census", EXAMPLE, "--need", "500GiB", "--need", "4GiB")
+    repeated = run("--census", EXAMPLE, "--census", EXAMPLE)
+
+    assert overridden.returncode == 0 and '"4GiB" replaces "500GiB"' in overridden.stderr
+    assert (repeated.returncode, repeated.stderr) == (0, "")
 
 
 def test_audit_judges_a_size_and_a_model_for_the_units_device(linked):

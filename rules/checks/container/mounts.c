@@ -122,7 +122,11 @@ static void judge_mount(const struct binding *binding, struct findings *out,
 	} else {
 		const json_t *seen = judge_presence(binding, out, mount->host_path);
 
-		if (seen)
+		/* Of a file beside a generated unit, install.sh makes the account its own copy. */
+		bool copied = j_true(binding->container->parsed, "installer") &&
+			      startswith(mount->source, "./");
+
+		if (seen && !copied)
 			judge_label(binding, out, mount, seen);
 	}
 }

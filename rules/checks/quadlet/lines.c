@@ -4,8 +4,6 @@
 #include "rules/container/quadlet/keys.h"
 #include "rules/written.h"
 
-#define PAIRED_QUOTES_SINCE "5.8" /* Before it, Quadlet strips a lone quote too. */
-
 /* With these, a comment's words become variables, labels or arguments, and the container starts. */
 #define FREE_TEXT_KEYS "Environment Label Exec HealthCmd HealthStartupCmd"
 #define BOOLEAN_KEYS                                                                       \

@@ -6,6 +6,7 @@
 #include "rules/finding.h"
 
 #define NO_SERVICE "Quadlet makes no service of this file: "
+#define PAIRED_QUOTES_SINCE "5.8" /* Before it, Quadlet strips a lone quote too. */
 
 /* Where the host's own generator takes a unit, our tables of what it refuses have no say. */
 static inline bool generator_accepted(const json_t *unit)

@@ -32,22 +32,29 @@ static const struct pair {
 	{ "RemapGid", "RemapUsers", "RemapUsers=manual" },
 };
 
-/* Quadlet takes quotes off a single value. */
-static const char *bare(const json_t *entry)
+/* Quadlet takes the quotes off a single value. */
+static const char *bare(const json_t *entry, const char *podman)
 {
-	json_auto_t *parts = j_split(j_str(entry, "value"), "\"");
+	const char *value = either(j_str(entry, "value"), "");
 
-	return j_join(parts, "");
+	if (!version_below(podman, PAIRED_QUOTES_SINCE))
+		return unit_unquote(value);
+	value += strspn(value, "\"");
+
+	size_t length = strlen(value);
+	while (length > 0 && value[length - 1] == '"')
+		length--;
+	return text("%.*s", (int)length, value);
 }
 
-static void judge_choices(const json_t *unit, struct findings *out)
+static void judge_choices(const json_t *unit, struct findings *out, const char *podman)
 {
 	FOREACH_ROW(choice, choices) {
 		const json_t *entry = unit_last_written(unit, choice->section, choice->key);
 		json_auto_t *allowed = j_split(choice->allowed, " ");
 
-		if (!entry || j_has(allowed, bare(entry)) ||
-		    (choice->may_be_empty && !*bare(entry)))
+		if (!entry || j_has(allowed, bare(entry, podman)) ||
+		    (choice->may_be_empty && !*bare(entry, podman)))
 			continue;
 		fix_line(fail(at(out, entry), NO_SERVICE "%s must be %s, not \"%s\"", choice->key,
 			      j_join(allowed, " or "), j_str(entry, "value")),
@@ -146,7 +153,7 @@ void judge_values(const struct binding *binding, struct findings *out)
 	    !unit_value(unit, "Container", "Image") && !unit_value(unit, "Container", "Rootfs"))
 		fix(fail(at(out, unit), NO_SERVICE "it has no Image under [Container]"), "",
 		    "add one");
-	judge_choices(unit, out);
+	judge_choices(unit, out, podman);
 	FOREACH_ROW(pair, pairs)
 		if (!version_below(podman, pair->since))
 			judge_pair(unit, out, pair);

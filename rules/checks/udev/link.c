@@ -196,9 +196,11 @@ static void judge_unit(const struct binding *binding, struct findings *out)
 		json_auto_t *paths = json_array();
 		const char *link = mapping_host_path(resolved->mapping);
 
-		FOREACH_ITEM(exposed, resolved->nodes)
-			if (j_has(j_get(exposed->node, "links"), link))
-				j_add_once(paths, j_str(exposed->node, "path"));
+		J_FOREACH(device, census_devices(binding->host->census))
+			J_FOREACH(node, j_get(device, "nodes"))
+				if (j_has(j_get(node, "links"), link) ||
+				    j_has(j_get(node, "lost_links"), link))
+					j_add_once(paths, j_str(node, "path"));
 		if (json_array_size(paths) > 1)
 			fix(fail_clash(at_origin(out, &resolved->mapping->origin), link, paths),
 			    "root",

@@ -33,7 +33,7 @@ def test_card_with_no_driver_is_named_and_its_module_looked_for(host):
 def test_card_that_the_pci_database_lacks(host):
     card = host.pci("0000:01:00.0", "fffe:fffd")
 
-    assert host.census().device(card)["name"] is None
+    assert host.census().device(card)["name"] == "GPU fffe:fffd"
     host.remove("/usr/share/misc/pci.ids")
     assert "fffe:fffd" in host.run("census").stdout
 
@@ -44,7 +44,8 @@ def test_damaged_pci_database_costs_only_the_names(host):
     host.write("/usr/share/misc/pci.ids", "nonsense\n")
     census = host.census(program=PLAIN_PROGRAM)  # libpci leaks the open file
 
-    assert [device["name"] for device in census["devices"]] == [None, None]
+    assert [device["name"] for device in census["devices"]] == ["NVIDIA GPU 10de:2204",
+                                                                "NVIDIA GPU 10de:1b80"]
     assert census.stderr.count("the PCI database") == 1
 
 

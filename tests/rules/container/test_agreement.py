@@ -5,6 +5,7 @@ import random
 import pytest
 
 from hosts import Host, reference_host
+from hosts.written import fill_in
 from models import piper_voice
 
 AWKWARD = ["two words", "100%", "%h", "$HOME", "${X}", '"q"', "it's", "a\\nb", "#hash", "é", "k=v"]
@@ -80,6 +81,7 @@ def test_audit_adds_nothing_to_check(tmp_path, seed):
             continue
         written = host.run("generate", "--force", "--output-dir", f"out{number}", *args)
         assert written.returncode == 0, (args, written.stderr)
+        fill_in(host, f"out{number}")
         audited = host.report("audit", f"out{number}", *who)
 
         for key in ("engine", "backend", "device"):

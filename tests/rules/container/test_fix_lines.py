@@ -56,7 +56,8 @@ WITHOUT_A_LINE = {"unit.generator", "unit.mounts", "unit.ports", "unit.environme
 
 def with_line(content, finding):
     """The unit, with the line written where the summary of the fix says."""
-    fix = next(way for way in [finding["fix"], *finding["alternatives"]] if way.get("line"))
+    ways = [finding["fix"], *finding.get("alternatives", [])]
+    fix = next(way for way in ways if way.get("line"))
     line, where = fix["line"], fix["summary"].removeprefix(f"write {fix['line']} ")
     lines = content.splitlines()
 
@@ -74,8 +75,10 @@ def with_line(content, finding):
 
 
 def without(lines, setting):
-    """A setting may be a whole line, or some of the words of one."""
+    """A setting may be a whole line, a word of one, or one of Podman's options."""
     key, _, words = setting.partition("=")
+    if key.startswith("--"):
+        key, words = "PodmanArgs", f"{key} {words}"
     (old,) = [line for line in lines if line.startswith(f"{key}=") and words in line]
     rest = old.removeprefix(f"{key}=").replace(words, "").strip()
     return [line if line != old else f"{key}={rest}" for line in lines if line != old or rest]

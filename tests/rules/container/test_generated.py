@@ -2,7 +2,7 @@
 
 import pytest
 
-from hosts.written import add_link, save, troubles
+from hosts.written import add_link, fill_in, save, troubles
 
 HOME = "/home/tts/.config/containers/systemd"
 TARGETS = {
@@ -21,6 +21,15 @@ TARGETS = {
 def generate(host, *args):
     result = host.run("generate", "--output-dir", "out", *args)
     assert result.returncode == 0, result.stderr
+    fill_in(host, "out")
+
+
+def test_a_unit_that_was_given_no_model_is_not_ready(reference):
+    reference.run("generate", "--output-dir", "out", "--device", "igpu")
+    last = reference.run("--device", "igpu").stdout.splitlines()[-1]
+
+    assert reference.report("audit", "out").rules("fail") == {"unit.mounts"}
+    assert "the model (add --model)" in last
 
 
 @pytest.mark.parametrize("access", ["auto", "group", "acl", "world", "rootful"])
@@ -43,7 +52,8 @@ def test_before_installation(reference, target, access):
 
 
 @pytest.mark.parametrize("target, base", [("vulkan", "ubuntu:24.04"), ("vulkan", "fedora:42"),
-                                          ("nvidia-vulkan", "debian:13"), ("hip", "ubuntu:24.04"),
+                                          ("nvidia-vulkan", "debian:13"),
+                                          ("hip", "rocm/dev-ubuntu-24.04:7.2-complete"),
                                           ("cuda", "nvidia/cuda:12.8.1-devel-ubuntu24.04"),
                                           ("cpu", "ubuntu:24.04")])
 def test_with_its_containerfile(reference, target, base):

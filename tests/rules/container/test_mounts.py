@@ -66,7 +66,7 @@ def test_check_judges_its_volumes_and_the_gate_does_not(linked):
 @pytest.mark.parametrize("source", ["~/v", "%h/v"])
 def test_a_volume_in_the_home_is_in_the_services(reference, source):
     reference.mkdir("/home/tts/v")
-    result = reference.run("generate", "--user", "tts", "--print", "quadlet",
+    result = reference.run("generate", "--user", "tts", "--print", "quadlet", "--device", "igpu",
                            "--volume", f"{source}:/v")
 
     assert "\nVolume=/home/tts/v:/v\n" in result.stdout

@@ -151,7 +151,7 @@ def test_a_units_place_says_whose_it_is(linked):
 
 def test_no_installed_unit_is_said_so_and_a_closed_folder_is_unknown(linked):
     result = linked.run("audit", user="tts")
-    assert result.returncode == 0 and "No installed unit of tts" in result.stdout
+    assert result.returncode == 3 and "none that tts has installed" in result.stdout
 
     linked.mkdir(HOME, mode=0o700)
     report = linked.report("audit", "--strict", user="tts")

@@ -37,7 +37,12 @@ def generate(host, podman, folder, units):
         save(host, f"{folder}/{name}", content)
     for number, content in enumerate(units):
         save(host, f"{folder}/{number}/u{number}.container", content)
-    printed = rigs.quadlet(host.directory / folder, version=podman).stdout
+    result = rigs.quadlet(host.directory / folder, version=podman)
+    if "panic: " in result.stderr:  # which takes all the later units with it
+        half = len(units) // 2
+        return [None] if half == 0 else [*generate(host, podman, f"{folder}a", units[:half]),
+                                         *generate(host, podman, f"{folder}b", units[half:])]
+    printed = f"\n{result.stdout}"
     services = {int(found[1]): rigs.exec_start(service) for service in printed.split("\n---")
                 if (found := re.search(r"^SourcePath=.*/u(\d+)\.container$", service, re.M))}
     return [services.get(number) for number in range(len(units))]
@@ -61,11 +66,11 @@ def podman_accepts(stage, words):
 
 
 def without_line(content, number):
-    """The line is left in place, but says nothing. A boolean that is misread is false."""
-    lines = content.split("\n")
-    key = lines[number - 1].partition("=")[0]
-    lines[number - 1] = f"{key}=false" if re.search("=(true|false)", lines[number - 1]) else "#"
-    return "\n".join(lines)
+    """The unit without that line and its continuations. A boolean that is misread is false."""
+    *before, rest = content.split("\n", number - 1)
+    line = re.match(r"(.*\\\s*\n)*.*", rest)[0]
+    key = line.partition("=")[0]
+    return "\n".join([*before, f"{key}=false" * ("=true" in line) + rest.removeprefix(line)])
 
 
 @pytest.mark.xdist_group("differential")
@@ -75,9 +80,8 @@ def test_audit_agrees_with_the_generator_and_podman(host, stage, podman, seed):
     host.podman(podman)
     host.user("tts")
     services = generate(host, podman, "units", units)
-    report = host.report("audit", "--backend", "cpu", user="tts",
-                         env={"QUADLET_UNIT_DIRS": host.directory / "units"},
-                         *(f"units/{number}/u{number}.container" for number in range(COUNT)))
+    report = host.report("audit", "--backend", "cpu", "units", user="tts",
+                         env={"QUADLET_UNIT_DIRS": host.directory / "units"})
     failures = {int(f["file"].split("/")[1]): f for f in report["findings"]
                 if f["status"] == "fail" and f["rule"] in OF_THE_TEXT}
 
@@ -85,9 +89,8 @@ def test_audit_agrees_with_the_generator_and_podman(host, stage, podman, seed):
     assert [units[n] for n in range(COUNT) if not services[n] and n not in failures] == []
 
     # A line that the generator drops without a word was not accepted either.
-    emptied = generate(host, podman, "emptied", [
-        without_line(unit, failures[n]["line"]) if services[n] and n in failures else unit
-        for n, unit in enumerate(units)])
-    assert [(units[n], finding["message"]) for n, finding in failures.items()
-            if services[n] and services[n] != emptied[n]
-            and podman_accepts(stage, services[n])] == []
+    disputed = [n for n in failures if services[n]]
+    emptied = generate(host, podman, "emptied",
+                       [without_line(units[n], failures[n]["line"]) for n in disputed])
+    assert [(units[n], failures[n]["message"]) for n, words in zip(disputed, emptied)
+            if services[n] != words and podman_accepts(stage, services[n])] == []

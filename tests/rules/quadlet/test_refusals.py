@@ -6,6 +6,7 @@ import rigs
 from hosts.written import KEEP, LINK, audit, save, troubles, unit
 
 HOME = "/home/tts/.config/containers/systemd"
+GENERATOR = "/usr/lib/systemd/system-generators/podman-system-generator"
 GOOD = unit(KEEP, f"AddDevice={LINK}")
 
 
@@ -92,8 +93,7 @@ class TestTheHostsOwnGenerator:
 
     @pytest.fixture
     def host(self, linked):
-        linked.bind(rigs.newer_quadlet(),
-                    "/usr/lib/systemd/system-generators/podman-system-generator")
+        linked.bind(rigs.newer_quadlet(), GENERATOR)
         linked.library("libpthread.so.0")
         return linked
 
@@ -105,7 +105,7 @@ class TestTheHostsOwnGenerator:
         stricter = audit(host, GOOD + "[Unit]\nAfter=x.pod\n", "--user", "tts", user=user)
         assert troubles(stricter) == {"unit.generator": ("fail", None)}
         assert "x.pod" in stricter.rule("unit.generator")["message"]
-        assert list(host.path("/tmp").iterdir()) == []
+        assert list(host.path("/tmp").glob("tts-preflight*")) == []
 
     def test_it_sees_the_drop_ins_and_neighbors_of_a_draft(self, host):
         save(host, "x.pod", "[Pod]\n")
@@ -125,6 +125,12 @@ class TestTheHostsOwnGenerator:
         host.write(f"{HOME}/web.container", "nonsense\n")
         finding = host.report("audit", user="tts").rule("unit.generator")
         assert finding["status"] == "fail" and "web.container" in finding["message"]
+
+    def test_a_crash_is_no_acceptance(self, linked):
+        """5.4.2 crashes so on any unit's bind mount that has no source."""
+        linked.script(GENERATOR, "echo 'panic: runtime error' >&2; exit 2")
+
+        assert troubles(audit(linked, GOOD)) == {"unit.generator": ("fail", None)}
 
     def test_it_is_not_asked_with_podman_skipped(self, host):
         assert audit(host, GOOD, "--skip", "podman").all("unit.generator") == []

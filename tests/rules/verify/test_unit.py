@@ -103,6 +103,7 @@ def test_a_profile_of_ones_own(reference, tmp_path):
     ("PublishPort={port}", "skip"),
     ("PublishPort=127.0.0.1::{port}", "skip"),
     ("Network=host", "skip"),
+    ("Network=host\nExec=--host 127.0.0.1 --port {port}", "pass"),
 ])
 def test_the_port_of_a_unit_of_ones_own(reference, lines, speech):
     work = device_work(start(reference, "voice"), reference.igpu)

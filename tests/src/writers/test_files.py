@@ -231,7 +231,9 @@ def test_xdna_gets_its_node_memlock_and_xrt(reference):
     ("PodmanArgs=--privileged", "--privileged"),
     ("Volume=/dev/dri:/dev/dri", "Volume=/dev/dri:/dev/dri"),
     ("AddDevice=/dev/dri/renderD128", None),
-    ("PodmanArgs=--device /dev/snd --group-add keep-groups", None),
+    ("PodmanArgs=--device /dev/snd", None),
+    ("PodmanArgs=--device /dev/snd --group-add keep-groups", "--group-add=keep-groups"),
+    ("GroupAdd=keep-groups", None),
 ])
 def test_the_dropin_names_the_line_that_must_go(reference, line, named):
     path = "/home/tts/.config/containers/systemd/own.container"
