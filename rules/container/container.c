@@ -97,9 +97,11 @@ struct mount *container_add_mount(struct container *container, struct setting mo
 			parts.source = text("%s", strchr(field, '=') + 1);
 		else if (in_globs("dst=*,dest=*,destination=*,target=*", field))
 			parts.target = text("%s", strchr(field, '=') + 1);
+		else if (startswith(field, "type="))
+			parts.type = text("%s", startswith(field, "type="));
 		else if (in_words("z Z relabel=shared relabel=private", field))
 			parts.options = "z";
-	if (j_has(fields, "type=bind"))
+	if (streq(parts.type, "bind"))
 		parts.host_path = container_path(container, parts.source);
 	return add_mount(container, "mount", mount, parts);
 }

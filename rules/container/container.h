@@ -42,6 +42,7 @@ struct device_mapping {
 struct mount {
 	const char *source, *target, *options; /* Each may be NULL. */
 	const char *host_path;		       /* What must exist for a bind mount; else NULL. */
+	const char *type;		       /* Of a --mount. */
 	bool long_form;			       /* It was given as --mount. */
 	bool beside_file; /* `source` names a file that is installed beside the unit. */
 	bool for_backend; /* The planner added it for the device, so a drop-in needs it too. */

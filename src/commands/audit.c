@@ -3,6 +3,7 @@
 #include "probes/files/audited.h"
 #include "probes/files/generator.h"
 #include "probes/files/model.h"
+#include "probes/files/unit-podman.h"
 #include "rules/checks/udev/match.h"
 #include "rules/container/exposure.h"
 #include "rules/container/format.h"
@@ -106,13 +107,26 @@ static void list_unit(const struct audit *a, const struct binding *unit)
 	}
 }
 
+static const struct host *host_of_unit(const struct audit *a, const json_t *file)
+{
+	const struct host *host = &a->plan->host;
+	json_t *census = a->live ? census_for_unit(host->census, file, host->user) : NULL;
+
+	if (!census)
+		return host;
+
+	struct host *own = pool_copy(host, sizeof(*host));
+	own->census = pool_json(census);
+	return own;
+}
+
 /* Of the installed units, only those that pass an accelerator count. */
 static void read_units(struct audit *a)
 {
 	bool all = a->plan->request->operands || a->plan->request->unit;
-	const struct host *host = &a->plan->host;
 
 	J_FOREACH(file, j_get(a->files, "units")) {
+		const struct host *host = host_of_unit(a, file);
 		const struct container *container = quadlet_format.read(file, host);
 		struct surroundings around = { a->links,
 					       a->live ? surroundings_observe(container, host) :

@@ -138,6 +138,11 @@ static void judge_path(const struct binding *binding, struct findings *out)
 				     "%s shows the node, but a rootful container's device filter may keep it shut",
 				     m->origin.text),
 				binding, resolved);
+		else if (resolved->missing && !m->optional && !m->mount &&
+			 !binding->container->preparation)
+			fix(fail(out, "%s does not exist, and %s does not start without it",
+				 m->source, binding->host->runtime->title),
+			    "", "correct the name, or make it optional with a leading -");
 		else if (resolved->unknown && (resolved->accelerator || !m->source))
 			unknown(out, "where %s leads is unknown: %s", m->origin.text,
 				resolved->unknown);
@@ -240,7 +245,7 @@ const struct rule mapping_rules[] = {
 	{ "unit.path",
 	  RULE_UNIT,
 	  { .binding = judge_path },
-	  "Podman can take each accelerator's path or CDI name: it exists, or a rules file beside the unit will make it, and it has no colon, as every /dev/dri/by-path name has." },
+	  "Podman can take each device's path or CDI name: it exists, or a rules file beside the unit will make it, and it has no colon, as every /dev/dri/by-path name has." },
 	{ "unit.optional",
 	  RULE_UNIT,
 	  { .binding = judge_optional },

@@ -36,6 +36,16 @@ static const char *volume_fault(const struct mount *mount)
 	return j_has(options, "ro") && j_has(options, "rw") ? "it has both ro and rw" : NULL;
 }
 
+/* The same for --mount. */
+static const char *mount_fault(const struct mount *mount)
+{
+	if (mount->target && !startswith(mount->target, "/"))
+		return "the target must start with /";
+	if (streq(either(mount->type, "volume"), "volume") && contains(mount->source, "/"))
+		return "a path needs type=bind";
+	return NULL;
+}
+
 static void found_missing(const struct binding *binding, struct findings *out, const char *path)
 {
 	const char *preparation = binding->container->preparation;
@@ -106,11 +116,12 @@ static void judge_label(const struct binding *binding, struct findings *out,
 static void judge_mount(const struct binding *binding, struct findings *out,
 			const struct mount *mount)
 {
-	const char *fault = mount->long_form || mount->beside_file ? NULL : volume_fault(mount);
+	const char *fault = mount->long_form ? mount_fault(mount) : volume_fault(mount);
 
-	if (fault) {
-		fix(fail(out, "Podman refuses %s: %s", quoted(mount), fault), "",
-		    "write it as /SOURCE:/TARGET or /SOURCE:/TARGET:ro");
+	if (fault && !mount->beside_file) {
+		fix(fail(out, "Podman refuses %s: %s", quoted(mount), fault), "", "write it as %s",
+		    mount->long_form ? "type=bind,source=/SOURCE,target=/TARGET" :
+				       "/SOURCE:/TARGET or /SOURCE:/TARGET:ro");
 	} else if (startswith(mount->source, PLACEHOLDER_DIRECTORY)) {
 		/* That a plan was given no model is said elsewhere. */
 		if (!binding_is_planned(binding))
@@ -123,8 +134,7 @@ static void judge_mount(const struct binding *binding, struct findings *out,
 		const json_t *seen = judge_presence(binding, out, mount->host_path);
 
 		/* Of a file beside a generated unit, install.sh makes the account its own copy. */
-		bool copied = j_true(binding->container->parsed, "installer") &&
-			      startswith(mount->source, "./");
+		bool copied = j_true(binding->container->parsed, "installer") && mount->beside_file;
 
 		if (seen && !copied)
 			judge_label(binding, out, mount, seen);

@@ -111,6 +111,47 @@ static void judge_lone_quote(struct findings *out, const json_t *entry, const ch
 			entry, without_quotes(value));
 }
 
+/* A backslash that was left behind joins a line that is a setting of its own. */
+static void judge_continuation(struct findings *out, const json_t *entry)
+{
+	const char *value = j_str(entry, "value");
+
+	J_FOREACH(fold, j_get(entry, "folds")) {
+		const char *rest = value + min64(j_int(fold, "offset"), (int64_t)strlen(value));
+		const char *word = text("%.*s", (int)strcspn(rest, "= "), rest);
+
+		if (j_int(fold, "line") == j_int(entry, "line") ||
+		    !(in_globs("[[][A-Z]*]", word) ||
+		      (quadlet_key_since(word) && rest[strlen(word)] == '=')))
+			continue;
+		fix(warn(at(out, entry), "a backslash makes line %s a part of this value",
+			 j_show(fold, "line")),
+		    "", "remove the backslash that comes before that line");
+		return;
+	}
+}
+
+/* Quadlet passes these on as they are. A specifier or a variable may stand for anything valid. */
+static void judge_name(struct findings *out, const json_t *entry)
+{
+	static const struct {
+		const char *key, *punctuation, *what;
+	} names[] = {
+		{ "Image", "._-/:@+", "an image" },
+		{ "ContainerName", "._-", "a container" },
+		{ "AddCapability", "_ ,'", "a capability" },
+		{ "DropCapability", "_ ,'", "a capability" },
+	};
+	const char *value = j_str(entry, "value");
+
+	FOREACH_ROW(name, names)
+		if (j_is(entry, "key", name->key) && *value && !strpbrk(value, "%$") &&
+		    !made_of(value, text("%s\"", name->punctuation)))
+			fix(fail(at(out, entry), "Podman refuses \"%s\" as the name of %s", value,
+				 name->what),
+			    "", "correct the name");
+}
+
 static void judge_entry(struct findings *out, const json_t *entry, const char *podman)
 {
 	const char *key = j_str(entry, "key");
@@ -118,10 +159,14 @@ static void judge_entry(struct findings *out, const json_t *entry, const char *p
 
 	if (!quadlet_key_since(key))
 		return;
-	if (unit_comment(j_str(entry, "value")))
+	if (unit_comment(j_str(entry, "value"))) {
 		judge_comment(out, entry);
-	else if (syntax == UNIT_WHOLE && !in_words(FREE_TEXT_KEYS " Entrypoint ReloadCmd", key))
-		judge_lone_quote(out, entry, podman);
+	} else {
+		judge_continuation(out, entry);
+		judge_name(out, entry);
+		if (syntax == UNIT_WHOLE && !in_words(FREE_TEXT_KEYS " Entrypoint ReloadCmd", key))
+			judge_lone_quote(out, entry, podman);
+	}
 	judge_splitting(out, entry, syntax);
 }
 

@@ -79,6 +79,7 @@ def test_numbers_matter_only_among_several_gpus(host, device, several, expected)
     ([f"PodmanArgs=--device {LINK}"], {}),
     ([f"Mount=type=bind,src={BY_PATH},dst=/dev/dri/renderD129"], {}),
     ([f"AddDevice={LINK}", "AddDevice=/dev/snd -/dev/kvm -/dev/accel/accel7"], {}),
+    ([f"AddDevice={LINK}", "AddDevice=/dev/kvm"], {"unit.path": ("fail", 5)}),
     (["AddDevice=%t/%N.gpu", "[Service]", f"ExecStartPre=/bin/ln -sfn {BY_PATH} %t/%N.gpu"], {}),
     (["AddDevice=${GPU}", "[Service]", f"Environment=GPU={LINK}"], {}),
     (["AddDevice=${GPU}"], {"unit.path": ("unknown", 4)}),
@@ -105,6 +106,7 @@ def test_numbers_matter_only_among_several_gpus(host, device, several, expected)
 ])
 def test_ways_to_pass_the_igpu(linked, lines, expected):
     save(linked, "speech.pod", "[Pod]\n")
+    linked.mkdir("/dev/snd")
 
     assert troubles(audit(linked, unit(KEEP, *lines), "--device", "igpu")) == expected
 

@@ -33,6 +33,8 @@ def test_a_relative_source_is_beside_the_unit(linked):
     ("Volume=/EDIT-ME/model.gguf:/m", FAILS),
     ("Volume=~/voices:/v", FAILS),
     ("Volume=/tmp:v", FAILS),
+    ("Mount=type=volume,source=/tmp,target=/v", FAILS),
+    ("Mount=type=volume,source=voices,target=/v", {}),
     ("Volume=/tmp:/v:readonly", FAILS),
     ("Volume=/tmp:/v\nVolume=/etc:/v", {"unit.mounts": ("fail", 6)}),
     ("Volume=%t/bus:/bus", {"unit.mounts": ("unknown", 5)}),

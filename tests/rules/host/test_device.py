@@ -1,5 +1,7 @@
 """The device, vulkan and load families."""
 
+import json
+
 import pytest
 
 from hosts import GiB, MiB
@@ -237,3 +239,24 @@ def test_a_left_over_manifest_warns_only_when_the_engine_would_load_it(host):
 
     assert check(host).status("vulkan.driver") == "warn"
     assert host.check().rule("vulkan.driver")["advice"]
+
+
+def cdi_all(host, *nodes):
+    """The spec that NVIDIA's toolkit writes where there is no PCI device to name."""
+    host.write("/etc/cdi/nvidia.json", json.dumps({
+        "cdiVersion": "0.5.0", "kind": "nvidia.com/gpu", "devices": [{
+            "name": "all", "containerEdits": {"deviceNodes": [{"path": n.path} for n in nodes]}}]}))
+
+
+@pytest.mark.parametrize("machine, headroom", [("jetson", 48 * GiB), ("wsl", 11 * GiB)])
+def test_cuda_without_a_pci_device_goes_by_cdi(host, machine, headroom):
+    made = getattr(host, machine)()
+    host.podman()
+    host.install()
+    assert host.check().rules("fail") == {"nvidia.cdi"}
+
+    cdi_all(host, *([made.node, made.nvmap] if machine == "jetson" else [made]))
+    report = host.check()
+    assert (report["plan"]["backend"], report["plan"]["headroom_bytes"]) == ("cuda", headroom)
+    assert report.rules("fail", "warn", "unknown") == set()
+    assert "AddDevice=nvidia.com/gpu=all\n" in host.run("generate", "--print", "quadlet").stdout

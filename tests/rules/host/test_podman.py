@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from hosts.written import KEEP, LINK, audit, save, unit
+
 CONF = "/home/tts/.config/containers/containers.conf"
 SLIRP = '[network]\ndefault_rootless_network_cmd = "slirp4netns"\n'
 
@@ -53,9 +55,9 @@ def test_missing_helpers_stop_neither_root_nor_the_gate(reference):
     ("Pod=a.pod", None)])
 def test_audit_follows_the_network_of_a_unit(reference, line, status):
     reference.podman(helpers=("newuidmap",))
-    unit = reference.write("/a.container", f"[Container]\nImage=a\n{line}\n")
+    path = reference.write("/a.container", f"[Container]\nImage=a\n{line}\n")
 
-    assert reference.report("audit", "--user", "tts", unit).status("podman.network") == status
+    assert reference.report("audit", "--user", "tts", path).status("podman.network") == status
 
 
 def test_a_helper_in_a_configured_directory_counts(reference):
@@ -117,3 +119,62 @@ def test_the_gate_has_the_environment_of_its_service(reference):
     own = reference.write("/etc/own.conf", '[engine]\nruntime = "crun"\n')
 
     assert gate(reference, env={"CONTAINERS_CONF_OVERRIDE": own}).returncode == 0
+
+
+VENDOR, SYSTEM, OWN = "/usr/share/containers", "/etc/containers", "/home/tts/.config/containers"
+
+
+def runtime_with(host, version, files, **options):
+    """Each of the files names a runtime. Returns the one that wins."""
+    host.podman(version)
+    for path in files:
+        host.write(path, '[engine]\nruntime = "crun"\n')
+    return host.census("--user", "tts", **options)["podman"].get("runtime_source")
+
+
+@pytest.mark.parametrize("version, loser, winner", [
+    ("5.4.2", f"{VENDOR}/containers.conf.d/z.conf", f"{VENDOR}/containers.conf"),
+    ("5.4.2", f"{SYSTEM}/containers.conf", f"{SYSTEM}/containers.conf.d/a.conf"),
+    ("5.4.2", f"{SYSTEM}/containers.conf.d/z.conf", f"{OWN}/containers.conf"),
+    ("5.6.0", f"{SYSTEM}/containers.rootless.conf", f"{SYSTEM}/containers.conf"),
+    ("5.7.0", f"{SYSTEM}/containers.conf.d/z.conf", f"{SYSTEM}/containers.rootless.conf"),
+    ("5.7.0", f"{SYSTEM}/containers.rootless.conf.d/z.conf",
+     f"{SYSTEM}/containers.rootless.conf.d/1500/a.conf"),
+    ("6.0.0", f"{SYSTEM}/containers.rootless.conf", f"{VENDOR}/containers.conf"),
+    ("6.0.0", f"{OWN}/containers.conf", f"{VENDOR}/containers.conf.d/a.conf"),
+    ("6.0.0", f"{OWN}/containers.conf.d/a.conf", f"{VENDOR}/containers.conf.d/b.conf"),
+    ("6.0.0", f"{SYSTEM}/containers.conf.d/a.conf", f"{OWN}/containers.conf.d/a.conf"),
+])
+def test_which_file_wins_depends_on_the_version(reference, version, loser, winner):
+    assert runtime_with(reference, version, [loser, winner]) == winner
+
+
+def test_the_managers_environment_counts_and_not_the_shells(reference):
+    files = [CONF, "/etc/own.conf"]
+    assert runtime_with(reference, "5.4.2", files, env={"CONTAINERS_CONF": files[1]}) == CONF
+
+    reference.write("/home/tts/.config/environment.d/a.conf", "CONTAINERS_CONF=/etc/own.conf\n")
+    assert runtime_with(reference, "5.4.2", files) == "/etc/own.conf"
+
+
+@pytest.mark.parametrize("line", [
+    "ContainersConfModule=runc.conf", "GlobalArgs=--module runc.conf",
+    "[Service]\nEnvironment=CONTAINERS_CONF=%E/containers/containers.conf.modules/runc.conf"])
+def test_a_units_own_configuration_counts_for_it_alone(linked, line):
+    linked.write("/usr/bin/runc", "", mode=0o755)
+    linked.write(f"{OWN}/containers.conf.modules/runc.conf", '[engine]\nruntime = "runc"\n')
+    save(linked, "other.container", unit(KEEP, f"AddDevice={LINK}"))
+    report = audit(linked, unit(KEEP, f"AddDevice={LINK}", line), "other.container")
+
+    assert {f["file"]: f["status"] for f in report.all("access.runtime")} == {
+        "tts.container": "fail", "other.container": "pass"}
+
+
+def test_a_unit_can_name_the_cdi_directory(reference):
+    reference.podman("5.6.0")
+    reference.remove("/etc/cdi")
+    reference.cdi(reference.dgpu, path="/srv/cdi/nvidia.yaml")
+    content = unit("AddDevice=nvidia.com/gpu=0")
+
+    assert audit(reference, content).returncode == 1
+    assert audit(reference, content + "GlobalArgs=--cdi-spec-dir=/srv/cdi\n").returncode == 0

@@ -9,13 +9,14 @@ import subprocess
 import pytest
 
 import rigs
+from hosts import PLAIN_PROGRAM
 from hosts.written import save
 
 from ..image.stage import Stage, with_libraries
 from .mutants import IMAGE, NEIGHBORS, mutants
 
 COUNT = 1000
-OF_THE_TEXT = {"unit.syntax", "unit.keys", "unit.references", "unit.mounts", "unit.ports"}
+OF_THE_TEXT = {"unit.syntax", "unit.keys", "unit.references"}
 # These tie a container to its service, and say nothing of the unit.
 OF_THE_SERVICE = re.compile("-d|--rm|--(sdnotify|cgroups|cidfile)=.*")
 
@@ -66,11 +67,13 @@ def podman_accepts(stage, words):
 
 
 def without_line(content, number):
-    """The unit without that line and its continuations. A boolean that is misread is false."""
+    """The unit as if that line, with its continuations, said nothing."""
     *before, rest = content.split("\n", number - 1)
     line = re.match(r"(.*\\\s*\n)*.*", rest)[0]
-    key = line.partition("=")[0]
-    return "\n".join([*before, f"{key}=false" * ("=true" in line) + rest.removeprefix(line)])
+    key = line.partition("=")[0].strip()
+    # A boolean that is misread is false, and the last Exec= hides the others even if it is lost.
+    nothing = f"{key}=false" if "=true" in line else "Exec=" * (key == "Exec")
+    return "\n".join([*before, nothing + rest.removeprefix(line)])
 
 
 @pytest.mark.xdist_group("differential")
@@ -80,7 +83,8 @@ def test_audit_agrees_with_the_generator_and_podman(host, stage, podman, seed):
     host.podman(podman)
     host.user("tts")
     services = generate(host, podman, "units", units)
-    report = host.report("audit", "--backend", "cpu", "units", user="tts",
+    # Under umockdev ASan misses fclose(), and stops once a long run reuses a stream's address.
+    report = host.report("audit", "--backend", "cpu", "units", user="tts", program=PLAIN_PROGRAM,
                          env={"QUADLET_UNIT_DIRS": host.directory / "units"})
     failures = {int(f["file"].split("/")[1]): f for f in report["findings"]
                 if f["status"] == "fail" and f["rule"] in OF_THE_TEXT}

@@ -66,12 +66,18 @@ def test_a_file_that_the_unit_names_is_beside_it_or_installed(linked, line, name
     ('Image="localhost/qwentts', "fail"),
     (r"Exec=a\qb", "fail"),
     (r"Environment=A=a\qb", "fail"),
+    ("Image=localhost/qwen tts", "fail"),
+    ("ContainerName=my voice", "fail"),
+    ("ContainerName=%N-1", None),
+    ("Image=example.org:5000/a_b/c:1.2@sha256:ab", None),
+    ("Exec=--port 80 \\\nReadOnly=true", "warn"),
+    ("Exec=--port 80 \\\n  --model=a", None),
     ("Environment=A=b # note", "warn"),
     ('Environment="A=b # c"', None),
     ("Label=colour=#fff", None),
     (r"Exec=a\\qb 'c # d'", None),
 ])
-def test_comments_quotes_and_escapes(linked, line, status):
+def test_values_that_do_not_say_what_was_meant(linked, line, status):
     linked.podman("5.8.2")
 
     assert troubles(audit(linked, f"{GOOD}{line}\n")) == (

@@ -1,0 +1,70 @@
+#include "probes/files/unit-podman.h"
+
+#include "lib/formats/unit.h"
+#include "probes/census/podman.h"
+#include "probes/files/manager-environment.h"
+
+/* A value that cannot be expanded is kept, and then names no file. */
+static const char *expanded(const json_t *census, const json_t *unit, const json_t *word)
+{
+	const json_t *service = j_get(census, "service");
+
+	return either(unit_expand(unit, j_true(service, "rootful") ? NULL : service,
+				  j_str(word, "value")),
+		      j_str(word, "value"));
+}
+
+/* A new array of the values of one of Podman's global options. */
+static json_t *global_option(const json_t *census, const json_t *unit, const char *option)
+{
+	json_auto_t *words = unit_words(unit, "Container", "GlobalArgs", UNIT_ARGS);
+	json_t *values = json_array();
+	const char *previous = NULL;
+
+	J_FOREACH(word, words) {
+		const char *value = expanded(census, unit, word);
+
+		j_add_str(values, streq(previous, option) ?
+					  value :
+					  startswith(startswith(value, option), "="));
+		previous = value;
+	}
+	return values;
+}
+
+static json_t *own_variables(const json_t *census, const json_t *unit)
+{
+	json_auto_t *words = unit_words(unit, "Service", "Environment", UNIT_ARGS);
+	json_t *variables = json_object();
+
+	J_FOREACH(word, words)
+		if (in_globs("CONTAINERS_*,XDG_CONFIG_HOME=*", j_str(word, "value")))
+			environment_assign(variables, expanded(census, unit, word));
+	return variables;
+}
+
+json_t *census_for_unit(const json_t *census, const json_t *unit, const char *user)
+{
+	json_auto_t *entries = unit_all(unit, "Container", "ContainersConfModule");
+	json_auto_t *modules = json_array(), *more = global_option(census, unit, "--module");
+	json_auto_t *directories = global_option(census, unit, "--cdi-spec-dir");
+	json_auto_t *variables = own_variables(census, unit);
+
+	J_FOREACH(entry, entries)
+		j_add_str(modules, expanded(census, unit, entry));
+	json_array_extend(modules, more);
+	if (!j_true(census, "podman.installed") ||
+	    json_array_size(modules) + json_array_size(directories) + json_object_size(variables) ==
+		    0)
+		return NULL;
+
+	json_auto_t *environment = manager_environment(user);
+	json_t *own = json_copy((json_t *)census), *podman = json_copy(j_get(census, "podman"));
+
+	json_object_update(environment, variables);
+	podman_describe(podman, &(struct podman_call){ user, j_str(podman, "version"), environment,
+						       modules, directories });
+	json_object_set_new(own, "podman", podman);
+	json_object_set_new(own, "cdi", cdi_read_specs(podman, user));
+	return own;
+}
