@@ -73,6 +73,16 @@ def processes(bench):
             lambda census: 10 * len(census["devices"][0]["tenants"]))
 
 
+def redaction(bench):
+    def construct(host, n):
+        gpu = host.amdgpu()
+        for i in range(n):
+            host.process(f"worker{i}", unit=f"job-{i}.service", container=True).open(gpu, gtt=MiB)
+
+    compare(bench, "tenants", 120, construct, "census --redact",
+            lambda census: len(census["devices"][0]["tenants"]))
+
+
 def units(bench):
     def construct(host, n):
         host.nvidia()

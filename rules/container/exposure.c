@@ -27,7 +27,11 @@ static void follow_cdi_name(struct resolved_mapping *resolved, const json_t *cen
 		resolved->missing = !entry;
 	J_FOREACH(device, census_devices(census)) {
 		/* NVIDIA's entries choose a GPU by /dev/nvidiaN; their DRM nodes go stale. */
-		bool chosen = j_has(own, j_str(device_node(device, "nvidia"), "path"));
+		const json_t *numbered = device_node(device, "nvidia");
+		/* A Jetson's GPU and WSL2's have no such node, and are the only one. */
+		bool chosen = numbered ? j_has(own, j_str(numbered, "path")) :
+					 entry && device_cdi_kind(device) &&
+						 !contains(device_id(device), ":");
 
 		J_FOREACH(node, j_get(device, "nodes")) {
 			bool listed = j_has(own, j_str(node, "path")) ||

@@ -57,7 +57,11 @@ void unchecked_add_engine(json_t *report, const struct binding *binding, const c
 {
 	if (binding_device(binding) && binding->host->runtime->containers &&
 	    !has_finding(report, "image.probe")) {
-		json_t *entry = add_entry(report, "the image", probe_command(binding, engine));
+		/* The probe asks what a speech engine would, which says little of another job. */
+		const char *probe = binding->speech || engine || binding_is_planned(binding) ?
+					    probe_command(binding, engine) :
+					    NULL;
+		json_t *entry = add_entry(report, "the image", probe);
 
 		j_set_str(entry, "option", binding_is_planned(binding) ? "--probe-image" : NULL);
 	}

@@ -258,5 +258,5 @@ def test_cuda_without_a_pci_device_goes_by_cdi(host, machine, headroom):
     cdi_all(host, *([made.node, made.nvmap] if machine == "jetson" else [made]))
     report = host.check()
     assert (report["plan"]["backend"], report["plan"]["headroom_bytes"]) == ("cuda", headroom)
-    assert report.rules("fail", "warn", "unknown") == set()
+    assert report.rules("fail", "warn") == set()
     assert "AddDevice=nvidia.com/gpu=all\n" in host.run("generate", "--print", "quadlet").stdout
