@@ -26,7 +26,9 @@ unit, as it is written, opens its device.
 
 # OPTIONS
 
-Those of *tts-preflight*(1), of which these matter most:
+Those of *tts-preflight*(1), but for those that describe a container, such as
+*--port* and *--volume*: the unit says that, so they are refused. These matter
+most:
 
 *--device* _SELECTOR_, *--backend* _NAME_, *--engine* _NAME_|_FILE_
 	What is meant. They apply to each file that you name. Among units that are
@@ -36,6 +38,9 @@ Those of *tts-preflight*(1), of which these matter most:
 *--user* _NAME_, *--rootful*
 	Whose service. The default is the account among whose installed units the
 	first operand lies, and otherwise the caller.
+
+*--model* _FILE_, *--need* _SIZE_, *--reserve* _SIZE_
+	Also judge the model, and whether it fits the unit's device.
 
 *--unit* _NAME_
 	With no operand, audit just that installed unit.
@@ -48,7 +53,8 @@ Those of *tts-preflight*(1), of which these matter most:
 	A udev rule that opens a node to every account is meant.
 
 *--census* _FILE_
-	Audit files for another host. A path outside _/dev_ is then unknown.
+	Audit files for another host. A device path outside _/dev_ is then unknown,
+	and neither mounts nor ports are looked at.
 
 *--strict*
 	Exit 1 on a warning or an unknown too.
@@ -80,14 +86,33 @@ Devices come from *AddDevice*, *Mount*, *Volume*, and *--device*, *--gpus* and
 *--privileged* in *PodmanArgs*. Common specifiers, the service's own
 *Environment*, and a link made by *ExecStartPre=ln* are followed.
 
+Where this host has a Quadlet generator, it is asked in a dry run, and its
+verdict outranks the built-in tables of what each version refuses. With
+*--skip podman* or *--census*, those tables alone decide.
+
+Each source of a mount, each *EnvironmentFile* and each device that is not
+optional must exist, and the account must be able to reach it. Each port must be
+free, or held by the unit's own running service. Each Quadlet file that the unit
+names must be beside it or installed. A unit's *ContainersConfModule*, its
+*--module* and *--cdi-spec-dir* in *GlobalArgs*, and *CONTAINERS_CONF* in its
+service's *Environment* count for that unit.
+
+A comment after a value fails, since Podman gets it as a part of the value. It
+only warns where the container starts all the same, as after *Environment*.
+
+Root reads an account's units with that account's rights, up to 256 KiB for a
+file and 4 MiB for the account.
+
 A _.rules_ file beside a unit, or among the operands, is taken as installed: its
 links and permissions count, and the finding says so. One that already lies in a
 _udev/rules.d_ is not, since the host shows what it has done. So the folder that
-*generate* writes audits clean before it is installed.
+*generate* writes audits clean before it is installed, once it has a model in
+place of the placeholder.
 
 The image's own *USER* is taken to be root, unless the engine's profile says
-otherwise. _.pod_, _.kube_ and _.build_ files and *EnvironmentFile* are not
-read.
+otherwise. What is in _.pod_, _.kube_ and _.build_ files and in an
+*EnvironmentFile* is not read. Whether the image, or a network that is not a
+Quadlet file, exists is not checked.
 
 # CONTAINERFILES
 
@@ -119,13 +144,14 @@ files, unless a *link_priority* decides between them.
 
 Besides what *tts-preflight-report*(5) describes, *files* lists each audited
 file with its *kind*, *device*, *backend* and what was *inferred*, and for a
-unit its *passes*. A fix that is a line to write has that *line*.
+unit its *engine* and *passes*. A fix that is a line to write has that *line*.
 
 # EXIT STATUS
 
 0 when nothing failed, 1 when something did, and 2 when an operand is missing,
 unreadable, of no known kind or larger than 1 MiB. A file that is found, but
-cannot be read, is unknown.
+cannot be read, is unknown. 3 when nothing was checked: no unit with a GPU or NPU
+is installed, or nothing in the files concerns one.
 
 # EXAMPLES
 

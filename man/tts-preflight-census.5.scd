@@ -64,7 +64,8 @@ be left out.
 	*complete* is whether every process showed its open files.
 
 *deployments*
-	The generated units that are installed.
+	The generated units that are installed. Root reads an account's units with
+	that account's rights, and no more than 4 MiB of them.
 
 *locks*, *validation*
 	What *--lock* and *--validate* asked for.
@@ -178,8 +179,9 @@ read them. Root sees them all.
 
 *census --redact* prints a census for a bug report, with *redacted* set. The
 names of the host, accounts, groups, processes, units and containers become
-stand-ins such as user1, in paths and messages too, and so does every UUID. A
-census holds no serial numbers.
+stand-ins such as user1, in paths and messages too, and so does every UUID. A host
+or account name of four letters or more is found in any case, and inside a word.
+A census holds no serial numbers.
 
 What stays: PCI addresses, models, versions, numeric ids, the rest of each path,
 the groups root, render and video, and the names of generated units. So does a

@@ -105,7 +105,8 @@ Those of *tts-preflight*(1), and:
 	with nothing expanded. The image's own entrypoint is kept.
 
 *--volume* _SOURCE_:_TARGET_[:_OPTIONS_], *--env* _NAME_=_VALUE_, *--after* _UNIT_
-	Your own additions. Each may be repeated.
+	Your own additions. Each may be repeated. A _SOURCE_ that starts with *~/* or
+	*%h/* is in the home of the service's account.
 
 *--network* _NAME_
 	With *host*, the engine itself binds the address of *--listen*.

@@ -24,7 +24,12 @@ engine runs.
 It needs no root. It writes only where it is told to, takes no lock, and wakes
 no sleeping device unless that device is named. Vendor code runs in child
 processes under a deadline, so a driver that hangs or crashes costs one finding.
-What it cannot read is unknown, never a pass.
+What it cannot read is unknown, never a pass. The last line of a report says what
+was not checked, and how to check it.
+
+An option that a command has no use for is refused. Where a setting is given
+twice the later one counts, and a line on standard error says so; a second
+*--census* is refused.
 
 # COMMANDS
 
@@ -100,11 +105,13 @@ What it cannot read is unknown, never a pass.
 *--model* _FILE_
 	A GGUF file, any shard of one, or a folder. May be repeated, in any order.
 	The need is then the weights, the KV cache, and the profile's allowance for
-	compute buffers. Only headers are read.
+	compute buffers. Only headers are read. For *piper* it is a voice's _.onnx_
+	file, with its _.onnx.json_ beside it.
 
 *--need* _SIZE_
 	The need outright. *4GiB*, *4G* and *4096MiB* count in 1024s, *3.5GB* in
-	1000s. With neither this nor a model, the profile's typical need is used.
+	1000s. A bare number is bytes, and is refused below 1 MiB. With neither this
+	nor a model, the profile's typical need is used.
 
 *--reserve* _SIZE_
 	Headroom to leave for a neighbor that is not loaded yet.
@@ -201,7 +208,8 @@ headroom is unknown until the check is run as root.
 The gate refuses only a need that is sure not to fit. It warns, and lets the
 engine start, when the limit is a Vulkan budget, HIP's pool, a MIG instance, a
 partition or the size of ZFS's evictable part; when a Radeon's GTT would take
-the rest; and on an Arc card, under WSL2 and on an NVIDIA GPU without VRAM.
+the rest; when only the host's RAM is short for an engine on a discrete card; and
+on an Arc card, under WSL2 and on an NVIDIA GPU without VRAM.
 
 # THE IMAGE PROBE
 
@@ -232,7 +240,8 @@ or root can look into that account's images.
 	Bad usage or unusable input. One line on standard error names the cause.
 
 *3*
-	*verify* found no fault, but could not prove all that it ran.
+	*verify* found no fault, but could not prove all that it ran; or *audit*
+	found nothing to check.
 
 # ENVIRONMENT
 
