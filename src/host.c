@@ -55,13 +55,13 @@ struct probe_options host_probe_options(const struct request *request)
 		.user = request->census ? NULL : service_user(request),
 		.device = request->device,
 		.wake = request->wake,
-		.timeout = request->timeout ?: PROBE_TIMEOUT,
+		.timeout = given_or(request->timeout, PROBE_TIMEOUT),
 		.skip = request->skip,
 		.locks = request->lock,
 		.xrt_prefix = request->xrt_prefix,
 		.validate = request->validate,
 		.force = request->force,
-		.validate_timeout = request->validate_timeout ?: VALIDATE_TIMEOUT,
+		.validate_timeout = given_or(request->validate_timeout, VALIDATE_TIMEOUT),
 	};
 }
 

@@ -11,7 +11,8 @@ static void measure_levels(const struct sound *sound, struct frames *frames)
 		int64_t from = max64(i - 1, 0) * sound->rate / FRAME_RATE;
 		int64_t to = (i + 1) * sound->rate / FRAME_RATE;
 
-		frames->all[i].level = decibels(variance(sound->samples + from, to - from, 1));
+		frames->all[i].level =
+			decibels((float)variance(sound->samples + from, to - from, 1));
 	}
 }
 

@@ -4,7 +4,7 @@
 #define RATE_MIN 4000
 #define RATE_MAX 384000
 #define FRAMES_MIN 10
-#define FRAMES_MAX (20 * 60 * FRAME_RATE)
+#define FRAMES_MAX (INT64_C(20) * 60 * FRAME_RATE)
 
 #define PERIODICITY_MIN 0.48f
 #define PITCH_STEP 0.12f /* the most that a period changes from one frame to the next */
@@ -178,9 +178,9 @@ static void store_ending(json_t *heard, const struct sound *sound, const struct 
 {
 	int64_t end = end_of_sound(sound, frames);
 	int64_t n = min64((int64_t)((double)sound->rate * ENDING_SECONDS), end);
-	float level = decibels(variance(sound->samples + end - n, n, 1));
+	float level = decibels((float)variance(sound->samples + end - n, n, 1));
 
-	j_set_real(heard, "ending_db", fmaxf(frames->level - level, 0));
+	j_set_real(heard, "ending_db", (double)fmaxf(frames->level - level, 0));
 	j_set_real(heard, "padding_seconds", (double)(sound->n - end) / (double)sound->rate);
 }
 
@@ -192,7 +192,7 @@ static float level_around(const struct frames *frames, double centre, double wid
 
 	for (int64_t i = max64((int64_t)ceil(centre - width), 0); i < end; i++)
 		power += power_of(frames->all[i].level) * (1 - fabs((double)i - centre) / width);
-	return decibels(power / width);
+	return decibels((float)(power / width));
 }
 
 /*
@@ -270,10 +270,10 @@ void listen_to(struct sound *sound, json_t *audio)
 	store_pauses(heard, &frames);
 	store_loop(heard, &frames);
 	store_ending(heard, sound, &frames);
-	j_set_real(heard, "range_db", fmaxf(frames.level - frames.background, 0));
+	j_set_real(heard, "range_db", (double)fmaxf(frames.level - frames.background, 0));
 	j_set_real(heard, "timbre_db", timbre_change(&frames));
-	j_set_real(heard, "hum_db", fmaxf(frames.level - frames.hum, 0));
-	j_set_real(heard, "hum_hz", frames.hum_hz);
+	j_set_real(heard, "hum_db", (double)fmaxf(frames.level - frames.hum, 0));
+	j_set_real(heard, "hum_hz", (double)frames.hum_hz);
 	j_set_real(heard, "crowded_share", crowded_share(sound, &frames));
 	j_set_int(heard, "clicks", count_clicks(sound, &frames));
 	free(frames.all);

@@ -7,7 +7,7 @@
 
 #define FRAME_RATE 100 /* frames in a second */
 #define BANDS 16
-#define POWER_MIN 1e-12 /* stands in for the power of digital silence */
+#define POWER_MIN 1e-12f /* stands in for the power of digital silence */
 
 /* How far below the clip's level a frame may be. */
 #define LOUD_DB 15
@@ -64,14 +64,14 @@ static inline bool is_within(const struct frames *frames, int64_t i, float depth
 	return frames->all[i].level >= frames->level - depth;
 }
 
-static inline float decibels(double power)
+static inline float decibels(float power)
 {
-	return 10 * log10f((float)(power + POWER_MIN));
+	return 10 * log10f(power + POWER_MIN);
 }
 
-static inline double power_of(double level)
+static inline double power_of(float level)
 {
-	return pow(10, level / 10);
+	return pow(10, (double)level / 10);
 }
 
 static inline int compare_floats(const void *a, const void *b)

@@ -11,16 +11,16 @@
 #define HANN_POWER 0.375f
 #define FFT_SIZE 512
 #define BINS (FFT_SIZE / 2 + 1)
-#define BIN(hz) (FFT_SIZE * (hz) / RATE)
+#define BIN(hz) ((int)(FFT_SIZE * (hz) / RATE))
 
 #define BAND_STEP BIN(225)
 #define LINE_WIDTH 3 /* bins on each side, over which the window spreads one frequency */
 #define HUM_FRAMES 8 /* averaged, since speech can cancel a hum for a moment */
 
-#define PERIOD_MIN (RATE / 500) /* a higher pitch shows at twice its period */
-#define PERIODS 132		/* down to 54 Hz */
-#define PIECE 120		/* the samples that are compared with those a period later */
-#define PIECE_STEP 3		/* below HARMONICS_TO, every third sample gives the same sums */
+#define PERIOD_MIN 16 /* 500 Hz; a higher pitch shows at twice its period */
+#define PERIODS 132   /* down to 54 Hz */
+#define PIECE 120     /* the samples that are compared with those a period later */
+#define PIECE_STEP 3  /* below HARMONICS_TO, every third sample gives the same sums */
 #define HARMONICS_FROM BIN(60)
 #define HARMONICS_TO BIN(1200)
 #define ENVELOPE_WIDTH BIN(300) /* on each side */

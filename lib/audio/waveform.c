@@ -19,7 +19,7 @@ double variance(const float *samples, int64_t n, int64_t stride)
 	double sum = 0, squares = 0, count = (double)max64(n, 1);
 
 	for (int64_t i = 0; i < n; i++) {
-		double sample = samples[i * stride];
+		double sample = (double)samples[i * stride];
 
 		sum += sample;
 		squares += sample * sample;

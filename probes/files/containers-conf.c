@@ -128,9 +128,8 @@ static void apply_document(struct reader *r, const json_t *document)
 
 static void set_read_error(struct reader *r, int error, bool required)
 {
-	struct stat st;
 	bool absent = error == ENOENT || error == ENOTDIR;
-	bool denied = error == EACCES && account_is(r->call->user) && stat(r->path, &st) == 0;
+	bool denied = error == EACCES && account_is(r->call->user) && path_exists(r->path);
 
 	if (absent && !required)
 		return;

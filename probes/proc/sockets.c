@@ -122,7 +122,7 @@ json_t *socket_observe(const char *address, int64_t first, int64_t last, const c
 		address = "127.0.0.1";
 	if (address && inet_pton(AF_INET, address, &query.address) == 1)
 		query.family = AF_INET;
-	else if (in_globs("[[]*]", address) &&
+	else if (address && in_globs("[[]*]", address) &&
 		 inet_pton(AF_INET6, text("%.*s", (int)strlen(address) - 2, address + 1),
 			   &query.address) == 1)
 		query.family = AF_INET6;

@@ -283,9 +283,10 @@ static size_t count_uses(const json_t *stages, int64_t index)
 {
 	size_t n = 0;
 
-	J_FOREACH(stage, stages)
-		n += (j_int(stage, "parent") == index) +
-		     (j_find_int(j_get(stage, "sources"), "", index) != NULL);
+	J_FOREACH(stage, stages) {
+		n += j_int(stage, "parent") == index;
+		n += j_find_int(j_get(stage, "sources"), "", index) != NULL;
+	}
 	return n;
 }
 

@@ -51,3 +51,9 @@ struct request {
 	int64_t runs, neighbor_runs;
 	double window, wait, request_timeout, max_rtf, max_slowdown, max_wer;
 };
+
+/* A time or a ratio that the command line did not give is 0. */
+static inline double given_or(double value, double otherwise)
+{
+	return value > 0 ? value : otherwise;
+}

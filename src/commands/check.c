@@ -61,7 +61,7 @@ static int run_check(struct request *request)
 	if (!gate)
 		surroundings_observe_plan(&plan);
 	if (request->probe_image)
-		observe_image(&plan, request->timeout ?: IMAGE_TIMEOUT);
+		observe_image(&plan, given_or(request->timeout, IMAGE_TIMEOUT));
 
 	json_auto_t *findings = judge(&plan, gate ? RULE_GATE : RULE_CHECK);
 	json_auto_t *report = report_make(&plan, findings);

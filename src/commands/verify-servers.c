@@ -47,7 +47,7 @@ static struct server server_from(const struct request *request,
 		.url = url_root(url, route),
 		.key = url_is_wyoming(url) ? NULL : key_from(options),
 		.ca_file = request->ca_file,
-		.timeout = request->request_timeout ?: DEFAULT_REQUEST_TIMEOUT,
+		.timeout = given_or(request->request_timeout, DEFAULT_REQUEST_TIMEOUT),
 	};
 }
 
@@ -149,7 +149,7 @@ static struct speech speech_from(const struct request *request, const json_t *pr
 {
 	const json_t *route = route_for(profile, options->url);
 	int64_t default_runs = max64(DEFAULT_RUNS, (int64_t)json_array_size(request->text));
-	double default_wait = request->request_timeout ?: DEFAULT_WAIT;
+	double default_wait = given_or(request->request_timeout, DEFAULT_WAIT);
 	struct speech speech = {
 		.server = server_from(request, options, j_str(route, "path")),
 		.route = route,
@@ -157,7 +157,7 @@ static struct speech speech_from(const struct request *request, const json_t *pr
 		.voice = request->voice,
 		.model = request->speech_model,
 		.runs = request->runs ?: default_runs,
-		.wait = request->wait ?: default_wait,
+		.wait = given_or(request->wait, default_wait),
 		.may_be_starting = request->wait > 0,
 	};
 

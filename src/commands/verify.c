@@ -185,7 +185,7 @@ static bool prepare_speech(const struct plan *plan, struct servers *servers)
 
 static void wait_out_window(const struct plan *plan)
 {
-	double seconds = plan->request->window ?: DEFAULT_WINDOW;
+	double seconds = given_or(plan->request->window, DEFAULT_WINDOW);
 
 	if (seconds > 1)
 		notice("watching the engine for %g s", seconds);

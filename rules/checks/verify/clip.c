@@ -27,7 +27,7 @@
 #define ENDING_FADED_DB 24
 #define CLICKS_FAULT 5
 #define CLICKS_DOUBT 3
-#define CLICKS_PER_SECOND 0.5
+#define CLICKS_PER_SECOND 0.8 /* a voice's own sharp plosives come nearly this often */
 #define CLIPPED_MAX 0.05
 #define CROWDED_FAULT 0.18
 #define CROWDED_DOUBT 0.085
@@ -252,9 +252,11 @@ static const char *cut_off(const json_t *clip, const json_t *route)
 	return NULL;
 }
 
+/* A loud end with no pitch may be a creak that is too low to measure, and is only a doubt. */
 static const char *dead_tail(const json_t *clip, const json_t *route)
 {
-	if (has_voice(clip) && heard(clip, "tail_seconds") > TAIL_MAX)
+	if (has_voice(clip) && heard(clip, "tail_seconds") > TAIL_MAX &&
+	    heard(clip, "fade_seconds") > TAIL_MAX)
 		return text("a dead tail of %.1f s after the speech", heard(clip, "tail_seconds"));
 	return NULL;
 }
@@ -387,7 +389,7 @@ static double outline_distance(const char *a, const char *b)
 	double sum = 0;
 
 	if (n == 0 || strlen(b) != n)
-		return INFINITY;
+		return HUGE_VAL;
 	for (size_t i = 0; i < n; i++)
 		sum += abs(a[i] - b[i]);
 	return sum / (double)n;

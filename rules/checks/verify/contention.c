@@ -72,7 +72,7 @@ static const char *comparison(const char *what, double ratio, struct spread alon
 static json_t *compare_arms(const struct plan *plan, struct findings *out, const json_t *seen)
 {
 	struct arm alone = arm_of(j_get(seen, "alone")), together = arm_of(j_get(seen, "together"));
-	double limit = plan->request->max_slowdown ?: DEFAULT_MAX_SLOWDOWN;
+	double limit = given_or(plan->request->max_slowdown, DEFAULT_MAX_SLOWDOWN);
 	double first = together.first_token.median / alone.first_token.median;
 	double decode =
 		alone.rate.n && together.rate.n ? alone.rate.median / together.rate.median : -1;

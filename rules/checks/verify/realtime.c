@@ -46,7 +46,7 @@ void judge_realtime(const struct plan *plan, struct findings *out)
 {
 	json_auto_t *timings = timings_of(plan);
 	struct spread factor = spread_of(timings, "factor");
-	double limit = plan->request->max_rtf ?: DEFAULT_MAX_RTF;
+	double limit = given_or(plan->request->max_rtf, DEFAULT_MAX_RTF);
 	const char *figures = describe_timings(plan, timings);
 	const char *interference = timing_interference(plan);
 	json_t *finding;

@@ -117,7 +117,7 @@ static json_t *conclude(struct findings *out, const json_t *seen, const struct t
 static void judge_transcripts(const struct plan *plan, struct findings *out, const json_t *seen)
 {
 	const json_t *clips = j_get(plan->observations, "speech.clips");
-	double limit = plan->request->max_wer ?: DEFAULT_MAX_WER;
+	double limit = given_or(plan->request->max_wer, DEFAULT_MAX_WER);
 	json_auto_t *sentences = json_array();
 	struct tally t = { sentences };
 

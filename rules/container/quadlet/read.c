@@ -97,7 +97,7 @@ static void read_optional_device(const struct reader *r, const json_t *word)
 
 	struct device_mapping *mapping = container_add_device(r->container, device);
 	mapping->optional = true;
-	mapping->discarded = mapping->cdi || strpbrk(device.written, "%$");
+	mapping->discarded = mapping->cdi || strpbrk(either(device.written, ""), "%$");
 }
 
 /* Until the install.sh beside the unit has run, the file lies where the unit does. */

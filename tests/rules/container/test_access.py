@@ -105,15 +105,16 @@ def test_containers_conf_can_turn_labels_off(linked):
 
 def test_a_closed_node_is_told_at_its_own_line(linked):
     linked.kfd.set(mode=0o600)
+    report = audit(linked, unit(DEVICE, KEEP, "AddDevice=/dev/kfd"), "--backend", "hip")
 
-    assert troubles(audit(linked, unit(DEVICE, KEEP, "AddDevice=/dev/kfd"), "--backend", "hip")) == {
-        "access.node": ("fail", 5)}
+    assert troubles(report) == {"access.node": ("fail", 5)}
 
 
 def test_a_known_image_runs_as_its_own_user(linked):
     def rootful(*lines):
-        return troubles(audit(linked, unit(DEVICE, "AddDevice=/dev/kfd", *lines,
-                                           image="ghcr.io/remsky/kokoro-fastapi-rocm"), user="root"))
+        content = unit(DEVICE, "AddDevice=/dev/kfd", *lines,
+                       image="ghcr.io/remsky/kokoro-fastapi-rocm")
+        return troubles(audit(linked, content, user="root"))
 
     assert list(rootful()) == ["access.node"] and rootful()["access.node"][0] == "fail"
     assert rootful("GroupAdd=992") == rootful("User=0") == {}
