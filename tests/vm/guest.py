@@ -17,8 +17,12 @@ REPLY_TIMEOUT = 60
 KERNEL_OPTIONS = ("console=ttyS0 rw quiet panic=-1 norandmaps mitigations=off init_on_alloc=0"
                   " audit=0 nowatchdog cryptomgr.notests")
 # QEMU offers Venus only over a real GPU. The stand-in engine uses no Vulkan, so the guest's GPUs
-# merely claim the features.
+# merely claim the features. The kernel lets a rootless runc mount sysfs only while one mount of it
+# has nothing covered, so a second one is kept aside.
 OFFER_VENUS = """printf '11011%059d\\n' 0 >/run/venus
+mkdir -p /run/uncovered-sys
+mount -t sysfs sysfs /run/uncovered-sys
+mount --make-private /run/uncovered-sys
 for features in /sys/bus/virtio/drivers/virtio_gpu/virtio*/features; do
     if [ -e "$features" ]; then mount --bind /run/venus "$features"; fi
 done"""
