@@ -7,7 +7,8 @@ PYTHON ?= /usr/bin/python3
 
 LIBRARIES = libudev libdrm libpci jansson libacl yaml-0.1 smartcols
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef -Wwrite-strings -Wstrict-prototypes \
-	-Wmissing-prototypes -Wpointer-arith -Wno-unused-parameter -Wno-missing-field-initializers
+	-Wmissing-prototypes -Wpointer-arith -Werror=implicit-function-declaration \
+	-Wno-unused-parameter -Wno-missing-field-initializers
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
 ALL_CPPFLAGS = -I. -D_GNU_SOURCE -DVERSION='"$(VERSION)"' \

@@ -5,6 +5,7 @@
 #include "lib/quote.h"
 #include "lib/template.h"
 #include "rules/container/format.h"
+#include "rules/container/port.h"
 #include "rules/plan/container.h"
 #include "rules/plan/profile.h"
 #include "tests/lib/unit.h"
