@@ -84,7 +84,7 @@ def test_a_change_to_the_cpu_takes_back_the_link_and_the_acl_but_stops_nothing(g
     start(guest, "moved", 8080)
     assert "needs root" not in guest.run("moved/install.sh", "tts").stderr
     guest.run("""tts-preflight generate --engine generic --backend cpu --image localhost/engine \\
-                     --unit moved --exec '--port 8080' --output-dir moved
+                     --unit moved --need 64MiB --exec '--port 8080' --output-dir moved
                  moved/install.sh""", "tts")
 
     guest.run("test ! -e /dev/moved_gpu; test ! -e /etc/udev/rules.d/99-moved.rules")

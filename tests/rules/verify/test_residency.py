@@ -318,4 +318,5 @@ def test_text_shows_the_figures_of_a_pass(reference, engine):
             lambda window: reference.run("verify", "--pid", engine.pid, "--window", window))
 
     assert idle.stdout.splitlines()[-2].startswith("Not proven")
-    assert "of device memory" in busy.stdout and busy.stdout.endswith("Proven: 1 passed.\n")
+    assert "of device memory" in busy.stdout
+    assert busy.stdout.splitlines()[-2] == "Proven: 1 passed."
