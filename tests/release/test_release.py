@@ -12,6 +12,8 @@ from hosts import PLAIN_PROGRAM, SOURCE, run
 from .interface import RECORDED, commands_in, options_in, recorded, schemas_in
 from .scenarios import DEPLOYMENTS, Replay
 
+pytestmark = pytest.mark.xdist_group("release")
+
 # Where the release was wrong: {a call in outcomes.json: its right outcome}, with the reason.
 CORRECTED = {
     # The host side of an engine on a card has only a rough size, which must not keep it down.

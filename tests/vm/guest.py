@@ -115,6 +115,8 @@ class Guest(Machine):
         # The guest's own devices take the highest slots, which leaves 01 to 1c for GPUs.
         return [
             "setpriv", "--pdeathsig", "KILL",  # no QEMU outlives a killed test run
+            # Its tests take turns and end last, so it goes before those that share its core.
+            "nice", "-n", "-5",
             "qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot",
             "-accel", "tcg", "-machine", "q35", "-cpu", "qemu64", "-smp", "1", "-m", "2048",
             "-serial", "stdio",

@@ -15,6 +15,8 @@ from hosts.root import LIBDIR
 
 from .stage import ADDRESS, NODE, Stage, with_libraries
 
+pytestmark = pytest.mark.xdist_group("stage")
+
 ICDS = "/usr/share/vulkan/icd.d"
 ENGINE = {"/app/tts-server": Path("/usr/bin/true")}
 MOCK = f"{LIBDIR}/libvulkan_mock.so"

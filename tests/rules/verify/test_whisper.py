@@ -10,6 +10,8 @@ import rigs
 from hosts import PROGRAM, run, wait_until
 from hosts.results import Report
 
+pytestmark = pytest.mark.xdist_group("whisper")
+
 VOICE = "en_US-ljspeech-medium"
 PIPER, MIXED_UP_PIPER, WHISPER = (f"tcp://127.0.0.1:{port}" for port in (10200, 10201, 10300))
 
