@@ -2,6 +2,7 @@
 #define VK_NO_PROTOTYPES
 #include <dlfcn.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <string.h>
 #include <vulkan/vulkan.h>
 
@@ -9,6 +10,7 @@
 
 #define DEVICES_MAX 256
 #define EXTENSIONS_MAX 1024
+#define MMAP_THRESHOLD (128 * 1024) /* glibc's initial value */
 #define LOAD(name) ((PFN_##name)get_address(instance, #name))
 
 static PFN_vkGetInstanceProcAddr get_address;
@@ -170,6 +172,13 @@ static void put_devices(void)
 
 bool put_vulkan(void)
 {
+	/*
+	 * Each call into the loader allocates and frees a table of nearly 1 MiB that it hardly
+	 * uses. Left alone, glibc would raise the threshold after the first, and then clear every
+	 * later one by hand instead of mapping fresh pages.
+	 */
+	mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
+
 	void *loader = dlopen("libvulkan.so.1", RTLD_NOW);
 	void *entry = loader ? dlsym(loader, "vkGetInstanceProcAddr") : NULL;
 
