@@ -16,8 +16,8 @@ cd "$2"
 mkdir -p root upper work
 mount -t overlay -o "lowerdir=$tree,upperdir=upper,workdir=work" overlay root
 
-# Podman's storage is an overlay itself, and cannot lie on one.
-for directory in home var/lib/containers; do
+# A runtime's storage is an overlay itself, and cannot lie on one.
+for directory in home var/lib/containers var/lib/docker; do
 	[ -d "${directory##*/}" ] || cp -a "$tree/$directory" .
 	mount --bind "${directory##*/}" "root/$directory"
 done

@@ -9,7 +9,7 @@ copy_base "$tree"
 apt_install "$tree" $RUNTIME_LIBRARIES linux-image-amd64 tiny-initramfs kmod busybox-static \
 	systemd systemd-sysv udev dbus dbus-user-session libpam-systemd login \
 	podman crun runc catatonit uidmap passt nftables iproute2 \
-	acl sudo procps curl libcurl4t64 libsndfile1
+	docker.io docker-cli docker-compose iptables acl sudo procps curl libcurl4t64 libsndfile1
 
 # write PATH: standard input becomes a file of the guest.
 write() {
@@ -97,6 +97,11 @@ IgnoreSIGPIPE=no
 WantedBy=multi-user.target
 END
 
+# Without a firewall or a bridge, Docker needs no more modules. Its engines use the host's network.
+write /etc/docker/daemon.json <<'END'
+{"bridge": "none", "iptables": false, "ip6tables": false}
+END
+
 # pasta copies the interface that has the default route, and user Quadlets wait for
 # network-online.target, which nothing else here would pull in.
 write /etc/systemd/system/dummy-network.service <<'END'
@@ -121,6 +126,7 @@ inside "$tree" sh -eu <<'END'
 useradd --create-home --uid 1000 tts
 useradd --create-home --uid 1001 --groups render other
 systemctl enable runner.service dummy-network.service
+systemctl disable docker.service docker.socket containerd.service
 systemctl set-default multi-user.target
 systemctl mask timers.target getty.target modprobe@.service netavark-dhcp-proxy.service \
 	dev-hugepages.mount sys-kernel-debug.mount sys-kernel-tracing.mount sys-kernel-config.mount \
@@ -129,15 +135,15 @@ systemctl mask timers.target getty.target modprobe@.service netavark-dhcp-proxy.
 rm -r /srv/image /srv/initrd /var/lib/apt/lists/*
 END
 
-# Podman's storage is best written by the Podman that will read it, so the disk is booted once.
+# A runtime's storage is best written by the runtime that will read it, so the disk is booted once.
 # That also takes systemd's first-boot work out of every test.
 write /srv/import.sh <<'END'
 podman import --change 'ENTRYPOINT ["/bin/engine"]' /srv/engine.tar localhost/engine
 END
 write /etc/systemd/system/provision.service <<'END'
 [Unit]
-Wants=dbus.service systemd-logind.service user@1000.service
-After=user@1000.service
+Wants=dbus.service systemd-logind.service user@1000.service docker.service
+After=user@1000.service docker.service
 SuccessAction=poweroff
 FailureAction=poweroff
 
@@ -147,6 +153,7 @@ StandardOutput=journal+console
 ExecStart=sh /srv/import.sh
 ExecStart=setpriv --reuid=tts --regid=tts --init-groups \
 	env HOME=/home/tts XDG_RUNTIME_DIR=/run/user/1000 sh /srv/import.sh
+ExecStart=docker import --change 'ENTRYPOINT ["/bin/engine"]' /srv/engine.tar localhost/engine
 ExecStart=echo images imported
 END
 

@@ -1,5 +1,6 @@
 # shellcheck shell=sh
-# The Debian 13 tree that tests/rigs/boot.sh boots in namespaces: systemd and Podman, but no udev.
+# The Debian 13 tree that tests/rigs/boot.sh boots in namespaces: systemd, Podman and Docker, but
+# no udev. Docker's daemon is off until a test enables it.
 base=minimal
 build "$base"
 copy_base "$DEST"
@@ -8,7 +9,8 @@ copy_base "$DEST"
 apt_install "$DEST" $RUNTIME_LIBRARIES busybox-static \
 	systemd systemd-sysv dbus dbus-user-session libpam-systemd login \
 	podman crun runc catatonit uidmap passt nftables iproute2 \
-	acl sudo procps curl libcurl4t64 libsndfile1 libkissfft-float131
+	docker.io docker-cli docker-compose podman-compose iptables rootlesskit slirp4netns \
+	python3-venv acl sudo procps curl libcurl4t64 libsndfile1 libkissfft-float131
 
 # write PATH: standard input becomes a file of the tree.
 write() {
@@ -36,8 +38,9 @@ useradd --create-home --uid 1001 other
 systemctl mask systemd-sysctl.service systemd-binfmt.service systemd-modules-load.service \
 	systemd-pstore.service systemd-random-seed.service e2scrub_reap.service \
 	timers.target getty.target
+systemctl disable docker.service docker.socket containerd.service
 systemctl add-wants multi-user.target network-online.target
 systemctl set-default multi-user.target
-mkdir -p /var/lib/containers /.proc
+mkdir -p /var/lib/containers /var/lib/docker /.proc
 rm -r /var/lib/apt/lists/*
 END

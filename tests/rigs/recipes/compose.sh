@@ -1,0 +1,3 @@
+# shellcheck shell=sh
+# A newer Docker Compose than Debian's.
+conda_install docker-compose
