@@ -1,3 +1,3 @@
 # shellcheck shell=sh
 # A newer Docker Compose than Debian's.
-conda_install docker-compose
+conda_install docker-compose=5.5.1
