@@ -8,6 +8,7 @@
 #include <sys/sysmacros.h>
 
 #include "lib/census/hardware.h"
+#include "lib/file.h"
 #include "probes/probe.h"
 
 json_t *device_add(json_t *census, const char *id, const char *kind, const char *driver)
@@ -69,6 +70,23 @@ void permissions_read(json_t *object, const char *path, const struct stat *st)
 	     which = ACL_NEXT_ENTRY)
 		add_acl_entry(j_array(object, "acl"), entry, st);
 	acl_free(acl);
+}
+
+/* Docker follows a renumbered device through a directory that holds only a copy of its node. */
+void node_find_copies(json_t *node)
+{
+	json_auto_t *directories = list_directory("/dev", "*" NODE_COPY_SUFFIX);
+	struct stat own, copy;
+
+	J_FOREACH_STR(directory, directories) {
+		json_auto_t *paths = list_directory(directory, "*");
+
+		if (json_array_size(paths) == 1 &&
+		    streq(path_name(j_at(paths, 0)), path_name(j_str(node, "path"))) &&
+		    stat(j_str(node, "path"), &own) == 0 && stat(j_at(paths, 0), &copy) == 0 &&
+		    S_ISCHR(copy.st_mode) && copy.st_rdev == own.st_rdev)
+			j_add_str(j_array(node, "copies"), directory);
+	}
 }
 
 json_t *node_add(json_t *device, const char *type, const char *path)

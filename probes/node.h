@@ -11,5 +11,7 @@ json_t *device_add(json_t *census, const char *id, const char *kind, const char 
 /* Adds a node to a device, whether or not it is present in /dev. */
 json_t *node_add(json_t *device, const char *type, const char *path);
 
+void node_find_copies(json_t *node);
+
 /* Sets uid, gid, owner, group, mode and acl. */
 void permissions_read(json_t *object, const char *path, const struct stat *st);

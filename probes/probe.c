@@ -18,7 +18,9 @@ static const struct probe *const probes[] = {
 	/* These start child processes. The slowest comes first. */
 	&vulkan_probe,
 	&nvml_probe,
+	&docker_probe,
 	&podman_probe,
+	&toolkit_probe,
 	&xrt_probe,
 	&drm_probe,
 	&xdna_ioctl_probe,
@@ -60,6 +62,12 @@ bool probe_wants(const json_t *device)
 bool probe_may_open(const json_t *device)
 {
 	return !device_asleep(device) || run.options->wake || device == named_device();
+}
+
+bool probe_wants_docker(void)
+{
+	return run.options->docker == DOCKER_NEEDED ||
+	       (run.options->docker == DOCKER_WITHOUT_PODMAN && !find_in_path("podman"));
 }
 
 static void set_status(const char *status, const char *reason)

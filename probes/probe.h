@@ -3,6 +3,13 @@
 
 #include "lib/census/census.h"
 
+/* When Docker's daemon is asked, which takes longer than any file to read. */
+enum docker_need {
+	DOCKER_NEEDED,
+	DOCKER_WITHOUT_PODMAN,
+	DOCKER_SPARED,
+};
+
 struct probe_options {
 	const char *user; /* the account that runs the service; NULL for a rootful one */
 	/* A --device value. If it matches exactly one device, that one may be woken. */
@@ -12,6 +19,8 @@ struct probe_options {
 	bool names;	   /* look product names up in the PCI database, which is slow */
 	bool spare_podman; /* read Podman's configuration but do not run it */
 	bool in_service;   /* this process has the environment of the engine's service */
+	enum docker_need docker;
+	const char *system_unit; /* a service of the system that may be an earlier deployment */
 	double timeout;
 	json_t *skip;  /* names of probes */
 	json_t *locks; /* paths */
@@ -33,12 +42,14 @@ struct probe {
 
 extern const struct probe host_probe, modules_probe, bus_probe, amdgpu_probe, nvidia_probe,
 	xdna_probe, hexagon_probe, npu_probe, vulkan_probe, nvml_probe, drm_probe, xdna_ioctl_probe,
-	xrt_probe, podman_probe, service_probe, cdi_probe, tenants_probe, deployments_probe,
-	locks_probe, validate_probe;
+	xrt_probe, podman_probe, docker_probe, toolkit_probe, service_probe, cdi_probe,
+	tenants_probe, deployments_probe, locks_probe, validate_probe;
 
 /* Whether this run probes a device, and whether it may open it, which would wake it. */
 bool probe_wants(const json_t *device);
 bool probe_may_open(const json_t *device);
+
+bool probe_wants_docker(void);
 
 /* These set the status of the running probe. Its first failure is kept. */
 struct child;

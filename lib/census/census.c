@@ -106,7 +106,8 @@ json_t *device_node(const json_t *device, const char *type)
 json_t *device_node_at(const json_t *device, const char *path)
 {
 	J_FOREACH(node, j_get(device, "nodes"))
-		if (j_is(node, "path", path) || j_has(j_get(node, "links"), path))
+		if (j_is(node, "path", path) || j_has(j_get(node, "links"), path) ||
+		    j_has(j_get(node, "copies"), path))
 			return node;
 	return NULL;
 }

@@ -26,7 +26,8 @@ bool is_xdna(const json_t *device);   /* with or without its driver */
 bool is_nvidia(const json_t *device); /* with one of NVIDIA's own drivers, and not nouveau */
 json_t *device_node(const json_t *device, const char *type);
 
-json_t *device_node_at(const json_t *device, const char *path); /* by its path or a symlink's */
+/* By its own path, or that of a link or of a directory with its copy. */
+json_t *device_node_at(const json_t *device, const char *path);
 
 /* The entry of the Vulkan driver that a container would use, or else any. */
 json_t *device_vulkan(const json_t *device);

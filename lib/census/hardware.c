@@ -253,5 +253,7 @@ size_t node_rivals(const json_t *census, const json_t *node)
 
 bool node_can_be_renumbered(const json_t *census, const json_t *node)
 {
-	return node_type_of(node)->numbered && node_rivals(census, node) > 1;
+	/* In LXC there is no udev, and the host decides which nodes come in. */
+	return node_type_of(node)->numbered && node_rivals(census, node) > 1 &&
+	       !j_get(census, "host.lxc");
 }

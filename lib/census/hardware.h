@@ -5,6 +5,9 @@
 
 #define XRT_HEAP_BYTES (64 * MIB) /* XRT locks this much as soon as it opens an NPU. */
 
+/* /dev/NAME.d is a directory with a copy of the node that the link /dev/NAME leads to. */
+#define NODE_COPY_SUFFIX ".d"
+
 struct npu_model {
 	const char *pci_ids; /* globs */
 	int revision;	     /* -1 for any */

@@ -213,6 +213,7 @@ static void add_node(json_t *device, struct udev_device *d, const char *type)
 	json_t *node = node_add(device, type, udev_device_get_devnode(d));
 	j_set_bool(node, "uaccess", udev_device_has_current_tag(d, "uaccess") > 0);
 	j_set_str(node, "granted", udev_device_get_property_value(d, "TTS_PREFLIGHT_ACCESS"));
+	node_find_copies(node);
 	j_array(node, "links");
 	udev_list_entry_foreach(link, udev_device_get_devlinks_list_entry(d))
 		if (streq(real_path(udev_list_entry_get_name(link)), udev_device_get_devnode(d)))

@@ -102,13 +102,13 @@ static void read_spec(json_t *spec, const char *path)
 	yaml_parser_delete(&parser);
 }
 
-json_t *cdi_read_specs(const json_t *podman, const char *user)
+json_t *cdi_read_specs(const json_t *runtime, const char *user)
 {
 	AS_ACCOUNT(user);
 	json_auto_t *usual = j_split(CDI_DIRECTORIES, " ");
 	json_t *specs = json_array();
 
-	J_FOREACH_STR(directory, j_get(podman, "cdi_directories") ?: usual) {
+	J_FOREACH_STR(directory, j_get(runtime, "cdi_directories") ?: usual) {
 		json_auto_t *paths = account_list(directory, "*.yaml,*.json");
 
 		J_FOREACH_STR(path, paths)

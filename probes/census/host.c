@@ -213,6 +213,23 @@ static const char *distribution(void)
 	return NULL;
 }
 
+/* Proxmox marks the lines that it writes into a guest's files. */
+static const char *system_container(void)
+{
+	if (!startswith(probe_read("/run/systemd/container"), "lxc"))
+		return NULL;
+
+	_cleanup_free_ char *hosts = read_file("/etc/hosts", 64 * MIB);
+	return contains(hosts, "# --- BEGIN PVE ---") ? "proxmox" : "lxc";
+}
+
+static const char *firewall(void)
+{
+	_cleanup_free_ char *settings = read_file("/etc/ufw/ufw.conf", TEXT_FILE_MAX);
+
+	return in_words("yes \"yes\"", field_of(settings, "ENABLED")) ? "ufw" : NULL;
+}
+
 static void host_start(json_t *census, const struct probe_options *options)
 {
 	json_t *host = j_object(census, "host");
@@ -222,6 +239,8 @@ static void host_start(json_t *census, const struct probe_options *options)
 	j_set_str(host, "kernel", kernel);
 	j_set_bool(host, "wsl",
 		   path_exists("/dev/dxg") || (kernel && strcasestr(kernel, "microsoft")));
+	j_set_str(host, "lxc", system_container());
+	j_set_str(host, "firewall", firewall());
 	j_set_str(host, "tool_path", installed_path());
 	j_set_str(host, "distribution", distribution());
 	j_set_int(host, "page_size_bytes", sysconf(_SC_PAGESIZE));

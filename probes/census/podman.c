@@ -2,6 +2,7 @@
 #include "probes/census/podman.h"
 
 #include <errno.h>
+#include <glob.h>
 
 #include "lib/child.h"
 #include "lib/number.h"
@@ -120,6 +121,32 @@ static void start_version(const char *program, double timeout)
 		.label = "podman --version", .timeout = timeout, .argv = argv, .env = env });
 }
 
+/* Its --version would run Podman, so this reads its source, wherever Python has put that. */
+static const char *compose_version(const char *program)
+{
+	const char *prefix = path_parent(path_parent(program)), *version = NULL;
+	glob_t found = { 0 };
+
+	glob(text("{%s,%s/lib/python3*/{site,dist}-packages/podman_compose.py}", program, prefix),
+	     GLOB_BRACE, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc && !version; i++) {
+		_cleanup_free_ char *source = read_file(found.gl_pathv[i], TEXT_FILE_MAX);
+
+		version = version_in_name(source ? strstr(source, "\n__version__") : NULL,
+					  "\n__version__ = \"");
+	}
+	globfree(&found);
+	return version;
+}
+
+static void describe_compose(json_t *podman)
+{
+	const char *program = real_path(either(find_in_path("podman-compose"), ""));
+
+	j_set_bool(podman, "compose_installed", program);
+	j_set_str(podman, "compose_version", program ? compose_version(program) : NULL);
+}
+
 static void podman_start(json_t *census, const struct probe_options *options)
 {
 	json_t *podman = j_object(census, "podman");
@@ -153,6 +180,8 @@ static void podman_finish(json_t *census, const struct probe_options *options)
 
 	if (child)
 		finish_version(podman);
+	if (probe_wants_docker())
+		describe_compose(podman);
 	podman_describe(podman, &(struct podman_call){ options->user, j_str(podman, "version"),
 						       environment });
 }

@@ -109,6 +109,20 @@ static void read_units(json_t *service, const char *cgroup)
 	}
 }
 
+static void read_system_unit(json_t *service, const char *name)
+{
+	const char *cgroup = text("%s/%s", cgroup_of_manager(0), either(name, ""));
+
+	if (!name || !path_exists(cgroup_directory(cgroup)))
+		return;
+
+	json_t *unit = j_add_object(j_array(service, "system_units"));
+	j_set_str(unit, "name", name);
+	j_set_str(unit, "cgroup", cgroup);
+	j_set_int(unit, "anon_bytes", cgroup_anon_bytes(cgroup));
+	j_set_int(unit, "memory_max_bytes", cgroup_memory_max(cgroup));
+}
+
 static void service_start(json_t *census, const struct probe_options *options)
 {
 	json_t *service = j_object(census, "service");
@@ -132,6 +146,7 @@ static void service_start(json_t *census, const struct probe_options *options)
 		read_manager(j_object(service, "manager"), cgroup);
 	}
 	read_units(service, cgroup);
+	read_system_unit(service, options->system_unit);
 
 	json_auto_t *limit =
 		cgroup_tightest_limit(options->user ? text("%s/app.slice", cgroup) : cgroup);

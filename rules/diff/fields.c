@@ -94,6 +94,7 @@ static const char *show_permissions(const json_t *node)
 
 /* clang-format off */
 #define FIT      { "check", "the headroom moves with it" }
+#define DOCKER { "check", "it decides how a container gets its GPU" }
 #define ACCESS   { "check", "it decides whether the service can open its nodes" }
 #define ROOTLESS { "check", "rootless units depend on it" }
 #define MEMLOCK  { "check", "an NPU's buffers count against it" }
@@ -125,6 +126,13 @@ const struct diff_field host_fields[] = {
 	  { "check", "Quadlet drops a unit that has a key it does not know" } },
 	{ "Podman's runtime", "podman.runtime", NULL,
 	  { "check", "only crun keeps the account's groups" } },
+	{ "Docker", "docker.version", NULL, DOCKER },
+	{ "Docker's mode", "docker.mode", NULL, ACCESS },
+	{ "Docker's runtimes", "docker.runtimes", NULL, DOCKER, show_words },
+	{ "Docker's CDI directories", "docker.cdi_directories", NULL, DOCKER, show_words },
+	{ "Docker's cgroup driver", "docker.cgroup_driver", NULL, DOCKER },
+	{ "Docker Compose", "docker.compose_version", NULL, DOCKER },
+	{ "NVIDIA's container toolkit", "toolkit.nvidia.version", NULL, DOCKER },
 	{},
 };
 

@@ -70,7 +70,7 @@ static bool names_processes(const struct request *request)
 
 static json_t *take_census(const struct request *request, struct probe_options options)
 {
-	json_auto_t *skip = j_split("vulkan podman xrt modules deployments", " ");
+	json_auto_t *skip = j_split("vulkan podman toolkit xrt modules deployments", " ");
 	json_auto_t *for_devices = j_split("nvml drm xdna-ioctl cdi tenants service", " ");
 
 	json_array_extend(skip, options.skip);
@@ -78,6 +78,7 @@ static json_t *take_census(const struct request *request, struct probe_options o
 		json_array_extend(skip, for_devices);
 	options.skip = skip;
 	options.focus = true;
+	options.docker = DOCKER_SPARED;
 	return host_census(request, &options);
 }
 

@@ -107,6 +107,22 @@ static void put_device(FILE *f, const json_t *device)
 	fputc('\n', f);
 }
 
+static void put_docker(FILE *f, const json_t *census)
+{
+	const json_t *docker = j_get(census, "docker");
+
+	if (!j_true(docker, "installed"))
+		return;
+	put_field(f, "Docker",
+		  PARTS(docker, { "", "version" }, { "", "mode" }, { "", "edition" },
+			{ "default runtime ", "default_runtime" },
+			{ "Compose ", "compose_version" }, { "not asked: ", "error" }));
+	if (j_get(docker, "version"))
+		put_field(f, "",
+			  text("runtimes %s; CDI is %s", j_join(j_get(docker, "runtimes"), ", "),
+			       j_count(docker, "cdi_directories") ? "on" : "off"));
+}
+
 static void put_host(FILE *f, const json_t *census)
 {
 	const json_t *host = j_get(census, "host");
@@ -125,7 +141,8 @@ static void put_host(FILE *f, const json_t *census)
 	put_field(f, "NVIDIA",
 		  PARTS(census, { "module ", "nvidia.module_version" },
 			{ "libraries ", "nvidia.library_version" },
-			{ "CUDA ", "nvidia.cuda_version" }));
+			{ "CUDA ", "nvidia.cuda_version" },
+			{ "container toolkit ", "toolkit.nvidia.version" }));
 	put_field(f, "XRT",
 		  j_false(census, "xrt.installed") ?
 			  "not found" :
@@ -133,9 +150,11 @@ static void put_host(FILE *f, const json_t *census)
 				{ "NPU plugin: ", "xrt.plugin" },
 				{ "opens the NPU: ", "xrt.opens_device" }, { "", "xrt.error" }));
 	put_field(f, "Podman",
-		  j_false(census, "podman.installed") ? "not installed" :
-							PARTS(census, { "", "podman.version" },
-							      { "runtime ", "podman.runtime" }));
+		  j_false(census, "podman.installed") ?
+			  "not installed" :
+			  PARTS(census, { "", "podman.version" }, { "runtime ", "podman.runtime" },
+				{ "podman-compose ", "podman.compose_version" }));
+	put_docker(f, census);
 	J_FOREACH(entry, j_get(census, "vulkan.software"))
 		put_field(f, "software",
 			  text("%s: Vulkan on the CPU, no GPU", j_show(entry, "name")));

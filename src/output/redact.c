@@ -18,8 +18,8 @@
 	"session.slice,machine.slice,runtime,dbus.service,dbus-broker.service"
 
 /* These are kept in paths and messages even if an account has the same name. */
-#define COMMON_WORDS                                                                  \
-	"tts engine preflight gpu npu amd radeon intel nvidia vulkan podman xrt cdi " \
+#define COMMON_WORDS                                                                         \
+	"tts engine preflight gpu npu amd radeon intel nvidia vulkan podman docker xrt cdi " \
 	"dev etc opt run var usr local bin home user app system service container containers systemd"
 #define SYSTEM_PATHS \
 	"/sys/*,/proc/*,/lib/*,/usr/lib/*,/usr/share/*,/usr/bin/*,/dev/dri/*,/dev/accel/*"
@@ -105,8 +105,8 @@ static const struct {
 	{ "*.user,*.owner,*.group", hide_account },
 	{ "*.home", hide_home },
 	{ "tenants.name,holders.name,waiters.name", hide_process },
-	{ "*.container", hide_container },
-	{ "*.unit,units.name", hide_unit },
+	{ "*.container,containers.name", hide_container },
+	{ "*.unit,*units.name", hide_unit },
 	{ "*.cgroup", hide_cgroup },
 };
 

@@ -1,4 +1,4 @@
-"""What is installed: Vulkan drivers, NVML, XRT, Podman and CDI specs.
+"""What is installed: Vulkan drivers, NVML, XRT, Podman, Docker and CDI specs.
 
 A mock's fault is "hang", "crash", "flood" or "chatter"; a Vulkan driver can also "refuse" to start.
 """
@@ -154,3 +154,46 @@ class Software:
                           f"devices:\n{devices}containerEdits:\n  deviceNodes:\n"
                           + nodes(2, "/dev/nvidiactl", "/dev/nvidia-uvm")
                           + f"  mounts:\n  - hostPath: {library}\n    containerPath: {library}\n")
+
+    def docker(self, version="28.3.2", compose="2.38.2", mode="rootful", runtimes=(), cdi=None,
+               running=True, containers=(), desktop=None, **info):
+        """Install a client that answers for a daemon, and notes each call in /tmp/docker.calls.
+
+        cdi is by default what the version does. containers are what `docker inspect` prints.
+        """
+        if cdi is None:
+            cdi = tuple(map(int, version.split(".")[:2])) >= (28, 2)
+        security = {"rootless": ["name=rootless"], "userns-remap": ["name=userns"]}.get(mode, [])
+        self.write("/.mock/docker/info", json.dumps({
+            "ServerVersion": version, "Runtimes": {name: {} for name in ("runc", *runtimes)},
+            "DefaultRuntime": "runc", "CgroupDriver": "systemd", "SecurityOptions": security,
+            "CDISpecDirs": ["/etc/cdi", "/var/run/cdi"] if cdi else [],
+            "DockerRootDir": "/var/lib/docker" + "/231072.231072" * (mode == "userns-remap"),
+            "OperatingSystem": "Docker Desktop" if desktop else "Debian", **info}))
+        self.write("/.mock/docker/version", f"Docker Desktop {desktop} (1)\n")
+        self.write("/.mock/docker/container", json.dumps(containers))
+        self.write("/.mock/docker/ps", "".join(
+            f"{c['Id']} {c['Name'][1:]} " + ", ".join(
+                f"0.0.0.0:{bound[0]['HostPort']}->{port}"
+                for port, bound in c["HostConfig"]["PortBindings"].items()) + "\n"
+            for c in containers))
+        self._vacate("/.mock/docker/compose")
+        if compose:
+            self.write("/.mock/docker/compose", f"{compose}\n")
+        self.script("/usr/bin/docker", 'echo "$*" >>/tmp/docker.calls\ncat "/.mock/docker/$1"')
+        self.write("/tmp/docker.calls", "", mode=0o666)
+        socket = "/run/user/1000/docker.sock" if mode == "rootless" else "/run/docker.sock"
+        self._vacate(socket)
+        if running:
+            self.write(socket, "", mode=0o666)
+
+    def nvidia_toolkit(self, version="1.17.8", no_cgroups=False):
+        self.write("/usr/bin/nvidia-container-runtime-hook", "", mode=0o755)
+        self.script("/usr/bin/nvidia-ctk", f"echo NVIDIA Container Toolkit CLI version {version}")
+        self.write("/etc/nvidia-container-runtime/config.toml",
+                   "[nvidia-container-cli]\n" + "#" * (not no_cgroups) + "no-cgroups" " = true\n")
+
+    def podman_compose(self, version="1.3.0"):
+        self.script("/usr/bin/podman-compose", "exit 1")
+        self.write("/usr/lib/python3/dist-packages/podman_compose.py",
+                   f'import os\n\n__version__ = "{version}"\n')

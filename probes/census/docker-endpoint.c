@@ -1,0 +1,138 @@
+#include "probes/census/docker-endpoint.h"
+
+#include <errno.h>
+#include <pwd.h>
+
+#include "lib/number.h"
+#include "probes/account.h"
+#include "probes/proc/cgroup.h"
+#include "probes/proc/process.h"
+
+#define SYSTEM_SOCKET "/run/docker.sock"
+#define SHIM_MAX (4 * KIB)
+
+/* The package podman-docker installs a short script, and some people make a link. */
+static bool is_podman(const char *program)
+{
+	_cleanup_free_ char *script = read_file(program, SHIM_MAX);
+
+	return streq(path_name(real_path(program)), "podman") ||
+	       (startswith(script, "#!") && contains(script, "/podman "));
+}
+
+/* A new tree, or NULL. */
+static json_t *read_json(const char *path)
+{
+	_cleanup_free_ char *content = account_read_file(path, TEXT_FILE_MAX);
+
+	return content ? json_loads(content, 0, NULL) : NULL;
+}
+
+static const char *address_of_context(const char *directory, const char *chosen)
+{
+	json_auto_t *config = read_json(text("%s/config.json", directory));
+	json_auto_t *contexts = account_list(text("%s/contexts/meta", directory), "*");
+
+	J_FOREACH_STR(context, contexts) {
+		json_auto_t *meta = read_json(text("%s/meta.json", context));
+
+		if (j_is(meta, "Name", either(chosen, j_str(config, "currentContext"))))
+			return text("%s", j_show(meta, "Endpoints.docker.Host"));
+	}
+	return NULL;
+}
+
+/* Only the caller's own variables can be seen. An account's socket stands in for its DOCKER_HOST.
+ */
+static const char *find_address(const struct passwd *account)
+{
+	AS_ACCOUNT(account->pw_uid ? account->pw_name : NULL);
+	const char *socket = text("/run/user/%u/docker.sock", account->pw_uid);
+	const char *directory = text("%s/.docker", account->pw_dir);
+	bool own = account->pw_uid == getuid();
+
+	if (own && getenv("DOCKER_HOST") && *getenv("DOCKER_HOST"))
+		return getenv("DOCKER_HOST");
+
+	const char *address =
+		address_of_context(either(own ? getenv("DOCKER_CONFIG") : NULL, directory),
+				   own ? getenv("DOCKER_CONTEXT") : NULL);
+	if (address)
+		return address;
+	return path_exists(socket) && (!own || !path_exists(SYSTEM_SOCKET)) ?
+		       text("unix://%s", socket) :
+		       "unix://" SYSTEM_SOCKET;
+}
+
+/* systemd listens for a stopped daemon, and would start it for the first client. */
+static bool only_systemd_listens(const struct docker_endpoint *endpoint, const char *socket)
+{
+	_cleanup_free_ char *pid = read_file(endpoint->pid_file, KIB);
+
+	if (!streq(real_path(socket), real_path(SYSTEM_SOCKET)) ||
+	    !(path_exists("/lib/systemd/system/docker.socket") ||
+	      path_exists("/etc/systemd/system/docker.socket")))
+		return false;
+	if (pid && process_read(leading_number(pid), "comm"))
+		return false;
+	return !path_exists(cgroup_directory("/system.slice/docker.service"));
+}
+
+static void find_obstacle(struct docker_endpoint *endpoint)
+{
+	const char *socket = startswith(endpoint->address, "unix://");
+
+	if (!socket) {
+		endpoint->obstacle = "its client is set to talk to another machine, or over TCP";
+	} else if (contains(real_path(socket), "/podman/")) {
+		endpoint->obstacle = "its client is set to talk to Podman";
+	} else if ((!path_exists(socket) && errno == ENOENT) ||
+		   only_systemd_listens(endpoint, socket)) {
+		endpoint->stopped = true;
+		endpoint->obstacle = "its daemon is not running";
+	} else if (access(socket, W_OK) < 0) {
+		endpoint->denied = true;
+		endpoint->obstacle = text("this account may not open %s", socket);
+	}
+}
+
+struct docker_endpoint docker_endpoint_find(const char *user)
+{
+	const char *program = find_in_path("docker");
+	const struct passwd *found = user ? getpwnam(user) : getpwuid(0);
+
+	if (!program || is_podman(program))
+		return (struct docker_endpoint){ .obstacle = "it is not installed" };
+
+	/* Later lookups overwrite what `found` points to. */
+	const struct passwd account = { .pw_name = text("%s", either(user, "root")),
+					.pw_dir = text("%s", found ? found->pw_dir : "/root"),
+					.pw_uid = found ? found->pw_uid : 0 };
+	struct docker_endpoint endpoint = { program, find_address(&account), "/run/docker.pid",
+					    "/etc/docker/daemon.json" };
+
+	endpoint.rootless = in_globs("unix:///run/user/*/docker.sock", endpoint.address);
+	endpoint.snap = !endpoint.rootless && startswith(program, "/snap/");
+	if (endpoint.rootless) {
+		endpoint.pid_file = text("/run/user/%u/docker.pid", account.pw_uid);
+		endpoint.config = text("%s/.config/docker/daemon.json", account.pw_dir);
+	} else if (endpoint.snap) {
+		endpoint.config = "/var/snap/docker/current/config/daemon.json";
+	}
+	find_obstacle(&endpoint);
+	return endpoint;
+}
+
+struct child *docker_start(const struct docker_endpoint *endpoint, const json_t *words,
+			   double timeout)
+{
+	json_auto_t *argv = json_pack("[o]", j_string(endpoint->program));
+	json_auto_t *env =
+		json_pack("{so sn}", "DOCKER_HOST", j_string(endpoint->address), "DOCKER_CONTEXT");
+
+	json_array_extend(argv, (json_t *)words);
+	return child_start(&(struct child_spec){ .label = text("docker %s", j_at(words, 0)),
+						 .timeout = timeout,
+						 .argv = argv,
+						 .env = env });
+}
