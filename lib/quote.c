@@ -27,13 +27,13 @@ const char *shell_join(const json_t *words)
 	return j_join(quoted, " ");
 }
 
-static const char *escape(const char *s, const char *backslashed)
+static const char *escape(const char *s, const char *doubled, const char *backslashed)
 {
 	struct buffer b;
 	FILE *f = buffer_begin(&b);
 
 	for (; *s; s++) {
-		if (*s == '%' || *s == '$')
+		if (strchr(doubled, *s))
 			fputc(*s, f);
 		else if (strchr(backslashed, *s))
 			fputc('\\', f);
@@ -44,12 +44,17 @@ static const char *escape(const char *s, const char *backslashed)
 
 const char *unit_literal(const char *s)
 {
-	return escape(s, "");
+	return escape(s, "%$", "");
 }
 
 const char *unit_quote(const char *word)
 {
-	return made_of(word, "_-+=:,./@*") ? word : text("\"%s\"", escape(word, "\"\\"));
+	return made_of(word, "_-+=:,./@*") ? word : text("\"%s\"", escape(word, "%$", "\"\\"));
+}
+
+const char *unit_path(const char *path)
+{
+	return made_of(path, "_-+=,./@") ? path : text("\"%s\"", escape(path, "%", "\"\\"));
 }
 
 const char *unit_word_fault(const char *word)
@@ -87,4 +92,27 @@ json_t *shell_split(const char *line)
 		j_add_str(words, word);
 	}
 	return words;
+}
+
+const char *compose_quote(const char *s)
+{
+	/* YAML takes the first two for line ends, and does not allow the others. */
+	static const char *const special[] = { "\u2028", "\u2029", "\ufeff", "\ufffe", "\uffff" };
+	static const char *const escapes[] = { "\\L", "\\P", "\\uFEFF", "\\uFFFE", "\\uFFFF" };
+	struct buffer b;
+	FILE *f = buffer_begin(&b);
+
+	for (; *s; s++) {
+		const char *const *found = NULL;
+
+		FOREACH_ROW(row, special)
+			found = startswith(s, *row) ? row : found;
+		if (found) {
+			fputs(escapes[found - special], f);
+			s += strlen(*found) - 1;
+		} else {
+			fprintf(f, "%s%c", *s == '$' ? "$" : strchr("\"\\", *s) ? "\\" : "", *s);
+		}
+	}
+	return text("\"%s\"", buffer_end(&b));
 }

@@ -1,4 +1,4 @@
-/* Quoting and splitting of words, for the shell and for unit files. */
+/* Quoting and splitting of words, for the shell, unit files and Compose. */
 #pragma once
 
 #include "lib/json.h"
@@ -9,6 +9,10 @@ const char *shell_join(const json_t *words);
 /* Doubles % and $, which systemd expands in every line that Quadlet passes on. */
 const char *unit_literal(const char *s);
 const char *unit_quote(const char *word);
+const char *unit_path(const char *path); /* for a list of paths, in which $ is itself */
+
+/* A string in YAML's double quotes, in which Compose finds no variable. */
+const char *compose_quote(const char *s);
 
 /* Why a word cannot be written in a unit's command line, or NULL. */
 const char *unit_word_fault(const char *word);

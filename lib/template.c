@@ -34,14 +34,23 @@ static const char *as_unit_value(const char *value)
 	return unit_literal(as_line_end(value));
 }
 
+/* SOURCE:TARGET for BindPaths=, where systemd expands specifiers but no variables. */
+static const char *as_bind(const char *value)
+{
+	const char *colon = strchrnul(value, ':');
+
+	return text("%s:%s", unit_path(text("%.*s", (int)(colon - value), value)),
+		    unit_path(colon + !!*colon));
+}
+
 static const struct filter {
 	const char *name;
 	const char *(*apply)(const char *value);
 } filters[] = {
 	{ "word", as_unit_word },   /* in a unit's command line or Environment= */
 	{ "value", as_unit_value }, /* the rest of a unit's line, as for Volume= */
-	{ "sh", shell_quote },
-	{ "line", as_line_end }, /* a comment, or text of our own */
+	{ "bind", as_bind },	    { "sh", shell_quote },
+	{ "yaml", compose_quote },  { "line", as_line_end }, /* a comment, or text of our own */
 };
 
 struct context {

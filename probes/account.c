@@ -233,3 +233,41 @@ json_t *account_dropins(const json_t *directories)
 	j_sort(paths, compare_file_names);
 	return paths;
 }
+
+int64_t account_group_id(const char *name)
+{
+	const struct group *group = getgrnam(name);
+
+	return group ? (int64_t)group->gr_gid : UNKNOWN;
+}
+
+int64_t account_user_id(const char *name)
+{
+	const struct passwd *account = getpwnam(name);
+
+	return account ? (int64_t)account->pw_uid : UNKNOWN;
+}
+
+json_t *account_describe(const char *user)
+{
+	const struct passwd *account = user ? getpwnam(user) : NULL;
+
+	if (!account)
+		return NULL;
+
+	json_t *described = json_object();
+	_cleanup_free_ gid_t *groups = must(calloc(NGROUPS_MAX, sizeof(gid_t)));
+	const struct group *primary = getgrgid(account->pw_gid);
+	int n = NGROUPS_MAX;
+
+	j_set_str(described, "user", account->pw_name);
+	j_set_int(described, "uid", account->pw_uid);
+	j_set_int(described, "gid", account->pw_gid);
+	j_set_str(described, "home", account->pw_dir);
+	j_set_bool(described, "private_group",
+		   primary && streq(primary->gr_name, account->pw_name));
+	n = getgrouplist(j_str(described, "user"), account->pw_gid, groups, &n);
+	for (int i = 0; i < n; i++)
+		json_array_append_new(j_array(described, "groups"), json_integer(groups[i]));
+	return described;
+}

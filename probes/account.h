@@ -44,3 +44,10 @@ const char *account_read_error(int error, int64_t limit);
  * first, with a slash at its end.
  */
 json_t *account_dropins(const json_t *directories);
+
+/* The id of a name, or UNKNOWN. */
+int64_t account_user_id(const char *name);
+int64_t account_group_id(const char *name);
+
+/* A new {user, uid, gid, home, private_group, groups[]}; NULL for no such account. */
+json_t *account_describe(const char *user);

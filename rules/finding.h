@@ -12,6 +12,10 @@ enum {
 	RULE_VERIFY = 1 << 4,
 	RULE_CONTAINER = 1 << 5, /* for a plan, only where there is a runtime to run the engine */
 	RULE_SIZE = 1 << 6,	 /* in audit too, when it is given --model, --need or --reserve */
+	/* Only for that runtime or format, whose row has the flag. */
+	RULE_PODMAN = 1 << 7,
+	RULE_DOCKER = 1 << 8,
+	RULE_QUADLET = 1 << 9,
 	RULE_UNIT = RULE_AUDIT | RULE_CHECK | RULE_CONTAINER,
 };
 

@@ -4,11 +4,15 @@ struct host host_for(const struct request *request, json_t *census)
 {
 	const json_t *service = j_get(census, "service");
 	struct host host = { .census = census,
-			     .runtime = runtime_for(request),
+			     .runtime = runtime_for(request, census),
 			     .starting = request->gate };
 
 	if (!request->rootful)
 		host.user = either(request->user, j_str(service, "user"));
+	/* Whoever asks a daemon, its containers are its own. A gate has been told whose that is. */
+	if (host.runtime->daemon && !host.starting &&
+	    !j_true(host_runtime_facts(&host), "rootless"))
+		host.user = NULL;
 	if (streq(host.user, "root"))
 		host.user = NULL;
 	if (host.user ? j_is(service, "user", host.user) && j_int(service, "uid") > 0 :
@@ -19,7 +23,7 @@ struct host host_for(const struct request *request, json_t *census)
 
 json_t *host_runtime_facts(const struct host *host)
 {
-	return json_object_get(host->census, host->runtime->census_member);
+	return json_object_get(host->census, host->runtime->name);
 }
 
 const char *host_runtime_version(const struct host *host)
@@ -35,4 +39,20 @@ json_t *host_service_groups(const struct host *host)
 bool host_user_is_in(const struct host *host, int64_t gid)
 {
 	return j_find_int(j_get(host->service, "groups"), "", gid);
+}
+
+const json_t *host_running(const struct host *host, const char *name)
+{
+	const char *unit = text("%s.service", name);
+
+	if (host->runtime->daemon)
+		return j_find(j_get(host_runtime_facts(host), "containers"), "name", name);
+	if (!host->runtime->containers && j_get(host->census, "service.system_units"))
+		return j_find(j_get(host->census, "service.system_units"), "name", unit);
+	return j_find(j_get(host->service, "units"), "name", unit);
+}
+
+bool host_has_user_manager(const struct host *host)
+{
+	return host->user && host->runtime->containers;
 }

@@ -24,3 +24,9 @@ json_t *host_service_groups(const struct host *host);
 
 /* Whether the account is listed as a member, whatever its manager has. */
 bool host_user_is_in(const struct host *host, int64_t gid);
+
+/* The census's entry for the running engine of that name, which has its cgroup; or NULL. */
+const json_t *host_running(const struct host *host, const char *name);
+
+/* Whether a generated unit is the account's own. A bare engine's is the system's, with User=. */
+bool host_has_user_manager(const struct host *host);

@@ -1,5 +1,6 @@
 #include "rules/judge.h"
 
+#include "rules/container/format.h"
 #include "rules/plan/container.h"
 #include "rules/written.h"
 
@@ -12,12 +13,16 @@ const struct rule *const rule_families[] = {
 	memory_rules,
 	quadlet_rules,
 	mapping_rules,
+	naming_rules,
 	container_device_rules,
+	boot_rules,
 	container_setting_rules,
 	mount_rules,
 	port_rules,
 	access_rules,
 	podman_rules,
+	docker_rules,
+	toolkit_rules,
 	nvidia_rules,
 	npu_rules,
 	load_rules,
@@ -86,15 +91,29 @@ static void run_rule(const struct rule *rule, const struct subject *subject, str
 		rule->judge.build(subject->build, &out);
 }
 
-static bool lacks_runtime(const struct plan *plan)
+static bool has_runtime(const struct plan *plan)
 {
-	return plan && (!plan->host.runtime->containers ||
-			j_false(host_runtime_facts(&plan->host), "installed"));
+	if (!plan->host.runtime->containers)
+		return plan_names_program(plan);
+	return !j_false(host_runtime_facts(&plan->host), "installed");
+}
+
+/* The flags of the rules that do not apply. */
+static unsigned barred_rules(const struct subject *subject)
+{
+	unsigned barred = RULE_PODMAN | RULE_DOCKER | RULE_QUADLET;
+
+	if (subject->binding)
+		barred &= ~(subject->binding->host->runtime->rules |
+			    subject->binding->container->format->rules);
+	if (subject->plan)
+		barred &= ~subject->plan->host.runtime->rules;
+	return subject->plan && !has_runtime(subject->plan) ? barred | RULE_CONTAINER : barred;
 }
 
 void judge_into(const struct subject *subject, unsigned flags, struct findings out)
 {
-	unsigned barred = lacks_runtime(subject->plan) ? RULE_CONTAINER : 0;
+	unsigned barred = barred_rules(subject);
 
 	FOREACH_RULE(rule)
 		if ((rule->flags & flags) && !(rule->flags & barred))

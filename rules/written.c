@@ -35,3 +35,31 @@ void fix_udev_rule(json_t *way, const char *name, const json_t *device, const js
 	fix_command(way, "sudo udevadm control --reload && sudo udevadm trigger --settle %s",
 		    shell_quote(j_show(node, "path")));
 }
+
+const char *udev_copy_node(const char *link)
+{
+	const char *directory = text("%s" NODE_COPY_SUFFIX, link);
+
+	return text("RUN+=\"/bin/rm -rf %s\", RUN+=\"/bin/mkdir %s\", RUN+=\"" UDEV_COPY "%s\"",
+		    directory, directory, directory);
+}
+
+void fix_pass_into_lxc(json_t *finding, const json_t *census, const json_t *nodes)
+{
+	int64_t gid = j_int(census, "host.render_gid");
+	json_t *way;
+
+	if (!j_is(census, "host.lxc", "proxmox")) {
+		fix(finding, "root restart",
+		    "on the machine that runs this LXC container, pass the node in, with an owner or group that exists inside");
+		return;
+	}
+	way = fix(
+		finding, "root restart",
+		"on the Proxmox host, pass the nodes in by free devN slots, and restart this container; ID is its number");
+	J_FOREACH(node, nodes)
+		fix_command(way, "pct set ID -dev%zu %s,%s", J_INDEX(node), j_show(node, "path"),
+			    gid > 0 && node_type_of(node)->udev_group ?
+				    text("gid=%lld", (long long)gid) :
+				    "mode=0666");
+}

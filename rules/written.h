@@ -15,3 +15,9 @@ json_t *fix_line(json_t *finding, const char *needs, const char *line, const cha
 /* Adds the commands that install one udev rule for a node, and apply it to that node alone. */
 void fix_udev_rule(json_t *way, const char *name, const json_t *device, const json_t *node,
 		   const char *assignments);
+
+/* The assignments by which a udev rule keeps a copy of its node in a directory beside a link. */
+const char *udev_copy_node(const char *link);
+
+/* Adds the fix for nodes that an LXC container lacks, or has under an owner that it cannot map. */
+void fix_pass_into_lxc(json_t *finding, const json_t *census, const json_t *nodes);

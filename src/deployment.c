@@ -17,7 +17,9 @@ const struct option_row plan_options[] = {
 	{ "model", OPTION_LIST(model), "FILE", "a model to size and mount" },
 	{ "need", OPTION_SIZE(need), "SIZE", "the engine's memory outright, such as 4GiB" },
 	{ "reserve", OPTION_SIZE(reserve), "SIZE", "headroom to leave for a neighbor" },
-	{ "no-container", OPTION_FLAG(no_container), NULL, "the engine is a bare binary" },
+	{ "runtime", OPTION_CHOICE(runtime), "podman|docker|none",
+	  "what runs it (default: the one installed, or Podman)" },
+	{ "no-container", OPTION_FLAG(no_container), NULL, "the same as --runtime none" },
 	{ "access", OPTION_CHOICE(access), "auto|none|group|acl|world",
 	  "how the service gets its nodes" },
 	{ "unit", OPTION_TEXT(unit), "NAME", "the unit's name (default: " DEFAULT_UNIT ")" },
@@ -32,7 +34,8 @@ const struct option_row container_options[] = {
 	{ "listen", OPTION_TEXT(listen), "ADDRESS",
 	  "where that port is published (default: 127.0.0.1)" },
 	{ "exec", OPTION_TEXT(exec), "WORDS", "a command line in place of the profile's" },
-	{ "entrypoint", OPTION_TEXT(entrypoint), "PATH", "the server's path in the image" },
+	{ "entrypoint", OPTION_TEXT(entrypoint), "PATH",
+	  "the server's path, in the image or on the host" },
 	{ "volume", OPTION_LIST(volume), "SOURCE:TARGET[:OPTIONS]", "one more mount" },
 	{ "env", OPTION_LIST(env), "NAME=VALUE", "one more variable" },
 	{ "network", OPTION_TEXT(network), "NAME", "the container's network" },
@@ -65,7 +68,12 @@ static const char *below_home(const char *volume)
 /* The home is that of the service's account, which need not be the caller. */
 static void expand_home(json_t *volumes, const struct host *host)
 {
-	const char *home = host->user ? j_str(host->service, "home") : "/root";
+	/* Under a daemon of root's, ~ is still the home of whoever deploys. */
+	const char *home =
+		host->user ?
+			j_str(host->service, "home") :
+			either(host->runtime->daemon ? j_str(host->census, "service.home") : NULL,
+			       "/root");
 
 	J_FOREACH_STR(volume, volumes) {
 		if (!below_home(volume))
@@ -94,7 +102,7 @@ static const char *checked_volume(const char *given)
 	if (*source == '/' || below_home(given) || (*source != '.' && !contains(source, "/")))
 		return given;
 	if (contains(absolute_path(source), ":"))
-		die("--volume: Podman would cut \"%s\" at its colon", absolute_path(source));
+		die("--volume: the runtime would cut \"%s\" at its colon", absolute_path(source));
 	return text("%s%s", absolute_path(source), given + strlen(source));
 }
 
@@ -147,6 +155,22 @@ static void tidy_container(struct request *request)
 		request->listen = checked_address(request->listen);
 }
 
+static void tidy_runtime(struct request *request)
+{
+	if (request->no_container && !streq(either(request->runtime, "none"), "none"))
+		die("--no-container and --runtime %s exclude each other", request->runtime);
+	if (request->no_container)
+		request->runtime = "none";
+	if (streq(request->runtime, "none") &&
+	    (request->image || request->network || request->container))
+		die("--%s and --runtime none exclude each other", request->image   ? "image" :
+								  request->network ? "network" :
+										     "container");
+	if (request->probe_image && !streq(either(request->runtime, "podman"), "podman"))
+		die("--probe-image starts its container with Podman, so it excludes --runtime %s",
+		    request->runtime);
+}
+
 static void tidy_list(json_t *list, const char *(*check)(const char *given))
 {
 	J_FOREACH_STR(item, list)
@@ -158,6 +182,7 @@ void deployment_tidy(struct request *request, const struct probe_options *option
 	if (request->unit)
 		request->unit = unit_name(request->unit);
 	tidy_container(request);
+	tidy_runtime(request);
 	if (streq(request->backend, "cpu") && request->device)
 		die("--backend cpu and --device exclude each other");
 	tidy_list(request->volume, checked_volume);
@@ -185,8 +210,13 @@ struct plan deployment_plan(struct request *request, const struct probe_options 
 {
 	deployment_tidy(request, options);
 
+	struct probe_options own = *options;
+
+	if (streq(request->runtime, "none"))
+		own.system_unit = text("%s.service", either(request->unit, DEFAULT_UNIT));
+
 	json_auto_t *profile = profile_load(either(request->engine, DEFAULT_ENGINE));
-	json_auto_t *census = host_census(request, options);
+	json_auto_t *census = host_census(request, &own);
 	json_auto_t *models = models_observe(request->model);
 	struct host host = host_for(request, census);
 

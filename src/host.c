@@ -49,11 +49,21 @@ static const char *service_user(const struct request *request)
 	return account->pw_uid == 0 ? NULL : text("%s", account->pw_name);
 }
 
+static enum docker_need docker_need(const struct request *request)
+{
+	if (request->gate)
+		return DOCKER_SPARED;
+	if (streq(request->runtime, "docker") || streq(request->print, "compose"))
+		return DOCKER_NEEDED;
+	return request->runtime || request->no_container ? DOCKER_SPARED : DOCKER_WITHOUT_PODMAN;
+}
+
 struct probe_options host_probe_options(const struct request *request)
 {
 	return (struct probe_options){
 		.user = request->census ? NULL : service_user(request),
 		.device = request->device,
+		.docker = docker_need(request),
 		.wake = request->wake,
 		.timeout = given_or(request->timeout, PROBE_TIMEOUT),
 		.skip = request->skip,

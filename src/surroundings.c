@@ -25,6 +25,7 @@ static json_t *observe_paths(const struct container *container, const char *user
 		observe_path(paths, mount->host_path, user);
 	FOREACH_ITEM(file, container->variable_files)
 		observe_path(paths, file->value, user);
+	observe_path(paths, container_program(container), user);
 	return paths;
 }
 
@@ -56,7 +57,7 @@ static void observe_ports(json_t *seen, const struct container *container, const
 		taken |= j_count(answer, "listeners") > 0;
 		json_array_append_new(j_array(seen, "ports"), answer);
 	}
-	if (taken)
+	if (taken && container->format == &quadlet_format)
 		json_object_set_new(seen, "installed_ports", installed_ports(container, host));
 }
 
@@ -74,7 +75,8 @@ void surroundings_observe_plan(struct plan *plan)
 	const struct request *request = plan->request;
 
 	/* Of a bare binary, only the command line can tell the port. */
-	if (request->census || !plan->backend || (request->no_container && !request->port))
+	if (request->census || !plan->backend ||
+	    (!plan->host.runtime->containers && !request->port && !plan_names_program(plan)))
 		return;
 
 	j_set(plan->observations, SURROUNDINGS_OBSERVATION,

@@ -16,6 +16,8 @@ static const struct gate_option {
 	{ "--access", offsetof(struct gate, access) },
 	{ "--need", offsetof(struct gate, need) },
 	{ "--unit", offsetof(struct gate, unit) },
+	{ "--runtime", offsetof(struct gate, runtime) },
+	{ "--user", offsetof(struct gate, user) },
 };
 
 static const char **value_of(const struct gate *gate, const struct gate_option *option)

@@ -6,7 +6,7 @@
 /* The values of its options, each NULL when it is not given. */
 struct gate {
 	const char *program;
-	const char *engine, *backend, *device, *passes, *access, *need, *unit;
+	const char *engine, *backend, *device, *passes, *access, *need, *unit, *runtime, *user;
 	bool rootful;
 };
 

@@ -6,6 +6,7 @@
 #include "lib/formats/gate.h"
 #include "lib/number.h"
 #include "probes/files/quadlet.h"
+#include "probes/files/service.h"
 #include "probes/probe.h"
 #include "probes/proc/cgroup.h"
 #include "probes/proc/process.h"
@@ -75,35 +76,50 @@ static void set_device(json_t *deployment, const json_t *census, const char *sel
 	      selector ? on_device(census, device, j_str(deployment, "cgroup")) : NULL);
 }
 
+static void add_deployment(json_t *census, const json_t *unit, const char *user, uid_t uid,
+			   json_t **running)
+{
+	const struct gate *gate = gate_of_unit(unit, NULL);
+
+	if (!gate)
+		return;
+	if (!*running)
+		*running = cgroup_services(cgroup_of_manager(uid));
+
+	const char *name = text("%s.service", either(unit_value(unit, "Container", "ServiceName"),
+						     j_str(unit, "name")));
+	const json_t *service = j_find(*running, "name", name);
+	bool in_daemon = service && j_true(unit, "composes");
+	const json_t *engine =
+		in_daemon ? j_find(j_get(census, "docker.containers"), "name", gate->unit) :
+			    service;
+	json_t *deployment = j_add_object(j_array(census, "deployments"));
+
+	j_set_str(deployment, "unit", name);
+	j_set_str(deployment, "user", user);
+	j_set_int(deployment, "uid", uid);
+	j_set_str(deployment, "engine", path_name(gate->engine));
+	j_set_str(deployment, "backend", gate->backend);
+	j_set_bool(deployment, "running", service);
+	j_set_str(deployment, "cgroup", j_str(engine, "cgroup"));
+	set_device(deployment, census, gate->device);
+	/* Only Docker can say where its container's processes are. */
+	if (in_daemon && !j_get(engine, "cgroup"))
+		j_set_null(deployment, "on_device");
+}
+
 static void add_deployments(json_t *census, const char *user, uid_t uid)
 {
-	json_auto_t *search = quadlet_search(user);
+	json_auto_t *search = quadlet_search(user), *services = service_list_gated(user);
 	json_auto_t *running = NULL;
 
 	J_FOREACH_STR(path, j_get(search, "units")) {
 		json_auto_t *unit = quadlet_read(search, path);
-		const struct gate *gate = gate_of_unit(unit, NULL);
 
-		if (!gate)
-			continue;
-		if (!running)
-			running = cgroup_services(cgroup_of_manager(uid));
-
-		const char *name =
-			text("%s.service", either(unit_value(unit, "Container", "ServiceName"),
-						  j_str(unit, "name")));
-		const json_t *service = j_find(running, "name", name);
-		json_t *deployment = j_add_object(j_array(census, "deployments"));
-
-		j_set_str(deployment, "unit", name);
-		j_set_str(deployment, "user", user);
-		j_set_int(deployment, "uid", uid);
-		j_set_str(deployment, "engine", path_name(gate->engine));
-		j_set_str(deployment, "backend", gate->backend);
-		j_set_bool(deployment, "running", service);
-		j_set_str(deployment, "cgroup", j_str(service, "cgroup"));
-		set_device(deployment, census, gate->device);
+		add_deployment(census, unit, user, uid, &running);
 	}
+	J_FOREACH(unit, services)
+		add_deployment(census, unit, user, uid, &running);
 }
 
 /*

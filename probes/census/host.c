@@ -1,7 +1,7 @@
 /* The kernel, memory, load, temperatures and SELinux. */
 #include "probes/census/host.h"
-#include "lib/file.h"
 #include "lib/number.h"
+#include "probes/account.h"
 #include "probes/probe.h"
 
 #define ARCSTATS "/proc/spl/kstat/zfs/arcstats"
@@ -240,6 +240,8 @@ static void host_start(json_t *census, const struct probe_options *options)
 	j_set_bool(host, "wsl",
 		   path_exists("/dev/dxg") || (kernel && strcasestr(kernel, "microsoft")));
 	j_set_str(host, "lxc", system_container());
+	if (j_get(host, "lxc"))
+		j_set_int(host, "render_gid", account_group_id("render"));
 	j_set_str(host, "firewall", firewall());
 	j_set_str(host, "tool_path", installed_path());
 	j_set_str(host, "distribution", distribution());

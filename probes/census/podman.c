@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <inttypes.h>
 
 #include "lib/child.h"
 #include "lib/number.h"
@@ -88,6 +89,29 @@ void podman_describe(json_t *podman, const struct podman_call *call)
 			   is_installed(settings, directories, runtime));
 	FOREACH_ROW(key, copied)
 		j_set(podman, *key, j_get(settings, *key));
+}
+
+struct podman_caller podman_caller_for(const json_t *account, json_t *env)
+{
+	const char *user = either(j_str(account, "user"), "root");
+	int64_t uid = account ? j_int(account, "uid") : 0;
+	const char *runtime = text("/run/user/%" PRId64, uid);
+
+	if (uid == geteuid())
+		return (struct podman_caller){ 0 };
+	if (geteuid() != 0)
+		return (struct podman_caller){ NULL, "other-account",
+					       text("only %s%s can start its containers", user,
+						    uid ? " or root" : "") };
+	/* Podman would choose another directory, and remember it in the account's database. */
+	if (!path_exists(runtime))
+		return (struct podman_caller){ NULL, "no-session",
+					       text("%s has no %s", user, runtime) };
+	j_set_str(env, "HOME", j_str(account, "home"));
+	j_set_str(env, "USER", user);
+	j_set_str(env, "PATH", getenv("PATH"));
+	j_set_str(env, "XDG_RUNTIME_DIR", runtime);
+	return (struct podman_caller){ account };
 }
 
 /* The gate runs inside the service, so its own environment is the one that Podman will get. */

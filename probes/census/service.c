@@ -1,29 +1,10 @@
 /* The account that the engine will run as, and its systemd user manager. */
 #include <errno.h>
-#include <grp.h>
-#include <limits.h>
-#include <pwd.h>
 
-#include "lib/file.h"
 #include "lib/number.h"
+#include "probes/account.h"
 #include "probes/probe.h"
 #include "probes/proc/cgroup.h"
-
-static void read_account(json_t *service, const struct passwd *account)
-{
-	_cleanup_free_ gid_t *groups = must(calloc(NGROUPS_MAX, sizeof(gid_t)));
-	const struct group *primary = getgrgid(account->pw_gid);
-	int n = NGROUPS_MAX;
-
-	j_set_str(service, "user", account->pw_name);
-	j_set_int(service, "uid", account->pw_uid);
-	j_set_int(service, "gid", account->pw_gid);
-	j_set_str(service, "home", account->pw_dir);
-	j_set_bool(service, "private_group", primary && streq(primary->gr_name, account->pw_name));
-	n = getgrouplist(j_str(service, "user"), account->pw_gid, groups, &n);
-	for (int i = 0; i < n; i++)
-		json_array_append_new(j_array(service, "groups"), json_integer(groups[i]));
-}
 
 /* Sets how many subordinate ids the account has, and where the first unused one lies. */
 static void read_subordinate_ids(json_t *service, const char *name)
@@ -130,14 +111,14 @@ static void service_start(json_t *census, const struct probe_options *options)
 
 	j_set_bool(service, "rootful", !options->user);
 	if (options->user) {
-		const struct passwd *account = getpwnam(options->user);
+		json_auto_t *account = account_describe(options->user);
 
 		if (!account) {
 			probe_failed("the account %s cannot be looked up", options->user);
 			return;
 		}
-		cgroup = cgroup_of_manager(account->pw_uid);
-		read_account(service, account);
+		cgroup = cgroup_of_manager((uid_t)j_int(account, "uid"));
+		json_object_update(service, account);
 		j_set_bool(service, "linger",
 			   path_exists(text("/var/lib/systemd/linger/%s", options->user)));
 		j_set_str(service, "subid_source", subordinate_id_source());

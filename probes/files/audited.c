@@ -1,13 +1,15 @@
 #include "probes/files/audited.h"
 
 #include <errno.h>
-#include <grp.h>
 #include <pwd.h>
 
 #include "lib/formats/script.h"
 #include "probes/account.h"
+#include "probes/files/compose.h"
+#include "probes/files/service.h"
 
 #define CONTAINERFILES "[Cc]ontainerfile*,[Dd]ockerfile*,*.[Cc]ontainerfile,*.[Dd]ockerfile"
+#define COMPOSE_NAMES "*compose*.yaml,*compose*.yml"
 #define IGNORED_FILES "*~,*.bak,*.orig,*.swp,*ignore,*.md,*.in"
 #define BUILD_ARGUMENTS "*-build.env"
 /* A shell's * may match these too. They are skipped instead of being refused. */
@@ -20,6 +22,7 @@ struct walk {
 	const json_t *search;
 	json_t *seen;	     /* each entry, by its real directory and its name */
 	json_t *directories; /* the results of directory_info(), by directory */
+	json_t *composed;    /* the Compose files that were named, by their directory */
 	json_t *nearby;	     /* the Quadlet files in those directories, by name */
 };
 
@@ -29,8 +32,10 @@ static const char *kind_by_name(const char *path)
 
 	if (in_globs(IGNORED_FILES, name))
 		return NULL;
-	if (endswith(name, ".container"))
+	if (in_globs("*.container,*.service", name))
 		return "units";
+	if (in_globs(COMPOSE_NAMES, name))
+		return "projects";
 	if (endswith(name, ".rules"))
 		return "rules";
 	return in_globs(CONTAINERFILES, name) ? "containerfiles" : NULL;
@@ -59,12 +64,15 @@ static const char *kind_by_content(const char *path)
 
 		if (in_globs("\\[Container],\\[Unit],\\[Service]", s))
 			return "units";
+		if (in_globs("services:*,\"services\":*,{\"services\":*,include:*", s))
+			return "projects";
 		if (startswith(s, "FROM "))
 			return "containerfiles";
 		if (in_globs("ACTION[=!]=*,KERNEL==*,KERNELS==*,SUBSYSTEM==*", s))
 			return "rules";
 	}
-	die("%s: not a Quadlet .container unit, a Containerfile or a udev .rules file", path);
+	die("%s: not a Quadlet .container unit, a Compose file, a .service, a Containerfile or a udev .rules file",
+	    path);
 }
 
 static const char *sibling_path(const char *path, const char *name)
@@ -112,7 +120,8 @@ static json_t *read_entry(struct walk *w, const char *path, const char *kind)
 	const json_t *directory_facts = directory_info(w, path);
 
 	if (streq(kind, "units")) {
-		json_t *unit = quadlet_read(w->search, path);
+		json_t *unit = endswith(path, ".service") ? service_read(path, w->search) :
+							    quadlet_read(w->search, path);
 
 		j_set_bool(unit, "installer", j_true(directory_facts, "installer"));
 		j_set(unit, "nearby", w->nearby);
@@ -140,6 +149,48 @@ static void add_unreadable(json_t *found, const char *file, const char *error)
 	j_set_str(entry, "error", error);
 }
 
+static const char *project_key(const json_t *project)
+{
+	return printable(
+		text("project %s", either(real_path(j_at(j_get(project, "files"), 0)), "")));
+}
+
+static const char *built_key(const char *containerfile)
+{
+	return printable(text("built %s", either(real_path(containerfile), "")));
+}
+
+/* Takes the project over. One that a unit starts is not added again without that unit. */
+static void add_project(struct walk *w, json_t *project)
+{
+	json_auto_t *services =
+		json_object_get(w->seen, project_key(project)) ? NULL : compose_services(project);
+
+	j_set_bool(w->seen, project_key(project), true);
+	if (services) {
+		json_array_append(j_array(w->found, "projects"), project);
+		json_array_extend(j_array(w->found, "units"), services);
+	}
+	J_FOREACH(service, services)
+		if (j_get(service, "build"))
+			j_set_bool(w->seen, built_key(j_str(service, "build.file")), true);
+	json_decref(project);
+}
+
+/* A unit that only runs Compose stands for its project. */
+static void add_entry(struct walk *w, json_t *entry, const char *kind)
+{
+	const char *error = j_str(entry, "opaque");
+	json_t *project = j_true(entry, "composes") ? compose_read_started(entry, &error) : NULL;
+
+	if (project)
+		add_project(w, project);
+	else if (error)
+		add_unreadable(w->found, j_str(entry, "file"), error);
+	else
+		json_array_append(j_array(w->found, kind), entry);
+}
+
 /* `role` is "named", "found" or "beside". A file that comes up twice is read once. */
 static void add_file(struct walk *w, const char *path, const char *kind, const char *role)
 {
@@ -151,7 +202,7 @@ static void add_file(struct walk *w, const char *path, const char *kind, const c
 		json_object_set_new(w->seen, printable(key), entry);
 		j_set_bool(entry, role, true);
 		if (!j_get(entry, "error"))
-			json_array_append(j_array(w->found, kind), entry);
+			add_entry(w, entry, kind);
 		else if (streq(role, "found"))
 			add_unreadable(w->found, path, j_str(entry, "error"));
 	}
@@ -161,11 +212,57 @@ static void add_file(struct walk *w, const char *path, const char *kind, const c
 		j_set_bool(entry, role, true);
 }
 
+/* Says which Compose files of a directory were not read, unless each is for another project. */
+static void note_other_files(struct walk *w, const json_t *project, const char *globs)
+{
+	json_auto_t *paths = list_directory(j_str(project, "directory"), globs),
+		    *others = json_array();
+
+	J_FOREACH_STR(path, paths)
+		if (!j_has(j_get(project, "sources"), path))
+			j_add_str(others, path_name(path));
+	if (j_at(others, 0))
+		j_add_str(j_array(w->found, "left_out"),
+			  text("%s, beside %s", j_join(others, " and "),
+			       j_at(j_get(project, "files"), 0)));
+}
+
+static void add_usual_project(struct walk *w, const char *directory)
+{
+	const char *error;
+	json_t *project = compose_read(directory, NULL, &error);
+
+	if (!project) {
+		add_unreadable(w->found, directory, error);
+		j_set_str(w->found, "refusal", error);
+		return;
+	}
+	note_other_files(w, project, COMPOSE_NAMES);
+	add_project(w, project);
+}
+
+/* As with -f, the files of one directory are laid over each other in the order given. */
+static void add_named_projects(struct walk *w)
+{
+	const char *directory, *error;
+	json_t *files;
+
+	json_object_foreach(w->composed, directory, files) {
+		json_t *project = compose_read(directory, files, &error);
+
+		if (!project)
+			die("%s", error);
+		note_other_files(w, project, "*compose.override.y*ml");
+		add_project(w, project);
+	}
+}
+
 /* Like Quadlet, this descends into every directory except drop-in directories. */
 static void add_directory(struct walk *w, const char *directory)
 {
 	const char *key = printable(text("%s/", either(real_path(directory), directory)));
 	json_auto_t *paths = list_directory(directory, "*");
+	bool composes = false;
 	struct stat st;
 
 	if (json_object_get(w->seen, key))
@@ -178,11 +275,23 @@ static void add_directory(struct walk *w, const char *directory)
 		bool is_directory = stat(path, &st) == 0 && S_ISDIR(st.st_mode);
 		const char *kind = is_directory ? NULL : kind_by_name(path);
 
-		if (kind)
+		if (streq(kind, "projects"))
+			composes |= in_words(COMPOSE_FILES, path_name(path));
+		else if (kind)
 			add_file(w, path, kind, "found");
 		else if (is_directory && !endswith(path, "container.d") && !read_link(path))
 			add_directory(w, path);
 	}
+	if (composes)
+		add_usual_project(w, directory);
+}
+
+static void add_named_file(struct walk *w, const char *path, const char *kind)
+{
+	if (streq(kind, "projects"))
+		j_add_once(j_array(w->composed, printable(path_parent(path))), path);
+	else
+		add_file(w, path, kind, "named");
 }
 
 /* For a drop-in or its directory, returns the unit that it belongs to; else `path` itself. */
@@ -206,9 +315,9 @@ static void add_operand(struct walk *w, const char *path)
 	else if (S_ISDIR(st.st_mode))
 		add_directory(w, path);
 	else if (kind_by_name(path))
-		add_file(w, path, kind_by_name(path), "named");
+		add_named_file(w, path, kind_by_name(path));
 	else if (!in_globs(UNAUDITED_FILES, path_name(path)))
-		add_file(w, path, kind_by_content(path), "named");
+		add_named_file(w, path, kind_by_content(path));
 }
 
 static void add_rules_beside_units(struct walk *w)
@@ -232,21 +341,43 @@ static void add_rules_beside_units(struct walk *w)
 json_t *audited_files(const json_t *operands, const json_t *search)
 {
 	json_auto_t *seen = json_object(), *directories = json_object(), *nearby = json_object();
-	struct walk w = { json_object(), search, seen, directories, nearby };
+	json_auto_t *composed = json_object();
+	struct walk w = { json_object(), search, seen, directories, composed, nearby };
 
 	J_FOREACH_STR(operand, operands)
 		add_operand(&w, operand);
+	add_named_projects(&w);
+	/* Beside other files, a project that cannot be read is one finding among theirs. */
+	if (j_get(w.found, "refusal") && !j_get(w.found, "units") && !j_get(w.found, "rules"))
+		die("%s", j_str(w.found, "refusal"));
 	if (json_object_size(w.found) == 0)
-		die("%s: no Quadlet .container unit, Containerfile or udev .rules file is there",
+		die("%s: no Quadlet .container unit, Compose file, .service, Containerfile or udev .rules file is there",
 		    j_join(operands, ", "));
+	J_FOREACH(entry, j_get(w.found, "containerfiles"))
+		j_set_bool(entry, "built", json_object_get(seen, built_key(j_str(entry, "file"))));
 	add_rules_beside_units(&w);
 	return w.found;
 }
 
-json_t *audited_installed(const json_t *search, const char *name)
+/* Of the plain services, only the generated ones are audited without being named. */
+static void add_installed_services(struct walk *w, const char *user, const char *name)
+{
+	json_auto_t *units =
+		name ? json_pack("[o*]", service_find(user, name)) : service_list_gated(NULL);
+	json_auto_t *own = user && !name ? service_list_gated(user) : NULL;
+
+	json_array_extend(units, own);
+	J_FOREACH(unit, units) {
+		j_set_bool(unit, "named", name);
+		add_entry(w, unit, "units");
+	}
+}
+
+json_t *audited_installed(const json_t *search, const char *user, const char *name)
 {
 	json_auto_t *seen = json_object(), *directories = json_object(), *nearby = json_object();
-	struct walk w = { json_object(), search, seen, directories, nearby };
+	json_auto_t *composed = json_object();
+	struct walk w = { json_object(), search, seen, directories, composed, nearby };
 	const char *wanted = name ? text("%s.container", name) : NULL;
 
 	J_FOREACH(unreadable, j_get(search, "unreadable"))
@@ -256,15 +387,19 @@ json_t *audited_installed(const json_t *search, const char *name)
 	J_FOREACH_STR(path, j_get(search, "units"))
 		if (!name || streq(path_name(path), wanted))
 			add_file(&w, path, "units", name ? "named" : "found");
+	if (!name || json_object_size(w.found) == 0)
+		add_installed_services(&w, user, name);
 	if (name && json_object_size(w.found) == 0)
-		die("no %s is installed in %s", wanted, j_join(j_get(search, "roots"), ", "));
+		die("no %s is installed in %s, and no %s.service either", wanted,
+		    j_join(j_get(search, "roots"), ", "), name);
 	return w.found;
 }
 
 const char *audited_owner(const char *path)
 {
 	const char *full = text("%s/", absolute_path(path));
-	const char *config = strstr(full, "/.config/containers/systemd/");
+	const char *config = either(strstr(full, "/.config/containers/systemd/"),
+				    strstr(full, "/.config/systemd/user/"));
 	const char *shared = startswith(full, "/etc/containers/systemd/users/");
 	const struct passwd *account = NULL;
 	struct stat st;
@@ -278,18 +413,4 @@ const char *audited_owner(const char *path)
 				     full))
 		return "root";
 	return account ? text("%s", account->pw_name) : NULL;
-}
-
-int64_t audited_group(const char *name)
-{
-	const struct group *group = getgrnam(name);
-
-	return group ? (int64_t)group->gr_gid : UNKNOWN;
-}
-
-int64_t audited_user(const char *name)
-{
-	const struct passwd *account = getpwnam(name);
-
-	return account ? (int64_t)account->pw_uid : UNKNOWN;
 }

@@ -8,19 +8,19 @@
  *
  *   units[]           as in probes/files/quadlet.h, with "installer" if install.sh is beside it,
  *                     and "nearby": by name, the Quadlet files in the directories that were read
- *   containerfiles[]  {file, content, arguments}; the arguments are from a NAME-build.env beside it
- *   rules[]           {file, content, installed, beside}; one that is beside a unit is not judged
- *   unreadable[]      {file, error}
+ *                     A plain service and each service of a Compose project is one too.
+ *   projects[]        as in probes/files/compose.h
+ *   left_out[]        what was not read, in words that follow "Not checked:"
+ *   containerfiles[]  {file, content, arguments}; the arguments are from a NAME-build.env beside
+ * it. One that a service builds has "built". rules[]           {file, content, installed, beside};
+ * one that is beside a unit is not judged unreadable[]      {file, error}
  *
  * An entry has "named" when it was itself an operand.
  */
 json_t *audited_files(const json_t *operands, const json_t *search);
 
 /* The same for the installed units, or with a `name` for just that one. */
-json_t *audited_installed(const json_t *search, const char *name);
+json_t *audited_installed(const json_t *search, const char *user, const char *name);
 
 /* The account, or "root", whose Quadlet directory holds a path; else NULL. */
 const char *audited_owner(const char *path);
-
-int64_t audited_group(const char *name); /* its id, or UNKNOWN */
-int64_t audited_user(const char *name);

@@ -6,6 +6,7 @@
 #include "lib/census/census.h"
 #include "lib/child.h"
 #include "lib/file.h"
+#include "probes/census/podman.h"
 #include "probes/census/vulkan.h"
 
 /* /dev is a tmpfs, so a mount there hides no file of the image. */
@@ -29,29 +30,12 @@ static bool set_problem(struct image_probe *probe, const char *cause, const char
 	return false;
 }
 
-/* Podman runs as the service's account, which has its own images and its own device access. */
 static bool choose_account(struct image_probe *probe)
 {
-	const json_t *account = j_get(probe->query, "account");
-	const char *user = either(j_str(account, "user"), "root");
-	int64_t uid = account ? j_int(account, "uid") : 0;
-	const char *runtime = text("/run/user/%" PRId64, uid);
+	struct podman_caller caller = podman_caller_for(j_get(probe->query, "account"), probe->env);
 
-	if (uid == geteuid())
-		return true;
-	if (geteuid() != 0)
-		return set_problem(
-			probe, "other-account",
-			text("only %s%s can start its containers", user, uid ? " or root" : ""));
-	/* Podman would choose another directory, and remember it in the account's database. */
-	if (!path_exists(runtime))
-		return set_problem(probe, "no-session", text("%s has no %s", user, runtime));
-	probe->account = account;
-	j_set_str(probe->env, "HOME", j_str(account, "home"));
-	j_set_str(probe->env, "USER", user);
-	j_set_str(probe->env, "PATH", getenv("PATH"));
-	j_set_str(probe->env, "XDG_RUNTIME_DIR", runtime);
-	return true;
+	probe->account = caller.account;
+	return !caller.problem || set_problem(probe, caller.cause, caller.problem);
 }
 
 static bool find_programs(struct image_probe *probe)

@@ -170,7 +170,7 @@ static void find_dropins(json_t *unit, const json_t *search)
 	j_sort(j_array(unit, "dropins"), compare_file_names);
 }
 
-static void merge_file(json_t *unit, const char *path, bool dropin)
+void unit_merge_file(json_t *unit, const char *path, bool dropin)
 {
 	AS_OWNER_OF(path);
 	int64_t limit = account_is_other() ? ACCOUNT_UNIT_MAX : TEXT_FILE_MAX;
@@ -197,10 +197,10 @@ json_t *quadlet_read(const json_t *search, const char *path)
 	j_set_str(unit, "name", text("%.*s", (int)length, name));
 	j_set_str(unit, "file", path);
 	j_set(unit, "search", (json_t *)search);
-	merge_file(unit, path, false);
+	unit_merge_file(unit, path, false);
 	find_dropins(unit, search);
 	J_FOREACH_STR(dropin, j_get(unit, "dropins"))
-		merge_file(unit, dropin, true);
+		unit_merge_file(unit, dropin, true);
 	return unit;
 }
 

@@ -26,3 +26,6 @@ json_t *quadlet_read(const json_t *search, const char *path);
 
 /* Adds those of the paths that are Quadlet's, by name, unless that name is taken. */
 void quadlet_index_files(json_t *by_name, const json_t *paths);
+
+/* Adds one file to a unit of any kind. Quadlet leaves out a `dropin` that has a fault. */
+void unit_merge_file(json_t *unit, const char *path, bool dropin);

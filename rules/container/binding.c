@@ -26,6 +26,17 @@ static void intended_from_gate(struct binding *binding)
 	binding->absent = json_array_size(matches) == 0 ? selector : NULL;
 }
 
+/* Where a service sees every NVIDIA GPU, this is how it is held to one. */
+static void intended_from_variable(struct binding *binding)
+{
+	const struct variable *visible =
+		container_variable(binding->container, "CUDA_VISIBLE_DEVICES");
+
+	if (visible && startswith(visible->value, "GPU-"))
+		set_intended(binding, census_named(binding->host->census, visible->value),
+			     (struct reason){ visible->name, &visible->origin });
+}
+
 static bool wants_accelerator(const struct binding *binding)
 {
 	return binding->backend && binding->backend->kind;
@@ -149,6 +160,7 @@ static void find_targets(struct binding *binding, const struct intent *intent)
 
 	binding->intended = intent->device;
 	intended_from_gate(binding);
+	intended_from_variable(binding);
 	if (!binding->intended && !binding->absent &&
 	    (tries || intent->wants_device || (binding->speech && !binding->backend)))
 		targets_from_mappings(binding);

@@ -38,9 +38,12 @@ struct resolved_mapping {
 	LIST(struct exposed_node) nodes;
 	bool accelerator; /* It leads to one, or looks as if it was meant to. */
 	bool missing, directory;
-	const char *unknown;	   /* Why it could not be followed. */
-	const char *pending_rules; /* The udev rules file that will make the link. */
-	const json_t *addressed;   /* The device whose address is in a path that does not work. */
+	bool cdi; /* A spec brings the nodes in, though the container may have asked otherwise. */
+	bool copied;		       /* It names a directory with a copy of one node. */
+	const struct toolkit *toolkit; /* The one that brings the nodes in, or NULL. */
+	const char *unknown;	       /* Why it could not be followed. */
+	const char *pending_rules;     /* The udev rules file that will make the link. */
+	const json_t *addressed; /* The device whose address is in a path that does not work. */
 };
 
 /* A device of which some node appears in the container. */
@@ -50,6 +53,7 @@ struct exposed_device {
 	const struct resolved_mapping *by; /* NULL when they are only nodes that devices share. */
 	bool by_name;			   /* It is not just part of a whole directory. */
 	bool by_cdi;
+	const struct resolved_mapping *request; /* The one that a toolkit serves, or NULL. */
 };
 
 /* A device that the engine has to open. */

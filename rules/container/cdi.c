@@ -6,41 +6,53 @@
 
 #define GIDS_SPEC_VERSION "0.7"
 
-const json_t *cdi_directories(const json_t *census)
+bool is_cdi_name(const char *s)
 {
-	return j_get(census, "podman.cdi_directories") ?: pool_json(j_split(CDI_DIRECTORIES, " "));
+	return in_globs("[!/]*/*=*", s);
 }
 
-const char *cdi_directories_text(const json_t *census)
+const json_t *cdi_specs(const struct host *host)
 {
-	const json_t *directories = cdi_directories(census);
-
-	return json_array_size(directories) ? j_join(directories, " or ") :
-					      "Podman's empty cdi_spec_dirs";
+	return j_get(host->census, host->runtime->cdi_specs);
 }
 
-bool cdi_spec_is_too_new(const json_t *census, const json_t *spec)
+const json_t *cdi_directories(const struct host *host)
 {
-	return version_below(j_str(census, "podman.version"), CDI_GIDS_PODMAN_VERSION) &&
+	return j_get(host_runtime_facts(host), "cdi_directories") ?:
+		       pool_json(j_split(CDI_DIRECTORIES, " "));
+}
+
+const char *cdi_directories_text(const struct host *host)
+{
+	const json_t *directories = cdi_directories(host);
+
+	return json_array_size(directories) ?
+		       j_join(directories, " or ") :
+		       text("any directory of %s's, as it has none", host->runtime->title);
+}
+
+bool cdi_spec_is_too_new(const struct host *host, const json_t *spec)
+{
+	return version_below(host_runtime_version(host), host->runtime->cdi_gids_since) &&
 	       (version_from(j_str(spec, "version"), GIDS_SPEC_VERSION) ||
 		j_true(spec, "additional_gids"));
 }
 
-/* Podman passes over a spec that is too new for it, so an earlier one that it can read wins. */
-static const json_t *winner(const json_t *census, const json_t *earlier, const json_t *later)
+/* A runtime passes over a spec that is too new for it, so an earlier one that it can read wins. */
+static const json_t *winner(const struct host *host, const json_t *earlier, const json_t *later)
 {
-	if (earlier && !cdi_spec_is_too_new(census, earlier) && cdi_spec_is_too_new(census, later))
+	if (earlier && !cdi_spec_is_too_new(host, earlier) && cdi_spec_is_too_new(host, later))
 		return earlier;
 	return later;
 }
 
-const json_t *cdi_spec(const json_t *census, const char *kind)
+const json_t *cdi_spec(const struct host *host, const char *kind)
 {
 	const json_t *best = NULL;
 
-	J_FOREACH(spec, j_get(census, "cdi"))
+	J_FOREACH(spec, cdi_specs(host))
 		if (j_is(spec, "kind", kind))
-			best = winner(census, best, spec);
+			best = winner(host, best, spec);
 	return best;
 }
 
@@ -50,25 +62,25 @@ static const json_t *entry_in(const json_t *spec, const char *name)
 		      startswith(name, text("%s=", j_show(spec, "kind"))));
 }
 
-const json_t *cdi_spec_of(const json_t *census, const char *name)
+const json_t *cdi_spec_of(const struct host *host, const char *name)
 {
 	const json_t *best = NULL;
 
-	J_FOREACH(spec, j_get(census, "cdi"))
+	J_FOREACH(spec, cdi_specs(host))
 		if (entry_in(spec, name))
-			best = winner(census, best, spec);
+			best = winner(host, best, spec);
 	return best;
 }
 
-struct cdi_conflict cdi_conflict(const json_t *census, const char *name)
+struct cdi_conflict cdi_conflict(const struct host *host, const char *name)
 {
 	const char *previous = NULL;
 
 	/* The specs of one directory follow each other. */
-	J_FOREACH(spec, j_get(census, "cdi")) {
+	J_FOREACH(spec, cdi_specs(host)) {
 		const char *path = j_show(spec, "path");
 
-		if (!entry_in(spec, name) || cdi_spec_is_too_new(census, spec))
+		if (!entry_in(spec, name) || cdi_spec_is_too_new(host, spec))
 			continue;
 		if (previous && !streq(previous, path) &&
 		    streq(path_parent(previous), path_parent(path)))
@@ -78,9 +90,9 @@ struct cdi_conflict cdi_conflict(const json_t *census, const char *name)
 	return (struct cdi_conflict){ 0 };
 }
 
-const json_t *cdi_entry(const json_t *census, const char *name)
+const json_t *cdi_entry(const struct host *host, const char *name)
 {
-	return entry_in(cdi_spec_of(census, name), name);
+	return entry_in(cdi_spec_of(host, name), name);
 }
 
 static const json_t *sole_device(const json_t *census, const json_t *paths)
@@ -111,34 +123,34 @@ static const json_t *entry_device(const json_t *census, const json_t *entry)
 	return sole_device(census, json_array_size(own) ? own : j_get(entry, "nodes"));
 }
 
-const char *cdi_name(const json_t *census, const json_t *device)
+const char *cdi_name(const struct host *host, const json_t *device)
 {
 	const char *by_uuid =
 		j_str(device, "uuid") ? text(CDI_NVIDIA "=%s", j_str(device, "uuid")) : NULL;
-	const json_t *entries = j_get(cdi_spec(census, CDI_NVIDIA), "devices");
+	const json_t *entries = j_get(cdi_spec(host, CDI_NVIDIA), "devices");
 	const char *by_node = NULL;
 	size_t gpus = 0;
 
-	if (cdi_entry(census, by_uuid))
+	if (cdi_entry(host, by_uuid))
 		return by_uuid;
 	J_FOREACH(entry, entries) {
 		/* A spec that names GPUs by UUID, but not this one, is stale. */
 		if (by_uuid && startswith(j_str(entry, "name"), "GPU-"))
 			return by_uuid;
-		if (!by_node && entry_device(census, entry) == device)
+		if (!by_node && entry_device(host->census, entry) == device)
 			by_node = text(CDI_NVIDIA "=%s", j_show(entry, "name"));
 	}
-	J_FOREACH(other, census_devices(census))
+	J_FOREACH(other, census_devices(host->census))
 		gpus += is_nvidia(other);
 	if (by_node || by_uuid)
 		return either(by_node, by_uuid);
 	return gpus == 1 ? CDI_NVIDIA "=all" : NULL;
 }
 
-const json_t *device_passed_as(const json_t *census, const char *passed)
+const json_t *device_passed_as(const struct host *host, const char *passed)
 {
 	json_auto_t *path = json_pack("[o]", j_string(passed));
 
-	return startswith(passed, "/") ? sole_device(census, path) :
-					 entry_device(census, cdi_entry(census, passed));
+	return startswith(passed, "/") ? sole_device(host->census, path) :
+					 entry_device(host->census, cdi_entry(host, passed));
 }

@@ -1,9 +1,10 @@
 #include "rules/container/container.h"
 
 #include "rules/container/cdi.h"
+#include "rules/container/runtime.h"
 
-static struct device_mapping *add_mapping(struct container *container, const char *option,
-					  struct setting setting, const char *source)
+struct device_mapping *container_add_mapping(struct container *container, const char *option,
+					     struct setting setting, const char *source)
 {
 	struct device_mapping *mapping =
 		POOL_NEW(struct device_mapping, .option = option, .written = setting.written,
@@ -22,36 +23,32 @@ static bool is_device_mode(const char *s)
 /* SOURCE[:TARGET][:MODE], which Podman cuts at every colon, or a CDI name. */
 struct device_mapping *container_add_device(struct container *container, struct setting device)
 {
-	bool cdi = in_globs("[!/]*/*=*", device.value);
+	bool cdi = is_cdi_name(device.value);
 	char *rest = device.value && !cdi ? text("%s", device.value) : NULL;
 	const char *source = strsep(&rest, ":"), *second = strsep(&rest, ":");
 	struct device_mapping *mapping =
-		add_mapping(container, "device", device, cdi ? device.value : source);
+		container_add_mapping(container, "device", device, cdi ? device.value : source);
 
 	mapping->cdi = cdi;
 	if (startswith(second, "/")) {
 		mapping->target = second;
+		mapping->permissions = rest;
 		mapping->malformed = rest && !is_device_mode(rest);
 	} else if (second) {
+		mapping->permissions = second;
 		mapping->malformed = rest || !is_device_mode(second);
 	}
 	return mapping;
 }
 
-void container_add_gpus(struct container *container, struct setting gpus)
-{
-	add_mapping(container, "gpus", gpus, text(CDI_NVIDIA "=%s", setting_text(&gpus)))->cdi =
-		true;
-}
-
 void container_set_privileged(struct container *container, struct setting privileged)
 {
-	add_mapping(container, "privileged", privileged, "/dev");
+	container_add_mapping(container, "privileged", privileged, "/dev");
 	container->unconfined = true;
 }
 
-static struct mount *add_mount(struct container *container, const char *option,
-			       struct setting setting, struct mount parts)
+struct mount *container_add_parts(struct container *container, const char *option,
+				  struct setting setting, struct mount parts)
 {
 	struct mount *mount = pool_copy(&parts, sizeof(parts));
 
@@ -59,7 +56,7 @@ static struct mount *add_mount(struct container *container, const char *option,
 	LIST_APPEND(container->mounts, mount);
 	if (in_globs("/dev,/dev/*", mount->source)) {
 		struct device_mapping *mapping =
-			add_mapping(container, option, setting, mount->source);
+			container_add_mapping(container, option, setting, mount->source);
 
 		mapping->mount = true;
 		mapping->malformed = mount->target && !startswith(mount->target, "/");
@@ -83,7 +80,9 @@ struct mount *container_add_volume(struct container *container, struct setting v
 	const char *source = strsep(&rest, ":"), *target = strsep(&rest, ":");
 	const char *path = target ? container_path(container, source) : NULL;
 
-	return add_mount(container, "volume", volume, (struct mount){ source, target, rest, path });
+	return container_add_parts(container, "volume", volume,
+				   (struct mount){ source, target, rest, path,
+						   .made_if_missing = container->runtime->daemon });
 }
 
 /* type=bind,source=PATH,target=PATH,... */
@@ -103,7 +102,7 @@ struct mount *container_add_mount(struct container *container, struct setting mo
 			parts.options = "z";
 	if (streq(parts.type, "bind"))
 		parts.host_path = container_path(container, parts.source);
-	return add_mount(container, "mount", mount, parts);
+	return container_add_parts(container, "mount", mount, parts);
 }
 
 /* NAME=VALUE. A name alone takes its value from the runtime's own environment. */
@@ -120,6 +119,15 @@ struct variable *container_add_variable(struct container *container, struct sett
 void container_add_group(struct container *container, struct setting group)
 {
 	LIST_APPEND(container->groups, pool_copy(&group, sizeof(group)));
+}
+
+struct fault *container_add_fault(struct container *container, struct origin origin,
+				  const char *message, const char *remedy)
+{
+	struct fault *fault = POOL_NEW(struct fault, message, remedy, origin);
+
+	LIST_APPEND(container->faults, fault);
+	return fault;
 }
 
 const struct variable *container_variable(const struct container *container, const char *name)
@@ -143,6 +151,13 @@ const struct setting *container_keep_groups_setting(const struct container *cont
 bool container_keeps_groups(const struct container *container)
 {
 	return container->annotated_groups || container_keep_groups_setting(container);
+}
+
+const char *container_program(const struct container *container)
+{
+	const char *program = container->entrypoint.value;
+
+	return !container->runtime->containers && startswith(program, "/") ? program : NULL;
 }
 
 const char *variable_text(const struct variable *variable)

@@ -8,6 +8,8 @@
 #include "lib/pool.h"
 
 #define ENGINE_LABEL "io.tts-preflight.engine"
+#define DYNAMIC_USER "(dynamic)"	/* The user of a service that has DynamicUser=. */
+#define DATA_DIRECTORY "tts-preflight/" /* Below /etc or ~/.config, for the files of a service. */
 #define KEEP_GROUPS "keep-groups"
 
 /* Where a value was written. One that was planned has only the text that it will be written as. */
@@ -28,9 +30,14 @@ struct setting {
 struct device_mapping {
 	const char *option; /* Podman's long name for it. */
 	const char *written;
-	const char *source; /* A path or a CDI name; NULL when the file does not tell. */
-	const char *target; /* The path inside, where one is given. */
-	const char *linked; /* What the service itself links `source` to before it starts. */
+	const char *source;	 /* A path or a CDI name; NULL when the file does not tell. */
+	const char *target;	 /* The path inside, where one is given. */
+	const char *linked;	 /* What the service itself links `source` to before it starts. */
+	const char *permissions; /* Letters out of "rwm"; NULL for all. */
+	/* Of a request that a daemon serves: an index, a UUID or "all", and what else it says. */
+	const char *gpu, *driver, *capabilities;
+	const char *dropped; /* Why it is refused or ignored before it is looked up, or NULL. */
+	const char *remedy;  /* The line that mends that, where no other mapping would. */
 	bool cdi, mount;
 	bool all_of_dev;
 	bool optional;	/* The container starts without it. */
@@ -44,8 +51,9 @@ struct mount {
 	const char *host_path;		       /* What must exist for a bind mount; else NULL. */
 	const char *type;		       /* Of a --mount. */
 	bool long_form;			       /* It was given as --mount. */
-	bool beside_file; /* `source` names a file that is installed beside the unit. */
-	bool for_backend; /* The planner added it for the device, so a drop-in needs it too. */
+	bool made_if_missing; /* The runtime then makes an empty directory at `host_path`. */
+	bool beside_file;     /* `source` names a file that is installed beside the unit. */
+	bool for_backend;     /* The planner added it for the device, so a drop-in needs it too. */
 	struct origin origin;
 };
 
@@ -65,14 +73,28 @@ struct port {
 	struct origin origin;
 };
 
+/* Something that keeps the file from being used as it is written. */
+struct fault {
+	const char *message, *remedy;
+	struct origin origin;
+	bool doubt; /* It may be otherwise when the container is really started. */
+};
+
 struct container {
 	const struct format *format;
+	const struct runtime *runtime;
 	const json_t *parsed; /* The file, for its format's own rules; NULL when it was planned. */
 	struct origin origin;
 	const char *directory; /* That of its file. */
 	const char *name;
-	const char *service; /* The systemd unit that runs it. */
+	const char *service;	 /* The systemd unit that runs it, or NULL. */
+	struct setting instance; /* The runtime's name for it. */
 	const char *description;
+	LIST(struct fault) faults;
+	const struct origin *incomplete; /* A part that could not be read, and may set anything. */
+	/* It comes by Docker's API, in which a link keeps its name and keep-groups means nothing.
+	 */
+	bool through_api;
 
 	struct setting image, entrypoint, engine_label;
 	LIST(struct setting) command;
@@ -80,20 +102,23 @@ struct container {
 	LIST(struct setting) variable_files;
 	LIST(struct mount) mounts;
 	LIST(struct device_mapping) devices;
+	LIST(struct setting) cgroup_rules; /* They open its device filter by hand. */
 	LIST(struct port) ports;
 	struct setting network, pod, oci_runtime;
 
 	struct setting user, userns;
 	LIST(struct setting) groups;
-	bool annotated_groups;	  /* It has the annotation that keep-groups stands for. */
-	bool id_maps;		  /* It has maps of user ids, which are not followed here. */
-	bool unconfined;	  /* SELinux does not treat it as a container. */
-	bool device_cgroup_rules; /* Its device filter is opened by hand. */
-	bool memlock;		  /* It may lock any amount of memory. */
+	const json_t *account; /* {uid, gid, groups[]} of a plain service's User=, if known. */
+	bool image_groups;     /* Its image gives its user groups with numbers of their own. */
+	bool annotated_groups; /* It has the annotation that keep-groups stands for. */
+	bool id_maps;	       /* It has maps of user ids, which are not followed here. */
+	bool unconfined;       /* SELinux does not treat it as a container. */
+	bool memlock;	       /* It may lock any amount of memory. */
 
 	/* How its service is started. */
 	const struct gate *gate;
 	struct origin gate_origin;
+	struct setting restart;		     /* The runtime's own policy. */
 	struct setting wanted_by;	     /* What starts it at boot. */
 	const char *device_unit;	     /* The systemd device that it waits for. */
 	LIST(struct setting) after;	     /* The other units that it starts after. */
@@ -114,9 +139,17 @@ struct device_mapping *container_add_device(struct container *container, struct 
 struct mount *container_add_volume(struct container *container, struct setting volume);
 struct mount *container_add_mount(struct container *container, struct setting mount);
 struct variable *container_add_variable(struct container *container, struct setting variable);
-void container_add_gpus(struct container *container, struct setting gpus);
 void container_add_group(struct container *container, struct setting group);
 void container_set_privileged(struct container *container, struct setting privileged);
+
+/* The same from parts, for a format that keeps them apart. */
+struct device_mapping *container_add_mapping(struct container *container, const char *option,
+					     struct setting setting, const char *source);
+struct mount *container_add_parts(struct container *container, const char *option,
+				  struct setting setting, struct mount parts);
+
+struct fault *container_add_fault(struct container *container, struct origin origin,
+				  const char *message, const char *remedy);
 
 /* The last value of a variable, or NULL. */
 const struct variable *container_variable(const struct container *container, const char *name);
@@ -124,6 +157,9 @@ const struct variable *container_variable(const struct container *container, con
 /* Whether the account's groups come in, and the first keep-groups that is written, or NULL. */
 bool container_keeps_groups(const struct container *container);
 const struct setting *container_keep_groups_setting(const struct container *container);
+
+/* The path on the host of what a plain service runs; NULL for a container. */
+const char *container_program(const struct container *container);
 
 /* The reverse of the functions above: "NAME=VALUE", "SOURCE:TARGET:OPTIONS" and so on. */
 const char *variable_text(const struct variable *variable);

@@ -2,10 +2,15 @@
 
 #include "lib/census/hardware.h"
 #include "rules/container/exposure.h"
+#include "rules/plan/plan.h"
 #include "rules/plan/profile.h"
 
 #define SPEECH_WORDS \
 	"*tts*,*text-to-speech*,*kokoro*,*piper*,*zonos*,*inflect*,*audiocpp*,*audio.cpp*"
+
+/* What runs beside an engine is often named after it. */
+#define COMPANION_IMAGES \
+	"caddy*,mariadb*,minio*,mongo*,mysql*,nginx*,postgres*,rabbitmq*,redis*,traefik*,valkey*"
 
 /* How engines spell a backend in a device's name, and registries in an image's. */
 static const struct {
@@ -22,9 +27,13 @@ static bool looks_like_speech(const struct container *container)
 {
 	json_auto_t *words = json_array();
 
-	j_add_str(words, container->name);
+	if (in_globs(COMPANION_IMAGES, path_name(container->image.value)))
+		return false;
+	if (!streq(container->name, DEFAULT_UNIT) || container->service ||
+	    container->instance.value)
+		j_add_str(words, container->name);
 	j_add_str(words, container->description);
-	j_add_str(words, container->image.written);
+	j_add_str(words, setting_text(&container->image));
 	j_add_str(words, container->entrypoint.written);
 	FOREACH_ITEM(word, container->command)
 		j_add_str(words, word->written);

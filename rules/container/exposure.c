@@ -1,11 +1,14 @@
 #include "rules/container/exposure.h"
 
 #include "lib/census/hardware.h"
+#include "lib/number.h"
 #include "rules/container/cdi.h"
+#include "rules/container/gpu-request.h"
 
 #define ACCELERATOR_PATHS                                                                     \
 	"/dev/dri,/dev/dri/*,/dev/accel*,/dev/kfd,/dev/nvidia*,/dev/fastrpc*,/dev/dma_heap*," \
 	"/dev/dxg,*gpu*,*[!i]npu*,*render*"
+#define REQUESTS_TRY_CDI_SINCE "29.2" /* Of Docker. */
 /* Real nodes that the census does not list, because no engine computes on them. */
 #define UNLISTED_NODES \
 	"/dev/dri/card*,/dev/dri/by-path/*-card,/dev/nvidia-*,/dev/fastrpc*,/dev/dma_heap/*,/dev/dxg"
@@ -15,17 +18,18 @@ static void add_node(struct resolved_mapping *resolved, const json_t *device, co
 	LIST_APPEND(resolved->nodes, POOL_NEW(struct exposed_node, device, node));
 }
 
-static void follow_cdi_name(struct resolved_mapping *resolved, const json_t *census)
+static void follow_cdi_name(struct resolved_mapping *resolved, const struct host *host)
 {
 	const char *name = resolved->mapping->source;
-	const json_t *entry = cdi_entry(census, name), *spec = cdi_spec_of(census, name);
+	const json_t *entry = cdi_entry(host, name), *spec = cdi_spec_of(host, name);
 	const json_t *own = j_get(entry, "nodes");
 
-	if (!j_get(census, "cdi"))
+	resolved->cdi = true;
+	if (!cdi_specs(host))
 		resolved->unknown = "the CDI specs were not looked at";
 	else
 		resolved->missing = !entry;
-	J_FOREACH(device, census_devices(census)) {
+	J_FOREACH(device, census_devices(host->census)) {
 		/* NVIDIA's entries choose a GPU by /dev/nvidiaN; their DRM nodes go stale. */
 		const json_t *numbered = device_node(device, "nvidia");
 		/* A Jetson's GPU and WSL2's have no such node, and are the only one. */
@@ -43,6 +47,26 @@ static void follow_cdi_name(struct resolved_mapping *resolved, const json_t *cen
 	}
 }
 
+static void follow_request(struct resolved_mapping *resolved, const struct host *host)
+{
+	const struct device_mapping *request = resolved->mapping;
+
+	if (streq(request->option, "gpus") && cdi_entry(host, request->source) &&
+	    version_from(host_runtime_version(host), REQUESTS_TRY_CDI_SINCE)) {
+		follow_cdi_name(resolved, host);
+		return;
+	}
+	resolved->toolkit = toolkit_serving(request, host);
+	J_FOREACH(device, census_devices(host->census))
+		if (j_is(device, "vendor", resolved->toolkit->name) &&
+		    j_is(device, "kind", "gpu") &&
+		    (is_nvidia(device) || device_node(device, "kfd")) &&
+		    request_selects(host->census, request->gpu, device))
+			J_FOREACH(node, j_get(device, "nodes"))
+				add_node(resolved, device, node);
+	resolved->missing = resolved->nodes.n == 0;
+}
+
 /* Returns whether the path is a node of the census, a link to one, or a directory of them. */
 static bool follow_to_nodes(struct resolved_mapping *resolved, const char *path,
 			    const json_t *census, const json_t *links)
@@ -50,11 +74,13 @@ static bool follow_to_nodes(struct resolved_mapping *resolved, const char *path,
 	const json_t *link = json_object_get(links, path);
 	const char *inside = text("%s/", path);
 
+	resolved->copied = endswith(path, NODE_COPY_SUFFIX);
 	path = either(j_str(link, "node.path"), path);
 	resolved->pending_rules = j_str(link, "file");
 	J_FOREACH(device, census_devices(census))
 		J_FOREACH(node, j_get(device, "nodes")) {
-			bool within = startswith(j_str(node, "path"), inside);
+			bool within = startswith(j_str(node, "path"), inside) ||
+				      (endswith(path, "*") && in_globs(path, j_str(node, "path")));
 
 			if (j_false(node, "present") ||
 			    !(within || device_node_at(device, path) == node))
@@ -93,7 +119,9 @@ static const json_t *device_addressed(const struct device_mapping *mapping, cons
 	const json_t *last = NULL;
 
 	J_FOREACH(device, census_devices(census))
-		if (contains(whole, device_id(device)))
+		if (contains(whole, device_id(device)) ||
+		    (j_get(device, "uuid") && mapping->dropped &&
+		     contains(mapping->source, j_str(device, "uuid"))))
 			last = device;
 	return last;
 }
@@ -105,18 +133,22 @@ static struct resolved_mapping *resolve(const struct device_mapping *mapping,
 	struct resolved_mapping *resolved = POOL_NEW(struct resolved_mapping, mapping);
 	const char *path = mapping_host_path(mapping);
 
-	if (!mapping->discarded) {
+	if (!mapping->discarded && !mapping->dropped) {
 		if (mapping->cdi)
-			follow_cdi_name(resolved, census);
+			follow_cdi_name(resolved, binding->host);
+		else if (mapping->gpu)
+			follow_request(resolved, binding->host);
 		else if (path)
 			follow_path(resolved, path, binding);
 		else if (!mapping->source)
-			resolved->unknown = "the unit alone does not tell what it expands to";
+			resolved->unknown = "the file alone does not tell what it expands to";
 	}
-	if (mapping->malformed || resolved->missing)
+	if (mapping->malformed || mapping->dropped || resolved->missing)
 		resolved->addressed = device_addressed(mapping, census);
 	resolved->accelerator = resolved->nodes.n > 0 ||
-				in_globs(ACCELERATOR_PATHS, either(path, mapping->written));
+				in_words("gpus runtime", mapping->option) ||
+				in_globs(ACCELERATOR_PATHS, either(path, mapping->written)) ||
+				(mapping->cdi && in_globs(ACCELERATOR_PATHS, mapping->source));
 	return resolved;
 }
 
@@ -133,7 +165,9 @@ static void expose(struct binding *binding, const struct resolved_mapping *resol
 
 	bool was_usable = exposed_is_usable(exposed);
 	j_add_once(exposed->paths, j_str(node->node, "path"));
-	exposed->by_cdi |= resolved->mapping->cdi;
+	exposed->by_cdi |= resolved->cdi;
+	if (resolved->toolkit)
+		exposed->request = resolved;
 	if (node_type_of(node->node)->role == NODE_SHARED)
 		return;
 	/* The mapping that counts is the first that brings the node to compute on. */
@@ -172,6 +206,16 @@ const struct exposed_device *exposed_find(const struct binding *binding, const j
 bool exposed_has_node(const struct exposed_device *exposed, const json_t *node)
 {
 	return exposed && j_has(exposed->paths, j_str(node, "path"));
+}
+
+const struct resolved_mapping *exposed_by_path(const struct binding *binding, const json_t *node)
+{
+	FOREACH_ITEM(resolved, binding->mappings)
+		FOREACH_ITEM(exposed, resolved->nodes)
+			if (j_is(exposed->node, "path", j_str(node, "path")) &&
+			    !resolved->toolkit && !resolved->cdi && !resolved->mapping->mount)
+				return resolved;
+	return NULL;
 }
 
 bool exposed_is_usable(const struct exposed_device *exposed)

@@ -14,6 +14,9 @@ bool mapping_is_for_npu(const struct device_mapping *mapping);
 
 const struct exposed_device *exposed_find(const struct binding *binding, const json_t *device);
 
+/* The mapping that passes a node as a device, by a path; or NULL. */
+const struct resolved_mapping *exposed_by_path(const struct binding *binding, const json_t *node);
+
 /* These take NULL. A device is usable when the node that it computes on is exposed. */
 bool exposed_is_usable(const struct exposed_device *exposed);
 bool exposed_has_node(const struct exposed_device *exposed, const json_t *node);

@@ -15,12 +15,37 @@ static int64_t id_number(const char *name)
 	return streq(name, "root") ? 0 : parse_number(name, 10);
 }
 
+/* A system service without User= is root. One with DynamicUser= is nobody in particular. */
+static struct identity identity_of_service(const struct container *container,
+					   const struct host *host)
+{
+	const struct setting *user = &container->user;
+
+	if (host->user || !user->written || id_number(user->value) == 0)
+		return (struct identity){ true, true, true, .gid = UNKNOWN, .uid = UNKNOWN };
+	return (struct identity){ .uncertain =
+					  !container->account && !streq(user->value, DYNAMIC_USER),
+				  .gid = j_int(container->account, "gid"),
+				  .uid = j_int(container->account, "uid") };
+}
+
+static struct identity remapped_identity(const struct host *host, int64_t uid)
+{
+	int64_t first = j_int(host_runtime_facts(host), "remap_uid");
+
+	return (struct identity){ .remapped = true,
+				  .gid = UNKNOWN,
+				  .uid = first < 0 || uid < 0 ? UNKNOWN : first + uid };
+}
+
 struct identity identity_of(const struct container *container, const json_t *profile,
 			    const struct host *host)
 {
 	/* A gate knows the account but not its unit, and a rootful unit may well say User=0. */
-	if (!host->runtime->containers || (host->starting && !host->user))
-		return (struct identity){ true, true, true, .gid = UNKNOWN };
+	if (host->starting && !host->user)
+		return (struct identity){ true, true, true, .gid = UNKNOWN, .uid = UNKNOWN };
+	if (!host->runtime->containers)
+		return identity_of_service(container, host);
 
 	const char *userns = either(setting_text(&container->userns), "host");
 	const struct setting *user = &container->user;
@@ -33,13 +58,17 @@ struct identity identity_of(const struct container *container, const json_t *pro
 	bool mapped = keep_id || streq(userns, "host");
 	bool same = user->written ? uid == account_uid : keep_id || !j_true(profile, "non_root");
 
+	if (j_is(host_runtime_facts(host), "mode", "userns-remap") &&
+	    !streq(container->userns.value, "host"))
+		return remapped_identity(host, same ? 0 : uid);
 	return (struct identity){
 		.user = mapped && same,
 		.group = mapped && (j_at(ids, 1) ? gid == account_gid : same),
-		.groups = container_keeps_groups(container),
+		.groups = !host->runtime->daemon && container_keeps_groups(container),
 		.uncertain = container->id_maps || container->pod.written ||
 			     (user->written && (!user->value || (keep_id && uid < 0))),
 		.gid = mapped && !host->user ? gid : UNKNOWN,
+		.uid = mapped && !host->user ? uid : UNKNOWN,
 	};
 }
 

@@ -8,9 +8,10 @@
 /* What the engine's process keeps of the service's account. */
 struct identity {
 	bool user, group;
-	bool groups;	/* Its supplementary groups. */
-	bool uncertain; /* Id maps or a pod decide, and neither is followed. */
-	int64_t gid;	/* The group that a rootful container is given; else UNKNOWN. */
+	bool groups;	  /* Its supplementary groups. */
+	bool uncertain;	  /* Id maps or a pod decide, and neither is followed. */
+	bool remapped;	  /* A daemon of root's moves its ids into a subordinate range. */
+	int64_t gid, uid; /* Those of a rootful container on the host; else UNKNOWN. */
 };
 
 /* `profile` may be NULL. It tells whether the image has an ordinary user of its own. */

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "lib/number.h"
+#include "rules/container/runtime.h"
 
 #define PORT_MAX 65535
 
@@ -56,8 +57,20 @@ void container_add_port(struct container *container, struct setting port)
 	char *protocol = text("%s", setting_text(&port)), *address = strsep(&protocol, "/");
 	const char *inner = take_field(address), *outer = take_field(address);
 	struct range inside = parse_range(inner), outside = parse_range(outer);
-	const char *fault = protocol_fault(protocol);
 
+	/* Docker takes more: 0 or a range to draw the host's port from, and a bare IPv6 address. */
+	if (container->runtime->daemon) {
+		if (streq(outer, "0") ||
+		    (inside.first == inside.last && outside.first < outside.last)) {
+			outer = "";
+			outside = parse_range(outer);
+		}
+		if (contains(address, ":") && *address != '[')
+			address = text("[%s]", address);
+		protocol = protocol ? lower_case(protocol) : NULL;
+	}
+
+	const char *fault = protocol_fault(protocol);
 	if (inside.first < 0 || (*outer && outside.first < 0))
 		fault = text("\"%s\" is neither a port from 1 to %d nor a range of them",
 			     inside.first < 0 ? inner : outer, PORT_MAX);

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "rules/container/gpu-request.h"
 #include "rules/container/port.h"
 
 static void add_device(struct container *container, struct setting value)
@@ -63,7 +64,7 @@ static void add_id_map(struct container *container, struct setting value)
 
 static void add_cgroup_rule(struct container *container, struct setting value)
 {
-	container->device_cgroup_rules = true;
+	LIST_APPEND(container->cgroup_rules, pool_copy(&value, sizeof(value)));
 }
 
 static void add_security_option(struct container *container, struct setting value)
@@ -96,12 +97,14 @@ static const struct run_option {
 	{ "ipc", NULL, add_namespace },
 	{ "label", "-l", add_label },
 	{ "mount", NULL, add_mount },
+	{ "name", NULL, LAST_WINS(instance) },
 	{ "net", NULL, LAST_WINS(network) },
 	{ "network", NULL, LAST_WINS(network) },
 	{ "pid", NULL, add_namespace },
 	{ "pod", NULL, LAST_WINS(pod) },
 	{ "privileged", NULL, container_set_privileged, .flag = true },
 	{ "publish", "-p", container_add_port },
+	{ "restart", NULL, LAST_WINS(restart) },
 	{ "runtime", NULL, LAST_WINS(oci_runtime) },
 	{ "security-opt", NULL, add_security_option },
 	{ "uidmap", NULL, add_id_map },

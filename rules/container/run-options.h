@@ -1,4 +1,4 @@
-/* The options of "podman run", which every format comes down to. */
+/* The options of "podman run" and "docker run", which every format comes down to. */
 #pragma once
 
 #include "rules/container/container.h"

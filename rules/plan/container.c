@@ -5,19 +5,13 @@
 #include "lib/census/hardware.h"
 #include "lib/number.h"
 #include "lib/quote.h"
-#include "rules/container/cdi.h"
 #include "rules/container/format.h"
+#include "rules/container/service/service.h"
 #include "rules/plan/placeholders.h"
+#include "rules/plan/planner.h"
 #include "rules/plan/profile.h"
 
 #define XRT_HOME "/opt/xilinx/xrt"
-
-struct planner {
-	const struct plan *plan;
-	const json_t *placeholders;
-	struct container *container;
-	const char *problem;
-};
 
 /* systemd would escape a - or . in the name of the link's device unit. */
 const char *device_link(const char *unit, const char *kind)
@@ -37,9 +31,28 @@ const char *link_device_unit(const char *link)
 
 const char *plan_link(const struct plan *plan)
 {
-	if (!plan->device || device_cdi_kind(plan->device))
+	if (!plan->device || device_cdi_kind(plan->device) || j_get(plan->host.census, "host.lxc"))
 		return NULL;
 	return device_link(plan->unit, plan->backend->kind);
+}
+
+const char *link_as_passed(const struct container *container, const char *link, const json_t *node)
+{
+	if (!container->through_api)
+		return link;
+	return text("%s" NODE_COPY_SUFFIX ":/dev/%s", link,
+		    j_is(node, "type", "accel") ? "accel" : "dri");
+}
+
+const json_t *plan_absent_node(const struct plan *plan)
+{
+	return pool_json(json_pack("{ss}", "type", plan_uses(plan, "xdna") ? "accel" : "render"));
+}
+
+const struct format *plan_format(const struct plan *plan)
+{
+	return streq(plan->request->print, "compose") ? &compose_format :
+							plan->host.runtime->format;
 }
 
 const char *plan_image(const struct plan *plan)
@@ -50,7 +63,7 @@ const char *plan_image(const struct plan *plan)
 		      text("localhost/%s:latest", plan_engine(plan)));
 }
 
-static struct setting planned(const char *value)
+struct setting planned(const char *value)
 {
 	value = pool_string(value);
 	return (struct setting){ value, value, { .text = value } };
@@ -63,80 +76,33 @@ static struct setting *new_planned(const char *value)
 	return pool_copy(&setting, sizeof(setting));
 }
 
-static void add_device(struct planner *p, const char *name)
-{
-	struct setting device = planned(name);
-
-	device.origin.text = p->container->format->line(SETTING_DEVICE, name, &p->plan->host);
-	container_add_device(p->container, device);
-}
-
-static void add_devices(struct planner *p)
-{
-	const struct plan *plan = p->plan;
-	const char *link = plan_link(plan);
-
-	if (link) {
-		/* Only the numbered nodes need another name. */
-		J_FOREACH(node, plan->nodes)
-			add_device(p, node_type_of(node)->numbered ? link : j_show(node, "path"));
-		if (json_array_size(plan->nodes) == 0)
-			add_device(p, link);
-		p->container->device_unit = link_device_unit(link);
-	} else if (plan->device && cdi_name(plan->host.census, plan->device)) {
-		add_device(p, cdi_name(plan->host.census, plan->device));
-	} else if (plan->device) {
-		p->problem = text(
-			"%s has no known UUID and is in no CDI spec, so it cannot be told from the other NVIDIA GPUs",
-			device_label(plan->device));
-	}
-}
-
-static void add_identity(struct planner *p)
-{
-	const struct plan *plan = p->plan;
-	bool non_root = j_true(plan->profile, "non_root");
-	json_auto_t *groups = json_array();
-
-	if (plan->host.user && streq(plan->access, "group"))
-		j_add_str(groups, KEEP_GROUPS);
-	/* With no user namespace, the host's group ids hold inside. */
-	J_FOREACH(node, plan->nodes)
-		if (!plan->host.user && non_root && permission_group_serves(node))
-			j_add_once(groups, j_show(node, "gid"));
-	J_FOREACH_STR(group, groups)
-		container_add_group(p->container, planned(group));
-	/* An ACL names the account, which is the container's root. */
-	if (non_root && streq(plan->access, "acl"))
-		p->container->user = planned("0");
-	p->container->awaits_access_rule = in_words("acl world", plan->access) &&
-					   streq(plan->request->access, plan->access) &&
-					   !plan->host.starting;
-}
-
 struct identity plan_identity(const struct plan *plan)
 {
 	struct container container = { 0 };
 
-	add_identity(&(struct planner){ plan, .container = &container });
+	planner_add_identity(&(struct planner){ plan, .container = &container });
 	return identity_of(&container, plan->profile, &plan->host);
 }
 
 static struct mount *add_volume(struct planner *p, const char *source, const char *target,
 				const char *options)
 {
-	if (contains(source, ":") || contains(target, ":"))
-		p->problem = text("cannot mount \"%s\": Podman would cut the path at its colon",
-				  contains(source, ":") ? source : target);
-	return container_add_volume(p->container,
-				    planned(text("%s:%s:%s", source, target, options)));
+	const struct runtime *runtime = p->plan->host.runtime;
+
+	if ((contains(source, ":") || contains(target, ":")) && !p->container->format->long_mounts)
+		p->problem = text("cannot mount \"%s\": %s would cut the path at its colon",
+				  contains(source, ":") ? source : target, runtime->title);
+	source = pool_string(source);
+	return container_add_parts(
+		p->container, "volume", planned(text("%s:%s:%s", source, target, options)),
+		(struct mount){ source, target, options, startswith(source, "/") ? source : NULL });
 }
 
 static struct mount *add_read_only(struct planner *p, const char *source, const char *target)
 {
 	const char *selinux = j_str(p->plan->host.census, "host.selinux.mode");
 
-	return add_volume(p, source, target,
+	return add_volume(p, source, plan_path(p->plan, target),
 			  in_words("enforcing permissive", selinux) ? "ro,z" : "ro");
 }
 
@@ -195,7 +161,7 @@ static void add_mounts(struct planner *p)
 		add_read_only(p, text("%s.json", plan->unit), CONFIG_PATH)->beside_file = true;
 }
 
-static void add_backend_variable(struct planner *p, const char *name, const char *value)
+void planner_add_variable(struct planner *p, const char *name, const char *value)
 {
 	if (value)
 		container_add_variable(p->container, planned(text("%s=%s", name, value)))
@@ -208,21 +174,23 @@ static void add_profile_variables(struct planner *p, json_t *variables)
 	json_t *value;
 
 	json_object_foreach(variables, name, value)
-		add_backend_variable(p, name, placeholders_fill(j_str(value, ""), p->placeholders));
+		planner_add_variable(p, name, placeholders_fill(j_str(value, ""), p->placeholders));
 }
 
 static void add_xrt(struct planner *p, const json_t *xrt)
 {
-	const char *prefix = j_str(xrt, "prefix");
+	bool mounted = p->plan->host.runtime->containers;
+	const char *prefix = j_str(xrt, "prefix"), *home = mounted ? XRT_HOME : prefix;
 
 	p->container->memlock = true;
 	if (!prefix)
 		return;
-	add_volume(p, prefix, XRT_HOME, "ro")->for_backend = true;
-	add_backend_variable(p, "XILINX_XRT", XRT_HOME);
-	add_backend_variable(
+	if (mounted)
+		add_volume(p, prefix, home, "ro")->for_backend = true;
+	planner_add_variable(p, "XILINX_XRT", home);
+	planner_add_variable(
 		p, "LD_LIBRARY_PATH",
-		text(XRT_HOME "%s", either(startswith(j_str(xrt, "library_dir"), prefix), "/lib")));
+		text("%s%s", home, either(startswith(j_str(xrt, "library_dir"), prefix), "/lib")));
 }
 
 static void add_environment(struct planner *p)
@@ -234,7 +202,7 @@ static void add_environment(struct planner *p)
 	 * loader before 1.3.234 ignores it, which the gate and passing a single node make harmless.
 	 */
 	if (plan_uses(plan, "vulkan"))
-		add_backend_variable(p, "VK_LOADER_DRIVERS_SELECT",
+		planner_add_variable(p, "VK_LOADER_DRIVERS_SELECT",
 				     driver_of(plan->device)->manifests);
 	if (plan_uses(plan, "xdna"))
 		add_xrt(p, j_get(plan->host.census, "xrt"));
@@ -244,10 +212,25 @@ static void add_environment(struct planner *p)
 		container_add_variable(p->container, planned(variable));
 }
 
+/* Without a container, the folders that a profile names lie elsewhere. */
+static const char *on_the_host(const struct planner *p, const char *word)
+{
+	const char *folder = text("%s/", word);
+
+	if (p->plan->host.runtime->containers)
+		return word;
+	FOREACH_ITEM(mount, p->container->mounts)
+		if (!mount->host_path && !mount->beside_file && mount->target &&
+		    startswith(folder, text("%s/", mount->target)))
+			return text(STATE_DIRECTORY "%s%s", mount->source,
+				    startswith(word, mount->target));
+	return startswith(folder, MODEL_DIRECTORY) ? plan_path(p->plan, word) : word;
+}
+
 static void add_words(struct planner *p, const json_t *words)
 {
 	J_FOREACH_STR(word, words)
-		LIST_APPEND(p->container->command, new_planned(word));
+		LIST_APPEND(p->container->command, new_planned(on_the_host(p, word)));
 }
 
 /* A group, such as an option and its value, goes in whole or not at all. */
@@ -271,13 +254,19 @@ static void add_command(struct planner *p)
 	if (plan->request->exec) {
 		json_auto_t *words = shell_split(plan->request->exec);
 
+		if (!entrypoint && !plan->host.runtime->containers) {
+			entrypoint = pool_string(j_at(words, 0));
+			json_array_remove(words, 0);
+		}
 		add_words(p, words);
 	} else {
-		entrypoint = either(entrypoint, j_str(plan->profile, "entrypoint"));
+		if (plan->host.runtime->containers)
+			entrypoint = either(entrypoint, j_str(plan->profile, "entrypoint"));
 		add_arguments(p, j_get(plan->profile, "args"));
 		add_arguments(p, j_get(profile_backend(plan->profile, plan_backend(plan)), "args"));
 	}
-	p->container->image = planned(plan_image(plan));
+	if (plan->host.runtime->containers)
+		p->container->image = planned(plan_image(plan));
 	p->container->entrypoint = planned(entrypoint);
 }
 
@@ -296,11 +285,20 @@ static void add_network(struct planner *p)
 			     .container_port = plan_engine_port(plan)));
 }
 
+/* The first path or CDI name that should lead to the device alone. */
+static const char *passed_name(const struct container *container)
+{
+	FOREACH_ITEM(mapping, container->devices)
+		if (streq(mapping->option, "device") && !endswith(mapping->source, "*"))
+			return mapping->source;
+	return NULL;
+}
+
 /* The gate names no file, so that nothing but the host can keep the engine from starting. */
 static void add_gate(struct planner *p)
 {
 	const struct plan *plan = p->plan;
-	const struct device_mapping *first = LIST_FIRST(p->container->devices);
+	const struct runtime *runtime = plan->host.runtime;
 	const char *engine = either(plan->request->engine, DEFAULT_ENGINE);
 	const char *installed = j_str(plan->host.census, "host.tool_path");
 	bool known = profile_built_in(engine) && profile_backend(plan->profile, plan_backend(plan));
@@ -309,30 +307,35 @@ static void add_gate(struct planner *p)
 		struct gate,
 		.program = either(either(plan->request->self_path, installed), DEFAULT_SELF_PATH),
 		.engine = known ? engine : "generic", .backend = plan_backend(plan),
-		.device = device_id(plan->device),
-		.passes = first && !first->mount ? first->written : NULL,
+		.device = device_id(plan->device), .passes = passed_name(p->container),
 		.access = plan->device ? plan->access : NULL, .need = exact_size(plan->need.bytes),
-		.unit = plan->unit, .rootful = !plan->host.user);
+		.unit = plan->unit,
+		.runtime = runtime->format == &quadlet_format ? NULL : runtime->name,
+		.user = runtime->containers ? NULL : plan->host.user, .rootful = !plan->host.user);
 	p->container->waits_for_device = true;
 }
 
 struct container *plan_container(const struct plan *plan, const char **ret_problem)
 {
+	const struct runtime *runtime = plan->host.runtime;
 	json_auto_t *placeholders = placeholder_values(plan);
 	struct planner p = {
 		plan,
 		placeholders,
-		POOL_NEW(struct container, .format = plan->host.runtime->format, .name = plan->unit,
+		POOL_NEW(struct container, .format = plan_format(plan), .runtime = runtime,
+			 .name = plan->unit, .instance = planned(plan->unit),
+			 .through_api = runtime->daemon, .unconfined = !runtime->containers,
 			 .service = text("%s.service", plan->unit),
 			 .description = text("Text-to-speech engine (%s on %s)", plan_engine(plan),
 					     plan->backend->title),
 			 .engine_label = planned(plan_engine(plan)),
 			 .wanted_by =
-				 planned(plan->host.user ? "default.target" : "multi-user.target")),
+				 planned(host_has_user_manager(&plan->host) ? "default.target" :
+									      "multi-user.target")),
 	};
 
-	add_devices(&p);
-	add_identity(&p);
+	planner_add_devices(&p);
+	planner_add_identity(&p);
 	add_environment(&p);
 	add_mounts(&p);
 	add_command(&p);
@@ -350,7 +353,9 @@ struct binding *plan_binding(const struct plan *plan, const struct container *co
 	json_t *links = pool_json(json_object());
 
 	if (plan_link(plan))
-		j_set(j_object(links, plan_link(plan)), "node", json_array_get(plan->nodes, 0));
+		j_set(j_object(links, text("%s%s", plan_link(plan),
+					   container->through_api ? NODE_COPY_SUFFIX : "")),
+		      "node", json_array_get(plan->nodes, 0));
 	return binding_resolve(&plan->host, container,
 			       &(struct intent){ plan->profile, plan->backend, plan->device },
 			       (struct surroundings){ links, j_get(plan->observations,

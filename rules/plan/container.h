@@ -22,9 +22,17 @@ struct identity plan_identity(const struct plan *plan);
 
 const char *plan_image(const struct plan *plan);
 
-/* The name that udev gives the planned device; NULL for the CPU and a device that CDI passes. */
+const struct format *plan_format(const struct plan *plan);
+
+/* A stand-in for the node of a device that was planned although it is absent. */
+const json_t *plan_absent_node(const struct plan *plan);
+
+/* The name that udev gives the planned device; NULL for the CPU, for NVIDIA's GPUs and in LXC. */
 const char *plan_link(const struct plan *plan);
 
 /* The name in /dev for a unit's "gpu" or "npu", and the systemd unit of such a link. */
 const char *device_link(const char *unit, const char *kind);
 const char *link_device_unit(const char *link);
+
+/* The device that a container is given so that a linked node arrives under the kernel's name. */
+const char *link_as_passed(const struct container *container, const char *link, const json_t *node);

@@ -8,21 +8,16 @@ struct own_memory {
 	int64_t memory_max;
 };
 
-static const json_t *running_unit(const struct placement *place)
-{
-	return j_find(j_get(place->service, "units"), "name", text("%s.service", place->unit));
-}
-
 /* This goes by the cgroup, because another account may have a unit of the same name. */
 static bool belongs_to(const json_t *tenant, const json_t *unit)
 {
-	return unit && startswith(text("%s/", j_show(tenant, "cgroup")),
-				  text("%s/", j_show(unit, "cgroup")));
+	return j_get(unit, "cgroup") && startswith(text("%s/", j_show(tenant, "cgroup")),
+						   text("%s/", j_show(unit, "cgroup")));
 }
 
 static struct own_memory own_memory_of(const struct placement *place)
 {
-	const json_t *unit = running_unit(place);
+	const json_t *unit = place->running;
 	struct own_memory own = { .memory_max = j_int(unit, "memory_max_bytes") };
 
 	J_FOREACH(tenant, j_get(place->device, "tenants"))
@@ -39,7 +34,7 @@ static struct own_memory own_memory_of(const struct placement *place)
 /* The sum of a figure over the tenants that are not the unit's own. */
 static int64_t held_by_others(const struct placement *place, const char *key)
 {
-	const json_t *unit = running_unit(place);
+	const json_t *unit = place->running;
 	int64_t sum = 0;
 
 	J_FOREACH(tenant, j_get(place->device, "tenants"))
@@ -242,8 +237,7 @@ static int64_t own_vram_in(const json_t *instance, const struct placement *place
 	int64_t sum = 0;
 
 	J_FOREACH(process, j_get(instance, "nvml_processes"))
-		if (belongs_to(j_find_int(tenants, "pid", j_int(process, "pid")),
-			       running_unit(place)))
+		if (belongs_to(j_find_int(tenants, "pid", j_int(process, "pid")), place->running))
 			sum = add_known(sum, j_int(process, "vram_bytes"));
 	return sum;
 }

@@ -8,8 +8,8 @@ struct placement {
 	const json_t *census;
 	const json_t *device; /* NULL for the CPU */
 	const struct backend *backend;
-	const json_t *service; /* the account that runs `unit` */
-	const char *unit;
+	const json_t *service;	    /* the account that runs the engine */
+	const json_t *running;	    /* the engine that this one will replace; see host_running() */
 	const json_t *mig_instance; /* NULL to take the one with most room */
 };
 

@@ -13,6 +13,11 @@ int64_t plan_engine_port(const struct plan *plan)
 						     plan_host_port(plan);
 }
 
+const char *plan_path(const struct plan *plan, const char *path)
+{
+	return plan->host.runtime->containers ? path : text("/run/%s%s", plan->unit, path);
+}
+
 const char *plan_model_name(const struct plan *plan, const json_t *role)
 {
 	const json_t *model = j_find(plan->models, "role", j_str(role, "role"));
@@ -25,7 +30,7 @@ const char *plan_model_name(const struct plan *plan, const json_t *role)
 /* In a network of its own the engine takes every address, and the published port limits it. */
 static const char *engine_address(const struct plan *plan)
 {
-	if (!streq(plan->request->network, "host"))
+	if (plan->host.runtime->containers && !streq(plan->request->network, "host"))
 		return "0.0.0.0";
 	return either(plan->request->listen, DEFAULT_LISTEN);
 }
@@ -38,7 +43,7 @@ json_t *placeholder_values(const struct plan *plan)
 	j_set_str(values, "backend", plan_backend(plan));
 	j_set_str(values, "host", engine_address(plan));
 	j_set_int(values, "port", plan_engine_port(plan));
-	j_set_str(values, "config", CONFIG_PATH);
+	j_set_str(values, "config", plan_path(plan, CONFIG_PATH));
 	j_set_str(values, "arch", j_str(plan->device, "arch"));
 	j_set_str(values, "compute_capability", startswith(j_str(plan->device, "arch"), "sm_"));
 	j_set_int(values, "core", j_int(plan->device, "npu.core"));
@@ -46,7 +51,8 @@ json_t *placeholder_values(const struct plan *plan)
 		const char *name = plan_model_name(plan, role);
 
 		j_set_str(values, j_str(role, "role"),
-			  name ? text(MODEL_DIRECTORY "%s", name) : j_str(role, "default"));
+			  name ? plan_path(plan, text(MODEL_DIRECTORY "%s", name)) :
+				 j_str(role, "default"));
 	}
 	j_set_str(values, "device", device ? placeholders_fill(device, values) : NULL);
 	return values;

@@ -16,6 +16,9 @@ const char *placeholders_fill(const char *word, const json_t *values);
 /* A new copy of the profile's "config" with every string filled in; NULL when it has none. */
 json_t *plan_config(const struct plan *plan);
 
+/* Where the engine finds a model or its configuration. A bare one gets them below /run. */
+const char *plan_path(const struct plan *plan, const char *path);
+
 /* The file name of the model that plays a role, or a stand-in where the role must be filled. */
 const char *plan_model_name(const struct plan *plan, const json_t *role);
 

@@ -18,6 +18,11 @@ bool plan_uses(const struct plan *plan, const char *backend)
 	return streq(plan_backend(plan), backend);
 }
 
+bool plan_names_program(const struct plan *plan)
+{
+	return plan->request->entrypoint || plan->request->exec;
+}
+
 int64_t plan_reserve(const struct plan *plan)
 {
 	return max64(plan->request->reserve, 0);
@@ -71,7 +76,8 @@ static struct headroom room_on(const struct plan *plan, const json_t *device,
 	const json_t *instance = device_mig_instance(device, either(passed, plan->request->device));
 
 	return headroom_of(&(struct placement){ plan->host.census, device, backend,
-						plan->host.service, plan->unit, instance });
+						plan->host.service,
+						host_running(&plan->host, plan->unit), instance });
 }
 
 static const char *why_unsuited(const struct plan *plan, const json_t *device)
@@ -127,9 +133,18 @@ static int64_t backend_rank(const struct plan *plan, const struct candidate *c)
 	return 0;
 }
 
+/* In LXC, sysfs shows every device of the host, and only some have their node. */
+static bool has_node(const struct candidate *c)
+{
+	const json_t *node = device_compute_node(c->device);
+
+	return !j_false(node, "present") || node_type_of(node)->on_demand;
+}
+
 static bool better(const struct plan *plan, const struct candidate *a, const struct candidate *b)
 {
 	const int64_t differences[] = {
+		has_node(a) - has_node(b),
 		fit_rank(plan, a) - fit_rank(plan, b),
 		backend_rank(plan, a) - backend_rank(plan, b),
 		j_false(a->device, "integrated") - j_false(b->device, "integrated"),
@@ -196,8 +211,10 @@ static const char *least_access(const struct plan *plan)
 			return j_str(node, "granted");
 		if (j_get(node, "mode") && !permission_granted(node, &bare, "rw") &&
 		    !streq(access, "acl"))
-			access = permission_group_serves(node) || !udev_manages(node) ? "group" :
-											"acl";
+			access = (permission_group_serves(node) && !plan->host.runtime->daemon) ||
+						 !udev_manages(node) ?
+					 "group" :
+					 "acl";
 	}
 	return access;
 }

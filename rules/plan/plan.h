@@ -59,6 +59,7 @@ bool plan_force(struct plan *plan);
 const char *plan_engine(const struct plan *plan);
 const char *plan_backend(const struct plan *plan); /* its name, or NULL */
 bool plan_uses(const struct plan *plan, const char *backend);
+bool plan_names_program(const struct plan *plan); /* without which a bare engine has no unit */
 int64_t plan_reserve(const struct plan *plan);
 bool plan_fits(const struct plan *plan, const struct candidate *candidate);
 

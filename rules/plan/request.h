@@ -17,7 +17,7 @@ struct request {
 	double timeout, validate_timeout;
 
 	/* The deployment. */
-	const char *engine, *backend, *device, *access, *unit;
+	const char *engine, *backend, *device, *access, *unit, *runtime;
 	json_t *model;
 	int64_t need, reserve;
 	bool no_container;
@@ -39,7 +39,8 @@ struct request {
 	const char *output_dir, *print;
 
 	/* For audit. */
-	const char *target;
+	const char *target, *command, *container; /* The last is for verify too. */
+	json_t *service;
 	json_t *build_arg;
 
 	/* For verify. */

@@ -1,5 +1,6 @@
 /* tts-preflight audit */
 #include "lib/formats/script.h"
+#include "probes/account.h"
 #include "probes/files/audited.h"
 #include "probes/files/generator.h"
 #include "probes/files/model.h"
@@ -9,6 +10,7 @@
 #include "rules/container/format.h"
 #include "rules/image/build-target.h"
 #include "rules/judge.h"
+#include "src/commands/audit-files.h"
 #include "src/commands/commands.h"
 #include "src/deployment.h"
 #include "src/output/output.h"
@@ -21,6 +23,11 @@
 
 static const struct option_row audit_options[] = {
 	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
+	{ "service", OPTION_LIST(service), "NAME",
+	  "a Compose service to judge, in place of those that use a GPU" },
+	{ "command", OPTION_TEXT(command), "LINE",
+	  "a \"docker run\" or \"podman run\" line, which is not run" },
+	{ "container", OPTION_TEXT(container), "NAME", "a container of Docker's or Podman's" },
 	{ "build-arg", OPTION_LIST(build_arg), "NAME=VALUE",
 	  "an argument that the image's build is given" },
 	{ "target", OPTION_TEXT(target), "STAGE", "the stage that is built (default: the last)" },
@@ -56,7 +63,7 @@ static json_t *list_file(const struct audit *a, const char *path, const char *ki
 
 static void audit_rules(const struct audit *a)
 {
-	static const struct accounts accounts = { audited_user, audited_group };
+	static const struct accounts accounts = { account_user_id, account_group_id };
 	const struct rule *link = rule_by_id("udev.link");
 	json_auto_t *claims = json_object();
 
@@ -89,6 +96,9 @@ static void list_unit(const struct audit *a, const struct binding *unit)
 		list_file(a, unit->container->origin.file, "unit", binding_inference(unit));
 	const struct backend *backend = binding_backend(unit);
 
+	j_set_str(listed, "format", format_of(unit->container->parsed)->name);
+	j_set_str(listed, "service", j_str(unit->container->parsed, "service"));
+	j_set_str(listed, "runtime", unit->host->runtime->name);
 	j_set_str(listed, "engine", unit->engine);
 	j_set_str(listed, "device", device_id(binding_device(unit)));
 	j_set_str(listed, "backend", backend ? backend->name : NULL);
@@ -96,7 +106,8 @@ static void list_unit(const struct audit *a, const struct binding *unit)
 	FOREACH_ITEM(resolved, unit->mappings) {
 		const struct device_mapping *mapping = resolved->mapping;
 
-		if (mapping->discarded || (mapping->optional && resolved->missing))
+		if (mapping->discarded || mapping->dropped ||
+		    (mapping->optional && resolved->missing))
 			continue;
 
 		json_t *passed = j_add_object(j_array(listed, "passes"));
@@ -109,33 +120,69 @@ static void list_unit(const struct audit *a, const struct binding *unit)
 
 static const struct host *host_of_unit(const struct audit *a, const json_t *file)
 {
-	const struct host *host = &a->plan->host;
-	json_t *census = a->live ? census_for_unit(host->census, file, host->user) : NULL;
+	struct host host = format_host(file, a->plan->request, a->plan->host.census);
 
-	if (!census)
-		return host;
-
-	struct host *own = pool_copy(host, sizeof(*host));
-	own->census = pool_json(census);
-	return own;
+	if (a->live && format_of(file) == &quadlet_format)
+		host.census =
+			pool_json(census_for_unit(host.census, file, host.user)) ?: host.census;
+	return pool_copy(&host, sizeof(host));
 }
 
-/* Of the installed units, only those that pass an accelerator count. */
+static struct binding *bind_unit(const struct audit *a, const json_t *file, bool look_around)
+{
+	const struct host *host = host_of_unit(a, file);
+	const struct container *container = format_read(file, host);
+	struct surroundings around = { a->links, a->live && look_around ?
+							 surroundings_observe(container, host) :
+							 NULL };
+
+	return binding_resolve(host, container, &(struct intent){ 0 }, around);
+}
+
+/* Whether one among many has to do with an accelerator. */
+static bool is_of_interest(const struct binding *unit)
+{
+	return unit->speech || maps_accelerator(unit) || (unit->backend && unit->backend->kind) ||
+	       in_words("nvidia amd", unit->container->oci_runtime.value);
+}
+
+static bool is_wanted(const struct audit *a, json_t *file)
+{
+	const struct request *request = a->plan->request;
+	const char *service = j_str(file, "service");
+
+	if (service && request->service) {
+		j_set_bool(file, "named", j_has(request->service, service));
+		return j_true(file, "named");
+	}
+	if (j_true(file, "named") || (format_of(file) == &quadlet_format && request->operands))
+		return true;
+	/* Of the installed units, only those that pass an accelerator count. */
+	if (!request->operands && !request->unit && !j_get(file, "starter"))
+		return maps_accelerator(bind_unit(a, file, true));
+
+	j_set_bool(file, "follows", true);
+	const struct binding *unit = bind_unit(a, file, false);
+	if (unit->container->devices.n > 0 && !is_of_interest(unit))
+		unit = bind_unit(a, file, true);
+	if (!is_of_interest(unit) && !(service && j_count(a->files, "units") == 1))
+		return false;
+	if (j_false(file, "enabled"))
+		unchecked_add(a->report, text("the service %s, whose profile is off", service),
+			      NULL);
+	return !j_false(file, "enabled");
+}
+
 static void read_units(struct audit *a)
 {
-	bool all = a->plan->request->operands || a->plan->request->unit;
+	const json_t *project = NULL;
 
 	J_FOREACH(file, j_get(a->files, "units")) {
-		const struct host *host = host_of_unit(a, file);
-		const struct container *container = quadlet_format.read(file, host);
-		struct surroundings around = { a->links,
-					       a->live ? surroundings_observe(container, host) :
-							 NULL };
-		struct binding *unit =
-			binding_resolve(host, container, &(struct intent){ 0 }, around);
-
-		if (all || maps_accelerator(unit))
-			LIST_APPEND(a->units, unit);
+		if (!is_wanted(a, file))
+			continue;
+		j_set_bool(file, "follows", project && project == j_get(file, "project"));
+		project = j_get(file, "project");
+		LIST_APPEND(a->units, bind_unit(a, file, true));
 	}
 }
 
@@ -154,7 +201,10 @@ static void audit_size(const struct audit *a, const struct binding *unit)
 	if (unit) {
 		const struct backend *backend = binding_backend(unit);
 
-		request.unit = unit->container->name;
+		request.unit =
+			either(unit->host->runtime->daemon ? unit->container->instance.value : NULL,
+			       unit->container->name);
+		request.runtime = unit->host->runtime->name;
 		request.device = device_id(binding_device(unit));
 		request.backend = backend ? backend->name : "cpu";
 	}
@@ -199,7 +249,9 @@ static void audit_units(struct audit *a)
 	}
 	if (a->units.n > UNCHECKED_UNITS_MAX)
 		unchecked_add(a->report, "the running services",
-			      "tts-preflight verify --unit NAME");
+			      a->units.items[0]->container->service ?
+				      "tts-preflight verify --unit NAME" :
+				      "tts-preflight verify --container NAME");
 	if (a->units.n > 0 && !a->live)
 		unchecked_add(a->report, UNCHECKED_SURROUNDINGS, NULL);
 	if (a->units.n == 0)
@@ -250,28 +302,55 @@ static json_t *build_arguments(const struct request *request, const json_t *entr
 	return arguments;
 }
 
+/* `unit` is the one that will run the image, or NULL. */
+static void audit_containerfile(const struct audit *a, const json_t *entry,
+				const struct binding *unit, bool named)
+{
+	const char *path = j_str(entry, "file");
+	json_auto_t *arguments = build_arguments(a->plan->request, entry);
+	json_auto_t *parsed = containerfile_parse(j_str(entry, "content"), arguments);
+	struct build_file file = { a->plan->host.census, a->intent,
+				   either(a->plan->request->target, j_str(entry, "target")), unit,
+				   named };
+	json_auto_t *image = image_describe(parsed, &file);
+
+	if (!j_get(image, "last") && !j_get(parsed, "fault"))
+		die("%s%s has no stage \"%s\"", a->plan->request->target ? "--target: " : "", path,
+		    file.stage);
+
+	json_t *listed = list_file(a, path, "containerfile", j_str(image, "inferred"));
+	j_set_str(listed, "device", device_id(j_get(image, "device")));
+	j_set(listed, "backend", j_get(image, "backend"));
+	file.image = image;
+	judge_into(&(struct subject){ .build = &file }, RULE_AUDIT, findings_in(a, path));
+}
+
+static void found_unreadable(const struct audit *a, const json_t *entry)
+{
+	struct findings out = findings_in(a, j_str(entry, "file"));
+
+	out.rule = "unit.syntax";
+	fix(unknown(&out, "not audited: %s", j_str(entry, "error")), "",
+	    "mend that, or run the audit as an account that can read it");
+}
+
+/* What a service builds is audited with that service, or not at all. */
 static void audit_containerfiles(const struct audit *a)
 {
 	bool alone = j_count(a->files, "containerfiles") + a->units.n == 1;
 
-	J_FOREACH(entry, j_get(a->files, "containerfiles")) {
-		const char *path = j_str(entry, "file");
-		json_auto_t *arguments = build_arguments(a->plan->request, entry);
-		json_auto_t *parsed = containerfile_parse(j_str(entry, "content"), arguments);
-		struct build_file file = { a->plan->host.census, a->intent,
-					   a->plan->request->target, unit_for(a, path),
-					   j_true(entry, "named") || alone };
-		json_auto_t *image = image_describe(parsed, &file);
+	FOREACH_ITEM(unit, a->units) {
+		const json_t *build = j_get(unit->container->parsed, "build");
 
-		if (!j_get(image, "last") && !j_get(parsed, "fault"))
-			die("--target: %s has no stage \"%s\"", path, file.stage);
-
-		json_t *listed = list_file(a, path, "containerfile", j_str(image, "inferred"));
-		j_set_str(listed, "device", device_id(j_get(image, "device")));
-		j_set(listed, "backend", j_get(image, "backend"));
-		file.image = image;
-		judge_into(&(struct subject){ .build = &file }, RULE_AUDIT, findings_in(a, path));
+		if (j_get(build, "error"))
+			found_unreadable(a, build);
+		else if (build)
+			audit_containerfile(a, build, unit, false);
 	}
+	J_FOREACH(entry, j_get(a->files, "containerfiles"))
+		if (!j_true(entry, "built"))
+			audit_containerfile(a, entry, unit_for(a, j_str(entry, "file")),
+					    j_true(entry, "named") || alone);
 }
 
 /* What was asked for may be impossible on this host, whatever the files say. */
@@ -289,21 +368,20 @@ static void audit_request(const struct audit *a)
 		select->judge.plan(plan, &(struct findings){ out.list, select->id });
 		driver->judge.plan(plan, &(struct findings){ out.list, driver->id });
 	}
-	J_FOREACH(entry, j_get(a->files, "unreadable")) {
-		out = findings_in(a, j_str(entry, "file"));
-		out.rule = "unit.syntax";
-		fix(unknown(&out, "not audited: %s", j_str(entry, "error")), "",
-		    "mend that, or run the audit as an account that can read it");
-	}
+	J_FOREACH(entry, j_get(a->files, "unreadable"))
+		found_unreadable(a, entry);
+	J_FOREACH_STR(what, j_get(a->files, "left_out"))
+		unchecked_add(a->report, what, NULL);
 }
 
 /* The plan's engine, device and backend are those on which all the files agree. */
 static void summarize(const struct audit *a)
 {
-	static const char *const keys[] = { "engine", "device", "backend" };
+	static const char *const keys[] = { "engine", "device", "backend", "runtime" };
 	json_t *plan = j_object(a->report, "plan");
 
-	j_set_str(plan, "user", a->plan->host.user);
+	j_set_str(plan, "user",
+		  a->units.n > 0 ? a->units.items[0]->host->user : a->plan->host.user);
 	FOREACH_ROW(key, keys) {
 		json_auto_t *values = json_array();
 
@@ -313,8 +391,12 @@ static void summarize(const struct audit *a)
 	}
 	if (a->intent->profile)
 		j_set_str(plan, "engine", plan_engine(a->plan));
-	if (j_count(a->report, "files") == 0) {
-		const char *who = either(a->plan->host.user, "root");
+	if (j_count(a->report, "files") == 0 && a->plan->request->operands) {
+		unchecked_add(
+			a->report, "any service, as none has to do with speech, a GPU or an NPU",
+			j_get(a->files, "projects") ? "tts-preflight audit --service NAME" : NULL);
+	} else if (j_count(a->report, "files") == 0) {
+		const char *who = either(a->plan->request->user, "root");
 
 		j_set_str(
 			a->report, "hint",
@@ -341,15 +423,15 @@ static void adopt_owner(struct request *request)
 		request->user = request->user ?: audited_owner(operand);
 }
 
-static json_t *find_files(const struct request *request, const char *user)
+static void ask_generator(const struct audit *a, double timeout)
 {
-	json_auto_t *search = request->census ? NULL : quadlet_search(user);
+	json_auto_t *quadlets = json_array();
 
-	if (json_array_size(request->operands) > 0)
-		return audited_files(request->operands, search);
-	if (!search)
-		die("a saved census holds no units; name the files to audit");
-	return audited_installed(search, request->unit);
+	J_FOREACH(unit, j_get(a->files, "units"))
+		if (format_of(unit) == &quadlet_format)
+			json_array_append(quadlets, unit);
+	generator_ask(quadlets, format_host(NULL, a->plan->request, a->plan->host.census).service,
+		      timeout);
 }
 
 static int run_audit(struct request *request)
@@ -369,7 +451,10 @@ static int run_audit(struct request *request)
 	deployment_tidy(request, &options);
 
 	json_auto_t *profile = profile_load(either(request->engine, "generic"));
-	json_auto_t *files = find_files(request, options.user);
+	json_auto_t *files = audit_find_files(request, &options);
+
+	options.docker = audit_needs_docker(request, files) ? DOCKER_NEEDED : DOCKER_SPARED;
+
 	json_auto_t *census = host_census(request, &options);
 	json_auto_t *models = models_observe(request->model);
 	_cleanup_plan_ struct plan plan = deployment_plan_on(request, census, profile, models);
@@ -378,19 +463,22 @@ static int run_audit(struct request *request)
 	struct intent intent = deployment_intent(&plan);
 	struct audit audit = { &plan, &intent, files, !request->census, report, links };
 
+	audit_add_running(files, request, &options, census);
 	if (audit.live && !j_has(request->skip, "podman"))
-		generator_ask(j_get(files, "units"), plan.host.service, options.timeout);
+		ask_generator(&audit, options.timeout);
 	audit_request(&audit);
 	audit_rules(&audit);
 	audit_units(&audit);
 	audit_containerfiles(&audit);
 	summarize(&audit);
+	audit_hide_secrets(report, files);
 	return report_output(request, report);
 }
 
 const struct command audit_command = {
 	.name = "audit",
-	.summary = "Check your own Quadlet units, Containerfiles and udev rules against this host",
+	.summary =
+		"Check your own units, Compose files, Containerfiles and udev rules against this host",
 	.operands = "[FILE|DIR]...",
 	.options = { plan_options, host_options, audit_options, container_options, output_options },
 	.run = run_audit,

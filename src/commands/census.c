@@ -26,6 +26,8 @@ static int run_census(struct request *request)
 {
 	struct probe_options options = host_probe_options(request);
 
+	options.docker = DOCKER_NEEDED;
+
 	options.names = !streq(output_format(request), "json");
 
 	json_auto_t *census = host_census(request, &options);

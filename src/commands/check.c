@@ -55,7 +55,8 @@ static int run_check(struct request *request)
 	options.skip = skip;
 	options.focus = true;
 	options.in_service = gate;
-	options.spare_podman = gate || request->no_container;
+	options.spare_podman =
+		gate || request->no_container || in_words("docker none", request->runtime);
 
 	_cleanup_plan_ struct plan plan = deployment_plan(request, &options);
 	if (!gate)

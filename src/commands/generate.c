@@ -14,12 +14,13 @@
 #include "src/writers/values.h"
 
 #define BUILD_PARTS "cmake build-packages run-packages containerfile"
+#define UNIT_PARTS "quadlet compose service"
 #define MENDED_BY_INSTALL "access.node podman.linger"
 
 static const struct option_row generate_options[] = {
 	{ "output-dir", OPTION_TEXT(output_dir), "DIR", "write all the files there" },
 	{ "print", OPTION_CHOICE(print),
-	  "quadlet|devices|dropin|udev|config|cmake|build-packages|run-packages|containerfile",
+	  "quadlet|compose|service|devices|dropin|udev|config|cmake|build-packages|run-packages|containerfile",
 	  "print one part instead" },
 	{ "force", OPTION_FLAG(force), NULL, "write despite a failed plan, and over edited files" },
 	{},
@@ -29,7 +30,8 @@ static const struct option_row generate_options[] = {
 static const struct {
 	const char *name, *part;
 } generated[] = {
-	{ "unit_file", "quadlet" },	     { "rules_file", "udev" },
+	{ "quadlet_file", "quadlet" },	     { "service_file", "service" },
+	{ "compose_file", "compose" },	     { "rules_file", "udev" },
 	{ "build_file", "build.env" },	     { "config_file", "config" },
 	{ "install_file", "install.sh.in" },
 };
@@ -37,6 +39,8 @@ static const struct {
 static const struct {
 	const char *part, *template;
 } templates[] = {
+	{ "quadlet", "quadlet/container" },
+	{ "compose", "compose/compose" },
 	{ "devices", "quadlet/devices" },
 	{ "dropin", "quadlet/dropin" },
 	{ "udev", "udev/rules" },
@@ -52,9 +56,9 @@ static const char *render(const struct plan *plan, const char *part, const json_
 {
 	struct buffer b;
 
-	if (streq(part, "quadlet"))
-		return text("%s%s", template_file("quadlet/heading", values),
-			    template_file(plan->host.runtime->format->template, values));
+	if (streq(part, "service"))
+		return template_file(
+			plan->host.runtime->daemon ? "compose/service" : "service/bare", values);
 	FOREACH_ROW(row, templates)
 		if (streq(row->part, part))
 			return template_file(row->template, values);
@@ -76,10 +80,34 @@ static void refuse_to_guess(const struct plan *plan)
 		    plan_engine(plan), device_labels(usable), device_id(plan->device));
 }
 
+/* `part` is NULL for all the files. */
+static void refuse_part(const struct plan *plan, const char *part)
+{
+	const struct runtime *runtime = plan->host.runtime;
+	const char *edition = j_str(host_runtime_facts(&plan->host), "edition");
+	bool quadlet = runtime->format == &quadlet_format, starts = !part || streq(part, "service");
+
+	if ((in_words("quadlet devices dropin", part) && !quadlet) ||
+	    (streq(part, "service") && quadlet) || (streq(part, "compose") && !runtime->containers))
+		die("--print %s and --runtime %s exclude each other", part, runtime->name);
+	if (starts && !runtime->containers && !plan_names_program(plan))
+		die("without a container, the unit needs the engine's program; give --entrypoint or --exec");
+	if (starts && in_words("snap desktop", edition))
+		die("a unit cannot start Compose under Docker's %s edition; --print compose gives the file alone",
+		    edition);
+}
+
 static bool stops_the_plan(const json_t *finding)
 {
 	return j_is(finding, "status", "fail") &&
 	       (rule_by_id(j_str(finding, "rule"))->flags & RULE_PLAN);
+}
+
+/* install.sh opens a node to the account, but can do nothing from inside an LXC container. */
+static bool is_mended_by_install(const json_t *finding)
+{
+	return in_words(MENDED_BY_INSTALL, j_str(finding, "rule")) &&
+	       !contains(j_str(finding, "message"), "LXC");
 }
 
 /* Prints the findings that installing the files will not mend. Returns whether to go on. */
@@ -90,7 +118,7 @@ static bool print_findings(const json_t *findings, const struct request *request
 	J_FOREACH(finding, findings) {
 		const char *rule = j_str(finding, "rule");
 		bool lasting = in_words("fail warn", j_str(finding, "status")) &&
-			       !in_words(MENDED_BY_INSTALL, rule) && !startswith(rule, "load.");
+			       !is_mended_by_install(finding) && !startswith(rule, "load.");
 
 		if (stops_the_plan(finding) || streq(rule, "engine.arch") || (lasting && !building))
 			finding_print(stderr, finding, NULL);
@@ -103,17 +131,17 @@ static void print_warnings(const struct plan *plan, const json_t *values)
 {
 	const char *part = either(plan->request->print, "quadlet");
 
-	if (streq(part, "quadlet") && j_get(values, "placeholders"))
+	if (in_words(UNIT_PARTS, part) && j_get(values, "placeholders"))
 		notice("warning: no --model was given, so the unit mounts the placeholder %s",
 		       j_join(j_get(values, "placeholders"), " and "));
-	if (streq(part, "quadlet") && j_true(values, "exec_missing"))
+	if (in_words(UNIT_PARTS, part) && j_true(values, "exec_missing"))
 		notice("warning: %s has no command line of its own; give one with --exec",
 		       plan_engine(plan));
-	if (streq(part, "quadlet") && j_true(plan->profile, "fixed_port") &&
-	    streq(plan->request->network, "host"))
+	if (in_words(UNIT_PARTS, part) && j_true(plan->profile, "fixed_port") &&
+	    (streq(plan->request->network, "host") || !plan->host.runtime->containers))
 		notice("warning: on the host's network, %s listens on every address, at port %s",
 		       plan_engine(plan), j_show(plan->profile, "port"));
-	if (in_words("quadlet dropin", part) && !plan->request->self_path &&
+	if (in_words("quadlet service dropin", part) && !plan->request->self_path &&
 	    !j_get(plan->host.census, "host.tool_path"))
 		notice("warning: the gate expects this program at " DEFAULT_SELF_PATH
 		       "; install it there, or give --self-path");
@@ -160,13 +188,12 @@ static int run_generate(struct request *request)
 
 	if (!part && !request->output_dir)
 		die("generate needs --output-dir DIR or --print PART");
-	if (request->no_container && !in_words(BUILD_PARTS " udev", part))
-		die("with --no-container there is no unit; print udev, cmake or the packages");
 	if (!streq(output_format(request), "text"))
 		die("generate writes files, and has no %s format", output_format(request));
 	options.focus = true;
 
 	_cleanup_plan_ struct plan plan = deployment_plan(request, &options);
+	refuse_part(&plan, part);
 	surroundings_observe_plan(&plan);
 
 	json_auto_t *findings = judge(&plan, RULE_CHECK);
@@ -193,7 +220,7 @@ static int run_generate(struct request *request)
 
 const struct command generate_command = {
 	.name = "generate",
-	.summary = "Write the Quadlet unit, udev rule, build flags and install script",
+	.summary = "Write the unit or Compose file, udev rule, build flags and install script",
 	.options = { generate_options, plan_options, host_options, container_options,
 		     output_options },
 	.run = run_generate,

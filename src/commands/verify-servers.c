@@ -9,7 +9,6 @@
 
 #define DEFAULT_RUNS 4
 #define DEFAULT_REQUEST_TIMEOUT 120
-#define DEFAULT_WAIT 60
 #define KEY_MAX (8 * KIB)
 
 /* Each server has a key of its own, so that none is sent where it was not meant to go. */

@@ -6,6 +6,8 @@
 #include "rules/plan/request.h"
 
 /* A server that was not named has no URL. */
+#define DEFAULT_WAIT 60
+
 struct servers {
 	struct speech engine, reference;
 	struct neighbor neighbor;

@@ -2,10 +2,23 @@
 #pragma once
 
 #include "rules/container/container.h"
-#include "rules/plan/request.h"
+#include "rules/host.h"
 
-/* The Quadlet unit that --unit names; NULL when there is none, as for a plain service. */
-const struct container *unit_find(const struct request *request);
+/*
+ * What --container names, or the Quadlet, service or Compose project behind --unit; NULL when no
+ * file tells. The request becomes rootful if that is a service of the system's.
+ */
+const struct container *unit_find(struct request *request, double timeout);
+
+/* Whether its engine is outside the cgroup of its service, if it has one. `unit` may be NULL. */
+bool unit_runs_apart(const struct container *unit);
+
+/*
+ * Adds the pid of such an engine, if it runs or comes to within `patience` seconds. Returns NULL,
+ * or why that cannot be seen.
+ */
+const char *unit_find_process(const struct container *unit, const struct host *host, double timeout,
+			      double patience, json_t *pids);
 
 /* The --device that the census should look at, before the unit can be bound to it; or NULL. */
 const char *unit_selector(const struct request *request, const struct container *unit);

@@ -21,6 +21,7 @@
 
 static const struct option_row verify_options[] = {
 	{ "pid", OPTION_LIST(pid), "PID", "the engine's process, with its descendants" },
+	{ "container", OPTION_TEXT(container), "NAME", "its container, of Docker's or Podman's" },
 	{ "url", OPTION_TEXT(url), "URL",
 	  "where the engine answers: http://, or tcp:// for Wyoming" },
 	{ "passive", OPTION_FLAG(passive), NULL, "only watch; send no request" },
@@ -65,10 +66,11 @@ static const struct option_row verify_options[] = {
 
 static bool names_processes(const struct request *request)
 {
-	return request->pid || request->unit;
+	return request->pid || request->unit || request->container;
 }
 
-static json_t *take_census(const struct request *request, struct probe_options options)
+static json_t *take_census(const struct request *request, const struct container *unit,
+			   struct probe_options options)
 {
 	json_auto_t *skip = j_split("vulkan podman toolkit xrt modules deployments", " ");
 	json_auto_t *for_devices = j_split("nvml drm xdna-ioctl cdi tenants service", " ");
@@ -78,7 +80,8 @@ static json_t *take_census(const struct request *request, struct probe_options o
 		json_array_extend(skip, for_devices);
 	options.skip = skip;
 	options.focus = true;
-	options.docker = DOCKER_SPARED;
+	options.user = request->user;
+	options.docker = unit && unit->runtime->daemon ? DOCKER_NEEDED : DOCKER_SPARED;
 	return host_census(request, &options);
 }
 
@@ -110,7 +113,7 @@ static const char *service_cgroup(const struct plan *plan, const struct containe
 {
 	const char *name = plan->systemd_unit;
 
-	if (!name)
+	if (!name || unit_runs_apart(unit))
 		return NULL;
 
 	uid_t uid = plan->host.user ? (uid_t)j_int(plan->host.service, "uid") : 0;
@@ -132,10 +135,11 @@ static bool find_engine(const struct plan *plan, struct process_tree *tree)
 
 	json_decref(tree->parents);
 	tree->parents = NULL;
-	if (json_array_size(pids) > 0)
-		return true;
+	if (json_array_size(pids) > 0 || j_get(seen, "unseen"))
+		return json_array_size(pids) > 0;
 	if (!names_processes(plan->request))
-		j_set_str(seen, "skipped", "no --unit or --pid names the engine's processes");
+		j_set_str(seen, "skipped",
+			  "no --unit, --container or --pid names the engine's processes");
 	else if (!here)
 		j_set_str(seen, "unseen", "a saved census does not show what they do");
 	else if (processes_hidden() && (tree->cgroup || json_array_size(tree->roots) > 0))
@@ -143,7 +147,9 @@ static bool find_engine(const struct plan *plan, struct process_tree *tree)
 			  "/proc hides other accounts' processes; run this as root");
 	else
 		j_set_str(seen, "stopped",
-			  text("%s is not running", either(plan->systemd_unit, "the engine")));
+			  text("%s is not running",
+			       either(either(plan->systemd_unit, plan->request->container),
+				      "the engine")));
 	return false;
 }
 
@@ -153,8 +159,9 @@ static const char *why_no_speech(const struct plan *plan, const struct servers *
 		return "--passive sends no request";
 	if (!j_get(plan->profile, "speech"))
 		return text("%s has no route for speech", plan_engine(plan));
-	if (!servers->engine.server.url && plan->systemd_unit)
-		return "the unit does not show which published port is the engine's; give --url";
+	if (!servers->engine.server.url && (plan->systemd_unit || plan->request->container))
+		return text("the %s does not show which published port is the engine's; give --url",
+			    plan->systemd_unit ? "unit" : "container");
 	if (!servers->engine.server.url)
 		return "there is no --url to ask";
 	/* If the engine has stopped, whatever answers on its port now is another program. */
@@ -282,6 +289,13 @@ static const char *assumed_engine(const struct request *request)
 	return url_is_wyoming(request->url) ? "generic" : DEFAULT_ENGINE;
 }
 
+/* A plain service has all of /dev without asking. */
+static bool passes_devices(const struct container *unit)
+{
+	return unit && unit->devices.n > 0 &&
+	       (unit->runtime->containers || !unit->devices.items[0]->all_of_dev);
+}
+
 static int run_verify(struct request *request)
 {
 	struct probe_options options = host_probe_options(request);
@@ -290,16 +304,17 @@ static int run_verify(struct request *request)
 	if (!names_processes(request) && !request->url && !request->census)
 		request->unit = DEFAULT_UNIT;
 	if (!names_processes(request) && (request->passive || !request->url))
-		die("there is nothing to watch; give --unit or --pid");
+		die("there is nothing to watch; give --unit, --container or --pid");
 
 	json_auto_t *pids = pids_from(request);
-	const struct container *unit = request->unit ? unit_find(request) : NULL;
+	const struct container *unit =
+		request->unit || request->container ? unit_find(request, options.timeout) : NULL;
 
 	options.device = unit_selector(request, unit);
 
-	json_auto_t *census = take_census(request, options);
+	json_auto_t *census = take_census(request, unit, options);
 
-	if (request->unit)
+	if (request->unit || unit)
 		unit = unit_adopt(request, unit, census);
 
 	json_auto_t *profile = profile_load(either(request->engine, assumed_engine(request)));
@@ -307,6 +322,11 @@ static int run_verify(struct request *request)
 
 	if (request->unit)
 		plan.systemd_unit = unit ? unit->service : text("%s.service", request->unit);
+
+	if (unit_runs_apart(unit))
+		j_set_str(j_object(plan.observations, "residency"), "unseen",
+			  unit_find_process(unit, &plan.host, options.timeout,
+					    given_or(request->wait, DEFAULT_WAIT), pids));
 
 	struct watch watch = { census,
 			       verify_device(&plan),
@@ -317,7 +337,7 @@ static int run_verify(struct request *request)
 
 	if (!plan.named)
 		drop_recommendation(&plan);
-	j_set_bool(plan.observations, "unit_passes_devices", unit && unit->devices.n > 0);
+	j_set_bool(plan.observations, "unit_passes_devices", passes_devices(unit));
 	observe(&plan, &servers, &watch);
 	return output_report(&plan);
 }

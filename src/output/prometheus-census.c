@@ -98,8 +98,8 @@ static void put_headroom(json_t *m, const json_t *census, const json_t *device)
 					     "The memory that a new engine could get on it." };
 	static const struct family limit = { "device_headroom_info",
 					     "What limits the headroom; always 1." };
-	struct headroom room = headroom_of(
-		&(struct placement){ census, device, backend_for(device), .unit = DEFAULT_UNIT });
+	struct headroom room =
+		headroom_of(&(struct placement){ census, device, backend_for(device) });
 
 	if (room.bytes < 0 || !j_get(device, "driver"))
 		return;

@@ -94,7 +94,9 @@ static void put_inferences(FILE *f, const json_t *files)
 
 	J_FOREACH(file, files)
 		if (j_get(file, "inferred")) {
-			put_line(f, "%s: %s", j_show(file, "file"), j_show(file, "inferred"));
+			put_line(f, "%s: %s%s%s", j_show(file, "file"),
+				 either(j_str(file, "service"), ""),
+				 j_get(file, "service") ? " is " : "", j_show(file, "inferred"));
 			any = true;
 		}
 	if (any)

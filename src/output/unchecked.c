@@ -31,7 +31,13 @@ static const char *verify_command(const struct binding *binding)
 {
 	const char *unit = binding->container->name;
 
-	if (!binding->host->runtime->containers)
+	if (!binding->container->service)
+		return text(
+			"tts-preflight verify%s",
+			option("container", either(binding->container->instance.value, "NAME")));
+	if (j_get(binding->container->parsed, "starter"))
+		unit = j_str(binding->container->parsed, "starter.name");
+	if (!binding->host->runtime->containers && !binding->container->entrypoint.written)
 		return text("tts-preflight verify%s --pid PID --url URL",
 			    option("device", device_id(binding_device(binding))));
 	return text("tts-preflight verify%s%s", whose(binding->host),
@@ -58,12 +64,15 @@ void unchecked_add_engine(json_t *report, const struct binding *binding, const c
 	if (binding_device(binding) && binding->host->runtime->containers &&
 	    !has_finding(report, "image.probe")) {
 		/* The probe asks what a speech engine would, which says little of another job. */
-		const char *probe = binding->speech || engine || binding_is_planned(binding) ?
-					    probe_command(binding, engine) :
-					    NULL;
+		const char *probe =
+			!binding->host->runtime->daemon &&
+					(binding->speech || engine || binding_is_planned(binding)) ?
+				probe_command(binding, engine) :
+				NULL;
 		json_t *entry = add_entry(report, "the image", probe);
 
-		j_set_str(entry, "option", binding_is_planned(binding) ? "--probe-image" : NULL);
+		j_set_str(entry, "option",
+			  probe && binding_is_planned(binding) ? "--probe-image" : NULL);
 	}
 	add_entry(report, "the running service", verify_command(binding));
 }

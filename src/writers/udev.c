@@ -2,6 +2,8 @@
 #include "src/writers/udev.h"
 
 #include "lib/template.h"
+#include "rules/plan/container.h"
+#include "rules/written.h"
 
 #define USUAL_GROUP "render"
 
@@ -64,9 +66,11 @@ static void add_rule(json_t *values, const struct plan *plan, const json_t *node
 			  "group", "mode", "acl", "drops_uaccess");
 
 	add_grant(keys, values, plan, node);
-	if (!node_type_of(node)->subsystem || (!link && !j_get(keys, "granted")))
+	if (!node_type_of(node)->subsystem || (!link && !j_get(keys, "granted")) ||
+	    j_get(plan->host.census, "host.lxc"))
 		return;
 	add_match(keys, plan, node);
+	j_set_str(keys, "copying", link && j_get(values, "copy") ? udev_copy_node(link) : NULL);
 
 	json_auto_t *lines = j_split(template_file("udev/keys", keys), "\n");
 	j_add_str(j_array(values, "rules"), j_join(lines, ", "));
@@ -76,11 +80,14 @@ static void add_rule(json_t *values, const struct plan *plan, const json_t *node
 		j_set_bool(values, "drops_uaccess", true);
 }
 
-void udev_add_values(json_t *values, const struct plan *plan, const char *link)
+void udev_add_values(json_t *values, const struct plan *plan, const char *link, bool copied)
 {
-	json_auto_t *absent =
-		json_pack("{ss}", "type", plan_uses(plan, "xdna") ? "accel" : "render");
+	const json_t *first = json_array_get(plan->nodes, 0) ?: plan_absent_node(plan);
 
+	j_set_str(values, "copy",
+		  link && copied && node_type_of(first)->numbered ?
+			  text("%s" NODE_COPY_SUFFIX, link) :
+			  NULL);
 	j_array(values, "rules");
 	j_array(values, "join");
 	j_set_bool(values, "drops_uaccess", false);
@@ -89,5 +96,5 @@ void udev_add_values(json_t *values, const struct plan *plan, const char *link)
 	J_FOREACH(node, plan->nodes)
 		add_rule(values, plan, node, J_INDEX(node) == 0 ? link : NULL);
 	if (link && json_array_size(plan->nodes) == 0)
-		add_rule(values, plan, absent, link);
+		add_rule(values, plan, first, link);
 }

@@ -8,17 +8,23 @@
 #include "src/writers/directory.h"
 #include "src/writers/udev.h"
 
+static void check_program(const char *path)
+{
+	if (*path != '/' || strpbrk(path, "$\"'\\"))
+		die("systemd cannot start \"%s\": it must be an absolute path with no $, quote or backslash",
+		    path);
+}
+
 static const struct container *writable_container(const struct plan *plan)
 {
 	const char *problem;
 	const struct container *container = plan_container(plan, &problem);
-	const char *self = container->gate->program;
 
 	if (problem)
 		die("%s", problem);
-	if (*self != '/' || strpbrk(self, "$\"'\\"))
-		die("systemd cannot start \"%s\": it must be an absolute path with no $, quote or backslash",
-		    self);
+	check_program(container->gate->program);
+	if (!plan->host.runtime->containers && container->entrypoint.value)
+		check_program(container->entrypoint.value);
 	return container;
 }
 
@@ -40,23 +46,29 @@ static void add_verify_command(json_t *values, const struct plan *plan, const ch
 	json_t *words =
 		json_pack("[o ss o]", j_string(self), "verify", "--unit", j_string(plan->unit));
 
-	j_add_str(words, plan->host.user ? "--user" : "--rootful");
-	j_add_str(words, plan->host.user);
+	j_add_str(words, host_has_user_manager(&plan->host) ? "--user" : "--rootful");
+	j_add_str(words, host_has_user_manager(&plan->host) ? plan->host.user : NULL);
 	json_object_set_new(values, "verify", words);
 }
 
 static void add_file_names(json_t *values, const struct plan *plan)
 {
 	const char *config = text("%s.json", plan->unit);
-	bool configured = j_get(values, "config");
+	bool configured = j_get(values, "config"),
+	     quadlet = plan->host.runtime->format == &quadlet_format;
+	const char *unit = text("%s.%s", plan->unit, quadlet ? "container" : "service");
 
-	j_set_str(values, "unit_file", text("%s.container", plan->unit));
+	j_set_str(values, "unit_file", unit);
+	j_set_str(values, "quadlet_file", quadlet ? unit : NULL);
+	j_set_str(values, "service_file", quadlet ? NULL : unit);
+	j_set_str(values, "compose_file", plan->host.runtime->daemon ? "compose.yaml" : NULL);
 	j_set_str(values, "rules_file", text("99-%s.rules", plan->unit));
 	j_set_str(values, "build_file", text("%s-build.env", plan->unit));
 	j_set_str(values, "config_file", configured ? config : NULL);
 	j_set_str(values, "install_file", INSTALL_SCRIPT);
 	j_set_str(values, "unfinished_file", UNFINISHED_FILE);
 	j_add_str(j_array(values, "unit_files"), j_str(values, "unit_file"));
+	j_add_str(j_array(values, "unit_files"), j_str(values, "compose_file"));
 	j_add_str(j_array(values, "unit_files"), j_str(values, "config_file"));
 	/* What another engine may have left under this unit's name. */
 	j_add_str(j_array(values, "obsolete_files"), configured ? NULL : config);
@@ -81,6 +93,13 @@ json_t *template_values(const struct plan *plan)
 
 	j_set_str(values, "unit", plan->unit);
 	j_set_str(values, "user", plan->host.user);
+	j_set_bool(values, "user_manager", host_has_user_manager(&plan->host));
+	j_set_str(values, "runtime",
+		  plan->host.runtime->containers ? plan->host.runtime->name : NULL);
+	j_set_bool(values, "nvidia_uvm",
+		   j_find(plan->nodes, "type", "nvidia-uvm") &&
+			   !host_has_user_manager(&plan->host) &&
+			   !j_get(plan->host.census, "host.lxc"));
 	j_set_str(values, "backend_title", plan->backend->title);
 	j_set_str(values, "device", device_id(plan->device));
 	j_set_str(values, "link", plan_link(plan));
@@ -90,7 +109,7 @@ json_t *template_values(const struct plan *plan)
 	add_file_names(values, plan);
 	add_gaps(values, plan, container);
 	add_build(values, plan);
-	udev_add_values(values, plan, plan_link(plan));
+	udev_add_values(values, plan, plan_link(plan), container->through_api);
 	/* An empty list would not drop its line. */
 	if (j_count(values, "join") == 0)
 		j_set_null(values, "join");

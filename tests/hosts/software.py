@@ -182,7 +182,7 @@ class Software:
             self.write("/.mock/docker/compose", f"{compose}\n")
         self.script("/usr/bin/docker", 'echo "$*" >>/tmp/docker.calls\ncat "/.mock/docker/$1"')
         self.write("/tmp/docker.calls", "", mode=0o666)
-        socket = "/run/user/1000/docker.sock" if mode == "rootless" else "/run/docker.sock"
+        socket = (f"/run/user/{self.uid('tts')}" if mode == "rootless" else "/run") + "/docker.sock"
         self._vacate(socket)
         if running:
             self.write(socket, "", mode=0o666)

@@ -131,7 +131,7 @@ static bool round_trip(json_t *census)
 	const struct format *format = planned->format;
 	json_auto_t *values = format->values(planned, &plan.host);
 	j_set_str(unit, "name", plan.unit);
-	unit_parse(unit, template_file(format->template, values), "written.container");
+	unit_parse(unit, template_file("quadlet/container", values), "written.container");
 	assert_int_equal(j_count(unit, "faults"), 0);
 	assert_text(describe(format->read(unit, &plan.host)), describe(planned));
 	return true;

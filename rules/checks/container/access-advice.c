@@ -6,6 +6,12 @@
 #include "rules/plan/container.h"
 #include "rules/written.h"
 
+bool is_system_service(const struct binding *binding)
+{
+	return !binding->host->runtime->containers && binding_is_planned(binding) &&
+	       (binding->host->starting || binding->container->entrypoint.value);
+}
+
 static void fix_by_acl_rule(json_t *finding, const struct target *target, const json_t *node)
 {
 	const struct binding *binding = target->binding;
@@ -19,7 +25,10 @@ static void fix_by_acl_rule(json_t *finding, const struct target *target, const 
 		entry = text("u:%s", j_show(host->service, "uid"));
 	}
 	if (!binding->identity.user || !binding->identity.group)
-		also = ", and run the container as its root, or with UserNS=keep-id";
+		also = host->runtime->daemon ?
+			       text(", and write %s", setting_line(binding, SETTING_USER, "0")) :
+			       text(", and run the container as its root, or with %s",
+				    setting_line(binding, SETTING_USERNS, "keep-id"));
 	fix_udev_rule(fix(finding, "root", "open the node to %s by an ACL%s (stops nothing)",
 			  host->user, also),
 		      path_name(link), target->device, node,
@@ -41,12 +50,13 @@ static void fix_by_acl(json_t *finding, const struct target *target, const json_
 static void fix_by_joining(json_t *finding, const struct binding *binding, const char *group)
 {
 	const struct host *host = binding->host;
-	bool running = !j_false(host->service, "manager.running");
+	bool running = !j_false(host->service, "manager.running") && !is_system_service(binding);
 	json_t *way = fix(finding, "root", "add %s to %s%s", host->user, group,
 			  running ? ", and restart its user manager" : "");
 
 	fix_command(way, "sudo usermod -aG %s %s", shell_quote(group), shell_quote(host->user));
-	fix_restart_manager(way, host, binding->container->name);
+	if (running)
+		fix_restart_manager(way, host, binding->container->name);
 }
 
 /* Where the account has to join the group too, both steps make one fix. */
@@ -73,7 +83,7 @@ void fix_closed_node(json_t *finding, const struct target *target, const json_t 
 {
 	const struct binding *binding = target->binding;
 
-	if (permission_group_serves(node)) {
+	if (permission_group_serves(node) && !binding->host->runtime->daemon) {
 		if (!host_user_is_in(binding->host, j_int(node, "gid")))
 			fix_by_joining(finding, binding, j_str(node, "group"));
 		if (!binding->identity.groups)
@@ -83,6 +93,22 @@ void fix_closed_node(json_t *finding, const struct target *target, const json_t 
 		    "drop the NVreg_DeviceFile options of the nvidia module, which close its nodes");
 	}
 	fix_by_acl(finding, target, node);
+}
+
+void fix_remapped(json_t *finding, const struct target *target, const json_t *node)
+{
+	const struct binding *binding = target->binding;
+	const char *link = device_link(binding->container->name, j_show(target->device, "kind"));
+
+	if (binding->identity.uid > 0 && node_type_of(node)->subsystem)
+		fix_udev_rule(
+			fix(finding, "root",
+			    "open the node to the container's user by an ACL (stops nothing)"),
+			path_name(link), target->device, node,
+			text("RUN+=\"/usr/bin/setfacl -m u:%lld:rw $devnode\"",
+			     (long long)binding->identity.uid));
+	fix_line(finding, "", setting_line(binding, SETTING_USERNS, "host"),
+		 in_place_of(binding, NULL));
 }
 
 void fix_stale_manager(json_t *finding, const struct target *target, const json_t *node)

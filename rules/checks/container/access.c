@@ -8,6 +8,7 @@
 #include "rules/written.h"
 
 #define ALL_DEVICES_BOOLEAN "container_use_devices"
+#define OVERFLOW_ID 65534
 
 static const json_t *account_groups(const struct target *target)
 {
@@ -36,44 +37,6 @@ static bool hangs_on_identity(const struct target *target, const json_t *node)
 	       !permission_granted(node, &stranger, "rw");
 }
 
-/* With no user namespace the host's group ids hold inside, but a name is looked up in the image. */
-static json_t *judge_rootful_user(const struct target *target, struct findings *out,
-				  const json_t *node)
-{
-	const struct binding *binding = target->binding;
-	const char *line = setting_line(binding, SETTING_GROUP, j_show(node, "gid"));
-	const struct setting *named = NULL;
-	json_auto_t *groups = json_array();
-	json_t *finding;
-
-	FOREACH_ITEM(group, binding->container->groups) {
-		json_array_append_new(groups, json_integer(parse_number(group->value, 10)));
-		if (j_is(node, "group", group->value))
-			named = group;
-	}
-	if (permission_granted(
-		    node, &(struct credentials){ UNKNOWN, binding->identity.gid, groups }, "rw"))
-		return pass(out, "the container's user may open %s", describe_file(node));
-	if (named) {
-		struct findings there = *out;
-
-		finding = unknown(at_origin(&there, &named->origin),
-				  "%s opens %s only if the image gives that group the host's id",
-				  named->origin.text, describe_file(node));
-		fix_line(finding, "", line, "in its place");
-	} else if (permission_group_serves(node)) {
-		finding = fail(out, "the container's user is not root, and cannot open %s",
-			       describe_file(node));
-		fix_line(finding, "", line, in_place_of(binding, NULL));
-	} else {
-		finding = fail(out, "only root can open %s, and the container's user is another",
-			       describe_file(node));
-		fix_line(finding, "", setting_line(binding, SETTING_USER, "0"),
-			 in_place_of(binding, NULL));
-	}
-	return finding;
-}
-
 /* Whether the install.sh beside a generated unit has yet to put the account in a node's group. */
 static bool installer_adds_group(const struct target *target, const json_t *node)
 {
@@ -81,8 +44,88 @@ static bool installer_adds_group(const struct target *target, const json_t *node
 	const struct container *container = binding->container;
 
 	return j_true(container->parsed, "installer") && container->gate &&
-	       streq(container->gate->access, "group") && binding->identity.groups &&
-	       permission_group_serves(node) && !host_user_is_in(binding->host, j_int(node, "gid"));
+	       streq(container->gate->access, "group") &&
+	       (binding->identity.groups || container->account) && permission_group_serves(node) &&
+	       !host_user_is_in(binding->host, j_int(node, "gid"));
+}
+
+/* The ids that the process has. Of a plain service, the host's names hold too. */
+static bool opens_as_rootful_user(const struct binding *binding, const json_t *node)
+{
+	json_auto_t *groups = json_array();
+
+	json_array_extend(groups, j_get(binding->container->account, "groups"));
+	FOREACH_ITEM(group, binding->container->groups) {
+		bool named =
+			!binding->host->runtime->containers && j_is(node, "group", group->value);
+
+		json_array_append_new(groups, json_integer(named ? j_int(node, "gid") :
+								   parse_number(group->value, 10)));
+	}
+	return permission_granted(
+		node,
+		&(struct credentials){ binding->identity.uid, binding->identity.gid,
+				       binding->identity.remapped ? NULL : groups },
+		"rw");
+}
+
+/* A group that may or may not be the node's: a name in the image, or a value that is not known. */
+static const struct setting *doubtful_group(const struct binding *binding, const json_t *node)
+{
+	FOREACH_ITEM(group, binding->container->groups)
+		if (!group->value || j_is(node, "group", group->value))
+			return group;
+	return NULL;
+}
+
+/* With no user namespace the host's group ids hold inside, but a name is looked up in the image. */
+static json_t *judge_rootful_user(const struct target *target, struct findings *out,
+				  const json_t *node)
+{
+	const struct binding *binding = target->binding;
+	const char *what = describe_file(node);
+	const char *whose = binding->host->runtime->containers ? "container" : "service";
+	const char *group = j_show(node, binding->host->runtime->containers ? "gid" : "group");
+	const struct setting *doubtful = doubtful_group(binding, node);
+	struct findings there = *out;
+	json_t *finding;
+
+	if (opens_as_rootful_user(binding, node))
+		return pass(out, "the %s's user may open %s", whose, what);
+	if (installer_adds_group(target, node))
+		return pass(out, "the service may open %s once install.sh has run", what);
+	if (binding->identity.remapped) {
+		finding = fail(
+			out,
+			"under userns-remap no id of the container is the host's, so it cannot open %s",
+			what);
+		fix_remapped(finding, target, node);
+	} else if (doubtful) {
+		finding = unknown(
+			at_origin(&there, &doubtful->origin),
+			doubtful->value ?
+				"%s opens %s only if the image gives that group the host's id" :
+				"%s opens %s only if it comes to that group's id",
+			doubtful->origin.text, what);
+		fix_line(finding, "",
+			 replacing_line(binding, SETTING_GROUP, group, &doubtful->origin),
+			 "in its place");
+	} else if (permission_group_serves(node)) {
+		finding = binding->identity.uncertain || binding->container->image_groups ?
+				  unknown(out,
+					  "whether the %s's user is in the group of %s is unknown",
+					  whose, what) :
+				  fail(out, "the %s's user is not root, and cannot open %s", whose,
+				       what);
+		fix_line(finding, "", setting_line(binding, SETTING_GROUP, group),
+			 in_place_of(binding, NULL));
+	} else {
+		finding = fail(out, "only root can open %s, and the %s's user is another", what,
+			       whose);
+		fix_line(finding, "", setting_line(binding, SETTING_USER, "0"),
+			 in_place_of(binding, NULL));
+	}
+	return finding;
 }
 
 static json_t *judge_joining(const struct binding *binding, struct findings *out,
@@ -111,6 +154,8 @@ static const char *why_closed(const struct target *target, const json_t *node)
 	who.seated = true;
 	if (permission_granted(node, &who, "rw"))
 		return "its ACL comes from a seat login, and goes with the logout";
+	if (host->runtime->daemon)
+		return "a rootless daemon gives a container none of the account's groups";
 	if (!permission_group_serves(node))
 		return "it has no group that the account could join";
 	if (!host_user_is_in(host, j_int(node, "gid")))
@@ -143,6 +188,14 @@ static json_t *judge_closed_node(const struct target *target, struct findings *o
 	return finding;
 }
 
+/* Even the root of an unprivileged container is a stranger to such a node. */
+static bool is_unmapped(const struct host *host, const json_t *node)
+{
+	return j_get(host->census, "host.lxc") && j_int(node, "uid") == OVERFLOW_ID &&
+	       j_int(node, "gid") == OVERFLOW_ID &&
+	       !permission_granted(node, &(struct credentials){ UNKNOWN, UNKNOWN }, "rw");
+}
+
 static json_t *judge_one_node(const struct target *target, struct findings *out, const json_t *node)
 {
 	const struct binding *binding = target->binding;
@@ -151,6 +204,14 @@ static json_t *judge_one_node(const struct target *target, struct findings *out,
 	if (permission_mode(node) < 0)
 		return unknown(out, "the permissions of %s could not be read",
 			       j_show(node, "path"));
+	if (is_unmapped(binding->host, node)) {
+		json_t *finding = fail(
+			out, "nobody in this LXC container can open %s: its owner is not mapped",
+			describe_file(node));
+
+		fix_pass_into_lxc(finding, binding->host->census, target->nodes);
+		return finding;
+	}
 	if (hangs_on_identity(target, node))
 		return unknown(
 			out,
@@ -209,7 +270,8 @@ static void judge_manager_groups(const struct target *target, struct findings *o
 	const json_t *held = j_get(host->service, "manager.groups");
 	const json_t *stale = node_behind_group(target, held);
 
-	if (!node_behind_group(target, NULL))
+	/* A generated service for a bare engine is the system's, and gets its groups afresh. */
+	if (!node_behind_group(target, NULL) || is_system_service(target->binding))
 		return;
 	if (j_false(host->service, "manager.running"))
 		pass(out,
@@ -315,7 +377,7 @@ const struct rule access_rules[] = {
 	  { .target = judge_manager_groups },
 	  "The running user manager has the group that opens the node. Units inherit the manager's groups, which are fixed when it starts, so a new member's shell works while its units do not. Neither daemon-reload nor SupplementaryGroups= helps." },
 	{ "access.runtime",
-	  RULE_CHECK | RULE_AUDIT | RULE_GATE | RULE_CONTAINER,
+	  RULE_CHECK | RULE_AUDIT | RULE_GATE | RULE_CONTAINER | RULE_PODMAN,
 	  { .target = judge_runtime },
 	  "Where the node opens through a group, Podman's runtime is crun. runc accepts keep-groups and drops the groups anyway." },
 	{ "access.selinux",

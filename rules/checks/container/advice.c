@@ -3,12 +3,26 @@
 #include "lib/census/hardware.h"
 #include "rules/checks/container/cdi-advice.h"
 #include "rules/container/cdi.h"
+#include "rules/container/gpu-request.h"
+#include "rules/container/service/service.h"
 #include "rules/plan/container.h"
 #include "rules/written.h"
 
 const char *setting_line(const struct binding *binding, enum setting_kind kind, const char *value)
 {
-	return binding->container->format->line(kind, value, binding->host);
+	return replacing_line(binding, kind, value, NULL);
+}
+
+const char *replacing_line(const struct binding *binding, enum setting_kind kind, const char *value,
+			   const struct origin *replaced)
+{
+	return binding->container->format->line((struct change){ kind, value, replaced },
+						binding->container, binding->host);
+}
+
+const char *noun_of(const struct binding *binding)
+{
+	return binding->container->format->noun;
 }
 
 const char *in_place_of(const struct binding *binding, const struct resolved_mapping *old)
@@ -37,6 +51,14 @@ const char *usable_link(const struct binding *binding, const json_t *device, con
 {
 	const char *link = j_str(node, "foreseen_link");
 
+	/* Where a link would keep its name, only one with a directory of its own is of use. */
+	if (binding->container->through_api) {
+		const char *copy =
+			either(j_str(node, "foreseen_copy"), j_at(j_get(node, "copies"), 0));
+
+		return copy ? text("%.*s", (int)(strlen(copy) - strlen(NODE_COPY_SUFFIX)), copy) :
+			      NULL;
+	}
 	J_FOREACH_STR(other, j_get(node, "links"))
 		if (streq(other, own_link(binding, device)) || (!link && !contains(other, ":")))
 			link = other;
@@ -45,38 +67,74 @@ const char *usable_link(const struct binding *binding, const json_t *device, con
 
 void fix_link_rule(json_t *way, const struct binding *binding, const json_t *device)
 {
-	const char *name = path_name(own_link(binding, device));
+	const char *link = own_link(binding, device), *name = path_name(link);
+	const char *copy =
+		binding->container->through_api ? text(", %s", udev_copy_node(link)) : "";
 
 	fix_udev_rule(way, name, device, device_main_node(device),
-		      text("SYMLINK+=\"%s\", TAG+=\"systemd\"", name));
+		      text("SYMLINK+=\"%s\", TAG+=\"systemd\"%s", name, copy));
 }
 
 static json_t *fix_device_line(json_t *finding, const struct binding *binding, const char *device,
-			       const char *where)
+			       const struct resolved_mapping *old, const char *where)
 {
-	return fix_line(finding, "", setting_line(binding, SETTING_DEVICE, device), where);
+	return fix_line(
+		finding, "",
+		replacing_line(binding, SETTING_DEVICE, device, old ? &old->mapping->origin : NULL),
+		where);
 }
 
 static void fix_by_cdi(json_t *finding, const struct binding *binding, const json_t *device,
-		       const char *where)
+		       const struct resolved_mapping *old, const char *where)
 {
-	const json_t *census = binding->host->census;
-	const char *name = either(cdi_name(census, device), CDI_NVIDIA "=all");
-	json_t *way = fix_device_line(finding, binding, name, where);
+	const struct host *host = binding->host;
+	const char *name = either(cdi_name(host, device), CDI_NVIDIA "=all");
+	json_t *way = fix_device_line(finding, binding, name, old, where);
 
-	if (!cdi_entry(census, name))
-		fix_generate_spec(way, census, cdi_spec(census, CDI_NVIDIA), NULL);
+	if (!cdi_entry(host, name))
+		fix_generate_spec(way, host, cdi_spec(host, CDI_NVIDIA), NULL);
+}
+
+static void fix_pass_nvidia(json_t *finding, const struct binding *binding, const json_t *device,
+			    const struct resolved_mapping *old, const char *where)
+{
+	const struct host *host = binding->host;
+	const char *id = request_id(host->census, device);
+	bool vulkan = backend_is(binding->backend, "vulkan");
+	enum nvidia_way way = nvidia_way(host, device, vulkan);
+
+	if (!host->runtime->containers)
+		fix_device_line(finding, binding,
+				device_node(device, "nvidia") ?
+					NVIDIA_CLASS :
+					j_show(device_compute_node(device), "path"),
+				old, where);
+	else if (way == NVIDIA_BY_CDI)
+		fix_by_cdi(finding, binding, device, old, where);
+	else if (way == NVIDIA_BY_HOOK)
+		fix_line(finding, "", setting_line(binding, SETTING_GPU, id), where);
+	else
+		fix_line(
+			finding, "", setting_line(binding, SETTING_OCI_RUNTIME, "nvidia"),
+			text("%s, and set NVIDIA_VISIBLE_DEVICES=%s%s in its environment", where,
+			     id,
+			     vulkan ? " and NVIDIA_DRIVER_CAPABILITIES=" VULKAN_CAPABILITIES : ""));
 }
 
 static void fix_by_new_link(json_t *finding, const struct binding *binding, const json_t *device,
 			    const struct resolved_mapping *old)
 {
-	fix_link_rule(fix_device_line(finding, binding, own_link(binding, device),
-				      text("%s, and have udev link it to %s",
-					   in_place_of(binding, old), device_id(device))),
-		      binding, device);
+	const json_t *node = device_main_node(device);
+
+	fix_link_rule(
+		fix_device_line(finding, binding,
+				link_as_passed(binding->container, own_link(binding, device), node),
+				old,
+				text("%s, and have udev link it to %s", in_place_of(binding, old),
+				     device_id(device))),
+		binding, device);
 	if (j_is(finding, "status", "fail"))
-		fix_device_line(finding, binding, j_show(device_main_node(device), "path"),
+		fix_device_line(finding, binding, j_show(node, "path"), old,
 				"there, which holds until the nodes are renumbered");
 }
 
@@ -88,12 +146,15 @@ void fix_pass_device(json_t *finding, const struct binding *binding, const json_
 	const char *where = text("%s, for %s", in_place_of(binding, old), device_label(device));
 
 	if (device_cdi_kind(device))
-		fix_by_cdi(finding, binding, device, where);
-	else if (!node)
+		fix_pass_nvidia(finding, binding, device, old, where);
+	else if (!node || j_false(node, "present"))
 		fix(finding, "", "it has no node yet; \"tts-preflight check --device %s\" says why",
 		    device_id(device));
-	else if (link || !node_can_be_renumbered(binding->host->census, node))
-		fix_device_line(finding, binding, either(link, j_show(node, "path")), where);
+	else if (link)
+		fix_device_line(finding, binding, link_as_passed(binding->container, link, node),
+				old, where);
+	else if (!node_can_be_renumbered(binding->host->census, node))
+		fix_device_line(finding, binding, j_show(node, "path"), old, where);
 	else
 		fix_by_new_link(finding, binding, device, old);
 }

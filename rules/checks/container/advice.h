@@ -8,6 +8,12 @@
 /* The line that sets something, as the container's format spells it. */
 const char *setting_line(const struct binding *binding, enum setting_kind kind, const char *value);
 
+const char *replacing_line(const struct binding *binding, enum setting_kind kind, const char *value,
+			   const struct origin *replaced);
+
+/* "unit", "service" or "container". */
+const char *noun_of(const struct binding *binding);
+
 /* "in place of ..." for a mapping; for NULL, the place where a new line goes. */
 const char *in_place_of(const struct binding *binding, const struct resolved_mapping *old);
 

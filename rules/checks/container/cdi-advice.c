@@ -20,46 +20,46 @@ static bool is_lost_at_boot(const char *path)
 	return startswith(without_var(path), "/run/");
 }
 
-/* The place of a file's directory in Podman's search, where the later one wins; else -1. */
-static int64_t priority(const json_t *census, const char *path)
+/* The place of a file's directory in the runtime's search, where the later one wins; else -1. */
+static int64_t priority(const struct host *host, const char *path)
 {
 	int64_t place = -1;
 
-	J_FOREACH_STR(directory, cdi_directories(census))
+	J_FOREACH_STR(directory, cdi_directories(host))
 		if (same_path(path_parent(text("%s/.", directory)), path_parent(path)))
 			place = (int64_t)J_INDEX(directory);
 	return place;
 }
 
-static const char *spec_to_write(const json_t *census, const json_t *old)
+static const char *spec_to_write(const struct host *host, const json_t *old)
 {
-	const char *refreshed = j_str(census, "cdi_refresh"), *path = j_str(old, "path");
-	const char *lasting = j_at(cdi_directories(census), 0);
+	const char *refreshed = j_str(host->census, "cdi_refresh"), *path = j_str(old, "path");
+	const char *lasting = j_at(cdi_directories(host), 0);
 
-	if (refreshed && priority(census, refreshed) >= 0)
+	if (refreshed && priority(host, refreshed) >= 0)
 		return refreshed;
 	if (path && !is_lost_at_boot(path))
 		return path;
-	J_FOREACH_STR(directory, cdi_directories(census))
+	J_FOREACH_STR(directory, cdi_directories(host))
 		if (!is_lost_at_boot(directory))
 			lasting = directory;
 	return text("%s/nvidia.yaml", either(lasting, "/etc/cdi"));
 }
 
-/* Podman reads only *.yaml and *.json, so nothing needs to be deleted. */
+/* The runtime reads only *.yaml and *.json, so nothing needs to be deleted. */
 static void set_aside(json_t *way, const char *path)
 {
 	fix_command(way, "sudo mv %s %s", shell_quote(path), shell_quote(text("%s.old", path)));
 }
 
 /* A spec beside the new one would conflict with it, and one in a later directory would hide it. */
-static void set_rivals_aside(json_t *way, const json_t *census, const char *path)
+static void set_rivals_aside(json_t *way, const struct host *host, const char *path)
 {
-	J_FOREACH(spec, j_get(census, "cdi")) {
+	J_FOREACH(spec, cdi_specs(host)) {
 		const char *other = j_show(spec, "path");
 
 		if (j_is(spec, "kind", CDI_NVIDIA) && !same_path(other, path) &&
-		    priority(census, other) >= priority(census, path)) {
+		    priority(host, other) >= priority(host, path)) {
 			j_set_str(way, "summary",
 				  text("%s, and set %s aside", j_show(way, "summary"), other));
 			set_aside(way, other);
@@ -73,15 +73,15 @@ static void set_for_refresh(json_t *way, const char *variable, const char *value
 		    shell_quote(text("%s=%s", variable, value)));
 }
 
-void fix_generate_spec(json_t *way, const json_t *census, const json_t *old, const char *feature)
+void fix_generate_spec(json_t *way, const struct host *host, const json_t *old, const char *feature)
 {
-	const char *refreshed = j_str(census, "cdi_refresh"), *path = spec_to_write(census, old);
+	const char *refreshed = j_str(host->census, "cdi_refresh"),
+		   *path = spec_to_write(host, old);
 
 	j_add_once(j_array(way, "needs"), "root");
-	if (json_array_size(cdi_directories(census)) == 0)
+	if (json_array_size(cdi_directories(host)) == 0)
 		j_set_str(way, "summary",
-			  text("%s, and add /etc/cdi to cdi_spec_dirs in containers.conf",
-			       j_show(way, "summary")));
+			  text("%s, and %s", j_show(way, "summary"), host->runtime->cdi_setting));
 	if (!refreshed) {
 		fix_command(way, "sudo nvidia-ctk cdi generate %s--output=%s",
 			    feature ? text("--feature-flag %s ", feature) : "", shell_quote(path));
@@ -93,19 +93,19 @@ void fix_generate_spec(json_t *way, const json_t *census, const json_t *old, con
 			set_for_refresh(way, "NVIDIA_CTK_CDI_GENERATE_FEATURE_FLAGS", feature);
 		fix_command(way, "sudo systemctl restart nvidia-cdi-refresh.service");
 	}
-	set_rivals_aside(way, census, path);
+	set_rivals_aside(way, host, path);
 }
 
-bool found_cdi_conflict(struct findings *out, const json_t *census, const char *name)
+bool found_cdi_conflict(struct findings *out, const struct host *host, const char *name)
 {
-	struct cdi_conflict conflict = cdi_conflict(census, name);
+	struct cdi_conflict conflict = cdi_conflict(host, name);
 
 	if (!conflict.first)
 		return false;
 
-	bool keep_first = same_path(conflict.first, j_str(census, "cdi_refresh"));
-	set_aside(fix(fail(out, "both %s and %s define %s, so Podman drops that name",
-			   conflict.first, conflict.second, name),
+	bool keep_first = same_path(conflict.first, j_str(host->census, "cdi_refresh"));
+	set_aside(fix(fail(out, "both %s and %s define %s, so %s drops that name", conflict.first,
+			   conflict.second, name, host->runtime->title),
 		      "root", "set one of the two aside"),
 		  keep_first ? conflict.second : conflict.first);
 	return true;

@@ -3,10 +3,11 @@
 #include "rules/finding.h"
 
 /*
- * Adds the commands after which Podman finds a fresh spec for NVIDIA's GPUs, now and after a boot.
- * `old` is the spec to replace, or NULL. `feature` is a feature flag of nvidia-ctk, or NULL.
+ * Adds the commands after which the runtime finds a fresh spec for NVIDIA's GPUs, now and after a
+ * boot. `old` is the spec to replace, or NULL. `feature` is a feature flag of nvidia-ctk, or NULL.
  */
-void fix_generate_spec(json_t *way, const json_t *census, const json_t *old, const char *feature);
+void fix_generate_spec(json_t *way, const struct host *host, const json_t *old,
+		       const char *feature);
 
 /* Adds a failure if two files define a name, and returns whether they do. */
-bool found_cdi_conflict(struct findings *out, const json_t *census, const char *name);
+bool found_cdi_conflict(struct findings *out, const struct host *host, const char *name);

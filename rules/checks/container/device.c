@@ -1,10 +1,10 @@
-/* Does the container get the device that it is meant for, and wait for it at boot? */
+/* Does the container get the device that it is meant for? */
 #include "lib/census/hardware.h"
 #include "rules/checks/container/advice.h"
 #include "rules/checks/container/mapping.h"
 #include "rules/container/exposure.h"
+#include "rules/container/gpu-request.h"
 #include "rules/judge.h"
-#include "rules/plan/container.h"
 #include "rules/plan/profile.h"
 #include "rules/written.h"
 
@@ -49,7 +49,8 @@ static void judge_exposed(const struct target *target, struct findings *out)
 	const struct resolved_mapping *by = target->exposed->by;
 	bool incomplete = found_missing_nodes(target, at_origin(out, &by->mapping->origin));
 
-	if (device_cdi_kind(target->device) && !target->exposed->by_cdi)
+	if (device_cdi_kind(target->device) && !target->exposed->by_cdi &&
+	    !target->exposed->request && target->binding->host->runtime->containers)
 		fix_pass_device(
 			warn(out,
 			     "NVIDIA's nodes are passed by hand, so the image must have the libraries of the host's very driver"),
@@ -111,7 +112,27 @@ static const struct origin *other_source(const struct binding *binding, const js
 
 	if (binding->container->pod.written)
 		return &binding->container->pod.origin;
-	return hook && (!device || is_nvidia(device)) ? &hook->origin : NULL;
+	if (binding->container->incomplete)
+		return binding->container->incomplete;
+	if (device && !is_nvidia(device))
+		return NULL;
+	if (!binding->host->runtime->daemon)
+		return hook && binding->host->runtime->containers ? &hook->origin : NULL;
+	/* The image may set the variable, as NVIDIA's own do. */
+	if (hook || !toolkit_running(binding->container, binding->host))
+		return NULL;
+	return binding->container->oci_runtime.written ?
+		       &binding->container->oci_runtime.origin :
+		       POOL_NEW(struct origin, .text = "Docker's default runtime");
+}
+
+/* The setting that keeps every device from a plain service, or NULL. */
+static const struct device_mapping *hiding_all(const struct binding *binding)
+{
+	FOREACH_ITEM(mapping, binding->container->devices)
+		if (mapping->all_of_dev && mapping->dropped)
+			return mapping;
+	return NULL;
 }
 
 /* `out->device` is the device that is wanted, or NULL when none is known to be. */
@@ -119,14 +140,20 @@ static void judge_not_exposed(const struct binding *binding, struct findings *ou
 {
 	const struct exposed_device *wrong = wrong_device(binding);
 	const struct origin *elsewhere = other_source(binding, out->device);
+	const char *noun = noun_of(binding);
 	bool wanted = out->device || maps_accelerator(binding) || binding->backend;
 
 	if (mapping_explains_absence(binding) && !(wrong && wrong->by_name))
 		return;
-	if (elsewhere && (wanted || binding->speech))
+	if (wanted && hiding_all(binding))
+		fix_line(fail(at_origin(out, &hiding_all(binding)->origin),
+			      "%s hides every GPU and NPU", hiding_all(binding)->origin.text),
+			 "", hiding_all(binding)->remedy, "in its place");
+	else if (elsewhere &&
+		 (wanted || binding->speech || binding->container->oci_runtime.written))
 		unknown(at_origin(out, elsewhere),
-			"the unit passes no usable device itself, and what %s brings in is unknown",
-			elsewhere->text);
+			"the %s passes no usable device itself, and what %s brings in is unknown",
+			noun, elsewhere->text);
 	else if (wanted && wrong)
 		fix_pass_intended(fail(at_origin(out, &wrong->by->mapping->origin), "%s passes %s",
 				       wrong->by->mapping->origin.text,
@@ -134,17 +161,18 @@ static void judge_not_exposed(const struct binding *binding, struct findings *ou
 				  binding, wrong->by);
 	else if (wanted)
 		fix_pass_intended(fail(at_origin(out, binding->backend_reason.origin),
-				       "the unit does not pass %s",
+				       "the %s does not pass %s", noun,
 				       out->device ? device_label(out->device) : "a GPU or NPU"),
 				  binding, NULL);
 	else if (binding->speech && json_array_size(binding->alternatives) > 0 &&
 		 !profile_prefers_cpu(binding->profile))
 		fix_pass_intended(
 			warn(out,
-			     "the unit passes no GPU or NPU, so the engine runs on the CPU; if that is meant, say --backend cpu"),
+			     "the %s passes no GPU or NPU, so the engine runs on the CPU; if that is meant, say --backend cpu",
+			     noun),
 			binding, NULL);
 	else
-		skip(out, "the unit passes no GPU or NPU");
+		skip(out, "the %s passes no GPU or NPU", noun);
 }
 
 static void judge_device(const struct binding *binding, struct findings *out)
@@ -164,58 +192,15 @@ static void judge_device(const struct binding *binding, struct findings *out)
 			 device_labels(census_devices(binding->host->census))),
 		    "", "if the card has moved, generate the unit again");
 	else if (backend_is(binding->backend, "cpu"))
-		pass(out, "the unit is for the CPU");
+		pass(out, "the %s is for the CPU", noun_of(binding));
 	else
 		judge_not_exposed(binding, out);
-}
-
-static void judge_wait(const struct binding *binding, struct findings *out)
-{
-	const struct container *container = binding->container;
-	const json_t *device = out->device = binding_device(binding);
-	const json_t *node = device_compute_node(device);
-	const struct exposed_device *exposed = exposed_find(binding, device);
-
-	if (!node || !container->wanted_by.written)
-		return;
-	at_origin(out, &container->wanted_by.origin);
-	if (container->waits_for_device) {
-		pass(out, "the unit waits for its device at boot");
-		return;
-	}
-	/* A whole directory can be there before the device is, and then the start does not fail. */
-	if (container->retries && exposed && exposed->by_name && !exposed->by->mapping->optional) {
-		pass(out, "the unit is restarted until its device is there");
-		return;
-	}
-
-	const char *path = either(usable_link(binding, device, node), j_show(node, "path"));
-	const char *unit = link_device_unit(device_link(container->name, j_show(device, "kind")));
-	const char *message =
-		text("the unit starts at boot without waiting for %s, whose driver may load later",
-		     device_id(device));
-	/* A neighbor's way of starting is its own affair. */
-	json_t *finding = binding->speech ? warn(out, "%s", message) : advise(out, "%s", message);
-
-	if (node_type_of(node)->numbered)
-		fix_link_rule(
-			fix(finding, "",
-			    "write Wants=%s and After=%s under [Unit], and have udev announce the device",
-			    unit, unit),
-			binding, device);
-	if (!node_type_of(node)->numbered || !j_is(node, "path", path))
-		fix_line(finding, "", text("ExecStartPre=/usr/bin/test -e %s", path),
-			 "under [Service], with Restart=on-failure and RestartSec=15");
 }
 
 const struct rule container_device_rules[] = {
 	{ "unit.device",
 	  RULE_UNIT,
 	  { .binding = judge_device },
-	  "The unit passes the device that is meant, with every node that its backend needs. NVIDIA's goes through CDI, since its nodes are of no use without the driver's libraries." },
-	{ "unit.wait",
-	  RULE_UNIT,
-	  { .binding = judge_wait },
-	  "A unit that starts at boot waits for a device unit, tests for its device first, or is restarted until it is there. A GPU's driver can load after the services have started." },
+	  "The unit passes the device that is meant, with every node that its backend needs. NVIDIA's goes through CDI or its toolkit, since its nodes are of no use without the driver's libraries." },
 	{},
 };

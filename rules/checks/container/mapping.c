@@ -1,4 +1,4 @@
-/* Each line that passes a device: does the runtime take it, and will it hold at the next boot? */
+/* Each line that passes a device: does the runtime take it? */
 #include "rules/checks/container/mapping.h"
 
 #include "lib/census/hardware.h"
@@ -7,10 +7,36 @@
 #include "rules/checks/container/cdi-advice.h"
 #include "rules/container/cdi.h"
 #include "rules/container/exposure.h"
+#include "rules/container/gpu-request.h"
 #include "rules/judge.h"
 #include "rules/written.h"
 
 #define OPTIONAL_SINCE "4.6"
+
+/* A rule is "c MAJOR:MINOR rwm", with * for any number. */
+static bool filter_admits(const struct binding *binding, const json_t *node)
+{
+	FOREACH_ITEM(rule, binding->container->cgroup_rules)
+		if (!rule->value || in_globs(text("[ac] [*]:[*] *,[ac] %s:[*] *,[ac] %s:%s *",
+						  j_show(node, "major"), j_show(node, "major"),
+						  j_show(node, "minor")),
+					     rule->value))
+			return !rule->value || in_globs("*r*w*,*w*r*", rule->value);
+	return exposed_by_path(binding, node);
+}
+
+static bool is_shut_by_filter(const struct binding *binding,
+			      const struct resolved_mapping *resolved)
+{
+	if (!resolved->mapping->mount || !binding->host->runtime->daemon || binding->host->user)
+		return false;
+	FOREACH_ITEM(exposed, resolved->nodes)
+		if (filter_admits(binding, exposed->node) ||
+		    exposed_find(binding, exposed->device)->request ||
+		    exposed_find(binding, exposed->device)->by_cdi)
+			return false;
+	return resolved->nodes.n > 0 && (!resolved->mapping->all_of_dev || binding->targets.n > 0);
+}
 
 /* Why the runtime will get no device from a mapping, or NULL. */
 static const char *mapping_fault(const struct binding *binding,
@@ -20,6 +46,8 @@ static const char *mapping_fault(const struct binding *binding,
 	const struct runtime *runtime = binding->host->runtime;
 	const char *version = host_runtime_version(binding->host);
 
+	if (m->dropped)
+		return m->dropped;
 	if (m->optional && version_below(version, OPTIONAL_SINCE))
 		return text("a leading - needs %s " OPTIONAL_SINCE ", and this is %s",
 			    runtime->title, version);
@@ -28,14 +56,26 @@ static const char *mapping_fault(const struct binding *binding,
 	if (m->malformed)
 		return text("%s cuts it at each colon, quoted or not, and looks for %s",
 			    runtime->title, m->source);
-	if (m->optional)
+	/* systemd passes over a node that is not there. */
+	if (m->optional ||
+	    (resolved->missing && !runtime->containers && binding_has_usable_target(binding)))
 		return NULL;
+	if (m->cdi && runtime->daemon && version &&
+	    json_array_size(cdi_directories(binding->host)) == 0)
+		return text("CDI is off in %s %s", runtime->title, version);
 	if (resolved->missing && m->cdi)
-		return text("no CDI spec in %s has that name",
-			    cdi_directories_text(binding->host->census));
+		return text("no CDI spec in %s has that name", cdi_directories_text(binding->host));
+	if (resolved->missing && resolved->toolkit)
+		return text("this host has no %s%s GPU with its driver",
+			    streq(m->gpu, "all") ? "" : "such ", resolved->toolkit->title);
+	if (m->permissions && !binding->host->user && resolved->nodes.n > 0 &&
+	    !(strchr(m->permissions, 'r') && strchr(m->permissions, 'w')))
+		return "a driver opens it to read and write, and the permissions do not allow both";
+	if (is_shut_by_filter(binding, resolved))
+		return "a volume shows the nodes, but the container's device filter keeps them shut";
 	if (resolved->missing)
 		return text("%s does not exist", m->source);
-	if (m->source && *m->source != '/' && !m->cdi)
+	if (m->source && *m->source != '/' && !m->cdi && !m->gpu)
 		return "it is neither an absolute path nor a CDI name";
 	if (resolved->directory && !m->mount && contains(m->source, "by-path"))
 		return text("the directory holds only links, and %s passes only nodes",
@@ -83,7 +123,8 @@ static bool has_device_filter(const struct binding *binding)
 	FOREACH_ITEM(mapping, binding->container->devices)
 		if (in_words("device privileged", mapping->option))
 			return false;
-	return !binding->host->user && !binding->container->device_cgroup_rules;
+	return !binding->host->user && !binding->host->runtime->daemon &&
+	       binding->container->cgroup_rules.n == 0;
 }
 
 /* A GPU that the unit also passes is no substitute for its NPU. */
@@ -109,25 +150,35 @@ static void found_no_device(const struct binding *binding, struct findings *out,
 	json_t *finding = fail(out, "%s gives no device: %s", resolved->mapping->origin.text,
 			       mapping_fault(binding, resolved));
 
-	if (mapping_is_for_npu(resolved->mapping))
+	if (resolved->mapping->remedy)
+		fix_line(finding, "", resolved->mapping->remedy, in_place_of(binding, NULL));
+	else if (mapping_is_for_npu(resolved->mapping))
 		fix_pass_npu(finding, binding, resolved);
 	else if (binding_has_usable_target(binding) && !resolved->addressed &&
 		 resolved->nodes.n == 0)
-		fix(finding, "", "remove it; the unit's device comes in by another line");
+		fix(finding, "", "remove it; the %s's device comes in by another line",
+		    noun_of(binding));
+	else if (resolved->nodes.n > 0 && binding->targets.n == 1)
+		fix_pass_device(finding, binding, binding_device(binding), resolved);
 	else
 		fix_pass_intended(finding, binding, resolved);
 }
 
 static void judge_path(const struct binding *binding, struct findings *out)
 {
+	const char *dropped = NULL;
+
 	FOREACH_ITEM(resolved, binding->mappings) {
 		const struct device_mapping *m = resolved->mapping;
 
-		if (is_generated_cdi_name(binding, m))
+		/* One line may ask for several GPUs, or for a class of nodes. */
+		if (is_generated_cdi_name(binding, m) ||
+		    (m->dropped && streq(m->origin.text, dropped)))
 			continue;
+		dropped = m->dropped ? m->origin.text : NULL;
 		at_origin(out, &m->origin);
 		if (m->cdi && !passes_nvidia_target(binding, resolved) &&
-		    found_cdi_conflict(out, binding->host->census, m->source))
+		    found_cdi_conflict(out, binding->host, m->source))
 			continue;
 		if (resolved->accelerator && mapping_fault(binding, resolved))
 			found_no_device(binding, out, resolved);
@@ -139,10 +190,13 @@ static void judge_path(const struct binding *binding, struct findings *out)
 				     m->origin.text),
 				binding, resolved);
 		else if (resolved->missing && !m->optional && !m->mount &&
-			 !binding->container->preparation)
+			 !binding->container->preparation && binding->host->runtime->containers)
 			fix(fail(out, "%s does not exist, and %s does not start without it",
 				 m->source, binding->host->runtime->title),
-			    "", "correct the name, or make it optional with a leading -");
+			    "", "correct the name, or %s",
+			    binding->container->format == &quadlet_format ?
+				    "make it optional with a leading -" :
+				    "remove it");
 		else if (resolved->unknown && (resolved->accelerator || !m->source))
 			unknown(out, "where %s leads is unknown: %s", m->origin.text,
 				resolved->unknown);
@@ -182,81 +236,14 @@ static void judge_optional(const struct binding *binding, struct findings *out)
 	}
 }
 
-/* The target whose main node a mapping passes by its path, or NULL. */
-static const json_t *target_passed_by(const struct binding *binding,
-				      const struct resolved_mapping *resolved)
-{
-	FOREACH_ITEM(exposed, resolved->nodes)
-		FOREACH_ITEM(target, binding->targets)
-			if (target->device == exposed->device && !resolved->mapping->cdi &&
-			    !device_cdi_kind(target->device) &&
-			    exposed->node == device_main_node(target->device))
-				return target->device;
-	return NULL;
-}
-
-static void judge_numbered(const struct binding *binding, struct findings *out)
-{
-	FOREACH_ITEM(resolved, binding->mappings) {
-		const json_t *device = out->device = target_passed_by(binding, resolved);
-		const json_t *node = device_main_node(device);
-
-		if (!node_can_be_renumbered(binding->host->census, node))
-			continue;
-		at_origin(out, &resolved->mapping->origin);
-		if (resolved->directory)
-			fix_pass_device(
-				warn(out,
-				     "%s passes %zu devices, and which comes first can change at any boot",
-				     resolved->mapping->origin.text,
-				     node_rivals(binding->host->census, node)),
-				binding, device, resolved);
-		else if (j_is(node, "path", mapping_host_path(resolved->mapping)))
-			fix_pass_device(
-				warn(out,
-				     "%s is %s on this boot, but node numbers can change at the next",
-				     j_show(node, "path"), device_label(device)),
-				binding, device, resolved);
-	}
-}
-
-static void judge_rename(const struct binding *binding, struct findings *out)
-{
-	FOREACH_ITEM(resolved, binding->mappings) {
-		const struct device_mapping *m = resolved->mapping;
-		const json_t *node =
-			device_main_node(out->device = target_passed_by(binding, resolved));
-		const char *harm = "where drivers do not look for it";
-
-		if (!node_type_of(node)->numbered || !m->target || resolved->directory ||
-		    j_is(node, "path", m->target))
-			continue;
-		if (in_globs("/dev/dri/renderD*,/dev/accel/accel*", m->target))
-			harm = "while libdrm still gives programs the kernel's name for it";
-		fix_line(warn(at_origin(out, &m->origin), "%s becomes %s inside, %s",
-			      j_show(node, "path"), m->target, harm),
-			 "", setting_line(binding, SETTING_DEVICE, m->source),
-			 text("%s, unless the program wants that name",
-			      in_place_of(binding, resolved)));
-	}
-}
-
 const struct rule mapping_rules[] = {
 	{ "unit.path",
 	  RULE_UNIT,
 	  { .binding = judge_path },
-	  "Podman can take each device's path or CDI name: it exists, or a rules file beside the unit will make it, and it has no colon, as every /dev/dri/by-path name has." },
+	  "The runtime can take each device's path, CDI name or request: it exists, or a rules file beside the unit will make it; it has no colon, as every /dev/dri/by-path name has; this version of Compose passes it on; and the device filter lets it open, which it does not for a volume." },
 	{ "unit.optional",
 	  RULE_UNIT,
 	  { .binding = judge_optional },
 	  "No accelerator is passed with a leading -, which lets the container start, and fall back to the CPU, when the device is missing." },
-	{ "unit.numbered",
-	  RULE_UNIT,
-	  { .binding = judge_numbered },
-	  "Where several devices have such a node, the unit passes one by a name that follows it, and not by number or with the whole directory." },
-	{ "unit.rename",
-	  RULE_UNIT,
-	  { .binding = judge_rename },
-	  "A node keeps the kernel's name inside the container. Renaming suits a program that assumes renderD128, so this only warns." },
 	{},
 };

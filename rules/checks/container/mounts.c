@@ -2,14 +2,16 @@
 #include "lib/formats/unit.h"
 #include "lib/quote.h"
 #include "rules/container/binding.h"
+#include "rules/container/format.h"
 #include "rules/judge.h"
 #include "rules/plan/container.h"
 #include "rules/written.h"
 
-#define VOLUME_OPTIONS                                                                            \
-	"r[ow],[zZOU],exec,noexec,dev,nodev,suid,nosuid,private,rprivate,shared,rshared,slave,"   \
-	"rslave,unbindable,runbindable,bind,rbind,cached,delegated,copy,nocopy,nocreate,noatime," \
+#define VOLUME_OPTIONS                                                                                       \
+	"r[ow],[zZOU],exec,noexec,dev,nodev,suid,nosuid,private,rprivate,shared,rshared,slave,"              \
+	"rslave,unbindable,runbindable,bind,rbind,cached,consistent,delegated,copy,nocopy,nocreate,noatime," \
 	"no-dereference,idmap*,upperdir=*,workdir=*,subpath=*"
+#define FILE_NAMES "*.bin,*.gguf,*.json,*.onnx,*.pt,*.pth,*.py,*.safetensors,*.toml,*.wav,*.y*ml"
 #define SHARED_LABEL "system_u:object_r:container_file_t:s0"
 #define ORDINARY_UID_MAX 65535 /* Above it lie the ids that are subordinate to some account. */
 
@@ -48,15 +50,16 @@ static const char *mount_fault(const struct mount *mount)
 
 static void found_missing(const struct binding *binding, struct findings *out, const char *path)
 {
-	const char *preparation = binding->container->preparation;
+	const char *preparation = binding->container->preparation,
+		   *title = binding->host->runtime->title;
 
 	if (contains(preparation, path_name(path)))
 		return;
 	if (preparation || startswith(path, "/run/"))
-		unknown(out, "%s does not exist now, and Podman needs it at the start", path);
+		unknown(out, "%s does not exist now, and %s needs it at the start", path, title);
 	else
-		fix(fail(out, "%s does not exist, and Podman does not start without it", path), "",
-		    "put it there, or correct the path");
+		fix(fail(out, "%s does not exist, and %s does not start without it", path, title),
+		    "", "put it there, or correct the path");
 }
 
 /* Returns what is at the path, or NULL where there is nothing more to judge. */
@@ -68,7 +71,8 @@ static const json_t *judge_presence(const struct binding *binding, struct findin
 
 	if (j_true(seen, "denied"))
 		fix_command(
-			fix(fail(out, "%s cannot reach %s, so Podman does not start", who, path),
+			fix(fail(out, "%s cannot reach %s, so %s does not start", who, path,
+				 binding->host->runtime->title),
 			    "root",
 			    "move it, or open the directory that this command shows to be closed"),
 			"namei -l %s", shell_quote(path));
@@ -113,23 +117,43 @@ static void judge_label(const struct binding *binding, struct findings *out,
 	}
 }
 
+/* That is how people get a directory for data, but an engine finds no model in an empty one. */
+static void judge_made(const struct binding *binding, struct findings *out,
+		       const struct mount *mount)
+{
+	json_auto_t *options = j_split(mount->options, ",");
+	bool file = in_globs(FILE_NAMES, path_name(mount->host_path));
+
+	if ((file || j_has(options, "ro")) &&
+	    !contains(binding->container->preparation, path_name(mount->host_path)))
+		fix(found(out, file ? "fail" : "warn",
+			  "%s does not exist, so the container gets an empty directory in its place",
+			  mount->host_path),
+		    "", "put it there, or correct the path");
+}
+
 static void judge_mount(const struct binding *binding, struct findings *out,
 			const struct mount *mount)
 {
+	const char *title = binding->host->runtime->title;
 	const char *fault = mount->long_form ? mount_fault(mount) : volume_fault(mount);
 
 	if (fault && !mount->beside_file) {
-		fix(fail(out, "Podman refuses %s: %s", quoted(mount), fault), "", "write it as %s",
+		fix(fail(out, "%s refuses %s: %s", title, quoted(mount), fault), "",
+		    "write it as %s",
 		    mount->long_form ? "type=bind,source=/SOURCE,target=/TARGET" :
 				       "/SOURCE:/TARGET or /SOURCE:/TARGET:ro");
 	} else if (startswith(mount->source, PLACEHOLDER_DIRECTORY)) {
 		/* That a plan was given no model is said elsewhere. */
 		if (!binding_is_planned(binding))
 			fix(fail(out,
-				 "%s is a placeholder, and Podman does not start without that file",
-				 mount->source),
+				 "%s is a placeholder, and %s does not start without that file",
+				 mount->source, title),
 			    "",
 			    "write the model's path there, or generate the unit again with --model");
+	} else if (mount->made_if_missing &&
+		   j_false(binding_path(binding, mount->host_path), "exists")) {
+		judge_made(binding, out, mount);
 	} else {
 		const json_t *seen = judge_presence(binding, out, mount->host_path);
 
@@ -142,10 +166,10 @@ static void judge_mount(const struct binding *binding, struct findings *out,
 }
 
 /* The rules about devices and about syntax speak for these, and a variable may hide anything. */
-static bool is_judged_elsewhere(const struct mount *mount)
+static bool is_judged_elsewhere(const struct binding *binding, const struct mount *mount)
 {
 	return !mount->source || in_globs("/dev,/dev/*", mount->source) ||
-	       unit_comment(quoted(mount));
+	       (binding->container->format == &quadlet_format && unit_comment(quoted(mount)));
 }
 
 static void judge_mounts(const struct binding *binding, struct findings *out)
@@ -156,12 +180,12 @@ static void judge_mounts(const struct binding *binding, struct findings *out)
 		const char *earlier =
 			json_string_value(json_object_get(by_target, either(mount->target, "")));
 
-		if (is_judged_elsewhere(mount))
+		if (is_judged_elsewhere(binding, mount))
 			continue;
 		at_origin(out, &mount->origin);
 		if (earlier && !streq(earlier, quoted(mount)))
-			fix(fail(out, "Podman refuses a second mount at %s, where %s is already",
-				 mount->target, earlier),
+			fix(fail(out, "%s refuses a second mount at %s, where %s is already",
+				 binding->host->runtime->title, mount->target, earlier),
 			    "", "remove one of the two");
 		else
 			judge_mount(binding, out, mount);
@@ -170,12 +194,15 @@ static void judge_mounts(const struct binding *binding, struct findings *out)
 	}
 	FOREACH_ITEM(file, binding->container->variable_files)
 		judge_presence(binding, at_origin(out, &file->origin), file->value);
+	if (container_program(binding->container))
+		judge_presence(binding, at_origin(out, &binding->container->entrypoint.origin),
+			       container_program(binding->container));
 }
 
 const struct rule mount_rules[] = {
 	{ "unit.mounts",
 	  RULE_UNIT,
 	  { .binding = judge_mounts },
-	  "Podman can take each mount and file of variables: it is well formed, its source exists and the account can reach it, and under SELinux it can be labelled." },
+	  "The runtime can take each mount and file of variables, and a plain service's program: it is well formed, its source exists and the account can reach it, and under SELinux it can be labelled." },
 	{},
 };

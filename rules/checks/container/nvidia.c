@@ -5,14 +5,26 @@
 #include "rules/container/exposure.h"
 #include "rules/judge.h"
 
-/* A generated unit always passes the GPU by CDI, even if no spec has the name that it uses. */
+/* A generated unit that passes the GPU by CDI does so even if no spec has the name that it uses. */
 static bool uses_cdi(const struct target *target)
 {
+	const struct runtime *runtime = target->binding->host->runtime;
+	const struct gate *gate = target->binding->container->gate;
+
 	if (!is_nvidia(target->device))
 		return false;
 	if (target->exposed && target->exposed->by_cdi)
 		return true;
-	return target->binding->container->gate && !exposed_is_usable(target->exposed);
+	return gate && !exposed_is_usable(target->exposed) && runtime->containers &&
+	       (!runtime->daemon || is_cdi_name(gate->passes));
+}
+
+/* Whether the engine gets the host's own libraries, and not those of its image. */
+static bool uses_host_driver(const struct target *target)
+{
+	return uses_cdi(target) ||
+	       (is_nvidia(target->device) && target->exposed &&
+		(target->exposed->request || !target->binding->host->runtime->containers));
 }
 
 static void judge_versions(const struct target *target, struct findings *out)
@@ -21,7 +33,7 @@ static void judge_versions(const struct target *target, struct findings *out)
 	const char *module = j_str(census, "nvidia.module_version"),
 		   *library = j_str(census, "nvidia.library_version");
 
-	if (!uses_cdi(target))
+	if (!uses_host_driver(target))
 		return;
 	if (j_true(census, "nvidia.version_mismatch") ||
 	    (module && library && !streq(module, library)))
@@ -36,7 +48,9 @@ static void judge_uvm(const struct target *target, struct findings *out)
 {
 	const json_t *node = j_find(target->nodes, "type", "nvidia-uvm");
 
-	if (!uses_cdi(target))
+	/* The toolkit's hook makes the node, unless the container names it too. */
+	if (!uses_host_driver(target) || (target->exposed && target->exposed->request &&
+					  !exposed_by_path(target->binding, node)))
 		return;
 	if (j_true(node, "present"))
 		pass(out, "/dev/nvidia-uvm exists");
@@ -48,33 +62,33 @@ static void judge_uvm(const struct target *target, struct findings *out)
 			"sudo nvidia-modprobe -u -c 0");
 }
 
-static void fix_regenerate(json_t *finding, const json_t *census, const json_t *spec)
+static void fix_regenerate(json_t *finding, const struct host *host, const json_t *spec)
 {
 	fix_generate_spec(fix(finding, "root",
 			      "generate the spec%s, with NVIDIA's container toolkit",
 			      spec ? " again" : ""),
-			  census, spec, NULL);
+			  host, spec, NULL);
 }
 
-static const json_t *unreadable_spec(const json_t *census)
+static const json_t *unreadable_spec(const struct host *host)
 {
-	J_FOREACH(spec, j_get(census, "cdi"))
+	J_FOREACH(spec, cdi_specs(host))
 		if (j_get(spec, "error") && contains(path_name(j_str(spec, "path")), "nvidia"))
 			return spec;
 	return NULL;
 }
 
-static void found_no_spec(struct findings *out, const json_t *census)
+static void found_no_spec(struct findings *out, const struct host *host)
 {
-	const json_t *broken = unreadable_spec(census);
+	const json_t *broken = unreadable_spec(host);
 	const char *path = j_show(broken, "path"), *error = j_show(broken, "error");
 
 	if (!broken) {
 		fix_regenerate(fail(out,
 				    "no CDI spec for " CDI_NVIDIA
-				    " is in %s, so Podman cannot pass the GPU",
-				    cdi_directories_text(census)),
-			       census, NULL);
+				    " is in %s, so %s cannot pass the GPU",
+				    cdi_directories_text(host), host->runtime->title),
+			       host, NULL);
 		return;
 	}
 
@@ -83,39 +97,39 @@ static void found_no_spec(struct findings *out, const json_t *census)
 		fix_command(fix(finding, "root", "let every account read it"), "sudo chmod a+r %s",
 			    shell_quote(path));
 	else
-		fix_regenerate(finding, census, broken);
+		fix_regenerate(finding, host, broken);
 }
 
 /* A unit that someone wrote may use another name than the one that generate would choose. */
 static const char *name_in_use(const struct target *target)
 {
 	const struct resolved_mapping *by = target->exposed ? target->exposed->by : NULL;
-	const json_t *census = target->binding->host->census;
+	const struct host *host = target->binding->host;
 
-	if (by && by->mapping->cdi && cdi_entry(census, by->mapping->source))
+	if (by && by->cdi && cdi_entry(host, by->mapping->source))
 		return by->mapping->source;
-	return cdi_name(census, target->device);
+	return cdi_name(host, target->device);
 }
 
 static const json_t *spec_in_use(const struct target *target)
 {
-	const json_t *census = target->binding->host->census;
+	const struct host *host = target->binding->host;
 
-	return cdi_spec_of(census, name_in_use(target)) ?: cdi_spec(census, CDI_NVIDIA);
+	return cdi_spec_of(host, name_in_use(target)) ?: cdi_spec(host, CDI_NVIDIA);
 }
 
 static void judge_entry(const struct target *target, struct findings *out, const json_t *spec)
 {
-	const json_t *census = target->binding->host->census;
+	const struct host *host = target->binding->host;
 	const char *name = name_in_use(target), *path = j_show(spec, "path");
-	const json_t *entry = cdi_entry(census, name), *actual = device_passed_as(census, name);
+	const json_t *entry = cdi_entry(host, name), *actual = device_passed_as(host, name);
 	const char *missing =
 		either(j_at(j_get(spec, "missing"), 0), j_at(j_get(entry, "missing"), 0));
 
 	if (!entry)
 		fix_regenerate(fail(out, "the CDI spec %s is stale: it has no %s", path,
 				    either(name, "entry for this GPU")),
-			       census, spec);
+			       host, spec);
 	else if (startswith(missing, "/dev/nvidia-uvm"))
 		fix_command(fix(fail(out, "the CDI spec %s lists %s, which does not exist yet",
 				     path, missing),
@@ -125,49 +139,49 @@ static void judge_entry(const struct target *target, struct findings *out, const
 		fix_regenerate(fail(out,
 				    "the CDI spec %s is stale: it lists %s, which does not exist",
 				    path, missing),
-			       census, spec);
+			       host, spec);
 	else if (actual && actual != target->device)
 		fix_regenerate(fail(out, "the CDI spec %s is stale: its %s passes %s", path, name,
 				    device_label(actual)),
-			       census, spec);
+			       host, spec);
 	else
 		pass(out, "the CDI spec %s has %s", path, name);
 }
 
 static void judge_cdi(const struct target *target, struct findings *out)
 {
-	const json_t *census = target->binding->host->census;
+	const struct host *host = target->binding->host;
 
 	if (!uses_cdi(target))
 		return;
-	if (!j_get(census, "cdi"))
+	if (!cdi_specs(host))
 		unknown(out, "the CDI specs were not looked at");
 	else if (!spec_in_use(target))
-		found_no_spec(out, census);
-	else if (!found_cdi_conflict(out, census, name_in_use(target)))
+		found_no_spec(out, host);
+	else if (!found_cdi_conflict(out, host, name_in_use(target)))
 		judge_entry(target, out, spec_in_use(target));
 }
 
 static void judge_cdi_version(const struct target *target, struct findings *out)
 {
-	const json_t *census = target->binding->host->census;
+	const struct host *host = target->binding->host;
 	const json_t *spec = uses_cdi(target) ? spec_in_use(target) : NULL;
-	const char *podman = host_runtime_version(target->binding->host);
+	const char *title = host->runtime->title, *version = host_runtime_version(host);
 
-	if (!spec || !podman)
+	if (!spec || !version)
 		return;
-	if (!cdi_spec_is_too_new(census, spec)) {
-		pass(out, "Podman %s is not known to refuse a CDI spec of version %s", podman,
+	if (!cdi_spec_is_too_new(host, spec)) {
+		pass(out, "%s %s is not known to refuse a CDI spec of version %s", title, version,
 		     j_show(spec, "version"));
 		return;
 	}
 
-	json_t *finding = fail(out, "Podman %s cannot read %s, which is CDI %s%s", podman,
+	json_t *finding = fail(out, "%s %s cannot read %s, which is CDI %s%s", title, version,
 			       j_show(spec, "path"), j_show(spec, "version"),
 			       j_true(spec, "additional_gids") ? " with additionalGids" : "");
-	fix_generate_spec(fix(finding, "root", "generate the spec without additionalGids"), census,
+	fix_generate_spec(fix(finding, "root", "generate the spec without additionalGids"), host,
 			  spec, "no-additional-gids-for-device-nodes");
-	fix(finding, "root", "upgrade to Podman " CDI_GIDS_PODMAN_VERSION " or later");
+	fix(finding, "root", "upgrade to %s %s or later", title, host->runtime->cdi_gids_since);
 }
 
 const struct rule nvidia_rules[] = {
@@ -182,10 +196,10 @@ const struct rule nvidia_rules[] = {
 	{ "nvidia.cdi",
 	  RULE_CHECK | RULE_AUDIT | RULE_CONTAINER,
 	  { .target = judge_cdi },
-	  "A CDI spec where Podman looks names the chosen GPU, no file beside it has the same name, and every path in it exists. A driver update leaves a spec stale." },
+	  "A CDI spec where the runtime looks names the chosen GPU, no file beside it has the same name, and every path in it exists. A driver update leaves a spec stale." },
 	{ "nvidia.cdi-version",
 	  RULE_CHECK | RULE_AUDIT | RULE_CONTAINER,
 	  { .target = judge_cdi_version },
-	  "Podman can read the spec. Before 5.1 it ignores one of CDI 0.7.0 or later, and calls the device unresolvable." },
+	  "The runtime can read the spec. Podman before 5.1 and Docker before 26.1 ignore one of CDI 0.7.0 or later, and call the device unresolvable." },
 	{},
 };

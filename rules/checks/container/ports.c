@@ -2,7 +2,8 @@
 #include <inttypes.h>
 
 #include "lib/formats/unit.h"
-#include "rules/container/binding.h"
+#include "rules/checks/container/access-advice.h"
+#include "rules/checks/container/advice.h"
 #include "rules/container/port.h"
 #include "rules/judge.h"
 #include "rules/written.h"
@@ -12,26 +13,43 @@ static int64_t service_uid(const struct host *host)
 	return host->user ? j_int(host->service, "uid") : 0;
 }
 
+static bool is_published_by(const json_t *container, const json_t *listener)
+{
+	return j_find_int(j_get(container, "ports"), "", j_int(listener, "port"));
+}
+
 /* pasta hides its open files even from its own account, so then the installed unit has to tell. */
 static bool is_own(const struct binding *binding, const json_t *listener)
 {
 	const struct host *host = binding->host;
 	const char *service = binding->container->service;
 
+	if (host->runtime->daemon)
+		return is_published_by(host_running(host, binding->container->instance.value),
+				       listener) ||
+		       (j_get(listener, "process.cgroup") &&
+			j_is(host_running(host, binding->container->instance.value), "cgroup",
+			     j_str(listener, "process.cgroup")));
+	if (!host->runtime->containers && !j_get(listener, "process"))
+		return host_running(host, binding->container->name);
 	if (j_get(listener, "process"))
 		return j_is(listener, "process.unit", service) &&
 		       contains(j_str(listener, "process.cgroup"),
-				host->user ? text("/user@%" PRId64 ".service/", service_uid(host)) :
-					     "/system.slice/");
+				host->user && !is_system_service(binding) ?
+					text("/user@%" PRId64 ".service/", service_uid(host)) :
+					"/system.slice/");
 	return j_find(j_get(host->service, "units"), "name", service) &&
 	       j_find_int(j_get(binding->surroundings.seen, "installed_ports"), "",
 			  j_int(listener, "port"));
 }
 
-static const char *holder(const json_t *listener)
+static const char *holder(const struct host *host, const json_t *listener)
 {
 	const json_t *process = j_get(listener, "process");
 
+	J_FOREACH(container, j_get(host->census, "docker.containers"))
+		if (is_published_by(container, listener))
+			return text("the container %s", j_show(container, "name"));
 	if (!process)
 		return text("a program of uid %s", j_show(listener, "uid"));
 	if (j_get(process, "unit"))
@@ -41,23 +59,43 @@ static const char *holder(const json_t *listener)
 
 static void fix_other_port(json_t *finding, const struct binding *binding)
 {
-	fix(finding, "",
-	    binding_is_planned(binding) ? "choose another with --port" :
-					  "give the unit another port on the host");
+	if (binding_is_planned(binding))
+		fix(finding, "", "choose another with --port");
+	else
+		fix(finding, "", "give the %s another port on the host", noun_of(binding));
+}
+
+/* Nothing tells which containers run, or what this one is called among them. */
+static bool may_be_own(const struct binding *binding)
+{
+	const json_t *facts = host_runtime_facts(binding->host);
+
+	if (!binding->host->runtime->daemon)
+		return !binding->container->service;
+	return !binding->container->instance.value ||
+	       (j_true(facts, "installed") && !j_get(facts, "containers") &&
+		!j_false(facts, "running"));
 }
 
 static void judge_listeners(const struct binding *binding, struct findings *out, const json_t *seen)
 {
-	J_FOREACH(listener, j_get(seen, "listeners"))
-		if (!is_own(binding, listener)) {
-			json_t *finding =
-				fail(out, "port %s is taken by %s, so the engine cannot start",
-				     j_show(listener, "port"), holder(listener));
+	J_FOREACH(listener, j_get(seen, "listeners")) {
+		const char *port = j_show(listener, "port"), *who = holder(binding->host, listener);
 
-			fix_other_port(finding, binding);
-			fix(finding, "", "stop that program");
+		if (is_own(binding, listener))
+			continue;
+		if (may_be_own(binding)) {
+			unknown(out, "port %s is taken by %s, which may be this very %s", port, who,
+				noun_of(binding));
 			return;
 		}
+
+		json_t *finding =
+			fail(out, "port %s is taken by %s, so the engine cannot start", port, who);
+		fix_other_port(finding, binding);
+		fix(finding, "", "stop that program");
+		return;
+	}
 }
 
 static void judge_port(const struct binding *binding, struct findings *out, const struct port *port,
@@ -66,8 +104,9 @@ static void judge_port(const struct binding *binding, struct findings *out, cons
 	const char *user = binding->host->user;
 
 	if (port->fault) {
-		fix(fail(out, "Podman refuses %s: %s", port->origin.text, port->fault), "",
-		    "write it as 127.0.0.1:HOST-PORT:PORT");
+		fix(fail(out, "%s refuses %s: %s", binding->host->runtime->title, port->origin.text,
+			 port->fault),
+		    "", "write it as 127.0.0.1:HOST-PORT:PORT");
 	} else if (j_true(seen, "address_absent")) {
 		fix(fail(out, "this host does not have the address %s", port->address), "",
 		    "use one that \"ip address\" shows, or 127.0.0.1");
@@ -89,6 +128,9 @@ static void judge_ports(const struct binding *binding, struct findings *out)
 {
 	const struct ports ports = container_host_ports(binding->container);
 
+	/* A container that runs has its ports. */
+	if (j_true(binding->container->parsed, "state.running"))
+		return;
 	out->device = NULL;
 	for (size_t i = 0; i < ports.list.n; i++) {
 		const struct port *port = ports.list.items[i];

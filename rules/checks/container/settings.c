@@ -61,10 +61,40 @@ static void judge_added_group(const struct binding *binding, struct findings *ou
 			"", keep, place_for_keep_groups(binding));
 }
 
+/* Through Docker's API, every name is looked up in the image. */
+static void judge_group_name(const struct binding *binding, struct findings *out,
+			     const struct setting *group)
+{
+	const json_t *node = node_of_group(binding->host->census, group->value);
+	const char *right = binding->host->runtime->daemon ? NULL : KEEP_GROUPS;
+	json_t *finding = NULL;
+
+	at_origin(out, &group->origin);
+	if (streq(group->value, KEEP_GROUPS))
+		finding = fail(
+			out,
+			"%s works only on Podman's own command line; here it names a group that the image lacks, and the start fails",
+			group->origin.text);
+	else if (streq(group->value, "render") && binding->identity.user &&
+		 !j_true(binding->container->parsed, "state.running"))
+		finding = unknown(
+			out,
+			"the start fails unless the image has a group called render, as few do");
+	if (!right && node)
+		right = j_show(node, "gid");
+	if (finding && right)
+		fix_line(finding, "", replacing_line(binding, SETTING_GROUP, right, &group->origin),
+			 "in its place");
+	else if (finding)
+		fix(finding, "", "remove it");
+}
+
 static void judge_groups(const struct binding *binding, struct findings *out)
 {
 	FOREACH_ITEM(group, binding->container->groups)
-		if (group != container_keep_groups_setting(binding->container))
+		if (binding->container->through_api)
+			judge_group_name(binding, out, group);
+		else if (group != container_keep_groups_setting(binding->container))
 			judge_added_group(binding, out, group);
 	FOREACH_ITEM(group, binding->container->service_groups)
 		if (binding->host->user)
@@ -107,12 +137,12 @@ static void judge_engine_device(const struct binding *binding, struct findings *
 	if (streq(binding->backend->kind, "gpu") &&
 	    parse_number(name + stem, 10) >= count_usable(binding))
 		fix(warn(out,
-			 "%s is past the last GPU that the unit passes; inside, they count from 0",
-			 name),
+			 "%s is past the last GPU that the %s passes; inside, they count from 0",
+			 name, noun_of(binding)),
 		    "", "write %.*s0 in its place", (int)stem, name);
 	if (backend_is(binding->backend, "cpu") && j_is(out->device, "kind", "gpu"))
-		fix(warn(out, "%s keeps the engine on the CPU, though the unit passes %s",
-			 binding->backend_reason.text, device_label(out->device)),
+		fix(warn(out, "%s keeps the engine on the CPU, though the %s passes %s",
+			 binding->backend_reason.text, noun_of(binding), device_label(out->device)),
 		    "", "name the GPU there, or stop passing it");
 }
 

@@ -6,6 +6,7 @@
 #include "rules/container/cdi.h"
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
+#include "rules/written.h"
 
 const json_t *kernel_option(const json_t *census, const char *name)
 {
@@ -33,8 +34,8 @@ const char *check_again(const struct plan *plan, bool as_root)
 		fprintf(f, " --user %s", shell_quote(plan->host.user));
 	else
 		fputs(" --rootful", f);
-	if (!plan->host.runtime->containers)
-		fputs(" --no-container", f);
+	if (request->runtime)
+		fprintf(f, " --runtime %s", request->runtime);
 	return buffer_end(&b);
 }
 
@@ -74,6 +75,15 @@ static const char *why_no_device(const struct plan *plan)
 	FOREACH_CANDIDATE(c, plan)
 		j_add_str(reasons, text("%s: %s", device_label(c->device), c->obstacle));
 	return plan->n_candidates ? j_join(reasons, "; ") : "this host has no GPU or NPU";
+}
+
+/* Returns the finding. */
+static json_t *fix_on_windows(const struct plan *plan, json_t *finding)
+{
+	if (is_wsl_without_cuda(plan))
+		fix(finding, "restart",
+		    "for an NVIDIA card, update its driver on Windows and run \"wsl --update\" there; install no driver in Linux");
+	return finding;
 }
 
 static void refuse_backend(const struct plan *plan, struct findings *out, const char *asked)
@@ -131,8 +141,9 @@ static void refuse_host(const struct plan *plan, struct findings *out)
 	const struct backend *asked = backend_by_name(plan->request->backend);
 
 	if (asked)
-		fix(fail(out, "nothing here can run %s on %s: %s", plan_engine(plan), asked->title,
-			 why_no_device(plan)),
+		fix(fix_on_windows(plan,
+				   fail(out, "nothing here can run %s on %s: %s", plan_engine(plan),
+					asked->title, why_no_device(plan))),
 		    "", "leave --backend out, to see what this host can do");
 	else
 		fix(fail(out, "nothing here can run %s: %s", plan_engine(plan),
@@ -146,7 +157,7 @@ static void warn_of_cpu(const struct plan *plan, struct findings *out)
 
 	if (plan->n_candidates > 0 && !is_wsl_without_cuda(plan))
 		why = text("no device here can host %s: %s", plan_engine(plan), why);
-	fix(warn(out, "planning for the CPU, since %s", why), "",
+	fix(fix_on_windows(plan, warn(out, "planning for the CPU, since %s", why)), "",
 	    "if that is what you want, say --backend cpu");
 }
 
@@ -277,7 +288,9 @@ static void judge_node(const struct plan *plan, struct findings *out)
 			continue;
 
 		json_t *finding = fail(out, "%s does not exist", j_show(node, "path"));
-		if (node_type_of(node)->on_demand)
+		if (j_get(plan->host.census, "host.lxc"))
+			fix_pass_into_lxc(finding, plan->host.census, plan->nodes);
+		else if (node_type_of(node)->on_demand)
 			fix_command(
 				fix(finding, "",
 				    "NVIDIA's nodes are made on first use; make them now, and run nvidia-persistenced at boot"),
@@ -295,10 +308,10 @@ static void judge_passed(const struct plan *plan, struct findings *out)
 	if (!passed || !plan->device)
 		return;
 
-	const json_t *actual = device_passed_as(plan->host.census, passed);
+	const json_t *actual = device_passed_as(&plan->host, passed);
 	if (actual == plan->device)
 		pass(out, "%s is %s", passed, device_label(actual));
-	else if (!actual && !startswith(passed, "/") && cdi_entry(plan->host.census, passed))
+	else if (!actual && !startswith(passed, "/") && cdi_entry(&plan->host, passed))
 		unknown(out, "the CDI spec does not tell which GPU %s is", passed);
 	else
 		fix(fail(out, "the unit passes %s, which is %s, not %s", passed,
@@ -370,7 +383,7 @@ static void judge_probes(const struct plan *plan, struct findings *out)
 	J_FOREACH(probe, j_get(plan->host.census, "probes")) {
 		const char *name = j_show(probe, "name");
 		bool has_own_rule =
-			streq(name, "podman") ||
+			in_words("podman docker", name) ||
 			(streq(name, "vulkan") && j_count(plan->host.census, "vulkan.drivers")) ||
 			(streq(name, "nvml") &&
 			 j_true(plan->host.census, "nvidia.version_mismatch"));

@@ -3,7 +3,7 @@
 
 #include "lib/number.h"
 #include "lib/quote.h"
-#include "rules/container/binding.h"
+#include "rules/checks/container/advice.h"
 #include "rules/container/quadlet/keys.h"
 #include "rules/judge.h"
 #include "rules/written.h"
@@ -16,12 +16,10 @@ static void judge_version(const struct plan *plan, struct findings *out)
 	const char *version = j_str(plan->host.census, "podman.version");
 
 	out->device = NULL;
-	if (!plan->host.runtime->containers)
-		return;
 	if (j_false(plan->host.census, "podman.installed"))
 		fix_install(
 			fail(out,
-			     "Podman is not installed; if the engine needs no container, pass --no-container"),
+			     "Podman is not installed; if the engine needs no container, pass --runtime none"),
 			&plan->host, "podman");
 	else if (version_below(version, QUADLET_SINCE))
 		fix(fail(out, "Podman %s has no Quadlet, so it ignores .container files", version),
@@ -158,7 +156,8 @@ static void found_no_helper(const struct binding *binding, struct findings *out,
 
 	fix_install(finding, host, streq(helper, "pasta") ? "passt" : helper);
 	fix(finding, "", "use the host's network: %s",
-	    binding_is_planned(binding) ? "--network host" : "Network=host");
+	    binding_is_planned(binding) ? "--network host" :
+					  setting_line(binding, SETTING_NETWORK, "host"));
 }
 
 static void judge_network(const struct binding *binding, struct findings *out)
@@ -206,27 +205,27 @@ static void judge_id_helper(const struct binding *binding, struct findings *out)
 
 const struct rule podman_rules[] = {
 	{ "podman.version",
-	  RULE_CHECK,
+	  RULE_CHECK | RULE_PODMAN,
 	  { .plan = judge_version },
 	  "Podman is installed, and new enough to have Quadlet." },
 	{ "podman.linger",
-	  RULE_CHECK | RULE_CONTAINER,
+	  RULE_CHECK | RULE_CONTAINER | RULE_PODMAN,
 	  { .plan = judge_linger },
 	  "The account lingers. Otherwise its user manager, and the engine with it, runs only while somebody is logged in." },
 	{ "podman.subids",
-	  RULE_CHECK | RULE_CONTAINER,
+	  RULE_CHECK | RULE_CONTAINER | RULE_PODMAN,
 	  { .plan = judge_subids },
 	  "The account has ranges in /etc/subuid and /etc/subgid, without which rootless Podman cannot unpack an image." },
 	{ "podman.newuidmap",
-	  RULE_UNIT,
+	  RULE_UNIT | RULE_PODMAN,
 	  { .binding = judge_id_helper },
 	  "newuidmap is installed. Rootless Podman runs it to set up the account's user namespace." },
 	{ "podman.config",
-	  RULE_UNIT,
+	  RULE_UNIT | RULE_PODMAN,
 	  { .binding = judge_configuration },
 	  "Podman can read every containers.conf that applies to the service, and the runtime that they choose exists." },
 	{ "podman.network",
-	  RULE_UNIT,
+	  RULE_UNIT | RULE_PODMAN,
 	  { .binding = judge_network },
 	  "The program that connects a rootless container's network is installed: pasta, or before Podman 5.0 slirp4netns. The host's network needs neither." },
 	{},

@@ -1,6 +1,7 @@
 /* Will Quadlet make a service of the file as it is written? */
 #include "rules/checks/quadlet/quadlet.h"
 
+#include "rules/container/format.h"
 #include "rules/judge.h"
 #include "rules/written.h"
 
@@ -8,6 +9,16 @@ static void judge_syntax(const struct binding *binding, struct findings *out)
 {
 	const json_t *unit = binding->container->parsed;
 
+	FOREACH_ITEM(fault, binding->container->faults)
+		fix(found(at_origin(out, &fault->origin), fault->doubt ? "warn" : "fail", "%s",
+			  fault->message),
+		    "", "%s", fault->remedy);
+	if (binding->container->incomplete)
+		unknown(at_origin(out, binding->container->incomplete),
+			"what %s stands for is unknown, and it may set anything",
+			binding->container->incomplete->text);
+	if (!(binding->container->format->rules & RULE_QUADLET))
+		return;
 	judge_lines(binding, out);
 	if (j_count(unit, "faults") == 0 && !generator_accepted(unit))
 		judge_values(binding, out);
@@ -45,17 +56,17 @@ const struct rule quadlet_rules[] = {
 	{ "unit.syntax",
 	  RULE_AUDIT,
 	  { .binding = judge_syntax },
-	  "Quadlet reads the unit and its drop-ins as they were meant. It refuses a file with a byte order mark, a stray line, or values that it cannot use together. It drops a value with an open quote or an unknown escape, and hands a trailing comment to Podman." },
+	  "The file is read as it was meant. Compose refuses a key that it does not know, and a value of the wrong type. Quadlet refuses a file with a byte order mark, a stray line, or values that it cannot use together. It drops a value with an open quote or an unknown escape, and hands a trailing comment to Podman." },
 	{ "unit.keys",
-	  RULE_AUDIT,
+	  RULE_AUDIT | RULE_QUADLET,
 	  { .binding = judge_keys },
 	  "This host's Podman has every key under [Container], and reads the unit's drop-ins. For one key that it lacks there is no service at all, and one line in the journal." },
 	{ "unit.references",
-	  RULE_AUDIT,
+	  RULE_AUDIT | RULE_QUADLET,
 	  { .binding = judge_references },
 	  "Each .pod, .network, .volume, .image, .build or .container file that the unit names is beside it or installed. Without one, there is no service." },
 	{ "unit.generator",
-	  RULE_AUDIT,
+	  RULE_AUDIT | RULE_QUADLET,
 	  { .binding = judge_generator },
 	  "This host's own Quadlet generator, asked in a dry run, makes a service of the unit. It is not asked with --census or --skip podman." },
 	{},

@@ -254,6 +254,22 @@ static void foresee_links(json_t *node, const json_t *term, const char *file, js
 	}
 }
 
+static void foresee_copy(json_t *node, const json_t *term, const char *file, json_t *links)
+{
+	const char *rest = strstr(j_show(term, "value"), path_name(UDEV_COPY));
+	json_auto_t *words = j_split(rest, " ';");
+	const char *directory = j_at(words, 3);
+
+	if (!in_globs("/dev/*" NODE_COPY_SUFFIX ",/dev/*" NODE_COPY_SUFFIX "/", directory))
+		return;
+	directory = path_parent(text("%s%s.", directory, endswith(directory, "/") ? "" : "/"));
+	if (j_has(j_get(node, "copies"), directory))
+		return;
+	json_object_set_new(links, directory,
+			    json_pack("{sO so}", "node", node, "file", j_string(file)));
+	j_set_str(node, "foreseen_copy", directory);
+}
+
 static void foresee_node(json_t *node, const json_t *rule, const char *file, const json_t *census,
 			 const struct accounts *accounts)
 {
@@ -278,5 +294,7 @@ void udev_foresee(const json_t *rules, const char *file, const json_t *census,
 				if (j_is(term, "key", "SYMLINK") &&
 				    in_words("= += :=", j_str(term, "operator")))
 					foresee_links(j_get(touch, "node"), term, file, links);
+				else if (j_is(term, "key", "RUN"))
+					foresee_copy(j_get(touch, "node"), term, file, links);
 		}
 }

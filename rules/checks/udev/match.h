@@ -4,6 +4,8 @@
 #include "lib/census/census.h"
 #include "lib/formats/udev-rules.h"
 
+#define UDEV_COPY "/bin/cp -a $devnode " /* The directory follows. */
+
 /* A rules file, as its rules see it. */
 struct udev_file {
 	const json_t *census;

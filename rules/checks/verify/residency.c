@@ -240,7 +240,7 @@ static void found_unseen(const struct plan *plan, struct findings *out, const st
 		return;
 	}
 	/* A container's other users are subordinate ids, which `podman unshare` can inspect. */
-	if (plan->host.user && plan->systemd_unit &&
+	if (plan->host.user && plan->systemd_unit && (plan->host.runtime->rules & RULE_PODMAN) &&
 	    !j_find_int(j_get(watched(plan), "processes"), "uid", j_int(plan->host.service, "uid")))
 		fix_command(
 			fix(finding, "", "as %s, run this in its user namespace", plan->host.user),

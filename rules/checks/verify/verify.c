@@ -59,6 +59,9 @@ void fix_read_log(json_t *fix, const struct plan *plan)
 {
 	const char *service = plan->systemd_unit;
 
+	if (!service && plan->request->container)
+		fix_command(fix, "%s logs %s", plan->host.runtime->name,
+			    shell_quote(plan->request->container));
 	if (service)
 		fix_command(
 			fix, "journalctl -b %s",

@@ -4,13 +4,9 @@
 #include "rules/container/quadlet/keys.h"
 #include "rules/container/quadlet/quadlet.h"
 #include "rules/container/run-options.h"
+#include "rules/container/unit-reader.h"
 
 #define WIDER_DROPINS_SINCE "5.2" /* container.d, and a-.container.d for a-b.container */
-
-struct reader {
-	const json_t *unit, *account;
-	struct container *container;
-};
 
 /* The keys that may be repeated, with the option that each becomes. */
 static const struct {
@@ -41,35 +37,7 @@ static const struct {
 	{ "Entrypoint", "entrypoint" },
 };
 
-static struct origin origin_of(const json_t *entry, const char *quoted)
-{
-	return (struct origin){ pool_string(j_str(entry, "file")), j_int(entry, "line"),
-				pool_string(j_str(entry, "key")), quoted };
-}
-
-static struct setting setting_of(const struct reader *r, const json_t *entry, const char *value)
-{
-	const char *written = pool_string(value);
-
-	if (!written)
-		return (struct setting){ 0 };
-	return (struct setting){ written, unit_expand(r->unit, r->account, written),
-				 origin_of(entry, text("%s=%s", j_str(entry, "key"), written)) };
-}
-
-static struct setting *word_setting(const struct reader *r, const json_t *word)
-{
-	struct setting setting = setting_of(r, word, j_str(word, "value"));
-
-	return pool_copy(&setting, sizeof(setting));
-}
-
-static struct setting last_setting(const struct reader *r, const char *section, const char *key)
-{
-	return setting_of(r, unit_last(r->unit, section, key), unit_value(r->unit, section, key));
-}
-
-static void read_arguments(const struct reader *r, const char *key)
+static void read_arguments(const struct unit_reader *r, const char *key)
 {
 	json_auto_t *words = unit_words(r->unit, "Container", key, UNIT_ARGS);
 
@@ -81,7 +49,7 @@ static void read_arguments(const struct reader *r, const char *key)
 		if (!name)
 			continue;
 
-		struct setting setting = setting_of(r, word, value);
+		struct setting setting = unit_setting(r, word, value);
 		setting.origin.text = *value ? text("--%s=%s", name, value) : text("--%s", name);
 		run_option_apply(r->container, name, setting);
 		i += value == next;
@@ -89,9 +57,9 @@ static void read_arguments(const struct reader *r, const char *key)
 }
 
 /* Quadlet looks for an optional device by its very text, before systemd has filled anything in. */
-static void read_optional_device(const struct reader *r, const json_t *word)
+static void read_optional_device(const struct unit_reader *r, const json_t *word)
 {
-	struct setting device = setting_of(r, word, j_str(word, "value") + 1);
+	struct setting device = unit_setting(r, word, j_str(word, "value") + 1);
 
 	device.origin.text = text("AddDevice=-%s", device.written);
 
@@ -101,9 +69,9 @@ static void read_optional_device(const struct reader *r, const json_t *word)
 }
 
 /* Until the install.sh beside the unit has run, the file lies where the unit does. */
-static void read_volume_beside(const struct reader *r, const json_t *word, const char *volume)
+static void read_volume_beside(const struct unit_reader *r, const json_t *word, const char *volume)
 {
-	struct mount *mount = container_add_volume(r->container, setting_of(r, word, volume));
+	struct mount *mount = container_add_volume(r->container, unit_setting(r, word, volume));
 	const char *directory = j_true(r->unit, "installer") ?
 					text("%s/", r->container->directory) :
 					unit_expand(r->unit, r->account, QUADLET_DIRECTORY);
@@ -114,7 +82,7 @@ static void read_volume_beside(const struct reader *r, const json_t *word, const
 		directory && mount->source ? text("%s%s", directory, mount->source) : NULL;
 }
 
-static void read_list_word(const struct reader *r, const char *option, const json_t *word)
+static void read_list_word(const struct unit_reader *r, const char *option, const json_t *word)
 {
 	const char *value = j_str(word, "value"), *beside = startswith(value, QUADLET_DIRECTORY);
 
@@ -123,21 +91,21 @@ static void read_list_word(const struct reader *r, const char *option, const jso
 	else if (streq(option, "volume") && beside)
 		read_volume_beside(r, word, beside);
 	else
-		run_option_apply(r->container, option, setting_of(r, word, value));
+		run_option_apply(r->container, option, unit_setting(r, word, value));
 }
 
-static void read_user(const struct reader *r)
+static void read_user(const struct unit_reader *r)
 {
 	const char *user = unit_value(r->unit, "Container", "User"),
 		   *group = unit_value(r->unit, "Container", "Group");
 
 	if (user)
-		r->container->user = setting_of(r, unit_last(r->unit, "Container", "User"),
-						group ? text("%s:%s", user, group) : user);
+		r->container->user = unit_setting(r, unit_last(r->unit, "Container", "User"),
+						  group ? text("%s:%s", user, group) : user);
 }
 
 /* In Quadlet's own order, in which PodmanArgs= comes last and wins. */
-static void read_options(const struct reader *r)
+static void read_options(const struct unit_reader *r)
 {
 	const char *unlabelled = unit_value(r->unit, "Container", "SecurityLabelDisable");
 
@@ -152,121 +120,20 @@ static void read_options(const struct reader *r)
 	FOREACH_ROW(row, single_keys)
 		if (unit_value(r->unit, "Container", row->key))
 			run_option_apply(r->container, row->option,
-					 last_setting(r, "Container", row->key));
+					 unit_last_setting(r, "Container", row->key));
 	read_user(r);
 	r->container->unconfined |= unit_value(r->unit, "Container", "SecurityLabelType") ||
 				    (unlabelled && !in_globs("[Ff]alse,[Nn]o,0,off", unlabelled));
 	read_arguments(r, "PodmanArgs");
 }
 
-static void read_command(const struct reader *r)
+static void read_command(const struct unit_reader *r)
 {
 	json_auto_t *words = unit_split(unit_last(r->unit, "Container", "Exec"), UNIT_ARGS);
 
-	r->container->image = last_setting(r, "Container", "Image");
+	r->container->image = unit_last_setting(r, "Container", "Image");
 	J_FOREACH(word, words)
-		LIST_APPEND(r->container->command, word_setting(r, word));
-}
-
-/* "ExecStartPre=ln -sfn TARGET LINK" is a way to pin a device without root. */
-static void read_start_commands(const struct reader *r)
-{
-	json_auto_t *entries = unit_all(r->unit, "Service", "ExecStartPre"), *links = json_object();
-
-	J_FOREACH(entry, entries) {
-		json_auto_t *words = unit_argv(entry);
-		size_t n = json_array_size(words);
-
-		if (n > 3 && in_globs("ln,*/ln", j_at(words, 0)) &&
-		    startswith(j_at(words, n - 2), "/"))
-			j_set_str(links, j_at(words, n - 1), j_at(words, n - 2));
-		r->container->waits_for_device |=
-			in_globs("*/dev/*,*--gate*,*nvidia-*,*udevadm*", j_str(entry, "value"));
-	}
-	FOREACH_ITEM(mapping, r->container->devices)
-		mapping->linked = pool_string(json_string_value(
-			json_object_getn(links, mapping->written, strcspn(mapping->written, ":"))));
-}
-
-/* Any command but the gate and a few plain tests may make a path, and so does systemd for some
- * keys. */
-static void read_preparation(const struct reader *r)
-{
-	json_auto_t *parts = json_array();
-
-	J_FOREACH(entry, j_get(r->unit, "entries")) {
-		const char *value = j_str(entry, "value");
-		bool runs = j_is(entry, "key", "ExecStartPre") &&
-			    !in_globs("*--gate*,test *,*/test *,*sleep *,*udevadm *", value);
-
-		if (j_is(entry, "section", "Service") && *value &&
-		    (runs || in_words("StateDirectory CacheDirectory RuntimeDirectory "
-				      "LogsDirectory ConfigurationDirectory",
-				      j_str(entry, "key"))))
-			j_add_str(parts, either(unit_expand(r->unit, r->account, value), value));
-	}
-	if (json_array_size(parts) > 0)
-		r->container->preparation = j_join(parts, " ");
-}
-
-/* By default systemd gives up after five starts within ten seconds. */
-static bool retries_without_end(const json_t *unit)
-{
-	const char *pause = unit_value(unit, "Service", "RestartSec");
-	const char *interval = unit_value(unit, "Unit", "StartLimitIntervalSec");
-	const char *suffix = pause ? pause + strspn(pause, "0123456789 ") : NULL;
-	bool slow = in_globs("min*,m", suffix) ||
-		    ((streq(suffix, "") || startswith(suffix, "s")) && leading_number(pause) > 2);
-
-	if (!in_words("always on-failure", unit_value(unit, "Service", "Restart")))
-		return false;
-	if (interval || unit_value(unit, "Unit", "StartLimitBurst"))
-		return streq(interval, "0");
-	return slow;
-}
-
-static void read_dependencies(const struct reader *r)
-{
-	static const char *const starters[] = { "WantedBy", "RequiredBy", "UpheldBy" };
-	json_auto_t *after = unit_words(r->unit, "Unit", "After", UNIT_LIST);
-	struct container *c = r->container;
-
-	J_FOREACH(word, after) {
-		struct setting *unit = word_setting(r, word);
-
-		c->waits_for_device |= in_globs(
-			"*.device,nvidia-*.service,systemd-udev-settle.service", unit->written);
-		if (!c->device_unit && endswith(unit->written, ".device"))
-			c->device_unit = unit->written;
-		else
-			LIST_APPEND(c->after, unit);
-	}
-	FOREACH_ROW(key, starters) {
-		json_auto_t *units = unit_words(r->unit, "Install", *key, UNIT_LIST);
-
-		J_FOREACH(word, units)
-			if (!c->wanted_by.written && !endswith(j_str(word, "value"), ".device"))
-				c->wanted_by = *word_setting(r, word);
-	}
-}
-
-static void read_service(const struct reader *r)
-{
-	json_auto_t *groups = unit_words(r->unit, "Service", "SupplementaryGroups", UNIT_LIST);
-	struct container *c = r->container;
-	const json_t *entry = NULL;
-
-	c->service = text("%s.service",
-			  either(unit_value(r->unit, "Container", "ServiceName"), c->name));
-	c->description = pool_string(unit_value(r->unit, "Unit", "Description"));
-	c->gate = gate_of_unit(r->unit, &entry);
-	c->gate_origin = origin_of(entry, NULL);
-	J_FOREACH(word, groups)
-		LIST_APPEND(c->service_groups, word_setting(r, word));
-	c->retries = retries_without_end(r->unit);
-	read_start_commands(r);
-	read_preparation(r);
-	read_dependencies(r);
+		LIST_APPEND(r->container->command, unit_word_setting(r, word));
 }
 
 static bool podman_ignores(const json_t *unit, const char *podman, const char *dropin)
@@ -307,17 +174,17 @@ static json_t *as_podman_reads(const json_t *whole, const char *podman)
 struct container *quadlet_container(const json_t *whole, const struct host *host)
 {
 	const json_t *unit = pool_json(as_podman_reads(whole, host_runtime_version(host)));
-	struct reader r = {
+	struct unit_reader r = {
 		unit,
 		host->service,
-		POOL_NEW(struct container, .format = &quadlet_format, .parsed = unit,
-			 .origin = origin_of(unit, NULL),
+		POOL_NEW(struct container, .format = &quadlet_format, .runtime = host->runtime,
+			 .parsed = unit, .origin = unit_origin(unit, NULL),
 			 .directory = path_parent(j_show(unit, "file")),
 			 .name = j_show(unit, "name")),
 	};
 
 	read_options(&r);
 	read_command(&r);
-	read_service(&r);
+	unit_read_start(&r);
 	return r.container;
 }

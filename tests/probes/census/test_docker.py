@@ -32,7 +32,7 @@ def test_a_daemon_that_systemd_would_start_is_not_asked(host):
     docker = host.census()["docker"]
 
     assert (docker["running"], docker["version"]) == (False, None) and calls(host) == {"compose"}
-    host.write("/run/docker.pid", f"{host.process('dockerd').pid}\n")
+    host.process("dockerd", unit="docker.service")
     assert host.census()["docker"]["running"]
 
 

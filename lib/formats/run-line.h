@@ -1,0 +1,15 @@
+/* Command lines that start Docker, Podman or Compose. Words are an array of strings. */
+#pragma once
+
+#include "lib/json.h"
+
+struct run_line {
+	const char *runtime; /* "docker" or "podman"; NULL when the line starts neither. */
+	const char *verb;    /* "run", "compose", or NULL for any other. */
+	size_t rest;	     /* The index of the first word after the verb. */
+};
+
+struct run_line run_line_find(const json_t *words);
+
+/* A new array of the values that an option has in the words from `first` on. */
+json_t *run_line_values(const json_t *words, size_t first, const char *names);

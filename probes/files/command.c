@@ -1,0 +1,73 @@
+/* A pasted command line, read as this shell would read it. Nothing in it is run. */
+#include "probes/files/command.h"
+
+#include "lib/file.h"
+#include "lib/formats/run-line.h"
+#include "lib/formats/script.h"
+#include "probes/files/manager-environment.h"
+
+/* The few commands that people substitute, whose output is known without running them. */
+static const char *with_known_substitutions(const char *line)
+{
+	const struct {
+		const char *written, *value;
+	} known[] = {
+		{ "$(pwd)", "${PWD}" },
+		{ "`pwd`", "${PWD}" },
+		{ "$(id -u)", text("%u", getuid()) },
+		{ "$(id -g)", text("%u", getgid()) },
+		{ " ~/", " ${HOME}/" },
+		{ "\r\n", "\n" },
+	};
+	struct buffer b;
+	FILE *f = buffer_begin(&b);
+
+	while (*line) {
+		const char *rest = NULL;
+
+		FOREACH_ROW(row, known)
+			if (!rest && (rest = startswith(line, row->written)))
+				fputs(row->value, f);
+		if (!rest)
+			fputc(*line, f);
+		line = rest ?: line + 1;
+	}
+	return buffer_end(&b);
+}
+
+static json_t *parsed_run(const json_t *words, struct run_line line, bool as_root)
+{
+	json_t *parsed = json_pack("{ss ss ss s[]}", "format", "command", "runtime", line.runtime,
+				   "file", "--command", "words");
+
+	j_set_str(parsed, "directory", real_path("."));
+	j_set_str(parsed, "owner", as_root ? "root" : NULL);
+	J_FOREACH(word, words)
+		if (J_INDEX(word) >= line.rest)
+			json_array_append(j_get(parsed, "words"), word);
+	return parsed;
+}
+
+json_t *command_read(const char *line)
+{
+	json_auto_t *variables = json_object();
+	struct script_scope scope = { variables, MIB };
+
+	for (char **variable = environ; *variable; variable++)
+		environment_assign(variables, *variable);
+	j_set_str(variables, "PWD", real_path("."));
+
+	json_auto_t *commands = script_commands(with_known_substitutions(line), 1, &scope);
+	J_FOREACH(command, commands) {
+		json_auto_t *values = json_array();
+
+		J_FOREACH(word, j_get(command, "words"))
+			j_add_str(values, j_str(word, "value"));
+
+		struct run_line found = run_line_find(values);
+		if (streq(found.verb, "run"))
+			return parsed_run(j_get(command, "words"), found,
+					  contains(line, text("sudo %s", found.runtime)));
+	}
+	die("--command: that is neither a \"docker run\" nor a \"podman run\" line");
+}

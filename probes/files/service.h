@@ -1,0 +1,14 @@
+/* Plain systemd services. A unit is as in rules/container/service/service.h, and may have "error".
+ */
+#pragma once
+
+#include "lib/formats/unit.h"
+
+/* A new unit, with its drop-ins. `live` lets the account of its User= be looked up. */
+json_t *service_read(const char *path, bool live);
+
+/* The same for the installed unit of a name, among a user's or else the system's; or NULL. */
+json_t *service_find(const char *user, const char *name);
+
+/* A new array of the installed units of one manager that have a gate. `user` is NULL for root. */
+json_t *service_list_gated(const char *user);

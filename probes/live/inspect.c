@@ -1,0 +1,217 @@
+#include "probes/live/inspect.h"
+
+#include "lib/formats/run-line.h"
+#include "probes/account.h"
+#include "probes/census/docker-endpoint.h"
+#include "probes/census/podman.h"
+#include "probes/proc/process.h"
+
+static void add_word(json_t *words, const char *value)
+{
+	if (value)
+		j_set_str(j_add_object(words), "value", value);
+}
+
+static void add_option(json_t *words, const char *option, const char *value)
+{
+	if (value && *value)
+		add_word(words, text("--%s=%s", option, value));
+}
+
+static void add_request(json_t *words, const json_t *request)
+{
+	const json_t *ids = j_get(request, "DeviceIDs");
+	const char *driver = either(j_str(request, "Driver"), "");
+	const char *which = j_get(request, "Count") && j_int(request, "Count") < 0 ?
+				    "all" :
+				    j_show(request, "Count");
+
+	if (streq(driver, "cdi")) {
+		J_FOREACH_STR(name, ids)
+			add_option(words, "device", name);
+		return;
+	}
+	if (json_array_size(ids) > 0)
+		which = text("\"device=%s\"", j_join(ids, ","));
+	add_option(words, "gpus",
+		   text("%s%s%s,\"capabilities=%s\"", which, *driver ? ",driver=" : "", driver,
+			j_join(json_array_get(j_get(request, "Capabilities"), 0), ",")));
+}
+
+static void add_devices(json_t *words, const json_t *settings)
+{
+	J_FOREACH(request, j_get(settings, "DeviceRequests"))
+		add_request(words, request);
+	J_FOREACH(device, j_get(settings, "Devices")) {
+		const char *source = j_show(device, "PathOnHost"),
+			   *mode = j_str(device, "CgroupPermissions");
+
+		/* Only Compose's long form can have named a path with colons. */
+		if (contains(source, ":"))
+			source = either(real_path(source), source);
+		add_option(words, "device",
+			   text("%s:%s:%s", source, j_show(device, "PathInContainer"),
+				mode && *mode ? mode : "rwm"));
+	}
+}
+
+static void add_ports(json_t *words, const json_t *answer)
+{
+	bool running = j_true(answer, "State.Running") &&
+		       json_object_size(j_get(answer, "NetworkSettings.Ports"));
+	const char *inside;
+	json_t *bindings;
+
+	/* A port on every address is listed for IPv4 and again for IPv6. */
+	json_object_foreach(
+		j_get(answer, running ? "NetworkSettings.Ports" : "HostConfig.PortBindings"),
+		inside, bindings)
+		J_FOREACH(binding, bindings)
+			if (J_INDEX(binding) == 0 || !j_is(binding, "HostIp", "::"))
+				add_option(words, "publish",
+					   text(contains(j_str(binding, "HostIp"), ":") ?
+							"[%s]:%s:%s" :
+							"%s:%s:%s",
+						either(j_str(binding, "HostIp"), ""),
+						j_show(binding, "HostPort"), inside));
+}
+
+static void add_settings(json_t *words, const json_t *answer)
+{
+	static const struct {
+		const char *path, *option;
+	} rows[] = {
+		{ "Config.Env", "env" },
+		{ "HostConfig.DeviceCgroupRules", "device-cgroup-rule" },
+		{ "HostConfig.GroupAdd", "group-add" },
+		{ "HostConfig.NetworkMode", "network" },
+		{ "HostConfig.RestartPolicy.Name", "restart" },
+		{ "HostConfig.SecurityOpt", "security-opt" },
+		{ "HostConfig.UsernsMode", "userns" },
+	};
+	const char *name;
+	json_t *value;
+
+	FOREACH_ROW(row, rows) {
+		add_option(words, row->option, j_str(answer, row->path));
+		J_FOREACH_STR(item, j_get(answer, row->path))
+			add_option(words, row->option, item);
+	}
+	add_option(words, "runtime",
+		   either(j_str(answer, "OCIRuntime"), j_str(answer, "HostConfig.Runtime")));
+	add_word(words, j_true(answer, "HostConfig.Privileged") ? "--privileged" : NULL);
+	json_object_foreach(j_get(answer, "Config.Labels"), name, value)
+		add_option(words, "label", text("%s=%s", name, j_show(value, "")));
+	json_object_foreach(j_get(answer, "Config.Annotations"), name, value)
+		add_option(words, "annotation", text("%s=%s", name, j_show(value, "")));
+	J_FOREACH(mount, j_get(answer, "Mounts"))
+		if (j_is(mount, "Type", "bind") && !contains(j_str(mount, "Source"), ","))
+			add_option(words, "mount",
+				   text("type=bind,source=%s,target=%s", j_show(mount, "Source"),
+					j_show(mount, "Destination")));
+	add_devices(words, j_get(answer, "HostConfig"));
+	add_ports(words, answer);
+	add_option(words, "entrypoint", j_str(answer, "Path"));
+	add_word(words, j_show(answer, "Config.Image"));
+	J_FOREACH_STR(argument, j_get(answer, "Args"))
+		add_word(words, argument);
+}
+
+/* The pid of a container in Docker Desktop's machine is some other process here. */
+static void read_state(json_t *state, const json_t *answer)
+{
+	int64_t pid = j_int(answer, "State.Pid");
+	const char *error = j_str(answer, "State.Error"), *id = j_show(answer, "Id");
+
+	j_set_bool(state, "running", j_true(answer, "State.Running"));
+	j_set_str(state, "status", j_str(answer, "State.Status"));
+	j_set_str(state, "error", error && *error ? error : NULL);
+	if (pid > 0 && (contains(process_read(pid, "cgroup"), id) ||
+			contains(process_read(pid, "mountinfo"), id)))
+		j_set_int(state, "pid", pid);
+}
+
+static void add_container(json_t *containers, const json_t *answer, const char *runtime,
+			  const char *owner)
+{
+	const json_t *typed = j_get(answer, "Config.CreateCommand");
+	const char *name = path_name(j_show(answer, "Name"));
+	struct run_line line = run_line_find(typed);
+	json_t *parsed = j_add_object(containers), *words = j_array(parsed, "words");
+
+	j_set_str(parsed, "format", "command");
+	j_set_str(parsed, "runtime", runtime);
+	j_set_str(parsed, "owner", owner);
+	j_set_str(parsed, "file", text("container %s", name));
+	read_state(j_object(parsed, "state"), answer);
+	add_option(words, "name", name);
+	add_option(words, "user", j_str(answer, "Config.User"));
+	/* Rootless Podman lists no devices, but remembers its command line. */
+	if (streq(line.verb, "run")) {
+		for (size_t i = line.rest; i < json_array_size(typed); i++)
+			add_word(words, j_at(typed, i));
+		return;
+	}
+	j_set_bool(parsed, "through_api", true);
+	j_set_bool(parsed, "hides_devices", streq(runtime, "podman") && !streq(owner, "root"));
+	add_settings(words, answer);
+}
+
+static struct child *ask(const struct inspection *how, const char *runtime, const json_t *words,
+			 const char **ret_problem)
+{
+	if (streq(runtime, "docker")) {
+		struct docker_endpoint endpoint = docker_endpoint_find(how->user);
+
+		*ret_problem = endpoint.obstacle;
+		return endpoint.obstacle ? NULL : docker_start(&endpoint, words, how->timeout);
+	}
+
+	json_auto_t *argv = json_pack("[o]", j_string(find_in_path("podman")));
+	json_auto_t *account = account_describe(how->user), *env = json_object();
+	struct podman_caller caller = podman_caller_for(account, env);
+
+	*ret_problem = find_in_path("podman") ? caller.problem : "it is not installed";
+	json_array_extend(argv, (json_t *)words);
+	return *ret_problem ? NULL :
+			      child_start(&(struct child_spec){ .label = "podman inspect",
+								.timeout = how->timeout,
+								.argv = argv,
+								.env = env,
+								.account = caller.account });
+}
+
+json_t *containers_inspect(const struct inspection *how, const json_t *names,
+			   const char **ret_problem)
+{
+	static const char *const runtimes[] = { "podman", "docker" };
+	json_auto_t *words = j_split("container inspect --", " "), *problems = json_array();
+
+	json_array_extend(words, (json_t *)names);
+	FOREACH_ROW(runtime, runtimes) {
+		const char *problem = NULL;
+
+		if (how->runtime ? !streq(how->runtime, *runtime) : !find_in_path(*runtime))
+			continue;
+
+		struct child *child = ask(how, *runtime, words, &problem);
+		problem = child ? child_wait(child) : problem;
+
+		json_auto_t *answers = child ? json_loads(child->out.data, 0, NULL) : NULL;
+		if (json_array_size(answers) > 0) {
+			json_t *containers = json_array();
+
+			J_FOREACH(answer, answers)
+				add_container(containers, answer, *runtime,
+					      either(how->user, "root"));
+			return containers;
+		}
+		j_add_str(problems, json_is_array(answers) ?
+					    text("%s " NO_SUCH_CONTAINER, *runtime) :
+					    text("%s was not asked, or did not answer: %s",
+						 *runtime, either(problem, "it printed no JSON")));
+	}
+	*ret_problem = j_at(problems, 0) ? j_join(problems, "; ") :
+					   "neither Docker nor Podman is installed";
+	return NULL;
+}

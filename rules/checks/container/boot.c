@@ -1,0 +1,120 @@
+/* Will the container have its device when the host boots? */
+#include "lib/number.h"
+#include "rules/checks/container/advice.h"
+#include "rules/container/exposure.h"
+#include "rules/judge.h"
+#include "rules/plan/container.h"
+#include "rules/written.h"
+
+#define CDI_AT_BOOT_SINCE "28.2" /* Of Docker. */
+#define DOCKER_DROPIN "/etc/systemd/system/docker.service.d"
+
+static bool daemon_waits(const struct host *host)
+{
+	J_FOREACH_STR(unit, j_get(host_runtime_facts(host), "after"))
+		if (in_globs("*.device,nvidia-*.service,systemd-udev-settle.service", unit))
+			return true;
+	return false;
+}
+
+static void fix_daemon_order(json_t *finding, const struct binding *binding, const json_t *device)
+{
+	const char *unit =
+		link_device_unit(device_link(binding->container->name, j_show(device, "kind")));
+	json_t *way = fix(
+		finding, "root",
+		"have Docker wait for the device, which holds back every container while that is missing");
+
+	fix_link_rule(way, binding, device);
+	fix_command(way, "sudo mkdir -p " DOCKER_DROPIN);
+	fix_command(way,
+		    "printf '[Unit]\\nWants=%s\\nAfter=%s\\n' | sudo tee " DOCKER_DROPIN "/%s.conf",
+		    unit, unit, unit);
+}
+
+/* A daemon makes one attempt at boot, whatever the policy. */
+static void judge_restart_policy(const struct binding *binding, struct findings *out,
+				 const struct exposed_device *exposed)
+{
+	const struct host *host = binding->host;
+	const json_t *device = out->device;
+	json_t *finding;
+
+	/* NVIDIA's toolkit loads the driver itself. */
+	if (!host->runtime->daemon || !exposed || (exposed->request && is_nvidia(device)))
+		return;
+	if (exposed->by_cdi) {
+		if (!version_below(host_runtime_version(host), CDI_AT_BOOT_SINCE))
+			return;
+		finding = warn(
+			out, "Docker %s does not bring a container with a CDI device back at boot",
+			host_runtime_version(host));
+		fix(finding, "root restart", "upgrade to Docker " CDI_AT_BOOT_SINCE " or later");
+	} else if (daemon_waits(host)) {
+		pass(out, "Docker waits for a device at boot");
+		return;
+	} else {
+		finding = found(
+			out, binding->speech ? "warn" : "pass",
+			"if the driver of %s loads after Docker has started, the container fails once and is never retried",
+			device_id(device));
+		if (!binding->speech)
+			as_advice(finding);
+	}
+	fix(finding, "root",
+	    "start it from a unit that waits, as \"tts-preflight generate --runtime docker\" writes one");
+	if (!exposed->by_cdi && !host->user && node_type_of(device_compute_node(device))->numbered)
+		fix_daemon_order(finding, binding, device);
+}
+
+static void judge_wait(const struct binding *binding, struct findings *out)
+{
+	const struct container *container = binding->container;
+	const json_t *device = out->device = binding_device(binding);
+	const json_t *node = device_compute_node(device);
+	const struct exposed_device *exposed = exposed_find(binding, device);
+
+	/* In LXC the nodes are there before anything starts. */
+	if (!node || !container->wanted_by.written || j_get(binding->host->census, "host.lxc"))
+		return;
+	at_origin(out, &container->wanted_by.origin);
+	if (!container->service) {
+		judge_restart_policy(binding, out, exposed);
+		return;
+	}
+	if (container->waits_for_device) {
+		pass(out, "the unit waits for its device at boot");
+		return;
+	}
+	/* A whole directory can be there before the device is, and then the start does not fail. */
+	if (container->retries && exposed && exposed->by_name && !exposed->by->mapping->optional) {
+		pass(out, "the unit is restarted until its device is there");
+		return;
+	}
+
+	const char *path = either(usable_link(binding, device, node), j_show(node, "path"));
+	const char *unit = link_device_unit(device_link(container->name, j_show(device, "kind")));
+	const char *message =
+		text("the unit starts at boot without waiting for %s, whose driver may load later",
+		     device_id(device));
+	/* A neighbor's way of starting is its own affair. */
+	json_t *finding = binding->speech ? warn(out, "%s", message) : advise(out, "%s", message);
+
+	if (node_type_of(node)->numbered)
+		fix_link_rule(
+			fix(finding, "",
+			    "write Wants=%s and After=%s under [Unit], and have udev announce the device",
+			    unit, unit),
+			binding, device);
+	if (!node_type_of(node)->numbered || !j_is(node, "path", path))
+		fix_line(finding, "", text("ExecStartPre=/usr/bin/test -e %s", path),
+			 "under [Service], with Restart=on-failure and RestartSec=15");
+}
+
+const struct rule boot_rules[] = {
+	{ "unit.wait",
+	  RULE_UNIT,
+	  { .binding = judge_wait },
+	  "A unit that starts at boot waits for a device unit, tests for its device first, or is restarted until it is there. A GPU's driver can load after the services have started, and Docker's restart policies never retry a container whose device was missing." },
+	{},
+};

@@ -1,0 +1,242 @@
+/* The toolkit that serves a request for a GPU under Docker, and the ways in which it loses one. */
+#include "lib/number.h"
+#include "rules/checks/container/advice.h"
+#include "rules/container/exposure.h"
+#include "rules/container/gpu-request.h"
+#include "rules/judge.h"
+#include "rules/written.h"
+
+#define SNAP_OWN_TOOLKIT_SINCE "29.2"
+#define WSL_CUDA_SINCE "12.5" /* That of Windows driver 555, which has one more library. */
+#define WSL_DESKTOP_SINCE "4.31"
+#define WSL_TOOLKIT_SINCE "1.14.4"
+
+static const struct resolved_mapping *nvidia_request(const struct target *target)
+{
+	return target->exposed && is_nvidia(target->device) ? target->exposed->request : NULL;
+}
+
+static bool has_nvidia_runtime(const struct binding *binding)
+{
+	const struct toolkit *running = toolkit_running(binding->container, binding->host);
+
+	return running && streq(running->name, "nvidia");
+}
+
+static void fix_restart_docker(json_t *way, const struct host *host)
+{
+	json_t *stopped = j_array(way, "stops");
+
+	J_FOREACH(container, j_get(host_runtime_facts(host), "containers"))
+		j_add_str(stopped, j_str(container, "name"));
+	j_set_str(way, "summary",
+		  text("%s, and restart Docker (stops %s)", j_str(way, "summary"),
+		       json_array_size(stopped) ? j_join(stopped, ", ") : "its containers"));
+	fix_command(way, host->user ? "systemctl --user restart docker" :
+				      "sudo systemctl restart docker");
+}
+
+static void fix_configure(json_t *finding, const struct host *host, const char *summary)
+{
+	json_t *way = fix(finding, "root restart", "%s", summary);
+
+	fix_command(
+		way,
+		host->user ?
+			"nvidia-ctk runtime configure --runtime=docker --config=$HOME/.config/docker/daemon.json" :
+			"sudo nvidia-ctk runtime configure --runtime=docker");
+	fix_restart_docker(way, host);
+}
+
+static void fix_no_cgroups(json_t *finding)
+{
+	fix_command(
+		fix(finding, "root",
+		    "set no-cgroups, after which rootful containers must name NVIDIA's nodes too"),
+		"sudo nvidia-ctk config --set nvidia-container-cli.no-cgroups --in-place");
+}
+
+static void judge_snap(const struct binding *binding, struct findings *out)
+{
+	const struct host *host = binding->host;
+
+	if (!has_nvidia_runtime(binding))
+		fix_line(fail(out, "Docker's snap passes an NVIDIA GPU only by its runtime nvidia"),
+			 "", setting_line(binding, SETTING_OCI_RUNTIME, "nvidia"),
+			 in_place_of(binding, NULL));
+	else if (j_true(host->census, "toolkit.nvidia.installed") &&
+		 version_from(host_runtime_version(host), SNAP_OWN_TOOLKIT_SINCE))
+		fix(fail(out, "Docker's snap has a toolkit of its own, which the host's breaks"),
+		    "root", "remove the package nvidia-container-toolkit");
+}
+
+static void judge_engine_toolkit(const struct binding *binding, struct findings *out)
+{
+	const struct host *host = binding->host;
+	const json_t *docker = host_runtime_facts(host),
+		     *toolkit = j_get(host->census, "toolkit.nvidia");
+	bool registered = j_has(j_get(docker, "runtimes"), "nvidia");
+
+	if (!toolkit)
+		unknown(out, "whether NVIDIA's container toolkit is installed was not looked at");
+	else if (!j_true(toolkit, "installed"))
+		fix_configure(
+			fail(out,
+			     "NVIDIA's container toolkit is not installed, so Docker says \"%s\"",
+			     has_nvidia_runtime(binding) ? "unknown or invalid runtime name" :
+							   "could not select device driver"),
+			host,
+			"install nvidia-container-toolkit from NVIDIA's repository, configure it");
+	else if (has_nvidia_runtime(binding) && j_get(docker, "runtimes") && !registered)
+		fix_configure(fail(out, "Docker does not know the runtime nvidia"), host,
+			      "configure it");
+	else if (host->user && !j_true(toolkit, "no_cgroups"))
+		fix_no_cgroups(
+			fail(out, "NVIDIA's hook cannot set up cgroups under rootless Docker"));
+	else if (j_get(host->census, "host.lxc") && !j_true(toolkit, "no_cgroups"))
+		fix_no_cgroups(warn(
+			out,
+			"in an unprivileged LXC container, NVIDIA's hook fails at bpf_prog_query"));
+	else if (!registered && j_get(docker, "start_time") &&
+		 j_int(toolkit, "install_time") > j_int(docker, "start_time"))
+		fix_configure(
+			warn(out,
+			     "NVIDIA's toolkit is newer than the running daemon, which looks for it only as it starts"),
+			host, "configure it");
+	else
+		pass(out, "NVIDIA's container toolkit is installed");
+}
+
+static void judge_toolkit(const struct binding *binding, struct findings *out)
+{
+	const json_t *docker = host_runtime_facts(binding->host);
+	const struct origin *asked = NULL;
+
+	if (streq(binding->container->oci_runtime.value, "nvidia") &&
+	    j_find(census_devices(binding->host->census), "vendor", "nvidia"))
+		asked = &binding->container->oci_runtime.origin;
+	FOREACH_ITEM(target, binding->targets)
+		if (nvidia_request(target)) {
+			out->device = target->device;
+			asked = &nvidia_request(target)->mapping->origin;
+		}
+	if (!asked || j_is(docker, "edition", "desktop"))
+		return;
+	if (j_is(docker, "edition", "snap"))
+		judge_snap(binding, at_origin(out, asked));
+	else
+		judge_engine_toolkit(binding, at_origin(out, asked));
+}
+
+static void judge_graphics(const struct target *target, struct findings *out)
+{
+	const struct binding *binding = target->binding;
+	const struct resolved_mapping *request = nvidia_request(target);
+	const struct variable *variable =
+		container_variable(binding->container, "NVIDIA_DRIVER_CAPABILITIES");
+
+	if (!request || !backend_is(target->backend, "vulkan"))
+		return;
+
+	json_auto_t *capabilities =
+		j_split(text("%s,%s", either(request->mapping->capabilities, ""),
+			     variable ? variable->value : ""),
+			",");
+	const char *remedy =
+		"set NVIDIA_DRIVER_CAPABILITIES=" VULKAN_CAPABILITIES " in its environment";
+	if (!has_nvidia_runtime(binding))
+		fix_line(
+			fail(out,
+			     "NVIDIA's hook alone brings no Vulkan manifest, so the engine finds no GPU"),
+			"", setting_line(binding, SETTING_OCI_RUNTIME, "nvidia"),
+			text("%s, and %s", in_place_of(binding, NULL), remedy));
+	else if (j_has(capabilities, "graphics") || j_has(capabilities, "all"))
+		pass(out, "the container gets NVIDIA's Vulkan driver");
+	else if (variable)
+		fix(fail(at_origin(out, &variable->origin),
+			 "without the capability graphics, the container gets no Vulkan driver"),
+		    "", "%s", remedy);
+	else
+		fix(warn(out,
+			 "unless the image asks for the capability graphics, the container gets no Vulkan driver"),
+		    "", "%s", remedy);
+}
+
+static void fix_name_nodes(json_t *finding, const struct target *target, const json_t *unnamed)
+{
+	const struct binding *binding = target->binding;
+	const struct host *host = binding->host;
+
+	if (nvidia_way(host, target->device, false) == NVIDIA_BY_CDI)
+		fix_pass_device(finding, binding, target->device, nvidia_request(target));
+	fix(finding, "", "list %s among its devices as well", j_join(unnamed, ", "));
+}
+
+static void judge_reload(const struct target *target, struct findings *out)
+{
+	const struct binding *binding = target->binding;
+	enum nvidia_way way = has_nvidia_runtime(binding) ? NVIDIA_BY_RUNTIME : NVIDIA_BY_HOOK;
+	json_auto_t *unnamed = json_array();
+
+	if (!nvidia_request(target) || !nvidia_way_needs_nodes(binding->host, target->device, way))
+		return;
+	J_FOREACH(node, target->nodes)
+		if (!exposed_by_path(binding, node))
+			j_add_str(unnamed, j_str(node, "path"));
+	if (json_array_size(unnamed) == 0)
+		pass(out,
+		     "the container names NVIDIA's nodes, so it keeps them when systemd reloads");
+	else if (j_true(binding->host->census, "toolkit.nvidia.no_cgroups"))
+		fix_name_nodes(
+			fail(out,
+			     "with no-cgroups, NVIDIA's hook leaves the GPU's nodes shut to the container"),
+			target, unnamed);
+	else
+		fix_name_nodes(
+			warn(out,
+			     "the container loses the GPU at the next \"systemctl daemon-reload\", and NVML then says \"Unknown Error\""),
+			target, unnamed);
+}
+
+static void judge_wsl(const struct target *target, struct findings *out)
+{
+	const struct host *host = target->binding->host;
+	const char *desktop =
+		host->runtime->daemon ? j_str(host->census, "docker.desktop_version") : NULL;
+	const char *toolkit = desktop ? NULL : j_str(host->census, "toolkit.nvidia.version");
+
+	if (!j_is(target->device, "driver", "dxg") || !host->runtime->containers ||
+	    !version_from(j_str(host->census, "nvidia.cuda_version"), WSL_CUDA_SINCE))
+		return;
+	if (version_below(desktop, WSL_DESKTOP_SINCE))
+		fix(fail(out,
+			 "Docker Desktop %s is too old for this Windows driver: CUDA gives error 500 in every container",
+			 desktop),
+		    "restart",
+		    "on Windows, update Docker Desktop to " WSL_DESKTOP_SINCE " or later");
+	else if (version_below(toolkit, WSL_TOOLKIT_SINCE))
+		fix(fail(out,
+			 "NVIDIA's container toolkit %s is too old for this Windows driver: CUDA gives error 500 in every container",
+			 toolkit),
+		    "root", "upgrade it to " WSL_TOOLKIT_SINCE " or later");
+}
+
+const struct rule toolkit_rules[] = {
+	{ "nvidia.toolkit",
+	  RULE_UNIT | RULE_DOCKER,
+	  { .binding = judge_toolkit },
+	  "A request for an NVIDIA GPU has NVIDIA's container toolkit behind it: installed before the daemon started, known to it as a runtime where the container names one, and with no-cgroups where Docker is rootless or in LXC." },
+	{ "nvidia.graphics",
+	  RULE_UNIT | RULE_DOCKER,
+	  { .target = judge_graphics },
+	  "For Vulkan, the GPU comes by CDI, or by the runtime nvidia with the capability graphics. The hook behind --gpus brings no Vulkan manifest." },
+	{ "nvidia.reload",
+	  RULE_UNIT | RULE_DOCKER,
+	  { .target = judge_reload },
+	  "The container keeps its GPU when systemd reloads. Under the systemd cgroup driver, systemd takes back the nodes that NVIDIA's hook has opened, unless the container names them too. CDI is not affected, nor is the runtime nvidia from toolkit 1.18." },
+	{ "nvidia.wsl",
+	  RULE_UNIT,
+	  { .target = judge_wsl },
+	  "On WSL2 with a Windows driver of 555 or later, Docker Desktop is at least 4.31, or NVIDIA's toolkit at least 1.14.4." },
+	{},
+};

@@ -1,0 +1,169 @@
+/* Can Docker and Compose start the engine at all, and what does the daemon open to others? */
+#include <inttypes.h>
+
+#include "lib/number.h"
+#include "rules/checks/container/advice.h"
+#include "rules/container/exposure.h"
+#include "rules/container/port.h"
+#include "rules/judge.h"
+#include "rules/written.h"
+
+#define COMPOSE_SINCE "2"
+
+static const char *docker_package(const struct host *host)
+{
+	if (j_is(host->census, "host.distribution", "debian"))
+		return "docker.io";
+	return j_is(host->census, "host.distribution", "fedora") ? "moby-engine" : "docker";
+}
+
+static void found_unasked(const struct host *host, struct findings *out)
+{
+	const json_t *docker = host_runtime_facts(host);
+	const char *why = either(j_str(docker, "error"),
+				 j_str(census_probe(host->census, "docker"), "reason"));
+	json_t *finding = unknown(out, "Docker's version and settings are unknown: %s",
+				  either(why, "the census does not have them"));
+
+	if (j_true(docker, "denied"))
+		fix(finding, "root",
+		    "run this with sudo; the group docker would do too, but it is as good as root");
+	else if (j_false(docker, "running"))
+		fix_command(fix(finding, host->user ? "" : "root", "start it, and run this again"),
+			    host->user ? "systemctl --user start docker" :
+					 "sudo systemctl start docker");
+}
+
+static void judge_daemon(const struct host *host, struct findings *out)
+{
+	const json_t *docker = host_runtime_facts(host);
+
+	out->device = NULL;
+	if (host_runtime_version(host))
+		pass(out, "Docker %s runs, %s", host_runtime_version(host), j_show(docker, "mode"));
+	else
+		found_unasked(host, out);
+}
+
+static void judge_planned_daemon(const struct plan *plan, struct findings *out)
+{
+	out->device = NULL;
+	if (j_false(host_runtime_facts(&plan->host), "installed"))
+		fix_install(fail(out, "Docker is not installed"), &plan->host,
+			    docker_package(&plan->host));
+	else
+		judge_daemon(&plan->host, out);
+}
+
+/* A file may be audited on a machine that will never run it. */
+static void judge_audited_daemon(const struct binding *binding, struct findings *out)
+{
+	if (!binding_is_planned(binding) && !j_true(binding->container->parsed, "follows"))
+		judge_daemon(binding->host, out);
+}
+
+static void judge_compose(const struct binding *binding, struct findings *out)
+{
+	const json_t *docker = host_runtime_facts(binding->host);
+	const char *version = j_str(docker, "compose_version");
+	bool planned = binding_is_planned(binding);
+
+	if (binding->container->format != &compose_format || !j_false(docker, "compose_plugin") ||
+	    j_true(binding->container->parsed, "follows") || (version && !planned))
+		return;
+	if (version_below(version, COMPOSE_SINCE))
+		fix(fail(out, "Compose %s cannot read the generated file", version), "root",
+		    "install Compose " COMPOSE_SINCE " or later, as a plugin of Docker's");
+	else
+		fix_install(fail(out, "Docker has no Compose plugin"), binding->host,
+			    "docker-compose");
+}
+
+static void judge_oci_runtime(const struct binding *binding, struct findings *out)
+{
+	const struct setting *wanted = &binding->container->oci_runtime;
+	const json_t *known = j_get(host_runtime_facts(binding->host), "runtimes");
+
+	/* nvidia.toolkit speaks for NVIDIA's, and containerd finds a shim by a dotted name. */
+	if (!known || !wanted->value || j_has(known, wanted->value) ||
+	    contains(wanted->value, ".") ||
+	    (streq(wanted->value, "nvidia") &&
+	     j_find(census_devices(binding->host->census), "vendor", "nvidia")))
+		return;
+	fix(fail(at_origin(out, &wanted->origin), "Docker has no runtime %s, but only %s",
+		 wanted->value, j_join(known, ", ")),
+	    "", "remove %s, or add that runtime to daemon.json", wanted->origin.text);
+}
+
+static void judge_desktop(const struct target *target, struct findings *out)
+{
+	const struct host *host = target->binding->host;
+
+	if (j_is(host_runtime_facts(host), "edition", "desktop") &&
+	    !j_true(host->census, "host.wsl"))
+		fix(fail(out,
+			 "Docker Desktop runs containers in a virtual machine, which does not have %s",
+			 device_label(target->device)),
+		    "root",
+		    "use Docker Engine: install it, and run \"docker context use default\"");
+}
+
+static void judge_firewall(const struct binding *binding, struct findings *out)
+{
+	const struct host *host = binding->host;
+	const char *firewall = j_str(host->census, "host.firewall");
+
+	if (!firewall || host->user || streq(binding->container->network.value, "host"))
+		return;
+	FOREACH_ITEM(port, binding->container->ports) {
+		const char *address =
+			either(port->address, j_str(host_runtime_facts(host), "publish_address"));
+		struct port closed = *port;
+
+		if (port->fault || port->host_port < 0 || in_globs("127.*,[[]::1],::1", address))
+			continue;
+
+		json_t *finding =
+			warn(at_origin(out, &port->origin),
+			     "Docker opens port %" PRId64 " to other machines, whatever %s denies",
+			     port->host_port, firewall);
+		closed.address = "127.0.0.1";
+		if (binding_is_planned(binding))
+			fix(finding, "",
+			    "give --network host, which %s covers, or leave --listen out",
+			    firewall);
+		else
+			fix_line(finding, "",
+				 replacing_line(binding, SETTING_PORT,
+						text("%s%s%s", port_text(&closed),
+						     port->protocol ? "/" : "",
+						     either(port->protocol, "")),
+						&port->origin),
+				 text("in place of %s; or use the host's network, which %s covers",
+				      port->origin.text, firewall));
+	}
+}
+
+const struct rule docker_rules[] = {
+	{ "docker.version",
+	  RULE_CHECK | RULE_AUDIT | RULE_DOCKER,
+	  { .plan = judge_planned_daemon, .binding = judge_audited_daemon },
+	  "Docker is installed, and its daemon answers. One that is stopped is not started, and one that this account may not ask is unknown." },
+	{ "docker.compose",
+	  RULE_UNIT | RULE_DOCKER,
+	  { .binding = judge_compose },
+	  "Compose is installed. A generated deployment needs it as a plugin, from version 2 on." },
+	{ "docker.runtime",
+	  RULE_UNIT | RULE_DOCKER,
+	  { .binding = judge_oci_runtime },
+	  "The daemon has the OCI runtime that the container names." },
+	{ "docker.desktop",
+	  RULE_UNIT | RULE_DOCKER,
+	  { .target = judge_desktop },
+	  "The daemon is not Docker Desktop for Linux, whose virtual machine has no GPU. On WSL2 it has." },
+	{ "docker.firewall",
+	  RULE_UNIT | RULE_DOCKER,
+	  { .binding = judge_firewall },
+	  "Where ufw is on, no port is published beyond the loopback address. Docker's own rules come first, so \"ufw deny\" does not close it." },
+	{},
+};

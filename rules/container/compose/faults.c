@@ -1,0 +1,149 @@
+/* What makes Compose refuse a whole project: its schema, and names that lead nowhere. */
+#include "lib/embedded.h"
+#include "lib/formats/compose/project.h"
+#include "lib/formats/yaml.h"
+#include "lib/number.h"
+#include "rules/container/compose/compose.h"
+
+#define KEYS_KNOWN_BELOW "5.6" /* A later Compose may have keys that the table lacks. */
+
+struct validator {
+	struct container *container;
+	const json_t *keys, *document;
+	bool knows_keys;
+};
+
+static void refuse(const struct validator *v, const json_t *node, const char *cause,
+		   const char *remedy)
+{
+	container_add_fault(v->container, compose_origin(node, NULL),
+			    text("Compose refuses the project: %s", cause), remedy);
+}
+
+static void refuse_key(const struct validator *v, const json_t *node, const char *key,
+		       const char *place)
+{
+	if (v->knows_keys && !startswith(key, "x-"))
+		refuse(v, node, text("%s is no key of %s", key, place),
+		       "correct its spelling or its indentation");
+}
+
+static void check_keys(const struct validator *v, const json_t *map, const char *known,
+		       const char *place)
+{
+	const char *key;
+	json_t *node;
+
+	json_object_foreach(j_get(map, "members"), key, node)
+		if (!in_words(known, key))
+			refuse_key(v, node, key, place);
+}
+
+static void check_member(const struct validator *v, const json_t *node, const char *key)
+{
+	const char *types, *type = j_show(node, "type");
+	json_t *keys;
+
+	json_object_foreach(j_get(v->keys, "service"), types, keys) {
+		if (!in_words(j_str(keys, ""), key))
+			continue;
+
+		json_auto_t *choices = j_split(types, " ");
+		if (j_get(node, "stray"))
+			refuse(v, j_get(node, "stray"), text("an item of %s is no string", key),
+			       "write it as - NAME=VALUE");
+		else if (!j_has(choices, type) &&
+			 !(streq(type, "null") &&
+			   in_words("command deploy develop entrypoint pid", key)))
+			refuse(v, node,
+			       text("%s must be a %s, not a %s", key, j_join(choices, " or a "),
+				    type),
+			       streq(type, "null") ? "remove the key, or give it a value" :
+			       j_get(node, "value") && j_has(choices, "string") ?
+						     "put the value in quotes" :
+						     text("write it as a %s", j_at(choices, 0)));
+		return;
+	}
+	refuse_key(v, node, key, "a service");
+}
+
+static void check_name(const struct validator *v, const json_t *place, const char *kind,
+		       const char *name)
+{
+	if (name && *name && !json_object_get(yaml_members(v->document, kind), name))
+		refuse(v, place, text("%s is not among its %s", name, kind),
+		       text("correct the name, or add it under the top-level %s", kind));
+}
+
+/* The names are a list, or the keys of a map. */
+static void check_names(const struct validator *v, const json_t *names, const char *kind)
+{
+	const char *name;
+	json_t *node;
+
+	J_FOREACH(item, j_get(names, "items"))
+		if (!j_is(item, "value", "default"))
+			check_name(v, item, kind, j_str(item, "value"));
+	json_object_foreach(j_get(names, "members"), name, node)
+		if (!streq(name, "default") && !streq(yaml_value(node, "required"), "false"))
+			check_name(v, node, kind, name);
+}
+
+static void check_references(const struct validator *v, const json_t *service, const char *name)
+{
+	if (!yaml_get(service, "image") && !yaml_get(service, "build") &&
+	    !yaml_get(service, "provider"))
+		refuse(v, service, text("the service %s has neither image nor build", name),
+		       "give it one");
+	J_FOREACH(file, j_get(service, "absent"))
+		refuse(v, file, text("the env_file %s does not exist", compose_flow(file)),
+		       "make the file, or correct its path");
+	J_FOREACH(volume, yaml_items(service, "volumes"))
+		if (streq(yaml_value(volume, "type"), "volume") && !j_get(volume, "unset"))
+			check_name(v, volume, "volumes", yaml_value(volume, "source"));
+	check_names(v, yaml_get(service, "depends_on"), "services");
+	check_names(v, yaml_get(service, "networks"), "networks");
+}
+
+static void check_service(const struct validator *v, const json_t *service)
+{
+	const char *key;
+	json_t *node;
+
+	json_object_foreach(j_get(service, "members"), key, node)
+		check_member(v, node, key);
+	json_object_foreach(j_get(v->keys, "nested"), key, node)
+		check_keys(v, yaml_get(service, key), j_str(node, ""), key);
+	J_FOREACH(request, yaml_items(service, "deploy.resources.reservations.devices")) {
+		check_keys(v, request, j_str(v->keys, "request"), "a reservation");
+		J_FOREACH(id, yaml_items(request, "device_ids"))
+			if (!j_is(id, "type", "string"))
+				refuse(v, id, "device_ids must be strings",
+				       "put the value in quotes");
+	}
+}
+
+void compose_add_faults(struct container *container, const json_t *project, const struct host *host)
+{
+	struct composer composer = composer_of(host);
+	const struct validator v = { container, embedded_json("rules/data/compose-keys.json"),
+				     j_get(project, "document"),
+				     !version_from(composer.version, KEYS_KNOWN_BELOW) };
+	const char *name;
+	json_t *service;
+
+	if (j_count(project, "left_out") > 0)
+		container->incomplete = pool_copy(
+			(struct origin[]){ compose_origin(
+				json_array_get(j_get(project, "left_out"), 0), "include") },
+			sizeof(struct origin));
+	/* podman-compose has no schema. */
+	if (!composer.docker)
+		return;
+	check_keys(&v, v.document, j_str(v.keys, "top"), "a Compose file");
+	json_object_foreach(yaml_members(v.document, "services"), name, service) {
+		check_service(&v, service);
+		if (compose_is_enabled(project, service) && !container->incomplete)
+			check_references(&v, service, name);
+	}
+}

@@ -1,0 +1,132 @@
+#include "rules/container/unit-reader.h"
+
+#include "lib/number.h"
+
+struct origin unit_origin(const json_t *entry, const char *quoted)
+{
+	return (struct origin){ pool_string(j_str(entry, "file")), j_int(entry, "line"),
+				pool_string(j_str(entry, "key")), quoted };
+}
+
+struct setting unit_setting(const struct unit_reader *r, const json_t *entry, const char *value)
+{
+	const char *written = pool_string(value);
+
+	if (!written)
+		return (struct setting){ 0 };
+	return (struct setting){ written, unit_expand(r->unit, r->account, written),
+				 unit_origin(entry, text("%s=%s", j_str(entry, "key"), written)) };
+}
+
+struct setting *unit_word_setting(const struct unit_reader *r, const json_t *word)
+{
+	struct setting setting = unit_setting(r, word, j_str(word, "value"));
+
+	return pool_copy(&setting, sizeof(setting));
+}
+
+struct setting unit_last_setting(const struct unit_reader *r, const char *section, const char *key)
+{
+	return unit_setting(r, unit_last(r->unit, section, key), unit_value(r->unit, section, key));
+}
+
+/* "ExecStartPre=ln -sfn TARGET LINK" is a way to pin a device without root. */
+static void read_start_commands(const struct unit_reader *r)
+{
+	json_auto_t *entries = unit_all(r->unit, "Service", "ExecStartPre"), *links = json_object();
+
+	J_FOREACH(entry, entries) {
+		json_auto_t *words = unit_argv(entry);
+		size_t n = json_array_size(words);
+
+		if (n > 3 && in_globs("ln,*/ln", j_at(words, 0)) &&
+		    startswith(j_at(words, n - 2), "/"))
+			j_set_str(links, j_at(words, n - 1), j_at(words, n - 2));
+		r->container->waits_for_device |=
+			in_globs("*/dev/*,*--gate*,*nvidia-*,*udevadm*", j_str(entry, "value"));
+	}
+	FOREACH_ITEM(mapping, r->container->devices)
+		mapping->linked = pool_string(json_string_value(
+			json_object_getn(links, mapping->written, strcspn(mapping->written, ":"))));
+}
+
+/* Any command but the gate and a few plain tests may make a path, and so does systemd for some
+ * keys. */
+static void read_preparation(const struct unit_reader *r)
+{
+	json_auto_t *parts = json_array();
+
+	J_FOREACH(entry, j_get(r->unit, "entries")) {
+		const char *value = j_str(entry, "value");
+		bool runs = j_is(entry, "key", "ExecStartPre") &&
+			    !in_globs("*--gate*,test *,*/test *,*sleep *,*udevadm *", value);
+
+		if (j_is(entry, "section", "Service") && *value &&
+		    (runs || in_words("StateDirectory CacheDirectory RuntimeDirectory "
+				      "LogsDirectory ConfigurationDirectory",
+				      j_str(entry, "key"))))
+			j_add_str(parts, either(unit_expand(r->unit, r->account, value), value));
+	}
+	if (json_array_size(parts) > 0)
+		r->container->preparation = j_join(parts, " ");
+}
+
+/* By default systemd gives up after five starts within ten seconds. */
+static bool retries_without_end(const json_t *unit)
+{
+	const char *pause = unit_value(unit, "Service", "RestartSec");
+	const char *interval = unit_value(unit, "Unit", "StartLimitIntervalSec");
+	const char *suffix = pause ? pause + strspn(pause, "0123456789 ") : NULL;
+	bool slow = in_globs("min*,m", suffix) ||
+		    ((streq(suffix, "") || startswith(suffix, "s")) && leading_number(pause) > 2);
+
+	if (!in_words("always on-failure", unit_value(unit, "Service", "Restart")))
+		return false;
+	if (interval || unit_value(unit, "Unit", "StartLimitBurst"))
+		return streq(interval, "0");
+	return slow;
+}
+
+static void read_dependencies(const struct unit_reader *r)
+{
+	static const char *const starters[] = { "WantedBy", "RequiredBy", "UpheldBy" };
+	json_auto_t *after = unit_words(r->unit, "Unit", "After", UNIT_LIST);
+	struct container *c = r->container;
+
+	J_FOREACH(word, after) {
+		struct setting *unit = unit_word_setting(r, word);
+
+		c->waits_for_device |= in_globs(
+			"*.device,nvidia-*.service,systemd-udev-settle.service", unit->written);
+		if (!c->device_unit && endswith(unit->written, ".device"))
+			c->device_unit = unit->written;
+		else
+			LIST_APPEND(c->after, unit);
+	}
+	FOREACH_ROW(key, starters) {
+		json_auto_t *units = unit_words(r->unit, "Install", *key, UNIT_LIST);
+
+		J_FOREACH(word, units)
+			if (!c->wanted_by.written && !endswith(j_str(word, "value"), ".device"))
+				c->wanted_by = *unit_word_setting(r, word);
+	}
+}
+
+void unit_read_start(const struct unit_reader *r)
+{
+	json_auto_t *groups = unit_words(r->unit, "Service", "SupplementaryGroups", UNIT_LIST);
+	struct container *c = r->container;
+	const json_t *entry = NULL;
+
+	c->service = text("%s.service", either(unit_value(r->unit, "Container", "ServiceName"),
+					       j_show(r->unit, "name")));
+	c->description = pool_string(unit_value(r->unit, "Unit", "Description"));
+	c->gate = gate_of_unit(r->unit, &entry);
+	c->gate_origin = unit_origin(entry, NULL);
+	J_FOREACH(word, groups)
+		LIST_APPEND(c->service_groups, unit_word_setting(r, word));
+	c->retries = retries_without_end(r->unit);
+	read_start_commands(r);
+	read_preparation(r);
+	read_dependencies(r);
+}

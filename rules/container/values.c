@@ -1,0 +1,40 @@
+#include "rules/container/values.h"
+
+#include "rules/container/port.h"
+
+void values_add_item(json_t *values, const char *list, const char *item)
+{
+	if (item)
+		j_add_str(j_array(values, list), item);
+	else if (!json_object_get(values, list))
+		j_set_null(values, list);
+}
+
+json_t *container_values(const struct container *container)
+{
+	json_t *values = json_pack("{sn sn sn sn sn sn}", "args", "groups", "after", "publish",
+				   "device_env", "env");
+
+	FOREACH_ITEM(word, container->command)
+		values_add_item(values, "args", word->value);
+	FOREACH_ITEM(group, container->groups)
+		values_add_item(values, "groups", group->value);
+	FOREACH_ITEM(unit, container->after)
+		values_add_item(values, "after", unit->value);
+	FOREACH_ITEM(port, container->ports)
+		values_add_item(values, "publish", port_text(port));
+	FOREACH_ITEM(variable, container->variables)
+		values_add_item(values, variable->for_backend ? "device_env" : "env",
+				variable_text(variable));
+	j_set_str(values, "description", container->description);
+	j_set_str(values, "image", container->image.value);
+	j_set_str(values, "entrypoint", container->entrypoint.value);
+	j_set_str(values, "engine", container->engine_label.value);
+	j_set_str(values, "container_user", container->user.value);
+	j_set_str(values, "network", container->network.value);
+	j_set_bool(values, "memlock", container->memlock);
+	j_set_str(values, "target", container->wanted_by.value);
+	j_set_str(values, "device_unit", container->device_unit);
+	json_object_set_new(values, "gate", gate_command(container->gate));
+	return values;
+}
