@@ -52,9 +52,9 @@ const char *unit_quote(const char *word)
 	return made_of(word, "_-+=:,./@*") ? word : text("\"%s\"", escape(word, "%$", "\"\\"));
 }
 
-const char *unit_path(const char *path)
+const char *unit_plain_word(const char *word)
 {
-	return made_of(path, "_-+=,./@") ? path : text("\"%s\"", escape(path, "%", "\"\\"));
+	return made_of(word, "_-+=,./@*") ? word : text("\"%s\"", escape(word, "%", "\"\\"));
 }
 
 const char *unit_word_fault(const char *word)

@@ -9,7 +9,7 @@ const char *shell_join(const json_t *words);
 /* Doubles % and $, which systemd expands in every line that Quadlet passes on. */
 const char *unit_literal(const char *s);
 const char *unit_quote(const char *word);
-const char *unit_path(const char *path); /* for a list of paths, in which $ is itself */
+const char *unit_plain_word(const char *word); /* outside a command line, where $ is itself */
 
 /* A string in YAML's double quotes, in which Compose finds no variable. */
 const char *compose_quote(const char *s);

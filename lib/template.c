@@ -39,18 +39,19 @@ static const char *as_bind(const char *value)
 {
 	const char *colon = strchrnul(value, ':');
 
-	return text("%s:%s", unit_path(text("%.*s", (int)(colon - value), value)),
-		    unit_path(colon + !!*colon));
+	return text("%s:%s", unit_plain_word(text("%.*s", (int)(colon - value), value)),
+		    unit_plain_word(colon + !!*colon));
 }
 
 static const struct filter {
 	const char *name;
 	const char *(*apply)(const char *value);
 } filters[] = {
-	{ "word", as_unit_word },   /* in a unit's command line or Environment= */
-	{ "value", as_unit_value }, /* the rest of a unit's line, as for Volume= */
-	{ "bind", as_bind },	    { "sh", shell_quote },
-	{ "yaml", compose_quote },  { "line", as_line_end }, /* a comment, or text of our own */
+	{ "word", as_unit_word },     /* in a unit's command line or Environment= */
+	{ "value", as_unit_value },   /* the rest of a unit's line, as for Volume= */
+	{ "plain", unit_plain_word }, /* in a list of a service's own, such as Environment= */
+	{ "bind", as_bind },	      { "sh", shell_quote },
+	{ "yaml", compose_quote },    { "line", as_line_end }, /* a comment, or text of our own */
 };
 
 struct context {

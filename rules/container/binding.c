@@ -229,6 +229,14 @@ static const char *device_inference(const struct binding *binding)
 		    reason->text);
 }
 
+static const char *account_of(const struct binding *binding)
+{
+	const char *own =
+		binding->host->runtime->containers ? NULL : binding->container->user.value;
+
+	return streq(own, DYNAMIC_USER) ? "a dynamic user" : either(own, binding->host->user);
+}
+
 const char *binding_inference(const struct binding *binding)
 {
 	json_auto_t *parts = json_array();
@@ -240,5 +248,5 @@ const char *binding_inference(const struct binding *binding)
 	if (json_array_size(parts) == 0)
 		return NULL;
 	return text("taken to be %s; run by %s", j_join(parts, "; "),
-		    either(binding->host->user, "root"));
+		    either(account_of(binding), "root"));
 }

@@ -1,16 +1,18 @@
 /* A container that is written and read back is the same container, over seeded requests. */
 #include <glob.h>
 
+#include "lib/formats/compose/project.h"
 #include "lib/formats/unit.h"
 #include "lib/quote.h"
 #include "lib/template.h"
 #include "rules/container/format.h"
 #include "rules/container/port.h"
 #include "rules/plan/container.h"
+#include "rules/plan/placeholders.h"
 #include "rules/plan/profile.h"
 #include "tests/lib/unit.h"
 
-#define ROUNDS 3000
+#define ROUNDS 4000
 
 static const char *const awkward[] = {
 	"a",   "two words", "100%",  "%h",	  "%%",	   "$HOME", "${X}",
@@ -46,6 +48,7 @@ static struct request random_request(const json_t *census)
 	r.backend = ONE_OF(NULL, NULL, NULL, "vulkan", "cuda", "hip", "cpu");
 	if (!streq(r.backend, "cpu"))
 		r.device = device_id(json_array_get(devices, below(json_array_size(devices) + 1)));
+	r.runtime = ONE_OF("podman", "docker", "none");
 	r.access = ONE_OF(NULL, "none", "group", "acl", "world");
 	r.unit = ONE_OF(NULL, "tts-a", "a.b_c");
 	r.network = ONE_OF(NULL, NULL, "host", "none", "speech");
@@ -64,6 +67,10 @@ static struct request random_request(const json_t *census)
 	}
 	if (below(3) == 0)
 		r.entrypoint = text("/opt/%s/serve", awkward_text());
+	if (streq(r.runtime, "none")) {
+		r.network = r.image = NULL;
+		r.entrypoint = "/opt/my engine/100%/serve";
+	}
 	return r;
 }
 
@@ -78,6 +85,18 @@ static void put_setting(json_t *lines, const char *name, const struct setting *s
 		j_add_str(lines, text("%s %s", name, either(setting->value, "(unknown)")));
 }
 
+/* Only a Quadlet's reader keeps a mount's options, and knows the file that lies beside it. */
+static const char *describe_mount(const struct container *c, const struct mount *mount)
+{
+	if (c->format == &quadlet_format)
+		return text("mount %s %d", mount_text(mount), mount->beside_file);
+	if (!c->runtime->containers && !mount->host_path && !mount->beside_file)
+		return NULL;
+	return text("mount %s %s",
+		    endswith(mount->target, CONFIG_PATH) ? path_name(mount->source) : mount->source,
+		    mount->target);
+}
+
 /* Sorted, since only the order of the command's words means anything. */
 static const char *describe(const struct container *c)
 {
@@ -87,12 +106,14 @@ static const char *describe(const struct container *c)
 	j_add_str(lines, text("name %s, %s, %s", c->name, c->service, c->description));
 	j_add_str(lines, text("gate %s", j_join(gate, "|")));
 	j_add_str(lines, text("waits %d for %s", c->waits_for_device, either(c->device_unit, "")));
-	j_add_str(lines, text("flags %d%d%d%d", c->memlock, c->unconfined, c->id_maps,
-			      c->device_cgroup_rules));
+	j_add_str(lines, text("flags %d%d%d%zu", c->memlock, c->unconfined, c->id_maps,
+			      c->cgroup_rules.n));
 	put_setting(lines, "image", &c->image);
 	put_setting(lines, "entrypoint", &c->entrypoint);
 	put_setting(lines, "engine", &c->engine_label);
-	put_setting(lines, "network", &c->network);
+	put_setting(lines, "runtime", &c->oci_runtime);
+	if (c->format == &quadlet_format || in_words("host none", c->network.written))
+		put_setting(lines, "network", &c->network);
 	put_setting(lines, "user", &c->user);
 	put_setting(lines, "userns", &c->userns);
 	put_setting(lines, "wanted by", &c->wanted_by);
@@ -101,13 +122,16 @@ static const char *describe(const struct container *c)
 	FOREACH_ITEM(group, c->groups)
 		put_setting(lines, "group", group);
 	FOREACH_ITEM(unit, c->after)
-		put_setting(lines, "after", unit);
+		if (!in_words("docker.service modprobe@nvidia_uvm.service", unit->value))
+			put_setting(lines, "after", unit);
 	FOREACH_ITEM(variable, c->variables)
-		j_add_str(lines, text("variable %s", variable_text(variable)));
+		if (!streq(variable->name, "XDG_CACHE_HOME"))
+			j_add_str(lines, text("variable %s", variable_text(variable)));
 	FOREACH_ITEM(mount, c->mounts)
-		j_add_str(lines, text("mount %s %d", mount_text(mount), mount->beside_file));
+		j_add_str(lines, describe_mount(c, mount));
 	FOREACH_ITEM(port, c->ports)
-		j_add_str(lines, text("port %s", port_text(port)));
+		if (c->runtime->containers)
+			j_add_str(lines, text("port %s", port_text(port)));
 	FOREACH_ITEM(m, c->devices)
 		j_add_str(lines, text("%s %s %s %d%d", m->option, m->source, either(m->target, ""),
 				      m->cdi, m->optional));
@@ -115,11 +139,46 @@ static const char *describe(const struct container *c)
 	return j_join(lines, "\n");
 }
 
+static const char *compose_text;
+
+static const char *read_source(const char *path, const char **ret_cause)
+{
+	return streq(path, "/p/compose.yaml") ? compose_text : NULL;
+}
+
+/* Returns a pooled file, as a reader is given it. */
+static json_t *write_and_parse(const struct plan *plan, const struct container *planned)
+{
+	const struct format *format = planned->format;
+	json_auto_t *values = format->values(planned, &plan->host);
+	json_t *unit = pool_json(json_pack("{ss ss}", "name", plan->unit, "format", format->name));
+	const char *error, *template = format == &quadlet_format ? "quadlet/container" :
+				       format == &compose_format ? "compose/service" :
+								   "service/bare";
+
+	json_object_update_new(values,
+			       json_pack("{ss ss ss? sn sn sn sn sn sn}", "unit", plan->unit,
+					 "backend_title", "any", "user", plan->host.user, "device",
+					 "placeholders", "exec_missing", "link", "user_manager",
+					 "nvidia_uvm"));
+	unit_parse(unit, template_file(template, values), "written");
+	assert_int_equal(j_count(unit, "faults"), 0);
+	if (format != &compose_format)
+		return unit;
+	compose_text = template_file("compose/compose", values);
+
+	json_t *project = compose_load(&(struct compose_source){ read_source, NULL, "/p" }, ".",
+				       NULL, &error);
+	assert_non_null(project);
+	return pool_json(json_pack("{ss ss so sO}", "format", "compose", "service", plan->unit,
+				   "project", project, "starter", unit));
+}
+
 /* Returns whether the request came to a container. */
 static bool round_trip(json_t *census)
 {
 	struct request request = random_request(census);
-	json_auto_t *models = json_array(), *unit = json_object();
+	json_auto_t *models = json_array();
 	_cleanup_plan_ struct plan plan =
 		plan_make(&request, census, (json_t *)profile_built_in(request.engine), models);
 	const char *problem = NULL;
@@ -128,12 +187,14 @@ static bool round_trip(json_t *census)
 	if (!planned || problem)
 		return false;
 
-	const struct format *format = planned->format;
-	json_auto_t *values = format->values(planned, &plan.host);
-	j_set_str(unit, "name", plan.unit);
-	unit_parse(unit, template_file("quadlet/container", values), "written.container");
-	assert_int_equal(j_count(unit, "faults"), 0);
-	assert_text(describe(format->read(unit, &plan.host)), describe(planned));
+	/* The account of a bare engine is in its unit, and not in the planned container. */
+	if (!plan.host.runtime->containers && plan.host.user)
+		((struct container *)planned)->user =
+			(struct setting){ plan.host.user, plan.host.user };
+
+	const struct container *read = format_read(write_and_parse(&plan, planned), &plan.host);
+	assert_int_equal(read->faults.n, 0);
+	assert_text(describe(read), describe(planned));
 	return true;
 }
 
@@ -151,6 +212,8 @@ TEST(a_container_that_is_written_reads_back_the_same)
 		json_t *census = json_array_get(censuses, below(json_array_size(censuses)));
 
 		j_set_str(j_object(census, "podman"), "version", ONE_OF("4.4.1", "4.9.3", "5.8.2"));
+		j_set_str(j_object(census, "docker"), "cgroup_driver",
+			  ONE_OF("systemd", "cgroupfs"));
 		written += round_trip(census);
 	}
 	assert_true(written > ROUNDS / 4);

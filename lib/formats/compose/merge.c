@@ -163,9 +163,24 @@ json_t *compose_normalize(const json_t *service, const json_t *variables)
 	return normal;
 }
 
+static const char *request_identity(const json_t *request)
+{
+	json_auto_t *parts = json_array();
+
+	j_add_str(parts, yaml_value(request, "driver"));
+	j_add_str(parts, either(yaml_value(request, "count"), ""));
+	J_FOREACH(item, yaml_items(request, "device_ids"))
+		j_add_str(parts, j_str(item, "value"));
+	J_FOREACH(item, yaml_items(request, "capabilities"))
+		j_add_str(parts, j_str(item, "value"));
+	return j_join(parts, "\n");
+}
+
 /* What makes two items of a list the same one; NULL when each counts. */
 static const char *identity(const json_t *item, const char *key)
 {
+	if (streq(key, "devices") && yaml_get(item, "capabilities"))
+		return request_identity(item);
 	if (in_words("devices volumes", key))
 		return yaml_value(item, "target");
 	if (streq(key, "env_file"))
@@ -244,7 +259,7 @@ json_t *compose_settle(const json_t *node)
 		if (!j_is(item, "tag", "!reset"))
 			json_array_append_new(j_get(copy, "items"), compose_settle(item));
 	json_object_foreach(j_get(node, "members"), key, member)
-		if (!j_is(member, "tag", "!reset") && !startswith(key, "x-"))
+		if (!j_is(member, "tag", "!reset"))
 			json_object_set_new(j_get(copy, "members"), key, compose_settle(member));
 	return copy;
 }

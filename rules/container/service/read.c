@@ -38,6 +38,19 @@ void service_allow_device(struct container *container, struct setting allowed)
 			"systemd takes one node or a class such as char-drm, and passes over anything else";
 }
 
+/* Outside a command line, systemd fills in specifiers but no variables. */
+static struct setting plain_setting(const struct unit_reader *r, const json_t *word)
+{
+	struct setting setting = unit_setting(r, word, j_str(word, "value"));
+	struct buffer b;
+	FILE *f = buffer_begin(&b);
+
+	for (const char *s = setting.written; *s; s++)
+		fprintf(f, *s == '$' ? "$%c" : "%c", *s);
+	setting.value = unit_expand(r->unit, r->account, buffer_end(&b));
+	return setting;
+}
+
 static bool is_on(const struct unit_reader *r, const char *key)
 {
 	return in_words("1 yes y true t on",
@@ -47,17 +60,17 @@ static bool is_on(const struct unit_reader *r, const char *key)
 /* Returns whether a mount brings in something from /dev. */
 static bool read_binds(const struct unit_reader *r, const char *key)
 {
-	json_auto_t *words = unit_words(r->unit, "Service", key, UNIT_LIST);
+	json_auto_t *words = unit_words(r->unit, "Service", key, UNIT_ARGS);
 	bool binds_devices = false;
 
 	J_FOREACH(word, words) {
-		const struct setting *bind = unit_word_setting(r, word);
-		char *target = text("%s", either(bind->value, "-"));
+		struct setting bind = plain_setting(r, word);
+		char *target = text("%s", either(bind.value, "-"));
 		const char *source = strsep(&target, ":");
 
 		binds_devices |= in_globs("/dev/*,-/dev/*", source);
 		if (*source == '/' && !startswith(source, "/dev/"))
-			container_add_parts(r->container, "volume", *bind,
+			container_add_parts(r->container, "volume", bind,
 					    (struct mount){ source,
 							    either(strsep(&target, ":"), source),
 							    .host_path = source, .type = "bind",
@@ -118,11 +131,10 @@ static void read_variables(const struct unit_reader *r)
 	json_auto_t *files = unit_all(r->unit, "Service", "EnvironmentFile");
 
 	J_FOREACH(word, words)
-		container_add_variable(r->container, *unit_word_setting(r, word));
+		container_add_variable(r->container, plain_setting(r, word));
 	J_FOREACH(file, files)
 		if (!startswith(j_str(file, "value"), "-"))
-			run_option_apply(r->container, "env-file",
-					 unit_setting(r, file, j_str(file, "value")));
+			run_option_apply(r->container, "env-file", plain_setting(r, file));
 }
 
 static void read_process(const struct unit_reader *r, struct words words, const struct host *host)
