@@ -25,13 +25,19 @@ def standin(tmp_path_factory):
     return program
 
 
+def put_standin(machine, standin):
+    """Leaves the files of its image in /srv/image and /srv/engine.tar."""
+    machine.put(standin, "/srv/image/bin/engine")
+    machine.run("""
+        cp /usr/bin/busybox /srv/image/bin; chroot /srv/image /bin/busybox --install -s /bin
+        tar -C /srv/image -cf /srv/engine.tar .""")
+
+
 @pytest.fixture
 def machine(bare, standin):
     """Like the guest: tts lingers, and it and root have the stand-in as localhost/engine."""
-    bare.put(standin, "/srv/image/bin/engine")
+    put_standin(bare, standin)
     bare.run(f"""
-        cp /usr/bin/busybox /srv/image/bin; chroot /srv/image /bin/busybox --install -s /bin
-        tar -C /srv/image -cf /srv/engine.tar .
         loginctl enable-linger tts; systemctl start user@1000
         {IMPORT}""")
     bare.run(IMPORT, "tts")

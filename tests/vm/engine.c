@@ -1,6 +1,6 @@
 /*
- * A stand-in for a TTS engine. Like a real one, it needs a working render node to start and then
- * holds it open. Its answer to any HTTP request describes what the container was given.
+ * A stand-in for a TTS engine. Like a real one, it takes the first render node that opens,
+ * and holds it open. Its answer to any HTTP request describes what the container was given.
  * With ENGINE_ON_CPU set, it opens no node.
  */
 #define _GNU_SOURCE
@@ -35,11 +35,12 @@ static int open_gpu(void)
 {
 	struct drm_version version = { 0 };
 	glob_t nodes;
-	int fd;
+	int fd = -1;
 
 	if (glob("/dev/dri/renderD*", 0, NULL, &nodes))
 		errx(1, "no render node in /dev/dri");
-	fd = open(nodes.gl_pathv[0], O_RDWR);
+	for (size_t i = 0; i < nodes.gl_pathc && fd < 0; i++)
+		fd = open(nodes.gl_pathv[i], O_RDWR);
 	if (fd < 0)
 		err(1, "cannot open %s", nodes.gl_pathv[0]);
 	if (ioctl(fd, DRM_IOCTL_VERSION, &version))

@@ -1,4 +1,4 @@
-"""One deployment through three boots. The tests run in order."""
+"""A Quadlet, a Compose project and a plain service through three boots. The tests run in order."""
 
 import pytest
 
@@ -19,6 +19,12 @@ TimeoutStartSec=600
 [Install]
 WantedBy=default.target
 """
+BARE = f"""
+docker create --name files localhost/engine; docker cp files:/bin/engine /usr/local/bin
+tts-preflight generate --runtime none --engine generic --device {GPU} --unit bare --port 8091 \\
+    --exec '/usr/local/bin/engine --port 8091' --output-dir bare
+bare/install.sh
+"""
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +38,8 @@ def guest(tmp_path_factory):
 def deployed(guest):
     install_program(guest)
     deploy(guest, "tts-engine", 8080)
+    deploy(guest, "composed", 8090, "--runtime", "docker", "--network", "host", user="root")
+    guest.run(BARE)
     write_unit(guest, "numbered", NUMBERED)
     write_unit(guest, "first", NUMBERED.replace("D129", "D128").replace("8081", "8082"))
 
@@ -41,6 +49,8 @@ def test_starts_at_boot_on_the_chosen_gpu_alone(guest):
     engine = answer(guest, 8080)
 
     assert (engine["pci"], engine["nodes"]) == (GPU, ["renderD129"])
+    assert (answer(guest, 8090)["pci"], answer(guest, 8090)["nodes"]) == (GPU, ["renderD129"])
+    assert answer(guest, 8091)["pci"] == GPU
     assert answer(guest, 8081)["pci"] == GPU
     assert answer(guest, 8082)["pci"] == OTHER_GPU
     assert guest.run("stat -c '%a %G' /dev/dri/renderD129").stdout == "660 render\n"
@@ -55,6 +65,8 @@ def test_keeps_its_gpu_when_the_nodes_are_renumbered(guest):
     engine = answer(guest, 8080)
 
     assert (engine["pci"], engine["nodes"]) == (GPU, ["renderD130"])
+    assert (answer(guest, 8090)["pci"], answer(guest, 8090)["nodes"]) == (GPU, ["renderD130"])
+    assert answer(guest, 8091)["pci"] == GPU
     assert answer(guest, 8081)["pci"] == OTHER_GPU
     assert answer(guest, 8082)["pci"] == "0000:00:03.0"
 
@@ -64,19 +76,25 @@ def test_stops_with_its_gpu_and_returns_with_it(guest):
 
     guest.run(f"echo {GPU} >{driver}/unbind")
     guest.wait_for("systemctl --user is-active tts-engine | grep -xE 'inactive|failed'", "tts")
-    assert not answers(guest, 8080)
+    guest.wait_for("systemctl is-active composed | grep -xE 'inactive|failed'")
+    assert not answers(guest, 8080) and not answers(guest, 8090)
+    guest.run("test ! -e /dev/composed_gpu.d")
     guest.run(f"echo {GPU} >{driver}/bind")
 
-    assert answer(guest, 8080)["pci"] == GPU
+    assert {answer(guest, port)["pci"] for port in (8080, 8090, 8091)} == {GPU}
 
 
 def test_does_not_start_without_its_gpu(guest):
     # Only the wait for the device is cut short.
-    guest.run("mkdir -p .config/systemd; cat >.config/systemd/user.conf", "tts",
-              input=b"[Manager]\nDefaultDeviceTimeoutSec=5\n")
+    guest.run("mkdir -p .config/systemd; tee .config/systemd/user.conf | sudo tee -a "
+              "/etc/systemd/system.conf", "tts", input=b"[Manager]\nDefaultDeviceTimeoutSec=20\n")
     guest.reboot(gpus=("03", "04"))
 
     journal(guest, "tts-engine", f'no device matches "{GPU}"')
     assert answer(guest, 8081)["pci"] == OTHER_GPU
     assert not answers(guest, 8080)
     guest.wait_for("test $(systemctl --user show -P NRestarts tts-engine) -ge 1", "tts")
+    for name, port in (("composed", 8090), ("bare", 8091)):
+        guest.wait_for(f"journalctl -b -u {name} | grep 'no device matches'")
+        assert not answers(guest, port)
+    assert guest.run("docker ps -q").stdout == ""
