@@ -16,6 +16,16 @@ PodmanArgs=--group-add keep-groups
 PublishPort=127.0.0.1:{port}:8080
 Exec=--model /models/talker.gguf --device Vulkan0
 """
+PROJECT = """x-gpu: &gpu
+  deploy: {resources: {reservations: {devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]}}}
+services:
+"""
+SERVICE = """  tts-{n}:
+    <<: *gpu
+    image: localhost/tts:${{TAG:-latest}}
+    ports: ["127.0.0.1:{port}:8080"]
+    volumes: [./voices:/voices]
+"""
 
 
 def import_hosts(bench):
@@ -93,3 +103,15 @@ def units(bench):
 
     compare(bench, "units", 100, construct, "audit --json /units",
             lambda report: len({finding["file"] for finding in report["findings"]} - {None}))
+
+
+def services(bench):
+    def construct(host, n):
+        host.nvidia()
+        host.docker()
+        host.nvidia_toolkit()
+        host.write("/project/compose.yaml", PROJECT + "".join(
+            SERVICE.format(n=i, port=9000 + i) for i in range(n)))
+
+    compare(bench, "services", 100, construct, "audit --json /project",
+            lambda report: len(report["files"]))

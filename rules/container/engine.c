@@ -5,8 +5,9 @@
 #include "rules/plan/plan.h"
 #include "rules/plan/profile.h"
 
-#define SPEECH_WORDS \
-	"*tts*,*text-to-speech*,*kokoro*,*piper*,*zonos*,*inflect*,*audiocpp*,*audio.cpp*"
+#define SPEECH_WORDS                                                                        \
+	"*tts*,*text-to-speech*,*kokoro*,*piper*,*zonos*,*inflect*,*audiocpp*,*audio.cpp*," \
+	"*chatterbox*,*fish-speech*,*openedai*,*orpheus*"
 
 /* What runs beside an engine is often named after it. */
 #define COMPANION_IMAGES \

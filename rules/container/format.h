@@ -18,7 +18,7 @@ enum setting_kind {
 
 struct change {
 	enum setting_kind kind;
-	const char *value;
+	const char *value;	       /* Several devices are given a line each. */
 	const struct origin *replaced; /* The value that it takes the place of, or NULL. */
 };
 

@@ -1,6 +1,7 @@
 #include "rules/container/unit-reader.h"
 
 #include "lib/number.h"
+#include "rules/container/runtime.h"
 
 struct origin unit_origin(const json_t *entry, const char *quoted)
 {
@@ -58,13 +59,16 @@ static void read_preparation(const struct unit_reader *r)
 
 	J_FOREACH(entry, j_get(r->unit, "entries")) {
 		const char *value = j_str(entry, "value");
-		bool runs = j_is(entry, "key", "ExecStartPre") &&
-			    !in_globs("*--gate*,test *,*/test *,*sleep *,*udevadm *", value);
+		bool runs =
+			j_is(entry, "key", "ExecStartPre") &&
+			!in_globs("*--gate*,test *,*/test *,*sleep *,*udevadm *,*nvidia-modprobe *",
+				  value);
 
 		if (j_is(entry, "section", "Service") && *value &&
-		    (runs || in_words("StateDirectory CacheDirectory RuntimeDirectory "
-				      "LogsDirectory ConfigurationDirectory",
-				      j_str(entry, "key"))))
+		    (runs || (r->container->runtime->containers &&
+			      in_words("StateDirectory CacheDirectory RuntimeDirectory "
+				       "LogsDirectory ConfigurationDirectory",
+				       j_str(entry, "key")))))
 			j_add_str(parts, either(unit_expand(r->unit, r->account, value), value));
 	}
 	if (json_array_size(parts) > 0)

@@ -1,6 +1,7 @@
 /* The input is compose.yaml, .env and other.yaml, with a form feed between them. */
 #include "lib/formats/compose/project.h"
 #include "lib/formats/yaml.h"
+#include "rules/container/format.h"
 
 #include "tests/fuzz/fuzz.h"
 
@@ -13,6 +14,18 @@ static const char *read_source(const char *path, const char **ret_cause)
 		if (streq(*name, path))
 			return contents[name - names];
 	return NULL;
+}
+
+static void read_service(json_t *project, const char *name)
+{
+	const struct host host = { .runtime = runtime_named("docker") };
+	json_auto_t *parsed =
+		json_pack("{ss ss sO}", "format", "compose", "service", name, "project", project);
+	const struct container *container = format_read(parsed, &host);
+
+	assert(container->origin.file && container->origin.line >= 1);
+	FOREACH_ITEM(mapping, container->devices)
+		assert(mapping->written && mapping->origin.text && mapping->origin.line >= 1);
 }
 
 static void fuzz(char *input, size_t size)
@@ -28,5 +41,5 @@ static void fuzz(char *input, size_t size)
 
 	assert(!project != !error);
 	json_object_foreach(yaml_members(j_get(project, "document"), "services"), name, service)
-		assert(j_str(service, "file") && j_int(service, "line") >= 1);
+		read_service(project, name);
 }

@@ -77,6 +77,8 @@ static const char *mapping_fault(const struct binding *binding,
 		return text("%s does not exist", m->source);
 	if (m->source && *m->source != '/' && !m->cdi && !m->gpu)
 		return "it is neither an absolute path nor a CDI name";
+	if (resolved->copied && resolved->directory && resolved->nodes.n == 0)
+		return "the directory does not hold just one copy of a current node";
 	if (resolved->directory && !m->mount && contains(m->source, "by-path"))
 		return text("the directory holds only links, and %s passes only nodes",
 			    runtime->title);

@@ -16,6 +16,19 @@ static const json_t *target_passed_by(const struct binding *binding,
 	return NULL;
 }
 
+/* ROCm passes over the nodes of other vendors, wherever they come. */
+static bool is_sole_choice(const struct binding *binding, const json_t *device)
+{
+	const struct backend *backend = binding_backend(binding);
+
+	if (!backend_is(backend, "hip") || !binding->host->runtime->containers)
+		return false;
+	J_FOREACH(other, census_devices(binding->host->census))
+		if (other != device && backend_suits(backend, other))
+			return false;
+	return true;
+}
+
 static void judge_numbered(const struct binding *binding, struct findings *out)
 {
 	FOREACH_ITEM(resolved, binding->mappings) {
@@ -25,6 +38,8 @@ static void judge_numbered(const struct binding *binding, struct findings *out)
 		if (!node_can_be_renumbered(binding->host->census, node))
 			continue;
 		at_origin(out, &resolved->mapping->origin);
+		if (resolved->directory && is_sole_choice(binding, device))
+			continue;
 		if (resolved->directory)
 			fix_pass_device(
 				warn(out,

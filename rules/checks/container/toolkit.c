@@ -169,7 +169,8 @@ static void fix_name_nodes(json_t *finding, const struct target *target, const j
 
 	if (nvidia_way(host, target->device, false) == NVIDIA_BY_CDI)
 		fix_pass_device(finding, binding, target->device, nvidia_request(target));
-	fix(finding, "", "list %s among its devices as well", j_join(unnamed, ", "));
+	fix_line(finding, "", setting_line(binding, SETTING_DEVICE, j_join(unnamed, "\n")),
+		 text("%s, beside the request", in_place_of(binding, NULL)));
 }
 
 static void judge_reload(const struct target *target, struct findings *out)

@@ -117,9 +117,12 @@ static const char *command_line(struct change change, const struct container *co
 		[SETTING_USER] = "--user",	     [SETTING_USERNS] = "--userns",
 	};
 	bool by_id = change.kind == SETTING_GPU && !streq(change.value, "all");
+	json_auto_t *values = j_split(change.value, "\n"), *parts = json_array();
 
-	return text("%s %s%s", options[change.kind], by_id ? "device=" : "",
-		    shell_quote(change.value));
+	J_FOREACH_STR(value, values)
+		j_add_str(parts, text("%s %s%s", options[change.kind], by_id ? "device=" : "",
+				      shell_quote(value)));
+	return j_join(parts, " ");
 }
 
 const struct format command_format = {

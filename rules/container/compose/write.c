@@ -87,12 +87,13 @@ static const char *list_line(const struct container *container, const char *key,
 	const json_t *list = yaml_get(compose_service_of(container->parsed), key);
 	const char *file =
 		either(change.replaced ? change.replaced->file : NULL, j_str(list, "file"));
-	json_auto_t *items = json_array();
+	json_auto_t *items = json_array(), *values = j_split(change.value, "\n");
 
 	J_FOREACH(item, j_get(list, "items"))
 		if (j_is(item, "file", file) && !is_at(item, key, change.replaced))
 			j_add_str(items, compose_flow(item));
-	j_add_once(items, compose_quote(change.value));
+	J_FOREACH_STR(value, values)
+		j_add_once(items, compose_quote(value));
 	return text("%s: [%s]", key, j_join(items, ", "));
 }
 

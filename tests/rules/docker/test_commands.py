@@ -20,7 +20,7 @@ def test_a_line_is_read_as_a_shell_and_docker_read_it(nvidia, line):
     report = run_line(nvidia, line)
 
     assert troubles(report) == {} and report["plan"]["device"] == nvidia.gpu.id
-    assert "run" not in nvidia.path("/tmp/docker.calls").read_text()
+    assert "run" not in nvidia.path("/tmp/docker.calls").read_text().split()
 
 
 @pytest.mark.parametrize("line, rule, status", [
@@ -98,10 +98,11 @@ def test_the_running_container_gives_its_memory_back(nvidia):
     assert rooms[0] - rooms[1] == 2 ** 29
 
 
-def plain(host, *lines, start="/usr/bin/env serve --device Vulkan0"):
+def plain(host, *lines, start="/opt/tts serve --device Vulkan0"):
     """The first of the lines is the unit's third."""
+    host.script("/opt/tts", "")
     text = "\n".join(["[Service]", f"ExecStart={start}", *lines, ""])
-    return written.audit(host, text, "--device", "amdgpu", name="tts.service", user=None)
+    return written.audit(host, text, "--device", "amdgpu", name="tts.service", user="root")
 
 
 @pytest.mark.parametrize("lines, expected", [
@@ -142,10 +143,11 @@ def test_a_service_may_run_a_container_or_a_missing_program(radeon):
 
 def test_a_bare_engine_is_held_to_one_nvidia_gpu_by_its_uuid(nvidia):
     nvidia.nvidia("0000:02:00.0")
+    nvidia.script("/opt/tts", "")
     options = ["--runtime", "none", "--engine", "generic", "--device", nvidia.gpu.id]
     assert nvidia.run("generate", *options, "--output-dir", "o").returncode == 2
 
-    done = nvidia.run("generate", *options, "--exec", "/usr/bin/env serve", "--output-dir", "o")
+    done = nvidia.run("generate", *options, "--exec", "/opt/tts serve", "--output-dir", "o")
     unit = (nvidia.directory / "o/tts-engine.service").read_text()
     assert done.returncode == 0 and f"CUDA_VISIBLE_DEVICES={nvidia.gpu.uuid}" in unit
     assert troubles(nvidia.report("audit", "o")) == {}

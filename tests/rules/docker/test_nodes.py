@@ -5,6 +5,7 @@ import json
 import pytest
 
 from hosts import written
+from hosts.devices import Node
 from hosts.written import add_link
 
 from .compose import audit, troubles
@@ -15,7 +16,7 @@ COPY = 'devices: ["/dev/gpu_tts.d:/dev/dri"]'
 
 def add_copy(host, node=NODE):
     add_link(host.gpu)
-    host.link(f"/dev/gpu_tts.d/{node.rpartition('/')[2]}", node)
+    Node(host, f"/dev/gpu_tts.d/{node.rpartition('/')[2]}", 226, int(node[-3:]))
 
 
 def test_a_link_keeps_its_name_and_a_directory_with_a_copy_does_not(radeon):
@@ -40,10 +41,20 @@ def test_each_way_to_name_a_node(radeon, device, expected):
     assert troubles(radeon, f'devices: ["{device}"]') == expected
 
 
+def test_rocm_may_have_the_whole_directory_while_there_is_one_radeon(radeon):
+    assert troubles(radeon, "devices: [/dev/dri, /dev/kfd]") == {}
+    radeon.amdgpu_discrete()
+    assert troubles(radeon, "devices: [/dev/dri, /dev/kfd]") == {"unit.numbered": ("warn", 4)}
+
+
 def test_a_stale_copy_stops_the_gate(radeon):
     gate = ["--gate", "--device", radeon.gpu.id, "--passes", "/dev/gpu_tts.d", "--runtime", "docker"]
     add_copy(radeon, "/dev/dri/renderD128")
     assert radeon.check(*gate).status("device.passed") == "fail"
+    radeon.remove("/dev/gpu_tts.d/renderD128")
+    assert troubles(radeon, COPY) == {"unit.path": ("fail", 4)}
+    add_copy(radeon)
+    assert radeon.check(*gate).status("device.passed") == "pass"
 
 
 def test_a_fix_keeps_the_other_items_of_its_key(radeon):

@@ -94,12 +94,12 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
     ("include: [compose.yaml]\n", "compose.yaml:1: compose.yaml includes itself"),
     ("services: {a: {extends: b}, b: {extends: a}}", "extends itself"),
     (service("user: ${WHO:?name one}"), "compose.yaml:4: the variable WHO is required"),
-    ("[" * 5000, "nested over 64"), ("", "nothing in it"), ("#" * 2 ** 21, "1.0 MiB")],
+    ("[" * 5000, "nested over 64"), ("", "nothing in it"), ("#" * 2 ** 21, "1 MiB")],
     ids=range(9))
 @pytest.mark.parametrize("operand", [".", "compose.yaml"])
 def test_bad_input_gets_one_line(host, text, cause, operand):
     save(host, "compose.yaml", text)
-    done = host.run("audit", operand, program=PLAIN_PROGRAM, preexec_fn=cap_memory(256))
+    done = host.run("audit", operand, program=PLAIN_PROGRAM, preexec_fn=cap_memory)
 
     assert (done.returncode, done.stdout) == (2, "") and done.stderr.count("\n") == 1
     assert cause in done.stderr

@@ -154,7 +154,8 @@ def test_vulkan_needs_the_runtime_and_graphics(nvidia):
 def test_the_gpu_is_lost_at_a_reload_unless_its_nodes_are_named(nvidia):
     nvidia.docker(runtimes=["nvidia"])
     assert troubles(nvidia, NVIDIA) == {"nvidia.reload": ("warn", 4)}
-    assert troubles(nvidia, NVIDIA, "devices: [/dev/nvidia0, /dev/nvidiactl, /dev/nvidia-uvm]") == {}
+    line = audit(nvidia, NVIDIA).rule("nvidia.reload")["fix"]["line"]
+    assert "/dev/nvidia-uvm" in line and troubles(nvidia, NVIDIA, line) == {}
     assert "nvidia.reload" in troubles(nvidia, NVIDIA, "runtime: nvidia")
     nvidia.nvidia_toolkit("1.18.0")
     assert troubles(nvidia, NVIDIA, "runtime: nvidia") == {}
