@@ -137,7 +137,7 @@ def model(bench):
 
 GROUPS = {group.__name__: group for group in (
     lavapipe, sysfs, nvidia, model, speech.listen,
-    scaling.devices, scaling.processes, scaling.redaction, scaling.units)}
+    scaling.devices, scaling.processes, scaling.redaction, scaling.units, scaling.services)}
 
 
 def describe_machine():

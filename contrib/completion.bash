@@ -12,7 +12,7 @@ _tts_preflight_values() {
 	"--engine "*) _tts_preflight_names "$1" name ;;
 	"--user "*) compgen -u ;;
 	"--listen "*) echo 127.0.0.1 0.0.0.0 ;;
-	"--skip "*) echo vulkan podman nvml xrt tenants ;;
+	"--skip "*) echo vulkan podman docker nvml xrt tenants ;;
 	"--device "*)
 		echo igpu dgpu npu amd intel nvidia
 		compgen -G '/dev/dri/renderD*'

@@ -2,27 +2,31 @@ tts-preflight-audit(1)
 
 # NAME
 
-tts-preflight-audit - check your Quadlet units, Containerfiles and udev rules
-against this host
+tts-preflight-audit - check your units, Compose files, containers,
+Containerfiles and udev rules against this host
 
 # SYNOPSIS
 
-*tts-preflight audit* [_OPTION_]... [_FILE_|_DIR_]...
+*tts-preflight audit* [_OPTION_]... [_FILE_|_DIR_]...++
+*tts-preflight audit* [_OPTION_]... *--command* _LINE_ | *--container* _NAME_
 
 # DESCRIPTION
 
 For each fault, prints _file_:_line_, what is wrong on this host, and what to
 write instead. It changes nothing, and builds and starts nothing.
 
-A _DIR_ is searched, with its subdirectories, for _\*.container_, _\*.rules_,
-_Containerfile\*_ and _Dockerfile\*_. A _FILE_ of another name is known by its
-content, and a drop-in stands for its unit. With neither, the service's
-installed units that pass a GPU or NPU are audited, from Quadlet's own search
-path or *QUADLET_UNIT_DIRS*.
+A _DIR_ is searched, with its subdirectories, for _\*.container_, _\*.service_,
+Compose projects, _\*.rules_, _Containerfile\*_ and _Dockerfile\*_. A _FILE_ of
+another name is known by its content, and a drop-in stands for its unit.
+
+With nothing named, it audits what is installed and passes a GPU or NPU: the
+Quadlets in their search path or *QUADLET_UNIT_DIRS*, generated services, and
+Docker's running containers.
 
 The rules are the *unit*, *image* and *udev* families of
-*tts-preflight-rules*(7). The *access* and *nvidia* rules then say whether each
-unit, as it is written, opens its device.
+*tts-preflight-rules*(7), whatever the format. The *access*, *docker* and
+*nvidia* rules then say whether each container, as it is written, opens its
+device.
 
 # OPTIONS
 
@@ -44,6 +48,22 @@ most:
 
 *--unit* _NAME_
 	With no operand, audit just that installed unit.
+
+*--service* _NAME_
+	Judge this service of a Compose project, even if its profile is off, and no
+	other. May be repeated. With no operand, the project is the one here.
+
+*--command* _LINE_
+	A *docker run* or *podman run* line. It is read as a shell would read it, and
+	never run. *$(pwd)*, *$(id -u)*, *$(id -g)* and this shell's variables are
+	filled in; any other substitution is unknown.
+
+*--container* _NAME_
+	A container that exists, as its runtime describes it. Podman is asked first.
+
+*--runtime* *podman*|*docker*
+	Which runs a Compose file, or has the container. A Compose file is Docker's,
+	unless only Podman and a Compose are installed.
 
 *--build-arg* _NAME_=_VALUE_, *--target* _STAGE_
 	As for *podman build*. A lone _\*-build.env_ beside a Containerfile supplies
@@ -77,7 +97,7 @@ A unit is a speech engine if it has a gate, or if its name, description, image
 or command names one or says "tts". Any other gets advice about its devices
 only.
 
-# UNITS
+# QUADLETS
 
 A unit is read as Quadlet reads it, which is not quite as systemd does:
 continued lines are joined with no space between them, and a byte order mark
@@ -114,6 +134,41 @@ otherwise. What is in _.pod_, _.kube_ and _.build_ files and in an
 *EnvironmentFile* is not read. Whether the image, or a network that is not a
 Quadlet file, exists is not checked.
 
+# COMPOSE
+
+A project is read as Docker Compose reads it, with no need for Docker: the
+override file, _.env_, this shell's variables, anchors, *extends*, *include*,
+*!reset*, *!override* and profiles. Each finding is at the line where its value
+was written. Files that you name are laid over each other as by *-f*, if they
+share a directory. The last line names the Compose files that were left out. An
+*include* of a URL is not fetched, and is unknown.
+
+Only the services that have to do with speech or an accelerator are judged, with
+the Dockerfiles that they build. A key, type or name for which Compose refuses
+the whole project is reported wherever it is. This covers a service's own keys
+and *deploy*, and is less than *docker compose config* checks. Below those,
+and under podman-compose, keys are not checked. podman-compose also merges every
+Compose file that it finds, which is not followed.
+
+Whether a request for a GPU reaches the runtime depends on the version of Compose
+or podman-compose in the census. Where both are installed beside Podman,
+podman-compose is taken to be the one.
+
+A fix is a whole key in flow style, with the items that the key already has.
+The values of variables whose names suggest a credential are never printed.
+
+A service without *user* runs as the last *USER* of its Dockerfile. A
+_.service_ that runs Compose, beside the project or named itself, supplies the
+gate and the wait for the device.
+
+# PLAIN SERVICES
+
+A _.service_ that runs *docker run* or *podman run* is judged as that line. Any
+other is the engine itself: *User*, *DynamicUser* and *SupplementaryGroups* say
+who opens the node, and *DevicePolicy*, *DeviceAllow* and *PrivateDevices* which
+nodes there are. It is the system's if it has *User*, is wanted by
+multi-user.target, or lies among the system's units.
+
 # CONTAINERFILES
 
 *ARG*, *ENV*, heredocs and *sh -c* are followed, in the stages that the last one
@@ -144,12 +199,13 @@ files, unless a *link_priority* decides between them.
 
 Besides what *tts-preflight-report*(5) describes, *files* lists each audited
 file with its *kind*, *device*, *backend* and what was *inferred*, and for a
-unit its *engine* and *passes*. A fix that is a line to write has that *line*.
+unit its *format*, *runtime*, Compose *service*, *engine* and *passes*. A fix that is a line to write has that *line*.
 
 # EXIT STATUS
 
 0 when nothing failed, 1 when something did, and 2 when an operand is missing,
-unreadable, of no known kind or larger than 1 MiB. A file that is found, but
+unreadable, of no known kind or larger than 1 MiB, or is a Compose project that
+cannot be put together. A file that is found, but
 cannot be read, is unknown. 3 when nothing was checked: no unit with a GPU or NPU
 is installed, or nothing in the files concerns one.
 
@@ -162,6 +218,10 @@ Audit your installed units:
 Check a unit and its Containerfile for Vulkan on the integrated GPU:
 
 	tts-preflight audit --device igpu --backend vulkan tts.container Containerfile
+
+Find out why a container runs on the CPU:
+
+	sudo tts-preflight audit --container kokoro
 
 # SEE ALSO
 

@@ -36,7 +36,8 @@ be left out.
 	The name, kernel, *memory*, load and SELinux mode; the TTM limit; the
 	options and blacklists of accelerator modules. On a host with ZFS, *memory*
 	has the size of its cache, *zfs_arc_bytes*, and the part that can be
-	evicted, *zfs_reclaim_bytes*.
+	evicted, *zfs_reclaim_bytes*. *wsl*, *lxc* and *firewall* say whether it is
+	WSL2 or a system container, and whether ufw is on.
 
 *devices*
 	Every GPU and NPU on the PCI and platform buses, with or without a driver.
@@ -50,6 +51,15 @@ be left out.
 
 *podman*
 	Its *version*, and what its configuration comes to; see *PODMAN*.
+
+*docker*
+	Its *version*, *mode* (rootful, rootless or userns-remap), *edition* (engine,
+	snap or desktop), *runtimes*, *cdi_directories* and the *cdi* specs there,
+	*compose_version*, and the *containers* that run. Where the daemon was not
+	asked, *error* says why, and *denied* whether the caller may not.
+
+*toolkit*
+	The container toolkits of *nvidia* and *amd*.
 
 *cdi*, *cdi_refresh*
 	The CDI specs that Podman finds, in its order, and the path of the one that
@@ -96,7 +106,7 @@ be left out.
 *nodes*
 	Each with its *path*, *type*, *owner*, *group*, *mode*, *acl* and *links*.
 	A link that udev gives to this node too, but that leads to another, is in
-	*lost_links*.
+	*lost_links*. *copies* are the directories that hold a copy of it for Docker.
 
 *memory*
 	The total and used bytes of VRAM and GTT. On an AMD GPU, *kfd_pool_bytes* is

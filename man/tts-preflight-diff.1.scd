@@ -13,7 +13,7 @@ tts-preflight-diff - say what an update changed, and what that means
 Compares two censuses of one host, either of which may be *-* for standard
 input. It looks at devices, their addresses, drivers, firmware, memory sizes,
 nodes and permissions; at the kernel and its options, Mesa, NVIDIA's stack, CDI
-specs, XRT, Podman and SELinux; at the account's groups and limits; and at
+specs, XRT, Podman, Docker and SELinux; at the account's groups and limits; and at
 probes that began or ceased to fail.
 
 A device is recognised by its UUID, else by its address and model, else by its

@@ -2,7 +2,7 @@ tts-preflight-generate(1)
 
 # NAME
 
-tts-preflight-generate - write the Quadlet unit, udev rule and build flags
+tts-preflight-generate - write the unit or Compose file, udev rule and build flags
 
 # SYNOPSIS
 
@@ -19,7 +19,7 @@ the plan is impossible (no such device, no fit, a bad model) it exits 1 and
 writes nothing. Other faults of the host are shown on standard error.
 
 Text that a unit cannot carry is refused with exit 2: a newline, an empty
-argument, a lone *;*, a colon in a volume's path, a slash in a name.
+argument, a lone *;*, a colon in a *--volume* path, a slash in a name.
 
 # FILES
 
@@ -32,7 +32,7 @@ can leave a mix, with the file _generate.unfinished_ beside it; _install.sh_
 then refuses to install until *generate* has run again.
 
 _NAME_.container
-	Passes one device: through a udev link such as _/dev/tts_engine_gpu_, or
+	For Podman. Passes one device: through a udev link such as _/dev/tts_engine_gpu_, or
 	for NVIDIA through CDI, by UUID where known. It waits for the device and
 	stops with it, names the Vulkan driver and the engine's device so that a
 	missing GPU is an error, mounts the models read-only under _/models_,
@@ -45,6 +45,27 @@ _NAME_.container
 	An engine that downloads files gets a named volume for them. For *piper* it
 	is _NAME_-data, mounted at _/data_, and holds the voices. To keep them in a
 	directory of yours, give *--volume* _DIR_:/data.
+
+compose.yaml
+	For Docker, with the same promises. It has no privilege, and drops three
+	capabilities. Docker keeps a link's own name, so the udev rule keeps a copy
+	of the node in a directory such as _/dev/tts_engine_gpu.d_, which becomes
+	_/dev/dri_ inside. Rootless Docker gets an ACL. Under userns-remap, a closed
+	node needs the host's ids, and gets *userns_mode: host*.
+
+_NAME_.service
+	For Docker, it waits for the device, runs the gate, and then runs Compose in
+	the foreground. Docker's own restart policies try once at boot, and never
+	again if the device was late. The snap and Docker Desktop get no unit; use
+	*--print compose*.
+
+	For *--runtime none*, it is a sandboxed system service that runs
+	*--entrypoint* or *--exec*. It opens only its own device; an NVIDIA GPU is
+	chosen by *CUDA_VISIBLE_DEVICES*. It runs as *--user*, or with *--rootful*
+	as a dynamic user, or as root where a node opens for nobody else. Models are
+	bound read-only under _/run/NAME/models_, and the profile's volumes are
+	directories in _/var/lib_. The profile's arguments have the engine listen on
+	loopback; with *--exec*, that is up to you.
 
 99-_NAME_.rules
 	Matches the device by PCI address and driver, and makes the link. The link is
@@ -68,7 +89,9 @@ install.sh
 Those of *tts-preflight*(1), and:
 
 *--print* _PART_
-	Print one part. *quadlet*, *udev* and *config* are whole files. *devices*
+	Print one part. *quadlet*, *compose*, *service*, *udev* and *config* are
+	whole files; under Podman, *compose* is for podman-compose. Without
+	*--runtime*, the first three choose one that has such a file. *devices*
 	is the *AddDevice* and group lines. *dropin* is every line that concerns the
 	device, for a unit that you already have; if the unit that *--unit* names is
 	installed, it lists the lines there that a drop-in cannot take back.
@@ -98,7 +121,7 @@ Those of *tts-preflight*(1), and:
 
 *--entrypoint* _PATH_
 	The server in the image. Profiles expect it in _/app_, where the printed
-	*containerfile* puts it.
+	*containerfile* puts it. Without a container, it is a path on the host.
 
 *--exec* _WORDS_
 	A command line in place of the profile's, split as a shell would split it,
@@ -160,7 +183,11 @@ the need as it was worked out, so generate again for another model.
 
 *install.sh* [*--start* | *--undo*] [*--force*]
 
-Run it as the service's user or as root. It installs the files, triggers udev
+Run it as the service's user or as root. A _.service_ goes to
+_/etc/systemd/system_ and is enabled, and its other files go to
+_/etc/tts-preflight/NAME_; for rootless Docker, both are below _~/.config_.
+
+It installs the files, triggers udev
 for that device alone, adds the user to the node's group and lets it linger where
 that is needed, and ends by running the gate. It removes what an earlier run
 installed and this one does not need: another engine's configuration, or the

@@ -29,7 +29,7 @@ prefix.
 	unknown finding is among them, with its *rule*.
 
 *plan*
-	The *engine*, *backend* and *device*; *need_bytes* and *headroom_bytes*;
+	The *engine*, *backend*, *device* and *runtime*; *need_bytes* and *headroom_bytes*;
 	and *limited_by*, which is vram, gtt, host-ram, cgroup or vulkan-budget.
 	*device* is null for the CPU, and *backend* too when nothing can run the
 	engine.

@@ -8,6 +8,7 @@ fast enough
 # SYNOPSIS
 
 *tts-preflight verify* [*--unit* _NAME_] [*--passive*] [_OPTION_]...++
+*tts-preflight verify* *--container* _NAME_ [_OPTION_]...++
 *tts-preflight verify* *--pid* _PID_ [*--url* _URL_] [_OPTION_]...++
 *tts-preflight verify* *--url* _URL_ [_OPTION_]...
 
@@ -22,11 +23,12 @@ A URL with _http://_ or _https://_ is asked as the engine's profile describes.
 One with _tcp://_ is asked in Wyoming, the protocol of Home Assistant's voice
 services, whatever the profile.
 
-With neither *--pid* nor *--url*, the unit is _tts-engine_. A unit supplies
+With no *--container*, *--pid* or *--url*, the unit is _tts-engine_: a Quadlet,
+or else a service of the account or of the system. A unit or a container supplies
 what the command line leaves out:
 
 [[ processes
-:[ its cgroup and their descendants, less Podman's helpers
+:[ its cgroup and their descendants, less Podman's helpers; under Docker, its container's
 |  engine
 :  its *io.tts-preflight.engine* label or its gate; else *generic*
 |  device
@@ -34,7 +36,8 @@ what the command line leaves out:
 |  URL
 :  its one published port; of several, *--port* or the engine's usual one. The profile gives the protocol.
 
-A plain systemd service gives its processes alone. When nothing names a device,
+For a unit that runs Compose, that is the service which looks most like a speech
+engine, and *--wait* covers the time until its container runs. When nothing names a device,
 work on any GPU or NPU passes, and the finding says which. So does work on the
 CPU, for an engine that prefers it, such as *piper*, if it holds no accelerator
 and its unit passes none.

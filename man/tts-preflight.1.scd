@@ -16,13 +16,13 @@ tts-preflight - get a text-to-speech engine onto the right GPU or NPU
 
 # DESCRIPTION
 
-An engine in a rootless Podman container can start on the wrong card, or fall
+An engine under Podman, Docker or systemd can start on the wrong card, or fall
 back to the CPU, and look healthy. *tts-preflight* finds that out before the
 first start, writes the files that prevent it, and proves afterwards where the
 engine runs.
 
-It needs no root. It writes only where it is told to, takes no lock, and wakes
-no sleeping device unless that device is named. Vendor code runs in child
+It needs no root. It writes only where it is told to, takes no lock, starts no
+daemon, and wakes no sleeping device unless that device is named. Vendor code runs in child
 processes under a deadline, so a driver that hangs or crashes costs one finding.
 What it cannot read is unknown, never a pass. The last line of a report says what
 was not checked, and how to check it.
@@ -43,11 +43,12 @@ twice the later one counts, and a line on standard error says so; a second
 	*tts-preflight-census*(5).
 
 *generate*
-	Writes the Quadlet unit, udev rule, build flags and an install script. See
+	Writes the unit or Compose file, udev rule, build flags and install script. See
 	*tts-preflight-generate*(1).
 
 *audit*
-	Holds your own units, Containerfiles and udev rules against this host. See
+	Holds your own units, Compose files, containers, Containerfiles and udev
+	rules against this host. See
 	*tts-preflight-audit*(1).
 
 *verify*
@@ -80,7 +81,7 @@ twice the later one counts, and a line on standard error says so; a second
 	read here.
 
 *--skip* _PROBE_
-	Leave a probe out. The slow ones are *vulkan* and *podman*;
+	Leave a probe out. The slow ones are *vulkan*, *podman* and *docker*;
 	*census --verbose* lists them all. May be repeated.
 
 *--timeout* _SECONDS_
@@ -116,8 +117,9 @@ twice the later one counts, and a line on standard error says so; a second
 *--reserve* _SIZE_
 	Headroom to leave for a neighbor that is not loaded yet.
 
-*--no-container*
-	The engine is a bare binary: leave out Podman's rules.
+*--runtime* *podman*|*docker*|*none*
+	What runs the engine. The default is Docker where only that is installed,
+	and otherwise Podman. *none*, or *--no-container*, is a bare binary or venv.
 
 *--access* *auto*|*none*|*group*|*acl*|*world*
 	How the service gets its nodes. See *tts-preflight-generate*(1), which also
@@ -135,7 +137,7 @@ twice the later one counts, and a line on standard error says so; a second
 *--gate*
 	Run only the rules that should keep an engine from starting: a wrong or
 	missing device, a node that will not open, and no fit. Unknown never blocks,
-	and Podman is not run.
+	and neither Podman nor Docker is run. Without *--runtime*, it is a Quadlet's.
 
 *--passes* _PATH_|_CDI-NAME_
 	What the unit passes to the container. *check* fails if it is not the
@@ -211,6 +213,30 @@ partition or the size of ZFS's evictable part; when a Radeon's GTT would take
 the rest; when only the host's RAM is short for an engine on a discrete card; and
 on an Arc card, under WSL2 and on an NVIDIA GPU without VRAM.
 
+# DOCKER
+
+Docker is asked through its own client, at the socket that *DOCKER_HOST*, the
+account's context or its rootless daemon gives. A daemon that is stopped, is on
+another machine, or is closed to the caller is not asked, and *docker.version*
+is then unknown. Unless that daemon is rootless, the service is root's whoever
+asks.
+
+An NVIDIA GPU is planned by CDI where Docker has that on and a spec names the
+GPU; else by the runtime *nvidia*, for Vulkan, the snap, or a toolkit from 1.18;
+else by a request. Where systemd would take a request's nodes back at a reload,
+they are named too. _/dev/nvidiaN_ is then the one node number in a generated
+file, and the gate stops the engine if it comes to be another GPU's.
+
+# WSL2 AND LXC
+
+Under WSL2, an NVIDIA GPU is planned for CUDA. What is missing or too old there
+is mended on Windows, and the fix says so.
+
+An LXC container has no udev, so nodes are passed by their own names and no rule
+is written. A device whose node is there is preferred. For a node that is
+missing, or whose owner is not mapped, the fix is a *pct set* line for the
+Proxmox host.
+
 # THE IMAGE PROBE
 
 *check --probe-image* starts a throwaway container of *--image*, as the
@@ -254,7 +280,9 @@ or root can look into that account's images.
 # LIMITS
 
 A census may be 64 MiB; a profile, unit, rules file or Containerfile 1 MiB; a
-GGUF header 1 GiB; a child's output or an HTTP reply 256 MiB.
+GGUF header 1 GiB; a child's output or an HTTP reply 256 MiB. A Compose project
+may have 1 MiB in a file, 100,000 values with all that aliases repeat, 64 levels
+of nesting, and 16 of *include* or *extends*.
 
 Other users' processes are seen only by root. Where they are missed, the output
 says so.

@@ -15,7 +15,7 @@ static const char *usage(void)
 	FILE *f = buffer_begin(&b);
 
 	fputs("Usage: tts-preflight [COMMAND] [OPTION]...\n\n"
-	      "Gets a text-to-speech engine onto the right GPU or NPU in a Podman container.\n\n",
+	      "Gets a text-to-speech engine onto the right GPU or NPU, in a container or not.\n\n",
 	      f);
 	FOREACH_ROW(command, commands)
 		fprintf(f, "  %-10s%s\n", (*command)->name, (*command)->summary);

@@ -72,7 +72,7 @@ static const char *hide_process(const struct redaction *r, const char *name)
 
 static const char *hide_container(const struct redaction *r, const char *id)
 {
-	return alias(r, "container", id);
+	return j_has(r->kept, text("%s.service", id)) ? id : alias(r, "container", id);
 }
 
 static const char *hide_unit(const struct redaction *r, const char *name)

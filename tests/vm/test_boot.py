@@ -38,6 +38,7 @@ def guest(tmp_path_factory):
 def deployed(guest):
     install_program(guest)
     deploy(guest, "tts-engine", 8080)
+    guest.run("systemctl enable --now docker")
     deploy(guest, "composed", 8090, "--runtime", "docker", "--network", "host", user="root")
     guest.run(BARE)
     write_unit(guest, "numbered", NUMBERED)
