@@ -50,9 +50,10 @@ static const char *find_address(const struct passwd *account)
 	const char *socket = text("/run/user/%u/docker.sock", account->pw_uid);
 	const char *directory = text("%s/.docker", account->pw_dir);
 	bool own = account->pw_uid == getuid();
+	const char *given = own ? getenv("DOCKER_HOST") : NULL;
 
-	if (own && getenv("DOCKER_HOST") && *getenv("DOCKER_HOST"))
-		return getenv("DOCKER_HOST");
+	if (given && *given)
+		return given;
 
 	const char *address =
 		address_of_context(either(own ? getenv("DOCKER_CONFIG") : NULL, directory),

@@ -212,7 +212,7 @@ struct servers servers_from(const struct request *request, json_t *profile, cons
 	j_set(profile, "speech", (json_t *)servers.engine.route);
 
 	/* An engine whose processes run, but which does not listen yet, is loading its model. */
-	servers.engine.may_be_starting |= request->unit || request->pid;
+	servers.engine.may_be_starting |= request->unit || request->pid || request->container;
 	if (request->transcriber)
 		servers.engine.recordings = pool_json(json_array());
 	if (request->keep_audio)

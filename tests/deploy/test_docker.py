@@ -51,7 +51,8 @@ class Daemon:
             machine.run(ROOTLESS, "tts")
         else:
             settings = {"userns-remap": "other"} if mode == "userns-remap" else {}
-            machine.run("cat >/etc/docker/daemon.json; systemctl reset-failed; systemctl start docker",
+            machine.run("cat >/etc/docker/daemon.json; systemctl reset-failed; "
+                        "systemctl start docker",
                         input=json.dumps({**settings, "features": {"cdi": True}}).encode())
         machine.wait_for(f"{self.prefix}docker import /srv/engine.tar localhost/engine", self.user,
                          timeout=120)
@@ -85,7 +86,8 @@ class Daemon:
     def failures(self, what="p"):
         done = self.run(f"tts-preflight audit --census census.json --json {what}", check=False)
         assert done.stdout, done.stderr
-        return [f for f in json.loads(done.stdout)["findings"] if f["status"] in ("fail", "unknown")]
+        return [f for f in json.loads(done.stdout)["findings"]
+                if f["status"] in ("fail", "unknown")]
 
     def opens(self):
         done = self.run("cd p; docker compose run --rm -T tts 2>&1", check=False)

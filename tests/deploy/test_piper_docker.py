@@ -86,11 +86,12 @@ def test_the_readmes_deployment_speaks_and_does_again_after_a_reboot(machine, he
 
 
 def test_an_engine_that_dies_under_docker_is_named_from_its_log(machine):
-    machine.run("""tts-preflight generate --runtime docker --engine piper --exec '--voice a --nonsense' \\
-        --output-dir tts""", "tts")
+    machine.run("""tts-preflight generate --runtime docker --engine piper \\
+        --exec '--voice a --nonsense' --output-dir tts""", "tts")
     said = machine.run("tts/install.sh --start", "tts", check=False)
 
-    assert said.returncode == 1 and "error: unrecognized arguments: --nonsense" in said.stderr.partition("last log lines")[2]
+    assert said.returncode == 1
+    assert "unrecognized arguments: --nonsense" in said.stderr.partition("last log lines")[2]
 
 
 def test_a_dynamic_user_reads_its_voice_and_writes_nowhere_else(machine):

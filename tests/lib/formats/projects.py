@@ -53,7 +53,8 @@ class Project:
         names = self.some("A", "B", "C", "a.b", "TAG", "UNSET")
         if self.rng.random() < 0.5:
             return [name if name in ("TAG", "UNSET") else f"{name}={self.text()}" for name in names]
-        scalars = [self.text(), self.text(), None, *map(Bare, ["010", "1.10", "true", "no", "0x1F"])]
+        scalars = [self.text(), self.text(), None,
+                   *map(Bare, ["010", "1.10", "true", "no", "0x1F"])]
         return {name: self.rng.choice(scalars) for name in names}
 
     def request(self):
@@ -75,7 +76,8 @@ class Project:
             "runtime": lambda: "nvidia",
             "restart": lambda: rng.choice(["always", "unless-stopped", "no"]),
             "devices": lambda: self.some(
-                "/dev/kfd", "/dev/dri:/dev/dri", f"/dev/dri/renderD{128 + n}:/dev/dri/renderD128:rw",
+                "/dev/kfd", "/dev/dri:/dev/dri",
+                f"/dev/dri/renderD{128 + n}:/dev/dri/renderD128:rw",
                 {"source": "/dev/dri/by-path/pci-0000:01:00.0-render", "target": "/dev/dri/a",
                  "permissions": "rw"}, "nvidia.com/gpu=0"),
             "deploy": lambda: {"resources": {"reservations": {"devices": [self.request()]}}},

@@ -19,7 +19,8 @@ def devices_of(service):
             "devices", []):
         count = request.get("count", -1)
         ids = request.get("device_ids") or (range(count) if count > 0 else ["all"])
-        yield from (name if request["driver"] == "cdi" else f"nvidia.com/gpu={name}" for name in ids)
+        yield from (name if request["driver"] == "cdi" else f"nvidia.com/gpu={name}"
+                    for name in ids)
     for device in service.get("devices", []):
         yield device["source"] if "=" in device["source"] else ":".join(
             device[key] for key in ("source", "target", "permissions"))
@@ -38,7 +39,8 @@ def as_ours(service):
         "groups": service.get("group_add"),
         "devices": list(devices_of(service)),
         "ports": sorted({port_of(port) for port in service.get("ports", [])}),
-        "volumes": [f"{v['type']} {v['source']} {v['target']} {'ro' if v.get('read_only') else 'rw'}"
+        "volumes": [f"{v['type']} {v['source']} {v['target']} "
+                    + ("ro" if v.get("read_only") else "rw")
                     for v in service.get("volumes", [])]}
 
 
@@ -53,7 +55,8 @@ def tidy(services):
 
 
 def read_by_compose(directory):
-    done = subprocess.run([rigs.path("compose") / "bin/docker-compose", "config", "--format", "json"],
+    compose = rigs.path("compose") / "bin/docker-compose"
+    done = subprocess.run([compose, "config", "--format", "json"],
                           cwd=directory, env={"HOME": "/home/a", "SHELL_SET": "shell"},
                           capture_output=True, text=True)
     if done.returncode:

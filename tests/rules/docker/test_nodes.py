@@ -48,7 +48,8 @@ def test_rocm_may_have_the_whole_directory_while_there_is_one_radeon(radeon):
 
 
 def test_a_stale_copy_stops_the_gate(radeon):
-    gate = ["--gate", "--device", radeon.gpu.id, "--passes", "/dev/gpu_tts.d", "--runtime", "docker"]
+    gate = ["--gate", "--device", radeon.gpu.id, "--passes", "/dev/gpu_tts.d",
+            "--runtime", "docker"]
     add_copy(radeon, "/dev/dri/renderD128")
     assert radeon.check(*gate).status("device.passed") == "fail"
     radeon.remove("/dev/gpu_tts.d/renderD128")

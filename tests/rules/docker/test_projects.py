@@ -20,7 +20,8 @@ def test_a_finding_is_where_its_value_was_written(nvidia):
     save(nvidia, "p/compose.yaml", "include: [sub/more.yaml]\n"
          + service("extends: {file: base.yaml, service: gpu}"))
     save(nvidia, "p/base.yaml", "x-a: &a\n  devices: [/dev/nvidia7]\nservices:\n  gpu: {<<: *a}\n")
-    save(nvidia, "p/compose.override.yaml", "services:\n  tts:\n\n    devices:\n    - /dev/nvidia8\n")
+    save(nvidia, "p/compose.override.yaml",
+         "services:\n  tts:\n\n    devices:\n    - /dev/nvidia8\n")
     save(nvidia, "p/sub/more.yaml", "services:\n  b:\n    image: b\n    devices: ['${D}']\n")
     save(nvidia, "p/sub/.env", "D=/dev/nvidia9\n")
 

@@ -174,7 +174,8 @@ def test_what_is_generated_passes_its_own_audit_and_gate(nvidia, settings, backe
     if settings.pop("spec", False):
         nvidia.cdi(nvidia.gpu)
     nvidia.docker(**settings)
-    done = nvidia.run("generate", "--engine", "generic", "--backend", backend, "--output-dir", "out")
+    done = nvidia.run("generate", "--engine", "generic", "--backend", backend,
+                      "--output-dir", "out")
     text = (nvidia.directory / "out/compose.yaml").read_text()
 
     assert done.stderr == "" and all(part in text for part in expected) and "userns" not in text
