@@ -19,7 +19,8 @@ LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
 
 HELPER_SOURCES := $(wildcard probes/helper/*.c)
 SOURCES := $(filter-out $(HELPER_SOURCES),$(sort $(shell find lib probes rules src -name '*.c')))
-EMBEDDED := $(sort $(wildcard quadlet-templates/*/* rules/*/*.json schemas/profile.* schemas/census.*))
+EMBEDDED := $(sort $(wildcard quadlet-templates/*/* rules/*/*.json schemas/profile.* schemas/census.* \
+	probes/helper/*.py))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded-files.o
 
 # Each step prints one short line. V=1 prints its whole command instead.

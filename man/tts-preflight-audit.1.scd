@@ -181,6 +181,10 @@ stage where *pip* or a script reads it. *CMAKE_CUDA_ARCHITECTURES* and
 *GPU_TARGETS* are held against the GPU that is meant, or else against each that
 could be.
 
+For one that installs PyTorch or ONNX Runtime, see *FRAMEWORKS* in
+*tts-preflight*(1). Its base says nothing of the cards that PyTorch supports, and
+it needs no Mesa.
+
 A stage has the *ARG*s of the stage that it is built on, as with Docker. Where
 this host's Podman would not pass one on, that is reported.
 

@@ -73,7 +73,7 @@ _NAME_.service
 	normally for NVIDIA, the file holds only comments and is not installed.
 
 _NAME_-build.env
-	*CMAKE_ARGS*, *BUILD_PACKAGES* and *RUN_PACKAGES*, for
+	*CMAKE_ARGS*, *BUILD_PACKAGES* and *RUN_PACKAGES*, or *PIP_ARGS*, for
 	*podman build --build-arg-file*. That option came in Podman 4.5; with 4.4,
 	give each line by *--build-arg*.
 
@@ -96,13 +96,17 @@ Those of *tts-preflight*(1), and:
 	device, for a unit that you already have; if the unit that *--unit* names is
 	installed, it lists the lines there that a drop-in cannot take back.
 	*cmake*, *build-packages* and *run-packages* are one line of words each, and
-	*containerfile* is the lines that use them.
+	*containerfile* is the lines that use them. *pip* is the command that installs
+	a PyTorch or ONNX Runtime with code for the GPU.
 
 *--force*
 	Write despite an impossible plan, and over edited files.
 
 *--image* _IMAGE_
-	The default is the profile's, or *localhost/*_ENGINE_*:latest*.
+	The default is the engine's published tag that suits the GPU and its driver,
+	or else *localhost/*_ENGINE_*:latest*. PyTorch on ROCm also gets
+	*MIOPEN_FIND_MODE=2*, a volume for MIOpen's cache, and with a published tag the
+	*HSA_OVERRIDE_GFX_VERSION* that it needs.
 
 *--base* _IMAGE_
 	What the image is built on: a Debian, Ubuntu or Fedora. A base with *cuda* or

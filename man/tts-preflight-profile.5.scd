@@ -39,6 +39,27 @@ A size is a string such as *"4GiB"*.
 	True if *image*, whatever its tag, can use no accelerator. The other backends
 	then need another image, given by *--image*.
 
+*framework*
+	*torch* or *onnxruntime*, for an engine that computes with one.
+
+*images*, *images_source*, *wheels*
+	What published images hold, as of which release and date, and wheels that the
+	built-in tables lack; see *IMAGES AND WHEELS*.
+
+*switch*
+	The *argument* without which the engine uses no GPU, or the *variable* that
+	keeps it off one when its value matches the globs in *off*.
+
+*dtype*
+	What the model is loaded as, unless the command line has *--dtype*.
+
+*card_share*, *shared_memory*
+	The part of a whole card that it claims, from 0 to 1; the size of its
+	_/dev/shm_.
+
+*companion*
+	A second process: its *engine*, and the *variable* that holds its URL.
+
 *non_root*, *fixed_port*, *needs_exec*
 	True if the image runs as an ordinary user; if it listens on *port* whatever
 	is asked; if the engine has no command line without *--exec*.
@@ -110,6 +131,32 @@ In *args*, *env*, *config* and *cmake*:
 *limits*
 	What only warns: the size of a *session*, the *tensor_types* that run, and
 	the most *quantized_rows* in a tensor.
+
+# IMAGES AND WHEELS
+
+The first row that matches counts. A profile's rows come before those that it
+inherits. *machine*, such as *aarch64*, limits a row to that processor; a wheel
+without it is for x86-64.
+
+A row of *images* has:
+
+*image*, *tags*
+	The name, and globs for the tags that the row is about; by default the tag in
+	the name. *generate* and the fixes offer only names that have a tag.
+
+*holds*
+	Packages, separated by spaces, such as *torch==2.8.0+cu128*,
+	*onnxruntime-gpu==1.24* or *ggml+vulkan*. Leave out what is not known.
+
+*cuda*
+	The CUDA release of its base, which NVIDIA's hook holds against the driver.
+
+*asks_for_device*
+	True if the image itself decides whether to give the *switch*.
+
+A row of *wheels* has the *package* (*torch* or *onnxruntime-gpu*), its *flavor*
+such as *cu128*, the versions *from* and *to* such as *2.8*, its *targets* such as
+*"sm_75 sm_80 compute_90"*, and *perhaps* one that only some builds have.
 
 # MODELS
 

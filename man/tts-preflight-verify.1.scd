@@ -42,6 +42,10 @@ work on any GPU or NPU passes, and the finding says which. So does work on the
 CPU, for an engine that prefers it, such as *piper*, if it holds no accelerator
 and its unit passes none.
 
+*orpheus* has a second process, a llama.cpp server, which is watched during more
+speech and must work on a GPU too. It is found by the URL that the unit gives the
+engine, or named by *--companion* _UNIT_|_CONTAINER_|_PID_.
+
 # RESIDENCY
 
 The processes are sampled ten times a second: during the syntheses, after the

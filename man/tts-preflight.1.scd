@@ -97,8 +97,8 @@ twice the later one counts, and a line on standard error says so; a second
 # THE DEPLOYMENT
 
 *--engine* _NAME_|_FILE_
-	A built-in engine, by default *qwentts*, or a profile of your own. See
-	*tts-preflight-profile*(5).
+	A built-in engine or a profile of your own; see *tts-preflight-profile*(5).
+	The default is the one that *--image* is known as, or else *qwentts*.
 
 *--backend* *vulkan*|*cuda*|*hip*|*xdna*|*hexagon*|*rknn*|*cpu*
 	The default is the best that the engine has for the device.
@@ -145,6 +145,10 @@ twice the later one counts, and a line on standard error says so; a second
 
 *--probe-image*
 	Look from inside *--image*. See *THE IMAGE PROBE*.
+
+*--python* _PATH_
+	Look at the PyTorch or ONNX Runtime of a venv, or of that interpreter, and run
+	a kernel on the device. It implies *--runtime none*. See *FRAMEWORKS*.
 
 *--validate*
 	Run *xrt-smi validate*, which loads the XDNA NPU. It does not run while
@@ -249,10 +253,35 @@ In its place runs a helper that needs only glibc 2.35, and tells:
   heaps they give;
 - whether the engine's device 0 is the chosen device;
 - whether the engine's program, its backend library and eSpeak load;
-- for qwentts, which profile the usage text in that program suits.
+- for qwentts, which profile the usage text in that program suits;
+- what its Python has of PyTorch and ONNX Runtime; see *FRAMEWORKS*.
 
 The container is removed on a time-out or Ctrl-C too. Only the account itself
 or root can look into that account's images.
+
+# FRAMEWORKS
+
+*image.framework* says whether an image or a venv holds code for the GPU and its
+driver. It names its evidence, which from weakest to best is:
+
+. The image's name and tag, for the known engines and *pytorch/pytorch*. A tag
+  can come to hold something else, so the finding gives the table's date.
+. A Containerfile's *pip*, *uv* and *conda* lines, with the requirements and
+  _pyproject.toml_ files beside it or in its build context. An install that pins
+  no version gets whatever is newest, so it is unknown, or at worst warns.
+. With *--probe-image* or *--python*, the installed files, and then a sum, a
+  matrix product and a convolution on the device. Only a kernel that ran is a
+  pass. The deadline is 120 seconds, unless *--timeout* gives another.
+
+In an image, Python is sought in *PATH* and in the usual places of a venv.
+*--python* runs the venv's own code, as the service's account if root asks, with
+*--env* and the caller's *CUDA_VISIBLE_DEVICES*, *HSA_OVERRIDE_GFX_VERSION* and
+*LD_LIBRARY_PATH*.
+
+The tables of wheels are _rules/data/frameworks.json_ in the source, and a
+profile can add rows. A release that they do not hold is unknown. For a ggml
+program that the Containerfile builds, the answer is that of *image.backend*,
+*image.architecture* and *image.cuda*.
 
 # EXIT STATUS
 

@@ -22,6 +22,8 @@ extern const struct rule quadlet_rules[];
 extern const struct rule mapping_rules[];
 extern const struct rule naming_rules[];
 extern const struct rule container_device_rules[];
+extern const struct rule container_engine_rules[];
+extern const struct rule framework_rules[];
 extern const struct rule boot_rules[];
 extern const struct rule container_setting_rules[];
 extern const struct rule mount_rules[];

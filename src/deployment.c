@@ -157,18 +157,21 @@ static void tidy_container(struct request *request)
 
 static void tidy_runtime(struct request *request)
 {
-	if (request->no_container && !streq(either(request->runtime, "none"), "none"))
-		die("--no-container and --runtime %s exclude each other", request->runtime);
-	if (request->no_container)
+	const char *bare = request->python	 ? "python" :
+			   request->no_container ? "no-container" :
+						   NULL;
+
+	if (bare && !streq(either(request->runtime, "none"), "none"))
+		die("--%s and --runtime %s exclude each other", bare, request->runtime);
+	if (bare)
 		request->runtime = "none";
 	if (streq(request->runtime, "none") &&
 	    (request->image || request->network || request->container))
 		die("--%s and --runtime none exclude each other", request->image   ? "image" :
 								  request->network ? "network" :
 										     "container");
-	if (request->probe_image && !streq(either(request->runtime, "podman"), "podman"))
-		die("--probe-image starts its container with Podman, so it excludes --runtime %s",
-		    request->runtime);
+	if (request->probe_image && streq(request->runtime, "none"))
+		die("--probe-image and --runtime none exclude each other; --python looks at a venv");
 }
 
 static void tidy_list(json_t *list, const char *(*check)(const char *given))
@@ -209,6 +212,9 @@ struct plan deployment_plan_on(const struct request *request, json_t *census, js
 struct plan deployment_plan(struct request *request, const struct probe_options *options)
 {
 	deployment_tidy(request, options);
+	request->engine = request->engine ?: j_str(profile_of_image(request->image), "name");
+	if (request->python)
+		request->engine = either(request->engine, "generic");
 
 	struct probe_options own = *options;
 

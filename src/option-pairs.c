@@ -12,6 +12,7 @@ static const struct pair {
 	{ "validate-timeout force", .needs = "validate", .commands = "check census" },
 	{ "gate", .excludes = "strict" },
 	{ "probe-image", .excludes = "gate census no-container" },
+	{ "python", .excludes = "gate census probe-image image network" },
 	{ "image network", .excludes = "no-container" },
 	{ "container", .excludes = "census unit pid" },
 	{ "output-dir", .excludes = "print" },

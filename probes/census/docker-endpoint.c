@@ -4,6 +4,7 @@
 #include <pwd.h>
 
 #include "lib/number.h"
+#include "lib/pool.h"
 #include "probes/account.h"
 #include "probes/proc/cgroup.h"
 #include "probes/proc/process.h"
@@ -124,16 +125,11 @@ struct docker_endpoint docker_endpoint_find(const char *user)
 	return endpoint;
 }
 
-struct child *docker_start(const struct docker_endpoint *endpoint, const json_t *words,
-			   double timeout)
+struct client docker_client(const struct docker_endpoint *endpoint)
 {
-	json_auto_t *argv = json_pack("[o]", j_string(endpoint->program));
-	json_auto_t *env =
-		json_pack("{so sn}", "DOCKER_HOST", j_string(endpoint->address), "DOCKER_CONTEXT");
-
-	json_array_extend(argv, (json_t *)words);
-	return child_start(&(struct child_spec){ .label = text("docker %s", j_at(words, 0)),
-						 .timeout = timeout,
-						 .argv = argv,
-						 .env = env });
+	return (struct client){ "docker", endpoint->program,
+				endpoint->obstacle ? "no-docker" : NULL, endpoint->obstacle,
+				.env = pool_json(json_pack("{so sn}", "DOCKER_HOST",
+							   j_string(endpoint->address),
+							   "DOCKER_CONTEXT")) };
 }

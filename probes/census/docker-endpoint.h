@@ -1,7 +1,7 @@
 /* Which Docker daemon an account's client talks to, and whether it can be asked harmlessly. */
 #pragma once
 
-#include "lib/child.h"
+#include "probes/client.h"
 
 struct docker_endpoint {
 	const char *program; /* NULL when there is none, or when it is Podman under that name. */
@@ -16,6 +16,4 @@ struct docker_endpoint {
 /* `user` is NULL for root. This only reads files. */
 struct docker_endpoint docker_endpoint_find(const char *user);
 
-/* Starts the client with these words after its name. */
-struct child *docker_start(const struct docker_endpoint *endpoint, const json_t *words,
-			   double timeout);
+struct client docker_client(const struct docker_endpoint *endpoint);

@@ -12,7 +12,10 @@ static struct child *info, *listing, *compose;
 
 static struct child *ask(const char *words, const struct probe_options *options)
 {
-	return docker_start(&endpoint, pool_json(j_split(words, "|")), options->timeout);
+	struct client client = docker_client(&endpoint);
+
+	return client_start(&client, pool_json(j_split(words, "|")),
+			    (struct child_spec){ .timeout = options->timeout });
 }
 
 /* The units that drop-ins order the daemon after. */
@@ -49,7 +52,7 @@ static void read_configuration(json_t *docker, const char *user)
 		j_add_str(j_array(docker, "cdi_directories"), directory);
 }
 
-static void docker_start_probe(json_t *census, const struct probe_options *options)
+static void docker_start(json_t *census, const struct probe_options *options)
 {
 	json_t *docker = j_object(census, "docker");
 
@@ -211,4 +214,4 @@ static void docker_finish(json_t *census, const struct probe_options *options)
 			cdi_read_specs(docker, endpoint.rootless ? options->user : NULL));
 }
 
-const struct probe docker_probe = { "docker", docker_start_probe, docker_finish };
+const struct probe docker_probe = { "docker", docker_start, docker_finish };

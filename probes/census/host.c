@@ -1,5 +1,8 @@
 /* The kernel, memory, load, temperatures and SELinux. */
 #include "probes/census/host.h"
+
+#include <sys/utsname.h>
+
 #include "lib/number.h"
 #include "probes/account.h"
 #include "probes/probe.h"
@@ -234,9 +237,11 @@ static void host_start(json_t *census, const struct probe_options *options)
 {
 	json_t *host = j_object(census, "host");
 	const char *kernel = probe_read("/proc/sys/kernel/osrelease");
+	struct utsname system;
 
 	j_set_str(host, "name", probe_read("/proc/sys/kernel/hostname"));
 	j_set_str(host, "kernel", kernel);
+	j_set_str(host, "machine", uname(&system) == 0 ? system.machine : NULL);
 	j_set_bool(host, "wsl",
 		   path_exists("/dev/dxg") || (kernel && strcasestr(kernel, "microsoft")));
 	j_set_str(host, "lxc", system_container());

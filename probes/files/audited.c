@@ -6,6 +6,7 @@
 #include "lib/formats/script.h"
 #include "probes/account.h"
 #include "probes/files/compose.h"
+#include "probes/files/requirements.h"
 #include "probes/files/service.h"
 
 #define CONTAINERFILES "[Cc]ontainerfile*,[Dd]ockerfile*,*.[Cc]ontainerfile,*.[Dd]ockerfile"
@@ -137,6 +138,9 @@ static json_t *read_entry(struct walk *w, const char *path, const char *kind)
 	/* Bytes that are not UTF-8, in a comment say, must reach the parser as they are. */
 	json_object_set_new(entry, "content", json_string_nocheck(either(content, "")));
 	j_set(entry, "arguments", j_get(directory_facts, "arguments"));
+	if (content && streq(kind, "containerfiles"))
+		json_object_set_new(entry, "requirements",
+				    requirements_read(path, content, path_parent(path)));
 	j_set_bool(entry, "installed", in_words(RULES_DIRECTORIES, j_str(directory_facts, "real")));
 	return entry;
 }

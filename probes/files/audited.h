@@ -11,9 +11,10 @@
  *                     A plain service and each service of a Compose project is one too.
  *   projects[]        as in probes/files/compose.h
  *   left_out[]        what was not read, in words that follow "Not checked:"
- *   containerfiles[]  {file, content, arguments}; the arguments are from a NAME-build.env beside
- * it. One that a service builds has "built". rules[]           {file, content, installed, beside};
- * one that is beside a unit is not judged unreadable[]      {file, error}
+ *   containerfiles[]  {file, content, arguments, requirements}. The arguments are from a
+ *                     NAME-build.env beside it. One that a service builds has "built".
+ *   rules[]           {file, content, installed, beside}; one beside a unit is not judged
+ *   unreadable[]      {file, error}
  *
  * An entry has "named" when it was itself an operand.
  */

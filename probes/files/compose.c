@@ -10,6 +10,7 @@
 #include "lib/pool.h"
 #include "probes/account.h"
 #include "probes/files/manager-environment.h"
+#include "probes/files/requirements.h"
 
 static const char *read_source(const char *path, const char **ret_cause)
 {
@@ -123,6 +124,7 @@ static json_t *read_dockerfile(const json_t *project, const json_t *build)
 	j_set_str(entry, "error",
 		  content ? NULL : text("%s: %s", path, either(cause, strerror(ENOENT))));
 	json_object_set_new(entry, "content", json_string_nocheck(either(content, "")));
+	json_object_set_new(entry, "requirements", requirements_read(path, content, directory));
 	return entry;
 }
 

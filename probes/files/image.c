@@ -6,20 +6,36 @@
 #include "lib/census/census.h"
 #include "lib/child.h"
 #include "lib/file.h"
-#include "probes/census/podman.h"
+#include "lib/pool.h"
 #include "probes/census/vulkan.h"
+#include "probes/client.h"
+#include "probes/files/python.h"
 
 /* /dev is a tmpfs, so a mount there hides no file of the image. */
 #define HELPER_INSIDE "/dev/" VULKAN_HELPER
 #define MANIFESTS "/{etc,etc/xdg,usr/local/share,usr/share}/vulkan/icd.d/*.json"
 #define MESSAGES_MAX 8
 
+/* How each runtime makes, starts and removes a container that leaves nothing behind. */
+static const struct steps {
+	const char *runtime, *create, *start[2], *remove, *absent;
+	bool has_timeout; /* It stops the container by itself, should this program get SIGKILL. */
+} runtimes[] = {
+	{ "podman",
+	  "--image-volume=ignore --sdnotify=ignore",
+	  { "init", "start --attach --sig-proxy=false" },
+	  "rm --force --ignore --time=0",
+	  "image not known",
+	  .has_timeout = true },
+	{ "docker", "", { "start --attach" }, "rm --force --volumes", "No such image" },
+};
+
 struct image_probe {
 	const json_t *query;
 	json_t *result;
-	const char *podman, *helper, *container;
-	const json_t *account; /* the account to run Podman as; NULL for the current one */
-	json_t *env;
+	const struct steps *steps;
+	struct client client;
+	const char *helper, *container;
 	double timeout;
 };
 
@@ -30,20 +46,12 @@ static bool set_problem(struct image_probe *probe, const char *cause, const char
 	return false;
 }
 
-static bool choose_account(struct image_probe *probe)
-{
-	struct podman_caller caller = podman_caller_for(j_get(probe->query, "account"), probe->env);
-
-	probe->account = caller.account;
-	return !caller.problem || set_problem(probe, caller.cause, caller.problem);
-}
-
 static bool find_programs(struct image_probe *probe)
 {
-	probe->podman = find_in_path("podman");
+	probe->client = client_for(probe->steps->runtime, j_get(probe->query, "account"));
 	probe->helper = vulkan_helper_path();
-	if (!probe->podman)
-		return set_problem(probe, "no-podman", "Podman is not installed");
+	if (probe->client.problem)
+		return set_problem(probe, probe->client.cause, probe->client.problem);
 	if (!probe->helper)
 		return set_problem(probe, "no-helper",
 				   VULKAN_HELPER
@@ -51,60 +59,52 @@ static bool find_programs(struct image_probe *probe)
 	return true;
 }
 
-static json_t *podman_command(const struct image_probe *probe, const char *words)
-{
-	json_t *argv = j_split(words, " ");
-
-	json_array_insert_new(argv, 0, j_string(probe->podman));
-	return argv;
-}
-
 /*
  * Podman loses track of the runtime's process if it is killed while it creates or removes a
  * container, so signals do not interrupt those steps.
  */
-static struct child *run_podman(const struct image_probe *probe, const json_t *argv)
+static struct child *run_client(const struct image_probe *probe, const json_t *argv)
 {
-	bool uninterruptible = in_words("create init rm", j_at(argv, 1));
-	struct child *child = child_start(&(struct child_spec){
-		.label = text("podman %s", j_at(argv, 1)),
-		.timeout = uninterruptible && probe->timeout < IMAGE_TIMEOUT ? IMAGE_TIMEOUT :
-									       probe->timeout,
-		.uninterruptible = uninterruptible,
-		.argv = argv,
-		.env = probe->env,
-		.account = probe->account });
+	bool uninterruptible = in_words("create init rm", j_at(argv, 0));
+	struct child *child = client_start(
+		&probe->client, argv,
+		(struct child_spec){ .timeout = uninterruptible && probe->timeout < IMAGE_TIMEOUT ?
+							IMAGE_TIMEOUT :
+							probe->timeout,
+				     .uninterruptible = uninterruptible });
 
 	child_wait(child);
 	return child;
 }
 
-static struct child *run_podman_on_container(const struct image_probe *probe, const char *words)
+static struct child *run_on_container(const struct image_probe *probe, const char *words)
 {
-	json_auto_t *argv = podman_command(probe, text("%s %s", words, probe->container));
+	json_auto_t *argv = j_split(text("%s %s", words, probe->container), " ");
 
-	return run_podman(probe, argv);
+	return run_client(probe, argv);
 }
 
 /* A new object: the image's configuration. */
 static json_t *inspect(struct image_probe *probe)
 {
-	json_auto_t *argv = podman_command(probe, "image inspect --");
+	json_auto_t *argv = j_split("image inspect --", " ");
 
 	j_add_str(argv, j_str(probe->query, "image"));
 
-	struct child *child = run_podman(probe, argv);
+	struct child *child = run_client(probe, argv);
 	const char *problem = child_wait(child);
 	json_auto_t *images = problem ? NULL : json_loads(child->out.data, 0, NULL);
 	const json_t *image = json_array_get(images, 0);
 
-	if (!made_of(j_str(image, "Id"), "")) {
+	const char *id = either(startswith(j_str(image, "Id"), "sha256:"), j_str(image, "Id"));
+	if (!made_of(id, "")) {
 		set_problem(probe,
-			    contains(child->err.data, "image not known") ? "no-image" : "failed",
-			    text("podman image inspect %s", either(problem, "gave no id")));
+			    contains(child->err.data, probe->steps->absent) ? "no-image" : "failed",
+			    text("%s image inspect %s", probe->steps->runtime,
+				 either(problem, "gave no id")));
 		return NULL;
 	}
-	j_set(probe->result, "id", j_get(image, "Id"));
+	j_set_str(probe->result, "id", id);
 	json_array_extend(j_array(probe->result, "env"), j_get(image, "Config.Env"));
 	json_array_extend(j_array(probe->result, "env"), j_get(probe->query, "env"));
 	return j_get(image, "Config") ? json_incref(j_get(image, "Config")) : json_object();
@@ -153,40 +153,41 @@ static void add_helper_arguments(json_t *argv, const json_t *query, const json_t
 		add_pair(argv, "library", j_str(library, "name"));
 	}
 	add_pair(argv, "vulkan", j_true(query, "vulkan") ? MANIFESTS : NULL);
+	if (j_get(query, "python")) {
+		j_add_str(argv, "python");
+		json_array_extend(argv, pool_json(python_words(j_get(query, "python"))));
+	}
 }
 
 static json_t *create_command(struct image_probe *probe, const json_t *config)
 {
-	json_t *argv =
-		podman_command(probe, "create --rm --pull=never --network=none --no-healthcheck "
-				      "--image-volume=ignore --log-driver=none --sdnotify=ignore "
-				      "--entrypoint=" HELPER_INSIDE);
+	const char *deadline = text("%.0f", probe->timeout + 2);
+	json_t *argv = j_split(
+		text("create --rm --pull=never --network=none --no-healthcheck --log-driver=none %s --entrypoint=" HELPER_INSIDE,
+		     probe->steps->create),
+		" ");
 
 	add_pair(argv, "--name", probe->container);
-	/* If this program gets SIGKILL, conmon still stops the container after the timeout. */
-	add_pair(argv, "--timeout", text("%.0f", probe->timeout + 2));
+	add_pair(argv, "--timeout", probe->steps->has_timeout ? deadline : NULL);
+	add_pairs(argv, "--gpus", j_get(probe->query, "gpus"));
+	add_pair(argv, "--runtime", j_str(probe->query, "oci_runtime"));
+	add_pair(argv, "--userns", j_str(probe->query, "userns"));
 	add_pairs(argv, "--device", j_get(probe->query, "devices"));
 	add_pairs(argv, "--group-add", j_get(probe->query, "groups"));
 	add_pair(argv, "--user", j_str(probe->query, "user"));
 	add_pairs(argv, "--env", j_get(probe->query, "env"));
 	add_volumes(probe, argv);
 	j_add_str(argv, j_str(probe->result, "id"));
+	add_pair(argv, "deadline", probe->steps->has_timeout ? NULL : deadline);
 	add_helper_arguments(argv, probe->query, config);
 	return argv;
 }
 
 static void read_answers(json_t *result, struct child *child)
 {
-	static const char *const groups[] = { "engine", "nodes", "options", "libraries", "vulkan" };
 	char *errors = text("%s", child->err.data);
 
-	FOREACH_LINE(line, child->out.data) {
-		json_auto_t *answer = json_loads(line, 0, NULL);
-
-		FOREACH_ROW(group, groups)
-			if (j_get(answer, *group))
-				json_object_update(j_object(result, *group), j_get(answer, *group));
-	}
+	answers_merge(result, child->out.data);
 	FOREACH_LINE(line, errors)
 		if (contains(line, "ERROR") && j_count(result, "messages") < MESSAGES_MAX)
 			j_add_once(j_array(result, "messages"),
@@ -206,20 +207,21 @@ static const char *cause_of(const struct image_probe *probe, const struct child 
 
 static void run(struct image_probe *probe, const json_t *config)
 {
-	static const char *const steps[] = { "init", "start --attach --sig-proxy=false" };
 	json_auto_t *argv = create_command(probe, config);
 
 	hold_signals();
 
-	struct child *last = run_podman(probe, argv);
-	FOREACH_ROW(step, steps)
-		if (!child_wait(last) && !signal_pending())
-			last = run_podman_on_container(probe, *step);
+	struct child *last = run_client(probe, argv);
+	FOREACH_ROW(step, probe->steps->start)
+		if (*step && !child_wait(last) && !signal_pending())
+			last = run_on_container(probe, *step);
 
-	const char *rm_problem =
-		child_wait(run_podman_on_container(probe, "rm --force --ignore --time=0"));
-	if (rm_problem)
-		notice("the container %s may be left: podman rm %s", probe->container, rm_problem);
+	struct child *removal = run_on_container(probe, probe->steps->remove);
+	/* Docker refuses while its own removal of the container is under way. */
+	if (child_wait(removal) &&
+	    !in_globs("*No such container*,*already in progress*", removal->err.data))
+		notice("the container %s may be left: %s %s", probe->container, removal->spec.label,
+		       child_wait(removal));
 	release_signals();
 
 	const char *problem = child_wait(last);
@@ -233,16 +235,14 @@ json_t *image_observe(const json_t *census, const json_t *query, double timeout)
 {
 	static const char *const lists[] = { "vulkan.planned.devices",
 					     "vulkan.unfiltered.devices" };
-	json_auto_t *env = json_object();
 	struct image_probe probe = {
 		.query = query,
 		.result = json_object(),
 		.container = text("tts-preflight-probe-%d-%lld", getpid(), (long long)time(NULL)),
-		.env = env,
+		.steps = &runtimes[j_is(query, "runtime", "docker")],
 		.timeout = timeout,
 	};
-	json_auto_t *config =
-		find_programs(&probe) && choose_account(&probe) ? inspect(&probe) : NULL;
+	json_auto_t *config = find_programs(&probe) ? inspect(&probe) : NULL;
 
 	if (config)
 		run(&probe, config);

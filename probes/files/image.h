@@ -7,13 +7,15 @@
 
 /*
  * `query` says what to start, and what to ask there:
- *   image, devices[], groups[], user, env[], volumes[]   the container
- *   account      {user, uid, gid, home, groups[]}: whose Podman to use; null for root's
+ *   runtime      "podman" or "docker"
+ *   image, devices[], gpus[], oci_runtime, groups[], user, userns, env[], volumes[]   the container
+ *   account      {user, uid, gid, home, groups[]}: whose runtime to use; null for root's
  *   entrypoint   the engine's program; else the image's entrypoint, `command` or its command
  *   nodes[]      to open
  *   options[]    to look for in the program's usage text
  *   libraries[]  {name, after}: to load, each after the one that it relies on
  *   vulkan       whether to list the Vulkan devices
+ *   python       a query as in probes/files/python.h, if Python's frameworks are to be looked at
  *
  * Returns a new object with:
  *   cause, problem   if the probe did not finish: why, in a word and in a sentence

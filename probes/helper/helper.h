@@ -28,3 +28,9 @@ void put_library(const char *name);
 
 /* Whether that program's file has an option as a word of its own; null if it cannot be read. */
 void put_option(const char *name);
+
+/*
+ * Runs a script with its three arguments in the first Python that has PyTorch or ONNX Runtime.
+ * Returns "done", "failed", "no-framework" or "no-python".
+ */
+const char *run_python(char **words);

@@ -2,20 +2,23 @@
  * tts-preflight-vulkan: prints what the Vulkan loader offers, as one JSON object.
  *
  * It is a program of its own because drivers hang and crash, and it needs nothing but libc so
- * that it also runs inside an engine's image. There it is given questions, in pairs of words:
+ * that it also runs inside an engine's image. There it is given questions:
  *
+ *   deadline N     end after that many seconds, even if nobody is left to wait for it
  *   node PATH      does it open?
  *   program NAME   is it there, with the libraries that it is linked to?
  *   option NAME    does the text in that program mention this option?
  *   preload NAME   load this library before the next one, as the engine would
  *   library NAME   does it load?
  *   vulkan GLOBS   which devices are there, and which driver manifests are in these places?
+ *   python SCRIPT BACKEND UUID ADDRESS   what does that script say? It must come last.
  *
  * Each answer is a JSON object on a line of its own, so a hang loses only the later ones.
  */
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -159,14 +162,37 @@ static void ask_vulkan(const char *manifests)
 		answer_in_child("vulkan", "unfiltered", list_devices);
 }
 
+static void give_up(int signal)
+{
+	_exit(EXIT_FAILURE);
+}
+
+/* The first process of a container ignores a signal for which it has no handler. */
+static void set_deadline(const char *seconds)
+{
+	signal(SIGALRM, give_up);
+	alarm((unsigned)strtoul(seconds, NULL, 10));
+}
+
+static void ask_python(char **words)
+{
+	const char *outcome = run_python(words);
+
+	begin_answer("python", "outcome");
+	put_text(outcome, SIZE_MAX);
+	end_answer();
+}
+
 static bool ask(const char *word, const char *argument)
 {
 	static const struct {
 		const char *word;
 		void (*ask)(const char *argument);
 	} questions[] = {
-		{ "node", ask_node },	    { "program", ask_program }, { "preload", ask_preload },
-		{ "library", ask_library }, { "option", ask_option },	{ "vulkan", ask_vulkan },
+		{ "node", ask_node },	      { "program", ask_program },
+		{ "preload", ask_preload },   { "library", ask_library },
+		{ "option", ask_option },     { "vulkan", ask_vulkan },
+		{ "deadline", set_deadline },
 	};
 
 	for (size_t i = 0; argument && i < sizeof(questions) / sizeof(*questions); i++)
@@ -189,7 +215,10 @@ int main(int argc, char **argv)
 		fputc('\n', out);
 	}
 	for (int i = 1; i < argc; i += 2)
-		if (!ask(argv[i], argv[i + 1])) {
+		if (strcmp(argv[i], "python") == 0 && argc - i == 5) {
+			ask_python(argv + i + 1);
+			break;
+		} else if (!ask(argv[i], argv[i + 1])) {
 			fputs("This program is run by tts-preflight; see tts-preflight(1).\n",
 			      stderr);
 			return EXIT_USAGE;

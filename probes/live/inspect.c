@@ -1,9 +1,9 @@
 #include "probes/live/inspect.h"
 
 #include "lib/formats/run-line.h"
+#include "lib/pool.h"
 #include "probes/account.h"
-#include "probes/census/docker-endpoint.h"
-#include "probes/census/podman.h"
+#include "probes/client.h"
 #include "probes/proc/process.h"
 
 static void add_word(json_t *words, const char *value)
@@ -124,6 +124,8 @@ static void read_state(json_t *state, const json_t *answer)
 	const char *error = j_str(answer, "State.Error"), *id = j_show(answer, "Id");
 
 	j_set_bool(state, "running", j_true(answer, "State.Running"));
+	j_set(state, "project",
+	      json_object_get(j_get(answer, "Config.Labels"), "com.docker.compose.project"));
 	j_set_str(state, "status", j_str(answer, "State.Status"));
 	j_set_str(state, "error", error && *error ? error : NULL);
 	if (pid > 0 && (contains(process_read(pid, "cgroup"), id) ||
@@ -157,30 +159,6 @@ static void add_container(json_t *containers, const json_t *answer, const char *
 	add_settings(words, answer);
 }
 
-static struct child *ask(const struct inspection *how, const char *runtime, const json_t *words,
-			 const char **ret_problem)
-{
-	if (streq(runtime, "docker")) {
-		struct docker_endpoint endpoint = docker_endpoint_find(how->user);
-
-		*ret_problem = endpoint.obstacle;
-		return endpoint.obstacle ? NULL : docker_start(&endpoint, words, how->timeout);
-	}
-
-	json_auto_t *argv = json_pack("[o]", j_string(find_in_path("podman")));
-	json_auto_t *account = account_describe(how->user), *env = json_object();
-	struct podman_caller caller = podman_caller_for(account, env);
-
-	*ret_problem = find_in_path("podman") ? caller.problem : "it is not installed";
-	json_array_extend(argv, (json_t *)words);
-	return *ret_problem ? NULL :
-			      child_start(&(struct child_spec){ .label = "podman inspect",
-								.timeout = how->timeout,
-								.argv = argv,
-								.env = env,
-								.account = caller.account });
-}
-
 json_t *containers_inspect(const struct inspection *how, const json_t *names,
 			   const char **ret_problem)
 {
@@ -189,13 +167,16 @@ json_t *containers_inspect(const struct inspection *how, const json_t *names,
 
 	json_array_extend(words, (json_t *)names);
 	FOREACH_ROW(runtime, runtimes) {
-		const char *problem = NULL;
-
 		if (how->runtime ? !streq(how->runtime, *runtime) : !find_in_path(*runtime))
 			continue;
 
-		struct child *child = ask(how, *runtime, words, &problem);
-		problem = child ? child_wait(child) : problem;
+		struct client client = client_for(*runtime, pool_json(account_describe(how->user)));
+		struct child *child =
+			client.problem ?
+				NULL :
+				client_start(&client, words,
+					     (struct child_spec){ .timeout = how->timeout });
+		const char *problem = child ? child_wait(child) : client.problem;
 
 		json_auto_t *answers = child ? json_loads(child->out.data, 0, NULL) : NULL;
 		if (json_array_size(answers) > 0) {

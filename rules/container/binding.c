@@ -87,16 +87,23 @@ static size_t find_alternatives(struct binding *binding)
 	return likely ?: json_array_size(devices);
 }
 
+static const struct backend *likely_backend(const struct binding *binding, const json_t *device)
+{
+	/* Nobody passes /dev/kfd but for ROCm, and Python's frameworks have no use for Vulkan. */
+	if (exposed_has_node(exposed_find(binding, device), device_node(device, "kfd")) ||
+	    (j_get(binding->profile, "framework") &&
+	     backend_suits(backend_by_name("hip"), device) && device_node(device, "kfd")))
+		return backend_by_name("hip");
+	return backend_native_to(device);
+}
+
 static void add_target(struct binding *binding, const json_t *device)
 {
 	const struct exposed_device *exposed = exposed_find(binding, device);
 	const struct backend *backend = binding->backend;
 
-	/* Nobody passes /dev/kfd but for ROCm. */
 	if (!backend || !backend_suits(backend, device))
-		backend = exposed_has_node(exposed, device_node(device, "kfd")) ?
-				  backend_by_name("hip") :
-				  backend_native_to(device);
+		backend = likely_backend(binding, device);
 
 	json_t *nodes = pool_json(backend ? backend_nodes(backend, device) : json_array());
 	if (!backend)

@@ -186,3 +186,28 @@ const char *mapping_host_path(const struct device_mapping *mapping)
 	json_auto_t *parts = j_split(path, "/");
 	return text("/%s", j_join(parts, "/"));
 }
+
+const struct setting *command_option(const struct container *container, const char *option)
+{
+	const struct setting *found = POOL_NEW(struct setting, NULL);
+	const char *previous = NULL;
+
+	FOREACH_ITEM(word, container->command) {
+		const char *joined = startswith(startswith(word->value, option), "=");
+
+		if (streq(previous, option) || joined)
+			found = POOL_NEW(struct setting, .value = either(joined, word->value),
+					 .origin = word->origin);
+		previous = word->value;
+	}
+	return found;
+}
+
+bool command_has_word(const struct container *container, const char *wanted)
+{
+	/* A shell's -c takes the whole line as one word. */
+	FOREACH_ITEM(word, container->command)
+		if (in_words(word->written, wanted))
+			return true;
+	return false;
+}

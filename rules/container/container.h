@@ -104,7 +104,7 @@ struct container {
 	LIST(struct device_mapping) devices;
 	LIST(struct setting) cgroup_rules; /* They open its device filter by hand. */
 	LIST(struct port) ports;
-	struct setting network, pod, oci_runtime;
+	struct setting network, pod, oci_runtime, shared_memory;
 
 	struct setting user, userns;
 	LIST(struct setting) groups;
@@ -153,6 +153,11 @@ struct fault *container_add_fault(struct container *container, struct origin ori
 
 /* The last value of a variable, or NULL. */
 const struct variable *container_variable(const struct container *container, const char *name);
+
+/* The last value that the command line gives an option. It has no `value` if there is none. */
+const struct setting *command_option(const struct container *container, const char *option);
+
+bool command_has_word(const struct container *container, const char *wanted);
 
 /* Whether the account's groups come in, and the first keep-groups that is written, or NULL. */
 bool container_keeps_groups(const struct container *container);

@@ -2,6 +2,7 @@
 
 #include "lib/census/hardware.h"
 #include "rules/container/exposure.h"
+#include "rules/framework/stack.h"
 #include "rules/plan/plan.h"
 #include "rules/plan/profile.h"
 
@@ -93,17 +94,29 @@ static void backend_from_command(struct binding *binding)
 		else if (in_globs("--device=*,--backend=*", s))
 			backend_from_device_name(binding, strchr(s, '=') + 1,
 						 (struct reason){ s, &word->origin });
-		else if (streq(s, "--use-cuda"))
+		else if (streq(s, "--use-cuda") || j_is(binding->profile, "switch.argument", s))
 			set_backend(binding, "cuda", (struct reason){ s, &word->origin });
 		previous = word;
 	}
+}
+
+const struct variable *engine_switched_off(const struct container *container, const json_t *profile)
+{
+	const char *name = j_str(profile, "switch.variable");
+	const struct variable *variable = name ? container_variable(container, name) : NULL;
+
+	return variable && in_globs(j_str(profile, "switch.off"), variable->value) ? variable :
+										     NULL;
 }
 
 static void backend_from_variables(struct binding *binding)
 {
 	static const char *const names[] = { "GGML_BACKEND", "LLAMA_ARG_DEVICE" };
 	const struct variable *filter = vulkan_driver_filter(binding->container);
+	const struct variable *off = engine_switched_off(binding->container, binding->profile);
 
+	if (off && !maps_accelerator(binding))
+		set_backend(binding, "cpu", (struct reason){ variable_text(off), &off->origin });
 	FOREACH_ROW(name, names) {
 		const struct variable *variable = container_variable(binding->container, *name);
 
@@ -117,19 +130,49 @@ static void backend_from_variables(struct binding *binding)
 			    (struct reason){ variable_text(filter), &filter->origin });
 }
 
+static const char *backend_in_name(const char *image)
+{
+	FOREACH_ROW(spelling, spellings)
+		if (in_globs(spelling->images, path_name(image)) ||
+		    in_globs(spelling->images, path_name(path_parent(image))))
+			return spelling->backend;
+	return NULL;
+}
+
+/* Whether the container gets a GPU, and none that the backend can use. */
+static bool passes_only_other_gpus(const struct binding *binding, const struct backend *backend)
+{
+	bool any = false;
+
+	FOREACH_ITEM(exposed, binding->exposed) {
+		if (backend && backend_suits(backend, exposed->device))
+			return false;
+		any |= j_is(exposed->device, "kind", "gpu");
+	}
+	return any;
+}
+
+/* With an accelerator passed that the image cannot use, somebody expects more, and is told so. */
 static void backend_from_image(struct binding *binding)
 {
 	const struct setting *image = &binding->container->image;
 	const char *name = either(setting_text(image), "");
 	struct reason reason = { "the image's name", &image->origin };
+	struct stack stack = stack_of_name(name, binding->profile, binding->host->census);
+	const struct package *package = stack_engine_package(&stack, binding->profile);
+	const char *backend = package ? package_backend(package) : backend_in_name(name);
 
-	FOREACH_ROW(spelling, spellings)
-		if (in_globs(spelling->images, path_name(name)) ||
-		    in_globs(spelling->images, path_name(path_parent(name))))
-			set_backend(binding, spelling->backend, reason);
-	/* With an accelerator passed, somebody expects more of the image, and is told so. */
-	if (profile_image_is_cpu_only(binding->profile, name) && !maps_accelerator(binding))
-		set_backend(binding, "cpu", reason);
+	if (profile_image_is_cpu_only(binding->profile, name))
+		backend = "cpu";
+	if (streq(backend, "cpu") ?
+		    maps_accelerator(binding) :
+		    package && passes_only_other_gpus(binding, backend_by_name(backend)))
+		return;
+	/* Some engines publish one image for the CPU and a GPU alike. */
+	if (!maps_accelerator(binding) &&
+	    streq(name, profile_setting(binding->profile, "cpu", "image")))
+		backend = "cpu";
+	set_backend(binding, backend, reason);
 }
 
 void engine_identify(struct binding *binding, const struct intent *intent)

@@ -9,6 +9,7 @@ enum setting_kind {
 	SETTING_DEVICE, /* A path or a CDI name. */
 	SETTING_GPU,	/* A request for an NVIDIA GPU, by its UUID or as "all". */
 	SETTING_GROUP,
+	SETTING_IMAGE,
 	SETTING_NETWORK,
 	SETTING_OCI_RUNTIME,
 	SETTING_PORT,

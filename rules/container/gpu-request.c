@@ -163,6 +163,11 @@ static bool runtime_uses_cdi(const struct host *host)
 	return version_from(j_str(host->census, "toolkit.nvidia.version"), RUNTIME_USES_CDI_SINCE);
 }
 
+bool request_goes_by_hook(const struct container *container, const struct host *host)
+{
+	return toolkit_running(container, host) != &toolkits[NVIDIA] || !runtime_uses_cdi(host);
+}
+
 enum nvidia_way nvidia_way(const struct host *host, const json_t *device, bool vulkan)
 {
 	const json_t *docker = host_runtime_facts(host);

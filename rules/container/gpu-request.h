@@ -42,6 +42,9 @@ const struct toolkit *toolkit_serving(const struct device_mapping *request,
 /* What the census knows of it; NULL when that is nothing. */
 const json_t *toolkit_facts(const struct toolkit *toolkit, const struct host *host);
 
+/* Whether NVIDIA's hook serves the container's requests, as against its runtime's use of CDI. */
+bool request_goes_by_hook(const struct container *container, const struct host *host);
+
 /* How a container is best given an NVIDIA GPU on a host. */
 enum nvidia_way {
 	NVIDIA_BY_CDI,

@@ -91,22 +91,6 @@ const char *port_text(const struct port *port)
 	return port->address ? text("%s:%s", port->address, numbers) : numbers;
 }
 
-static const struct setting *command_option(const struct container *container, const char *option)
-{
-	const struct setting *found = POOL_NEW(struct setting, NULL);
-	const char *previous = NULL;
-
-	FOREACH_ITEM(word, container->command) {
-		const char *joined = startswith(startswith(word->value, option), "=");
-
-		if (streq(previous, option) || joined)
-			found = POOL_NEW(struct setting, .value = either(joined, word->value),
-					 .origin = word->origin);
-		previous = word->value;
-	}
-	return found;
-}
-
 /* From "--uri tcp://ADDRESS:PORT", or from "--host ADDRESS" and "--port PORT". */
 static struct port *port_of_command(const struct container *container)
 {

@@ -107,6 +107,7 @@ static const struct run_option {
 	{ "restart", NULL, LAST_WINS(restart) },
 	{ "runtime", NULL, LAST_WINS(oci_runtime) },
 	{ "security-opt", NULL, add_security_option },
+	{ "shm-size", NULL, LAST_WINS(shared_memory) },
 	{ "uidmap", NULL, add_id_map },
 	{ "ulimit", NULL, add_ulimit },
 	{ "user", "-u", LAST_WINS(user) },

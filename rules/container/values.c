@@ -32,6 +32,7 @@ json_t *container_values(const struct container *container)
 	j_set_str(values, "engine", container->engine_label.value);
 	j_set_str(values, "container_user", container->user.value);
 	j_set_str(values, "network", container->network.value);
+	j_set_str(values, "shared_memory", container->shared_memory.value);
 	j_set_bool(values, "memlock", container->memlock);
 	j_set_str(values, "target", container->wanted_by.value);
 	j_set_str(values, "device_unit", container->device_unit);

@@ -33,7 +33,8 @@ static json_t *known_profiles(const struct intent *intent)
 
 	json_array_append(profiles, (json_t *)intent->profile);
 	J_FOREACH_STR(name, names)
-		if (!j_get(profile_built_in(name), "extends"))
+		if (!j_get(profile_built_in(name), "extends") &&
+		    !j_get(profile_built_in(name), "framework"))
 			json_array_append(profiles, profile_built_in(name));
 	return profiles;
 }
@@ -164,6 +165,21 @@ static const char *find_backend(const json_t *image, const struct build_file *fi
 	return backend_native_to(device)->name;
 }
 
+static void set_target(json_t *image, const struct build_file *file, const char *backend,
+		       const json_t *device, const char *why)
+{
+	json_auto_t *parts = json_array();
+
+	j_set_str(image, "backend", backend);
+	j_set(image, "device", (json_t *)device);
+	if (device && !file->intent->device)
+		j_add_str(parts, text("for %s", device_label(device)));
+	if (!file->intent->backend && !j_true(image, "undecided"))
+		j_add_str(parts, text("on %s, from %s", backend_by_name(backend)->title, why));
+	if (json_array_size(parts) > 0)
+		j_set_str(image, "inferred", text("taken to be %s", j_join(parts, "; ")));
+}
+
 static void find_target(json_t *image, const struct build_file *file)
 {
 	const json_t *contents = j_get(image, "contents");
@@ -174,7 +190,6 @@ static void find_target(json_t *image, const struct build_file *file)
 	const json_t *units_device = unit ? binding_device(unit) : NULL;
 	const json_t *stated = file->intent->device ?: units_device, *device = stated;
 	const char *backend = find_backend(image, file, unit, device, &why);
-	json_auto_t *parts = json_array();
 
 	if (!builds_engine && (!backend || (!own && !file->named)))
 		return;
@@ -182,15 +197,53 @@ static void find_target(json_t *image, const struct build_file *file)
 	backend = either(backend, "cpu");
 	if (!device || !backend_suits(backend_by_name(backend), device))
 		device = likely_device(file->census, backend_by_name(backend), contents);
-	j_set_str(image, "backend", backend);
-	j_set(image, "device", (json_t *)device);
 	j_set_bool(image, "device_is_sure", device == stated);
-	if (device && !file->intent->device)
-		j_add_str(parts, text("for %s", device_label(device)));
-	if (!file->intent->backend && !j_true(image, "undecided"))
-		j_add_str(parts, text("on %s, from %s", backend_by_name(backend)->title, why));
-	if (json_array_size(parts) > 0)
-		j_set_str(image, "inferred", text("taken to be %s", j_join(parts, "; ")));
+	set_target(image, file, backend, device, why);
+}
+
+/* The GPU that a Python image was surely or probably built for, or NULL for the CPU. */
+static const json_t *python_device(const json_t *image, const struct build_file *file,
+				   const char *built_for)
+{
+	const json_t *contents = j_get(image, "contents");
+	const struct backend *meant = file->intent->backend ?: backend_by_name(built_for);
+	const json_t *device = meant ? likely_device(file->census, meant, contents) : NULL;
+
+	if (file->intent->device || (file->unit && !file->intent->backend))
+		return file->intent->device ?: binding_device(file->unit);
+	/* Among several files, one for other hardware is only a variant. */
+	if (device || file->intent->backend || streq(built_for, "cpu") || (meant && !file->named))
+		return device;
+	return likely_device(file->census, backend_by_name("cuda"), contents) ?:
+		       likely_device(file->census, backend_by_name("hip"), contents);
+}
+
+static void find_python_target(json_t *image, const struct build_file *file)
+{
+	const struct package *package = stack_engine_package(file->stack, j_get(image, "engine"));
+	const char *why, *base = own_backend(image, j_get(image, "contents"), NULL, &why);
+	const char *built_for = package ? package_backend(package) : NULL;
+
+	/* A build for the CPU is a mistake on a GPU's base, and where nothing asked for one. */
+	if (streq(built_for, "cpu") &&
+	    (in_words("cuda hip", base) ||
+	     (package == &file->stack->torch && !image_word(image, "*cpu*"))))
+		built_for = NULL;
+
+	const json_t *device = python_device(image, file, built_for);
+	const char *backend = file->unit || !backend_by_name(built_for) ? "cpu" : built_for;
+
+	if (file->intent->backend)
+		backend = file->intent->backend->name;
+	else if (device)
+		backend = is_nvidia(device)		? "cuda" :
+			  j_is(device, "vendor", "amd") ? "hip" :
+							  "cpu";
+	j_set_bool(image, "python", true);
+	set_target(image, file, backend, device,
+		   streq(backend, built_for) ? "its packages" :
+		   device		     ? "the device" :
+					       "what runs it");
 }
 
 /* The last stage that could be built in place of this one, and that has the backend on; or NULL. */
@@ -216,7 +269,7 @@ static const char *other_target(const json_t *parsed, const json_t *names, const
 	return target;
 }
 
-json_t *image_describe(json_t *parsed, const struct build_file *file)
+json_t *image_describe(json_t *parsed, struct build_file *file)
 {
 	const json_t *stages = j_get(parsed, "stages");
 	int64_t last = file->stage ? containerfile_stage(parsed, file->stage) :
@@ -236,7 +289,18 @@ json_t *image_describe(json_t *parsed, const struct build_file *file)
 		json_array_append(
 			j_array(image, j_true(option, "targets") ? "targets" : "switches"), option);
 	find_engine(image, file, profiles);
-	find_target(image, file);
+
+	struct stack stack = stack_of_recipe(
+		j_get(image, "stages"), j_get(image, "contents.root"), file->requirements,
+		&(struct site){ file->census, .profile = j_get(image, "engine") });
+
+	file->stack = pool_copy(&stack, sizeof(stack));
+	if (j_get(image, "engine.framework") ||
+	    (stack_has_python(&stack) && !j_get(image, "switches") &&
+	     !j_get(image, "engine.entrypoint")))
+		find_python_target(image, file);
+	else
+		find_target(image, file);
 	j_set_str(image, "other_target", other_target(parsed, names, j_str(image, "backend")));
 	return image;
 }

@@ -2,13 +2,14 @@
  * What a Containerfile builds, and what it is meant to run on.
  *
  *   image      {file, last, contents, engine, backend, device, inferred, other_target}, and:
+ *   python     whether PyTorch or ONNX Runtime, and no build of ggml, is what computes in it
  *   stages     those that the last one is made from, itself included
  *   switches   the options that choose a backend; see options.h
  *   targets    the options that list GPU architectures
  */
 #pragma once
 
-#include "rules/container/binding.h"
+#include "rules/framework/stack.h"
 #include "rules/image/options.h"
 
 /* A Containerfile, and what is known of it from elsewhere. */
@@ -18,11 +19,13 @@ struct build_file {
 	const char *stage;	    /* The one to build in place of the last, or NULL. */
 	const struct binding *unit; /* The unit that will run the image, or NULL. */
 	bool named;		    /* The user means this very file, so it is the engine's. */
+	const json_t *requirements; /* As in probes/files/requirements.h. */
+	const struct stack *stack;  /* image_describe() sets it. */
 	const json_t *image;	    /* From image_describe(), for the rules. */
 };
 
 /* A new image, for a parsed file. Its "backend" is null when it is for no engine or GPU. */
-json_t *image_describe(json_t *parsed, const struct build_file *file);
+json_t *image_describe(json_t *parsed, struct build_file *file);
 
 /* The switch that decides whether a backend is built, or NULL. */
 const json_t *image_switch(const json_t *image, const char *backend);

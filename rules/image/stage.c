@@ -155,18 +155,23 @@ const char *image_short_name(const char *image)
 	return contains(image, ":") || streq(image, "scratch") ? image : text("%s:latest", image);
 }
 
+bool is_plain_base(const char *short_name)
+{
+	J_FOREACH_STR(glob, image_facts("plain_bases"))
+		if (in_globs(glob, short_name))
+			return true;
+	return false;
+}
+
 static void read_base(json_t *contents, const json_t *root)
 {
 	const char *base = image_short_name(j_str(root, "base"));
-	bool plain = false;
 
-	J_FOREACH_STR(glob, image_facts("plain_bases"))
-		plain |= in_globs(glob, base);
 	j_set(contents, "root", (json_t *)root);
 	j_set_str(contents, "base", base);
 	j_set(contents, "family",
 	      (json_t *)build_family(startswith(base, "python:") ? "debian" : base));
-	if (!plain)
+	if (!is_plain_base(base))
 		hide(contents, root, text("the base %s", j_str(root, "base")));
 }
 

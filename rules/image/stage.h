@@ -38,5 +38,8 @@ bool step_is_opaque(const json_t *step);
 /* An image's name with its tag, but without a well-known registry or a digest. */
 const char *image_short_name(const char *image);
 
+/* Whether all that such a base holds is known. */
+bool is_plain_base(const char *short_name);
+
 /* One of the tables in image-facts.json. */
 const json_t *image_facts(const char *table);

@@ -2,6 +2,7 @@
 
 #include "lib/embedded.h"
 #include "lib/number.h"
+#include "rules/framework/wheels.h"
 #include "rules/plan/placeholders.h"
 #include "rules/plan/profile.h"
 
@@ -116,6 +117,16 @@ static const char *choose_base(const struct plan *plan)
 	return toolkit_base(plan->host.census, plan_backend(plan), plan->device);
 }
 
+const char *build_pip_arguments(const struct plan *plan)
+{
+	const char *framework = j_str(plan->profile, "framework");
+
+	return framework ? pip_arguments(
+				   &(struct site){ plan->host.census, plan->device, plan->profile },
+				   framework, NULL, cuda_of_base(plan->request->base)) :
+			   NULL;
+}
+
 json_t *build_make(const struct plan *plan)
 {
 	const char *base = choose_base(plan);
@@ -128,6 +139,7 @@ json_t *build_make(const struct plan *plan)
 				  "cmake_args", "build_packages", "run_packages", "notes");
 	j_set_str(build, "base", either(cuda_base_flavor(base, "devel"), base));
 	j_set_str(build, "run_base", either(cuda_base_flavor(base, "runtime"), base));
+	j_set_str(build, "pip_args", build_pip_arguments(plan));
 	if (!j_get(plan->profile, "build")) {
 		j_add_str(j_array(build, "notes"),
 			  text("%s has nothing to build with CMake.", plan_engine(plan)));

@@ -7,11 +7,15 @@
 #include "lib/quote.h"
 #include "rules/container/format.h"
 #include "rules/container/service/service.h"
+#include "rules/framework/assess.h"
+#include "rules/framework/wheels.h"
 #include "rules/plan/placeholders.h"
 #include "rules/plan/planner.h"
 #include "rules/plan/profile.h"
 
 #define XRT_HOME "/opt/xilinx/xrt"
+/* Whichever user an image has may write there, and so in a volume that is made from it. */
+#define MIOPEN_HOME "/var/tmp"
 
 /* systemd would escape a - or . in the name of the link's device unit. */
 const char *device_link(const char *unit, const char *kind)
@@ -55,11 +59,23 @@ const struct format *plan_format(const struct plan *plan)
 							plan->host.runtime->format;
 }
 
+/* Returns the published image that suits the device, and the override that it needs. */
+static const char *published_image(const struct plan *plan, const char **ret_override)
+{
+	const char *usual = profile_setting(plan->profile, plan_backend(plan), "image");
+	const struct site site = { plan->host.census, plan->device, plan->profile };
+
+	*ret_override = NULL;
+	if (!usual || !plan->device || !plan->host.runtime->containers || plan->request->image)
+		return usual;
+	return either(image_for_site(&site, plan->backend, ret_override), usual);
+}
+
 const char *plan_image(const struct plan *plan)
 {
-	const char *published = profile_setting(plan->profile, plan_backend(plan), "image");
+	const char *unused;
 
-	return either(either(plan->request->image, published),
+	return either(either(plan->request->image, published_image(plan, &unused)),
 		      text("localhost/%s:latest", plan_engine(plan)));
 }
 
@@ -157,6 +173,10 @@ static void add_mounts(struct planner *p)
 		if (!is_mounted(p->container, j_str(path, "")))
 			container_add_volume(p->container, planned(text("%s-%s:%s", plan->unit,
 									name, j_str(path, ""))));
+	if (j_get(plan->profile, "shared_memory") && plan->host.runtime->containers)
+		p->container->shared_memory = planned(
+			text("%lldm",
+			     (long long)(parse_size(j_str(plan->profile, "shared_memory")) / MIB)));
 	if (config)
 		add_read_only(p, text("%s.json", plan->unit), CONFIG_PATH)->beside_file = true;
 }
@@ -193,6 +213,25 @@ static void add_xrt(struct planner *p, const json_t *xrt)
 		text("%s%s", home, either(startswith(j_str(xrt, "library_dir"), prefix), "/lib")));
 }
 
+/* MIOpen would search for kernels at each new length of text, and again after each start. */
+static void add_rocm(struct planner *p)
+{
+	const struct plan *plan = p->plan;
+	bool contained = plan->host.runtime->containers;
+	const char *home = contained ? MIOPEN_HOME : text("/var/cache/%s", plan->unit), *override;
+
+	published_image(plan, &override);
+	planner_add_variable(p, GFX_OVERRIDE, override);
+	if (!j_is(plan->profile, "framework", "torch"))
+		return;
+	if (contained)
+		container_add_volume(p->container, planned(text("%s-miopen:%s", plan->unit, home)))
+			->for_backend = true;
+	planner_add_variable(p, "MIOPEN_FIND_MODE", "2");
+	planner_add_variable(p, "MIOPEN_USER_DB_PATH", text("%s/miopen", home));
+	planner_add_variable(p, "MIOPEN_CUSTOM_CACHE_DIR", text("%s/miopen", home));
+}
+
 static void add_environment(struct planner *p)
 {
 	const struct plan *plan = p->plan;
@@ -206,6 +245,8 @@ static void add_environment(struct planner *p)
 				     driver_of(plan->device)->manifests);
 	if (plan_uses(plan, "xdna"))
 		add_xrt(p, j_get(plan->host.census, "xrt"));
+	if (plan_uses(plan, "hip"))
+		add_rocm(p);
 	add_profile_variables(p, j_get(plan->profile, "env"));
 	add_profile_variables(p, j_get(profile_backend(plan->profile, plan_backend(plan)), "env"));
 	J_FOREACH_STR(variable, plan->request->env)
@@ -338,6 +379,9 @@ struct container *plan_container(const struct plan *plan, const char **ret_probl
 	planner_add_identity(&p);
 	add_environment(&p);
 	add_mounts(&p);
+	FOREACH_ITEM(variable, p.container->variables)
+		if (variable->for_backend)
+			variable->value = on_the_host(&p, variable->value);
 	add_command(&p);
 	add_network(&p);
 	add_gate(&p);

@@ -80,6 +80,21 @@ static struct headroom room_on(const struct plan *plan, const json_t *device,
 						host_running(&plan->host, plan->unit), instance });
 }
 
+static struct need need_on(const struct plan *plan, const json_t *device,
+			   const struct backend *backend)
+{
+	struct need need = need_of(plan->profile, backend ? backend->name : NULL, plan->models,
+				   plan->request->need);
+	double share = j_real(plan->profile, "card_share");
+
+	/* Such an engine claims a part of the whole card, whatever its model needs. */
+	if (share > 0 && plan->request->need < 0 && j_false(device, "integrated"))
+		need.bytes = max64(need.bytes,
+				   (int64_t)(share * j_real(device, "memory.vram_total_bytes")) /
+					   MIB * MIB);
+	return need;
+}
+
 static const char *why_unsuited(const struct plan *plan, const json_t *device)
 {
 	const struct backend *asked = backend_by_name(plan->request->backend);
@@ -111,8 +126,7 @@ static struct candidate consider(const struct plan *plan, const json_t *device)
 	}
 	if (image_is_cpu_only(plan))
 		c.obstacle = CPU_ONLY_IMAGE;
-	c.need = need_of(plan->profile, c.backend ? c.backend->name : NULL, plan->models,
-			 plan->request->need);
+	c.need = need_on(plan, device, c.backend);
 	c.room = room_on(plan, device, c.backend);
 	return c;
 }
@@ -187,7 +201,7 @@ static void choose_device(struct plan *plan)
 		   profile_backend(plan->profile, "cpu")) {
 		plan->backend = backend_by_name("cpu");
 	}
-	plan->need = need_of(plan->profile, plan_backend(plan), plan->models, plan->request->need);
+	plan->need = need_on(plan, plan->device, plan->backend);
 	plan->room = plan->backend ? room_on(plan, plan->device, plan->backend) : HEADROOM_UNKNOWN;
 }
 

@@ -78,6 +78,7 @@ static const char *check_sense(const json_t *profile)
 
 const char *profile_complete(json_t *profile)
 {
+	static const char *const added_to[] = { "images", "wheels" };
 	const char *problem = schema_check(embedded_json("schemas/profile.schema.json"), profile);
 	const char *parent = j_str(profile, "extends");
 
@@ -85,6 +86,8 @@ const char *profile_complete(json_t *profile)
 		return problem;
 	if (parent && !profile_built_in(parent))
 		return text("extends: there is no built-in engine \"%s\"", parent);
+	FOREACH_ROW(table, added_to)
+		json_array_extend(j_get(profile, *table), j_get(profile_built_in(parent), *table));
 	json_object_update_missing(profile, profile_built_in(parent));
 	return check_sense(profile);
 }
@@ -98,7 +101,16 @@ static const char *repository_of(const char *image)
 	return text("%.*s", (int)((size_t)(last - name) + strcspn(last, ":@")), name);
 }
 
-static bool is_same_repository(const char *a, const char *b)
+const char *image_tag(const char *image)
+{
+	const char *name = path_name(image), *tag = name ? name + strcspn(name, ":@") : "";
+
+	if (*tag == ':')
+		return text("%.*s", (int)strcspn(tag + 1, "@"), tag + 1);
+	return *tag ? "" : "latest";
+}
+
+bool is_same_repository(const char *a, const char *b)
 {
 	return a && b && streq(repository_of(a), repository_of(b));
 }
@@ -110,6 +122,9 @@ json_t *profile_of_image(const char *image)
 	J_FOREACH_STR(name, names) {
 		json_t *profile = profile_built_in(name);
 
+		J_FOREACH(row, j_get(profile, "images"))
+			if (is_same_repository(image, j_str(row, "image")))
+				return profile;
 		J_FOREACH(backend, j_get(profile, "backends"))
 			if (is_same_repository(
 				    image,

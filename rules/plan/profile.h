@@ -11,6 +11,11 @@ json_t *profile_names(void); /* a new array */
 json_t *profile_built_in(const char *name);
 json_t *profile_of_image(const char *image);
 
+bool is_same_repository(const char *image, const char *other);
+
+/* "latest" where none is written, and "" where there is only a digest. */
+const char *image_tag(const char *image);
+
 /* Checks a user's profile, and adds what it inherits. Returns NULL, or what is wrong with it. */
 const char *profile_complete(json_t *profile);
 

@@ -32,7 +32,7 @@ struct request {
 	bool json, verbose, strict, redact;
 
 	/* For check. */
-	const char *passes;
+	const char *passes, *python;
 	bool gate, probe_image;
 
 	/* For generate. */
@@ -45,7 +45,8 @@ struct request {
 
 	/* For verify. */
 	json_t *pid, *text;
-	const char *url, *voice, *speech_model, *keep_audio, *reference, *neighbor, *neighbor_model;
+	const char *companion, *url, *voice, *speech_model, *keep_audio, *reference, *neighbor,
+		*neighbor_model;
 	const char *transcriber, *transcriber_model, *transcriber_language, *ca_file;
 	const char *api_key_file, *reference_key_file, *neighbor_key_file, *transcriber_key_file;
 	bool passive;

@@ -309,9 +309,12 @@ static void audit_containerfile(const struct audit *a, const json_t *entry,
 	const char *path = j_str(entry, "file");
 	json_auto_t *arguments = build_arguments(a->plan->request, entry);
 	json_auto_t *parsed = containerfile_parse(j_str(entry, "content"), arguments);
-	struct build_file file = { a->plan->host.census, a->intent,
-				   either(a->plan->request->target, j_str(entry, "target")), unit,
-				   named };
+	struct build_file file = { a->plan->host.census,
+				   a->intent,
+				   either(a->plan->request->target, j_str(entry, "target")),
+				   unit,
+				   named,
+				   j_get(entry, "requirements") };
 	json_auto_t *image = image_describe(parsed, &file);
 
 	if (!j_get(image, "last") && !j_get(parsed, "fault"))

@@ -1,5 +1,6 @@
 /* tts-preflight check */
 #include "probes/files/image.h"
+#include "probes/files/python.h"
 #include "rules/checks/image/probe.h"
 #include "rules/judge.h"
 #include "rules/plan/container.h"
@@ -17,16 +18,37 @@ static const struct option_row check_options[] = {
 	  "what the unit passes, which must be the device" },
 	{ "probe-image", OPTION_FLAG(probe_image), NULL,
 	  "look from inside a throwaway container of the image" },
+	{ "python", OPTION_TEXT(python), "PATH",
+	  "look at a venv's PyTorch or ONNX Runtime, and run a kernel" },
 	{},
 };
 
-static void observe_image(struct plan *plan, double timeout)
+static void keep_framework(struct plan *plan, json_t *seen)
+{
+	j_set(j_object(plan->observations, SURROUNDINGS_OBSERVATION), "framework", seen);
+}
+
+static void observe_image(struct plan *plan)
 {
 	json_auto_t *question = image_question(plan);
+	double timeout = given_or(plan->request->timeout,
+				  j_get(question, "python") ? PYTHON_TIMEOUT : IMAGE_TIMEOUT);
+	json_auto_t *seen = question ? image_observe(plan->host.census, question, timeout) : NULL;
+
+	j_set(plan->observations, IMAGE_OBSERVATION, seen);
+	if (j_get(question, "python") && j_get(seen, "id"))
+		keep_framework(plan, seen);
+}
+
+static void observe_venv(struct plan *plan)
+{
+	const struct request *request = plan->request;
+	json_auto_t *question = venv_question(plan);
 
 	if (question)
-		json_object_set_new(plan->observations, IMAGE_OBSERVATION,
-				    image_observe(plan->host.census, question, timeout));
+		keep_framework(plan, pool_json(python_observe(
+					     request->python, question,
+					     given_or(request->timeout, PYTHON_TIMEOUT))));
 }
 
 static void add_unchecked(json_t *report, const struct plan *plan)
@@ -55,14 +77,16 @@ static int run_check(struct request *request)
 	options.skip = skip;
 	options.focus = true;
 	options.in_service = gate;
-	options.spare_podman =
-		gate || request->no_container || in_words("docker none", request->runtime);
+	options.spare_podman = gate || request->no_container || request->python ||
+			       in_words("docker none", request->runtime);
 
 	_cleanup_plan_ struct plan plan = deployment_plan(request, &options);
 	if (!gate)
 		surroundings_observe_plan(&plan);
 	if (request->probe_image)
-		observe_image(&plan, given_or(request->timeout, IMAGE_TIMEOUT));
+		observe_image(&plan);
+	if (request->python)
+		observe_venv(&plan);
 
 	json_auto_t *findings = judge(&plan, gate ? RULE_GATE : RULE_CHECK);
 	json_auto_t *report = report_make(&plan, findings);

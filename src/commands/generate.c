@@ -3,6 +3,7 @@
 #include "lib/template.h"
 #include "rules/container/format.h"
 #include "rules/judge.h"
+#include "rules/plan/build.h"
 #include "rules/plan/container.h"
 #include "src/commands/commands.h"
 #include "src/deployment.h"
@@ -13,14 +14,14 @@
 #include "src/writers/dropin.h"
 #include "src/writers/values.h"
 
-#define BUILD_PARTS "cmake build-packages run-packages containerfile"
+#define BUILD_PARTS "cmake pip build-packages run-packages containerfile"
 #define UNIT_PARTS "quadlet compose service"
 #define MENDED_BY_INSTALL "access.node podman.linger"
 
 static const struct option_row generate_options[] = {
 	{ "output-dir", OPTION_TEXT(output_dir), "DIR", "write all the files there" },
 	{ "print", OPTION_CHOICE(print),
-	  "quadlet|compose|service|devices|dropin|udev|config|cmake|build-packages|run-packages|containerfile",
+	  "quadlet|compose|service|devices|dropin|udev|config|cmake|pip|build-packages|run-packages|containerfile",
 	  "print one part instead" },
 	{ "force", OPTION_FLAG(force), NULL, "write despite a failed plan, and over edited files" },
 	{},
@@ -45,6 +46,7 @@ static const struct {
 	{ "dropin", "quadlet/dropin" },
 	{ "udev", "udev/rules" },
 	{ "cmake", "build/cmake" },
+	{ "pip", "build/pip" },
 	{ "build-packages", "build/build-packages" },
 	{ "run-packages", "build/run-packages" },
 	{ "containerfile", "build/containerfile" },
@@ -90,6 +92,12 @@ static void refuse_part(const struct plan *plan, const char *part)
 	if ((in_words("quadlet devices dropin", part) && !quadlet) ||
 	    (streq(part, "service") && quadlet) || (streq(part, "compose") && !runtime->containers))
 		die("--print %s and --runtime %s exclude each other", part, runtime->name);
+	if (streq(part, "pip") && !j_get(plan->profile, "framework"))
+		die("%s uses neither PyTorch nor ONNX Runtime; --print cmake gives its build flags",
+		    plan_engine(plan));
+	if (streq(part, "pip") && plan->backend && !build_pip_arguments(plan))
+		die("no known wheel of %s has code for %s and its driver",
+		    j_str(plan->profile, "framework"), device_label(plan->device));
 	if (starts && !runtime->containers && !plan_names_program(plan))
 		die("without a container, the unit needs the engine's program; give --entrypoint or --exec");
 	if (starts && in_words("snap desktop", edition))

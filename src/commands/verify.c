@@ -10,6 +10,7 @@
 #include "rules/judge.h"
 
 #include "src/commands/commands.h"
+#include "src/commands/verify-companion.h"
 #include "src/commands/verify-servers.h"
 #include "src/commands/verify-unit.h"
 #include "src/deployment.h"
@@ -22,6 +23,8 @@
 static const struct option_row verify_options[] = {
 	{ "pid", OPTION_LIST(pid), "PID", "the engine's process, with its descendants" },
 	{ "container", OPTION_TEXT(container), "NAME", "its container, of Docker's or Podman's" },
+	{ "companion", OPTION_TEXT(companion), "NAME|PID",
+	  "the unit, container or pid of the engine's second process" },
 	{ "url", OPTION_TEXT(url), "URL",
 	  "where the engine answers: http://, or tcp:// for Wyoming" },
 	{ "passive", OPTION_FLAG(passive), NULL, "only watch; send no request" },
@@ -229,6 +232,23 @@ static void watch_longer_speech(const struct plan *plan, const struct speech *en
 		j_set(plan->observations, "residency", residency);
 }
 
+/* It may be on another device than the engine, so every device is watched. */
+static void watch_companion(const struct plan *plan, const struct container *unit,
+			    const struct speech *engine, double timeout)
+{
+	struct watch watch = { plan->host.census, .timeout = timeout };
+
+	if (!j_get(plan->profile, "companion") || !j_get(plan->observations, "residency.alive") ||
+	    !verify_spoke(plan))
+		return;
+	j_object(plan->observations, "companion");
+	if (!companion_find(plan, unit, timeout, &watch.tree))
+		return;
+	watch_start(&watch);
+	speech_sustain(engine, RESIDENCY_SECONDS, j_get(plan->observations, "speech"));
+	json_object_set_new(plan->observations, "companion", watch_finish(&watch));
+}
+
 /* These come last, so that their load is in none of the engine's timings. */
 static void ask_other_servers(const struct plan *plan, struct servers *servers)
 {
@@ -339,6 +359,7 @@ static int run_verify(struct request *request)
 		drop_recommendation(&plan);
 	j_set_bool(plan.observations, "unit_passes_devices", passes_devices(unit));
 	observe(&plan, &servers, &watch);
+	watch_companion(&plan, unit, &servers.engine, options.timeout);
 	return output_report(&plan);
 }
 

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Usage: run.py PROGRAM
+"""Usage: run.py PROGRAM [VENV]
 
 Holds tts-preflight against a real NVIDIA GPU, with real processes: one that works on it, one that
 only holds memory, and one on the CPU. It needs the driver, 21 GiB free on an otherwise quiet first
 GPU, vulkaninfo and Python's standard library. It prints what it saw, and exits 1 on a mismatch.
+A VENV with PyTorch for CUDA and the CPU-only ONNX Runtime is looked at with --python.
 """
 
 import contextlib
@@ -206,6 +207,25 @@ class Trial:
                     "it is discrete, and in MIG mode only if NVML says so",
                     f"integrated: {device['integrated']}, mig: {device.get('mig')}")
 
+    def venv(self, venv):
+        def findings(*args):
+            report = json.loads(self.run("--json", "--backend", "cuda", "--python", venv, *args).stdout)
+            return [f for f in report["findings"] if f["rule"] == "image.framework"]
+
+        torch, onnx = findings()
+        seen = torch["evidence"]["python"]
+        self.expect(torch["status"] == "pass" and seen["torch_kernel"]["ran"],
+                    "PyTorch runs a kernel", torch["message"])
+        self.expect(seen["torch"]["targets"] == seen["torch_kernel"]["reported_targets"],
+                    "its files list the architectures that it reports", seen["torch"]["targets"])
+        self.expect(onnx["evidence"]["flavor"] == "cpu", "ONNX Runtime is for the CPU",
+                    onnx["message"])
+        for what, args in (("a hidden card", ["--env", "CUDA_VISIBLE_DEVICES="]),
+                           ("Piper on that ONNX Runtime", ["--engine", "piper"])):
+            finding = findings(*args)[0]
+            self.expect(finding["status"] == "fail", f"{what} fails",
+                        f"{finding['message']}: {finding['fix']}")
+
     def quadlet(self):
         result = self.run("generate", "--print", "quadlet", "--backend", "cuda")
         lines = [line for line in result.stdout.splitlines() if line.startswith("AddDevice=")]
@@ -215,7 +235,7 @@ class Trial:
                     f"exit {result.returncode}: {lines or result.stderr}")
 
 
-def main(program):
+def main(program, venv=None):
     trial = Trial(os.path.abspath(program))
     print(trial.run("census").stdout)
     trial.kind()
@@ -232,6 +252,8 @@ def main(program):
     with started("fallback") as pid:
         trial.residency("so does one that opened the GPU first", pid, 1, "cpu")
     trial.quadlet()
+    if venv:
+        trial.venv(venv)
     return trial.mismatches > 0
 
 
@@ -239,4 +261,4 @@ if __name__ == "__main__":
     if len(sys.argv) == 3 and sys.argv[1] == "--role":
         ROLES[sys.argv[2]]()
     else:
-        sys.exit(int(main(sys.argv[1])) if len(sys.argv) == 2 else __doc__)
+        sys.exit(int(main(*sys.argv[1:])) if len(sys.argv) in (2, 3) else __doc__)

@@ -1,9 +1,10 @@
 #!/bin/sh
-# Usage: boot.sh TREE STATE CGROUP
+# Usage: boot.sh TREE STATE CGROUP [SHARED]
 #
 # Boots the systemd in TREE in private namespaces, in the cgroup v2 directory CGROUP, and ends when
 # it powers off. TREE stays as it is: what the system writes goes to STATE, and is there at the
 # next boot. Its one network interface is 192.0.2.2, whose default route leads nowhere.
+# The directory SHARED is there as /srv/shared, read-only.
 set -eu
 
 if [ $$ != 1 ]; then
@@ -21,6 +22,7 @@ for directory in home var/lib/containers var/lib/docker; do
 	[ -d "${directory##*/}" ] || cp -a "$tree/$directory" .
 	mount --bind "${directory##*/}" "root/$directory"
 done
+[ $# -lt 4 ] || mount --mkdir --bind -o ro "$4" root/srv/shared
 cd root
 
 # Of the kernel's settings, only the network's belong to these namespaces.

@@ -110,13 +110,14 @@ class NamespaceMachine(Machine):
     """The systemd rig, booted by boot.sh on entering a `with` block. It writes in directory.
 
     It has no udev, no GPU and no memory controller. tts (uid 1000) may sudo and other (uid 1001)
-    may not; neither lingers.
+    may not; neither lingers. A `shared` directory is there as /srv/shared.
     """
 
     ADDRESS = "192.0.2.2"
 
-    def __init__(self, directory):
+    def __init__(self, directory, shared=None):
         super().__init__(directory)
+        self._shared = [shared] if shared else []
         self._tree = rigs.path("systemd")
         self._parent_cgroup = _own_cgroup()
         self._state = Path(directory, "state")
@@ -138,7 +139,8 @@ class NamespaceMachine(Machine):
             # No machine outlives a killed test run.
             self._unshare = subprocess.Popen(
                 ["setpriv", "--pdeathsig", "KILL", rigs.HERE / "boot.sh", self._tree, self._state,
-                 self._cgroup], stdin=subprocess.DEVNULL, stdout=console, stderr=console)
+                 self._cgroup, *self._shared],
+                stdin=subprocess.DEVNULL, stdout=console, stderr=console)
         try:
             self._await_systemd()
             self.run(SETTLE)

@@ -167,7 +167,7 @@ static void judge_image(const struct binding *binding, struct findings *out)
 	if (!out->device || !profile_image_is_cpu_only(binding->profile, image->value))
 		return;
 
-	json_t *finding = warn(at_origin(out, &image->origin),
+	json_t *finding = fail(at_origin(out, &image->origin),
 			       "%s runs only on the CPU, so it makes no use of %s", image->value,
 			       device_label(out->device));
 	fix(finding, "", "stop passing the device");

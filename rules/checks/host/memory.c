@@ -147,6 +147,9 @@ static void fix_other_place(const struct plan *plan, json_t *finding)
 		if (!c->obstacle && c->device != plan->device && plan_fits(plan, c))
 			fix(finding, "", "use --device %s, which has %s", device_id(c->device),
 			    format_size(c->room.bytes));
+	if (plan->device && exceeds_capacity(plan) && profile_backend(plan->profile, "cpu") &&
+	    wanted_bytes(plan) < plan->room.host_bytes)
+		fix(finding, "", "use --backend cpu, which is slower");
 }
 
 static void fix_fit(const struct plan *plan, json_t *finding)

@@ -1,41 +1,20 @@
 /* Whether a CUDA or HIP build compiles code that this GPU can run. */
 #include "lib/number.h"
+#include "rules/framework/wheels.h"
 #include "rules/image/build-target.h"
 #include "rules/image/toolkit.h"
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
 #include "rules/written.h"
 
-#define GFX_OVERRIDE "HSA_OVERRIDE_GFX_VERSION"
-
-/* The GFX_OVERRIDE that the engine gets from its unit or its image; or NULL. */
 static const char *find_override(const struct build_file *file)
 {
-	const struct variable *variable =
-		file->unit ? container_variable(file->unit->container, GFX_OVERRIDE) : NULL;
-	const char *value = NULL;
-
-	if (variable)
-		return variable->value;
-	J_FOREACH(step, j_get(file->image, "contents.others"))
-		if (j_is(step, "instruction", "ENV"))
-			value = either(
-				startswith(j_str(step_word(step, GFX_OVERRIDE "=*"), "value"),
-					   GFX_OVERRIDE "="),
-				value);
-	return value;
+	return stack_variable(file->stack, &(struct site){ .binding = file->unit }, GFX_OVERRIDE);
 }
 
-/* The architecture that the runtime takes a device for. "10.3.0" makes it a gfx1030. */
 static const char *effective_arch(const struct build_file *file, const json_t *device)
 {
-	const char *arch = j_str(device, "arch");
-	json_auto_t *parts = j_split(startswith(arch, "gfx") ? find_override(file) : NULL, ".");
-	int64_t stepping = parse_number(j_at(parts, 2), 10);
-
-	if (stepping < 0)
-		return arch;
-	return text("gfx%s%s%x", j_at(parts, 0), j_at(parts, 1), (unsigned)stepping);
+	return arch_with_override(j_str(device, "arch"), find_override(file));
 }
 
 /* A new option that stands for the engine's own default, where the file gives none; or NULL. */

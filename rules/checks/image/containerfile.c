@@ -212,6 +212,8 @@ static void judge_backend(const struct build_file *file, struct findings *out)
 	if (!backend) {
 		if (j_get(image, "last"))
 			skip(out, "nothing in it is for a GPU or an engine");
+	} else if (j_true(image, "python") && out->device) {
+		return;
 	} else if (!backend->kind) {
 		find_configure(image, &hidden);
 		judge_cpu_build(file, out, hidden);

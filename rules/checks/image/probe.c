@@ -52,6 +52,9 @@ static void ask_as_container(json_t *question, const struct plan *plan)
 	const struct container *container = plan_container(plan, NULL);
 	const struct setting *command = LIST_FIRST(container->command);
 
+	j_set_str(question, "runtime", container->runtime->name);
+	j_set_str(question, "oci_runtime", container->oci_runtime.value);
+	j_set_str(question, "userns", container->userns.value);
 	j_set_str(question, "image", container->image.value);
 	j_set_str(question, "user", container->user.value);
 	j_set_str(question, "entrypoint", container->entrypoint.value);
@@ -68,8 +71,37 @@ static void ask_as_container(json_t *question, const struct plan *plan)
 	/* The udev rule that makes the link may not be installed yet. */
 	if (plan_link(plan))
 		j_set(question, "devices", j_get(question, "nodes"));
-	else
-		j_add_str(j_array(question, "devices"), container->gate->passes);
+	FOREACH_ITEM(mapping, container->devices)
+		if (streq(mapping->option, "device") && !plan_link(plan))
+			j_add_str(j_array(question, "devices"), mapping->written);
+		else if (streq(mapping->option, "gpus"))
+			j_add_str(j_array(question, "gpus"),
+				  streq(mapping->gpu, "all") ? "all" :
+							       text("device=%s", mapping->gpu));
+}
+
+static void ask_python(json_t *question, const struct plan *plan)
+{
+	j_set_str(question, "backend", plan_backend(plan));
+	j_set_str(question, "uuid", is_nvidia(plan->device) ? j_str(plan->device, "uuid") : NULL);
+	j_set_str(question, "address", device_id(plan->device));
+}
+
+json_t *venv_question(const struct plan *plan)
+{
+	if (!plan->backend)
+		return NULL;
+
+	json_t *question = json_object();
+
+	ask_python(question, plan);
+	if (j_get(plan->host.service, "uid") && plan->host.user)
+		ask_as_account(question, plan);
+	/* The planner's own choice of a GPU would hide what the caller's environment does. */
+	FOREACH_ITEM(variable, plan_container(plan, NULL)->variables)
+		if (!variable->for_backend || !streq(variable->name, "CUDA_VISIBLE_DEVICES"))
+			j_add_str(j_array(question, "env"), variable_text(variable));
+	return question;
 }
 
 json_t *image_question(const struct plan *plan)
@@ -84,6 +116,9 @@ json_t *image_question(const struct plan *plan)
 		ask_as_account(question, plan);
 	image_ask_options(question, plan);
 	j_set_bool(question, "vulkan", plan_uses(plan, "vulkan"));
+	/* An engine that is built with CMake has its own program, and no use for a Python. */
+	if (j_get(plan->profile, "framework") || !j_get(plan->profile, "entrypoint"))
+		ask_python(j_object(question, "python"), plan);
 	if (backend_library(plan)) {
 		ask_library(question, GGML_BASE, NULL);
 		ask_library(question, backend_library(plan), GGML_BASE);
@@ -254,6 +289,8 @@ static void judge_backend(const struct plan *plan, struct findings *out)
 	const char *name = backend_library(plan);
 	const json_t *library = name ? json_object_get(image_seen(plan, "libraries"), name) : NULL;
 
+	if (j_false(library, "found") && image_seen(plan, "python.program"))
+		return;
 	if (j_false(library, "found")) {
 		fix(judge_absent_backend(plan, out), "rebuild",
 		    "build with -D%s=ON, and copy every library into the last stage",

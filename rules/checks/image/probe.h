@@ -9,6 +9,9 @@
 /* What to ask the image probe, as a new object; NULL when the plan comes to no container. */
 json_t *image_question(const struct plan *plan);
 
+/* The same for --python. */
+json_t *venv_question(const struct plan *plan);
+
 /* Adds the options that tell the generations of an engine apart, if it has several. */
 void image_ask_options(json_t *question, const struct plan *plan);
 

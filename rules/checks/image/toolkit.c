@@ -6,6 +6,10 @@
 #include "rules/judge.h"
 #include "rules/written.h"
 
+#define DRIVER_PACKAGES \
+	"nvidia-driver,nvidia-driver-[0-9]*,nvidia-utils-*,libnvidia-compute-*,cuda-drivers*"
+#define NEEDS_NVCC "nvcc,flash[-_]attn,flash[-_]attn[=<>]*"
+
 static void judge_mesa(const struct build_file *file, struct findings *out)
 {
 	const json_t *image = file->image, *contents = j_get(image, "contents");
@@ -116,7 +120,8 @@ static void judge_cuda(const struct build_file *file, struct findings *out)
 	const json_t *image = file->image;
 
 	out->device = j_get(image, "device");
-	if (!is_nvidia(out->device))
+	/* PyTorch brings its own CUDA, so image.framework judges such an image. */
+	if (!is_nvidia(out->device) || j_true(image, "python"))
 		return;
 
 	const char *runs = cuda_of_stage(j_get(image, "contents"), &out->line);
@@ -132,6 +137,44 @@ static void judge_cuda(const struct build_file *file, struct findings *out)
 				"the file does not tell the image's CUDA level; the driver's is %s",
 				j_show(file->census, "nvidia.cuda_version")),
 			file);
+}
+
+static void judge_own_driver(const struct build_file *file, struct findings *out)
+{
+	const char *name;
+	json_t *package;
+
+	out->device = j_get(file->image, "device");
+	json_object_foreach(j_get(file->image, "contents.packages"), name, package)
+		if (is_nvidia(out->device) && in_globs(DRIVER_PACKAGES, name))
+			fix(warn(at(out, package),
+				 "%s puts a driver's libraries in the image, which fail unless they are of the host's very version",
+				 name),
+			    "rebuild", "leave it out; the runtime brings the host's own");
+}
+
+static void judge_compiler(const struct build_file *file, struct findings *out)
+{
+	const json_t *contents = j_get(file->image, "contents");
+	const char *base = j_str(contents, "root.base"), *devel = cuda_base_flavor(base, "devel"),
+		   *unused;
+
+	if (!devel || streq(devel, base) || !j_true(file->image, "python") ||
+	    stage_has(contents, "cuda-nvcc*", &unused) == PRESENT ||
+	    stage_has(contents, "cuda-toolkit*", &unused) == PRESENT)
+		return;
+	J_FOREACH(step, j_get(contents, "others")) {
+		const json_t *word = step_program(step) ? step_word(step, NEEDS_NVCC) : NULL;
+
+		if (word) {
+			fix_line(warn(at(out, word),
+				      "%s needs CUDA's compiler, which this base lacks",
+				      j_str(word, "value")),
+				 "rebuild", text("FROM %s", devel),
+				 text("in place of line %s", j_show(contents, "root.line")));
+			return;
+		}
+	}
 }
 
 /* Without --base the planner takes one that suits, and the user's image may be built on any. */
@@ -169,5 +212,13 @@ const struct rule image_toolkit_rules[] = {
 	  RULE_AUDIT | RULE_CHECK | RULE_PLAN,
 	  { .plan = judge_planned_base, .build = judge_cuda },
 	  "The CUDA release of the image, or of --base, has the GPU's architecture, and its major version is not above the driver's. A later minor version only warns." },
+	{ "image.nvidia-driver",
+	  RULE_AUDIT,
+	  { .build = judge_own_driver },
+	  "The last stage installs no NVIDIA driver. The runtime brings in the host's, and another version beside it does not load." },
+	{ "image.nvcc",
+	  RULE_AUDIT,
+	  { .build = judge_compiler },
+	  "A Python image that compiles CUDA code, as flash-attn does, is built on NVIDIA's devel base and not its runtime one." },
 	{},
 };

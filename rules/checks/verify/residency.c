@@ -444,3 +444,29 @@ void judge_residency(const struct plan *plan, struct findings *out)
 	else
 		judge_uses(plan, out);
 }
+
+void judge_companion(const struct plan *plan, struct findings *out)
+{
+	json_t *seen = j_get(plan->observations, "companion");
+	const char *engine = j_str(plan->profile, "companion.engine");
+	json_auto_t *observations = json_copy(plan->observations);
+	struct request request = { .backend = plan_uses(plan, "cpu") ? "cpu" : NULL };
+	struct plan own = *plan;
+
+	out->device = NULL;
+	if (!seen)
+		return;
+	if (json_object_size(seen) == 0) {
+		fix(unknown(out, "%s has a second process, a %s server, which was not found",
+			    plan_engine(plan), engine),
+		    "", "name its unit, container or pid with --companion");
+		return;
+	}
+	j_set(observations, "residency", seen);
+	own.observations = observations;
+	own.request = &request;
+	own.profile = profile_built_in(engine) ?: profile_built_in("generic");
+	own.named = NULL;
+	own.systemd_unit = NULL;
+	judge_residency(&own, out);
+}

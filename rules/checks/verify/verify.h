@@ -1,6 +1,7 @@
 /*
  * The verify family. It reads these observations, and reports nothing about one that is absent:
  *   residency            as probes/live/residency.h has it, or {skipped}, {unseen} or {stopped}
+ *   companion            the same of the engine's second process; empty if that was not found
  *   speech, reference    as probes/live/speech.h has them, or {skipped} or {library}
  *   neighbor             as probes/live/neighbor.h has it, with url and model, or {url, error}
  *   transcriber          as probes/live/transcriber.h has it
@@ -13,6 +14,7 @@
 #include "rules/finding.h"
 
 void judge_residency(const struct plan *plan, struct findings *out);
+void judge_companion(const struct plan *plan, struct findings *out);
 void judge_speech(const struct plan *plan, struct findings *out);
 void judge_words(const struct plan *plan, struct findings *out);
 void judge_reference(const struct plan *plan, struct findings *out);

@@ -119,6 +119,8 @@ static const char *command_line(struct change change, const struct container *co
 	bool by_id = change.kind == SETTING_GPU && !streq(change.value, "all");
 	json_auto_t *values = j_split(change.value, "\n"), *parts = json_array();
 
+	if (change.kind == SETTING_IMAGE)
+		return shell_quote(change.value);
 	J_FOREACH_STR(value, values)
 		j_add_str(parts, text("%s %s%s", options[change.kind], by_id ? "device=" : "",
 				      shell_quote(value)));

@@ -18,7 +18,7 @@ static const struct {
 	{ "network_mode", "network" },	    { "pid", "pid" },
 	{ "restart", "restart" },	    { "runtime", "runtime" },
 	{ "security_opt", "security-opt" }, { "user", "user" },
-	{ "userns_mode", "userns" },
+	{ "userns_mode", "userns" },	    { "shm_size", "shm-size" },
 };
 
 const json_t *compose_service_of(const json_t *parsed)

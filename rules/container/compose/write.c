@@ -107,7 +107,7 @@ static const char *compose_line(struct change change, const struct container *co
 		[SETTING_DEVICE] = { "devices", true }, [SETTING_GROUP] = { "group_add", true },
 		[SETTING_NETWORK] = { "network_mode" }, [SETTING_OCI_RUNTIME] = { "runtime" },
 		[SETTING_PORT] = { "ports", true },	[SETTING_USER] = { "user" },
-		[SETTING_USERNS] = { "userns_mode" },
+		[SETTING_USERNS] = { "userns_mode" },	[SETTING_IMAGE] = { "image" },
 	};
 	bool cdi = change.kind == SETTING_DEVICE && is_cdi_name(change.value);
 

@@ -31,10 +31,8 @@ static const struct {
 static const struct {
 	const char *key, *option;
 } single_keys[] = {
-	{ "UserNS", "userns" },
-	{ "RemapUsers", "userns" },
-	{ "Pod", "pod" },
-	{ "Entrypoint", "entrypoint" },
+	{ "UserNS", "userns" },	   { "RemapUsers", "userns" },	   { "Pod", "pod" },
+	{ "ShmSize", "shm-size" }, { "Entrypoint", "entrypoint" },
 };
 
 static void read_arguments(const struct unit_reader *r, const char *key)

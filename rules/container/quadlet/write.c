@@ -39,7 +39,8 @@ static const char *quadlet_line(struct change change, const struct container *co
 	} spellings[] = {
 		[SETTING_DEVICE] = { "AddDevice" }, [SETTING_GROUP] = { "GroupAdd", "--group-add" },
 		[SETTING_NETWORK] = { "Network" },  [SETTING_PORT] = { "PublishPort" },
-		[SETTING_USER] = { "User" },	    [SETTING_USERNS] = { "UserNS" },
+		[SETTING_IMAGE] = { "Image" },	    [SETTING_USER] = { "User" },
+		[SETTING_USERNS] = { "UserNS" },
 	};
 
 	if (spellings[change.kind].option &&

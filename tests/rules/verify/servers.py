@@ -15,7 +15,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-ENGINES = ("qwentts", "qwentts-legacy", "zonos2", "inflect", "kokoro", "neutts-ryzenai", "generic")
+ENGINES = ("qwentts", "qwentts-legacy", "zonos2", "inflect", "kokoro", "neutts-ryzenai", "generic",
+           "speaches", "orpheus", "localai", "vllm-omni", "chatterbox")
+HEALTH = {"generic": None, "orpheus": None, "localai": "/readyz", "chatterbox": "/api/model-info"}
 
 
 @functools.lru_cache(maxsize=None)
@@ -136,7 +138,7 @@ class Speaker(Server):
         if request.path == "/health" and self.loading:
             self.loading -= 1
             request.reply({"error": {"message": "Loading model"}}, 503)
-        elif request.path == "/health" and self.engine != "generic":
+        elif request.path == HEALTH.get(self.engine, "/health"):
             request.reply({"status": "ok"})
         elif request.path == "/v1/models":
             request.reply({"data": [{"id": name} for name in self.models]})

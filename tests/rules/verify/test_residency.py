@@ -320,3 +320,16 @@ def test_text_shows_the_figures_of_a_pass(reference, engine):
     assert idle.stdout.splitlines()[-2].startswith("Not proven")
     assert "of device memory" in busy.stdout
     assert busy.stdout.splitlines()[-2] == "Proven: 1 passed."
+
+
+@pytest.mark.parametrize("on_gpu, expected", [(True, (0, "pass")), (False, (1, "fail")),
+                                              (None, (3, "unknown"))])
+def test_both_processes_of_orpheus(reference, on_gpu, expected):
+    decoder, model = reference.process("uvicorn"), reference.process("llama-server")
+    doing = [device_work(decoder, reference.igpu),
+             device_work(model, reference.igpu) if on_gpu else cpu_work(model)]
+    named = [] if on_gpu is None else ["--companion", model.pid]
+    report = speak(reference, decoder, *named, doing=doing, engine="orpheus")
+
+    assert report.status("verify.residency") == "pass"
+    assert (report.returncode, report.status("verify.companion")) == expected

@@ -1,0 +1,29 @@
+/* What a Python has of PyTorch and ONNX Runtime, as probes/helper/frameworks.py finds it. */
+#pragma once
+
+#include "lib/json.h"
+
+#define PYTHON_TIMEOUT 120 /* seconds; a cold import of PyTorch reads gigabytes */
+
+/*
+ * A new array of the script and its arguments, for a `query` with {backend, uuid, address}.
+ *
+ * Its answers come together as:
+ *   outcome      "done", "failed", "no-framework" or "no-python"; absent if it was cut short
+ *   program      the interpreter
+ *   compat[]     the versions of libcuda in CUDA's compat folder
+ *   torch        {version, cuda, hip, xpu, targets[]}
+ *   onnx         {package, version, packages[], needs[], missing[], in_wheels[]}
+ *   torch_kernel, onnx_kernel   {ran, error, name, index, reported_targets[]}
+ */
+json_t *python_words(const json_t *query);
+
+/* Merges the lines of JSON that a helper printed into `result`, by their top-level keys. */
+void answers_merge(json_t *result, char *lines);
+
+/*
+ * Runs the Python of a venv, or the one at `path`, for a query that also has env[] and account.
+ * Returns a new {python, env[], cause, problem}, as probes/files/image.h has them. Exits if there
+ * is no such program.
+ */
+json_t *python_observe(const char *path, const json_t *query, double timeout);

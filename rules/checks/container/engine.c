@@ -1,0 +1,95 @@
+/* Is the engine told to use the device that it gets, in a way that the device can serve? */
+#include "rules/container/engine.h"
+#include "lib/number.h"
+#include "rules/checks/container/advice.h"
+#include "rules/container/exposure.h"
+#include "rules/framework/wheels.h"
+#include "rules/judge.h"
+#include "rules/plan/profile.h"
+#include "rules/written.h"
+
+#define NATIVE_BF16_SINCE 80
+#define MIOPEN_ADVICE \
+	"set MIOPEN_FIND_MODE=2 in its environment, and keep ~/.cache/miopen and ~/.config/miopen in volumes"
+
+static void judge_switch(const struct target *target, struct findings *out)
+{
+	const struct binding *binding = target->binding;
+	const struct container *container = binding->container;
+	const char *argument = j_str(binding->profile, "switch.argument");
+	const struct variable *off = engine_switched_off(container, binding->profile);
+	const json_t *row = image_row(j_get(binding->profile, "images"), container->image.value,
+				      binding->host->census);
+	const char *label = device_label(target->device);
+
+	if (!exposed_is_usable(target->exposed) || target->exposed->by->mapping->all_of_dev ||
+	    profile_image_is_cpu_only(binding->profile, container->image.value))
+		return;
+	if (off)
+		fix(fail(at_origin(out, &off->origin),
+			 "%s keeps %s on the CPU, though it is given %s", variable_text(off),
+			 binding->engine, label),
+		    "", "remove it, or stop passing the GPU");
+	if (!argument || j_true(row, "asks_for_device") || command_has_word(container, argument))
+		return;
+	if (container->command.n == 0)
+		unknown(out, "%s uses a GPU only with %s, and its command line is the image's own",
+			binding->engine, argument);
+	else
+		fix(fail(at_origin(out, &container->command.items[0]->origin),
+			 "%s is given %s, and is never told to use it", binding->engine, label),
+		    "", "add %s to its command line", argument);
+}
+
+static void judge_dtype(const struct target *target, struct findings *out)
+{
+	const struct setting *given = command_option(target->binding->container, "--dtype");
+	const char *dtype = in_words("auto", given->value) || !given->value ?
+				    j_str(target->binding->profile, "dtype") :
+				    given->value;
+	const char *arch = j_str(target->device, "arch");
+	int64_t capability = leading_number(startswith(arch, "sm_"));
+
+	if (in_words("bfloat16 bf16", dtype) && capability >= 0 && capability < NATIVE_BF16_SINCE)
+		fix(fail(given->value ? at_origin(out, &given->origin) : out,
+			 "the model is loaded as bfloat16, which needs sm_%d, and %s is %s",
+			 NATIVE_BF16_SINCE, device_label(target->device), arch),
+		    "", "load it as float16, as with --dtype float16");
+}
+
+static void judge_miopen(const struct target *target, struct findings *out)
+{
+	const struct binding *binding = target->binding;
+	const struct container *container = binding->container;
+	struct stack stack =
+		stack_of_name(container->image.value, binding->profile, binding->host->census);
+
+	if (!backend_is(target->backend, "hip") || !exposed_is_usable(target->exposed) ||
+	    !binding->speech || !binding->host->runtime->containers ||
+	    !(stack.torch.name || j_is(binding->profile, "framework", "torch")) ||
+	    (stack.torch.flavor && !streq(package_backend(&stack.torch), "hip")) ||
+	    container_variable(container, "MIOPEN_FIND_MODE"))
+		return;
+	FOREACH_ITEM(mount, container->mounts)
+		if (in_globs("*miopen*,*/.cache,*/.cache/", mount->target))
+			return;
+	fix(warn(out,
+		 "MIOpen searches for kernels anew at each length of text, and forgets them at each start, which can be slower than the CPU"),
+	    "", MIOPEN_ADVICE);
+}
+
+const struct rule container_engine_rules[] = {
+	{ "engine.device",
+	  RULE_UNIT,
+	  { .target = judge_switch },
+	  "An engine that is given a GPU is also told to use it, by the argument or variable that its profile names." },
+	{ "engine.dtype",
+	  RULE_CHECK | RULE_AUDIT,
+	  { .target = judge_dtype },
+	  "A model that the profile or the command line loads as bfloat16 gets an NVIDIA GPU of sm_80 or later." },
+	{ "engine.miopen",
+	  RULE_UNIT,
+	  { .target = judge_miopen },
+	  "PyTorch on ROCm has MIOPEN_FIND_MODE set, or keeps MIOpen's cache across restarts." },
+	{},
+};

@@ -1,0 +1,51 @@
+#include "rules/container/commands.h"
+
+#include "lib/quote.h"
+#include "rules/plan/plan.h"
+
+static const char *option(const char *name, const char *value)
+{
+	return value ? text(" --%s %s", name, shell_quote(value)) : "";
+}
+
+static const char *whose(const struct host *host)
+{
+	return host->user ? option("user", host->user) : " --rootful";
+}
+
+const char *verify_command_for(const struct binding *binding)
+{
+	const char *unit = binding->container->name;
+
+	if (!binding->container->service)
+		return text(
+			"tts-preflight verify%s",
+			option("container", either(binding->container->instance.value, "NAME")));
+	if (j_get(binding->container->parsed, "starter"))
+		unit = j_str(binding->container->parsed, "starter.name");
+	if (!binding->host->runtime->containers && !binding->container->entrypoint.written)
+		return text("tts-preflight verify%s --pid PID --url URL",
+			    option("device", device_id(binding_device(binding))));
+	return text("tts-preflight verify%s%s", whose(binding->host),
+		    option("unit", streq(unit, DEFAULT_UNIT) ? NULL : unit));
+}
+
+const char *probe_command_for(const struct binding *binding, const char *engine)
+{
+	const struct backend *backend = binding_backend(binding);
+	const struct runtime *runtime = binding->host->runtime;
+	const char *program = container_program(binding->container);
+	const char *choice = text("%s%s%s%s", whose(binding->host), option("engine", engine),
+				  option("backend", backend ? backend->name : NULL),
+				  option("device", device_id(binding_device(binding))));
+
+	if (!runtime->containers)
+		return text("tts-preflight%s%s",
+			    option("python", in_globs("*/bin/*", program) ?
+						     path_parent(path_parent(program)) :
+						     "VENV"),
+			    choice);
+	return text("tts-preflight --probe-image%s%s%s",
+		    option("runtime", runtime->daemon ? runtime->name : NULL), choice,
+		    option("image", setting_text(&binding->container->image)));
+}

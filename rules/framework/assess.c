@@ -1,0 +1,391 @@
+#include "rules/framework/assess.h"
+
+#include "lib/number.h"
+#include "rules/container/gpu-request.h"
+#include "rules/framework/wheels.h"
+
+#define VERDICT(...) ((struct assessment){ __VA_ARGS__ })
+#define NOTHING VERDICT(NULL)
+
+struct question {
+	const struct stack *stack;
+	const struct site *site;
+	const struct package *package;
+	const char *title, *label, *arch;
+};
+
+static const char *variable(const struct question *q, const char *name)
+{
+	return stack_variable(q->stack, q->site, name);
+}
+
+/* Only data-centre GPUs may run a newer CUDA than their driver's, by the image's compat library. */
+static bool is_geforce(const json_t *device)
+{
+	return contains(j_str(device, "name"), "GeForce");
+}
+
+static bool hook_checks_requirements(const struct site *site)
+{
+	const struct binding *binding = site->binding;
+
+	if (!binding)
+		return false;
+	FOREACH_ITEM(target, binding->targets)
+		if (target->device == site->device && target->exposed && target->exposed->request)
+			return request_goes_by_hook(binding->container, binding->host);
+	return false;
+}
+
+static struct assessment assess_requirement(const struct question *q)
+{
+	const char *written = variable(q, "NVIDIA_REQUIRE_CUDA"),
+		   *disabled = variable(q, "NVIDIA_DISABLE_REQUIRE");
+	const char *wanted = written ? version_in_name(written, "cuda>=") : q->stack->cuda;
+	const char *level = j_str(q->site->census, "nvidia.cuda_version");
+	bool has_alternatives = !written || contains(written, " ");
+
+	if (!is_nvidia(q->site->device) || !version_below(level, wanted) ||
+	    in_words("1 true True TRUE t T", disabled) || !hook_checks_requirements(q->site))
+		return NOTHING;
+
+	bool sure = is_geforce(q->site->device) || !has_alternatives;
+	return VERDICT(
+		sure ? "fail" : "unknown",
+		text("the image requires CUDA %s and the driver has %s, so NVIDIA's hook refuses the start%s",
+		     wanted, level, sure ? "" : ", unless the image lists this driver's branch"),
+		.remedy = text("update the driver, or use an image on CUDA %s or older", level),
+		.other_base = true);
+}
+
+static struct assessment assess_compat(const struct question *q)
+{
+	const char *module = j_str(q->site->census, "nvidia.module_version");
+	const char *compat = j_at(j_get(q->stack->seen, "compat"), 0);
+	bool older = q->stack->seen ? version_below(compat, module) :
+				      version_below(q->stack->cuda,
+						    j_str(q->site->census, "nvidia.cuda_version"));
+
+	if (!is_nvidia(q->site->device) ||
+	    !in_globs("*/cuda*/compat*", variable(q, "LD_LIBRARY_PATH")) ||
+	    (q->stack->seen && (!compat || streq(compat, module))) ||
+	    !(older || is_geforce(q->site->device)))
+		return NOTHING;
+	return VERDICT(
+		"fail",
+		text("LD_LIBRARY_PATH puts CUDA's compat library before the host's, which gives error %s",
+		     older ? "803 under a newer driver" : "804 on a GeForce"),
+		.remedy = "take the compat folder out of LD_LIBRARY_PATH");
+}
+
+static struct assessment assess_overwriting(const struct question *q)
+{
+	if (q->package != &q->stack->onnx || json_array_size(q->stack->onnx_packages) < 2)
+		return NOTHING;
+	return VERDICT("fail",
+		       text("%s are both installed, and write over each other's files",
+			    j_join(q->stack->onnx_packages, " and ")),
+		       .other_build = true);
+}
+
+static struct assessment assess_vendor(const struct question *q)
+{
+	static const struct {
+		const char *backend, *vendor, *title;
+	} builds[] = { { "cuda", "nvidia", "NVIDIA's GPUs" },
+		       { "hip", "amd", "AMD's GPUs" },
+		       { "xpu", "intel", "Intel's GPUs" } };
+	const char *backend = package_backend(q->package);
+
+	if (!backend)
+		return VERDICT("unknown", text("what %s is built for is unknown", q->title));
+	if (streq(backend, "cpu"))
+		return VERDICT("fail",
+			       text("%s is a build for the CPU, and makes no use of %s", q->title,
+				    q->label),
+			       .other_build = true);
+	FOREACH_ROW(build, builds)
+		if (streq(backend, build->backend) &&
+		    !j_is(q->site->device, "vendor", build->vendor))
+			return VERDICT("fail",
+				       text("%s is for %s, and has no code for %s", q->title,
+					    build->title, q->label),
+				       .other_build = true);
+	return NOTHING;
+}
+
+static struct assessment assess_driver(const struct question *q)
+{
+	const char *cuda = either(package_cuda(q->package),
+				  q->package == &q->stack->ggml ? q->stack->cuda : NULL);
+	const char *obstacle = driver_obstacle(q->site->census, cuda);
+	bool may_have_compat = !is_geforce(q->site->device) &&
+			       leading_number(q->stack->cuda) >= leading_number(cuda);
+
+	if (!obstacle)
+		return NOTHING;
+	return VERDICT(may_have_compat ? "unknown" : "fail",
+		       text("%s is built with CUDA %s, but %s%s", q->title, cuda, obstacle,
+			    may_have_compat ? "; the base's compat library may bridge that" : ""),
+		       .remedy = "update the driver", .other_build = true);
+}
+
+static struct assessment assess_found_libraries(const struct question *q)
+{
+	const json_t *missing = j_get(q->stack->seen, "onnx.missing"),
+		     *folders = j_get(q->stack->seen, "onnx.in_wheels");
+
+	if (json_array_size(missing) == 0)
+		return NOTHING;
+	if (json_array_size(folders) > 0)
+		return VERDICT(
+			"warn",
+			text("%s finds %s only if the engine first imports PyTorch or calls preload_dlls()",
+			     q->title, j_join(missing, ", ")),
+			.remedy = text("add %s to LD_LIBRARY_PATH", j_join(folders, ":")));
+	return VERDICT(
+		"fail",
+		text("%s needs %s, and falls back to the CPU without them", q->title,
+		     j_join(missing, ", ")),
+		.remedy = text(
+			"install CUDA %s and cuDNN, as NVIDIA's cudnn-runtime images have them",
+			either(package_cuda(q->package), "")));
+}
+
+/* Unlike PyTorch, ONNX Runtime brings none of CUDA's libraries along. */
+static struct assessment assess_libraries(const struct question *q)
+{
+	const struct stack *stack = q->stack;
+	const char *cuda = package_cuda(q->package);
+	const char *cudnn = j_str(
+		default_wheel(q->site->census, q->package->name, q->package->version), "cudnn");
+	const char *remedy =
+		text("build on an nvidia/cuda:%s.*-cudnn*-runtime image", either(cuda, ""));
+
+	if (q->package != &stack->onnx || !cuda || stack->evidence == FROM_NAME)
+		return NOTHING;
+	if (stack->seen)
+		return assess_found_libraries(q);
+	if (leading_number(stack->cuda) == leading_number(cuda) && streq(stack->cudnn, cudnn))
+		return NOTHING;
+	if (!stack->libraries_known)
+		return VERDICT("unknown", text("whether %s finds CUDA %s and cuDNN %s is unknown",
+					       q->title, cuda, cudnn));
+	if (leading_number(stack->cuda) != leading_number(cuda))
+		return VERDICT(
+			"fail",
+			text("%s needs CUDA %s, and the image has %s, so it falls back to the CPU",
+			     q->title, cuda, either(stack->cuda, "none")),
+			.remedy = remedy, .other_build = stack->cuda);
+	return VERDICT("fail",
+		       text("%s needs cuDNN %s, and the image has %s, so it falls back to the CPU",
+			    q->title, cudnn, either(stack->cudnn, "none")),
+		       .remedy = remedy);
+}
+
+static struct assessment assess_override(const struct question *q, const json_t *targets,
+					 const char *value)
+{
+	const char *taken_for = arch_with_override(q->arch, value);
+	const json_t *advised = override_for(targets, q->arch);
+	bool needless = wheel_fit(targets, q->arch) == FIT_NATIVE;
+	/* All but the last two digits name the instruction set. */
+	bool related = strlen(taken_for) == strlen(q->arch) &&
+		       strncmp(taken_for, q->arch, strlen(q->arch) - 2) == 0;
+	const char *start = text(GFX_OVERRIDE "=%s passes %s off as %s", value, q->arch, taken_for);
+	const char *removal = needless ? "remove " GFX_OVERRIDE : NULL,
+		   *better = needless ? NULL : j_str(advised, "value");
+
+	if (!related)
+		return VERDICT("fail", text("%s, which has other instructions", start),
+			       .remedy = removal, .override = better, .other_build = !needless);
+	if (wheel_fit(targets, taken_for) != FIT_NATIVE)
+		return VERDICT("fail", text("%s, for which %s has no code", start, q->title),
+			       .remedy = removal, .override = better, .other_build = !needless);
+	if (needless)
+		return VERDICT("warn",
+			       text("%s, though %s has code for this very GPU", start, q->title),
+			       .remedy = removal);
+	if (!j_is(advised, "value", value) || j_true(advised, "mixed"))
+		return VERDICT("warn",
+			       text("%s, which works for some people and hangs for others", start),
+			       .other_build = true);
+	return VERDICT("pass", text("%s, for which %s has code", start, q->title));
+}
+
+static struct assessment assess_unlisted(const struct question *q)
+{
+	if (streq(q->package->flavor, "vulkan"))
+		return VERDICT(
+			"pass",
+			"ggml is built for Vulkan, which needs no code for a particular GPU");
+	if (!q->arch)
+		return VERDICT("unknown", text("the architecture of %s is unknown", q->label));
+	if (is_newer_than_tables(q->package))
+		return VERDICT("unknown", text("%s is newer than this program's tables", q->title));
+	return VERDICT("unknown",
+		       text("%s is for this vendor, but whether it has code for %s is unknown",
+			    q->title, q->arch));
+}
+
+static struct assessment assess_architecture(const struct question *q)
+{
+	const json_t *wheel = q->package->targets ? NULL : wheel_of(q->site, q->package);
+	const json_t *targets =
+		q->package->targets ?: pool_json(j_split(j_str(wheel, "targets"), " "));
+	const char *override = variable(q, GFX_OVERRIDE), *cuda = package_cuda(q->package);
+	enum fit fit = wheel_fit(targets, q->arch);
+
+	if (fit == FIT_UNKNOWN || (fit == FIT_NONE && j_is(wheel, "perhaps", q->arch) && !override))
+		return assess_unlisted(q);
+	if (!streq(arch_with_override(q->arch, override), q->arch))
+		return assess_override(q, targets, override);
+	if (fit == FIT_NONE)
+		return VERDICT(
+			"fail",
+			text("%s has code for %s, and none that runs on %s, the architecture of %s",
+			     q->title, j_join(targets, " "), q->arch, q->label),
+			.override = j_str(override_for(targets, q->arch), "value"),
+			.other_build = true);
+	if (fit == FIT_PTX && version_below(j_str(q->site->census, "nvidia.cuda_version"), cuda))
+		return VERDICT(
+			"fail",
+			text("%s has only PTX for %s, which a driver older than CUDA %s cannot load",
+			     q->title, q->arch, cuda),
+			.remedy = "update the driver", .other_build = true);
+	return VERDICT("pass", text("%s has %s for %s", q->title, fit == FIT_PTX ? "PTX" : "code",
+				    q->arch));
+}
+
+/* The first failure decides, or else the first doubt. */
+static struct assessment assess_files(const struct question *q)
+{
+	static struct assessment (*const about_image[])(
+		const struct question *) = { assess_requirement, assess_compat };
+	static struct assessment (*const about_package[])(const struct question *) = {
+		assess_overwriting, assess_vendor,	 assess_driver,
+		assess_libraries,   assess_architecture,
+	};
+	struct assessment result = NOTHING;
+
+	FOREACH_ROW(assess, about_image)
+		if (!streq(result.status, "fail") && (*assess)(q).status)
+			result = (*assess)(q);
+	FOREACH_ROW(assess, about_package) {
+		if (!q->package || streq(result.status, "fail"))
+			break;
+
+		struct assessment next = (*assess)(q);
+		if (!result.status || streq(next.status, "fail")) {
+			result = next;
+			result.package = q->package;
+		}
+	}
+	return result;
+}
+
+/* An install that pins nothing gets a release that the tables may not know. */
+static struct assessment allow_for_doubt(const struct question *q, struct assessment a)
+{
+	const struct package *package = a.package;
+
+	if (!package || streq(a.status, "unknown"))
+		return a;
+	if (package->doubt) {
+		a.message = text("%s; but %s", a.message, package->doubt);
+		a.status = "unknown";
+	} else if (package->floating && is_nvidia(q->site->device) &&
+		   !assess_overwriting(q).status) {
+		a.message = text("nothing pins %s; of the newest release that is known, %s",
+				 package->name, a.message);
+		a.status = streq(a.status, "fail") ? "warn" : "unknown";
+		a.other_build = true;
+	}
+	return a;
+}
+
+/* Only a kernel that has run is proof, and the files say why one has not. */
+static struct assessment join_kernel(const struct question *q, struct assessment a)
+{
+	const json_t *kernel = j_get(
+		q->stack->seen, q->package == &q->stack->torch ? "torch_kernel" : "onnx_kernel");
+
+	if (j_true(kernel, "ran") && assess_overwriting(q).status)
+		a.status = "warn";
+	else if (j_true(kernel, "ran") && !streq(a.status, "warn"))
+		a = VERDICT("pass", text("%s ran a kernel on %s", q->title, q->label), q->package);
+	else if (j_false(kernel, "ran") && !in_words("fail warn", a.status))
+		a = VERDICT(
+			"fail",
+			text("%s ran no kernel on %s: %s", q->title, q->label,
+			     j_show(kernel, "error")),
+			q->package,
+			variable(q, "CUDA_VISIBLE_DEVICES") ?
+				"let CUDA_VISIBLE_DEVICES name this GPU, or remove it" :
+				"mend what the other rules found; the error above is the framework's own");
+	else if (j_false(kernel, "ran") && q->package == &q->stack->torch)
+		a.status = "fail";
+	else if (!kernel && streq(a.status, "pass"))
+		a = VERDICT("unknown", text("%s, but no kernel was seen to run", a.message),
+			    q->package);
+	return a;
+}
+
+struct assessment stack_assess(const struct stack *stack, const struct site *site)
+{
+	const struct package *package = stack_engine_package(stack, site->profile);
+	const struct question q = { stack,
+				    site,
+				    package,
+				    package ? package_title(package) : NULL,
+				    device_label(site->device),
+				    j_str(site->device, "arch") };
+	struct assessment result = allow_for_doubt(&q, assess_files(&q));
+
+	return stack->seen && package ? join_kernel(&q, result) : result;
+}
+
+/* From worst to best; 0 for an image that cannot serve. */
+static int rank_image(const char *image, const struct site *site, const struct backend *backend,
+		      const char **ret_override)
+{
+	struct stack stack = stack_of_name(image, site->profile, site->census);
+	const struct package *package = stack_engine_package(&stack, site->profile);
+
+	*ret_override = NULL;
+	if (!package || (backend && !backend_is(backend, package_backend(package))))
+		return 0;
+
+	struct assessment a = stack_assess(&stack, site);
+	if (a.override && streq(a.status, "fail") && !stack_variable(&stack, site, GFX_OVERRIDE)) {
+		*ret_override = a.override;
+		return 1;
+	}
+	/* A driver that is as new as the image's CUDA satisfies every runtime. */
+	if (streq(a.status, "fail") || !a.status)
+		return 0;
+	return 2 + 2 * streq(a.status, "pass") +
+	       !version_below(j_str(site->census, "nvidia.cuda_version"), stack.cuda);
+}
+
+const char *image_for_site(const struct site *site, const struct backend *backend,
+			   const char **ret_override)
+{
+	const char *best = NULL, *override;
+	int best_rank = 0;
+
+	*ret_override = NULL;
+	J_FOREACH(row, j_get(site->profile, "images")) {
+		const char *image = j_str(row, "image");
+		bool offered = contains(path_name(image), ":") &&
+			       row_suits_machine(row, site->census, NULL);
+		int rank = offered ? rank_image(image, site, backend, &override) : 0;
+
+		if (rank > best_rank) {
+			best = image;
+			best_rank = rank;
+			*ret_override = override;
+		}
+	}
+	return best;
+}

@@ -1,0 +1,186 @@
+#include "rules/framework/stack.h"
+
+#include "lib/formats/script.h"
+#include "lib/number.h"
+#include "rules/framework/wheels.h"
+#include "rules/image/stage.h"
+#include "rules/image/toolkit.h"
+#include "rules/plan/profile.h"
+
+struct package package_parse(const char *holds)
+{
+	char *flavor = text("%s", holds), *version = strsep(&flavor, "+"),
+	     *name = strsep(&version, "=");
+
+	return (struct package){ name, version ? version + strspn(version, "=") : NULL, flavor };
+}
+
+const char *package_title(const struct package *package)
+{
+	const char *title = streq(package->name, "torch") ? "PyTorch" : package->name;
+
+	if (package->version)
+		title = text("%s %s", title, package->version);
+	if (!package->flavor || streq(package->flavor, "cpu") || startswith(package->name, "onnx"))
+		return title;
+	return text("%s (%s)", title, package->flavor);
+}
+
+const char *package_backend(const struct package *package)
+{
+	if (startswith(package->flavor, "cu"))
+		return "cuda";
+	return startswith(package->flavor, "rocm") ? "hip" : package->flavor;
+}
+
+const char *package_cuda(const struct package *package)
+{
+	const char *digits =
+		in_globs("cu[0-9][0-9]*", package->flavor) ? package->flavor + 2 : NULL;
+
+	return digits && digits[2] ? text("%.2s.%s", digits, digits + 2) : digits;
+}
+
+/* "cu128" for "12.8", and "rocm6.4" for "6.4.43482". */
+static const char *flavor_of_release(const char *prefix, const char *release)
+{
+	json_auto_t *parts = j_split(release, ".-");
+
+	return text("%s%s%s%s", prefix, either(j_at(parts, 0), ""), streq(prefix, "cu") ? "" : ".",
+		    either(j_at(parts, 1), ""));
+}
+
+static void add_package(struct stack *stack, struct package package, const json_t *census)
+{
+	if (streq(package.name, "torch")) {
+		stack->torch = package;
+	} else if (streq(package.name, "ggml")) {
+		stack->ggml = package;
+	} else {
+		package.flavor = either(package.flavor, onnx_flavor(census, &package));
+		stack->onnx = package;
+		j_add_once(stack->onnx_packages, package.name);
+	}
+}
+
+/* The tags of pytorch/pytorch and nvidia/cuda spell out what is in them. */
+static void read_tag(struct stack *stack, const char *image)
+{
+	const char *name = image_short_name(image), *torch = startswith(name, "pytorch/pytorch:");
+	const char *cudnn = strstr(name, "-cudnn");
+
+	if (in_globs("[0-9]*-cuda[0-9]*", torch))
+		stack->torch = (struct package){
+			"torch", text("%.*s", (int)strcspn(torch, "-"), torch),
+			flavor_of_release("cu", strstr(torch, "-cuda") + strlen("-cuda"))
+		};
+	stack->cuda = cuda_of_base(image);
+	if (stack->cuda && cudnn)
+		stack->cudnn = cudnn[strlen("-cudnn")] == '-' ?
+				       "9" :
+				       text("%.1s", cudnn + strlen("-cudnn"));
+}
+
+struct stack stack_of_name(const char *image, const json_t *profile, const json_t *census)
+{
+	struct stack stack = { FROM_NAME, "the image's name",
+			       .onnx_packages = pool_json(json_array()) };
+	const json_t *owner = image_row(j_get(profile, "images"), image, census) ?
+				      profile :
+				      profile_of_image(image);
+	const json_t *row = image_row(j_get(owner, "images"), image, census) ?:
+				    image_row(framework_facts("bases"), image, census);
+	json_auto_t *held = j_split(j_str(row, "holds"), " ");
+
+	if (image)
+		read_tag(&stack, image);
+	J_FOREACH_STR(holds, held)
+		add_package(&stack, package_parse(holds), census);
+	stack.cuda = either(j_str(row, "cuda"), stack.cuda);
+	if (row && j_get(owner, "images_source"))
+		stack.source = text("the image's name, as of %s", j_str(owner, "images_source"));
+	return stack;
+}
+
+static struct package torch_of_files(const json_t *torch)
+{
+	struct package package = package_parse(text("torch==%s", j_show(torch, "version")));
+
+	package.targets = j_get(torch, "targets");
+	package.flavor = j_get(torch, "xpu") ? "xpu" : "cpu";
+	if (j_get(torch, "hip"))
+		package.flavor = flavor_of_release("rocm", j_str(torch, "hip"));
+	else if (j_get(torch, "cuda"))
+		package.flavor = flavor_of_release("cu", j_str(torch, "cuda"));
+	/* The tables are of PyTorch's own wheels, and this may be anyone's build. */
+	if (!package.targets)
+		package.targets = pool_json(json_array());
+	return package;
+}
+
+static struct package onnx_of_files(const json_t *onnx)
+{
+	struct package package = package_parse(text(
+		"%s==%s", either(j_str(onnx, "package"), "ONNX Runtime"), j_show(onnx, "version")));
+
+	if (streq(package.name, "sherpa-onnx"))
+		package.flavor = startswith(package.flavor, "cuda") ? "cuda" : "cpu";
+	else
+		package.flavor =
+			j_str(json_object_get(framework_facts("onnx_packages"), package.name), "");
+	J_FOREACH_STR(library, j_get(onnx, "needs"))
+		if (streq(package.flavor, "cuda") && startswith(library, "libcudart.so."))
+			package.flavor = text("cu%s", startswith(library, "libcudart.so."));
+	return package;
+}
+
+struct stack stack_of_probe(const json_t *observation, enum evidence evidence)
+{
+	const json_t *seen = j_get(observation, "python");
+	struct stack stack = { evidence,
+			       evidence == FROM_VENV ? "the venv's files" : "the image's files",
+			       .onnx_packages = j_get(seen, "onnx.packages"),
+			       .env = pool_json(json_object()), .seen = seen };
+
+	J_FOREACH_STR(variable, j_get(observation, "env")) {
+		json_auto_t *word = json_pack("{so}", "value", j_string(variable));
+
+		script_assign(stack.env, word);
+	}
+	stack.cuda = cuda_release(j_str(stack.env, "CUDA_VERSION"));
+	if (j_get(seen, "torch"))
+		stack.torch = torch_of_files(j_get(seen, "torch"));
+	if (j_get(seen, "onnx"))
+		stack.onnx = onnx_of_files(j_get(seen, "onnx"));
+	return stack;
+}
+
+bool stack_has_python(const struct stack *stack)
+{
+	return stack->torch.name || stack->onnx.name;
+}
+
+const struct package *stack_engine_package(const struct stack *stack, const json_t *profile)
+{
+	const struct package *torch = &stack->torch, *onnx = &stack->onnx;
+
+	if (stack->ggml.name)
+		return &stack->ggml;
+	if (j_is(profile, "framework", "torch") || !onnx->name)
+		return torch->name && !j_is(profile, "framework", "onnxruntime") ? torch : NULL;
+	if (j_is(profile, "framework", "onnxruntime") || !torch->name)
+		return onnx;
+	/* Of the two, one that is for the CPU or that nobody asked for is the helper. */
+	return !streq(onnx->flavor, "cpu") && (torch->implied || streq(torch->flavor, "cpu")) ?
+		       onnx :
+		       torch;
+}
+
+const char *stack_variable(const struct stack *stack, const struct site *site, const char *name)
+{
+	const struct variable *own =
+		site->binding ? container_variable(site->binding->container, name) : NULL;
+
+	return own && !stack->seen ? own->value :
+				     json_string_value(json_object_get(stack->env, name));
+}

@@ -1,0 +1,81 @@
+/* What an image or a venv holds that computes on a device, from whichever evidence. All is pooled.
+ */
+#pragma once
+
+#include "rules/container/binding.h"
+
+/* One framework, as it is installed. */
+struct package {
+	const char *name;    /* NULL when there is none. */
+	const char *version; /* NULL when nothing pins it. */
+	/*
+	 * What it was built for: a wheel's "cu128", "rocm6.4", "xpu" or "cpu"; "cu12" for a major;
+	 * or only "cuda", "rocm" or "vulkan". NULL when that is unknown.
+	 */
+	const char *flavor;
+	const json_t *targets; /* As its own files list them; NULL to ask the tables. */
+	bool floating;	       /* Its flavor is that of whatever release is newest. */
+	bool implied;	       /* Another package pulls it in. */
+	const char *doubt;     /* Why something else may be installed in its place. */
+	const char *file;
+	int64_t line;
+};
+
+enum evidence {
+	FROM_NAME,
+	FROM_RECIPE,
+	FROM_IMAGE,
+	FROM_VENV,
+};
+
+struct stack {
+	enum evidence evidence;
+	const char *source; /* That evidence, in words that follow "from". */
+	struct package torch, onnx, ggml;
+	json_t *onnx_packages; /* All that write ONNX Runtime's one directory. */
+	/* Those of its base. With `libraries_known`, it gets no others from anywhere. */
+	const char *cuda, *cudnn;
+	bool libraries_known;
+	json_t *env;	    /* By name. */
+	const json_t *seen; /* What a probe saw, as in probes/files/python.h; or NULL. */
+};
+
+/* Where it is to run. */
+struct site {
+	const json_t *census, *device;
+	const json_t *profile;	       /* May be NULL. */
+	const struct binding *binding; /* May be NULL. */
+};
+
+/* From an image's name and tag alone. Nothing is set for one that is not known. */
+struct stack stack_of_name(const char *image, const json_t *profile, const json_t *census);
+
+/* From what probes/files/image.h or python.h observed. */
+struct stack stack_of_probe(const json_t *observation, enum evidence evidence);
+
+/*
+ * From the stages of a Containerfile, in order. `files` has the text of the requirements and
+ * pyproject files beside it, by path.
+ */
+struct stack stack_of_recipe(const json_t *stages, const json_t *last_base, const json_t *files,
+			     const struct site *site);
+
+bool stack_has_python(const struct stack *stack);
+
+/* The framework that the engine computes with, or NULL. */
+const struct package *stack_engine_package(const struct stack *stack, const json_t *profile);
+
+/* A variable as the container sets it, or else as the image does; or NULL. */
+const char *stack_variable(const struct stack *stack, const struct site *site, const char *name);
+
+/* "torch==2.8.0+cu128", in which the version and the flavor may each be left out. */
+struct package package_parse(const char *holds);
+
+/* "PyTorch 2.8.0 (cu128)" */
+const char *package_title(const struct package *package);
+
+/* The backend that its flavor is for: "cuda", "hip", "vulkan", "xpu" or "cpu"; else NULL. */
+const char *package_backend(const struct package *package);
+
+/* The CUDA release, such as "12.8" or "12", that it is built with; else NULL. */
+const char *package_cuda(const struct package *package);

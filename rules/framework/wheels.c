@@ -1,0 +1,199 @@
+#include "rules/framework/wheels.h"
+
+#include "lib/embedded.h"
+#include "lib/number.h"
+#include "lib/quote.h"
+#include "rules/plan/profile.h"
+
+#define USUAL_MACHINE "x86_64"
+
+const json_t *framework_facts(const char *table)
+{
+	return j_get(embedded_json("rules/data/frameworks.json"), table);
+}
+
+bool row_suits_machine(const json_t *row, const json_t *census, const char *otherwise)
+{
+	const char *wanted = either(j_str(row, "machine"), otherwise);
+
+	return !wanted || streq(wanted, either(j_str(census, "host.machine"), USUAL_MACHINE));
+}
+
+const json_t *image_row(const json_t *rows, const char *image, const json_t *census)
+{
+	J_FOREACH(row, rows)
+		if (is_same_repository(image, j_str(row, "image")) &&
+		    row_suits_machine(row, census, NULL) &&
+		    in_globs(either(j_str(row, "tags"), image_tag(j_str(row, "image"))),
+			     image_tag(image)))
+			return row;
+	return NULL;
+}
+
+const json_t *default_wheel(const json_t *census, const char *package, const char *version)
+{
+	J_FOREACH(row, framework_facts("default_flavors"))
+		if (j_is(row, "package", package) &&
+		    row_suits_machine(row, census, USUAL_MACHINE) &&
+		    !version_below(version, j_str(row, "from")))
+			return row;
+	return NULL;
+}
+
+const char *onnx_flavor(const json_t *census, const struct package *package)
+{
+	return either(j_str(default_wheel(census, package->name, package->version), "flavor"),
+		      j_str(json_object_get(framework_facts("onnx_packages"), package->name), ""));
+}
+
+/* A row's versions have two parts, and stand for every patch release. */
+static bool is_later(const char *version, const char *last)
+{
+	return version_from(version, last) && !streq(cuda_release(version), last);
+}
+
+static bool has_version(const json_t *row, const char *version)
+{
+	return version_from(version, j_str(row, "from")) && !is_later(version, j_str(row, "to"));
+}
+
+/* A new array of a package's rows for this host, the profile's first. */
+static json_t *rows_of(const struct site *site, const char *package)
+{
+	const json_t *tables[] = { j_get(site->profile, "wheels"), framework_facts("wheels") };
+	json_t *rows = json_array();
+
+	FOREACH_ROW(table, tables)
+		J_FOREACH(row, *table)
+			if (j_is(row, "package", package) &&
+			    row_suits_machine(row, site->census, USUAL_MACHINE))
+				json_array_append(rows, row);
+	return rows;
+}
+
+const json_t *wheel_of(const struct site *site, const struct package *package)
+{
+	json_auto_t *rows = rows_of(site, package->name);
+
+	J_FOREACH(row, rows)
+		if (j_is(row, "flavor", package->flavor) &&
+		    (!package->version || has_version(row, package->version)))
+			return row;
+	return NULL;
+}
+
+bool is_newer_than_tables(const struct package *package)
+{
+	return is_later(package->version,
+			j_str(json_object_get(framework_facts("newest"), package->name), ""));
+}
+
+enum fit wheel_fit(const json_t *targets, const char *arch)
+{
+	const char *exact_only = j_str(framework_facts("exact_only"), "");
+	json_auto_t *as_for_cmake = json_array();
+
+	if (!arch || json_array_size(targets) == 0)
+		return FIT_UNKNOWN;
+	J_FOREACH_STR(target, targets)
+		if (startswith(target, "compute_"))
+			j_add_str(as_for_cmake, text("%s-virtual", startswith(target, "compute_")));
+		else if (!startswith(target, "sm_"))
+			j_add_str(as_for_cmake, target);
+		/* A Jetson runs no other GPU's machine code, nor any other GPU a Jetson's. */
+		else if (streq(target, arch) ||
+			 !(in_words(exact_only, arch) || in_words(exact_only, target)))
+			j_add_str(as_for_cmake, text("%s-real", startswith(target, "sm_")));
+	return json_array_size(as_for_cmake) > 0 ? targets_fit(as_for_cmake, arch) : FIT_NONE;
+}
+
+const char *driver_obstacle(const json_t *census, const char *cuda)
+{
+	const char *major = text("%lld", (long long)leading_number(cuda));
+	const char *needed = j_str(framework_facts("drivers"), major);
+	const char *module = j_str(census, "nvidia.module_version"),
+		   *level = j_str(census, "nvidia.cuda_version");
+
+	if (needed && version_below(module, needed))
+		return text("CUDA %s needs driver %s or later, and this host has %s", major, needed,
+			    module);
+	if (cuda && !module && version_below(level, major))
+		return text("this host's driver goes up to CUDA %s", level);
+	return NULL;
+}
+
+static bool wheel_serves(const json_t *row, const struct site *site, const char *cuda)
+{
+	json_auto_t *targets = j_split(j_str(row, "targets"), " ");
+	const char *own = package_cuda(&(struct package){ .flavor = j_str(row, "flavor") });
+
+	return wheel_fit(targets, j_str(site->device, "arch")) >= FIT_PTX &&
+	       !driver_obstacle(site->census, own) &&
+	       (!cuda || leading_number(own) == leading_number(cuda));
+}
+
+static const json_t *wheel_for(const struct site *site, const char *package, const char *version,
+			       const char *cuda)
+{
+	json_auto_t *rows = rows_of(site, package);
+	const json_t *best = NULL;
+
+	J_FOREACH(row, rows) {
+		if (!wheel_serves(row, site, cuda))
+			continue;
+		if (has_version(row, version))
+			return row;
+		best = best ?: row;
+	}
+	return best;
+}
+
+static const char *wheel_requirement(const json_t *wheel, const char *version)
+{
+	const char *package = j_str(wheel, "package");
+	const char *pin = shell_quote(has_version(wheel, version) ?
+					      text("%s==%s", package, version) :
+					      text("%s==%s.*", package, j_str(wheel, "to")));
+
+	if (!streq(package, "torch"))
+		return pin;
+	return text("%s --index-url %s", pin,
+		    shell_quote(text("%s%s", j_str(framework_facts("torch_index"), ""),
+				     j_str(wheel, "flavor"))));
+}
+
+const char *pip_arguments(const struct site *site, const char *framework, const char *version,
+			  const char *cuda)
+{
+	const char *vendor = site->device ? j_show(site->device, "vendor") : "cpu";
+	const json_t *wheel =
+		site->device ?
+			wheel_for(site, streq(framework, "torch") ? framework : "onnxruntime-gpu",
+				  version, cuda) :
+			NULL;
+
+	if (wheel)
+		return wheel_requirement(wheel, version);
+	return j_str(json_object_get(json_object_get(framework_facts("other_installs"), framework),
+				     vendor),
+		     "");
+}
+
+const json_t *override_for(const json_t *targets, const char *arch)
+{
+	J_FOREACH(row, framework_facts("overrides"))
+		if (in_globs(j_str(row, "arch"), arch) &&
+		    wheel_fit(targets, arch_with_override(arch, j_str(row, "value"))) == FIT_NATIVE)
+			return row;
+	return NULL;
+}
+
+const char *arch_with_override(const char *arch, const char *override)
+{
+	json_auto_t *parts = j_split(startswith(arch, "gfx") ? override : NULL, ".");
+	int64_t stepping = parse_number(j_at(parts, 2), 10);
+
+	if (stepping < 0)
+		return arch;
+	return text("gfx%s%s%x", j_at(parts, 0), j_at(parts, 1), (unsigned)stepping);
+}

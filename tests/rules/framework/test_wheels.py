@@ -1,0 +1,118 @@
+"""Each row of the wheel tables, on both sides of each of its boundaries."""
+
+import json
+
+import pytest
+
+from hosts import SOURCE
+
+from .gpus import torch
+
+FACTS = json.loads((SOURCE / "rules/data/frameworks.json").read_text())
+# Written apart from the table: the last architectures that run, and the first that do not.
+ROWS = {
+    "cu121 2.1 2.5": ("sm_50 sm_90", "sm_37 sm_100"),
+    "cu124 2.4 2.6": ("sm_52 sm_89", "sm_37 sm_120"),
+    "cu126 2.6 2.14": ("sm_61 sm_90", "sm_37 sm_87 sm_100"),
+    "cu128 2.7 2.7": ("sm_75 sm_130", "sm_70"),
+    "cu128 2.8 2.10": ("sm_70 sm_121", "sm_61 sm_130"),
+    "cu128 2.11 2.11": ("sm_75 sm_120", "sm_70 sm_130"),
+    "cu129 2.8 2.10": ("sm_70 sm_130", "sm_61"),
+    "cu130 2.9 2.14": ("sm_75 sm_120", "sm_70 sm_110"),
+    "cu132 2.12 2.14": ("sm_75 sm_120", "sm_70 sm_130"),
+    "cu126 2.12 2.14 aarch64": ("sm_80 sm_90", "sm_75 sm_100"),
+    "cu130 2.12 2.14 aarch64": ("sm_80 sm_110 sm_121", "sm_75 sm_130"),
+    "cu132 2.12 2.14 aarch64": ("sm_80 sm_120", "sm_75 sm_130"),
+    "rocm6.0 2.3 2.4": ("gfx900 gfx1100", "gfx803 gfx1101"),
+    "rocm6.1 2.4 2.5": ("gfx900 gfx1101", "gfx803 gfx1102"),
+    "rocm6.2 2.5 2.5": ("gfx900 gfx1100", "gfx803 gfx1200"),
+    "rocm6.3 2.7 2.7": ("gfx1102 gfx1201", "gfx803 gfx1151"),
+    "rocm6.4 2.8 2.9": ("gfx900 gfx1201", "gfx1031 gfx1151"),
+    "rocm7.0 2.10 2.10": ("gfx950 gfx1151", "gfx1010 gfx1103"),
+    "rocm7.1 2.10 2.13": ("gfx900 gfx1150", "gfx1010 gfx1152"),
+    "rocm7.2 2.11 2.13": ("gfx900 gfx1151", "gfx1010 gfx1152"),
+    "cu12 1.19 1.22": ("sm_60 sm_120", "sm_52"),
+    "cu12 1.23 1.23": ("sm_60 sm_90", "sm_52 sm_120"),
+    "cu12 1.24 1.26": ("sm_60 sm_120", "sm_52"),
+    "cu13 1.27 1.30": ("sm_75 sm_120", "sm_70 sm_130"),
+}
+
+
+def status(sites, arch, flavor, version, machine="x86_64", **gpu):
+    line, base = torch(version, flavor), "python:3.12"
+    if version.startswith("1."):
+        line = f"RUN pip install onnxruntime-gpu=={version}"
+        base = f"nvidia/cuda:{flavor[2:]}.0.0-cudnn-runtime-ubuntu24.04"
+    return sites.dockerfile(arch, line, base=base, machine=machine, **gpu).status("image.framework")
+
+
+def test_no_row_is_left_out():
+    keys = ("flavor", "from", "to", "machine")
+    assert {" ".join(row[k] for k in keys if k in row) for row in FACTS["wheels"]} == set(ROWS)
+
+
+@pytest.mark.parametrize("row", ROWS)
+def test_architectures(sites, row):
+    flavor, first, last, *machine = row.split()
+    for version in {f"{first}.0", f"{last}.1"}:
+        for archs, expected in zip(ROWS[row], ("pass", "fail")):
+            assert {a: status(sites, a, flavor, version, *machine) for a in archs.split()
+                    } == dict.fromkeys(archs.split(), expected), version
+
+
+@pytest.mark.parametrize("flavor, version", [("cu124", "2.3.1"), ("cu124", "2.7.0"),
+                                             ("cu126", "2.15.0"), ("cu140", "2.20.0"),
+                                             ("cu13", "1.31.0")])
+def test_what_the_tables_do_not_hold_is_never_failed(sites, flavor, version):
+    assert status(sites, "sm_37", flavor, version) == "unknown"
+
+
+@pytest.mark.parametrize("flavor, version, old, new", [("cu130", "2.9.0", "579.99", "580.65"),
+                                                       ("cu126", "2.9.0", "520.61", "525.60")])
+def test_drivers(sites, flavor, version, old, new):
+    assert [status(sites, "sm_86", flavor, version, driver=d) for d in (old, new)] == ["fail", "pass"]
+
+
+@pytest.mark.parametrize("machine, version, flavor", [
+    ("x86_64", "2.4.1", "cu121"), ("x86_64", "2.5.0", "cu124"), ("x86_64", "2.6.0", "cu124"),
+    ("x86_64", "2.7.1", "cu126"), ("x86_64", "2.8.0", "cu128"), ("x86_64", "2.10.0", "cu128"),
+    ("x86_64", "2.11.0", "cu130"), ("aarch64", "2.10.0", "cpu"), ("aarch64", "2.11.0", "cu130")])
+def test_the_default_index(sites, machine, version, flavor):
+    report = sites.dockerfile("sm_90", f"RUN pip install torch=={version}", machine=machine)
+    assert report.rule("image.framework")["evidence"]["flavor"] == flavor
+
+
+@pytest.mark.parametrize("version, base, expected", [
+    ("1.18.1", "12.4.1-cudnn", "fail"), ("1.19.0", "12.4.1-cudnn", "pass"),
+    ("1.26.0", "12.4.1-cudnn", "pass"), ("1.27.0", "12.4.1-cudnn", "fail"),
+    ("1.27.0", "13.0.0-cudnn", "pass"), ("1.22.0", "12.1.1-cudnn8", "fail"),
+    ("1.22.0", "12.4.1", "fail")])
+def test_onnx_runtime_needs_its_cuda_and_cudnn(sites, version, base, expected):
+    report = sites.dockerfile("sm_86", f"RUN pip install onnxruntime-gpu=={version}",
+                              base=f"nvidia/cuda:{base}-runtime-ubuntu22.04")
+    assert report.status("image.framework") == expected
+
+
+@pytest.mark.parametrize("arch, override, expected", [
+    ("gfx1031", "10.3.0", "pass"), ("gfx1032", "11.0.0", "fail"), ("gfx1102", "11.0.0", "warn"),
+    ("gfx1151", "11.0.0", "warn"), ("gfx1100", "10.3.0", "fail"), ("gfx1100", "11.0.0", "pass"),
+    ("gfx1010", "10.3.0", "warn")])
+def test_overrides(sites, arch, override, expected):
+    report = sites.dockerfile(arch, torch("2.8.0", "rocm6.4"),
+                              f"ENV HSA_OVERRIDE_GFX_VERSION={override}")
+    assert report.status("image.framework") == expected
+
+
+def test_a_profile_adds_rows(sites):
+    profile = sites.directory / "mine.json"
+    profile.write_text(json.dumps({
+        "schema_version": 1, "name": "mine", "summary": "Kokoro, rebuilt", "extends": "kokoro",
+        "images": [{"image": "localhost/mine:new", "holds": "torch==2.20.0+cu130"}],
+        "wheels": [{"package": "torch", "flavor": "cu130", "from": "2.20", "to": "2.20",
+                    "targets": "sm_130"}]}))
+
+    def check(arch):
+        return sites.report("check", arch, "--engine", profile, "--image", "localhost/mine:new")
+
+    assert check("sm_130").status("image.framework") == "pass"
+    assert "kokoro-fastapi-gpu:latest" in check("sm_86").rule("image.framework")["fix"]["summary"]
