@@ -3,6 +3,7 @@ VERSION = 0.1.0
 PREFIX ?= /usr/local
 BUILD ?= build
 PKG_CONFIG ?= pkg-config
+GLSLANG ?= glslangValidator
 PYTHON ?= /usr/bin/python3
 
 LIBRARIES = libudev libdrm libpci jansson libacl yaml-0.1 smartcols
@@ -15,11 +16,12 @@ ALL_CPPFLAGS = -I. -D_GNU_SOURCE -DVERSION='"$(VERSION)"' \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE -fstack-protector-strong -fstack-clash-protection $(CFLAGS)
 ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
-LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm -pthread
 
 HELPER_SOURCES := $(wildcard probes/helper/*.c)
+SHADERS := $(patsubst %.comp,$(BUILD)/%-shader.c,$(wildcard probes/helper/*.comp))
 SOURCES := $(filter-out $(HELPER_SOURCES),$(sort $(shell find lib probes rules src -name '*.c')))
-EMBEDDED := $(sort $(wildcard quadlet-templates/*/* rules/*/*.json schemas/profile.* schemas/census.* \
+EMBEDDED := $(sort $(wildcard quadlet-templates/*/* rules/*/*.json schemas/profile.* schemas/census.* schemas/deployment.* \
 	probes/helper/*.py))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded-files.o
 
@@ -38,9 +40,13 @@ $(BUILD)/tts-preflight: $(OBJECTS)
 	$(call step,LD,$@)$(CC) $(ALL_CFLAGS) $(SANITIZE) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS)
 
 # Never sanitized: it must need libc alone, so that it runs inside an engine's image.
-$(BUILD)/tts-preflight-vulkan: $(HELPER_SOURCES) $(wildcard probes/helper/*.h)
+$(BUILD)/tts-preflight-vulkan: $(HELPER_SOURCES) $(SHADERS) $(wildcard probes/helper/*.h)
 	@mkdir -p $(@D)
-	$(call step,CCLD,$@)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(HELPER_SOURCES)
+	$(call step,CCLD,$@)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(filter %.c,$^)
+
+$(SHADERS): $(BUILD)/%-shader.c: %.comp scripts/shader.sh
+	@mkdir -p $(@D)
+	$(call step,GLSL,$<)scripts/shader.sh $(GLSLANG) $< $@
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)

@@ -14,7 +14,7 @@ _tts_preflight_values() {
 	"--listen "*) echo 127.0.0.1 0.0.0.0 ;;
 	"--skip "*) echo vulkan podman docker nvml xrt tenants ;;
 	"--device "*)
-		echo igpu dgpu npu amd intel nvidia
+		echo igpu dgpu npu cpu amd intel nvidia radeon arc
 		compgen -G '/dev/dri/renderD*'
 		compgen -G '/dev/accel/accel*'
 		;;
@@ -23,7 +23,7 @@ _tts_preflight_values() {
 }
 
 _tts_preflight() {
-	local program=${1/#\~/$HOME} word=$2 option=$3 command='' help argument words=''
+	local program=${1/#\~/$HOME} word=$2 option=$3 command=check help argument words=''
 
 	# Bash splits --option=value into three words.
 	if [[ $option == = ]]; then
@@ -32,7 +32,7 @@ _tts_preflight() {
 	if ((COMP_CWORD > 1)) && [[ ${COMP_WORDS[1]} != -* ]]; then
 		command=${COMP_WORDS[1]}
 	fi
-	help=$("$program" ${command:+"$command"} --help 2>/dev/null)
+	help=$("$program" "$command" --help 2>/dev/null)
 	argument=$(awk -v o="$option" '/^  --[^ ]+ [^ ]/ && $1 == o { print $2 }' <<<"$help")
 
 	if [[ $argument ]]; then
@@ -40,7 +40,7 @@ _tts_preflight() {
 	elif [[ $word == -* ]]; then
 		words="--help --version $(awk '/^  --/ { print $1 }' <<<"$help")"
 	elif ((COMP_CWORD == 1)); then
-		words=$(awk '/^  [a-z]/ { print $1 }' <<<"$help")
+		words=$("$program" --help | awk '/^  [a-z]/ { print $1 }')
 	elif [[ $command == explain ]]; then
 		words=$(_tts_preflight_names "$program" name && _tts_preflight_names "$program" id)
 	fi

@@ -64,7 +64,8 @@ static _Noreturn void run_function(const struct child_spec *spec)
 
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 	const char *json = json_dumps(spec->function(spec->argument), JSON_COMPACT);
-	_exit(json && dprintf(result, "%s", json) >= 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+	_exit(json && dprintf(result, "%s\n", json) >= 0 && close(result) == 0 ? EXIT_SUCCESS :
+										 EXIT_FAILURE);
 }
 
 static bool switch_user(const json_t *account)
@@ -120,7 +121,8 @@ static _Noreturn void become_child(const struct child_spec *spec, int out, int e
 	__fpurge(stdout);
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 	dup2(out, STDOUT_FILENO);
-	dup2(err, STDERR_FILENO);
+	dup2(spec->one_stream ? out : err, STDERR_FILENO);
+	close(out);
 	if (spec->function)
 		run_function(spec);
 	run_program(spec);
@@ -203,6 +205,12 @@ void child_extend(struct child *c, double timeout)
 	c->started = c->announced = now_seconds();
 }
 
+static bool has_answered(const struct child *c)
+{
+	return c->spec.done_when_closed && c->out.fd < 0 && c->out.size > 0 &&
+	       c->out.data[c->out.size - 1] == '\n';
+}
+
 static void finish(struct child *c, enum child_end end, int code)
 {
 	/* The leader has not been reaped yet, so the group's id cannot have been reused. */
@@ -210,7 +218,7 @@ static void finish(struct child *c, enum child_end end, int code)
 	c->end = end;
 	c->code = code;
 	for (double limit = now_seconds() + REAP_GRACE; now_seconds() < limit; usleep(1000))
-		if (waitpid(c->pid, NULL, WNOHANG) != 0)
+		if (waitpid(c->pid, NULL, WNOHANG) != 0 || has_answered(c))
 			break;
 	stream_close(&c->out);
 	stream_close(&c->err);
@@ -250,6 +258,8 @@ static void advance(struct child *c)
 	else if (info.si_pid != 0 && (!more || late))
 		finish(c, info.si_code == CLD_EXITED ? CHILD_EXITED : CHILD_CRASHED,
 		       info.si_status);
+	else if (has_answered(c))
+		finish(c, CHILD_EXITED, 0);
 	else if (late)
 		finish(c, CHILD_TIMEOUT, 0);
 	else if (now > c->announced + (c->announced > c->started ? 15 : 1)) {

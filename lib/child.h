@@ -15,6 +15,10 @@ struct child_spec {
 	double timeout;
 	/* A fatal signal to this process does not kill it; see hold_signals(). */
 	bool uninterruptible;
+	/* It has succeeded once it closes its output after a whole line. A driver takes long to
+	 * exit. */
+	bool done_when_closed;
+	bool one_stream; /* Its standard error goes to `out` too. */
 
 	/* Either a program, as an array of strings that starts with its path... */
 	const json_t *argv;

@@ -129,3 +129,8 @@ const char *version_in_name(const char *name, const char *prefix)
 		n--;
 	return n > 0 && memchr(rest, '.', n) ? text("%.*s", (int)n, rest) : NULL;
 }
+
+const char *format_rate(double bytes_per_second)
+{
+	return text("%.*f GB/s", bytes_per_second < 1e11, bytes_per_second / 1e9);
+}

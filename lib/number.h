@@ -8,8 +8,9 @@ int64_t leading_number(const char *s);	       /* ignores what follows the digits
 
 /* "4GiB", "4G" and "4096 MiB" count in 1024s, "3.5 GB" in 1000s, a bare number in bytes. */
 int64_t parse_size(const char *s);
-const char *format_size(int64_t bytes); /* for people: "18.8 GiB" */
-const char *exact_size(int64_t bytes);	/* for parse_size(): "4GiB" */
+const char *format_size(int64_t bytes);		  /* for people: "18.8 GiB" */
+const char *exact_size(int64_t bytes);		  /* for parse_size(): "4GiB" */
+const char *format_rate(double bytes_per_second); /* "45.0 GB/s", as data sheets count */
 
 /* version < bound, and version >= bound. Both are false for an unknown version. */
 bool version_below(const char *version, const char *bound);

@@ -76,9 +76,6 @@ most:
 	Audit files for another host. A device path outside _/dev_ is then unknown,
 	and neither mounts nor ports are looked at.
 
-*--strict*
-	Exit 1 on a warning or an unknown too.
-
 # WHAT IS MEANT
 
 What the options leave open is inferred, and printed above the findings.
@@ -213,19 +210,11 @@ cannot be put together. A file that is found, but
 cannot be read, is unknown. 3 when nothing was checked: no unit with a GPU or NPU
 is installed, or nothing in the files concerns one.
 
-# EXAMPLES
-
-Audit your installed units:
-
-	tts-preflight audit
+# EXAMPLE
 
 Check a unit and its Containerfile for Vulkan on the integrated GPU:
 
 	tts-preflight audit --device igpu --backend vulkan tts.container Containerfile
-
-Find out why a container runs on the CPU:
-
-	sudo tts-preflight audit --container kokoro
 
 # SEE ALSO
 

@@ -70,12 +70,15 @@ _NAME_.service
 99-_NAME_.rules
 	Matches the device by PCI address and driver, and makes the link. The link is
 	named after the unit, with an underscore for each hyphen and dot. For the CPU, and
-	normally for NVIDIA, the file holds only comments and is not installed.
+	normally for NVIDIA, no rule is needed, and the file is not written.
 
 _NAME_-build.env
 	*CMAKE_ARGS*, *BUILD_PACKAGES* and *RUN_PACKAGES*, or *PIP_ARGS*, for
 	*podman build --build-arg-file*. That option came in Podman 4.5; with 4.4,
-	give each line by *--build-arg*.
+	give each line by *--build-arg*. An engine with nothing to build gets none.
+
+_NAME_.deployment.json
+	The options that made these files; see *STARTING FROM WHAT IS THERE*.
 
 _NAME_.json
 	The engine's own configuration, if it takes one. A run for an engine that
@@ -98,6 +101,15 @@ Those of *tts-preflight*(1), and:
 	*cmake*, *build-packages* and *run-packages* are one line of words each, and
 	*containerfile* is the lines that use them. *pip* is the command that installs
 	a PyTorch or ONNX Runtime with code for the GPU.
+
+*--diff*
+	Show what would change in the directory, and write nothing. It needs *diff*(1).
+
+*--json*
+	Print *changed*, which is whether any file differs from what was there;
+	*written*; *files*, each with a *state* of new, changed, same or removed;
+	*options*, each with its *old* and *new* value; and *not_carried*. The exit
+	status does not depend on *changed*.
 
 *--force*
 	Write despite an impossible plan, and over edited files.
@@ -123,6 +135,10 @@ Those of *tts-preflight*(1), and:
 	127.0.0.1, which other hosts cannot reach; 0.0.0.0 stands for every IPv4
 	address.
 
+*--publish* [_ADDRESS_:]_PORT_:_PORT_
+	A port as the runtime takes it, in place of the two options above. May be
+	repeated. With no address, other hosts can reach it.
+
 *--entrypoint* _PATH_
 	The server in the image. Profiles expect it in _/app_, where the printed
 	*containerfile* puts it. Without a container, it is a path on the host.
@@ -141,6 +157,29 @@ Those of *tts-preflight*(1), and:
 *--self-path* _PATH_
 	Where this program is installed on the target, for the gate. The default is
 	where the census found it, or _/usr/local/bin/tts-preflight_.
+
+# STARTING FROM WHAT IS THERE
+
+_NAME_.deployment.json holds the options by name, with the engine, runtime and
+account that the defaults chose. Its schema is _deployment.schema.json_, and its
+version is 1. *--from* that file or its directory gives the same bytes on the same
+host, by default in that directory. Generating over a directory says which options
+were changed or dropped.
+
+Options beside *--from* win. *--env*, *--volume* and *--after* add to the saved ones,
+or replace the one of that name or target. To drop an option, edit the file.
+
+It holds no secret. The value of a variable or argument whose name suggests a
+credential, or of a URL with a password, is only in the generated unit, and is read
+back from there. For a variable, the caller's environment comes next.
+
+*--from* a Quadlet, Compose file or service of your own keeps its image, command,
+mounts, ports, network and variables, and writes the device lines anew. *--runtime*
+moves it to another runtime. Of several services it takes the one that is most like
+a speech engine, or the one that *--service* names. All that is not carried over is
+listed with its line: other keys and services, other devices, secrets from _.env_,
+and the data of a named volume that stays with its runtime. Your file is never
+changed.
 
 # ACCESS
 
@@ -244,11 +283,10 @@ tts-preflight generate --device igpu --output-dir deploy \\
 deploy/install.sh --start
 ```
 
-Piper, for a Home Assistant on another host:
+Move a Compose service to rootless Podman:
 
 ```
-tts-preflight generate --engine piper --listen 0.0.0.0 --output-dir piper
-piper/install.sh --start
+tts-preflight generate --from compose.yaml --runtime podman --output-dir tts
 ```
 
 # SEE ALSO

@@ -64,6 +64,9 @@ A size is a string such as *"4GiB"*.
 	True if the image runs as an ordinary user; if it listens on *port* whatever
 	is asked; if the engine has no command line without *--exec*.
 
+*loads_on_request*
+	True if it may run with no model loaded, which *status* then takes for no fault.
+
 *args*
 	Groups of words, such as *["--port", "{{port}}"]*. A group with a
 	placeholder that has no value is left out whole.

@@ -2,7 +2,7 @@ tts-preflight-report(5)
 
 # NAME
 
-tts-preflight-report - the JSON that check, audit and verify print
+tts-preflight-report - the JSON that check, audit, verify and status print
 
 # DESCRIPTION
 
@@ -17,6 +17,9 @@ prefix.
 	ready or not-ready. It is not-ready when a finding failed, and with
 	*--strict* also when one warned or is unknown. A report that judged nothing
 	is not-ready too.
+
+*host*, *census_time*
+	The host's name, and when it was looked at, in seconds since the epoch.
 
 *proven*
 	Only from *verify*: true when no finding failed or is unknown. While it is
@@ -37,6 +40,11 @@ prefix.
 *candidates*
 	From *check*: each device, whether it is *usable*, and the *reason* that it
 	was chosen or not.
+
+*services*
+	From *status*: each one's *name*, *user*, *kind*, *state*, *device*,
+	*on_device*, *device_bytes*, *host_bytes* and *restarts*. A finding about one
+	has that *service* and *user*.
 
 *findings*
 	All of them, passes too. A rule may have several, or none.

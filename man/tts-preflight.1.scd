@@ -11,6 +11,7 @@ tts-preflight - get a text-to-speech engine onto the right GPU or NPU
 *tts-preflight generate* [_OPTION_]... *--output-dir* _DIR_ | *--print* _PART_++
 *tts-preflight audit* [_OPTION_]... [_FILE_|_DIR_]...++
 *tts-preflight verify* [_OPTION_]...++
+*tts-preflight status* [_OPTION_]... [_NAME_]...++
 *tts-preflight diff* _OLD_ _NEW_++
 *tts-preflight explain* [_RULE_|_ENGINE_]
 
@@ -42,21 +43,8 @@ twice the later one counts, and a line on standard error says so; a second
 	Lists every GPU and NPU, its memory, and who holds it. See
 	*tts-preflight-census*(5).
 
-*generate*
-	Writes the unit or Compose file, udev rule, build flags and install script. See
-	*tts-preflight-generate*(1).
-
-*audit*
-	Holds your own units, Compose files, containers, Containerfiles and udev
-	rules against this host. See
-	*tts-preflight-audit*(1).
-
-*verify*
-	Proves that a running engine uses the device, and judges its speech. See
-	*tts-preflight-verify*(1).
-
-*diff*
-	Says what changed between two censuses. See *tts-preflight-diff*(1).
+*generate*, *audit*, *verify*, *status*, *diff*
+	Each has a page of its own, such as *tts-preflight-generate*(1).
 
 *explain*
 	Describes a rule, a family of rules, an engine or a profile's file. Alone,
@@ -67,8 +55,9 @@ twice the later one counts, and a line on standard error says so; a second
 *--device* _SELECTOR_
 	A PCI address (the domain is optional), a platform device's name, a node or
 	a link to one, a driver, a vendor, an architecture such as *gfx1151*, a
-	UUID, *HTP*_N_ for a Hexagon core, or *igpu*, *dgpu* or *npu*. It must match
-	one device. That device may be woken, and *check* and *generate* load no
+	UUID, *HTP*_N_ for a Hexagon core, *igpu*, *dgpu* or *npu*; or else a part of
+	its name, such as *3090*, *radeon* or *arc*. *cpu* is *--backend cpu*. It must
+	match one device. That device may be woken, and *check* and *generate* load no
 	other's driver. Left out, *check* recommends one.
 
 *--user* _NAME_, *--rootful*
@@ -96,6 +85,10 @@ twice the later one counts, and a line on standard error says so; a second
 
 # THE DEPLOYMENT
 
+*--from* _FILE_|_DIR_
+	Start from a saved deployment, or from a Quadlet, Compose file or service of
+	your own. See *STARTING FROM WHAT IS THERE* in *tts-preflight-generate*(1).
+
 *--engine* _NAME_|_FILE_
 	A built-in engine or a profile of your own; see *tts-preflight-profile*(5).
 	The default is the one that *--image* is known as, or else *qwentts*.
@@ -103,8 +96,9 @@ twice the later one counts, and a line on standard error says so; a second
 *--backend* *vulkan*|*cuda*|*hip*|*xdna*|*hexagon*|*rknn*|*cpu*
 	The default is the best that the engine has for the device.
 
-*--model* _FILE_
-	A GGUF file, any shard of one, or a folder. May be repeated, in any order.
+*--model* _FILE_|_DIR_
+	A GGUF file, any shard of one, or a folder. For an engine that takes files, its
+	own are found in the folder. May be repeated, in any order.
 	The need is then the weights, the KV cache, and the profile's allowance for
 	compute buffers. Only headers are read. For *piper* it is a voice's _.onnx_
 	file, with its _.onnx.json_ beside it.
@@ -127,12 +121,14 @@ twice the later one counts, and a line on standard error says so; a second
 
 *--unit* _NAME_
 	The unit's name, by default *tts-engine*. What a running unit of that name
-	holds counts as free, since a redeploy stops it first.
+	holds counts as free, since a redeploy stops it first. If it is installed, it
+	supplies what the options leave out: for *check* unless *--engine* names another
+	engine, and for *generate* when there is no *--engine*.
 
 # CHECK AND CENSUS
 
 *--strict*
-	Have *check* fail on a warning or an unknown too.
+	Have *check* or *audit* fail on a warning or an unknown too.
 
 *--gate*
 	Run only the rules that should keep an engine from starting: a wrong or

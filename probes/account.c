@@ -5,6 +5,9 @@
 #include <limits.h>
 #include <pwd.h>
 
+#include "lib/number.h"
+#include "probes/proc/cgroup.h"
+
 #define NOBODY 65534
 #define LINKS_MAX 40 /* The kernel follows no more in one path. */
 
@@ -270,4 +273,22 @@ json_t *account_describe(const char *user)
 	for (int i = 0; i < n; i++)
 		json_array_append_new(j_array(described, "groups"), json_integer(groups[i]));
 	return described;
+}
+
+json_t *accounts_with_manager(const char *named)
+{
+	json_auto_t *lingering = list_directory("/var/lib/systemd/linger", "*");
+	json_auto_t *slices = list_directory(cgroup_directory("/user.slice"), "user-*.slice");
+	json_t *names = json_array();
+
+	J_FOREACH_STR(path, lingering)
+		j_add_once(names, path_name(path));
+	J_FOREACH_STR(path, slices) {
+		int64_t uid = leading_number(startswith(path_name(path), "user-"));
+		const struct passwd *account = uid > 0 ? getpwuid((uid_t)uid) : NULL;
+
+		j_add_once(names, account ? account->pw_name : NULL);
+	}
+	j_add_once(names, named);
+	return names;
 }

@@ -51,3 +51,9 @@ int64_t account_group_id(const char *name);
 
 /* A new {user, uid, gid, home, private_group, groups[]}; NULL for no such account. */
 json_t *account_describe(const char *user);
+
+/*
+ * A new array of the accounts that linger or are logged in, since only those can run a unit.
+ * Listing all accounts could query a directory server and automount every home.
+ */
+json_t *accounts_with_manager(const char *named);

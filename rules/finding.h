@@ -16,6 +16,7 @@ enum {
 	RULE_PODMAN = 1 << 7,
 	RULE_DOCKER = 1 << 8,
 	RULE_QUADLET = 1 << 9,
+	RULE_STATUS = 1 << 10,
 	RULE_UNIT = RULE_AUDIT | RULE_CHECK | RULE_CONTAINER,
 };
 
@@ -32,6 +33,7 @@ struct binding;
 struct target;
 struct udev_file;
 struct build_file;
+struct service;
 
 struct rule {
 	const char *id; /* NULL ends a family's table */
@@ -43,6 +45,7 @@ struct rule {
 		void (*target)(const struct target *target, struct findings *out);
 		void (*udev)(const struct udev_file *file, struct findings *out);
 		void (*build)(const struct build_file *file, struct findings *out);
+		void (*service)(const struct service *service, struct findings *out);
 	} judge;
 	const char *about;
 };

@@ -11,6 +11,9 @@ const struct rule *const rule_families[] = {
 	engine_rules,
 	model_rules,
 	memory_rules,
+	speed_rules,
+	state_rules,
+	drift_rules,
 	quadlet_rules,
 	mapping_rules,
 	naming_rules,
@@ -38,6 +41,7 @@ const struct rule *const rule_families[] = {
 	image_toolkit_rules,
 	image_architecture_rules,
 	verify_rules,
+	log_rules,
 	NULL,
 };
 
@@ -91,6 +95,8 @@ static void run_rule(const struct rule *rule, const struct subject *subject, str
 		rule->judge.udev(subject->udev, &out);
 	if (rule->judge.build && subject->build)
 		rule->judge.build(subject->build, &out);
+	if (rule->judge.service && subject->service)
+		rule->judge.service(subject->service, &out);
 }
 
 static bool has_runtime(const struct plan *plan)

@@ -8,6 +8,7 @@ extern const struct rule vulkan_rules[];
 extern const struct rule engine_rules[];
 extern const struct rule model_rules[];
 extern const struct rule memory_rules[];
+extern const struct rule speed_rules[];
 extern const struct rule access_rules[];
 extern const struct rule podman_rules[];
 extern const struct rule docker_rules[];
@@ -35,6 +36,9 @@ extern const struct rule image_package_rules[];
 extern const struct rule image_toolkit_rules[];
 extern const struct rule image_architecture_rules[];
 extern const struct rule verify_rules[];
+extern const struct rule state_rules[];
+extern const struct rule drift_rules[];
+extern const struct rule log_rules[];
 
 extern const struct rule *const rule_families[]; /* ends with NULL */
 
@@ -50,6 +54,7 @@ struct subject {
 	const struct binding *binding; /* Its targets are judged too. */
 	const struct udev_file *udev;
 	const struct build_file *build;
+	const struct service *service;
 };
 
 /* Runs every rule that has one of `flags`. Their findings go to `out`, and get its file. */

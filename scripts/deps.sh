@@ -22,6 +22,7 @@ build  libvulkan-dev              vulkan-headers,vulkan-loader  vulkan-headers,v
 build  libcurl4-openssl-dev|libcurl4-gnutls-dev  libcurl-devel  curl
 build  libsndfile1-dev|libsndfile-dev  libsndfile-devel  libsndfile
 build  libkissfft-dev             kiss-fft-devel       kissfft
+build  glslang-tools              glslang              glslang
 build  scdoc                      scdoc                scdoc
 test   libcmocka-dev              libcmocka-devel,libasan,libubsan  cmocka
 test   umockdev,acl,uidmap        umockdev,acl         umockdev
@@ -41,6 +42,7 @@ rigs   debootstrap,debian-archive-keyring  debootstrap,debian-keyring  debootstr
 rigs   qemu-system-x86,qemu-utils qemu-system-x86-core,qemu-img  qemu-system-x86,qemu-img
 rigs   e2fsprogs                  e2fsprogs,glibc-static  e2fsprogs
 bench  pciutils                   pciutils             pciutils
+bench  likwid                     -                    -
 END
 }
 

@@ -15,7 +15,7 @@ tts-preflight-rules - what tts-preflight checks
 
 # DESCRIPTION
 
-Each finding of *check*, *audit* and *verify* names one of these rules. An id
+Each finding of *check*, *audit*, *verify* and *status* names one of these rules. An id
 never changes. A rule is silent where it does not apply. Those marked "gate" can
 keep a generated unit from starting. *tts-preflight explain* _RULE_ prints the
 same text.

@@ -5,18 +5,25 @@
 #include "lib/file.h"
 #include "lib/quote.h"
 #include "probes/files/model.h"
+#include "rules/container/port.h"
 #include "src/profile.h"
 
 #define UNIT_NAME_MAX 200
 
 const struct option_row plan_options[] = {
+	OPTION_HEADING("The deployment"),
+	{ "from", OPTION_TEXT(from), "FILE|DIR",
+	  "start from a saved deployment, Quadlet or Compose file" },
 	{ "engine", OPTION_TEXT(engine), "NAME|FILE",
 	  "the engine's profile (default: " DEFAULT_ENGINE "); see explain" },
 	{ "backend", OPTION_CHOICE(backend), "vulkan|cuda|hip|xdna|hexagon|rknn|cpu",
 	  "default: the engine's best for the device" },
-	{ "model", OPTION_LIST(model), "FILE", "a model to size and mount" },
+	{ "model", OPTION_LIST(model), "FILE|DIR",
+	  "a model to size and mount, or a folder that has it" },
 	{ "need", OPTION_SIZE(need), "SIZE", "the engine's memory outright, such as 4GiB" },
 	{ "reserve", OPTION_SIZE(reserve), "SIZE", "headroom to leave for a neighbor" },
+	{ "bandwidth", OPTION_SIZE(bandwidth), "RATE",
+	  "the device's, such as 45GB/s, where it cannot be measured" },
 	{ "runtime", OPTION_CHOICE(runtime), "podman|docker|none",
 	  "what runs it (default: the one installed, or Podman)" },
 	{ "no-container", OPTION_FLAG(no_container), NULL, "the same as --runtime none" },
@@ -27,12 +34,15 @@ const struct option_row plan_options[] = {
 };
 
 const struct option_row container_options[] = {
+	OPTION_HEADING("Its container"),
 	{ "image", OPTION_TEXT(image), "IMAGE", "the engine's image" },
 	{ "base", OPTION_TEXT(base), "IMAGE",
 	  "what it is built on (default: one that suits the GPU)" },
 	{ "port", OPTION_COUNT(port), "PORT", "where the engine answers" },
 	{ "listen", OPTION_TEXT(listen), "ADDRESS",
 	  "where that port is published (default: 127.0.0.1)" },
+	{ "publish", OPTION_LIST(publish), "[ADDRESS:]PORT:PORT",
+	  "a port to publish, in place of the engine's own" },
 	{ "exec", OPTION_TEXT(exec), "WORDS", "a command line in place of the profile's" },
 	{ "entrypoint", OPTION_TEXT(entrypoint), "PATH",
 	  "the server's path, in the image or on the host" },
@@ -45,7 +55,7 @@ const struct option_row container_options[] = {
 	{},
 };
 
-static const char *unit_name(const char *given)
+const char *unit_name(const char *given)
 {
 	bool suffixed = endswith(given, ".service") || endswith(given, ".container");
 	const char *name =
@@ -112,6 +122,16 @@ static const char *checked_variable(const char *given)
 
 	if (!contains(given, "=") || !made_of(name, "_."))
 		die("--env: \"%s\" is not NAME=VALUE", given);
+	return given;
+}
+
+static const char *checked_port(const char *given)
+{
+	struct container container = { .runtime = runtime_named("podman") };
+
+	container_add_port(&container, (struct setting){ given, given });
+	if (container.ports.items[0]->fault)
+		die("--publish %s: %s", given, container.ports.items[0]->fault);
 	return given;
 }
 
@@ -189,6 +209,7 @@ void deployment_tidy(struct request *request, const struct probe_options *option
 	if (streq(request->backend, "cpu") && request->device)
 		die("--backend cpu and --device exclude each other");
 	tidy_list(request->volume, checked_volume);
+	tidy_list(request->publish, checked_port);
 	tidy_list(request->env, checked_variable);
 	tidy_list(request->after, checked_dependency);
 	/* A saved census says for itself whose service it describes. */
@@ -196,6 +217,44 @@ void deployment_tidy(struct request *request, const struct probe_options *option
 		request->user = options->user;
 		request->rootful = !options->user;
 	}
+}
+
+static bool takes_folders(const json_t *profile)
+{
+	J_FOREACH(role, j_get(profile, "models"))
+		if (!j_get(role, "format") || j_is(role, "format", "folder"))
+			return true;
+	return false;
+}
+
+/* Returns whether the folder has any file for the engine. */
+static bool add_from_folder(json_t *paths, const char *folder, const json_t *profile)
+{
+	json_auto_t *listed = models_list(folder), *models = models_observe(listed);
+	size_t before = json_array_size(paths);
+
+	J_FOREACH(role, j_get(profile, "models")) {
+		json_auto_t *suitable = json_array();
+
+		J_FOREACH(model, models)
+			if (model_suits_role(model, role) && !j_has(paths, j_str(model, "path")))
+				j_add_str(suitable, j_str(model, "path"));
+		if (json_array_size(suitable) > 1 && !j_true(role, "repeats"))
+			die("--model: %s has several files that could be the %s; name one of %s",
+			    folder, j_str(role, "role"), j_join(suitable, ", "));
+		json_array_extend(paths, suitable);
+	}
+	return json_array_size(paths) > before;
+}
+
+json_t *deployment_models(const struct request *request, const json_t *profile)
+{
+	json_auto_t *paths = json_array();
+
+	J_FOREACH_STR(path, request->model)
+		if (takes_folders(profile) || !add_from_folder(paths, path, profile))
+			j_add_str(paths, path);
+	return models_observe(paths);
 }
 
 struct plan deployment_plan_on(const struct request *request, json_t *census, json_t *profile,
@@ -223,7 +282,7 @@ struct plan deployment_plan(struct request *request, const struct probe_options 
 
 	json_auto_t *profile = profile_load(either(request->engine, DEFAULT_ENGINE));
 	json_auto_t *census = host_census(request, &own);
-	json_auto_t *models = models_observe(request->model);
+	json_auto_t *models = deployment_models(request, profile);
 	struct host host = host_for(request, census);
 
 	expand_home(request->volume, &host);

@@ -9,9 +9,16 @@ extern const struct option_row plan_options[];
 extern const struct option_row container_options[];
 
 /* The names of the container's options that only a plan can use. */
-#define CONTAINER_SETTINGS "image base listen exec entrypoint volume env network after self-path"
+#define CONTAINER_SETTINGS \
+	"image base listen publish exec entrypoint volume env network after self-path"
 
 /* Each of these dies on bad usage. */
+
+/* A value of --unit without its suffix. */
+const char *unit_name(const char *given);
+
+/* A new array of the observed models. Of a folder, an engine that takes files gets its own. */
+json_t *deployment_models(const struct request *request, const json_t *profile);
 
 /* Checks the deployment's options, puts them in their usual form, and fills in the account. */
 void deployment_tidy(struct request *request, const struct probe_options *options);

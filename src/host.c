@@ -3,16 +3,18 @@
 #include <pwd.h>
 
 #include "lib/number.h"
+#include "lib/pool.h"
 #include "probes/files/saved-census.h"
 
 #define PROBE_TIMEOUT 5
 #define VALIDATE_TIMEOUT 300
 
 const struct option_row host_options[] = {
+	OPTION_HEADING("The host"),
 	{ "user", OPTION_TEXT(user), "NAME", "whose rootless service (default: the caller's)" },
 	{ "rootful", OPTION_FLAG(rootful), NULL, "a system service (the default for root)" },
 	{ "device", OPTION_TEXT(device), "SELECTOR",
-	  "PCI address, node, driver, vendor, arch, igpu, dgpu or npu" },
+	  "such as 3090, radeon, igpu, npu, cpu or a PCI address" },
 	{ "census", OPTION_TEXT(census), "FILE",
 	  "use a saved census (- for standard input); probe nothing" },
 	{ "skip", OPTION_LIST(skip), "PROBE", "leave a probe out, such as vulkan or podman" },
@@ -23,6 +25,8 @@ const struct option_row host_options[] = {
 };
 
 const struct option_row inspection_options[] = {
+	OPTION_HEADING("Loading a device, and locks"),
+	{ "measure", OPTION_FLAG(measure), NULL, "measure the device's speed, for a forecast" },
 	{ "lock", OPTION_LIST(lock), "FILE", "show who holds, and who waits for, a lock file" },
 	{ "validate", OPTION_FLAG(validate), NULL, "run xrt-smi validate, which loads the NPU" },
 	{ "validate-timeout", OPTION_REAL(validate_timeout), "SECONDS",
@@ -77,5 +81,10 @@ struct probe_options host_probe_options(const struct request *request)
 
 json_t *host_census(const struct request *request, const struct probe_options *options)
 {
-	return request->census ? census_load(request->census) : census_collect(options);
+	static json_t *saved; /* Standard input can be read only once. */
+
+	if (!request->census)
+		return census_collect(options);
+	saved = saved ?: pool_json(census_load(request->census));
+	return json_incref(saved);
 }

@@ -1,12 +1,14 @@
 #include <locale.h>
 
+#include "lib/spelling.h"
 #include "src/commands/commands.h"
 #include "src/output/output.h"
+#include "src/saved/start.h"
 
 /* The first is the default. */
 static const struct command *const commands[] = {
-	&check_command,	 &census_command, &generate_command, &audit_command,
-	&verify_command, &diff_command,	  &explain_command,
+	&check_command, &generate_command, &verify_command, &status_command,
+	&audit_command, &census_command,   &diff_command,   &explain_command,
 };
 
 static const char *usage(void)
@@ -15,22 +17,31 @@ static const char *usage(void)
 	FILE *f = buffer_begin(&b);
 
 	fputs("Usage: tts-preflight [COMMAND] [OPTION]...\n\n"
-	      "Gets a text-to-speech engine onto the right GPU or NPU, in a container or not.\n\n",
+	      "Gets a text-to-speech engine onto the right GPU or NPU, and keeps it there.\n\n",
 	      f);
 	FOREACH_ROW(command, commands)
 		fprintf(f, "  %-10s%s\n", (*command)->name, (*command)->summary);
-	fprintf(f, "\nEach has its own --help. The options of %s, the default:\n\n",
-		commands[0]->name);
-	options_help(f, commands[0]);
+	fputs("\nExamples:\n"
+	      "  $ tts-preflight audit compose.yaml\n"
+	      "  $ tts-preflight --engine kokoro --device 3090\n"
+	      "  $ tts-preflight generate --engine piper --output-dir tts\n"
+	      "  $ tts-preflight status\n\n"
+	      "The default command is check. Each has its own --help.\n",
+	      f);
 	return buffer_end(&b);
 }
 
 static const struct command *command_by_name(const char *name)
 {
-	FOREACH_ROW(command, commands)
+	json_auto_t *names = json_array();
+
+	FOREACH_ROW(command, commands) {
 		if (streq((*command)->name, name))
 			return *command;
-	die("no command \"%s\"; see \"tts-preflight --help\"", name);
+		j_add_str(names, (*command)->name);
+	}
+	die("no command \"%s\"%s", name,
+	    either(did_you_mean(name, names), "; see \"tts-preflight --help\""));
 }
 
 static void *allocate(size_t size)
@@ -57,5 +68,6 @@ int main(int argc, char **argv)
 	struct request request = options_parse(command, argc - named, argv + named);
 
 	output_format(&request); /* refuses a contradiction before any work is done */
+	deployment_start(&request, command);
 	return command->run(&request);
 }

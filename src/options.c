@@ -4,6 +4,7 @@
 
 #include "lib/number.h"
 #include "lib/pool.h"
+#include "lib/spelling.h"
 #include "src/option-pairs.h"
 #include "src/output/output.h"
 
@@ -11,23 +12,43 @@
 #define FIRST_OPTION 256 /* above every short option */
 #define HELP_COLUMN 26
 
-#define FOREACH_OPTION(row, command)                 \
-	FOREACH_ROW(row##_table, (command)->options) \
-		for (const struct option_row *row = *row##_table; row && row->name; row++)
+#define FOREACH_OPTION(row, command)                                                       \
+	FOREACH_ROW(row##_table, (command)->options)                                       \
+		for (const struct option_row *row = *row##_table; row && row->name; row++) \
+			if (*row->name)
 
-void options_help(FILE *f, const struct command *command)
+static void put_option(FILE *f, const struct option_row *row)
 {
-	FOREACH_OPTION(row, command) {
-		const char *usage = text("  --%s %s", row->name, either(row->argument, ""));
+	const char *usage = text("  --%s %s", row->name, either(row->argument, ""));
 
-		if (in_words(command->unused, row->name))
-			continue;
-		if (strlen(usage) >= HELP_COLUMN)
-			fprintf(f, "%s\n%*s%s\n", usage, HELP_COLUMN, "", row->help);
-		else
-			fprintf(f, "%-*s%s\n", HELP_COLUMN, usage, row->help);
-	}
-	fputs("\nSee tts-preflight(1).\n", f);
+	if (strlen(usage) >= HELP_COLUMN)
+		fprintf(f, "%s\n%*s%s\n", usage, HELP_COLUMN, "", row->help);
+	else
+		fprintf(f, "%-*s%s\n", HELP_COLUMN, usage, row->help);
+}
+
+static void put_options(FILE *f, const struct command *command)
+{
+	json_auto_t *common = j_split(command->common, " ");
+	const char *heading = NULL;
+
+	fputs(command->common ? "\nCommon options:\n" : "", f);
+	J_FOREACH_STR(name, common)
+		FOREACH_OPTION(row, command)
+			if (streq(row->name, name))
+				put_option(f, row);
+	FOREACH_ROW(table, command->options)
+		for (const struct option_row *row = *table; row && row->name; row++) {
+			if (!*row->name)
+				heading = row->help;
+			if (!*row->name || j_has(common, row->name) ||
+			    in_words(command->unused, row->name))
+				continue;
+			if (heading)
+				fprintf(f, "\n%s:\n", heading);
+			heading = NULL;
+			put_option(f, row);
+		}
 }
 
 static const char *parse_text(const struct option_row *row, const char *value)
@@ -44,12 +65,15 @@ static const char *parse_choice(const struct option_row *row, const char *value)
 	json_auto_t *choices = j_split(row->argument, "|");
 
 	if (!j_has(choices, value))
-		die("--%s: \"%s\" is not one of %s", row->name, value, j_join(choices, ", "));
+		die("--%s: \"%s\" is not one of %s%s", row->name, value, j_join(choices, ", "),
+		    either(did_you_mean(value, choices), ""));
 	return value;
 }
 
 static int64_t parse_bytes(const struct option_row *row, const char *value)
 {
+	if (streq(row->argument, "RATE") && endswith(value, "/s"))
+		value = text("%.*s", (int)strlen(value) - 2, value);
 	if (parse_size(value) < 0)
 		die("--%s: \"%s\" is not a size such as 4GiB, 3.5GB or 4096MiB", row->name, value);
 	return parse_size(value);
@@ -85,8 +109,6 @@ static void store(struct request *request, const struct option_row *row, const c
 {
 	void *member = (char *)request + row->offset;
 
-	if (row->type != TAKES_NOTHING && !*value)
-		die("--%s: the value is empty", row->name);
 	switch (row->type) {
 	case TAKES_NOTHING:
 		*(bool *)member = true;
@@ -110,6 +132,39 @@ static void store(struct request *request, const struct option_row *row, const c
 		*(double *)member = parse_real(row, value);
 		break;
 	}
+}
+
+json_t *option_value(const struct request *request, const struct option_row *row)
+{
+	const void *member = (const char *)request + row->offset;
+
+	switch (row->type) {
+	case TAKES_NOTHING:
+		return *(const bool *)member ? json_true() : NULL;
+	case TAKES_TEXT:
+	case TAKES_CHOICE:
+		return *(const char *const *)member ? j_string(*(const char *const *)member) : NULL;
+	case TAKES_TEXTS:
+		return json_deep_copy(*(json_t *const *)member);
+	case TAKES_SIZE:
+		return *(const int64_t *)member >= 0 ?
+			       j_string(exact_size(*(const int64_t *)member)) :
+			       NULL;
+	case TAKES_COUNT:
+		return *(const int64_t *)member > 0 ? json_integer(*(const int64_t *)member) : NULL;
+	case TAKES_REAL:
+		return *(const double *)member > 0 ? json_real(*(const double *)member) : NULL;
+	}
+	return NULL;
+}
+
+void option_set(struct request *request, const struct option_row *row, const json_t *value)
+{
+	if (row->type == TAKES_TEXTS)
+		*(json_t **)(void *)((char *)request + row->offset) =
+			pool_json(json_deep_copy(value));
+	else if (!json_is_false(value))
+		store(request, row, pool_string(j_show(value, "")));
 }
 
 /*
@@ -155,18 +210,31 @@ static _Noreturn void show_help(const struct command *command)
 {
 	struct buffer b;
 
-	fprintf(buffer_begin(&b), "Usage: tts-preflight %s [OPTION]... %s\n\n%s.\n\n",
-		command->name, either(command->operands, ""), command->summary);
-	options_help(b.f, command);
+	fprintf(buffer_begin(&b), "Usage: tts-preflight %s [OPTION]... %s\n\n%s.\n", command->name,
+		either(command->operands, ""), command->summary);
+	put_options(b.f, command);
+	fputs("\nSee tts-preflight(1).\n", b.f);
 	output_text(NULL, buffer_end(&b));
 	_exit(EXIT_SUCCESS);
+}
+
+static _Noreturn void refuse_option(const struct command *command, const char *typed)
+{
+	json_auto_t *names = json_array();
+
+	FOREACH_OPTION(row, command)
+		if (!in_words(command->unused, row->name))
+			j_add_str(names, text("--%s", row->name));
+	die("%s has no option %s%s", command->name, typed,
+	    either(did_you_mean(text("%.*s", (int)strcspn(typed, "="), typed), names),
+		   text("; see \"tts-preflight %s --help\"", command->name)));
 }
 
 struct request options_parse(const struct command *command, int argc, char **argv)
 {
 	struct option options[OPTIONS_MAX + 2] = { { "help", no_argument, NULL, 'h' } };
 	const struct option_row *rows[OPTIONS_MAX];
-	struct request request = { .need = UNKNOWN, .reserve = UNKNOWN };
+	struct request request = { .need = UNKNOWN, .reserve = UNKNOWN, .bandwidth = UNKNOWN };
 	json_auto_t *given = json_object();
 	int n = 0, found;
 
@@ -182,10 +250,11 @@ struct request options_parse(const struct command *command, int argc, char **arg
 		if (found == ':')
 			die("%s needs a value", argv[optind - 1]);
 		if (found < FIRST_OPTION || found >= FIRST_OPTION + n)
-			die("%s has no option %s; see \"tts-preflight %s --help\"", command->name,
-			    optopt > 0 && optopt < FIRST_OPTION ? text("-%c", optopt) :
-								  argv[optind - 1],
-			    command->name);
+			refuse_option(command, optopt > 0 && optopt < FIRST_OPTION ?
+						       text("-%c", optopt) :
+						       argv[optind - 1]);
+		if (optarg && !*optarg)
+			die("--%s: the value is empty", rows[found - FIRST_OPTION]->name);
 		store(&request, rows[found - FIRST_OPTION], optarg);
 		remember(given, rows[found - FIRST_OPTION], optarg);
 	}

@@ -26,6 +26,12 @@ struct option_row {
 	const char *help;
 };
 
+/* The first row of a table, under which --help lists the others. */
+#define OPTION_HEADING(title)     \
+	{                         \
+		"", .help = title \
+	}
+
 /* These give a row's type and offset. They do not compile for a member of another type. */
 #define OPTION_FLAG(member) TAKES_NOTHING, REQUEST_MEMBER(member, bool)
 #define OPTION_TEXT(member) TAKES_TEXT, REQUEST_MEMBER(member, const char *)
@@ -47,8 +53,14 @@ struct command {
 	int (*run)(struct request *request);
 	/* The names of those in its tables that it has no use for, and why. They are refused. */
 	const char *unused, *why_unused;
+	const char *common; /* The names of the options that --help lists first. */
 };
 
 /* Dies on bad usage, and exits after --help. */
 struct request options_parse(const struct command *command, int argc, char **argv);
-void options_help(FILE *f, const struct command *command);
+
+/* An option's value as new JSON, or NULL if it is not set. A size is a string such as "4GiB". */
+json_t *option_value(const struct request *request, const struct option_row *row);
+
+/* The reverse. It dies on a bad value, but takes an empty text or list. */
+void option_set(struct request *request, const struct option_row *row, const json_t *value);

@@ -1,6 +1,7 @@
 #include "src/profile.h"
 
 #include "lib/file.h"
+#include "lib/spelling.h"
 
 #define PROFILE_MAX MIB
 
@@ -12,8 +13,9 @@ json_t *profile_load(const char *name_or_path)
 		return json_incref(profile_built_in(name_or_path));
 	if (!contains(name_or_path, "/") && !endswith(name_or_path, ".json") &&
 	    !path_exists(name_or_path))
-		die("no engine \"%s\"; give a profile's file, or one of %s", name_or_path,
-		    j_join(names, ", "));
+		die("no engine \"%s\"%s", name_or_path,
+		    either(did_you_mean(name_or_path, names),
+			   text("; give a profile's file, or one of %s", j_join(names, ", "))));
 
 	json_t *profile = load_json(name_or_path, PROFILE_MAX);
 	const char *problem = profile_complete(profile);

@@ -54,6 +54,28 @@ static bool device_matches(const json_t *device, const char *selector)
 	return device_node_at(device, selector) || device_mig_instance(device, selector);
 }
 
+static const char *squeezed(const char *s)
+{
+	json_auto_t *words = j_split(lower_case(s), " -_/[]()");
+
+	return j_join(words, "");
+}
+
+/* "3090", "rtx 3090" or "radeon". A database may know a card only by its chip. */
+static bool device_is_called(const json_t *device, const char *selector)
+{
+	const char *name = either(j_str(device, "name"), ""), *wanted = squeezed(selector);
+	json_auto_t *words = j_split(lower_case(name), " -_/[]()");
+
+	if (j_is(device, "kind", "gpu") &&
+	    ((streq(wanted, "radeon") && j_is(device, "vendor", "amd")) ||
+	     (streq(wanted, "arc") && j_is(device, "vendor", "intel") &&
+	      j_false(device, "integrated"))))
+		return true;
+	return j_has(words, wanted) ||
+	       (strlen(wanted) > 3 && !contains(selector, ":") && contains(squeezed(name), wanted));
+}
+
 json_t *census_select(const json_t *census, const char *selector)
 {
 	json_t *matches = json_array();
@@ -61,6 +83,11 @@ json_t *census_select(const json_t *census, const char *selector)
 	selector = either(pci_address(selector), selector);
 	J_FOREACH(device, census_devices(census))
 		if (device_matches(device, selector))
+			json_array_append(matches, device);
+	if (json_array_size(matches) > 0)
+		return matches;
+	J_FOREACH(device, census_devices(census))
+		if (device_is_called(device, selector))
 			json_array_append(matches, device);
 	return matches;
 }

@@ -14,3 +14,27 @@ enum footprint footprint_on(const json_t *device, bool open, int64_t contexts, i
 		return FOOTPRINT_LOADED;
 	return FOOTPRINT_BUFFERS;
 }
+
+/*
+ * The "evidence" of a tenant that the driver lists as its client. NULL if the driver has no such
+ * list.
+ */
+static const char *client_list_evidence(const json_t *device)
+{
+	if (j_get(device, "npu.contexts"))
+		return "contexts";
+	return j_get(device, "nvml_processes") ? "nvml" : NULL;
+}
+
+enum footprint footprint_of_tenants(const json_t *device, const json_t *tenants, int64_t *ret_bytes)
+{
+	int64_t bytes = UNKNOWN, listed = client_list_evidence(device) ? 0 : UNKNOWN;
+
+	J_FOREACH(tenant, tenants) {
+		listed += j_has(j_get(tenant, "evidence"), client_list_evidence(device));
+		bytes = add_known(
+			bytes, add_known(j_int(tenant, "gtt_bytes"), j_int(tenant, "vram_bytes")));
+	}
+	*ret_bytes = bytes;
+	return footprint_on(device, json_array_size(tenants) > 0, listed, bytes);
+}

@@ -15,3 +15,7 @@ enum footprint {
  * device. Each is UNKNOWN if the driver does not report it.
  */
 enum footprint footprint_on(const json_t *device, bool open, int64_t contexts, int64_t bytes);
+
+/* The same for some of the device's "tenants" in a census, with their memory on it. */
+enum footprint footprint_of_tenants(const json_t *device, const json_t *tenants,
+				    int64_t *ret_bytes);

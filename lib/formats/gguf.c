@@ -6,6 +6,7 @@
 
 #define NAME_MAX_LENGTH 256
 #define KEYS_KEPT 4096
+#define PARTS_KEPT 256
 #define TENSORS_MAX (1 << 18)
 #define DIMENSIONS_MAX 4
 
@@ -158,7 +159,7 @@ static void read_pair(struct reader *r, json_t *metadata)
 
 struct tensor {
 	char name[NAME_MAX_LENGTH];
-	int64_t type, offset, rows;
+	int64_t type, offset, rows, weights;
 	int64_t bytes; /* UNKNOWN for a type that is newer than the table */
 };
 
@@ -179,6 +180,7 @@ static void read_tensor(struct reader *r, struct tensor *t)
 		width = i == 0 ? n : width;
 		t->rows = i == 1 ? n : t->rows;
 	}
+	t->weights = r->fault ? 0 : elements;
 	t->type = read_number(r, 4);
 	t->offset = read_number(r, 8);
 	t->bytes = UNKNOWN;
@@ -191,6 +193,28 @@ static void read_tensor(struct reader *r, struct tensor *t)
 	t->bytes = elements / tensor_types[t->type].elements * tensor_types[t->type].bytes;
 }
 
+/* The same tensor of every layer is one part: "blk.7.ffn_up.weight" is of "blk.#.ffn_up.weight". */
+static void count_part(json_t *parts, const struct tensor *t, int64_t bytes)
+{
+	char name[NAME_MAX_LENGTH];
+	size_t n = 0;
+
+	for (const char *s = t->name; *s; s++)
+		if (*s < '0' || *s > '9')
+			name[n++] = (char)(*s > ' ' && *s <= '~' ? *s : '?');
+		else if (n == 0 || name[n - 1] != '#')
+			name[n++] = '#';
+	name[n] = '\0';
+
+	json_t *part = j_object(parts, json_object_get(parts, name) ||
+						       json_object_size(parts) < PARTS_KEPT ?
+					       name :
+					       "other");
+	j_set_int(part, "tensors", add_known(j_int(part, "tensors"), 1));
+	j_set_int(part, "bytes", add_known(j_int(part, "bytes"), bytes));
+	j_set_int(part, "weights", add_known(j_int(part, "weights"), t->weights));
+}
+
 /* A tensor of an unknown type is assumed to extend to `next`, the offset of the following one. */
 static void count_tensor(json_t *model, const struct tensor *t, int64_t next)
 {
@@ -198,6 +222,7 @@ static void count_tensor(json_t *model, const struct tensor *t, int64_t next)
 				t->bytes < 0 ? "unknown" : tensor_types[t->type].name);
 	int64_t bytes = t->bytes < 0 ? max64(next - t->offset, 0) : t->bytes;
 
+	count_part(j_object(model, "parts"), t, bytes);
 	j_set_int(type, "tensors", add_known(j_int(type, "tensors"), 1));
 	j_set_int(type, "bytes", add_known(j_int(type, "bytes"), bytes));
 	j_set_int(type, "max_rows", max64(j_int(type, "max_rows"), t->rows));

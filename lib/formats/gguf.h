@@ -13,6 +13,7 @@
  *   weight_bytes    their sizes, summed
  *   largest_tensor  {name, bytes}
  *   types           {"Q4_K": {tensors, bytes, max_rows}, ...}
+ *   parts           {"blk.#.ffn_up.weight": {tensors, bytes, weights}, ...}
  * Returns NULL, or why the file is not a whole GGUF model.
  */
 const char *gguf_read(FILE *f, int64_t file_size, json_t *model);

@@ -329,9 +329,11 @@ static void bus_start(json_t *census, const struct probe_options *options)
 	walk(&scan, "/sys/bus/platform/drivers/gk20a", "*.*", visit_tegra_gpu);
 	add_wsl_gpu(census);
 
+	bool by_name = options->device && !pci_address(options->device) &&
+		       !census_named(census, options->device);
 	J_FOREACH(device, census_devices(census))
 		if (j_get(device, "pci_id") && !j_get(device, "name") &&
-		    (options->names || !j_get(device, "driver")))
+		    (options->names || by_name || !j_get(device, "driver")))
 			j_set_str(device, "name", look_up_name(&scan, j_str(device, "pci_id")));
 	if (scan.names)
 		pci_cleanup(scan.names);

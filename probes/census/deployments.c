@@ -4,36 +4,12 @@
 #include "lib/census/footprint.h"
 #include "lib/file.h"
 #include "lib/formats/gate.h"
-#include "lib/number.h"
+#include "probes/account.h"
 #include "probes/files/quadlet.h"
 #include "probes/files/service.h"
 #include "probes/probe.h"
 #include "probes/proc/cgroup.h"
 #include "probes/proc/process.h"
-
-/*
- * The "evidence" of a tenant that the driver lists as its client. NULL if the driver has no such
- * list.
- */
-static const char *client_list_evidence(const json_t *device)
-{
-	if (j_get(device, "npu.contexts"))
-		return "contexts";
-	return j_get(device, "nvml_processes") ? "nvml" : NULL;
-}
-
-static bool is_loaded(const json_t *device, const json_t *tenants)
-{
-	int64_t bytes = UNKNOWN, listed = client_list_evidence(device) ? 0 : UNKNOWN;
-
-	J_FOREACH(tenant, tenants) {
-		listed += j_has(j_get(tenant, "evidence"), client_list_evidence(device));
-		bytes = add_known(
-			bytes, add_known(j_int(tenant, "gtt_bytes"), j_int(tenant, "vram_bytes")));
-	}
-	return footprint_on(device, json_array_size(tenants) > 0, listed, bytes) ==
-	       FOOTPRINT_LOADED;
-}
 
 static void ignore_file(const struct open_file *file, void *data)
 {
@@ -56,13 +32,14 @@ static bool unit_is_visible(const json_t *census, const char *cgroup)
 static json_t *on_device(const json_t *census, const json_t *device, const char *cgroup)
 {
 	json_auto_t *tenants = json_array();
+	int64_t bytes;
 
 	if (!device || !cgroup)
 		return json_false();
 	J_FOREACH(tenant, j_get(device, "tenants"))
 		if (startswith(text("%s/", j_show(tenant, "cgroup")), text("%s/", cgroup)))
 			json_array_append(tenants, tenant);
-	if (is_loaded(device, tenants))
+	if (footprint_of_tenants(device, tenants, &bytes) == FOOTPRINT_LOADED)
 		return json_true();
 	return unit_is_visible(census, cgroup) ? json_false() : NULL;
 }
@@ -110,7 +87,7 @@ static void add_deployment(json_t *census, const json_t *unit, const char *user,
 
 static void add_deployments(json_t *census, const char *user, uid_t uid)
 {
-	json_auto_t *search = quadlet_search(user), *services = service_list_gated(user);
+	json_auto_t *search = quadlet_search(user), *services = service_list(user, true);
 	json_auto_t *running = NULL;
 
 	J_FOREACH_STR(path, j_get(search, "units")) {
@@ -122,31 +99,9 @@ static void add_deployments(json_t *census, const char *user, uid_t uid)
 		add_deployment(census, unit, user, uid, &running);
 }
 
-/*
- * A new array of the accounts that linger or are logged in, since only those can run a unit.
- * Listing all accounts could query a directory server and automount every home.
- */
-static json_t *service_accounts(const char *named)
-{
-	json_auto_t *lingering = list_directory("/var/lib/systemd/linger", "*");
-	json_auto_t *slices = list_directory(cgroup_directory("/user.slice"), "user-*.slice");
-	json_t *names = json_array();
-
-	J_FOREACH_STR(path, lingering)
-		j_add_once(names, path_name(path));
-	J_FOREACH_STR(path, slices) {
-		int64_t uid = leading_number(startswith(path_name(path), "user-"));
-		const struct passwd *account = uid > 0 ? getpwuid((uid_t)uid) : NULL;
-
-		j_add_once(names, account ? account->pw_name : NULL);
-	}
-	j_add_once(names, named);
-	return names;
-}
-
 static void deployments_finish(json_t *census, const struct probe_options *options)
 {
-	json_auto_t *users = service_accounts(options->user);
+	json_auto_t *users = accounts_with_manager(options->user);
 
 	j_array(census, "deployments");
 	add_deployments(census, NULL, 0);

@@ -7,6 +7,8 @@
 #include "probes/probe.h"
 #include "probes/proc/cgroup.h"
 
+#define COMPOSE_VERSION "compose|version|--short"
+
 static struct docker_endpoint endpoint;
 static struct child *info, *listing, *compose;
 
@@ -68,7 +70,8 @@ static void docker_start(json_t *census, const struct probe_options *options)
 	read_ordering(docker);
 	if (!probe_wants_docker())
 		return;
-	compose = ask("compose|version|--short", options);
+	/* "docker info" starts each plugin, and so tells Compose's version too. */
+	compose = endpoint.obstacle ? ask(COMPOSE_VERSION, options) : NULL;
 	j_set_str(docker, "error", endpoint.obstacle);
 	j_set_bool(docker, "denied", endpoint.denied);
 	if (endpoint.stopped)
@@ -165,21 +168,30 @@ static void read_container(json_t *census, const char *line)
 					      json_integer(leading_number(strrchr(word, ':') + 1)));
 }
 
-static const char *printed_version(struct child *child)
+static const char *version_of(const char *said)
 {
-	const char *said = child_wait(child) ? NULL : child->out.data;
-
 	said = either(startswith(said, "v"), said);
 	return leading_number(said) < 0 ? NULL : text("%.*s", (int)strcspn(said, " \n"), said);
 }
 
-/* Without the plugin, Compose may be a program of its own, which Podman can use too. */
-static void read_compose(json_t *docker, const struct probe_options *options)
+static const char *printed_version(struct child *child)
 {
-	const char *version = compose ? printed_version(compose) : NULL;
+	return child_wait(child) ? NULL : version_of(child->out.data);
+}
+
+/* Without the plugin, Compose may be a program of its own, which Podman can use too. */
+static void read_compose(json_t *docker, const json_t *answer, const struct probe_options *options)
+{
+	const char *version = version_of(
+		j_str(j_find(j_get(answer, "ClientInfo.Plugins"), "Name", "compose"), "Version"));
+
+	if (info && !version && !j_get(answer, "ClientInfo.Plugins") && info->end == CHILD_EXITED)
+		compose = ask(COMPOSE_VERSION, options);
+	version = compose ? printed_version(compose) : version;
+
 	const char *program = version ? NULL : find_in_path("docker-compose");
 
-	if (compose && compose->end == CHILD_EXITED)
+	if (compose ? compose->end == CHILD_EXITED : answer != NULL)
 		j_set_bool(docker, "compose_plugin", version);
 	if (program) {
 		json_auto_t *argv = json_pack("[oss]", j_string(program), "version", "--short");
@@ -196,7 +208,7 @@ static void docker_finish(json_t *census, const struct probe_options *options)
 	json_auto_t *answer = probe_result(info);
 
 	if (probe_wants_docker())
-		read_compose(docker, options);
+		read_compose(docker, answer, options);
 	if (*either(j_str(answer, "ServerVersion"), ""))
 		read_answer(docker, answer, options);
 	else if (info)

@@ -120,9 +120,9 @@ static bool should_load(const json_t *census, json_t *driver)
 	return !j_get(driver, "status");
 }
 
-static struct child *start_helper(const char *helper, const char *manifest, double timeout)
+struct child *vulkan_helper_start(const char *manifest, const json_t *words, double timeout)
 {
-	json_auto_t *argv = json_pack("[o]", j_string(helper));
+	json_auto_t *argv = json_pack("[o]", j_string(vulkan_helper_path()));
 	json_auto_t *env = json_pack(
 		"{ss ss sn sn sn ss ss ss ss}", "VK_DRIVER_FILES", manifest, "VK_ICD_FILENAMES",
 		manifest, "VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT",
@@ -131,8 +131,12 @@ static struct child *start_helper(const char *helper, const char *manifest, doub
 		"VK_LOADER_LAYERS_DISABLE", "~implicit~", "NODEVICE_SELECT", "1",
 		"MESA_SHADER_CACHE_DISABLE", "true", "__GL_SHADER_DISK_CACHE", "0");
 
-	return child_start(&(struct child_spec){
-		.label = text("%s", manifest), .timeout = timeout, .argv = argv, .env = env });
+	json_array_extend(argv, (json_t *)words);
+	return child_start(&(struct child_spec){ .label = text("%s", manifest),
+						 .timeout = timeout,
+						 .done_when_closed = !words,
+						 .argv = argv,
+						 .env = env });
 }
 
 static void vulkan_start(json_t *census, const struct probe_options *options)
@@ -159,7 +163,8 @@ static void vulkan_start(json_t *census, const struct probe_options *options)
 			set_status(driver, "skipped", "too many manifests");
 		} else if (should_load(census, driver)) {
 			jobs[n_jobs].driver = driver;
-			jobs[n_jobs++].child = start_helper(helper, manifest, options->timeout);
+			jobs[n_jobs++].child =
+				vulkan_helper_start(manifest, NULL, options->timeout);
 		}
 	}
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/json.h"
+#include "lib/child.h"
 
 #define VULKAN_HELPER "tts-preflight-vulkan"
 
@@ -9,3 +9,6 @@ const char *vulkan_helper_path(void);
 
 /* The device that one of the helper's entries describes, by PCI address or DRM numbers. */
 json_t *vulkan_entry_device(const json_t *census, const json_t *entry);
+
+/* Starts the helper on one driver. `words` may be NULL. */
+struct child *vulkan_helper_start(const char *manifest, const json_t *words, double timeout);

@@ -367,8 +367,8 @@ json_t *audited_files(const json_t *operands, const json_t *search)
 static void add_installed_services(struct walk *w, const char *user, const char *name)
 {
 	json_auto_t *units =
-		name ? json_pack("[o*]", service_find(user, name)) : service_list_gated(NULL);
-	json_auto_t *own = user && !name ? service_list_gated(user) : NULL;
+		name ? json_pack("[o*]", service_find(user, name)) : service_list(NULL, true);
+	json_auto_t *own = user && !name ? service_list(user, true) : NULL;
 
 	json_array_extend(units, own);
 	J_FOREACH(unit, units) {
@@ -396,6 +396,21 @@ json_t *audited_installed(const json_t *search, const char *user, const char *na
 	if (name && json_object_size(w.found) == 0)
 		die("no %s is installed in %s, and no %s.service either", wanted,
 		    j_join(j_get(search, "roots"), ", "), name);
+	return w.found;
+}
+
+json_t *audited_managed(const json_t *search, const char *user)
+{
+	json_auto_t *seen = json_object(), *directories = json_object(), *nearby = json_object();
+	json_auto_t *services = service_list(user, false);
+	struct walk w = { json_object(), search, seen, directories, NULL, nearby };
+
+	J_FOREACH_STR(path, j_get(search, "units"))
+		add_file(&w, path, "units", "found");
+	/* A container that such a unit makes is found among the runtime's own. */
+	J_FOREACH(unit, services)
+		if (!j_get(unit, "opaque"))
+			add_entry(&w, unit, "units");
 	return w.found;
 }
 

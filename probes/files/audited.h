@@ -23,5 +23,8 @@ json_t *audited_files(const json_t *operands, const json_t *search);
 /* The same for the installed units, or with a `name` for just that one. */
 json_t *audited_installed(const json_t *search, const char *user, const char *name);
 
+/* The same for all that has been installed for one manager, beyond what packages bring. */
+json_t *audited_managed(const json_t *search, const char *user);
+
 /* The account, or "root", whose Quadlet directory holds a path; else NULL. */
 const char *audited_owner(const char *path);

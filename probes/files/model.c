@@ -73,6 +73,7 @@ static const char *read_model_file(json_t *model, const char *path)
 
 static void add_shard(json_t *model, const json_t *shard)
 {
+	static const char *const counted[] = { "tensors", "bytes", "weights" };
 	const char *name;
 	json_t *type;
 
@@ -87,6 +88,12 @@ static void add_shard(json_t *model, const json_t *shard)
 		j_set_int(sum, "tensors", add_known(j_int(sum, "tensors"), j_int(type, "tensors")));
 		j_set_int(sum, "bytes", add_known(j_int(sum, "bytes"), j_int(type, "bytes")));
 		j_set_int(sum, "max_rows", max64(j_int(sum, "max_rows"), j_int(type, "max_rows")));
+	}
+	json_object_foreach(j_get(shard, "parts"), name, type) {
+		json_t *sum = j_object(j_object(model, "parts"), name);
+
+		FOREACH_ROW(key, counted)
+			j_set_int(sum, *key, add_known(j_int(sum, *key), j_int(type, *key)));
 	}
 }
 
@@ -229,4 +236,25 @@ json_t *models_observe(const json_t *paths)
 		}
 	}
 	return models;
+}
+
+static void list_models(json_t *found, const char *folder, int depth)
+{
+	json_auto_t *paths = depth <= FOLDER_DEPTH_MAX ? list_directory(folder, "*") : NULL;
+
+	J_FOREACH_STR(path, paths)
+		if (json_array_size(found) >= FOLDER_FILES_MAX)
+			return;
+		else if (in_globs("*.gguf,*.onnx", path))
+			j_add_str(found, path);
+		else if (!read_link(path))
+			list_models(found, path, depth + 1);
+}
+
+json_t *models_list(const char *folder)
+{
+	json_t *found = json_array();
+
+	list_models(found, folder, 0);
+	return found;
 }

@@ -15,3 +15,6 @@
  * and the keys of gguf_read(), over all shards. The other formats have weight_bytes only.
  */
 json_t *models_observe(const json_t *paths);
+
+/* A new array of the GGUF and ONNX files in a folder and those below it; empty for no folder. */
+json_t *models_list(const char *folder);

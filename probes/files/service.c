@@ -100,7 +100,7 @@ json_t *service_find(const char *user, const char *name)
 	return user ? service_find(NULL, name) : NULL;
 }
 
-json_t *service_list_gated(const char *user)
+json_t *service_list(const char *user, bool gated)
 {
 	AS_ACCOUNT(user);
 	json_auto_t *directories = directories_of(user);
@@ -111,7 +111,7 @@ json_t *service_list_gated(const char *user)
 		/* Most of what is there are links to the distribution's units. */
 		json_auto_t *unit = read_link(path) ? NULL : read_installed(path, user);
 
-		if (unit && gate_of_unit(unit, NULL))
+		if (unit && (!gated || gate_of_unit(unit, NULL)))
 			json_array_append(units, unit);
 	}
 	return units;

@@ -10,5 +10,6 @@ json_t *service_read(const char *path, bool live);
 /* The same for the installed unit of a name, among a user's or else the system's; or NULL. */
 json_t *service_find(const char *user, const char *name);
 
-/* A new array of the installed units of one manager that have a gate. `user` is NULL for root. */
-json_t *service_list_gated(const char *user);
+/* A new array of the installed units of one manager, or of those with a gate. `user` is NULL for
+ * root. */
+json_t *service_list(const char *user, bool gated);

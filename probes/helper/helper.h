@@ -18,6 +18,9 @@ void put_size(const char *key, bool known, uint64_t bytes);
 /* An object that says what the Vulkan loader offers. Returns whether a real GPU is among it. */
 bool put_vulkan(void);
 
+/* An object with the speed of a device, which is named as for vulkan_find(); or with an "error". */
+void put_measurement(const char *device, uint64_t buffer_max);
+
 /*
  * Finds the engine's program, as a shell would, and the libraries that it is linked to, without
  * running it. The other two calls search those libraries and the program's directory.

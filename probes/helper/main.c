@@ -1,5 +1,6 @@
 /*
  * tts-preflight-vulkan: prints what the Vulkan loader offers, as one JSON object.
+ * With "measure DEVICE BYTES", it prints that device's speed instead.
  *
  * It is a program of its own because drivers hang and crash, and it needs nothing but libc so
  * that it also runs inside an engine's image. There it is given questions:
@@ -203,6 +204,19 @@ static bool ask(const char *word, const char *argument)
 	return false;
 }
 
+static bool ask_all(char **words, int n)
+{
+	for (int i = 0; i < n; i += 2) {
+		if (strcmp(words[i], "python") == 0 && n - i == 5) {
+			ask_python(words + i + 1);
+			break;
+		}
+		if (!ask(words[i], words[i + 1]))
+			return false;
+	}
+	return true;
+}
+
 int main(int argc, char **argv)
 {
 	/* Whatever a driver prints must not land in the result. */
@@ -213,16 +227,12 @@ int main(int argc, char **argv)
 	if (argc == 1) {
 		put_vulkan();
 		fputc('\n', out);
+	} else if (argc == 4 && strcmp(argv[1], "measure") == 0) {
+		put_measurement(argv[2], strtoull(argv[3], NULL, 10));
+	} else if (!ask_all(argv + 1, argc - 1)) {
+		fputs("This program is run by tts-preflight; see tts-preflight(1).\n", stderr);
+		return EXIT_USAGE;
 	}
-	for (int i = 1; i < argc; i += 2)
-		if (strcmp(argv[i], "python") == 0 && argc - i == 5) {
-			ask_python(argv + i + 1);
-			break;
-		} else if (!ask(argv[i], argv[i + 1])) {
-			fputs("This program is run by tts-preflight; see tts-preflight(1).\n",
-			      stderr);
-			return EXIT_USAGE;
-		}
 
 	/* _exit() skips the drivers' destructors. The kernel cleans up faster and more reliably. */
 	_exit(fclose(out) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);

@@ -1,21 +1,25 @@
 /* What the Vulkan loader offers. */
-#define VK_NO_PROTOTYPES
+#include "probes/helper/vulkan.h"
+
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <malloc.h>
 #include <string.h>
-#include <vulkan/vulkan.h>
 
 #include "probes/helper/helper.h"
 
 #define DEVICES_MAX 256
 #define EXTENSIONS_MAX 1024
 #define MMAP_THRESHOLD (128 * 1024) /* glibc's initial value */
-#define LOAD(name) ((PFN_##name)get_address(instance, #name))
 
 static PFN_vkGetInstanceProcAddr get_address;
 static VkInstance instance;
 static bool found_gpu;
+
+PFN_vkVoidFunction vulkan_address(const char *name)
+{
+	return get_address(instance, name);
+}
 
 static void put_version(const char *key, uint32_t version)
 {
@@ -48,129 +52,129 @@ static bool chain(void *head, void *structure, bool advertised)
 	return advertised;
 }
 
+static const struct extensions *extensions_of(VkPhysicalDevice device)
+{
+	static struct extensions extensions;
+
+	extensions.count = EXTENSIONS_MAX;
+	if (VK(vkEnumerateDeviceExtensionProperties)(device, NULL, &extensions.count,
+						     extensions.list) < 0)
+		extensions.count = 0;
+	return &extensions;
+}
+
+struct heaps {
+	VkPhysicalDeviceMemoryProperties2 memory;
+	VkPhysicalDeviceMemoryBudgetPropertiesEXT budget;
+	bool has_budget;
+};
+
+static void read_heaps(struct heaps *h, VkPhysicalDevice device,
+		       const struct extensions *extensions)
+{
+	*h = (struct heaps){ { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2 },
+			     { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT } };
+	h->has_budget = chain(&h->memory, &h->budget, has(extensions, "VK_EXT_memory_budget"));
+	VK(vkGetPhysicalDeviceMemoryProperties2)(device, &h->memory);
+}
+
+VkDeviceSize vulkan_heap_budget(VkPhysicalDevice device, uint32_t heap)
+{
+	struct heaps h;
+
+	read_heaps(&h, device, extensions_of(device));
+	return h.has_budget ? h.budget.heapBudget[heap] :
+			      h.memory.memoryProperties.memoryHeaps[heap].size;
+}
+
 static void put_heaps(VkPhysicalDevice device, const struct extensions *extensions)
 {
-	VkPhysicalDeviceMemoryProperties2 memory = {
-		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2
-	};
-	VkPhysicalDeviceMemoryBudgetPropertiesEXT budget = {
-		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT
-	};
-	bool has_budget = chain(&memory, &budget, has(extensions, "VK_EXT_memory_budget"));
+	struct heaps h;
 
-	LOAD(vkGetPhysicalDeviceMemoryProperties2)(device, &memory);
+	read_heaps(&h, device, extensions);
 	fputs(",\"heaps\":[", out);
-	for (uint32_t i = 0; i < memory.memoryProperties.memoryHeapCount && i < VK_MAX_MEMORY_HEAPS;
-	     i++) {
-		const VkMemoryHeap *heap = &memory.memoryProperties.memoryHeaps[i];
+	for (uint32_t i = 0;
+	     i < h.memory.memoryProperties.memoryHeapCount && i < VK_MAX_MEMORY_HEAPS; i++) {
+		const VkMemoryHeap *heap = &h.memory.memoryProperties.memoryHeaps[i];
 
 		fprintf(out, "%s{\"device_local\":%s", i ? "," : "",
 			heap->flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT ? "true" : "false");
 		put_size("size_bytes", true, heap->size);
-		put_size("budget_bytes", has_budget, budget.heapBudget[i]);
+		put_size("budget_bytes", h.has_budget, h.budget.heapBudget[i]);
 		fputc('}', out);
 	}
 	fputc(']', out);
 }
 
+struct description {
+	VkPhysicalDeviceProperties2 all;
+	VkPhysicalDeviceDriverProperties driver;
+	VkPhysicalDeviceMaintenance3Properties allocation;
+	VkPhysicalDeviceMaintenance4Properties buffer;
+	VkPhysicalDevicePCIBusInfoPropertiesEXT pci;
+	VkPhysicalDeviceDrmPropertiesEXT drm;
+	char address[40]; /* Empty when the driver does not tell. */
+};
+
+static void describe(struct description *d, VkPhysicalDevice device,
+		     const struct extensions *extensions)
+{
+	*d = (struct description){
+		{ VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2 },
+		{ VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES },
+		{ VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES },
+		{ VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES },
+		{ VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT },
+		{ VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRM_PROPERTIES_EXT },
+	};
+	VK(vkGetPhysicalDeviceProperties)(device, &d->all.properties);
+
+	uint32_t version = d->all.properties.apiVersion;
+	chain(&d->all, &d->driver,
+	      version >= VK_API_VERSION_1_2 || has(extensions, "VK_KHR_driver_properties"));
+	chain(&d->all, &d->allocation, version >= VK_API_VERSION_1_1);
+	chain(&d->all, &d->buffer,
+	      version >= VK_API_VERSION_1_3 || has(extensions, "VK_KHR_maintenance4"));
+	chain(&d->all, &d->drm, has(extensions, "VK_EXT_physical_device_drm"));
+
+	bool has_pci = chain(&d->all, &d->pci, has(extensions, "VK_EXT_pci_bus_info"));
+	VK(vkGetPhysicalDeviceProperties2)(device, &d->all);
+	if (has_pci)
+		snprintf(d->address, sizeof(d->address), "%04x:%02x:%02x.%x", d->pci.pciDomain,
+			 d->pci.pciBus, d->pci.pciDevice, d->pci.pciFunction);
+}
+
 static void put_device(VkPhysicalDevice device)
 {
 	static const char *const types[] = { "other", "integrated", "discrete", "virtual", "cpu" };
-	static struct extensions extensions;
-	VkPhysicalDeviceProperties2 all = {
-		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2
-	};
-	VkPhysicalDeviceDriverProperties driver = {
-		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES
-	};
-	VkPhysicalDeviceMaintenance3Properties allocation = {
-		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES
-	};
-	VkPhysicalDeviceMaintenance4Properties buffer = {
-		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES
-	};
-	VkPhysicalDevicePCIBusInfoPropertiesEXT pci = {
-		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT
-	};
-	VkPhysicalDeviceDrmPropertiesEXT drm = {
-		.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRM_PROPERTIES_EXT
-	};
-	const VkPhysicalDeviceProperties *p = &all.properties;
+	const struct extensions *extensions = extensions_of(device);
+	struct description d;
+	const VkPhysicalDeviceProperties *p = &d.all.properties;
 
-	extensions.count = EXTENSIONS_MAX;
-	if (LOAD(vkEnumerateDeviceExtensionProperties)(device, NULL, &extensions.count,
-						       extensions.list) < 0)
-		extensions.count = 0;
-	LOAD(vkGetPhysicalDeviceProperties)(device, &all.properties);
-	chain(&all, &driver,
-	      p->apiVersion >= VK_API_VERSION_1_2 || has(&extensions, "VK_KHR_driver_properties"));
-	chain(&all, &allocation, p->apiVersion >= VK_API_VERSION_1_1);
-	chain(&all, &buffer,
-	      p->apiVersion >= VK_API_VERSION_1_3 || has(&extensions, "VK_KHR_maintenance4"));
-	chain(&all, &drm, has(&extensions, "VK_EXT_physical_device_drm"));
-	bool has_pci = chain(&all, &pci, has(&extensions, "VK_EXT_pci_bus_info"));
-	LOAD(vkGetPhysicalDeviceProperties2)(device, &all);
+	describe(&d, device, extensions);
 
-	uint64_t limit = allocation.maxMemoryAllocationSize;
-	if (buffer.maxBufferSize > 0 && buffer.maxBufferSize < limit)
-		limit = buffer.maxBufferSize;
+	uint64_t limit = d.allocation.maxMemoryAllocationSize;
+	if (d.buffer.maxBufferSize > 0 && d.buffer.maxBufferSize < limit)
+		limit = d.buffer.maxBufferSize;
 
 	found_gpu |= p->deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
 	fprintf(out, "{\"type\":\"%s\"",
 		types[p->deviceType <= VK_PHYSICAL_DEVICE_TYPE_CPU ? p->deviceType : 0]);
 	put_string("name", p->deviceName, sizeof(p->deviceName));
-	put_string("driver", driver.driverName, sizeof(driver.driverName));
-	put_string("driver_version", driver.driverInfo, sizeof(driver.driverInfo));
+	put_string("driver", d.driver.driverName, sizeof(d.driver.driverName));
+	put_string("driver_version", d.driver.driverInfo, sizeof(d.driver.driverInfo));
 	put_version("api_version", p->apiVersion);
 	put_size("max_allocation_bytes", limit > 0, limit);
-	if (has_pci)
-		fprintf(out, ",\"pci_address\":\"%04x:%02x:%02x.%x\"", pci.pciDomain, pci.pciBus,
-			pci.pciDevice, pci.pciFunction);
-	if (drm.hasRender)
+	if (*d.address)
+		put_string("pci_address", d.address, sizeof(d.address));
+	if (d.drm.hasRender)
 		fprintf(out, ",\"render_major\":%" PRId64 ",\"render_minor\":%" PRId64,
-			drm.renderMajor, drm.renderMinor);
-	put_heaps(device, &extensions);
+			d.drm.renderMajor, d.drm.renderMinor);
+	put_heaps(device, extensions);
 	fputc('}', out);
 }
 
-static void put_devices(void)
-{
-	static const VkApplicationInfo application = {
-		.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-		.pApplicationName = "tts-preflight",
-		.apiVersion = VK_API_VERSION_1_3,
-	};
-	static const VkInstanceCreateInfo create = {
-		.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-		.pApplicationInfo = &application,
-	};
-	PFN_vkEnumerateInstanceVersion get_version = LOAD(vkEnumerateInstanceVersion);
-	uint32_t version = VK_API_VERSION_1_0, count = DEVICES_MAX;
-	VkPhysicalDevice devices[DEVICES_MAX];
-
-	if (get_version)
-		get_version(&version);
-	put_version("loader_version", version);
-
-	VkResult result = LOAD(vkCreateInstance)(&create, NULL, &instance);
-	if (result != VK_SUCCESS) {
-		fprintf(out, ",\"error\":\"%s (VkResult %d)\"",
-			result == VK_ERROR_INCOMPATIBLE_DRIVER ? "does not load" : "does not start",
-			result);
-		return;
-	}
-	/* A driver that finds none of its hardware answers with an error. */
-	if (LOAD(vkEnumeratePhysicalDevices)(instance, &count, devices) < 0)
-		count = 0;
-	fputs(",\"devices\":[", out);
-	for (uint32_t i = 0; i < count; i++) {
-		fputs(i ? "," : "", out);
-		put_device(devices[i]);
-	}
-	fputc(']', out);
-}
-
-bool put_vulkan(void)
+static bool open_loader(void)
 {
 	/*
 	 * Each call into the loader allocates and frees a table of nearly 1 MiB that it hardly
@@ -183,8 +187,85 @@ bool put_vulkan(void)
 	void *entry = loader ? dlsym(loader, "vkGetInstanceProcAddr") : NULL;
 
 	memcpy(&get_address, &entry, sizeof(entry));
-	fprintf(out, "{\"loader\":%s", entry ? "true" : "false");
-	if (entry)
+	return entry;
+}
+
+static VkResult create_instance(void)
+{
+	static const VkApplicationInfo application = {
+		.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+		.pApplicationName = "tts-preflight",
+		.apiVersion = VK_API_VERSION_1_3,
+	};
+	static const VkInstanceCreateInfo create = {
+		.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+		.pApplicationInfo = &application,
+	};
+
+	return VK(vkCreateInstance)(&create, NULL, &instance);
+}
+
+/* A driver that finds none of its hardware answers with an error. */
+static uint32_t list_devices(VkPhysicalDevice devices[DEVICES_MAX])
+{
+	uint32_t count = DEVICES_MAX;
+
+	return VK(vkEnumeratePhysicalDevices)(instance, &count, devices) < 0 ? 0 : count;
+}
+
+VkPhysicalDevice vulkan_find(const char *wanted)
+{
+	VkPhysicalDevice devices[DEVICES_MAX];
+	uint32_t count =
+		open_loader() && create_instance() == VK_SUCCESS ? list_devices(devices) : 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct description d;
+		char numbers[48];
+
+		describe(&d, devices[i], extensions_of(devices[i]));
+		snprintf(numbers, sizeof(numbers), "%" PRId64 ":%" PRId64, d.drm.renderMajor,
+			 d.drm.renderMinor);
+		if (strcmp(wanted, d.address) == 0 ||
+		    (d.drm.hasRender && strcmp(wanted, numbers) == 0) ||
+		    (strcmp(wanted, "cpu") == 0 &&
+		     d.all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU))
+			return devices[i];
+	}
+	return NULL;
+}
+
+static void put_devices(void)
+{
+	PFN_vkEnumerateInstanceVersion get_version = VK(vkEnumerateInstanceVersion);
+	uint32_t version = VK_API_VERSION_1_0;
+	VkPhysicalDevice devices[DEVICES_MAX];
+
+	if (get_version)
+		get_version(&version);
+	put_version("loader_version", version);
+
+	VkResult result = create_instance();
+	if (result != VK_SUCCESS) {
+		fprintf(out, ",\"error\":\"%s (VkResult %d)\"",
+			result == VK_ERROR_INCOMPATIBLE_DRIVER ? "does not load" : "does not start",
+			result);
+		return;
+	}
+	fputs(",\"devices\":[", out);
+	for (uint32_t i = 0, count = list_devices(devices); i < count; i++) {
+		fputs(i ? "," : "", out);
+		put_device(devices[i]);
+	}
+	fputc(']', out);
+}
+
+bool put_vulkan(void)
+{
+	bool loaded = open_loader();
+
+	fprintf(out, "{\"loader\":%s", loaded ? "true" : "false");
+	if (loaded)
 		put_devices();
 	else
 		put_string("loader_error", dlerror(), SIZE_MAX);

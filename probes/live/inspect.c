@@ -1,8 +1,11 @@
 #include "probes/live/inspect.h"
 
+#include <time.h>
+
 #include "lib/formats/run-line.h"
 #include "lib/pool.h"
 #include "probes/account.h"
+#include "probes/census/docker-endpoint.h"
 #include "probes/client.h"
 #include "probes/proc/process.h"
 
@@ -117,15 +120,43 @@ static void add_settings(json_t *words, const json_t *answer)
 		add_word(words, argument);
 }
 
+/* Seconds since the epoch, from RFC 3339 with any fraction; else UNKNOWN. */
+static int64_t time_of(const char *s)
+{
+	struct tm parts = { 0 }, zone = { 0 };
+	const char *rest = s ? strptime(s, "%Y-%m-%dT%H:%M:%S", &parts) : NULL;
+
+	if (!rest || !strptime(rest + strspn(rest, ".0123456789"), "%z", &zone))
+		return UNKNOWN;
+	return max64(timegm(&parts) - zone.tm_gmtoff, UNKNOWN);
+}
+
 /* The pid of a container in Docker Desktop's machine is some other process here. */
 static void read_state(json_t *state, const json_t *answer)
 {
+	static const struct {
+		const char *key, *name;
+	} labels[] = {
+		{ "project", "com.docker.compose.project" },
+		{ "service", "com.docker.compose.service" },
+		{ "files", "com.docker.compose.project.config_files" },
+		{ "unit", "PODMAN_SYSTEMD_UNIT" },
+	};
 	int64_t pid = j_int(answer, "State.Pid");
 	const char *error = j_str(answer, "State.Error"), *id = j_show(answer, "Id");
 
 	j_set_bool(state, "running", j_true(answer, "State.Running"));
-	j_set(state, "project",
-	      json_object_get(j_get(answer, "Config.Labels"), "com.docker.compose.project"));
+	FOREACH_ROW(label, labels)
+		j_set(state, label->key,
+		      json_object_get(j_get(answer, "Config.Labels"), label->name));
+	j_set_str(state, "name", path_name(j_show(answer, "Name")));
+	j_set_int(state, "exit_code", j_int(answer, "State.ExitCode"));
+	j_set_bool(state, "oom_killed", j_true(answer, "State.OOMKilled"));
+	j_set_int(state, "restarts", j_int(answer, "RestartCount"));
+	j_set_int(state, "created", time_of(j_str(answer, "Created")));
+	j_set_int(state, "started", time_of(j_str(answer, "State.StartedAt")));
+	j_set_str(state, "started_at",
+		  j_get(state, "started") ? j_str(answer, "State.StartedAt") : NULL);
 	j_set_str(state, "status", j_str(answer, "State.Status"));
 	j_set_str(state, "error", error && *error ? error : NULL);
 	if (pid > 0 && (contains(process_read(pid, "cgroup"), id) ||
@@ -182,6 +213,7 @@ json_t *containers_inspect(const struct inspection *how, const json_t *names,
 		if (json_array_size(answers) > 0) {
 			json_t *containers = json_array();
 
+			*ret_problem = NULL;
 			J_FOREACH(answer, answers)
 				add_container(containers, answer, *runtime,
 					      either(how->user, "root"));
@@ -195,4 +227,52 @@ json_t *containers_inspect(const struct inspection *how, const json_t *names,
 	*ret_problem = j_at(problems, 0) ? j_join(problems, "; ") :
 					   "neither Docker nor Podman is installed";
 	return NULL;
+}
+
+/* Podman would set its storage up for an account that has never used it. */
+static bool may_have_containers(const struct inspection *how, const json_t *account)
+{
+	struct docker_endpoint endpoint = streq(how->runtime, "docker") ?
+						  docker_endpoint_find(how->user) :
+						  (struct docker_endpoint){ 0 };
+
+	if (streq(how->runtime, "docker"))
+		return endpoint.program && !endpoint.stopped;
+	if (!account)
+		return find_in_path("podman") &&
+		       (path_exists("/var/lib/containers/storage") || path_exists("/run/libpod"));
+	return find_in_path("podman") &&
+	       (path_exists(text("%s/.local/share/containers/storage", j_show(account, "home"))) ||
+		path_exists(text("/run/user/%s/libpod", j_show(account, "uid"))));
+}
+
+json_t *containers_list(const struct inspection *how, const char **ret_problem)
+{
+	const json_t *account = pool_json(account_describe(how->user));
+	json_auto_t *words = j_split("ps --all --format {{.Names}}", " ");
+
+	*ret_problem = NULL;
+	if (!may_have_containers(how, account))
+		return NULL;
+
+	struct client client = client_for(how->runtime, account);
+	struct child *child = client.problem ?
+				      NULL :
+				      client_start(&client, words,
+						   (struct child_spec){ .timeout = how->timeout });
+
+	*ret_problem = child ? child_wait(child) : client.problem;
+	return *ret_problem ? NULL : j_split(child->out.data, "\n");
+}
+
+struct child *container_log(const struct inspection *how, const json_t *state, int lines)
+{
+	struct client client = client_for(how->runtime, pool_json(account_describe(how->user)));
+	json_auto_t *words =
+		json_pack("[s o o s o]", "logs", j_string(text("--tail=%d", lines)),
+			  j_string(text("--since=%s", either(j_str(state, "started_at"), "1"))),
+			  "--", j_string(j_show(state, "name")));
+
+	return client_start(&client, words,
+			    (struct child_spec){ .timeout = how->timeout, .one_stream = true });
 }

@@ -1,7 +1,7 @@
 /* Containers that exist, as their runtime describes them. */
 #pragma once
 
-#include "lib/json.h"
+#include "lib/child.h"
 
 #define NO_SUCH_CONTAINER "has no such container"
 
@@ -13,8 +13,17 @@ struct inspection {
 
 /*
  * A new array with, for each container, the "run" line that would make it, as in
- * rules/container/command/command.h, and its "state": {running, status, pid, error}. The pid is
- * there only if that process is this machine's. Else NULL and the reason.
+ * rules/container/command/command.h; else NULL and the reason. Each has a "state":
+ *   name, running, status, error, exit_code, oom_killed, restarts
+ *   pid                       only if that process is this machine's
+ *   created, started          seconds since the epoch
+ *   project, service, files   by Compose's labels; and "unit" by Podman's
  */
 json_t *containers_inspect(const struct inspection *how, const json_t *names,
 			   const char **ret_problem);
+
+/* A new array of the names of all containers. NULL with no problem stands for none at all. */
+json_t *containers_list(const struct inspection *how, const char **ret_problem);
+
+/* Starts asking for the last lines of the current run of a container that was inspected. */
+struct child *container_log(const struct inspection *how, const json_t *state, int lines);

@@ -53,7 +53,8 @@ json_t *process_tree_pids(struct process_tree *tree)
 
 	if (tree->cgroup)
 		cgroup_add_pids(roots, tree->cgroup);
-	refresh_parents(tree);
+	if (!tree->frozen || !tree->parents)
+		refresh_parents(tree);
 	json_object_foreach(tree->parents, name, parent) {
 		int64_t pid = parse_number(name, 10);
 

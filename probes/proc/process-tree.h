@@ -9,6 +9,7 @@ struct process_tree {
 	int64_t excluded_pid; /* This program, which may itself descend from a root. */
 	/* A cache between calls. It starts as NULL, and the caller frees it. */
 	json_t *parents;
+	bool frozen; /* Once filled, the cache is not brought up to date. */
 };
 
 /* A new array of the pids that are alive: the roots, those in the cgroup, and their descendants. */

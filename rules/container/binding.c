@@ -112,6 +112,14 @@ static void add_target(struct binding *binding, const json_t *device)
 		    POOL_NEW(struct target, binding, device, backend, exposed, nodes));
 }
 
+static bool is_for_rocm(const struct binding *binding)
+{
+	FOREACH_ITEM(resolved, binding->mappings)
+		if (streq(resolved->mapping->source, "/dev/kfd") && resolved->nodes.n > 0)
+			return true;
+	return false;
+}
+
 /*
  * Each device that is passed by name has to work. Of those that come with a whole directory, one of
  * each kind will do, so one that the account can open is taken.
@@ -129,6 +137,9 @@ static void targets_from_mappings(struct binding *binding)
 			continue;
 		if (exposed->by_name)
 			add_target(binding, exposed->device);
+		else if (is_for_rocm(binding) && j_is(exposed->device, "kind", "gpu") &&
+			 !device_node(exposed->device, "kfd"))
+			continue;
 		else if (!permission_granted(device_main_node(json_object_get(by_kind, kind)), &who,
 					     "rw"))
 			j_set(by_kind, kind, (json_t *)exposed->device);
@@ -211,6 +222,18 @@ bool binding_is_confined(const struct binding *binding)
 {
 	return !binding->container->unconfined &&
 	       !j_false(host_runtime_facts(binding->host), "label");
+}
+
+bool binding_is_of_interest(const struct binding *binding)
+{
+	return binding->speech || maps_accelerator(binding) ||
+	       (binding->backend && binding->backend->kind) ||
+	       in_words("nvidia amd", binding->container->oci_runtime.value);
+}
+
+int binding_likeness_to_engine(const struct binding *binding)
+{
+	return 2 * binding->speech + maps_accelerator(binding);
 }
 
 bool binding_has_usable_target(const struct binding *binding)

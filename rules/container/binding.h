@@ -118,6 +118,12 @@ const json_t *binding_path(const struct binding *binding, const char *path);
 /* Whether SELinux, where it is on, treats the engine as a container. */
 bool binding_is_confined(const struct binding *binding);
 
+/* Whether one among many has to do with speech or an accelerator. */
+bool binding_is_of_interest(const struct binding *binding);
+
+/* Of several, the one with the highest is the likeliest to be the speech engine. */
+int binding_likeness_to_engine(const struct binding *binding);
+
 bool binding_has_usable_target(const struct binding *binding);
 
 /* What was inferred and why, for people; NULL when the command line said it all. */

@@ -84,11 +84,25 @@ void container_add_port(struct container *container, struct setting port)
 			     port.value ? fault : NULL, port.origin));
 }
 
+static const char *range_text(int64_t first, int64_t more)
+{
+	if (first < 0)
+		return "";
+	return more > 0 ? text("%" PRId64 "-%" PRId64, first, first + more) :
+			  text("%" PRId64, first);
+}
+
 const char *port_text(const struct port *port)
 {
-	const char *numbers = text("%" PRId64 ":%" PRId64, port->host_port, port->container_port);
+	int64_t more = port->last_host_port - port->host_port;
+	const char *outside = range_text(port->host_port, more),
+		   *inside = range_text(port->container_port, more);
 
-	return port->address ? text("%s:%s", port->address, numbers) : numbers;
+	if (port->protocol)
+		inside = text("%s/%s", inside, port->protocol);
+	if (port->address)
+		return text("%s:%s:%s", port->address, outside, inside);
+	return *outside ? text("%s:%s", outside, inside) : inside;
 }
 
 /* From "--uri tcp://ADDRESS:PORT", or from "--host ADDRESS" and "--port PORT". */

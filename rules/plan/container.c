@@ -6,6 +6,7 @@
 #include "lib/number.h"
 #include "lib/quote.h"
 #include "rules/container/format.h"
+#include "rules/container/port.h"
 #include "rules/container/service/service.h"
 #include "rules/framework/assess.h"
 #include "rules/framework/wheels.h"
@@ -140,7 +141,7 @@ static void add_models(struct planner *p)
 	J_FOREACH(model, plan->models)
 		add_model(p, model);
 	/* Whoever writes the command line and mounts things has seen to the models. */
-	if (plan->request->exec && plan->request->volume)
+	if (plan->request->exec && (plan->request->volume || plan->request->publish))
 		return;
 	J_FOREACH(role, j_get(plan->profile, "models")) {
 		const char *name = plan_model_name(plan, role);
@@ -318,6 +319,10 @@ static void add_network(struct planner *p)
 
 	p->container->network = planned(plan->request->network);
 	if (in_words("host none", plan->request->network))
+		return;
+	J_FOREACH_STR(port, plan->request->publish)
+		container_add_port(p->container, planned(port));
+	if (plan->request->publish)
 		return;
 	LIST_APPEND(p->container->ports,
 		    POOL_NEW(struct port, contains(address, ":") ? text("[%s]", address) : address,

@@ -20,7 +20,7 @@ static bool named_for(const json_t *model, const json_t *role)
 	return in_globs(j_str(role, "file_names"), j_str(model, "name"));
 }
 
-static bool suits_role(const json_t *model, const json_t *role)
+bool model_suits_role(const json_t *model, const json_t *role)
 {
 	if (j_get(model, "error") ||
 	    (j_get(role, "format") && !j_is(model, "format", j_str(role, "format"))))
@@ -43,8 +43,9 @@ static bool unreadable(const json_t *model, const json_t *role)
 void models_cast(json_t *models, const json_t *profile)
 {
 	/* A file that cannot be read, as on another host, is matched by name, and then by order. */
-	static bool (*const passes[])(
-		const json_t *, const json_t *) = { suits_role, unreadable_but_named, unreadable };
+	static bool (*const passes[])(const json_t *, const json_t *) = { model_suits_role,
+									  unreadable_but_named,
+									  unreadable };
 
 	FOREACH_ROW(qualifies, passes)
 		J_FOREACH(model, models)

@@ -12,6 +12,8 @@ struct need {
 /* Sets "role" in each of the observed models that the profile has a role for. */
 void models_cast(json_t *models, const json_t *profile);
 
+bool model_suits_role(const json_t *model, const json_t *role);
+
 const char *model_architecture(const json_t *model);
 
 /* The first of the profile's roles that must be filled and is not, or NULL. */

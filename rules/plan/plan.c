@@ -3,6 +3,8 @@
 #include "rules/container/cdi.h"
 #include "rules/plan/profile.h"
 
+#define CLEARLY_FASTER 1.25
+
 const char *plan_engine(const struct plan *plan)
 {
 	return j_str(plan->profile, "name");
@@ -95,6 +97,13 @@ static struct need need_on(const struct plan *plan, const json_t *device,
 	return need;
 }
 
+struct forecast plan_forecast_on(const struct plan *plan, const json_t *device)
+{
+	return forecast_of(
+		plan->host.census, device, plan->profile, work_of(plan->profile, plan->models),
+		plan->backend && device == plan->device ? plan->request->bandwidth : UNKNOWN);
+}
+
 static const char *why_unsuited(const struct plan *plan, const json_t *device)
 {
 	const struct backend *asked = backend_by_name(plan->request->backend);
@@ -128,6 +137,7 @@ static struct candidate consider(const struct plan *plan, const json_t *device)
 		c.obstacle = CPU_ONLY_IMAGE;
 	c.need = need_on(plan, device, c.backend);
 	c.room = room_on(plan, device, c.backend);
+	c.forecast = plan_forecast_on(plan, device);
 	return c;
 }
 
@@ -155,11 +165,28 @@ static bool has_node(const struct candidate *c)
 	return !j_false(node, "present") || node_type_of(node)->on_demand;
 }
 
+/* A profile that says why it prefers a backend keeps that, unless only the other device keeps up.
+ */
+static int speed_difference(const struct plan *plan, const struct candidate *a,
+			    const struct candidate *b)
+{
+	const struct forecast *x = &a->forecast, *y = &b->forecast;
+	bool has_reason = a->backend != b->backend &&
+			  j_get(json_array_get(j_get(plan->profile, "backends"), 0), "why");
+
+	if (!x->source || !y->source)
+		return 0;
+	if (has_reason || (x->rtf <= 1) != (y->rtf <= 1))
+		return (x->rtf <= 1) - (y->rtf <= 1);
+	return (x->rtf * CLEARLY_FASTER < y->rtf) - (y->rtf * CLEARLY_FASTER < x->rtf);
+}
+
 static bool better(const struct plan *plan, const struct candidate *a, const struct candidate *b)
 {
 	const int64_t differences[] = {
 		has_node(a) - has_node(b),
 		fit_rank(plan, a) - fit_rank(plan, b),
+		speed_difference(plan, a, b),
 		backend_rank(plan, a) - backend_rank(plan, b),
 		j_false(a->device, "integrated") - j_false(b->device, "integrated"),
 		a->room.bytes - b->room.bytes,
@@ -203,6 +230,8 @@ static void choose_device(struct plan *plan)
 	}
 	plan->need = need_on(plan, plan->device, plan->backend);
 	plan->room = plan->backend ? room_on(plan, plan->device, plan->backend) : HEADROOM_UNKNOWN;
+	if (plan->backend)
+		plan->forecast = plan_forecast_on(plan, plan->device);
 }
 
 static bool udev_manages(const json_t *node)

@@ -4,6 +4,7 @@
 #include "rules/container/identity.h"
 #include "rules/host.h"
 #include "rules/plan/backend.h"
+#include "rules/plan/forecast.h"
 #include "rules/plan/headroom.h"
 #include "rules/plan/need.h"
 
@@ -17,6 +18,7 @@ struct candidate {
 	const char *obstacle;	       /* why it cannot host the engine; NULL when it can */
 	struct need need;
 	struct headroom room;
+	struct forecast forecast;
 };
 
 struct plan {
@@ -38,6 +40,7 @@ struct plan {
 	const json_t *device;	       /* NULL for the CPU too */
 	struct need need;
 	struct headroom room;
+	struct forecast forecast;
 
 	json_t *nodes;	    /* that the service must open */
 	const char *access; /* "none", "group", "acl" or "world" */
@@ -55,6 +58,9 @@ void plan_done(struct plan *plan);
 
 /* Gives an impossible plan the device that was named, even an absent one. False if it cannot. */
 bool plan_force(struct plan *plan);
+
+/* For a device, or with NULL for the CPU. --bandwidth is of the planned one alone. */
+struct forecast plan_forecast_on(const struct plan *plan, const json_t *device);
 
 const char *plan_engine(const struct plan *plan);
 const char *plan_backend(const struct plan *plan); /* its name, or NULL */

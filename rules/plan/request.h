@@ -12,20 +12,25 @@ struct request {
 
 	/* Whose service it is, and how the host is looked at. */
 	const char *user, *census, *xrt_prefix;
-	bool rootful, wake, validate, force;
+	bool rootful, wake, validate, force, measure;
 	json_t *skip, *lock;
 	double timeout, validate_timeout;
 
 	/* The deployment. */
-	const char *engine, *backend, *device, *access, *unit, *runtime;
+	const char *from, *engine, *backend, *device, *access, *unit, *runtime;
 	json_t *model;
-	int64_t need, reserve;
+	int64_t need, reserve, bandwidth;
 	bool no_container;
 
 	/* Its container. */
 	const char *image, *base, *listen, *exec, *entrypoint, *network, *self_path;
 	int64_t port;
-	json_t *volume, *env, *after;
+	json_t *volume, *env, *after, *publish;
+
+	/* The user's own file that supplied some of the above, and what of it could not be carried.
+	 */
+	const char *source;
+	json_t *not_carried;
 
 	/* The output. */
 	const char *format, *output;
@@ -37,6 +42,10 @@ struct request {
 
 	/* For generate. */
 	const char *output_dir, *print;
+	bool diff;
+
+	/* For status. */
+	const char *log;
 
 	/* For audit. */
 	const char *target, *command, *container; /* The last is for verify too. */

@@ -3,7 +3,6 @@
 #include "probes/account.h"
 #include "probes/files/audited.h"
 #include "probes/files/generator.h"
-#include "probes/files/model.h"
 #include "probes/files/unit-podman.h"
 #include "rules/checks/udev/match.h"
 #include "rules/container/exposure.h"
@@ -22,6 +21,7 @@
 #define UNCHECKED_UNITS_MAX 2
 
 static const struct option_row audit_options[] = {
+	OPTION_HEADING("What to audit"),
 	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
 	{ "service", OPTION_LIST(service), "NAME",
 	  "a Compose service to judge, in place of those that use a GPU" },
@@ -139,13 +139,6 @@ static struct binding *bind_unit(const struct audit *a, const json_t *file, bool
 	return binding_resolve(host, container, &(struct intent){ 0 }, around);
 }
 
-/* Whether one among many has to do with an accelerator. */
-static bool is_of_interest(const struct binding *unit)
-{
-	return unit->speech || maps_accelerator(unit) || (unit->backend && unit->backend->kind) ||
-	       in_words("nvidia amd", unit->container->oci_runtime.value);
-}
-
 static bool is_wanted(const struct audit *a, json_t *file)
 {
 	const struct request *request = a->plan->request;
@@ -163,9 +156,9 @@ static bool is_wanted(const struct audit *a, json_t *file)
 
 	j_set_bool(file, "follows", true);
 	const struct binding *unit = bind_unit(a, file, false);
-	if (unit->container->devices.n > 0 && !is_of_interest(unit))
+	if (unit->container->devices.n > 0 && !binding_is_of_interest(unit))
 		unit = bind_unit(a, file, true);
-	if (!is_of_interest(unit) && !(service && j_count(a->files, "units") == 1))
+	if (!binding_is_of_interest(unit) && !(service && j_count(a->files, "units") == 1))
 		return false;
 	if (j_false(file, "enabled"))
 		unchecked_add(a->report, text("the service %s, whose profile is off", service),
@@ -459,13 +452,14 @@ static int run_audit(struct request *request)
 	options.docker = audit_needs_docker(request, files) ? DOCKER_NEEDED : DOCKER_SPARED;
 
 	json_auto_t *census = host_census(request, &options);
-	json_auto_t *models = models_observe(request->model);
+	json_auto_t *models = deployment_models(request, profile);
 	_cleanup_plan_ struct plan plan = deployment_plan_on(request, census, profile, models);
 	json_auto_t *findings = json_array(), *report = report_make(NULL, findings);
 	json_auto_t *links = json_object();
 	struct intent intent = deployment_intent(&plan);
 	struct audit audit = { &plan, &intent, files, !request->census, report, links };
 
+	j_set_str(report, "host", j_str(census, "host.name"));
 	audit_add_running(files, request, &options, census);
 	if (audit.live && !j_has(request->skip, "podman"))
 		ask_generator(&audit, options.timeout);
@@ -480,11 +474,11 @@ static int run_audit(struct request *request)
 
 const struct command audit_command = {
 	.name = "audit",
-	.summary =
-		"Check your own units, Compose files, Containerfiles and udev rules against this host",
+	.summary = "Check your own Compose files, units and containers against this host",
 	.operands = "[FILE|DIR]...",
 	.options = { plan_options, host_options, audit_options, container_options, output_options },
 	.run = run_audit,
+	.common = "container command service device json",
 	.unused = "port no-container " CONTAINER_SETTINGS,
 	.why_unused = "it takes the container from the unit; give it to check or generate",
 };

@@ -1,4 +1,5 @@
 /* tts-preflight census */
+#include "probes/measure/measure.h"
 #include "src/commands/commands.h"
 #include "src/host.h"
 #include "src/output/census-text.h"
@@ -9,6 +10,7 @@
 static const struct printer printer = { census_print, census_prometheus };
 
 static const struct option_row census_options[] = {
+	OPTION_HEADING("Sharing"),
 	{ "redact", OPTION_FLAG(redact), NULL, "JSON without names or UUIDs, for a bug report" },
 	{},
 };
@@ -25,9 +27,10 @@ static void output_redacted(const struct request *request, const json_t *census)
 static int run_census(struct request *request)
 {
 	struct probe_options options = host_probe_options(request);
+	bool cpu = request->measure && streq(request->device, "cpu");
 
+	options.device = cpu ? NULL : options.device;
 	options.docker = DOCKER_NEEDED;
-
 	options.names = !streq(output_format(request), "json");
 
 	json_auto_t *census = host_census(request, &options);
@@ -39,6 +42,12 @@ static int run_census(struct request *request)
 			    device_labels(json_array_size(matches) ? matches :
 								     census_devices(census)));
 	}
+	J_FOREACH(device, request->measure && !cpu ? census_devices(census) : NULL)
+		if (options.device ? device == census_named(census, options.device) :
+				     j_is(device, "kind", "gpu"))
+			device_measure(census, device, &options);
+	if (request->measure && !options.device)
+		device_measure(census, NULL, &options);
 	if (request->redact)
 		output_redacted(request, census);
 	else
@@ -51,4 +60,5 @@ const struct command census_command = {
 	.summary = "List the GPUs and NPUs, their memory and who holds them",
 	.options = { host_options, inspection_options, census_options, output_options },
 	.run = run_census,
+	.common = "json measure verbose redact",
 };

@@ -1,6 +1,7 @@
 /* tts-preflight check */
 #include "probes/files/image.h"
 #include "probes/files/python.h"
+#include "probes/measure/measure.h"
 #include "rules/checks/image/probe.h"
 #include "rules/judge.h"
 #include "rules/plan/container.h"
@@ -12,6 +13,7 @@
 #include "src/surroundings.h"
 
 static const struct option_row check_options[] = {
+	OPTION_HEADING("How closely to look"),
 	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
 	{ "gate", OPTION_FLAG(gate), NULL, "only what should keep the engine from starting" },
 	{ "passes", OPTION_TEXT(passes), "PATH|CDI-NAME",
@@ -51,11 +53,21 @@ static void observe_venv(struct plan *plan)
 					     given_or(request->timeout, PYTHON_TIMEOUT))));
 }
 
+static void measure_and_plan_again(struct plan *plan, const struct probe_options *options)
+{
+	struct plan first = *plan;
+
+	device_measure(plan->host.census, (json_t *)plan->device, options);
+	*plan = plan_make(first.request, first.host.census, first.profile, first.models);
+	plan_done(&first);
+}
+
 static void add_unchecked(json_t *report, const struct plan *plan)
 {
 	const struct binding *binding = plan_binding(plan, plan_container(plan, NULL));
 
 	unchecked_add_model(report, plan);
+	unchecked_add_speed(report, plan);
 	if (plan->request->census && (plan->request->volume || plan->request->port))
 		unchecked_add(report, UNCHECKED_SURROUNDINGS, NULL);
 	unchecked_add_engine(report, binding, plan->request->engine);
@@ -76,11 +88,14 @@ static int run_check(struct request *request)
 	j_add_str(skip, "deployments");
 	options.skip = skip;
 	options.focus = true;
+	options.names = !gate && streq(output_format(request), "text");
 	options.in_service = gate;
 	options.spare_podman = gate || request->no_container || request->python ||
 			       in_words("docker none", request->runtime);
 
 	_cleanup_plan_ struct plan plan = deployment_plan(request, &options);
+	if (request->measure && plan.backend)
+		measure_and_plan_again(&plan, &options);
 	if (!gate)
 		surroundings_observe_plan(&plan);
 	if (request->probe_image)
@@ -100,8 +115,9 @@ static int run_check(struct request *request)
 
 const struct command check_command = {
 	.name = "check",
-	.summary = "Say which device the engine can use, and whether it will start there",
+	.summary = "Say which device the engine can use, and whether it will start",
 	.options = { plan_options, host_options, check_options, inspection_options,
 		     container_options, output_options },
 	.run = run_check,
+	.common = "engine device model image from unit measure json",
 };

@@ -1,5 +1,6 @@
 /* tts-preflight explain */
 #include "lib/file.h"
+#include "lib/spelling.h"
 #include "rules/judge.h"
 #include "src/commands/commands.h"
 #include "src/output/output.h"
@@ -136,8 +137,12 @@ static int run_explain(struct request *request)
 
 		output_document(request, &(struct printer){ .text = print_engine }, profile);
 	} else {
-		die("\"%s\" is no rule, engine or profile; \"tts-preflight explain\" lists them",
-		    name);
+		json_auto_t *names = profile_names();
+
+		FOREACH_RULE(rule)
+			j_add_str(names, rule->id);
+		die("\"%s\" is no rule, engine or profile%s", name,
+		    either(did_you_mean(name, names), "; \"tts-preflight explain\" lists them"));
 	}
 	return EXIT_SUCCESS;
 }

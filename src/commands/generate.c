@@ -1,5 +1,5 @@
 /* tts-preflight generate */
-#include "lib/quote.h"
+#include "lib/file.h"
 #include "lib/template.h"
 #include "rules/container/format.h"
 #include "rules/judge.h"
@@ -9,7 +9,9 @@
 #include "src/deployment.h"
 #include "src/output/output.h"
 #include "src/output/report-text.h"
+#include "src/saved/record.h"
 #include "src/surroundings.h"
+#include "src/writers/changes.h"
 #include "src/writers/directory.h"
 #include "src/writers/dropin.h"
 #include "src/writers/values.h"
@@ -19,10 +21,13 @@
 #define MENDED_BY_INSTALL "access.node podman.linger"
 
 static const struct option_row generate_options[] = {
+	OPTION_HEADING("Writing"),
 	{ "output-dir", OPTION_TEXT(output_dir), "DIR", "write all the files there" },
 	{ "print", OPTION_CHOICE(print),
 	  "quadlet|compose|service|devices|dropin|udev|config|cmake|pip|build-packages|run-packages|containerfile",
 	  "print one part instead" },
+	{ "diff", OPTION_FLAG(diff), NULL, "show what would change there, and write nothing" },
+	{ "service", OPTION_LIST(service), "NAME", "the one to take, where --from has several" },
 	{ "force", OPTION_FLAG(force), NULL, "write despite a failed plan, and over edited files" },
 	{},
 };
@@ -30,10 +35,15 @@ static const struct option_row generate_options[] = {
 /* Each file's name is among the template values; a null one is not written. */
 static const struct {
 	const char *name, *part;
+	const char *wanted; /* A value that is false where the file would say nothing. */
 } generated[] = {
-	{ "quadlet_file", "quadlet" },	     { "service_file", "service" },
-	{ "compose_file", "compose" },	     { "rules_file", "udev" },
-	{ "build_file", "build.env" },	     { "config_file", "config" },
+	{ "quadlet_file", "quadlet" },
+	{ "service_file", "service" },
+	{ "compose_file", "compose" },
+	{ "rules_file", "udev", "has_rules_file" },
+	{ "build_file", "build.env", "has_build_file" },
+	{ "config_file", "config" },
+	{ "record_file", "record" },
 	{ "install_file", "install.sh.in" },
 };
 
@@ -64,9 +74,9 @@ static const char *render(const struct plan *plan, const char *part, const json_
 	FOREACH_ROW(row, templates)
 		if (streq(row->part, part))
 			return template_file(row->template, values);
-	if (!j_get(values, "config"))
+	if (!j_get(values, part))
 		die("%s has no configuration file", j_str(values, "engine"));
-	j_print(buffer_begin(&b), j_get(values, "config"));
+	j_print(buffer_begin(&b), j_get(values, part));
 	return buffer_end(&b);
 }
 
@@ -162,31 +172,59 @@ static void print_warnings(const struct plan *plan, const json_t *values)
 		       plan->host.user);
 }
 
-static void write_files(const struct plan *plan, const json_t *values, const char *directory)
+static json_t *render_files(const struct plan *plan, const json_t *values)
 {
-	json_auto_t *files = json_object();
-	struct buffer b;
-	const char *name;
-	json_t *content;
+	json_t *files = json_object();
 
 	FOREACH_ROW(file, generated)
 		if (j_get(values, file->name))
 			j_set_str(files, j_str(values, file->name),
-				  render(plan, file->part, values));
+				  file->wanted && !j_true(values, file->wanted) ?
+					  NULL :
+					  render(plan, file->part, values));
 	J_FOREACH_STR(obsolete, j_get(values, "obsolete_files"))
 		json_object_set_new(files, obsolete, json_null());
-	directory_write(directory, files, plan->request->force);
+	return files;
+}
 
-	FILE *f = buffer_begin(&b);
-	put_line(f, "%s on %s%s%s, in %s:", plan_engine(plan), plan->backend->title,
-		 plan->device ? " with " : "", plan->device ? device_label(plan->device) : "",
-		 directory);
-	json_object_foreach(files, name, content)
-		if (json_is_string(content))
-			put_line(f, "  %s", name);
-	put_line(f, "Read and run %s; it says which steps need root.",
-		 shell_quote(text("%s/" INSTALL_SCRIPT, directory)));
-	output_text(plan->request, buffer_end(&b));
+/* Not even --force changes the file that a migration starts from. */
+static void spare_source(const struct request *request, const json_t *states)
+{
+	J_FOREACH(file, states)
+		if (request->source && !j_is(file, "state", "same") &&
+		    streq(real_path(request->source),
+			  real_path(text("%s/%s", request->output_dir, j_show(file, "name")))))
+			die("%s would be overwritten; give another --output-dir", request->source);
+}
+
+static void write_files(const struct plan *plan, const json_t *values)
+{
+	const struct request *request = plan->request;
+	const char *directory = request->output_dir;
+	json_auto_t *files = render_files(plan, values),
+		    *states = directory_prepare(directory, files);
+	json_auto_t *document =
+		json_pack("{si so sb sb sO so so}", "schema_version", SCHEMA_VERSION, "directory",
+			  j_string(directory), "changed", false, "written", !request->diff, "files",
+			  states, "options",
+			  record_changes(text("%s/%s", directory, j_str(values, "record_file")),
+					 j_get(values, "record")),
+			  "not_carried", json_incref(request->not_carried) ?: json_array());
+
+	J_FOREACH(file, states)
+		if (!j_is(file, "state", "same"))
+			j_set_bool(document, "changed", true);
+	j_set_str(document, "heading",
+		  text("%s on %s%s%s", plan_engine(plan), plan->backend->title,
+		       plan->device ? " with " : "",
+		       plan->device ? device_label(plan->device) : ""));
+	if (request->diff) {
+		j_set_str(document, "diff", changes_diff(directory, files, states));
+	} else {
+		spare_source(request, states);
+		directory_write(directory, files, request->force);
+	}
+	output_document(request, &(struct printer){ changes_print }, document);
 }
 
 static int run_generate(struct request *request)
@@ -194,10 +232,12 @@ static int run_generate(struct request *request)
 	struct probe_options options = host_probe_options(request);
 	const char *part = request->print;
 
+	if (!part && !request->output_dir && request->from && record_find(request->from))
+		request->output_dir = path_parent(record_find(request->from));
 	if (!part && !request->output_dir)
 		die("generate needs --output-dir DIR or --print PART");
-	if (!streq(output_format(request), "text"))
-		die("generate writes files, and has no %s format", output_format(request));
+	if (!in_words(part ? "text" : "text json", output_format(request)))
+		die("generate%s has no %s format", part ? " --print" : "", output_format(request));
 	options.focus = true;
 
 	_cleanup_plan_ struct plan plan = deployment_plan(request, &options);
@@ -218,18 +258,22 @@ static int run_generate(struct request *request)
 	json_auto_t *values = template_values(&plan);
 	if (streq(part, "dropin"))
 		json_object_set_new(values, "must_go", dropin_leftovers(&plan));
-	if (part)
+	json_object_set_new(values, "record", record_make(&plan));
+	if (part) {
 		output_text(request, render(&plan, part, values));
-	else
-		write_files(&plan, values, request->output_dir);
+		changes_print_not_carried(stderr, request->not_carried);
+	} else {
+		write_files(&plan, values);
+	}
 	print_warnings(&plan, values);
 	return EXIT_SUCCESS;
 }
 
 const struct command generate_command = {
 	.name = "generate",
-	.summary = "Write the unit or Compose file, udev rule, build flags and install script",
+	.summary = "Write the unit or Compose file, udev rule and install script",
 	.options = { generate_options, plan_options, host_options, container_options,
 		     output_options },
 	.run = run_generate,
+	.common = "engine device model output-dir from diff runtime",
 };

@@ -27,7 +27,7 @@ static int likeness_to_engine(const struct request *request, const struct contai
 	const struct binding *binding = binding_resolve(&unseen, container, &(struct intent){ 0 },
 							(struct surroundings){ 0 });
 
-	return 2 * binding->speech + maps_accelerator(binding);
+	return binding_likeness_to_engine(binding);
 }
 
 static const struct container *engine_of_project(const struct request *request, json_t *starter)

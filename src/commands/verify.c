@@ -21,6 +21,7 @@
 #define DEFAULT_WINDOW 3
 
 static const struct option_row verify_options[] = {
+	OPTION_HEADING("The engine"),
 	{ "pid", OPTION_LIST(pid), "PID", "the engine's process, with its descendants" },
 	{ "container", OPTION_TEXT(container), "NAME", "its container, of Docker's or Podman's" },
 	{ "companion", OPTION_TEXT(companion), "NAME|PID",
@@ -30,6 +31,7 @@ static const struct option_row verify_options[] = {
 	{ "passive", OPTION_FLAG(passive), NULL, "only watch; send no request" },
 	{ "window", OPTION_REAL(window), "SECONDS",
 	  "how long to watch without speech (default: 3)" },
+	OPTION_HEADING("Its speech"),
 	{ "text", OPTION_LIST(text), "TEXT", "a sentence to say, in place of the English ones" },
 	{ "voice", OPTION_TEXT(voice), "NAME", "the voice to say it in" },
 	{ "speech-model", OPTION_TEXT(speech_model), "ID",
@@ -37,6 +39,7 @@ static const struct option_row verify_options[] = {
 	{ "runs", OPTION_COUNT(runs), "N", "how many syntheses to judge (default: 4)" },
 	{ "keep-audio", OPTION_TEXT(keep_audio), "DIR", "save each as a WAV file there" },
 	{ "max-rtf", OPTION_REAL(max_rtf), "FACTOR", "the highest real-time factor (default: 1)" },
+	OPTION_HEADING("Other servers"),
 	{ "transcriber", OPTION_TEXT(transcriber), "URL",
 	  "a speech-to-text server, to check the words" },
 	{ "transcriber-model", OPTION_TEXT(transcriber_model), "ID",
@@ -54,6 +57,7 @@ static const struct option_row verify_options[] = {
 	  "requests alone and beside speech (default: 1)" },
 	{ "max-slowdown", OPTION_REAL(max_slowdown), "RATIO",
 	  "how much speech may slow it (default: 2)" },
+	OPTION_HEADING("Connections"),
 	{ "wait", OPTION_REAL(wait), "SECONDS", "how long to wait for health (default: 60)" },
 	{ "request-timeout", OPTION_REAL(request_timeout), "SECONDS",
 	  "deadline for each request (default: 120)" },
@@ -94,6 +98,8 @@ static void drop_recommendation(struct plan *plan)
 	plan->device = NULL;
 	plan->backend = backend_by_name(plan->request->backend);
 	plan->room = HEADROOM_UNKNOWN;
+	plan->forecast =
+		plan_uses(plan, "cpu") ? plan_forecast_on(plan, NULL) : (struct forecast){ 0 };
 }
 
 static json_t *pids_from(const struct request *request)
@@ -365,10 +371,11 @@ static int run_verify(struct request *request)
 
 const struct command verify_command = {
 	.name = "verify",
-	.summary = "Prove that the running engine is on its device, sound and fast enough",
+	.summary = "Prove that the engine is on its device, sound and fast enough",
 	.options = { verify_options, plan_options, host_options, container_options,
 		     output_options },
 	.run = run_verify,
+	.common = "unit container url user json",
 	.unused = "model need reserve access " CONTAINER_SETTINGS,
 	.why_unused = "it looks at the engine as that runs; give it to check or generate",
 };

@@ -82,6 +82,28 @@ static void put_npu(FILE *f, const json_t *npu)
 				{ "", "completions", " completed" }));
 }
 
+static void put_measured(FILE *f, const json_t *m)
+{
+	json_auto_t *parts = json_array();
+
+	if (j_get(m, "read_bytes_per_second"))
+		j_add_str(parts, text("reads %s", format_rate(j_real(m, "read_bytes_per_second"))));
+	if (j_get(m, "rated_bytes_per_second"))
+		j_add_str(parts,
+			  text("rated %s", format_rate(j_real(m, "rated_bytes_per_second"))));
+	if (j_get(m, "dispatch_seconds"))
+		j_add_str(parts, text("%.1f us a dispatch, %.0f us a submission",
+				      j_real(m, "dispatch_seconds") * 1e6,
+				      j_real(m, "submit_seconds") * 1e6));
+	if (j_get(m, "multiply_adds_per_second"))
+		j_add_str(parts, text("%.0f G multiply-adds/s on %s threads with %s",
+				      j_real(m, "multiply_adds_per_second") / 1e9,
+				      j_show(m, "threads"), j_show(m, "instructions")));
+	put_field(f, "speed", j_join(parts, ", "));
+	put_field(f, j_at(parts, 0) ? "" : "speed",
+		  PARTS(m, { "low, since ", "low" }, { "not measured: ", "error" }));
+}
+
 static void put_device(FILE *f, const json_t *device)
 {
 	put_line(f, "%s  %s%s%s", device_id(device),
@@ -101,6 +123,7 @@ static void put_device(FILE *f, const json_t *device)
 			{ "", "celsius", " C" }));
 	J_FOREACH(entry, j_get(device, "vulkan"))
 		put_vulkan(f, "Vulkan", entry);
+	put_measured(f, j_get(device, "measured"));
 	put_npu(f, j_get(device, "npu"));
 	J_FOREACH(tenant, j_get(device, "tenants"))
 		put_field(f, J_INDEX(tenant) ? "" : "held by", describe_tenant(tenant));
@@ -138,6 +161,7 @@ static void put_host(FILE *f, const json_t *census)
 		  PARTS(host, { "", "load_average" }, { "", "cpus", " CPUs" },
 			{ "pressure on CPU ", "pressure.cpu", "%" },
 			{ "on memory ", "pressure.memory", "%" }));
+	put_measured(f, j_get(host, "measured"));
 	put_field(f, "NVIDIA",
 		  PARTS(census, { "module ", "nvidia.module_version" },
 			{ "libraries ", "nvidia.library_version" },

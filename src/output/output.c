@@ -6,6 +6,7 @@
 #include "lib/write.h"
 
 const struct option_row output_options[] = {
+	OPTION_HEADING("Output"),
 	{ "format", OPTION_CHOICE(format), "text|json|prometheus", "how to print the result" },
 	{ "json", OPTION_FLAG(json), NULL, "the same as --format json" },
 	{ "output", OPTION_TEXT(output), "FILE", "write the result there, all or nothing" },

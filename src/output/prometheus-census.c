@@ -32,6 +32,22 @@ static void put_host(json_t *m, const json_t *census)
 				   j_is(probe, "status", "ok"));
 }
 
+static void put_measured(json_t *m, const json_t *measured, const char *device)
+{
+	static const struct plain_metric rows[] = {
+		{ "read_bytes_per_second",
+		  { "measured_read_bytes_per_second", "How fast it reads its memory." } },
+		{ "dispatch_seconds",
+		  { "measured_dispatch_seconds", "The cost of a dependent dispatch." } },
+		{ "submit_seconds", { "measured_submit_seconds", "A submission's round trip." } },
+		{ "multiply_adds_per_second",
+		  { "measured_multiply_adds_per_second", "The CPU's arithmetic rate." } },
+		{},
+	};
+
+	metric_set_all(m, rows, measured, LABELS("device", device));
+}
+
 static void put_state(json_t *m, const json_t *device)
 {
 	static const struct family info = { "device_info", "A GPU or NPU; always 1." };
@@ -183,9 +199,11 @@ void census_prometheus(FILE *f, const json_t *census)
 	json_auto_t *m = json_object();
 
 	put_host(m, census);
+	put_measured(m, j_get(census, "host.measured"), "cpu");
 	J_FOREACH(device, census_devices(census)) {
 		put_state(m, device);
 		put_memory(m, device);
+		put_measured(m, j_get(device, "measured"), device_id(device));
 		put_headroom(m, census, device);
 		put_heaps(m, device);
 		put_tenants(m, device);

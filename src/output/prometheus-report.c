@@ -51,6 +51,8 @@ void report_prometheus(FILE *f, const json_t *report)
 	static const struct family info = { "check_info", "What was checked; always 1." };
 	static const struct plain_metric rows[] = {
 		{ "census_time", { "check_timestamp_seconds", "When its census was taken." } },
+		{ "plan.forecast.rtf",
+		  { "check_forecast_real_time_factor", "The middle of its forecast." } },
 		{ "plan.need_bytes", { "check_need_bytes", "The memory that the engine needs." } },
 		{ "plan.headroom_bytes",
 		  { "check_headroom_bytes", "The memory that it can get." } },

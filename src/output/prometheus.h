@@ -5,9 +5,10 @@
 
 void census_prometheus(FILE *f, const json_t *census);
 void report_prometheus(FILE *f, const json_t *report);
+void status_prometheus(FILE *f, const json_t *report);
 
 /*
- * The rest is for those two. `metrics` is an object that gathers the samples by family, since the
+ * The rest is for those. `metrics` is an object that gathers the samples by family, since the
  * format wants each family in one piece and each series once. All are gauges.
  */
 struct family {

@@ -30,18 +30,50 @@ static const struct status *status_of(const json_t *finding)
 	return statuses;
 }
 
+bool finding_is_shown(const json_t *finding, const struct request *request)
+{
+	return !status_of(finding)->verbose_only || request->verbose;
+}
+
+static const char *speed_of(const json_t *candidate)
+{
+	if (j_get(candidate, "forecast"))
+		return text("RTF %.2f", j_real(candidate, "forecast.rtf"));
+	return j_get(candidate, "read_bytes_per_second") ?
+		       format_rate(j_real(candidate, "read_bytes_per_second")) :
+		       NULL;
+}
+
 static void put_candidates(FILE *f, const json_t *candidates)
 {
 	json_auto_t *rows = json_array();
+	bool any_speed = false;
 
 	J_FOREACH(c, candidates)
-		table_row(
-			rows, j_show(c, "device"), either(j_str(c, "driver"), "-"),
-			either(path_name(j_str(c, "node")), "-"), either(j_str(c, "backend"), "-"),
-			j_get(c, "headroom_bytes") ? format_size(j_int(c, "headroom_bytes")) : "-",
-			j_show(c, "reason"), NULL);
-	put_table(f, "DEVICE,DRIVER,NODE,BACKEND,HEADROOM, ", rows);
+		any_speed |= speed_of(c) != NULL;
+	J_FOREACH(c, candidates)
+		table_row(rows, j_show(c, "device"), either(j_str(c, "name"), "-"),
+			  either(j_str(c, "driver"), "-"), either(path_name(j_str(c, "node")), "-"),
+			  either(j_str(c, "backend"), "-"),
+			  j_get(c, "headroom_bytes") ? format_size(j_int(c, "headroom_bytes")) :
+						       "-",
+			  any_speed ? either(speed_of(c), "-") : j_show(c, "reason"),
+			  any_speed ? j_show(c, "reason") : NULL, NULL);
+	put_table(f,
+		  text("DEVICE,NAME,DRIVER,NODE,BACKEND,HEADROOM,%s ", any_speed ? "SPEED," : ""),
+		  rows);
 	fputc('\n', f);
+}
+
+/* A forecast that is no trouble is shown all the same, since it was asked for. */
+static void put_speed(FILE *f, const json_t *report, const struct request *request)
+{
+	const json_t *finding = j_find(j_get(report, "findings"), "rule", "speed.realtime");
+
+	if (finding && !finding_is_shown(finding, request)) {
+		put_line(f, "speed   %s", j_show(finding, "message"));
+		fputc('\n', f);
+	}
 }
 
 static void put_memory(FILE *f, const json_t *report)
@@ -108,7 +140,7 @@ static void put_findings(FILE *f, const json_t *report, const struct request *re
 	bool any = false;
 
 	J_FOREACH(finding, j_get(report, "findings"))
-		if (!status_of(finding)->verbose_only || request->verbose) {
+		if (finding_is_shown(finding, request)) {
 			finding_print(f, finding, request);
 			any = true;
 		}
@@ -141,7 +173,7 @@ static void put_verdict(FILE *f, const json_t *report, const struct request *req
 }
 
 /* A finding that was printed above is named by its rule alone. */
-static void put_unchecked(FILE *f, const json_t *report)
+void unchecked_print(FILE *f, const json_t *report)
 {
 	json_auto_t *parts = json_array();
 
@@ -164,8 +196,9 @@ void report_print(FILE *f, const json_t *report, const struct request *request)
 		put_candidates(f, j_get(report, "candidates"));
 	if (j_get(report, "candidates"))
 		put_memory(f, report);
+	put_speed(f, report, request);
 	put_inferences(f, j_get(report, "files"));
 	put_findings(f, report, request);
 	put_verdict(f, report, request);
-	put_unchecked(f, report);
+	unchecked_print(f, report);
 }

@@ -3,6 +3,7 @@
 #include "src/output/output.h"
 #include "src/output/prometheus.h"
 #include "src/output/report-text.h"
+#include "src/output/status-text.h"
 #include "src/output/unchecked.h"
 
 static void describe_plan(json_t *object, const struct plan *plan)
@@ -22,6 +23,7 @@ static void describe_plan(json_t *object, const struct plan *plan)
 	j_set_str(object, "unit", plan->unit);
 	j_set_str(object, "user", plan->host.user);
 	j_set_str(object, "access", plan->access);
+	json_object_set_new(object, "forecast", forecast_json(&plan->forecast));
 }
 
 json_t *report_make(const struct plan *plan, json_t *findings)
@@ -33,6 +35,7 @@ json_t *report_make(const struct plan *plan, json_t *findings)
 
 	if (plan) {
 		describe_plan(j_object(report, "plan"), plan);
+		j_set_str(report, "host", j_str(plan->host.census, "host.name"));
 		j_set_int(report, "census_time", j_int(plan->host.census, "time"));
 	}
 	return report;
@@ -60,11 +63,19 @@ void report_add_candidates(json_t *report, const struct plan *plan, bool focused
 		json_t *entry = j_add_object(candidates);
 
 		j_set_str(entry, "device", device_id(c->device));
+		j_set_str(entry, "name", j_str(c->device, "name"));
 		j_set_str(entry, "driver", j_str(c->device, "driver"));
 		j_set_str(entry, "node", j_str(device_main_node(c->device), "path"));
 		j_set_bool(entry, "usable", !c->obstacle);
 		j_set_str(entry, "backend", c->obstacle ? NULL : c->backend->name);
 		j_set_int(entry, "headroom_bytes", c->obstacle ? UNKNOWN : c->room.bytes);
+		j_set_int(entry, "read_bytes_per_second",
+			  j_int(c->device, "measured.read_bytes_per_second"));
+		json_object_set_new(entry, "forecast",
+				    c->obstacle ? json_null() :
+						  forecast_json(c->device == plan->device ?
+									&plan->forecast :
+									&c->forecast));
 		j_set_str(entry, "reason", candidate_reason(plan, c, !focused || !plan->named));
 	}
 }
@@ -84,19 +95,40 @@ bool report_judged_nothing(const json_t *report)
 	       !report_count(report, "fail");
 }
 
+static bool is_ready(const struct request *request, const json_t *report)
+{
+	bool has_doubts = report_count(report, "warn") || report_count(report, "unknown");
+
+	return !report_count(report, "fail") && !(has_doubts && request->strict);
+}
+
+bool report_conclude(const struct request *request, json_t *report)
+{
+	/* What a gate cannot tell must not keep a service down. */
+	bool empty = report_judged_nothing(report) && !request->gate;
+	bool ready = is_ready(request, report) && !j_false(report, "proven") && !empty;
+
+	unchecked_add_findings(report);
+	j_set_str(report, "verdict", ready ? "ready" : "not-ready");
+	return ready;
+}
+
 int report_output(const struct request *request, json_t *report)
 {
 	static const struct printer printer = { report_print, report_prometheus };
-	bool has_doubts = report_count(report, "warn") || report_count(report, "unknown");
-	bool ready = !report_count(report, "fail") && !(has_doubts && request->strict);
-	/* What a gate cannot tell must not keep a service down. */
-	bool empty = report_judged_nothing(report) && !request->gate;
-	bool unproven = ready && (j_false(report, "proven") || empty);
+	bool ready = report_conclude(request, report);
 
-	unchecked_add_findings(report);
-	j_set_str(report, "verdict", ready && !unproven ? "ready" : "not-ready");
 	output_document(request, &printer, report);
-	if (unproven)
-		return EXIT_UNPROVEN;
-	return ready ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (ready)
+		return EXIT_SUCCESS;
+	return is_ready(request, report) ? EXIT_UNPROVEN : EXIT_FAILURE;
+}
+
+int status_output(const struct request *request, json_t *report)
+{
+	static const struct printer printer = { status_print, status_prometheus };
+
+	report_conclude(request, report);
+	output_document(request, &printer, report);
+	return is_ready(request, report) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -17,7 +17,12 @@ size_t report_count(const json_t *report, const char *status);
 bool report_judged_nothing(const json_t *report);
 
 /*
- * Sets the verdict, prints the report, and returns the exit status. A report that judged nothing,
- * or whose "proven" is false, is not ready even if nothing failed.
+ * Sets the verdict, and returns whether it is ready. A report that judged nothing, or whose
+ * "proven" is false, is not ready even if nothing failed.
  */
+bool report_conclude(const struct request *request, json_t *report);
+
+/* These conclude and print a report, and return the exit status. To status, finding nothing is no
+ * fault. */
 int report_output(const struct request *request, json_t *report);
+int status_output(const struct request *request, json_t *report);

@@ -49,6 +49,17 @@ void unchecked_add_model(json_t *report, const struct plan *plan)
 		}
 }
 
+void unchecked_add_speed(json_t *report, const struct plan *plan)
+{
+	const char *way = j_is(plan->device, "kind", "npu") ? "--bandwidth" : "--measure";
+	bool elsewhere = plan->request->census && streq(way, "--measure");
+
+	if (plan->forecast.work.frames_per_second > 0 && !has_finding(report, "speed.realtime"))
+		j_set_str(add_entry(report, "the speed",
+				    elsewhere ? "tts-preflight census --measure --json" : NULL),
+			  "option", elsewhere ? NULL : way);
+}
+
 void unchecked_add_findings(json_t *report)
 {
 	j_array(report, "unchecked");

@@ -15,5 +15,8 @@ void unchecked_add_engine(json_t *report, const struct binding *binding, const c
 /* Adds the model, if the engine needs one and none was given. */
 void unchecked_add_model(json_t *report, const struct plan *plan);
 
+/* Adds the speed, if the engine could have a forecast and has none. */
+void unchecked_add_speed(json_t *report, const struct plan *plan);
+
 /* Adds each finding that is unknown, or that was skipped and names what would settle it. */
 void unchecked_add_findings(json_t *report);

@@ -6,6 +6,7 @@
 #include "lib/child.h"
 #include "lib/file.h"
 #include "lib/write.h"
+#include "src/saved/record.h"
 
 #define RECORD "# generated: "
 
@@ -66,7 +67,10 @@ static void refuse_edits(const char *directory, json_t *files, const char *recor
 
 		if (absent || json_is_null(content) || streq(old, json_string_value(content)))
 			continue;
-		if (!is_unedited(name, old, records))
+		/* The saved options are meant to be edited, and what changes in them is reported.
+		 */
+		if (!is_unedited(name, old, records) &&
+		    !(*records && endswith(name, RECORD_SUFFIX)))
 			die("%s has been edited, or was not generated; --force overwrites it",
 			    path);
 	}
@@ -152,13 +156,38 @@ static void remove_obsolete(const char *directory, json_t *files, const char *re
 	}
 }
 
-void directory_write(const char *directory, json_t *files, bool force)
+static const char *earlier_records(const char *directory)
 {
-	const char *marker = text("%s/" UNFINISHED_FILE, directory);
-	const char *records = text("%s%s", records_in(directory, UNFINISHED_FILE),
-				   records_in(directory, INSTALL_SCRIPT));
+	return text("%s%s", records_in(directory, UNFINISHED_FILE),
+		    records_in(directory, INSTALL_SCRIPT));
+}
+
+json_t *directory_prepare(const char *directory, json_t *files)
+{
+	const char *records = earlier_records(directory), *name;
+	json_t *states = json_array(), *content;
 
 	add_records(files);
+	json_object_foreach(files, name, content) {
+		_cleanup_free_ char *old = read_file(text("%s/%s", directory, name), TEXT_FILE_MAX);
+		const char *state = streq(old, json_string_value(content)) ? "same" :
+				    old					   ? "changed" :
+									     "new";
+
+		if (json_is_null(content))
+			state = is_unedited(name, old, records) ? "removed" : NULL;
+		if (state)
+			json_array_append_new(states, json_pack("{so ss}", "name", j_string(name),
+								"state", state));
+	}
+	return states;
+}
+
+void directory_write(const char *directory, json_t *files, bool force)
+{
+	const char *marker = text("%s/" UNFINISHED_FILE, directory),
+		   *records = earlier_records(directory);
+
 	if (!force)
 		refuse_edits(directory, files, records);
 	if (make_directory(directory) < 0)

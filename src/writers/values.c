@@ -5,6 +5,7 @@
 #include "rules/plan/build.h"
 #include "rules/plan/container.h"
 #include "rules/plan/placeholders.h"
+#include "src/saved/record.h"
 #include "src/writers/directory.h"
 #include "src/writers/udev.h"
 
@@ -64,6 +65,8 @@ static void add_file_names(json_t *values, const struct plan *plan)
 	j_set_str(values, "compose_file", plan->host.runtime->daemon ? "compose.yaml" : NULL);
 	j_set_str(values, "rules_file", text("99-%s.rules", plan->unit));
 	j_set_str(values, "build_file", text("%s-build.env", plan->unit));
+	j_set_bool(values, "has_build_file", j_true(values, "builds") || j_get(values, "pip_args"));
+	j_set_str(values, "record_file", text("%s" RECORD_SUFFIX, plan->unit));
 	j_set_str(values, "config_file", configured ? config : NULL);
 	j_set_str(values, "install_file", INSTALL_SCRIPT);
 	j_set_str(values, "unfinished_file", UNFINISHED_FILE);
@@ -106,10 +109,11 @@ json_t *template_values(const struct plan *plan)
 	j_set_str(values, "self", container->gate->program);
 	json_object_set_new(values, "config", config ? config : json_null());
 	add_verify_command(values, plan, container->gate->program);
-	add_file_names(values, plan);
 	add_gaps(values, plan, container);
 	add_build(values, plan);
+	add_file_names(values, plan);
 	udev_add_values(values, plan, plan_link(plan), container->through_api);
+	j_set_bool(values, "has_rules_file", j_count(values, "rules") > 0);
 	/* An empty list would not drop its line. */
 	if (j_count(values, "join") == 0)
 		j_set_null(values, "join");

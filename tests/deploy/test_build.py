@@ -6,7 +6,7 @@ import shlex
 import subprocess
 
 import models
-from hosts import EXAMPLE
+from hosts import EXAMPLE, SOURCE
 from hosts.root import LIBDIR
 from rules.image.stage import Stage, with_libraries
 from rules.image.test_podman import ENGINE, with_mock_driver
@@ -50,7 +50,7 @@ def test_the_build_flags_reach_the_build(machine, tmp_path):
 
 
 def test_the_image_probe_runs_as_written_beside_a_constructed_igpu(tmp_path):
-    probe = readme.commands(HEADING)[2]
+    probe = re.search("`(tts-preflight .* --probe-image)`", (SOURCE / "README.md").read_text())[1]
     with contextlib.closing(Stage(tmp_path / "host")) as stage:
         stage.derive("loader", "scratch", {**ENGINE, **with_libraries(f"{LIBDIR}/libvulkan.so.1")})
         with_mock_driver(stage, "qwentts")

@@ -65,7 +65,7 @@ def verify(machine, options=""):
 
 
 def test_the_readmes_deployment_speaks_and_does_again_after_a_reboot(machine):
-    commands = readme.commands("A deployment")
+    commands = readme.commands("Deploy an engine")
     assert len(commands) <= 3 and VOICE in commands[0]
 
     said = [machine.run(command, "tts").stdout for command in commands]

@@ -4,8 +4,8 @@
 #include "lib/formats/compose/variables.h"
 #include "lib/formats/yaml.h"
 #include "lib/pool.h"
+#include "lib/secret.h"
 
-#define SECRET_NAMES "*key*,*token*,*secret*,*pass*,*credential*,*auth*"
 #define SECRET_LENGTH_MIN 6 /* Anything shorter is a switch, and would be found in any text. */
 #define REMOTE "*://*,git@*"
 
@@ -62,7 +62,7 @@ static const char *read_source(struct loader *l, const char *path, const json_t 
 
 static void note_secret(struct loader *l, const char *name, const char *value)
 {
-	if (strlen(value) >= SECRET_LENGTH_MIN && in_globs(SECRET_NAMES, lower_case(name)))
+	if (strlen(value) >= SECRET_LENGTH_MIN && looks_secret(name, value))
 		j_set_str(j_object(l->project, "secrets"), name, value);
 }
 

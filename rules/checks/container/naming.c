@@ -1,5 +1,6 @@
 /* Does a node's name, on the host and inside, hold at the next boot? */
 #include "rules/checks/container/advice.h"
+#include "rules/container/exposure.h"
 #include "rules/judge.h"
 #include "rules/written.h"
 
@@ -21,7 +22,8 @@ static bool is_sole_choice(const struct binding *binding, const json_t *device)
 {
 	const struct backend *backend = binding_backend(binding);
 
-	if (!backend_is(backend, "hip") || !binding->host->runtime->containers)
+	if (!backend_is(backend, "hip") || !maps_accelerator(binding) ||
+	    !binding->host->runtime->containers)
 		return false;
 	J_FOREACH(other, census_devices(binding->host->census))
 		if (other != device && backend_suits(backend, other))

@@ -35,6 +35,11 @@ static const char *describe_timings(const struct plan *plan, const json_t *timin
 				   spread_text(spread_of(timings, "factor"), ""),
 				   spread_text(spread_of(timings, "first"), " s"));
 
+	if (plan->forecast.source)
+		figures = text("%s, against a forecast of %s%s%s", figures,
+			       forecast_text(&plan->forecast),
+			       plan->forecast.work.typical ? " for " : "",
+			       either(plan->forecast.work.typical, ""));
 	/* The default profile has codes, but a server that nobody named may be any engine. */
 	if (codes.n == 0 || !plan->request->engine)
 		return figures;

@@ -2,6 +2,7 @@
 #include "lib/number.h"
 #include "rules/container/quadlet/keys.h"
 #include "rules/container/quadlet/quadlet.h"
+#include "rules/container/unit-reader.h"
 #include "rules/container/values.h"
 #include "rules/finding.h"
 
@@ -57,4 +58,5 @@ const struct format quadlet_format = {
 	.values = quadlet_values,
 	.line = quadlet_line,
 	.place = "under [Container]",
+	.left_out = unit_left_out,
 };

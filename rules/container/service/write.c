@@ -1,5 +1,6 @@
 /* From a container to the values of the template quadlet-templates/service/bare, and to a line. */
 #include "rules/container/service/service.h"
+#include "rules/container/unit-reader.h"
 #include "rules/container/values.h"
 
 static void add_mount(json_t *values, const struct container *container, const struct mount *mount)
@@ -50,4 +51,5 @@ const struct format service_format = {
 	.values = service_values,
 	.line = service_line,
 	.place = "under [Service]",
+	.left_out = unit_left_out,
 };

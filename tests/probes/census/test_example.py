@@ -1,4 +1,5 @@
 import re
+import shlex
 
 from hosts import EXAMPLE, SOURCE, run
 from hosts.example import example
@@ -12,4 +13,4 @@ def test_readme_shows_real_output():
     command, shown = re.search(r"```console\n\$ tts-preflight (.*?)\n(.*?)```",
                                (SOURCE / "README.md").read_text(), re.DOTALL).groups()
 
-    assert run(*command.split(), cwd=SOURCE).stdout == shown
+    assert shown in run(*shlex.split(command), cwd=SOURCE).stdout

@@ -7,7 +7,7 @@ mkdir -p "$DEST/builder" "$DEST/clean"
 copy_base "$DEST/builder"
 copy_base "$DEST/clean"
 
-apt_install "$DEST/builder" build-essential debhelper lintian pkgconf scdoc \
+apt_install "$DEST/builder" build-essential debhelper lintian pkgconf scdoc glslang-tools \
 	libudev-dev libdrm-dev libpci-dev libjansson-dev libacl1-dev libyaml-dev \
 	libsmartcols-dev libvulkan-dev libcurl4-openssl-dev libsndfile1-dev libkissfft-dev
 

@@ -1,0 +1,19 @@
+/* A log as people paste it: with prefixes, colour codes and binary junk. */
+#pragma once
+
+#include "lib/util.h"
+
+#define LOG_MAX (16 * MIB)
+
+struct log {
+	const char *text;   /* NULL when there is none. */
+	int64_t first_line; /* The number of its first line, or UNKNOWN where lines have none. */
+	const char *name;
+};
+
+/* Takes colour codes and control characters out, in place, and ends the text. Every line stays one.
+ */
+void log_clean(char *data, size_t size);
+
+/* The last LOG_MAX bytes of a file or pipe, cleaned. With no text, errno says why. */
+struct log log_read(int fd, const char *name);

@@ -1,0 +1,76 @@
+tts-preflight-status(1)
+
+# NAME
+
+tts-preflight-status - say which services run, on which device, and what is
+wrong now
+
+# SYNOPSIS
+
+*tts-preflight status* [_OPTION_]... [_NAME_]...++
+*tts-preflight status* [_OPTION_]... *--log* _FILE_
+
+# DESCRIPTION
+
+Prints a row for each service that has to do with speech, a GPU or an NPU, or for
+those that are named. Under a bad row come the cause and the fix. It sends no
+request, starts no daemon and wakes no device, so it shows that a model is on a
+device, and leaves the proof of work to *tts-preflight-verify*(1).
+
+It finds Quadlets, the services in _/etc/systemd/system_ and
+_~/.config/systemd/user_ with the Compose projects that they start, and the
+containers of Docker and Podman, running or not. Root sees every account that
+lingers or is logged in. Any other account sees its own and the system's.
+*--user* or *--rootful* narrows that to one.
+
+MEMORY is what the service holds on its device, or else in RAM. RESTARTS is the
+count of systemd or of the runtime.
+
+# THE EVIDENCE
+
+*unit.state*
+	How it ended: its gate, its exit status, or the OOM killer.
+
+*unit.residency*
+	What the driver says that its processes hold.
+
+*unit.drift*
+	Files that are newer than its start, held against the running container; a
+	model file that has been replaced; a node that has gone; and NVIDIA's libraries
+	in another version. A change within the second of the start is missed.
+
+The audit
+	Whatever *tts-preflight-audit*(1) fails in its files on today's host, such as a
+	missing model or a port that is taken. *--verbose* adds the warnings.
+
+The *log* rules
+	The current run's log. Of the journal, which needs libsystemd, the first and
+	the last 2,000 lines are read; of a container's own log, the last 4,000. A
+	service that is meant for the CPU may say that it found no GPU.
+
+# A PASTED LOG
+
+*--log* _FILE_
+	Diagnose this log, or with *-* standard input, and no service. It may have
+	journal or Compose prefixes, colour codes and binary junk. The last 16 MiB are
+	read. Each finding cites the last line that shows the fault, unless a later one
+	shows that the engine got its device after all.
+
+*--census* _FILE_, *--device* _SELECTOR_, *--engine* _NAME_|_FILE_
+	Where the log is from, for fixes that name the card's architecture and the tag
+	that has it. The default is this host, its one GPU of that vendor, and the
+	engine that the log betrays.
+
+The known lines are _rules/data/log-lines.json_ in the source.
+
+# OUTPUT
+
+The JSON is a *tts-preflight-report*(5) with *services*. For *--format prometheus*,
+see *tts-preflight-metrics*(7).
+
+The exit status is 1 if something failed, or with *--strict* warned or is unknown,
+and otherwise 0. A host with no such service, and a log with no known line, give 0.
+
+# SEE ALSO
+
+*tts-preflight*(1), *tts-preflight-rules*(7)

@@ -1,0 +1,10 @@
+// The least work that depends on the dispatch before it.
+#version 450
+
+layout(local_size_x = 64) in;
+layout(binding = 1) buffer Sink { uint sink[]; };
+
+void main()
+{
+	sink[gl_LocalInvocationID.x] += 1;
+}

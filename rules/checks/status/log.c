@@ -1,0 +1,288 @@
+/* What a log says is wrong, by the table in rules/data/log-lines.json, joined with the census. */
+#include "lib/census/describe.h"
+#include "lib/embedded.h"
+#include "lib/number.h"
+#include "lib/quote.h"
+#include "rules/checks/container/advice.h"
+#include "rules/checks/status/service.h"
+#include "rules/container/exposure.h"
+#include "rules/framework/assess.h"
+#include "rules/framework/wheels.h"
+#include "rules/judge.h"
+#include "rules/plan/profile.h"
+
+#define QUOTED_MAX 200
+#define QUOTED_BEFORE 80
+#define GATE_PREFIX "FAIL  "
+#define GATE_LINES_MAX 8
+
+static const json_t *table(const char *name)
+{
+	return j_get(embedded_json("rules/data/log-lines.json"), name);
+}
+
+static const char *line_start(const struct log *log, const char *at)
+{
+	const char *newline = memrchr(log->text, '\n', (size_t)(at - log->text));
+
+	return newline ? newline + 1 : log->text;
+}
+
+static const char *line_end(const char *at)
+{
+	return strchrnul(at, '\n');
+}
+
+/* Some rows are about a count, such as "0/29", that is short of its whole. */
+static bool is_short(const char *at)
+{
+	const char *count = at + strcspn(at, "0123456789\n"),
+		   *slash = count + strspn(count, "0123456789");
+
+	return *slash == '/' && leading_number(count) < leading_number(slash + 1);
+}
+
+static bool line_suits(const json_t *row, const char *at)
+{
+	const char *also = j_str(row, "then");
+
+	return (!also || memmem(at, (size_t)(line_end(at) - at), also, strlen(also))) &&
+	       (!j_true(row, "short_count") || is_short(at));
+}
+
+/* The last place where a row matches, unless a later line shows that all went well after all. */
+static const char *last_match(const struct log *log, const json_t *row)
+{
+	const char *last = NULL;
+
+	J_FOREACH_STR(part, j_get(row, "has"))
+		for (const char *at = log->text; at && (at = strstr(at, part)); at = line_end(at))
+			if ((!last || at > last) && line_suits(row, at))
+				last = at;
+	if (last && j_true(row, "short_count") &&
+	    strstr(line_end(last), j_at(j_get(row, "has"), 0)))
+		return NULL;
+	J_FOREACH_STR(part, j_get(row, "cleared_by"))
+		if (last && strstr(line_end(last), part))
+			return NULL;
+	return last;
+}
+
+static struct findings *at_line(struct findings *out, const struct log *log, const char *at)
+{
+	out->file = log->first_line > 0 ? log->name : NULL;
+	out->line = log->first_line;
+	for (const char *s = log->text; out->file && (s = memchr(s, '\n', (size_t)(at - s))); s++)
+		out->line++;
+	return out;
+}
+
+static const char *quoted(const struct log *log, const char *at)
+{
+	const char *start = line_start(log, at);
+
+	if (at - start > QUOTED_BEFORE)
+		start = at;
+	return printable(strip(text("%.*s", (int)min64(line_end(at) - start, QUOTED_MAX), start)));
+}
+
+static const json_t *engine_of(const struct service *service)
+{
+	J_FOREACH(row, table("engines"))
+		if (!service->profile && contains(service->log.text, j_str(row, "has")))
+			return profile_built_in(j_str(row, "engine"));
+	return service->profile;
+}
+
+/* The service's own device, or else the host's only GPU of that vendor. */
+static const json_t *device_for(const struct service *service, const json_t *row)
+{
+	const json_t *sole = NULL;
+	size_t n = 0;
+
+	if (service->device)
+		return service->device;
+	J_FOREACH(device, census_devices(service->census))
+		if (j_is(device, "kind", "gpu") &&
+		    in_words(either(j_str(row, "vendor"), "amd nvidia"), j_str(device, "vendor"))) {
+			sole = device;
+			n++;
+		}
+	return n == 1 ? sole : NULL;
+}
+
+static void fix_build(json_t *finding, const struct service *service, const json_t *row,
+		      const json_t *device)
+{
+	const struct site site = { service->census, device, engine_of(service), service->binding };
+	const char *override, *image = image_for_site(&site, NULL, &override);
+	const char *framework = either(j_str(row, "framework"), j_str(site.profile, "framework"));
+	const char *arguments =
+		framework || !j_get(site.profile, "entrypoint") ?
+			pip_arguments(&site, either(framework, "torch"), NULL, NULL) :
+			NULL;
+
+	if (image && !(service->binding && streq(image, service->binding->container->image.value)))
+		fix(finding, "", "use the image %s%s", image,
+		    override ? text(", with " GFX_OVERRIDE "=%s", override) : "");
+	if (arguments)
+		fix(finding, "rebuild", "uninstall it, and then: pip install %s", arguments);
+}
+
+/* What the census adds to a row's cause. */
+static const char *facts_for(const struct service *service, const json_t *row, const json_t *device)
+{
+	const char *vendor = j_str(row, "vendor");
+
+	if (vendor && !j_find(census_devices(service->census), "vendor", vendor))
+		return text("; this host has %s", device_labels(census_devices(service->census)));
+	if (j_is(row, "rule", "log.architecture") && j_get(device, "arch"))
+		return text("; %s is %s", device_label(device), j_str(device, "arch"));
+	if (j_is(row, "rule", "log.driver") && j_get(service->census, "nvidia.module_version"))
+		return text("; the module is %s, and the libraries are %s with CUDA %s",
+			    j_show(service->census, "nvidia.module_version"),
+			    j_show(service->census, "nvidia.library_version"),
+			    j_show(service->census, "nvidia.cuda_version"));
+	if (j_is(row, "rule", "log.memory") && j_false(device, "integrated") &&
+	    j_get(device, "memory.vram_total_bytes"))
+		return text("; %s has %s%s%s", device_label(device),
+			    format_size(j_int(device, "memory.vram_total_bytes")),
+			    describe_holders(device) ? ", and is held by " : "",
+			    either(describe_holders(device), ""));
+	return "";
+}
+
+static void report_row(const struct service *service, struct findings *out, const json_t *row,
+		       const char *at)
+{
+	const struct binding *binding = service->binding;
+	const json_t *device = j_true(row, "any_device") ? NULL : device_for(service, row);
+	const char *line = quoted(&service->log, at);
+	bool survived = j_true(row, "passing") && binding && service_runs(service);
+
+	out->device = device;
+
+	json_t *finding =
+		found(at_line(out, &service->log, at),
+		      survived || j_true(row, "partial") ? "warn" : "fail", "%s%s: \"%s\"",
+		      j_str(row, "cause"), facts_for(service, row, device), line);
+	if (device && j_true(row, "other_build"))
+		fix_build(finding, service, row, device);
+	if (device && binding && j_is(row, "rule", "log.device") &&
+	    !exposed_is_usable(exposed_find(binding, device)))
+		fix_pass_device(finding, binding, device, NULL);
+	fix(finding, "", "%s", j_str(row, "fix"));
+	j_set_str(evidence(finding), "text", line);
+}
+
+/* A service that is meant for the CPU may well say that it found no GPU. */
+static const char *fault_in(const struct service *service, const json_t *row)
+{
+	if (!j_true(row, "any_device") && !service_wants_device(service))
+		return NULL;
+	if (j_true(row, "fatal") && service->binding && service_runs(service))
+		return NULL;
+	return last_match(&service->log, row);
+}
+
+/* The rows of a rule are in order, so that a cause comes before what follows from it. */
+static void judge_log(const struct service *service, struct findings *out)
+{
+	J_FOREACH(row, table("lines")) {
+		const char *at = j_is(row, "rule", out->rule) ? fault_in(service, row) : NULL;
+
+		if (at) {
+			report_row(service, out, row, at);
+			return;
+		}
+	}
+}
+
+static const char *last_refusal(const struct service *service)
+{
+	json_auto_t *row = json_pack("{s[s] s[ss]}", "has", GATE_PREFIX, "cleared_by",
+				     "Ready: ", "Ready, as far as is known: ");
+	const char *at =
+		service->binding && service_runs(service) ? NULL : last_match(&service->log, row);
+	const char *id = at ? at + strlen(GATE_PREFIX) : "";
+	const struct rule *rule =
+		rule_by_id(text("%.*s", (int)min64((int64_t)strcspn(id, " \n"), QUOTED_MAX), id));
+
+	return rule && (rule->flags & RULE_GATE) ? at : NULL;
+}
+
+static const char *rest_of_line(const char *at)
+{
+	return printable(strip(text("%.*s", (int)min64(line_end(at) - at, 4 * KIB), at)));
+}
+
+/* The gate has printed its own fix, with its commands indented below. */
+static void judge_gate(const struct service *service, struct findings *out)
+{
+	const char *at = last_refusal(service);
+	json_t *way = NULL;
+
+	if (!at)
+		return;
+
+	json_t *finding = fail(at_line(out, &service->log, at), "the gate refused the start: %s",
+			       rest_of_line(at + strlen(GATE_PREFIX)));
+	size_t prefix = (size_t)(at - line_start(&service->log, at));
+
+	for (int i = 0; i < GATE_LINES_MAX && *line_end(at); i++) {
+		at = line_end(at) + 1;
+		if ((size_t)(line_end(at) - at) <= prefix || at[prefix] != ' ')
+			break;
+
+		const char *line = rest_of_line(at + prefix),
+			   *summary = either(startswith(line, "fix: "), startswith(line, "or: "));
+
+		if (summary)
+			way = fix(finding, "", "%s", summary);
+		else if (way)
+			fix_command(way, "%s", line);
+	}
+	if (!way)
+		fix(finding, "", "\"tts-preflight check --unit NAME\" gives the fix");
+}
+
+bool log_has_fault(const struct service *service)
+{
+	J_FOREACH(row, table("lines"))
+		if (fault_in(service, row))
+			return true;
+	return last_refusal(service);
+}
+
+#define LOG_RULE(id, about)                                      \
+	{                                                        \
+		id, RULE_STATUS, { .service = judge_log }, about \
+	}
+
+const struct rule log_rules[] = {
+	{ "log.gate",
+	  RULE_STATUS,
+	  { .service = judge_gate },
+	  "The gate did not refuse the last start. The finding repeats its reason and its fix." },
+	LOG_RULE(
+		"log.start",
+		"The log has no sign that the runtime or the engine refused to start: a port that is taken, a wrong flag, a missing toolkit, image or mount."),
+	LOG_RULE("log.model", "The log has no sign of a model that is missing or damaged."),
+	LOG_RULE("log.device", "The log has no sign that the engine found no GPU, or lost it."),
+	LOG_RULE(
+		"log.driver",
+		"The log has no sign of a driver that is too old for the image, or that does not match its libraries."),
+	LOG_RULE(
+		"log.architecture",
+		"The log has no sign that the image lacks code for the GPU. The finding names the GPU's architecture, and a tag or wheel that has it."),
+	LOG_RULE(
+		"log.build",
+		"The log has no sign of a build for the CPU, or of a missing library or compiler."),
+	LOG_RULE(
+		"log.memory",
+		"The log has no sign that the device's memory ran out. It only warns of an engine that still runs."),
+	LOG_RULE(
+		"log.fallback",
+		"An engine that is meant for a device does not say that it runs on the CPU, whole or in part."),
+	{},
+};

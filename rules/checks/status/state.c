@@ -1,0 +1,201 @@
+/* Does the service run, and where? */
+#include <inttypes.h>
+#include <signal.h>
+
+#include "lib/census/describe.h"
+#include "lib/number.h"
+#include "rules/checks/status/service.h"
+#include "rules/judge.h"
+
+#define SHELL_SIGNAL_BASE 128
+#define UNSTEADY_SECONDS 30 /* Just after a restart, it may be about to end again. */
+#define LOADING_SECONDS 120
+
+static int64_t age_of(const struct service *service)
+{
+	return service_started(service) < 0 ?
+		       NUMBER_MAX :
+		       max64(j_int(service->census, "time") - service_started(service), 0);
+}
+
+static int64_t exit_status(const struct service *service)
+{
+	const json_t *seen = service->seen;
+
+	if (j_get(seen, "container"))
+		return j_int(seen, "container.exit_code");
+	return j_get(seen, "unit.signal") ? SHELL_SIGNAL_BASE + j_int(seen, "unit.signal") :
+					    j_int(seen, "unit.status");
+}
+
+static bool was_oom_killed(const struct service *service)
+{
+	return j_is(service->seen, "unit.result", "oom-kill") ||
+	       j_true(service->seen, "container.oom_killed");
+}
+
+static const char *how_it_ended(const struct service *service)
+{
+	static const struct {
+		int64_t status;
+		const char *meaning;
+	} meanings[] = {
+		{ 125, "the runtime could not start it" },
+		{ 126, "its program cannot be run" },
+		{ 127, "its program was not found" },
+		{ 203, "its program cannot be run" },
+		{ 226, "a path that it mounts is missing" },
+		{ SHELL_SIGNAL_BASE + SIGILL, "it was built for a newer processor" },
+		{ SHELL_SIGNAL_BASE + SIGABRT, "it aborted" },
+		{ SHELL_SIGNAL_BASE + SIGKILL, "it was killed" },
+		{ SHELL_SIGNAL_BASE + SIGSEGV, "it crashed" },
+	};
+	int64_t status = exit_status(service);
+
+	if (was_oom_killed(service))
+		return ": the kernel killed it for want of memory";
+	if (j_true(service->seen, "unit.gate_failed"))
+		return ": its gate refuses the start";
+	if (j_get(service->seen, "container.error"))
+		return text(": %s", j_show(service->seen, "container.error"));
+	if (j_is(service->seen, "unit.result", "timeout"))
+		return ": it took too long to start or stop";
+	if (j_false(service->seen, "unit.loaded"))
+		return ": systemd has not loaded its unit";
+	if (status <= 0 || streq(service_state(service), "stopped"))
+		return "";
+	FOREACH_ROW(row, meanings)
+		if (row->status == status)
+			return text(": %s (status %" PRId64 ")", row->meaning, status);
+	return text(": it ended with status %" PRId64, status);
+}
+
+static const char *last_words(const struct service *service)
+{
+	const char *last = NULL;
+	size_t size = strlen(either(service->log.text, ""));
+	char *tail = size > 0 ? text("%s", service->log.text + size -
+						   (size_t)min64((int64_t)size, 8 * KIB)) :
+				NULL;
+
+	FOREACH_LINE(line, tail)
+		if (in_globs("*error*,*fail*,*fatal*,*exception*", lower_case(line)))
+			last = line;
+	return last && !log_has_fault(service) ?
+		       text("; its log says \"%.200s\"", strip((char *)last)) :
+		       "";
+}
+
+static void found_down(const struct service *service, struct findings *out, const char *state)
+{
+	bool stopped = streq(state, "stopped");
+	const char *what = stopped		  ? "is stopped" :
+			   streq(state, "failed") ? "has failed" :
+						    "keeps restarting";
+	json_t *finding = fail(out, "%s %s%s%s", service->name, what, how_it_ended(service),
+			       stopped ? "" : last_words(service));
+
+	if (was_oom_killed(service))
+		fix(finding, "", "raise its memory limit, free some RAM, or use a smaller model");
+	fix_restart(fix(finding, "", stopped ? "start it" : "mend the cause, and restart it"),
+		    service);
+	if (!stopped)
+		fix_show_log(fix(finding, "", "read its log"), service);
+	j_set_int(evidence(finding), "exit_status", exit_status(service));
+	j_set_bool(evidence(finding), "oom_killed", was_oom_killed(service));
+}
+
+static void judge_state(const struct service *service, struct findings *out)
+{
+	const char *state = service->binding ? service_state(service) : NULL;
+
+	if (!state)
+		return;
+	if (streq(state, "unknown"))
+		unknown(out, "whether %s runs is unknown: %s", service->name,
+			j_show(service->seen, "problem"));
+	else if (streq(state, "starting"))
+		unknown(out, "%s is still starting", service->name);
+	else if (streq(state, "stopped") && !service->binding->container->wanted_by.written)
+		skip(out, "%s is stopped, and nothing starts it at boot", service->name);
+	else if (!service_runs(service))
+		found_down(service, out, state);
+	else if (service_restarts(service) > 0 && age_of(service) < UNSTEADY_SECONDS)
+		fix_show_log(fix(warn(out,
+				      "%s was restarted %" PRId64 " s ago, which makes %" PRId64
+				      " in all",
+				      service->name, age_of(service), service_restarts(service)),
+				 "", "ask again in a minute, or read its log"),
+			     service);
+	else
+		pass(out, "%s runs", service->name);
+}
+
+static bool is_meant_for(const struct service *service, const json_t *device)
+{
+	const struct binding *binding = service->binding;
+
+	FOREACH_ITEM(target, binding->targets)
+		if (target->device == device)
+			return true;
+	/* Of a whole directory of devices, it may take any. */
+	return !binding->absent && !binding->intended;
+}
+
+static void found_off_device(const struct service *service, struct findings *out)
+{
+	const char *label = service->device ? device_label(service->device) : "any GPU or NPU";
+
+	if (j_true(service->seen, "holdings.hidden"))
+		settled_by(unknown(out, "whether %s is on %s cannot be seen by this account",
+				   service->name, label),
+			   "sudo tts-preflight status");
+	else if (is_nvidia(service->device) && !device_asleep(service->device) &&
+		 !j_get(service->device, "nvml_processes"))
+		unknown(out, "whether %s is on %s is unknown, since NVML lists no processes",
+			service->name, label);
+	else if (!service->binding->speech || j_true(service->profile, "loads_on_request"))
+		skip(out, "%s has nothing on %s now, and may load its model when it is asked",
+		     service->name, label);
+	else if (age_of(service) < LOADING_SECONDS)
+		unknown(out, "%s has nothing on %s yet, %" PRId64 " s after its start",
+			service->name, label, age_of(service));
+	else
+		fix_show_log(fix(fail(out, "%s has nothing on %s, so it runs on the CPU",
+				      service->name, label),
+				 "", "see in its log why it passed the device over"),
+			     service);
+}
+
+static void judge_residency(const struct service *service, struct findings *out)
+{
+	int64_t bytes;
+
+	if (!service->binding || !service_runs(service) || !service_wants_device(service))
+		return;
+
+	const json_t *device = service_loaded_on(service, &bytes);
+	if (!device)
+		found_off_device(service, out);
+	else if (is_meant_for(service, device))
+		pass(out, "%s is loaded on %s", service->name, device_label(device));
+	else
+		fix_restart(fix(fail(out, "%s is loaded on %s, and is meant for %s", service->name,
+				     device_label(device),
+				     service->device ? device_label(service->device) :
+						       service->binding->absent),
+				"", "pass it only the device that is meant, and restart it"),
+			    service);
+}
+
+const struct rule state_rules[] = {
+	{ "unit.state",
+	  RULE_STATUS,
+	  { .service = judge_state },
+	  "The service runs. One that is stopped fails only if something starts it at boot. The finding gives how it ended: its gate, its exit status or the OOM killer." },
+	{ "unit.residency",
+	  RULE_STATUS,
+	  { .service = judge_residency },
+	  "A speech engine that is meant for a device has its model there, two minutes after its start. That is read from the driver, and is less than the proof of work that verify gets. An engine that loads its model on request is not failed." },
+	{},
+};

@@ -1,0 +1,103 @@
+#include "rules/plan/forecast.h"
+
+#include "lib/embedded.h"
+
+/* Seconds for one frame. */
+struct costs {
+	double bandwidth, latency, compute;
+};
+
+static double figure(const char *path)
+{
+	return j_real(embedded_json("rules/data/forecast.json"), path);
+}
+
+static double measured_or_usual(const json_t *measured, const char *key)
+{
+	return j_get(measured, key) ? j_real(measured, key) : figure(text("gpu.%s", key));
+}
+
+static struct costs on_device(const json_t *measured, const json_t *speed, struct work work,
+			      double bandwidth)
+{
+	double dispatches =
+		j_get(speed, "dispatches") ? j_real(speed, "dispatches") : figure("gpu.dispatches");
+
+	return (struct costs){ work.bytes / (bandwidth * figure("gpu.bandwidth_share")),
+			       work.layer_passes * dispatches *
+					       measured_or_usual(measured, "dispatch_seconds") +
+				       (double)max64(j_int(speed, "submits"), 1) *
+					       measured_or_usual(measured, "submit_seconds") };
+}
+
+/* Each weight is unpacked and multiplied, which a core does not overlap with waiting for memory. */
+static struct costs on_cpu(const json_t *measured, const json_t *speed, struct work work,
+			   double bandwidth)
+{
+	double rate = j_real(measured, "multiply_adds_per_second");
+	double multiply_adds =
+		work.weights * figure("cpu.multiply_adds_per_weight") +
+		(double)max64(j_int(speed, "codec_multiply_adds"), 0) / figure("cpu.codec_share");
+
+	return (struct costs){ work.bytes / (bandwidth * figure("cpu.bandwidth_share")),
+			       work.layer_passes * figure("cpu.pass_seconds"),
+			       rate > 0 ? multiply_adds / rate : 0 };
+}
+
+static const char *limit_of(struct costs c)
+{
+	if (c.bandwidth >= c.latency && c.bandwidth >= c.compute)
+		return "bandwidth";
+	return c.latency >= c.compute ? "latency" : "compute";
+}
+
+struct forecast forecast_of(const json_t *census, const json_t *device, const json_t *profile,
+			    struct work work, int64_t stated)
+{
+	const json_t *measured =
+		device ? j_get(device, "measured") : j_get(census, "host.measured");
+	const char *kind = !device ? "cpu" : j_is(device, "kind", "npu") ? "npu" : "gpu";
+	struct forecast f = { "measured", .doubt = j_str(measured, "low"), .work = work };
+	double bandwidth = j_real(measured, "read_bytes_per_second");
+
+	if (stated > 0) {
+		f = (struct forecast){ "stated", .work = work };
+		bandwidth = (double)stated;
+	} else if (bandwidth <= 0) {
+		f = (struct forecast){ "driver", .work = work };
+		bandwidth = j_real(measured, "rated_bytes_per_second");
+	}
+	if (bandwidth <= 0 || work.frames_per_second <= 0)
+		return (struct forecast){ .work = work };
+
+	struct costs c =
+		(device ? on_device : on_cpu)(measured, j_get(profile, "speed"), work, bandwidth);
+
+	f.limited_by = limit_of(c);
+	f.rtf = (c.bandwidth + c.latency + c.compute) * work.frames_per_second *
+		figure(text("%s.middle", kind));
+	f.rtf_low = f.rtf * figure(text("%s.low", kind));
+	f.rtf_high = f.rtf * figure(text("%s.high", kind));
+	return f;
+}
+
+json_t *forecast_json(const struct forecast *f)
+{
+	if (!f->source)
+		return json_null();
+	return json_pack(
+		"{sf sf sf sI sI ss ss ss?}", "rtf", f->rtf, "rtf_low", f->rtf_low, "rtf_high",
+		f->rtf_high, "bytes_per_frame",
+		(json_int_t)(f->work.bytes < (double)NUMBER_MAX ? f->work.bytes :
+								  (double)NUMBER_MAX),
+		"layer_passes",
+		(json_int_t)(f->work.layer_passes < INT32_MAX ? f->work.layer_passes : INT32_MAX),
+		"limited_by", f->limited_by, "source", f->source, "typical_model", f->work.typical);
+}
+
+const char *forecast_text(const struct forecast *f)
+{
+	int digits = f->rtf < 10 ? 2 : 0;
+
+	return text("%.*f (%.*f to %.*f)", digits, f->rtf, digits, f->rtf_low, digits, f->rtf_high);
+}

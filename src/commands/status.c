@@ -1,0 +1,307 @@
+/* tts-preflight status */
+#include <errno.h>
+#include <fcntl.h>
+
+#include "lib/file.h"
+#include "lib/spelling.h"
+#include "probes/live/holdings.h"
+#include "probes/live/inspect.h"
+#include "probes/live/journal.h"
+#include "probes/proc/process-tree.h"
+#include "rules/judge.h"
+#include "src/commands/commands.h"
+#include "src/commands/status-find.h"
+#include "src/host.h"
+#include "src/output/output.h"
+#include "src/output/report.h"
+#include "src/output/unchecked.h"
+#include "src/profile.h"
+
+#define MODEL_FILES "*.gguf,*.onnx,*.onnx.json,*.safetensors,*.bin,*.pt,*.pth"
+
+static const struct option_row status_options[] = {
+	OPTION_HEADING("A log"),
+	{ "log", OPTION_TEXT(log), "FILE",
+	  "diagnose this log (- for standard input), and no service" },
+	{ "engine", OPTION_TEXT(engine), "NAME|FILE", "the engine that wrote it" },
+	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
+	{},
+};
+
+static void observe_processes(struct service *service, struct process_tree *tree)
+{
+	json_auto_t *roots = json_pack("[O*]", j_get(service->seen, "container.pid"));
+	bool apart =
+		j_get(service->seen, "container") || service->binding->container->runtime->daemon;
+
+	tree->roots = roots;
+	tree->cgroup = apart ? NULL : j_str(service->seen, "unit.cgroup");
+
+	json_t *pids = process_tree_pids(tree);
+	json_object_set_new(service->seen, "pids", pids);
+	json_object_set_new(service->seen, "holdings",
+			    holdings_observe(pids, is_nvidia(service->device)));
+	FOREACH_ITEM(mount, service->binding->container->mounts)
+		if (in_globs(MODEL_FILES, mount->host_path) && mount->target &&
+		    !j_get(service->seen, "changed") &&
+		    file_was_replaced(mount->host_path, service_started(service),
+				      j_int(json_array_get(pids, 0), ""), mount->target))
+			j_add_str(j_array(service->seen, "replaced"), mount->host_path);
+}
+
+static void keep_log(struct service *service, const char *content)
+{
+	char *copy = text("%s", content);
+
+	log_clean(copy, strlen(copy));
+	service->log = (struct log){ copy, UNKNOWN };
+}
+
+static bool logs_to_journal(const struct service *service)
+{
+	return j_get(service->seen, "unit") &&
+	       (!j_get(service->seen, "container") || service->binding->container->gate);
+}
+
+static void read_journals(const struct services *services, double timeout)
+{
+	json_auto_t *wanted = json_array();
+	LIST(struct service) readers = { 0 };
+	const char *problem;
+
+	FOREACH_ITEM(service, services->list)
+		if (logs_to_journal(service) && !streq(service_state(service), "stopped")) {
+			/* A start that is under way has said nothing yet. */
+			bool midway = j_is(service->seen, "unit.active", "activating") &&
+				      startswith(j_str(service->seen, "unit.sub"), "start") &&
+				      service_restarts(service) > 0;
+
+			json_array_append_new(
+				wanted,
+				json_pack("{so sO? si}", "unit",
+					  j_string(service->binding->container->service), "uid",
+					  j_get(service->seen, "unit.uid"), "runs", 1 + midway));
+			LIST_APPEND(readers, service);
+		}
+	if (readers.n == 0)
+		return;
+
+	json_auto_t *logs = journal_read(wanted, timeout, &problem);
+	for (size_t i = 0; i < readers.n; i++) {
+		keep_log(readers.items[i], either(j_at(logs, i), ""));
+		if (logs && !*readers.items[i]->log.text && !service_runs(readers.items[i]))
+			j_add_str(services->left_out,
+				  text("the log of %s, of which this account sees nothing",
+				       readers.items[i]->name));
+	}
+	if (!logs)
+		j_add_str(services->left_out, text("the journal: %s", problem));
+}
+
+static void read_container_logs(const struct services *services, double timeout)
+{
+	LIST(struct service) readers = { 0 };
+	LIST(struct child) children = { 0 };
+
+	FOREACH_ITEM(service, services->list) {
+		const struct host *host = service->binding->host;
+
+		if (!j_get(service->seen, "container") || logs_to_journal(service) ||
+		    streq(service_state(service), "stopped"))
+			continue;
+
+		struct child *child = container_log(
+			&(struct inspection){ host->runtime->name, host->user, timeout },
+			j_get(service->seen, "container"), 2 * RUN_LINES_MAX);
+		LIST_APPEND(readers, service);
+		LIST_APPEND(children, child);
+	}
+	for (size_t i = 0; i < readers.n; i++) {
+		struct child *child = children.items[i];
+
+		if (child_wait(child))
+			j_add_str(services->left_out,
+				  text("the log of %s: %s", readers.items[i]->name,
+				       child_wait(child)));
+		log_clean(child->out.data, child->out.size);
+		readers.items[i]->log = (struct log){ child->out.data, UNKNOWN };
+	}
+}
+
+static const char *kind_of(const struct service *service)
+{
+	const struct container *container = service->binding->container;
+
+	return j_get(container->parsed, "words") ?
+		       "container" :
+		       either(j_str(container->parsed, "format"), "quadlet");
+}
+
+static void add_row(json_t *report, const struct service *service)
+{
+	json_t *row = j_add_object(j_array(report, "services"));
+	int64_t bytes;
+	const json_t *loaded = service_loaded_on(service, &bytes),
+		     *device = loaded ?: service->device;
+
+	j_set_str(row, "name", service->name);
+	j_set_str(row, "user", service->binding->host->user);
+	j_set_str(row, "kind", kind_of(service));
+	j_set_str(row, "unit", service->binding->container->service);
+	j_set_str(row, "runtime", service->binding->host->runtime->name);
+	j_set_str(row, "engine", service->binding->engine);
+	j_set_str(row, "state", service_state(service));
+	j_set_str(row, "device", either(device_id(device), service->binding->absent));
+	j_set_str(row, "device_name", j_str(device, "name"));
+	j_set_null(row, "on_device");
+	if (loaded || (service_wants_device(service) && service_runs(service) &&
+		       !j_true(service->seen, "holdings.hidden")))
+		j_set_bool(row, "on_device", loaded);
+	j_set_int(row, "device_bytes", bytes);
+	j_set_int(row, "host_bytes", j_int(service->seen, "holdings.host_bytes"));
+	j_set_int(row, "restarts", service_restarts(service));
+}
+
+/* Of the audit of its files, only what stops it or keeps it off its device is news here. */
+static void judge_service(json_t *report, const struct service *service,
+			  const struct request *request)
+{
+	json_auto_t *own = json_array(), *audited = json_array();
+
+	judge_into(&(struct subject){ .service = service }, RULE_STATUS,
+		   (struct findings){ own, .device = service->device });
+	if (service->binding && !j_is(json_array_get(own, 0), "status", "skip"))
+		judge_into(&(struct subject){ .binding = service->binding }, RULE_AUDIT,
+			   (struct findings){ audited,
+					      .file = service->binding->container->origin.file });
+	J_FOREACH(finding, audited)
+		if (j_is(finding, "status", "fail") ||
+		    (request->verbose && j_is(finding, "status", "warn")))
+			json_array_append(own, finding);
+	J_FOREACH(finding, own) {
+		if (service->binding) {
+			j_set_str(finding, "service", service->name);
+			j_set_str(finding, "user", service->binding->host->user);
+		}
+		json_array_append(j_get(report, "findings"), finding);
+	}
+}
+
+static bool is_called(const struct service *service, const char *name)
+{
+	const struct container *container = service->binding->container;
+
+	return streq(name, service->name) || streq(name, container->name) ||
+	       streq(name, container->service);
+}
+
+static void keep_named(struct services *services, const json_t *names)
+{
+	struct services all = *services;
+	json_auto_t *known = json_array(), *matched = json_array();
+
+	services->list = (__typeof__(services->list)){ 0 };
+	FOREACH_ITEM(service, all.list) {
+		bool wanted = false;
+
+		j_add_str(known, service->name);
+		J_FOREACH_STR(name, names)
+			if (is_called(service, name)) {
+				j_add_str(matched, name);
+				wanted = true;
+			}
+		if (wanted)
+			LIST_APPEND(services->list, service);
+	}
+	J_FOREACH_STR(name, names)
+		if (!j_has(matched, name))
+			die("there is no service \"%s\" that has to do with speech, a GPU or an NPU%s",
+			    name, either(did_you_mean(name, known), ""));
+}
+
+static const json_t *report_services(json_t *report, const struct request *request)
+{
+	struct services services = services_find(request);
+	struct process_tree tree = { .excluded_pid = getpid(), .frozen = true };
+	double timeout = host_probe_options(request).timeout;
+
+	if (request->operands)
+		keep_named(&services, request->operands);
+	FOREACH_ITEM(service, services.list)
+		if (service_runs(service))
+			observe_processes(service, &tree);
+	json_decref(tree.parents);
+	read_container_logs(&services, timeout);
+	read_journals(&services, timeout);
+	j_array(report, "services");
+	FOREACH_ITEM(service, services.list) {
+		add_row(report, service);
+		judge_service(report, service, request);
+	}
+	J_FOREACH_STR(what, services.left_out)
+		unchecked_add(report, what, NULL);
+	return services.census;
+}
+
+static const json_t *report_log(json_t *report, const struct request *request)
+{
+	struct probe_options options = host_probe_options(request);
+	_cleanup_close_ int fd = streq(request->log, "-") ?
+					 dup(STDIN_FILENO) :
+					 open(request->log, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	struct log log = fd < 0 ? (struct log){ 0 } : log_read(fd, input_name(request->log));
+
+	if (!log.text)
+		die("%s: %s", input_name(request->log), strerror(errno));
+	options.skip = pool_json(j_split("vulkan xrt deployments podman", " "));
+	json_array_extend(options.skip, request->skip);
+	options.docker = DOCKER_SPARED;
+
+	json_t *census = pool_json(host_census(request, &options));
+	const struct service service = {
+		log.name, census, request->engine ? pool_json(profile_load(request->engine)) : NULL,
+		census_named(census, request->device), .log = log
+	};
+
+	if (request->device && !service.device)
+		die("--device %s must name one of %s", request->device,
+		    device_labels(census_devices(census)));
+	judge_service(report, &service, request);
+	if (log.first_line > 1)
+		unchecked_add(report,
+			      text("the first %lld lines, since only the last 16 MiB are read",
+				   (long long)log.first_line - 1),
+			      NULL);
+	if (j_count(report, "findings") == 0)
+		unchecked_add(report, "where the engine runs, which a quiet log does not prove",
+			      "tts-preflight verify");
+	return census;
+}
+
+static int run_status(struct request *request)
+{
+	json_auto_t *findings = json_array(), *report = report_make(NULL, findings);
+
+	if (request->log && request->operands)
+		die("--log and the name of a service exclude each other");
+	if (streq(request->log, "-") && streq(request->census, "-"))
+		die("only one of --log and --census can be standard input");
+
+	const json_t *census =
+		request->log ? report_log(report, request) : report_services(report, request);
+
+	j_set_str(report, "host", j_str(census, "host.name"));
+	j_set_int(report, "census_time", j_int(census, "time"));
+	return status_output(request, report);
+}
+
+const struct command status_command = {
+	.name = "status",
+	.summary = "Say which services run, on which device, and what is wrong now",
+	.operands = "[NAME]...",
+	.options = { status_options, host_options, output_options },
+	.run = run_status,
+	.unused = "wake xrt-prefix",
+	.why_unused = "it only reads what is there",
+	.common = "log user json verbose",
+};

@@ -1,0 +1,24 @@
+/* NAME.deployment.json: the options that made a directory. See schemas/deployment.schema.json. */
+#pragma once
+
+#include "rules/plan/plan.h"
+
+#define RECORD_SUFFIX ".deployment.json"
+
+/* A new object with those of a request's options that describe a deployment, by name. */
+json_t *record_options(const struct request *request);
+
+/* Gives a request each of those options that it lacks. Exits on a bad value. */
+void record_apply(struct request *request, const json_t *options);
+
+/* A new record. It holds no secret, and pins what the host's defaults chose but for the device. */
+json_t *record_make(const struct plan *plan);
+
+/* The record that a path is, or the one that its directory holds; else NULL. */
+const char *record_find(const char *path);
+
+/* Pooled options, or an exit. Secrets come from the generated unit, and must if `needs_secrets`. */
+json_t *record_load(const char *path, const struct request *request, bool needs_secrets);
+
+/* A new array of {option, old, new} for what differs from the record at a path, if one is there. */
+json_t *record_changes(const char *path, const json_t *record);

@@ -1,0 +1,16 @@
+/* What generate tells of the files and options that it changes. */
+#pragma once
+
+#include "src/options.h"
+
+/*
+ * A document is {directory, changed, written, files[] {name, state}, options[], not_carried[]}, and
+ * "heading" and "diff" for the text. See tts-preflight-generate(1).
+ */
+void changes_print(FILE *f, const json_t *document, const struct request *request);
+
+void changes_print_not_carried(FILE *f, const json_t *not_carried);
+
+/* A unified diff from the directory to `files`, as directory_write() takes them. Exits on failure.
+ */
+const char *changes_diff(const char *directory, const json_t *files, const json_t *states);

@@ -1,0 +1,119 @@
+"""generate --from a user's own file. The files are constructed after the ways of public ones."""
+
+import json
+import subprocess
+
+import pytest
+
+import rigs
+from hosts import written
+
+QUADLET = """[Unit]
+Description=My voice
+Wants=network-online.target
+[Container]
+Image=ghcr.io/remsky/kokoro-fastapi-gpu:latest
+AutoUpdate=registry
+AddDevice=/dev/nvidia0
+AddDevice=/dev/ttyUSB0
+Network=ai.network
+PublishPort=8881:8880
+PublishPort=127.0.0.1:9000-9001:9000-9001/udp
+Volume=%h/voices:/app/voices:ro,Z
+Volume=cache.volume:/cache
+Mount=type=tmpfs,destination=/tmp
+Environment="GREETING=100%% $$5 \\"a\\"" CUDA_VISIBLE_DEVICES=1
+Exec=serve --name "two words"
+"""
+COMPOSE = """name: home
+services:
+  db: {image: postgres}
+  voice:
+    image: localhost/my-tts
+    command: ["--say", "$$HOME: #1"]
+    devices: [/dev/dri/renderD129]
+    volumes: ["./models:/models:ro", "data:/data"]
+    ports: ["5002:80"]
+    healthcheck: {test: "true"}
+    environment: {LANG: de, API_KEY: "${API_KEY}"}
+volumes: {data: }
+"""
+
+
+@pytest.fixture
+def host(reference):
+    reference.directory.chmod(0o777)
+    reference.docker()
+    reference.nvidia_toolkit()
+    written.save(reference, "own/voice.container", QUADLET)
+    written.save(reference, "project/compose.yaml", COMPOSE)
+    written.save(reference, "project/.env", "API_KEY=hunter2hunter2\n")
+    return reference
+
+
+def migrate(host, source, *args):
+    result = host.run("generate", "--from", source, "--output-dir", "out", "--json", *args, user="tts")
+    assert result.returncode == 0, result.stderr
+    assert not json.loads(host.run("generate", "--from", "out", "--json", user="tts").stdout)["changed"]
+    return " | ".join(entry["what"] for entry in json.loads(result.stdout)["not_carried"])
+
+
+def as_quadlet(host):
+    (host.directory / "out/ai.network").write_text("[Network]\n")
+    (host.directory / "out/cache.volume").write_text("[Volume]\n")
+    result = rigs.quadlet(host.directory / "out")
+    assert result.returncode == 0, result.stderr
+    return rigs.exec_start(result.stdout.partition("---voice.service---")[2].split("\n---")[0])
+
+
+def as_compose(host):
+    said = subprocess.check_output([rigs.path("compose") / "bin/docker-compose", "config",
+                                    "--format", "json"], cwd=host.directory / "out")
+    return json.loads(said)["services"]["voice"]
+
+
+def test_a_quadlet_stays_one_with_its_device_put_right(host):
+    left = migrate(host, "own/voice.container")
+    words = as_quadlet(host)
+
+    assert words[-4:] == ["ghcr.io/remsky/kokoro-fastapi-gpu:latest", "serve", "--name", "two words"]
+    assert {"8881:8880", "127.0.0.1:9000-9001:9000-9001/udp", "/home/tts/voices:/app/voices:ro,Z",
+            "systemd-cache:/cache", 'GREETING=100%% $$5 "a"'} <= set(words)
+    assert f"nvidia.com/gpu={host.dgpu.uuid}" in str(words) and "/dev/nvidia0" not in str(words)
+    for lost in ("AutoUpdate", "Wants=", "ttyUSB0", "tmpfs", "CUDA_VISIBLE_DEVICES"):
+        assert lost in left
+    assert (host.directory / "own/voice.container").read_text() == QUADLET
+
+
+def test_from_a_quadlet_to_compose(host):
+    assert "the data in the volume" in migrate(host, "own", "--runtime", "docker")
+    service = as_compose(host)
+
+    assert service["command"] == ["serve", "--name", "two words"] and len(service["ports"]) == 3
+    assert service["environment"]["GREETING"] == '100% $$5 "a"'
+    assert [v["source"] for v in service["volumes"]] == ["/home/tts/voices", "systemd-cache"]
+
+
+def test_from_compose_to_both(host):
+    left = migrate(host, "project")
+    service = as_compose(host)
+    assert service["command"] == ["--say", "$$HOME: #1"] and "API_KEY" not in service["environment"]
+    assert [v["source"] for v in service["volumes"]] == [f"{host.directory}/project/models", "home_data"]
+    assert "voice_gpu.d" in str(service["devices"])
+    assert "healthcheck" in left and "the service db" in left and "API_KEY" in left
+    assert "hunter2" not in left
+
+    migrate(host, "project/compose.yaml", "--runtime", "podman", "--force")
+    assert as_quadlet(host)[-3:] == ["localhost/my-tts", "--say", "$$HOME: #1"]
+
+
+def test_their_file_is_never_changed(host):
+    result = host.run("generate", "--from", "project", "--output-dir", "project", "--force")
+    assert result.returncode == 2 and "would be overwritten" in result.stderr
+    assert (host.directory / "project/compose.yaml").read_text() == COMPOSE
+
+
+def test_two_engines_need_a_choice(host):
+    written.save(host, "two/compose.yaml", "services: {a: {image: x/tts}, b: {image: y/tts}}")
+    assert "choose one of a, b" in host.run("generate", "--from", "two", "--print", "compose").stderr
+    assert "y/tts" in host.run("generate", "--from", "two", "--service", "b", "--print", "compose").stdout
