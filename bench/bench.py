@@ -9,7 +9,8 @@ On a host that has only Python 3, such as a rented GPU machine:
     python3 bench-kit/bench/bench.py nvidia
 
 The kit brings the Vulkan loader and vulkaninfo. NVIDIA's Vulkan driver also needs the host's
-libEGL.so.1; VK_DRIVER_FILES names its manifest if that is in an unusual place.
+libEGL.so.1; VK_DRIVER_FILES names its manifest if that is in an unusual place. gpu_read needs a
+Python with PyTorch, and the forecast groups need llama.cpp's llama-bench in PATH.
 
 With no group named, all run that this host can run. The exit status is 1 if a target is missed,
 or if a group that was named cannot run.
@@ -21,7 +22,6 @@ import json
 import os
 import platform
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -29,13 +29,8 @@ from pathlib import Path
 
 import scaling
 import speech
-from sample import MiB, Bench, Unavailable
-
-
-def need(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            raise Unavailable(f"{program} is not installed")
+import speed
+from sample import MiB, Bench, Unavailable, need
 
 
 def vulkan_environment(manifests):
@@ -67,7 +62,7 @@ def lavapipe(bench):
         bench.own("census --json --skip podman", env),
         bench.command("floor", [bench.floor], env),
         bench.command("vulkaninfo --summary", env=env))
-    bench.target("census / floor", ours.wall / floor.wall, 1.15)
+    bench.target("census / floor", ours.wall / floor.wall, 1.03)
     bench.target("census / vulkaninfo", ours.wall / vulkaninfo.wall, 0.8)
 
 
@@ -96,7 +91,7 @@ def nvidia(bench):
         bench.own("census --json --skip nvml", env),
         bench.own("census --json --skip vulkan", env),
         bench.own("census --json --skip nvml --skip vulkan", env))
-    bench.target("census / floor", ours.wall / floor.wall, 1.3)
+    bench.target("census / floor", ours.wall / floor.wall, 1.03)
     bench.target("census / (vulkaninfo + nvidia-smi)", ours.wall / (vulkaninfo.wall + smi.wall), .5)
 
 
@@ -137,6 +132,7 @@ def model(bench):
 
 GROUPS = {group.__name__: group for group in (
     lavapipe, sysfs, nvidia, model, speech.listen,
+    speed.cpu_read, speed.gpu_read, speed.cpu_forecast, speed.gpu_forecast,
     scaling.devices, scaling.processes, scaling.redaction, scaling.units, scaling.services)}
 
 

@@ -2,11 +2,14 @@
 
 import os
 import random
+import shutil
 import subprocess
 from collections import namedtuple
+from pathlib import Path
 from statistics import median
 
 MiB = 1 << 20
+TESTS = Path(__file__).resolve().parents[1] / "tests"
 
 Sample = namedtuple("Sample", "wall cpu peak")
 # run() returns the CompletedProcess of bench/measure; statuses are the command's acceptable ones.
@@ -15,6 +18,12 @@ Command = namedtuple("Command", "label run statuses")
 
 class Unavailable(Exception):
     """This host cannot run a group."""
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            raise Unavailable(f"{program} is not installed")
 
 
 def take_sample(command):
@@ -54,7 +63,8 @@ class Bench:
             print(f"  {command.label:44} {wall * 1e3:9.1f} {cpu * 1e3:9.1f} {peak / MiB:9.1f}")
         return medians
 
-    def target(self, label, value, limit, unit="x"):
-        self.missed |= value > limit
-        print(f"  {'holds' if value <= limit else 'MISSED':6} {label}: {value:.2f}{unit}, "
-              f"at most {limit}{unit}", flush=True)
+    def target(self, label, value, limit, unit="x", at_least=False):
+        holds = value >= limit if at_least else value <= limit
+        self.missed |= not holds
+        print(f"  {'holds' if holds else 'MISSED':6} {label}: {value:.2f}{unit}, "
+              f"at {'least' if at_least else 'most'} {limit}{unit}", flush=True)

@@ -4,11 +4,9 @@ import json
 import os
 import sys
 import tempfile
-from pathlib import Path
 
-from sample import MiB, Command, Unavailable
+from sample import TESTS, MiB, Command, Unavailable
 
-TESTS = Path(__file__).resolve().parents[1] / "tests"
 UNIT = """[Container]
 Image=localhost/tts-{n}
 AddDevice=/dev/dri/renderD128

@@ -108,31 +108,53 @@ const char *input_name(const char *path)
 	return streq(path, "-") ? "standard input" : path;
 }
 
-char *load_text(const char *path, int64_t limit)
+static char *read_input(const char *path, int64_t limit, const char **ret_problem)
 {
 	_cleanup_close_ int fd = open_input(path);
 	char *content = fd < 0 ? NULL : read_stream(fd, limit);
 
-	if (!content)
-		die("%s: %s", input_name(path), read_error(errno, limit));
+	*ret_problem = content ? NULL : text("%s: %s", input_name(path), read_error(errno, limit));
 	return content;
 }
 
-json_t *load_json(const char *path, int64_t limit)
+char *load_text(const char *path, int64_t limit)
+{
+	const char *problem;
+	char *content = read_input(path, limit, &problem);
+
+	if (!content)
+		die("%s", problem);
+	return content;
+}
+
+json_t *read_json(const char *path, int64_t limit, const char **ret_problem)
 {
 	const char *name = input_name(path);
-	_cleanup_free_ char *content = load_text(path, limit);
+	_cleanup_free_ char *content = read_input(path, limit, ret_problem);
 	json_error_t error;
 
-	if (!*content)
-		die("%s: empty; expected JSON", name);
-	if (count_values(content) > JSON_VALUES_MAX)
-		die("%s: holds more than the limit of %d values", name, JSON_VALUES_MAX);
+	if (content && !*content)
+		*ret_problem = text("%s: empty; expected JSON", name);
+	else if (content && count_values(content) > JSON_VALUES_MAX)
+		*ret_problem =
+			text("%s: holds more than the limit of %d values", name, JSON_VALUES_MAX);
+	if (*ret_problem)
+		return NULL;
 
 	const char *start = either(startswith(content, "\xef\xbb\xbf"), content);
 	json_t *root = json_loads(start, JSON_REJECT_DUPLICATES, &error);
 	if (!root)
-		die("%s:%d: %s", name, error.line, error.text);
+		*ret_problem = text("%s:%d: %s", name, error.line, error.text);
+	return root;
+}
+
+json_t *load_json(const char *path, int64_t limit)
+{
+	const char *problem;
+	json_t *root = read_json(path, limit, &problem);
+
+	if (!root)
+		die("%s", problem);
 	return root;
 }
 

@@ -27,6 +27,10 @@ const char *read_error(int error, int64_t limit);
  */
 char *load_text(const char *path, int64_t limit);
 json_t *load_json(const char *path, int64_t limit);
+
+/* As load_json(), but an error is NULL and a line that names the file. */
+json_t *read_json(const char *path, int64_t limit, const char **ret_problem);
+
 const char *input_name(const char *path); /* for messages: "-" is standard input */
 
 const char *read_link(const char *path);

@@ -37,9 +37,14 @@ char *pool(char *allocated)
 	return pool_with(allocated, free);
 }
 
-void pool_release(void)
+size_t pool_mark(void)
 {
-	for (; n_pooled > 0; n_pooled--)
+	return n_pooled;
+}
+
+void pool_release(size_t mark)
+{
+	for (; n_pooled > mark; n_pooled--)
 		pooled[n_pooled - 1].release(pooled[n_pooled - 1].object);
 }
 

@@ -91,7 +91,10 @@ void *must(void *p) __attribute__((returns_nonnull));
  */
 char *pool(char *allocated) __attribute__((returns_nonnull));
 void *pool_with(void *object, void (*release)(void *object)) __attribute__((returns_nonnull));
-void pool_release(void);
+
+/* Frees what was pooled since the mark was taken. The mark 0 frees everything. */
+size_t pool_mark(void);
+void pool_release(size_t mark);
 char *text(const char *format, ...) _printf_(1, 2) __attribute__((returns_nonnull));
 char *vtext(const char *format, va_list ap) _printf_(1, 0) __attribute__((returns_nonnull));
 

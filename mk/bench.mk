@@ -9,7 +9,7 @@ bench: all mocks $(BENCH_PROGRAMS) $(BUILD)/bench/listen
 # For a host with no compiler and none of the libraries. It keeps to its own libc.
 bench-kit: all $(BENCH_PROGRAMS)
 	$(call step,KIT,$(KIT))rm -rf $(KIT)
-	$(call step,COPY,$(KIT)/bench)install -Dt $(KIT)/bench bench/*.py $(BENCH_PROGRAMS)
+	$(call step,COPY,$(KIT)/bench)install -Dt $(KIT)/bench bench/*.py tests/models.py $(BENCH_PROGRAMS)
 	$(call step,COPY,$(KIT)/bin)install -Dt $(KIT)/bin "$$(command -v vulkaninfo)" "$$(command -v lspci)"
 	$(call step,COPY,$(KIT)/tts-preflight)install -t $(KIT) $(BUILD)/tts-preflight $(BUILD)/tts-preflight-vulkan
 	$(call step,COPY,$(KIT)/carried-lib)ldd $(KIT)/tts-preflight $(KIT)/bench/floor $(KIT)/bin/* | \

@@ -268,19 +268,24 @@ struct plan deployment_plan_on(const struct request *request, json_t *census, js
 	return plan_make(request, census, profile, models);
 }
 
+json_t *deployment_profile(struct request *request)
+{
+	request->engine = request->engine ?: j_str(profile_of_image(request->image), "name");
+	if (request->python || streq(request->print, "cdi"))
+		request->engine = either(request->engine, "generic");
+	return profile_load(either(request->engine, DEFAULT_ENGINE));
+}
+
 struct plan deployment_plan(struct request *request, const struct probe_options *options)
 {
 	deployment_tidy(request, options);
-	request->engine = request->engine ?: j_str(profile_of_image(request->image), "name");
-	if (request->python)
-		request->engine = either(request->engine, "generic");
 
 	struct probe_options own = *options;
 
 	if (streq(request->runtime, "none"))
 		own.system_unit = text("%s.service", either(request->unit, DEFAULT_UNIT));
 
-	json_auto_t *profile = profile_load(either(request->engine, DEFAULT_ENGINE));
+	json_auto_t *profile = deployment_profile(request);
 	json_auto_t *census = host_census(request, &own);
 	json_auto_t *models = deployment_models(request, profile);
 	struct host host = host_for(request, census);

@@ -17,6 +17,9 @@ extern const struct option_row container_options[];
 /* A value of --unit without its suffix. */
 const char *unit_name(const char *given);
 
+/* A new profile: that of --engine, which is filled in where the image tells it. */
+json_t *deployment_profile(struct request *request);
+
 /* A new array of the observed models. Of a folder, an engine that takes files gets its own. */
 json_t *deployment_models(const struct request *request, const json_t *profile);
 

@@ -7,8 +7,8 @@
 
 /* The first is the default. */
 static const struct command *const commands[] = {
-	&check_command, &generate_command, &verify_command, &status_command,
-	&audit_command, &census_command,   &diff_command,   &explain_command,
+	&check_command,	 &generate_command, &verify_command, &status_command,  &audit_command,
+	&census_command, &fleet_command,    &diff_command,   &explain_command,
 };
 
 static const char *usage(void)
@@ -67,7 +67,9 @@ int main(int argc, char **argv)
 	const struct command *command = named ? command_by_name(argv[1]) : commands[0];
 	struct request request = options_parse(command, argc - named, argv + named);
 
-	output_format(&request); /* refuses a contradiction before any work is done */
+	/* This also refuses a contradiction before any work is done. */
+	if (streq(output_format(&request), "nfd") && command != &census_command)
+		die("%s has no nfd format", command->name);
 	deployment_start(&request, command);
 	return command->run(&request);
 }

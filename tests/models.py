@@ -6,7 +6,7 @@ import random
 import struct
 
 _TYPES = {"F32": (0, 1, 4), "F16": (1, 1, 2), "Q4_0": (2, 32, 18), "Q8_0": (8, 32, 34),
-          "Q4_K": (12, 256, 144)}
+          "Q4_K": (12, 256, 144), "Q6_K": (14, 256, 210)}
 _ALIGNMENT = 32
 
 
@@ -34,7 +34,7 @@ def _padded(size):
 
 
 def gguf(path, architecture, tensors=None, metadata=None, fill=None):
-    """tensors maps a name to (type, *dimensions). fill(size) gives a tensor's bytes."""
+    """tensors maps a name to (type, *dimensions). fill(type, size) gives a tensor's bytes."""
     tensors = tensors or {"weight": ("F32", 256, 256)}
     metadata = {"general.architecture": architecture, **(metadata or {})}
     header = b"GGUF" + struct.pack("<Iqq", 3, len(tensors), len(metadata))
@@ -50,8 +50,8 @@ def gguf(path, architecture, tensors=None, metadata=None, fill=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "wb") as file:
         file.write(header.ljust(_padded(len(header)), b"\0"))
-        for size in sizes if fill else ():
-            file.write(fill(size))
+        for (kind, *_), size in zip(tensors.values(), sizes) if fill else ():
+            file.write(fill(kind, size))
         file.truncate(_padded(len(header)) + sum(sizes))
     return path
 
@@ -75,7 +75,7 @@ def tiny_llama(path, width=64, blocks=1):
         tensors.update({f"blk.{block}.{name}.weight": shape for name, shape in layer.items()})
     rng = random.Random(1)
 
-    def noise(size):
+    def noise(kind, size):
         return struct.pack(f"<{size // 4}f", *(rng.uniform(-0.1, 0.1) for _ in range(size // 4)))
 
     return gguf(path, "llama", {name: ("F32", *shape) for name, shape in tensors.items()}, {
@@ -86,6 +86,33 @@ def tiny_llama(path, width=64, blocks=1):
         "tokenizer.ggml.scores": [0.0] * len(tokens),
         "tokenizer.ggml.token_type": [Int32(kind) for kind in (2, 3, 3, *[6] * 256)],
     }, noise)
+
+
+def llama(path, kind, width, blocks, hidden, vocabulary, tied=False, weights=False):
+    """A language model with no tokenizer. With weights, llama-bench runs it."""
+    heads = width // 128
+    tensors = {"token_embd.weight": (kind, width, vocabulary), "output_norm.weight": ("F32", width),
+               **({} if tied else {"output.weight": (kind, width, vocabulary)})}
+    for block in range(blocks):
+        layer = {"attn_norm": ("F32", width), "attn_q": (kind, width, width),
+                 "attn_k": (kind, width, width // 2), "attn_v": (kind, width, width // 2),
+                 "attn_output": (kind, width, width), "ffn_norm": ("F32", width),
+                 "ffn_gate": (kind, width, hidden), "ffn_up": (kind, width, hidden),
+                 "ffn_down": (kind, hidden, width)}
+        tensors.update({f"blk.{block}.{name}.weight": shape for name, shape in layer.items()})
+    # Any two of these bytes are a small normal F16 number, so they serve as every quant's scales.
+    noise = bytes(random.Random(1).choices([*range(8, 16), *range(136, 144)], k=1 << 16))
+
+    def fill(kind, size):
+        unit = struct.pack("<f", 1) if kind == "F32" else noise
+        return (unit * (size // len(unit) + 1))[:size]
+
+    return gguf(path, "llama", tensors, {
+        "llama.context_length": 4096, "llama.embedding_length": width, "llama.block_count": blocks,
+        "llama.feed_forward_length": hidden, "llama.attention.head_count": heads,
+        "llama.attention.head_count_kv": heads // 2, "llama.vocab_size": vocabulary,
+        "llama.attention.layer_norm_rms_epsilon": 1e-5, "tokenizer.ggml.model": "none",
+    }, fill if weights else None)
 
 
 def _varint(number):

@@ -22,7 +22,7 @@ static bool is_podman(const char *program)
 }
 
 /* A new tree, or NULL. */
-static json_t *read_json(const char *path)
+static json_t *read_settings(const char *path)
 {
 	_cleanup_free_ char *content = account_read_file(path, TEXT_FILE_MAX);
 
@@ -31,11 +31,11 @@ static json_t *read_json(const char *path)
 
 static const char *address_of_context(const char *directory, const char *chosen)
 {
-	json_auto_t *config = read_json(text("%s/config.json", directory));
+	json_auto_t *config = read_settings(text("%s/config.json", directory));
 	json_auto_t *contexts = account_list(text("%s/contexts/meta", directory), "*");
 
 	J_FOREACH_STR(context, contexts) {
-		json_auto_t *meta = read_json(text("%s/meta.json", context));
+		json_auto_t *meta = read_settings(text("%s/meta.json", context));
 
 		if (j_is(meta, "Name", either(chosen, j_str(config, "currentContext"))))
 			return text("%s", j_show(meta, "Endpoints.docker.Host"));

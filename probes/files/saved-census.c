@@ -5,20 +5,33 @@
 #include "lib/file.h"
 #include "lib/schema.h"
 
+static const char *problem_of(const json_t *census)
+{
+	if (j_int(census, "schema_version") > SCHEMA_VERSION)
+		return text("census format %s is newer than this program; upgrade it",
+			    j_show(census, "schema_version"));
+	if (!j_get(census, "schema_version") || !census_devices(census))
+		return "not a census; make one with \"tts-preflight census --json\"";
+	/* A member of the wrong type would read as unknown, which could hide a failure. */
+	return schema_check(embedded_json("schemas/census.schema.json"), census);
+}
+
+json_t *census_read(const char *path, const char **ret_problem)
+{
+	json_auto_t *census = read_json(path, CENSUS_MAX, ret_problem);
+	const char *problem = census ? problem_of(census) : NULL;
+
+	if (problem)
+		*ret_problem = text("%s: %s", input_name(path), problem);
+	return problem ? NULL : json_incref(census);
+}
+
 json_t *census_load(const char *path)
 {
-	json_t *census = load_json(path, CENSUS_MAX);
-	const char *name = input_name(path);
+	const char *problem;
+	json_t *census = census_read(path, &problem);
 
-	if (j_int(census, "schema_version") > SCHEMA_VERSION)
-		die("%s: census format %s is newer than this program; upgrade it", name,
-		    j_show(census, "schema_version"));
-	if (!j_get(census, "schema_version") || !census_devices(census))
-		die("%s: not a census; make one with \"tts-preflight census --json\"", name);
-
-	/* A member of the wrong type would read as unknown, which could hide a failure. */
-	const char *problem = schema_check(embedded_json("schemas/census.schema.json"), census);
-	if (problem)
-		die("%s: %s", name, problem);
+	if (!census)
+		die("%s", problem);
 	return census;
 }

@@ -239,7 +239,7 @@ static void sample(struct sampler *s, struct process_tree *tree)
 			s->source->sample(
 				s, device,
 				j_object(j_object(s->result, "devices"), device_id(device)));
-	pool_release();
+	pool_release(0);
 }
 
 static bool closes_within(int fd, int milliseconds)

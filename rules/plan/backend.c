@@ -13,6 +13,11 @@ static const struct backend backends[] = {
 	{ "cpu", "CPU", NULL, NULL, "" },
 };
 
+const struct backend *backend_at(size_t index)
+{
+	return index < ARRAY_SIZE(backends) ? &backends[index] : NULL;
+}
+
 const struct backend *backend_by_name(const char *name)
 {
 	FOREACH_ROW(backend, backends)

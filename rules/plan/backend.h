@@ -13,6 +13,7 @@ struct backend {
 	const char *nodes;  /* types; the first is the device's own, and a|b is either */
 };
 
+const struct backend *backend_at(size_t index); /* NULL past the last */
 const struct backend *backend_by_name(const char *name);
 const struct backend *backend_for(const json_t *device); /* the first that suits it, or NULL */
 

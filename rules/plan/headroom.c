@@ -320,3 +320,17 @@ struct headroom headroom_of(const struct placement *place)
 	}
 	return room;
 }
+
+int64_t device_capacity(const json_t *census, const json_t *device)
+{
+	int64_t bytes = UNKNOWN, ceiling = gtt_ceiling(census, device);
+
+	J_FOREACH(instance, j_get(device, "mig.instances"))
+		bytes = max64(bytes, j_int(instance, "memory.vram_total_bytes"));
+	if (j_true(device, "mig.enabled"))
+		return bytes;
+	bytes = headroom_of(&(struct placement){ census, device }).capacity_bytes;
+	return j_true(device, "integrated") && ceiling >= 0 ?
+		       min64(bytes, plus(ceiling, j_int(device, "memory.vram_total_bytes"))) :
+		       bytes;
+}

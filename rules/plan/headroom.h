@@ -34,6 +34,9 @@ struct headroom {
 
 struct headroom headroom_of(const struct placement *place);
 
+/* The most that a device can ever give one engine, whatever runs on it now. */
+int64_t device_capacity(const json_t *census, const json_t *device);
+
 /* The smaller of an amdgpu's GTT size and the TTM limit. */
 int64_t gtt_ceiling(const json_t *census, const json_t *device);
 

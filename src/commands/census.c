@@ -3,11 +3,12 @@
 #include "src/commands/commands.h"
 #include "src/host.h"
 #include "src/output/census-text.h"
+#include "src/output/nfd.h"
 #include "src/output/output.h"
 #include "src/output/prometheus.h"
 #include "src/output/redact.h"
 
-static const struct printer printer = { census_print, census_prometheus };
+static const struct printer printer = { census_print, census_prometheus, census_nfd };
 
 static const struct option_row census_options[] = {
 	OPTION_HEADING("Sharing"),
@@ -48,6 +49,13 @@ static int run_census(struct request *request)
 			device_measure(census, device, &options);
 	if (request->measure && !options.device)
 		device_measure(census, NULL, &options);
+
+	const char *gap =
+		streq(output_format(request), "nfd") ? nfd_gap(census, request->wake) : NULL;
+	if (gap) {
+		notice("nothing was written, so that no label comes and goes: %s", gap);
+		return EXIT_FAILURE;
+	}
 	if (request->redact)
 		output_redacted(request, census);
 	else

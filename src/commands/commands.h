@@ -10,3 +10,4 @@ extern const struct command diff_command;
 extern const struct command audit_command;
 extern const struct command explain_command;
 extern const struct command status_command;
+extern const struct command fleet_command;

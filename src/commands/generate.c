@@ -11,6 +11,7 @@
 #include "src/output/report-text.h"
 #include "src/saved/record.h"
 #include "src/surroundings.h"
+#include "src/writers/cdi.h"
 #include "src/writers/changes.h"
 #include "src/writers/directory.h"
 #include "src/writers/dropin.h"
@@ -24,7 +25,7 @@ static const struct option_row generate_options[] = {
 	OPTION_HEADING("Writing"),
 	{ "output-dir", OPTION_TEXT(output_dir), "DIR", "write all the files there" },
 	{ "print", OPTION_CHOICE(print),
-	  "quadlet|compose|service|devices|dropin|udev|config|cmake|pip|build-packages|run-packages|containerfile",
+	  "quadlet|compose|service|devices|dropin|udev|cdi|config|cmake|pip|build-packages|run-packages|containerfile",
 	  "print one part instead" },
 	{ "diff", OPTION_FLAG(diff), NULL, "show what would change there, and write nothing" },
 	{ "service", OPTION_LIST(service), "NAME", "the one to take, where --from has several" },
@@ -131,7 +132,7 @@ static bool is_mended_by_install(const json_t *finding)
 /* Prints the findings that installing the files will not mend. Returns whether to go on. */
 static bool print_findings(const json_t *findings, const struct request *request)
 {
-	bool building = in_words(BUILD_PARTS, request->print), possible = true;
+	bool building = in_words(BUILD_PARTS " cdi", request->print), possible = true;
 
 	J_FOREACH(finding, findings) {
 		const char *rule = j_str(finding, "rule");
@@ -227,6 +228,18 @@ static void write_files(const struct plan *plan, const json_t *values)
 	output_document(request, &(struct printer){ changes_print }, document);
 }
 
+/* A spec says only which nodes a device has, so a lack of memory or of access does not stop it. */
+static int print_cdi(const struct plan *plan)
+{
+	refuse_to_guess(plan);
+	if (!plan->backend) {
+		print_findings(pool_json(judge(plan, RULE_CHECK)), plan->request);
+		return EXIT_FAILURE;
+	}
+	output_text(plan->request, cdi_spec_text(plan));
+	return EXIT_SUCCESS;
+}
+
 static int run_generate(struct request *request)
 {
 	struct probe_options options = host_probe_options(request);
@@ -239,9 +252,16 @@ static int run_generate(struct request *request)
 	if (!in_words(part ? "text" : "text json", output_format(request)))
 		die("generate%s has no %s format", part ? " --print" : "", output_format(request));
 	options.focus = true;
+	/* A spec is written at boot, before the runtimes that read it can answer. */
+	if (streq(part, "cdi")) {
+		options.spare_podman = true;
+		options.docker = DOCKER_SPARED;
+	}
 
 	_cleanup_plan_ struct plan plan = deployment_plan(request, &options);
 	refuse_part(&plan, part);
+	if (streq(part, "cdi"))
+		return print_cdi(&plan);
 	surroundings_observe_plan(&plan);
 
 	json_auto_t *findings = judge(&plan, RULE_CHECK);

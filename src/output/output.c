@@ -7,7 +7,8 @@
 
 const struct option_row output_options[] = {
 	OPTION_HEADING("Output"),
-	{ "format", OPTION_CHOICE(format), "text|json|prometheus", "how to print the result" },
+	{ "format", OPTION_CHOICE(format), "text|json|prometheus|nfd",
+	  "how to print the result; nfd is for a census" },
 	{ "json", OPTION_FLAG(json), NULL, "the same as --format json" },
 	{ "output", OPTION_TEXT(output), "FILE", "write the result there, all or nothing" },
 	{ "verbose", OPTION_FLAG(verbose), NULL, "show passes and details too" },
@@ -48,8 +49,10 @@ void output_document(const struct request *request, const struct printer *printe
 		j_print(f, document);
 	else if (streq(format, "text"))
 		printer->text(f, document, request);
-	else if (printer->prometheus)
+	else if (streq(format, "prometheus") && printer->prometheus)
 		printer->prometheus(f, document);
+	else if (streq(format, "nfd") && printer->nfd)
+		printer->nfd(f, document);
 	else
 		die("this command has no %s format", format);
 	output_text(request, buffer_end(&b));

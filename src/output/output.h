@@ -9,6 +9,7 @@ extern const struct option_row output_options[];
 struct printer {
 	void (*text)(FILE *f, const json_t *document, const struct request *request);
 	void (*prometheus)(FILE *f, const json_t *document);
+	void (*nfd)(FILE *f, const json_t *document);
 };
 
 const char *output_format(const struct request *request);

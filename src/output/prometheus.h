@@ -1,4 +1,4 @@
-/* A census and a report in Prometheus's text format. See tts-preflight-metrics(7). */
+/* A census, a report and a fleet in Prometheus's text format. See tts-preflight-metrics(7). */
 #pragma once
 
 #include "lib/json.h"
@@ -6,6 +6,7 @@
 void census_prometheus(FILE *f, const json_t *census);
 void report_prometheus(FILE *f, const json_t *report);
 void status_prometheus(FILE *f, const json_t *report);
+void fleet_prometheus(FILE *f, const json_t *fleet);
 
 /*
  * The rest is for those. `metrics` is an object that gathers the samples by family, since the

@@ -111,6 +111,20 @@ static void start_from_installed(struct request *request)
 	carry(request, binding);
 }
 
+/* Each census says for itself whose service it describes. */
+static void start_for_fleet(struct request *request, const char *record)
+{
+	if (!record)
+		die("--from %s: a unit names the nodes of one host, so fleet needs a saved deployment; generate --from makes one",
+		    request->from);
+
+	json_t *options = record_load(record, request, false);
+
+	json_object_del(options, "user");
+	json_object_del(options, "rootful");
+	record_apply(request, options);
+}
+
 void deployment_start(struct request *request, const struct command *command)
 {
 	bool generates = command == &generate_command;
@@ -123,7 +137,9 @@ void deployment_start(struct request *request, const struct command *command)
 		request->device = NULL;
 		request->backend = "cpu";
 	}
-	if (record)
+	if (command == &fleet_command && request->from)
+		start_for_fleet(request, record);
+	else if (record)
 		record_apply(request, record_load(record, request, generates));
 	else if (request->from)
 		start_from_file(request);

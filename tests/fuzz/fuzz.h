@@ -30,6 +30,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *input = pool(calloc(size + 1, 1));
 
 	fuzz(memcpy(input, data, size), size);
-	pool_release();
+	pool_release(0);
 	return 0;
 }

@@ -9,6 +9,7 @@ A VENV with PyTorch for CUDA and the CPU-only ONNX Runtime is looked at with --p
 
 import contextlib
 import ctypes
+import itertools
 import json
 import os
 import re
@@ -54,7 +55,8 @@ class Library:
         def call(*args):
             status = getattr(self._library, name)(*args)
             if status:
-                sys.exit(f"{name} returned {status}")
+                print(f"{name} returned {status}", file=sys.stderr, flush=True)
+                os._exit(1)
         return call
 
 
@@ -109,6 +111,24 @@ def role_hold():
     ready()
 
 
+def role_crowd():
+    """Holds all but 2 GiB, and ends as soon as that memory or its work goes wrong."""
+    (cuda, memory), free, total, word = occupy(MiB), c_size_t(), c_size_t(), c_uint()
+    cuda.cuMemGetInfo_v2(byref(free), byref(total))
+    size = (free.value - 2 * GiB) // MiB * MiB
+    cuda.cuMemAlloc_v2(byref(memory), c_size_t(size))
+    cuda.cuMemsetD32_v2(memory, 1234, c_size_t(size // 4))
+    ready()
+    for step in itertools.count():
+        more = c_uint64()
+        cuda.cuMemAlloc_v2(byref(more), c_size_t(GiB))
+        cuda.cuMemFree_v2(more)
+        cuda.cuMemcpyDtoH_v2(byref(word), c_uint64(memory.value + step * 97 * MiB % size), 4)
+        if word.value != 1234:
+            os._exit(1)
+        time.sleep(0.01)
+
+
 def role_cpu():
     ready()
     while True:
@@ -120,7 +140,8 @@ def role_fallback():
     role_cpu()
 
 
-ROLES = {"work": role_work, "hold": role_hold, "cpu": role_cpu, "fallback": role_fallback}
+ROLES = {"work": role_work, "hold": role_hold, "cpu": role_cpu, "fallback": role_fallback,
+         "crowd": role_crowd}
 
 
 @contextlib.contextmanager
@@ -172,8 +193,19 @@ class Trial:
         self.expect((code, finding["evidence"].get("state")) == (status, state), what,
                     f"exit {code}, {finding['status']}: {finding['message']}")
 
-    def device(self):
-        return next(d for d in self.document("census")[1]["devices"] if d["id"] == self.address)
+    def device(self, *args):
+        devices = self.document("census", *args)[1]["devices"]
+        return next(d for d in devices if d["id"] == self.address)
+
+    def measure_beside(self, pid):
+        measured = self.device("--measure")["measured"]
+        time.sleep(1)
+        self.expect(0 < measured.get("buffer_bytes", 0) < GiB and pid in self.nvml_processes(),
+                    "a tenant with all but 2 GiB goes on working through --measure", measured)
+
+    def measure_busy(self):
+        measured = self.device("--measure")["measured"]
+        self.expect(measured.get("low"), "a busy GPU's figure is called low", measured)
 
     def heaps(self):
         ours = [heap["size_bytes"] for entry in self.device()["vulkan"] for heap in entry["heaps"]]
@@ -209,7 +241,7 @@ class Trial:
 
     def venv(self, venv):
         def findings(*args):
-            report = json.loads(self.run("--json", "--backend", "cuda", "--python", venv, *args).stdout)
+            _, report = self.document("check", "--backend", "cuda", "--python", venv, *args)
             return [f for f in report["findings"] if f["rule"] == "image.framework"]
 
         torch, onnx = findings()
@@ -247,6 +279,9 @@ def main(program, venv=None):
         with started("work") as worker:
             trial.residency("a process that works on the GPU is proven", worker, 0, "working")
             trial.residency("its work is not taken for the holder's", holder, 3, "idle")
+            trial.measure_busy()
+    with started("crowd") as pid:
+        trial.measure_beside(pid)
     with started("cpu") as pid:
         trial.residency("a process on the CPU fails", pid, 1, "cpu")
     with started("fallback") as pid:

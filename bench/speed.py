@@ -1,0 +1,148 @@
+"""--measure against the fastest readers at hand, and the forecast against llama.cpp."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from sample import TESTS, Bench, Unavailable, need
+
+GiB = 1 << 30
+ROUNDS = 5
+ORPHEUS_TOKENS_PER_SECOND = 82
+# Quant, width, blocks, feed-forward width, vocabulary, and whether the embedding is the output.
+FITTED = [("Q8_0", 1024, 28, 3072, 32000, False), ("Q4_K", 2048, 16, 8192, 128256, True),
+          ("F16", 1024, 12, 4096, 32000, False), ("Q6_K", 1536, 20, 6144, 64000, False)]
+HELD_OUT = [("Q4_K", 3072, 28, 8192, 156928, True), ("Q8_0", 3072, 28, 8192, 156928, True),
+            ("Q8_0", 768, 24, 4864, 151936, True), ("Q4_0", 1024, 32, 4096, 64000, False),
+            ("F16", 2048, 16, 8192, 128256, True), ("Q6_K", 2560, 10, 7168, 32000, False)]
+
+
+def output(*argv: Any) -> str:
+    return subprocess.run(list(map(str, argv)), capture_output=True, text=True, check=True).stdout
+
+
+def measure(bench: Bench, device: str) -> dict:
+    return json.loads(output(bench.program, "census", "--json", "--measure", "--device", device))
+
+
+def figures(census: dict, device: str) -> dict:
+    holder = census["host"] if device == "cpu" else next(
+        d for d in census["devices"] if d["id"] == device)
+    if not holder["measured"].get("read_bytes_per_second"):
+        raise Unavailable(f"{device} was not measured: {holder['measured']}")
+    return holder["measured"]
+
+
+def first_gpu(bench: Bench) -> str:
+    for device in json.loads(output(bench.program, "census", "--json"))["devices"]:
+        if device["vulkan"]:
+            return device["id"]
+    raise Unavailable("Vulkan offers no GPU")
+
+
+def show(rates: dict[str, list[float]]) -> None:
+    for name, seen in rates.items():
+        print(f"  {name:32} {median(seen) / 1e9:8.1f} GB/s, from {min(seen) / 1e9:.1f} "
+              f"to {max(seen) / 1e9:.1f}")
+
+
+def cpu_read(bench: Bench) -> None:
+    need("likwid-bench")
+    first = figures(measure(bench, "cpu"), "cpu")
+    widest = {"AVX-512": "load_avx512", "AVX2": "load_avx"}.get(first["instructions"], "load")
+    rates: dict[str, list[float]] = {name: [] for name in ("census --measure", widest, "clload")}
+    for _ in range(ROUNDS):
+        rates["census --measure"].append(
+            figures(measure(bench, "cpu"), "cpu")["read_bytes_per_second"])
+        for test in widest, "clload":
+            said = output("likwid-bench", "-t", test, "-i", 8, "-W",
+                          f"N:{first['buffer_bytes'] // 1000}kB:{first['threads']}")
+            rates[test].append(float(re.findall(r"MByte/s:\s+(\S+)", said)[0]) * 1e6)
+    show(rates)
+    ours, *theirs = map(median, rates.values())
+    bench.target("ours / likwid-bench's best", ours / max(theirs), 0.95, at_least=True)
+
+
+def gpu_read(bench: Bench) -> None:
+    device = first_gpu(bench)
+    try:
+        import torch
+    except ImportError as error:
+        raise Unavailable("this Python has no PyTorch") from error
+
+    rates: dict[str, list[float]] = {"census --measure": []}
+    walls = []
+    for _ in range(ROUNDS):
+        start = time.monotonic()
+        measured = figures(measure(bench, device), device)
+        walls.append(time.monotonic() - start)
+        rates["census --measure"].append(measured["read_bytes_per_second"])
+    print(f"  {measured}")
+    for kind in torch.float32, torch.float16:
+        data = torch.rand(measured["buffer_bytes"] // kind.itemsize, dtype=kind, device="cuda")
+        for reduction in torch.sum, torch.amax, torch.linalg.vector_norm:
+            seen = rates[f"{reduction.__name__} of {kind}"] = []
+            for _ in range(ROUNDS):
+                torch.cuda.synchronize()
+                start = time.monotonic()
+                for _ in range(50):
+                    reduction(data)
+                torch.cuda.synchronize()
+                seen.append(50 * data.nbytes / (time.monotonic() - start))
+    show(rates)
+    ours, *theirs = rates.values()
+    bench.target("ours / PyTorch's best", median(ours) / max(map(median, theirs)), 0.97,
+                 at_least=True)
+    bench.target("ours / the rated bandwidth", max(ours) / measured["rated_bytes_per_second"], 1)
+    bench.target("fastest run / slowest", max(ours) / min(ours), 1.05)
+    bench.target("the longest --measure", max(walls), 2, " s")
+
+
+def forecast_ratio(bench: Bench, device: str, model: Path) -> float:
+    """The forecast time for a token over the real one. The two are taken in turn."""
+    census, ratios = model.with_suffix(".json"), []
+    for _ in range(3):
+        census.write_text(json.dumps(measure(bench, device)))
+        measured = figures(json.loads(census.read_text()), device)
+        forecast = json.loads(subprocess.run(
+            [bench.program, "--json", "--census", census, "--device", device, "--engine", "llama",
+             "--model", model], capture_output=True).stdout)["plan"]["forecast"]
+        where = (["-dev", "none", "-ngl", 0, "-t", measured["threads"], "-n", 8]
+                 if device == "cpu" else ["-ngl", 99, "-n", 128])
+        (run,) = json.loads(output("llama-bench", "-m", model, "-p", 0, "-r", 3, "-o", "json",
+                                   *where))
+        real = 1 / median(run["samples_ts"])
+        ratios.append((forecast["rtf"] / ORPHEUS_TOKENS_PER_SECOND / real, real))
+    ratio, real = sorted(ratios)[1]
+    print(f"{forecast['bytes_per_frame'] / 1e6:6.0f} MB {real * 1e3:8.2f} ms, forecast "
+          f"{ratio * real * 1e3:8.2f} ms  {ratio - 1:+4.0%}", flush=True)
+    return ratio
+
+
+def hold_forecast(bench: Bench, device: str) -> None:
+    need("llama-bench")
+    sys.path.append(str(TESTS))
+    import models
+
+    errors = []
+    with tempfile.TemporaryDirectory() as directory:
+        for shape in FITTED + HELD_OUT:
+            print(f"  {'fitted' if shape in FITTED else 'held out':8} {shape[0]:4} "
+                  f"{shape[2]:2} x {shape[1]:4}", end=" ")
+            model = models.llama(Path(directory, "orpheus.gguf"), *shape, weights=True)
+            errors.append(abs(forecast_ratio(bench, device, model) - 1))
+    bench.target("the worst error of a held-out model", 100 * max(errors[len(FITTED):]), 25, "%")
+
+
+def cpu_forecast(bench: Bench) -> None:
+    hold_forecast(bench, "cpu")
+
+
+def gpu_forecast(bench: Bench) -> None:
+    hold_forecast(bench, first_gpu(bench))
