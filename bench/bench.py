@@ -59,16 +59,28 @@ def lavapipe(bench):
     if not census(bench, "--skip", "podman", env=env)["vulkan"]["software"]:
         raise Unavailable("the census does not see lavapipe")
     ours, floor, vulkaninfo = bench.interleave(
-        bench.own("census --json --skip podman", env),
+        bench.own("census --json --skip podman --skip docker", env),
         bench.command("floor", [bench.floor], env),
         bench.command("vulkaninfo --summary", env=env))
     bench.target("census / floor", ours.wall / floor.wall, 1.03)
     bench.target("census / vulkaninfo", ours.wall / vulkaninfo.wall, 0.8)
 
 
+def docker(bench):
+    need("docker")
+    env = vulkan_environment(find_manifest("lvp_icd*"))
+    if not census(bench, "--skip", "podman", env=env)["docker"].get("version"):
+        raise Unavailable("no Docker daemon answers; tests/rigs/bench.py runs this group beside one")
+    ours, floor, info = bench.interleave(
+        bench.own("census --json --skip podman", env),
+        bench.command("floor", [bench.floor], env),
+        bench.command("docker info"))
+    bench.target("census / the slower of the two", ours.wall / max(floor.wall, info.wall), 1.1)
+
+
 def sysfs(bench):
     need("lspci")
-    ours, lspci = bench.interleave(bench.own("census --json --skip podman --skip vulkan"),
+    ours, lspci = bench.interleave(bench.own("census --json --skip podman --skip docker --skip vulkan"),
                                    bench.command("lspci -nnk"))
     bench.target("census / lspci", ours.wall / lspci.wall, 0.35)
     bench.target("census, peak", ours.peak / MiB, 6, " MiB")
@@ -131,9 +143,10 @@ def model(bench):
 
 
 GROUPS = {group.__name__: group for group in (
-    lavapipe, sysfs, nvidia, model, speech.listen,
+    lavapipe, docker, sysfs, nvidia, model, speech.listen,
     speed.cpu_read, speed.gpu_read, speed.cpu_forecast, speed.gpu_forecast,
-    scaling.devices, scaling.processes, scaling.redaction, scaling.units, scaling.services)}
+    scaling.devices, scaling.processes, scaling.redaction, scaling.units, scaling.services,
+    scaling.status, scaling.log, scaling.fleet)}
 
 
 def describe_machine():

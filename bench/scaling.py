@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import tempfile
+from pathlib import Path
 
 from sample import TESTS, MiB, Command, Unavailable
 
@@ -35,7 +36,7 @@ def import_hosts(bench):
     return hosts
 
 
-def compare(bench, noun, small, construct, arguments, count):
+def compare(bench, noun, small, construct, arguments, count, times=10, limit=10):
     """construct(host, n) fills a host, and count(document) says how many the program saw."""
     hosts, argv = import_hosts(bench), arguments.split()
 
@@ -50,9 +51,10 @@ def compare(bench, noun, small, construct, arguments, count):
 
     with tempfile.TemporaryDirectory() as top:
         few, many = bench.interleave(command(f"{top}/few", small),
-                                     command(f"{top}/many", 10 * small), runs=bench.runs // 5 + 1)
-    bench.target("time", many.wall / few.wall, 10)
-    bench.target("memory", many.peak / few.peak, 10)
+                                     command(f"{top}/many", times * small),
+                                     runs=bench.runs // 5 + 1)
+    bench.target("time", many.wall / few.wall, limit)
+    bench.target("memory", many.peak / few.peak, limit)
 
 
 def devices(bench):
@@ -113,3 +115,58 @@ def services(bench):
 
     compare(bench, "services", 100, construct, "audit --json /project",
             lambda report: len(report["files"]))
+
+
+def status(bench):
+    """Each service is a Quadlet that runs on the GPU. systemctl and Podman are scripts."""
+    def construct(host, n):
+        gpu, states = host.amdgpu(), []
+        host.podman()
+        host.script("/usr/bin/systemctl", "cat /.mock/show")
+        for i in range(n):
+            host.write(f"/etc/containers/systemd/tts-{i}.container", UNIT.format(n=i, port=9000 + i))
+            host.process("engine", unit=f"tts-{i}.service", container=True).open(gpu, gtt=900 * MiB)
+            states.append(f"Id=tts-{i}.service\nLoadState=loaded\nActiveState=active\n"
+                          f"SubState=running\nControlGroup=/system.slice/tts-{i}.service\n")
+        for i in range(300):
+            host.process("daemon", unit=f"daemon-{i}.service")
+        host.write("/.mock/show", "\n".join(states))
+
+    compare(bench, "services", 1, construct, "status --json",
+            lambda report: sum(row["on_device"] for row in report["services"]), times=20, limit=2)
+
+
+def log(bench):
+    line = b"INFO:     127.0.0.1:40000 - POST /v1/audio/speech HTTP/1.1 200 OK\n"
+    with tempfile.NamedTemporaryFile() as file:
+        for _ in range(1024):
+            file.write(line * (MiB // len(line) + 1))
+        file.write(b"RuntimeError: No CUDA GPUs are available\n")
+        file.flush()
+        (ours,) = bench.interleave(bench.command(
+            "status --log, 1 GiB", [bench.program, "status", "--log", file.name], statuses=(1,)), runs=3)
+    bench.target("peak", ours.peak / MiB, 64, " MiB")
+
+
+def fleet(bench):
+    example = TESTS.parent / "examples/reference-host.json"
+    if not example.exists():
+        raise Unavailable("it needs the source tree")
+
+    def command(directory, n, tenants):
+        census = json.loads(example.read_text())
+        gpu = next(device for device in census["devices"] if device["tenants"])
+        gpu["tenants"] *= tenants
+        os.mkdir(directory)
+        for i in range(n):
+            census["host"]["name"] = f"host{i}"
+            size = Path(directory, f"{i}.json").write_text(json.dumps(census))
+        return bench.command(f"fleet, {n} censuses of {size // 1024} KiB",
+                             [bench.program, "fleet", "--need", "4GiB", directory])
+
+    with tempfile.TemporaryDirectory() as top:
+        few, many, large = bench.interleave(
+            command(f"{top}/few", 100, 1), command(f"{top}/many", 1000, 1),
+            command(f"{top}/large", 1000, 300), runs=bench.runs // 5 + 1)
+    bench.target("time, 1,000 hosts / 100", many.wall / few.wall, 10)
+    bench.target("memory, large censuses / small", large.peak / many.peak, 1.1)

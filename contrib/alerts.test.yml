@@ -87,3 +87,53 @@ tests:
             exp_annotations: {summary: The last census of frozen is 20m 0s old}
           - exp_labels: {job: node, instance: removed, severity: warning}
             exp_annotations: {summary: The last census of removed is 20m 0s old}
+
+  - name: each trouble names its own cause, even one whose wording keeps changing
+    input_series:
+      - series: tts_preflight_service_trouble{job="node", instance="a:9100", host="a", user="tts", service="one", trouble="down", cause="the voice is missing"}
+        values: 1x40
+      - series: tts_preflight_service_trouble{job="node", instance="a:9100", host="a", user="tts", service="two", trouble="restarting", cause="3 restarts"}
+        values: 1 1 stale
+      - series: tts_preflight_service_trouble{job="node", instance="a:9100", host="a", user="tts", service="two", trouble="restarting", cause="4 restarts"}
+        values: _ _ 1x10
+      - series: tts_preflight_service_trouble{job="node", instance="a:9100", host="a", user="tts", service="three", trouble="off-device", cause="no kernel image"}
+        values: 1x40
+      - series: tts_preflight_service_trouble{job="node", instance="a:9100", host="a", user="tts", service="three", trouble="drifted", cause="the image is new"}
+        values: 1x40
+    alert_rule_test:
+      - {alertname: EngineDown, eval_time: 1m}
+      - {alertname: EngineDrifted, eval_time: 20m}
+      - alertname: EngineDown
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {job: node, instance: "a:9100", host: a, user: tts, service: one, severity: critical}
+            exp_annotations: {summary: "one on a is down: the voice is missing"}
+      - alertname: EngineRestarting
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {job: node, instance: "a:9100", host: a, user: tts, service: two, severity: critical}
+            exp_annotations: {summary: "two on a keeps restarting: 4 restarts"}
+      - alertname: EngineOnCPU
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {job: node, instance: "a:9100", host: a, user: tts, service: three, severity: critical}
+            exp_annotations: {summary: "three on a is not on its device: no kernel image"}
+      - alertname: EngineDrifted
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {job: node, instance: "a:9100", host: a, user: tts, service: three, severity: warning}
+            exp_annotations: {summary: "three on a needs a restart: the image is new"}
+
+  - name: status stops being written
+    input_series:
+      - series: tts_preflight_status_timestamp_seconds{job="node", instance="a:9100", host="a"}
+        values: 0+60x9 600x20
+      - series: up{job="node", instance="a:9100"}
+        values: 1x30
+    alert_rule_test:
+      - {alertname: StatusStale, eval_time: 15m}
+      - alertname: StatusStale
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {job: node, instance: "a:9100", host: a, severity: warning}
+            exp_annotations: {summary: The last status of a is 20m 0s old}

@@ -21,7 +21,8 @@ model alone. So a card that moved is one change, not a loss and a gain.
 
 Usage, load, temperatures, time stamps, running units and the ACL entry of a
 seat login are no change. Nor is a size that moved by half a percent or less, as
-RAM and GTT do from boot to boot.
+RAM and GTT do from boot to boot. Speeds count where both censuses measured
+them undisturbed, and one is over 1.25 times the other.
 
 What only one census could see is listed as not compared, and is no change. That
 happens when a device was asleep or a probe was skipped. Take both censuses in

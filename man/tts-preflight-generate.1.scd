@@ -100,7 +100,7 @@ Those of *tts-preflight*(1), and:
 	installed, it lists the lines there that a drop-in cannot take back.
 	*cmake*, *build-packages* and *run-packages* are one line of words each, and
 	*containerfile* is the lines that use them. *pip* is the command that installs
-	a PyTorch or ONNX Runtime with code for the GPU.
+	a PyTorch or ONNX Runtime with code for the GPU. For *cdi*, see *CDI*.
 
 *--diff*
 	Show what would change in the directory, and write nothing. It needs *diff*(1).
@@ -221,6 +221,30 @@ journalctl --user -u NAME
 
 The unit tries again every 15 seconds, until the cause is gone. The gate holds
 the need as it was worked out, so generate again for another model.
+
+# CDI
+
+*--print cdi* gives a spec for one AMD or Intel GPU, or an NPU, with _/dev/kfd_ under
+*--backend hip*. The name is such as *tts-preflight/gpu=pci-0000-c5-00.0*, or ends
+in *--unit*. The version is 0.3.0, or 0.5.0 for a name that starts with a digit.
+NVIDIA's specs come from *nvidia-ctk*.
+
+A spec names nodes by number, and the next boot may give that number to another
+card. So do not keep one in _/etc/cdi_. Make a file named after the device instead:
+
+```
+mkdir -p /etc/tts-preflight/cdi.d
+echo 'OPTIONS=--backend hip --unit tts' >/etc/tts-preflight/cdi.d/0000:c5:00.0.conf
+udevadm trigger --action=add -s drm -s accel
+podman run --device tts-preflight/gpu=tts IMAGE
+```
+
+Whenever that device appears, the installed udev rule starts
+_tts-preflight-cdi@.service_, which writes the spec in _/run/cdi_, and removes it
+when the device goes. Hexagon's nodes have fixed names, and need none of this.
+
+Docker reads specs from 28.2, and from 25 with *features.cdi* in _daemon.json_. A
+spec gives a rootless container no access that its account lacks.
 
 # INSTALLING
 

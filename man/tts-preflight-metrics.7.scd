@@ -9,6 +9,8 @@ tts-preflight-metrics - the Prometheus metrics of a census and a report
 *tts-preflight census --format prometheus* [*--output* _FILE_]++
 *tts-preflight check --format prometheus* [*--output* _FILE_] [_OPTION_]...
 
+So do *verify*, *status* and *fleet*.
+
 # DESCRIPTION
 
 Every metric is a gauge, and its name starts with *tts_preflight_*, which is
@@ -63,6 +65,9 @@ Each has the label _device_.
 *device_busy_ratio*, *device_temperature_celsius*
 	At the moment of the census.
 
+*measured_read_bytes_per_second*, *measured_dispatch_seconds*, *measured_submit_seconds*, *measured_multiply_adds_per_second*
+	From *--measure*. For the CPU, _device_ is cpu.
+
 *vulkan_heap_size_bytes*, *vulkan_heap_budget_bytes* {driver, heap, device_local}
 	As the host's Vulkan driver reports them. A budget is a quota, not free
 	memory.
@@ -102,6 +107,9 @@ Each has the labels _unit_ and _user_.
 	The engine's need, and what it can get. What the running unit holds counts
 	as free.
 
+*check_forecast_real_time_factor*
+	The middle of the forecast.
+
 *check_timestamp_seconds*
 	When the census behind the report was taken.
 
@@ -115,15 +123,45 @@ Each has the labels _unit_ and _user_.
 	Always 1. _status_ is the worst among the rule's findings: fail, warn,
 	unknown, pass or skip.
 
+# STATUS
+
+Each has the label _host_, and all but the first _service_ and _user_.
+
+*status_timestamp_seconds*
+	When *status* looked.
+
+*service_info* {kind, engine, device}, *service_up*, *service_restarts*
+	A service that it found, whether that runs, and how often it was restarted.
+
+*service_on_device*, *service_device_bytes*, *service_host_bytes*
+	Whether it has a model on its device, and its memory there and in RAM.
+
+*service_trouble* {trouble, rule, cause}
+	Always 1. _trouble_ is down, restarting, drifted or off-device. _cause_ is the
+	start of the message of that _rule_.
+
+# FLEET
+
+Each has the labels _engine_, _host_ and _file_.
+
+*fleet_host_ready*, *fleet_host_info* {device, backend, verdict, rule}
+	Whether it can take the engine; and where, or the first cause.
+
+*fleet_host_headroom_bytes*, *fleet_host_forecast_real_time_factor*
+	On its best device.
+
+*fleet_host_census_timestamp_seconds*, *fleet_host_stale*
+	When its census was taken, and whether that was over a day ago.
+
 # FILES
 
 _tts-preflight-metrics.timer_
-	Writes the census every minute, as root, to
-	_/var/lib/prometheus/node-exporter/tts-preflight.prom_. It is not enabled
-	by installing it.
+	Writes the census and the status every minute, as root, in
+	_/var/lib/prometheus/node-exporter_. It is not enabled by installing it.
 
 _share/tts-preflight/contrib/_
-	Under the installation's prefix: alerting rules and a Grafana dashboard.
+	Under the installation's prefix: alerting rules, a Grafana dashboard and
+	Ansible playbooks.
 
 # SEE ALSO
 

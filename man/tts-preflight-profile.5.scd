@@ -81,7 +81,7 @@ A size is a string such as *"4GiB"*.
 	Paths in the container that are kept across restarts, by name. Each is a
 	volume called _UNIT_-_NAME_.
 
-*models*, *build*, *speech*, *faults*
+*models*, *build*, *speech*, *speed*, *faults*
 	See below.
 
 *notes*
@@ -262,6 +262,36 @@ watches the engine.
 
 *repeatable*
 	True if one text and seed give the same samples.
+
+# SPEED
+
+The work for one frame of audio. Left out, the engine gets no forecast.
+
+*role*
+	The model that does the work.
+
+*stages*
+	Which of its *tensors* are read, as globs with *#* for a block's number, and
+	how many times a frame (*repeats*). The first stage that matches counts. Each
+	_attn_norm.weight_ among them is one layer pass.
+
+*layer_passes*
+	For a model that is no GGUF file. All of it is then taken to be read once.
+
+*experts_used*
+	The active experts of a mixture, where the header does not say.
+
+*dispatches*, *submits*, *codec_multiply_adds*
+	Dependent dispatches in a layer pass, by default 25; submissions for a frame,
+	by default 1; and the codec's work for it, which counts on the CPU.
+
+*rates*
+	*frames_per_second* for models whose *names* match these globs, in place of
+	that under *speech*.
+
+*typical*
+	Assumed when no model is given: its *name*, *frames_per_second*, and the
+	*bytes*, *weights* and *layer_passes* of a frame.
 
 # FAULTS
 

@@ -37,6 +37,12 @@ prefix.
 	*device* is null for the CPU, and *backend* too when nothing can run the
 	engine.
 
+*plan.forecast*
+	Null, or the real-time factor *rtf*, between *rtf_low* and *rtf_high*;
+	*bytes_per_frame* and *layer_passes*; *limited_by*, which is bandwidth, latency
+	or compute; the *source* of the bandwidth, which is measured, stated or driver;
+	and the *typical_model*, if none was given.
+
 *candidates*
 	From *check*: each device, whether it is *usable*, and the *reason* that it
 	was chosen or not.

@@ -12,6 +12,7 @@ tts-preflight - get a text-to-speech engine onto the right GPU or NPU
 *tts-preflight audit* [_OPTION_]... [_FILE_|_DIR_]...++
 *tts-preflight verify* [_OPTION_]...++
 *tts-preflight status* [_OPTION_]... [_NAME_]...++
+*tts-preflight fleet* [_OPTION_]... _CENSUS_|_DIR_...++
 *tts-preflight diff* _OLD_ _NEW_++
 *tts-preflight explain* [_RULE_|_ENGINE_]
 
@@ -43,7 +44,7 @@ twice the later one counts, and a line on standard error says so; a second
 	Lists every GPU and NPU, its memory, and who holds it. See
 	*tts-preflight-census*(5).
 
-*generate*, *audit*, *verify*, *status*, *diff*
+*generate*, *audit*, *verify*, *status*, *fleet*, *diff*
 	Each has a page of its own, such as *tts-preflight-generate*(1).
 
 *explain*
@@ -111,6 +112,10 @@ twice the later one counts, and a line on standard error says so; a second
 *--reserve* _SIZE_
 	Headroom to leave for a neighbor that is not loaded yet.
 
+*--bandwidth* _SIZE_[/s]
+	How fast the chosen device reads its memory, such as *45GB/s*, for a forecast
+	where it cannot be measured.
+
 *--runtime* *podman*|*docker*|*none*
 	What runs the engine. The default is Docker where only that is installed,
 	and otherwise Podman. *none*, or *--no-container*, is a bare binary or venv.
@@ -146,6 +151,9 @@ twice the later one counts, and a line on standard error says so; a second
 	Look at the PyTorch or ONNX Runtime of a venv, or of that interpreter, and run
 	a kernel on the device. It implies *--runtime none*. See *FRAMEWORKS*.
 
+*--measure*
+	Measure how fast the device is, for a forecast. See *SPEED*.
+
 *--validate*
 	Run *xrt-smi validate*, which loads the XDNA NPU. It does not run while
 	someone holds an NPU context or a *--lock*, unless *--force* is given.
@@ -164,6 +172,10 @@ twice the later one counts, and a line on standard error says so; a second
 *--format* *text*|*json*|*prometheus*, *--json*
 	See *tts-preflight-report*(5), *tts-preflight-census*(5) and
 	*tts-preflight-metrics*(7).
+
+*--format nfd*
+	Have *census* write labels for Kubernetes' Node Feature Discovery. They are
+	listed in _docs/fleets.md_.
 
 *--output* _FILE_
 	Write there, all or nothing. A file that is replaced keeps its owner and
@@ -212,6 +224,25 @@ engine start, when the limit is a Vulkan budget, HIP's pool, a MIG instance, a
 partition or the size of ZFS's evictable part; when a Radeon's GTT would take
 the rest; when only the host's RAM is short for an engine on a discrete card; and
 on an Arc card, under WSL2 and on an NVIDIA GPU without VRAM.
+
+# SPEED
+
+*--measure* loads a device for about a second, in a child with a deadline of 20
+seconds or a longer *--timeout*. Its buffer takes at most a third of the free
+memory. *check* measures only the device that it has chosen. *census* measures
+the one that *--device* names, or else the CPU and each GPU that is awake. A GPU
+is measured through Vulkan, and the CPU on the cores that the service may use.
+If other work got in the way, the figures are marked as low, with the reason.
+
+From those figures, now or out of a saved census, *speed.realtime* forecasts the
+real-time factor: the time of a synthesis over that of its audio. It gives a
+range, what limits it, and what would help. It fails only when even the hopeful
+end is over 1, never on a low figure, and never in the gate. Among measured devices
+that fit, a clearly faster one is recommended.
+
+Without Vulkan, the forecast goes by *--bandwidth*, or by what NVIDIA's driver says
+of its memory. It covers qwentts, zonos2, llama and neutts-ryzenai.
+_docs/forecast.md_ has the method and the error.
 
 # DOCKER
 

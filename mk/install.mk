@@ -11,11 +11,14 @@ doc_dir = $(DESTDIR)$(PREFIX)/share/doc/tts-preflight
 man_dir = $(DESTDIR)$(PREFIX)/share/man
 completion_dir = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
 unit_dir = $(DESTDIR)$(PREFIX)/lib/systemd/system
+udev_dir = $(DESTDIR)$(PREFIX)/lib/udev/rules.d
 
 MAN_PAGES := $(patsubst %.scd,$(BUILD)/%,$(wildcard man/*.scd)) $(BUILD)/man/tts-preflight-rules.7
-DATA_FILES := $(wildcard schemas/*.json examples/*.json) contrib/alerts.yml contrib/dashboard.json
+DATA_FILES := $(wildcard schemas/*.json examples/*.json contrib/ansible/*.yml) contrib/alerts.yml \
+	contrib/dashboard.json contrib/nfd.conf
 DOC_FILES := $(wildcard README.md docs/*.md)
-METRICS_UNIT = tts-preflight-metrics
+UNITS := $(notdir $(wildcard contrib/*.service contrib/*.timer))
+UDEV_RULES = 90-tts-preflight-cdi.rules
 
 man_page_path = "$(man_dir)/man$(subst .,,$(suffix $1))/$(notdir $1)"
 
@@ -40,9 +43,10 @@ install: all man
 	$(call step,INSTALL,$(DESTDIR)$(PREFIX))$(INSTALL) -D -t "$(bin_dir)" $(BUILD)/tts-preflight
 	$(Q)$(INSTALL) -D -t "$(libexec_dir)" $(BUILD)/tts-preflight-vulkan
 	$(Q)$(INSTALL) -Dm644 contrib/completion.bash "$(completion_dir)/tts-preflight"
-	$(Q)$(INSTALL) -Dm644 -t "$(unit_dir)" contrib/$(METRICS_UNIT).service contrib/$(METRICS_UNIT).timer
+	$(Q)$(INSTALL) -Dm644 -t "$(udev_dir)" contrib/$(UDEV_RULES)
+	$(Q)$(INSTALL) -Dm644 -t "$(unit_dir)" $(UNITS:%=contrib/%)
 	$(Q)sed -i 's|^ExecStart=tts-preflight|ExecStart="$(PREFIX)/bin/tts-preflight"|' \
-		"$(unit_dir)/$(METRICS_UNIT).service"
+		$(UNITS:%="$(unit_dir)/%")
 	$(foreach f,$(MAN_PAGES),$(Q)$(INSTALL) -Dm644 $f $(call man_page_path,$f)$(newline))
 	$(foreach f,$(DATA_FILES),$(Q)$(INSTALL) -Dm644 $f "$(data_dir)/$f"$(newline))
 	$(foreach f,$(DOC_FILES),$(Q)$(INSTALL) -Dm644 $f "$(doc_dir)/$f"$(newline))
@@ -50,7 +54,7 @@ install: all man
 uninstall:
 	$(call step,REMOVE,$(DESTDIR)$(PREFIX))rm -f "$(bin_dir)/tts-preflight" \
 		"$(libexec_dir)/tts-preflight-vulkan" "$(completion_dir)/tts-preflight" \
-		"$(unit_dir)/$(METRICS_UNIT).service" "$(unit_dir)/$(METRICS_UNIT).timer"
+		$(UNITS:%="$(unit_dir)/%") "$(udev_dir)/$(UDEV_RULES)"
 	$(Q)rm -f $(foreach f,$(MAN_PAGES),$(call man_page_path,$f))
 	$(Q)rm -f $(DATA_FILES:%="$(data_dir)/%") $(DOC_FILES:%="$(doc_dir)/%")
 	$(Q)for dir in "$(libexec_dir)" "$(data_dir)" "$(doc_dir)"; do \

@@ -34,6 +34,7 @@ test   vulkan-tools               vulkan-tools         vulkan-tools
 test   strace,binutils            strace,binutils      strace,binutils
 test   git                        git                  git
 test   espeak-ng                  espeak-ng            espeak-ng
+test   ansible-core               ansible-core         ansible-core
 test   mandoc                     mandoc               -
 test   clang,libclang-rt-dev      clang,compiler-rt    clang,compiler-rt
 lint   clang-format,clang-tidy    clang-tools-extra    -

@@ -61,3 +61,11 @@ def linked(reference):
     """The reference host, whose iGPU is also /dev/gpu_tts."""
     add_link(reference.igpu)
     return reference
+
+
+@pytest.fixture(scope="session")
+def standin(tmp_path_factory):
+    """The stand-in engine, as a static program."""
+    program = tmp_path_factory.mktemp("standin") / "engine"
+    subprocess.run(["cc", "-static", "-o", program, hosts.SOURCE / "tests/vm/engine.c"], check=True)
+    return program

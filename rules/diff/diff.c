@@ -9,6 +9,8 @@
  * amount of RAM on each boot and sizes GTT from the rest.
  */
 #define SIZE_TOLERANCE_DIVISOR 200
+/* Two measurements of one speed differ by less than this factor. */
+#define SPEED_TOLERANCE 1.25
 
 static const struct effect device_gone = { "regenerate",
 					   "a unit that was generated for it does not start" };
@@ -102,6 +104,27 @@ static void compare_fields(const struct comparison *c, const struct diff_field *
 	}
 }
 
+/* A speed is compared only where both censuses measured it undisturbed. */
+static void compare_speeds(const struct comparison *c, struct pair holder, const char *prefix)
+{
+	struct pair measured = { j_get(holder.old, "measured"), j_get(holder.new, "measured") };
+
+	for (const struct diff_field *field = speed_fields; field->what; field++) {
+		double old = j_real(measured.old, field->path),
+		       new = j_real(measured.new, field->path);
+		const char *what = text("%s%s", prefix, field->what);
+
+		if (old <= 0 || new <= 0)
+			continue;
+		if (j_get(measured.old, "low") || j_get(measured.new, "low"))
+			add_entry(c, "uncompared", what);
+		else if (old > new *SPEED_TOLERANCE || new > old * SPEED_TOLERANCE)
+			add_change(c, what, format_field(field, j_get(measured.old, field->path)),
+				   format_field(field, j_get(measured.new, field->path)),
+				   field->effect);
+	}
+}
+
 /* Only FastRPC has two nodes of a type, and their names are fixed. */
 static const json_t *same_node(const json_t *device, const json_t *node)
 {
@@ -142,6 +165,7 @@ static void compare_device(const struct comparison *c)
 	if (!j_is(c->device.new, "driver", driver))
 		return;
 	compare_fields(c, driver_fields, c->device, "");
+	compare_speeds(c, c->device, "");
 	compare_nodes(c);
 }
 
@@ -230,6 +254,7 @@ json_t *census_diff(const json_t *old, const json_t *new)
 	const struct pair service = { j_get(old, "service"), j_get(new, "service") };
 
 	compare_fields(&c, host_fields, c.census, "");
+	compare_speeds(&c, (struct pair){ j_get(old, "host"), j_get(new, "host") }, "the CPU's ");
 	if (streq(j_show(service.old, "user"), j_show(service.new, "user")))
 		compare_fields(&c, service_fields, service, "");
 	else

@@ -92,7 +92,18 @@ static const char *show_permissions(const json_t *node)
 	return j_get(node, "mode") ? s : NULL;
 }
 
+static const char *show_giga(const json_t *value)
+{
+	return text("%.0f", j_real(value, "") / 1e9);
+}
+
+static const char *show_microseconds(const json_t *value)
+{
+	return text("%.1f", j_real(value, "") * 1e6);
+}
+
 /* clang-format off */
+#define SPEED    { "check", "the forecast moves with it" }
 #define FIT      { "check", "the headroom moves with it" }
 #define DOCKER { "check", "it decides how a container gets its GPU" }
 #define ACCESS   { "check", "it decides whether the service can open its nodes" }
@@ -177,6 +188,13 @@ const struct diff_field driver_fields[] = {
 	{ "NPU contexts at most", "npu.contexts_limit", NULL,
 	  { "check", "each engine takes at least one" } },
 	{ "NPU state", "npu.state", NULL, { "check", "only a running core takes work" } },
+	{},
+};
+
+const struct diff_field speed_fields[] = {
+	{ "bandwidth in GB/s", "read_bytes_per_second", NULL, SPEED, show_giga },
+	{ "microseconds for a dispatch", "dispatch_seconds", NULL, SPEED, show_microseconds },
+	{ "billions of multiply-adds a second", "multiply_adds_per_second", NULL, SPEED, show_giga },
 	{},
 };
 

@@ -22,3 +22,6 @@ extern const struct diff_field host_fields[], service_fields[], device_fields[],
 
 /* These depend on a device's driver, so they are not compared when the driver has changed. */
 extern const struct diff_field driver_fields[];
+
+/* The members of "measured", which never come out quite the same twice. */
+extern const struct diff_field speed_fields[];

@@ -1,8 +1,5 @@
-import subprocess
-
 import pytest
 
-from hosts import SOURCE
 from rigs.machine import NamespaceMachine
 from rigs.standin import install_program
 
@@ -18,13 +15,6 @@ def bare(tmp_path):
         yield machine
 
 
-@pytest.fixture(scope="session")
-def standin(tmp_path_factory):
-    program = tmp_path_factory.mktemp("standin") / "engine"
-    subprocess.run(["cc", "-static", "-o", program, SOURCE / "tests/vm/engine.c"], check=True)
-    return program
-
-
 def put_standin(machine, standin):
     """Leaves the files of its image in /srv/image and /srv/engine.tar."""
     machine.put(standin, "/srv/image/bin/engine")
@@ -33,12 +23,16 @@ def put_standin(machine, standin):
         tar -C /srv/image -cf /srv/engine.tar .""")
 
 
-@pytest.fixture
-def machine(bare, standin):
+def add_standin(machine, standin):
     """Like the guest: tts lingers, and it and root have the stand-in as localhost/engine."""
-    put_standin(bare, standin)
-    bare.run(f"""
+    put_standin(machine, standin)
+    machine.run(f"""
         loginctl enable-linger tts; systemctl start user@1000
         {IMPORT}""")
-    bare.run(IMPORT, "tts")
+    machine.run(IMPORT, "tts")
+
+
+@pytest.fixture
+def machine(bare, standin):
+    add_standin(bare, standin)
     return bare

@@ -23,6 +23,8 @@ docker run --name build --network none -v /srv:/srv:ro -w /usr/src base sh -ec \
     'python3 -m venv .venv; .venv/bin/pip {INSTALL}; cp /srv/docker_run.sh .'
 docker commit --change 'ENTRYPOINT ["bash", "docker_run.sh"]' --change 'CMD []' build {IMAGE}
 docker rm build
+"""
+VENV = f"""
 mkdir /opt/base; tar -C /opt/base -xf /srv/base.tar ./usr/bin/python3.11 ./usr/lib/python3.11
 /opt/base/usr/bin/python3.11 -m venv /opt/piper
 /opt/piper/bin/pip {INSTALL}
@@ -37,16 +39,22 @@ systemctl daemon-reload
 """
 
 
+def build_piper(machine):
+    """Gives Docker the image, and tts a voice."""
+    rig, voices = rigs.path("piper"), rigs.path("voices") / "voices"
+    for file in (rig / "wheels", rig / "base.tar", SOURCE / "tests/deploy/piper/docker_run.sh"):
+        machine.put(file, f"/srv/{file.name}")
+    for file in voices.glob(f"{VOICE}*"):
+        machine.put(file, f"/home/tts/{file.name}", "tts")
+    machine.run(PRIORITY + BUILD)
+
+
 @pytest.fixture(scope="module")
 def with_piper(tmp_path_factory):
-    rig, voices = rigs.path("piper"), rigs.path("voices") / "voices"
     with NamespaceMachine(tmp_path_factory.mktemp("piper")) as machine:
         install_program(machine)
-        for file in (rig / "wheels", rig / "base.tar", SOURCE / "tests/deploy/piper/docker_run.sh"):
-            machine.put(file, f"/srv/{file.name}")
-        for file in voices.glob(f"{VOICE}*"):
-            machine.put(file, f"/home/tts/{file.name}", "tts")
-        machine.run(PRIORITY + BUILD)
+        build_piper(machine)
+        machine.run(VENV)
         yield machine
 
 

@@ -4,14 +4,13 @@ import json
 
 import pytest
 
-import rigs
 from hosts import SOURCE
 from rigs.machine import NamespaceMachine
 from rigs.standin import install_program
 
 from . import readme
 from .test_piper import IMAGE, LOG_IN, PRIORITY, VOICE
-from .test_piper_docker import BUILD
+from .test_piper_docker import build_piper
 
 pytestmark = pytest.mark.xdist_group("status")
 
@@ -56,14 +55,10 @@ class Deployment:
 
 @pytest.fixture(scope="module")
 def machine(tmp_path_factory):
-    rig, voices = rigs.path("piper"), rigs.path("voices") / "voices"
     with NamespaceMachine(tmp_path_factory.mktemp("status")) as machine:
         install_program(machine)
-        for file in (rig / "wheels", rig / "base.tar", SOURCE / "tests/deploy/piper/docker_run.sh"):
-            machine.put(file, f"/srv/{file.name}")
-        for file in voices.glob(f"{VOICE}*"):
-            machine.put(file, f"/home/tts/{file.name}", "tts")
-        machine.run(LOG_IN + PRIORITY + BUILD.partition("mkdir /opt/base")[0])
+        machine.run(LOG_IN + PRIORITY)
+        build_piper(machine)
         machine.run(f"sudo docker save {IMAGE} | podman load --quiet", "tts")
         yield machine
 
@@ -87,6 +82,15 @@ def test_a_healthy_host_gets_a_few_quiet_lines(piper):
     lines = piper.machine.run("tts-preflight status").stdout.splitlines()
     assert len(lines) == 4 and lines[1].split()[:5] == [
         "tts-engine", piper.user, "quadlet" if piper.user == "tts" else "compose", "running", "CPU"]
+
+
+def test_the_timers_service_sees_it(piper):
+    unit, metrics = "tts-preflight-status.service", "/var/lib/prometheus/node-exporter"
+    piper.machine.put(SOURCE / "contrib" / unit, f"/etc/systemd/system/{unit}")
+    said = piper.machine.run(f"mkdir -p {metrics}; systemctl start {unit}; cat {metrics}/*").stdout
+
+    assert f'service_up{{host="rig",service="tts-engine",user="{piper.user}"}} 1' in said
+    assert "trouble" not in said
 
 
 def test_the_voice_is_deleted(piper):

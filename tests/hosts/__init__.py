@@ -23,14 +23,14 @@ build, and any report fails the test; the variable TTS_PREFLIGHT names another.
 """
 
 from .devices import Devices
-from .results import Census, Report
+from .results import Census, Fleet, Report
 from .root import (BUILD, EXAMPLE, PLAIN_PROGRAM, PROGRAM, SOURCE, GiB, KiB, MiB, Root, cap_memory,
                    run, wait_until)
 from .software import Software
 from .system import System
 
 __all__ = ["BUILD", "EXAMPLE", "PLAIN_PROGRAM", "PROGRAM", "SOURCE", "GiB", "KiB", "MiB", "Census",
-           "Host", "Report", "cap_memory", "reference_host", "run", "wait_until"]
+           "Fleet", "Host", "Report", "cap_memory", "reference_host", "run", "wait_until"]
 
 
 class Host(Devices, Software, System, Root):

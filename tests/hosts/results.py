@@ -17,7 +17,8 @@ def _closed(schema):
 def validator(name):
     schema = json.loads((SOURCE / f"schemas/{name}.schema.json").read_text(),
                         object_hook=_closed if name == "census" else None)
-    return jsonschema.Draft202012Validator(schema)
+    resolver = jsonschema.RefResolver((SOURCE / "schemas").as_uri() + "/", schema)
+    return jsonschema.Draft202012Validator(schema, resolver=resolver)
 
 
 def _only(matches, what, among):
@@ -53,6 +54,10 @@ class Census(Document):
         """The reason of each probe that failed or timed out, by name."""
         return {p["name"]: p["reason"] for p in self["probes"]
                 if p["status"] in ("failed", "timeout")}
+
+
+class Fleet(Document):
+    schema = "fleet"
 
 
 class Report(Document):

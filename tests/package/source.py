@@ -4,6 +4,8 @@ import json
 import shutil
 import subprocess
 
+from deploy.test_piper import VOICE
+from deploy.test_piper_docker import build_piper
 from hosts import SOURCE
 
 
@@ -40,3 +42,14 @@ def assert_works(run, prefix, directory):
     assert json.loads(run("check", "--json", *example).stdout)["verdict"] == "ready"
     assert run("generate", *example, "--output-dir", str(directory / "out")).returncode == 0
     assert "AddDevice=/dev/tts_engine_gpu" in (directory / "out/tts-engine.container").read_text()
+
+
+def assert_deploys(machine, install):
+    """Deploy the real Piper with the program that the script installs."""
+    build_piper(machine)
+    machine.run(install)
+    said = machine.run(f"""
+        tts-preflight generate --runtime docker --engine piper --model /home/tts/{VOICE} --output-dir tts
+        tts/install.sh --start; tts-preflight status; tts/install.sh --undo
+        systemd-analyze verify tts-preflight-metrics.timer tts-preflight-status.service --man=no""")
+    assert "verify.speech" in said.stdout and "Nothing is wrong" in said.stdout

@@ -22,7 +22,7 @@ printf '%s\n' "${COMPREPLY[@]}"
     (["check", "--backend", "=", "h"], ["hip", "hexagon"]),
     (["generate", "--print", "d"], ["devices", "dropin"]),
     (["generate", "--engine", "gen"], ["generic"]),
-    (["generate", "--engine", "pi"], ["piper"]),
+    (["generate", "--engine", "pi"], ["piper-http", "piper"]),
     (["generate", "--lis"], ["--listen"]),
     (["generate", "--listen", "0"], ["0.0.0.0"]),
     (["verify", "--ca"], ["--ca-file"]),

@@ -4,7 +4,9 @@ import re
 import shutil
 import subprocess
 
-from .source import assert_works, clone
+from rigs.machine import NamespaceMachine
+
+from .source import assert_deploys, assert_works, clone
 
 
 def make(source, *args):
@@ -48,6 +50,9 @@ def test_install_from_a_clone(tmp_path):
             "share/man/man5/tts-preflight-census.5"} <= files(prefix)
     service = (stage / "usr/local/lib/systemd/system/tts-preflight-metrics.service").read_text()
     assert '\nExecStart="/usr/local/bin/tts-preflight" census' in service
+
+    with NamespaceMachine(tmp_path, shared=stage) as machine:
+        assert_deploys(machine, "cp -r /srv/shared/usr/local /usr")
 
     (stage / "usr/local/share/tts-preflight/mine.json").touch()
     make(source, "uninstall", f"DESTDIR={stage}")

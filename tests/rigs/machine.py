@@ -150,7 +150,7 @@ class NamespaceMachine(Machine):
 
     def shutdown(self):
         try:
-            os.kill(self._init(), signal.SIGRTMIN + 4)
+            os.kill(self.init(), signal.SIGRTMIN + 4)
             self._unshare.wait(TIMEOUT)
         except subprocess.TimeoutExpired:
             raise self.error("the machine did not power off") from None
@@ -160,7 +160,7 @@ class NamespaceMachine(Machine):
     def execute(self, script, user, timeout, input):
         """Returns the exit status, which is None after a timeout, and both outputs."""
         # A service gets the account's own groups and USER, which Podman takes its id ranges by.
-        argv = ["nsenter", "--all", "--target", str(self._init()), "systemd-run", "--quiet",
+        argv = ["nsenter", "--all", "--target", str(self.init()), "systemd-run", "--quiet",
                 "--wait", "--pipe", "--collect", "--expand-environment=no", f"--uid={user}",
                 "--property=WorkingDirectory=~", "--property=KillMode=process",
                 "--property=IgnoreSIGPIPE=no", "--setenv=LANG=C.UTF-8"]
@@ -173,7 +173,7 @@ class NamespaceMachine(Machine):
             return None, late.stdout or b"", late.stderr or b""
         return done.returncode, done.stdout, done.stderr
 
-    def _init(self):
+    def init(self):
         """The host's number for the machine's PID 1, or None."""
         children = subprocess.run(["pgrep", "--parent", str(self._unshare.pid)],
                                   capture_output=True).stdout
@@ -183,7 +183,7 @@ class NamespaceMachine(Machine):
         deadline = time.monotonic() + TIMEOUT
         bus = "root/run/dbus/system_bus_socket"
         # Until boot.sh has changed its root, that path would be the host's own.
-        while not ((init := self._init()) and self._is_systemd(init)
+        while not ((init := self.init()) and self._is_systemd(init)
                    and Path(f"/proc/{init}/{bus}").exists()):
             if self._unshare.poll() is not None or time.monotonic() > deadline:
                 raise self.error("the machine did not boot")
@@ -200,7 +200,7 @@ class NamespaceMachine(Machine):
         if not self._unshare:
             return
         # When PID 1 has gone, so has every process of its namespace.
-        if self._unshare.poll() is None and (init := self._init()):
+        if self._unshare.poll() is None and (init := self.init()):
             os.kill(init, signal.SIGKILL)
         else:
             self._unshare.kill()

@@ -3,6 +3,7 @@
 Debian 13's native GCC is held to the same in tests/package/test_debian.py, which builds with it.
 """
 
+import json
 import re
 import subprocess
 
@@ -41,6 +42,11 @@ def test_clean_build(tmp_path, name):
 
     assert (built.returncode, built.stderr) == (0, "")
     assert_same_answers(lambda *args: inside(*emulator, tmp_path / "tts-preflight", *args))
+    for processor, instructions in (("cortex-a72", "NEON"), ("a64fx", "SVE")) if emulator else ():
+        said = inside(*emulator, "-cpu", processor, tmp_path / "tts-preflight", "census", "--json",
+                      "--measure", "--device", "cpu", "--timeout", "600", "--skip", "vulkan")
+        measured = json.loads(said.stdout)["host"]["measured"]
+        assert measured["instructions"] == instructions and measured["read_bytes_per_second"] > 0
 
 
 def test_program_is_hardened():

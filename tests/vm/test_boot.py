@@ -3,6 +3,7 @@
 import pytest
 
 from guest import Guest
+from hosts import SOURCE
 from rigs.standin import (GPU, OTHER_GPU, answer, answers, deploy, install_program, journal,
                           write_unit)
 
@@ -25,6 +26,11 @@ tts-preflight generate --runtime none --engine generic --device {GPU} --unit bar
     --exec '/usr/local/bin/engine --port 8091' --output-dir bare
 bare/install.sh
 """
+CDI = f"""
+mkdir -p /etc/tts-preflight/cdi.d; echo 'OPTIONS=--unit tts' >/etc/tts-preflight/cdi.d/{GPU}.conf
+sed -i 's/^{{/&"features": {{"cdi": true}}, /' /etc/docker/daemon.json
+"""
+SPEC = f"/run/cdi/tts-preflight-{GPU}.json"
 
 
 @pytest.fixture(scope="module")
@@ -38,11 +44,22 @@ def guest(tmp_path_factory):
 def deployed(guest):
     install_program(guest)
     deploy(guest, "tts-engine", 8080)
-    guest.run("systemctl enable --now docker")
+    guest.put(SOURCE / "contrib/tts-preflight-cdi@.service", "/etc/systemd/system/tts-preflight-cdi@.service")
+    guest.put(SOURCE / "contrib/90-tts-preflight-cdi.rules", "/etc/udev/rules.d/90-cdi.rules")
+    guest.run(CDI + "systemctl enable --now docker")
     deploy(guest, "composed", 8090, "--runtime", "docker", "--network", "host", user="root")
     guest.run(BARE)
     write_unit(guest, "numbered", NUMBERED)
     write_unit(guest, "first", NUMBERED.replace("D129", "D128").replace("8081", "8082"))
+
+
+def by_cdi_name(guest, runtime):
+    """The nodes of a container that is given the CDI name, and the GPU that they are of."""
+    guest.wait_for(f"test -e {SPEC}")
+    return guest.run(f"""
+        {runtime} run --rm --network host --device tts-preflight/gpu=tts --entrypoint sh localhost/engine -c '
+            ls /dev/dri; realpath /sys/dev/char/226:$((0x$(stat -c %T /dev/dri/*))) | cut -d/ -f5'
+        """).stdout.split()
 
 
 def test_starts_at_boot_on_the_chosen_gpu_alone(guest):
@@ -54,6 +71,7 @@ def test_starts_at_boot_on_the_chosen_gpu_alone(guest):
     assert answer(guest, 8091)["pci"] == GPU
     assert answer(guest, 8081)["pci"] == GPU
     assert answer(guest, 8082)["pci"] == OTHER_GPU
+    assert by_cdi_name(guest, "podman") == ["renderD129", GPU]
     assert guest.run("stat -c '%a %G' /dev/dri/renderD129").stdout == "660 render\n"
     assert " user " not in guest.run("loginctl list-sessions --no-legend").stdout
     assert "127.0.0.1:8080" in guest.run("ss -Hltn sport = 8080").stdout
@@ -70,6 +88,7 @@ def test_keeps_its_gpu_when_the_nodes_are_renumbered(guest):
     assert answer(guest, 8091)["pci"] == GPU
     assert answer(guest, 8081)["pci"] == OTHER_GPU
     assert answer(guest, 8082)["pci"] == "0000:00:03.0"
+    assert by_cdi_name(guest, "podman") == by_cdi_name(guest, "docker") == ["renderD130", GPU]
 
 
 def test_stops_with_its_gpu_and_returns_with_it(guest):
@@ -80,9 +99,11 @@ def test_stops_with_its_gpu_and_returns_with_it(guest):
     guest.wait_for("systemctl is-active composed | grep -xE 'inactive|failed'")
     assert not answers(guest, 8080) and not answers(guest, 8090)
     guest.run("test ! -e /dev/composed_gpu.d")
+    guest.wait_for(f"test ! -e {SPEC}")
     guest.run(f"echo {GPU} >{driver}/bind")
 
     assert {answer(guest, port)["pci"] for port in (8080, 8090, 8091)} == {GPU}
+    guest.wait_for(f"test -e {SPEC}")
 
 
 def test_does_not_start_without_its_gpu(guest):

@@ -354,3 +354,13 @@ def test_bad_usage_sends_nothing(host, tmp_path, args, words):
     assert (result.returncode, result.stdout, server.requests) == (2, "", [])
     assert words in result.stderr and len(result.stderr.splitlines()) == 1
     assert "hunter2" not in result.stderr
+
+
+def test_a_measured_census_puts_its_forecast_beside_the_timing(reference):
+    census = reference.census()
+    census.device(reference.igpu)["measured"] = {"read_bytes_per_second": 200 * 10**9}
+    with Speaker("qwentts") as server:
+        report = verify(reference, server, "--census", "-", "--device", "igpu", "--runs", 1,
+                        input=json.dumps(census))
+
+    assert f"a forecast of {report['plan']['forecast']['rtf']:.2f}" in message(report, "verify.realtime")

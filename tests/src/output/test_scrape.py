@@ -35,7 +35,7 @@ def eventually(condition, timeout=120):
         time.sleep(0.2)
 
 
-class Fleet(contextlib.ExitStack):
+class Monitor(contextlib.ExitStack):
     def __init__(self, directory):
         super().__init__()
         self.directory, self.hosts, self.address = directory, {}, free_address()
@@ -53,30 +53,36 @@ class Fleet(contextlib.ExitStack):
             assert result.returncode in (0, 1), result.stderr
 
     def add_host(self, machine):
-        name, address = machine.__name__, free_address()
+        name = machine.__name__
         self.hosts[name] = machine(self.directory / name)
         self.write_metrics(name)
+        return self.add_exporter(name)
+
+    def add_exporter(self, name):
+        address = free_address()
         self.serve("prometheus-node-exporter", address, "--collector.disable-defaults",
                    "--collector.textfile",
                    f"--collector.textfile.directory={self.directory / name}")
         return {"targets": [address], "labels": {"instance": name}}
 
-    def start(self):
+    def start(self, targets):
         # The rules as shipped, but for their patience, which promtool's unit tests cover.
         rules = re.sub(r"for: \w+", "for: 0s", (SOURCE / "contrib/alerts.yml").read_text())
         (self.directory / "alerts.yml").write_text(rules)
         (self.directory / "prometheus.yml").write_text(json.dumps({
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
             "rule_files": ["alerts.yml"],
-            "scrape_configs": [{"job_name": "node",
-                                "static_configs": [self.add_host(machine) for machine in FLEET]}]}))
+            "scrape_configs": [{"job_name": "node", "static_configs": targets}]}))
         self.serve("prometheus", self.address, f"--config.file={self.directory}/prometheus.yml",
                    f"--storage.tsdb.path={self.directory}/data")
 
+    def get(self, path):
+        with DIRECT.open(f"http://{self.address}/api/v1/{path}", timeout=30) as reply:
+            return json.load(reply)["data"]
+
     def query(self, expression):
-        url = f"http://{self.address}/api/v1/query?{urllib.parse.urlencode({'query': expression})}"
-        with DIRECT.open(url, timeout=30) as reply:
-            return [sample["metric"] for sample in json.load(reply)["data"]["result"]]
+        found = self.get("query?" + urllib.parse.urlencode({"query": expression}))
+        return [sample["metric"] for sample in found["result"]]
 
     def alerts(self):
         return {(alert["alertname"], alert["instance"], alert.get("device"))
@@ -85,18 +91,20 @@ class Fleet(contextlib.ExitStack):
 
 @pytest.fixture
 def fleet(tmp_path):
-    with Fleet(tmp_path) as running:
-        running.start()
+    with Monitor(tmp_path) as running:
+        running.start([running.add_host(machine) for machine in FLEET])
         eventually(lambda: len(running.query("node_textfile_scrape_error == 0")) == len(FLEET))
         yield running
 
 
-def dashboard_queries():
+def dashboard_queries(of_status=False):
+    """Those of status get their data in tests/deploy/test_fleet.py."""
     dashboard = json.loads((SOURCE / "contrib/dashboard.json").read_text())
     queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
     queries += [re.sub(r"label_values\((.*), (\w+)\)", r'count by (\2) (\1)', variable["query"])
                 for variable in dashboard["templating"]["list"] if variable["type"] == "query"]
-    return [re.sub(r"\$(instance|device)", ".+", query) for query in queries]
+    return [re.sub(r"\$(instance|device)", ".+", query) for query in queries
+            if ("_service_" in query) == of_status]
 
 
 def test_the_dashboard_has_data_and_a_lost_gpu_fires_alerts(fleet):
