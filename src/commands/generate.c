@@ -45,7 +45,7 @@ static const struct {
 	{ "build_file", "build.env", "has_build_file" },
 	{ "config_file", "config" },
 	{ "record_file", "record" },
-	{ "install_file", "install.sh.in" },
+	{ "install_file", "install" },
 };
 
 static const struct {
@@ -62,7 +62,7 @@ static const struct {
 	{ "run-packages", "build/run-packages" },
 	{ "containerfile", "build/containerfile" },
 	{ "build.env", "build/build.env" },
-	{ "install.sh.in", "install/install.sh.in" },
+	{ "install", "install/install.sh.in" },
 };
 
 static const char *render(const struct plan *plan, const char *part, const json_t *values)

@@ -17,9 +17,9 @@ from .uses import LOOKUP, PATH, WRITE, find_uses
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 CENSUS = "schemas/census.schema.json"
 # The other probes make observations, which have no schema.
-CENSUS_WRITER = re.compile(r"probes/(census/|vendor/|proc/tenants\.c|[^/]+$)")
-# Only this code reads the JSON of other programs.
-FOREIGN_READER = re.compile(r"probes/|lib/(?!census/)")
+CENSUS_WRITER = re.compile(r"probes/(census/|measure/|vendor/|proc/tenants\.c|[^/]+$)")
+# Only this code reads the JSON of other programs, or their pyproject.toml.
+FOREIGN_READER = re.compile(r"probes/|lib/(?!census/)|rules/framework/install\.c")
 
 Fault = collections.namedtuple("Fault", "file line key advice")
 
@@ -79,9 +79,12 @@ class Checker:
                                    else objects_in(document)))
         for text in read_files("quadlet-templates").values():
             self.declared.update(re.findall(r"\{\{\W?(\w+)", text))
+        for text in read_files("probes", suffixes=(".py",)).values():
+            self.declared.update(re.findall(r'"(\w+)"', text))
         self.tested = {word for path, text in read_files("tests", suffixes=(".py", ".c")).items()
                        if not path.startswith("tests/keys/")
-                       for word in re.findall(r"""["']([\w.-]+)\\?["']""", text)}
+                       for word in re.findall(r"""["']([\w.-]+)\\?["']""", text)
+                       + re.findall(r"\[(\w+)\.[\w.]+\]", text)}  # a table of a TOML file
 
     def census_has(self, place, steps):
         if "$ref" in place:

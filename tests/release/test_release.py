@@ -19,6 +19,8 @@ CORRECTED = {
     # The host side of an engine on a card has only a rough size, which must not keep it down.
     "gate of cuda, short of memory": "exit 0",
     "gate of nvidia-vulkan, short of memory": "exit 0",
+    # The image has no code for this GPU.
+    "audit --json generated/hip --census censuses/reference.json": "exit 1, not-ready",
     # These units cannot start, as their model is still a placeholder.
     **{f"audit --json generated/{name} --census censuses/{host}.json": "exit 1, not-ready"
        for name, host in [("vulkan", "reference"), ("cuda", "nvidia"), ("cpu", "no-gpu"),
@@ -121,12 +123,17 @@ def test_audit_reads_the_generated_files_and_finds_no_new_failure(replay):
         # The release called a unit Ready whose model was still a placeholder.
         unfinished = any("=/EDIT-ME/" in unit.read_text()
                          for unit in (RECORDED / line.split()[0]).glob("*.container"))
-        assert set(new["failed"]) <= {*old["failed"], *["unit.mounts"] * unfinished}, line
+        corrected = {"unit.mounts"} if unfinished else set()
+        if f"audit --json {line}" in CORRECTED and "generated/hip" in line:
+            corrected.add("image.framework")
+        assert set(new["failed"]) <= {*old["failed"], *corrected}, line
 
 
 @pytest.mark.parametrize("name", DEPLOYMENTS)
 def test_generated_files_keep_their_names(replay, name):
-    old, new = ({file.name for file in directory.iterdir()}
+    """But for those that held only comments, which are no longer written."""
+    old, new = ({file.name for file in directory.iterdir()
+                 if any(line and line[0] != "#" for line in file.read_text().splitlines())}
                 for directory in (RECORDED / "generated" / name, replay.work / "again" / name))
 
     assert old | {"install.sh"} <= new

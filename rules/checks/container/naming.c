@@ -1,6 +1,5 @@
 /* Does a node's name, on the host and inside, hold at the next boot? */
 #include "rules/checks/container/advice.h"
-#include "rules/container/exposure.h"
 #include "rules/judge.h"
 #include "rules/written.h"
 
@@ -22,8 +21,7 @@ static bool is_sole_choice(const struct binding *binding, const json_t *device)
 {
 	const struct backend *backend = binding_backend(binding);
 
-	if (!backend_is(backend, "hip") || !maps_accelerator(binding) ||
-	    !binding->host->runtime->containers)
+	if (!backend_is(backend, "hip") || !binding->host->runtime->containers)
 		return false;
 	J_FOREACH(other, census_devices(binding->host->census))
 		if (other != device && backend_suits(backend, other))
@@ -40,7 +38,8 @@ static void judge_numbered(const struct binding *binding, struct findings *out)
 		if (!node_can_be_renumbered(binding->host->census, node))
 			continue;
 		at_origin(out, &resolved->mapping->origin);
-		if (resolved->directory && is_sole_choice(binding, device))
+		if (resolved->directory && !resolved->mapping->all_of_dev &&
+		    is_sole_choice(binding, device))
 			continue;
 		if (resolved->directory)
 			fix_pass_device(

@@ -84,3 +84,9 @@ def test_the_daemons_own_file_is_read_without_it(host):
     docker = host.census()["docker"]
 
     assert (docker["publish_address"], docker["mode"]) == ("127.0.0.1", "userns-remap")
+
+
+def test_compose_is_not_run_where_docker_info_gives_its_version(host):
+    host.docker(compose=None, ClientInfo={"Plugins": [{"Name": "compose", "Version": "v2.40.1"}]})
+
+    assert host.census()["docker"]["compose_version"] == "2.40.1"

@@ -114,7 +114,8 @@ def test_a_known_image_runs_as_its_own_user(linked):
     def rootful(*lines):
         content = unit(DEVICE, "AddDevice=/dev/kfd", *lines,
                        image="ghcr.io/remsky/kokoro-fastapi-rocm")
-        return troubles(audit(linked, content, user="root"))
+        found = troubles(audit(linked, content, user="root"))
+        return {rule: found[rule] for rule in found if rule.startswith("access.")}
 
     assert list(rootful()) == ["access.node"] and rootful()["access.node"][0] == "fail"
     assert rootful("GroupAdd=992") == rootful("User=0") == {}

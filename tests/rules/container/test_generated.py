@@ -46,7 +46,9 @@ def test_before_installation(reference, target, access):
 
     for operand in ("out", "out/tts-engine.container"):
         report = reference.report("audit", "--strict", *who, operand)
-        assert (troubles(report), report.returncode) == ({}, 0)
+        # Kokoro's image runs on this GPU only by passing it off as another.
+        doubts = {"image.framework": ("warn", 13)} if target == "non-root" else {}
+        assert (troubles(report), report.returncode) == (doubts, len(doubts))
         assert report.status("unit.device") == "pass"
         assert report.status("access.node") == (None if target == "cpu" else "pass")
 

@@ -51,7 +51,7 @@ def inspected(pid=0, **settings):
             "Config": {"Image": "tts", "User": "", "Env": ["KEY=secret"], "Labels": {},
                        "Annotations": None},
             "Mounts": [{"Type": "bind", "Source": "/etc", "Destination": "/e"}],
-            "NetworkSettings": {"Ports": {}},
+            "NetworkSettings": {"Ports": {}}, "Created": "2026-01-02T03:04:05.6Z",
             "HostConfig": {"Runtime": "runc", "Privileged": False, "Devices": None,
                            "PortBindings": {}, **settings}}
 

@@ -95,7 +95,7 @@ def test_the_published_image_cannot_use_a_gpu(reference, choice):
 
 
 @pytest.mark.parametrize("lines, image, expected", [
-    (["AddDevice=nvidia.com/gpu=0"], IMAGE, {"unit.image": ("warn", 2)}),
+    (["AddDevice=nvidia.com/gpu=0"], IMAGE, {"unit.image": ("fail", 2)}),
     (["AddDevice=nvidia.com/gpu=0"], "localhost/piper-gpu", {}),
     ([], IMAGE, {}),
 ])

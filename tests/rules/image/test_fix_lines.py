@@ -14,6 +14,7 @@ from .recipes import APT, MESA, TOOLS, cuda_staged, hip_staged, staged
 IGPU = 'SUBSYSTEM=="drm", KERNEL=="renderD*", KERNELS=="0000:c5:00.0"'
 DGPU = IGPU.replace("c5:", "01:")
 RUNTIME = "nvidia/cuda:12.8.1-runtime-ubuntu24.04"
+CPU_WHEELS = "https://download.pytorch.org/whl/cpu"
 
 # (rule, the file, audit's options)
 WITH_A_LINE = [
@@ -36,6 +37,8 @@ WITH_A_LINE = [
     ("image.architecture", cuda_staged("-DCMAKE_CUDA_ARCHITECTURES=native"), ""),
     ("image.architecture", cuda_staged(), "--engine zonos2"),
     ("image.architecture", hip_staged("-DAMDGPU_TARGETS=gfx1030"), ""),
+    ("image.framework", f"FROM python:3.12\nRUN pip install torch==2.8.0 --index-url {CPU_WHEELS}\n",
+     "--device nvidia"),
     ("udev.match", 'KERNEL=="renderD*", KERNELS=="c5:00.0", SYMLINK+="a"\n', ""),
     ("udev.match", 'ACTION=="add", DRIVER=="amdgpu", SUBSYSTEM=="drm", GROUP="video"\n', ""),
     ("udev.numbered", 'KERNEL=="renderD129", SYMLINK+="a"\n', ""),
@@ -51,6 +54,8 @@ WITHOUT_A_LINE = [
     ("image.mesa", staged(base="ubuntu:22.04"), ""),
     ("image.vulkan-loader", staged(base="ubuntu:22.04"), "tts.container"),
     ("image.cuda", cuda_staged(release="14.0.0"), ""),
+    ("image.nvidia-driver", f"FROM {RUNTIME}\nRUN {APT} nvidia-driver-535\n", "--device nvidia"),
+    ("image.nvcc", f"FROM {RUNTIME}\nRUN pip install flash-attn\n", "--device nvidia"),
     ("udev.syntax", f"{IGPU}, GROUP=video\n", ""),
     ("udev.order", f'{IGPU}, GROUP="video"\n', ""),
 ]
@@ -74,6 +79,8 @@ def with_line(content, finding):
         lines[at] = line
     elif where.startswith("among "):
         lines[at] = lines[at].replace("cmake ", f"cmake {line} ", 1)
+    elif where == "after the last install":
+        lines.append(line)
     elif where == "in the last stage":
         lines.insert(stages[-1] + 1, line)
     elif where == "in this stage, ahead of the build":
