@@ -70,7 +70,8 @@ def docker(bench):
     need("docker")
     env = vulkan_environment(find_manifest("lvp_icd*"))
     if not census(bench, "--skip", "podman", env=env)["docker"].get("version"):
-        raise Unavailable("no Docker daemon answers; tests/rigs/bench.py runs this group beside one")
+        raise Unavailable(
+            "no Docker daemon answers; tests/rigs/bench.py runs this group beside one")
     ours, floor, info = bench.interleave(
         bench.own("census --json --skip podman", env),
         bench.command("floor", [bench.floor], env),
@@ -80,8 +81,8 @@ def docker(bench):
 
 def sysfs(bench):
     need("lspci")
-    ours, lspci = bench.interleave(bench.own("census --json --skip podman --skip docker --skip vulkan"),
-                                   bench.command("lspci -nnk"))
+    ours, lspci = bench.interleave(
+        bench.own("census --json --skip podman --skip docker --skip vulkan"), bench.command("lspci -nnk"))
     bench.target("census / lspci", ours.wall / lspci.wall, 0.35)
     bench.target("census, peak", ours.peak / MiB, 6, " MiB")
 

@@ -124,7 +124,8 @@ def status(bench):
         host.podman()
         host.script("/usr/bin/systemctl", "cat /.mock/show")
         for i in range(n):
-            host.write(f"/etc/containers/systemd/tts-{i}.container", UNIT.format(n=i, port=9000 + i))
+            host.write(f"/etc/containers/systemd/tts-{i}.container",
+                       UNIT.format(n=i, port=9000 + i))
             host.process("engine", unit=f"tts-{i}.service", container=True).open(gpu, gtt=900 * MiB)
             states.append(f"Id=tts-{i}.service\nLoadState=loaded\nActiveState=active\n"
                           f"SubState=running\nControlGroup=/system.slice/tts-{i}.service\n")
@@ -144,7 +145,8 @@ def log(bench):
         file.write(b"RuntimeError: No CUDA GPUs are available\n")
         file.flush()
         (ours,) = bench.interleave(bench.command(
-            "status --log, 1 GiB", [bench.program, "status", "--log", file.name], statuses=(1,)), runs=3)
+            "status --log, 1 GiB", [bench.program, "status", "--log", file.name], statuses=(1,)),
+                                   runs=3)
     bench.target("peak", ours.peak / MiB, 64, " MiB")
 
 

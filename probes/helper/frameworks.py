@@ -82,7 +82,8 @@ def read_torch(version_file: str) -> dict[str, Any]:
 def needed_by(path: str) -> list[str]:
     """The libraries that a 64-bit little-endian ELF file is linked to."""
     data = mapped(path)
-    (table,), (size, count) = struct.unpack_from("<Q", data, 40), struct.unpack_from("<HH", data, 58)
+    (table,), (size, count) = struct.unpack_from("<Q", data, 40), struct.unpack_from("<HH", data,
+                                                                                     58)
     sections = [struct.unpack_from("<4xI16xQQI", data, table + i * size) for i in range(count)]
     starts = [sections[link][1] + value
               for kind, offset, length, link in sections if kind == SHT_DYNAMIC

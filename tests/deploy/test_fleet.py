@@ -32,10 +32,14 @@ def play(machine, directory, playbook, **variables):
     """Returns how many tasks changed something."""
     done = subprocess.run(
         ["ansible-playbook", "--inventory=rig,", f"--extra-vars={json.dumps(variables)}",
-         SOURCE / "contrib/ansible" / playbook], stdin=subprocess.DEVNULL, capture_output=True, text=True,
-        env={"PATH": "/usr/bin", "LANG": "C.UTF-8", "HOME": directory, "RIG_INIT": str(machine.init()),
-             "ANSIBLE_SSH_EXECUTABLE": SOURCE / "tests/deploy/ssh.sh", "ANSIBLE_REMOTE_USER": "root",
-             "ANSIBLE_SSH_TRANSFER_METHOD": "piped", "ANSIBLE_PYTHON_INTERPRETER": "/usr/bin/python3"})
+         SOURCE / "contrib/ansible" / playbook], stdin=subprocess.DEVNULL, capture_output=True,
+        text=True,
+        env={"PATH": "/usr/bin", "LANG": "C.UTF-8", "HOME": directory,
+             "RIG_INIT": str(machine.init()),
+             "ANSIBLE_SSH_EXECUTABLE": SOURCE / "tests/deploy/ssh.sh",
+             "ANSIBLE_REMOTE_USER": "root",
+             "ANSIBLE_SSH_TRANSFER_METHOD": "piped",
+             "ANSIBLE_PYTHON_INTERPRETER": "/usr/bin/python3"})
     assert done.returncode == 0, done.stdout + done.stderr
     return int(re.search(r"changed=(\d+)", done.stdout)[1])
 
@@ -44,7 +48,8 @@ def test_the_playbooks_change_something_only_once(machine, tmp_path):
     saved, censuses = tmp_path / "tts-engine.deployment.json", tmp_path / "censuses"
     censuses.mkdir()
     saved.write_text(machine.run(f"""
-        tts-preflight generate --runtime docker --engine piper --model /home/tts/{VOICE} --output-dir tts >&2
+        tts-preflight generate --runtime docker --engine piper --model /home/tts/{VOICE} \\
+            --output-dir tts >&2
         cat tts/{saved.name}""").stdout)
 
     def deploy(**variables):
@@ -52,7 +57,8 @@ def test_the_playbooks_change_something_only_once(machine, tmp_path):
         return changed, machine.run("systemctl show -P InvocationID tts-engine").stdout
 
     assert [play(machine, tmp_path, "gather.yml", censuses=str(censuses)) for _ in "12"] == [0, 0]
-    (row,) = Fleet(run("fleet", "--json", "--engine", "piper", "--runtime", "docker", censuses))["hosts"]
+    (row,) = Fleet(run("fleet", "--json", "--engine", "piper", "--runtime", "docker",
+                       censuses))["hosts"]
     assert (row["host"], row["verdict"]) == ("rig", "ready")
 
     changed, first_run = deploy()
@@ -64,13 +70,14 @@ def test_the_playbooks_change_something_only_once(machine, tmp_path):
 def test_stopping_it_fires_the_alert(machine, tmp_path):
     for unit in SOURCE.glob("contrib/tts-preflight-[ms]*"):
         machine.put(unit, f"/etc/systemd/system/{unit.name}")
-    machine.put(SOURCE / "contrib/nfd.conf", "/etc/systemd/system/tts-preflight-metrics.service.d/nfd.conf")
+    machine.put(SOURCE / "contrib/nfd.conf",
+                "/etc/systemd/system/tts-preflight-metrics.service.d/nfd.conf")
     features = "/etc/kubernetes/node-feature-discovery/features.d"
     machine.run(f"mkdir -p {METRICS} {features}; systemctl daemon-reload")
     (tmp_path / "rig").mkdir()
 
     def tick():
-        """What the timer does. The rig has no route out, so its files are carried to the exporter."""
+        """What the timer does. The rig has no route out, so its files are carried out."""
         machine.run("systemctl start tts-preflight-metrics tts-preflight-status")
         for name in machine.run(f"ls {METRICS}").stdout.split():
             (tmp_path / "new").write_text(machine.run(f"cat {METRICS}/{name}").stdout)
@@ -87,6 +94,7 @@ def test_stopping_it_fires_the_alert(machine, tmp_path):
         tick()
         (alert,) = eventually(lambda: [a for a in monitor.get("alerts")["alerts"]
                                        if a["labels"]["alertname"] == "EngineDown"])
-        assert re.fullmatch("tts-engine on rig is down: .*stopped.*", alert["annotations"]["summary"])
+        assert re.fullmatch("tts-engine on rig is down: .*stopped.*",
+                            alert["annotations"]["summary"])
         for query in dashboard_queries(of_status=True):
             assert monitor.query(query), query

@@ -28,7 +28,8 @@ echo '{"cdiVersion": "0.5.0", "kind": "nvidia.com/gpu", "devices": [{"name": "al
 # The packages are mounted, since copying gigabytes into two stores would show nothing more.
 PLACES = {"torch": "--volume /srv/shared:/opt/conda", "none": ""}
 PLACES.update({name: f"--volume {path}:/packages --env PYTHONPATH=/packages" for name, path in {
-    "cpu": "/srv/shared/packages/cpu", "gpu": "/srv/shared/packages/gpu", "both": "/srv/both"}.items()})
+    "cpu": "/srv/shared/packages/cpu", "gpu": "/srv/shared/packages/gpu",
+    "both": "/srv/both"}.items()})
 RUNTIMES = ("podman", "docker")
 
 
@@ -83,12 +84,14 @@ def test_no_python_is_one_finding_and_nothing_is_pulled(machine, runtime):
     finding = probe(machine, runtime, "none", "--engine orpheus --backend cpu")
     assert finding["status"] == "unknown" and "no Python with torch" in finding["message"]
 
-    (absent,) = findings(machine, f"--probe-image --runtime {runtime} --engine kokoro", "image.probe")
+    (absent,) = findings(machine, f"--probe-image --runtime {runtime} --engine kokoro",
+                         "image.probe")
     assert absent["status"] == "fail" and absent["evidence"]["cause"] == "no-image"
 
 
 def test_a_venv_with_the_cpu_wheel_for_an_engine_that_is_told_to_use_cuda(machine):
-    options = "--python /srv/shared --env PYTHONPATH=/srv/shared/packages/cpu --engine piper --backend"
+    options = ("--python /srv/shared --env PYTHONPATH=/srv/shared/packages/cpu --engine piper"
+               " --backend")
     (finding,) = findings(machine, f"{options} cuda")
 
     assert finding["status"] == "fail" and finding["evidence"]["source"] == "venv"
@@ -113,7 +116,8 @@ def test_pipers_own_http_server_is_proven(machine):
         mkdir /etc/systemd/system/tts-engine.service.d
         printf '[Service]\\nNice=-15\\n' >/etc/systemd/system/tts-engine.service.d/priority.conf
         tts-preflight generate --rootful --runtime none --engine piper-http --model /srv/{VOICE} \\
-            --entrypoint /srv/shared/bin/python3 --env PYTHONPATH=/srv/shared/packages/piper --output-dir p
+            --entrypoint /srv/shared/bin/python3 --output-dir p \\
+            --env PYTHONPATH=/srv/shared/packages/piper
         p/install.sh --start""")
     proof = json.loads(machine.run("tts-preflight verify --json").stdout)
     machine.run("p/install.sh --undo")

@@ -19,7 +19,7 @@ def test_each_block_is_run():
 
 
 def test_the_first_commands(tmp_path):
-    """They run in a copy, with the packages already there. The tests themselves are only planned."""
+    """They run in a copy, with the packages already there. The tests are only planned."""
     source = clone(tmp_path)
     said = [subprocess.run(
         command.partition("#")[0].removeprefix("sudo ") + (" -n" if "test" in command else "")

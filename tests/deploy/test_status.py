@@ -1,4 +1,4 @@
-"""status on the real Piper, under Quadlet and under Compose. Each fault is staged, named and mended."""
+"""status on the real Piper, under Quadlet and under Compose. Each fault is named and mended."""
 
 import json
 
@@ -34,15 +34,18 @@ class Deployment:
         return self.machine.run(f"cd /home/tts; {script}", self.user, **options)
 
     def install(self, options=""):
-        self.run(f"""tts-preflight generate --runtime {self.runtime} --engine piper --model {VOICE} \\
+        self.run(
+            f"""tts-preflight generate --runtime {self.runtime} --engine piper --model {VOICE} \\
             --output-dir {self.runtime} {options}; {self.runtime}/install.sh""")
 
     def restart(self):
         self.run(f"{self.manager} restart tts-engine", check=False)
 
     def await_finding(self, rule, words):
-        said = self.machine.wait_for(f"""tts-preflight status --json --timeout 60 >/tmp/{self.user}.json && exit 1
-            grep -A2 '"rule": "{rule}"' /tmp/{self.user}.json | grep -qe '{words}'; cat /tmp/{self.user}.json""", self.user)
+        file = f"/tmp/{self.user}.json"
+        said = self.machine.wait_for(f"""
+            tts-preflight status --json --timeout 60 >{file} && exit 1
+            grep -A2 '"rule": "{rule}"' {file} | grep -qe '{words}'; cat {file}""", self.user)
         return next(f for f in json.loads(said.stdout)["findings"] if f["rule"] == rule)
 
     def apply(self, finding):
@@ -152,7 +155,8 @@ def test_a_project_of_ones_own_and_the_readmes_diagnoses(machine):
     own = Deployment(machine, "docker")
     machine.run("mkdir /home/tts/own; cat >/home/tts/own/compose.yaml",
                 input=OWN.replace("127.0.0.1:10200", "127.0.0.1:10300").encode())
-    own.run("cd own; sed -i 's/^    restart/    container_name: voice\\n&/' compose.yaml; docker compose up -d")
+    own.run("cd own; sed -i 's/^    restart/    container_name: voice\\n&/' compose.yaml")
+    own.run("cd own; docker compose up -d")
     for heading in ("Why is my container on the CPU?", "What is wrong now?"):
         for command in readme.commands(heading):
             assert own.run(f"cd own; {command}").stdout

@@ -49,7 +49,8 @@ def assert_deploys(machine, install):
     build_piper(machine)
     machine.run(install)
     said = machine.run(f"""
-        tts-preflight generate --runtime docker --engine piper --model /home/tts/{VOICE} --output-dir tts
+        tts-preflight generate --runtime docker --engine piper --model /home/tts/{VOICE} \\
+            --output-dir tts
         tts/install.sh --start; tts-preflight status; tts/install.sh --undo
         systemd-analyze verify tts-preflight-metrics.timer tts-preflight-status.service --man=no""")
     assert "verify.speech" in said.stdout and "Nothing is wrong" in said.stdout

@@ -30,7 +30,8 @@ def work(tmp_path_factory):
     """A directory with the package, built from a clone without a warning."""
     work = tmp_path_factory.mktemp("debian")
     clone(work)
-    log = shell(rigs.path("package") / "builder", work, "cd tts-preflight; dpkg-buildpackage --no-sign 2>&1")
+    log = shell(rigs.path("package") / "builder", work,
+                "cd tts-preflight; dpkg-buildpackage --no-sign 2>&1")
     assert re.findall(r"^(?!dpkg-|dh_).*warning:.*", log, re.MULTILINE) == []
     return work
 
@@ -55,7 +56,8 @@ def test_it_passes_lintian_and_runs_in_a_bare_tree(tmp_path, work):
     shutil.rmtree(tree)
 
 
-def test_it_replaces_the_release_under_a_running_engine_and_deploys_another(tmp_path, work, standin):
+def test_it_replaces_the_release_under_a_running_engine_and_deploys_another(tmp_path, work,
+                                                                            standin):
     if subprocess.run(["git", "-C", SOURCE, "cat-file", "-e", RELEASE]).returncode:
         pytest.skip(f"this copy of the source lacks the commit {RELEASE}")
     git("clone", "--no-checkout", SOURCE, "release/source", cwd=work)
@@ -68,8 +70,8 @@ def test_it_replaces_the_release_under_a_running_engine_and_deploys_another(tmp_
         add_standin(machine, standin)
         machine.run("dpkg -i /srv/shared/release/tts-preflight_*.deb")
         machine.run("""
-            tts-preflight generate --engine generic --backend cpu --image localhost/engine --unit old \\
-                --port 8080 --exec '--port 8080' --output-dir old
+            tts-preflight generate --engine generic --backend cpu --image localhost/engine \\
+                --unit old --port 8080 --exec '--port 8080' --output-dir old
             old/install.sh; systemctl --user start old""", "tts")
         before = answer(machine, 8080), machine.run(run_id, "tts").stdout
 

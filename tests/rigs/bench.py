@@ -22,7 +22,8 @@ def lavapipe(directory):
     subprocess.run(["cp", driver, *(word for word in listing if word.startswith("/")), directory],
                    check=True)
     Path(directory, "lvp_icd.json").write_text(json.dumps({
-        "file_format_version": "1.0.0", "ICD": {"library_path": driver.name, "api_version": "1.3.0"}}))
+        "file_format_version": "1.0.0",
+        "ICD": {"library_path": driver.name, "api_version": "1.3.0"}}))
 
 
 if __name__ == "__main__":
@@ -31,7 +32,8 @@ if __name__ == "__main__":
         with NamespaceMachine(state, shared) as machine:
             machine.put(BUILD / "bench-kit", "/opt/kit")
             done = machine.run("""
-                cp --update=none /srv/shared/lib* /usr/lib/*-linux-gnu; install -Dt /etc/vulkan/icd.d /srv/shared/*.json
+                cp --update=none /srv/shared/lib* /usr/lib/*-linux-gnu
+                install -Dt /etc/vulkan/icd.d /srv/shared/*.json
                 systemctl start docker; python3 /opt/kit/bench/bench.py docker""", check=False)
     print(done.stdout, done.stderr, sep="", end="")
     sys.exit(done.returncode)

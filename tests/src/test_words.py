@@ -47,5 +47,6 @@ def test_help_is_one_screen_and_each_commands_is_grouped():
     lines = run("--help").stdout.splitlines()
     assert len(lines) <= 24 and max(map(len, lines)) <= 80
 
-    headings = [line for line in run("generate", "--help").stdout.splitlines() if line.endswith(":")]
+    headings = [line for line in run("generate", "--help").stdout.splitlines()
+                if line.endswith(":")]
     assert headings[0] == "Common options:" and len(headings) > 3

@@ -44,7 +44,8 @@ def guest(tmp_path_factory):
 def deployed(guest):
     install_program(guest)
     deploy(guest, "tts-engine", 8080)
-    guest.put(SOURCE / "contrib/tts-preflight-cdi@.service", "/etc/systemd/system/tts-preflight-cdi@.service")
+    guest.put(SOURCE / "contrib/tts-preflight-cdi@.service",
+              "/etc/systemd/system/tts-preflight-cdi@.service")
     guest.put(SOURCE / "contrib/90-tts-preflight-cdi.rules", "/etc/udev/rules.d/90-cdi.rules")
     guest.run(CDI + "systemctl enable --now docker")
     deploy(guest, "composed", 8090, "--runtime", "docker", "--network", "host", user="root")
@@ -57,7 +58,8 @@ def by_cdi_name(guest, runtime):
     """The nodes of a container that is given the CDI name, and the GPU that they are of."""
     guest.wait_for(f"test -e {SPEC}")
     return guest.run(f"""
-        {runtime} run --rm --network host --device tts-preflight/gpu=tts --entrypoint sh localhost/engine -c '
+        {runtime} run --rm --network host --device tts-preflight/gpu=tts \\
+            --entrypoint sh localhost/engine -c '
             ls /dev/dri; realpath /sys/dev/char/226:$((0x$(stat -c %T /dev/dri/*))) | cut -d/ -f5'
         """).stdout.split()
 

@@ -28,7 +28,8 @@ class Sites:
         gpu["memory"].update(vram_total_bytes=vram, vram_used_bytes=0, vram_free_bytes=vram)
         if arch.startswith("sm_"):
             gpu["name"] = name
-            census["nvidia"].update(module_version=driver, library_version=driver, cuda_version=cuda)
+            census["nvidia"].update(module_version=driver, library_version=driver,
+                                    cuda_version=cuda)
             census["toolkit"]["nvidia"]["version"] = toolkit
         (self.directory / "census.json").write_text(json.dumps(census))
         return self.directory / "census.json"

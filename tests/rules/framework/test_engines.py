@@ -51,7 +51,8 @@ def test_a_service_that_builds_its_image(sites):
         return sites.compose("sm_120", "localhost/tts", "build: .", beside={
             "Dockerfile": f"FROM python:3.12\n{torch(version, flavor)}\n"}).rule("image.framework")
 
-    assert (audit("2.6.0", "cu124")["status"], audit("2.8.0", "cu128")["status"]) == ("fail", "pass")
+    assert (audit("2.6.0", "cu124")["status"], audit("2.8.0", "cu128")["status"]) == ("fail",
+                                                                                      "pass")
 
 
 @pytest.mark.parametrize("lines, gpu, expected", [
@@ -93,7 +94,8 @@ def test_miopen_keeps_its_kernels(sites):
 
 
 def test_a_card_that_is_too_small(sites):
-    finding = sites.report("check", "sm_86", "--engine", "chatterbox", vram=4 * GiB).rule("memory.fit")
+    finding = sites.report("check", "sm_86", "--engine", "chatterbox",
+                           vram=4 * GiB).rule("memory.fit")
     assert finding["status"] == "fail" and "free" not in fixes(finding)
     assert "smaller model" in fixes(finding) and "--backend cpu" in fixes(finding)
     assert sites.report("check", "sm_86", "--engine", "chatterbox").status("memory.fit") == "pass"

@@ -31,7 +31,8 @@ url = "{INDEX}/cu124"
     (["RUN pip install 'torch>=2.1,<2.7'"], {}),
     ([torch("2.8.0", "cu128"), "RUN pip install torch==2.6.0"], {}),
     (["COPY gpu-requirements.txt r.txt", "RUN pip install -r r.txt"],
-     {"gpu-requirements.txt": f"\ufeff--extra-index-url {INDEX}/cu124\r\n\r\nTorch == 2.6.0  # pin\r\n"}),
+     {"gpu-requirements.txt":
+      f"\ufeff--extra-index-url {INDEX}/cu124\r\n\r\nTorch == 2.6.0  # pin\r\n"}),
     (["RUN pip install -r requirements.txt"],
      {"requirements.txt": "-r base-requirements.txt\n", "base-requirements.txt": "torch==2.6.0\n"}),
     (["RUN uv sync --extra gpu"], {"pyproject.toml": PYPROJECT}),

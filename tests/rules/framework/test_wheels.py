@@ -70,7 +70,8 @@ def test_what_the_tables_do_not_hold_is_never_failed(sites, flavor, version):
 @pytest.mark.parametrize("flavor, version, old, new", [("cu130", "2.9.0", "579.99", "580.65"),
                                                        ("cu126", "2.9.0", "520.61", "525.60")])
 def test_drivers(sites, flavor, version, old, new):
-    assert [status(sites, "sm_86", flavor, version, driver=d) for d in (old, new)] == ["fail", "pass"]
+    assert [status(sites, "sm_86", flavor, version, driver=d)
+            for d in (old, new)] == ["fail", "pass"]
 
 
 @pytest.mark.parametrize("machine, version, flavor", [

@@ -9,8 +9,10 @@ from hosts import EXAMPLE, Report, run
 
 IGPU, DGPU, NPU = "0000:c5:00.0", "0000:01:00.0", "0000:c6:00.1"
 # This project's measurement of an H200, and an earlier one by a plainer program.
-H200 = [{"read_bytes_per_second": 4529 * 10**9, "dispatch_seconds": 1.9e-6, "submit_seconds": 45e-6},
-        {"read_bytes_per_second": 4400 * 10**9, "dispatch_seconds": 2.3e-6, "submit_seconds": 60e-6}]
+H200 = [{"read_bytes_per_second": 4529 * 10**9, "dispatch_seconds": 1.9e-6,
+         "submit_seconds": 45e-6},
+        {"read_bytes_per_second": 4400 * 10**9, "dispatch_seconds": 2.3e-6,
+         "submit_seconds": 60e-6}]
 # qwentts.cpp: megabytes read for a frame, and the milliseconds that the real engine took for it.
 ON_H200 = [(931, 7.27), (1758, 7.33), (1495, 7.51), (2824, 7.85)]
 # The same on an RTX PRO 6000, from the logs in its repository, under CUDA and under Vulkan.
@@ -35,7 +37,8 @@ def check(measured, *args):
 
 
 def talker(directory, megabytes):
-    norms = [f"{stage}.blk.{n}.attn_norm.weight" for stage, layers in (("talker", 28), ("code_pred", 5))
+    norms = [f"{stage}.blk.{n}.attn_norm.weight"
+             for stage, layers in (("talker", 28), ("code_pred", 5))
              for n in range(layers)]
     return models.gguf(directory / "talker.gguf", "qwen3-tts", {
         **dict.fromkeys(norms, ("F32", 8)), "talker.codec_head.weight": ("F32", 250_000, megabytes),
@@ -61,7 +64,8 @@ def test_the_range_holds_qwentts_on_an_h200(tmp_path, measured, megabytes, milli
 
 @pytest.mark.parametrize("megabytes, milliseconds", ON_PRO_6000)
 def test_the_range_holds_qwentts_by_a_data_sheet(tmp_path, megabytes, milliseconds):
-    report = check({}, "--device", DGPU, "--bandwidth", "1790GB", "--model", talker(tmp_path, megabytes))
+    report = check({}, "--device", DGPU, "--bandwidth", "1790GB", "--model",
+                   talker(tmp_path, megabytes))
 
     assert_holds(report, milliseconds / 80)
     assert report["plan"]["forecast"]["source"] == "stated"
@@ -69,14 +73,16 @@ def test_the_range_holds_qwentts_by_a_data_sheet(tmp_path, megabytes, millisecon
 
 @pytest.mark.parametrize("frames_a_second", [270, 300])
 def test_the_range_holds_zonos2_on_an_h100(frames_a_second):
-    report = check({DGPU: {"rated_bytes_per_second": 3350 * 10**9}}, "--device", DGPU, "--engine", "zonos2")
+    report = check({DGPU: {"rated_bytes_per_second": 3350 * 10**9}}, "--device", DGPU, "--engine",
+                   "zonos2")
 
     assert_holds(report, 86.13 / frames_a_second)
     assert report["plan"]["forecast"]["source"] == "driver"
 
 
 @pytest.mark.parametrize("bandwidth, status, words", [
-    (900, "pass", "for Orpheus 3B"), (400, "warn", "would keep up"), (100, "fail", "will not keep up")])
+    (900, "pass", "for Orpheus 3B"), (400, "warn", "would keep up"),
+    (100, "fail", "will not keep up")])
 def test_it_fails_only_when_the_hopeful_end_is_too_slow(bandwidth, status, words):
     args = ({IGPU: gigabytes(bandwidth)}, "--device", IGPU, "--engine", "llama", "--need", "1GiB")
     finding = check(*args).rule("speed.realtime")
@@ -108,7 +114,8 @@ def test_an_embedding_table_is_read_only_as_the_output_layer(tmp_path, tied):
     forecast = check({IGPU: gigabytes(200)}, "--device", IGPU, "--engine", "llama", "--model", model
                      )["plan"]["forecast"]
 
-    assert forecast["bytes_per_frame"] == pytest.approx(2 * 1024 * (100_000 + 2 * 6 * 1024), rel=1e-3)
+    assert forecast["bytes_per_frame"] == pytest.approx(2 * 1024 * (100_000 + 2 * 6 * 1024),
+                                                        rel=1e-3)
 
 
 def test_the_faster_device_is_recommended_and_the_table_says_why():
@@ -121,7 +128,8 @@ def test_the_faster_device_is_recommended_and_the_table_says_why():
 
 
 def test_a_codec_counts_on_the_cpu():
-    slow, fast = (check({"cpu": gigabytes(75, multiply_adds_per_second=rate * 10**9)}, "--device", "cpu"
+    slow, fast = (check({"cpu": gigabytes(75, multiply_adds_per_second=rate * 10**9)}, "--device",
+                        "cpu"
                         )["plan"]["forecast"] for rate in (50, 2000))
 
     assert (slow["limited_by"], fast["limited_by"]) == ("compute", "bandwidth")

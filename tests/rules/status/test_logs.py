@@ -48,7 +48,8 @@ def test_the_census_names_the_architecture_and_the_tag(tmp_path):
     census = json.loads(EXAMPLE.read_text())
     census["devices"][0]["arch"] = "sm_120"
     (tmp_path / "log").write_text("Loading Kokoro model on cuda\nno kernel image is available\n")
-    said = run("status", "--census", "-", "--log", tmp_path / "log", input=json.dumps(census)).stdout
+    said = run("status", "--census", "-", "--log", tmp_path / "log",
+               input=json.dumps(census)).stdout
 
     assert "is sm_120" in said and "kokoro-fastapi-gpu:latest-cu128" in said
 
@@ -56,7 +57,8 @@ def test_the_census_names_the_architecture_and_the_tag(tmp_path):
 def test_colours_and_junk_stay_off_the_terminal(tmp_path):
     (tmp_path / "log").write_bytes(
         b"\x00\xff\xfe\x1b[\n\x1b]0;title\x07\r\n"
-        b"Dec 01 host x[1]: \x1b[31mCUDA \x1b[1mout of memory\x1b[m \x1b]52;c;x\x07\x9b2J\x00 end\r\n")
+        b"Dec 01 host x[1]: \x1b[31mCUDA \x1b[1mout of memory\x1b[m "
+        b"\x1b]52;c;x\x07\x9b2J\x00 end\r\n")
     result = run("status", "--census", EXAMPLE, "--log", tmp_path / "log")
 
     assert "log:3: the device's memory ran out" in result.stdout and "end" in result.stdout

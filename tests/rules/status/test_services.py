@@ -39,7 +39,8 @@ def status(host, age=3600, **properties):
     """The unit was written just now, so that it is newer than the start is left out."""
     set_state(host, age, **properties)
     report = host.report("status")
-    report["findings"] = [f for f in report["findings"] if f["rule"] != "unit.drift" or not f["file"]]
+    report["findings"] = [f for f in report["findings"] if f["rule"] != "unit.drift"
+                          or not f["file"]]
     return report
 
 

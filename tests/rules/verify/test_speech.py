@@ -363,4 +363,5 @@ def test_a_measured_census_puts_its_forecast_beside_the_timing(reference):
         report = verify(reference, server, "--census", "-", "--device", "igpu", "--runs", 1,
                         input=json.dumps(census))
 
-    assert f"a forecast of {report['plan']['forecast']['rtf']:.2f}" in message(report, "verify.realtime")
+    assert f"a forecast of {report['plan']['forecast']['rtf']:.2f}" in message(report,
+                                                                               "verify.realtime")

@@ -44,7 +44,8 @@ def test_the_best_host_comes_first_and_a_damaged_file_hides_none(tmp_path, save)
         ("fast", "ready"), ("roomy", "ready"), ("tight", "ready"), ("old", "ready"),
         ("full", "not-ready"), ("slow", "not-ready"), *[(None, "unreadable")] * 3]
     assert [name for name, row in rows.items() if row["stale"]] == ["old"]
-    assert [f["rule"] for f in rows["slow"]["findings"] if f["status"] == "fail"] == ["speed.realtime"]
+    assert [f["rule"] for f in rows["slow"]["findings"]
+            if f["status"] == "fail"] == ["speed.realtime"]
     for name in ("roomy", "full", "fast"):
         alone = json.loads(run("--json", *NEED, "--census", tmp_path / f"{name}.json").stdout)
         assert (alone["host"], alone["plan"]) == (name, rows[name]["plan"])

@@ -32,7 +32,8 @@ def test_the_reference_host():
     result = run("census", "--format", "nfd", "--census", EXAMPLE)
 
     assert result.stdout.splitlines()[1] == "# +expiry-time=2026-09-21T15:13:20Z"
-    assert {name.removeprefix(PREFIX): value for name, value in labels_in(result).items()}.items() >= {
+    assert {name.removeprefix(PREFIX): value
+            for name, value in labels_in(result).items()}.items() >= {
         "gpu.count": "2", "gpu.vendor": "nvidia", "gpu.memory-gib": "24", "gpu.cuda": "true",
         "gpu.integrated": "false", "amd-gpu.arch": "gfx1151", "amd-gpu.integrated": "true",
         "amd-gpu.hip": "true", "npu.xdna": "true"}.items()
@@ -74,7 +75,8 @@ def api(tmp_path):
                                              urllib.request.HTTPSHandler(context=trust))
         headers = {"Authorization": "Bearer test", "Content-Type": "application/json"}
         with opener.open(urllib.request.Request(f"https://{address}/api/v1/{path}",
-                                                body and json.dumps(body).encode(), headers)) as reply:
+                                                body
+                                                and json.dumps(body).encode(), headers)) as reply:
             return json.load(reply)
 
     with contextlib.ExitStack() as running:
@@ -112,5 +114,6 @@ def test_a_real_api_server_takes_the_labels_and_the_selector_finds_the_node(tmp_
     with pytest.raises(urllib.error.HTTPError, match="422"):
         add_node("illegal", {f"{PREFIX}gpu.id": "0000:01:00.0"})
 
-    found = api("nodes?" + urllib.parse.urlencode({"labelSelector": documented_selector()}))["items"]
+    found = api("nodes?" + urllib.parse.urlencode({"labelSelector": documented_selector()}))[
+        "items"]
     assert [node["metadata"]["name"] for node in found] == ["odd-names", "strix-halo"]

@@ -52,9 +52,11 @@ def host(reference):
 
 
 def migrate(host, source, *args):
-    result = host.run("generate", "--from", source, "--output-dir", "out", "--json", *args, user="tts")
+    result = host.run("generate", "--from", source, "--output-dir", "out", "--json", *args,
+                      user="tts")
     assert result.returncode == 0, result.stderr
-    assert not json.loads(host.run("generate", "--from", "out", "--json", user="tts").stdout)["changed"]
+    assert not json.loads(host.run("generate", "--from", "out", "--json",
+                                   user="tts").stdout)["changed"]
     return " | ".join(entry["what"] for entry in json.loads(result.stdout)["not_carried"])
 
 
@@ -76,7 +78,8 @@ def test_a_quadlet_stays_one_with_its_device_put_right(host):
     left = migrate(host, "own/voice.container")
     words = as_quadlet(host)
 
-    assert words[-4:] == ["ghcr.io/remsky/kokoro-fastapi-gpu:latest", "serve", "--name", "two words"]
+    assert words[-4:] == ["ghcr.io/remsky/kokoro-fastapi-gpu:latest", "serve", "--name",
+                          "two words"]
     assert {"8881:8880", "127.0.0.1:9000-9001:9000-9001/udp", "/home/tts/voices:/app/voices:ro,Z",
             "systemd-cache:/cache", 'GREETING=100%% $$5 "a"'} <= set(words)
     assert f"nvidia.com/gpu={host.dgpu.uuid}" in str(words) and "/dev/nvidia0" not in str(words)
@@ -98,7 +101,8 @@ def test_from_compose_to_both(host):
     left = migrate(host, "project")
     service = as_compose(host)
     assert service["command"] == ["--say", "$$HOME: #1"] and "API_KEY" not in service["environment"]
-    assert [v["source"] for v in service["volumes"]] == [f"{host.directory}/project/models", "home_data"]
+    assert [v["source"]
+            for v in service["volumes"]] == [f"{host.directory}/project/models", "home_data"]
     assert "voice_gpu.d" in str(service["devices"])
     assert "healthcheck" in left and "the service db" in left and "API_KEY" in left
     assert "hunter2" not in left
@@ -115,5 +119,7 @@ def test_their_file_is_never_changed(host):
 
 def test_two_engines_need_a_choice(host):
     written.save(host, "two/compose.yaml", "services: {a: {image: x/tts}, b: {image: y/tts}}")
-    assert "choose one of a, b" in host.run("generate", "--from", "two", "--print", "compose").stderr
-    assert "y/tts" in host.run("generate", "--from", "two", "--service", "b", "--print", "compose").stdout
+    assert "choose one of a, b" in host.run("generate", "--from", "two", "--print",
+                                            "compose").stderr
+    assert "y/tts" in host.run("generate", "--from", "two", "--service", "b", "--print",
+                               "compose").stdout

@@ -55,11 +55,13 @@ def test_a_secret_that_is_nowhere_is_asked_for(host):
 def test_what_changes_is_said_and_diff_writes_nothing(host):
     generate(host, *OPTIONS, "--output-dir", "out")
     before = contents(host)
-    said = generate(host, "--from", "out", "--port", "9001", "--env", "A=d", "--env", "E=f", "--diff")
+    said = generate(host, "--from", "out", "--port", "9001", "--env", "A=d", "--env", "E=f",
+                    "--diff")
 
     assert "+PublishPort=127.0.0.1:9001:9001" in said and "+Environment=E=f" in said
     assert "Changed: --port 9001, which was 9000" in said and "Dropped: --volume" not in said
-    assert json.loads(generate(host, "--from", "out", "--port", "1234", "--diff", "--json"))["changed"]
+    assert json.loads(generate(host, "--from", "out", "--port", "1234", "--diff",
+                               "--json"))["changed"]
     assert "Nothing in out would change" in generate(host, "--from", "out", "--diff")
     assert contents(host) == before
 
@@ -74,7 +76,8 @@ def test_an_installed_unit_supplies_the_rest(host):
 
     assert (plan["engine"], plan["device"], plan["need_bytes"]) == ("llama", host.igpu.id, 2 << 30)
     assert generate(host, "--unit", "voice", "--print", "quadlet") == unit
-    assert host.check("--unit", "voice", "--device", "3090", user="tts")["plan"]["backend"] == "cuda"
+    assert host.check("--unit", "voice", "--device", "3090",
+                      user="tts")["plan"]["backend"] == "cuda"
 
 
 @pytest.mark.parametrize("content, said", [
@@ -90,7 +93,8 @@ def test_a_bad_record(host, content, said):
 
 def test_no_file_is_empty_and_an_earlier_one_goes(host):
     generate(host, *OPTIONS, "--output-dir", "out")
-    generate(host, "--engine", "generic", "--device", "cpu", "--unit", "voice", "--output-dir", "out")
+    generate(host, "--engine", "generic", "--device", "cpu", "--unit", "voice", "--output-dir",
+             "out")
     assert "99-voice.rules" not in contents(host)
 
     generate(host, "--engine", "neutts-ryzenai", "--force", "--output-dir", "npu")

@@ -15,7 +15,8 @@ def generate(*args):
     ("--device igpu", "0.3.0", "tts-preflight/gpu=pci-0000-c5-00.0", ["/dev/dri/renderD129"]),
     ("--device igpu --backend hip --unit tts", "0.3.0", "tts-preflight/gpu=tts",
      ["/dev/dri/renderD129", "/dev/kfd"]),
-    ("--device npu --unit 2nd --need 900GiB", "0.5.0", "tts-preflight/npu=2nd", ["/dev/accel/accel0"]),
+    ("--device npu --unit 2nd --need 900GiB", "0.5.0", "tts-preflight/npu=2nd",
+     ["/dev/accel/accel0"]),
 ])
 def test_a_spec_has_the_backends_nodes_in_the_oldest_version(args, version, name, paths):
     spec = json.loads(generate(*args.split()).stdout)
@@ -38,6 +39,6 @@ def test_audit_follows_the_name(reference):
     reference.mkdir("/etc/cdi")
     reference.run("generate", "--print", "cdi", "--device", "igpu", "--output", "/etc/cdi/tts.json")
     report = reference.report("audit", "--engine", "qwentts", "--command",
-                              "podman run --device tts-preflight/gpu=pci-0000-c5-00.0 localhost/qwentts")
+                              "podman run --device tts-preflight/gpu=pci-0000-c5-00.0 qwentts")
 
     assert report["files"][0]["device"] == reference.igpu.id and report.rules("fail") == set()
