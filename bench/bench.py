@@ -82,7 +82,8 @@ def docker(bench):
 def sysfs(bench):
     need("lspci")
     ours, lspci = bench.interleave(
-        bench.own("census --json --skip podman --skip docker --skip vulkan"), bench.command("lspci -nnk"))
+        bench.own("census --json --skip podman --skip docker --skip vulkan"),
+        bench.command("lspci -nnk"))
     bench.target("census / lspci", ours.wall / lspci.wall, 0.35)
     bench.target("census, peak", ours.peak / MiB, 6, " MiB")
 

@@ -187,6 +187,13 @@ static void carry_command(struct request *request, const struct container *conta
 				     text("the value of %s in the command", word->written));
 }
 
+/* The new unit names these files as the old one did, and is no service without them. */
+static void note_quadlet_file(const char *name, const struct origin *origin, json_t *left)
+{
+	if (in_globs("[!/]*.volume,[!/]*.network,[!/]*.image,[!/]*.build", name))
+		left_out_add(left, origin, text("the file %s, which must stay installed", name));
+}
+
 void carry_rest(struct request *request, const struct binding *binding,
 		const struct container *makes, json_t *left)
 {
@@ -206,6 +213,12 @@ void carry_rest(struct request *request, const struct binding *binding,
 		    !(container->gate &&
 		      in_globs("XDG_CACHE_HOME,NVIDIA_*," DEVICE_VARIABLES, variable->name)))
 			carry_variable(request, container, variable, left);
+	}
+	if (container->format == &quadlet_format && streq(request->runtime, "podman")) {
+		note_quadlet_file(container->image.value, &container->image.origin, left);
+		note_quadlet_file(container->network.value, &container->network.origin, left);
+		FOREACH_ITEM(mount, container->mounts)
+			note_quadlet_file(mount->source, &mount->origin, left);
 	}
 	FOREACH_ITEM(unit, container->after)
 		if (!in_globs("docker.service,modprobe@*,*.device", unit->written))

@@ -123,3 +123,11 @@ def test_two_engines_need_a_choice(host):
                                             "compose").stderr
     assert "y/tts" in host.run("generate", "--from", "two", "--service", "b", "--print",
                                "compose").stdout
+
+
+def test_the_quadlet_files_that_it_still_needs_are_named(reference):
+    (reference.directory / "own.container").write_text(
+        "[Container]\nImage=localhost/x\nNetwork=ai.network\nVolume=data.volume:/data\n")
+    said = reference.run("generate", "--from", "own.container", "--output-dir", "out").stdout
+
+    assert "3: the file ai.network, which must" in said and "4: the file data.volume" in said
