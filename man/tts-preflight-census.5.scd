@@ -127,8 +127,8 @@ be left out.
 
 *measured*
 	From *--measure*: *read_bytes_per_second*, *dispatch_seconds*,
-	*submit_seconds*, and the driver's *rated_bytes_per_second*. *low* says why
-	they are below what it can do, and *error* why there are none. The CPU's are
+	*record_seconds*, *submit_seconds*, and the driver's *rated_bytes_per_second*.
+	*low* says why they are below what it can do, and *error* why there are none. The CPU's are
 	in *host.measured*, with *multiply_adds_per_second*, *threads* and
 	*instructions*.
 

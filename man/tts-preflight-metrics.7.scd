@@ -65,7 +65,7 @@ Each has the label _device_.
 *device_busy_ratio*, *device_temperature_celsius*
 	At the moment of the census.
 
-*measured_read_bytes_per_second*, *measured_dispatch_seconds*, *measured_submit_seconds*, *measured_multiply_adds_per_second*
+*measured_read_bytes_per_second*, *measured_dispatch_seconds*, *measured_record_seconds*, *measured_submit_seconds*, *measured_multiply_adds_per_second*
 	From *--measure*. For the CPU, _device_ is cpu.
 
 *vulkan_heap_size_bytes*, *vulkan_heap_budget_bytes* {driver, heap, device_local}

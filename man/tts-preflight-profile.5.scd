@@ -282,7 +282,7 @@ The work for one frame of audio. Left out, the engine gets no forecast.
 	The active experts of a mixture, where the header does not say.
 
 *dispatches*, *submits*, *codec_multiply_adds*
-	Dependent dispatches in a layer pass, by default 25; submissions for a frame,
+	Dependent dispatches in a layer pass, by default 19; submissions for a frame,
 	by default 1; and the codec's work for it, which counts on the CPU.
 
 *rates*

@@ -43,6 +43,9 @@ struct gpu {
 	VkPipelineLayout layout;
 	VkDescriptorSet set;
 	VkPipeline read, step;
+	/* Recording is timed, so these are looked up only once. */
+	PFN_vkCmdPipelineBarrier barrier;
+	PFN_vkCmdDispatch dispatch;
 };
 
 struct timing {
@@ -202,10 +205,10 @@ static void bind_buffers(struct gpu *g)
 	      &g->set);
 	for (uint32_t i = 0; i < 2; i++)
 		VK(vkUpdateDescriptorSets)
-		(g->device, 1,
-		 INFO(VkWriteDescriptorSet, WRITE_DESCRIPTOR_SET, .dstSet = g->set, .dstBinding = i,
-		      .descriptorCount = 1, .descriptorType = type, .pBufferInfo = &buffers[i]),
-		 0, NULL);
+	(g->device, 1,
+	 INFO(VkWriteDescriptorSet, WRITE_DESCRIPTOR_SET, .dstSet = g->set, .dstBinding = i,
+	      .descriptorCount = 1, .descriptorType = type, .pBufferInfo = &buffers[i]),
+	 0, NULL);
 }
 
 static VkPipeline make_pipeline(const struct gpu *g, const uint32_t *code, size_t size)
@@ -229,11 +232,10 @@ static VkPipeline make_pipeline(const struct gpu *g, const uint32_t *code, size_
 
 static void barrier(const struct gpu *g, VkPipelineStageFlags after, VkAccessFlags written)
 {
-	VK(vkCmdPipelineBarrier)
-	(g->commands, after, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1,
-	 INFO(VkMemoryBarrier, MEMORY_BARRIER, .srcAccessMask = written,
-	      .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT),
-	 0, NULL, 0, NULL);
+	g->barrier(g->commands, after, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 1,
+		   INFO(VkMemoryBarrier, MEMORY_BARRIER, .srcAccessMask = written,
+			.dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT),
+		   0, NULL, 0, NULL);
 }
 
 static void begin(const struct gpu *g)
@@ -253,7 +255,7 @@ static void record(const struct gpu *g, VkPipeline pipeline, uint32_t groups, in
 		if (i > 0)
 			barrier(g, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
 				VK_ACCESS_SHADER_WRITE_BIT);
-		VK(vkCmdDispatch)(g->commands, groups, 1, 1);
+		g->dispatch(g->commands, groups, 1, 1);
 	}
 	CHECK(vkEndCommandBuffer, g->commands);
 }
@@ -275,19 +277,28 @@ static double submit(const struct gpu *g)
 	return now() - start;
 }
 
+static double record_chain(const struct gpu *g)
+{
+	double start = now();
+
+	record(g, g->step, 1, CHAIN + 1);
+	return now() - start;
+}
+
 static int ascending(const void *a, const void *b)
 {
 	return (*(const double *)a > *(const double *)b) -
 	       (*(const double *)a < *(const double *)b);
 }
 
-static struct timing repeat(const struct gpu *g, double seconds)
+static struct timing repeat(const struct gpu *g, double (*timed)(const struct gpu *),
+			    double seconds)
 {
 	double rounds[ROUNDS_MAX], end = now() + seconds;
 	size_t n = 0;
 
 	while (n < ROUNDS_MIN || (n < ROUNDS_MAX && now() < end))
-		rounds[n++] = submit(g);
+		rounds[n++] = timed(g);
 	qsort(rounds, n, sizeof(*rounds), ascending);
 	return (struct timing){ rounds[0], rounds[n / 2] };
 }
@@ -309,21 +320,21 @@ static void put_figures(const struct gpu *g)
 	/* An idle GPU needs a moment to raise its clocks. */
 	record(g, g->read, groups, 1);
 
-	double fitting = ROUND_SECONDS / repeat(g, WARM_SECONDS).best;
+	double fitting = ROUND_SECONDS / repeat(g, submit, WARM_SECONDS).best;
 	int passes = fitting < 1 ? 1 : fitting > PASSES_MAX ? PASSES_MAX : (int)fitting;
 
 	record(g, g->read, groups, passes);
-	struct timing reading = repeat(g, READ_SECONDS);
-	record(g, g->step, 1, CHAIN + 1);
-	struct timing chain = repeat(g, LATENCY_SECONDS);
+	struct timing reading = repeat(g, submit, READ_SECONDS);
+	struct timing recording = repeat(g, record_chain, LATENCY_SECONDS);
+	struct timing chain = repeat(g, submit, LATENCY_SECONDS);
 	record(g, g->step, 1, 1);
-	struct timing one = repeat(g, LATENCY_SECONDS);
+	struct timing one = repeat(g, submit, LATENCY_SECONDS);
 
 	fprintf(out,
-		"{\"read_bytes_per_second\":%.0f,\"dispatch_seconds\":%.9f,\"submit_seconds\":%.9f,\"steadiness\":%.3f",
+		"{\"read_bytes_per_second\":%.0f,\"dispatch_seconds\":%.9f,\"record_seconds\":%.10f,\"submit_seconds\":%.9f,\"steadiness\":%.3f",
 		(double)g->size * passes / reading.median,
 		(chain.median > one.median ? chain.median - one.median : chain.median) / CHAIN,
-		one.median, reading.best / reading.median);
+		recording.median / CHAIN, one.median, reading.best / reading.median);
 	put_size("buffer_bytes", true, g->size);
 	fputs("}\n", out);
 }
@@ -336,6 +347,8 @@ void put_measurement(const char *device, uint64_t buffer_max)
 		give_up("Vulkan does not offer it", 0);
 	if (!VK(vkCreateDevice) || !VK(vkCmdDispatch))
 		give_up("its driver cannot compute", 0);
+	g.barrier = VK(vkCmdPipelineBarrier);
+	g.dispatch = VK(vkCmdDispatch);
 	open_device(&g);
 	g.size = buffer_size(&g, buffer_max);
 	g.source = make_buffer(&g, g.size);

@@ -2,6 +2,8 @@
 
 #include "lib/embedded.h"
 
+#define QUANTIZED_BYTES_MAX 1.5 /* For a weight. Q8_0 has 1.06, and F16 2. */
+
 /* Seconds for one frame. */
 struct costs {
 	double bandwidth, latency, compute;
@@ -22,12 +24,18 @@ static struct costs on_device(const json_t *measured, const json_t *speed, struc
 {
 	double dispatches =
 		j_get(speed, "dispatches") ? j_real(speed, "dispatches") : figure("gpu.dispatches");
+	/* The host records each dispatch anew for each frame, and a slow host shows in that. */
+	double dispatch = measured_or_usual(measured, "record_seconds") +
+			  measured_or_usual(measured, "dispatch_seconds");
+	double submits = (double)max64(j_int(speed, "submits"), 1);
+	bool quantized = work.bytes < QUANTIZED_BYTES_MAX * work.weights;
 
-	return (struct costs){ work.bytes / (bandwidth * figure("gpu.bandwidth_share")),
-			       work.layer_passes * dispatches *
-					       measured_or_usual(measured, "dispatch_seconds") +
-				       (double)max64(j_int(speed, "submits"), 1) *
-					       measured_or_usual(measured, "submit_seconds") };
+	return (struct costs){
+		work.bytes / (bandwidth * figure("gpu.bandwidth_share")),
+		work.layer_passes * dispatches * dispatch +
+			submits * measured_or_usual(measured, "submit_seconds"),
+		quantized ? work.weights * figure("gpu.unpack_seconds") : 0,
+	};
 }
 
 /* Each weight is unpacked and multiplied, which a core does not overlap with waiting for memory. */

@@ -39,6 +39,8 @@ static void put_measured(json_t *m, const json_t *measured, const char *device)
 		  { "measured_read_bytes_per_second", "How fast it reads its memory." } },
 		{ "dispatch_seconds",
 		  { "measured_dispatch_seconds", "The cost of a dependent dispatch." } },
+		{ "record_seconds",
+		  { "measured_record_seconds", "The host's time to record one." } },
 		{ "submit_seconds", { "measured_submit_seconds", "A submission's round trip." } },
 		{ "multiply_adds_per_second",
 		  { "measured_multiply_adds_per_second", "The CPU's arithmetic rate." } },

@@ -61,4 +61,4 @@ def test_the_shaders_run_on_lavapipe():
 
     assert measured["buffer_bytes"] == pytest.approx(32 * MiB, rel=0.1)
     assert min(measured[key] for key in (
-        "read_bytes_per_second", "dispatch_seconds", "submit_seconds")) > 0
+        "read_bytes_per_second", "dispatch_seconds", "record_seconds", "submit_seconds")) > 0

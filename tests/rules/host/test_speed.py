@@ -9,8 +9,8 @@ from hosts import EXAMPLE, Report, run
 
 IGPU, DGPU, NPU = "0000:c5:00.0", "0000:01:00.0", "0000:c6:00.1"
 # This project's measurement of an H200, and an earlier one by a plainer program.
-H200 = [{"read_bytes_per_second": 4529 * 10**9, "dispatch_seconds": 1.9e-6,
-         "submit_seconds": 45e-6},
+H200 = [{"read_bytes_per_second": 4450 * 10**9, "dispatch_seconds": 2.33e-6,
+         "record_seconds": 1.35e-6, "submit_seconds": 45e-6},
         {"read_bytes_per_second": 4400 * 10**9, "dispatch_seconds": 2.3e-6,
          "submit_seconds": 60e-6}]
 # qwentts.cpp: megabytes read for a frame, and the milliseconds that the real engine took for it.
