@@ -229,6 +229,7 @@ static bool asks_about(const struct source *source, const json_t *device)
 
 static void sample(struct sampler *s, struct process_tree *tree)
 {
+	size_t mark = pool_mark();
 	json_decref(s->pids);
 	s->pids = process_tree_pids(tree);
 	s->awaits_figures = false;
@@ -239,7 +240,7 @@ static void sample(struct sampler *s, struct process_tree *tree)
 			s->source->sample(
 				s, device,
 				j_object(j_object(s->result, "devices"), device_id(device)));
-	pool_release(0);
+	pool_release(mark);
 }
 
 static bool closes_within(int fd, int milliseconds)
@@ -251,13 +252,10 @@ static json_t *run_sampler(const void *argument)
 {
 	struct sampler s = *(const struct sampler *)argument;
 	struct process_tree tree = s.watch->tree;
-	_cleanup_free_ char *cgroup = tree.cgroup ? must(strdup(tree.cgroup)) : NULL;
 	struct timespec now;
 
 	/* If this sampler hung with the pipe open, the others would never see it close. */
 	close(s.stop[1]);
-	/* Each sample empties the pool, so the name needs a copy outside it. */
-	tree.cgroup = cgroup;
 	s.result = json_object();
 
 	const char *problem = s.source->start ? s.source->start() : NULL;

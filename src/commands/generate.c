@@ -281,7 +281,8 @@ static int run_generate(struct request *request)
 	json_object_set_new(values, "record", record_make(&plan));
 	if (part) {
 		output_text(request, render(&plan, part, values));
-		changes_print_not_carried(stderr, request->not_carried);
+		if (in_words(UNIT_PARTS, part))
+			changes_print_not_carried(stderr, request->not_carried);
 	} else {
 		write_files(&plan, values);
 	}

@@ -227,7 +227,7 @@ class TestChanges:
         generate(host, "a", "cpu", "--engine", "llama")
         install(host, "a")
 
-        assert "json" not in host.run(f"ls -A {UNITS} /tmp/a").stdout
+        assert "tts-engine.json" not in host.run(f"ls -A {UNITS} /tmp/a").stdout
         undo(host, "a")
 
     def test_undo_alone_removes_it_too_but_not_an_edited_one_or_the_users_own(self, host):

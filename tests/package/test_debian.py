@@ -68,6 +68,8 @@ def test_it_replaces_the_release_under_a_running_engine_and_deploys_another(tmp_
 
     with NamespaceMachine(tmp_path, shared=work) as machine:
         add_standin(machine, standin)
+        # The release reloads udev even for the CPU, and this machine has none.
+        machine.run("ln -s true /usr/bin/udevadm")
         machine.run("dpkg -i /srv/shared/release/tts-preflight_*.deb")
         machine.run("""
             tts-preflight generate --engine generic --backend cpu --image localhost/engine \\

@@ -115,7 +115,7 @@ def test_a_mix_of_old_and_new_files_is_not_installed(tmp_path, first):
     mixes = 0
 
     for left in rewrite.interrupted("KILL"):
-        files = {name: left[name] for name in rewrite.old}
+        files = {name: left[name] for name in {*rewrite.old, *rewrite.new} if name in left}
         if files not in (rewrite.old, rewrite.new):
             mixes += 1
             assert "generate did not finish" in try_install(tmp_path)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from guest import Guest
+from guest import OFFER_VENUS, Guest
 from hosts import SOURCE
 from rigs.standin import (GPU, OTHER_GPU, answer, answers, deploy, install_program, journal,
                           write_unit)
@@ -105,6 +105,7 @@ def test_stops_with_its_gpu_and_returns_with_it(guest):
     guest.run(f"echo {GPU} >{driver}/bind")
 
     assert {answer(guest, port)["pci"] for port in (8080, 8090, 8091)} == {GPU}
+    guest.run(OFFER_VENUS)
     guest.wait_for(f"test -e {SPEC}")
 
 

@@ -23,7 +23,7 @@ static void add_lists(json_t *shown, const struct container *c)
 		j_set_str(j_object(shown, "environment"), variable->name, variable->value);
 	FOREACH_ITEM(port, c->ports)
 		j_add_once(j_array(shown, "ports"),
-			   text("%s/%s", port_text(port), either(port->protocol, "tcp")));
+			   text("%s%s", port_text(port), port->protocol ? "" : "/tcp"));
 	FOREACH_ITEM(mount, c->mounts)
 		j_add_str(j_array(shown, "volumes"),
 			  text("%s %s %s %s", mount->type, mount->source, mount->target,

@@ -127,7 +127,7 @@ def test_in_lxc_the_node_is_passed_by_its_own_name_with_no_rule(proxmox):
     done = proxmox.run("generate", "--engine", "generic", "--device", "amdgpu", "--output-dir", "o")
 
     assert done.stderr == "" and f'"{NODE}"' in (proxmox.directory / "o/compose.yaml").read_text()
-    assert "ACTION" not in (proxmox.directory / "o/99-tts-engine.rules").read_text()
+    assert not (proxmox.directory / "o/99-tts-engine.rules").exists()
     assert written.troubles(proxmox.report("audit", "o")) == {}
 
 

@@ -40,6 +40,7 @@ WITH_A_LINE = [
     ("image.framework",
      f"FROM python:3.12\nRUN pip install torch==2.8.0 --index-url {CPU_WHEELS}\n",
      "--device nvidia"),
+    ("image.nvcc", f"FROM {RUNTIME}\nRUN pip install torch==2.8.0 flash-attn\n", "--device nvidia"),
     ("udev.match", 'KERNEL=="renderD*", KERNELS=="c5:00.0", SYMLINK+="a"\n', ""),
     ("udev.match", 'ACTION=="add", DRIVER=="amdgpu", SUBSYSTEM=="drm", GROUP="video"\n', ""),
     ("udev.numbered", 'KERNEL=="renderD129", SYMLINK+="a"\n', ""),
@@ -56,7 +57,6 @@ WITHOUT_A_LINE = [
     ("image.vulkan-loader", staged(base="ubuntu:22.04"), "tts.container"),
     ("image.cuda", cuda_staged(release="14.0.0"), ""),
     ("image.nvidia-driver", f"FROM {RUNTIME}\nRUN {APT} nvidia-driver-535\n", "--device nvidia"),
-    ("image.nvcc", f"FROM {RUNTIME}\nRUN pip install flash-attn\n", "--device nvidia"),
     ("udev.syntax", f"{IGPU}, GROUP=video\n", ""),
     ("udev.order", f'{IGPU}, GROUP="video"\n', ""),
 ]

@@ -333,3 +333,4 @@ def test_both_processes_of_orpheus(reference, on_gpu, expected):
 
     assert report.status("verify.residency") == "pass"
     assert (report.returncode, report.status("verify.companion")) == expected
+    assert ("runs on the CPU" in report.rule("verify.companion")["message"]) == (on_gpu is False)

@@ -44,10 +44,10 @@ def test_text_is_one_quiet_screen():
     lines = example("--device", "igpu", "--need", "4GiB").stdout.splitlines()
 
     assert [" ".join(line.split()) for line in lines[:4]] == [
-        "DEVICE DRIVER NODE BACKEND HEADROOM",
-        "0000:01:00.0 nvidia renderD128 cuda 23.0 GiB would also fit",
-        "0000:c5:00.0 amdgpu renderD129 vulkan 18.8 GiB chosen",
-        "0000:c6:00.1 amdxdna accel0 - - qwentts has no XDNA backend"]
+        "DEVICE NAME DRIVER NODE BACKEND HEADROOM",
+        "0000:01:00.0 NVIDIA GeForce RTX 3090 nvidia renderD128 cuda 23.0 GiB would also fit",
+        "0000:c5:00.0 AMD Radeon Graphics (RADV) amdgpu renderD129 vulkan 18.8 GiB chosen",
+        "0000:c6:00.1 Ryzen AI NPU (Strix Halo) amdxdna accel0 - - qwentts has no XDNA backend"]
     assert "[████░░░░░░░░░░░░░░░░]  needs 4.0 GiB, has 18.8 GiB; host RAM is the limit" in lines[5]
     assert lines[7].startswith("Ready: ") and len(lines) == 9
     assert "PASS  memory.fit" in example("--verbose").stdout

@@ -48,8 +48,11 @@ def test_every_access(census, tmp_path, variant, whose):
     for access in ("auto", "group", "acl", "world"):
         generate(census, tmp_path / access, *VARIANTS[variant], *whose, "--access", access,
                  "--unit", access)
-        verified = rigs.udevadm_verify(tmp_path / access / f"99-{access}.rules")
-        assert verified.returncode == 0, verified.stderr
+        rules = tmp_path / access / f"99-{access}.rules"
+        assert rules.exists() == (variant not in ("cuda", "nvidia-vulkan", "cpu"))
+        if rules.exists():
+            verified = rigs.udevadm_verify(rules)
+            assert verified.returncode == 0, verified.stderr
     converted = rigs.quadlet(tmp_path, user=not whose)
 
     assert converted.returncode == 0, converted.stderr

@@ -19,6 +19,7 @@ class Generated:
         assert self.result.returncode == 0 and "FAIL  model" not in self.result.stderr
         self.directory = host.directory / "out"
         self.lines = [line for name in ("tts-engine.container", "tts-engine-build.env")
+                      if (self.directory / name).exists()
                       for line in (self.directory / name).read_text().splitlines()]
 
     def all(self, key):
@@ -117,7 +118,7 @@ def test_kokoro(reference, args, image):
 
     assert out["Image"].endswith(f"kokoro-fastapi-{image}:latest")
     assert out["PublishPort"] == "127.0.0.1:9000:8880"
-    assert (out.all("Exec"), out["CMAKE_ARGS"], out["BUILD_PACKAGES"]) == ([], "", "")
+    assert out.all("Exec") == out.all("CMAKE_ARGS") == out.all("BUILD_PACKAGES") == []
     assert out.all("GroupAdd") == ["992"] * (image == "rocm")  # rootful, and not root inside
 
 

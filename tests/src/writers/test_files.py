@@ -10,7 +10,8 @@ import models
 from hosts import SOURCE, reference_host, run
 
 EXAMPLE = SOURCE / "examples/reference-host.json"
-NAMES = {"tts-engine.container", "99-tts-engine.rules", "tts-engine-build.env", "install.sh"}
+NAMES = {"tts-engine.container", "99-tts-engine.rules", "tts-engine-build.env", "install.sh",
+         "tts-engine.deployment.json"}
 
 
 def contents(directory):
@@ -39,7 +40,7 @@ def test_the_same_bytes_in_either_node_order_and_from_a_census(tmp_path, device)
             input=host.run("census", "--json", "--user", "tts").stdout)
         written += [contents(host.directory / name) for name in ("live", "saved")]
 
-    assert set(written[0]) == NAMES
+    assert set(written[0]) == NAMES - ({"99-tts-engine.rules"} if device == "nvidia" else set())
     assert all(files == written[0] for files in written)
     assert not re.search(r"renderD\d|card\d|nvidia\d", "".join(written[0].values()))
 
@@ -85,7 +86,7 @@ def test_what_cannot_be_written_safely_is_refused(tmp_path, args):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize("name", sorted(NAMES))
+@pytest.mark.parametrize("name", sorted(NAMES - {"tts-engine.deployment.json"}))
 def test_an_edited_file_is_kept_unless_forced(tmp_path, name):
     example(tmp_path)
     assert example(tmp_path, "--port", "9000").returncode == 0
