@@ -135,7 +135,7 @@ def model(bench):
     with tempfile.TemporaryDirectory() as directory:
         weights = write_model(f"{directory}/15GB.gguf", 15 * 10**9)
         argv = [bench.program, "check", "--json", "--engine", "generic", "--backend", "cpu",
-                "--skip", "podman", "--skip", "vulkan", "--skip", "nvml",
+                "--skip", "podman", "--skip", "docker", "--skip", "vulkan", "--skip", "nvml",
                 "--model", f"{directory}/15GB.gguf"]
         result = subprocess.run(argv, capture_output=True, text=True)
         if not result.stdout or json.loads(result.stdout)["plan"]["need_bytes"] < weights:

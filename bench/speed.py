@@ -1,6 +1,7 @@
 """--measure against the fastest readers at hand, and the forecast against llama.cpp."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -16,11 +17,13 @@ GiB = 1 << 30
 ROUNDS = 5
 ORPHEUS_TOKENS_PER_SECOND = 82
 # Quant, width, blocks, feed-forward width, vocabulary, and whether the embedding is the output.
-FITTED = [("Q8_0", 1024, 28, 3072, 32000, False), ("Q4_K", 2048, 16, 8192, 128256, True),
-          ("F16", 1024, 12, 4096, 32000, False), ("Q6_K", 1536, 20, 6144, 64000, False)]
-HELD_OUT = [("Q4_K", 3072, 28, 8192, 156928, True), ("Q8_0", 3072, 28, 8192, 156928, True),
-            ("Q8_0", 768, 24, 4864, 151936, True), ("Q4_0", 1024, 32, 4096, 64000, False),
-            ("F16", 2048, 16, 8192, 128256, True), ("Q6_K", 2560, 10, 7168, 32000, False)]
+# No figure of the forecast may be fitted to the models that judge it.
+GPU_MODELS = [("Q4_K", 3072, 28, 8192, 156928, True), ("Q8_0", 3072, 28, 8192, 156928, True),
+              ("Q8_0", 768, 24, 4864, 151936, True), ("Q4_0", 1024, 32, 4096, 64000, False),
+              ("F16", 2048, 16, 8192, 128256, True), ("Q6_K", 2560, 10, 7168, 32000, False)]
+CPU_MODELS = [("Q8_0", 2048, 16, 8192, 128256, True), ("Q4_K", 1024, 28, 3072, 151936, True),
+              ("F16", 768, 20, 3072, 48000, False), ("Q4_0", 2048, 22, 5632, 32000, False),
+              ("Q6_K", 1280, 30, 3584, 64000, True), ("Q8_0", 1536, 12, 8960, 32000, False)]
 
 
 def output(*argv: Any) -> str:
@@ -104,45 +107,50 @@ def gpu_read(bench: Bench) -> None:
     bench.target("the longest --measure", max(walls), 2, " s")
 
 
-def forecast_ratio(bench: Bench, device: str, model: Path) -> float:
-    """The forecast time for a token over the real one. The two are taken in turn."""
-    census, ratios = model.with_suffix(".json"), []
-    for _ in range(3):
-        census.write_text(json.dumps(measure(bench, device)))
-        measured = figures(json.loads(census.read_text()), device)
-        forecast = json.loads(subprocess.run(
-            [bench.program, "--json", "--census", census, "--device", device, "--engine", "llama",
-             "--model", model], capture_output=True).stdout)["plan"]["forecast"]
-        where = (["-dev", "none", "-ngl", 0, "-t", measured["threads"], "-n", 8]
-                 if device == "cpu" else ["-ngl", 99, "-n", 128])
-        (run,) = json.loads(output("llama-bench", "-m", model, "-p", 0, "-r", 3, "-o", "json",
-                                   *where))
-        real = 1 / median(run["samples_ts"])
-        ratios.append((forecast["rtf"] / ORPHEUS_TOKENS_PER_SECOND / real, real))
-    ratio, real = sorted(ratios)[1]
-    print(f"{forecast['bytes_per_frame'] / 1e6:6.0f} MB {real * 1e3:8.2f} ms, forecast "
-          f"{ratio * real * 1e3:8.2f} ms  {ratio - 1:+4.0%}", flush=True)
-    return ratio
+def forecast_seconds(bench: Bench, census: dict, device: str, model: Path) -> float:
+    report = subprocess.run(
+        [bench.program, "--json", "--census", "-", "--device", device, "--engine", "llama",
+         "--model", model], input=json.dumps(census), capture_output=True, text=True).stdout
+    return json.loads(report)["plan"]["forecast"]["rtf"] / ORPHEUS_TOKENS_PER_SECOND
 
 
-def hold_forecast(bench: Bench, device: str) -> None:
+def real_seconds(measured: dict, device: str, model: Path) -> float:
+    where = (["-dev", "none", "-ngl", 0, "-t", measured["threads"], "-n", 8]
+             if device == "cpu" else ["-ngl", 99, "-n", 128])
+    (run,) = json.loads(output("llama-bench", "-m", model, "-p", 0, "-r", 3, "-o", "json", *where))
+    return 1 / median(run["samples_ts"])
+
+
+def hold_forecast(bench: Bench, device: str, shapes: list[tuple], rounds: int) -> None:
+    """The models take turns, so that a busy minute falls on all of them alike."""
     need("llama-bench")
     sys.path.append(str(TESTS))
     import models
 
-    errors = []
     with tempfile.TemporaryDirectory() as directory:
-        for shape in FITTED + HELD_OUT:
-            print(f"  {'fitted' if shape in FITTED else 'held out':8} {shape[0]:4} "
-                  f"{shape[2]:2} x {shape[1]:4}", end=" ")
-            model = models.llama(Path(directory, "orpheus.gguf"), *shape, weights=True)
-            errors.append(abs(forecast_ratio(bench, device, model) - 1))
-    bench.target("the worst error of a held-out model", 100 * max(errors[len(FITTED):]), 25, "%")
+        times: dict[Path, list[tuple[float, float]]] = {
+            models.llama(Path(directory, f"orpheus-{n}.gguf"), *shape, weights=True): []
+            for n, shape in enumerate(shapes)}
+        os.sync()
+        for _ in range(rounds):
+            for model, seen in times.items():
+                census = measure(bench, device)
+                seen.append((real_seconds(figures(census, device), device, model),
+                             forecast_seconds(bench, census, device, model)))
+    errors = []
+    for (quant, width, blocks, *_), seen in zip(shapes, times.values()):
+        real, forecast = zip(*seen)
+        errors.append(median(forecast) / median(real) - 1)
+        print(f"  {quant:4} {blocks:2} x {width:4} {median(real) * 1e3:8.2f} ms, from "
+              f"{min(real) * 1e3:.2f} to {max(real) * 1e3:.2f}; forecast "
+              f"{median(forecast) * 1e3:.2f} ms, {errors[-1]:+.0%}")
+    bench.target("the worst error", 100 * max(map(abs, errors)), 25, "%")
 
 
 def cpu_forecast(bench: Bench) -> None:
-    hold_forecast(bench, "cpu")
+    """A virtual machine shares its memory with neighbors, so this takes many rounds."""
+    hold_forecast(bench, "cpu", CPU_MODELS, 15)
 
 
 def gpu_forecast(bench: Bench) -> None:
-    hold_forecast(bench, first_gpu(bench))
+    hold_forecast(bench, first_gpu(bench), GPU_MODELS, 3)

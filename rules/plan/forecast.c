@@ -1,5 +1,7 @@
 #include "rules/plan/forecast.h"
 
+#include <math.h>
+
 #include "lib/embedded.h"
 
 #define QUANTIZED_BYTES_MAX 1.5 /* For a weight. Q8_0 has 1.06, and F16 2. */
@@ -38,16 +40,34 @@ static struct costs on_device(const json_t *measured, const json_t *speed, struc
 	};
 }
 
+/* A file mixes several types, so it counts as the quant that is nearest to it in size. */
+static const json_t *nearest_quant(struct work work)
+{
+	const json_t *nearest = NULL;
+	double least = INFINITY;
+
+	J_FOREACH(quant, j_get(embedded_json("rules/data/forecast.json"), "quants")) {
+		double off = fabs(work.weights * j_real(quant, "bytes_per_weight") - work.bytes);
+
+		if (off < least) {
+			least = off;
+			nearest = quant;
+		}
+	}
+	return nearest;
+}
+
 /* Each weight is unpacked and multiplied, which a core does not overlap with waiting for memory. */
 static struct costs on_cpu(const json_t *measured, const json_t *speed, struct work work,
 			   double bandwidth)
 {
 	double rate = j_real(measured, "multiply_adds_per_second");
 	double multiply_adds =
-		work.weights * figure("cpu.multiply_adds_per_weight") +
+		work.weights * j_real(nearest_quant(work), "cpu_multiply_adds") +
+		work.layer_passes * figure("cpu.multiply_adds_per_pass") +
 		(double)max64(j_int(speed, "codec_multiply_adds"), 0) / figure("cpu.codec_share");
 
-	return (struct costs){ work.bytes / (bandwidth * figure("cpu.bandwidth_share")),
+	return (struct costs){ work.bytes / bandwidth,
 			       work.layer_passes * figure("cpu.pass_seconds"),
 			       rate > 0 ? multiply_adds / rate : 0 };
 }

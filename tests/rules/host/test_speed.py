@@ -137,6 +137,15 @@ def test_a_codec_counts_on_the_cpu():
     assert fast["rtf_low"] <= 21.55 / 80 <= fast["rtf_high"]
 
 
+def test_a_quant_that_is_hard_to_unpack_is_no_faster_on_few_cores(tmp_path):
+    measured = {"cpu": gigabytes(100, multiply_adds_per_second=50 * 10**9)}
+    q4, q6, q8 = (check(measured, "--device", "cpu", "--engine", "llama", "--model",
+                        models.llama(tmp_path / "orpheus.gguf", kind, 1024, 8, 4096, 32000)
+                        )["plan"]["forecast"]["rtf"] for kind in ("Q4_K", "Q6_K", "Q8_0"))
+
+    assert q4 < q8 < q6
+
+
 def test_measurements_are_compared_and_exported(tmp_path):
     def diff(old, new):
         (tmp_path / "old").write_text(census(old))
