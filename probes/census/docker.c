@@ -16,6 +16,9 @@ static struct child *ask(const char *words, const struct probe_options *options)
 {
 	struct client client = docker_client(&endpoint);
 
+	/* The client and its plugins live for a moment, and spend a tenth of it collecting garbage.
+	 */
+	j_set_str(client.env, "GOGC", "off");
 	return client_start(&client, pool_json(j_split(words, "|")),
 			    (struct child_spec){ .timeout = options->timeout });
 }
