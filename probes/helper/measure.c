@@ -6,7 +6,7 @@
 #include "probes/helper/helper.h"
 #include "probes/helper/vulkan.h"
 
-#define GROUP_BYTES (256 * 16 * 16) /* As in read.comp. */
+#define GROUP_BYTES (256UL * 16 * 16) /* As in read.comp. */
 #define SINK_BYTES 4096
 #define BUFFER_MIN (32 << 20)
 #define BUDGET_SHARE 3 /* The buffer takes no more than one part in so many. */
@@ -80,7 +80,7 @@ static double now(void)
 /* As ggml does, this prefers a queue that draws nothing. */
 static uint32_t compute_family(VkPhysicalDevice physical)
 {
-	VkQueueFamilyProperties families[FAMILIES_MAX];
+	VkQueueFamilyProperties families[FAMILIES_MAX] = { 0 };
 	uint32_t count = FAMILIES_MAX, best = FAMILIES_MAX;
 
 	if (VK(vkGetPhysicalDeviceQueueFamilyProperties))

@@ -256,12 +256,15 @@ json_t *containers_list(const struct inspection *how, const char **ret_problem)
 		return NULL;
 
 	struct client client = client_for(how->runtime, account);
-	struct child *child = client.problem ?
-				      NULL :
-				      client_start(&client, words,
-						   (struct child_spec){ .timeout = how->timeout });
 
-	*ret_problem = child ? child_wait(child) : client.problem;
+	*ret_problem = client.problem;
+	if (client.problem)
+		return NULL;
+
+	struct child *child =
+		client_start(&client, words, (struct child_spec){ .timeout = how->timeout });
+
+	*ret_problem = child_wait(child);
 	return *ret_problem ? NULL : j_split(child->out.data, "\n");
 }
 

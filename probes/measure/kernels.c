@@ -28,6 +28,7 @@
 		for (size_t i = 0; i < n; i++)                                                     \
 			UNROLLED for (size_t s = 0; s < STREAMS; s++) sums[s] |= words[s * n + i]; \
 		UNROLLED for (size_t s = 0; s < STREAMS; s++) result |= sums[s];                   \
+		(void)result;                                                                      \
 	}                                                                                          \
                                                                                                    \
 	attributes static double name##_multiply_add(void)                                         \

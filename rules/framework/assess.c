@@ -371,7 +371,7 @@ static int rank_image(const char *image, const struct site *site, const struct b
 const char *image_for_site(const struct site *site, const struct backend *backend,
 			   const char **ret_override)
 {
-	const char *best = NULL, *override;
+	const char *best = NULL, *override = NULL;
 	int best_rank = 0;
 
 	*ret_override = NULL;

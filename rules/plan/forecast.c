@@ -44,7 +44,7 @@ static struct costs on_device(const json_t *measured, const json_t *speed, struc
 static const json_t *nearest_quant(struct work work)
 {
 	const json_t *nearest = NULL;
-	double least = INFINITY;
+	double least = HUGE_VAL;
 
 	J_FOREACH(quant, j_get(embedded_json("rules/data/forecast.json"), "quants")) {
 		double off = fabs(work.weights * j_real(quant, "bytes_per_weight") - work.bytes);

@@ -12,7 +12,7 @@
 #include "src/output/report.h"
 #include "src/saved/record.h"
 
-#define STALE_SECONDS (24 * 3600)
+#define STALE_SECONDS (24L * 3600)
 
 static const struct option_row fleet_options[] = {
 	OPTION_HEADING("The fleet"),

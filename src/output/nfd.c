@@ -72,7 +72,9 @@ static void put_group(FILE *f, const json_t *census, const char *group, const js
 	put_label(f, group, "vendor", j_str(best, "vendor"));
 	put_label(f, group, "arch", j_str(best, "arch"));
 	put_label(f, group, "integrated",
-		  j_true(best, "integrated") ? "true" : j_false(best, "integrated") ? "false" : NULL);
+		  j_true(best, "integrated")  ? "true" :
+		  j_false(best, "integrated") ? "false" :
+						NULL);
 	put_label(f, group, "memory-gib", bytes > 0 ? text("%.0f", (double)bytes / GIB) : NULL);
 	J_FOREACH_STR(backend, backends)
 		put_label(f, group, backend, "true");

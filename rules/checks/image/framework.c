@@ -72,7 +72,7 @@ static void add_fixes(json_t *finding, const struct stack *stack, const struct s
 		fix(finding, "", "set " GFX_OVERRIDE "=%s in its environment", a.override);
 	if (a.other_build || a.other_base)
 		fix_image(finding, stack, site);
-	if (a.other_build)
+	if (a.other_build && a.package)
 		fix_install_line(finding, stack, site, a.package);
 	if (a.override && !reliable)
 		fix(finding, "",
@@ -225,14 +225,13 @@ static void judge_probed(const struct plan *plan, struct findings *out)
 	struct stack stack = stack_of_probe(seen, plan->request->python ? FROM_VENV : FROM_IMAGE);
 	const struct package *package = stack_engine_package(&stack, plan->profile);
 
-	if (contains(j_str(seen, "problem"), "unsatisfied condition: cuda>="))
+	if (contains(j_str(seen, "problem"), "unsatisfied condition: cuda>=") ||
+	    (package && plan->device))
 		judge_stack(out, &stack, &site);
-	else if (!package)
-		found_no_framework(plan, out, seen);
-	else if (!plan->device)
+	else if (package)
 		judge_on_cpu(out, &stack, package);
 	else
-		judge_stack(out, &stack, &site);
+		found_no_framework(plan, out, seen);
 }
 
 const struct rule framework_rules[] = {
