@@ -5,7 +5,7 @@
 
 On a host that has only Python 3, such as a rented GPU machine:
 
-    make bench-kit                                   # then copy build/bench-kit there
+    make deps bench-kit                              # then copy build/bench-kit there
     python3 bench-kit/bench/bench.py nvidia
 
 The kit brings the Vulkan loader and vulkaninfo. NVIDIA's Vulkan driver also needs the host's

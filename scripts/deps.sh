@@ -53,7 +53,7 @@ for goal; do
 	test-vm | test-pytest | rigs | rig-*) groups="$groups test rigs" ;;
 	test* | fuzz* | example) groups="$groups test" ;;
 	lint | typecheck | format) groups="$groups test lint" ;;
-	bench) groups="$groups test bench" ;;
+	bench | bench-kit) groups="$groups test bench" ;;
 	esac
 done
 

@@ -1,6 +1,6 @@
 """Runs the benchmark's docker group in a namespace machine, beside a real dockerd.
 
-From tests/, after `make bench-kit rigs`:
+From tests/, after `make deps rigs bench-kit`:
 
     python3 -m rigs.bench
 """
