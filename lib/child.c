@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio_ext.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -14,6 +16,7 @@
 #include "lib/number.h"
 
 #define ERROR_OUTPUT_KEPT (64 * KIB)
+#define YIELD_MAX 0.1  /* seconds; the others may hang */
 #define REAP_GRACE 0.1 /* seconds; a process in uninterruptible sleep survives SIGKILL */
 
 static const int fatal_signals[] = { SIGINT, SIGTERM, SIGHUP };
@@ -111,7 +114,7 @@ static _Noreturn void run_program(const struct child_spec *spec)
 	_exit(127);
 }
 
-static _Noreturn void become_child(const struct child_spec *spec, int out, int err)
+static _Noreturn void become_child(const struct child_spec *spec, int turn, int out, int err)
 {
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -123,6 +126,10 @@ static _Noreturn void become_child(const struct child_spec *spec, int out, int e
 	dup2(out, STDOUT_FILENO);
 	dup2(spec->one_stream ? out : err, STDERR_FILENO);
 	close(out);
+	if (spec->batch && sched_getscheduler(0) == SCHED_OTHER)
+		sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
+	if (turn >= 0)
+		eventfd_read(turn, &(eventfd_t){ 0 });
 	if (spec->function)
 		run_function(spec);
 	run_program(spec);
@@ -170,6 +177,18 @@ static bool stream_read(struct child_stream *s, size_t kept)
 	return true;
 }
 
+static bool must_yield(const struct child *child)
+{
+	cpu_set_t usable;
+	int busy = 0;
+
+	if (!child->spec.yields || now_seconds() > child->started + YIELD_MAX)
+		return false;
+	for (const struct child *c = children; c; c = c->next)
+		busy += c->end == CHILD_RUNNING && c->turn < 0;
+	return sched_getaffinity(0, sizeof(usable), &usable) == 0 && busy >= CPU_COUNT(&usable);
+}
+
 struct child *child_start(const struct child_spec *spec)
 {
 	struct child *c = must(calloc(1, sizeof(*c)));
@@ -180,11 +199,12 @@ struct child *child_start(const struct child_spec *spec)
 	signal(SIGCHLD, SIG_DFL); /* an inherited SIG_IGN would lose the exit status */
 	c->spec = *spec;
 	c->started = c->announced = now_seconds();
+	c->turn = must_yield(c) ? eventfd(0, EFD_CLOEXEC) : -1;
 	c->pid = fork();
 	if (c->pid < 0)
 		die("cannot start a process: %s", strerror(errno));
 	if (c->pid == 0)
-		become_child(spec, out, err);
+		become_child(spec, c->turn, out, err);
 	setpgid(c->pid, c->pid);
 	c->next = children;
 	children = c;
@@ -203,6 +223,15 @@ void child_extend(struct child *c, double timeout)
 {
 	c->spec.timeout = timeout;
 	c->started = c->announced = now_seconds();
+}
+
+/* The time that it yielded does not count against its deadline. */
+static void give_turn(struct child *c)
+{
+	eventfd_write(c->turn, 1);
+	close(c->turn);
+	c->turn = -1;
+	child_extend(c, c->spec.timeout);
 }
 
 static bool has_answered(const struct child *c)
@@ -288,8 +317,11 @@ static void advance_all(void)
 	}
 	ppoll(fds, n, &timeout, NULL);
 	for (struct child *c = children; c; c = c->next)
-		if (c->end == CHILD_RUNNING)
+		if (c->end == CHILD_RUNNING && c->turn < 0)
 			advance(c);
+	for (struct child *c = children; c; c = c->next)
+		if (c->turn >= 0 && !must_yield(c))
+			give_turn(c);
 }
 
 const char *child_wait(struct child *c)

@@ -18,6 +18,10 @@ struct child_spec {
 	/* It has succeeded once it closes its output after a whole line. A driver takes long to
 	 * exit. */
 	bool done_when_closed;
+	/* It waits, for a moment at most, until the other children leave a processor free. */
+	bool yields;
+	/* Its threads preempt nobody as they wake. It keeps its share of the processors. */
+	bool batch;
 	bool one_stream; /* Its standard error goes to `out` too. */
 
 	/* Either a program, as an array of strings that starts with its path... */
@@ -53,6 +57,7 @@ struct child {
 
 	struct child_spec spec;
 	pid_t pid;
+	int turn; /* the eventfd that it waits on while it yields, or -1 */
 	double started, announced;
 	struct child *next;
 };

@@ -12,15 +12,22 @@
 static struct docker_endpoint endpoint;
 static struct child *info, *listing, *compose;
 
-static struct child *ask(const char *words, const struct probe_options *options)
+static struct child *start_client(const char *words, struct child_spec spec)
 {
 	struct client client = docker_client(&endpoint);
 
-	/* The client and its plugins live for a moment, and spend a tenth of it collecting garbage.
+	/*
+	 * The client and its plugins live for a moment. They would spend a tenth of it collecting
+	 * garbage, and on few processors their threads would keep preempting each other.
 	 */
+	spec.batch = true;
 	j_set_str(client.env, "GOGC", "off");
-	return client_start(&client, pool_json(j_split(words, "|")),
-			    (struct child_spec){ .timeout = options->timeout });
+	return client_start(&client, pool_json(j_split(words, "|")), spec);
+}
+
+static struct child *ask(const char *words, const struct probe_options *options)
+{
+	return start_client(words, (struct child_spec){ .timeout = options->timeout });
 }
 
 /* The units that drop-ins order the daemon after. */
@@ -84,7 +91,9 @@ static void docker_start(json_t *census, const struct probe_options *options)
 		return;
 	}
 	info = ask("info|--format|{{json .}}", options);
-	listing = ask("ps|--no-trunc|--format|{{.ID}} {{.Names}} {{.Ports}}", options);
+	/* "docker info" takes three times as long, so it gets a processor first. */
+	listing = start_client("ps|--no-trunc|--format|{{.ID}} {{.Names}} {{.Ports}}",
+			       (struct child_spec){ .timeout = options->timeout, .yields = true });
 }
 
 static bool has_security_option(const json_t *answer, const char *name)

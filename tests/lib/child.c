@@ -1,18 +1,27 @@
 #include "lib/child.h"
 
+#include <sched.h>
+
 #include "lib/file.h"
 #include "lib/write.h"
 #include "tests/lib/unit.h"
 
 #define PATIENT 60
 
-static struct child *start(const char *script, double timeout)
+static struct child *start_as(const char *script, struct child_spec spec)
 {
 	json_auto_t *argv = json_pack("[sss]", "/bin/sh", "-c", script);
 	json_auto_t *env = json_pack("{ss sn}", "WORD", "$(set)", "HOME");
 
-	return child_start(&(struct child_spec){
-		.label = "sh", .timeout = timeout, .argv = argv, .env = env });
+	spec.label = "sh";
+	spec.argv = argv;
+	spec.env = env;
+	return child_start(&spec);
+}
+
+static struct child *start(const char *script, double timeout)
+{
+	return start_as(script, (struct child_spec){ .timeout = timeout });
 }
 
 TEST(each_ending_is_told_apart)
@@ -51,6 +60,42 @@ TEST(children_are_read_side_by_side)
 	scratch_remove(scratch);
 }
 
+TEST(a_child_yields_only_to_a_busy_processor_and_not_for_ever)
+{
+	const struct child_spec yielding = { .timeout = PATIENT, .yields = true };
+	const char *scratch = scratch_create();
+	cpu_set_t all, one = { 0 };
+
+	CPU_SET((size_t)sched_getcpu(), &one);
+	assert_int_equal(sched_getaffinity(0, sizeof(all), &all), 0);
+	assert_int_equal(sched_setaffinity(0, sizeof(one), &one), 0);
+
+	struct child *first =
+		start_as(text("until [ -e '%s/done' ]; do sleep 0.01; done", scratch), yielding);
+	struct child *second = start_as(text(": >'%s/done'", scratch), yielding);
+
+	assert_int_equal(first->turn, -1);
+	assert_true(second->turn >= 0);
+	assert_null(child_wait(first));
+	assert_null(child_wait(second));
+	assert_int_equal(sched_setaffinity(0, sizeof(all), &all), 0);
+	scratch_remove(scratch);
+}
+
+TEST(only_a_batch_child_changes_its_policy)
+{
+	const char *script = "cut -d ' ' -f 41 /proc/self/stat";
+	int own = sched_getscheduler(0);
+	struct child *plain = start(script, PATIENT);
+	struct child *batch =
+		start_as(script, (struct child_spec){ .timeout = PATIENT, .batch = true });
+
+	assert_null(child_wait(plain));
+	assert_null(child_wait(batch));
+	assert_text(plain->out.data, text("%d\n", own));
+	assert_text(batch->out.data, text("%d\n", own == SCHED_OTHER ? SCHED_BATCH : own));
+}
+
 TEST(only_a_json_object_is_an_answer)
 {
 	const char *problem;
@@ -63,4 +108,5 @@ TEST(only_a_json_object_is_an_answer)
 
 RUN_TESTS(T(each_ending_is_told_apart), T(the_environment_is_changed_and_input_is_empty),
 	  T(a_leftover_process_does_not_hold_the_answer_back), T(children_are_read_side_by_side),
-	  T(only_a_json_object_is_an_answer))
+	  T(a_child_yields_only_to_a_busy_processor_and_not_for_ever),
+	  T(only_a_batch_child_changes_its_policy), T(only_a_json_object_is_an_answer))
