@@ -20,8 +20,8 @@ static const char *docker_package(const struct host *host)
 static void found_unasked(const struct host *host, struct findings *out)
 {
 	const json_t *docker = host_runtime_facts(host);
-	const char *why = either(j_str(docker, "error"),
-				 j_str(census_probe(host->census, "docker"), "reason"));
+	const json_t *probe = census_probe(host->census, "docker");
+	const char *why = either(j_str(docker, "error"), j_str(probe, "reason"));
 	json_t *finding = unknown(out, "Docker's version and settings are unknown: %s",
 				  either(why, "the census does not have them"));
 
@@ -32,6 +32,10 @@ static void found_unasked(const struct host *host, struct findings *out)
 		fix_command(fix(finding, host->user ? "" : "root", "start it, and run this again"),
 			    host->user ? "systemctl --user start docker" :
 					 "sudo systemctl start docker");
+	else if (j_str(docker, "error") && !j_is(probe, "status", "skipped"))
+		fix(finding, "",
+		    "see whether \"docker info\" answers; if it is only slow, allow more with "
+		    "--timeout, and if not, read the daemon's log and restart it");
 }
 
 static void judge_daemon(const struct host *host, struct findings *out)

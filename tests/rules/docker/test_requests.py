@@ -33,6 +33,17 @@ def test_docker_must_be_there_and_answer(nvidia):
     assert nvidia.check("--runtime", "docker").status("docker.version") == "fail"
 
 
+@pytest.mark.parametrize("client", ["exec sleep 600", "exit 1",
+                                    """echo '{"ServerErrors": ["connection reset"]}'"""])
+def test_a_daemon_that_does_not_answer_gets_a_fix(nvidia, client):
+    nvidia.script("/usr/bin/docker", client)
+
+    finding = nvidia.check("--timeout", "2").rule("docker.version")
+    assert finding["status"] == "unknown" and "docker info" in str(finding["fix"])
+    skipped = nvidia.check("--runtime", "docker", "--skip", "docker").rule("docker.version")
+    assert "docker info" not in str(skipped)
+
+
 @pytest.mark.parametrize("compose", [None, "1.29.2"])
 def test_a_generated_deployment_needs_the_compose_plugin(nvidia, compose):
     nvidia.docker(compose=None)
