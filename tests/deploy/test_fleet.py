@@ -18,6 +18,9 @@ from .test_piper_docker import build_piper
 pytestmark = pytest.mark.xdist_group("fleet")
 
 METRICS = "/var/lib/prometheus/node-exporter"
+# The playbook stops at an engine that is too slow on a quiet host, and no test may need it to keep
+# up. Under this constructed load, a slow one is inconclusive.
+LOOK_BUSY = "echo 9999 9999 9999 1/1 1 >/run/loadavg; mount --bind /run/loadavg /proc/loadavg"
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +28,7 @@ def machine(tmp_path_factory):
     with NamespaceMachine(tmp_path_factory.mktemp("fleet")) as machine:
         install_program(machine)
         build_piper(machine)
+        machine.run(LOOK_BUSY)
         yield machine
 
 

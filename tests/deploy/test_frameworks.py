@@ -11,6 +11,7 @@ import rigs
 from rigs.machine import NamespaceMachine
 from rigs.standin import install_program
 
+from .proof import assert_speaks, prove
 from .test_piper import VOICE
 
 pytestmark = pytest.mark.xdist_group("frameworks")
@@ -112,14 +113,12 @@ def test_a_framework_that_crashes_or_hangs(machine, code, status, said):
 def test_pipers_own_http_server_is_proven(machine):
     for file in (rigs.path("voices") / "voices").glob(f"{VOICE}*"):
         machine.put(file, f"/srv/{file.name}")
-    machine.run(f"""
-        mkdir /etc/systemd/system/tts-engine.service.d
-        printf '[Service]\\nNice=-15\\n' >/etc/systemd/system/tts-engine.service.d/priority.conf
+    assert_speaks(machine, f"""
         tts-preflight generate --rootful --runtime none --engine piper-http --model /srv/{VOICE} \\
             --entrypoint /srv/shared/bin/python3 --output-dir p \\
             --env PYTHONPATH=/srv/shared/packages/piper
         p/install.sh --start""")
-    proof = json.loads(machine.run("tts-preflight verify --json").stdout)
+    proof = prove(machine)
     machine.run("p/install.sh --undo")
 
-    assert proof["proven"] and proof["plan"]["engine"] == "piper-http"
+    assert proof["plan"]["engine"] == "piper-http"

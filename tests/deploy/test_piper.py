@@ -1,7 +1,5 @@
 """The real wyoming-piper and a real voice, deployed by an ordinary user who is logged in."""
 
-import json
-
 import pytest
 
 import rigs
@@ -10,6 +8,7 @@ from rigs.machine import NamespaceMachine
 from rigs.standin import install_program
 
 from . import readme
+from .proof import assert_speaks, prove
 
 pytestmark = pytest.mark.xdist_group("piper")
 
@@ -18,12 +17,6 @@ IMAGE = "docker.io/rhasspy/wyoming-piper:latest"
 LOG_IN = """
 systemd-run --unit=login --uid=tts --property=PAMName=login sleep infinity
 until systemctl -q is-active user@1000; do sleep 0.1; done
-"""
-# verify exits 0 only if the engine keeps up with real time, which it must on a busy machine too.
-PRIORITY = """
-mkdir /etc/systemd/system/user@.service.d
-printf '[Service]\\nNice=-15\\n' >/etc/systemd/system/user@.service.d/priority.conf
-systemctl daemon-reload; systemctl restart user@1000
 """
 
 
@@ -41,7 +34,6 @@ def with_image(tmp_path_factory):
         machine.run(f"""
             podman import base.tar localhost/bookworm-python
             podman build --layers=false --network=none --tag {IMAGE} image""", "tts")
-        machine.run(PRIORITY)
         yield machine
 
 
@@ -59,17 +51,17 @@ def generate(machine, options):
 
 def verify(machine, options=""):
     """Returns verify's findings by rule, once it has exited with 0."""
-    report = json.loads(machine.run(f"tts-preflight verify --json {options}", "tts").stdout)
-    assert report["proven"]
+    report = prove(machine, options, "tts")
     return {finding["rule"]: finding for finding in report["findings"]}
 
 
 def test_the_readmes_deployment_speaks_and_does_again_after_a_reboot(machine):
     commands = readme.commands("Deploy an engine")
-    assert len(commands) <= 3 and VOICE in commands[0]
+    assert len(commands) == 3 and VOICE in commands[0]
 
-    said = [machine.run(command, "tts").stdout for command in commands]
-    assert "verify.speech" in said[1] and "verify.speech" in said[-1]
+    machine.run(commands[0], "tts")
+    for command in commands[1:]:
+        assert_speaks(machine, command, "tts")
 
     machine.reboot()
     machine.wait_for("systemctl --user is-active tts-engine", "tts")
@@ -86,7 +78,7 @@ def test_with_no_model_it_takes_its_default_voice_from_its_volume(machine):
         podman volume create "$volume"
         tar -c {VOICE} {VOICE}.json | podman volume import "$volume" -""", "tts")
 
-    assert "verify.speech" in machine.run("tts/install.sh --start", "tts").stdout
+    assert_speaks(machine, "tts/install.sh --start", "tts")
 
 
 def test_a_voice_that_cannot_be_downloaded_is_named_from_the_log(machine):
@@ -102,10 +94,10 @@ def test_only_listen_opens_it_to_other_machines(machine):
     url = f"--engine piper --runs 1 --url tcp://{machine.ADDRESS}:10200"
 
     generate(machine, f"--model {VOICE}")
-    machine.run("tts/install.sh --start", "tts")
+    assert_speaks(machine, "tts/install.sh --start", "tts")
     refused = machine.run(f"tts-preflight verify {url}", "tts", check=False)
     assert refused.returncode == 1 and "refused" in refused.stdout
 
     assert "no authentication" in generate(machine, f"--model {VOICE} --listen 0.0.0.0").stderr
-    assert "Restarting" in machine.run("tts/install.sh --start", "tts").stdout
+    assert "Restarting" in assert_speaks(machine, "tts/install.sh --start", "tts")
     assert verify(machine, url)["verify.speech"]["status"] == "pass"

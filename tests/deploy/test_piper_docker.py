@@ -10,6 +10,7 @@ from rigs.machine import NamespaceMachine
 from rigs.standin import install_program
 
 from . import readme
+from .proof import assert_speaks, prove
 from .test_piper import IMAGE, VOICE
 
 pytestmark = pytest.mark.xdist_group("piper-docker")
@@ -29,14 +30,6 @@ mkdir /opt/base; tar -C /opt/base -xf /srv/base.tar ./usr/bin/python3.11 ./usr/l
 /opt/base/usr/bin/python3.11 -m venv /opt/piper
 /opt/piper/bin/pip {INSTALL}
 """
-# verify exits 0 only if the engine keeps up with real time, which it must on a busy machine too.
-PRIORITY = """
-for unit in containerd tts-engine; do
-    mkdir /etc/systemd/system/$unit.service.d
-    printf '[Service]\\nNice=-15\\n' >/etc/systemd/system/$unit.service.d/priority.conf
-done
-systemctl daemon-reload
-"""
 
 
 def build_piper(machine):
@@ -46,7 +39,7 @@ def build_piper(machine):
         machine.put(file, f"/srv/{file.name}")
     for file in voices.glob(f"{VOICE}*"):
         machine.put(file, f"/home/tts/{file.name}", "tts")
-    machine.run(PRIORITY + BUILD)
+    machine.run(BUILD)
 
 
 @pytest.fixture(scope="module")
@@ -74,18 +67,18 @@ def report(machine, command, user="tts"):
 @pytest.mark.parametrize("heading, runtime", [("With Docker", "docker"),
                                               ("Without a container", "none")])
 def test_the_readmes_deployment_speaks_and_does_again_after_a_reboot(machine, heading, runtime):
-    commands = readme.commands(heading)
-    said = [machine.run(command, "tts").stdout for command in commands]
-    assert len(said) == 3 and "verify.speech" in said[1] and "verify.speech" in said[2]
+    generate, start, verify = readme.commands(heading)
+    machine.run(generate, "tts")
+    assert_speaks(machine, start, "tts")
+    assert_speaks(machine, verify, "tts")
     assert "127.0.0.1:10200" in machine.run("ss -Hltn sport = 10200").stdout
 
     machine.reboot()
-    proof = report(machine, "sudo tts-preflight verify")
-    assert proof["proven"] and proof["plan"]["runtime"] == runtime
+    assert prove(machine)["plan"]["runtime"] == runtime
 
     # The running engine is no obstacle to its own redeployment, and passes its own audit.
-    assert "FAIL" not in machine.run(commands[0], "tts").stderr
-    assert "nothing has changed" in machine.run(commands[1], "tts").stdout
+    assert "FAIL" not in machine.run(generate, "tts").stderr
+    assert "nothing has changed" in assert_speaks(machine, start, "tts")
     for what in ("tts", "--unit tts-engine"):
         audit = report(machine, f"sudo tts-preflight audit {what}")
         assert {f["status"] for f in audit["findings"]} <= {"pass", "skip"}, audit
@@ -103,7 +96,7 @@ def test_an_engine_that_dies_under_docker_is_named_from_its_log(machine):
 
 
 def test_a_dynamic_user_reads_its_voice_and_writes_nowhere_else(machine):
-    machine.run(f"""
+    assert_speaks(machine, f"""
         sudo tts-preflight generate --rootful --runtime none --engine piper --model {VOICE} \\
             --entrypoint /opt/piper/bin/wyoming-piper --output-dir tts
         tts/install.sh --start""", "tts")

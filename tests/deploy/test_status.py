@@ -9,7 +9,8 @@ from rigs.machine import NamespaceMachine
 from rigs.standin import install_program
 
 from . import readme
-from .test_piper import IMAGE, LOG_IN, PRIORITY, VOICE
+from .proof import prove
+from .test_piper import IMAGE, LOG_IN, VOICE
 from .test_piper_docker import build_piper
 
 pytestmark = pytest.mark.xdist_group("status")
@@ -53,14 +54,14 @@ class Deployment:
 
     def await_health(self):
         self.machine.wait_for("tts-preflight status --strict --timeout 60", self.user)
-        self.run("tts-preflight verify --runs 1 --max-rtf 1000")
+        prove(self.machine, "--runs 1", self.user)
 
 
 @pytest.fixture(scope="module")
 def machine(tmp_path_factory):
     with NamespaceMachine(tmp_path_factory.mktemp("status")) as machine:
         install_program(machine)
-        machine.run(LOG_IN + PRIORITY)
+        machine.run(LOG_IN)
         build_piper(machine)
         machine.run(f"sudo docker save {IMAGE} | podman load --quiet", "tts")
         yield machine

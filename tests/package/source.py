@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 
+from deploy.proof import assert_speaks
 from deploy.test_piper import VOICE
 from deploy.test_piper_docker import build_piper
 from hosts import SOURCE
@@ -48,9 +49,11 @@ def assert_deploys(machine, install):
     """Deploy the real Piper with the program that the script installs."""
     build_piper(machine)
     machine.run(install)
-    said = machine.run(f"""
+    assert_speaks(machine, f"""
         tts-preflight generate --runtime docker --engine piper --model /home/tts/{VOICE} \\
             --output-dir tts
-        tts/install.sh --start; tts-preflight status; tts/install.sh --undo
+        tts/install.sh --start""")
+    said = machine.run("""
+        tts-preflight status --timeout 60; tts/install.sh --undo
         systemd-analyze verify tts-preflight-metrics.timer tts-preflight-status.service --man=no""")
-    assert "verify.speech" in said.stdout and "Nothing is wrong" in said.stdout
+    assert "Nothing is wrong" in said.stdout
