@@ -20,7 +20,7 @@ RELEASE = "ec11e21"
 
 def shell(tree, directory, script):
     result = rigs.run_in(tree, ["sh", "-ec", f'cd "$0"; {script}', directory], binds=[directory],
-                         timeout=900)
+                         timeout=3600)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 

@@ -13,9 +13,10 @@ from rigs.machine import SETTLE, TIMEOUT, Machine
 
 GPUS = ("04", "05")
 REPLY_TIMEOUT = 60
-# At random addresses, every program that starts would have to be translated again.
+# At random addresses, every program that starts would have to be translated again. The kernel
+# panics if its timer check counts too few ticks, as it does when QEMU has to wait for a core.
 KERNEL_OPTIONS = ("console=ttyS0 rw quiet panic=-1 norandmaps mitigations=off init_on_alloc=0"
-                  " audit=0 nowatchdog cryptomgr.notests")
+                  " audit=0 nowatchdog cryptomgr.notests no_timer_check")
 # QEMU offers Venus only over a real GPU. The stand-in engine uses no Vulkan, so the guest's GPUs
 # merely claim the features. The kernel lets a rootless runc mount sysfs only while one mount of it
 # has nothing covered, so a second one is kept aside.

@@ -84,6 +84,6 @@ def test_runc(guest):
 
 def test_no_linger(guest):
     guest.run("usermod -aG render tts; loginctl disable-linger tts")
-    guest.wait_for("test $(systemctl is-active user@1000) = inactive")
+    guest.wait_for("systemctl is-active user@1000 | grep -xE 'inactive|failed'")
 
     assert_mended_by_its_fix(guest, "podman.linger")

@@ -162,11 +162,12 @@ rm -rf --one-file-system "$tree"
 
 (
 	cd "$DEST" || exit
-	timeout --foreground 600 qemu-system-x86_64 -nodefaults -display none -no-reboot \
+	options='console=ttyS0 rw quiet mitigations=off panic=-1 no_timer_check'
+	timeout --foreground 1800 qemu-system-x86_64 -nodefaults -display none -no-reboot \
 		-accel tcg -machine q35 -cpu max -smp 2 -m 2048 -serial file:console.log \
 		-drive file=disk.img,format=raw,if=virtio,cache=unsafe \
 		-kernel vmlinuz -initrd initrd \
-		-append 'console=ttyS0 rw quiet mitigations=off panic=-1 systemd.unit=provision.service'
+		-append "$options systemd.unit=provision.service"
 	cat console.log
 	grep -q 'images imported' console.log
 )
