@@ -304,3 +304,14 @@ int ioctl(int fd, unsigned long request, ...)
 	errno = node ? answer(node, request, argument) : ENOTTY;
 	return errno ? -1 : 0;
 }
+
+/*
+ * umockdev's fclose() goes straight to libc, so ASan never forgets a stream that it saw opened, and
+ * aborts when a later one has the same address. The stream's memory is still checked.
+ */
+FILE *open_memstream(char **data, size_t *size)
+{
+	void *libc = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+
+	return ((__typeof__(&open_memstream))dlsym(libc, "open_memstream"))(data, size);
+}
