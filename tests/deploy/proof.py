@@ -21,8 +21,10 @@ def assert_speaks(machine, script, user=None):
     labels = {rule: label for label, rule in findings}
     speed = labels.pop("verify.realtime", None)
     proven = {"verify.residency": "PASS", "verify.speech": "PASS", "verify.words": "SKIP"}
+    # install.sh exits with 1 for an engine that has died, as it does for one that is too slow.
+    died = "has stopped." in said.stderr
 
-    if labels != proven or said.returncode != EXIT_STATUS.get(speed):
+    if died or labels != proven or said.returncode != EXIT_STATUS.get(speed):
         raise machine.error(f"the engine is not proven; exit status {said.returncode}", said)
     return said.stdout
 
