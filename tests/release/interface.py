@@ -1,17 +1,19 @@
 """Reduces the program's help and output to its interface: names and types, without wording."""
 
 import collections
+import functools
 import json
 import re
 from pathlib import Path
 
-RECORDED = Path(__file__).parent / "0.1.0"
+RECORDINGS = Path(__file__).parent
+RECORDED = RECORDINGS / "0.1.0"  # the oldest stored files, which other tests read too
 _TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer",
           float: "number", type(None): "null"}
 
 
-def recorded(name):
-    return json.loads((RECORDED / f"{name}.json").read_text())
+def recorded(version, name):
+    return json.loads((RECORDINGS / version / f"{name}.json").read_text())
 
 
 def commands_in(usage):
@@ -36,10 +38,13 @@ def key_types(value, path):
             yield from key_types(member, f"{path}.{key}{suffix}")
 
 
-def schema_members(root, schema, path):
+def schema_members(files, file, schema, path):
     """Yield (path, the types and enumerated values that it may have) for each member."""
+    schema = schema.get("anyOf", [schema])[0]  # the other choice is null
     if "$ref" in schema:
-        schema = root["$defs"][schema["$ref"].rpartition("/")[2]]
+        other, _, pointer = schema["$ref"].partition("#/")
+        file = other or file
+        schema = functools.reduce(dict.get, pointer.split("/"), files[file])
     types = schema.get("type", [])
     yield path, {*([types] if isinstance(types, str) else types),
                  *(f"={value}" for value in schema.get("enum", []))} - {"null", "=None"}
@@ -47,15 +52,14 @@ def schema_members(root, schema, path):
     below.update({"[]": schema.get("items"), ".*": schema.get("additionalProperties")})
     for step, member in below.items():
         if isinstance(member, dict):
-            yield from schema_members(root, member, path + step)
+            yield from schema_members(files, file, member, path + step)
 
 
 def schemas_in(source):
-    members = {}
-    for name in ("census", "report", "profile"):
-        schema = json.loads((source / f"schemas/{name}.schema.json").read_text())
-        members.update(schema_members(schema, schema, name))
-    return members
+    files = {path.name: json.loads(path.read_text())
+             for path in sorted(source.glob("schemas/*.schema.json"))}
+    return {path: words for file, schema in files.items()
+            for path, words in schema_members(files, file, schema, file.partition(".")[0])}
 
 
 class Observations:
@@ -73,7 +77,9 @@ class Observations:
         self.options.update(word[2:] for word in args if word.startswith("--"))
         if result.stdout.startswith("# HELP"):
             self._add_metrics(result.stdout)
-        elif result.stdout.startswith("{") and command != "generate":
+        elif "nfd" in args:
+            self.metrics["node labels"].update(re.findall(r"^([^#=\n]+)=", result.stdout, re.M))
+        elif result.stdout.startswith("{") and "--print" not in args:
             self._add_document(name, command, json.loads(result.stdout))
 
     def _add_document(self, name, command, document):

@@ -1,6 +1,6 @@
-"""What a user of the release did. record.py runs this on the release, and the test on this build.
+"""What a user of 0.1.0 did. record.py runs this on the release, and the test on this build.
 
-Every host is constructed. A change here needs a new recording.
+Every host is constructed. Later releases extend Replay. A change here needs new recordings.
 """
 
 import contextlib
@@ -11,11 +11,12 @@ import time
 
 import models
 from hosts import GiB, Host, MiB, machines, reference_host, run
+from hosts.devices import Node
 from hosts.written import add_link
 from rules.verify.engines import device_work
 from rules.verify.servers import Llm, Speaker
 
-from .interface import RECORDED, Observations
+from .interface import RECORDINGS, Observations
 
 OWN_UNIT = "[Container]\nImage=localhost/qwentts\nAddDevice=/dev/dri/renderD128\n"
 
@@ -94,17 +95,25 @@ PARTS = "quadlet devices dropin udev cmake build-packages run-packages container
 class Replay:
     """Runs the scenarios in a directory that holds a copy of the stored files."""
 
+    version, hosts, deployments = "0.1.0", HOSTS, DEPLOYMENTS
+    # install.sh is long, so the recording keeps it only for these deployments.
+    with_script = ("vulkan",)
+
     def __init__(self, directory):
         self.directory, self.seen = directory, Observations()
-        self.work = shutil.copytree(RECORDED, directory / "work")
+        self.work = shutil.copytree(RECORDINGS / self.version, directory / "work")
 
     def host(self, name):
-        return HOSTS[name][0](self.directory / f"host-{len(self.seen.outcomes)}")
+        return self.hosts[name][0](self.directory / f"host-{len(self.seen.outcomes)}")
+
+    def run(self, *args, **options):
+        """Run the program beside the stored files."""
+        return run(*args, cwd=self.work, **options)
 
     def call(self, line, host=None, name=None, **options):
-        """Run a command line on a host, or else beside the stored files."""
+        """Run a command line on a host, or else beside the stored files, and note its outcome."""
         args = shlex.split(line)
-        result = host.run(*args, **options) if host else run(*args, cwd=self.work, **options)
+        result = (host or self).run(*args, **options)
         self.seen.add(name or line, args, result)
         return result
 
@@ -116,11 +125,11 @@ class Replay:
         return self.seen
 
     def probing(self):
-        for name, (_, options) in HOSTS.items():
+        for name, (_, options) in self.hosts.items():
             self.call(f"census --json --timeout 60 {options}", self.host(name), f"census of {name}")
 
     def saved_censuses(self):
-        for name in HOSTS:
+        for name in self.hosts:
             for line in ("census", "census --format prometheus", "census --redact",
                          "check --json --engine generic", "check --format prometheus"):
                 self.call(f"{line} --census censuses/{name}.json")
@@ -154,7 +163,7 @@ class Replay:
         for force in ("", " --force"):
             self.call("generate --census censuses/reference.json --device igpu --need 100GiB"
                       f" --output-dir too-large{force}")
-        for name, (host, options) in DEPLOYMENTS.items():
+        for name, (host, options) in self.deployments.items():
             # Files that the release wrote do not count as edited, so this needs no --force.
             again = shutil.copytree(self.work / "generated" / name, self.work / "again" / name)
             if not (again / "install.sh").exists():
@@ -163,11 +172,10 @@ class Replay:
                       name=f"generate {name} again")
 
     def gates(self):
-        for name, (host_name, _) in DEPLOYMENTS.items():
+        for name, (host_name, _) in self.deployments.items():
             host = self.host(host_name)
-            user = "root" if "--rootful" in HOSTS[host_name][1] else "tts"
-            (unit,) = self.work.glob(f"generated/{name}/*.container")
-            gate = install(host, unit, user)
+            user = "root" if "--rootful" in self.hosts[host_name][1] else "tts"
+            gate = install(host, self.work / "generated" / name, user)
             self.call(gate, host, f"gate of {name}", user=user)
             found = self.call("census --json", host, f"census with {name} installed").stdout
             self.seen.outcomes[f"census with {name} installed"] += "".join(
@@ -175,10 +183,12 @@ class Replay:
                 for deployment in json.loads(found or "{}").get("deployments", []))
             host.memory(available=64 * MiB)
             self.call(gate, host, f"gate of {name}, short of memory", user=user)
-            self.call(gate, Host(self.directory / f"bare-{name}"), f"gate of {name}, no device")
+            bare = Host(self.directory / f"bare-{name}")
+            bare.user("tts")
+            self.call(gate, bare, f"gate of {name}, no device")
 
     def generated_files(self):
-        for name, (host, _) in DEPLOYMENTS.items():
+        for name, (host, _) in self.deployments.items():
             self.audit(f"generated/{name} --census censuses/{host}.json")
         (self.work / "dropin/own.container").write_text(OWN_UNIT)
         self.audit("dropin --census censuses/reference.json")
@@ -238,14 +248,22 @@ class Replay:
             self.call(line)
 
 
-def install(host, unit, user):
-    """Put a unit in place, and do what its udev rule does. Returns its gate's arguments."""
+def install(host, directory, user):
+    """Put a deployment in place, and do what its udev rule does. Returns its gate's arguments."""
+    (unit,) = (*directory.glob("*.container"), *directory.glob("*.service"))
     home = "/etc" if user == "root" else f"/home/{user}/.config"
-    host.write(f"{home}/containers/systemd/{unit.name}", unit.read_text())
+    place = f"{home}/containers/systemd" if unit.suffix == ".container" else "/etc/systemd/system"
+    host.write(f"{place}/{unit.name}", unit.read_text())
+    for file in directory.glob("compose.yaml"):
+        host.write(f"/etc/tts-preflight/{unit.stem}/{file.name}", file.read_text())
     (gate,) = (shlex.split(line.partition("=")[2]) for line in unit.read_text().splitlines()
-               if line.startswith("ExecStartPre="))
+               if line.startswith("ExecStartPre=") and " --gate " in line)
     for word in gate:
-        if word.startswith("/dev/") and not host.path(word).exists():
+        if word.endswith("_gpu.d"):  # Docker gets a directory with a copy of the node
+            node = host.igpu.render
+            add_link(host.igpu, word.removesuffix(".d"))
+            Node(host, node.path.replace("/dev/dri", word), node.major, node.minor)
+        elif word.startswith("/dev/") and not host.path(word).exists():
             add_link(host.npu if word.endswith("npu") else host.igpu, word)
     if "acl" in gate:
         for node in (host.igpu.render, host.kfd):

@@ -1,30 +1,46 @@
-"""What release 0.1.0 offered and stored still works. record.py made 0.1.0/ with its program.
+"""What each release offered and stored still works. record.py made each VERSION/ with its program.
 
 This pins names, types and verdicts, but no wording. Anything may be added.
 """
 
 import json
+import re
+import shlex
 
 import pytest
 
 from hosts import PLAIN_PROGRAM, SOURCE, run
 
-from .interface import RECORDED, commands_in, options_in, recorded, schemas_in
-from .scenarios import DEPLOYMENTS, Replay
+from .interface import RECORDINGS, commands_in, options_in, recorded, schemas_in
+from .releases import RELEASES
+from .scenarios_0_2 import API_KEY, TOKEN
 
-pytestmark = pytest.mark.xdist_group("release")
+# The audits of 0.1.0's units that cannot start, as their model is still a placeholder.
+UNFINISHED = [f"generated/{name} --census censuses/{host}.json"
+              for name, host in [("vulkan", "reference"), ("cuda", "nvidia"), ("cpu", "no-gpu"),
+                                 ("nvidia-vulkan", "reference"), ("hexagon", "npus")]]
 
-# Where the release was wrong: {a call in outcomes.json: its right outcome}, with the reason.
+# Where a release was wrong: {a call in its outcomes.json: the right outcome}, with the reason.
+# Each of these belongs in CHANGELOG.md too.
 CORRECTED = {
-    # The host side of an engine on a card has only a rough size, which must not keep it down.
-    "gate of cuda, short of memory": "exit 0",
-    "gate of nvidia-vulkan, short of memory": "exit 0",
-    # The image has no code for this GPU.
-    "audit --json generated/hip --census censuses/reference.json": "exit 1, not-ready",
-    # These units cannot start, as their model is still a placeholder.
-    **{f"audit --json generated/{name} --census censuses/{host}.json": "exit 1, not-ready"
-       for name, host in [("vulkan", "reference"), ("cuda", "nvidia"), ("cpu", "no-gpu"),
-                          ("nvidia-vulkan", "reference"), ("hexagon", "npus")]},
+    "0.1.0": {
+        # The host side of an engine on a card has only a rough size, which must not keep it down.
+        "gate of cuda, short of memory": "exit 0",
+        "gate of nvidia-vulkan, short of memory": "exit 0",
+        # The image has no code for this GPU.
+        "audit --json generated/hip --census censuses/reference.json": "exit 1, not-ready",
+        **{f"audit --json {line}": "exit 1, not-ready" for line in UNFINISHED},
+    },
+    "0.2.0": {},
+}
+
+# Faults that a release's audit missed: {a line in its audits.json: the rules that now fail}.
+MISSED = {
+    "0.1.0": {
+        "generated/hip --census censuses/reference.json": {"image.framework"},
+        **dict.fromkeys(UNFINISHED, {"unit.mounts"}),
+    },
+    "0.2.0": {},
 }
 
 # By the placeholder in the release's help: (values that it took, values that it refused).
@@ -34,14 +50,31 @@ VALUES = {"SIZE": (["4GiB", "3.5GB", "4096MiB"], ["much"]), "SECONDS": REAL, "FA
           "RATIO": REAL, "N": COUNT, "PORT": COUNT, "PID": (["1"], []), "PROBE": (["vulkan"], []),
           "NAME=VALUE": (["A=b"], []), "SOURCE:TARGET[:OPTIONS]": (["/a:/b:ro"], []),
           "URL": (["http://127.0.0.1:8080"], []), "PATH": (["/a"], []),
-          "PATH|CDI-NAME": (["/dev/dri/renderD128", "nvidia.com/gpu=all"], [])}
+          "PATH|CDI-NAME": (["/dev/dri/renderD128", "nvidia.com/gpu=all"], []),
+          "RATE": (["45GB/s", "45GB"], ["fast"]), "ADDRESS": (["0.0.0.0", "::1"], []),
+          "[ADDRESS:]PORT:PORT": (["80:8080", "127.0.0.1:80:8080"], [])}
+
+
+def of_release(version, *more):
+    """A test's parameters. The tests of a release share its replay, so they stay on one worker."""
+    return pytest.param(version, *more, marks=pytest.mark.xdist_group(f"release-{version}"))
+
+
+each_release = pytest.mark.parametrize("version", [of_release(version) for version in RELEASES])
 
 
 @pytest.fixture(scope="module")
-def replay(tmp_path_factory):
-    replay = Replay(tmp_path_factory.mktemp("release"))
-    replay.everything()
-    return replay
+def replays():
+    return {}
+
+
+@pytest.fixture
+def replay(version, replays, tmp_path_factory):
+    if version not in replays:
+        replay = RELEASES[version](tmp_path_factory.mktemp("release"))
+        replay.everything()
+        replays[version] = replay
+    return replays[version]
 
 
 def lost(old, new):
@@ -59,41 +92,46 @@ def spellings(name, placeholder):
             for values in VALUES.get(placeholder, choices)]
 
 
-@pytest.mark.parametrize("command", recorded("options"))
-def test_each_option_takes_its_kind_of_value(command):
+@pytest.mark.parametrize("version, command", [
+    (version, command) for version in RELEASES for command in recorded(version, "options")])
+def test_each_option_takes_its_kind_of_value(version, command):
     def status(option):
         # Options are read in order, so --help ends the run once the one before it is accepted.
         return run(command, option, "--help", program=PLAIN_PROGRAM).returncode
 
     expected = {"--no-such-option": 2}
-    for name, placeholder in recorded("options")[command].items():
+    for name, placeholder in recorded(version, "options")[command].items():
         taken, refused = spellings(name, placeholder)
         expected.update({**dict.fromkeys(taken, 0), **dict.fromkeys(refused, 2)})
 
     assert {option: status(option) for option in expected} == expected
 
 
-def test_each_command_and_option_keeps_its_full_name():
+@each_release
+def test_each_command_and_option_keeps_its_full_name(version):
     """An option would also be accepted as the abbreviation of a new, longer one."""
     commands = commands_in(run("--help").stdout)
     offered = set().union(*(options_in(run(name, "--help").stdout) for name in commands))
 
-    assert set(recorded("options")) - set(commands) == set()
-    assert set().union(*recorded("options").values()) - offered == set()
+    assert set(recorded(version, "options")) - set(commands) == set()
+    assert set().union(*recorded(version, "options").values()) - offered == set()
 
 
-def test_rule_ids():
+@each_release
+def test_rule_ids(version):
     rules = {rule["id"] for rule in json.loads(run("explain", "--json").stdout)["rules"]}
 
-    assert set(recorded("rules")) - rules == set()
+    assert set(recorded(version, "rules")) - rules == set()
 
 
-def test_the_schemas_keep_every_member_type_and_value():
-    assert lost(recorded("schemas"), schemas_in(SOURCE)) == {}
+@each_release
+def test_the_schemas_keep_every_member_type_and_value(version):
+    assert lost(recorded(version, "schemas"), schemas_in(SOURCE)) == {}
 
 
-def test_exit_statuses_and_verdicts(replay):
-    expected, seen = {**recorded("outcomes"), **CORRECTED}, replay.seen
+@each_release
+def test_exit_statuses_and_verdicts(version, replay):
+    expected, seen = {**recorded(version, "outcomes"), **CORRECTED[version]}, replay.seen
     changed = [f"{call}\n  was: {expected[call]}\n  now: {outcome}\n  {seen.errors[call]}"
                for call, outcome in seen.outcomes.items() if outcome != expected[call]]
 
@@ -101,9 +139,10 @@ def test_exit_statuses_and_verdicts(replay):
     assert not changed, "\n".join(changed)
 
 
-def test_json_keys_and_their_types(replay):
+@each_release
+def test_json_keys_and_their_types(version, replay):
     changed = {}
-    for path, words in recorded("keys").items():
+    for path, words in recorded(version, "keys").items():
         old, new = set(words.split()) - {"null"}, replay.seen.keys.get(path)
         if new is None or (old and old != new - {"null"}):
             changed[path] = f"was {words}, now {new or 'gone'}"
@@ -111,29 +150,62 @@ def test_json_keys_and_their_types(replay):
     assert changed == {}
 
 
-def test_metric_names_types_and_labels(replay):
-    assert lost(recorded("metrics"), replay.seen.metrics) == {}
+@each_release
+def test_metric_names_types_and_labels(version, replay):
+    assert lost(recorded(version, "metrics"), replay.seen.metrics) == {}
 
 
-def test_audit_reads_the_generated_files_and_finds_no_new_failure(replay):
-    for line, old in recorded("audits").items():
+@each_release
+def test_audit_reads_the_generated_files_and_finds_no_new_failure(version, replay):
+    for line, old in recorded(version, "audits").items():
         new = replay.seen.audits[line]
 
         assert old["read"] and set(old["read"]) <= set(new["read"]), line
-        # The release called a unit Ready whose model was still a placeholder.
-        unfinished = any("=/EDIT-ME/" in unit.read_text()
-                         for unit in (RECORDED / line.split()[0]).glob("*.container"))
-        corrected = {"unit.mounts"} if unfinished else set()
-        if f"audit --json {line}" in CORRECTED and "generated/hip" in line:
-            corrected.add("image.framework")
-        assert set(new["failed"]) <= {*old["failed"], *corrected}, line
+        assert set(new["failed"]) <= {*old["failed"], *MISSED[version].get(line, ())}, line
 
 
-@pytest.mark.parametrize("name", DEPLOYMENTS)
-def test_generated_files_keep_their_names(replay, name):
+@pytest.mark.parametrize("version, name", [
+    of_release(version, name) for version in RELEASES for name in RELEASES[version].deployments])
+def test_generated_files_keep_their_names(version, replay, name):
     """But for those that held only comments, which are no longer written."""
     old, new = ({file.name for file in directory.iterdir()
                  if any(line and line[0] != "#" for line in file.read_text().splitlines())}
-                for directory in (RECORDED / "generated" / name, replay.work / "again" / name))
+                for directory in (RECORDINGS / version / "generated" / name,
+                                  replay.work / "again" / name))
 
     assert old | {"install.sh"} <= new
+
+
+def saved_options(directory):
+    (file,) = directory.glob("*.deployment.json")
+    return json.loads(file.read_text())["options"]
+
+
+@pytest.mark.parametrize("version, name", [
+    of_release(file.parts[-4], file.parent.name)
+    for file in sorted(RECORDINGS.glob("*/generated/*/*.deployment.json"))])
+def test_a_saved_deployment_keeps_its_options(version, replay, name):
+    """Which values count as secrets may change, so one that was hidden may now be shown."""
+    old = saved_options(RECORDINGS / version / "generated" / name)
+    new = saved_options(replay.work / "from" / name)
+    variables = {*new.get("env", []), *(entry.partition("=")[0] for entry in new.get("env", []))}
+    old_words, new_words = (shlex.split(options.get("exec", "")) for options in (old, new))
+
+    assert {option: (value, new.get(option)) for option, value in old.items()
+            if option not in ("env", "exec") and new.get(option) != value} == {}
+    assert set(old.get("env", [])) <= variables
+    assert len(old_words) == len(new_words)
+    assert all(was in (now, "(secret)") for was, now in zip(old_words, new_words)), new_words
+
+
+@pytest.mark.parametrize("version, runtime", [
+    of_release("0.2.0", runtime) for runtime in ("podman", "docker", "none")])
+def test_values_that_were_only_in_the_unit_are_carried_over(version, replay, runtime):
+    """They may move to any file of the directory, but a secret never to the saved deployment."""
+    directory = replay.work / "from" / f"secrets-{runtime}"
+    written = "".join(file.read_text() for file in directory.iterdir())
+
+    for value in (rf"HF_TOKEN\W+{TOKEN}", r"TOKENIZERS_PARALLELISM\W+false", API_KEY,
+                  r"--max-tokens\W+4096"):
+        assert re.search(value, written), value
+    assert not re.search(f"{TOKEN}|{API_KEY}", str(saved_options(directory)))
