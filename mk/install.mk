@@ -16,7 +16,7 @@ udev_dir = $(DESTDIR)$(PREFIX)/lib/udev/rules.d
 MAN_PAGES := $(patsubst %.scd,$(BUILD)/%,$(wildcard man/*.scd)) $(BUILD)/man/tts-preflight-rules.7
 DATA_FILES := $(wildcard schemas/*.json examples/*.json contrib/ansible/*.yml) contrib/alerts.yml \
 	contrib/dashboard.json contrib/nfd.conf
-DOC_FILES := $(wildcard README.md docs/*.md)
+DOC_FILES := $(wildcard README.md CHANGELOG.md docs/*.md)
 UNITS := $(notdir $(wildcard contrib/*.service contrib/*.timer))
 UDEV_RULES = 90-tts-preflight-cdi.rules
 

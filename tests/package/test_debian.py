@@ -52,6 +52,7 @@ def test_it_passes_lintian_and_runs_in_a_bare_tree(tmp_path, work):
     version = shell(tree, work, "dpkg-query -W -f '${Version}' tts-preflight")
     assert run("--version").stdout == f"tts-preflight {version}\n"
     assert (tree / "usr/lib/systemd/system/tts-preflight-metrics.timer").exists()
+    assert (tree / "usr/share/doc/tts-preflight/CHANGELOG.md").exists()
     assert list(tree.glob("etc/systemd/system/*/tts-preflight*")) == []
     shutil.rmtree(tree)
 
