@@ -22,6 +22,7 @@ const struct rule *const rule_families[] = {
 	container_setting_rules,
 	container_engine_rules,
 	mount_rules,
+	name_rules,
 	port_rules,
 	access_rules,
 	podman_rules,

@@ -2,10 +2,12 @@
 
 #include "probes/files/path.h"
 #include "probes/files/quadlet.h"
+#include "probes/live/inspect.h"
 #include "probes/proc/sockets.h"
 #include "rules/container/format.h"
 #include "rules/container/port.h"
 #include "rules/plan/container.h"
+#include "src/host.h"
 
 static void observe_path(json_t *paths, const char *path, const char *user)
 {
@@ -70,6 +72,18 @@ json_t *surroundings_observe(const struct container *container, const struct hos
 	return seen;
 }
 
+void surroundings_add_namesake(json_t *seen, const struct container *container,
+			       const struct host *host, const struct request *request)
+{
+	const struct inspection how = { host->runtime->name, host->user,
+					host_probe_options(request).timeout };
+
+	if (container->instance.value && host->runtime->containers &&
+	    !j_has(request->skip, how.runtime) && host_runtime_version(host))
+		j_set(seen, "namesake",
+		      pool_json(container_state_by_name(&how, container->instance.value)));
+}
+
 void surroundings_observe_plan(struct plan *plan)
 {
 	const struct request *request = plan->request;
@@ -79,6 +93,9 @@ void surroundings_observe_plan(struct plan *plan)
 	    (!plan->host.runtime->containers && !request->port && !plan_names_program(plan)))
 		return;
 
-	j_set(plan->observations, SURROUNDINGS_OBSERVATION,
-	      surroundings_observe(plan_container(plan, NULL), &plan->host));
+	const struct container *container = plan_container(plan, NULL);
+	json_t *seen = surroundings_observe(container, &plan->host);
+
+	surroundings_add_namesake(seen, container, &plan->host, request);
+	j_set(plan->observations, SURROUNDINGS_OBSERVATION, seen);
 }

@@ -141,6 +141,7 @@ static void read_state(json_t *state, const json_t *answer)
 		{ "service", "com.docker.compose.service" },
 		{ "files", "com.docker.compose.project.config_files" },
 		{ "unit", "PODMAN_SYSTEMD_UNIT" },
+		{ "engine", "io.tts-preflight.engine" },
 	};
 	int64_t pid = j_int(answer, "State.Pid");
 	const char *error = j_str(answer, "State.Error"), *id = j_show(answer, "Id");
@@ -244,6 +245,18 @@ static bool may_have_containers(const struct inspection *how, const json_t *acco
 	return find_in_path("podman") &&
 	       (path_exists(text("%s/.local/share/containers/storage", j_show(account, "home"))) ||
 		path_exists(text("/run/user/%s/libpod", j_show(account, "uid"))));
+}
+
+json_t *container_state_by_name(const struct inspection *how, const char *name)
+{
+	json_auto_t *names = json_pack("[o]", j_string(name));
+	const char *problem;
+	json_auto_t *found = may_have_containers(how, pool_json(account_describe(how->user))) ?
+				     containers_inspect(how, names, &problem) :
+				     NULL;
+
+	/* A runtime also takes the name for the start of an id. */
+	return json_incref(j_get(j_find(found, "state.name", name), "state"));
 }
 
 json_t *containers_list(const struct inspection *how, const char **ret_problem)

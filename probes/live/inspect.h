@@ -17,10 +17,14 @@ struct inspection {
  *   name, running, status, error, exit_code, oom_killed, restarts
  *   pid                       only if that process is this machine's
  *   created, started          seconds since the epoch
- *   project, service, files   by Compose's labels; and "unit" by Podman's
+ *   project, service, files   from Compose's labels
+ *   unit, engine              from the labels of Podman and of a generated file
  */
 json_t *containers_inspect(const struct inspection *how, const json_t *names,
 			   const char **ret_problem);
+
+/* A new "state" of the container that has exactly this name; NULL if none is seen. */
+json_t *container_state_by_name(const struct inspection *how, const char *name);
 
 /* A new array of the names of all containers. NULL with no problem stands for none at all. */
 json_t *containers_list(const struct inspection *how, const char **ret_problem);

@@ -24,6 +24,7 @@ struct surroundings {
 	 * paths              by path, as in probes/files/path.h
 	 * ports[]            for each of container_host_ports(), as in probes/proc/sockets.h
 	 * installed_ports[]  those of the unit that is installed under this name
+	 * namesake           the state of the existing container that has this one's name
 	 */
 	const json_t *seen;
 };

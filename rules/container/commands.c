@@ -13,6 +13,11 @@ static const char *whose(const struct host *host)
 	return host->user ? option("user", host->user) : " --rootful";
 }
 
+const char *client_command(const struct host *host)
+{
+	return text("%s%s", host->user ? "" : "sudo ", host->runtime->name);
+}
+
 const char *verify_command_for(const struct binding *binding)
 {
 	const char *unit = binding->container->name;

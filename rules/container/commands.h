@@ -1,7 +1,10 @@
-/* This program's own command lines that look further into a container, each for a shell. */
+/* Command lines that findings suggest for a container, each for a shell. */
 #pragma once
 
 #include "rules/container/binding.h"
+
+/* How to run the client of the runtime that has the host's containers, such as "sudo docker". */
+const char *client_command(const struct host *host);
 
 const char *verify_command_for(const struct binding *binding);
 

@@ -11,6 +11,7 @@
 #define DYNAMIC_USER "(dynamic)"	/* The user of a service that has DynamicUser=. */
 #define DATA_DIRECTORY "tts-preflight/" /* Below /etc or ~/.config, for the files of a service. */
 #define KEEP_GROUPS "keep-groups"
+#define QUADLET_NAME_PREFIX "systemd-" /* Quadlet names what a file makes after that file. */
 
 /* Where a value was written. One that was planned has only the text that it will be written as. */
 struct origin {
@@ -53,6 +54,7 @@ struct mount {
 	bool long_form;			       /* It was given as --mount. */
 	bool made_if_missing; /* The runtime then makes an empty directory at `host_path`. */
 	bool beside_file;     /* `source` names a file that is installed beside the unit. */
+	bool own_volume;      /* It is a named volume that the planner made up for this unit. */
 	bool for_backend;     /* The planner added it for the device, so a drop-in needs it too. */
 	struct origin origin;
 };

@@ -61,8 +61,9 @@ static void read_preparation(const struct unit_reader *r)
 		const char *value = j_str(entry, "value");
 		bool runs =
 			j_is(entry, "key", "ExecStartPre") &&
-			!in_globs("*--gate*,test *,*/test *,*sleep *,*udevadm *,*nvidia-modprobe *",
-				  value);
+			!in_globs(
+				"*--gate*,test *,*/test *,*sleep *,*udevadm *,*nvidia-modprobe *,*docker container prune *",
+				value);
 
 		if (j_is(entry, "section", "Service") && *value &&
 		    (runs || (r->container->runtime->containers &&

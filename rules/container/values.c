@@ -1,6 +1,7 @@
 #include "rules/container/values.h"
 
 #include "rules/container/port.h"
+#include "rules/container/runtime.h"
 
 void values_add_item(json_t *values, const char *list, const char *item)
 {
@@ -27,6 +28,8 @@ json_t *container_values(const struct container *container)
 		values_add_item(values, variable->for_backend ? "device_env" : "env",
 				variable_text(variable));
 	j_set_str(values, "description", container->description);
+	j_set_str(values, "container",
+		  container->runtime->containers ? container->instance.value : NULL);
 	j_set_str(values, "image", container->image.value);
 	j_set_str(values, "entrypoint", container->entrypoint.value);
 	j_set_str(values, "engine", container->engine_label.value);

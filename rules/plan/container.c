@@ -123,6 +123,15 @@ static struct mount *add_read_only(struct planner *p, const char *source, const 
 			  in_words("enforcing permissive", selinux) ? "ro,z" : "ro");
 }
 
+static struct mount *add_own_volume(struct planner *p, const char *name, const char *target)
+{
+	struct mount *mount = container_add_volume(
+		p->container, planned(text("%s-%s:%s", p->plan->unit, name, target)));
+
+	mount->own_volume = true;
+	return mount;
+}
+
 static void add_model(struct planner *p, const json_t *model)
 {
 	if (j_is(model, "format", "folder") && !j_true(model, "has_links"))
@@ -172,8 +181,7 @@ static void add_mounts(struct planner *p)
 		container_add_volume(p->container, planned(volume));
 	json_object_foreach(j_get(plan->profile, "volumes"), name, path)
 		if (!is_mounted(p->container, j_str(path, "")))
-			container_add_volume(p->container, planned(text("%s-%s:%s", plan->unit,
-									name, j_str(path, ""))));
+			add_own_volume(p, name, j_str(path, ""));
 	if (j_get(plan->profile, "shared_memory") && plan->host.runtime->containers)
 		p->container->shared_memory = planned(
 			text("%lldm",
@@ -226,8 +234,7 @@ static void add_rocm(struct planner *p)
 	if (!j_is(plan->profile, "framework", "torch"))
 		return;
 	if (contained)
-		container_add_volume(p->container, planned(text("%s-miopen:%s", plan->unit, home)))
-			->for_backend = true;
+		add_own_volume(p, "miopen", home)->for_backend = true;
 	planner_add_variable(p, "MIOPEN_FIND_MODE", "2");
 	planner_add_variable(p, "MIOPEN_USER_DB_PATH", text("%s/miopen", home));
 	planner_add_variable(p, "MIOPEN_CUSTOM_CACHE_DIR", text("%s/miopen", home));
@@ -361,6 +368,14 @@ static void add_gate(struct planner *p)
 	p->container->waits_for_device = true;
 }
 
+/* Docker wants a name of at least two characters, which starts with a letter or a digit. */
+static const char *instance_name(const struct plan *plan)
+{
+	if (plan_format(plan) == &quadlet_format)
+		return text(QUADLET_NAME_PREFIX "%s", plan->unit);
+	return in_globs("?,_*", plan->unit) ? text("tts-%s", plan->unit) : plan->unit;
+}
+
 struct container *plan_container(const struct plan *plan, const char **ret_problem)
 {
 	const struct runtime *runtime = plan->host.runtime;
@@ -369,7 +384,7 @@ struct container *plan_container(const struct plan *plan, const char **ret_probl
 		plan,
 		placeholders,
 		POOL_NEW(struct container, .format = plan_format(plan), .runtime = runtime,
-			 .name = plan->unit, .instance = planned(plan->unit),
+			 .name = plan->unit, .instance = planned(instance_name(plan)),
 			 .through_api = runtime->daemon, .unconfined = !runtime->containers,
 			 .service = text("%s.service", plan->unit),
 			 .description = text("Text-to-speech engine (%s on %s)", plan_engine(plan),

@@ -49,7 +49,7 @@ struct request {
 
 	/* For audit. */
 	const char *target, *command, *container; /* The last is for verify too. */
-	json_t *service;
+	json_t *service, *rule;
 	json_t *build_arg;
 
 	/* For verify. */

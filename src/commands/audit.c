@@ -23,6 +23,7 @@
 static const struct option_row audit_options[] = {
 	OPTION_HEADING("What to audit"),
 	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
+	{ "rule", OPTION_LIST(rule), "RULE", "report only this rule; see explain" },
 	{ "service", OPTION_LIST(service), "NAME",
 	  "a Compose service to judge, in place of those that use a GPU" },
 	{ "command", OPTION_TEXT(command), "LINE",
@@ -132,11 +133,12 @@ static struct binding *bind_unit(const struct audit *a, const json_t *file, bool
 {
 	const struct host *host = host_of_unit(a, file);
 	const struct container *container = format_read(file, host);
-	struct surroundings around = { a->links, a->live && look_around ?
-							 surroundings_observe(container, host) :
-							 NULL };
+	json_t *seen = a->live && look_around ? surroundings_observe(container, host) : NULL;
 
-	return binding_resolve(host, container, &(struct intent){ 0 }, around);
+	if (seen && container->gate)
+		surroundings_add_namesake(seen, container, host, a->plan->request);
+	return binding_resolve(host, container, &(struct intent){ 0 },
+			       (struct surroundings){ a->links, seen });
 }
 
 static bool is_wanted(const struct audit *a, json_t *file)
@@ -430,11 +432,25 @@ static void ask_generator(const struct audit *a, double timeout)
 		      timeout);
 }
 
+static void keep_chosen_rules(json_t *report, const json_t *ids)
+{
+	json_t *findings = j_get(report, "findings");
+
+	for (size_t i = json_array_size(findings); i-- > 0;)
+		if (!j_has(ids, j_str(json_array_get(findings, i), "rule")))
+			json_array_remove(findings, i);
+	json_object_del(report, "unchecked");
+	unchecked_add(report, "the other rules", NULL);
+}
+
 static int run_audit(struct request *request)
 {
 	static const char *const needless[] = { "vulkan", "xrt", "tenants" };
 	json_auto_t *skip = json_array();
 
+	J_FOREACH_STR(id, request->rule)
+		if (!rule_by_id(id) || !(rule_by_id(id)->flags & RULE_AUDIT))
+			die("--rule: audit has no rule \"%s\"; see \"tts-preflight explain\"", id);
 	adopt_owner(request);
 
 	struct probe_options options = host_probe_options(request);
@@ -468,6 +484,8 @@ static int run_audit(struct request *request)
 	audit_units(&audit);
 	audit_containerfiles(&audit);
 	summarize(&audit);
+	if (request->rule)
+		keep_chosen_rules(report, request->rule);
 	audit_hide_secrets(report, files);
 	return report_output(request, report);
 }

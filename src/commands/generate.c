@@ -1,5 +1,6 @@
 /* tts-preflight generate */
 #include "lib/file.h"
+#include "lib/formats/compose/project.h"
 #include "lib/template.h"
 #include "rules/container/format.h"
 #include "rules/judge.h"
@@ -20,6 +21,8 @@
 #define BUILD_PARTS "cmake pip build-packages run-packages containerfile"
 #define UNIT_PARTS "quadlet compose service"
 #define MENDED_BY_INSTALL "access.node podman.linger"
+/* These rules find that something else on the host has the name or a port. */
+#define CONFLICTS "unit.name unit.ports"
 
 static const struct option_row generate_options[] = {
 	OPTION_HEADING("Writing"),
@@ -116,10 +119,13 @@ static void refuse_part(const struct plan *plan, const char *part)
 		    edition);
 }
 
-static bool stops_the_plan(const json_t *finding)
+static bool stops_the_plan(const json_t *finding, const struct request *request)
 {
+	const char *rule = j_str(finding, "rule");
+	bool installs = !request->print && !request->diff;
+
 	return j_is(finding, "status", "fail") &&
-	       (rule_by_id(j_str(finding, "rule"))->flags & RULE_PLAN);
+	       ((rule_by_id(rule)->flags & RULE_PLAN) || (installs && in_words(CONFLICTS, rule)));
 }
 
 /* install.sh opens a node to the account, but can do nothing from inside an LXC container. */
@@ -139,9 +145,10 @@ static bool print_findings(const json_t *findings, const struct request *request
 		bool lasting = in_words("fail warn", j_str(finding, "status")) &&
 			       !is_mended_by_install(finding) && !startswith(rule, "load.");
 
-		if (stops_the_plan(finding) || streq(rule, "engine.arch") || (lasting && !building))
+		if (stops_the_plan(finding, request) || streq(rule, "engine.arch") ||
+		    (lasting && !building))
 			finding_print(stderr, finding, NULL);
-		possible &= !stops_the_plan(finding);
+		possible &= !stops_the_plan(finding, request);
 	}
 	return possible;
 }
@@ -198,6 +205,20 @@ static void spare_source(const struct request *request, const json_t *states)
 			die("%s would be overwritten; give another --output-dir", request->source);
 }
 
+/* Compose reads just one of these names in a directory, and adds any override file to it. */
+static void spare_compose_project(const char *directory)
+{
+	json_auto_t *names = j_split(COMPOSE_FILES " " COMPOSE_OVERRIDES, " ");
+	bool ours = path_exists(text("%s/" INSTALL_SCRIPT, directory)) &&
+		    path_exists(text("%s/compose.yaml", directory));
+
+	J_FOREACH_STR(name, names)
+		if (!ours && !streq(name, "compose.yaml") &&
+		    path_exists(text("%s/%s", directory, name)))
+			die("a new compose.yaml in %s would change how Compose reads your %s; give another --output-dir",
+			    directory, name);
+}
+
 static void write_files(const struct plan *plan, const json_t *values)
 {
 	const struct request *request = plan->request;
@@ -223,6 +244,8 @@ static void write_files(const struct plan *plan, const json_t *values)
 		j_set_str(document, "diff", changes_diff(directory, files, states));
 	} else {
 		spare_source(request, states);
+		if (j_get(values, "compose_file"))
+			spare_compose_project(directory);
 		directory_write(directory, files, request->force);
 	}
 	output_document(request, &(struct printer){ changes_print }, document);

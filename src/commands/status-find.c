@@ -8,6 +8,7 @@
 #include "probes/live/inspect.h"
 #include "probes/live/units.h"
 #include "rules/container/format.h"
+#include "rules/container/ownership.h"
 #include "src/host.h"
 #include "src/surroundings.h"
 
@@ -135,22 +136,14 @@ static void note_changed_files(struct service *service, int64_t since)
 			j_add_once(j_array(service->seen, "changed"), file);
 }
 
-static const char *instance_name(const struct container *container)
-{
-	if (container->format != &quadlet_format)
-		return container->instance.value;
-	return either(either(container->instance.value,
-			     unit_value(container->parsed, "Container", "ContainerName")),
-		      text("systemd-%s", container->name));
-}
-
-static struct service *owner_of(const struct search *s, const char *runtime, const char *name)
+/* The service that would give its container this name, whoever has the name now. */
+static struct service *claimant_of(const struct search *s, const char *runtime, const char *name)
 {
 	for (size_t i = s->first; i < s->found->list.n; i++) {
 		const struct container *container = s->found->list.items[i]->binding->container;
 
 		if (streq(container->runtime->name, runtime) &&
-		    streq(instance_name(container), name))
+		    streq(container->instance.value, name))
 			return s->found->list.items[i];
 	}
 	return NULL;
@@ -182,8 +175,14 @@ static const json_t *source_of(const json_t *container)
 static void add_container(struct search *s, const json_t *container)
 {
 	const json_t *state = j_get(container, "state");
-	struct service *service = owner_of(s, j_str(container, "runtime"), j_str(state, "name"));
+	const char *name = j_str(state, "name");
+	struct service *service = claimant_of(s, j_str(container, "runtime"), name);
 
+	if (service && !container_owns(service->binding->container, state)) {
+		j_set((json_t *)service->binding->surroundings.seen, "namesake", (json_t *)state);
+		name = text("%s (container)", name);
+		service = NULL;
+	}
 	/* What a unit of no interest runs is of none either. */
 	if (!service && !j_get(state, "unit") &&
 	    binding_is_of_interest(bind(s, container, s->found->census, false)))
@@ -194,7 +193,7 @@ static void add_container(struct search *s, const json_t *container)
 	if (service->binding->container->format == &quadlet_format)
 		return;
 	if (!service->binding->container->service)
-		service->name = j_str(state, "name");
+		service->name = name;
 	j_set(service->seen, "container", (json_t *)state);
 	json_object_del(service->seen, "changed");
 	note_changed_files(service, j_int(state, "created"));
@@ -206,12 +205,12 @@ static void add_containers(struct search *s, const char *runtime)
 	const char *problem = NULL;
 	json_auto_t *all = containers_list(&how, &problem), *wanted = json_array();
 
-	/* A Quadlet's unit tells all, unless there is drift to look into. */
+	/* A Quadlet's unit tells all, unless it has changed or is down. */
 	J_FOREACH_STR(name, all) {
-		const struct service *owner = owner_of(s, runtime, name);
+		const struct service *owner = claimant_of(s, runtime, name);
 
 		if (!owner || owner->binding->container->format != &quadlet_format ||
-		    j_get(owner->seen, "changed"))
+		    j_get(owner->seen, "changed") || !service_runs(owner))
 			j_add_str(wanted, name);
 	}
 	J_FOREACH(container,

@@ -9,6 +9,7 @@
 #include "probes/proc/process.h"
 #include "rules/container/exposure.h"
 #include "rules/container/format.h"
+#include "rules/container/ownership.h"
 #include "rules/container/port.h"
 #include "src/surroundings.h"
 
@@ -114,6 +115,8 @@ const char *unit_find_process(const struct container *unit, const struct host *h
 		state = j_get(pool_json(inspect(&how, unit->instance.value, &problem)), "state");
 		if (!state && !contains(problem, NO_SUCH_CONTAINER))
 			return problem;
+		if (!container_owns(unit, state))
+			state = NULL;
 		if (j_true(state, "running") || !service_runs(unit, host) ||
 		    now_seconds() > deadline)
 			break;

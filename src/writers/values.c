@@ -42,14 +42,42 @@ static void add_build(json_t *values, const struct plan *plan)
 		  either(path_name(j_str(plan->profile, "entrypoint")), "*server"));
 }
 
-static void add_verify_command(json_t *values, const struct plan *plan, const char *self)
+/* A command of this program's that install.sh runs. `arguments` are separated by spaces. */
+static void add_command(json_t *values, const char *name, const char *arguments, const char *user)
 {
-	json_t *words =
-		json_pack("[o ss o]", j_string(self), "verify", "--unit", j_string(plan->unit));
+	json_t *words = j_split(arguments, " ");
 
-	j_add_str(words, host_has_user_manager(&plan->host) ? "--user" : "--rootful");
-	j_add_str(words, host_has_user_manager(&plan->host) ? plan->host.user : NULL);
-	json_object_set_new(values, "verify", words);
+	json_array_insert(words, 0, j_get(values, "self"));
+	j_add_str(words, user ? "--user" : "--rootful");
+	j_add_str(words, user);
+	json_object_set_new(values, name, words);
+}
+
+static void add_commands(json_t *values, const struct plan *plan)
+{
+	const char *user = host_has_user_manager(&plan->host) ? plan->host.user : NULL;
+
+	add_command(values, "verify", text("verify --unit %s", plan->unit), user);
+	add_command(values, "tail", text("status --log - --tail 20 %s", plan->unit), user);
+	add_command(
+		values, "audit",
+		text("audit --rule unit.name --rule unit.ports ./%s", j_str(values, "unit_file")),
+		plan->host.user);
+}
+
+/* What the runtime will have on the unit's behalf, so that install.sh can tell whose it is. */
+static void add_runtime_objects(json_t *values, const struct plan *plan,
+				const struct container *container)
+{
+	const struct runtime *runtime = plan->host.runtime;
+	json_t *volumes = j_array(values, "own_volumes");
+
+	if (!j_get(values, "project"))
+		j_set_null(values, "project");
+	j_add_str(j_array(values, "external_networks"), j_str(values, "external_network"));
+	FOREACH_ITEM(mount, container->mounts)
+		if (mount->own_volume && runtime->containers)
+			j_add_str(volumes, mount->source);
 }
 
 static void add_file_names(json_t *values, const struct plan *plan)
@@ -73,6 +101,7 @@ static void add_file_names(json_t *values, const struct plan *plan)
 	j_add_str(j_array(values, "unit_files"), j_str(values, "unit_file"));
 	j_add_str(j_array(values, "unit_files"), j_str(values, "compose_file"));
 	j_add_str(j_array(values, "unit_files"), j_str(values, "config_file"));
+	j_array(values, "private_files");
 	/* What another engine may have left under this unit's name. */
 	j_add_str(j_array(values, "obsolete_files"), configured ? NULL : config);
 }
@@ -108,10 +137,11 @@ json_t *template_values(const struct plan *plan)
 	j_set_str(values, "link", plan_link(plan));
 	j_set_str(values, "self", container->gate->program);
 	json_object_set_new(values, "config", config ? config : json_null());
-	add_verify_command(values, plan, container->gate->program);
 	add_gaps(values, plan, container);
 	add_build(values, plan);
 	add_file_names(values, plan);
+	add_commands(values, plan);
+	add_runtime_objects(values, plan, container);
 	udev_add_values(values, plan, plan_link(plan), container->through_api);
 	j_set_bool(values, "has_rules_file", j_count(values, "rules") > 0);
 	/* An empty list would not drop its line. */

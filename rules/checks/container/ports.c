@@ -2,8 +2,11 @@
 #include <inttypes.h>
 
 #include "lib/formats/unit.h"
+#include "lib/quote.h"
 #include "rules/checks/container/access-advice.h"
 #include "rules/checks/container/advice.h"
+#include "rules/container/commands.h"
+#include "rules/container/ownership.h"
 #include "rules/container/port.h"
 #include "rules/judge.h"
 #include "rules/written.h"
@@ -23,7 +26,10 @@ static bool is_own(const struct binding *binding, const json_t *listener)
 {
 	const struct host *host = binding->host;
 	const char *service = binding->container->service;
+	const json_t *namesake = j_get(binding->surroundings.seen, "namesake");
 
+	if (namesake && !container_owns(binding->container, namesake))
+		return false;
 	if (host->runtime->daemon)
 		return is_published_by(host_running(host, binding->container->instance.value),
 				       listener) ||
@@ -43,18 +49,53 @@ static bool is_own(const struct binding *binding, const json_t *listener)
 			  j_int(listener, "port"));
 }
 
+/* The name of the Docker container that publishes a listener's port, or NULL. */
+static const char *publisher(const struct host *host, const json_t *listener)
+{
+	J_FOREACH(container, j_get(host->census, "docker.containers"))
+		if (is_published_by(container, listener))
+			return j_str(container, "name");
+	return NULL;
+}
+
 static const char *holder(const struct host *host, const json_t *listener)
 {
 	const json_t *process = j_get(listener, "process");
 
-	J_FOREACH(container, j_get(host->census, "docker.containers"))
-		if (is_published_by(container, listener))
-			return text("the container %s", j_show(container, "name"));
+	if (publisher(host, listener))
+		return text("the container %s", publisher(host, listener));
 	if (!process)
 		return text("a program of uid %s", j_show(listener, "uid"));
 	if (j_get(process, "unit"))
 		return text("%s of %s", j_show(process, "name"), j_show(process, "unit"));
 	return text("%s (pid %s)", j_show(process, "name"), j_show(process, "pid"));
+}
+
+static void fix_free_port(json_t *finding, const struct host *host, const json_t *listener)
+{
+	const json_t *process = j_get(listener, "process");
+	const char *unit = j_str(process, "unit"), *manager = "sudo systemctl";
+	bool own = host->user && j_int(listener, "uid") == service_uid(host);
+	json_t *way = fix(finding, "", "stop that program");
+
+	if (contains(j_str(process, "cgroup"), "/user@"))
+		manager =
+			own ? "systemctl --user" :
+			      text("sudo systemctl --user --machine %s@", j_show(listener, "uid"));
+	if (publisher(host, listener))
+		fix_command(way, "%sdocker stop %s",
+			    j_true(host->census, "docker.rootless") ? "" : "sudo ",
+			    shell_quote(publisher(host, listener)));
+	else if (j_is(process, "name", "docker-proxy"))
+		fix_command(way, "sudo docker stop $(sudo docker ps --quiet --filter publish=%s)",
+			    j_show(listener, "port"));
+	else if (endswith(unit, ".service"))
+		fix_command(way, "%s stop %s", manager, shell_quote(unit));
+	else if (process)
+		fix_command(way, "%skill %s", own ? "" : "sudo ", j_show(process, "pid"));
+	else
+		fix_command(fix(finding, "root", "find out which program it is"),
+			    "sudo ss -lntup 'sport = %s'", j_show(listener, "port"));
 }
 
 static void fix_other_port(json_t *finding, const struct binding *binding)
@@ -93,7 +134,7 @@ static void judge_listeners(const struct binding *binding, struct findings *out,
 		json_t *finding =
 			fail(out, "port %s is taken by %s, so the engine cannot start", port, who);
 		fix_other_port(finding, binding);
-		fix(finding, "", "stop that program");
+		fix_free_port(finding, binding->host, listener);
 		return;
 	}
 }

@@ -2,6 +2,7 @@
 
 #include "lib/census/footprint.h"
 #include "lib/quote.h"
+#include "rules/container/commands.h"
 #include "rules/container/exposure.h"
 
 static const char *unit_state(const json_t *unit)
@@ -107,7 +108,7 @@ static const char *client_of(const struct service *service)
 
 	if (host->user && service->foreign)
 		return text("sudo -iu %s %s", shell_quote(host->user), host->runtime->name);
-	return text("%s%s", host->user ? "" : "sudo ", host->runtime->name);
+	return client_command(host);
 }
 
 void fix_restart(json_t *fix, const struct service *service)
@@ -152,5 +153,6 @@ void fix_show_log(json_t *fix, const struct service *service)
 								      "_SYSTEMD_UNIT",
 					     container->service)));
 	else
-		fix_command(fix, "%s logs %s", client_of(service), shell_quote(service->name));
+		fix_command(fix, "%s logs %s", client_of(service),
+			    shell_quote(j_show(service->seen, "container.name")));
 }

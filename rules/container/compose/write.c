@@ -3,6 +3,7 @@
 #include "lib/quote.h"
 #include "rules/container/cdi.h"
 #include "rules/container/compose/compose.h"
+#include "rules/container/ownership.h"
 #include "rules/container/values.h"
 
 static const char *request_text(const char *driver, const char *id)
@@ -50,7 +51,6 @@ json_t *compose_values(const struct container *container, const struct host *hos
 					     "variables" };
 	const char *network = container->network.value;
 	bool is_mode = in_globs("host,none,bridge,container:*", network);
-	char *project = lower_case(container->name);
 	json_t *values = container_values(container);
 
 	FOREACH_ROW(list, lists)
@@ -63,9 +63,7 @@ json_t *compose_values(const struct container *container, const struct host *hos
 	FOREACH_ITEM(variable, container->variables)
 		if (container_variable(container, variable->name) == variable)
 			values_add_item(values, "variables", variable_text(variable));
-	for (char *dot; (dot = strchr(project, '.'));)
-		*dot = '-';
-	j_set_str(values, "project", project + strspn(project, "_"));
+	j_set_str(values, "project", container_project(container));
 	j_set_str(values, "network_mode", is_mode ? network : NULL);
 	j_set_str(values, "external_network", is_mode ? NULL : network);
 	j_set_str(values, "oci_runtime", container->oci_runtime.value);

@@ -32,7 +32,7 @@ static const struct {
 	const char *key, *option;
 } single_keys[] = {
 	{ "UserNS", "userns" },	   { "RemapUsers", "userns" },	   { "Pod", "pod" },
-	{ "ShmSize", "shm-size" }, { "Entrypoint", "entrypoint" },
+	{ "ShmSize", "shm-size" }, { "Entrypoint", "entrypoint" }, { "ContainerName", "name" },
 };
 
 static void read_arguments(const struct unit_reader *r, const char *key)
@@ -178,7 +178,8 @@ struct container *quadlet_container(const json_t *whole, const struct host *host
 		POOL_NEW(struct container, .format = &quadlet_format, .runtime = host->runtime,
 			 .parsed = unit, .origin = unit_origin(unit, NULL),
 			 .directory = path_parent(j_show(unit, "file")),
-			 .name = j_show(unit, "name")),
+			 .name = j_show(unit, "name"),
+			 .instance.value = text(QUADLET_NAME_PREFIX "%s", j_show(unit, "name"))),
 	};
 
 	read_options(&r);

@@ -1,0 +1,49 @@
+/* Is the container's name free, or held by the service's own container? */
+#include "lib/quote.h"
+#include "rules/container/binding.h"
+#include "rules/container/commands.h"
+#include "rules/container/ownership.h"
+#include "rules/judge.h"
+#include "rules/written.h"
+
+static const char *describe_owner(const json_t *state)
+{
+	if (j_get(state, "project"))
+		return text("a container of the Compose project %s", j_str(state, "project"));
+	if (j_get(state, "unit"))
+		return text("the container of %s", j_str(state, "unit"));
+	return "a container that this service did not create";
+}
+
+static void judge_name(const struct binding *binding, struct findings *out)
+{
+	const struct container *container = binding->container;
+	const json_t *namesake = j_get(binding->surroundings.seen, "namesake");
+	const char *name = container->instance.value;
+
+	if (!namesake || container_owns(container, namesake))
+		return;
+	out->device = NULL;
+
+	/* Quadlet passes --replace, so Podman would not even refuse. */
+	json_t *finding = fail(at_origin(out, &container->instance.origin),
+			       "the container name %s is already in use by %s, so %s", name,
+			       describe_owner(namesake),
+			       binding->host->runtime->daemon ?
+				       "the engine cannot start" :
+				       "starting the engine would delete that container");
+
+	fix_command(fix(finding, "", "rename that container, which keeps it and frees the name"),
+		    "%s rename %s %s", client_command(binding->host), shell_quote(name),
+		    shell_quote(text("%s-old", name)));
+	if (container->gate)
+		fix(finding, "", "generate again with another --unit");
+}
+
+const struct rule name_rules[] = {
+	{ "unit.name",
+	  RULE_UNIT,
+	  { .binding = judge_name },
+	  "No other container, running or stopped, has the name that the service gives its own. Labels tell the service's container from another." },
+	{},
+};
