@@ -1,11 +1,12 @@
 /*
  * This is separate from util.c so that a test can check at link time that no rule prints or exits.
  */
+#include "lib/secret.h"
 #include "lib/util.h"
 
 static _printf_(1, 0) void vnotice(const char *format, va_list ap)
 {
-	fprintf(stderr, "tts-preflight: %s\n", printable(vtext(format, ap)));
+	fprintf(stderr, "tts-preflight: %s\n", printable(secret_hide(vtext(format, ap))));
 }
 
 void notice(const char *format, ...)

@@ -2,10 +2,11 @@
 
 #include "lib/embedded.h"
 #include "lib/quote.h"
+#include "lib/secret.h"
 
 static _Noreturn void refuse(const char *value, const char *why)
 {
-	die("cannot write \"%s\" safely: %s", value, why);
+	die("cannot write \"%s\" safely: %s", secret_hide_quoted(value), why);
 }
 
 static const char *as_token(const char *value)
@@ -54,6 +55,14 @@ static const struct filter {
 	{ "yaml", compose_quote },    { "line", as_line_end }, /* a comment, or text of our own */
 };
 
+/* Every filter doubles a $. This undoes that for the ${NAME} at the end of a word. */
+static const char *as_reference(const char *quoted)
+{
+	const char *dollar = strrchr(quoted, '$');
+
+	return text("%.*s%s", (int)(dollar - quoted), quoted, dollar + 1);
+}
+
 struct context {
 	const json_t *values;
 
@@ -75,6 +84,8 @@ static const char *escaped(const json_t *value, const char *filter_name)
 {
 	const char *s = j_show(value, "");
 
+	if (j_get(value, "reference"))
+		return as_reference(escaped(j_get(value, "reference"), filter_name));
 	if (!is_printable(s))
 		refuse(s, "it holds a newline or another control character");
 	if (!filter_name)

@@ -10,6 +10,7 @@
  *   {{>file}}       another template; only {{?name}} may precede it in the line
  *
  * A null value drops its line. Elsewhere an array stands for its items, separated by spaces.
+ * {"reference": "TEXT${NAME}"} is a word in which the file's reader is to fill in that variable.
  */
 #pragma once
 

@@ -70,6 +70,8 @@ static int set_permissions(const struct draft *draft, mode_t mode)
 	struct stat old;
 
 	umask(mask);
+	bool private = !(mode & (S_IRWXG | S_IRWXO));
+
 	mode &= ~mask;
 	if (lstat(draft->target, &old) < 0)
 		return fchmod(draft->fd, mode);
@@ -78,6 +80,9 @@ static int set_permissions(const struct draft *draft, mode_t mode)
 	if (fchown(draft->fd, old.st_uid, old.st_gid) < 0 &&
 	    fchown(draft->fd, (uid_t)-1, old.st_gid) < 0 && errno == EDQUOT)
 		return -1;
+
+	if (private)
+		return fchmod(draft->fd, mode);
 
 	ssize_t size = lgetxattr(draft->target, ACL_ATTRIBUTE, acl, sizeof(acl));
 	if (size > 0 && fsetxattr(draft->fd, ACL_ATTRIBUTE, acl, (size_t)size, 0) < 0)

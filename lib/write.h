@@ -11,8 +11,9 @@ struct draft {
 
 /*
  * Writes and syncs a draft for `path`, or for the file that it links to, which need not exist. An
- * existing file passes on its owner and permissions, and must be regular (EISDIR, EBADFD). Drafts
- * that a killed process left for that file are removed.
+ * existing file passes on its owner and permissions, and must be regular (EISDIR, EBADFD). But a
+ * `mode` for the owner alone always holds. Drafts that a killed process left for that file are
+ * removed.
  */
 int draft_write(struct draft *draft, const char *path, const char *content, mode_t mode);
 

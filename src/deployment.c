@@ -6,6 +6,7 @@
 #include "lib/quote.h"
 #include "probes/files/model.h"
 #include "rules/container/port.h"
+#include "rules/plan/secrets.h"
 #include "src/profile.h"
 
 #define UNIT_NAME_MAX 200
@@ -48,6 +49,7 @@ const struct option_row container_options[] = {
 	  "the server's path, in the image or on the host" },
 	{ "volume", OPTION_LIST(volume), "SOURCE:TARGET[:OPTIONS]", "one more mount" },
 	{ "env", OPTION_LIST(env), "NAME=VALUE", "one more variable" },
+	{ "env-file", OPTION_LIST(env_file), "FILE", "more variables, which are kept private" },
 	{ "network", OPTION_TEXT(network), "NAME", "the container's network" },
 	{ "after", OPTION_LIST(after), "UNIT", "start after that unit" },
 	{ "self-path", OPTION_TEXT(self_path), "PATH",
@@ -121,7 +123,7 @@ static const char *checked_variable(const char *given)
 	const char *name = text("%.*s", (int)strcspn(given, "="), given);
 
 	if (!contains(given, "=") || !made_of(name, "_."))
-		die("--env: \"%s\" is not NAME=VALUE", given);
+		die("--env: a value is not NAME=VALUE, with a name of letters, digits, _ and .; it is not shown, since it may be a secret");
 	return given;
 }
 
@@ -211,6 +213,7 @@ void deployment_tidy(struct request *request, const struct probe_options *option
 	tidy_list(request->volume, checked_volume);
 	tidy_list(request->publish, checked_port);
 	tidy_list(request->env, checked_variable);
+	request_find_secrets(request);
 	tidy_list(request->after, checked_dependency);
 	/* A saved census says for itself whose service it describes. */
 	if (!request->census) {

@@ -10,7 +10,7 @@ extern const struct option_row container_options[];
 
 /* The names of the container's options that only a plan can use. */
 #define CONTAINER_SETTINGS \
-	"image base listen publish exec entrypoint volume env network after self-path"
+	"image base listen publish exec entrypoint volume env env-file network after self-path"
 
 /* Each of these dies on bad usage. */
 

@@ -4,6 +4,7 @@
 
 #include "lib/number.h"
 #include "lib/pool.h"
+#include "lib/secret.h"
 #include "lib/spelling.h"
 #include "src/option-pairs.h"
 #include "src/output/output.h"
@@ -56,7 +57,7 @@ static const char *parse_text(const struct option_row *row, const char *value)
 	json_auto_t *string = json_string(value);
 
 	if (!string)
-		die("--%s: \"%s\" is not UTF-8", row->name, value);
+		die("--%s: \"%s\" is not UTF-8", row->name, secret_hide_quoted(value));
 	return value;
 }
 

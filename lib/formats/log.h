@@ -17,3 +17,6 @@ void log_clean(char *data, size_t size);
 
 /* The last LOG_MAX bytes of a file or pipe, cleaned. With no text, errno says why. */
 struct log log_read(int fd, const char *name);
+
+/* The rest of a line as a message shows it: with no secrets, and at most `length` bytes long. */
+const char *log_quote(const char *line, int length);

@@ -379,7 +379,7 @@ static const char *specifier(const json_t *unit, const json_t *account, char let
 
 /*
  * The value of a variable from Environment= in [Service], not in [Container]. It is unknown if
- * there is an EnvironmentFile=, which could override it.
+ * there is an EnvironmentFile= that has not been read, which could override it.
  */
 static const char *variable(const json_t *unit, const char *name)
 {
@@ -389,13 +389,21 @@ static const char *variable(const json_t *unit, const char *name)
 		json_auto_t *words = unit_words(unit, "Service", "Environment", UNIT_ARGS);
 
 		variables = j_object((json_t *)unit, "variables"); /* a cache for later calls */
-		if (!unit_last(unit, "Service", "EnvironmentFile"))
+		if (!unit_last(unit, "Service", "EnvironmentFile") || j_get(unit, "file_variables"))
 			J_FOREACH(word, words)
 				script_assign(variables, word);
 	}
+	if (json_object_get(j_get(unit, "file_variables"), name))
+		return j_str(json_object_get(j_get(unit, "file_variables"), name), "value");
 
 	const char *value = json_string_value(json_object_get(variables, name));
 	return contains(value, "%") ? NULL : value;
+}
+
+void unit_set_file_variables(json_t *unit, json_t *variables)
+{
+	j_set(unit, "file_variables", variables);
+	json_object_del(unit, "variables");
 }
 
 const char *unit_expand(const json_t *unit, const json_t *account, const char *word)

@@ -54,3 +54,6 @@ json_t *unit_argv(const json_t *entry);
  * not tell what they hold. `account` is the census's service, or NULL.
  */
 const char *unit_expand(const json_t *unit, const json_t *account, const char *word);
+
+/* Gives unit_expand() what the EnvironmentFile= of [Service] holds, as {value} by name. */
+void unit_set_file_variables(json_t *unit, json_t *variables);

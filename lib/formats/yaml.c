@@ -34,7 +34,9 @@ const char *yaml_spend(int64_t *budget, int64_t nodes, const json_t *place)
 
 json_t *yaml_node_at(const json_t *place, const char *type, const char *value)
 {
-	static const char *const kept[] = { "file", "directory", "line", "written", "unset" };
+	static const char *const kept[] = {
+		"file", "directory", "line", "written", "unset", "uses"
+	};
 	json_t *node = json_pack("{ss si}", "type", type, "size", 1);
 
 	FOREACH_ROW(key, kept)

@@ -8,6 +8,7 @@
 #include "lib/formats/unit.h"
 #include "lib/formats/yaml.h"
 #include "lib/pool.h"
+#include "lib/secret.h"
 #include "probes/account.h"
 #include "probes/files/manager-environment.h"
 #include "probes/files/requirements.h"
@@ -24,13 +25,29 @@ static const char *read_source(const char *path, const char **ret_cause)
 	return content ? pool(content) : NULL;
 }
 
-static json_t *load(const json_t *environment, const char *directory, const json_t *files,
+/* A unit runs Compose as its own account, which can read private files that the caller cannot. */
+static const char *read_source_of_unit(const char *path, const char **ret_cause)
+{
+	if (endswith(path, ".env") && access(path, R_OK) < 0 && errno == EACCES)
+		return "";
+	return read_source(path, ret_cause);
+}
+
+static json_t *load(struct compose_source source, const char *directory, const json_t *files,
 		    const char **ret_error)
 {
-	const struct compose_source source = { read_source, environment,
-					       either(real_path("."), "/") };
+	const char *name;
+	json_t *value;
 
-	return compose_load(&source, directory, files, ret_error);
+	source.cwd = either(real_path("."), "/");
+
+	json_t *project = compose_load(&source, directory, files, ret_error);
+	J_FOREACH(pair, j_get(project, "private"))
+		secret_register(j_at(pair, 0), j_at(pair, 1));
+	json_object_foreach((json_t *)source.environment, name, value)
+		if (secret_is_evident(name, j_show(value, "")))
+			secret_register(name, j_str(value, ""));
+	return project;
 }
 
 json_t *compose_read(const char *directory, const json_t *files, const char **ret_error)
@@ -39,7 +56,8 @@ json_t *compose_read(const char *directory, const json_t *files, const char **re
 
 	for (char **variable = environ; *variable; variable++)
 		environment_assign(environment, *variable);
-	return load(environment, directory, files, ret_error);
+	return load((struct compose_source){ read_source, environment }, directory, files,
+		    ret_error);
 }
 
 /* A new array of the unit's words, as far as they can be known. */
@@ -88,7 +106,8 @@ json_t *compose_read_started(json_t *unit, const char **ret_error)
 	J_FOREACH_STR(file, given)
 		j_add_str(files, started_file(unit, directory, file));
 
-	json_t *project = load(environment, directory, files, ret_error);
+	json_t *project = load((struct compose_source){ read_source_of_unit, environment },
+			       directory, files, ret_error);
 	if (project)
 		j_set(project, "starter", unit);
 	return project;

@@ -203,6 +203,18 @@ const struct setting *command_option(const struct container *container, const ch
 	return found;
 }
 
+struct argument argument_of(const char *previous, const char *word)
+{
+	int n = (int)strcspn(word, "=");
+
+	if (*word == '-' && made_of(text("%.*s", n, word), "-_.") &&
+	    (word[n] || !startswith(previous, "-") || word[1] == '-' || n == 2))
+		return (struct argument){ text("%.*s", n, word), text("%.*s", n + 1, word),
+					  word + n + (word[n] == '=') };
+	return (struct argument){ *previous == '-' && !contains(previous, "=") ? previous : "", "",
+				  word };
+}
+
 bool command_has_word(const struct container *container, const char *wanted)
 {
 	/* A shell's -c takes the whole line as one word. */

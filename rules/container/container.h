@@ -10,6 +10,9 @@
 #define ENGINE_LABEL "io.tts-preflight.engine"
 #define DYNAMIC_USER "(dynamic)"	/* The user of a service that has DynamicUser=. */
 #define DATA_DIRECTORY "tts-preflight/" /* Below /etc or ~/.config, for the files of a service. */
+/* The private files of a unit: the engine's secret variables, and the secrets in its command. */
+#define SECRETS_SUFFIX ".secrets.env"
+#define ARGUMENTS_SUFFIX ".arguments.env"
 #define KEEP_GROUPS "keep-groups"
 #define QUADLET_NAME_PREFIX "systemd-" /* Quadlet names what a file makes after that file. */
 
@@ -25,6 +28,9 @@ struct setting {
 	const char *written; /* NULL when it is not set. */
 	const char *value;   /* With variables filled in; NULL when the file does not tell them. */
 	struct origin origin;
+	/* For a word of a command: it is secret, and a unit names it by this variable. */
+	bool private;
+	const char *reference;
 };
 
 /* Whatever can bring a device node in: --device, --gpus, --privileged, or a mount from /dev. */
@@ -62,6 +68,8 @@ struct mount {
 struct variable {
 	const char *name, *value;
 	bool for_backend; /* As for a mount. */
+	bool from_file;	  /* It is set in an env file. */
+	bool private;	  /* Only the service's owner may read its value. */
 	struct origin origin;
 };
 
@@ -158,6 +166,15 @@ const struct variable *container_variable(const struct container *container, con
 
 /* The last value that the command line gives an option. It has no `value` if there is none. */
 const struct setting *command_option(const struct container *container, const char *option);
+
+/* A word of a command line, as the option that it is a value of. */
+struct argument {
+	const char *name;   /* "" if no option precedes it. */
+	const char *prefix; /* What stands before the value in the same word, such as "--key=". */
+	const char *value;  /* "" for an option alone. */
+};
+
+struct argument argument_of(const char *previous, const char *word);
 
 bool command_has_word(const struct container *container, const char *wanted);
 

@@ -23,6 +23,12 @@ struct setting *unit_word_setting(const struct unit_reader *r, const json_t *wor
 {
 	struct setting setting = unit_setting(r, word, j_str(word, "value"));
 
+	const char *name;
+	json_t *variable;
+
+	json_object_foreach(j_get(r->unit, "file_variables"), name, variable)
+		setting.private |= contains(setting.written, text("${%s}", name)) ||
+				   streq(startswith(setting.written, "$"), name);
 	return pool_copy(&setting, sizeof(setting));
 }
 

@@ -11,13 +11,45 @@ void values_add_item(json_t *values, const char *list, const char *item)
 		j_set_null(values, list);
 }
 
+static void add_word(json_t *values, const struct setting *word)
+{
+	if (!word->reference) {
+		values_add_item(values, "args", word->value);
+		return;
+	}
+	j_set_str(j_add_object(j_array(values, "args")), "reference", word->written);
+	j_object(values, "references");
+}
+
+/* A value in the unit would override a private one of the same name, so that is left out too. */
+static void add_variable(json_t *values, const struct container *container,
+			 const struct variable *variable)
+{
+	const struct variable *last = container_variable(container, variable->name);
+
+	if (last && last->private)
+		j_set_str(j_object(values, "secrets"), last->name, last->value);
+	else
+		values_add_item(values, variable->for_backend ? "device_env" : "env",
+				variable_text(variable));
+}
+
+static void add_private_files(json_t *values, const struct container *container)
+{
+	j_set_str(values, "secrets_file",
+		  j_get(values, "secrets") ? text("%s" SECRETS_SUFFIX, container->name) : NULL);
+	j_set_str(values, "references_file",
+		  j_get(values, "references") ? text("%s" ARGUMENTS_SUFFIX, container->name) :
+						NULL);
+}
+
 json_t *container_values(const struct container *container)
 {
 	json_t *values = json_pack("{sn sn sn sn sn sn}", "args", "groups", "after", "publish",
 				   "device_env", "env");
 
 	FOREACH_ITEM(word, container->command)
-		values_add_item(values, "args", word->value);
+		add_word(values, word);
 	FOREACH_ITEM(group, container->groups)
 		values_add_item(values, "groups", group->value);
 	FOREACH_ITEM(unit, container->after)
@@ -25,8 +57,8 @@ json_t *container_values(const struct container *container)
 	FOREACH_ITEM(port, container->ports)
 		values_add_item(values, "publish", port_text(port));
 	FOREACH_ITEM(variable, container->variables)
-		values_add_item(values, variable->for_backend ? "device_env" : "env",
-				variable_text(variable));
+		add_variable(values, container, variable);
+	add_private_files(values, container);
 	j_set_str(values, "description", container->description);
 	j_set_str(values, "container",
 		  container->runtime->containers ? container->instance.value : NULL);

@@ -8,6 +8,7 @@
 #include "rules/plan/container.h"
 #include "rules/plan/placeholders.h"
 #include "rules/plan/profile.h"
+#include "rules/plan/secrets.h"
 
 /* They choose among devices, of which the new container gets just one. */
 #define DEVICE_VARIABLES \
@@ -79,6 +80,7 @@ struct request carry_plan(const struct binding *binding, const struct request *g
 		.unit = container->name,
 		.user = binding->host->user,
 		.rootful = !binding->host->user,
+		.private_env = given->private_env,
 		.self_path = container->gate ? container->gate->program : NULL,
 	};
 
@@ -150,11 +152,10 @@ static void carry_variable(struct request *request, const struct container *cont
 	else if (!variable->value || !made_of(variable->name, "_."))
 		left_out_add(left, &variable->origin,
 			     text("%s, whose value is not in the file", variable->name));
-	else if (json_object_get(j_get(container->parsed, "project.secrets"), variable->name))
-		left_out_add(left, &variable->origin,
-			     text("the secret %s; give it with --env", variable->name));
 	else
 		append(&request->env, variable_text(variable));
+	if (variable->private)
+		request_hide_variable(request, variable->name);
 }
 
 static const char *command_text(const struct container *container)
@@ -181,6 +182,10 @@ static void carry_command(struct request *request, const struct container *conta
 		request->exec = command_text(container);
 	if (request->exec || !streq(container->entrypoint.value, makes->entrypoint.value))
 		request->entrypoint = setting_text(&container->entrypoint);
+	FOREACH_ITEM(word, container->command)
+		if (word->private && word->value && request->exec)
+			request_hide_word(request, word->reference,
+					  argument_of("", word->value).value);
 	FOREACH_ITEM(word, container->command)
 		if (!word->value)
 			left_out_add(left, &word->origin,

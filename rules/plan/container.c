@@ -13,6 +13,7 @@
 #include "rules/plan/placeholders.h"
 #include "rules/plan/planner.h"
 #include "rules/plan/profile.h"
+#include "rules/plan/secrets.h"
 
 #define XRT_HOME "/opt/xilinx/xrt"
 /* Whichever user an image has may write there, and so in a volume that is made from it. */
@@ -257,8 +258,12 @@ static void add_environment(struct planner *p)
 		add_rocm(p);
 	add_profile_variables(p, j_get(plan->profile, "env"));
 	add_profile_variables(p, j_get(profile_backend(plan->profile, plan_backend(plan)), "env"));
-	J_FOREACH_STR(variable, plan->request->env)
-		container_add_variable(p->container, planned(variable));
+	J_FOREACH_STR(assignment, plan->request->env) {
+		struct variable *variable =
+			container_add_variable(p->container, planned(assignment));
+
+		variable->private = j_has(plan->request->private_env, variable->name);
+	}
 }
 
 /* Without a container, the folders that a profile names lie elsewhere. */
@@ -278,8 +283,22 @@ static const char *on_the_host(const struct planner *p, const char *word)
 
 static void add_words(struct planner *p, const json_t *words)
 {
-	J_FOREACH_STR(word, words)
-		LIST_APPEND(p->container->command, new_planned(on_the_host(p, word)));
+	const char *previous = "";
+
+	J_FOREACH_STR(word, words) {
+		const struct argument argument = argument_of(previous, word);
+		const char *reference = p->plan->request->exec ?
+						request_reference(p->plan->request, argument) :
+						NULL;
+		struct setting *setting = new_planned(reference ? word : on_the_host(p, word));
+
+		setting->reference = reference;
+		if (reference)
+			setting->origin.text = setting->written =
+				text("%s${%s}", argument.prefix, reference);
+		LIST_APPEND(p->container->command, setting);
+		previous = word;
+	}
 }
 
 /* A group, such as an option and its value, goes in whole or not at all. */

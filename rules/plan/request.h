@@ -25,7 +25,14 @@ struct request {
 	/* Its container. */
 	const char *image, *base, *listen, *exec, *entrypoint, *network, *self_path;
 	int64_t port;
-	json_t *volume, *env, *after, *publish;
+	json_t *volume, *env, *env_file, *after, *publish;
+
+	/* The names of the variables in `env` that only the service's owner may read. */
+	json_t *private_env;
+	/* The secrets in `exec`, by the name of the variable that stands for each in a file. */
+	json_t *private_words;
+	/* The variables that kept settings may refer to, as {value} by name. */
+	json_t *references;
 
 	/* The user's own file that supplied some of the above, and what of it could not be carried.
 	 */
@@ -46,6 +53,7 @@ struct request {
 
 	/* For status. */
 	const char *log;
+	int64_t tail;
 
 	/* For audit. */
 	const char *target, *command, *container; /* The last is for verify too. */

@@ -101,30 +101,3 @@ void audit_add_running(json_t *files, const struct request *request,
 		j_add_str(j_array(files, "left_out"),
 			  text("Docker's containers, since %s", problem));
 }
-
-static void hide_in(json_t *tree, const char *secret, const char *name)
-{
-	const char *key, *s = json_string_value(tree), *done = "", *at;
-	json_t *member;
-
-	J_FOREACH(item, tree)
-		hide_in(item, secret, name);
-	json_object_foreach(tree, key, member)
-		if (!in_words("rule status verdict kind option backend", key))
-			hide_in(member, secret, name);
-	if (!contains(s, secret))
-		return;
-	for (; (at = strstr(s, secret)); s = at + strlen(secret))
-		done = text("%s%.*s${%s}", done, (int)(at - s), s, name);
-	json_string_set(tree, text("%s%s", done, s));
-}
-
-void audit_hide_secrets(json_t *report, const json_t *files)
-{
-	const char *name;
-	json_t *secret;
-
-	J_FOREACH(project, j_get(files, "projects"))
-		json_object_foreach(j_get(project, "secrets"), name, secret)
-			hide_in(report, j_str(secret, ""), name);
-}

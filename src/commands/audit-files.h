@@ -13,6 +13,3 @@ bool audit_needs_docker(const struct request *request, const json_t *files);
 /* Adds Docker's running containers to an audit that named nothing. */
 void audit_add_running(json_t *files, const struct request *request,
 		       const struct probe_options *options, const json_t *census);
-
-/* Puts ${NAME} wherever the report has the value of a credential from a project's variables. */
-void audit_hide_secrets(json_t *report, const json_t *files);

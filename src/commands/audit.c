@@ -11,6 +11,7 @@
 #include "rules/judge.h"
 #include "src/commands/audit-files.h"
 #include "src/commands/commands.h"
+#include "src/definition.h"
 #include "src/deployment.h"
 #include "src/output/output.h"
 #include "src/output/report.h"
@@ -132,7 +133,7 @@ static const struct host *host_of_unit(const struct audit *a, const json_t *file
 static struct binding *bind_unit(const struct audit *a, const json_t *file, bool look_around)
 {
 	const struct host *host = host_of_unit(a, file);
-	const struct container *container = format_read(file, host);
+	const struct container *container = definition_read(file, host);
 	json_t *seen = a->live && look_around ? surroundings_observe(container, host) : NULL;
 
 	if (seen && container->gate)
@@ -486,7 +487,6 @@ static int run_audit(struct request *request)
 	summarize(&audit);
 	if (request->rule)
 		keep_chosen_rules(report, request->rule);
-	audit_hide_secrets(report, files);
 	return report_output(request, report);
 }
 

@@ -11,6 +11,7 @@
 #include "src/output/output.h"
 #include "src/output/report-text.h"
 #include "src/saved/record.h"
+#include "src/saved/secrets.h"
 #include "src/surroundings.h"
 #include "src/writers/cdi.h"
 #include "src/writers/changes.h"
@@ -173,6 +174,9 @@ static void print_warnings(const struct plan *plan, const json_t *values)
 		       "; install it there, or give --self-path");
 	if (j_true(plan->host.census, "redacted") && !in_words(BUILD_PARTS, part))
 		notice("warning: the census is redacted, so the names and UUIDs written here are made up");
+	if (in_words(UNIT_PARTS, plan->request->print) && j_count(values, "private_files") > 0)
+		notice("warning: secrets are not printed; the unit reads them from %s, which only --output-dir writes",
+		       j_join(j_get(values, "private_files"), " and "));
 	J_FOREACH_STR(line, j_get(values, "must_go"))
 		notice("warning: a drop-in cannot take this back, so remove it: %s", line);
 	if (in_words("quadlet udev", part) && j_true(values, "drops_uaccess"))
@@ -190,6 +194,7 @@ static json_t *render_files(const struct plan *plan, const json_t *values)
 				  file->wanted && !j_true(values, file->wanted) ?
 					  NULL :
 					  render(plan, file->part, values));
+	json_object_update(files, j_get(values, "private_texts"));
 	J_FOREACH_STR(obsolete, j_get(values, "obsolete_files"))
 		json_object_set_new(files, obsolete, json_null());
 	return files;
@@ -219,12 +224,21 @@ static void spare_compose_project(const char *directory)
 			    directory, name);
 }
 
+static bool starts_from(const struct request *request, const char *directory)
+{
+	const char *record = request->from ? record_find(request->from) : NULL;
+
+	return record && streq(real_path(path_parent(record)), real_path(directory));
+}
+
 static void write_files(const struct plan *plan, const json_t *values)
 {
 	const struct request *request = plan->request;
 	const char *directory = request->output_dir;
-	json_auto_t *files = render_files(plan, values),
-		    *states = directory_prepare(directory, files);
+	json_auto_t *files = render_files(plan, values);
+	const struct generated_files batch = { directory, files, j_get(values, "private_files"),
+					       .secrets_taken = starts_from(request, directory) };
+	json_auto_t *states = directory_prepare(&batch);
 	json_auto_t *document =
 		json_pack("{si so sb sb sO so so}", "schema_version", SCHEMA_VERSION, "directory",
 			  j_string(directory), "changed", false, "written", !request->diff, "files",
@@ -240,13 +254,14 @@ static void write_files(const struct plan *plan, const json_t *values)
 		  text("%s on %s%s%s", plan_engine(plan), plan->backend->title,
 		       plan->device ? " with " : "",
 		       plan->device ? device_label(plan->device) : ""));
+	secrets_register_generated(directory);
 	if (request->diff) {
-		j_set_str(document, "diff", changes_diff(directory, files, states));
+		j_set_str(document, "diff", changes_diff(&batch, states));
 	} else {
 		spare_source(request, states);
 		if (j_get(values, "compose_file"))
 			spare_compose_project(directory);
-		directory_write(directory, files, request->force);
+		directory_write(&batch, request->force);
 	}
 	output_document(request, &(struct printer){ changes_print }, document);
 }

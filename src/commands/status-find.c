@@ -9,6 +9,7 @@
 #include "probes/live/units.h"
 #include "rules/container/format.h"
 #include "rules/container/ownership.h"
+#include "src/definition.h"
 #include "src/host.h"
 #include "src/surroundings.h"
 
@@ -34,7 +35,8 @@ static const struct binding *bind(struct search *s, const json_t *parsed, json_t
 				  bool look_around)
 {
 	struct host host = format_host(parsed, &s->request, census);
-	const struct container *container = format_read(parsed, &host);
+	const struct container *container =
+		look_around ? definition_read(parsed, &host) : format_read(parsed, &host);
 
 	return binding_resolve(
 		pool_copy(&host, sizeof(host)), container, &(struct intent){ 0 },
@@ -189,7 +191,7 @@ static void add_container(struct search *s, const json_t *container)
 		service = add_service(s, source_of(container));
 	if (!service)
 		return;
-	service->instance = format_read(container, service->binding->host);
+	service->instance = definition_read(container, service->binding->host);
 	if (service->binding->container->format == &quadlet_format)
 		return;
 	if (!service->binding->container->service)

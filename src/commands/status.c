@@ -17,12 +17,15 @@
 #include "src/output/unchecked.h"
 #include "src/profile.h"
 
+#define TAIL_LINE_MAX 2000
 #define MODEL_FILES "*.gguf,*.onnx,*.onnx.json,*.safetensors,*.bin,*.pt,*.pth"
 
 static const struct option_row status_options[] = {
 	OPTION_HEADING("A log"),
 	{ "log", OPTION_TEXT(log), "FILE",
 	  "diagnose this log (- for standard input), and no service" },
+	{ "tail", OPTION_COUNT(tail), "N",
+	  "only print its last lines, without the services' secrets" },
 	{ "engine", OPTION_TEXT(engine), "NAME|FILE", "the engine that wrote it" },
 	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
 	{},
@@ -243,9 +246,8 @@ static const json_t *report_services(json_t *report, const struct request *reque
 	return services.census;
 }
 
-static const json_t *report_log(json_t *report, const struct request *request)
+static struct log read_named_log(const struct request *request)
 {
-	struct probe_options options = host_probe_options(request);
 	_cleanup_close_ int fd = streq(request->log, "-") ?
 					 dup(STDIN_FILENO) :
 					 open(request->log, O_RDONLY | O_CLOEXEC | O_NOCTTY);
@@ -253,6 +255,34 @@ static const json_t *report_log(json_t *report, const struct request *request)
 
 	if (!log.text)
 		die("%s: %s", input_name(request->log), strerror(errno));
+	return log;
+}
+
+static int print_tail(const struct request *request)
+{
+	char *content = text("%s", read_named_log(request).text);
+	json_auto_t *lines = json_array();
+	struct buffer b;
+
+	/* Reading the services' definitions is what makes their secrets known. */
+	services_find(request);
+	FOREACH_LINE(line, content) {
+		json_array_append_new(lines, json_string_nocheck(line));
+		if ((int64_t)json_array_size(lines) > request->tail)
+			json_array_remove(lines, 0);
+	}
+	buffer_begin(&b);
+	J_FOREACH_STR(line, lines)
+		put_line(b.f, "%s", log_quote(line, TAIL_LINE_MAX));
+	output_text(request, buffer_end(&b));
+	return EXIT_SUCCESS;
+}
+
+static const json_t *report_log(json_t *report, const struct request *request)
+{
+	struct probe_options options = host_probe_options(request);
+	struct log log = read_named_log(request);
+
 	options.skip = pool_json(j_split("vulkan xrt deployments podman", " "));
 	json_array_extend(options.skip, request->skip);
 	options.docker = DOCKER_SPARED;
@@ -282,6 +312,8 @@ static int run_status(struct request *request)
 {
 	json_auto_t *findings = json_array(), *report = report_make(NULL, findings);
 
+	if (request->tail)
+		return print_tail(request);
 	if (request->log && request->operands)
 		die("--log and the name of a service exclude each other");
 	if (streq(request->log, "-") && streq(request->census, "-"))

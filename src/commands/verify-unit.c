@@ -11,6 +11,7 @@
 #include "rules/container/format.h"
 #include "rules/container/ownership.h"
 #include "rules/container/port.h"
+#include "src/definition.h"
 #include "src/surroundings.h"
 
 #define POLL_MICROSECONDS 500000
@@ -179,7 +180,7 @@ const struct container *unit_adopt(struct request *request, const struct contain
 	}
 
 	struct host host = format_host(unit->parsed, request, census);
-	unit = format_read(unit->parsed, &host);
+	unit = definition_read(unit->parsed, &host);
 	request->runtime = host.runtime->name;
 
 	const struct binding *binding =

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libsmartcols.h>
 
+#include "lib/secret.h"
 #include "lib/write.h"
 
 const struct option_row output_options[] = {
@@ -45,6 +46,7 @@ void output_document(const struct request *request, const struct printer *printe
 	struct buffer b;
 	FILE *f = buffer_begin(&b);
 
+	secret_hide_in_tree((json_t *)document);
 	if (streq(format, "json"))
 		j_print(f, document);
 	else if (streq(format, "text"))
@@ -63,7 +65,7 @@ void put_line(FILE *f, const char *format, ...)
 	va_list ap;
 
 	va_start(ap, format);
-	fprintf(f, "%s\n", printable(vtext(format, ap)));
+	fprintf(f, "%s\n", printable(secret_hide(vtext(format, ap))));
 	va_end(ap);
 }
 

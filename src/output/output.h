@@ -14,12 +14,15 @@ struct printer {
 
 const char *output_format(const struct request *request);
 
-/* Both write all or nothing to --output, or else to standard output, and die if they cannot. */
+/*
+ * Both write all or nothing to --output, or else to standard output, and die if they cannot. The
+ * secrets in a document are hidden first, in place.
+ */
 void output_document(const struct request *request, const struct printer *printer,
 		     const json_t *document);
 void output_text(const struct request *request, const char *content);
 
-/* As fprintf() and a newline, with nothing in it that a terminal would act on. */
+/* As fprintf() and a newline, with no secret and nothing that a terminal would act on. */
 void put_line(FILE *f, const char *format, ...) _printf_(2, 3);
 
 /* `s` in an SGR colour such as "31", if the output is a terminal that wants colour. */

@@ -2,16 +2,12 @@
 
 #include "lib/embedded.h"
 #include "lib/file.h"
-#include "lib/quote.h"
 #include "lib/schema.h"
-#include "lib/secret.h"
-#include "probes/files/audited.h"
-#include "rules/container/format.h"
 #include "rules/plan/profile.h"
+#include "rules/plan/secrets.h"
 #include "src/deployment.h"
 
 #define SCHEMA "schemas/deployment.schema.json"
-#define WITHHELD "(secret)"
 
 #define FOREACH_RECORDED(row)                                                                      \
 	FOREACH_ROW(row##_table, tables)                                                           \
@@ -88,28 +84,6 @@ void record_apply(struct request *request, const json_t *options)
 	}
 }
 
-static const char *variable_name(const char *assignment)
-{
-	return subject_of("env", assignment);
-}
-
-static const char *without_secrets(const char *exec)
-{
-	json_auto_t *words = shell_split(exec), *shown = json_array();
-	const char *option = "";
-	bool any = false;
-
-	J_FOREACH_STR(word, words) {
-		bool secret = contains(word, "=") ? looks_secret(variable_name(word), word) :
-						    *word != '-' && looks_secret(option, word);
-
-		j_add_str(shown, secret ? WITHHELD : word);
-		option = *word == '-' ? word : "";
-		any |= secret;
-	}
-	return any ? shell_join(shown) : exec;
-}
-
 json_t *record_make(const struct plan *plan)
 {
 	struct request request = *plan->request;
@@ -117,14 +91,14 @@ json_t *record_make(const struct plan *plan)
 		    *models = request.model ? json_array() : NULL;
 
 	J_FOREACH_STR(variable, request.env)
-		j_add_str(variables, looks_secret(variable_name(variable), variable) ?
-					     variable_name(variable) :
+		j_add_str(variables, j_has(request.private_env, subject_of("env", variable)) ?
+					     subject_of("env", variable) :
 					     variable);
 	J_FOREACH_STR(path, request.model)
 		j_add_str(models, absolute_path(path));
 	request.env = variables;
 	request.model = models;
-	request.exec = request.exec ? without_secrets(request.exec) : NULL;
+	request.exec = request_public_exec(&request);
 	request.engine = either(request.engine, DEFAULT_ENGINE);
 	if (!profile_built_in(request.engine))
 		request.engine = absolute_path(request.engine);
@@ -145,73 +119,9 @@ const char *record_find(const char *path)
 	return endswith(path, ".json") ? path : pool_string(j_at(records, 0));
 }
 
-static const struct container *generated_beside(const char *path, const json_t *options)
+json_t *record_load(const char *path)
 {
-	const char *unit = text("%s/%s.%s", path_parent(path), j_show(options, "unit"),
-				j_is(options, "runtime", "podman") ? "container" : "service");
-	json_auto_t *operands = json_pack("[o]", j_string(unit));
-	json_t *files = path_exists(unit) ? pool_json(audited_files(operands, NULL)) : NULL;
-	const json_t *parsed = json_array_get(j_get(files, "units"), 0);
-	struct host host = format_host(parsed, &(struct request){ 0 }, NULL);
-
-	return parsed ? format_read(parsed, &host) : NULL;
-}
-
-static bool is_given(const struct request *request, const char *name)
-{
-	J_FOREACH_STR(variable, request->env)
-		if (streq(variable_name(variable), name))
-			return true;
-	return false;
-}
-
-static void restore_variables(const char *path, json_t *options, const struct request *request,
-			      bool needed)
-{
-	json_t *variables = j_get(options, "env");
-
-	J_FOREACH_STR(name, variables) {
-		if (contains(name, "="))
-			continue;
-
-		bool wanted = needed && !is_given(request, name);
-		const struct container *unit = wanted ? generated_beside(path, options) : NULL;
-		const struct variable *kept = unit ? container_variable(unit, name) : NULL;
-		const char *value = wanted ? either(kept ? kept->value : NULL, getenv(name)) : "";
-
-		if (!value)
-			die("%s does not hold the secret %s, and no unit beside it does; give --env %s=VALUE",
-			    path, name, name);
-		json_array_set_new(variables, J_INDEX(name), j_string(text("%s=%s", name, value)));
-	}
-}
-
-static void restore_command(const char *path, json_t *options)
-{
-	const struct container *unit = generated_beside(path, options);
-	json_auto_t *words = shell_split(j_str(options, "exec"));
-	size_t n = json_array_size(words);
-
-	/* They are counted from the end, since a plain service's first word is its program. */
-	J_FOREACH_STR(word, words) {
-		size_t from_end = n - J_INDEX(word);
-
-		if (!streq(word, WITHHELD))
-			continue;
-		if (!unit || unit->command.n < from_end || unit->command.n > n)
-			die("%s does not hold the secret in its command line, and no unit beside it does; give --exec",
-			    path);
-		json_array_set_new(
-			words, J_INDEX(word),
-			j_string(setting_text(unit->command.items[unit->command.n - from_end])));
-	}
-	j_set_str(options, "exec", shell_join(words));
-}
-
-json_t *record_load(const char *path, const struct request *request, bool needs_secrets)
-{
-	json_t *record = pool_json(load_json(path, TEXT_FILE_MAX)),
-	       *options = j_get(record, "options");
+	json_t *record = pool_json(load_json(path, TEXT_FILE_MAX));
 	const char *problem = schema_check(embedded_json(SCHEMA), record);
 
 	if (j_int(record, "schema_version") > SCHEMA_VERSION)
@@ -219,10 +129,7 @@ json_t *record_load(const char *path, const struct request *request, bool needs_
 		    j_show(record, "schema_version"));
 	if (problem)
 		die("%s is no saved deployment: %s", path, problem);
-	restore_variables(path, options, request, needs_secrets);
-	if (needs_secrets && !request->exec && contains(j_str(options, "exec"), WITHHELD))
-		restore_command(path, options);
-	return options;
+	return record;
 }
 
 static void add_change(json_t *changes, const char *option, json_t *old, json_t *new)

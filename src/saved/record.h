@@ -17,8 +17,8 @@ json_t *record_make(const struct plan *plan);
 /* The record that a path is, or the one that its directory holds; else NULL. */
 const char *record_find(const char *path);
 
-/* Pooled options, or an exit. Secrets come from the generated unit, and must if `needs_secrets`. */
-json_t *record_load(const char *path, const struct request *request, bool needs_secrets);
+/* A pooled record, or an exit. Its secrets are still missing; see src/saved/secrets.h. */
+json_t *record_load(const char *path);
 
 /* A new array of {option, old, new} for what differs from the record at a path, if one is there. */
 json_t *record_changes(const char *path, const json_t *record);

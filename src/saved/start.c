@@ -9,8 +9,10 @@
 #include "rules/plan/profile.h"
 #include "src/commands/commands.h"
 #include "src/commands/verify-unit.h"
+#include "src/definition.h"
 #include "src/deployment.h"
 #include "src/saved/record.h"
+#include "src/saved/secrets.h"
 #include "src/surroundings.h"
 
 static json_t *take_census(const struct request *request, const json_t *parsed)
@@ -32,7 +34,7 @@ static const struct binding *bind(const struct request *request, const json_t *p
 	struct host host = format_host(
 		parsed, &(struct request){ .user = request->user, .rootful = request->rootful },
 		census);
-	const struct container *container = format_read(parsed, &host);
+	const struct container *container = definition_read(parsed, &host);
 
 	return binding_resolve(
 		pool_copy(&host, sizeof(host)), container, &(struct intent){ 0 },
@@ -77,6 +79,8 @@ static void carry(struct request *request, const struct binding *binding)
 	request->source = binding->container->origin.file;
 	carry_rest(&carried, binding, plan_force(&plan) ? plan_container(&plan, NULL) : NULL,
 		   request->not_carried);
+	request->private_env = carried.private_env;
+	request->private_words = carried.private_words;
 	record_apply(request, pool_json(record_options(&carried)));
 }
 
@@ -111,6 +115,14 @@ static void start_from_installed(struct request *request)
 	carry(request, binding);
 }
 
+static void start_from_record(struct request *request, const char *path, bool generates)
+{
+	json_t *options = j_get(record_load(path), "options");
+
+	secrets_restore(path, options, request, generates);
+	record_apply(request, options);
+}
+
 /* Each census says for itself whose service it describes. */
 static void start_for_fleet(struct request *request, const char *record)
 {
@@ -118,8 +130,9 @@ static void start_for_fleet(struct request *request, const char *record)
 		die("--from %s: a unit names the nodes of one host, so fleet needs a saved deployment; generate --from makes one",
 		    request->from);
 
-	json_t *options = record_load(record, request, false);
+	json_t *options = j_get(record_load(record), "options");
 
+	secrets_restore(record, options, request, false);
 	json_object_del(options, "user");
 	json_object_del(options, "rootful");
 	record_apply(request, options);
@@ -130,6 +143,7 @@ void deployment_start(struct request *request, const struct command *command)
 	bool generates = command == &generate_command;
 	const char *record = request->from ? record_find(request->from) : NULL;
 
+	secrets_read_env_files(request);
 	if (command != &census_command && request->device &&
 	    strcasecmp(request->device, "cpu") == 0) {
 		if (!streq(either(request->backend, "cpu"), "cpu"))
@@ -140,7 +154,7 @@ void deployment_start(struct request *request, const struct command *command)
 	if (command == &fleet_command && request->from)
 		start_for_fleet(request, record);
 	else if (record)
-		record_apply(request, record_load(record, request, generates));
+		start_from_record(request, record, generates);
 	else if (request->from)
 		start_from_file(request);
 	/* With --engine, a generate line is whole, and can drop what the installed unit has. */

@@ -5,7 +5,10 @@
 #include "lib/child.h"
 #include "lib/file.h"
 #include "lib/quote.h"
+#include "lib/secret.h"
 #include "lib/write.h"
+#include "probes/files/variables.h"
+#include "rules/container/container.h"
 #include "src/output/output.h"
 #include "src/writers/directory.h"
 
@@ -84,20 +87,39 @@ static const char *diff_file(const char *old, const char *new, const char *conte
 	struct child *child =
 		child_start(&(struct child_spec){ "diff", DIFF_TIMEOUT, .argv = argv });
 	*ret_problem = child_wait(child);
-	return child->end == CHILD_EXITED && child->code <= 1 ? child->out.data : NULL;
+	return child->end == CHILD_EXITED && child->code <= 1 ?
+		       secret_hide_quoted(child->out.data) :
+		       NULL;
 }
 
-const char *changes_diff(const char *directory, const json_t *files, const json_t *states)
+/* A file that others cannot read may hold a secret that this run knows nothing about. */
+static bool is_private(const struct generated_files *files, const char *name, const char *path)
+{
+	return j_has(files->private, name) ||
+	       (file_is_private(path) &&
+		!file_is_private(text("%s/" INSTALL_SCRIPT, files->directory))) ||
+	       in_globs(".env,*" SECRETS_SUFFIX ",*" ARGUMENTS_SUFFIX, name);
+}
+
+const char *changes_diff(const struct generated_files *files, const json_t *states)
 {
 	const char *scratch = scratch_create(), *all = "", *problem = strerror(errno);
 
 	J_FOREACH(file, states) {
 		const char *name = j_show(file, "name"), *one = "";
+		const char *path = text("%s/%s", files->directory, name);
 
-		if (scratch && all && !j_is(file, "state", "same"))
-			one = diff_file(text("%s/%s", directory, name), text("%s/new", scratch),
-					either(json_string_value(json_object_get(files, name)), ""),
-					&problem);
+		if (j_is(file, "state", "same"))
+			continue;
+		if (is_private(files, name, path))
+			one = text("The private file %s would change; its lines are not shown.\n",
+				   path);
+		else if (scratch && all)
+			one = diff_file(
+				path, text("%s/new", scratch),
+				either(json_string_value(json_object_get(files->contents, name)),
+				       ""),
+				&problem);
 		all = scratch && all && one ? text("%s%s", all, one) : NULL;
 	}
 	scratch_remove(scratch);

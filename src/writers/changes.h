@@ -2,6 +2,7 @@
 #pragma once
 
 #include "src/options.h"
+#include "src/writers/directory.h"
 
 /*
  * A document is {directory, changed, written, files[] {name, state}, options[], not_carried[]}, and
@@ -11,6 +12,5 @@ void changes_print(FILE *f, const json_t *document, const struct request *reques
 
 void changes_print_not_carried(FILE *f, const json_t *not_carried);
 
-/* A unified diff from the directory to `files`, as directory_write() takes them. Exits on failure.
- */
-const char *changes_diff(const char *directory, const json_t *files, const json_t *states);
+/* A unified diff from the directory to prepared files, with no secret in it. Exits on failure. */
+const char *changes_diff(const struct generated_files *files, const json_t *states);

@@ -20,18 +20,30 @@ static const char *record_of(const char *name, const char *content)
 	return text(RECORD "%016" PRIx64 " %s\n", hash, name);
 }
 
-/* The script's record of itself comes last, and covers everything before it. */
-static void add_records(json_t *files)
+/* Adds a last line with the checksum of everything before it. */
+static void seal(json_t *contents, const char *name, const char *body)
+{
+	j_set_str(contents, name, text("%s%s", body, record_of(name, body)));
+}
+
+/* A checksum would let others test guesses at a secret, so a private file keeps its own. */
+static void add_records(const struct generated_files *files)
 {
 	const char *script =
-		text("%s\n", json_string_value(json_object_get(files, INSTALL_SCRIPT)));
+		text("%s\n", json_string_value(json_object_get(files->contents, INSTALL_SCRIPT)));
 	const char *name;
-	json_t *content;
+	json_t *value;
 
-	json_object_foreach(files, name, content)
-		if (json_is_string(content) && !streq(name, INSTALL_SCRIPT))
-			script = text("%s%s", script, record_of(name, json_string_value(content)));
-	j_set_str(files, INSTALL_SCRIPT, text("%s%s", script, record_of(INSTALL_SCRIPT, script)));
+	json_object_foreach(files->contents, name, value) {
+		const char *content = json_string_value(value);
+		bool private = j_has(files->private, name);
+
+		if (content && !streq(name, INSTALL_SCRIPT))
+			script = text("%s%s", script, record_of(name, private ? "" : content));
+		if (content && private)
+			seal(files->contents, name, content);
+	}
+	seal(files->contents, INSTALL_SCRIPT, script);
 }
 
 static const char *records_in(const char *directory, const char *name)
@@ -45,32 +57,37 @@ static bool is_unedited(const char *name, const char *content, const char *recor
 {
 	if (!content)
 		return false;
-	if (!streq(name, INSTALL_SCRIPT))
-		return contains(records, record_of(name, content));
+	if (!streq(name, INSTALL_SCRIPT) && *content && contains(records, record_of(name, content)))
+		return true;
 
 	int body = (int)strlen(content) - (int)strlen(record_of(name, ""));
 	return body > 0 && endswith(content, record_of(name, text("%.*s", body, content)));
 }
 
-static void refuse_edits(const char *directory, json_t *files, const char *records)
+/* The saved options and the secrets are meant to be edited, and the next run starts from them. */
+static bool may_be_edited(const struct generated_files *files, const char *name)
 {
-	const char *name, *unit = json_object_iter_key(json_object_iter(files));
+	return endswith(name, RECORD_SUFFIX) ||
+	       (files->secrets_taken && j_has(files->private, name) && endswith(name, ".env"));
+}
+
+static void refuse_edits(const struct generated_files *files, const char *records)
+{
+	const char *name, *unit = json_object_iter_key(json_object_iter(files->contents)),
+			  *directory = files->directory;
 	json_t *content;
 
 	if (*records && !contains(records, text(" %s\n", unit)))
 		die("%s holds another unit's files; use a directory for each, or --force",
 		    directory);
-	json_object_foreach(files, name, content) {
+	json_object_foreach(files->contents, name, content) {
 		const char *path = text("%s/%s", directory, name);
 		_cleanup_free_ char *old = read_file(path, TEXT_FILE_MAX);
 		bool absent = !old && (errno == ENOENT || errno == ENOTDIR);
 
 		if (absent || json_is_null(content) || streq(old, json_string_value(content)))
 			continue;
-		/* The saved options are meant to be edited, and what changes in them is reported.
-		 */
-		if (!is_unedited(name, old, records) &&
-		    !(*records && endswith(name, RECORD_SUFFIX)))
+		if (!is_unedited(name, old, records) && !(*records && may_be_edited(files, name)))
 			die("%s has been edited, or was not generated; --force overwrites it",
 			    path);
 	}
@@ -114,11 +131,12 @@ static void add_draft(struct batch *batch, const char *name, const char *content
  * first and keeps the old files' records. The script is next: it has the new files' records, and
  * heeds the marker, which an older script may not.
  */
-static const char *replace_files(const char *directory, json_t *files, const char *records)
+static const char *replace_files(const struct generated_files *generated, const char *records)
 {
+	json_t *files = generated->contents;
 	_cleanup_free_ struct draft *drafts =
 		must(calloc(json_object_size(files) + 1, sizeof(*drafts)));
-	struct batch batch = { .directory = directory, .drafts = drafts };
+	struct batch batch = { .directory = generated->directory, .drafts = drafts };
 	const char *name;
 	json_t *content;
 
@@ -129,7 +147,8 @@ static const char *replace_files(const char *directory, json_t *files, const cha
 		  0777);
 	json_object_foreach(files, name, content)
 		if (json_is_string(content) && !streq(name, INSTALL_SCRIPT))
-			add_draft(&batch, name, json_string_value(content), 0666);
+			add_draft(&batch, name, json_string_value(content),
+				  j_has(generated->private, name) ? 0600 : 0666);
 	for (size_t i = 0; i < batch.count; i++)
 		if (batch.problem)
 			draft_discard(&drafts[i]);
@@ -162,13 +181,13 @@ static const char *earlier_records(const char *directory)
 		    records_in(directory, INSTALL_SCRIPT));
 }
 
-json_t *directory_prepare(const char *directory, json_t *files)
+json_t *directory_prepare(const struct generated_files *files)
 {
-	const char *records = earlier_records(directory), *name;
+	const char *directory = files->directory, *records = earlier_records(directory), *name;
 	json_t *states = json_array(), *content;
 
 	add_records(files);
-	json_object_foreach(files, name, content) {
+	json_object_foreach(files->contents, name, content) {
 		_cleanup_free_ char *old = read_file(text("%s/%s", directory, name), TEXT_FILE_MAX);
 		const char *state = streq(old, json_string_value(content)) ? "same" :
 				    old					   ? "changed" :
@@ -183,20 +202,21 @@ json_t *directory_prepare(const char *directory, json_t *files)
 	return states;
 }
 
-void directory_write(const char *directory, json_t *files, bool force)
+void directory_write(const struct generated_files *files, bool force)
 {
+	const char *directory = files->directory;
 	const char *marker = text("%s/" UNFINISHED_FILE, directory),
 		   *records = earlier_records(directory);
 
 	if (!force)
-		refuse_edits(directory, files, records);
+		refuse_edits(files, records);
 	if (make_directory(directory) < 0)
 		die("cannot make %s: %s", directory, strerror(errno));
 
 	hold_signals();
-	const char *problem = replace_files(directory, files, records);
+	const char *problem = replace_files(files, records);
 	if (!problem) {
-		remove_obsolete(directory, files, records);
+		remove_obsolete(directory, files->contents, records);
 		if (unlink(marker) < 0)
 			problem = text("cannot remove %s: %s", marker, strerror(errno));
 	}

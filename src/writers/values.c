@@ -7,6 +7,7 @@
 #include "rules/plan/placeholders.h"
 #include "src/saved/record.h"
 #include "src/writers/directory.h"
+#include "src/writers/secrets.h"
 #include "src/writers/udev.h"
 
 static void check_program(const char *path)
@@ -58,7 +59,7 @@ static void add_commands(json_t *values, const struct plan *plan)
 	const char *user = host_has_user_manager(&plan->host) ? plan->host.user : NULL;
 
 	add_command(values, "verify", text("verify --unit %s", plan->unit), user);
-	add_command(values, "tail", text("status --log - --tail 20 %s", plan->unit), user);
+	add_command(values, "tail", "status --log - --tail 20", user);
 	add_command(
 		values, "audit",
 		text("audit --rule unit.name --rule unit.ports ./%s", j_str(values, "unit_file")),
@@ -101,9 +102,45 @@ static void add_file_names(json_t *values, const struct plan *plan)
 	j_add_str(j_array(values, "unit_files"), j_str(values, "unit_file"));
 	j_add_str(j_array(values, "unit_files"), j_str(values, "compose_file"));
 	j_add_str(j_array(values, "unit_files"), j_str(values, "config_file"));
-	j_array(values, "private_files");
-	/* What another engine may have left under this unit's name. */
+	/* What another engine or runtime may have left under this unit's name. */
 	j_add_str(j_array(values, "obsolete_files"), configured ? NULL : config);
+	j_add_str(j_array(values, "obsolete_files"),
+		  quadlet || plan->host.runtime->daemon ? NULL : "compose.yaml");
+}
+
+static void add_private_file(json_t *values, const char *key, struct private_file file,
+			     json_t *variables)
+{
+	bool needed = json_object_size(variables) > 0;
+
+	j_set_str(values, key, needed ? file.name : NULL);
+	j_set_str(j_object(values, "private_texts"), file.name,
+		  needed ? private_file_text(file, variables) : NULL);
+	j_add_str(j_array(values, needed ? "unit_files" : "obsolete_files"), file.name);
+	j_add_str(j_array(values, "private_files"), needed ? file.name : NULL);
+}
+
+static void add_private_files(json_t *values, const struct plan *plan,
+			      const struct container *container)
+{
+	const struct format *format = container->format;
+	json_auto_t *references = json_object();
+
+	FOREACH_ITEM(word, container->command)
+		if (word->reference)
+			j_set(references, word->reference,
+			      json_object_get(plan->request->private_words, word->reference));
+	add_private_file(values, "secrets_file", secrets_file(format, plan->unit),
+			 j_get(values, "secrets"));
+	add_private_file(values, "references_file", references_file(format, plan->unit),
+			 references);
+	/* Both formats of a service share a directory, and each has a name of its own for this. */
+	if (format != &quadlet_format)
+		j_add_str(j_array(values, "obsolete_files"),
+			  references_file(format == &compose_format ? &service_format :
+								      &compose_format,
+					  plan->unit)
+				  .name);
 }
 
 /* What the user has yet to fill in. */
@@ -140,6 +177,7 @@ json_t *template_values(const struct plan *plan)
 	add_gaps(values, plan, container);
 	add_build(values, plan);
 	add_file_names(values, plan);
+	add_private_files(values, plan, container);
 	add_commands(values, plan);
 	add_runtime_objects(values, plan, container);
 	udev_add_values(values, plan, plan_link(plan), container->through_api);

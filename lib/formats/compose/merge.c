@@ -64,6 +64,27 @@ static json_t *map_of_one(const json_t *node, const char *key)
 	return map;
 }
 
+/* From "NAME=VALUE" in a list. Of the text as written, the member keeps the value's part. */
+static void set_assigned(json_t *map, const char *name, const json_t *item, const char *value)
+{
+	const char *written = strchr(either(j_str(item, "written"), ""), '=');
+
+	set_member(map, name, item, value);
+	j_set_str(json_object_get(j_get(map, "members"), name), "written",
+		  written ? written + 1 : NULL);
+}
+
+/* A name alone stands for NAME=${NAME}. */
+static void set_inherited(json_t *map, const char *name, const json_t *place, json_t *value)
+{
+	const char *written = text("${%s}", name);
+	json_t *member = yaml_node_at(place, "string", j_str(value, ""));
+
+	j_set_str(member, "written", written);
+	json_object_set_new(member, "uses", json_pack("{sO}", name, value));
+	json_object_set_new(j_get(map, "members"), name, member);
+}
+
 static json_t *assignments(const json_t *node, const json_t *variables)
 {
 	if (!in_words("list map", j_str(node, "type")))
@@ -80,12 +101,12 @@ static json_t *assignments(const json_t *node, const json_t *variables)
 		if (!j_is(item, "type", "string"))
 			j_set(map, "stray", item);
 		else if ((name = strsep(&value, "=")))
-			set_member(map, name, item, value);
+			set_assigned(map, name, item, value);
 	}
 	json_object_foreach(j_get(map, "members"), name, member)
 		if (j_is(member, "type", "null") && !j_get(member, "tag") &&
 		    json_object_get(variables, name))
-			set_member(map, name, member, j_str(json_object_get(variables, name), ""));
+			set_inherited(map, name, member, json_object_get(variables, name));
 	return map;
 }
 

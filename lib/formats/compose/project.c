@@ -4,9 +4,7 @@
 #include "lib/formats/compose/variables.h"
 #include "lib/formats/yaml.h"
 #include "lib/pool.h"
-#include "lib/secret.h"
 
-#define SECRET_LENGTH_MIN 6 /* Anything shorter is a switch, and would be found in any text. */
 #define REMOTE "*://*,git@*"
 
 struct loader {
@@ -60,12 +58,6 @@ static const char *read_source(struct loader *l, const char *path, const json_t 
 	return content;
 }
 
-static void note_secret(struct loader *l, const char *name, const char *value)
-{
-	if (strlen(value) >= SECRET_LENGTH_MIN && looks_secret(name, value))
-		j_set_str(j_object(l->project, "secrets"), name, value);
-}
-
 /* A new object of nodes; NULL when the file is absent or bad. */
 static json_t *read_env_file(struct loader *l, const char *path, const json_t *known,
 			     const json_t *wanted_by)
@@ -76,8 +68,11 @@ static json_t *read_env_file(struct loader *l, const char *path, const json_t *k
 	if (content)
 		nodes = compose_env_parse(content, short_path(l, path), known, &l->budget, &error);
 	failed(l, error);
-	json_object_foreach(nodes, name, node)
-		note_secret(l, name, j_str(node, "value"));
+	json_object_foreach(nodes, name, node) {
+		j_set_bool(node, "from_file", true);
+		json_array_append_new(j_array(l->project, "private"),
+				      json_pack("[o O]", j_string(name), j_get(node, "value")));
+	}
 	return nodes;
 }
 
@@ -96,7 +91,7 @@ static void add_variables(struct loader *l, json_t *variables, const char *path,
 static const char *substitute(const char *written, json_t *node, void *variables,
 			      const char **ret_problem)
 {
-	struct compose_scope scope = { variables };
+	struct compose_scope scope = { variables, .used = j_object(node, "uses") };
 	const char *value = compose_interpolate(written, &scope, ret_problem);
 
 	if (scope.unset)
@@ -364,20 +359,19 @@ static void add_service_variables(struct loader *l, json_t *service, const struc
 
 static void finish(struct loader *l, const json_t *tagged, const struct context *c)
 {
-	json_t *document = compose_settle(tagged), *service, *value;
+	json_t *document = compose_settle(tagged), *service;
 	const char *name = either(j_str(c->variables, "COMPOSE_PROJECT_NAME"),
 				  either(yaml_value(document, "name"), path_name(c->directory)));
 
 	json_object_set_new(l->project, "document", document);
 	j_set_str(l->project, "name", project_name(name));
 	j_set_str(l->project, "directory", c->directory);
+	j_set(l->project, "variables", c->variables);
 	j_set_str(l->project, "home", j_str(c->variables, "HOME"));
 	json_object_set_new(l->project, "profiles",
 			    j_split(j_str(c->variables, "COMPOSE_PROFILES"), ", "));
 	json_object_foreach(yaml_members(document, "services"), name, service)
 		add_service_variables(l, service, c);
-	json_object_foreach((json_t *)l->source->environment, name, value)
-		note_secret(l, name, j_show(value, ""));
 }
 
 json_t *compose_load(const struct compose_source *source, const char *directory,

@@ -6,7 +6,8 @@
  *            sources[]   every file that was read
  *            document    all of them as one node; see lib/formats/yaml.h and merge.h
  *            profiles[]  those that COMPOSE_PROFILES turns on
- *            secrets     by name, the values from outside the YAML that look like credentials
+ *            variables   by name, the values from the shell and .env that ${NAME} stands for
+ *            private[]   [name, value] for all that .env and the env files set
  *            left_out[]  the nodes that include what is not on this machine
  *
  * Each service of the document also has "variables": by name, the nodes of its env_file and its

@@ -18,8 +18,12 @@ struct expansion {
 
 static const char *look_up(const struct compose_scope *scope, const char *name, size_t n)
 {
-	return json_string_value(json_object_getn(scope->first, name, n) ?:
-					 json_object_getn(scope->second, name, n));
+	json_t *value =
+		json_object_getn(scope->first, name, n) ?: json_object_getn(scope->second, name, n);
+
+	if (value && scope->used)
+		json_object_setn(scope->used, name, n, value);
+	return json_string_value(value);
 }
 
 static size_t name_length(const char *s)

@@ -8,6 +8,7 @@
 /* Objects of strings, by name. The first that has a name wins, and either may be NULL. */
 struct compose_scope {
 	const json_t *first, *second;
+	json_t *used; /* If not NULL, it gets each variable that was looked up and has a value. */
 	const char *unset; /* Becomes the first variable that had no value and no default. */
 };
 

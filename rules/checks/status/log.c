@@ -83,7 +83,7 @@ static const char *quoted(const struct log *log, const char *at)
 
 	if (at - start > QUOTED_BEFORE)
 		start = at;
-	return printable(strip(text("%.*s", (int)min64(line_end(at) - start, QUOTED_MAX), start)));
+	return log_quote(start, QUOTED_MAX);
 }
 
 static const json_t *engine_of(const struct service *service)

@@ -10,6 +10,7 @@
 #define SHELL_SIGNAL_BASE 128
 #define UNSTEADY_SECONDS 30 /* Just after a restart, it may be about to end again. */
 #define LOADING_SECONDS 120
+#define QUOTED_MAX 200
 
 static int64_t age_of(const struct service *service)
 {
@@ -82,7 +83,7 @@ static const char *last_words(const struct service *service)
 		if (in_globs("*error*,*fail*,*fatal*,*exception*", lower_case(line)))
 			last = line;
 	return last && !log_has_fault(service) ?
-		       text("; its log says \"%.200s\"", strip((char *)last)) :
+		       text("; its log says \"%s\"", log_quote(last, QUOTED_MAX)) :
 		       "";
 }
 

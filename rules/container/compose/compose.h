@@ -11,6 +11,9 @@
 
 #include "rules/container/format.h"
 
+/* Variables of a login session. They are no secret, and a service does not have them. */
+#define SESSION_VARIABLES "HOME LOGNAME PATH PWD USER"
+
 /* The program that will read the file. */
 struct composer {
 	const char *title;

@@ -97,7 +97,35 @@ static void apply_assignments(struct container *container, json_t *members, cons
 
 		origin.text = name;
 		run_option_apply(container, option, (struct setting){ whole, whole, origin });
+		if (streq(option, "env")) {
+			struct variable *added =
+				container->variables.items[container->variables.n - 1];
+
+			added->from_file = j_true(node, "from_file");
+			added->private = json_object_size(j_get(node, "uses")) > 0;
+		}
 	}
+}
+
+/* A word is private if a variable has gone into it. It keeps that variable's name if it can. */
+static struct setting *new_word(const json_t *node, const char *word, struct origin origin)
+{
+	struct setting *setting = POOL_NEW(struct setting, word, word, origin);
+	const char *name;
+	json_t *used;
+
+	json_object_foreach(j_get(node, "uses"), name, used) {
+		const char *value = j_str(used, "");
+
+		if (!*value || in_words(SESSION_VARIABLES, name))
+			continue;
+		/* Compose splits a string into words after it has filled the variables in. */
+		setting->private |= contains(word, value) ||
+				    (strpbrk(value, " \"'\\") && contains(value, word));
+		if (streq(argument_of("", word).value, value))
+			setting->reference = name;
+	}
+	return setting;
 }
 
 static void add_words(struct container *container, const json_t *node, const char *key)
@@ -107,13 +135,11 @@ static void add_words(struct container *container, const json_t *node, const cha
 
 	origin.key = key;
 	J_FOREACH_STR(word, words)
-		LIST_APPEND(container->command,
-			    POOL_NEW(struct setting, pool_string(word), pool_string(word), origin));
+		LIST_APPEND(container->command, new_word(node, pool_string(word), origin));
 	J_FOREACH(item, j_get(node, "items"))
 		if (j_get(item, "value"))
-			LIST_APPEND(container->command,
-				    POOL_NEW(struct setting, j_str(item, "value"),
-					     j_str(item, "value"), compose_origin(item, key)));
+			LIST_APPEND(container->command, new_word(item, j_str(item, "value"),
+								 compose_origin(item, key)));
 }
 
 static void read_command(struct container *container, const json_t *service)

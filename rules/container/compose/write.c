@@ -61,7 +61,7 @@ json_t *compose_values(const struct container *container, const struct host *hos
 		add_mount(values, mount);
 	/* Compose refuses a name that is there twice. */
 	FOREACH_ITEM(variable, container->variables)
-		if (container_variable(container, variable->name) == variable)
+		if (container_variable(container, variable->name) == variable && !variable->private)
 			values_add_item(values, "variables", variable_text(variable));
 	j_set_str(values, "project", container_project(container));
 	j_set_str(values, "network_mode", is_mode ? network : NULL);

@@ -100,11 +100,11 @@ def test_from_a_quadlet_to_compose(host):
 def test_from_compose_to_both(host):
     left = migrate(host, "project")
     service = as_compose(host)
-    assert service["command"] == ["--say", "$$HOME: #1"] and "API_KEY" not in service["environment"]
+    assert service["command"] == ["--say", "$$HOME: #1"]
     assert [v["source"]
             for v in service["volumes"]] == [f"{host.directory}/project/models", "home_data"]
     assert "voice_gpu.d" in str(service["devices"])
-    assert "healthcheck" in left and "the service db" in left and "API_KEY" in left
+    assert "healthcheck" in left and "the service db" in left
     assert "hunter2" not in left
 
     migrate(host, "project/compose.yaml", "--runtime", "podman", "--force")

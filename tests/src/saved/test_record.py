@@ -45,7 +45,7 @@ def test_the_same_bytes_and_no_secret(host, more):
 
 def test_a_secret_that_is_nowhere_is_asked_for(host):
     generate(host, *OPTIONS, *SECRETS[:2], "--output-dir", "out")
-    (host.directory / "out/voice.container").unlink()
+    (host.directory / "out/voice.secrets.env").unlink()
 
     assert "give --env HF_TOKEN=VALUE" in host.run("generate", "--from", "out", user="tts").stderr
     assert host.check("--from", "out", user="tts")["plan"]["engine"] == "llama"

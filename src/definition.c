@@ -1,0 +1,107 @@
+#include "src/definition.h"
+
+#include "lib/file.h"
+#include "lib/formats/unit.h"
+#include "lib/secret.h"
+#include "probes/files/variables.h"
+
+/* Until install.sh has run, a generated unit's private files lie beside it. */
+static const char *locate(const json_t *unit, const char *path)
+{
+	const char *beside =
+		text("%s/%s", path_parent(j_show(unit, "file")), either(path_name(path), ""));
+
+	if (j_true(unit, "installer") && in_globs("*" SECRETS_SUFFIX ",*" ARGUMENTS_SUFFIX, path) &&
+	    path_exists(beside))
+		return absolute_path(beside);
+	return path;
+}
+
+/* systemd fills these variables into the unit's command lines. */
+static void read_manager_files(json_t *unit, const struct host *host)
+{
+	json_auto_t *entries = unit_all(unit, "Service", "EnvironmentFile"), *all = json_object();
+	json_auto_t *root = json_pack("{sb}", "rootful", true);
+
+	J_FOREACH(entry, entries) {
+		const char *written = j_str(entry, "value"), *error;
+		const char *path = locate(unit, unit_expand(unit, host->user ? host->service : root,
+							    written + (*written == '-')));
+		json_t *variables = path ? variables_read(path, ENV_SYSTEMD, &error) : NULL;
+
+		if (!variables && (!path || *written != '-' || path_exists(path)))
+			return;
+		json_object_update(all, variables);
+	}
+	if (json_array_size(entries) > 0)
+		unit_set_file_variables(unit, all);
+}
+
+static void add_file_variables(struct container *container, struct setting *file)
+{
+	const char *error, *name;
+	json_t *variable;
+
+	file->value = locate(container->parsed, file->value);
+
+	json_t *variables =
+		file->value ?
+			variables_read(file->value,
+				       container->runtime->containers ? ENV_LITERAL : ENV_SYSTEMD,
+				       &error) :
+			NULL;
+	json_object_foreach(variables, name, variable)
+		LIST_APPEND(
+			container->variables,
+			POOL_NEW(struct variable, name, j_str(variable, "value"), .from_file = true,
+				 .origin = { file->value, j_int(variable, "line"), NULL, name }));
+}
+
+/* A runtime lets --env override its files. To systemd, the files override Environment=. */
+static void read_variable_files(struct container *container)
+{
+	__typeof__(container->variables) written = container->variables;
+
+	if (container->runtime->containers)
+		container->variables = (__typeof__(written)){ 0 };
+	FOREACH_ITEM(file, container->variable_files)
+		add_file_variables(container, file);
+	if (container->runtime->containers)
+		FOREACH_ITEM(variable, written)
+			LIST_APPEND(container->variables, variable);
+}
+
+static void mark_private_values(struct container *container)
+{
+	/* Only those who may use the runtime can inspect a container. */
+	bool inspected = j_get(container->parsed, "state");
+	const char *option = "";
+
+	FOREACH_ITEM(variable, container->variables) {
+		variable->private |= variable->from_file || inspected ||
+				     file_is_private(variable->origin.file) ||
+				     secret_is_evident(variable->name, either(variable->value, ""));
+		if (variable->private)
+			secret_register(variable->name, variable->value);
+	}
+	FOREACH_ITEM(word, container->command) {
+		const struct argument argument = argument_of(option, setting_text(word));
+
+		word->private |= secret_is_evident(argument.name, argument.value) ||
+				 (file_is_private(word->origin.file) &&
+				  !secret_is_ruled_out(argument.value));
+		if (word->private)
+			secret_register(argument.name, argument.value);
+		option = setting_text(word);
+	}
+}
+
+struct container *definition_read(const json_t *parsed, const struct host *host)
+{
+	read_manager_files((json_t *)parsed, host);
+
+	struct container *container = format_read(parsed, host);
+	read_variable_files(container);
+	mark_private_values(container);
+	return container;
+}
