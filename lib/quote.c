@@ -52,6 +52,20 @@ const char *unit_quote(const char *word)
 	return made_of(word, "_-+=:,./@*") ? word : text("\"%s\"", escape(word, "%$", "\"\\"));
 }
 
+const char *unit_requote(const char *word)
+{
+	char *quoted = text("%s", escape(word, "", "\"\\\n"));
+
+	for (char *line_end; (line_end = strchr(quoted, '\n'));)
+		*line_end = 'n';
+	return made_of(word, "_-+=:,./@*%${}") ? word : text("\"%s\"", quoted);
+}
+
+const char *compose_literal(const char *s)
+{
+	return escape(s, "$", "");
+}
+
 const char *unit_plain_word(const char *word)
 {
 	return made_of(word, "_-+=,./@*") ? word : text("\"%s\"", escape(word, "%", "\"\\"));

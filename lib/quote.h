@@ -9,7 +9,11 @@ const char *shell_join(const json_t *words);
 /* Doubles % and $, which systemd expands in every line that Quadlet passes on. */
 const char *unit_literal(const char *s);
 const char *unit_quote(const char *word);
+const char *unit_requote(const char *word); /* as it was read, so that % and $ keep their meaning */
 const char *unit_plain_word(const char *word); /* outside a command line, where $ is itself */
+
+/* Doubles $, so that Compose finds no variable in a string. */
+const char *compose_literal(const char *s);
 
 /* A string in YAML's double quotes, in which Compose finds no variable. */
 const char *compose_quote(const char *s);

@@ -49,6 +49,9 @@ most:
 *--unit* _NAME_
 	With no operand, audit just that installed unit.
 
+*--rule* _RULE_
+	Report only this rule, and let it alone decide the exit status. May be repeated.
+
 *--service* _NAME_
 	Judge this service of a Compose project, even if its profile is off, and no
 	other. May be repeated. With no operand, the project is the one here.

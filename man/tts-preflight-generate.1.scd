@@ -16,7 +16,8 @@ and no node number, so one host always gives the same bytes.
 
 Among several usable devices it never guesses: name one with *--device*. When
 the plan is impossible (no such device, no fit, a bad model) it exits 1 and
-writes nothing. Other faults of the host are shown on standard error.
+writes nothing. So it does when another container has the name or another program
+a port, and it prints the command that frees it. Other faults of the host are shown on standard error.
 
 Text that a unit cannot carry is refused with exit 2: a newline, an empty
 argument, a lone *;*, a colon in a *--volume* path, a slash in a name.
@@ -24,8 +25,8 @@ argument, a lone *;*, a colon in a *--volume* path, a slash in a name.
 # FILES
 
 _NAME_ is *--unit*. A directory serves one unit. A file that you have edited is
-not overwritten. A file that is replaced keeps its owner and permissions, and a
-symbolic link stays while its target is written.
+not overwritten. A file that is replaced keeps its owner and permissions, unless it
+is private, and a symbolic link stays while its target is written.
 
 After a full disk or a signal, either all the files are new or none is. SIGKILL
 can leave a mix, with the file _generate.unfinished_ beside it; _install.sh_
@@ -47,7 +48,8 @@ _NAME_.container
 	directory of yours, give *--volume* _DIR_:/data.
 
 compose.yaml
-	For Docker, with the same promises. It has no privilege, and drops three
+	For Docker, with the same promises. Its project is *tts-preflight-*_NAME_, so that it
+	is never one of yours. It has no privilege, and drops three
 	capabilities. Docker keeps a link's own name, so the udev rule keeps a copy
 	of the node in a directory such as _/dev/tts_engine_gpu.d_, which becomes
 	_/dev/dri_ inside. Rootless Docker gets an ACL. Under userns-remap, a closed
@@ -80,12 +82,19 @@ _NAME_-build.env
 _NAME_.deployment.json
 	The options that made these files; see *STARTING FROM WHAT IS THERE*.
 
+_NAME_.secrets.env
+	The engine's private variables, if it has any; see *SECRETS*.
+
+_NAME_.arguments.env, or _.env_ for Compose
+	The private values that the unit names as *${*_VARIABLE_*}*, such as a key in the
+	command line.
+
 _NAME_.json
 	The engine's own configuration, if it takes one. A run for an engine that
 	takes none removes it, unless you have edited it.
 
 install.sh
-	Puts the unit and the rule in place; see *INSTALLING*.
+	Puts the unit and the rule in place; see *tts-preflight-install*(1).
 
 # OPTIONS
 
@@ -93,7 +102,7 @@ Those of *tts-preflight*(1), and:
 
 *--print* _PART_
 	Print one part. *quadlet*, *compose*, *service*, *udev* and *config* are
-	whole files; under Podman, *compose* is for podman-compose. Without
+	whole files, without the private files that they refer to; under Podman, *compose* is for podman-compose. Without
 	*--runtime*, the first three choose one that has such a file. *devices*
 	is the *AddDevice* and group lines. *dropin* is every line that concerns the
 	device, for a unit that you already have; if the unit that *--unit* names is
@@ -108,11 +117,13 @@ Those of *tts-preflight*(1), and:
 *--json*
 	Print *changed*, which is whether any file differs from what was there;
 	*written*; *files*, each with a *state* of new, changed, same or removed;
-	*options*, each with its *old* and *new* value; and *not_carried*. The exit
+	*options*, each with its *old* and *new* value; and *not_carried*, each with
+	its *file*, *line*, *key*, *what* and *needs_force*. The exit
 	status does not depend on *changed*.
 
 *--force*
-	Write despite an impossible plan, and over edited files.
+	Write despite an impossible plan or a name or port that is taken, over edited
+	files, and without a setting that confined the service or made it reachable.
 
 *--image* _IMAGE_
 	The default is the engine's published tag that suits the GPU and its driver,
@@ -151,6 +162,10 @@ Those of *tts-preflight*(1), and:
 	Your own additions. Each may be repeated. A _SOURCE_ that starts with *~/* or
 	*%h/* is in the home of the service's account.
 
+*--env-file* _FILE_
+	Variables in the syntax of Compose's _.env_. All of them are private, and they are
+	copied, so _FILE_ need not stay.
+
 *--network* _NAME_
 	With *host*, the engine itself binds the address of *--listen*.
 
@@ -169,17 +184,74 @@ were changed or dropped.
 Options beside *--from* win. *--env*, *--volume* and *--after* add to the saved ones,
 or replace the one of that name or target. To drop an option, edit the file.
 
-It holds no secret. The value of a variable or argument whose name suggests a
-credential, or of a URL with a password, is only in the generated unit, and is read
-back from there. For a variable, the caller's environment comes next.
+It holds no secret; see *SECRETS*.
 
-*--from* a Quadlet, Compose file or service of your own keeps its image, command,
-mounts, ports, network and variables, and writes the device lines anew. *--runtime*
-moves it to another runtime. Of several services it takes the one that is most like
-a speech engine, or the one that *--service* names. All that is not carried over is
-listed with its line: other keys and services, other devices, secrets from _.env_,
-and the data of a named volume that stays with its runtime. Your file is never
-changed.
+# MIGRATING YOUR OWN FILE
+
+*--from* a Quadlet, Compose file or service of your own writes the device lines
+anew. Of several services it takes the one that is most like a speech engine, or
+the one that *--service* names. Your file is never changed, and *generate* refuses a
+directory in which a new _compose.yaml_ would hide it.
+
+Within one format, every other setting is kept as you wrote it, and wins over the
+generated default. Comments are not kept, relative paths become absolute, and YAML
+anchors and *extends* are resolved. The saved deployment has these settings under
+*kept*. An option such as *--image*, *--publish* or *--exec* replaces its kept
+counterpart.
+
+A Compose service moves to a project of its own. So *depends_on*, *links*, *profiles*
+and the number of replicas are listed as not carried over. Its volumes and networks
+keep the names that Docker knows them by. A network that your other services use
+becomes external, so they still reach the engine by its name, and their project
+must have been started once. *service:*_NAME_ becomes *container:*_NAME_.
+
+*--runtime* moves the service to another format, and a service that runs *docker run*
+or *podman run* always changes format. The image, command, variables, mounts, ports
+and one network are carried over. So are the options that Compose and Podman
+share, such as the user, a read-only root, capabilities, memory and CPU limits,
+labels and other devices. The data in a named volume stays with its runtime.
+
+Every setting that is not in the result is listed with its line. If one of them
+confines the service or makes it reachable, such as a limit, a sandbox setting or a
+second network, *generate* writes nothing and exits 1, unless *--force* is given.
+
+# SECRETS
+
+These values are private:
+
+- every variable from an env file, from _.env_ or from *--env-file*, and every word
+  of a command that _.env_ fills in;
+- from a file whose mode keeps other accounts from reading it: every variable, and
+  every word of the command but for options, numbers, paths, plain URLs and the
+  words of the built-in profiles;
+- anywhere else, a value that is evidently a credential: by a name such as
+  *HF_TOKEN*, *DB_PWD* or *--api-key*, as a URL with a user or a token, or as a long
+  run of letters and digits.
+
+So give a secret with an ordinary name and shape by *--env-file*, which also keeps
+it out of your shell's history.
+
+Private values are written only to files of mode 0600, which the unit refers to.
+The unit and the saved deployment can then be shared and compared. To change a
+secret, edit its file and run _install.sh_ again; *generate --from* takes up the edit.
+If the file is gone, a variable is taken from the caller's environment.
+
+A setting that is kept from your own file may hold a secret, such as a label or a
+health check, or come from a private file. Then the unit or _compose.yaml_ has mode
+0600 too, the kept settings are saved in _NAME_.kept.json, and *--print* refuses.
+
+No command prints a private value: text, JSON, metrics and errors have *(secret)*
+in its place, and *--diff* only names a private file that would change. There are
+these limits:
+
+- Any account can see the arguments of a running process with *ps*(1), so prefer a
+  variable to an argument where the engine takes one. systemd also shows any account
+  the lines of a unit that it has loaded, as it did for your own.
+- An image, port, user or path that _.env_ fills in is shown and saved, since
+  findings are about them.
+- A private value that is a number, a path or a word of the built-in profiles is
+  hidden only if its name is that of a credential, and only after that name.
+- In a pasted log, only names and shapes tell a secret.
 
 # ACCESS
 
@@ -246,59 +318,6 @@ when the device goes. Hexagon's nodes have fixed names, and need none of this.
 Docker reads specs from 28.2, and from 25 with *features.cdi* in _daemon.json_. A
 spec gives a rootless container no access that its account lacks.
 
-# INSTALLING
-
-*install.sh* [*--start* | *--undo*] [*--force*]
-
-Run it as the service's user or as root. A _.service_ goes to
-_/etc/systemd/system_ and is enabled, and its other files go to
-_/etc/tts-preflight/NAME_; for rootless Docker, both are below _~/.config_.
-
-It installs the files, triggers udev
-for that device alone, adds the user to the node's group and lets it linger where
-that is needed, and ends by running the gate. It removes what an earlier run
-installed and this one does not need: another engine's configuration, or the
-rule, link and ACL of another device. It is safe to run twice. If it is killed,
-the next run finishes the work, and *--undo* takes it back.
-
-It names each step that needs root, and runs it through *sudo*(8). For a
-rootless unit those are a udev rule that changes or is not in effect, joining a
-group, and enabling lingering. So a user who lingers needs no root for the CPU
-or NVIDIA, nor to change a unit whose rule is in place.
-
-*--start*
-	Also start the engine, or restart it if its files or its image have changed,
-	and then run *tts-preflight verify*, whose exit status is passed on. It waits
-	up to 15 minutes for a new engine to answer. If the engine does not start,
-	stops or fails, its last log lines are shown. If the gate fails, a running
-	engine is left alone and the status is 1. Without this option, the script
-	starts and restarts no engine.
-
-*--undo*
-	Stop the engine, remove the files, bring a backup back, and take back the ACL
-	or mode. Group membership and lingering end only if an install script began
-	them and no other unit needs them; _/var/lib/tts-preflight_ has that record.
-	Images and volumes stay.
-
-*--force*
-	Replace a file that the script did not write, or that has been edited. The
-	old file is kept as _FILE_.backup, or with *--undo* as _FILE_.edited. Also
-	install a unit although a service of that name exists.
-
-## Beside other deployments
-
-A host has one set of udev rules and links for all its accounts. Units share a
-rule that is the same for each, and it goes with the last of them. In these
-cases the script changes nothing and exits 1, even with *--force*; generate
-again with another *--unit*:
-
-- Another account has a unit of this name, and needs a different rule.
-- Another file in _/etc/udev/rules.d_ gives the link to another device. The
-  units _tts-a_ and _tts.a_, for example, have the same link.
-- The rule would hide a packaged rule of the same name.
-
-The other accounts that it looks at are root and those that linger.
-
 # EXAMPLES
 
 ```
@@ -315,4 +334,4 @@ tts-preflight generate --from compose.yaml --runtime podman --output-dir tts
 
 # SEE ALSO
 
-*tts-preflight*(1), *tts-preflight-profile*(5), *podman-systemd.unit*(5)
+*tts-preflight*(1), *tts-preflight-install*(1), *tts-preflight-profile*(5), *podman-systemd.unit*(5)

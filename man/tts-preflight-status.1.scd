@@ -56,6 +56,10 @@ The *log* rules
 	read. Each finding cites the last line that shows the fault, unless a later one
 	shows that the engine got its device after all.
 
+*--tail* _N_
+	With *--log*, only print its last _N_ lines, with the secrets of this host's
+	services hidden. _install.sh_ shows a log this way.
+
 *--census* _FILE_, *--device* _SELECTOR_, *--engine* _NAME_|_FILE_
 	Where the log is from, for fixes that name the card's architecture and the tag
 	that has it. The default is this host, its one GPU of that vendor, and the

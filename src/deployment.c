@@ -6,6 +6,7 @@
 #include "lib/quote.h"
 #include "probes/files/model.h"
 #include "rules/container/port.h"
+#include "rules/migration/kept.h"
 #include "rules/plan/secrets.h"
 #include "src/profile.h"
 
@@ -214,6 +215,7 @@ void deployment_tidy(struct request *request, const struct probe_options *option
 	tidy_list(request->publish, checked_port);
 	tidy_list(request->env, checked_variable);
 	request_find_secrets(request);
+	kept_prune(request);
 	tidy_list(request->after, checked_dependency);
 	/* A saved census says for itself whose service it describes. */
 	if (!request->census) {

@@ -22,6 +22,7 @@ struct origin {
 	int64_t line;
 	const char *key;  /* In the file's own syntax, such as "AddDevice". */
 	const char *text; /* As a message quotes it, such as "AddDevice=/dev/kfd". */
+	bool kept;	  /* It is in a plan as the user wrote it, so the templates leave it out. */
 };
 
 struct setting {
@@ -31,6 +32,7 @@ struct setting {
 	/* For a word of a command: it is secret, and a unit names it by this variable. */
 	bool private;
 	const char *reference;
+	bool substituted; /* Compose has filled a variable into it. */
 };
 
 /* Whatever can bring a device node in: --device, --gpus, --privileged, or a mount from /dev. */

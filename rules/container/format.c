@@ -37,12 +37,3 @@ struct container *format_read(const json_t *parsed, const struct host *host)
 		container->wanted_by = container->restart;
 	return container;
 }
-
-void left_out_add(json_t *left, const struct origin *origin, const char *what)
-{
-	json_t *entry = j_add_object(left);
-
-	j_set_str(entry, "file", origin->file);
-	j_set_int(entry, "line", origin->line > 0 ? origin->line : UNKNOWN);
-	j_set_str(entry, "what", either(what, origin->text));
-}

@@ -39,11 +39,6 @@ struct format {
 	const char *(*line)(struct change change, const struct container *container,
 			    const struct host *host);
 	const char *place;
-
-	/* For a migration; each may be NULL. The first lists the settings that a container does not
-	 * hold. */
-	void (*left_out)(const struct container *container, json_t *left);
-	const char *(*volume_name)(const struct container *container, const char *written);
 };
 
 extern const struct format quadlet_format, compose_format, command_format, service_format;
@@ -55,6 +50,3 @@ struct host format_host(const json_t *parsed, const struct request *request, jso
 
 /* The container of a parsed file, with all that the host's runtime makes of it. */
 struct container *format_read(const json_t *parsed, const struct host *host);
-
-/* Adds {file, line, what}. With NULL for `what`, it is the origin's own text. */
-void left_out_add(json_t *left, const struct origin *origin, const char *what);

@@ -5,6 +5,18 @@
 #include "rules/container/gpu-request.h"
 #include "rules/container/port.h"
 
+/* The options of either runtime that take no value. Every other one takes the next word. */
+#define SWITCHES                                                                                 \
+	"detach disable-content-trust env-host help http-proxy init interactive no-healthcheck " \
+	"no-hostname no-hosts oom-kill-disable passwd privileged publish-all quiet read-only "   \
+	"read-only-tmpfs replace rm rmi rootfs sig-proxy tls-verify tty unsetenv-all use-api-socket"
+
+static void add_privilege(struct container *container, struct setting value)
+{
+	if (!streq(value.value, "false"))
+		container_set_privileged(container, value);
+}
+
 static void add_device(struct container *container, struct setting value)
 {
 	container_add_device(container, value);
@@ -81,38 +93,37 @@ static void add_ulimit(struct container *container, struct setting value)
 #define LAST_WINS(member) NULL, offsetof(struct container, member)
 
 static const struct run_option {
-	const char *name, *short_name;
+	const char *name;
 	void (*add)(struct container *container, struct setting value);
 	size_t offset; /* Of the setting that it replaces, when there is no `add`. */
-	bool flag;
 } options[] = {
-	{ "annotation", NULL, add_annotation },
-	{ "device", NULL, add_device },
-	{ "device-cgroup-rule", NULL, add_cgroup_rule },
-	{ "entrypoint", NULL, LAST_WINS(entrypoint) },
-	{ "env", "-e", add_variable },
-	{ "env-file", NULL, add_variable_file },
-	{ "gpus", NULL, container_add_gpus },
-	{ "group-add", NULL, container_add_group },
-	{ "ipc", NULL, add_namespace },
-	{ "label", "-l", add_label },
-	{ "mount", NULL, add_mount },
-	{ "name", NULL, LAST_WINS(instance) },
-	{ "net", NULL, LAST_WINS(network) },
-	{ "network", NULL, LAST_WINS(network) },
-	{ "pid", NULL, add_namespace },
-	{ "pod", NULL, LAST_WINS(pod) },
-	{ "privileged", NULL, container_set_privileged, .flag = true },
-	{ "publish", "-p", container_add_port },
-	{ "restart", NULL, LAST_WINS(restart) },
-	{ "runtime", NULL, LAST_WINS(oci_runtime) },
-	{ "security-opt", NULL, add_security_option },
-	{ "shm-size", NULL, LAST_WINS(shared_memory) },
-	{ "uidmap", NULL, add_id_map },
-	{ "ulimit", NULL, add_ulimit },
-	{ "user", "-u", LAST_WINS(user) },
-	{ "userns", NULL, LAST_WINS(userns) },
-	{ "volume", "-v", add_volume },
+	{ "annotation", add_annotation },
+	{ "device", add_device },
+	{ "device-cgroup-rule", add_cgroup_rule },
+	{ "entrypoint", LAST_WINS(entrypoint) },
+	{ "env", add_variable },
+	{ "env-file", add_variable_file },
+	{ "gpus", container_add_gpus },
+	{ "group-add", container_add_group },
+	{ "ipc", add_namespace },
+	{ "label", add_label },
+	{ "mount", add_mount },
+	{ "name", LAST_WINS(instance) },
+	{ "net", LAST_WINS(network) },
+	{ "network", LAST_WINS(network) },
+	{ "pid", add_namespace },
+	{ "pod", LAST_WINS(pod) },
+	{ "privileged", add_privilege },
+	{ "publish", container_add_port },
+	{ "restart", LAST_WINS(restart) },
+	{ "runtime", LAST_WINS(oci_runtime) },
+	{ "security-opt", add_security_option },
+	{ "shm-size", LAST_WINS(shared_memory) },
+	{ "uidmap", add_id_map },
+	{ "ulimit", add_ulimit },
+	{ "user", LAST_WINS(user) },
+	{ "userns", LAST_WINS(userns) },
+	{ "volume", add_volume },
 };
 
 void run_option_apply(struct container *container, const char *name, struct setting value)
@@ -127,24 +138,55 @@ void run_option_apply(struct container *container, const char *name, struct sett
 	}
 }
 
-const char *run_option_parse(const char *word, const char *next, const char **ret_value)
+static const char *long_name(char letter)
 {
-	FOREACH_ROW(option, options) {
-		const char *rest = startswith(startswith(word, "--"), option->name);
+	static const struct {
+		char letter;
+		const char *name;
+	} names[] = {
+		{ 'a', "attach" },   { 'c', "cpu-shares" },  { 'd', "detach" },	 { 'e', "env" },
+		{ 'h', "hostname" }, { 'i', "interactive" }, { 'l', "label" },	 { 'm', "memory" },
+		{ 'p', "publish" },  { 'P', "publish-all" }, { 'q', "quiet" },	 { 't', "tty" },
+		{ 'u', "user" },     { 'v', "volume" },	     { 'w', "workdir" },
+	};
 
-		if (rest && *rest && *rest != '=')
-			continue;
-		if (!rest && option->short_name)
-			rest = startswith(word, option->short_name);
-		if (!rest)
-			continue;
-		if (*rest)
-			*ret_value = rest + (*rest == '=');
-		else
-			*ret_value = option->flag ? "" : next;
-		if (!*ret_value || (option->flag && streq(*ret_value, "false")))
-			return NULL;
-		return option->name;
+	FOREACH_ROW(row, names)
+		if (row->letter == letter)
+			return row->name;
+	return text("%c", letter);
+}
+
+/* `joined` is a value in the same word. Returns whether the option took the rest of that word. */
+static bool add_option(struct run_words *split, const json_t *words, const char *name,
+		       const char *joined)
+{
+	bool is_switch = in_words(SWITCHES, name);
+	struct run_word *option = POOL_NEW(struct run_word, name, joined, split->end, split->end);
+
+	if (!joined && !is_switch && j_at(words, split->end + 1))
+		option->value = j_at(words, option->last = ++split->end);
+	option->value = pool_string(either(option->value, ""));
+	LIST_APPEND(split->list, option);
+	return joined || !is_switch;
+}
+
+struct run_words run_options_split(const json_t *words)
+{
+	struct run_words split = { 0 };
+
+	for (const char *word; startswith(word = j_at(words, split.end), "-"); split.end++) {
+		char *value = startswith(word, "--") ? text("%s", word + 2) : NULL;
+		const char *name = strsep(&value, "=");
+
+		if (name && *name)
+			add_option(&split, words, name, value);
+		for (const char *s = word + 1; !name && *s; s++) {
+			bool joins = s[1] == '=' || (s[1] && !in_words(SWITCHES, long_name(*s)));
+
+			if (add_option(&split, words, long_name(*s),
+				       joins ? s + 1 + (s[1] == '=') : NULL))
+				break;
+		}
 	}
-	return NULL;
+	return split;
 }

@@ -6,8 +6,16 @@
 /* Applies one option, by its long name. One that no rule asks about is passed over. */
 void run_option_apply(struct container *container, const char *name, struct setting value);
 
-/*
- * Reads the option that `word` starts, with its value from `word` itself or from `next`, which may
- * be NULL. Returns its long name, or NULL for one that run_option_apply() would pass over.
- */
-const char *run_option_parse(const char *word, const char *next, const char **ret_value);
+/* One option of a command line. Its value is in the word at `last`, and is "" for a switch. */
+struct run_word {
+	const char *name, *value;
+	size_t first, last;
+};
+
+struct run_words {
+	LIST(struct run_word) list;
+	size_t end; /* The index of the first word that is neither an option nor its value. */
+};
+
+/* Splits strings into options, by their long names, up to the first word that is none. */
+struct run_words run_options_split(const json_t *words);

@@ -141,24 +141,3 @@ void unit_read_start(const struct unit_reader *r)
 	read_preparation(r);
 	read_dependencies(r);
 }
-
-void unit_left_out(const struct container *container, json_t *left)
-{
-	/* These are carried over, or the generated unit has its own. */
-	static const char held[] =
-		"AddDevice After Description DeviceAllow DevicePolicy Entrypoint Environment Exec ExecStart GroupAdd Image Mount "
-		"Network NoNewPrivileges PublishPort Restart SupplementaryGroups Volume WantedBy";
-	bool bare = !container->runtime->containers;
-
-	J_FOREACH(entry, j_get(container->parsed, "entries")) {
-		const char *key = j_show(entry, "key");
-		bool for_runtime =
-			!bare && j_is(entry, "section", "Service") && streq(key, "Environment");
-		struct origin origin = unit_origin(
-			entry, for_runtime ? "Environment= under [Service]" :
-					     text("%s=%s", key, j_show(entry, "value")));
-
-		if (for_runtime || !(in_words(held, key) || (bare && streq(key, "User"))))
-			left_out_add(left, &origin, NULL);
-	}
-}

@@ -18,6 +18,3 @@ struct setting unit_last_setting(const struct unit_reader *r, const char *sectio
 
 /* Reads how the service is started: its gate, what it waits for, and whether it is retried. */
 void unit_read_start(const struct unit_reader *r);
-
-/* The `left_out` of both kinds of unit. */
-void unit_left_out(const struct container *container, json_t *left);

@@ -51,11 +51,11 @@ json_t *container_values(const struct container *container)
 	FOREACH_ITEM(word, container->command)
 		add_word(values, word);
 	FOREACH_ITEM(group, container->groups)
-		values_add_item(values, "groups", group->value);
+		values_add_item(values, "groups", group->origin.kept ? NULL : group->value);
 	FOREACH_ITEM(unit, container->after)
 		values_add_item(values, "after", unit->value);
 	FOREACH_ITEM(port, container->ports)
-		values_add_item(values, "publish", port_text(port));
+		values_add_item(values, "publish", port->origin.kept ? NULL : port_text(port));
 	FOREACH_ITEM(variable, container->variables)
 		add_variable(values, container, variable);
 	add_private_files(values, container);
@@ -65,9 +65,11 @@ json_t *container_values(const struct container *container)
 	j_set_str(values, "image", container->image.value);
 	j_set_str(values, "entrypoint", container->entrypoint.value);
 	j_set_str(values, "engine", container->engine_label.value);
-	j_set_str(values, "container_user", container->user.value);
+	j_set_str(values, "container_user",
+		  container->user.origin.kept ? NULL : container->user.value);
 	j_set_str(values, "network", container->network.value);
-	j_set_str(values, "shared_memory", container->shared_memory.value);
+	j_set_str(values, "shared_memory",
+		  container->shared_memory.origin.kept ? NULL : container->shared_memory.value);
 	j_set_bool(values, "memlock", container->memlock);
 	j_set_str(values, "target", container->wanted_by.value);
 	j_set_str(values, "device_unit", container->device_unit);

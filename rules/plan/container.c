@@ -10,6 +10,7 @@
 #include "rules/container/service/service.h"
 #include "rules/framework/assess.h"
 #include "rules/framework/wheels.h"
+#include "rules/migration/kept.h"
 #include "rules/plan/placeholders.h"
 #include "rules/plan/planner.h"
 #include "rules/plan/profile.h"
@@ -151,7 +152,8 @@ static void add_models(struct planner *p)
 	J_FOREACH(model, plan->models)
 		add_model(p, model);
 	/* Whoever writes the command line and mounts things has seen to the models. */
-	if (plan->request->exec && (plan->request->volume || plan->request->publish))
+	if (plan->request->exec &&
+	    (plan->request->volume || plan->request->publish || plan->request->kept))
 		return;
 	J_FOREACH(role, j_get(plan->profile, "models")) {
 		const char *name = plan_model_name(plan, role);
@@ -165,7 +167,7 @@ static void add_models(struct planner *p)
 static bool is_mounted(const struct container *container, const char *target)
 {
 	FOREACH_ITEM(mount, container->mounts)
-		if (streq(mount->target, target))
+		if (streq(either(mount->target, mount->source), target))
 			return true;
 	return false;
 }
@@ -183,7 +185,8 @@ static void add_mounts(struct planner *p)
 	json_object_foreach(j_get(plan->profile, "volumes"), name, path)
 		if (!is_mounted(p->container, j_str(path, "")))
 			add_own_volume(p, name, j_str(path, ""));
-	if (j_get(plan->profile, "shared_memory") && plan->host.runtime->containers)
+	if (j_get(plan->profile, "shared_memory") && plan->host.runtime->containers &&
+	    !p->container->shared_memory.value)
 		p->container->shared_memory = planned(
 			text("%lldm",
 			     (long long)(parse_size(j_str(plan->profile, "shared_memory")) / MIB)));
@@ -193,7 +196,7 @@ static void add_mounts(struct planner *p)
 
 void planner_add_variable(struct planner *p, const char *name, const char *value)
 {
-	if (value)
+	if (value && !kept_has_variable(p->plan->request, name))
 		container_add_variable(p->container, planned(text("%s=%s", name, value)))
 			->for_backend = true;
 }
@@ -344,7 +347,7 @@ static void add_network(struct planner *p)
 	const char *address = either(plan->request->listen, DEFAULT_LISTEN);
 
 	p->container->network = planned(plan->request->network);
-	if (in_words("host none", plan->request->network))
+	if (in_globs("host,none,container:*", plan->request->network))
 		return;
 	J_FOREACH_STR(port, plan->request->publish)
 		container_add_port(p->container, planned(port));
@@ -416,6 +419,7 @@ struct container *plan_container(const struct plan *plan, const char **ret_probl
 
 	planner_add_devices(&p);
 	planner_add_identity(&p);
+	kept_apply(plan->request, p.container);
 	add_environment(&p);
 	add_mounts(&p);
 	FOREACH_ITEM(variable, p.container->variables)

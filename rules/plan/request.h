@@ -31,6 +31,7 @@ struct request {
 	json_t *private_env;
 	/* The secrets in `exec`, by the name of the variable that stands for each in a file. */
 	json_t *private_words;
+	json_t *kept; /* See rules/migration/kept.h. */
 	/* The variables that kept settings may refer to, as {value} by name. */
 	json_t *references;
 

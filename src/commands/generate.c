@@ -17,6 +17,7 @@
 #include "src/writers/changes.h"
 #include "src/writers/directory.h"
 #include "src/writers/dropin.h"
+#include "src/writers/kept.h"
 #include "src/writers/values.h"
 
 #define BUILD_PARTS "cmake pip build-packages run-packages containerfile"
@@ -69,7 +70,7 @@ static const struct {
 	{ "install", "install/install.sh.in" },
 };
 
-static const char *render(const struct plan *plan, const char *part, const json_t *values)
+static const char *render_generated(const struct plan *plan, const char *part, const json_t *values)
 {
 	struct buffer b;
 
@@ -83,6 +84,17 @@ static const char *render(const struct plan *plan, const char *part, const json_
 		die("%s has no configuration file", j_str(values, "engine"));
 	j_print(buffer_begin(&b), j_get(values, part));
 	return buffer_end(&b);
+}
+
+static const char *render(const struct plan *plan, const char *part, const json_t *values)
+{
+	const char *content = render_generated(plan, part, values);
+	const json_t *kept = plan->request->kept;
+
+	if (!j_is(kept, "format", part))
+		return content;
+	return streq(part, "compose") ? kept_merge_compose(content, kept) :
+					kept_merge_unit(content, kept);
 }
 
 static void refuse_to_guess(const struct plan *plan)
@@ -195,6 +207,7 @@ static json_t *render_files(const struct plan *plan, const json_t *values)
 					  NULL :
 					  render(plan, file->part, values));
 	json_object_update(files, j_get(values, "private_texts"));
+	j_set_str(files, text("%s" KEPT_SUFFIX, plan->unit), record_private_part(plan->request));
 	J_FOREACH_STR(obsolete, j_get(values, "obsolete_files"))
 		json_object_set_new(files, obsolete, json_null());
 	return files;
@@ -266,6 +279,14 @@ static void write_files(const struct plan *plan, const json_t *values)
 	output_document(request, &(struct printer){ changes_print }, document);
 }
 
+static bool drops_essentials(const struct request *request)
+{
+	J_FOREACH(entry, request->not_carried)
+		if (j_true(entry, "needs_force"))
+			return true;
+	return false;
+}
+
 /* A spec says only which nodes a device has, so a lack of memory or of access does not stop it. */
 static int print_cdi(const struct plan *plan)
 {
@@ -308,6 +329,14 @@ static int run_generate(struct request *request)
 		notice("nothing was written; --force writes the files anyway");
 		return EXIT_FAILURE;
 	}
+	if (!request->force && !request->diff && (!part || in_words(UNIT_PARTS, part)) &&
+	    drops_essentials(request)) {
+		changes_print_not_carried(stderr, request->not_carried);
+		notice("nothing was written, since the service would be less confined, or could not be reached, without the settings marked above; --force drops them");
+		return EXIT_FAILURE;
+	}
+	if (j_true(request->kept, "private") && j_is(request->kept, "format", part))
+		die("--print would show private settings of your file; --output-dir writes them for the owner alone");
 	if (!plan_force(&plan)) {
 		notice("nothing was written: even --force needs a device to name");
 		return EXIT_FAILURE;

@@ -106,8 +106,42 @@ json_t *record_make(const struct plan *plan)
 	request.unit = plan->unit;
 	request.user = plan->host.user;
 	request.rootful = !plan->host.user;
-	return json_pack("{si so}", "schema_version", SCHEMA_VERSION, "options",
-			 record_options(&request));
+
+	json_t *record = json_pack("{si so}", "schema_version", SCHEMA_VERSION, "options",
+				   record_options(&request));
+
+	if (j_true(request.kept, "private"))
+		json_object_set_new(record, "kept",
+				    json_pack("{sO sb}", "format", j_get(request.kept, "format"),
+					      "private", true));
+	else if (request.kept)
+		j_set(record, "kept", request.kept);
+	return record;
+}
+
+const char *record_private_part(const struct request *request)
+{
+	struct buffer b;
+
+	if (!j_true(request->kept, "private"))
+		return NULL;
+	j_print(buffer_begin(&b), request->kept);
+	return buffer_end(&b);
+}
+
+json_t *record_kept(const char *path, const json_t *record, bool needed)
+{
+	const char *private =
+		text("%s/%s" KEPT_SUFFIX, path_parent(path), j_show(record, "options.unit")),
+		   *problem;
+
+	if (!j_true(record, "kept.private"))
+		return j_get(record, "kept");
+
+	json_t *kept = pool_json(read_json(private, TEXT_FILE_MAX, &problem));
+	if (!kept && needed)
+		die("%s needs its private settings: %s", path, problem);
+	return kept;
 }
 
 const char *record_find(const char *path)

@@ -4,6 +4,8 @@
 #include "rules/plan/plan.h"
 
 #define RECORD_SUFFIX ".deployment.json"
+/* Kept settings that are private are saved in a file of their own, beside the record. */
+#define KEPT_SUFFIX ".kept.json"
 
 /* A new object with those of a request's options that describe a deployment, by name. */
 json_t *record_options(const struct request *request);
@@ -13,6 +15,12 @@ void record_apply(struct request *request, const json_t *options);
 
 /* A new record. It holds no secret, and pins what the host's defaults chose but for the device. */
 json_t *record_make(const struct plan *plan);
+
+/* The content of that private file; NULL if there is none to write. */
+const char *record_private_part(const struct request *request);
+
+/* The kept settings of the record at a path, or NULL. Exits if they are `needed` and unreadable. */
+json_t *record_kept(const char *path, const json_t *record, bool needed);
 
 /* The record that a path is, or the one that its directory holds; else NULL. */
 const char *record_find(const char *path);

@@ -3,8 +3,9 @@
 #include "lib/file.h"
 #include "probes/files/audited.h"
 #include "probes/files/model.h"
+#include "probes/files/variables.h"
 #include "rules/container/format.h"
-#include "rules/plan/carry.h"
+#include "rules/migration/carry.h"
 #include "rules/plan/container.h"
 #include "rules/plan/profile.h"
 #include "src/commands/commands.h"
@@ -68,8 +69,31 @@ static const struct binding *choose(const struct request *request, const json_t 
 	return best;
 }
 
+static const struct format *format_to_write(const struct request *request, const char *runtime)
+{
+	return streq(request->print, "compose") ? &compose_format : runtime_named(runtime)->format;
+}
+
+/* A pooled array of the files that define a container and that other accounts cannot read. */
+static json_t *private_sources(const json_t *parsed)
+{
+	json_t *private = pool_json(json_array());
+	json_auto_t *files = json_pack("[O*]", j_get(parsed, "file"));
+
+	json_array_extend(files, j_get(parsed, "project.files"));
+	J_FOREACH_STR(source, j_get(parsed, "project.sources"))
+		j_add_str(files, either(startswith(source, text("%s/", either(real_path("."), ""))),
+					source));
+	J_FOREACH(entry, j_get(parsed, "entries"))
+		j_add_once(files, j_str(entry, "file"));
+	J_FOREACH_STR(file, files)
+		j_add_str(private, file_is_private(file) ? file : NULL);
+	return private;
+}
+
 static void carry(struct request *request, const struct binding *binding)
 {
+	json_t *parsed = (json_t *)binding->container->parsed;
 	struct request carried = carry_plan(binding, request);
 	json_auto_t *models = models_observe(carried.model);
 	_cleanup_plan_ struct plan plan = plan_make(&carried, binding->host->census,
@@ -77,16 +101,21 @@ static void carry(struct request *request, const struct binding *binding)
 
 	request->not_carried = pool_json(json_array());
 	request->source = binding->container->origin.file;
-	carry_rest(&carried, binding, plan_force(&plan) ? plan_container(&plan, NULL) : NULL,
-		   request->not_carried);
+	j_set_str(parsed, "absolute_directory", real_path(path_parent(request->source)));
+	carry_rest(&(struct migration){
+		binding, format_to_write(request, request->no_container ? "none" : carried.runtime),
+		plan_force(&plan) ? plan_container(&plan, NULL) : NULL, private_sources(parsed),
+		&carried, request->not_carried });
 	request->private_env = carried.private_env;
 	request->private_words = carried.private_words;
+	request->kept = carried.kept;
+	request->references = carried.references;
 	record_apply(request, pool_json(record_options(&carried)));
 }
 
-static void start_from_file(struct request *request)
+static void start_from_file(struct request *request, const char *path)
 {
-	json_auto_t *operands = json_pack("[o]", j_string(request->from));
+	json_auto_t *operands = json_pack("[o]", j_string(path));
 	json_t *files = pool_json(audited_files(operands, NULL));
 
 	if (j_count(files, "units") == 0)
@@ -115,10 +144,36 @@ static void start_from_installed(struct request *request)
 	carry(request, binding);
 }
 
+/* Kept settings are in the syntax of one format, so a change of format is a new migration. */
+static void migrate_record(struct request *request, const char *path, json_t *options)
+{
+	json_auto_t *in_unit =
+		j_split("after entrypoint env exec image listen network port publish volume", " ");
+	const char *unit = generated_unit_path(path, options);
+
+	if (!unit)
+		die("%s has settings for %s, and the generated unit that is needed to convert them is not beside it",
+		    path, j_show(options, "runtime"));
+	J_FOREACH_STR(name, in_unit)
+		json_object_del(options, name);
+	record_apply(request, options);
+	start_from_file(request, unit);
+	request->source = NULL;
+}
+
 static void start_from_record(struct request *request, const char *path, bool generates)
 {
-	json_t *options = j_get(record_load(path), "options");
+	json_t *record = record_load(path), *options = j_get(record, "options");
+	const char *runtime = request->no_container || request->python ?
+				      "none" :
+				      either(request->runtime, j_str(options, "runtime"));
 
+	if (j_get(record, "kept") && runtime_named(runtime) &&
+	    !j_is(record, "kept.format", format_to_write(request, runtime)->name)) {
+		migrate_record(request, path, options);
+		return;
+	}
+	request->kept = record_kept(path, record, generates);
 	secrets_restore(path, options, request, generates);
 	record_apply(request, options);
 }
@@ -156,7 +211,7 @@ void deployment_start(struct request *request, const struct command *command)
 	else if (record)
 		start_from_record(request, record, generates);
 	else if (request->from)
-		start_from_file(request);
+		start_from_file(request, request->from);
 	/* With --engine, a generate line is whole, and can drop what the installed unit has. */
 	else if (request->unit && !request->census && !request->gate &&
 		 (command == &check_command || (generates && !request->engine)))

@@ -10,6 +10,7 @@
 #include "probes/files/variables.h"
 #include "rules/container/container.h"
 #include "src/output/output.h"
+#include "src/saved/record.h"
 #include "src/writers/directory.h"
 
 #define DIFF_TIMEOUT 30
@@ -36,8 +37,9 @@ static void put_option(FILE *f, const json_t *change)
 void changes_print_not_carried(FILE *f, const json_t *not_carried)
 {
 	J_FOREACH(entry, not_carried)
-		put_line(f, "Not carried over: %s%s%s: %s", j_show(entry, "file"),
-			 j_get(entry, "line") ? ":" : "",
+		put_line(f, "Not carried over%s: %s%s%s: %s",
+			 j_true(entry, "needs_force") ? " (needs --force)" : "",
+			 j_show(entry, "file"), j_get(entry, "line") ? ":" : "",
 			 j_get(entry, "line") ? j_show(entry, "line") : "", j_show(entry, "what"));
 }
 
@@ -98,7 +100,7 @@ static bool is_private(const struct generated_files *files, const char *name, co
 	return j_has(files->private, name) ||
 	       (file_is_private(path) &&
 		!file_is_private(text("%s/" INSTALL_SCRIPT, files->directory))) ||
-	       in_globs(".env,*" SECRETS_SUFFIX ",*" ARGUMENTS_SUFFIX, name);
+	       in_globs(".env,*" KEPT_SUFFIX ",*" SECRETS_SUFFIX ",*" ARGUMENTS_SUFFIX, name);
 }
 
 const char *changes_diff(const struct generated_files *files, const json_t *states)

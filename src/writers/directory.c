@@ -20,6 +20,11 @@ static const char *record_of(const char *name, const char *content)
 	return text(RECORD "%016" PRIx64 " %s\n", hash, name);
 }
 
+static bool is_private(const struct generated_files *files, const char *name)
+{
+	return j_has(files->private, name) || endswith(name, KEPT_SUFFIX);
+}
+
 /* Adds a last line with the checksum of everything before it. */
 static void seal(json_t *contents, const char *name, const char *body)
 {
@@ -36,11 +41,11 @@ static void add_records(const struct generated_files *files)
 
 	json_object_foreach(files->contents, name, value) {
 		const char *content = json_string_value(value);
-		bool private = j_has(files->private, name);
+		bool private = is_private(files, name);
 
 		if (content && !streq(name, INSTALL_SCRIPT))
 			script = text("%s%s", script, record_of(name, private ? "" : content));
-		if (content && private)
+		if (content && private && !endswith(name, ".json"))
 			seal(files->contents, name, content);
 	}
 	seal(files->contents, INSTALL_SCRIPT, script);
@@ -59,6 +64,8 @@ static bool is_unedited(const char *name, const char *content, const char *recor
 		return false;
 	if (!streq(name, INSTALL_SCRIPT) && *content && contains(records, record_of(name, content)))
 		return true;
+	if (endswith(name, KEPT_SUFFIX))
+		return contains(records, record_of(name, ""));
 
 	int body = (int)strlen(content) - (int)strlen(record_of(name, ""));
 	return body > 0 && endswith(content, record_of(name, text("%.*s", body, content)));
@@ -67,7 +74,7 @@ static bool is_unedited(const char *name, const char *content, const char *recor
 /* The saved options and the secrets are meant to be edited, and the next run starts from them. */
 static bool may_be_edited(const struct generated_files *files, const char *name)
 {
-	return endswith(name, RECORD_SUFFIX) ||
+	return in_globs("*" RECORD_SUFFIX ",*" KEPT_SUFFIX, name) ||
 	       (files->secrets_taken && j_has(files->private, name) && endswith(name, ".env"));
 }
 
@@ -148,7 +155,7 @@ static const char *replace_files(const struct generated_files *generated, const 
 	json_object_foreach(files, name, content)
 		if (json_is_string(content) && !streq(name, INSTALL_SCRIPT))
 			add_draft(&batch, name, json_string_value(content),
-				  j_has(generated->private, name) ? 0600 : 0666);
+				  is_private(generated, name) ? 0600 : 0666);
 	for (size_t i = 0; i < batch.count; i++)
 		if (batch.problem)
 			draft_discard(&drafts[i]);

@@ -76,6 +76,11 @@ static void add_runtime_objects(json_t *values, const struct plan *plan,
 	if (!j_get(values, "project"))
 		j_set_null(values, "project");
 	j_add_str(j_array(values, "external_networks"), j_str(values, "external_network"));
+	J_FOREACH(setting, j_get(plan->request->kept, "settings"))
+		if (j_is(setting, "section", "networks") && j_true(setting, "value.external") &&
+		    made_of(j_str(setting, "value.name"), "_-."))
+			j_add_str(j_array(values, "external_networks"),
+				  j_str(setting, "value.name"));
 	FOREACH_ITEM(mount, container->mounts)
 		if (mount->own_volume && runtime->containers)
 			j_add_str(volumes, mount->source);
@@ -124,12 +129,20 @@ static void add_private_files(json_t *values, const struct plan *plan,
 			      const struct container *container)
 {
 	const struct format *format = container->format;
+	const json_t *kept = plan->request->kept;
 	json_auto_t *references = json_object();
 
 	FOREACH_ITEM(word, container->command)
 		if (word->reference)
 			j_set(references, word->reference,
 			      json_object_get(plan->request->private_words, word->reference));
+	J_FOREACH_STR(name, j_get(kept, "uses"))
+		if (json_object_get(plan->request->references, name))
+			j_set(references, name,
+			      j_get(json_object_get(plan->request->references, name), "value"));
+	if (j_true(kept, "private"))
+		j_add_str(j_array(values, "private_files"),
+			  either(j_str(values, "compose_file"), j_str(values, "unit_file")));
 	add_private_file(values, "secrets_file", secrets_file(format, plan->unit),
 			 j_get(values, "secrets"));
 	add_private_file(values, "references_file", references_file(format, plan->unit),
@@ -174,6 +187,13 @@ json_t *template_values(const struct plan *plan)
 	j_set_str(values, "link", plan_link(plan));
 	j_set_str(values, "self", container->gate->program);
 	json_object_set_new(values, "config", config ? config : json_null());
+	/* A kept command need not be one that the template could write. */
+	if (j_find(j_get(plan->request->kept, "settings"), "option", "command")) {
+		j_set_null(values, "args");
+		j_set_null(values, "command");
+		if (container->format == &compose_format)
+			j_set_null(values, "entrypoint");
+	}
 	add_gaps(values, plan, container);
 	add_build(values, plan);
 	add_file_names(values, plan);

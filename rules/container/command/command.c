@@ -4,59 +4,34 @@
 #include "rules/container/run-options.h"
 #include "rules/plan/plan.h"
 
-/* The options of either runtime that take no value. Every other one takes the next word. */
-#define FLAGS                                                                                    \
-	"detach disable-content-trust env-host help http-proxy init interactive no-healthcheck " \
-	"no-hostname no-hosts oom-kill-disable passwd privileged publish-all quiet read-only "   \
-	"read-only-tmpfs replace rm rmi rootfs sig-proxy tls-verify tty unsetenv-all use-api-socket"
-#define SHORT_FLAGS "ditPq"
-
-/* Without the flags that are joined to its front, "-dp" is "-p" and "-it" is "-". */
-static const char *last_option(const char *word)
+static void apply_option(struct container *container, const struct run_word *option,
+			 struct words words)
 {
-	return startswith(word, "--") ? word :
-					text("-%s", word + 1 + strspn(word + 1, SHORT_FLAGS));
-}
+	const struct setting *word = words.list.items[option->first],
+			     *holder = words.list.items[option->last];
+	const char *shown = holder == word ? option->value : holder->written;
 
-static bool takes_next_word(const char *option)
-{
-	if (startswith(option, "--"))
-		return option[2] && !contains(option, "=") && !in_words(FLAGS, option + 2);
-	return strlen(option) == 2;
-}
-
-static void apply_option(struct container *container, const char *option,
-			 const struct setting *word, const struct setting *next)
-{
-	const char *value,
-		*name = run_option_parse(option, next ? setting_text(next) : NULL, &value);
-	const struct setting *holder = next ?: word;
-	const char *shown = value;
-
-	if (!name)
-		return;
-	if (next)
-		shown = next->written;
-	run_option_apply(
-		container, name,
-		(struct setting){ shown,
-				  holder->value ? value : NULL,
-				  { word->origin.file, word->origin.line, name,
-				    *shown ? text("--%s %s", name, shown) : text("--%s", name) } });
+	run_option_apply(container, option->name,
+			 (struct setting){ shown,
+					   holder->value ? option->value : NULL,
+					   { word->origin.file, word->origin.line, option->name,
+					     *shown ? text("--%s %s", option->name, shown) :
+						      text("--%s", option->name) } });
 }
 
 void command_apply(struct container *container, struct words words)
 {
-	struct setting **at = words.list.items;
+	json_auto_t *texts = json_array();
 
-	for (; at && *at && startswith(setting_text(*at), "-"); at++) {
-		const char *option = last_option(setting_text(*at));
-		const struct setting *word = *at;
+	FOREACH_ITEM(word, words.list)
+		j_add_str(texts, setting_text(word));
 
-		apply_option(container, option, word,
-			     takes_next_word(option) && at[1] ? *++at : NULL);
-	}
-	if (!at || !*at) {
+	const struct run_words options = run_options_split(texts);
+	struct setting **at = options.end < words.list.n ? words.list.items + options.end : NULL;
+
+	FOREACH_ITEM(option, options.list)
+		apply_option(container, option, words);
+	if (!at) {
 		container_add_fault(container, container->origin, "the line names no image",
 				    "put the image after the options");
 		return;

@@ -120,11 +120,12 @@ static struct setting *new_word(const json_t *node, const char *word, struct ori
 		if (!*value || in_words(SESSION_VARIABLES, name))
 			continue;
 		/* Compose splits a string into words after it has filled the variables in. */
-		setting->private |= contains(word, value) ||
-				    (strpbrk(value, " \"'\\") && contains(value, word));
+		setting->substituted |= contains(word, value) ||
+					(strpbrk(value, " \"'\\") && contains(value, word));
 		if (streq(argument_of("", word).value, value))
 			setting->reference = name;
 	}
+	setting->private = setting->substituted;
 	return setting;
 }
 

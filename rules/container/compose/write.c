@@ -58,7 +58,8 @@ json_t *compose_values(const struct container *container, const struct host *hos
 	FOREACH_ITEM(mapping, container->devices)
 		add_device(values, container, mapping);
 	FOREACH_ITEM(mount, container->mounts)
-		add_mount(values, mount);
+		if (!mount->origin.kept)
+			add_mount(values, mount);
 	/* Compose refuses a name that is there twice. */
 	FOREACH_ITEM(variable, container->variables)
 		if (container_variable(container, variable->name) == variable && !variable->private)
@@ -120,46 +121,6 @@ static const char *compose_line(struct change change, const struct container *co
 	return text("%s: %s", keys[change.kind].key, compose_quote(change.value));
 }
 
-static void compose_left_out(const struct container *container, json_t *left)
-{
-	/* These are carried over, or the generated file has its own. */
-	static const char held[] =
-		"command devices entrypoint env_file environment extends gpus group_add image network_mode ports restart runtime volumes";
-	const json_t *service = compose_service_of(container->parsed);
-	const char *key;
-	json_t *node;
-
-	json_object_foreach(j_get(service, "members"), key, node) {
-		bool only_gpus =
-			streq(key, "deploy") &&
-			in_globs("{resources: {reservations: {devices: *]}}}", compose_flow(node));
-		struct origin origin = compose_origin(node, key);
-
-		if (!in_words(held, key) && !only_gpus)
-			left_out_add(left, &origin,
-				     j_get(node, "value") ? NULL : text("its %s", key));
-	}
-	json_object_foreach(yaml_members(j_get(container->parsed, "project.document"), "services"),
-			    key, node) {
-		struct origin origin = compose_origin(node, NULL);
-
-		if (node != service)
-			left_out_add(left, &origin, text("the service %s", key));
-	}
-}
-
-/* The data stays where it is only under the name that Compose gave the volume. */
-static const char *compose_volume_name(const struct container *container, const char *written)
-{
-	const json_t *project = j_get(container->parsed, "project");
-	const json_t *volume = json_object_get(yaml_members(j_get(project, "document"), "volumes"),
-					       either(written, ""));
-
-	if (!volume || yaml_value(volume, "name") || streq(yaml_value(volume, "external"), "true"))
-		return either(yaml_value(volume, "name"), written);
-	return text("%s_%s", j_show(project, "name"), written);
-}
-
 const struct format compose_format = {
 	.name = "compose",
 	.noun = "service",
@@ -168,6 +129,4 @@ const struct format compose_format = {
 	.long_mounts = true,
 	.line = compose_line,
 	.place = "in the service",
-	.left_out = compose_left_out,
-	.volume_name = compose_volume_name,
 };

@@ -37,20 +37,20 @@ static const struct {
 
 static void read_arguments(const struct unit_reader *r, const char *key)
 {
-	json_auto_t *words = unit_words(r->unit, "Container", key, UNIT_ARGS);
+	json_auto_t *words = unit_words(r->unit, "Container", key, UNIT_ARGS),
+		    *texts = json_array();
 
-	for (size_t i = 0; i < json_array_size(words); i++) {
-		const json_t *word = json_array_get(words, i);
-		const char *next = j_str(json_array_get(words, i + 1), "value"), *value;
-		const char *name = run_option_parse(j_str(word, "value"), next, &value);
+	J_FOREACH(word, words)
+		j_add_str(texts, j_str(word, "value"));
 
-		if (!name)
-			continue;
+	const struct run_words options = run_options_split(texts);
+	FOREACH_ITEM(option, options.list) {
+		struct setting setting =
+			unit_setting(r, json_array_get(words, option->first), option->value);
 
-		struct setting setting = unit_setting(r, word, value);
-		setting.origin.text = *value ? text("--%s=%s", name, value) : text("--%s", name);
-		run_option_apply(r->container, name, setting);
-		i += value == next;
+		setting.origin.text =
+			text("--%s%s%s", option->name, *option->value ? "=" : "", option->value);
+		run_option_apply(r->container, option->name, setting);
 	}
 }
 

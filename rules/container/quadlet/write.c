@@ -17,10 +17,12 @@ json_t *quadlet_values(const struct container *container, const struct host *hos
 	FOREACH_ROW(list, lists)
 		values_add_item(values, *list, NULL);
 	FOREACH_ITEM(mapping, container->devices)
-		if (!mapping->mount)
+		if (!mapping->mount && !mapping->origin.kept)
 			values_add_item(values, "devices", mapping->written);
 	FOREACH_ITEM(mount, container->mounts)
-		if (mount->beside_file)
+		if (mount->origin.kept)
+			continue;
+		else if (mount->beside_file)
 			values_add_item(values, "installed_volumes", mount_text(mount));
 		else
 			values_add_item(values, mount->for_backend ? "device_volumes" : "volumes",
@@ -58,5 +60,4 @@ const struct format quadlet_format = {
 	.values = quadlet_values,
 	.line = quadlet_line,
 	.place = "under [Container]",
-	.left_out = unit_left_out,
 };

@@ -28,7 +28,8 @@ static json_t *service_values(const struct container *container, const struct ho
 		if (!j_has(j_get(values, "devices"), mapping->written))
 			values_add_item(values, "devices", mapping->written);
 	FOREACH_ITEM(mount, container->mounts)
-		add_mount(values, container, mount);
+		if (!mount->origin.kept)
+			add_mount(values, container, mount);
 	j_add_str(command, container->entrypoint.value);
 	json_array_extend(command, j_get(values, "args"));
 	j_set_bool(values, "dynamic_user", streq(container->user.value, DYNAMIC_USER));
@@ -51,5 +52,4 @@ const struct format service_format = {
 	.values = service_values,
 	.line = service_line,
 	.place = "under [Service]",
-	.left_out = unit_left_out,
 };

@@ -80,11 +80,12 @@ def test_a_quadlet_stays_one_with_its_device_put_right(host):
 
     assert words[-4:] == ["ghcr.io/remsky/kokoro-fastapi-gpu:latest", "serve", "--name",
                           "two words"]
-    assert {"8881:8880", "127.0.0.1:9000-9001:9000-9001/udp", "/home/tts/voices:/app/voices:ro,Z",
+    assert {"8881:8880", "127.0.0.1:9000-9001:9000-9001/udp", "%h/voices:/app/voices:ro,Z",
             "systemd-cache:/cache", 'GREETING=100%% $$5 "a"'} <= set(words)
     assert f"nvidia.com/gpu={host.dgpu.uuid}" in str(words) and "/dev/nvidia0" not in str(words)
-    for lost in ("AutoUpdate", "Wants=", "ttyUSB0", "tmpfs", "CUDA_VISIBLE_DEVICES"):
-        assert lost in left
+    assert "AddDevice=/dev/nvidia0" in left and "CUDA_VISIBLE_DEVICES" in left
+    for kept in ("AutoUpdate", "Wants=", "Description=My voice", "ttyUSB0", "tmpfs"):
+        assert kept not in left and kept in (host.directory / "out/voice.container").read_text()
     assert (host.directory / "own/voice.container").read_text() == QUADLET
 
 
@@ -102,9 +103,9 @@ def test_from_compose_to_both(host):
     service = as_compose(host)
     assert service["command"] == ["--say", "$$HOME: #1"]
     assert [v["source"]
-            for v in service["volumes"]] == [f"{host.directory}/project/models", "home_data"]
+            for v in service["volumes"]] == [f"{host.directory}/project/models", "data"]
     assert "voice_gpu.d" in str(service["devices"])
-    assert "healthcheck" in left and "the service db" in left
+    assert "healthcheck" in service and "healthcheck" not in left and "the service db" in left
     assert "hunter2" not in left
 
     migrate(host, "project/compose.yaml", "--runtime", "podman", "--force")
@@ -131,3 +132,82 @@ def test_the_quadlet_files_that_it_still_needs_are_named(reference):
     said = reference.run("generate", "--from", "own.container", "--output-dir", "out").stdout
 
     assert "3: the file ai.network, which must" in said and "4: the file data.volume" in said
+
+
+RUN_SERVICE = """[Unit]
+Description=Voice
+[Service]
+ExecStartPre=-/usr/bin/docker pull localhost/my-tts
+ExecStart=/usr/bin/docker run --rm -p 5002:80 --user 1000 --read-only --cap-drop ALL -m 2g \\
+    --env-file /etc/voice.env {more} localhost/my-tts
+[Install]
+WantedBy=multi-user.target
+"""
+
+
+def test_a_run_line_stays_as_confined_as_it_was(host):
+    host.write("/etc/voice.env", "GREETING=hello there\n")
+    written.save(host, "run/voice.service", RUN_SERVICE.format(more=""))
+    left = migrate(host, "run/voice.service")
+    service = as_compose(host)
+
+    assert (service["user"], service["read_only"]) == ("1000", True)
+    assert "ALL" in service["cap_drop"] and int(service["mem_limit"]) == 2 << 30
+    assert service["environment"] == {"GREETING": "hello there"}
+    assert "ExecStartPre=-/usr/bin/docker pull" in left
+
+
+@pytest.mark.parametrize("more, status", [("--blkio-weight 10", 1), ("--ip 10.0.0.9", 1),
+                                          ("--log-driver local", 0), ("--never-heard-of x", 0)])
+def test_dropping_what_confines_or_connects_needs_force(host, more, status):
+    host.write("/etc/voice.env", "A=b\n")
+    written.save(host, "run/voice.service", RUN_SERVICE.format(more=more))
+    done = host.run("generate", "--from", "run/voice.service", "--output-dir", "out", user="tts")
+
+    assert done.returncode == status and (host.directory / "out").exists() == (status == 0)
+    assert more.replace(" ", "=") in done.stdout + done.stderr
+    assert more.split()[0] in migrate(host, "run/voice.service", "--force")
+
+
+def test_two_networks_are_kept_or_need_force(host):
+    written.save(host, "two/voice.container",
+                 "[Container]\nImage=localhost/my-tts\nNetwork=front\nNetwork=back\n")
+    migrate(host, "two")
+    assert {"front", "back"} <= set(as_quadlet(host))
+
+    refused = host.run("generate", "--from", "out", "--runtime", "docker", "--output-dir", "d")
+    assert refused.returncode == 1 and "(needs --force)" in refused.stderr
+    assert "Network=back" in refused.stderr
+
+
+def test_another_services_network_is_kept_or_refused(host):
+    written.save(host, "vpn/compose.yaml", "services:\n  tunnel: {image: x/wireguard}\n"
+                 "  voice: {image: x/tts, network_mode: 'service:tunnel'}\n")
+    migrate(host, "vpn")
+    assert as_compose(host)["network_mode"] == "container:vpn-tunnel-1"
+
+    refused = host.run("generate", "--from", "vpn", "--runtime", "podman", "--output-dir", "p")
+    assert refused.returncode == 1 and "service:tunnel" in refused.stderr
+
+
+def test_options_win_over_kept_settings(host):
+    migrate(host, "project")
+    migrate(host, "out", "--publish", "6000:80", "--volume", "/srv:/models", "--exec", "other",
+            "--env", "API_KEY=new-key-1", "--image", "localhost/newer")
+    service = as_compose(host)
+
+    assert [port["published"] for port in service["ports"]] == ["6000"]
+    assert sorted(v["source"] for v in service["volumes"]) == ["/srv", "data"]
+    assert (service["command"], service["image"]) == (["other"], "localhost/newer")
+    assert service["environment"]["API_KEY"] == "new-key-1" and "healthcheck" in service
+
+
+def test_a_plain_service_keeps_its_own_lines(host):
+    written.save(host, "bare/voice.service", "[Service]\nUser=tts\nWorkingDirectory=/opt/tts\n"
+                 "ExecStart=/opt/tts/serve --port 9\nMemoryMax=1G\nRestart=always\n")
+    migrate(host, "bare/voice.service")
+    lines = (host.directory / "out/voice.service").read_text().splitlines()
+
+    assert {"User=tts", "WorkingDirectory=/opt/tts", "MemoryMax=1G", "Restart=always",
+            "ExecStart=/opt/tts/serve --port 9"} <= set(lines)
+    assert "Restart=on-failure" not in lines

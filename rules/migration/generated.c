@@ -1,0 +1,109 @@
+#include "rules/migration/generated.h"
+
+#include "lib/embedded.h"
+#include "rules/plan/container.h"
+
+#define DEVICE_VARIABLES \
+	"*_VISIBLE_DEVICES,VK_DRIVER_FILES,VK_ICD_FILENAMES,VK_LOADER_DRIVERS_SELECT"
+#define DEVICE_PATHS \
+	"/dev,/dev/,/dev/dri*,/dev/kfd,/dev/accel*,/dev/nvidia*,char-nvidia*,char-drm,char-accel"
+
+/* The lines of the templates that have a value filled in, as a setting's origin quotes them. */
+#define GENERATED_LINES                                                                                                 \
+	"Description=Text-to-speech engine (*,X-TTS-Preflight-*,*=dev-*.device,WantedBy=*.target,"                      \
+	"WantedBy=docker.service,*=modprobe@*,ExecStartPre=*--gate *,ExecStartPre=*nvidia-modprobe *,"                  \
+	"Exec*=*docker * %E/tts-preflight/*,ExecStartPre=-docker container prune *,Environment=DOCKER_HOST=*,"          \
+	"Environment=XDG_CACHE_HOME=%C/*,Environment=NVIDIA_*,environment: NVIDIA_*,EnvironmentFile=*" ARGUMENTS_SUFFIX \
+	","                                                                                                             \
+	"SyslogIdentifier=*,DynamicUser=yes,SupplementaryGroups=*,LimitMEMLOCK=infinity,*memlock=-1:-1,"                \
+	"[Ll]abel*io.tts-preflight.*,User=0,user: 0,userns_mode: host,annotations: run.oci.keep_original_groups,"       \
+	"ulimits: memlock,security_opt: no-new-privileges,cap_drop: AUDIT_WRITE,cap_drop: MKNOD,"                       \
+	"cap_drop: NET_RAW,oom_score_adj: 500,restart: ${TTS_RESTART:-unless-stopped},name"
+
+bool variable_selects_device(const char *name)
+{
+	return in_globs(DEVICE_VARIABLES, name);
+}
+
+static const char *first_field(const char *argument, const char *separators)
+{
+	return argument ? text("%.*s", (int)strcspn(argument, separators), argument) : NULL;
+}
+
+static bool is_accelerator(const struct binding *source, const char *argument)
+{
+	argument = either(startswith(argument, "-"), argument);
+	FOREACH_ITEM(resolved, source->mappings)
+		if (resolved->accelerator && resolved->mapping->source &&
+		    (streq(resolved->mapping->source, argument) ||
+		     streq(resolved->mapping->source, first_field(argument, ": "))))
+			return true;
+	return in_globs(DEVICE_PATHS, first_field(argument, ": "));
+}
+
+bool setting_passes_device(const struct source_setting *setting, const struct binding *source,
+			   const struct container *makes)
+{
+	const char *option = setting->option, *argument = setting->argument;
+
+	if (in_words("device volume", option))
+		return is_accelerator(source, argument);
+	if (streq(option, "mount"))
+		return in_globs("*=/dev/dri*,*=/dev/kfd*,*=/dev/accel*,*=/dev/nvidia*", argument);
+	if (streq(option, "env"))
+		return variable_selects_device(first_field(argument, "="));
+	/* Podman takes keep-groups only once, and as the sole group. */
+	if (streq(option, "group-add"))
+		return container_keep_groups_setting(makes) ||
+		       (streq(argument, KEEP_GROUPS) &&
+			makes->runtime != source->container->runtime);
+	return streq(option, "gpus") || (streq(option, "runtime") && streq(argument, "nvidia"));
+}
+
+static bool is_in_a_template(const char *line)
+{
+	for (const struct embedded *file = embedded_files; file->path; file++)
+		if (startswith(file->path, "quadlet-templates/") &&
+		    contains(text("\n%s", file->content), text("\n%s\n", line)))
+			return true;
+	return false;
+}
+
+static bool is_planned_mount(const struct container *makes, const char *argument)
+{
+	json_auto_t *paths = j_split(argument, ":");
+
+	FOREACH_ITEM(mount, makes->mounts)
+		if (streq(mount->target, j_at(paths, 1)) &&
+		    (mount->beside_file || streq(mount->source, j_at(paths, 0))))
+			return true;
+	return false;
+}
+
+/* Numeric groups come from the device's nodes, whose groups may have changed since. */
+static bool is_planned_value(const struct source_setting *setting, const struct binding *source,
+			     const struct container *makes)
+{
+	const char *argument = setting->argument, *name = source->container->name;
+
+	if (streq(setting->option, "volume"))
+		return is_planned_mount(makes, argument);
+	if (streq(setting->option, "group-add"))
+		return streq(argument, KEEP_GROUPS) ||
+		       (source->exposed.n > 0 && in_globs("[0-9]*", argument));
+	if (streq(setting->option, "shm-size"))
+		return streq(argument, makes->shared_memory.value);
+	if (streq(setting->option, "name"))
+		return streq(argument, name) || streq(argument, text("tts-%s", name));
+	return in_globs(
+		text("RuntimeDirectory=%s,CacheDirectory=%s,StateDirectory=%s-*", name, name, name),
+		setting->origin.text);
+}
+
+bool setting_is_generated(const struct source_setting *setting, const struct binding *source,
+			  const struct container *makes)
+{
+	return in_globs(GENERATED_LINES, setting->origin.text) ||
+	       is_in_a_template(setting->origin.text) || is_planned_value(setting, source, makes) ||
+	       setting_passes_device(setting, source, makes);
+}
