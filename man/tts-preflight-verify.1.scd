@@ -237,6 +237,9 @@ The options that name the engine, device, account and output are in
 *--max-rtf* _FACTOR_
 	The highest median real-time factor that passes. The default is 1.
 
+*--detailed-status*
+	Tell kinds of fault apart in the exit status; see *EXIT STATUS*.
+
 *--transcriber* _URL_
 	A speech-to-text server, to check the words.
 
@@ -298,6 +301,14 @@ Without *--ca-file*, these name the authorities to trust, as they do for curl.
 
 0 when all that ran is proven, 1 for a fault, 2 for bad usage, and 3 when there
 is no fault but something is not proven.
+
+With *--detailed-status*, two kinds of fault get their own status in place of 1:
+
+*4*
+	The engine is too slow for *--max-rtf*, and nothing else failed.
+
+*5*
+	The engine does not speak: *verify.speech* failed, or the engine has stopped.
 
 # EXAMPLES
 

@@ -67,7 +67,7 @@ struct request {
 		*neighbor_model;
 	const char *transcriber, *transcriber_model, *transcriber_language, *ca_file;
 	const char *api_key_file, *reference_key_file, *neighbor_key_file, *transcriber_key_file;
-	bool passive;
+	bool passive, detailed_status;
 	int64_t runs, neighbor_runs;
 	double window, wait, request_timeout, max_rtf, max_slowdown, max_wer;
 };

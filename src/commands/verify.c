@@ -20,6 +20,10 @@
 
 #define DEFAULT_WINDOW 3
 
+/* With --detailed-status, these replace EXIT_FAILURE where they apply. */
+#define EXIT_TOO_SLOW 4
+#define EXIT_NO_SPEECH 5
+
 static const struct option_row verify_options[] = {
 	OPTION_HEADING("The engine"),
 	{ "pid", OPTION_LIST(pid), "PID", "the engine's process, with its descendants" },
@@ -39,6 +43,8 @@ static const struct option_row verify_options[] = {
 	{ "runs", OPTION_COUNT(runs), "N", "how many syntheses to judge (default: 4)" },
 	{ "keep-audio", OPTION_TEXT(keep_audio), "DIR", "save each as a WAV file there" },
 	{ "max-rtf", OPTION_REAL(max_rtf), "FACTOR", "the highest real-time factor (default: 1)" },
+	{ "detailed-status", OPTION_FLAG(detailed_status), NULL,
+	  "exit 4 if it is only too slow, 5 if it does not speak" },
 	OPTION_HEADING("Other servers"),
 	{ "transcriber", OPTION_TEXT(transcriber), "URL",
 	  "a speech-to-text server, to check the words" },
@@ -297,6 +303,22 @@ static void observe(const struct plan *plan, struct servers *servers, struct wat
 	ask_other_servers(plan, servers);
 }
 
+static int detailed_failure_status(const json_t *report)
+{
+	bool only_too_slow = report_count(report, "fail") == 1;
+
+	J_FOREACH(finding, j_get(report, "findings")) {
+		if (!j_is(finding, "status", "fail"))
+			continue;
+		if (j_is(finding, "rule", "verify.speech") ||
+		    (j_is(finding, "rule", "verify.residency") &&
+		     j_is(finding, "evidence.state", "stopped")))
+			return EXIT_NO_SPEECH;
+		only_too_slow &= j_is(finding, "rule", "verify.realtime");
+	}
+	return only_too_slow ? EXIT_TOO_SLOW : EXIT_FAILURE;
+}
+
 static int output_report(const struct plan *plan)
 {
 	json_auto_t *findings = judge(plan, RULE_VERIFY);
@@ -306,7 +328,12 @@ static int output_report(const struct plan *plan)
 	j_set_bool(report, "proven",
 		   !report_count(report, "fail") && !report_count(report, "unknown"));
 	verbose.verbose = true; /* Passes are shown too, since they carry the figures. */
-	return report_output(&verbose, report);
+
+	int status = report_output(&verbose, report);
+
+	if (status == EXIT_FAILURE && plan->request->detailed_status)
+		return detailed_failure_status(report);
+	return status;
 }
 
 /* The usual default speaks no Wyoming, so it cannot be the engine behind such a URL. */
