@@ -3,6 +3,9 @@ import pytest
 from rigs.machine import NamespaceMachine
 from rigs.standin import install_program
 
+from .service import TRUSTING, TRUSTING_SCRIPT, Service
+from .test_piper_docker import build_piper_for_both
+
 IMPORT = """podman import --quiet --change 'ENTRYPOINT ["/bin/engine"]' \\
     --change 'ENV ENGINE_ON_CPU=1' /srv/engine.tar localhost/engine"""
 
@@ -36,3 +39,45 @@ def add_standin(machine, standin):
 def machine(bare, standin):
     add_standin(bare, standin)
     return bare
+
+
+@pytest.fixture(scope="session")
+def piper_machine(tmp_path_factory):
+    """Has the real Piper under Docker and under tts's Podman. Its xdist group is "status"."""
+    with NamespaceMachine(tmp_path_factory.mktemp("piper")) as machine:
+        install_program(machine)
+        build_piper_for_both(machine)
+        yield machine
+
+
+def add_trusting_verify(machine):
+    machine.run(f"install -D /dev/stdin {TRUSTING}", input=TRUSTING_SCRIPT.encode())
+
+
+@pytest.fixture(scope="session")
+def standin_machine(tmp_path_factory, standin):
+    """Has the stand-in under Podman and Docker. Its xdist group is "standin"."""
+    with NamespaceMachine(tmp_path_factory.mktemp("standin")) as machine:
+        install_program(machine)
+        add_standin(machine, standin)
+        add_trusting_verify(machine)
+        machine.run("""
+            systemctl start docker
+            docker import --change 'ENTRYPOINT ["/bin/engine"]' --change 'ENV ENGINE_ON_CPU=1' \\
+                /srv/engine.tar localhost/engine""")
+        yield machine
+
+
+@pytest.fixture
+def service(standin_machine, runtime):
+    """A Service on that machine, for the test's parameter runtime. It must leave no file behind."""
+    service = Service(standin_machine, runtime)
+    yield service
+    service.remove()
+    left = service.files()
+    # After a failure, the next test still gets a clean machine.
+    service.run(f"""
+        {service.manager} stop {service.name} || true
+        find {service.places} -path '*{service.name}*' -delete || true
+        {service.manager} daemon-reload""")
+    assert not left

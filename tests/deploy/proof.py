@@ -7,7 +7,7 @@ between sessions or cgroups, or on a hypervisor.
 import json
 import re
 
-EXIT_STATUS = {"PASS": 0, "FAIL": 1, "????": 3}
+EXIT_STATUS = {"PASS": 0, "????": 3}
 
 
 def assert_speaks(machine, script, user=None):
@@ -21,10 +21,9 @@ def assert_speaks(machine, script, user=None):
     labels = {rule: label for label, rule in findings}
     speed = labels.pop("verify.realtime", None)
     proven = {"verify.residency": "PASS", "verify.speech": "PASS", "verify.words": "SKIP"}
-    # install.sh exits with 1 for an engine that has died, as it does for one that is too slow.
-    died = "has stopped." in said.stderr
+    too_slow = 4 if "install.sh" in script else 1
 
-    if died or labels != proven or said.returncode != EXIT_STATUS.get(speed):
+    if labels != proven or said.returncode != {**EXIT_STATUS, "FAIL": too_slow}.get(speed):
         raise machine.error(f"the engine is not proven; exit status {said.returncode}", said)
     return said.stdout
 

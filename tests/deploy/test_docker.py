@@ -212,6 +212,12 @@ def test_rootless_docker_gets_a_unit_of_the_accounts_own(daemons):
     assert answer(daemon.machine, 8080)["status"] == "ok"
     proof = daemon.run("tts-preflight verify --unit own --passive --window 0.1 --json", check=False)
     assert re.search(r"engine \(pid \d+\) was idle", proof.stdout)
+
+    # Root upgrades it to files with which it cannot start.
+    daemon.run("sed -i s,/bin/engine,/bin/false, own/compose.yaml")
+    said = daemon.machine.run("/home/tts/own/install.sh --start", check=False)
+    assert "own has stopped.\nThe previous engine is running" in said.stderr, said
+    assert answer(daemon.machine, 8080)["status"] == "ok"
     daemon.run('own/install.sh --undo; test -z "$(docker ps -aq)"; test ! -e .config/tts-preflight')
 
 

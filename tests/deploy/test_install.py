@@ -33,6 +33,7 @@ def test_a_file_of_the_users_is_replaced_only_by_force_and_comes_back(machine):
     # For another host's GPU, so that there is a rule which must not be installed either.
     machine.run("tts-preflight generate --census - --device igpu --unit mine --output-dir gpu",
                 "tts", input=EXAMPLE.read_bytes())
+    machine.run("sed -i s,/EDIT-ME/,/srv/, gpu/mine.container", "tts")
 
     refused = machine.run("gpu/install.sh", "tts", check=False)
     assert refused.returncode == 1 and "--force" in refused.stderr

@@ -1,7 +1,7 @@
 """install.sh beside other deployments, over its own earlier runs, and when it is killed.
 
 The accounts, sudo, systemd and the ACLs are real. The GPUs are constructed, udevadm.sh stands in
-for udev, and no engine is started.
+for udev, and no engine opens a device.
 """
 
 import json
@@ -13,6 +13,9 @@ import pytest
 from hosts import EXAMPLE
 from release.interface import RECORDED
 from rigs.standin import NEIGHBOR, UNITS, write_unit
+
+from .conftest import add_standin, add_trusting_verify
+from .service import TRUSTING
 
 FIRST, SECOND = "0000:c5:00.0", "0000:c7:00.0"
 NODES = {FIRST: "/dev/dri/renderD129", SECOND: "/dev/dri/renderD130"}
@@ -53,8 +56,9 @@ def generate(host, folder, device, *options, user="tts"):
     census["service"]["user"] = user
     words = ["--backend", "cpu"] if device == "cpu" else ["--device", device]
     words += ["--rootful"] * (user == "root") + ["--self-path", "/bin/true", *options]
-    host.run(f"tts-preflight generate --census - --output-dir /tmp/{folder} {shlex.join(words)}",
-             input=json.dumps(census).encode())
+    host.run(f"""
+        tts-preflight generate --census - --output-dir /tmp/{folder} --force {shlex.join(words)}
+        sed -i s,/EDIT-ME/,/srv/, /tmp/{folder}/*.container""", input=json.dumps(census).encode())
 
 
 def install(host, folder, *options, caller="root"):
@@ -312,7 +316,7 @@ echo $((left - 1)) >/tmp/wires/left
 PATH=/usr/sbin:/usr/bin exec "${0##*/}" "$@"
 END
 chmod +x wire; echo -1 >left; chmod 666 left
-for name in mv rm rmdir tee touch install setfacl usermod gpasswd; do ln -s wire $name; done
+for name in mv rm rmdir tee touch setfacl usermod gpasswd; do ln -s wire $name; done
 """
 
 
@@ -337,4 +341,32 @@ def test_a_killed_run_is_finished_or_undone_by_the_next(host, killed, then):
         if ended.returncode == 0:
             break
     assert 8 < steps < 99
+    undo(host, "a")
+
+
+@pytest.mark.parametrize("old, new", [(FIRST, SECOND), (FIRST, "cpu"), ("cpu", FIRST)])
+def test_a_failed_upgrade_restores_the_rule_from_a_copy_of_roots(host, standin, old, new):
+    def generate_standin(device, verdict):
+        """The container does without the device, for which systemd would wait in vain."""
+        generate(host, "a", device, "--access", "acl", "--self-path", TRUSTING, "--need", "1MiB",
+                 "--engine", "generic", "--image", "localhost/engine", "--port", "8080",
+                 "--exec", "--port 8080", "--env", f"VERDICT={verdict}")
+        host.run("sed -Ei '/^(AddDevice|ExecStartPre)=|\\.device$/s/^/#/' /tmp/a/*.container")
+
+    add_standin(host, standin)
+    add_trusting_verify(host)
+    host.run(f"sed -i '2i [ $1 != check ] || exit 0' {TRUSTING}")
+    generate_standin(old, 0)
+    install(host, "a", "--start", caller="tts")
+    installed = state(host)
+
+    generate_standin(new, 5)
+    install(host, "a", caller="tts")
+    assert link(host) == NODES.get(new, "")
+    assert not host.run("find /etc/udev/rules.d ! -user root").stdout
+    host.run(f"! grep -r SYMLINK {UNITS}")
+    said = host.run("/tmp/a/install.sh --start", "tts", check=False)
+
+    assert said.returncode == 1 and "is running, and speaks" in said.stderr, said
+    assert state(host) == installed
     undo(host, "a")

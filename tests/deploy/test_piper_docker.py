@@ -11,7 +11,7 @@ from rigs.standin import install_program
 
 from . import readme
 from .proof import assert_speaks, prove
-from .test_piper import IMAGE, VOICE
+from .test_piper import IMAGE, LOG_IN, VOICE
 
 pytestmark = pytest.mark.xdist_group("piper-docker")
 
@@ -40,6 +40,13 @@ def build_piper(machine):
     for file in voices.glob(f"{VOICE}*"):
         machine.put(file, f"/home/tts/{file.name}", "tts")
     machine.run(BUILD)
+
+
+def build_piper_for_both(machine):
+    """Gives the image to the Podman of tts too, who is logged in."""
+    machine.run(LOG_IN)
+    build_piper(machine)
+    machine.run(f"sudo docker save {IMAGE} | podman load --quiet", "tts")
 
 
 @pytest.fixture(scope="module")

@@ -44,6 +44,7 @@ def test_the_owners_engine_is_started_and_verified_whoever_runs_it(machine, owne
 
     assert said.returncode == 1 and NO_SPEECH in said.stdout, said
     assert "voice runs, but verify failed" in said.stderr
+    assert said.stderr.count("again with sudo") == (caller not in (owner, "root"))
     assert machine.run("ps -o user= -C engine").stdout.split() == [owner]
 
 
@@ -93,11 +94,13 @@ def test_a_rebuilt_image_restarts_it(machine, running):
 
 
 def test_a_gate_that_says_no_leaves_the_old_engine_running(machine, running):
+    installed = machine.run(f"cat {UNITS}/voice.container").stdout
     generate(machine, "voice", 8080, "--need", "1000TiB", "--force")
     said = start(machine)
 
     assert said.returncode == 1 and "memory.fit" in said.stdout
     assert invocation(machine) == running and answers(machine, 8080)
+    assert machine.run(f"cat {UNITS}/voice.container").stdout == installed
 
 
 def test_not_proven_is_passed_on_with_no_log(machine):
@@ -123,15 +126,21 @@ def test_an_engine_that_dies_while_loading_shows_its_last_lines(machine, owner):
 
 def test_an_image_that_cannot_be_pulled_shows_podmans_error(machine):
     generate(machine, "voice", 8080, "--image", "localhost/absent")
-    machine.run(r"sed -i '/^Image=/a PodmanArgs=--retry=0' voice/voice.container", "tts")
     said = start(machine)
 
-    assert said.returncode == 1 and "voice did not start" in said.stderr
-    assert "localhost/absent" in said.stderr.partition("last log lines")[2]
+    assert said.returncode == 1 and "Cannot pull the image localhost/absent" in said.stderr
+    assert "connection refused" in said.stderr
+    machine.run(f"test ! -e {UNITS}/voice.container")
 
 
-def test_it_does_not_go_with_undo(machine, running):
-    said = machine.run("voice/install.sh --start --undo", "tts", check=False)
+def test_help_and_bad_usage_change_nothing(machine, running):
+    generate(machine, "voice", 8080, "--env", "PITCH=low")
+    assert "--max-rtf FACTOR" in machine.run("voice/install.sh --help", "tts").stdout
 
-    assert said.returncode == 2 and "Usage" in said.stderr
+    for options, complaint in [("--start --undo", "cannot be combined"), ("--stat", "Usage"),
+                               ("--max-rtf 2", "needs --start"), ("--start --max-rtf", "a value"),
+                               ("--start --max-rtf=fast", "fast")]:
+        said = machine.run(f"voice/install.sh {options}", "tts", check=False)
+        assert said.returncode == 2 and complaint in said.stderr
     assert invocation(machine) == running
+    machine.run(f"! grep -r PITCH {UNITS}")

@@ -5,13 +5,10 @@ import json
 import pytest
 
 from hosts import SOURCE
-from rigs.machine import NamespaceMachine
-from rigs.standin import install_program
 
 from . import readme
 from .proof import prove
-from .test_piper import IMAGE, LOG_IN, VOICE
-from .test_piper_docker import build_piper
+from .test_piper import IMAGE, VOICE
 
 pytestmark = pytest.mark.xdist_group("status")
 
@@ -58,13 +55,8 @@ class Deployment:
 
 
 @pytest.fixture(scope="module")
-def machine(tmp_path_factory):
-    with NamespaceMachine(tmp_path_factory.mktemp("status")) as machine:
-        install_program(machine)
-        machine.run(LOG_IN)
-        build_piper(machine)
-        machine.run(f"sudo docker save {IMAGE} | podman load --quiet", "tts")
-        yield machine
+def machine(piper_machine):
+    return piper_machine
 
 
 @pytest.fixture(scope="module", params=["podman", "docker"])
