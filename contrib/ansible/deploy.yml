@@ -2,7 +2,8 @@
 #
 #   ansible-playbook -i INVENTORY deploy.yml -e deployment=$PWD/tts/tts-engine.deployment.json
 #
-# A host's "options" are added to those that were saved, such as "--device radeon".
+# A host's "options" are added to those that were saved, such as "--device radeon". Its "max_rtf"
+# is the highest real-time factor that passes. After a failed upgrade, the previous engine runs again.
 - name: Deploy a speech engine
   hosts: all
   become: true
@@ -30,12 +31,20 @@
       changed_when: generated.rc == 0 and (generated.stdout | from_json).changed
 
     - name: Install, start and verify
-      ansible.builtin.command: "{{ folder | quote }}/files/install.sh --start"
+      ansible.builtin.command: >-
+        {{ folder | quote }}/files/install.sh --start --max-rtf {{ max_rtf | default(1) | quote }}
       register: installed
       changed_when: "'nothing has changed' not in installed.stdout"
-      failed_when: installed.rc not in [0, 3]
+      failed_when: installed.rc not in [0, 3, 4]
 
     - name: Show what verify could not prove
       ansible.builtin.debug:
         var: installed.stdout_lines
       when: installed.rc | default(0) == 3
+
+    - name: Fail if the engine is too slow
+      ansible.builtin.fail:
+        msg:
+          - The new engine keeps running, but is too slow. To accept its speed, raise max_rtf.
+          - "{{ installed.stdout_lines | select('search', 'verify.realtime') | join }}"
+      when: installed.rc | default(0) == 4

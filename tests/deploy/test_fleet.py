@@ -18,9 +18,6 @@ from .test_piper_docker import build_piper
 pytestmark = pytest.mark.xdist_group("fleet")
 
 METRICS = "/var/lib/prometheus/node-exporter"
-# The playbook stops at an engine that is too slow on a quiet host, and no test may need it to keep
-# up. Under this constructed load, a slow one is inconclusive.
-LOOK_BUSY = "echo 9999 9999 9999 1/1 1 >/run/loadavg; mount --bind /run/loadavg /proc/loadavg"
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +25,6 @@ def machine(tmp_path_factory):
     with NamespaceMachine(tmp_path_factory.mktemp("fleet")) as machine:
         install_program(machine)
         build_piper(machine)
-        machine.run(LOOK_BUSY)
         yield machine
 
 
@@ -57,7 +53,8 @@ def test_the_playbooks_change_something_only_once(machine, tmp_path):
         cat tts/{saved.name}""").stdout)
 
     def deploy(**variables):
-        changed = play(machine, tmp_path, "deploy.yml", deployment=str(saved), **variables)
+        changed = play(machine, tmp_path, "deploy.yml", deployment=str(saved), max_rtf=1000,
+                       **variables)
         return changed, machine.run("systemctl show -P InvocationID tts-engine").stdout
 
     assert [play(machine, tmp_path, "gather.yml", censuses=str(censuses)) for _ in "12"] == [0, 0]
