@@ -291,6 +291,9 @@ The options that name the engine, device, account and output are in
 *TTS_PREFLIGHT_NEIGHBOR_API_KEY*, *TTS_PREFLIGHT_TRANSCRIBER_API_KEY*
 
 Each is sent as a bearer token to its own server only, and is never printed.
+Without the first, and without *--url*, the engine gets the key that its own unit
+gives it by *--api-key*, *API_KEY*, *LLAMA_API_KEY*, *LOCALAI_API_KEY* or
+*VLLM_API_KEY*.
 
 *CURL_CA_BUNDLE*, *SSL_CERT_FILE*, *SSL_CERT_DIR*
 

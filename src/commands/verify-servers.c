@@ -10,10 +10,12 @@
 #define DEFAULT_RUNS 4
 #define DEFAULT_REQUEST_TIMEOUT 120
 #define KEY_MAX (8 * KIB)
+#define KEY_PUNCTUATION "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
 
 /* Each server has a key of its own, so that none is sent where it was not meant to go. */
 struct server_options {
 	const char *option, *url, *key_file, *key_variable;
+	const char *own_key; /* The one in the server's unit, for when the caller gives none. */
 };
 
 static const char *key_from(const struct server_options *options)
@@ -24,8 +26,8 @@ static const char *key_from(const struct server_options *options)
 	const char *key = strip(text("%s", either(startswith(content, "\xef\xbb\xbf"), content)));
 
 	if (!*key && !path)
-		return NULL;
-	if (!made_of(key, "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"))
+		return made_of(options->own_key, KEY_PUNCTUATION) ? options->own_key : NULL;
+	if (!made_of(key, KEY_PUNCTUATION))
 		die("%s: expected the key alone, one word of ASCII",
 		    either(path, options->key_variable));
 	return key;
@@ -185,11 +187,12 @@ static const char *engine_url(const struct request *request, const json_t *route
 	return url_with_scheme(published, speech_scheme(route));
 }
 
-struct servers servers_from(const struct request *request, json_t *profile, const char *published)
+struct servers servers_from(const struct request *request, json_t *profile, const char *published,
+			    const char *unit_key)
 {
 	const struct server_options engine = {
 		"url", engine_url(request, j_get(profile, "speech"), published),
-		request->api_key_file, "TTS_PREFLIGHT_API_KEY"
+		request->api_key_file, "TTS_PREFLIGHT_API_KEY", request->url ? NULL : unit_key
 	};
 	const struct server_options reference = { "reference", request->reference,
 						  request->reference_key_file,

@@ -17,8 +17,10 @@ struct servers {
 /*
  * `published` is the URL of the unit's port under any scheme, or NULL. Where --url has another
  * protocol than the profile, the profile's "speech" is replaced to match. Nothing is contacted.
+ * `unit_key` is the key that the unit gives its engine, or NULL. It is only sent to that port.
  */
-struct servers servers_from(const struct request *request, json_t *profile, const char *published);
+struct servers servers_from(const struct request *request, json_t *profile, const char *published,
+			    const char *unit_key);
 
 /* Returns NULL, or why a library that the engine, reference or neighbor needs cannot be loaded. */
 const char *servers_load(const struct servers *servers);

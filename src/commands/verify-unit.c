@@ -229,3 +229,16 @@ const char *unit_url(const struct container *unit, int64_t port)
 	}
 	return n == 1 ? last : NULL;
 }
+
+/* Other variables, such as OPENAI_API_KEY, hold the key of some service that the engine calls. */
+const char *unit_api_key(const struct container *unit)
+{
+	static const char *const names[] = { "API_KEY", "LLAMA_API_KEY", "LOCALAI_API_KEY",
+					     "VLLM_API_KEY" };
+	const char *key = unit ? command_option(unit, "--api-key")->value : NULL;
+
+	FOREACH_ROW(name, names)
+		if (unit && !key && container_variable(unit, *name))
+			key = container_variable(unit, *name)->value;
+	return key;
+}

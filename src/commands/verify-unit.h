@@ -32,3 +32,6 @@ const struct container *unit_adopt(struct request *request, const struct contain
 
 /* The URL of the one port that a unit serves, or of several the one that has `port`; else NULL. */
 const char *unit_url(const struct container *unit, int64_t port);
+
+/* The key that a unit tells its engine to demand, or NULL. `unit` may be NULL. */
+const char *unit_api_key(const struct container *unit);

@@ -386,7 +386,8 @@ static int run_verify(struct request *request)
 			       { service_cgroup(&plan, unit), pids, getpid() },
 			       options.timeout };
 	int64_t port = request->port ?: j_int(profile, "port");
-	struct servers servers = servers_from(request, profile, unit_url(unit, port));
+	struct servers servers =
+		servers_from(request, profile, unit_url(unit, port), unit_api_key(unit));
 
 	if (!plan.named)
 		drop_recommendation(&plan);

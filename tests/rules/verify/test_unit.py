@@ -135,3 +135,19 @@ def test_a_plain_system_service(host):
     gpu = host.intel_gpu()
     with meanwhile(device_work(host.process("piper", unit="piper.service"), gpu)):
         assert outcome(verify(host, "--unit", "piper", user="root")) == WORKING
+
+
+@pytest.mark.parametrize("given", [["--env", "API_KEY=own-key-1"],
+                                   ["--exec", "--api-key own-key-1"]])
+def test_the_units_own_key_goes_to_its_own_port_alone(reference, given):
+    engine = start(reference)
+    reference.directory.chmod(0o777)
+    with Speaker(on_speak=cpu_work(engine), key="own-key-1") as server:
+        reference.run("generate", "--engine", "generic", "--device", "cpu", "--output-dir", "out",
+                      "--port", server.server_port, *given, user="tts")
+        for file in (reference.directory / "out").glob("tts-engine.*"):
+            reference.write(f"{UNITS}/{file.name}", file.read_text())
+        own = verify(reference)
+        other = verify(reference, "--unit", "tts-engine", "--url", server.url)
+
+    assert own.status("verify.speech") == "pass" and other.status("verify.speech") == "fail"
