@@ -6,7 +6,6 @@
 #include "lib/pool.h"
 #include "probes/files/saved-census.h"
 
-#define PROBE_TIMEOUT 5
 #define VALIDATE_TIMEOUT 300
 
 const struct option_row host_options[] = {

@@ -4,6 +4,8 @@
 #include "probes/probe.h"
 #include "src/options.h"
 
+#define PROBE_TIMEOUT 5
+
 extern const struct option_row host_options[];	     /* whose service, and how to look */
 extern const struct option_row inspection_options[]; /* --lock and --validate */
 

@@ -76,7 +76,7 @@ void surroundings_add_namesake(json_t *seen, const struct container *container,
 			       const struct host *host, const struct request *request)
 {
 	const struct inspection how = { host->runtime->name, host->user,
-					host_probe_options(request).timeout };
+					given_or(request->timeout, PROBE_TIMEOUT) };
 
 	if (container->instance.value && host->runtime->containers &&
 	    !j_has(request->skip, how.runtime) && host_runtime_version(host))

@@ -30,6 +30,10 @@ static bool is_own(const struct binding *binding, const json_t *listener)
 
 	if (namesake && !container_owns(binding->container, namesake))
 		return false;
+	/* A unit that is moving to Docker may still run its engine without a container. */
+	if (host->runtime->daemon && !host->user && service &&
+	    j_is(listener, "process.cgroup", text("/system.slice/%s", service)))
+		return true;
 	if (host->runtime->daemon)
 		return is_published_by(host_running(host, binding->container->instance.value),
 				       listener) ||
