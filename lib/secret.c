@@ -146,7 +146,9 @@ static struct span assigned_secret(const char *word, size_t n, char before, bool
 				     before && strchr("?&", before) ? WORD_ENDS "&" : WORD_ENDS);
 	const char *name = text("%.*s", (int)n, word), *value = text("%.*s", (int)length, s);
 
-	if (in_globs("$[{A-Z]*,value,VALUE,Bearer,Basic," SECRET_MARK "*", value) ||
+	/* A reference may be in a shell's quotes, and Quadlet's Secret= only names a secret. */
+	if (streq(name, "Secret") || startswith(s + strspn(s, "\\'"), "${") ||
+	    in_globs("$[{A-Z]*,value,VALUE,Bearer,Basic," SECRET_MARK "*", value) ||
 	    !(names_credential(name, value) || is_registered_as(name, value)))
 		return (struct span){ 0 };
 	return (struct span){ s, length };
@@ -165,10 +167,40 @@ static struct span url_credentials(const char *word, size_t n)
 	return (struct span){ authority, (size_t)(at - authority) };
 }
 
-static struct span secret_at(const char *word, size_t n, char before, bool quoted)
+/* The password that follows a short option, which only the rest of the command line explains. */
+static struct span command_password(const char *whole, const char *word, size_t n)
+{
+	static const struct {
+		const char *program, *options;
+	} commands[] = {
+		{ "curl ", "-u -U --user --proxy-user" },
+		{ " login ", "-p" },
+		{ "mosquitto_", "-P" },
+		{ "mysql", "-p" },
+		{ "redis-cli ", "-a" },
+		{ "sshpass ", "-p" },
+		{ "--password-stdin", "echo printf" },
+	};
+
+	if (word[n] != ' ' || n > strlen("--proxy-user"))
+		return (struct span){ 0 };
+	FOREACH_ROW(row, commands) {
+		const char *s = word + n + strspn(word + n, " ");
+		char opening = is_quote(*s) ? *s++ : '\0';
+
+		if (in_words(row->options, text("%.*s", (int)n, word)) &&
+		    contains(whole, row->program) && *s != '$' && !startswith(s, SECRET_MARK))
+			return (struct span){ s, value_length(s, opening, WORD_ENDS) };
+	}
+	return (struct span){ 0 };
+}
+
+static struct span secret_at(const char *whole, const char *word, size_t n, bool quoted)
 {
 	struct span found = url_credentials(word, n);
 
+	if (!found.start && quoted)
+		found = command_password(whole, word, n);
 	if (found.start)
 		return found;
 	if ((startswith(word, "Bearer ") || (quoted && startswith(word, "Basic "))) &&
@@ -178,7 +210,7 @@ static struct span secret_at(const char *word, size_t n, char before, bool quote
 	if (n >= TOKEN_LENGTH_MIN && word[n] != '=' && has_any(word, n, DIGITS UPPER) &&
 	    in_globs(TOKEN_PREFIXES, text("%.*s", (int)n, word)))
 		return (struct span){ word, n };
-	return assigned_secret(word, n, before, quoted);
+	return assigned_secret(word, n, word > whole ? word[-1] : '\0', quoted);
 }
 
 static const char *hide_by_context(const char *original, bool quoted)
@@ -188,8 +220,7 @@ static const char *hide_by_context(const char *original, bool quoted)
 
 	for (const char *s = original; *s;) {
 		size_t n = strspn(s, NAME_CHARACTERS);
-		struct span secret = n > 0 ? secret_at(s, n, s > original ? s[-1] : '\0', quoted) :
-					     (struct span){ 0 };
+		struct span secret = n > 0 ? secret_at(original, s, n, quoted) : (struct span){ 0 };
 
 		if (secret.length == 0) {
 			s += n ?: 1;

@@ -190,13 +190,15 @@ It holds no secret; see *SECRETS*.
 
 *--from* a Quadlet, Compose file or service of your own writes the device lines
 anew. Of several services it takes the one that is most like a speech engine, or
-the one that *--service* names. Your file is never changed, and *generate* refuses a
+the one that *--service* names. An override file beside a Compose file is read too.
+Your file is never changed, and *generate* refuses a
 directory in which a new _compose.yaml_ would hide it.
 
 Within one format, every other setting is kept as you wrote it, and wins over the
 generated default. Comments are not kept, relative paths become absolute, and YAML
 anchors and *extends* are resolved. The saved deployment has these settings under
-*kept*. An option such as *--image*, *--publish* or *--exec* replaces its kept
+*kept*. A plain service keeps its account and does not get the generated sandbox,
+since nothing tells where it writes. An option such as *--image*, *--publish* or *--exec* replaces its kept
 counterpart.
 
 A Compose service moves to a project of its own. So *depends_on*, *links*, *profiles*

@@ -125,6 +125,7 @@ struct container {
 	bool annotated_groups; /* It has the annotation that keep-groups stands for. */
 	bool id_maps;	       /* It has maps of user ids, which are not followed here. */
 	bool unconfined;       /* SELinux does not treat it as a container. */
+	bool unsandboxed;      /* It is a plain service that is not to get the generated sandbox. */
 	bool memlock;	       /* It may lock any amount of memory. */
 
 	/* How its service is started. */

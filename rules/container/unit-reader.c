@@ -136,6 +136,13 @@ void unit_read_start(const struct unit_reader *r)
 	c->gate_origin = unit_origin(entry, NULL);
 	J_FOREACH(word, groups)
 		LIST_APPEND(c->service_groups, unit_word_setting(r, word));
+	/* The runtime takes the value of "--env NAME" from the unit's own environment. */
+	FOREACH_ITEM(variable, c->variables)
+		if (!variable->value && c->format != &compose_format) {
+			variable->value = pool_string(
+				unit_expand(r->unit, r->account, text("${%s}", variable->name)));
+			variable->private = variable->value;
+		}
 	c->retries = retries_without_end(r->unit);
 	read_start_commands(r);
 	read_preparation(r);

@@ -1,5 +1,6 @@
 #include "rules/migration/carry.h"
 
+#include "lib/formats/unit.h"
 #include "lib/number.h"
 #include "lib/quote.h"
 #include "lib/secret.h"
@@ -24,18 +25,25 @@ static void append(json_t **list, const char *item)
 	j_add_str(*list, item);
 }
 
+/* A plain service sees every device without asking, which says nothing about its engine. */
+static bool is_chosen(const struct binding *binding, const struct target *target)
+{
+	return binding->container->runtime->containers || binding->backend || !target->exposed ||
+	       target->exposed->by_name;
+}
+
 static void choose_device(struct request *request, const struct binding *binding)
 {
 	const struct gate *gate = binding->container->gate;
 	const struct backend *backend = binding->backend;
 
 	FOREACH_ITEM(target, binding->targets)
-		if (!request->device && target->backend) {
+		if (!request->device && target->backend && is_chosen(binding, target)) {
 			request->device = device_id(target->device);
 			backend = target->backend;
 		}
 	request->device = either(gate ? gate->device : NULL, request->device);
-	if (!request->device && !backend && !maps_accelerator(binding))
+	if (!request->device && !backend && !maps_accelerator(binding) && binding->targets.n == 0)
 		backend = backend_by_name("cpu");
 	if (backend && profile_backend(profile_built_in(request->engine), backend->name) &&
 	    (backend->kind || !request->device))
@@ -147,9 +155,14 @@ static json_t *add_entry(const struct migration *m, const struct origin *origin,
 static json_t *leave_out(const struct migration *m, const struct source_setting *setting,
 			 const char *reason)
 {
-	const char *shown = is_private(m, setting) && !streq(setting->section, SECTION_PROJECT) ?
-				    setting->origin.key :
-				    secret_hide_quoted(setting->origin.text);
+	const char *shown = setting->origin.text;
+
+	/* Of the project, only names are shown. Any command line may hold a password. */
+	if (startswith(setting->origin.key, "Exec") || streq(setting->origin.key, "HealthCmd"))
+		shown = text("%.*s%s", (int)strcspn(shown, " "), shown,
+			     contains(shown, " ") ? " ..." : "");
+	if (!streq(setting->section, SECTION_PROJECT))
+		shown = is_private(m, setting) ? setting->origin.key : secret_hide_quoted(shown);
 
 	return add_entry(m, &setting->origin, reason ? text("%s, since %s", shown, reason) : shown);
 }
@@ -217,13 +230,14 @@ static bool take_variable(const struct migration *m, const struct source_setting
 {
 	const char *name = LIST_FIRST(alone(m, setting)->variables)->name;
 	const struct variable *variable = container_variable(source_of(m), name);
+	bool inherits = !contains(setting->argument, "=");
 
-	if (!variable || !contains(setting->argument, "=") || !made_of(name, "_.") ||
+	if (!variable || (inherits && is_same_format(m)) || !made_of(name, "_.") ||
 	    (is_same_format(m) && setting->verbatim) ||
 	    (!variable->private && !is_printable(variable->value)))
 		return false;
 	/* Of several lines for one variable, the last counts. */
-	if (streq(variable_text(variable), setting->argument) && !variable->from_file)
+	if ((inherits || streq(variable_text(variable), setting->argument)) && !variable->from_file)
 		add_variable(m, variable);
 	return true;
 }
@@ -368,7 +382,7 @@ static bool take(const struct migration *m, const struct source_settings *all,
 		return !keeps_lines(m) &&
 		       !(is_same_format(m) && streq(setting->origin.key, "Group"));
 	if (streq(option, "account"))
-		return m->format == &service_format;
+		return m->format == &service_format && !in_words("root 0", setting->argument);
 	if (!setting->argument)
 		return false;
 	if (streq(option, "after") && made_of(setting->argument, "_-.:@")) {
@@ -407,7 +421,8 @@ static void carry_setting(const struct migration *m, const struct source_setting
 {
 	const struct source_setting *translated;
 
-	if (source_of(m)->gate && setting_is_generated(setting, m->source, m->makes))
+	if (streq(setting->option, "empty") ||
+	    (source_of(m)->gate && setting_is_generated(setting, m->source, m->makes)))
 		return;
 	note_quadlet_file(m, setting);
 	if (setting->obstacle)
@@ -438,11 +453,16 @@ void carry_rest(const struct migration *migration)
 		compose_list_settings(&settings, container, m.source->host);
 	else
 		unit_list_settings(&settings, container->parsed, container, m.source->host);
+	/* Nothing tells where the user's own program writes, so a new sandbox could break it. */
+	if (is_same_format(&m) && m.format == &service_format &&
+	    !(container->gate && unit_value(container->parsed, "Service", "ProtectHostname")))
+		j_set_bool(kept_begin(m.request, m.format), "unsandboxed", true);
 	carry_command(&m);
 	FOREACH_ITEM(setting, settings.list)
 		carry_setting(&m, &settings, setting);
 	FOREACH_ITEM(target, m.source->targets)
-		if (!streq(device_id(target->device), m.request->device))
+		if (is_chosen(m.source, target) &&
+		    !streq(device_id(target->device), m.request->device))
 			add_entry(&m, &container->origin,
 				  text("%s, since an engine gets one device",
 				       device_label(target->device)));

@@ -144,6 +144,21 @@ static void refer_to_container(const struct lister *l, struct source_setting *se
 	setting->approximate = true;
 }
 
+/* An env file can refer to the variables of .env too. */
+static void describe_env_file(const struct lister *l, struct source_setting *setting,
+			      const json_t *item)
+{
+	const char *name, *used;
+	json_t *variable, *value;
+
+	setting->argument = compose_path(yaml_get(item, "path"), j_str(l->project, "home"));
+	json_object_foreach(j_get(l->service, "variables"), name, variable)
+		json_object_foreach(j_true(variable, "from_file") ? j_get(variable, "uses") : NULL,
+				    used, value)
+			if (json_object_get(j_get(l->project, "variables"), used))
+				j_set((json_t *)setting->uses, used, value);
+}
+
 static void add_item(const struct lister *l, const char *key, const json_t *item)
 {
 	struct source_setting *setting = add(l, key, item, "");
@@ -153,7 +168,7 @@ static void add_item(const struct lister *l, const char *key, const json_t *item
 	else if (streq(key, "ports"))
 		describe_port(setting, item);
 	else if (streq(key, "env_file"))
-		setting->argument = compose_path(yaml_get(item, "path"), j_str(l->project, "home"));
+		describe_env_file(l, setting, item);
 	else if (streq(key, "devices") && !j_get(item, "short"))
 		setting->argument = text("%s:%s:%s", either(yaml_value(item, "source"), ""),
 					 either(yaml_value(item, "target"), ""),
@@ -179,30 +194,42 @@ static void add_variable(const struct lister *l, const char *name, const json_t 
 	setting->argument = either(setting->argument, name);
 }
 
+/* Removes the member at a path of keys, and each map that this leaves empty. */
+static void remove_member(json_t *map, const char *path)
+{
+	size_t n = strcspn(path, ".");
+	json_t *member = json_object_getn(map, path, n);
+
+	if (path[n])
+		remove_member(member, path + n + 1);
+	if (!path[n] || json_object_size(member) == 0)
+		json_object_deln(map, path, n);
+}
+
 /* Of deploy, the request for a GPU and the number of copies are the unit's to decide. */
 static void add_deploy(const struct lister *l, const json_t *deploy)
 {
+	static const struct {
+		const char *path, *option, *obstacle;
+	} parts[] = {
+		{ "resources.reservations.devices", "gpus" },
+		{ "replicas", NULL, SEVERAL_COPIES },
+		{ "restart_policy", NULL, "the unit restarts it" },
+	};
 	struct source_setting *rest = add(l, "deploy", deploy, NULL);
-	json_t *resources = j_get(rest->written, "resources");
-	const json_t *devices = yaml_get(deploy, "resources.reservations.devices");
 
-	json_object_del(j_get(resources, "reservations"), "devices");
-	if (json_object_size(j_get(resources, "reservations")) == 0)
-		json_object_del(resources, "reservations");
-	if (json_object_size(resources) == 0)
-		json_object_del(rest->written, "resources");
-	json_object_del(rest->written, "replicas");
-	json_object_del(rest->written, "restart_policy");
+	FOREACH_ROW(part, parts) {
+		if (!yaml_get(deploy, part->path))
+			continue;
+
+		struct source_setting *setting =
+			add(l, "deploy", yaml_get(deploy, part->path), part->path);
+		setting->option = part->option;
+		setting->obstacle = part->obstacle;
+		remove_member(rest->written, part->path);
+	}
 	if (json_object_size(rest->written) == 0)
-		l->settings->list.items[--l->settings->list.n] = NULL;
-	if (devices)
-		add(l, "deploy", devices, "resources.reservations.devices")->option = "gpus";
-	if (yaml_get(deploy, "replicas"))
-		add(l, "deploy", yaml_get(deploy, "replicas"), "replicas")->obstacle =
-			SEVERAL_COPIES;
-	if (yaml_get(deploy, "restart_policy"))
-		add(l, "deploy", yaml_get(deploy, "restart_policy"), "restart_policy")->obstacle =
-			"the unit restarts it";
+		rest->option = "empty";
 }
 
 static void add_whole(const struct lister *l, const char *key, const json_t *node)
@@ -296,7 +323,7 @@ static void add_definition(const struct lister *l, const char *kind, const char 
 	if (in_words("networks volumes", kind) && !j_get(written, "name") &&
 	    !j_get(written, "external.name"))
 		j_set_str(written, "name", compose_literal(real_name(l, kind, key)));
-	if (variable)
+	if (variable && json_object_get(j_get(l->project, "variables"), variable))
 		json_object_set(uses, variable,
 				json_object_get(j_get(l->project, "variables"), variable));
 	origin.key = key;

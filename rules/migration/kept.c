@@ -23,7 +23,17 @@ static bool holds_secret(const char *key, const json_t *value)
 	json_object_foreach((json_t *)value, name, member)
 		if (holds_secret(name, member))
 			return true;
+	if (json_array_size(value) > 1 && secret_is_within(j_join(value, " ")))
+		return true;
 	return s && (contains(s, "$") ? secret_is_within(s) : secret_is_evident(key, s));
+}
+
+json_t *kept_begin(struct request *request, const struct format *format)
+{
+	if (!request->kept)
+		request->kept = pool_json(
+			json_pack("{ss sb s[]}", "format", format->name, "private", false, "uses"));
+	return request->kept;
 }
 
 void kept_add(struct request *request, const struct format *format,
@@ -32,9 +42,7 @@ void kept_add(struct request *request, const struct format *format,
 	const char *name, *argument = setting->argument;
 	json_t *value;
 
-	request->kept = request->kept ?:
-					pool_json(json_pack("{ss sb s[]}", "format", format->name,
-							    "private", false, "uses"));
+	kept_begin(request, format);
 	request->references = request->references ?: pool_json(json_object());
 
 	json_t *entry = j_add_object(j_array(request->kept, "settings"));
@@ -116,6 +124,7 @@ bool kept_has_variable(const struct request *request, const char *name)
 
 void kept_apply(const struct request *request, struct container *container)
 {
+	container->unsandboxed = j_true(request->kept, "unsandboxed");
 	J_FOREACH(entry, j_get(request->kept, "settings")) {
 		const char *argument = j_str(entry, "argument");
 

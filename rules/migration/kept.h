@@ -3,11 +3,15 @@
  * of a request, and of a saved deployment:
  *
  *   kept     {format, private, uses[], settings[]}    uses[] names the variables that they refer to
+ *            unsandboxed                              for a plain service of the user's
  *   setting  {section, key, value, option, argument}  as in setting.h
  */
 #pragma once
 
 #include "rules/migration/setting.h"
+
+/* Returns the request's kept settings, which it is given if it has none. */
+json_t *kept_begin(struct request *request, const struct format *format);
 
 /* `private` says that others must not read it, although it may not look like a secret. */
 void kept_add(struct request *request, const struct format *format,

@@ -20,7 +20,8 @@ struct source_setting {
 	/*
 	 * The option of "docker run" that says the same, or NULL; and its value with variables
 	 * filled in. There are also "image", "command", "gpus", "account", "after", and "implied"
-	 * for a setting that says nothing beyond the others.
+	 * for a setting that says nothing beyond the others, or "empty" for one that says nothing
+	 * at all.
 	 */
 	const char *option, *argument;
 	bool approximate;     /* The option leaves a part of it out. */

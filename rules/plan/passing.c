@@ -121,7 +121,8 @@ static void add_service_identity(struct planner *p)
 {
 	json_auto_t *groups = json_array();
 
-	if (p->plan->host.user || !plan_names_program(p->plan))
+	if (p->plan->host.user || !plan_names_program(p->plan) ||
+	    j_true(p->plan->request->kept, "unsandboxed"))
 		return;
 	J_FOREACH(node, p->plan->nodes)
 		if (is_open_to_all(node) || !j_get(node, "mode"))

@@ -26,7 +26,7 @@ void request_hide_word(struct request *request, const char *name, const char *va
 		return;
 	request->private_words = request->private_words ?: pool_json(json_object());
 	for (int i = 1; !name || json_object_get(request->private_words, name); i++)
-		name = text("TTS_SECRET_%d", i);
+		name = text(SECRET_WORD_PREFIX "%d", i);
 	j_set_str(request->private_words, name, value);
 }
 

@@ -4,6 +4,8 @@
 #include "rules/container/container.h"
 #include "rules/plan/request.h"
 
+#define SECRET_WORD_PREFIX "TTS_SECRET_"
+
 void request_hide_variable(struct request *request, const char *name);
 
 /* `name` is the variable that is to stand for the value, or NULL to make one up. */

@@ -149,7 +149,7 @@ static const char *restore_word(const struct saved *s, const json_t *stored, con
 	if (streq(word, SECRET_MARK))
 		return word_from_unit(s, words, index);
 	if (!value)
-		return startswith(name, "TTS_SECRET_") ? NULL : word;
+		return startswith(name, SECRET_WORD_PREFIX) ? NULL : word;
 	request_hide_word(s->request, name, value);
 	return text("%s%s", argument.prefix, value);
 }
@@ -171,6 +171,15 @@ static void restore_command(const struct saved *s, const json_t *stored)
 		j_set_str(s->options, "exec", shell_join(words));
 }
 
+/* Without such a variable, Compose would fill in an empty string and carry on. */
+static void check_references(const struct saved *s, const char *file)
+{
+	J_FOREACH_STR(name, j_get(s->request->kept, "uses"))
+		if (s->needed && !json_object_get(s->request->references, name))
+			die("%s refers to ${%s}, and no %s beside it sets that", s->path, name,
+			    file);
+}
+
 void secrets_restore(const char *path, json_t *options, struct request *request, bool needed)
 {
 	const struct saved s = { path, options, request, needed };
@@ -180,6 +189,7 @@ void secrets_restore(const char *path, json_t *options, struct request *request,
 
 	restore_variables(&s, read_private_file(&s, secrets_file(runtime->format, unit)));
 	request->references = read_private_file(&s, references_file(runtime->format, unit));
+	check_references(&s, references_file(runtime->format, unit).name);
 	if (!request->exec && j_get(options, "exec"))
 		restore_command(&s, request->references);
 }

@@ -1,6 +1,7 @@
 #include "src/saved/start.h"
 
 #include "lib/file.h"
+#include "lib/formats/compose/project.h"
 #include "probes/files/audited.h"
 #include "probes/files/model.h"
 #include "probes/files/variables.h"
@@ -113,11 +114,29 @@ static void carry(struct request *request, const struct binding *binding)
 	record_apply(request, pool_json(record_options(&carried)));
 }
 
+/* "docker compose up" adds an override file to the usual one, so that is part of what runs. */
+static void add_override_file(json_t *operands, const char *path)
+{
+	json_auto_t *names = j_split(COMPOSE_OVERRIDES, " ");
+
+	J_FOREACH_STR(name, names) {
+		const char *override = text("%.*s%s", (int)(path_name(path) - path), path, name);
+
+		if (in_words(COMPOSE_FILES, path_name(path)) && path_exists(override)) {
+			notice("reading %s too, as Compose does", override);
+			j_add_str(operands, override);
+			return;
+		}
+	}
+}
+
 static void start_from_file(struct request *request, const char *path)
 {
 	json_auto_t *operands = json_pack("[o]", j_string(path));
-	json_t *files = pool_json(audited_files(operands, NULL));
 
+	add_override_file(operands, path);
+
+	json_t *files = pool_json(audited_files(operands, NULL));
 	if (j_count(files, "units") == 0)
 		die("--from %s: no saved deployment, Quadlet, Compose file or service is there",
 		    request->from);
@@ -175,6 +194,8 @@ static void start_from_record(struct request *request, const char *path, bool ge
 	}
 	request->kept = record_kept(path, record, generates);
 	secrets_restore(path, options, request, generates);
+	if (!j_is(options, "runtime", runtime))
+		request->references = NULL;
 	record_apply(request, options);
 }
 

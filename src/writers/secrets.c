@@ -30,7 +30,7 @@ const char *private_file_text(struct private_file file, json_t *variables)
 		const char *line = env_file_line(name, j_str(value, ""), file.syntax);
 
 		if (!line)
-			die("cannot write %s safely: Podman's env file cannot hold a value with a line break",
+			die("cannot write %s safely: Podman's env file cannot hold a value with a line feed or a carriage return",
 			    name);
 		fputs(line, f);
 	}

@@ -5,6 +5,7 @@
 #include "rules/plan/build.h"
 #include "rules/plan/container.h"
 #include "rules/plan/placeholders.h"
+#include "rules/plan/secrets.h"
 #include "src/saved/record.h"
 #include "src/writers/directory.h"
 #include "src/writers/secrets.h"
@@ -131,15 +132,17 @@ static void add_private_files(json_t *values, const struct plan *plan,
 	const struct format *format = container->format;
 	const json_t *kept = plan->request->kept;
 	json_auto_t *references = json_object();
+	const char *name;
+	json_t *variable;
 
 	FOREACH_ITEM(word, container->command)
 		if (word->reference)
 			j_set(references, word->reference,
 			      json_object_get(plan->request->private_words, word->reference));
-	J_FOREACH_STR(name, j_get(kept, "uses"))
-		if (json_object_get(plan->request->references, name))
-			j_set(references, name,
-			      j_get(json_object_get(plan->request->references, name), "value"));
+	/* This includes what the user has added to the file. */
+	json_object_foreach(plan->request->references, name, variable)
+		if (!startswith(name, SECRET_WORD_PREFIX) && !json_object_get(references, name))
+			j_set(references, name, j_get(variable, "value"));
 	if (j_true(kept, "private"))
 		j_add_str(j_array(values, "private_files"),
 			  either(j_str(values, "compose_file"), j_str(values, "unit_file")));

@@ -12,7 +12,8 @@ from hosts import SOURCE, written
 from rules.docker.test_commands import inspected
 
 FORMATS = {"check": ["text", "json", "prometheus"], "audit": ["text", "json", "prometheus"],
-           "status": ["text", "json", "prometheus"], "census": ["text", "json", "prometheus", "nfd"],
+           "status": ["text", "json", "prometheus"],
+           "census": ["text", "json", "prometheus", "nfd"],
            "verify": ["text", "json", "prometheus"], "fleet": ["text", "json", "prometheus"]}
 PARTS = ["quadlet", "compose", "service", "dropin", "devices", "udev", "containerfile"]
 
@@ -50,7 +51,8 @@ def plant_files(host, s):
     """Returns the sources that define a service."""
     save(host, "in/project/.env", f"GREETING={s()}\nWORD={s()}\nUNUSED={s()}\nARG={s()}\n")
     save(host, "in/project/more.env", f"MOTTO={s()}\n")
-    save(host, "in/project/Dockerfile", "FROM nvidia/cuda:12.8.0-runtime-ubuntu24.04\nARG PASSWORD\n"
+    save(host, "in/project/Dockerfile",
+         "FROM nvidia/cuda:12.8.0-runtime-ubuntu24.04\nARG PASSWORD\n"
          "RUN pip install torch --index-url https://me:${PASSWORD}@example.org/whl/cpu\n")
     save(host, "in/project/compose.yaml", f"""services:
   voice:
@@ -81,10 +83,13 @@ PodmanArgs=-e PASSWORD={s()} --creds me:{s()}
 Exec=sh -c 'run --api-key {s()}'
 [Service]
 Environment=REGISTRY_TOKEN={s()}
+ExecStartPre=podman login -u me -p {s()} example.org
+ExecStartPost=curl -u me:{s()} localhost
 """)
     save(host, "in/open/voice.env", f"MOTTO={s()}\n")
     save(host, "in/run/voice.service", f"""[Service]
 ExecStartPre=docker login --password {s()} example.org
+ExecStartPost=/opt/notify {s()}
 ExecStart=docker run -e TOKEN={s()} -p 5002:80 localhost/my-tts --auth-token={s()}
 """)
     return ["in/project", "in/closed", "in/open", "in/run/voice.service"]
@@ -235,3 +240,18 @@ def test_a_value_from_dot_env_stays_a_reference(host):
     assert "OPENAI=${OPENAI_API_KEY}" in (host.directory / "out/compose.yaml").read_text()
     private = (host.directory / "out/.env").read_text()
     assert "OPENAI_API_KEY=plain" in private and "unused" not in private
+
+    (host.directory / "out/.env").unlink()
+    refused = host.run("generate", "--from", "out")
+    assert refused.returncode == 2 and "${OPENAI_API_KEY}" in refused.stderr
+
+
+def test_an_env_file_is_private_and_need_not_stay(host):
+    save(host, "in/my.env", "# mine\r\nexport GREETING='hello there'\r\n")
+    generate(host, *CPU, "--env-file", "in/my.env")
+    (host.directory / "in/my.env").unlink()
+    generate(host, "--from", "out")
+    options = json.loads((host.directory / "out/tts-engine.deployment.json").read_text())["options"]
+
+    assert options["env"] == ["GREETING"] and "env-file" not in options
+    assert "\nGREETING=hello there\n" in (host.directory / "out/tts-engine.secrets.env").read_text()

@@ -222,6 +222,9 @@ json_t *compose_env_parse(const char *content, const char *file, const json_t *k
 	for (skip_to_statement(&r); *r.s && !*ret_error; skip_to_statement(&r)) {
 		j_set_int(place, "line", r.line);
 
+		json_auto_t *used = json_object();
+		r.scope.used = used;
+
 		const char *name, *value = read_assignment(&r, &name);
 		*ret_error = r.problem ?
 				     yaml_error(place, "%s", r.problem) :
@@ -230,6 +233,7 @@ json_t *compose_env_parse(const char *content, const char *file, const json_t *k
 		if (value && *name) {
 			j_set_str(values, name, value);
 			json_object_set_new(nodes, name, yaml_node_at(place, "string", value));
+			j_set(json_object_get(nodes, name), "uses", used);
 		}
 	}
 	return *ret_error ? NULL : json_incref(nodes);

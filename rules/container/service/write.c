@@ -32,6 +32,7 @@ static json_t *service_values(const struct container *container, const struct ho
 			add_mount(values, container, mount);
 	j_add_str(command, container->entrypoint.value);
 	json_array_extend(command, j_get(values, "args"));
+	j_set_bool(values, "unsandboxed", container->unsandboxed);
 	j_set_bool(values, "dynamic_user", streq(container->user.value, DYNAMIC_USER));
 	return values;
 }

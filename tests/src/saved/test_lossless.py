@@ -101,7 +101,7 @@ def meaning(project):
     for mount in service.get("volumes", []):
         if mount["type"] == "volume" and "source" in mount:
             definition = project["volumes"][mount["source"]]
-            mount["source"], mount["driver_opts"] = definition["name"], definition.get("driver_opts")
+            mount.update(source=definition["name"], driver_opts=definition.get("driver_opts"))
         mount.get("bind", {}).pop("create_host_path", None)
         for options in ("bind", "volume"):
             if not mount.get(options):

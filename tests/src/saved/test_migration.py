@@ -154,7 +154,7 @@ def test_a_run_line_stays_as_confined_as_it_was(host):
     assert (service["user"], service["read_only"]) == ("1000", True)
     assert "ALL" in service["cap_drop"] and int(service["mem_limit"]) == 2 << 30
     assert service["environment"] == {"GREETING": "hello there"}
-    assert "ExecStartPre=-/usr/bin/docker pull" in left
+    assert "ExecStartPre=-/usr/bin/docker ..." in left
 
 
 @pytest.mark.parametrize("more, status", [("--blkio-weight 10", 1), ("--ip 10.0.0.9", 1),
@@ -205,9 +205,43 @@ def test_options_win_over_kept_settings(host):
 def test_a_plain_service_keeps_its_own_lines(host):
     written.save(host, "bare/voice.service", "[Service]\nUser=tts\nWorkingDirectory=/opt/tts\n"
                  "ExecStart=/opt/tts/serve --port 9\nMemoryMax=1G\nRestart=always\n")
-    migrate(host, "bare/voice.service")
+    migrate(host, "bare/voice.service", "--device", "cpu")
     lines = (host.directory / "out/voice.service").read_text().splitlines()
 
     assert {"User=tts", "WorkingDirectory=/opt/tts", "MemoryMax=1G", "Restart=always",
             "ExecStart=/opt/tts/serve --port 9"} <= set(lines)
     assert "Restart=on-failure" not in lines
+
+
+def test_an_override_file_counts_as_it_does_for_compose(host):
+    written.save(host, "project/compose.override.yaml", "services: {voice: {read_only: true}}")
+    migrate(host, "project/compose.yaml")
+
+    assert as_compose(host)["read_only"]
+
+
+def test_an_env_file_keeps_the_variables_that_it_refers_to(host):
+    written.save(host, "in/compose.yaml", "services: {voice: {image: x/tts, env_file: p.env}}")
+    written.save(host, "in/p.env", "GREETING=${WORD}\n")
+    written.save(host, "in/.env", "WORD=hello\n")
+    migrate(host, "in")
+
+    assert as_compose(host)["environment"] == {"GREETING": "hello"}
+
+
+def test_a_variable_that_the_unit_passes_on_is_carried(host):
+    written.save(host, "run/voice.service", "[Service]\nEnvironment=VOICE=amy\n"
+                 "ExecStart=docker run -e VOICE localhost/my-tts\n")
+    migrate(host, "run/voice.service")
+
+    assert as_compose(host)["environment"] == {"VOICE": "amy"}
+
+
+def test_a_plain_service_of_roots_gets_no_sandbox_and_no_guessed_device(host):
+    written.save(host, "bare/voice.service", "[Service]\nUser=root\nExecStart=/opt/tts/serve\n")
+    refused = host.run("generate", "--from", "bare/voice.service", "--output-dir", "out")
+    assert refused.returncode == 2 and "--device" in refused.stderr
+
+    assert migrate(host, "bare/voice.service", "--device", "cpu") == ""
+    unit = (host.directory / "out/voice.service").read_text()
+    assert "User=root" in unit and "DynamicUser" not in unit and "ProtectSystem" not in unit
