@@ -91,7 +91,7 @@ static bool looks_like_token(const char *value)
 }
 
 /* The length of a value that starts at `s`, and that `opening` quotes unless it is 0. */
-static size_t value_length(const char *s, char opening, const char *ends)
+static size_t value_length(const char *s, int opening, const char *ends)
 {
 	size_t n = 0;
 
@@ -107,7 +107,7 @@ struct span {
 	size_t length;
 };
 
-static bool is_quote(char c)
+static bool is_quote(int c)
 {
 	return c == '"' || c == '\'';
 }
@@ -126,10 +126,10 @@ static bool is_registered_as(const char *name, const char *value)
 }
 
 /* The secret in "NAME=VALUE" or "--name VALUE", and in quoted text also in "NAME: VALUE". */
-static struct span assigned_secret(const char *word, size_t n, char before, bool quoted)
+static struct span assigned_secret(const char *word, size_t n, int before, bool quoted)
 {
 	const char *s = word + n + (quoted && is_quote(word[n]) && word[n + 1] == ':');
-	char opening = is_quote(before) && *s == '=' ? before : '\0';
+	int opening = is_quote(before) && *s == '=' ? before : '\0';
 
 	if (*s == '=')
 		s++;
@@ -140,7 +140,7 @@ static struct span assigned_secret(const char *word, size_t n, char before, bool
 	else
 		return (struct span){ 0 };
 	if (!opening && is_quote(*s))
-		opening = *s++;
+		opening = (unsigned char)*s++;
 
 	size_t length = value_length(s, opening,
 				     before && strchr("?&", before) ? WORD_ENDS "&" : WORD_ENDS);
@@ -186,7 +186,7 @@ static struct span command_password(const char *whole, const char *word, size_t 
 		return (struct span){ 0 };
 	FOREACH_ROW(row, commands) {
 		const char *s = word + n + strspn(word + n, " ");
-		char opening = is_quote(*s) ? *s++ : '\0';
+		int opening = is_quote(*s) ? (unsigned char)*s++ : '\0';
 
 		if (in_words(row->options, text("%.*s", (int)n, word)) &&
 		    contains(whole, row->program) && *s != '$' && !startswith(s, SECRET_MARK))
@@ -210,7 +210,7 @@ static struct span secret_at(const char *whole, const char *word, size_t n, bool
 	if (n >= TOKEN_LENGTH_MIN && word[n] != '=' && has_any(word, n, DIGITS UPPER) &&
 	    in_globs(TOKEN_PREFIXES, text("%.*s", (int)n, word)))
 		return (struct span){ word, n };
-	return assigned_secret(word, n, word > whole ? word[-1] : '\0', quoted);
+	return assigned_secret(word, n, word > whole ? (unsigned char)word[-1] : '\0', quoted);
 }
 
 static const char *hide_by_context(const char *original, bool quoted)

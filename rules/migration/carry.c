@@ -228,7 +228,7 @@ static void add_variable(const struct migration *m, const struct variable *varia
 
 static bool take_variable(const struct migration *m, const struct source_setting *setting)
 {
-	const char *name = LIST_FIRST(alone(m, setting)->variables)->name;
+	const char *name = text("%.*s", (int)strcspn(setting->argument, "="), setting->argument);
 	const struct variable *variable = container_variable(source_of(m), name);
 	bool inherits = !contains(setting->argument, "=");
 

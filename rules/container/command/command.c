@@ -27,11 +27,12 @@ void command_apply(struct container *container, struct words words)
 		j_add_str(texts, setting_text(word));
 
 	const struct run_words options = run_options_split(texts);
-	struct setting **at = options.end < words.list.n ? words.list.items + options.end : NULL;
+	struct setting **at = words.list.items;
 
-	FOREACH_ITEM(option, options.list)
-		apply_option(container, option, words);
-	if (!at) {
+	for (size_t i = 0; at && i < options.list.n; i++)
+		apply_option(container, options.list.items[i], words);
+	at = at ? at + options.end : NULL;
+	if (!at || !*at) {
 		container_add_fault(container, container->origin, "the line names no image",
 				    "put the image after the options");
 		return;
