@@ -1,9 +1,12 @@
 #include "probes/account.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <pwd.h>
+#include <sys/syscall.h>
 
 #include "lib/number.h"
 #include "probes/proc/cgroup.h"
@@ -168,6 +171,39 @@ static bool may_read(int fd)
 	return geteuid() == current->uid || (fstat(fd, &st) == 0 && st.st_uid == current->uid);
 }
 
+/*
+ * "sudo tts-preflight generate" leaves private files of root's in the caller's own directories.
+ * Root may read those, as long as no link or ".." of the account's leads out of its tree.
+ */
+static int open_roots_file_in_tree(const char *path)
+{
+	const struct open_how how = { .flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
+				      .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS |
+						 RESOLVE_NO_XDEV };
+	char top[PATH_MAX];
+	struct stat st;
+	const char *below = first_owner(path, top) == current->uid ?
+				    startswith(startswith(absolute_path(path), top), "/") :
+				    NULL;
+	int fd = -1;
+
+	if (below && geteuid() == current->uid && seteuid(0) == 0) {
+		_cleanup_close_ int directory =
+			open(top, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+		if (directory >= 0 && fstat(directory, &st) == 0 && st.st_uid == current->uid)
+			fd = (int)syscall(SYS_openat2, directory, below, &how, sizeof(how));
+		if (seteuid(current->uid) < 0)
+			die("cannot take the rights of %s: %s", current->name, strerror(errno));
+	}
+	if (fd >= 0 && fstat(fd, &st) == 0 && S_ISREG(st.st_mode) && st.st_uid == 0 &&
+	    st.st_nlink == 1)
+		return fd;
+	closep(&fd);
+	errno = EACCES;
+	return -1;
+}
+
 char *account_read_file(const char *path, int64_t limit)
 {
 	if (!current)
@@ -176,6 +212,8 @@ char *account_read_file(const char *path, int64_t limit)
 	_cleanup_close_ int fd = open_regular(path);
 	int64_t allowed = min64(limit, current->budget);
 
+	if (fd < 0 && errno == EACCES)
+		fd = open_roots_file_in_tree(path);
 	if (fd < 0)
 		return NULL;
 	if (!may_read(fd)) {

@@ -3,6 +3,7 @@
 #include "lib/file.h"
 #include "lib/formats/unit.h"
 #include "lib/secret.h"
+#include "probes/account.h"
 #include "probes/files/variables.h"
 
 /* Until install.sh has run, a generated unit's private files lie beside it. */
@@ -98,6 +99,9 @@ static void mark_private_values(struct container *container)
 
 struct container *definition_read(const json_t *parsed, const struct host *host)
 {
+	/* A unit can name any file, so root reads those with the rights of the unit's owner. */
+	AS_OWNER_OF(j_show(parsed, "file"));
+
 	read_manager_files((json_t *)parsed, host);
 
 	struct container *container = format_read(parsed, host);

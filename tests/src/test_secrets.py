@@ -255,3 +255,19 @@ def test_an_env_file_is_private_and_need_not_stay(host):
 
     assert options["env"] == ["GREETING"] and "env-file" not in options
     assert "\nGREETING=hello there\n" in (host.directory / "out/tts-engine.secrets.env").read_text()
+
+
+@pytest.mark.parametrize("runtime", ["podman", "docker"])
+def test_root_reads_what_it_generated_in_a_home_but_follows_no_link_out(host, runtime):
+    host.write("/etc/roots.env", "HF_TOKEN=roots-own\n", mode=0o600)
+    generate(host, *CPU, "--runtime", runtime, "--env", "HF_TOKEN=first", "--output-dir",
+             "/home/tts/out")
+    assert host.path("/home/tts").stat().st_uid != 0
+    generate(host, "--from", "/home/tts/out")
+    assert host.run("audit", "/home/tts/out").returncode != 2
+
+    host.path("/home/tts/out/tts-engine.secrets.env").unlink()
+    for target in ("/etc/roots.env", "../../../etc/roots.env"):
+        host.path("/home/tts/out/tts-engine.secrets.env").symlink_to(target)
+        assert "Permission denied" in host.run("generate", "--from", "/home/tts/out").stderr
+        host.path("/home/tts/out/tts-engine.secrets.env").unlink()
