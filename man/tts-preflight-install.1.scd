@@ -21,7 +21,8 @@ does not need: another engine's configuration, or the rule, link and ACL of anot
 device.
 
 It is safe to run twice. Two runs for one account take turns. If it is killed, the
-next run finishes the work, and *--undo* takes it back.
+next run finishes the work, and *--undo* takes it back. Ctrl-C while it waits for an
+upgraded engine rolls the upgrade back.
 
 # OPTIONS
 

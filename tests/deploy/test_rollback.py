@@ -211,6 +211,19 @@ def test_after_a_kill_the_last_good_state_is_still_the_way_back(service, install
 
 
 @only_none
+def test_ctrl_c_rolls_back(service, installed):
+    generate(service, 2)
+    said = service.run(f"""
+        sed 's,^until,mkdir /tmp/pressed \\&\\& kill -INT 0; &,' {TRUSTING} >/tmp/pressing
+        chmod +x /tmp/pressing; cd {service.directory}
+        sed 's,{TRUSTING},/tmp/pressing,' install.sh >pressed
+        ! setsid --wait sh pressed --start""")
+
+    assert "was interrupted" in said.stderr and said.stderr.endswith(SPEAKS_AGAIN)
+    assert (version(service), service.files()) == ("1", installed)
+
+
+@only_none
 def test_a_good_upgrade_that_was_killed_is_finished(service, installed):
     generate(service, 2)
     service.run(f"""
