@@ -213,6 +213,10 @@ and one network are carried over. So are the options that Compose and Podman
 share, such as the user, a read-only root, capabilities, memory and CPU limits,
 labels and other devices. The data in a named volume stays with its runtime.
 
+The old service is yours, so neither *generate* nor _install.sh_ stops or removes it.
+*generate* prints the command that does. While it holds the port, *--force* writes the
+new files all the same, so that you can read them first.
+
 Every setting that is not in the result is listed with its line. If one of them
 confines the service or makes it reachable, such as a limit, a sandbox setting or a
 second network, *generate* writes nothing and exits 1, unless *--force* is given.

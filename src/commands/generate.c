@@ -279,6 +279,12 @@ static void write_files(const struct plan *plan, const json_t *values)
 	output_document(request, &(struct printer){ changes_print }, document);
 }
 
+static void print_retirement(const struct request *request)
+{
+	if (request->retirement && !request->print && !request->diff)
+		notice("%s", request->retirement);
+}
+
 static bool drops_essentials(const struct request *request)
 {
 	J_FOREACH(entry, request->not_carried)
@@ -326,6 +332,7 @@ static int run_generate(struct request *request)
 	json_auto_t *findings = judge(&plan, RULE_CHECK);
 	refuse_to_guess(&plan);
 	if (!print_findings(findings, request) && !request->force) {
+		print_retirement(request);
 		notice("nothing was written; --force writes the files anyway");
 		return EXIT_FAILURE;
 	}
@@ -354,6 +361,7 @@ static int run_generate(struct request *request)
 		write_files(&plan, values);
 	}
 	print_warnings(&plan, values);
+	print_retirement(request);
 	return EXIT_SUCCESS;
 }
 

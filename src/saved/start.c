@@ -7,6 +7,7 @@
 #include "probes/files/variables.h"
 #include "rules/container/format.h"
 #include "rules/migration/carry.h"
+#include "rules/migration/retire.h"
 #include "rules/plan/container.h"
 #include "rules/plan/profile.h"
 #include "src/commands/commands.h"
@@ -109,6 +110,7 @@ static void carry(struct request *request, const struct binding *binding)
 		&carried, request->not_carried });
 	request->private_env = carried.private_env;
 	request->private_words = carried.private_words;
+	request->retirement = retirement_advice(binding, either(request->unit, carried.unit));
 	request->kept = carried.kept;
 	request->references = carried.references;
 	record_apply(request, pool_json(record_options(&carried)));

@@ -245,3 +245,11 @@ def test_a_plain_service_of_roots_gets_no_sandbox_and_no_guessed_device(host):
     assert migrate(host, "bare/voice.service", "--device", "cpu") == ""
     unit = (host.directory / "out/voice.service").read_text()
     assert "User=root" in unit and "DynamicUser" not in unit and "ProtectSystem" not in unit
+
+
+@pytest.mark.parametrize("source, advice", [
+    ("project", "docker compose --file project/compose.yaml rm --stop --force voice"),
+    ("own", "install.sh --force")])
+def test_it_says_how_to_retire_the_old_service(host, source, advice):
+    assert advice in host.run("generate", "--from", source, "--output-dir", "out").stderr
+    assert advice not in host.run("generate", "--from", "out").stderr
