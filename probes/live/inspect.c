@@ -159,6 +159,7 @@ static void read_state(json_t *state, const json_t *answer)
 	j_set_str(state, "started_at",
 		  j_get(state, "started") ? j_str(answer, "State.StartedAt") : NULL);
 	j_set_str(state, "status", j_str(answer, "State.Status"));
+	j_set_bool(state, "unhealthy", j_is(answer, "State.Health.Status", "unhealthy"));
 	j_set_str(state, "error", error && *error ? error : NULL);
 	if (pid > 0 && (contains(process_read(pid, "cgroup"), id) ||
 			contains(process_read(pid, "mountinfo"), id)))
@@ -265,8 +266,11 @@ json_t *containers_list(const struct inspection *how, const char **ret_problem)
 	json_auto_t *words = j_split("ps --all --format {{.Names}}", " ");
 
 	*ret_problem = NULL;
-	if (!may_have_containers(how, account))
+	if (!may_have_containers(how, account)) {
+		if (streq(how->runtime, "docker") && docker_endpoint_find(how->user).program)
+			*ret_problem = "its daemon is not running";
 		return NULL;
+	}
 
 	struct client client = client_for(how->runtime, account);
 

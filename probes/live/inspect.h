@@ -14,7 +14,7 @@ struct inspection {
 /*
  * A new array with, for each container, the "run" line that would make it, as in
  * rules/container/command/command.h; else NULL and the reason. Each has a "state":
- *   name, running, status, error, exit_code, oom_killed, restarts
+ *   name, running, status, error, exit_code, oom_killed, restarts, unhealthy
  *   pid                       only if that process is this machine's
  *   created, started          seconds since the epoch
  *   project, service, files   from Compose's labels

@@ -51,6 +51,8 @@ static const char *summary_of(const json_t *report)
 
 	if (!j_get(report, "services"))
 		return j_count(report, "findings") ? NULL : "No line of it is a known fault.";
+	if (n == 0 && j_count(report, "unchecked") > 0)
+		return "No service was found, but not everything could be looked at.";
 	if (n == 0)
 		return "No service here has to do with speech, a GPU or an NPU.";
 	J_FOREACH(service, j_get(report, "services")) {
@@ -65,7 +67,7 @@ static const char *summary_of(const json_t *report)
 		return text("\nIn trouble: %zu of %zu.", bad, n);
 	return report_count(report, "unknown") || report_count(report, "warn") ?
 		       "\nNothing has failed, as far as is known." :
-		       "\nNothing is wrong.";
+		       "\nNothing has failed. Speech was not tested; \"tts-preflight verify\" does that.";
 }
 
 void status_print(FILE *f, const json_t *report, const struct request *request)

@@ -56,4 +56,4 @@ def assert_deploys(machine, install):
     said = machine.run("""
         tts-preflight status --timeout 60; tts/install.sh --undo
         systemd-analyze verify tts-preflight-metrics.timer tts-preflight-status.service --man=no""")
-    assert "Nothing is wrong" in said.stdout
+    assert "Nothing has failed. " in said.stdout

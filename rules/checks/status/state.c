@@ -115,6 +115,15 @@ static void judge_state(const struct service *service, struct findings *out)
 	if (streq(state, "unknown"))
 		unknown(out, "whether %s runs is unknown: %s", service->name,
 			j_show(service->seen, "problem"));
+	else if (j_is(service->seen, "container.status", "paused"))
+		fix_restart(fix(fail(out, "%s is paused, so it answers no request", service->name),
+				"", "restart it"),
+			    service);
+	else if (service_runs(service) && j_true(service->seen, "container.unhealthy"))
+		fix_show_log(fix(fail(out, "%s runs, but its health check fails%s", service->name,
+				      last_words(service)),
+				 "", "read its log"),
+			     service);
 	else if (streq(state, "starting"))
 		unknown(out, "%s is still starting", service->name);
 	else if (streq(state, "stopped") && !service->binding->container->wanted_by.written)
@@ -193,7 +202,7 @@ const struct rule state_rules[] = {
 	{ "unit.state",
 	  RULE_STATUS,
 	  { .service = judge_state },
-	  "The service runs. One that is stopped fails only if something starts it at boot. The finding gives how it ended: its gate, its exit status or the OOM killer." },
+	  "The service runs, is not paused, and passes its own health check if it has one. One that is stopped fails only if something starts it at boot. The finding gives how it ended: its gate, its exit status or the OOM killer." },
 	{ "unit.residency",
 	  RULE_STATUS,
 	  { .service = judge_residency },

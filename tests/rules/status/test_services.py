@@ -6,6 +6,7 @@ import time
 import pytest
 
 from hosts import GiB
+from rules.docker.test_commands import inspected
 
 UNITS = "/etc/containers/systemd"
 RUNNING = {"LoadState": "loaded", "ActiveState": "active", "SubState": "running",
@@ -53,7 +54,7 @@ def test_a_healthy_host_is_quiet(deployed):
     assert (row["name"], row["state"], row["device"], row["on_device"], row["device_bytes"]) == (
         "speaker", "running", deployed.gpu.id, True, 3 * GiB)
     assert result.returncode == 0 and "RTX 3090" in result.stdout
-    assert "Nothing is wrong." in result.stdout and len(result.stdout.splitlines()) <= 5
+    assert "Speech was not tested" in result.stdout and len(result.stdout.splitlines()) <= 5
 
 
 def test_on_the_cpu_or_on_another_card(deployed):
@@ -105,3 +106,24 @@ def test_names(deployed):
 def test_an_empty_host(host):
     result = host.run("status")
     assert result.returncode == 0 and "No service here" in result.stdout
+
+
+def test_a_stopped_daemon_is_not_an_empty_host(host):
+    host.docker(running=False)
+    said = host.run("status").stdout
+
+    assert "No service here" not in said and "its daemon is not running" in said
+
+
+@pytest.mark.parametrize("state, said", [
+    ({"Status": "paused"}, "is paused"), ({"Health": {"Status": "unhealthy"}}, "health check"),
+    ({"Health": {"Status": "healthy"}}, None)])
+def test_a_container_that_is_paused_or_unhealthy(host, state, said):
+    container = inspected(pid=4000)
+    container["State"].update(state)
+    host.docker(containers=[container])
+    host.write("/.mock/docker/ps", "tts\n")
+    finding = host.report("status").rule("unit.state")
+
+    assert finding["status"] == ("fail" if said else "pass")
+    assert (said or "runs") in finding["message"]
