@@ -20,6 +20,7 @@ const struct rule *const rule_families[] = {
 	container_device_rules,
 	boot_rules,
 	container_setting_rules,
+	visibility_rules,
 	container_engine_rules,
 	mount_rules,
 	name_rules,

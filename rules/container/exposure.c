@@ -227,3 +227,12 @@ bool mapping_is_for_npu(const struct device_mapping *mapping)
 {
 	return in_globs("*accel*,*npu*,*fastrpc*", mapping->written);
 }
+
+int64_t exposed_count_for(const struct binding *binding, const struct backend *backend)
+{
+	int64_t n = 0;
+
+	FOREACH_ITEM(exposed, binding->exposed)
+		n += exposed_is_usable(exposed) && backend_suits(backend, exposed->device);
+	return n;
+}

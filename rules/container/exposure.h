@@ -20,3 +20,6 @@ const struct resolved_mapping *exposed_by_path(const struct binding *binding, co
 /* These take NULL. A device is usable when the node that it computes on is exposed. */
 bool exposed_is_usable(const struct exposed_device *exposed);
 bool exposed_has_node(const struct exposed_device *exposed, const json_t *node);
+
+/* How many of the devices that the container can use suit a backend. */
+int64_t exposed_count_for(const struct binding *binding, const struct backend *backend);

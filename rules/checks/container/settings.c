@@ -118,15 +118,6 @@ static void judge_vulkan_variables(const struct target *target, struct findings 
 		    "", "remove it, and pass just the one GPU");
 }
 
-static int64_t count_usable(const struct binding *binding)
-{
-	int64_t n = 0;
-
-	FOREACH_ITEM(exposed, binding->exposed)
-		n += exposed_is_usable(exposed) && backend_suits(binding->backend, exposed->device);
-	return n;
-}
-
 /* The engine's own name for its device, such as Vulkan1, counts what the container can see. */
 static void judge_engine_device(const struct binding *binding, struct findings *out)
 {
@@ -135,7 +126,7 @@ static void judge_engine_device(const struct binding *binding, struct findings *
 
 	at_origin(out, binding->backend_reason.origin);
 	if (streq(binding->backend->kind, "gpu") &&
-	    parse_number(name + stem, 10) >= count_usable(binding))
+	    parse_number(name + stem, 10) >= exposed_count_for(binding, binding->backend))
 		fix(warn(out,
 			 "%s is past the last GPU that the %s passes; inside, they count from 0",
 			 name, noun_of(binding)),

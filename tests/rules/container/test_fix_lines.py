@@ -52,7 +52,7 @@ WITH_A_LINE = [
 # Their fixes are commands, or words. Should one become a line, it needs a case above.
 WITHOUT_A_LINE = {"unit.generator", "unit.mounts", "unit.ports", "unit.environment", "unit.image",
                   "access.manager-groups", "access.runtime", "access.selinux",
-                  "unit.state", "unit.residency", "unit.drift", "unit.name"}
+                  "unit.state", "unit.residency", "unit.drift", "unit.name", "unit.visibility"}
 
 
 def with_line(content, finding):

@@ -1,0 +1,109 @@
+/* Does an environment variable hide the GPU that the container is given? */
+#include <inttypes.h>
+
+#include "lib/number.h"
+#include "rules/container/exposure.h"
+#include "rules/judge.h"
+#include "rules/written.h"
+
+static const struct selector {
+	const char *name, *backend;
+	const char *unless; /* It has no effect if this other variable is set. */
+	bool counts_gpus;   /* Its indices count the backend's GPUs, and no software device. */
+} selectors[] = {
+	{ "CUDA_VISIBLE_DEVICES", "cuda", NULL, true },
+	{ "ROCR_VISIBLE_DEVICES", "hip", NULL, true },
+	{ "HIP_VISIBLE_DEVICES", "hip", NULL, true },
+	{ "CUDA_VISIBLE_DEVICES", "hip", "HIP_VISIBLE_DEVICES", true },
+	{ "GGML_VK_VISIBLE_DEVICES", "vulkan" },
+};
+
+static bool may_have_uuid(const struct target *target, const char *prefix)
+{
+	FOREACH_ITEM(exposed, target->binding->exposed)
+		if (backend_suits(target->backend, exposed->device) &&
+		    (!j_get(exposed->device, "uuid") ||
+		     startswith(j_str(exposed->device, "uuid"), prefix)))
+			return true;
+	return false;
+}
+
+/* A list is read up to its first invalid entry, so the first decides whether any GPU is left. */
+static const char *why_hidden(const struct target *target, const struct selector *selector,
+			      const char *value)
+{
+	json_auto_t *entries = j_split(value, ", ");
+	const char *first = j_at(entries, 0);
+	int64_t count = exposed_count_for(target->binding, target->backend);
+
+	if (!first)
+		return "is empty";
+	if (in_globs("-[0-9]*", first))
+		return "starts with a negative index";
+	if (selector->counts_gpus && parse_number(first, 10) >= count)
+		return text("names GPU %s, but the service gets %" PRId64 ", numbered from 0",
+			    first, count);
+	if (backend_is(target->backend, "cuda") && startswith(first, "GPU-") &&
+	    !may_have_uuid(target, first))
+		return "names a GPU that the service does not get";
+	return NULL;
+}
+
+static void judge_selectors(const struct target *target, struct findings *out)
+{
+	const struct container *container = target->binding->container;
+
+	FOREACH_ROW(selector, selectors) {
+		const struct variable *variable = container_variable(container, selector->name);
+
+		if (!variable || !backend_is(target->backend, selector->backend) ||
+		    container_variable(container, selector->unless))
+			continue;
+
+		const char *reason = why_hidden(target, selector, variable->value);
+		if (reason)
+			fix(fail(at_origin(out, &variable->origin),
+				 "the environment variable %s %s, so the engine does not see %s",
+				 variable->name, reason, device_label(target->device)),
+			    "",
+			    "remove the variable, and pass only the GPU that the engine is to use");
+	}
+}
+
+/* Under CDI, the spec decides which libraries come in, and the variable has no effect. */
+static void judge_capabilities(const struct target *target, struct findings *out)
+{
+	const struct resolved_mapping *request = target->exposed->request;
+	const struct variable *variable =
+		container_variable(target->binding->container, "NVIDIA_DRIVER_CAPABILITIES");
+
+	if (!variable || !*variable->value || !request || request->cdi ||
+	    !backend_is(target->backend, "cuda"))
+		return;
+
+	json_auto_t *capabilities = j_split(
+		text("%s,%s", variable->value, either(request->mapping->capabilities, "")), ",");
+	if (!j_has(capabilities, "compute") && !j_has(capabilities, "all"))
+		fix(fail(at_origin(out, &variable->origin),
+			 "NVIDIA_DRIVER_CAPABILITIES lacks compute, so the container gets no libcuda, and the engine cannot use %s",
+			 device_label(target->device)),
+		    "", "set NVIDIA_DRIVER_CAPABILITIES=compute,utility, or remove the variable");
+}
+
+static void judge_visibility(const struct target *target, struct findings *out)
+{
+	/* A plain service gets every GPU without asking, and may hide them on purpose. */
+	if (!exposed_is_usable(target->exposed) || !target->backend ||
+	    !maps_accelerator(target->binding))
+		return;
+	judge_selectors(target, out);
+	judge_capabilities(target, out);
+}
+
+const struct rule visibility_rules[] = {
+	{ "unit.visibility",
+	  RULE_UNIT,
+	  { .target = judge_visibility },
+	  "No environment variable, in the file or in an env file, hides every GPU that the service is given: CUDA_VISIBLE_DEVICES, its counterparts for HIP, ROCR and ggml, or NVIDIA_DRIVER_CAPABILITIES without compute." },
+	{},
+};
