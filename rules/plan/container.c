@@ -395,7 +395,9 @@ static const char *instance_name(const struct plan *plan)
 {
 	if (plan_format(plan) == &quadlet_format)
 		return text(QUADLET_NAME_PREFIX "%s", plan->unit);
-	return in_globs("?,_*", plan->unit) ? text("tts-%s", plan->unit) : plan->unit;
+	return plan->host.runtime->daemon && in_globs("?,_*", plan->unit) ?
+		       text("tts-%s", plan->unit) :
+		       plan->unit;
 }
 
 struct container *plan_container(const struct plan *plan, const char **ret_problem)
