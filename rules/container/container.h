@@ -22,7 +22,7 @@ struct origin {
 	int64_t line;
 	const char *key;  /* In the file's own syntax, such as "AddDevice". */
 	const char *text; /* As a message quotes it, such as "AddDevice=/dev/kfd". */
-	bool kept;	  /* It is in a plan as the user wrote it, so the templates leave it out. */
+	bool kept;	  /* The value is a kept setting, which the templates must not repeat. */
 };
 
 struct setting {
@@ -62,7 +62,7 @@ struct mount {
 	bool long_form;			       /* It was given as --mount. */
 	bool made_if_missing; /* The runtime then makes an empty directory at `host_path`. */
 	bool beside_file;     /* `source` names a file that is installed beside the unit. */
-	bool own_volume;      /* It is a named volume that the planner made up for this unit. */
+	bool own_volume;      /* The planner created this named volume for the unit. */
 	bool for_backend;     /* The planner added it for the device, so a drop-in needs it too. */
 	struct origin origin;
 };
@@ -70,7 +70,7 @@ struct mount {
 struct variable {
 	const char *name, *value;
 	bool for_backend; /* As for a mount. */
-	bool from_file;	  /* It is set in an env file. */
+	bool from_file;	  /* The variable comes from an env file. */
 	bool private;	  /* Only the service's owner may read its value. */
 	struct origin origin;
 };
@@ -125,7 +125,7 @@ struct container {
 	bool annotated_groups; /* It has the annotation that keep-groups stands for. */
 	bool id_maps;	       /* It has maps of user ids, which are not followed here. */
 	bool unconfined;       /* SELinux does not treat it as a container. */
-	bool unsandboxed;      /* It is a plain service that is not to get the generated sandbox. */
+	bool unsandboxed;      /* A migrated plain service omits the generated sandbox. */
 	bool memlock;	       /* It may lock any amount of memory. */
 
 	/* How its service is started. */
@@ -173,7 +173,7 @@ const struct setting *command_option(const struct container *container, const ch
 /* A word of a command line, as the option that it is a value of. */
 struct argument {
 	const char *name;   /* "" if no option precedes it. */
-	const char *prefix; /* What stands before the value in the same word, such as "--key=". */
+	const char *prefix; /* The text before the value in its word, such as "--key=". */
 	const char *value;  /* "" for an option alone. */
 };
 

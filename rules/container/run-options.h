@@ -6,7 +6,7 @@
 /* Applies one option, by its long name. One that no rule asks about is passed over. */
 void run_option_apply(struct container *container, const char *name, struct setting value);
 
-/* One option of a command line. Its value is in the word at `last`, and is "" for a switch. */
+/* A parsed option. `first` and `last` index its words, and a switch has the value "". */
 struct run_word {
 	const char *name, *value;
 	size_t first, last;

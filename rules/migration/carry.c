@@ -157,7 +157,7 @@ static json_t *leave_out(const struct migration *m, const struct source_setting 
 {
 	const char *shown = setting->origin.text;
 
-	/* Of the project, only names are shown. Any command line may hold a password. */
+	/* A command line may hold a password, so only its program is shown. */
 	if (startswith(setting->origin.key, "Exec") || streq(setting->origin.key, "HealthCmd"))
 		shown = text("%.*s%s", (int)strcspn(shown, " "), shown,
 			     contains(shown, " ") ? " ..." : "");
@@ -172,7 +172,7 @@ static void keep(const struct migration *m, const struct source_setting *setting
 	kept_add(m->request, m->format, setting, is_private(m, setting));
 }
 
-/* What a setting amounts to on its own. */
+/* Parses one setting into an otherwise empty container. */
 static const struct container *alone(const struct migration *m,
 				     const struct source_setting *setting)
 {
@@ -236,7 +236,7 @@ static bool take_variable(const struct migration *m, const struct source_setting
 	    (is_same_format(m) && setting->verbatim) ||
 	    (!variable->private && !is_printable(variable->value)))
 		return false;
-	/* Of several lines for one variable, the last counts. */
+	/* If a variable is set more than once, only its last value is carried over. */
 	if ((inherits || streq(variable_text(variable), setting->argument)) && !variable->from_file)
 		add_variable(m, variable);
 	return true;

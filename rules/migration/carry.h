@@ -5,10 +5,9 @@
 
 struct migration {
 	const struct binding *source;
-	const struct format *format; /* The one to write. */
-	const struct container
-		*makes; /* What the plan comes to by itself; NULL if it cannot be made. */
-	const json_t *private_files; /* Those of the source that other accounts cannot read. */
+	const struct format *format;   /* The one to write. */
+	const struct container *makes; /* The container planned from the profile alone, or NULL. */
+	const json_t *private_files;   /* The source files that other accounts cannot read. */
 	struct request *request;
 	json_t *left; /* Gets {file, line, key, what, needs_force} for all that is not carried over.
 		       */

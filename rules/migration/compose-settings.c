@@ -140,7 +140,7 @@ static void refer_to_container(const struct lister *l, struct source_setting *se
 	setting->argument = text("container:%s%s", container, service + strlen(name));
 	setting->written = pool_json(json_pack(in_list ? "[s]" : "s", setting->argument));
 	setting->verbatim = false;
-	/* That container is Docker's, so another runtime cannot use it. */
+	/* The referenced container stays under Docker, so Podman could not use it. */
 	setting->approximate = true;
 }
 
@@ -206,7 +206,7 @@ static void remove_member(json_t *map, const char *path)
 		json_object_deln(map, path, n);
 }
 
-/* Of deploy, the request for a GPU and the number of copies are the unit's to decide. */
+/* Splits the key deploy, since the generated unit decides on GPUs, replicas and restarts. */
 static void add_deploy(const struct lister *l, const json_t *deploy)
 {
 	static const struct {

@@ -17,7 +17,7 @@ json_t *kept_begin(struct request *request, const struct format *format);
 void kept_add(struct request *request, const struct format *format,
 	      const struct source_setting *setting, bool private);
 
-/* What a kept command depends on. It is dropped when the request's own command changes. */
+/* The request's command as one string. A kept command is dropped once this changes. */
 const char *kept_command_argument(const struct request *request);
 
 /* Drops the settings that the request's own options replace. */

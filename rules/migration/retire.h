@@ -1,4 +1,4 @@
-/* What the user has to do about the service that a migration replaces. */
+/* Advice on stopping and removing the service that a migration replaces. */
 #pragma once
 
 #include "rules/container/binding.h"

@@ -1,4 +1,4 @@
-/* What settings mean across the formats. */
+/* The equivalents of a setting in run lines, Quadlets and Compose files. */
 #include "rules/migration/setting.h"
 
 #include "lib/number.h"

@@ -12,7 +12,7 @@
 #define SECTION_RUN "run"
 
 struct source_setting {
-	struct origin origin; /* Its `key` is the key under which it is written back. */
+	struct origin origin; /* `origin.key` is the key that the setting is written under. */
 	const char *section;
 	json_t *written;    /* A string in a unit. For Compose, what is merged in under the key. */
 	const json_t *uses; /* By name, the variables that Compose fills into it. */
@@ -36,7 +36,7 @@ struct source_settings {
 struct source_setting *source_setting_add(struct source_settings *settings, const char *section,
 					  struct origin origin, json_t *written);
 
-/* Each takes a container that was read from a file of its kind. All of it is pooled. */
+/* These append the pooled settings of a Compose service, and of a unit. */
 void compose_list_settings(struct source_settings *settings, const struct container *container,
 			   const struct host *host);
 void unit_list_settings(struct source_settings *settings, const json_t *unit,

@@ -39,7 +39,7 @@ struct request {
 	 */
 	const char *source;
 	json_t *not_carried;
-	const char *retirement; /* What to do about the service that the file defines. */
+	const char *retirement; /* Advice on removing the service that `source` defines. */
 
 	/* The output. */
 	const char *format, *output;

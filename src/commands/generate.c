@@ -23,7 +23,7 @@
 #define BUILD_PARTS "cmake pip build-packages run-packages containerfile"
 #define UNIT_PARTS "quadlet compose service"
 #define MENDED_BY_INSTALL "access.node podman.linger"
-/* These rules find that something else on the host has the name or a port. */
+/* The rules that fail when the container's name or a port is already in use. */
 #define CONFLICTS "unit.name unit.ports"
 
 static const struct option_row generate_options[] = {

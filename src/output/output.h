@@ -22,7 +22,7 @@ void output_document(const struct request *request, const struct printer *printe
 		     const json_t *document);
 void output_text(const struct request *request, const char *content);
 
-/* As fprintf() and a newline, with no secret and nothing that a terminal would act on. */
+/* Prints one formatted line, with secrets hidden and control characters escaped. */
 void put_line(FILE *f, const char *format, ...) _printf_(2, 3);
 
 /* `s` in an SGR colour such as "31", if the output is a terminal that wants colour. */

@@ -100,7 +100,7 @@ static void add_setting(json_t *document, json_t *service, const json_t *setting
 	const char *section = j_show(setting, "section"), *key = j_show(setting, "key");
 	json_t *parent = streq(section, SECTION_SERVICE) ? service : j_object(document, section);
 
-	/* Of two single values, the later one counts. */
+	/* If a scalar key was kept twice, the later value wins. */
 	if (!json_is_array(value) && !json_is_object(value))
 		json_object_del(parent, key);
 	merge(parent, key, value);

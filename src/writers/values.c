@@ -67,7 +67,7 @@ static void add_commands(json_t *values, const struct plan *plan)
 		plan->host.user);
 }
 
-/* What the runtime will have on the unit's behalf, so that install.sh can tell whose it is. */
+/* Adds the project, networks and volumes that install.sh checks before it changes anything. */
 static void add_runtime_objects(json_t *values, const struct plan *plan,
 				const struct container *container)
 {

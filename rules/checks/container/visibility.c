@@ -8,8 +8,8 @@
 
 static const struct selector {
 	const char *name, *backend;
-	const char *unless; /* It has no effect if this other variable is set. */
-	bool counts_gpus;   /* Its indices count the backend's GPUs, and no software device. */
+	const char *unless; /* Another variable that takes precedence over this one. */
+	bool counts_gpus;   /* The variable's indices count only real GPUs. */
 } selectors[] = {
 	{ "CUDA_VISIBLE_DEVICES", "cuda", NULL, true },
 	{ "ROCR_VISIBLE_DEVICES", "hip", NULL, true },
