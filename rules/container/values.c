@@ -18,7 +18,6 @@ static void add_word(json_t *values, const struct setting *word)
 		return;
 	}
 	j_set_str(j_add_object(j_array(values, "args")), "reference", word->written);
-	j_object(values, "references");
 }
 
 /* A value in the unit would override a private one of the same name, so that is left out too. */
@@ -32,15 +31,6 @@ static void add_variable(json_t *values, const struct container *container,
 	else
 		values_add_item(values, variable->for_backend ? "device_env" : "env",
 				variable_text(variable));
-}
-
-static void add_private_files(json_t *values, const struct container *container)
-{
-	j_set_str(values, "secrets_file",
-		  j_get(values, "secrets") ? text("%s" SECRETS_SUFFIX, container->name) : NULL);
-	j_set_str(values, "references_file",
-		  j_get(values, "references") ? text("%s" ARGUMENTS_SUFFIX, container->name) :
-						NULL);
 }
 
 json_t *container_values(const struct container *container)
@@ -58,7 +48,9 @@ json_t *container_values(const struct container *container)
 		values_add_item(values, "publish", port->origin.kept ? NULL : port_text(port));
 	FOREACH_ITEM(variable, container->variables)
 		add_variable(values, container, variable);
-	add_private_files(values, container);
+	/* The writer of the private files fills these in. */
+	j_set_null(values, "secrets_file");
+	j_set_null(values, "references_file");
 	j_set_str(values, "description", container->description);
 	j_set_str(values, "container",
 		  container->runtime->containers ? container->instance.value : NULL);
