@@ -87,7 +87,7 @@ _NAME_.secrets.env
 
 _NAME_.arguments.env, or _.env_ for Compose
 	The private values that the unit names as *${*_VARIABLE_*}*, such as a key in the
-	command line.
+	command line. Not even *--force* overwrites a _.env_ of your own.
 
 _NAME_.json
 	The engine's own configuration, if it takes one. A run for an engine that

@@ -224,7 +224,7 @@ static void spare_source(const struct request *request, const json_t *states)
 }
 
 /* Compose reads just one of these names in a directory, and adds any override file to it. */
-static void spare_compose_project(const char *directory)
+static void spare_compose_project(const char *directory, bool writes_dot_env)
 {
 	json_auto_t *names = j_split(COMPOSE_FILES " " COMPOSE_OVERRIDES, " ");
 	bool ours = path_exists(text("%s/" INSTALL_SCRIPT, directory)) &&
@@ -235,6 +235,11 @@ static void spare_compose_project(const char *directory)
 		    path_exists(text("%s/%s", directory, name)))
 			die("a new compose.yaml in %s would change how Compose reads your %s; give another --output-dir",
 			    directory, name);
+	/* Not even --force may do this, since the file can hold the only copy of a password. */
+	if (writes_dot_env && path_exists(text("%s/.env", directory)) &&
+	    !directory_has_generated(directory, ".env"))
+		die("%s/.env was not generated, and would be overwritten; give another --output-dir",
+		    directory);
 }
 
 static bool starts_from(const struct request *request, const char *directory)
@@ -273,7 +278,7 @@ static void write_files(const struct plan *plan, const json_t *values)
 	} else {
 		spare_source(request, states);
 		if (j_get(values, "compose_file"))
-			spare_compose_project(directory);
+			spare_compose_project(directory, j_get(values, "references_file"));
 		directory_write(&batch, request->force);
 	}
 	output_document(request, &(struct printer){ changes_print }, document);

@@ -188,6 +188,11 @@ static const char *earlier_records(const char *directory)
 		    records_in(directory, INSTALL_SCRIPT));
 }
 
+bool directory_has_generated(const char *directory, const char *name)
+{
+	return contains(earlier_records(directory), text(" %s\n", name));
+}
+
 json_t *directory_prepare(const struct generated_files *files)
 {
 	const char *directory = files->directory, *records = earlier_records(directory), *name;

@@ -26,3 +26,6 @@ json_t *directory_prepare(const struct generated_files *files);
 
 /* Writes prepared files into their directory, or exits. */
 void directory_write(const struct generated_files *files, bool force);
+
+/* Whether an earlier run wrote a file of that name there, edited since or not. */
+bool directory_has_generated(const char *directory, const char *name);

@@ -271,3 +271,12 @@ def test_root_reads_what_it_generated_in_a_home_but_follows_no_link_out(host, ru
         host.path("/home/tts/out/tts-engine.secrets.env").symlink_to(target)
         assert "Permission denied" in host.run("generate", "--from", "/home/tts/out").stderr
         host.path("/home/tts/out/tts-engine.secrets.env").unlink()
+
+
+def test_not_even_force_overwrites_the_users_dot_env(host):
+    save(host, "out/.env", "DB_PASSWORD=only-copy\n")
+    refused = host.run("generate", *CPU, "--runtime", "docker", "--exec", "--api-key k3y",
+                       "--force")
+
+    assert refused.returncode == 2 and "another --output-dir" in refused.stderr
+    assert (host.directory / "out/.env").read_text() == "DB_PASSWORD=only-copy\n"
