@@ -9,6 +9,7 @@ PYTHON ?= /usr/bin/python3
 LIBRARIES = libudev libdrm libpci jansson libacl yaml-0.1 smartcols
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wundef -Wwrite-strings -Wstrict-prototypes \
 	-Wmissing-prototypes -Wpointer-arith -Werror=implicit-function-declaration \
+	-Werror=int-conversion -Werror=incompatible-pointer-types \
 	-Wno-unused-parameter -Wno-missing-field-initializers
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2

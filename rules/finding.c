@@ -1,11 +1,24 @@
 #include "rules/finding.h"
 
+#include "rules/judge.h"
+
+static enum basis basis_of(const struct rule *rule)
+{
+	if (rule->flags & RULE_OBSERVES)
+		return BASIS_OBSERVED;
+	if (rule->flags & RULE_INSPECTS)
+		return BASIS_INSPECTED;
+	return rule->flags & RULE_INFERS ? BASIS_INFERRED : BASIS_NONE;
+}
+
 json_t *found(struct findings *out, const char *status, const char *format, ...)
 {
+	const struct rule *rule = rule_by_id(out->rule);
 	json_t *finding = j_add_object(out->list);
 	va_list ap;
 
 	j_set_str(finding, "rule", out->rule);
+	about_question(finding, rule->question);
 	j_set_str(finding, "status", status);
 	va_start(ap, format);
 	j_set_str(finding, "message", vtext(format, ap));
@@ -15,6 +28,20 @@ json_t *found(struct findings *out, const char *status, const char *format, ...)
 	j_set_int(finding, "line", out->line > 0 ? out->line : UNKNOWN);
 	evidence(finding);
 	j_set_null(finding, "fix");
+	return decides(finding, basis_of(rule));
+}
+
+json_t *about_question(json_t *finding, const struct question *question)
+{
+	j_set_str(finding, "question", question->key);
+	return finding;
+}
+
+json_t *decides(json_t *finding, enum basis basis)
+{
+	json_object_del(finding, "basis");
+	if (basis != BASIS_NONE)
+		j_set_str(finding, "basis", basis_name(basis));
 	return finding;
 }
 

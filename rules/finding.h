@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rules/plan/plan.h"
+#include "rules/question.h"
 
 /* When a rule runs, and what its failure stops. */
 enum {
@@ -17,6 +18,13 @@ enum {
 	RULE_DOCKER = 1 << 8,
 	RULE_QUADLET = 1 << 9,
 	RULE_STATUS = 1 << 10,
+	/*
+	 * A pass of this rule answers its question with yes, on this kind of evidence. The pass of
+	 * any other rule only says that one cause of failure is absent.
+	 */
+	RULE_INFERS = 1 << 11,
+	RULE_INSPECTS = 1 << 12,
+	RULE_OBSERVES = 1 << 13,
 	RULE_UNIT = RULE_AUDIT | RULE_CHECK | RULE_CONTAINER,
 };
 
@@ -37,6 +45,7 @@ struct service;
 
 struct rule {
 	const char *id; /* NULL ends a family's table */
+	const struct question *question;
 	unsigned flags;
 	/* One of these, by what the rule is about. It adds nothing where it does not apply. */
 	struct {
@@ -48,6 +57,8 @@ struct rule {
 		void (*service)(const struct service *service, struct findings *out);
 	} judge;
 	const char *about;
+	/* Globs of the rules whose findings only repeat the cause once this rule has failed. */
+	const char *obsoletes;
 };
 
 /* Each adds a finding, and returns it. */
@@ -64,6 +75,12 @@ json_t *as_advice(json_t *finding);
 
 /* Names the shell command that settles an unknown or skipped finding, and returns the finding. */
 json_t *settled_by(json_t *finding, const char *command);
+
+/* Moves a finding from its rule's question to that of its cause, and returns the finding. */
+json_t *about_question(json_t *finding, const struct question *question);
+
+/* Sets how well one pass decides its question, in place of its rule's flag. Returns the finding. */
+json_t *decides(json_t *finding, enum basis basis);
 
 json_t *evidence(json_t *finding);
 

@@ -80,14 +80,17 @@ static void judge_miopen(const struct target *target, struct findings *out)
 
 const struct rule container_engine_rules[] = {
 	{ "engine.device",
+	  &question_device,
 	  RULE_UNIT,
 	  { .target = judge_switch },
 	  "An engine that is given a GPU is also told to use it, by the argument or variable that its profile names." },
 	{ "engine.dtype",
+	  &question_code,
 	  RULE_CHECK | RULE_AUDIT,
 	  { .target = judge_dtype },
 	  "A model that the profile or the command line loads as bfloat16 gets an NVIDIA GPU of sm_80 or later." },
 	{ "engine.miopen",
+	  &question_speaks,
 	  RULE_UNIT,
 	  { .target = judge_miopen },
 	  "PyTorch on ROCm has MIOPEN_FIND_MODE set, or keeps MIOpen's cache across restarts." },

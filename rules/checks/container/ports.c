@@ -188,6 +188,7 @@ static void judge_ports(const struct binding *binding, struct findings *out)
 
 const struct rule port_rules[] = {
 	{ "unit.ports",
+	  &question_starts,
 	  RULE_CHECK | RULE_AUDIT,
 	  { .binding = judge_ports },
 	  "Each port on the host is well formed, is at an address that the host has, is open to the account, and is free or held by the unit's own running engine." },

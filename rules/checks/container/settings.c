@@ -167,14 +167,17 @@ static void judge_image(const struct binding *binding, struct findings *out)
 
 const struct rule container_setting_rules[] = {
 	{ "unit.groups",
+	  &question_device,
 	  RULE_UNIT,
 	  { .binding = judge_groups },
 	  "The unit's group settings do something. In a rootless container only keep-groups brings a host group in, and it must stand alone; SupplementaryGroups= cannot add one to a user's unit." },
 	{ "unit.environment",
+	  &question_device,
 	  RULE_UNIT,
 	  { .binding = judge_environment },
 	  "The variables and arguments that choose a Vulkan driver or the engine's device agree with what the unit passes." },
 	{ "unit.image",
+	  &question_code,
 	  RULE_UNIT,
 	  { .binding = judge_image },
 	  "A unit that is meant for an accelerator does not run an image that is known to have code for the CPU alone, as Piper's published one has." },

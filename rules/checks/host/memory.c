@@ -338,14 +338,17 @@ static void judge_gtt_limit(const struct plan *plan, struct findings *out)
 
 const struct rule memory_rules[] = {
 	{ "memory.fit",
-	  RULE_CHECK | RULE_GATE | RULE_PLAN | RULE_SIZE,
+	  &question_fits,
+	  RULE_CHECK | RULE_GATE | RULE_PLAN | RULE_SIZE | RULE_INFERS,
 	  { .plan = judge_fit },
 	  "The engine's need, with any --reserve, is within the device's headroom; it warns when under 1 GiB or a tenth would be left. An AMD APU has the smaller of free GTT and available RAM, plus its free carve-out; HIP has only one of the two. Other integrated devices have the available RAM, a discrete card its free VRAM, and the CPU the available RAM or the service's memory limit. For Vulkan, its budgets win where they are less. Swap never counts, and what the unit's own running engine holds counts as free. The gate refuses only when the engine is sure not to fit." },
 	{ "memory.tuning",
+	  &question_fits,
 	  RULE_CHECK,
 	  { .plan = judge_tuning },
 	  "What the kernel command line and modprobe.d ask for GTT is what is live. A misspelt parameter, the wrong one of ttm and amdttm, and a stale initramfs all fail silently." },
 	{ "memory.gtt-limit",
+	  &question_fits,
 	  RULE_CHECK,
 	  { .plan = judge_gtt_limit },
 	  "No process on the device is past its memory limit once GTT is counted. GTT is not charged to a cgroup, so the limit does not hold it back, and the OOM killer does not see it." },
