@@ -7,12 +7,12 @@
 #include "probes/files/variables.h"
 
 /* Until install.sh has run, a generated unit's private files lie beside it. */
-static const char *locate(const json_t *unit, const char *path)
+static const char *locate(const struct source *source, const char *path)
 {
 	const char *beside =
-		text("%s/%s", path_parent(j_show(unit, "file")), either(path_name(path), ""));
+		text("%s/%s", path_parent(either(source->file, "")), either(path_name(path), ""));
 
-	if (j_true(unit, "installer") && in_globs("*" SECRETS_SUFFIX ",*" ARGUMENTS_SUFFIX, path) &&
+	if (source->has_installer && in_globs("*" SECRETS_SUFFIX ",*" ARGUMENTS_SUFFIX, path) &&
 	    path_exists(beside))
 		return absolute_path(beside);
 	return path;
@@ -23,11 +23,13 @@ static void read_manager_files(json_t *unit, const struct host *host)
 {
 	json_auto_t *entries = unit_all(unit, "Service", "EnvironmentFile"), *all = json_object();
 	json_auto_t *root = json_pack("{sb}", "rootful", true);
+	const struct source source = source_describe(unit);
 
 	J_FOREACH(entry, entries) {
 		const char *written = j_str(entry, "value"), *error;
-		const char *path = locate(unit, unit_expand(unit, host->user ? host->service : root,
-							    written + (*written == '-')));
+		const char *path =
+			locate(&source, unit_expand(unit, host->user ? host->service : root,
+						    written + (*written == '-')));
 		json_t *variables = path ? variables_read(path, ENV_SYSTEMD, &error) : NULL;
 
 		if (!variables && (!path || *written != '-' || path_exists(path)))
@@ -43,7 +45,7 @@ static void add_file_variables(struct container *container, struct setting *file
 	const char *error, *name;
 	json_t *variable;
 
-	file->value = locate(container->parsed, file->value);
+	file->value = locate(&container->source, file->value);
 
 	json_t *variables =
 		file->value ?
@@ -75,7 +77,7 @@ static void read_variable_files(struct container *container)
 static void mark_private_values(struct container *container)
 {
 	/* Only those who may use the runtime can inspect a container. */
-	bool inspected = j_get(container->parsed, "state");
+	bool inspected = container->source.state;
 	const char *option = "";
 
 	FOREACH_ITEM(variable, container->variables) {

@@ -21,7 +21,7 @@ static json_t *observe_paths(const struct container *container, const char *user
 
 	/* The link to a planned container's device is yet to be installed. */
 	FOREACH_ITEM(mapping, container->devices)
-		if (container->parsed)
+		if (container->source.file)
 			observe_path(paths, mapping_host_path(mapping), NULL);
 	FOREACH_ITEM(mount, container->mounts)
 		observe_path(paths, mount->host_path, user);
@@ -40,7 +40,7 @@ static json_t *installed_ports(const struct container *container, const struct h
 	if (!file)
 		return numbers;
 
-	const struct ports ports = container_host_ports(quadlet_format.read(file, host));
+	const struct ports ports = container_host_ports(format_read(file, host));
 	FOREACH_ITEM(port, ports.list)
 		json_array_append_new(numbers, json_integer(port->host_port));
 	return numbers;

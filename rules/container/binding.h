@@ -104,7 +104,7 @@ struct binding *binding_resolve(const struct host *host, const struct container 
 /* Whether the container was planned, as against read from a user's file. */
 static inline bool binding_is_planned(const struct binding *binding)
 {
-	return !binding->container->parsed;
+	return !binding->container->source.document;
 }
 
 /* The first target's device; NULL when there is none. */

@@ -26,8 +26,8 @@ const char *verify_command_for(const struct binding *binding)
 		return text(
 			"tts-preflight verify%s",
 			option("container", either(binding->container->instance.value, "NAME")));
-	if (j_get(binding->container->parsed, "starter"))
-		unit = j_str(binding->container->parsed, "starter.name");
+	if (binding->container->source.starter)
+		unit = j_str(binding->container->source.starter, "name");
 	if (!binding->host->runtime->containers && !binding->container->entrypoint.written)
 		return text("tts-preflight verify%s --pid PID --url URL",
 			    option("device", device_id(binding_device(binding))));

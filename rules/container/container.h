@@ -6,6 +6,7 @@
 
 #include "lib/formats/gate.h"
 #include "lib/pool.h"
+#include "rules/container/source.h"
 
 #define ENGINE_LABEL "io.tts-preflight.engine"
 #define DYNAMIC_USER "(dynamic)"	/* The user of a service that has DynamicUser=. */
@@ -95,7 +96,7 @@ struct fault {
 struct container {
 	const struct format *format;
 	const struct runtime *runtime;
-	const json_t *parsed; /* The file, for its format's own rules; NULL when it was planned. */
+	struct source source;
 	struct origin origin;
 	const char *directory; /* That of its file. */
 	const char *name;

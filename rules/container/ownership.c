@@ -4,8 +4,8 @@
 
 const char *container_project(const struct container *container)
 {
-	if (container->parsed)
-		return j_str(container->parsed, "project.name");
+	if (container->source.file)
+		return j_str(container->source.project, "name");
 
 	char *name = lower_case(container->name);
 
@@ -20,7 +20,7 @@ static bool is_from_same_file(const struct container *definition, const json_t *
 	json_auto_t *files = j_split(j_str(state, "files"), ",");
 
 	J_FOREACH_STR(file, files)
-		if (j_has(j_get(definition->parsed, "project.sources"), file) ||
+		if (j_has(j_get(definition->source.project, "sources"), file) ||
 		    (definition->gate &&
 		     endswith(file, text("/" DATA_DIRECTORY "%s/compose.yaml", definition->name))))
 			return true;

@@ -327,7 +327,7 @@ static void carry_command(const struct migration *m)
 	/* Compose names the image that it builds after the project and the service. */
 	if (container->runtime->containers && !image)
 		request->image =
-			text("%s-%s", j_show(container->parsed, "project.name"), container->name);
+			text("%s-%s", j_show(container->source.project, "name"), container->name);
 	if (!container->gate || !streq(command_text(container), command_text(m->makes)))
 		request->exec = command_text(container);
 	if (request->exec || !streq(container->entrypoint.value, m->makes->entrypoint.value))
@@ -452,10 +452,11 @@ void carry_rest(const struct migration *migration)
 	if (container->format == &compose_format)
 		compose_list_settings(&settings, container, m.source->host);
 	else
-		unit_list_settings(&settings, container->parsed, container, m.source->host);
+		unit_list_settings(&settings, container->source.document, container, m.source->host, m.directory);
 	/* Nothing tells where the user's own program writes, so a new sandbox could break it. */
 	if (is_same_format(&m) && m.format == &service_format &&
-	    !(container->gate && unit_value(container->parsed, "Service", "ProtectHostname")))
+	    !(container->gate &&
+	      unit_value(container->source.document, "Service", "ProtectHostname")))
 		j_set_bool(kept_begin(m.request, m.format), "unsandboxed", true);
 	carry_command(&m);
 	FOREACH_ITEM(setting, settings.list)

@@ -9,8 +9,9 @@ struct migration {
 	const struct container *makes; /* The container planned from the profile alone, or NULL. */
 	const json_t *private_files;   /* The source files that other accounts cannot read. */
 	struct request *request;
-	json_t *left; /* Gets {file, line, key, what, needs_force} for all that is not carried over.
-		       */
+	/* Gets {file, line, key, what, needs_force} for all that is not carried over. */
+	json_t *left;
+	const char *directory; /* The absolute path of the directory of the source file. */
 };
 
 /* First what decides the plan: engine, device, models and ports. `given` are the flags. */

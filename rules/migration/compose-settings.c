@@ -367,14 +367,13 @@ static void add_project_key(const struct lister *l, const char *key, const json_
 void compose_list_settings(struct source_settings *settings, const struct container *container,
 			   const struct host *host)
 {
-	const json_t *project = j_get(container->parsed, "project"),
-		     *starter = j_get(container->parsed, "starter");
+	const json_t *project = container->source.project, *starter = container->source.starter;
 	json_auto_t *needed = json_object();
 	const struct lister l = { settings,
 				  container,
 				  project,
 				  j_get(project, "document"),
-				  compose_service_of(container->parsed),
+				  compose_service_of(container->source.document),
 				  needed };
 	const char *key;
 	json_t *node;
@@ -390,7 +389,7 @@ void compose_list_settings(struct source_settings *settings, const struct contai
 
 	size_t first = settings->list.n;
 	if (starter)
-		unit_list_settings(settings, starter, container, host);
+		unit_list_settings(settings, starter, container, host, NULL);
 	for (size_t i = first; i < settings->list.n; i++)
 		if (!settings->list.items[i]->option)
 			settings->list.items[i]->obstacle = "a generated unit runs Compose";

@@ -7,7 +7,7 @@
 const char *retirement_advice(const struct binding *source, const char *unit)
 {
 	const struct container *old = source->container;
-	const char *file = j_at(j_get(old->parsed, "project.files"), 0);
+	const char *file = j_at(j_get(old->source.project, "files"), 0);
 
 	if (old->gate)
 		return NULL;

@@ -14,6 +14,7 @@ struct lister {
 	struct source_settings *settings;
 	const json_t *unit, *account;
 	const struct container *container;
+	const char *directory; /* The absolute path of the unit's directory. */
 };
 
 /* A path that is relative to the unit would lead elsewhere from the generated one. */
@@ -24,7 +25,7 @@ static const char *from_anywhere(const struct lister *l, const char *key, const 
 	const char *source = streq(key, "Mount") ?
 				     either(strstr(value, "source=."), strstr(value, "src=.")) :
 				     NULL;
-	const char *directory = unit_literal(j_show(l->unit, "absolute_directory"));
+	const char *directory = unit_literal(either(l->directory, "."));
 
 	if (source)
 		return text("%.*s%s/%s", (int)(strchr(source, '.') - value), value, directory,
@@ -166,13 +167,13 @@ static bool is_in_effect(const json_t *unit, const json_t *entry)
 	return false;
 }
 
-void unit_list_settings(struct source_settings *settings, const json_t *unit,
-			const struct container *container, const struct host *host)
+void unit_list_settings(struct source_settings *settings, const json_t *unit, const struct container *container,
+			const struct host *host, const char *directory)
 {
 	const struct lister l = { settings, unit,
 				  host->user ? host->service :
 					       pool_json(json_pack("{sb}", "rootful", true)),
-				  container };
+				  container, directory };
 
 	J_FOREACH(entry, j_get(unit, "entries")) {
 		const char *key = j_str(entry, "key");

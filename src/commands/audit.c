@@ -98,8 +98,8 @@ static void list_unit(const struct audit *a, const struct binding *unit)
 		list_file(a, unit->container->origin.file, "unit", binding_inference(unit));
 	const struct backend *backend = binding_backend(unit);
 
-	j_set_str(listed, "format", format_of(unit->container->parsed)->name);
-	j_set_str(listed, "service", j_str(unit->container->parsed, "service"));
+	j_set_str(listed, "format", format_of(unit->container->source.document)->name);
+	j_set_str(listed, "service", unit->container->source.compose_service);
 	j_set_str(listed, "runtime", unit->host->runtime->name);
 	j_set_str(listed, "engine", unit->engine);
 	j_set_str(listed, "device", device_id(binding_device(unit)));
@@ -226,8 +226,8 @@ static void audit_units(struct audit *a)
 		struct binding *unit = a->units.items[i];
 
 		/* Among many units the command line is about the engine's, not its neighbors'. */
-		bool chosen = unit->speech || j_true(unit->container->parsed, "named") ||
-			      a->units.n == 1 || (!any_speech && maps_accelerator(unit));
+		bool chosen = unit->speech || unit->container->source.named || a->units.n == 1 ||
+			      (!any_speech && maps_accelerator(unit));
 
 		if (chosen)
 			unit = a->units.items[i] = binding_resolve(unit->host, unit->container,
@@ -339,7 +339,7 @@ static void audit_containerfiles(const struct audit *a)
 	bool alone = j_count(a->files, "containerfiles") + a->units.n == 1;
 
 	FOREACH_ITEM(unit, a->units) {
-		const json_t *build = j_get(unit->container->parsed, "build");
+		const json_t *build = unit->container->source.build;
 
 		if (j_get(build, "error"))
 			found_unreadable(a, build);

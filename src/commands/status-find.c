@@ -124,7 +124,7 @@ static void read_states(struct search *s)
 
 static void note_changed_files(struct service *service, int64_t since)
 {
-	const json_t *parsed = service->binding->container->parsed;
+	const json_t *parsed = service->binding->container->source.document;
 	json_auto_t *files = json_array();
 
 	j_add_once(files, j_get(parsed, "words") ? NULL : j_str(parsed, "file"));

@@ -135,9 +135,9 @@ static const char *kind_of(const struct service *service)
 {
 	const struct container *container = service->binding->container;
 
-	return j_get(container->parsed, "words") ?
+	return j_get(container->source.document, "words") ?
 		       "container" :
-		       either(j_str(container->parsed, "format"), "quadlet");
+		       either(j_str(container->source.document, "format"), "quadlet");
 }
 
 static void add_row(json_t *report, const struct service *service)

@@ -60,8 +60,8 @@ bool companion_find(const struct plan *plan, const struct container *unit, doubl
 		unit ? container_variable(unit, j_show(plan->profile, "companion.variable")) : NULL;
 	const char *url =
 		variable && variable->value && !url_fault(variable->value) ? variable->value : NULL;
-	const char *project = either(j_str(unit ? unit->parsed : NULL, "project.name"),
-				     j_str(unit ? unit->parsed : NULL, "state.project"));
+	const char *project = either(j_str(unit ? unit->source.document : NULL, "project.name"),
+				     j_str(unit ? unit->source.document : NULL, "state.project"));
 	json_t *pids = pool_json(json_array());
 
 	if (plan->request->companion) {

@@ -25,7 +25,7 @@ static const struct container *read_unseen(const struct request *request, json_t
 
 static int likeness_to_engine(const struct request *request, const struct container *container)
 {
-	struct host unseen = format_host(container->parsed, request, NULL);
+	struct host unseen = format_host(container->source.document, request, NULL);
 	const struct binding *binding = binding_resolve(&unseen, container, &(struct intent){ 0 },
 							(struct surroundings){ 0 });
 
@@ -105,7 +105,7 @@ const char *unit_find_process(const struct container *unit, const struct host *h
 			      double patience, json_t *pids)
 {
 	const struct inspection how = { unit->runtime->name, host->user, timeout };
-	const json_t *state = j_get(unit->parsed, "state");
+	const json_t *state = unit->source.state;
 	double deadline = now_seconds() + patience;
 	const char *problem = NULL;
 
@@ -179,8 +179,8 @@ const struct container *unit_adopt(struct request *request, const struct contain
 		return NULL;
 	}
 
-	struct host host = format_host(unit->parsed, request, census);
-	unit = definition_read(unit->parsed, &host);
+	struct host host = format_host(unit->source.document, request, census);
+	unit = definition_read(unit->source.document, &host);
 	request->runtime = host.runtime->name;
 
 	const struct binding *binding =

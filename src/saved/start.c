@@ -95,7 +95,7 @@ static json_t *private_sources(const json_t *parsed)
 
 static void carry(struct request *request, const struct binding *binding)
 {
-	json_t *parsed = (json_t *)binding->container->parsed;
+	json_t *parsed = (json_t *)binding->container->source.document;
 	struct request carried = carry_plan(binding, request);
 	json_auto_t *models = models_observe(carried.model);
 	_cleanup_plan_ struct plan plan = plan_make(&carried, binding->host->census,
@@ -103,11 +103,10 @@ static void carry(struct request *request, const struct binding *binding)
 
 	request->not_carried = pool_json(json_array());
 	request->source = binding->container->origin.file;
-	j_set_str(parsed, "absolute_directory", real_path(path_parent(request->source)));
 	carry_rest(&(struct migration){
 		binding, format_to_write(request, request->no_container ? "none" : carried.runtime),
 		plan_force(&plan) ? plan_container(&plan, NULL) : NULL, private_sources(parsed),
-		&carried, request->not_carried });
+		&carried, request->not_carried, real_path(path_parent(request->source)) });
 	request->private_env = carried.private_env;
 	request->private_words = carried.private_words;
 	request->retirement = retirement_advice(binding, either(request->unit, carried.unit));
@@ -158,7 +157,7 @@ static void start_from_installed(struct request *request)
 		return;
 
 	const struct binding *binding =
-		bind(&named, unit->parsed, take_census(request, unit->parsed));
+		bind(&named, unit->source.document, take_census(request, unit->source.document));
 	if (request->engine && !streq(request->engine, binding->engine))
 		return;
 	notice("what the options leave out is taken from %s", unit->origin.file);

@@ -20,7 +20,7 @@ json_t *dropin_leftovers(const struct plan *plan)
 	if (!unit)
 		return lines;
 
-	const struct container *container = quadlet_format.read(unit, &plan->host);
+	const struct container *container = format_read(unit, &plan->host);
 	const struct binding *binding = binding_resolve(
 		&plan->host, container, &(struct intent){ 0 }, (struct surroundings){ 0 });
 

@@ -43,7 +43,7 @@ static bool installer_adds_group(const struct target *target, const json_t *node
 	const struct binding *binding = target->binding;
 	const struct container *container = binding->container;
 
-	return j_true(container->parsed, "installer") && container->gate &&
+	return container->source.has_installer && container->gate &&
 	       streq(container->gate->access, "group") &&
 	       (binding->identity.groups || container->account) && permission_group_serves(node) &&
 	       !host_user_is_in(binding->host, j_int(node, "gid"));

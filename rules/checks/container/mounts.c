@@ -158,7 +158,7 @@ static void judge_mount(const struct binding *binding, struct findings *out,
 		const json_t *seen = judge_presence(binding, out, mount->host_path);
 
 		/* Of a file beside a generated unit, install.sh makes the account its own copy. */
-		bool copied = j_true(binding->container->parsed, "installer") && mount->beside_file;
+		bool copied = binding->container->source.has_installer && mount->beside_file;
 
 		if (seen && !copied)
 			judge_label(binding, out, mount, seen);

@@ -174,7 +174,7 @@ static void judge_ports(const struct binding *binding, struct findings *out)
 	const struct ports ports = container_host_ports(binding->container);
 
 	/* A container that runs has its ports. */
-	if (j_true(binding->container->parsed, "state.running"))
+	if (j_true(binding->container->source.state, "running"))
 		return;
 	out->device = NULL;
 	for (size_t i = 0; i < ports.list.n; i++) {

@@ -76,7 +76,7 @@ static void judge_group_name(const struct binding *binding, struct findings *out
 			"%s works only on Podman's own command line; here it names a group that the image lacks, and the start fails",
 			group->origin.text);
 	else if (streq(group->value, "render") && binding->identity.user &&
-		 !j_true(binding->container->parsed, "state.running"))
+		 !j_true(binding->container->source.state, "running"))
 		finding = unknown(
 			out,
 			"the start fails unless the image has a group called render, as few do");

@@ -62,7 +62,7 @@ static void judge_planned_daemon(const struct plan *plan, struct findings *out)
 /* A file may be audited on a machine that will never run it. */
 static void judge_audited_daemon(const struct binding *binding, struct findings *out)
 {
-	if (!binding_is_planned(binding) && !j_true(binding->container->parsed, "follows"))
+	if (!binding_is_planned(binding))
 		judge_daemon(binding->host, out);
 }
 
@@ -73,7 +73,7 @@ static void judge_compose(const struct binding *binding, struct findings *out)
 	bool planned = binding_is_planned(binding);
 
 	if (binding->container->format != &compose_format || !j_false(docker, "compose_plugin") ||
-	    j_true(binding->container->parsed, "follows") || (version && !planned))
+	    (version && !planned))
 		return;
 	if (version_below(version, COMPOSE_SINCE))
 		fix(fail(out, "Compose %s cannot read the generated file", version), "root",

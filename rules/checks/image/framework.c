@@ -139,7 +139,7 @@ static void judge_by_name(const struct target *target, struct findings *out)
 	struct stack stack = stack_of_name(container->image.value, site.profile, site.census);
 
 	/* There is better evidence, or unit.image has spoken. */
-	if (j_get(binding->surroundings.seen, "framework") || j_get(container->parsed, "build") ||
+	if (j_get(binding->surroundings.seen, "framework") || container->source.build ||
 	    !exposed_is_usable(target->exposed) || !j_is(target->device, "kind", "gpu") ||
 	    profile_image_is_cpu_only(binding->profile, container->image.value))
 		return;

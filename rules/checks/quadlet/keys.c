@@ -112,7 +112,7 @@ static bool judge_quadlet_section(struct findings *out, const json_t *unit, cons
 void judge_keys(const struct binding *binding, struct findings *out)
 {
 	const char *podman = host_runtime_version(binding->host);
-	const json_t *unit = binding->container->parsed;
+	const json_t *unit = binding->container->source.document;
 	bool fine = !j_get(unit, "ignored_dropins");
 
 	if (version_below(podman, QUADLET_SINCE)) {

@@ -187,7 +187,7 @@ static void judge_foreign_entry(struct findings *out, const json_t *entry)
 
 void judge_lines(const struct binding *binding, struct findings *out)
 {
-	const json_t *unit = binding->container->parsed;
+	const json_t *unit = binding->container->source.document;
 	json_auto_t *entries = quadlet_entries_in_effect(unit);
 
 	judge_faults(unit, out);

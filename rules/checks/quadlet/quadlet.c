@@ -7,7 +7,7 @@
 
 static void judge_syntax(const struct binding *binding, struct findings *out)
 {
-	const json_t *unit = binding->container->parsed;
+	const json_t *unit = binding->container->source.document;
 
 	FOREACH_ITEM(fault, binding->container->faults)
 		fix(found(at_origin(out, &fault->origin), fault->doubt ? "warn" : "fail", "%s",
@@ -42,7 +42,7 @@ static bool refusal_is_explained(const struct binding *binding)
 
 static void judge_generator(const struct binding *binding, struct findings *out)
 {
-	const json_t *unit = binding->container->parsed;
+	const json_t *unit = binding->container->source.document;
 	const char *reason = j_str(unit, "generator.reason");
 
 	if (generator_accepted(unit))

@@ -86,7 +86,7 @@ static void judge_dependencies(const json_t *unit, struct findings *out)
 
 void judge_references(const struct binding *binding, struct findings *out)
 {
-	const json_t *unit = binding->container->parsed;
+	const json_t *unit = binding->container->source.document;
 	const char *podman = host_runtime_version(binding->host);
 	json_auto_t *entries = quadlet_entries_in_effect(unit);
 

@@ -146,7 +146,7 @@ static void judge_mounts(const json_t *unit, struct findings *out, const char *p
 
 void judge_values(const struct binding *binding, struct findings *out)
 {
-	const json_t *unit = binding->container->parsed;
+	const json_t *unit = binding->container->source.document;
 	const char *podman = host_runtime_version(binding->host);
 
 	if (endswith(j_str(unit, "file"), ".container") &&

@@ -115,7 +115,7 @@ void fix_restart(json_t *fix, const struct service *service)
 {
 	const struct container *container = service->binding->container;
 	const char *manager = is_users_unit(service) ? "systemctl --user" : "sudo systemctl";
-	const json_t *files = j_get(container->parsed, "project.files");
+	const json_t *files = j_get(container->source.project, "files");
 
 	if (is_users_unit(service) && service->foreign)
 		manager = text("sudo systemctl --user --machine %s",

@@ -58,8 +58,7 @@ static struct container *command_container(const json_t *parsed, const struct ho
 	const char *file = j_str(parsed, "file");
 	struct container *container =
 		POOL_NEW(struct container, .format = &command_format, .runtime = host->runtime,
-			 .parsed = parsed, .origin = { file, UNKNOWN },
-			 .directory = j_str(parsed, "directory"),
+			 .origin = { file, UNKNOWN }, .directory = j_str(parsed, "directory"),
 			 .through_api = host->runtime->daemon || j_true(parsed, "through_api"));
 	struct words words = { 0 };
 

@@ -123,7 +123,8 @@ static void check_service(const struct validator *v, const json_t *service)
 	}
 }
 
-void compose_add_faults(struct container *container, const json_t *project, const struct host *host)
+static void validate_project(struct container *container, const json_t *project,
+			     const struct host *host)
 {
 	struct composer composer = composer_of(host);
 	const struct validator v = { container, embedded_json("rules/data/compose-keys.json"),
@@ -146,4 +147,25 @@ void compose_add_faults(struct container *container, const json_t *project, cons
 		if (compose_is_enabled(project, service) && !container->incomplete)
 			check_references(&v, service, name);
 	}
+}
+
+/* Compose refuses a project as a whole, so each of its services has every fault. */
+void compose_add_faults(struct container *container, const json_t *project, const struct host *host)
+{
+	/* A project is validated once, however many services it has. */
+	static struct {
+		json_t *project, *census;
+		struct container faulty;
+	} last;
+
+	if (project != last.project || host->census != last.census ||
+	    host->runtime != last.faulty.runtime) {
+		last.project = pool_json(json_incref((json_t *)project));
+		last.census = pool_json(json_incref(host->census));
+		last.faulty = (struct container){ .runtime = host->runtime };
+		validate_project(&last.faulty, project, host);
+	}
+	FOREACH_ITEM(fault, last.faulty.faults)
+		LIST_APPEND(container->faults, fault);
+	container->incomplete = last.faulty.incomplete ?: container->incomplete;
 }

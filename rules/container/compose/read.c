@@ -237,9 +237,8 @@ struct container *compose_container(const json_t *parsed, const struct host *hos
 	const char *usual_name = text("%s-%s-1", j_show(project, "name"), name);
 	struct container *container = POOL_NEW(
 		struct container, .format = &compose_format, .runtime = host->runtime,
-		.parsed = parsed, .origin = compose_origin(service, NULL),
-		.directory = j_str(project, "directory"), .name = name,
-		.instance = { .value = usual_name },
+		.origin = compose_origin(service, NULL), .directory = j_str(project, "directory"),
+		.name = name, .instance = { .value = usual_name },
 		.description = path_name(j_str(yaml_get(service, "build.context"), "value")),
 		.through_api = composer_of(host).docker);
 
@@ -248,8 +247,7 @@ struct container *compose_container(const json_t *parsed, const struct host *hos
 	read_keys(container, service, j_str(project, "home"));
 	read_command(container, service);
 	read_image_user(container, parsed);
-	if (!j_true(parsed, "follows"))
-		compose_add_faults(container, project, host);
+	compose_add_faults(container, project, host);
 	if (j_get(parsed, "starter"))
 		unit_read_start(&(struct unit_reader){ j_get(parsed, "starter"), host->service,
 						       container });

@@ -83,7 +83,7 @@ static bool is_at(const json_t *node, const char *key, const struct origin *orig
 static const char *list_line(const struct container *container, const char *key,
 			     struct change change)
 {
-	const json_t *list = yaml_get(compose_service_of(container->parsed), key);
+	const json_t *list = yaml_get(compose_service_of(container->source.document), key);
 	const char *file =
 		either(change.replaced ? change.replaced->file : NULL, j_str(list, "file"));
 	json_auto_t *items = json_array(), *values = j_split(change.value, "\n");

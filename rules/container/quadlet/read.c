@@ -176,7 +176,7 @@ struct container *quadlet_container(const json_t *whole, const struct host *host
 		unit,
 		host->service,
 		POOL_NEW(struct container, .format = &quadlet_format, .runtime = host->runtime,
-			 .parsed = unit, .origin = unit_origin(unit, NULL),
+			 .origin = unit_origin(unit, NULL),
 			 .directory = path_parent(j_show(unit, "file")),
 			 .name = j_show(unit, "name"),
 			 .instance.value = text(QUADLET_NAME_PREFIX "%s", j_show(unit, "name"))),

@@ -168,9 +168,8 @@ struct container *service_container(const json_t *unit, const struct host *host)
 		host->user ? host->service : pool_json(json_pack("{sb}", "rootful", true)),
 		POOL_NEW(struct container,
 			 .format = runs_container ? &command_format : &service_format,
-			 .runtime = host->runtime, .parsed = unit,
-			 .origin = unit_origin(unit, NULL), .name = j_show(unit, "name"),
-			 .through_api = host->runtime->daemon),
+			 .runtime = host->runtime, .origin = unit_origin(unit, NULL),
+			 .name = j_show(unit, "name"), .through_api = host->runtime->daemon),
 	};
 	struct words words = { 0 };
 
