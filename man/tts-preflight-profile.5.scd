@@ -64,6 +64,13 @@ A size is a string such as *"4GiB"*.
 	True if the image runs as an ordinary user; if it listens on *port* whatever
 	is asked; if the engine has no command line without *--exec*.
 
+*task*
+	What the engine does: *tts* (the default), *stt*, *llm* or *other*. Of several
+	services, one whose task is *tts* is taken for the speech engine.
+
+*model_in_image*
+	True if the engine's published images contain its model.
+
 *loads_on_request*
 	True if it may run with no model loaded, which *status* then takes for no fault.
 

@@ -275,6 +275,13 @@ json_t *account_dropins(const json_t *directories)
 	return paths;
 }
 
+const char *account_name(int64_t uid)
+{
+	const struct passwd *account = getpwuid((uid_t)uid);
+
+	return account ? text("%s", account->pw_name) : text("%lld", (long long)uid);
+}
+
 int64_t account_group_id(const char *name)
 {
 	const struct group *group = getgrnam(name);

@@ -49,6 +49,9 @@ json_t *account_dropins(const json_t *directories);
 int64_t account_user_id(const char *name);
 int64_t account_group_id(const char *name);
 
+/* The name of an account, or its number if it has none. */
+const char *account_name(int64_t uid);
+
 /* A new {user, uid, gid, home, private_group, groups[]}; NULL for no such account. */
 json_t *account_describe(const char *user);
 

@@ -28,13 +28,18 @@ json_t *found(struct findings *out, const char *status, const char *format, ...)
 	j_set_int(finding, "line", out->line > 0 ? out->line : UNKNOWN);
 	evidence(finding);
 	j_set_null(finding, "fix");
-	return decides(finding, basis_of(rule));
+	return decides(finding, in_words("pass fail", status) ? basis_of(rule) : BASIS_NONE);
 }
 
 json_t *about_question(json_t *finding, const struct question *question)
 {
 	j_set_str(finding, "question", question->key);
 	return finding;
+}
+
+json_t *does_not_apply(json_t *finding)
+{
+	return decides(finding, BASIS_INFERRED);
 }
 
 json_t *decides(json_t *finding, enum basis basis)

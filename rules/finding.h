@@ -25,6 +25,8 @@ enum {
 	RULE_INFERS = 1 << 11,
 	RULE_INSPECTS = 1 << 12,
 	RULE_OBSERVES = 1 << 13,
+	/* Its plan function judges only a deployment that is yet to be generated. */
+	RULE_PROPOSAL = 1 << 14,
 	RULE_UNIT = RULE_AUDIT | RULE_CHECK | RULE_CONTAINER,
 };
 
@@ -81,6 +83,9 @@ json_t *about_question(json_t *finding, const struct question *question);
 
 /* Sets how well one pass decides its question, in place of its rule's flag. Returns the finding. */
 json_t *decides(json_t *finding, enum basis basis);
+
+/* Says that the question of a finding does not apply, which answers it with yes. */
+json_t *does_not_apply(json_t *finding);
 
 json_t *evidence(json_t *finding);
 

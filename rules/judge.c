@@ -55,7 +55,7 @@ const struct rule *rule_by_id(const char *id)
 	return NULL;
 }
 
-/* That the planner's own lines are right is no news, so only their faults are reported. */
+/* That the planner's own lines are right is no news, so a pass counts only if it is an answer. */
 static void judge_binding(const struct rule *rule, const struct binding *binding,
 			  struct findings out)
 {
@@ -65,7 +65,7 @@ static void judge_binding(const struct rule *rule, const struct binding *binding
 	out.list = own;
 	rule->judge.binding(binding, &out);
 	J_FOREACH(finding, own)
-		if (!binding_is_planned(binding) ||
+		if (!binding_is_planned(binding) || j_get(finding, "basis") ||
 		    !in_words("pass skip", j_str(finding, "status")))
 			json_array_append(report, finding);
 }

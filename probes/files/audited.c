@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pwd.h>
 
+#include "lib/formats/gate.h"
 #include "lib/formats/script.h"
 #include "probes/account.h"
 #include "probes/files/compose.h"
@@ -145,12 +146,13 @@ static json_t *read_entry(struct walk *w, const char *path, const char *kind)
 	return entry;
 }
 
-static void add_unreadable(json_t *found, const char *file, const char *error)
+static json_t *add_unreadable(json_t *found, const char *file, const char *error)
 {
 	json_t *entry = j_add_object(j_array(found, "unreadable"));
 
 	j_set_str(entry, "file", file);
 	j_set_str(entry, "error", error);
+	return entry;
 }
 
 static const char *project_key(const json_t *project)
@@ -190,7 +192,8 @@ static void add_entry(struct walk *w, json_t *entry, const char *kind)
 	if (project)
 		add_project(w, project);
 	else if (error)
-		add_unreadable(w->found, j_str(entry, "file"), error);
+		j_set(add_unreadable(w->found, j_str(entry, "file"), error), "opaque_unit",
+		      j_get(entry, "opaque") ? entry : NULL);
 	else
 		json_array_append(j_array(w->found, kind), entry);
 }
@@ -391,11 +394,8 @@ json_t *audited_installed(const json_t *search, const char *user, const char *na
 	J_FOREACH_STR(path, j_get(search, "units"))
 		if (!name || streq(path_name(path), wanted))
 			add_file(&w, path, "units", name ? "named" : "found");
-	if (!name || json_object_size(w.found) == 0)
+	if (!name || !json_object_get(j_get(search, "files"), wanted))
 		add_installed_services(&w, user, name);
-	if (name && json_object_size(w.found) == 0)
-		die("no %s is installed in %s, and no %s.service either", wanted,
-		    j_join(j_get(search, "roots"), ", "), name);
 	return w.found;
 }
 
@@ -412,6 +412,21 @@ json_t *audited_managed(const json_t *search, const char *user)
 		if (!j_get(unit, "opaque"))
 			add_entry(&w, unit, "units");
 	return w.found;
+}
+
+json_t *audited_generated(const json_t *search, const char *user)
+{
+	json_t *found = json_object(), *units = j_array(found, "units");
+	json_auto_t *services = service_list(user, true);
+
+	J_FOREACH_STR(path, j_get(search, "units")) {
+		json_auto_t *unit = quadlet_read(search, path);
+
+		if (gate_of_unit(unit, NULL))
+			json_array_append(units, unit);
+	}
+	json_array_extend(units, services);
+	return found;
 }
 
 const char *audited_owner(const char *path)

@@ -14,7 +14,7 @@
  *   containerfiles[]  {file, content, arguments, requirements}. The arguments are from a
  *                     NAME-build.env beside it. One that a service builds has "built".
  *   rules[]           {file, content, installed, beside}; one beside a unit is not judged
- *   unreadable[]      {file, error}
+ *   unreadable[]      {file, error}, and the opaque_unit that hides how its container is made
  *
  * An entry has "named" when it was itself an operand.
  */
@@ -25,6 +25,9 @@ json_t *audited_installed(const json_t *search, const char *user, const char *na
 
 /* The same for all that has been installed for one manager, beyond what packages bring. */
 json_t *audited_managed(const json_t *search, const char *user);
+
+/* The same for the generated units of one manager. Their Compose files are not read. */
+json_t *audited_generated(const json_t *search, const char *user);
 
 /* The account, or "root", whose Quadlet directory holds a path; else NULL. */
 const char *audited_owner(const char *path);

@@ -207,3 +207,26 @@ json_t *compose_services(json_t *project)
 	}
 	return services;
 }
+
+json_t *compose_service_of_container(const json_t *container)
+{
+	const json_t *state = j_get(container, "state");
+	json_auto_t *files = j_split(j_str(state, "files"), ",");
+	const char *error;
+
+	if (!startswith(j_at(files, 0), "/"))
+		return NULL;
+
+	json_t *project = pool_json(compose_read(path_parent(j_at(files, 0)), files, &error));
+	json_t *service = project ? j_find(pool_json(compose_services(project)), "service",
+					   j_str(state, "service")) :
+				    NULL;
+
+	if (!service)
+		return NULL;
+	j_set(project, "name", j_get(state, "project"));
+	j_set(service, "runtime", j_get(container, "runtime"));
+	j_set(service, "owner", j_get(container, "owner"));
+	j_set_bool(service, "enabled", true);
+	return service;
+}

@@ -14,3 +14,9 @@ json_t *compose_read_started(json_t *unit, const char **ret_error);
  * "build": {file, content, arguments, target}, or {file, error}.
  */
 json_t *compose_services(json_t *project);
+
+/*
+ * The pooled service that made an existing container, by the container's labels. NULL if it has no
+ * such labels, or if the project's files no longer define that service.
+ */
+json_t *compose_service_of_container(const json_t *container);

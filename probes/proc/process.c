@@ -1,6 +1,7 @@
 #include "probes/proc/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 
@@ -134,4 +135,19 @@ int64_t process_walk_files(const json_t *pids, void (*visit)(const struct open_f
 bool processes_hidden(void)
 {
 	return !path_exists("/proc/1");
+}
+
+const char *process_command(int64_t pid)
+{
+	_cleanup_close_ int fd =
+		open(text("/proc/%lld/cmdline", (long long)pid), O_RDONLY | O_CLOEXEC);
+	char words[PATH_MAX] = "";
+	ssize_t size = fd < 0 ? 0 : read(fd, words, sizeof(words) - 1);
+
+	for (ssize_t i = 0, joined = 0; i < size && joined < 2; i++)
+		if (words[i] == '\0') {
+			words[i] = ' ';
+			joined++;
+		}
+	return text("%s", words);
 }

@@ -5,6 +5,9 @@
 
 char *process_read(int64_t pid, const char *file);
 
+/* The program of a process and its first two arguments, which name an interpreter's script. */
+const char *process_command(int64_t pid);
+
 /* Sets pid, name, uid, unit, container, cgroup and host_bytes. Returns whether it is alive. */
 bool process_describe(json_t *object, int64_t pid);
 

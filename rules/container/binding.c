@@ -226,8 +226,8 @@ bool binding_is_confined(const struct binding *binding)
 
 bool binding_is_of_interest(const struct binding *binding)
 {
-	return binding->speech || maps_accelerator(binding) ||
-	       (binding->backend && binding->backend->kind) ||
+	return binding->speech || binding->profile || binding->expects_gpu ||
+	       maps_accelerator(binding) || (binding->backend && binding->backend->kind) ||
 	       in_words("nvidia amd", binding->container->oci_runtime.value);
 }
 

@@ -79,7 +79,9 @@ struct binding {
 
 	const char *engine;    /* NULL when nothing tells. */
 	const json_t *profile; /* NULL for an engine that is neither built in nor given. */
-	bool speech;	       /* It is, or looks like, a text-to-speech engine. */
+	const char *task;      /* "tts", "stt", "llm" or "other"; NULL when nothing tells. */
+	bool speech;	       /* It is a text-to-speech engine, or is deployed as a part of one. */
+	bool expects_gpu;      /* Its image is one that people run for its GPU support. */
 
 	const struct backend *backend; /* NULL when nothing tells. */
 	struct reason backend_reason;
@@ -122,7 +124,6 @@ bool binding_is_confined(const struct binding *binding);
 /* Whether one among many has to do with speech or an accelerator. */
 bool binding_is_of_interest(const struct binding *binding);
 
-/* Of several, the one with the highest is the likeliest to be the speech engine. */
 int binding_likeness_to_engine(const struct binding *binding);
 
 bool binding_has_usable_target(const struct binding *binding);

@@ -1,18 +1,11 @@
 #include "rules/container/engine.h"
 
 #include "lib/census/hardware.h"
+#include "lib/embedded.h"
 #include "rules/container/exposure.h"
 #include "rules/framework/stack.h"
 #include "rules/plan/plan.h"
 #include "rules/plan/profile.h"
-
-#define SPEECH_WORDS                                                                        \
-	"*tts*,*text-to-speech*,*kokoro*,*piper*,*zonos*,*inflect*,*audiocpp*,*audio.cpp*," \
-	"*chatterbox*,*fish-speech*,*openedai*,*orpheus*"
-
-/* What runs beside an engine is often named after it. */
-#define COMPANION_IMAGES \
-	"caddy*,mariadb*,minio*,mongo*,mysql*,nginx*,postgres*,rabbitmq*,redis*,traefik*,valkey*"
 
 /* How engines spell a backend in a device's name, and registries in an image's. */
 static const struct {
@@ -25,12 +18,11 @@ static const struct {
 	{ "cpu", "CPU,cpu", NULL },
 };
 
-static bool looks_like_speech(const struct container *container)
+/* Returns the row of tasks.json that the names of a container without a profile match, or NULL. */
+static const json_t *guess_task(const struct container *container)
 {
 	json_auto_t *words = json_array();
 
-	if (in_globs(COMPANION_IMAGES, path_name(container->image.value)))
-		return false;
 	if (!streq(container->name, DEFAULT_UNIT) || container->service ||
 	    container->instance.value)
 		j_add_str(words, container->name);
@@ -39,7 +31,13 @@ static bool looks_like_speech(const struct container *container)
 	j_add_str(words, container->entrypoint.written);
 	FOREACH_ITEM(word, container->command)
 		j_add_str(words, word->written);
-	return in_globs(SPEECH_WORDS, lower_case(j_join(words, " ")));
+
+	const char *all = lower_case(j_join(words, " "));
+	J_FOREACH(row, j_get(embedded_json("rules/data/tasks.json"), "rows"))
+		if (in_globs(j_str(row, "images"), path_name(container->image.value)) ||
+		    in_globs(j_str(row, "words"), all))
+			return row;
+	return NULL;
 }
 
 static void find_engine(struct binding *binding, const struct intent *intent)
@@ -56,8 +54,14 @@ static void find_engine(struct binding *binding, const struct intent *intent)
 	else
 		binding->profile = profile_of_image(container->image.value);
 	binding->engine = either(j_str(binding->profile, "name"), stated);
-	binding->speech =
-		intent->profile || stated || container->gate || looks_like_speech(container);
+
+	bool declared = intent->profile || stated || container->gate;
+	const json_t *guess = binding->profile || declared ? NULL : guess_task(container);
+
+	binding->task = binding->profile || declared ? profile_task(binding->profile) :
+						       j_str(guess, "task");
+	binding->speech = declared || streq(binding->task, "tts");
+	binding->expects_gpu = j_true(guess, "expects_gpu");
 }
 
 /* The first evidence decides. Returns whether this was it. */

@@ -452,7 +452,8 @@ void carry_rest(const struct migration *migration)
 	if (container->format == &compose_format)
 		compose_list_settings(&settings, container, m.source->host);
 	else
-		unit_list_settings(&settings, container->source.document, container, m.source->host, m.directory);
+		unit_list_settings(&settings, container->source.document, container, m.source->host,
+				   m.directory);
 	/* Nothing tells where the user's own program writes, so a new sandbox could break it. */
 	if (is_same_format(&m) && m.format == &service_format &&
 	    !(container->gate &&

@@ -39,8 +39,9 @@ struct source_setting *source_setting_add(struct source_settings *settings, cons
 /* These append the pooled settings of a Compose service, and of a unit. */
 void compose_list_settings(struct source_settings *settings, const struct container *container,
 			   const struct host *host);
-void unit_list_settings(struct source_settings *settings, const json_t *unit, const struct container *container,
-			const struct host *host, const char *directory);
+void unit_list_settings(struct source_settings *settings, const json_t *unit,
+			const struct container *container, const struct host *host,
+			const char *directory);
 
 /* The option of "docker run" that a key of a Quadlet or a Compose service stands for, or NULL. */
 const char *option_of_quadlet_key(const char *key);

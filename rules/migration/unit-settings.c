@@ -167,8 +167,9 @@ static bool is_in_effect(const json_t *unit, const json_t *entry)
 	return false;
 }
 
-void unit_list_settings(struct source_settings *settings, const json_t *unit, const struct container *container,
-			const struct host *host, const char *directory)
+void unit_list_settings(struct source_settings *settings, const json_t *unit,
+			const struct container *container, const struct host *host,
+			const char *directory)
 {
 	const struct lister l = { settings, unit,
 				  host->user ? host->service :

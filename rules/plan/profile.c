@@ -140,6 +140,11 @@ bool profile_image_is_cpu_only(const json_t *profile, const char *image)
 	       is_same_repository(image, j_str(profile, "image"));
 }
 
+const char *profile_task(const json_t *profile)
+{
+	return either(j_str(profile, "task"), "tts");
+}
+
 bool profile_prefers_cpu(const json_t *profile)
 {
 	return j_is(json_array_get(j_get(profile, "backends"), 0), "name", "cpu");

@@ -22,6 +22,9 @@ const char *profile_complete(json_t *profile);
 /* Whether this is the engine's published image, and that has no code for an accelerator. */
 bool profile_image_is_cpu_only(const json_t *profile, const char *image);
 
+/* What the engine does: "tts" unless its profile says otherwise. */
+const char *profile_task(const json_t *profile);
+
 /* Whether the engine gets an accelerator only when one is asked for. */
 bool profile_prefers_cpu(const json_t *profile);
 

@@ -4,21 +4,16 @@
 
 #include "lib/file.h"
 #include "lib/spelling.h"
-#include "probes/live/holdings.h"
-#include "probes/live/inspect.h"
-#include "probes/live/journal.h"
-#include "probes/proc/process-tree.h"
 #include "rules/judge.h"
 #include "src/commands/commands.h"
-#include "src/commands/status-find.h"
 #include "src/host.h"
 #include "src/output/output.h"
 #include "src/output/report.h"
 #include "src/output/unchecked.h"
 #include "src/profile.h"
+#include "src/services/instance.h"
 
 #define TAIL_LINE_MAX 2000
-#define MODEL_FILES "*.gguf,*.onnx,*.onnx.json,*.safetensors,*.bin,*.pt,*.pth"
 
 static const struct option_row status_options[] = {
 	OPTION_HEADING("A log"),
@@ -31,115 +26,6 @@ static const struct option_row status_options[] = {
 	{},
 };
 
-static void observe_processes(struct service *service, struct process_tree *tree)
-{
-	json_auto_t *roots = json_pack("[O*]", j_get(service->seen, "container.pid"));
-	bool apart =
-		j_get(service->seen, "container") || service->binding->container->runtime->daemon;
-
-	tree->roots = roots;
-	tree->cgroup = apart ? NULL : j_str(service->seen, "unit.cgroup");
-
-	json_t *pids = process_tree_pids(tree);
-	json_object_set_new(service->seen, "pids", pids);
-	json_object_set_new(service->seen, "holdings",
-			    holdings_observe(pids, is_nvidia(service->device)));
-	FOREACH_ITEM(mount, service->binding->container->mounts)
-		if (in_globs(MODEL_FILES, mount->host_path) && mount->target &&
-		    !j_get(service->seen, "changed") &&
-		    file_was_replaced(mount->host_path, service_started(service),
-				      j_int(json_array_get(pids, 0), ""), mount->target))
-			j_add_str(j_array(service->seen, "replaced"), mount->host_path);
-}
-
-static void keep_log(struct service *service, const char *content)
-{
-	char *copy = text("%s", content);
-
-	log_clean(copy, strlen(copy));
-	service->log = (struct log){ copy, UNKNOWN };
-}
-
-static bool logs_to_journal(const struct service *service)
-{
-	return j_get(service->seen, "unit") &&
-	       (!j_get(service->seen, "container") || service->binding->container->gate);
-}
-
-static void read_journals(const struct services *services, double timeout)
-{
-	json_auto_t *wanted = json_array();
-	LIST(struct service) readers = { 0 };
-	const char *problem;
-
-	FOREACH_ITEM(service, services->list)
-		if (logs_to_journal(service) && !streq(service_state(service), "stopped")) {
-			/* A start that is under way has said nothing yet. */
-			bool midway = j_is(service->seen, "unit.active", "activating") &&
-				      startswith(j_str(service->seen, "unit.sub"), "start") &&
-				      service_restarts(service) > 0;
-
-			json_array_append_new(
-				wanted,
-				json_pack("{so sO? si}", "unit",
-					  j_string(service->binding->container->service), "uid",
-					  j_get(service->seen, "unit.uid"), "runs", 1 + midway));
-			LIST_APPEND(readers, service);
-		}
-	if (readers.n == 0)
-		return;
-
-	json_auto_t *logs = journal_read(wanted, timeout, &problem);
-	for (size_t i = 0; i < readers.n; i++) {
-		keep_log(readers.items[i], either(j_at(logs, i), ""));
-		if (logs && !*readers.items[i]->log.text && !service_runs(readers.items[i]))
-			j_add_str(services->left_out,
-				  text("the log of %s, of which this account sees nothing",
-				       readers.items[i]->name));
-	}
-	if (!logs)
-		j_add_str(services->left_out, text("the journal: %s", problem));
-}
-
-static void read_container_logs(const struct services *services, double timeout)
-{
-	LIST(struct service) readers = { 0 };
-	LIST(struct child) children = { 0 };
-
-	FOREACH_ITEM(service, services->list) {
-		const struct host *host = service->binding->host;
-
-		if (!j_get(service->seen, "container") || logs_to_journal(service) ||
-		    streq(service_state(service), "stopped"))
-			continue;
-
-		struct child *child = container_log(
-			&(struct inspection){ host->runtime->name, host->user, timeout },
-			j_get(service->seen, "container"), 2 * RUN_LINES_MAX);
-		LIST_APPEND(readers, service);
-		LIST_APPEND(children, child);
-	}
-	for (size_t i = 0; i < readers.n; i++) {
-		struct child *child = children.items[i];
-
-		if (child_wait(child))
-			j_add_str(services->left_out,
-				  text("the log of %s: %s", readers.items[i]->name,
-				       child_wait(child)));
-		log_clean(child->out.data, child->out.size);
-		readers.items[i]->log = (struct log){ child->out.data, UNKNOWN };
-	}
-}
-
-static const char *kind_of(const struct service *service)
-{
-	const struct container *container = service->binding->container;
-
-	return j_get(container->source.document, "words") ?
-		       "container" :
-		       either(j_str(container->source.document, "format"), "quadlet");
-}
-
 static void add_row(json_t *report, const struct service *service)
 {
 	json_t *row = j_add_object(j_array(report, "services"));
@@ -149,7 +35,7 @@ static void add_row(json_t *report, const struct service *service)
 
 	j_set_str(row, "name", service->name);
 	j_set_str(row, "user", service->binding->host->user);
-	j_set_str(row, "kind", kind_of(service));
+	j_set_str(row, "kind", service_kind(service));
 	j_set_str(row, "unit", service->binding->container->service);
 	j_set_str(row, "runtime", service->binding->host->runtime->name);
 	j_set_str(row, "engine", service->binding->engine);
@@ -158,10 +44,10 @@ static void add_row(json_t *report, const struct service *service)
 	j_set_str(row, "device_name", j_str(device, "name"));
 	j_set_null(row, "on_device");
 	if (loaded || (service_wants_device(service) && service_runs(service) &&
-		       !j_true(service->seen, "holdings.hidden")))
+		       !j_true(service->instance.holdings, "hidden")))
 		j_set_bool(row, "on_device", loaded);
 	j_set_int(row, "device_bytes", bytes);
-	j_set_int(row, "host_bytes", j_int(service->seen, "holdings.host_bytes"));
+	j_set_int(row, "host_bytes", j_int(service->instance.holdings, "host_bytes"));
 	j_set_int(row, "restarts", service_restarts(service));
 }
 
@@ -173,7 +59,8 @@ static void judge_service(json_t *report, const struct service *service,
 
 	judge_into(&(struct subject){ .service = service }, RULE_STATUS,
 		   (struct findings){ own, .device = service->device });
-	if (service->binding && !j_is(json_array_get(own, 0), "status", "skip"))
+	if (service->binding && service->binding->container->format &&
+	    !j_is(json_array_get(own, 0), "status", "skip"))
 		judge_into(&(struct subject){ .binding = service->binding }, RULE_AUDIT,
 			   (struct findings){ audited,
 					      .file = service->binding->container->origin.file });
@@ -222,20 +109,25 @@ static void keep_named(struct services *services, const json_t *names)
 			    name, either(did_you_mean(name, known), ""));
 }
 
+static struct services find_services(const struct request *request)
+{
+	struct probe_options options = host_probe_options(request);
+
+	options.skip = pool_json(j_split("vulkan xrt deployments", " "));
+	json_array_extend(options.skip, request->skip);
+	options.names = true;
+	return services_find(&(struct service_query){ request, options, .scope = SCOPE_HOST });
+}
+
 static const json_t *report_services(json_t *report, const struct request *request)
 {
-	struct services services = services_find(request);
-	struct process_tree tree = { .excluded_pid = getpid(), .frozen = true };
-	double timeout = host_probe_options(request).timeout;
+	struct services services = find_services(request);
 
+	instances_observe_processes(&services);
+	instances_add_strays(&services);
 	if (request->operands)
 		keep_named(&services, request->operands);
-	FOREACH_ITEM(service, services.list)
-		if (service_runs(service))
-			observe_processes(service, &tree);
-	json_decref(tree.parents);
-	read_container_logs(&services, timeout);
-	read_journals(&services, timeout);
+	instances_read_logs(&services, host_probe_options(request).timeout);
 	j_array(report, "services");
 	FOREACH_ITEM(service, services.list) {
 		add_row(report, service);
@@ -265,7 +157,7 @@ static int print_tail(const struct request *request)
 	struct buffer b;
 
 	/* Reading the services' definitions is what makes their secrets known. */
-	services_find(request);
+	find_services(request);
 	FOREACH_LINE(line, content) {
 		json_array_append_new(lines, json_string_nocheck(line));
 		if ((int64_t)json_array_size(lines) > request->tail)

@@ -164,7 +164,8 @@ static void judge_not_exposed(const struct binding *binding, struct findings *ou
 				       "the %s does not pass %s", noun,
 				       out->device ? device_label(out->device) : "a GPU or NPU"),
 				  binding, NULL);
-	else if (binding->speech && json_array_size(binding->alternatives) > 0 &&
+	else if ((binding->speech || binding->expects_gpu) &&
+		 json_array_size(binding->alternatives) > 0 &&
 		 !profile_prefers_cpu(binding->profile))
 		fix_pass_intended(
 			warn(out,
@@ -172,7 +173,8 @@ static void judge_not_exposed(const struct binding *binding, struct findings *ou
 			     noun),
 			binding, NULL);
 	else
-		skip(out, "the %s passes no GPU or NPU", noun);
+		does_not_apply(
+			skip(out, "the %s passes no GPU or NPU, so it runs on the CPU", noun));
 }
 
 static void judge_device(const struct binding *binding, struct findings *out)

@@ -89,10 +89,10 @@ static void drifted(const struct service *service, json_t *finding)
 
 static void judge_files(const struct service *service, struct findings *out)
 {
-	const json_t *changed = j_get(service->seen, "changed");
-	json_auto_t *parts = service->instance ?
-				     differences(service->binding->container, service->instance) :
-				     NULL;
+	const json_t *changed = service->instance.changed;
+	json_auto_t *parts = service->instance.settings ? differences(service->binding->container,
+								      service->instance.settings) :
+							  NULL;
 
 	out->file = j_at(changed, 0);
 	if (json_array_size(changed) == 0)
@@ -108,17 +108,17 @@ static void judge_files(const struct service *service, struct findings *out)
 
 static void judge_drift(const struct service *service, struct findings *out)
 {
-	const char *loaded = j_str(service->seen, "holdings.libcuda"),
+	const char *loaded = j_str(service->instance.holdings, "libcuda"),
 		   *installed = j_str(service->census, "nvidia.library_version");
 
 	if (!service->binding || !service_runs(service))
 		return;
 	judge_files(service, out);
 	out->file = NULL;
-	J_FOREACH_STR(path, j_get(service->seen, "replaced"))
+	J_FOREACH_STR(path, service->instance.replaced)
 		drifted(service,
 			fail(out, "%s has been replaced since %s started", path, service->name));
-	J_FOREACH_STR(node, j_get(service->seen, "holdings.gone_nodes"))
+	J_FOREACH_STR(node, j_get(service->instance.holdings, "gone_nodes"))
 		drifted(service, fail(out, "%s holds %s, whose device has gone or been reset since",
 				      service->name, node));
 	if (loaded && installed && !streq(loaded, installed))

@@ -21,18 +21,18 @@ static int64_t age_of(const struct service *service)
 
 static int64_t exit_status(const struct service *service)
 {
-	const json_t *seen = service->seen;
+	const json_t *unit = service->instance.unit;
 
-	if (j_get(seen, "container"))
-		return j_int(seen, "container.exit_code");
-	return j_get(seen, "unit.signal") ? SHELL_SIGNAL_BASE + j_int(seen, "unit.signal") :
-					    j_int(seen, "unit.status");
+	if (service->instance.container)
+		return j_int(service->instance.container, "exit_code");
+	return j_get(unit, "signal") ? SHELL_SIGNAL_BASE + j_int(unit, "signal") :
+				       j_int(unit, "status");
 }
 
 static bool was_oom_killed(const struct service *service)
 {
-	return j_is(service->seen, "unit.result", "oom-kill") ||
-	       j_true(service->seen, "container.oom_killed");
+	return j_is(service->instance.unit, "result", "oom-kill") ||
+	       j_true(service->instance.container, "oom_killed");
 }
 
 static const char *how_it_ended(const struct service *service)
@@ -55,13 +55,13 @@ static const char *how_it_ended(const struct service *service)
 
 	if (was_oom_killed(service))
 		return ": the kernel killed it for want of memory";
-	if (j_true(service->seen, "unit.gate_failed"))
+	if (j_true(service->instance.unit, "gate_failed"))
 		return ": its gate refuses the start";
-	if (j_get(service->seen, "container.error"))
-		return text(": %s", j_show(service->seen, "container.error"));
-	if (j_is(service->seen, "unit.result", "timeout"))
+	if (j_get(service->instance.container, "error"))
+		return text(": %s", j_show(service->instance.container, "error"));
+	if (j_is(service->instance.unit, "result", "timeout"))
 		return ": it took too long to start or stop";
-	if (j_false(service->seen, "unit.loaded"))
+	if (j_false(service->instance.unit, "loaded"))
 		return ": systemd has not loaded its unit";
 	if (status <= 0 || streq(service_state(service), "stopped"))
 		return "";
@@ -114,12 +114,12 @@ static void judge_state(const struct service *service, struct findings *out)
 		return;
 	if (streq(state, "unknown"))
 		unknown(out, "whether %s runs is unknown: %s", service->name,
-			j_show(service->seen, "problem"));
-	else if (j_is(service->seen, "container.status", "paused"))
+			service->instance.problem);
+	else if (j_is(service->instance.container, "status", "paused"))
 		fix_restart(fix(fail(out, "%s is paused, so it answers no request", service->name),
 				"", "restart it"),
 			    service);
-	else if (service_runs(service) && j_true(service->seen, "container.unhealthy"))
+	else if (service_runs(service) && j_true(service->instance.container, "unhealthy"))
 		fix_show_log(fix(fail(out, "%s runs, but its health check fails%s", service->name,
 				      last_words(service)),
 				 "", "read its log"),
@@ -156,7 +156,7 @@ static void found_off_device(const struct service *service, struct findings *out
 {
 	const char *label = service->device ? device_label(service->device) : "any GPU or NPU";
 
-	if (j_true(service->seen, "holdings.hidden"))
+	if (j_true(service->instance.holdings, "hidden"))
 		settled_by(unknown(out, "whether %s is on %s cannot be seen by this account",
 				   service->name, label),
 			   "sudo tts-preflight status");

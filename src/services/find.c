@@ -1,0 +1,330 @@
+#include "src/services/find.h"
+
+#include "lib/formats/unit.h"
+#include "probes/account.h"
+#include "probes/census/docker-endpoint.h"
+#include "probes/files/generator.h"
+#include "probes/files/unit-podman.h"
+#include "rules/container/exposure.h"
+#include "rules/container/format.h"
+#include "src/definition.h"
+#include "src/host.h"
+#include "src/profile.h"
+#include "src/services/instance.h"
+#include "src/services/search.h"
+#include "src/surroundings.h"
+
+static bool needs_docker(const struct search *s)
+{
+	J_FOREACH(document, j_get(s->files, "units"))
+		if (format_of(document) == &compose_format || j_is(document, "runtime", "docker"))
+			return true;
+	return s->query->scope != SCOPE_NAMED && !in_words("podman none", s->request.runtime);
+}
+
+/* A focused census looks at the device in the unit's gate, unless the options name another. */
+static const char *device_to_probe(const struct search *s)
+{
+	const json_t *document = json_array_get(j_get(s->files, "units"), 0);
+	const struct gate *gate = gate_of_unit(source_describe(document).starter ?: document, NULL);
+
+	return s->options.focus && gate && !s->options.device && !s->request.backend ?
+		       gate->device :
+		       s->options.device;
+}
+
+json_t *search_census(struct search *s)
+{
+	if (!s->census) {
+		s->options.docker = needs_docker(s) ? DOCKER_NEEDED : DOCKER_SPARED;
+		s->options.device = device_to_probe(s);
+		s->census = pool_json(host_census(&s->request, &s->options));
+	}
+	s->found->census = s->found->census ?: s->census;
+	return s->census;
+}
+
+/* Binds a definition by its own text alone. Any account's census will do for that. */
+static const struct binding *glance(const struct search *s, const json_t *document)
+{
+	struct host host = format_host(document, &s->request, s->found->census);
+
+	return binding_resolve(pool_copy(&host, sizeof(host)), format_read(document, &host),
+			       &(struct intent){ 0 }, (struct surroundings){ s->links });
+}
+
+/* Binds a definition with its env files, and with the paths and ports that it needs. */
+static const struct binding *bind(struct search *s, const json_t *document)
+{
+	struct host host = format_host(document, &s->request, search_census(s));
+	bool live = !s->request.census;
+
+	if (live && format_of(document) == &quadlet_format)
+		host.census =
+			pool_json(census_for_unit(host.census, document, host.user)) ?: host.census;
+
+	const struct container *container = definition_read(document, &host);
+	json_t *seen = live ? surroundings_observe(container, &host) : NULL;
+
+	if (live && s->query->asks_programs && container->gate)
+		surroundings_add_namesake(seen, container, &host, &s->request);
+	return binding_resolve(pool_copy(&host, sizeof(host)), container, &(struct intent){ 0 },
+			       (struct surroundings){ s->links, seen });
+}
+
+static bool holds_a_device(const json_t *census, const struct container *container)
+{
+	J_FOREACH(device, census_devices(census))
+		if (container->service &&
+		    j_find(j_get(device, "tenants"), "unit", container->service))
+			return true;
+	return false;
+}
+
+static bool is_a_job(const json_t *document)
+{
+	return j_is(document, "runtime", "none") &&
+	       (streq(unit_value(document, "Service", "Type"), "oneshot") ||
+		endswith(j_str(document, "name"), "@"));
+}
+
+bool search_is_relevant(struct search *s, const json_t *document)
+{
+	const struct binding *binding = glance(s, document);
+
+	if (is_a_job(document))
+		return false;
+	if (binding_is_of_interest(binding) || holds_a_device(s->found->census, binding->container))
+		return true;
+	/* A device can be passed by a link of any name, which has to be followed. */
+	return binding->container->runtime->containers && binding->container->devices.n > 0 &&
+	       binding_is_of_interest(bind(s, document));
+}
+
+/* The only service of a project is what its user means, unless it is a database or the like. */
+static bool is_only_candidate(const struct search *s, const json_t *document)
+{
+	return s->query->paths && j_count(s->files, "units") == 1 &&
+	       format_of(document) == &compose_format && !streq(glance(s, document)->task, "other");
+}
+
+static bool is_wanted(struct search *s, const json_t *document)
+{
+	const struct service_query *query = s->query;
+	const struct source source = source_describe(document);
+
+	if (source.project && query->names)
+		return j_has(query->names, source.compose_service);
+	if (query->names && query->takes_all)
+		return j_has(query->names, j_str(document, "name"));
+	if (query->takes_all || source.named ||
+	    (query->paths && format_of(document) == &quadlet_format))
+		return true;
+	if (!search_is_relevant(s, document) && !is_only_candidate(s, document))
+		return false;
+	if (source.disabled && query->scope != SCOPE_HOST)
+		j_add_str(s->found->left_out,
+			  text("the service %s, whose profile is off", source.compose_service));
+	return !source.disabled;
+}
+
+struct service *search_add(struct search *s, const json_t *document)
+{
+	struct service *service = service_of_binding(
+		s->query->scope == SCOPE_GENERATED ? glance(s, document) : bind(s, document));
+
+	service->foreign = s->account && j_int(s->account, "uid") != geteuid();
+	LIST_APPEND(s->found->list, service);
+	return service;
+}
+
+static void ask_generator(const struct search *s)
+{
+	json_auto_t *quadlets = json_array();
+
+	J_FOREACH(document, j_get(s->files, "units"))
+		if (format_of(document) == &quadlet_format)
+			json_array_append(quadlets, document);
+	generator_ask(quadlets, format_host(NULL, &s->request, s->census).service,
+		      s->options.timeout);
+}
+
+static bool is_unit_of_the_system(const json_t *files)
+{
+	const json_t *document = json_array_get(j_get(files, "units"), 0);
+	const json_t *unit =
+		source_describe(document).starter ?:
+			document		  ?:
+			j_get(json_array_get(j_get(files, "unreadable"), 0), "opaque_unit");
+
+	return j_is(unit, "format", "service") && j_is(unit, "owner", "root");
+}
+
+static void set_account(struct search *s, const char *user)
+{
+	s->request.user = s->options.user = user;
+	s->request.rootful = !user;
+	s->account = pool_json(account_describe(user));
+}
+
+static struct search begin_search(const struct service_query *query, struct services *found)
+{
+	return (struct search){ query,
+				found,
+				*query->request,
+				query->options,
+				.census = query->census,
+				.first = found->list.n };
+}
+
+static void add_definitions(struct search *s)
+{
+	if (!s->found->census)
+		search_census(s);
+	search_foresee_links(s);
+	if (s->query->scope == SCOPE_ACCOUNT)
+		search_add_running(s);
+	if (s->query->asks_programs && !s->request.census && !j_has(s->request.skip, "podman"))
+		ask_generator(s);
+	J_FOREACH(document, j_get(s->files, "units"))
+		if (is_wanted(s, document))
+			search_add(s, document);
+	J_FOREACH_STR(what, j_get(s->files, "left_out"))
+		j_add_str(s->found->left_out, what);
+}
+
+static void search_one_account(const struct service_query *query, struct services *found)
+{
+	struct search s = begin_search(query, found);
+
+	search_read_files(&s);
+	found->files = s.files;
+	found->rootful = query->in_owners_manager && is_unit_of_the_system(s.files);
+	if (found->rootful)
+		set_account(&s, NULL);
+	add_definitions(&s);
+}
+
+/* `caller` is the account that runs this program, or NULL for root. */
+static void search_manager(const struct service_query *query, struct services *found,
+			   const char *user, const char *caller)
+{
+	struct search s = begin_search(query, found);
+	const json_t *skip = query->request->skip;
+
+	set_account(&s, user);
+	search_read_files(&s);
+	add_definitions(&s);
+
+	struct services own = { .list = { found->list.items ? found->list.items + s.first : NULL,
+					  found->list.n - s.first } };
+
+	if (query->scope == SCOPE_GENERATED) {
+		instances_glance(&own, s.account);
+		return;
+	}
+	J_FOREACH(entry, j_get(s.files, "unreadable"))
+		j_add_str(found->left_out, j_str(entry, "error"));
+	instances_ask_manager(&own, s.account, s.options.timeout);
+	if (!j_has(skip, "podman") && (user || !caller))
+		search_add_containers(&s, "podman");
+	if (!j_has(skip, "docker") && (!user || docker_endpoint_find(user).rootless))
+		search_add_containers(&s, "docker");
+}
+
+static void search_managers(const struct service_query *query, struct services *found, bool system,
+			    const json_t *users, const char *caller)
+{
+	if (system)
+		search_manager(query, found, NULL, caller);
+	J_FOREACH_STR(user, users)
+		if (account_user_id(user) > 0)
+			search_manager(query, found, pool_string(user), caller);
+}
+
+static void search_host(const struct service_query *query, struct services *found)
+{
+	const struct request *request = query->request;
+	const char *caller =
+		geteuid() == 0 ? NULL : host_probe_options(&(struct request){ 0 }).user;
+	const char *named = request->user ? host_probe_options(request).user : NULL;
+	json_auto_t *users = caller || named ? json_pack("[o]", j_string(either(named, caller))) :
+					       accounts_with_manager(NULL);
+
+	search_managers(query, found, !named,
+			request->rootful || (request->user && !named) ? NULL : users, caller);
+	if (caller && !named && !request->rootful)
+		j_add_str(found->left_out, "other accounts' services, which only root can see");
+}
+
+static struct intent intent_of(const struct request *request, const json_t *census)
+{
+	return (struct intent){
+		.profile = request->engine ? pool_json(profile_load(request->engine)) : NULL,
+		.backend = backend_by_name(request->backend),
+		.device = request->device ? census_named(census, request->device) : NULL,
+		.wants_device = request->device || request->backend,
+	};
+}
+
+/* Among many services, the options are about the speech engines and not about their neighbors. */
+static void choose(const struct service_query *query, struct services *found)
+{
+	bool any_speech = false;
+
+	FOREACH_ITEM(service, found->list)
+		any_speech |= service->binding->speech;
+	FOREACH_ITEM(service, found->list) {
+		const struct binding *binding = service->binding;
+		const struct source *source = &binding->container->source;
+
+		service->chosen = binding->speech || source->named ||
+				  j_has(query->names, source->compose_service) ||
+				  found->list.n == 1 || (!any_speech && maps_accelerator(binding));
+		if (!service->chosen || !query->applies_options)
+			continue;
+		service->binding = binding_resolve(binding->host, binding->container,
+						   &found->intent, binding->surroundings);
+		service->profile = service->binding->profile;
+		service->device = binding_device(service->binding);
+	}
+}
+
+struct services services_find(const struct service_query *query)
+{
+	struct services found = { .left_out = pool_json(json_array()) };
+
+	if (query->scope == SCOPE_HOST)
+		search_host(query, &found);
+	else if (query->scope == SCOPE_GENERATED)
+		search_managers(query, &found, true,
+				pool_json(accounts_with_manager(query->options.user)), NULL);
+	else
+		search_one_account(query, &found);
+	if (query->applies_options)
+		found.intent = intent_of(query->request, found.census);
+	choose(query, &found);
+	return found;
+}
+
+/* A service whose Compose profile is off comes after all that would be started. */
+static int likeness_to_engine(const struct service *service)
+{
+	const struct binding *binding = service->binding;
+
+	return 4 * !binding->container->source.disabled + 2 * binding->speech +
+	       maps_accelerator(binding);
+}
+
+struct service *services_engine(const struct services *services, json_t *rivals)
+{
+	struct service *best = NULL;
+
+	FOREACH_ITEM(service, services->list)
+		if (!best || likeness_to_engine(service) > likeness_to_engine(best))
+			best = service;
+	FOREACH_ITEM(service, services->list)
+		if (rivals && likeness_to_engine(service) == likeness_to_engine(best))
+			j_add_str(rivals, service->binding->container->name);
+	return best;
+}
