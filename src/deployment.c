@@ -301,15 +301,3 @@ struct plan deployment_plan(struct request *request, const struct probe_options 
 		       j_str(profile, "name"), request->listen);
 	return deployment_plan_on(request, census, profile, models);
 }
-
-struct intent deployment_intent(const struct plan *plan)
-{
-	const struct request *request = plan->request;
-
-	return (struct intent){
-		.profile = request->engine ? plan->profile : NULL,
-		.backend = backend_by_name(request->backend),
-		.device = plan->named ? plan->named->device : NULL,
-		.wants_device = request->device || request->backend,
-	};
-}

@@ -32,6 +32,3 @@ struct plan deployment_plan_on(const struct request *request, json_t *census, js
 
 /* Tidies the request, takes the census, reads the profile and the models, and plans. */
 struct plan deployment_plan(struct request *request, const struct probe_options *options);
-
-/* What the command line says about a container that already exists. */
-struct intent deployment_intent(const struct plan *plan);

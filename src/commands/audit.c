@@ -1,23 +1,18 @@
 /* tts-preflight audit */
 #include "lib/formats/script.h"
-#include "probes/account.h"
 #include "probes/files/audited.h"
-#include "probes/files/generator.h"
-#include "probes/files/unit-podman.h"
 #include "rules/checks/udev/match.h"
 #include "rules/container/exposure.h"
 #include "rules/container/format.h"
 #include "rules/image/build-target.h"
 #include "rules/judge.h"
-#include "src/commands/audit-files.h"
 #include "src/commands/commands.h"
-#include "src/definition.h"
 #include "src/deployment.h"
 #include "src/output/output.h"
 #include "src/output/report.h"
 #include "src/output/unchecked.h"
 #include "src/profile.h"
-#include "src/surroundings.h"
+#include "src/services/find.h"
 
 #define UNCHECKED_UNITS_MAX 2
 
@@ -37,13 +32,9 @@ static const struct option_row audit_options[] = {
 };
 
 struct audit {
-	const struct plan *plan; /* Of the command line alone. */
-	const struct intent *intent;
-	const json_t *files; /* See probes/files/audited.h. */
-	bool live;	     /* The census is of this machine. */
+	const struct plan *plan; /* Made from the command line alone. */
+	const struct services *services;
 	json_t *report;
-	json_t *links; /* Those that the rules files will make. */
-	LIST(struct binding) units;
 };
 
 static struct findings findings_in(const struct audit *a, const char *file)
@@ -65,17 +56,15 @@ static json_t *list_file(const struct audit *a, const char *path, const char *ki
 
 static void audit_rules(const struct audit *a)
 {
-	static const struct accounts accounts = { account_user_id, account_group_id };
 	const struct rule *link = rule_by_id("udev.link");
 	json_auto_t *claims = json_object();
 
-	J_FOREACH(entry, j_get(a->files, "rules")) {
-		json_auto_t *rules = udev_parse(j_str(entry, "content"));
-		struct udev_file file = { a->plan->host.census, rules, a->intent->device,
+	J_FOREACH(entry, j_get(a->services->files, "rules")) {
+		json_t *rules = j_get(entry, "parsed");
+		struct udev_file file = { a->plan->host.census, rules, a->services->intent.device,
 					  streq(a->plan->request->access, "world"), claims };
 		struct findings out = findings_in(a, j_str(entry, "file"));
 
-		udev_match(rules, a->plan->host.census);
 		udev_claim_links(claims, rules, out.file);
 		if (j_true(entry, "beside")) {
 			/* It is not audited, but the unit beside it may rely on its links. */
@@ -85,10 +74,6 @@ static void audit_rules(const struct audit *a)
 			list_file(a, out.file, "udev", NULL);
 			judge_into(&(struct subject){ .udev = &file }, RULE_AUDIT, out);
 		}
-		/* What an installed file has done, if anything, the census shows. */
-		if (!j_true(entry, "installed"))
-			udev_foresee(rules, j_str(entry, "file"), a->plan->host.census,
-				     a->live ? &accounts : NULL, a->links);
 	}
 }
 
@@ -117,68 +102,6 @@ static void list_unit(const struct audit *a, const struct binding *unit)
 		j_set_str(passed, "value", mapping->written);
 		j_set_str(passed, "file", mapping->origin.file);
 		j_set_int(passed, "line", mapping->origin.line);
-	}
-}
-
-static const struct host *host_of_unit(const struct audit *a, const json_t *file)
-{
-	struct host host = format_host(file, a->plan->request, a->plan->host.census);
-
-	if (a->live && format_of(file) == &quadlet_format)
-		host.census =
-			pool_json(census_for_unit(host.census, file, host.user)) ?: host.census;
-	return pool_copy(&host, sizeof(host));
-}
-
-static struct binding *bind_unit(const struct audit *a, const json_t *file, bool look_around)
-{
-	const struct host *host = host_of_unit(a, file);
-	const struct container *container = definition_read(file, host);
-	json_t *seen = a->live && look_around ? surroundings_observe(container, host) : NULL;
-
-	if (seen && container->gate)
-		surroundings_add_namesake(seen, container, host, a->plan->request);
-	return binding_resolve(host, container, &(struct intent){ 0 },
-			       (struct surroundings){ a->links, seen });
-}
-
-static bool is_wanted(const struct audit *a, json_t *file)
-{
-	const struct request *request = a->plan->request;
-	const char *service = j_str(file, "service");
-
-	if (service && request->service) {
-		j_set_bool(file, "named", j_has(request->service, service));
-		return j_true(file, "named");
-	}
-	if (j_true(file, "named") || (format_of(file) == &quadlet_format && request->operands))
-		return true;
-	/* Of the installed units, only those that pass an accelerator count. */
-	if (!request->operands && !request->unit && !j_get(file, "starter"))
-		return maps_accelerator(bind_unit(a, file, true));
-
-	j_set_bool(file, "follows", true);
-	const struct binding *unit = bind_unit(a, file, false);
-	if (unit->container->devices.n > 0 && !binding_is_of_interest(unit))
-		unit = bind_unit(a, file, true);
-	if (!binding_is_of_interest(unit) && !(service && j_count(a->files, "units") == 1))
-		return false;
-	if (j_false(file, "enabled"))
-		unchecked_add(a->report, text("the service %s, whose profile is off", service),
-			      NULL);
-	return !j_false(file, "enabled");
-}
-
-static void read_units(struct audit *a)
-{
-	const json_t *project = NULL;
-
-	J_FOREACH(file, j_get(a->files, "units")) {
-		if (!is_wanted(a, file))
-			continue;
-		j_set_bool(file, "follows", project && project == j_get(file, "project"));
-		project = j_get(file, "project");
-		LIST_APPEND(a->units, bind_unit(a, file, true));
 	}
 }
 
@@ -215,42 +138,31 @@ static void audit_size(const struct audit *a, const struct binding *unit)
 	judge_into(&(struct subject){ .plan = &plan }, RULE_SIZE, findings_in(a, NULL));
 }
 
-static void audit_units(struct audit *a)
+static void audit_units(const struct audit *a)
 {
-	bool any_speech = false;
+	FOREACH_ITEM(service, a->services->list) {
+		const struct binding *unit = service->binding;
+		bool chosen = service->chosen;
 
-	read_units(a);
-	FOREACH_ITEM(unit, a->units)
-		any_speech |= unit->speech;
-	for (size_t i = 0; i < a->units.n; i++) {
-		struct binding *unit = a->units.items[i];
-
-		/* Among many units the command line is about the engine's, not its neighbors'. */
-		bool chosen = unit->speech || unit->container->source.named || a->units.n == 1 ||
-			      (!any_speech && maps_accelerator(unit));
-
-		if (chosen)
-			unit = a->units.items[i] = binding_resolve(unit->host, unit->container,
-								   a->intent, unit->surroundings);
 		list_unit(a, unit);
 		judge_into(&(struct subject){ .binding = unit }, RULE_AUDIT,
 			   findings_in(a, unit->container->origin.file));
 		if (chosen)
 			audit_size(a, unit);
 		/* Of many engines, the last line would be too long to read. */
-		if (chosen && a->units.n <= UNCHECKED_UNITS_MAX)
+		if (chosen && a->services->list.n <= UNCHECKED_UNITS_MAX)
 			unchecked_add_engine(
 				a->report, unit,
 				either(a->plan->request->engine, j_str(unit->profile, "name")));
 	}
-	if (a->units.n > UNCHECKED_UNITS_MAX)
+	if (a->services->list.n > UNCHECKED_UNITS_MAX)
 		unchecked_add(a->report, "the running services",
-			      a->units.items[0]->container->service ?
+			      a->services->list.items[0]->unit ?
 				      "tts-preflight verify --unit NAME" :
 				      "tts-preflight verify --container NAME");
-	if (a->units.n > 0 && !a->live)
+	if (a->services->list.n > 0 && a->plan->request->census)
 		unchecked_add(a->report, UNCHECKED_SURROUNDINGS, NULL);
-	if (a->units.n == 0)
+	if (a->services->list.n == 0)
 		audit_size(a, NULL);
 }
 
@@ -274,7 +186,9 @@ static const struct binding *unit_for(const struct audit *a, const char *contain
 	const char *directory = path_parent(containerfile);
 	struct contenders beside = { 0 }, anywhere = { 0 };
 
-	FOREACH_ITEM(unit, a->units) {
+	FOREACH_ITEM(service, a->services->list) {
+		const struct binding *unit = service->binding;
+
 		contend(&anywhere, unit);
 		if (streq(unit->container->directory, directory))
 			contend(&beside, unit);
@@ -306,7 +220,7 @@ static void audit_containerfile(const struct audit *a, const json_t *entry,
 	json_auto_t *arguments = build_arguments(a->plan->request, entry);
 	json_auto_t *parsed = containerfile_parse(j_str(entry, "content"), arguments);
 	struct build_file file = { a->plan->host.census,
-				   a->intent,
+				   &a->services->intent,
 				   either(a->plan->request->target, j_str(entry, "target")),
 				   unit,
 				   named,
@@ -336,9 +250,10 @@ static void found_unreadable(const struct audit *a, const json_t *entry)
 /* What a service builds is audited with that service, or not at all. */
 static void audit_containerfiles(const struct audit *a)
 {
-	bool alone = j_count(a->files, "containerfiles") + a->units.n == 1;
+	bool alone = j_count(a->services->files, "containerfiles") + a->services->list.n == 1;
 
-	FOREACH_ITEM(unit, a->units) {
+	FOREACH_ITEM(service, a->services->list) {
+		const struct binding *unit = service->binding;
 		const json_t *build = unit->container->source.build;
 
 		if (j_get(build, "error"))
@@ -346,7 +261,7 @@ static void audit_containerfiles(const struct audit *a)
 		else if (build)
 			audit_containerfile(a, build, unit, false);
 	}
-	J_FOREACH(entry, j_get(a->files, "containerfiles"))
+	J_FOREACH(entry, j_get(a->services->files, "containerfiles"))
 		if (!j_true(entry, "built"))
 			audit_containerfile(a, entry, unit_for(a, j_str(entry, "file")),
 					    j_true(entry, "named") || alone);
@@ -367,9 +282,9 @@ static void audit_request(const struct audit *a)
 		select->judge.plan(plan, &(struct findings){ out.list, select->id });
 		driver->judge.plan(plan, &(struct findings){ out.list, driver->id });
 	}
-	J_FOREACH(entry, j_get(a->files, "unreadable"))
+	J_FOREACH(entry, j_get(a->services->files, "unreadable"))
 		found_unreadable(a, entry);
-	J_FOREACH_STR(what, j_get(a->files, "left_out"))
+	J_FOREACH_STR(what, a->services->left_out)
 		unchecked_add(a->report, what, NULL);
 }
 
@@ -380,7 +295,8 @@ static void summarize(const struct audit *a)
 	json_t *plan = j_object(a->report, "plan");
 
 	j_set_str(plan, "user",
-		  a->units.n > 0 ? a->units.items[0]->host->user : a->plan->host.user);
+		  a->services->list.n > 0 ? a->services->list.items[0]->host->user :
+					    a->plan->host.user);
 	FOREACH_ROW(key, keys) {
 		json_auto_t *values = json_array();
 
@@ -388,12 +304,14 @@ static void summarize(const struct audit *a)
 			j_add_once(values, j_str(listed, *key));
 		j_set_str(plan, *key, json_array_size(values) == 1 ? j_at(values, 0) : NULL);
 	}
-	if (a->intent->profile)
+	if (a->services->intent.profile)
 		j_set_str(plan, "engine", plan_engine(a->plan));
 	if (j_count(a->report, "files") == 0 && a->plan->request->operands) {
-		unchecked_add(
-			a->report, "any service, as none has to do with speech, a GPU or an NPU",
-			j_get(a->files, "projects") ? "tts-preflight audit --service NAME" : NULL);
+		unchecked_add(a->report,
+			      "any service, as none has to do with speech, a GPU or an NPU",
+			      j_get(a->services->files, "projects") ?
+				      "tts-preflight audit --service NAME" :
+				      NULL);
 	} else if (j_count(a->report, "files") == 0) {
 		const char *who = either(a->plan->request->user, "root");
 
@@ -422,17 +340,6 @@ static void adopt_owner(struct request *request)
 		request->user = request->user ?: audited_owner(operand);
 }
 
-static void ask_generator(const struct audit *a, double timeout)
-{
-	json_auto_t *quadlets = json_array();
-
-	J_FOREACH(unit, j_get(a->files, "units"))
-		if (format_of(unit) == &quadlet_format)
-			json_array_append(quadlets, unit);
-	generator_ask(quadlets, format_host(NULL, a->plan->request, a->plan->host.census).service,
-		      timeout);
-}
-
 static void keep_chosen_rules(json_t *report, const json_t *ids)
 {
 	json_t *findings = j_get(report, "findings");
@@ -444,11 +351,26 @@ static void keep_chosen_rules(json_t *report, const json_t *ids)
 	unchecked_add(report, "the other rules", NULL);
 }
 
+static struct services find_services(const struct request *request, struct probe_options options)
+{
+	bool names_some = request->operands || request->command || request->container ||
+			  request->service || request->unit;
+	/* As for Compose itself, --service names a service of the project in this directory. */
+	const json_t *paths = request->service && !request->operands ?
+				      pool_json(json_pack("[s]", ".")) :
+				      request->operands;
+
+	options.skip = pool_json(
+		j_split(states_size(request) ? "deployments" : "vulkan xrt deployments", " "));
+	json_array_extend(options.skip, request->skip);
+	return services_find(&(struct service_query){
+		request, options, .scope = names_some ? SCOPE_NAMED : SCOPE_ACCOUNT, .paths = paths,
+		.command = request->command, .container = request->container, .unit = request->unit,
+		.names = request->service, .applies_options = true, .asks_programs = true });
+}
+
 static int run_audit(struct request *request)
 {
-	static const char *const needless[] = { "vulkan", "xrt", "tenants" };
-	json_auto_t *skip = json_array();
-
 	J_FOREACH_STR(id, request->rule)
 		if (!rule_by_id(id) || !(rule_by_id(id)->flags & RULE_AUDIT))
 			die("--rule: audit has no rule \"%s\"; see \"tts-preflight explain\"", id);
@@ -456,30 +378,17 @@ static int run_audit(struct request *request)
 
 	struct probe_options options = host_probe_options(request);
 
-	json_array_extend(skip, options.skip);
-	FOREACH_ROW(probe, needless)
-		j_add_str(skip, states_size(request) ? NULL : *probe);
-	options.skip = skip;
-
 	deployment_tidy(request, &options);
 
 	json_auto_t *profile = profile_load(either(request->engine, "generic"));
-	json_auto_t *files = audit_find_files(request, &options);
-
-	options.docker = audit_needs_docker(request, files) ? DOCKER_NEEDED : DOCKER_SPARED;
-
-	json_auto_t *census = host_census(request, &options);
+	const struct services services = find_services(request, options);
 	json_auto_t *models = deployment_models(request, profile);
-	_cleanup_plan_ struct plan plan = deployment_plan_on(request, census, profile, models);
+	_cleanup_plan_ struct plan plan =
+		deployment_plan_on(request, services.census, profile, models);
 	json_auto_t *findings = json_array(), *report = report_make(NULL, findings);
-	json_auto_t *links = json_object();
-	struct intent intent = deployment_intent(&plan);
-	struct audit audit = { &plan, &intent, files, !request->census, report, links };
+	const struct audit audit = { &plan, &services, report };
 
-	j_set_str(report, "host", j_str(census, "host.name"));
-	audit_add_running(files, request, &options, census);
-	if (audit.live && !j_has(request->skip, "podman"))
-		ask_generator(&audit, options.timeout);
+	j_set_str(report, "host", j_str(services.census, "host.name"));
 	audit_request(&audit);
 	audit_rules(&audit);
 	audit_units(&audit);

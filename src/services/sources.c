@@ -46,7 +46,7 @@ static json_t *read_installed_unit(const struct search *s, const json_t *index)
 	const char *name = s->query->unit;
 	json_t *files = audited_installed(index, s->options.user, name);
 
-	if (json_object_size(files) == 0 && !s->query->may_be_absent)
+	if (j_count(files, "units") + j_count(files, "unreadable") == 0 && !s->query->may_be_absent)
 		die("no %s.container is installed in %s, and no %s.service either", name,
 		    j_join(j_get(index, "roots"), ", "), name);
 	J_FOREACH(document, j_get(files, "units"))
