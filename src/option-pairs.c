@@ -19,7 +19,7 @@ static const struct pair {
 	{ "container", .excludes = "census unit pid" },
 	{ "output-dir diff", .excludes = "print" },
 	{ "publish", .excludes = "port listen no-container" },
-	{ "service", .needs = "from", .commands = "generate" },
+	{ "service", .needs = "from", .commands = "check generate" },
 	{ "transcriber-model transcriber-language transcriber-key-file max-wer",
 	  .needs = "transcriber" },
 	{ "neighbor-model neighbor-runs neighbor-key-file max-slowdown", .needs = "neighbor" },

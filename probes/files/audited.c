@@ -155,6 +155,14 @@ static json_t *add_unreadable(json_t *found, const char *file, const char *error
 	return entry;
 }
 
+static void add_unreadable_entry(json_t *found, json_t *entry, const char *error)
+{
+	json_t *unreadable = add_unreadable(found, j_str(entry, "file"), error);
+
+	j_set_bool(unreadable, "named", j_true(entry, "named"));
+	j_set(unreadable, "opaque_unit", j_get(entry, "opaque") ? entry : NULL);
+}
+
 static const char *project_key(const json_t *project)
 {
 	return printable(
@@ -192,8 +200,7 @@ static void add_entry(struct walk *w, json_t *entry, const char *kind)
 	if (project)
 		add_project(w, project);
 	else if (error)
-		j_set(add_unreadable(w->found, j_str(entry, "file"), error), "opaque_unit",
-		      j_get(entry, "opaque") ? entry : NULL);
+		add_unreadable_entry(w->found, entry, error);
 	else
 		json_array_append(j_array(w->found, kind), entry);
 }

@@ -231,11 +231,6 @@ bool binding_is_of_interest(const struct binding *binding)
 	       in_words("nvidia amd", binding->container->oci_runtime.value);
 }
 
-int binding_likeness_to_engine(const struct binding *binding)
-{
-	return 2 * binding->speech + maps_accelerator(binding);
-}
-
 bool binding_has_usable_target(const struct binding *binding)
 {
 	FOREACH_ITEM(target, binding->targets)

@@ -124,8 +124,6 @@ bool binding_is_confined(const struct binding *binding);
 /* Whether one among many has to do with speech or an accelerator. */
 bool binding_is_of_interest(const struct binding *binding);
 
-int binding_likeness_to_engine(const struct binding *binding);
-
 bool binding_has_usable_target(const struct binding *binding);
 
 /* What was inferred and why, for people; NULL when the command line said it all. */

@@ -16,6 +16,11 @@ struct service *service_of_binding(const struct binding *binding)
 			binding->host, container->service);
 }
 
+struct service *service_of_unit(const struct host *host, const char *unit)
+{
+	return POOL_NEW(struct service, unit, host->census, .host = host, .unit = unit);
+}
+
 const struct container *service_definition(const struct service *service)
 {
 	return service->binding ? service->binding->container : NULL;

@@ -42,6 +42,9 @@ struct service {
 /* A pooled service without an instance. */
 struct service *service_of_binding(const struct binding *binding);
 
+/* The same for a unit whose file cannot be read, such as a transient one. `unit` may be NULL. */
+struct service *service_of_unit(const struct host *host, const char *unit);
+
 /* Its container; NULL when it has no binding. */
 const struct container *service_definition(const struct service *service);
 

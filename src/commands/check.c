@@ -14,6 +14,7 @@
 
 static const struct option_row check_options[] = {
 	OPTION_HEADING("How closely to look"),
+	{ "service", OPTION_LIST(service), "NAME", "the one to take, where --from has several" },
 	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
 	{ "gate", OPTION_FLAG(gate), NULL, "only what should keep the engine from starting" },
 	{ "passes", OPTION_TEXT(passes), "PATH|CDI-NAME",

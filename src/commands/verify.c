@@ -5,18 +5,19 @@
 #include "lib/number.h"
 #include "probes/census/host.h"
 #include "probes/live/residency.h"
-#include "probes/proc/cgroup.h"
 #include "probes/proc/process.h"
 #include "rules/judge.h"
 
+#include "rules/container/exposure.h"
 #include "src/commands/commands.h"
-#include "src/commands/verify-companion.h"
 #include "src/commands/verify-servers.h"
-#include "src/commands/verify-unit.h"
 #include "src/deployment.h"
 #include "src/output/output.h"
 #include "src/output/report.h"
 #include "src/profile.h"
+#include "src/services/companion.h"
+#include "src/services/endpoint.h"
+#include "src/services/instance.h"
 
 #define DEFAULT_WINDOW 3
 
@@ -82,20 +83,109 @@ static bool names_processes(const struct request *request)
 	return request->pid || request->unit || request->container;
 }
 
-static json_t *take_census(const struct request *request, const struct container *unit,
-			   struct probe_options options)
+static struct probe_options options_for(const struct request *request)
 {
-	json_auto_t *skip = j_split("vulkan podman toolkit xrt modules deployments", " ");
-	json_auto_t *for_devices = j_split("nvml drm xdna-ioctl cdi tenants service", " ");
+	struct probe_options options = host_probe_options(request);
 
-	json_array_extend(skip, options.skip);
+	options.skip = pool_json(j_split("vulkan podman toolkit xrt modules deployments", " "));
+	json_array_extend(options.skip, request->skip);
 	if (!names_processes(request))
-		json_array_extend(skip, for_devices);
-	options.skip = skip;
+		json_array_extend(
+			options.skip,
+			pool_json(j_split("nvml drm xdna-ioctl cdi tenants service", " ")));
 	options.focus = true;
-	options.user = request->user;
-	options.docker = unit && unit->runtime->daemon ? DOCKER_NEEDED : DOCKER_SPARED;
-	return host_census(request, &options);
+	options.docker = DOCKER_SPARED;
+	return options;
+}
+
+/* The request becomes rootful if its unit turns out to be the system's. */
+static struct services find_services(struct request *request, struct probe_options options)
+{
+	struct services found = { 0 };
+
+	if (request->unit || request->container)
+		found = services_find(&(struct service_query){
+			request, options, .container = request->container, .unit = request->unit,
+			.takes_all = true, .may_be_absent = !request->container,
+			.in_owners_manager = true });
+
+	if (found.rootful) {
+		request->user = options.user = NULL;
+		request->rootful = true;
+	}
+	found.census = found.census ?: pool_json(host_census(request, &options));
+	return found;
+}
+
+static const char *engine_to_ask(const struct binding *binding)
+{
+	if (binding->engine && !binding->profile)
+		notice("%s is no built-in engine, so it is asked as generic; give its profile by --engine",
+		       binding->engine);
+	return binding->profile ? binding->engine : "generic";
+}
+
+/* Of several devices, or of one that comes with a whole directory, the engine may take any. */
+static const char *expected_device(const struct binding *binding)
+{
+	const json_t *sole = NULL;
+	size_t n = 0;
+
+	if (binding->absent)
+		return binding->absent;
+	if (binding->intended && binding->intended_reason.origin)
+		return device_id(binding->intended);
+	FOREACH_ITEM(exposed, binding->exposed)
+		if (exposed->by_name) {
+			sole = exposed->device;
+			n++;
+		}
+	return n == 1 ? device_id(sole) : NULL;
+}
+
+/* Fills in the engine, device and backend that the options leave out. */
+static void adopt_definition(struct request *request, const struct service *service)
+{
+	if (!service) {
+		request->runtime = either(request->runtime, "podman");
+		request->engine = either(request->engine, "generic");
+		return;
+	}
+
+	const struct binding *binding = service->binding;
+	bool could_use_device = json_array_size(binding->alternatives) > 0 &&
+				(binding->speech || binding->expects_gpu || !binding->task);
+
+	request->runtime = service->host->runtime->name;
+	request->engine = request->engine ?: engine_to_ask(binding);
+	/* A device and a backend go together, so either option replaces both of the unit's. */
+	if (request->device || request->backend)
+		return;
+	request->device = expected_device(binding);
+	/* An engine on the CPU is no success when its unit passes an accelerator. */
+	if (binding->backend && (binding->backend->kind || !maps_accelerator(binding)))
+		request->backend = binding->backend->name;
+	else if (!service_wants_device(service) && !could_use_device)
+		request->backend = "cpu";
+}
+
+/* Returns the engine's processes, as far as they can be seen. */
+static struct process_tree locate(const struct plan *plan, struct service *service, json_t *pids,
+				  double timeout)
+{
+	instance_observe(service, timeout, given_or(plan->request->wait, DEFAULT_WAIT));
+	if (service->unit && !service->binding && !service_runs(service))
+		die("%s has no unit %s; name the engine by --unit and --user, by --pid or by --url",
+		    either(plan->host.user, "the system"), plan->unit);
+	if (service->instance.problem)
+		j_set_str(j_object(plan->observations, "residency"), "unseen",
+			  service->instance.problem);
+
+	struct process_tree tree = instance_process_tree(service);
+
+	json_array_extend(pids, (json_t *)tree.roots);
+	tree.roots = pids;
+	return tree;
 }
 
 /* The plan holds the device that check would recommend, which need not be the engine's. */
@@ -122,23 +212,6 @@ static json_t *pids_from(const struct request *request)
 		json_array_append_new(pids, json_integer(pid));
 	}
 	return pids;
-}
-
-static const char *service_cgroup(const struct plan *plan, const struct container *unit)
-{
-	const char *name = plan->systemd_unit;
-
-	if (!name || unit_runs_apart(unit))
-		return NULL;
-
-	uid_t uid = plan->host.user ? (uid_t)j_int(plan->host.service, "uid") : 0;
-	json_auto_t *running = cgroup_services(cgroup_of_manager(uid));
-	const char *cgroup = j_str(j_find(running, "name", name), "cgroup");
-
-	if (!cgroup && !unit)
-		die("%s has no unit %s; name the engine by --unit and --user, by --pid or by --url",
-		    either(plan->host.user, "the system"), plan->unit);
-	return cgroup ? text("%s", cgroup) : NULL;
 }
 
 /* Returns whether there is anything to watch; if not, the observation says why. */
@@ -172,6 +245,9 @@ static const char *why_no_speech(const struct plan *plan, const struct servers *
 {
 	if (plan->request->passive)
 		return "--passive sends no request";
+	if (in_words("stt llm other", j_str(plan->observations, "task")) && !plan->request->url &&
+	    streq(plan_engine(plan), "generic"))
+		return "the service is not a text-to-speech engine";
 	if (!j_get(plan->profile, "speech"))
 		return text("%s has no route for speech", plan_engine(plan));
 	if (!servers->engine.server.url && (plan->systemd_unit || plan->request->container))
@@ -245,7 +321,7 @@ static void watch_longer_speech(const struct plan *plan, const struct speech *en
 }
 
 /* It may be on another device than the engine, so every device is watched. */
-static void watch_companion(const struct plan *plan, const struct container *unit,
+static void watch_companion(const struct plan *plan, const struct service *service,
 			    const struct speech *engine, double timeout)
 {
 	struct watch watch = { plan->host.census, .timeout = timeout };
@@ -254,7 +330,8 @@ static void watch_companion(const struct plan *plan, const struct container *uni
 	    !verify_spoke(plan))
 		return;
 	j_object(plan->observations, "companion");
-	if (!companion_find(plan, unit, timeout, &watch.tree))
+	watch.tree = companion_processes(plan, service, timeout);
+	if (json_array_size(watch.tree.roots) == 0)
 		return;
 	watch_start(&watch);
 	speech_sustain(engine, RESIDENCY_SECONDS, j_get(plan->observations, "speech"));
@@ -351,49 +428,44 @@ static bool passes_devices(const struct container *unit)
 
 static int run_verify(struct request *request)
 {
-	struct probe_options options = host_probe_options(request);
+	const struct probe_options account = host_probe_options(request);
 
-	deployment_tidy(request, &options);
+	deployment_tidy(request, &account);
 	if (!names_processes(request) && !request->url && !request->census)
 		request->unit = DEFAULT_UNIT;
 	if (!names_processes(request) && (request->passive || !request->url))
 		die("there is nothing to watch; give --unit, --container or --pid");
 
 	json_auto_t *pids = pids_from(request);
-	const struct container *unit =
-		request->unit || request->container ? unit_find(request, options.timeout) : NULL;
+	const struct probe_options options = options_for(request);
+	const struct services services = find_services(request, options);
+	struct service *service = services_engine(&services, NULL);
 
-	options.device = unit_selector(request, unit);
-
-	json_auto_t *census = take_census(request, unit, options);
-
-	if (request->unit || unit)
-		unit = unit_adopt(request, unit, census);
+	if (request->unit || service)
+		adopt_definition(request, service);
 
 	json_auto_t *profile = profile_load(either(request->engine, assumed_engine(request)));
-	_cleanup_plan_ struct plan plan = deployment_plan_on(request, census, profile, NULL);
+	_cleanup_plan_ struct plan plan =
+		deployment_plan_on(request, services.census, profile, NULL);
 
-	if (request->unit)
-		plan.systemd_unit = unit ? unit->service : text("%s.service", request->unit);
+	if (!service)
+		service = service_of_unit(&plan.host,
+					  request->unit ? text("%s.service", request->unit) : NULL);
+	plan.systemd_unit = service->unit;
 
-	if (unit_runs_apart(unit))
-		j_set_str(j_object(plan.observations, "residency"), "unseen",
-			  unit_find_process(unit, &plan.host, options.timeout,
-					    given_or(request->wait, DEFAULT_WAIT), pids));
-
-	struct watch watch = { census,
-			       verify_device(&plan),
-			       { service_cgroup(&plan, unit), pids, getpid() },
-			       options.timeout };
+	const struct container *container = service_definition(service);
+	struct watch watch = { services.census, verify_device(&plan),
+			       locate(&plan, service, pids, options.timeout), options.timeout };
 	int64_t port = request->port ?: j_int(profile, "port");
-	struct servers servers =
-		servers_from(request, profile, unit_url(unit, port), unit_api_key(unit));
+	struct servers servers = servers_from(request, profile, endpoint_url(container, port),
+					      endpoint_api_key(container));
 
 	if (!plan.named)
 		drop_recommendation(&plan);
-	j_set_bool(plan.observations, "unit_passes_devices", passes_devices(unit));
+	j_set_bool(plan.observations, "unit_passes_devices", passes_devices(container));
+	j_set_str(plan.observations, "task", service->binding ? service->binding->task : NULL);
 	observe(&plan, &servers, &watch);
-	watch_companion(&plan, unit, &servers.engine, options.timeout);
+	watch_companion(&plan, service, &servers.engine, options.timeout);
 	return output_report(&plan);
 }
 

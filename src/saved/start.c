@@ -2,7 +2,6 @@
 
 #include "lib/file.h"
 #include "lib/formats/compose/project.h"
-#include "probes/files/audited.h"
 #include "probes/files/model.h"
 #include "probes/files/variables.h"
 #include "rules/container/format.h"
@@ -11,64 +10,35 @@
 #include "rules/plan/container.h"
 #include "rules/plan/profile.h"
 #include "src/commands/commands.h"
-#include "src/commands/verify-unit.h"
-#include "src/definition.h"
 #include "src/deployment.h"
 #include "src/saved/record.h"
 #include "src/saved/secrets.h"
-#include "src/surroundings.h"
+#include "src/services/find.h"
 
-static json_t *take_census(const struct request *request, const json_t *parsed)
+/* Returns the service that --service names, or else the one that is most like a speech engine. */
+static const struct service *find_source(const struct request *request, struct service_query query)
 {
-	struct probe_options options = host_probe_options(request);
+	/* --runtime says where the service is to go, and not what has run it so far. */
+	struct request so_far = *request;
+	json_auto_t *rivals = json_array();
 
-	options.skip = pool_json(j_split("vulkan xrt tenants deployments", " "));
-	json_array_extend(options.skip, request->skip);
-	options.device = NULL;
-	options.validate = false;
-	options.docker = format_of(parsed) == &compose_format ? DOCKER_NEEDED : DOCKER_SPARED;
-	return pool_json(host_census(request, &options));
-}
+	so_far.runtime = NULL;
+	query.request = &so_far;
+	query.options = host_probe_options(request);
+	query.options.skip = pool_json(j_split("vulkan xrt tenants deployments", " "));
+	json_array_extend(query.options.skip, request->skip);
+	query.options.device = NULL;
+	query.options.validate = false;
+	query.names = request->service;
+	query.takes_all = true;
 
-static const struct binding *bind(const struct request *request, const json_t *parsed,
-				  json_t *census)
-{
-	/* --runtime says where it is to go, and not what has run it so far. */
-	struct host host = format_host(
-		parsed, &(struct request){ .user = request->user, .rootful = request->rootful },
-		census);
-	const struct container *container = definition_read(parsed, &host);
+	const struct services found = services_find(&query);
+	const struct service *engine = services_engine(&found, rivals);
 
-	return binding_resolve(
-		pool_copy(&host, sizeof(host)), container, &(struct intent){ 0 },
-		(struct surroundings){
-			.seen = request->census ? NULL : surroundings_observe(container, &host) });
-}
-
-/* The one that --service names, or else the one that is most like a speech engine. */
-static const struct binding *choose(const struct request *request, const json_t *units)
-{
-	json_t *census = take_census(request, json_array_get(units, 0));
-	json_auto_t *rivals = json_array(), *all = json_array();
-	const struct binding *best = NULL;
-
-	J_FOREACH(parsed, units) {
-		const struct binding *unit = bind(request, parsed, census);
-
-		j_add_str(all, unit->container->name);
-		if (request->service && !j_has(request->service, unit->container->name))
-			continue;
-		if (!best || binding_likeness_to_engine(unit) > binding_likeness_to_engine(best)) {
-			best = unit;
-			json_array_clear(rivals);
-		}
-		if (binding_likeness_to_engine(unit) == binding_likeness_to_engine(best))
-			j_add_str(rivals, unit->container->name);
-	}
-	if (json_array_size(rivals) != 1)
+	if (query.paths && json_array_size(rivals) > 1)
 		die("--from %s: choose one of %s with --service", request->from,
-		    j_join(best ? rivals : all, ", "));
-	return best;
+		    j_join(rivals, ", "));
+	return engine;
 }
 
 static const struct format *format_to_write(const struct request *request, const char *runtime)
@@ -137,31 +107,31 @@ static void start_from_file(struct request *request, const char *path)
 
 	add_override_file(operands, path);
 
-	json_t *files = pool_json(audited_files(operands, NULL));
-	if (j_count(files, "units") == 0)
+	const struct service *source =
+		find_source(request, (struct service_query){ .paths = operands });
+
+	if (!source)
 		die("--from %s: no saved deployment, Quadlet, Compose file or service is there",
 		    request->from);
-	carry(request, choose(request, j_get(files, "units")));
+	carry(request, source->binding);
 }
 
 static void start_from_installed(struct request *request)
 {
 	struct request named = *request;
-	struct probe_options options = host_probe_options(request);
 
-	named.user = options.user;
-	named.unit = unit_name(request->unit);
+	named.user = host_probe_options(request).user;
 
-	const struct container *unit = unit_find(&named, options.timeout);
-	if (!unit)
+	const struct service *source =
+		find_source(&named, (struct service_query){ .unit = unit_name(request->unit),
+							    .may_be_absent = true,
+							    .in_owners_manager = true });
+
+	if (!source || (request->engine && !streq(request->engine, source->binding->engine)))
 		return;
-
-	const struct binding *binding =
-		bind(&named, unit->source.document, take_census(request, unit->source.document));
-	if (request->engine && !streq(request->engine, binding->engine))
-		return;
-	notice("what the options leave out is taken from %s", unit->origin.file);
-	carry(request, binding);
+	notice("what the options leave out is taken from %s",
+	       source->binding->container->origin.file);
+	carry(request, source->binding);
 }
 
 /* Kept settings are in the syntax of one format, so a change of format is a new migration. */

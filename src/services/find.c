@@ -179,7 +179,8 @@ static struct search begin_search(const struct service_query *query, struct serv
 
 static void add_definitions(struct search *s)
 {
-	if (!s->found->census)
+	/* No census is taken for a unit or container that may be absent, and is. */
+	if (!s->found->census && (j_count(s->files, "units") > 0 || !s->query->may_be_absent))
 		search_census(s);
 	search_foresee_links(s);
 	if (s->query->scope == SCOPE_ACCOUNT)

@@ -35,7 +35,7 @@ struct service_query {
 
 struct services {
 	LIST(struct service) list;
-	json_t *census;	  /* The first that was taken. */
+	json_t *census;	  /* The first that was taken; NULL if an absent service needed none. */
 	json_t *files;	  /* All that was read, as in probes/files/audited.h. */
 	json_t *left_out; /* What could not be looked at, in words that follow "Not checked:". */
 	struct intent intent; /* What the options say, if the query applies them. */

@@ -49,6 +49,9 @@ static json_t *read_installed_unit(const struct search *s, const json_t *index)
 	if (j_count(files, "units") + j_count(files, "unreadable") == 0 && !s->query->may_be_absent)
 		die("no %s.container is installed in %s, and no %s.service either", name,
 		    j_join(j_get(index, "roots"), ", "), name);
+	J_FOREACH(entry, j_get(files, "unreadable"))
+		if (j_true(entry, "named") && !j_get(entry, "opaque_unit"))
+			die("%s", j_str(entry, "error"));
 	J_FOREACH(document, j_get(files, "units"))
 		if (j_get(document, "error"))
 			die("%s: %s", j_show(document, "file"), j_str(document, "error"));
