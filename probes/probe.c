@@ -7,6 +7,14 @@
 #include "lib/file.h"
 #include "lib/number.h"
 
+static void deployments_finish(json_t *census, const struct probe_options *options)
+{
+	if (options->list_deployments)
+		options->list_deployments(census, options);
+}
+
+static const struct probe deployments_probe = { "deployments", NULL, deployments_finish };
+
 static const struct probe *const probes[] = {
 	/* These only read files, so they wake no device. */
 	&bus_probe,

@@ -27,6 +27,8 @@ struct probe_options {
 	const char *xrt_prefix;
 	bool validate, force;
 	double validate_timeout;
+	/* Adds the installed services to a census that has its devices and tenants. May be NULL. */
+	void (*list_deployments)(json_t *census, const struct probe_options *options);
 };
 
 json_t *census_collect(const struct probe_options *options);
@@ -43,7 +45,7 @@ struct probe {
 extern const struct probe host_probe, modules_probe, bus_probe, amdgpu_probe, nvidia_probe,
 	xdna_probe, hexagon_probe, npu_probe, vulkan_probe, nvml_probe, drm_probe, xdna_ioctl_probe,
 	xrt_probe, podman_probe, docker_probe, toolkit_probe, service_probe, cdi_probe,
-	tenants_probe, deployments_probe, locks_probe, validate_probe;
+	tenants_probe, locks_probe, validate_probe;
 
 /* Whether this run probes a device, and whether it may open it, which would wake it. */
 bool probe_wants(const json_t *device);

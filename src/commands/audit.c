@@ -360,8 +360,7 @@ static struct services find_services(const struct request *request, struct probe
 				      pool_json(json_pack("[s]", ".")) :
 				      request->operands;
 
-	options.skip = pool_json(
-		j_split(states_size(request) ? "deployments" : "vulkan xrt deployments", " "));
+	options.skip = pool_json(j_split(states_size(request) ? "" : "vulkan xrt", " "));
 	json_array_extend(options.skip, request->skip);
 	return services_find(&(struct service_query){
 		request, options, .scope = names_some ? SCOPE_NAMED : SCOPE_ACCOUNT, .paths = paths,

@@ -7,6 +7,7 @@
 #include "src/output/output.h"
 #include "src/output/prometheus.h"
 #include "src/output/redact.h"
+#include "src/services/deployments.h"
 
 static const struct printer printer = { census_print, census_prometheus, census_nfd };
 
@@ -32,6 +33,7 @@ static int run_census(struct request *request)
 
 	options.device = cpu ? NULL : options.device;
 	options.docker = DOCKER_NEEDED;
+	options.list_deployments = deployments_list;
 	options.names = !streq(output_format(request), "json");
 
 	json_auto_t *census = host_census(request, &options);

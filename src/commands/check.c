@@ -86,7 +86,6 @@ static int run_check(struct request *request)
 
 	json_array_extend(skip, options.skip);
 	j_add_str(skip, gate ? "xrt" : NULL);
-	j_add_str(skip, "deployments");
 	options.skip = skip;
 	options.focus = true;
 	options.names = !gate && streq(output_format(request), "text");

@@ -113,7 +113,7 @@ static struct services find_services(const struct request *request)
 {
 	struct probe_options options = host_probe_options(request);
 
-	options.skip = pool_json(j_split("vulkan xrt deployments", " "));
+	options.skip = pool_json(j_split("vulkan xrt", " "));
 	json_array_extend(options.skip, request->skip);
 	options.names = true;
 	return services_find(&(struct service_query){ request, options, .scope = SCOPE_HOST });
@@ -175,7 +175,7 @@ static const json_t *report_log(json_t *report, const struct request *request)
 	struct probe_options options = host_probe_options(request);
 	struct log log = read_named_log(request);
 
-	options.skip = pool_json(j_split("vulkan xrt deployments podman", " "));
+	options.skip = pool_json(j_split("vulkan xrt podman", " "));
 	json_array_extend(options.skip, request->skip);
 	options.docker = DOCKER_SPARED;
 

@@ -87,7 +87,7 @@ static struct probe_options options_for(const struct request *request)
 {
 	struct probe_options options = host_probe_options(request);
 
-	options.skip = pool_json(j_split("vulkan podman toolkit xrt modules deployments", " "));
+	options.skip = pool_json(j_split("vulkan podman toolkit xrt modules", " "));
 	json_array_extend(options.skip, request->skip);
 	if (!names_processes(request))
 		json_array_extend(

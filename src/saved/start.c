@@ -25,7 +25,7 @@ static const struct service *find_source(const struct request *request, struct s
 	so_far.runtime = NULL;
 	query.request = &so_far;
 	query.options = host_probe_options(request);
-	query.options.skip = pool_json(j_split("vulkan xrt tenants deployments", " "));
+	query.options.skip = pool_json(j_split("vulkan xrt tenants", " "));
 	json_array_extend(query.options.skip, request->skip);
 	query.options.device = NULL;
 	query.options.validate = false;
