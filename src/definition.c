@@ -78,7 +78,7 @@ static void mark_private_values(struct container *container)
 {
 	/* Only those who may use the runtime can inspect a container. */
 	bool inspected = container->source.state;
-	const char *option = "";
+	const struct command_line line = command_arguments(container);
 
 	FOREACH_ITEM(variable, container->variables) {
 		variable->private |= variable->from_file || inspected ||
@@ -87,15 +87,14 @@ static void mark_private_values(struct container *container)
 		if (variable->private)
 			secret_register(variable->name, variable->value);
 	}
-	FOREACH_ITEM(word, container->command) {
-		const struct argument argument = argument_of(option, setting_text(word));
+	FOREACH_ITEM(argument, line.arguments) {
+		struct setting *word = container->command.items[argument->last];
 
-		word->private |= secret_is_evident(argument.name, argument.value) ||
+		word->private |= secret_is_evident(argument->name, argument->value) ||
 				 (file_is_private(word->origin.file) &&
-				  !secret_is_ruled_out(argument.value));
+				  !secret_is_ruled_out(argument->value));
 		if (word->private)
-			secret_register(argument.name, argument.value);
-		option = setting_text(word);
+			secret_register(argument->name, argument->value);
 	}
 }
 

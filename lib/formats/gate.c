@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "lib/formats/command-line.h"
 #include "lib/formats/unit.h"
 #include "lib/pool.h"
 
@@ -57,16 +58,13 @@ struct gate *gate_parse(const json_t *command)
 
 	struct gate *gate = POOL_NEW(struct gate, .program = text("%s", j_at(command, 0)),
 				     .rootful = j_has(command, "--rootful"));
+	const struct command_line line = command_line_guess(command);
 
-	J_FOREACH_STR(word, command)
-		FOREACH_ROW(option, options) {
-			const char *value = streq(word, option->name) ?
-						    j_at(command, J_INDEX(word) + 1) :
-						    startswith(startswith(word, option->name), "=");
+	FOREACH_ROW(option, options) {
+		const struct argument *given = command_line_last(line, option->name);
 
-			if (value)
-				*value_of(gate, option) = text("%s", value);
-		}
+		*value_of(gate, option) = given ? given->value : NULL;
+	}
 	return gate;
 }
 

@@ -25,16 +25,3 @@ struct run_line run_line_find(const json_t *words)
 	}
 	return line;
 }
-
-json_t *run_line_values(const json_t *words, size_t first, const char *names)
-{
-	json_t *values = json_array();
-
-	for (size_t i = first; i < json_array_size(words); i++) {
-		char *value = text("%s", j_at(words, i));
-
-		if (in_words(names, strsep(&value, "=")))
-			j_add_str(values, value ?: j_at(words, ++i));
-	}
-	return values;
-}

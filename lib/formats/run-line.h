@@ -10,6 +10,3 @@ struct run_line {
 };
 
 struct run_line run_line_find(const json_t *words);
-
-/* A new array of the values that an option has in the words from `first` on. */
-json_t *run_line_values(const json_t *words, size_t first, const char *names);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "lib/formats/command-line.h"
 #include "lib/formats/compose/merge.h"
 #include "lib/formats/containerfile.h"
 #include "lib/formats/run-line.h"
@@ -12,6 +13,10 @@
 #include "probes/account.h"
 #include "probes/files/manager-environment.h"
 #include "probes/files/requirements.h"
+
+static const struct command_syntax compose_syntax = {
+	.valued = "-f --file -p --project-name --profile --env-file --project-directory",
+};
 
 static const char *read_source(const char *path, const char **ret_cause)
 {
@@ -89,10 +94,11 @@ json_t *compose_read_started(json_t *unit, const char **ret_error)
 	json_auto_t *settings = unit_words(unit, "Service", "Environment", UNIT_ARGS);
 	json_auto_t *argv = expanded(unit, account, start),
 		    *variables = expanded(unit, account, settings);
-	size_t first = run_line_find(argv).rest;
-	json_auto_t *given = run_line_values(argv, first, "-f --file");
-	json_auto_t *profiles = run_line_values(argv, first, "--profile");
-	json_auto_t *names = run_line_values(argv, first, "-p --project-name");
+	const struct command_line line =
+		command_line_parse(argv, run_line_find(argv).rest, &compose_syntax);
+	const json_t *given = command_line_values(line, "-f --file");
+	const json_t *profiles = command_line_values(line, "--profile");
+	const json_t *names = command_line_values(line, "-p --project-name");
 	json_auto_t *environment = json_object(), *files = json_array();
 	const char *directory = either(
 		unit_expand(unit, account, unit_value(unit, "Service", "WorkingDirectory")), "/");

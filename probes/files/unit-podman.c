@@ -1,5 +1,6 @@
 #include "probes/files/unit-podman.h"
 
+#include "lib/formats/command-line.h"
 #include "lib/formats/unit.h"
 #include "probes/census/podman.h"
 #include "probes/files/manager-environment.h"
@@ -14,22 +15,14 @@ static const char *expanded(const json_t *census, const json_t *unit, const json
 		      j_str(word, "value"));
 }
 
-/* A new array of the values of one of Podman's global options. */
-static json_t *global_option(const json_t *census, const json_t *unit, const char *option)
+static struct command_line global_options(const json_t *census, const json_t *unit)
 {
 	json_auto_t *words = unit_words(unit, "Container", "GlobalArgs", UNIT_ARGS);
-	json_t *values = json_array();
-	const char *previous = NULL;
+	json_auto_t *values = json_array();
 
-	J_FOREACH(word, words) {
-		const char *value = expanded(census, unit, word);
-
-		j_add_str(values, streq(previous, option) ?
-					  value :
-					  startswith(startswith(value, option), "="));
-		previous = value;
-	}
-	return values;
+	J_FOREACH(word, words)
+		j_add_str(values, expanded(census, unit, word));
+	return command_line_guess(values);
 }
 
 static json_t *own_variables(const json_t *census, const json_t *unit)
@@ -46,13 +39,14 @@ static json_t *own_variables(const json_t *census, const json_t *unit)
 json_t *census_for_unit(const json_t *census, const json_t *unit, const char *user)
 {
 	json_auto_t *entries = unit_all(unit, "Container", "ContainersConfModule");
-	json_auto_t *modules = json_array(), *more = global_option(census, unit, "--module");
-	json_auto_t *directories = global_option(census, unit, "--cdi-spec-dir");
+	const struct command_line options = global_options(census, unit);
+	json_t *directories = command_line_values(options, "--cdi-spec-dir");
+	json_auto_t *modules = json_array();
 	json_auto_t *variables = own_variables(census, unit);
 
 	J_FOREACH(entry, entries)
 		j_add_str(modules, expanded(census, unit, entry));
-	json_array_extend(modules, more);
+	json_array_extend(modules, command_line_values(options, "--module"));
 	if (!j_true(census, "podman.installed") ||
 	    json_array_size(modules) + json_array_size(directories) + json_object_size(variables) ==
 		    0)

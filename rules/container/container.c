@@ -187,32 +187,24 @@ const char *mapping_host_path(const struct device_mapping *mapping)
 	return text("/%s", j_join(parts, "/"));
 }
 
-const struct setting *command_option(const struct container *container, const char *option)
+struct command_line command_arguments(const struct container *container)
 {
-	const struct setting *found = POOL_NEW(struct setting, NULL);
-	const char *previous = NULL;
+	json_auto_t *words = json_array();
 
-	FOREACH_ITEM(word, container->command) {
-		const char *joined = startswith(startswith(word->value, option), "=");
-
-		if (streq(previous, option) || joined)
-			found = POOL_NEW(struct setting, .value = either(joined, word->value),
-					 .origin = word->origin);
-		previous = word->value;
-	}
-	return found;
+	FOREACH_ITEM(word, container->command)
+		j_add_str(words, either(setting_text(word), ""));
+	return command_line_guess(words);
 }
 
-struct argument argument_of(const char *previous, const char *word)
+const struct setting *command_option(const struct container *container, const char *option)
 {
-	int n = (int)strcspn(word, "=");
+	const struct argument *given = command_line_last(command_arguments(container), option);
+	const struct setting *word = given ? container->command.items[given->last] : NULL;
 
-	if (*word == '-' && made_of(text("%.*s", n, word), "-_.") &&
-	    (word[n] || !startswith(previous, "-") || word[1] == '-' || n == 2))
-		return (struct argument){ text("%.*s", n, word), text("%.*s", n + 1, word),
-					  word + n + (word[n] == '=') };
-	return (struct argument){ *previous == '-' && !contains(previous, "=") ? previous : "", "",
-				  word };
+	if (!word)
+		return POOL_NEW(struct setting, NULL);
+	return POOL_NEW(struct setting, .value = word->value ? given->value : NULL,
+			.origin = word->origin);
 }
 
 bool command_has_word(const struct container *container, const char *wanted)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/formats/command-line.h"
 #include "lib/formats/gate.h"
 #include "lib/pool.h"
 #include "rules/container/source.h"
@@ -171,14 +172,8 @@ const struct variable *container_variable(const struct container *container, con
 /* The last value that the command line gives an option. It has no `value` if there is none. */
 const struct setting *command_option(const struct container *container, const char *option);
 
-/* A word of a command line, as the option that it is a value of. */
-struct argument {
-	const char *name;   /* "" if no option precedes it. */
-	const char *prefix; /* The text before the value in its word, such as "--key=". */
-	const char *value;  /* "" for an option alone. */
-};
-
-struct argument argument_of(const char *previous, const char *word);
+/* Its command, with one argument for each item of `command`. */
+struct command_line command_arguments(const struct container *container);
 
 bool command_has_word(const struct container *container, const char *wanted);
 

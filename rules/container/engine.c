@@ -85,22 +85,21 @@ static void backend_from_device_name(struct binding *binding, const char *name,
 
 static void backend_from_command(struct binding *binding)
 {
-	const struct setting *previous = NULL;
+	const struct command_line line = command_arguments(binding->container);
 
-	FOREACH_ITEM(word, binding->container->command) {
+	FOREACH_ITEM(argument, line.arguments) {
+		const struct setting *option = binding->container->command.items[argument->first],
+				     *word = binding->container->command.items[argument->last];
 		const char *s = setting_text(word);
 
-		if (previous && in_words("--device -dev --backend", previous->written))
+		if (argument->has_value && in_words("--device -dev --backend", argument->name))
 			backend_from_device_name(
-				binding, s,
-				(struct reason){ text("%s %s", previous->written, s),
-						 &previous->origin });
-		else if (in_globs("--device=*,--backend=*", s))
-			backend_from_device_name(binding, strchr(s, '=') + 1,
-						 (struct reason){ s, &word->origin });
+				binding, argument->value,
+				(struct reason){ option == word ? s :
+								  text("%s %s", option->written, s),
+						 &option->origin });
 		else if (streq(s, "--use-cuda") || j_is(binding->profile, "switch.argument", s))
 			set_backend(binding, "cuda", (struct reason){ s, &word->origin });
-		previous = word;
 	}
 }
 

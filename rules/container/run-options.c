@@ -5,11 +5,17 @@
 #include "rules/container/gpu-request.h"
 #include "rules/container/port.h"
 
-/* The options of either runtime that take no value. Every other one takes the next word. */
-#define SWITCHES                                                                                 \
-	"detach disable-content-trust env-host help http-proxy init interactive no-healthcheck " \
-	"no-hostname no-hosts oom-kill-disable passwd privileged publish-all quiet read-only "   \
-	"read-only-tmpfs replace rm rmi rootfs sig-proxy tls-verify tty unsetenv-all use-api-socket"
+static const struct command_syntax run_syntax = {
+	.switches = "--detach --disable-content-trust --env-host --help --http-proxy --init "
+		    "--interactive --no-healthcheck --no-hostname --no-hosts --oom-kill-disable "
+		    "--passwd --privileged --publish-all --quiet --read-only --read-only-tmpfs "
+		    "--replace --rm --rmi --rootfs --sig-proxy --tls-verify --tty --unsetenv-all "
+		    "--use-api-socket",
+	.aliases = "-a=--attach -c=--cpu-shares -d=--detach -e=--env -h=--hostname "
+		   "-i=--interactive -l=--label -m=--memory -p=--publish -P=--publish-all "
+		   "-q=--quiet -t=--tty -u=--user -v=--volume -w=--workdir",
+	.stops_at_operand = true,
+};
 
 static void add_privilege(struct container *container, struct setting value)
 {
@@ -138,55 +144,7 @@ void run_option_apply(struct container *container, const char *name, struct sett
 	}
 }
 
-static const char *long_name(char letter)
+struct command_line run_options_parse(const json_t *words)
 {
-	static const struct {
-		char letter;
-		const char *name;
-	} names[] = {
-		{ 'a', "attach" },   { 'c', "cpu-shares" },  { 'd', "detach" },	 { 'e', "env" },
-		{ 'h', "hostname" }, { 'i', "interactive" }, { 'l', "label" },	 { 'm', "memory" },
-		{ 'p', "publish" },  { 'P', "publish-all" }, { 'q', "quiet" },	 { 't', "tty" },
-		{ 'u', "user" },     { 'v', "volume" },	     { 'w', "workdir" },
-	};
-
-	FOREACH_ROW(row, names)
-		if (row->letter == letter)
-			return row->name;
-	return text("%c", letter);
-}
-
-/* `joined` is a value in the same word. Returns whether the option took the rest of that word. */
-static bool add_option(struct run_words *split, const json_t *words, const char *name,
-		       const char *joined)
-{
-	bool is_switch = in_words(SWITCHES, name);
-	struct run_word *option = POOL_NEW(struct run_word, name, joined, split->end, split->end);
-
-	if (!joined && !is_switch && j_at(words, split->end + 1))
-		option->value = j_at(words, option->last = ++split->end);
-	option->value = pool_string(either(option->value, ""));
-	LIST_APPEND(split->list, option);
-	return joined || !is_switch;
-}
-
-struct run_words run_options_split(const json_t *words)
-{
-	struct run_words split = { 0 };
-
-	for (const char *word; startswith(word = j_at(words, split.end), "-"); split.end++) {
-		char *value = startswith(word, "--") ? text("%s", word + 2) : NULL;
-		const char *name = strsep(&value, "=");
-
-		if (name && *name)
-			add_option(&split, words, name, value);
-		for (const char *s = word + 1; !name && *s; s++) {
-			bool joins = s[1] == '=' || (s[1] && !in_words(SWITCHES, long_name(*s)));
-
-			if (add_option(&split, words, long_name(*s),
-				       joins ? s + 1 + (s[1] == '=') : NULL))
-				break;
-		}
-	}
-	return split;
+	return command_line_parse(words, 0, &run_syntax);
 }

@@ -1,16 +1,23 @@
 #include "rules/framework/install.h"
 
+#include "lib/formats/command-line.h"
 #include "lib/formats/toml.h"
 #include "lib/number.h"
 #include "rules/framework/wheels.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789._-"
 #define FLAVORS "cu[0-9][0-9][0-9],rocm[0-9]*,cpu,xpu"
-#define OPTIONS_WITH_VALUES                                                                          \
-	"-c --constraint -t --target --prefix --python -p --root --timeout --default-timeout "       \
-	"--retries --trusted-host --cache-dir --only-binary --no-binary --index-strategy -n --name " \
-	"--channel --group --progress-bar --root-user-action"
 #define NESTING_MAX 4
+
+/* The options of pip, uv and conda that take a value. */
+static const struct command_syntax installer_syntax = {
+	.valued =
+		"-r --requirement --requirements -i --index-url --default-index --index "
+		"--torch-backend --extra-index-url -f --find-links --file --extra -c --constraint "
+		"-t --target --prefix --python -p --root --timeout --default-timeout --retries "
+		"--trusted-host --cache-dir --only-binary --no-binary --index-strategy -n --name "
+		"--channel --group --progress-bar --root-user-action -C --config-settings",
+};
 
 struct reader {
 	struct install *install;
@@ -215,8 +222,7 @@ static void read_project(struct reader *outer)
 		read_uv_source(&r, j_get(project, "tool.uv"));
 }
 
-/* Returns whether the option takes that value. */
-static bool read_option(struct reader *r, const char *option, const char *value, bool open)
+static void read_option(struct reader *r, const char *option, const char *value, bool open)
 {
 	if (in_words("-r --requirement --requirements", option) && endswith(value, ".toml"))
 		read_project(r);
@@ -230,32 +236,27 @@ static bool read_option(struct reader *r, const char *option, const char *value,
 		j_add_str(r->extras, value);
 	else if (r->conda && in_words("-f --file", option))
 		r->install->unread = value;
-	else
-		return in_words(OPTIONS_WITH_VALUES, option);
-	return true;
 }
 
 static void read_words(struct reader *r, const json_t *words, size_t first)
 {
-	for (size_t i = first; i < json_array_size(words); i++) {
-		const json_t *word = json_array_get(words, i), *next = json_array_get(words, i + 1);
-		char *value = text("%s", j_str(word, "value"));
+	const struct command_line line = command_line_parse(words, first, &installer_syntax);
+
+	FOREACH_ITEM(argument, line.arguments) {
+		bool open = j_true(json_array_get(words, argument->last), "open");
 
 		if (r->depth == 0)
-			r->line = j_int(word, "line");
-		if (*value != '-') {
-			add_requirement(r, value, j_true(word, "open"));
-			continue;
-		}
-
-		const char *option = strsep(&value, "=");
-		r->install->replaces |= in_words(
-			"-U --upgrade --force-reinstall --reinstall -I --ignore-installed", option);
-		r->install->no_dependencies |= streq(option, "--no-deps");
-		if (value)
-			read_option(r, option, value, j_true(word, "open"));
-		else if (next)
-			i += read_option(r, option, j_str(next, "value"), j_true(next, "open"));
+			r->line = j_int(json_array_get(words, argument->first), "line");
+		if (argument_is_operand(argument))
+			add_requirement(r, argument->value, open);
+		else if (argument->has_value)
+			read_option(r, argument->name, argument->value, open);
+		else if (streq(argument->name, "--no-deps"))
+			r->install->no_dependencies = true;
+		else if (in_words(
+				 "-U --upgrade --force-reinstall --reinstall -I --ignore-installed",
+				 argument->name))
+			r->install->replaces = true;
 	}
 }
 

@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "lib/formats/command-line.h"
+
 #define SEPARATORS " ;"
 #define QUOTES "\"'"
 /* These may hand a variable such as CMAKE_ARGS to a build of their own. */
@@ -146,15 +148,10 @@ static void read_word(const struct reader *r, struct context *c, const json_t *w
 
 static const char *build_directory(const json_t *step)
 {
-	const char *directory = ".", *previous = NULL;
-
-	J_FOREACH(word, j_get(step, "words")) {
-		const char *s = j_str(word, "value");
-
-		directory = streq(previous, "-B") ? s : either(startswith(s, "-B"), directory);
-		previous = s;
-	}
-
+	static const struct command_syntax cmake = { .valued = "-A -B -C -D -G -P -S -T -U -W" };
+	const struct argument *given =
+		command_line_last(command_line_parse(j_get(step, "words"), 1, &cmake), "-B");
+	const char *directory = given ? given->value : ".";
 	json_auto_t *parts = j_split(either(startswith(directory, "./"), directory), "/");
 	return j_join(parts, "/");
 }

@@ -1,6 +1,7 @@
 #include "rules/image/stage.h"
 
 #include "lib/embedded.h"
+#include "lib/formats/command-line.h"
 #include "lib/formats/script.h"
 #include "rules/plan/build.h"
 
@@ -105,6 +106,9 @@ static void add_package(json_t *contents, const json_t *word, bool removes)
 /* Returns whether the step is a package manager's. */
 static bool read_installer(json_t *contents, const json_t *step)
 {
+	static const struct command_syntax syntax = {
+		.valued = "-o --option -t --target-release -c --config-file --setopt -x --exclude",
+	};
 	const char *program = path_name(word_at(step, 0)), *verb = NULL;
 	bool apt = in_words("apt apt-get aptitude", program);
 
@@ -117,14 +121,19 @@ static bool read_installer(json_t *contents, const json_t *step)
 		   !j_true(contents, "recommends_off") && !step_word(step, NO_RECOMMENDS));
 	if (step_word(step, "*backports*"))
 		j_set_bool(contents, "other_sources", true);
-	J_FOREACH(word, j_get(step, "words")) {
-		const char *s = j_str(word, "value");
 
+	const struct command_line line = command_line_parse(j_get(step, "words"), 1, &syntax);
+	FOREACH_ITEM(argument, line.arguments) {
+		const json_t *word = json_array_get(j_get(step, "words"), argument->last);
+		const char *s = argument->value;
+
+		if (!argument_is_operand(argument))
+			continue;
 		if (in_words("build-dep builddep groupinstall group satisfy", s))
 			hide(contents, word, text("%s %s", program, s));
 		else if (!verb)
 			verb = in_words("install remove purge", s) ? s : NULL;
-		else if (*s && *s != '-')
+		else if (*s)
 			add_package(contents, word, !streq(verb, "install"));
 	}
 	return true;

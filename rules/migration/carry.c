@@ -336,8 +336,7 @@ static void carry_command(const struct migration *m)
 		request->entrypoint = NULL;
 	FOREACH_ITEM(word, container->command)
 		if (word->private && word->value && request->exec)
-			request_hide_word(request, word->reference,
-					  argument_of("", word->value).value);
+			request_hide_word(request, word->reference, argument_of(word->value).value);
 }
 
 /* A secret that is written out in the command has to move to a private file. */

@@ -108,27 +108,22 @@ static void add_entry(const struct lister *l, const json_t *entry, bool is_word)
 /* Returns the index of the first word that is no option. */
 static size_t add_options(const struct lister *l, const json_t *words, const char *section)
 {
-	json_auto_t *texts = json_array();
+	const struct command_line options = run_options_parse(words);
 
-	J_FOREACH(word, words)
-		j_add_str(texts, j_str(word, "value"));
-
-	const struct run_words options = run_options_split(texts);
-	FOREACH_ITEM(option, options.list) {
-		bool has_value = *option->value || option->last > option->first ||
-				 endswith(j_at(texts, option->first), "=");
+	FOREACH_ITEM(option, options.arguments) {
+		const char *key = argument_key(option);
 		const char *word =
-			text("--%s%s%s", option->name, has_value ? "=" : "", option->value);
+			text("%s%s%s", option->name, option->has_value ? "=" : "", option->value);
 		struct origin origin = unit_origin(json_array_get(words, option->first), word);
 
 		if (streq(section, SECTION_RUN))
-			origin.key = option->name;
+			origin.key = key;
 
 		struct source_setting *setting = source_setting_add(l->settings, section, origin,
 								    j_string(unit_requote(word)));
-		setting->option = streq(option->name, "net") ? "network" :
-				  streq(option->name, "rm")  ? "implied" :
-							       option->name;
+		setting->option = streq(key, "net") ? "network" :
+				  streq(key, "rm")  ? "implied" :
+						      key;
 		set_argument(l, setting, option->value);
 	}
 	return options.end;

@@ -286,10 +286,10 @@ static const char *on_the_host(const struct planner *p, const char *word)
 
 static void add_words(struct planner *p, const json_t *words)
 {
-	const char *previous = "";
+	const struct command_line line = command_line_guess(words);
 
 	J_FOREACH_STR(word, words) {
-		const struct argument argument = argument_of(previous, word);
+		const struct argument argument = *line.arguments.items[J_INDEX(word)];
 		const char *reference = p->plan->request->exec ?
 						request_reference(p->plan->request, argument) :
 						NULL;
@@ -300,7 +300,6 @@ static void add_words(struct planner *p, const json_t *words)
 			setting->origin.text = setting->written =
 				text("%s${%s}", argument.prefix, reference);
 		LIST_APPEND(p->container->command, setting);
-		previous = word;
 	}
 }
 

@@ -33,7 +33,7 @@ void request_hide_word(struct request *request, const char *name, const char *va
 void request_find_secrets(struct request *request)
 {
 	json_auto_t *words = shell_split(either(request->exec, ""));
-	const char *previous = "";
+	const struct command_line line = command_line_guess(words);
 
 	J_FOREACH_STR(variable, request->env) {
 		char *value = text("%s", variable);
@@ -46,28 +46,26 @@ void request_find_secrets(struct request *request)
 		}
 	}
 	J_FOREACH_STR(word, words) {
-		const struct argument argument = argument_of(previous, word);
+		const struct argument argument = *line.arguments.items[J_INDEX(word)];
 
 		if (request_reference(request, argument) ||
 		    secret_is_evident(argument.name, argument.value)) {
 			request_hide_word(request, NULL, argument.value);
 			secret_register(argument.name, argument.value);
 		}
-		previous = word;
 	}
 }
 
 const char *request_public_exec(const struct request *request)
 {
 	json_auto_t *words = shell_split(either(request->exec, "")), *shown = json_array();
-	const char *previous = "";
+	const struct command_line line = command_line_guess(words);
 
 	J_FOREACH_STR(word, words) {
-		const struct argument argument = argument_of(previous, word);
+		const struct argument argument = *line.arguments.items[J_INDEX(word)];
 		const char *name = request_reference(request, argument);
 
 		j_add_str(shown, name ? text("%s${%s}", argument.prefix, name) : word);
-		previous = word;
 	}
 	return json_equal(words, shown) ? request->exec : shell_join(shown);
 }

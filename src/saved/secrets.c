@@ -139,7 +139,7 @@ static const char *restore_word(const struct saved *s, const json_t *stored, con
 				size_t index)
 {
 	const char *word = j_at(words, index);
-	const struct argument argument = argument_of("", word);
+	const struct argument argument = argument_of(word);
 	const char *name =
 		in_globs("${*}", argument.value) ?
 			text("%.*s", (int)strlen(argument.value) - 3, argument.value + 2) :

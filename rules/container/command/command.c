@@ -4,19 +4,19 @@
 #include "rules/container/run-options.h"
 #include "rules/plan/plan.h"
 
-static void apply_option(struct container *container, const struct run_word *option,
+static void apply_option(struct container *container, const struct argument *option,
 			 struct words words)
 {
 	const struct setting *word = words.list.items[option->first],
 			     *holder = words.list.items[option->last];
 	const char *shown = holder == word ? option->value : holder->written;
 
-	run_option_apply(container, option->name,
-			 (struct setting){ shown,
-					   holder->value ? option->value : NULL,
-					   { word->origin.file, word->origin.line, option->name,
-					     *shown ? text("--%s %s", option->name, shown) :
-						      text("--%s", option->name) } });
+	run_option_apply(
+		container, argument_key(option),
+		(struct setting){ shown,
+				  holder->value ? option->value : NULL,
+				  { word->origin.file, word->origin.line, argument_key(option),
+				    *shown ? text("%s %s", option->name, shown) : option->name } });
 }
 
 void command_apply(struct container *container, struct words words)
@@ -26,11 +26,11 @@ void command_apply(struct container *container, struct words words)
 	FOREACH_ITEM(word, words.list)
 		j_add_str(texts, setting_text(word));
 
-	const struct run_words options = run_options_split(texts);
+	const struct command_line options = run_options_parse(texts);
 	struct setting **at = words.list.items;
 
-	for (size_t i = 0; at && i < options.list.n; i++)
-		apply_option(container, options.list.items[i], words);
+	for (size_t i = 0; at && i < options.arguments.n; i++)
+		apply_option(container, options.arguments.items[i], words);
 	at = at ? at + options.end : NULL;
 	if (!at || !*at) {
 		container_add_fault(container, container->origin, "the line names no image",
@@ -82,8 +82,8 @@ static struct container *command_container(const json_t *parsed, const struct ho
 	return container;
 }
 
-static const char *command_line(struct change change, const struct container *container,
-				const struct host *host)
+static const char *command_change(struct change change, const struct container *container,
+				  const struct host *host)
 {
 	static const char *const options[] = {
 		[SETTING_DEVICE] = "--device",	     [SETTING_GPU] = "--gpus",
@@ -106,6 +106,6 @@ const struct format command_format = {
 	.name = "command",
 	.noun = "container",
 	.read = command_container,
-	.line = command_line,
+	.line = command_change,
 	.place = "among the options of run",
 };

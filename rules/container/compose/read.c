@@ -122,7 +122,7 @@ static struct setting *new_word(const json_t *node, const char *word, struct ori
 		/* Compose splits a string into words after it has filled the variables in. */
 		setting->substituted |= contains(word, value) ||
 					(strpbrk(value, " \"'\\") && contains(value, word));
-		if (streq(argument_of("", word).value, value))
+		if (streq(argument_of(word).value, value))
 			setting->reference = name;
 	}
 	setting->private = setting->substituted;

@@ -37,20 +37,16 @@ static const struct {
 
 static void read_arguments(const struct unit_reader *r, const char *key)
 {
-	json_auto_t *words = unit_words(r->unit, "Container", key, UNIT_ARGS),
-		    *texts = json_array();
+	json_auto_t *words = unit_words(r->unit, "Container", key, UNIT_ARGS);
+	const struct command_line options = run_options_parse(words);
 
-	J_FOREACH(word, words)
-		j_add_str(texts, j_str(word, "value"));
-
-	const struct run_words options = run_options_split(texts);
-	FOREACH_ITEM(option, options.list) {
+	FOREACH_ITEM(option, options.arguments) {
 		struct setting setting =
 			unit_setting(r, json_array_get(words, option->first), option->value);
 
 		setting.origin.text =
-			text("--%s%s%s", option->name, *option->value ? "=" : "", option->value);
-		run_option_apply(r->container, option->name, setting);
+			text("%s%s%s", option->name, *option->value ? "=" : "", option->value);
+		run_option_apply(r->container, argument_key(option), setting);
 	}
 }
 
