@@ -74,6 +74,15 @@ int64_t parse_size(const char *s)
 	return whole * unit + fraction * unit / scale;
 }
 
+int64_t parse_runtime_size(const char *s)
+{
+	char *size = lower_case(either(s, ""));
+
+	if (in_globs("*[0-9][kmgt]b", size))
+		size[strlen(size) - 1] = '\0';
+	return parse_size(size);
+}
+
 const char *format_size(int64_t bytes)
 {
 	double value = (double)bytes;

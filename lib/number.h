@@ -8,6 +8,8 @@ int64_t leading_number(const char *s);	       /* ignores what follows the digits
 
 /* "4GiB", "4G" and "4096 MiB" count in 1024s, "3.5 GB" in 1000s, a bare number in bytes. */
 int64_t parse_size(const char *s);
+/* As Docker and Podman read a size, in which "1g" and "1gb" both count in 1024s. */
+int64_t parse_runtime_size(const char *s);
 const char *format_size(int64_t bytes);		  /* for people: "18.8 GiB" */
 const char *exact_size(int64_t bytes);		  /* for parse_size(): "4GiB" */
 const char *format_rate(double bytes_per_second); /* "45.0 GB/s", as data sheets count */

@@ -71,6 +71,9 @@ A size is a string such as *"4GiB"*.
 *model_in_image*
 	True if the engine's published images contain its model.
 
+*model_option*
+	The option that names the model, if *image* does not start without it.
+
 *loads_on_request*
 	True if it may run with no model loaded, which *status* then takes for no fault.
 

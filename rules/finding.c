@@ -50,6 +50,12 @@ json_t *decides(json_t *finding, enum basis basis)
 	return finding;
 }
 
+json_t *leaves_open(json_t *finding)
+{
+	j_set_bool(finding, "leaves_open", true);
+	return finding;
+}
+
 json_t *as_advice(json_t *finding)
 {
 	j_set_bool(finding, "advice", true);

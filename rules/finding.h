@@ -4,30 +4,35 @@
 #include "rules/plan/plan.h"
 #include "rules/question.h"
 
-/* When a rule runs, and what its failure stops. */
+/* A rule runs wherever there is evidence for it. These flags narrow that, or give it more weight.
+ */
 enum {
-	RULE_CHECK = 1 << 0,
-	RULE_GATE = 1 << 1, /* failing, it keeps the engine from starting */
-	RULE_PLAN = 1 << 2, /* failing, it keeps generate from writing */
-	RULE_AUDIT = 1 << 3,
-	RULE_VERIFY = 1 << 4,
-	RULE_CONTAINER = 1 << 5, /* for a plan, only where there is a runtime to run the engine */
-	RULE_SIZE = 1 << 6,	 /* in audit too, when it is given --model, --need or --reserve */
-	/* Only for that runtime or format, whose row has the flag. */
-	RULE_PODMAN = 1 << 7,
-	RULE_DOCKER = 1 << 8,
-	RULE_QUADLET = 1 << 9,
-	RULE_STATUS = 1 << 10,
+	RULE_GATE = 1 << 0, /* Its failure keeps a generated unit from starting. */
+	RULE_PLAN = 1 << 1, /* Its failure keeps generate from writing. */
+
+	/* It applies only where a runtime is installed, if the service is still a plan. */
+	RULE_CONTAINER = 1 << 2,
+	/* It applies only to the runtime or format whose row has the flag. */
+	RULE_PODMAN = 1 << 3,
+	RULE_DOCKER = 1 << 4,
+	RULE_QUADLET = 1 << 5,
+	/* It applies only to a definition that was read, and not to a planned one. */
+	RULE_WRITTEN = 1 << 6,
+	/* Its plan function applies only to a deployment that is yet to be generated. */
+	RULE_PROPOSAL = 1 << 7,
+	/*
+	 * Its plan function judges the model or its size, so all its findings count for an existing
+	 * service. Other plan functions describe the host, and only their failures count there.
+	 */
+	RULE_SIZE = 1 << 8,
+
 	/*
 	 * A pass of this rule answers its question with yes, on this kind of evidence. The pass of
 	 * any other rule only says that one cause of failure is absent.
 	 */
-	RULE_INFERS = 1 << 11,
-	RULE_INSPECTS = 1 << 12,
-	RULE_OBSERVES = 1 << 13,
-	/* Its plan function judges only a deployment that is yet to be generated. */
-	RULE_PROPOSAL = 1 << 14,
-	RULE_UNIT = RULE_AUDIT | RULE_CHECK | RULE_CONTAINER,
+	RULE_INFERS = 1 << 9,
+	RULE_INSPECTS = 1 << 10,
+	RULE_OBSERVES = 1 << 11,
 };
 
 /* Where a rule's findings go. Each starts out with the rule, device, file and line given here. */
@@ -57,6 +62,9 @@ struct rule {
 		void (*udev)(const struct udev_file *file, struct findings *out);
 		void (*build)(const struct build_file *file, struct findings *out);
 		void (*service)(const struct service *service, struct findings *out);
+		/* The plan's observations are of the running engine, while it was asked to speak.
+		 */
+		void (*trial)(const struct plan *plan, struct findings *out);
 	} judge;
 	const char *about;
 	/* Globs of the rules whose findings only repeat the cause once this rule has failed. */
@@ -86,6 +94,9 @@ json_t *decides(json_t *finding, enum basis basis);
 
 /* Says that the question of a finding does not apply, which answers it with yes. */
 json_t *does_not_apply(json_t *finding);
+
+/* Keeps a warning's or a skip's question from being answered with yes, as any unknown does. */
+json_t *leaves_open(json_t *finding);
 
 json_t *evidence(json_t *finding);
 

@@ -1,7 +1,7 @@
 #include "rules/judge.h"
 
 #include "rules/container/format.h"
-#include "rules/plan/container.h"
+#include "rules/service/service.h"
 #include "rules/written.h"
 
 /* In the order of a report. */
@@ -9,8 +9,10 @@ const struct rule *const rule_families[] = {
 	device_rules,
 	vulkan_rules,
 	engine_rules,
+	service_engine_rules,
 	model_rules,
 	memory_rules,
+	service_memory_rules,
 	speed_rules,
 	state_rules,
 	drift_rules,
@@ -43,6 +45,7 @@ const struct rule *const rule_families[] = {
 	image_toolkit_rules,
 	image_architecture_rules,
 	verify_rules,
+	proof_rules,
 	log_rules,
 	NULL,
 };
@@ -81,13 +84,47 @@ static void judge_target(const struct rule *rule, const struct target *target, s
 	rule->judge.target(target, at_origin(&out, by ? &by->mapping->origin : NULL));
 }
 
+static bool has_runtime(const struct plan *plan)
+{
+	if (!plan->host.runtime->containers)
+		return plan_names_program(plan);
+	return !j_false(host_runtime_facts(&plan->host), "installed");
+}
+
+static bool is_written(const struct subject *subject)
+{
+	return subject->binding && !binding_is_planned(subject->binding);
+}
+
+/* Judges the plan that an existing service amounts to. */
+static void judge_implied_plan(const struct rule *rule, const struct plan *plan,
+			       struct findings out)
+{
+	json_t *report = out.list;
+	json_auto_t *own = json_array();
+
+	if ((rule->flags & RULE_PROPOSAL) || ((rule->flags & RULE_CONTAINER) && !has_runtime(plan)))
+		return;
+	out.list = own;
+	rule->judge.plan(plan, &out);
+	J_FOREACH(finding, own)
+		if ((rule->flags & RULE_SIZE) || j_is(finding, "status", "fail"))
+			json_array_append(report, finding);
+}
+
 static void run_rule(const struct rule *rule, const struct subject *subject, struct findings out)
 {
 	out.rule = rule->id;
-	if (rule->judge.plan && subject->plan) {
+	if (rule->judge.plan && subject->plan && is_written(subject)) {
+		judge_implied_plan(rule, subject->plan,
+				   (struct findings){ out.list, rule->id, subject->plan->device });
+	} else if (rule->judge.plan && subject->plan) {
 		out.device = subject->plan->device;
 		rule->judge.plan(subject->plan, &out);
 	}
+	if (rule->judge.trial && subject->trial)
+		rule->judge.trial(subject->trial,
+				  &(struct findings){ out.list, rule->id, subject->trial->device });
 	if (rule->judge.binding && subject->binding)
 		judge_binding(rule, subject->binding, out);
 	if (rule->judge.target && subject->binding)
@@ -98,45 +135,60 @@ static void run_rule(const struct rule *rule, const struct subject *subject, str
 	if (rule->judge.build && subject->build)
 		rule->judge.build(subject->build, &out);
 	if (rule->judge.service && subject->service)
-		rule->judge.service(subject->service, &out);
-}
-
-static bool has_runtime(const struct plan *plan)
-{
-	if (!plan->host.runtime->containers)
-		return plan_names_program(plan);
-	return !j_false(host_runtime_facts(&plan->host), "installed");
+		rule->judge.service(
+			subject->service,
+			&(struct findings){ out.list, rule->id, subject->service->device });
 }
 
 /* The flags of the rules that do not apply. */
 static unsigned barred_rules(const struct subject *subject)
 {
+	const struct binding *binding = subject->binding;
 	unsigned barred = RULE_PODMAN | RULE_DOCKER | RULE_QUADLET;
 
-	if (subject->binding)
-		barred &= ~(subject->binding->host->runtime->rules |
-			    subject->binding->container->format->rules);
-	if (subject->plan)
+	if (binding)
+		barred &= ~(binding->host->runtime->rules | binding->container->format->rules);
+	if (subject->plan && !is_written(subject)) {
 		barred &= ~subject->plan->host.runtime->rules;
-	return subject->plan && !has_runtime(subject->plan) ? barred | RULE_CONTAINER : barred;
+		barred |= RULE_WRITTEN | (has_runtime(subject->plan) ? 0 : RULE_CONTAINER);
+	}
+	return barred;
 }
 
-void judge_into(const struct subject *subject, unsigned flags, struct findings out)
+/* Only the rules that have all of the flags in `required` are run. */
+static void run_rules(const struct subject *subject, unsigned required, struct findings out)
 {
 	unsigned barred = barred_rules(subject);
 
 	FOREACH_RULE(rule)
-		if ((rule->flags & flags) && !(rule->flags & barred))
+		if ((rule->flags & required) == required && !(rule->flags & barred))
 			run_rule(rule, subject, out);
 }
 
-json_t *judge(const struct plan *plan, unsigned flags)
+void judge_into(const struct subject *subject, struct findings out)
+{
+	run_rules(subject, 0, out);
+}
+
+static json_t *findings_of_plan(const struct plan *plan, unsigned required)
 {
 	struct subject subject = { .plan = plan };
 	json_t *findings = json_array();
 
-	if (plan->backend && !(flags & RULE_VERIFY))
-		subject.binding = plan_binding(plan, plan_container(plan, NULL));
-	judge_into(&subject, flags, (struct findings){ .list = findings });
+	if (plan->backend) {
+		subject.service = service_of_plan(plan);
+		subject.binding = subject.service->binding;
+	}
+	run_rules(&subject, required, (struct findings){ .list = findings });
 	return findings;
+}
+
+json_t *judge_plan(const struct plan *plan)
+{
+	return findings_of_plan(plan, 0);
+}
+
+json_t *judge_plan_at_gate(const struct plan *plan)
+{
+	return findings_of_plan(plan, RULE_GATE);
 }

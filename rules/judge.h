@@ -8,6 +8,8 @@ extern const struct rule vulkan_rules[];
 extern const struct rule engine_rules[];
 extern const struct rule model_rules[];
 extern const struct rule memory_rules[];
+extern const struct rule service_memory_rules[];
+extern const struct rule service_engine_rules[];
 extern const struct rule speed_rules[];
 extern const struct rule access_rules[];
 extern const struct rule podman_rules[];
@@ -38,6 +40,7 @@ extern const struct rule image_package_rules[];
 extern const struct rule image_toolkit_rules[];
 extern const struct rule image_architecture_rules[];
 extern const struct rule verify_rules[];
+extern const struct rule proof_rules[];
 extern const struct rule state_rules[];
 extern const struct rule drift_rules[];
 extern const struct rule log_rules[];
@@ -57,10 +60,14 @@ struct subject {
 	const struct udev_file *udev;
 	const struct build_file *build;
 	const struct service *service;
+	const struct plan *trial;
 };
 
-/* Runs every rule that has one of `flags`. Their findings go to `out`, and get its file. */
-void judge_into(const struct subject *subject, unsigned flags, struct findings out);
+/* Runs every rule that applies to the subject. The findings go to `out`, and get its file. */
+void judge_into(const struct subject *subject, struct findings out);
 
 /* A new array of the findings about a plan, and about the container that it comes to. */
-json_t *judge(const struct plan *plan, unsigned flags);
+json_t *judge_plan(const struct plan *plan);
+
+/* The same, from the rules of the gate alone. */
+json_t *judge_plan_at_gate(const struct plan *plan);

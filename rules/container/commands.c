@@ -54,3 +54,10 @@ const char *probe_command_for(const struct binding *binding, const char *engine)
 		    option("runtime", runtime->daemon ? runtime->name : NULL), choice,
 		    option("image", setting_text(&binding->container->image)));
 }
+
+const char *settling_command(const struct service *service, const struct question *question)
+{
+	if (!service->binding || !service->binding->container->format)
+		return "tts-preflight verify --pid PID --url URL";
+	return verify_command_for(service->binding);
+}

@@ -215,3 +215,25 @@ bool command_has_word(const struct container *container, const char *wanted)
 			return true;
 	return false;
 }
+
+const char *mount_remainder(const struct mount *mount, const char *path)
+{
+	size_t length = strlen(either(mount->target, ""));
+
+	while (length > 0 && mount->target[length - 1] == '/')
+		length--;
+	if (length == 0 || !path || strncmp(path, mount->target, length) != 0)
+		return NULL;
+	return path[length] == '\0' || path[length] == '/' ? path + length : NULL;
+}
+
+const struct mount *container_mount_at(const struct container *container, const char *path)
+{
+	const struct mount *best = NULL;
+
+	FOREACH_ITEM(mount, container->mounts)
+		if (mount_remainder(mount, path) &&
+		    (!best || mount_remainder(mount, path) >= mount_remainder(best, path)))
+			best = mount;
+	return best;
+}

@@ -118,7 +118,7 @@ struct container {
 	LIST(struct device_mapping) devices;
 	LIST(struct setting) cgroup_rules; /* They open its device filter by hand. */
 	LIST(struct port) ports;
-	struct setting network, pod, oci_runtime, shared_memory;
+	struct setting network, pod, oci_runtime, shared_memory, memory_limit;
 
 	struct setting user, userns;
 	LIST(struct setting) groups;
@@ -165,6 +165,11 @@ struct mount *container_add_parts(struct container *container, const char *optio
 
 struct fault *container_add_fault(struct container *container, struct origin origin,
 				  const char *message, const char *remedy);
+
+/* The innermost mount that holds a path of the container, or NULL; and the path below its target.
+ */
+const struct mount *container_mount_at(const struct container *container, const char *path);
+const char *mount_remainder(const struct mount *mount, const char *path);
 
 /* The last value of a variable, or NULL. */
 const struct variable *container_variable(const struct container *container, const char *name);

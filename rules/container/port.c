@@ -137,3 +137,22 @@ struct ports container_host_ports(const struct container *container)
 			LIST_APPEND(ports.list, port);
 	return ports;
 }
+
+int64_t container_engine_port(const struct container *container, const json_t *profile)
+{
+	int64_t given = port_of_command(container)->container_port;
+
+	if (given > 0)
+		return given;
+	FOREACH_ITEM(variable, container->variables)
+		if (in_globs("*PORT,*_URI,*ADDRESS,*_BIND*", variable->name))
+			return UNKNOWN;
+	FOREACH_ITEM(word, container->command)
+		if (in_globs("*port*,*--uri*,*address*", setting_text(word)))
+			return UNKNOWN;
+	/* A mounted configuration file can set it too. */
+	FOREACH_ITEM(mount, container->mounts)
+		if (in_globs("*.y*ml,*.toml,*.env,*.sh,*config*", mount->target))
+			return UNKNOWN;
+	return j_int(profile, "port");
+}

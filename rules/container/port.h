@@ -14,3 +14,6 @@ struct ports {
 
 /* Those that it publishes, or on the host's network the one that its command line names. */
 struct ports container_host_ports(const struct container *container);
+
+/* The port that an engine listens on inside its container; UNKNOWN if a variable may change it. */
+int64_t container_engine_port(const struct container *container, const json_t *profile);

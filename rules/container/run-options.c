@@ -113,6 +113,7 @@ static const struct run_option {
 	{ "group-add", container_add_group },
 	{ "ipc", add_namespace },
 	{ "label", add_label },
+	{ "memory", LAST_WINS(memory_limit) },
 	{ "mount", add_mount },
 	{ "name", LAST_WINS(instance) },
 	{ "net", LAST_WINS(network) },

@@ -143,6 +143,9 @@ void unit_read_start(const struct unit_reader *r)
 				unit_expand(r->unit, r->account, text("${%s}", variable->name)));
 			variable->private = variable->value;
 		}
+	/* The limit of a unit does not reach a container that a daemon starts for it. */
+	if (!c->memory_limit.written && !c->runtime->daemon)
+		c->memory_limit = unit_last_setting(r, "Service", "MemoryMax");
 	c->retries = retries_without_end(r->unit);
 	read_start_commands(r);
 	read_preparation(r);

@@ -22,6 +22,7 @@ struct build_file {
 	const json_t *requirements; /* As in probes/files/requirements.h. */
 	const struct stack *stack;  /* image_describe() sets it. */
 	const json_t *image;	    /* From image_describe(), for the rules. */
+	const char *path;
 };
 
 /* A new image, for a parsed file. Its "backend" is null when it is for no engine or GPU. */

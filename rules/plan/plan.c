@@ -1,9 +1,11 @@
 #include "rules/plan/plan.h"
 
+#include "lib/number.h"
 #include "rules/container/cdi.h"
 #include "rules/plan/profile.h"
 
 #define CLEARLY_FASTER 1.25
+#define DEFAULT_HOST_NEED "512MiB"
 
 const char *plan_engine(const struct plan *plan)
 {
@@ -28,6 +30,17 @@ bool plan_names_program(const struct plan *plan)
 int64_t plan_reserve(const struct plan *plan)
 {
 	return max64(plan->request->reserve, 0);
+}
+
+int64_t plan_host_need(const struct plan *plan)
+{
+	return parse_size(either(j_str(plan->profile, "host_need"), DEFAULT_HOST_NEED));
+}
+
+bool plan_knows_need(const struct plan *plan)
+{
+	return !streq(plan_engine(plan), "generic") || streq(plan->need.source, "given") ||
+	       (streq(plan->need.source, "models") && !plan->models_guessed);
 }
 
 bool plan_fits(const struct plan *plan, const struct candidate *candidate)

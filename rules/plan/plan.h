@@ -32,6 +32,12 @@ struct plan {
 	const char *unit;	  /* without a suffix */
 	const char *systemd_unit; /* the service that verify watches, or NULL */
 
+	/* These are set in the plan that an existing service amounts to. */
+	bool implied;
+	bool size_given;     /* --model, --need or --reserve is about it. */
+	bool running;	     /* The service runs, so it already has most of what it needs. */
+	bool models_guessed; /* The models are those of its files that look like models. */
+
 	struct candidate *candidates; /* one for each device */
 	size_t n_candidates, n_usable;
 	const struct candidate *named; /* by --device */
@@ -67,6 +73,8 @@ const char *plan_backend(const struct plan *plan); /* its name, or NULL */
 bool plan_uses(const struct plan *plan, const char *backend);
 bool plan_names_program(const struct plan *plan); /* without which a bare engine has no unit */
 int64_t plan_reserve(const struct plan *plan);
+int64_t plan_host_need(const struct plan *plan); /* The RAM that an engine on a GPU needs. */
+bool plan_knows_need(const struct plan *plan);	 /* False if the need is only a default. */
 bool plan_fits(const struct plan *plan, const struct candidate *candidate);
 
 /* Whether the engine is left with no device because of this one's obstacle. */

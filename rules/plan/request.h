@@ -39,7 +39,8 @@ struct request {
 	 */
 	const char *source;
 	json_t *not_carried;
-	const char *retirement; /* Advice on removing the service that `source` defines. */
+	json_t *source_findings; /* What the rules find in `source` as it is written. */
+	const char *retirement;	 /* Advice on removing the service that `source` defines. */
 
 	/* The output. */
 	const char *format, *output;

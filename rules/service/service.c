@@ -3,6 +3,7 @@
 #include "lib/census/footprint.h"
 #include "rules/container/exposure.h"
 #include "rules/container/format.h"
+#include "rules/plan/container.h"
 
 struct service *service_of_binding(const struct binding *binding)
 {
@@ -14,6 +15,18 @@ struct service *service_of_binding(const struct binding *binding)
 				  either(container->instance.value, container->name),
 			binding->host->census, binding->profile, binding_device(binding), binding,
 			binding->host, container->service);
+}
+
+struct service *service_of_plan(const struct plan *plan)
+{
+	struct service *service =
+		plan->backend ? service_of_binding(plan_binding(plan, plan_container(plan, NULL))) :
+				service_of_unit(&plan->host, NULL);
+
+	service->name = plan->unit;
+	service->profile = plan->profile;
+	service->plan = plan;
+	return service;
 }
 
 struct service *service_of_unit(const struct host *host, const char *unit)
@@ -85,6 +98,25 @@ const char *service_state(const struct service *service)
 bool service_runs(const struct service *service)
 {
 	return streq(service_state(service), "running");
+}
+
+bool service_seems_to_run(const struct service *service)
+{
+	const struct container *container = service_definition(service);
+
+	if (service->instance.unit || service->instance.container)
+		return service_runs(service);
+	if (container->source.state)
+		return j_true(container->source.state, "running");
+	return host_running(service->host, service_census_name(service));
+}
+
+const char *service_census_name(const struct service *service)
+{
+	const struct container *container = service_definition(service);
+
+	return either(service->host->runtime->daemon ? container->instance.value : NULL,
+		      container->name);
 }
 
 bool service_runs_apart(const struct service *service)

@@ -32,7 +32,10 @@ struct service {
 	const char *unit;	 /* The systemd unit that runs it, or NULL. */
 	/* Its engine, device and models as a plan, for the rules that judge plans; or NULL. */
 	const struct plan *plan;
-	LIST(const struct service) neighbors; /* The other services that start together with it. */
+	/* The services that start together with it, and the service itself. It may be empty. */
+	LIST(struct service) group;
+	LIST(const struct build_file)
+	builds;	      /* The Containerfiles of its image, if they were read. */
 	bool chosen;  /* Options such as --engine and --need are about this service. */
 	bool foreign; /* It belongs to another account's manager than the caller's. */
 	struct instance instance;
@@ -41,6 +44,9 @@ struct service {
 
 /* A pooled service without an instance. */
 struct service *service_of_binding(const struct binding *binding);
+
+/* The same for a deployment that is yet to be generated. An impossible plan gives no binding. */
+struct service *service_of_plan(const struct plan *plan);
 
 /* The same for a unit whose file cannot be read, such as a transient one. `unit` may be NULL. */
 struct service *service_of_unit(const struct host *host, const char *unit);
@@ -54,6 +60,12 @@ const char *service_kind(const struct service *service);
 /* "running", "starting", "restarting", "failed", "stopped" or "unknown". */
 const char *service_state(const struct service *service);
 bool service_runs(const struct service *service);
+
+/* As service_runs(), but a service whose state was not asked for is looked up in the census. */
+bool service_seems_to_run(const struct service *service);
+
+/* The name under which the census lists it while it runs. It must have a definition. */
+const char *service_census_name(const struct service *service);
 
 /* Whether its processes are outside the cgroup of its unit, as those of Docker's containers are. */
 bool service_runs_apart(const struct service *service);

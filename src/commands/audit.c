@@ -1,18 +1,19 @@
 /* tts-preflight audit */
-#include "lib/formats/script.h"
 #include "probes/files/audited.h"
 #include "rules/checks/udev/match.h"
 #include "rules/container/exposure.h"
 #include "rules/container/format.h"
-#include "rules/image/build-target.h"
 #include "rules/judge.h"
 #include "src/commands/commands.h"
 #include "src/deployment.h"
 #include "src/output/output.h"
+#include "src/output/report-services.h"
 #include "src/output/report.h"
 #include "src/output/unchecked.h"
 #include "src/profile.h"
 #include "src/services/find.h"
+#include "src/services/judge.h"
+#include "src/services/plan.h"
 
 #define UNCHECKED_UNITS_MAX 2
 
@@ -35,11 +36,12 @@ struct audit {
 	const struct plan *plan; /* Made from the command line alone. */
 	const struct services *services;
 	json_t *report;
+	json_t *findings; /* Those that are about no service. */
 };
 
 static struct findings findings_in(const struct audit *a, const char *file)
 {
-	return (struct findings){ j_get(a->report, "findings"), .file = file };
+	return (struct findings){ a->findings, .file = file };
 }
 
 /* Lists a file in the report, with what it was taken to be for. */
@@ -72,7 +74,7 @@ static void audit_rules(const struct audit *a)
 			link->judge.udev(&file, &out);
 		} else {
 			list_file(a, out.file, "udev", NULL);
-			judge_into(&(struct subject){ .udev = &file }, RULE_AUDIT, out);
+			judge_into(&(struct subject){ .udev = &file }, out);
 		}
 	}
 }
@@ -105,166 +107,115 @@ static void list_unit(const struct audit *a, const struct binding *unit)
 	}
 }
 
-static bool states_size(const struct request *request)
+static bool is_chosen_rule(const json_t *finding, const struct request *request)
 {
-	return request->model || request->need >= 0 || request->reserve >= 0;
+	return !request->rule || j_has(request->rule, j_str(finding, "rule"));
 }
 
-/* Judges --model, --need and --reserve, for a unit's engine and device if there is one. */
-static void audit_size(const struct audit *a, const struct binding *unit)
+/* Without a service, --model, --need and --reserve are judged for the plan of the options alone. */
+static void audit_size(const struct audit *a)
 {
-	struct request request = *a->plan->request;
+	json_auto_t *findings = judge_plan(a->plan);
 
-	if (!states_size(&request))
-		return;
-	if (unit) {
-		const struct backend *backend = binding_backend(unit);
-
-		request.unit =
-			either(unit->host->runtime->daemon ? unit->container->instance.value : NULL,
-			       unit->container->name);
-		request.runtime = unit->host->runtime->name;
-		request.device = device_id(binding_device(unit));
-		request.backend = backend ? backend->name : "cpu";
-	}
-
-	json_t *profile = unit && unit->profile ? (json_t *)unit->profile : a->plan->profile;
-	_cleanup_plan_ struct plan plan =
-		plan_make(&request, a->plan->host.census, profile, a->plan->models);
-
-	if (!plan.backend)
-		unchecked_add(a->report,
-			      "whether the engine fits, as it has no device that it can use", NULL);
-	judge_into(&(struct subject){ .plan = &plan }, RULE_SIZE, findings_in(a, NULL));
+	J_FOREACH(finding, findings)
+		if (rule_by_id(j_str(finding, "rule"))->flags & RULE_SIZE)
+			json_array_append(a->findings, finding);
 }
 
-static void audit_units(const struct audit *a)
+static void audit_services(const struct audit *a)
 {
+	const struct request *request = a->plan->request;
+	size_t n = a->services->list.n;
+
 	FOREACH_ITEM(service, a->services->list) {
-		const struct binding *unit = service->binding;
-		bool chosen = service->chosen;
+		json_t *findings = service_judge(service);
+		const json_t *build = service_definition(service)->source.build;
 
-		list_unit(a, unit);
-		judge_into(&(struct subject){ .binding = unit }, RULE_AUDIT,
-			   findings_in(a, unit->container->origin.file));
-		if (chosen)
-			audit_size(a, unit);
-		/* Of many engines, the last line would be too long to read. */
-		if (chosen && a->services->list.n <= UNCHECKED_UNITS_MAX)
+		if (j_get(build, "error"))
+			found_unreadable(findings, build);
+		report_add_service(a->report, service, findings, is_chosen_rule, request);
+		if (service->plan && service->plan->size_given && !service->plan->backend)
+			unchecked_add(
+				a->report,
+				"whether the engine fits, as it has no device that it can use",
+				NULL);
+		/* Of many engines, the list would be too long to read. */
+		if (service->chosen && n <= UNCHECKED_UNITS_MAX)
 			unchecked_add_engine(
-				a->report, unit,
-				either(a->plan->request->engine, j_str(unit->profile, "name")));
+				a->report, service->binding,
+				either(request->engine, j_str(service->profile, "name")));
 	}
-	if (a->services->list.n > UNCHECKED_UNITS_MAX)
+	if (n > UNCHECKED_UNITS_MAX)
 		unchecked_add(a->report, "the running services",
 			      a->services->list.items[0]->unit ?
 				      "tts-preflight verify --unit NAME" :
 				      "tts-preflight verify --container NAME");
-	if (a->services->list.n > 0 && a->plan->request->census)
+	if (n > 0 && request->census)
 		unchecked_add(a->report, UNCHECKED_SURROUNDINGS, NULL);
-	if (a->services->list.n == 0)
-		audit_size(a, NULL);
 }
 
-/* The units that could run an image: speech engines if there are any, and otherwise the others. */
+/* The services that could run an image: speech engines if there are any, and otherwise the others.
+ */
 struct contenders {
-	const struct binding *best;
+	struct service *best;
 	size_t n;
 };
 
-static void contend(struct contenders *contenders, const struct binding *unit)
+static void contend(struct contenders *contenders, struct service *service)
 {
-	if (!contenders->best || unit->speech > contenders->best->speech)
-		*contenders = (struct contenders){ unit, 1 };
-	else if (unit->speech == contenders->best->speech)
+	if (!contenders->best || service->binding->speech > contenders->best->binding->speech)
+		*contenders = (struct contenders){ service, 1 };
+	else if (service->binding->speech == contenders->best->binding->speech)
 		contenders->n++;
 }
 
-/* The one unit that will run a Containerfile's image, from its own directory if any is there. */
-static const struct binding *unit_for(const struct audit *a, const char *containerfile)
+/* The one service that will run a Containerfile's image, from its own directory if any is there. */
+static struct service *service_for(const struct audit *a, const char *containerfile)
 {
 	const char *directory = path_parent(containerfile);
 	struct contenders beside = { 0 }, anywhere = { 0 };
 
 	FOREACH_ITEM(service, a->services->list) {
-		const struct binding *unit = service->binding;
-
-		contend(&anywhere, unit);
-		if (streq(unit->container->directory, directory))
-			contend(&beside, unit);
+		contend(&anywhere, service);
+		if (streq(service_definition(service)->directory, directory))
+			contend(&beside, service);
 	}
 	if (beside.best)
 		return beside.n == 1 ? beside.best : NULL;
 	return anywhere.n == 1 ? anywhere.best : NULL;
 }
 
-static json_t *build_arguments(const struct request *request, const json_t *entry)
+/* A Containerfile is judged with the service that will run its image, or else on its own. */
+static void add_containerfile(const struct audit *a, const json_t *entry, struct service *service,
+			      bool named)
 {
-	json_t *arguments = json_object();
+	const struct build_file *file =
+		build_file_describe(entry, service, a->services, a->plan->request, named);
+	json_t *listed = list_file(a, file->path, "containerfile", j_str(file->image, "inferred"));
 
-	json_object_update(arguments, j_get(entry, "arguments"));
-	J_FOREACH_STR(given, request->build_arg) {
-		json_auto_t *word = json_pack("{so}", "value", j_string(given));
-
-		if (!script_assign(arguments, word))
-			die("--build-arg: \"%s\" is not NAME=VALUE", given);
-	}
-	return arguments;
+	j_set_str(listed, "device", device_id(j_get(file->image, "device")));
+	j_set(listed, "backend", j_get(file->image, "backend"));
+	if (service)
+		LIST_APPEND(service->builds, file);
+	else
+		judge_into(&(struct subject){ .build = file }, findings_in(a, file->path));
 }
 
-/* `unit` is the one that will run the image, or NULL. */
-static void audit_containerfile(const struct audit *a, const json_t *entry,
-				const struct binding *unit, bool named)
+static void add_containerfiles(const struct audit *a)
 {
-	const char *path = j_str(entry, "file");
-	json_auto_t *arguments = build_arguments(a->plan->request, entry);
-	json_auto_t *parsed = containerfile_parse(j_str(entry, "content"), arguments);
-	struct build_file file = { a->plan->host.census,
-				   &a->services->intent,
-				   either(a->plan->request->target, j_str(entry, "target")),
-				   unit,
-				   named,
-				   j_get(entry, "requirements") };
-	json_auto_t *image = image_describe(parsed, &file);
-
-	if (!j_get(image, "last") && !j_get(parsed, "fault"))
-		die("%s%s has no stage \"%s\"", a->plan->request->target ? "--target: " : "", path,
-		    file.stage);
-
-	json_t *listed = list_file(a, path, "containerfile", j_str(image, "inferred"));
-	j_set_str(listed, "device", device_id(j_get(image, "device")));
-	j_set(listed, "backend", j_get(image, "backend"));
-	file.image = image;
-	judge_into(&(struct subject){ .build = &file }, RULE_AUDIT, findings_in(a, path));
-}
-
-static void found_unreadable(const struct audit *a, const json_t *entry)
-{
-	struct findings out = findings_in(a, j_str(entry, "file"));
-
-	out.rule = "unit.syntax";
-	fix(unknown(&out, "not audited: %s", j_str(entry, "error")), "",
-	    "mend that, or run the audit as an account that can read it");
-}
-
-/* What a service builds is audited with that service, or not at all. */
-static void audit_containerfiles(const struct audit *a)
-{
-	bool alone = j_count(a->services->files, "containerfiles") + a->services->list.n == 1;
+	const json_t *entries = j_get(a->services->files, "containerfiles");
+	bool alone = json_array_size(entries) + a->services->list.n == 1;
 
 	FOREACH_ITEM(service, a->services->list) {
-		const struct binding *unit = service->binding;
-		const json_t *build = unit->container->source.build;
+		const json_t *build = service_definition(service)->source.build;
 
-		if (j_get(build, "error"))
-			found_unreadable(a, build);
-		else if (build)
-			audit_containerfile(a, build, unit, false);
+		if (build && !j_get(build, "error"))
+			add_containerfile(a, build, service, false);
 	}
-	J_FOREACH(entry, j_get(a->services->files, "containerfiles"))
+	J_FOREACH(entry, entries)
 		if (!j_true(entry, "built"))
-			audit_containerfile(a, entry, unit_for(a, j_str(entry, "file")),
-					    j_true(entry, "named") || alone);
+			add_containerfile(a, entry, service_for(a, j_str(entry, "file")),
+					  j_true(entry, "named") || alone);
 }
 
 /* What was asked for may be impossible on this host, whatever the files say. */
@@ -283,7 +234,7 @@ static void audit_request(const struct audit *a)
 		driver->judge.plan(plan, &(struct findings){ out.list, driver->id });
 	}
 	J_FOREACH(entry, j_get(a->services->files, "unreadable"))
-		found_unreadable(a, entry);
+		found_unreadable(a->findings, entry);
 	J_FOREACH_STR(what, a->services->left_out)
 		unchecked_add(a->report, what, NULL);
 }
@@ -340,17 +291,6 @@ static void adopt_owner(struct request *request)
 		request->user = request->user ?: audited_owner(operand);
 }
 
-static void keep_chosen_rules(json_t *report, const json_t *ids)
-{
-	json_t *findings = j_get(report, "findings");
-
-	for (size_t i = json_array_size(findings); i-- > 0;)
-		if (!j_has(ids, j_str(json_array_get(findings, i), "rule")))
-			json_array_remove(findings, i);
-	json_object_del(report, "unchecked");
-	unchecked_add(report, "the other rules", NULL);
-}
-
 static struct services find_services(const struct request *request, struct probe_options options)
 {
 	bool names_some = request->operands || request->command || request->container ||
@@ -360,7 +300,7 @@ static struct services find_services(const struct request *request, struct probe
 				      pool_json(json_pack("[s]", ".")) :
 				      request->operands;
 
-	options.skip = pool_json(j_split(states_size(request) ? "" : "vulkan xrt", " "));
+	options.skip = pool_json(j_split(request_states_size(request) ? "" : "vulkan xrt", " "));
 	json_array_extend(options.skip, request->skip);
 	return services_find(&(struct service_query){
 		request, options, .scope = names_some ? SCOPE_NAMED : SCOPE_ACCOUNT, .paths = paths,
@@ -371,8 +311,8 @@ static struct services find_services(const struct request *request, struct probe
 static int run_audit(struct request *request)
 {
 	J_FOREACH_STR(id, request->rule)
-		if (!rule_by_id(id) || !(rule_by_id(id)->flags & RULE_AUDIT))
-			die("--rule: audit has no rule \"%s\"; see \"tts-preflight explain\"", id);
+		if (!rule_by_id(id))
+			die("--rule: there is no rule \"%s\"; see \"tts-preflight explain\"", id);
 	adopt_owner(request);
 
 	struct probe_options options = host_probe_options(request);
@@ -385,16 +325,27 @@ static int run_audit(struct request *request)
 	_cleanup_plan_ struct plan plan =
 		deployment_plan_on(request, services.census, profile, models);
 	json_auto_t *findings = json_array(), *report = report_make(NULL, findings);
-	const struct audit audit = { &plan, &services, report };
+	const struct audit audit = { &plan, &services, report, pool_json(json_array()) };
 
 	j_set_str(report, "host", j_str(services.census, "host.name"));
+	j_array(report, "services");
+	services_add_plans(&services, request);
 	audit_request(&audit);
 	audit_rules(&audit);
-	audit_units(&audit);
-	audit_containerfiles(&audit);
+	FOREACH_ITEM(service, services.list)
+		list_unit(&audit, service->binding);
+	add_containerfiles(&audit);
+	if (services.list.n == 0 && request_states_size(request))
+		audit_size(&audit);
+	J_FOREACH(finding, audit.findings)
+		if (is_chosen_rule(finding, request))
+			json_array_append(findings, finding);
+	audit_services(&audit);
 	summarize(&audit);
-	if (request->rule)
-		keep_chosen_rules(report, request->rule);
+	if (request->rule) {
+		json_object_del(report, "unchecked");
+		unchecked_add(report, "the other rules", NULL);
+	}
 	return report_output(request, report);
 }
 

@@ -1,4 +1,5 @@
 /* tts-preflight check */
+#include "lib/quote.h"
 #include "probes/files/image.h"
 #include "probes/files/python.h"
 #include "probes/measure/measure.h"
@@ -8,6 +9,7 @@
 #include "src/commands/commands.h"
 #include "src/deployment.h"
 #include "src/output/output.h"
+#include "src/output/report-services.h"
 #include "src/output/report.h"
 #include "src/output/unchecked.h"
 #include "src/surroundings.h"
@@ -78,6 +80,30 @@ static void add_unchecked(json_t *report, const struct plan *plan)
 			"Only \"tts-preflight verify\" shows that the running engine uses the device.");
 }
 
+/*
+ * check judges what generate would write. That may lack a fault of the file that it starts from,
+ * and a yes would then be misread as being about that file.
+ */
+static void note_faults_of_source(json_t *findings, const struct request *request)
+{
+	J_FOREACH(fault, request->source_findings) {
+		struct findings out = { findings, j_str(fault, "rule"),
+					.file = j_str(fault, "file"),
+					.line = j_int(fault, "line") };
+
+		if (!j_is(fault, "status", "fail") ||
+		    j_is(j_find(findings, "rule", out.rule), "status", "fail"))
+			continue;
+
+		json_t *finding = skip(&out, "only a generated deployment was checked; in %s, %s",
+				       request->source, j_str(fault, "message"));
+
+		j_set(finding, "question", j_get(fault, "question"));
+		settled_by(leaves_open(finding),
+			   text("tts-preflight audit %s", shell_quote(request->source)));
+	}
+}
+
 static int run_check(struct request *request)
 {
 	struct probe_options options = host_probe_options(request);
@@ -103,11 +129,14 @@ static int run_check(struct request *request)
 	if (request->python)
 		observe_venv(&plan);
 
-	json_auto_t *findings = judge(&plan, gate ? RULE_GATE : RULE_CHECK);
-	json_auto_t *report = report_make(&plan, findings);
+	json_auto_t *findings = gate ? judge_plan_at_gate(&plan) : judge_plan(&plan);
+	json_auto_t *report = report_make(&plan, gate ? findings : pool_json(json_array()));
 
-	if (!gate)
+	if (!gate) {
+		note_faults_of_source(findings, request);
+		report_add_service(report, service_of_plan(&plan), findings, NULL, request);
 		report_add_candidates(report, &plan, !request->census);
+	}
 	if (!gate && plan.backend)
 		add_unchecked(report, &plan);
 	return report_output(request, report);

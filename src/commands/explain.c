@@ -8,18 +8,10 @@
 
 #define WIDTH 80
 
-static void put_wrapped(FILE *f, const char *first, int indent, const char *paragraph)
+static void put_paragraph(FILE *f, const char *label, int indent, const char *paragraph)
 {
-	json_auto_t *words = j_split(printable(paragraph), " ");
-	size_t column = (size_t)fprintf(f, "%-*s", indent, first);
-
-	J_FOREACH_STR(word, words) {
-		if (J_INDEX(word) > 0 && column + 1 + strlen(word) > WIDTH)
-			column = (size_t)fprintf(f, "\n%*s%s", indent, "", word) - 1;
-		else
-			column += (size_t)fprintf(f, "%s%s", J_INDEX(word) ? " " : "", word);
-	}
-	fputc('\n', f);
+	fprintf(f, "%-*s", indent, label);
+	put_wrapped(f, indent, WIDTH, paragraph + strspn(paragraph, " "));
 }
 
 static void print_index(FILE *f, const json_t *index, const struct request *request)
@@ -35,22 +27,22 @@ static void print_index(FILE *f, const json_t *index, const struct request *requ
 		const char *id = j_show(rule, "id");
 
 		if (*ids && !startswith(id, family)) {
-			put_wrapped(f, "", 0, ids);
+			put_paragraph(f, "", 0, ids);
 			ids = "";
 		}
 		family = text("%.*s", (int)strcspn(id, ".") + 1, id);
 		ids = text("%s %s", ids, id);
 	}
-	put_wrapped(f, "", 0, ids);
+	put_paragraph(f, "", 0, ids);
 	fputs("\nFor more, name an engine, a rule or a family of rules.\n", f);
 }
 
 static void print_rules(FILE *f, const json_t *document, const struct request *request)
 {
 	J_FOREACH(rule, j_get(document, "rules")) {
-		put_line(f, "%s%s", j_show(rule, "id"),
-			 j_true(rule, "gate") ? " (part of the gate)" : "");
-		put_wrapped(f, "", 4, j_show(rule, "about"));
+		put_line(f, "%s (%s%s)", j_show(rule, "id"), j_show(rule, "question"),
+			 j_true(rule, "gate") ? "; part of the gate" : "");
+		put_paragraph(f, "", 4, j_show(rule, "about"));
 	}
 }
 
@@ -62,10 +54,10 @@ static void put_fault(FILE *f, const json_t *fault)
 	put_line(f, "%s (%s%s%s%s)", j_show(fault, "id"), j_show(fault, "status"),
 		 j_true(fault, "confirmed") ? "" : ", unconfirmed", backends ? "; " : "",
 		 j_join(backends, ", "));
-	put_wrapped(f, "  fault", 11, j_show(fault, "message"));
-	put_wrapped(f, "  fix", 11, j_show(fault, "fix"));
-	put_wrapped(f, "  source", 11, j_show(fault, "source"));
-	put_wrapped(f, "  seen in", 11, j_show(fault, "seen_in"));
+	put_paragraph(f, "  fault", 11, j_show(fault, "message"));
+	put_paragraph(f, "  fix", 11, j_show(fault, "fix"));
+	put_paragraph(f, "  source", 11, j_show(fault, "source"));
+	put_paragraph(f, "  seen in", 11, j_show(fault, "seen_in"));
 }
 
 static void print_engine(FILE *f, const json_t *profile, const struct request *request)
@@ -75,20 +67,20 @@ static void print_engine(FILE *f, const json_t *profile, const struct request *r
 	put_line(f, "%s: %s", j_show(profile, "name"), j_show(profile, "summary"));
 	J_FOREACH(backend, j_get(profile, "backends"))
 		j_add_str(backends, j_str(backend, "name"));
-	put_wrapped(f, "  backends", 12, text("%s (the best first)", j_join(backends, ", ")));
+	put_paragraph(f, "  backends", 12, text("%s (the best first)", j_join(backends, ", ")));
 	J_FOREACH(backend, j_get(profile, "backends"))
 		if (j_get(backend, "why"))
-			put_wrapped(f, "", 12, j_show(backend, "why"));
-	put_wrapped(f, "  need", 12, text("%s, typically", j_show(profile, "need")));
-	put_wrapped(f, "  port", 12, j_show(profile, "port"));
+			put_paragraph(f, "", 12, j_show(backend, "why"));
+	put_paragraph(f, "  need", 12, text("%s, typically", j_show(profile, "need")));
+	put_paragraph(f, "  port", 12, j_show(profile, "port"));
 	J_FOREACH(model, j_get(profile, "models"))
-		put_wrapped(f, J_INDEX(model) ? "" : "  models", 12,
-			    text("%s%s%s%s", j_show(model, "role"),
-				 j_true(model, "optional") ? " (optional)" : "",
-				 j_get(model, "example") ? ", such as " : "",
-				 either(j_str(model, "example"), "")));
+		put_paragraph(f, J_INDEX(model) ? "" : "  models", 12,
+			      text("%s%s%s%s", j_show(model, "role"),
+				   j_true(model, "optional") ? " (optional)" : "",
+				   j_get(model, "example") ? ", such as " : "",
+				   either(j_str(model, "example"), "")));
 	J_FOREACH_STR(note, j_get(profile, "notes"))
-		put_wrapped(f, J_INDEX(note) ? "" : "  notes", 12, note);
+		put_paragraph(f, J_INDEX(note) ? "" : "  notes", 12, note);
 	J_FOREACH(fault, j_get(profile, "faults"))
 		put_fault(f, fault);
 }
@@ -101,9 +93,9 @@ static json_t *rules_named(const char *name)
 	FOREACH_RULE(rule)
 		if (!name || streq(rule->id, name) || startswith(rule->id, text("%s.", name)))
 			json_array_append_new(j_get(document, "rules"),
-					      json_pack("{ss ss sb}", "id", rule->id, "about",
-							rule->about, "gate",
-							rule->flags & RULE_GATE));
+					      json_pack("{ss ss ss sb}", "id", rule->id, "question",
+							rule->question->key, "about", rule->about,
+							"gate", rule->flags & RULE_GATE));
 	return document;
 }
 

@@ -94,7 +94,7 @@ static json_t *judge_host(const struct deployment *d, json_t *census, const char
 	request.device = device;
 
 	_cleanup_plan_ struct plan plan = plan_make(&request, census, d->profile, d->models);
-	json_auto_t *findings = judge(&plan, RULE_CHECK), *report = report_make(&plan, findings);
+	json_auto_t *findings = judge_plan(&plan), *report = report_make(&plan, findings);
 
 	report_conclude(&request, report);
 

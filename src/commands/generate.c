@@ -303,7 +303,7 @@ static int print_cdi(const struct plan *plan)
 {
 	refuse_to_guess(plan);
 	if (!plan->backend) {
-		print_findings(pool_json(judge(plan, RULE_CHECK)), plan->request);
+		print_findings(pool_json(judge_plan(plan)), plan->request);
 		return EXIT_FAILURE;
 	}
 	output_text(plan->request, cdi_spec_text(plan));
@@ -334,7 +334,7 @@ static int run_generate(struct request *request)
 		return print_cdi(&plan);
 	surroundings_observe_plan(&plan);
 
-	json_auto_t *findings = judge(&plan, RULE_CHECK);
+	json_auto_t *findings = judge_plan(&plan);
 	refuse_to_guess(&plan);
 	if (!print_findings(findings, request) && !request->force) {
 		print_retirement(request);

@@ -4,14 +4,16 @@
 
 #include "lib/file.h"
 #include "lib/spelling.h"
-#include "rules/judge.h"
 #include "src/commands/commands.h"
 #include "src/host.h"
 #include "src/output/output.h"
+#include "src/output/report-services.h"
 #include "src/output/report.h"
 #include "src/output/unchecked.h"
 #include "src/profile.h"
 #include "src/services/instance.h"
+#include "src/services/judge.h"
+#include "src/services/plan.h"
 
 #define TAIL_LINE_MAX 2000
 
@@ -26,55 +28,28 @@ static const struct option_row status_options[] = {
 	{},
 };
 
-static void add_row(json_t *report, const struct service *service)
+/* Of what a service's files say, only what stops it or keeps it off its device is news here. */
+static bool is_news(const json_t *finding, const struct request *request)
 {
-	json_t *row = j_add_object(j_array(report, "services"));
-	int64_t bytes;
-	const json_t *loaded = service_loaded_on(service, &bytes),
-		     *device = loaded ?: service->device;
-
-	j_set_str(row, "name", service->name);
-	j_set_str(row, "user", service->binding->host->user);
-	j_set_str(row, "kind", service_kind(service));
-	j_set_str(row, "unit", service->binding->container->service);
-	j_set_str(row, "runtime", service->binding->host->runtime->name);
-	j_set_str(row, "engine", service->binding->engine);
-	j_set_str(row, "state", service_state(service));
-	j_set_str(row, "device", either(device_id(device), service->binding->absent));
-	j_set_str(row, "device_name", j_str(device, "name"));
-	j_set_null(row, "on_device");
-	if (loaded || (service_wants_device(service) && service_runs(service) &&
-		       !j_true(service->instance.holdings, "hidden")))
-		j_set_bool(row, "on_device", loaded);
-	j_set_int(row, "device_bytes", bytes);
-	j_set_int(row, "host_bytes", j_int(service->instance.holdings, "host_bytes"));
-	j_set_int(row, "restarts", service_restarts(service));
+	return in_globs("unit.state,unit.residency,unit.drift,log.*", j_str(finding, "rule")) ||
+	       j_is(finding, "status", "fail") ||
+	       (request->verbose && j_is(finding, "status", "warn"));
 }
 
-/* Of the audit of its files, only what stops it or keeps it off its device is news here. */
-static void judge_service(json_t *report, const struct service *service,
-			  const struct request *request)
+static void add_service(json_t *report, const struct service *service,
+			const struct request *request)
 {
-	json_auto_t *own = json_array(), *audited = json_array();
+	json_t *findings = service_judge(service);
+	json_t *state = j_find(findings, "rule", "unit.state");
 
-	judge_into(&(struct subject){ .service = service }, RULE_STATUS,
-		   (struct findings){ own, .device = service->device });
-	if (service->binding && service->binding->container->format &&
-	    !j_is(json_array_get(own, 0), "status", "skip"))
-		judge_into(&(struct subject){ .binding = service->binding }, RULE_AUDIT,
-			   (struct findings){ audited,
-					      .file = service->binding->container->origin.file });
-	J_FOREACH(finding, audited)
-		if (j_is(finding, "status", "fail") ||
-		    (request->verbose && j_is(finding, "status", "warn")))
-			json_array_append(own, finding);
-	J_FOREACH(finding, own) {
-		if (service->binding) {
-			j_set_str(finding, "service", service->name);
-			j_set_str(finding, "user", service->binding->host->user);
-		}
-		json_array_append(j_get(report, "findings"), finding);
+	/* A service that is stopped on purpose is in no trouble, whatever its files say. */
+	if (j_is(state, "status", "skip"))
+		findings = pool_json(json_pack("[O]", state));
+	J_FOREACH(finding, findings) {
+		j_set_str(finding, "service", service->name);
+		j_set_str(finding, "user", service->host->user);
 	}
+	report_add_service(report, service, findings, is_news, request);
 }
 
 static bool is_called(const struct service *service, const char *name)
@@ -129,10 +104,9 @@ static const json_t *report_services(json_t *report, const struct request *reque
 		keep_named(&services, request->operands);
 	instances_read_logs(&services, host_probe_options(request).timeout);
 	j_array(report, "services");
-	FOREACH_ITEM(service, services.list) {
-		add_row(report, service);
-		judge_service(report, service, request);
-	}
+	services_add_plans(&services, request);
+	FOREACH_ITEM(service, services.list)
+		add_service(report, service, request);
 	J_FOREACH_STR(what, services.left_out)
 		unchecked_add(report, what, NULL);
 	return services.census;
@@ -188,7 +162,7 @@ static const json_t *report_log(json_t *report, const struct request *request)
 	if (request->device && !service.device)
 		die("--device %s must name one of %s", request->device,
 		    device_labels(census_devices(census)));
-	judge_service(report, &service, request);
+	json_array_extend(j_get(report, "findings"), service_judge(&service));
 	if (log.first_line > 1)
 		unchecked_add(report,
 			      text("the first %lld lines, since only the last 16 MiB are read",

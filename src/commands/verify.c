@@ -13,11 +13,14 @@
 #include "src/commands/verify-servers.h"
 #include "src/deployment.h"
 #include "src/output/output.h"
+#include "src/output/report-services.h"
 #include "src/output/report.h"
 #include "src/profile.h"
 #include "src/services/companion.h"
 #include "src/services/endpoint.h"
 #include "src/services/instance.h"
+#include "src/services/judge.h"
+#include "src/services/plan.h"
 
 #define DEFAULT_WINDOW 3
 
@@ -396,17 +399,50 @@ static int detailed_failure_status(const json_t *report)
 	return only_too_slow ? EXIT_TOO_SLOW : EXIT_FAILURE;
 }
 
-static int output_report(const struct plan *plan)
+/* A fault in the files of an engine that was seen to work is a warning for its next start. */
+static void weigh_against_trial(json_t *finding, const json_t *observed)
 {
-	json_auto_t *findings = judge(plan, RULE_VERIFY);
-	json_auto_t *report = report_make(plan, findings);
-	struct request verbose = *plan->request;
+	J_FOREACH(seen, observed)
+		if (j_is(finding, "status", "fail") && j_is(seen, "status", "pass") &&
+		    j_get(seen, "basis") && j_is(seen, "question", j_str(finding, "question"))) {
+			j_set_str(finding, "status", "warn");
+			j_set_bool(finding, "contradicted", true);
+			j_set_str(finding, "message",
+				  text("it works now, but %s", j_str(finding, "message")));
+		}
+}
 
+static bool is_news(const json_t *finding, const struct request *request)
+{
+	return rule_by_id(j_str(finding, "rule"))->judge.trial || j_is(finding, "status", "fail") ||
+	       j_true(finding, "contradicted");
+}
+
+static int output_report(const struct plan *plan, const struct service *watched)
+{
+	json_auto_t *observed = json_array(), *report = report_make(plan, pool_json(json_array()));
+	struct service service = *watched;
+
+	judge_into(&(struct subject){ .trial = plan }, (struct findings){ observed });
+	/* The trial has seen more of its state and its device than the rules of status would. */
+	service.instance.observed = false;
+
+	json_t *findings = service_judge(&service);
+
+	J_FOREACH(finding, findings)
+		weigh_against_trial(finding, observed);
+	json_array_extend(observed, findings);
+	service.name = either(service.name, either(plan->request->url, "the engine"));
+	service.profile = plan->profile;
+	service.device =
+		service.device ?:
+				 census_named(plan->host.census,
+					      j_str(j_find(observed, "rule", "verify.residency"), "device"));
+	report_add_service(report, &service, observed, is_news, plan->request);
 	j_set_bool(report, "proven",
 		   !report_count(report, "fail") && !report_count(report, "unknown"));
-	verbose.verbose = true; /* Passes are shown too, since they carry the figures. */
 
-	int status = report_output(&verbose, report);
+	int status = report_output(plan->request, report);
 
 	if (status == EXIT_FAILURE && plan->request->detailed_status)
 		return detailed_failure_status(report);
@@ -466,7 +502,8 @@ static int run_verify(struct request *request)
 	j_set_str(plan.observations, "task", service->binding ? service->binding->task : NULL);
 	observe(&plan, &servers, &watch);
 	watch_companion(&plan, service, &servers.engine, options.timeout);
-	return output_report(&plan);
+	services_add_plans(&services, request);
+	return output_report(&plan, service);
 }
 
 const struct command verify_command = {

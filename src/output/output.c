@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <libsmartcols.h>
+#include <sys/ioctl.h>
 
 #include "lib/secret.h"
 #include "lib/write.h"
+
+#define NARROWEST_COLUMN 20
 
 const struct option_row output_options[] = {
 	OPTION_HEADING("Output"),
@@ -67,6 +70,30 @@ void put_line(FILE *f, const char *format, ...)
 	va_start(ap, format);
 	fprintf(f, "%s\n", printable(secret_hide(vtext(format, ap))));
 	va_end(ap);
+}
+
+int output_width(const struct request *request)
+{
+	struct winsize size;
+
+	return !output_file(request) && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col :
+										       0;
+}
+
+void put_wrapped(FILE *f, int indent, int width, const char *paragraph)
+{
+	const char *rest = printable(secret_hide(either(paragraph, "")));
+	size_t room = (size_t)max64(width - indent, NARROWEST_COLUMN);
+
+	while (width > 0 && strlen(rest) > room) {
+		const char *end = memrchr(rest, ' ', room + 1) ?: strchr(rest + room, ' ');
+
+		if (!end)
+			break;
+		fprintf(f, "%.*s\n%*s", (int)(end - rest), rest, indent, "");
+		rest = end + 1;
+	}
+	fprintf(f, "%s\n", rest);
 }
 
 const char *coloured(const struct request *request, const char *colour, const char *s)

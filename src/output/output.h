@@ -25,6 +25,15 @@ void output_text(const struct request *request, const char *content);
 /* Prints one formatted line, with secrets hidden and control characters escaped. */
 void put_line(FILE *f, const char *format, ...) _printf_(2, 3);
 
+/* The columns of the terminal that the output goes to, or 0 if it goes elsewhere. */
+int output_width(const struct request *request);
+
+/*
+ * As put_line(), for text that begins in the column `indent`. It is broken between words so that
+ * it ends within `width`, unless that is 0.
+ */
+void put_wrapped(FILE *f, int indent, int width, const char *paragraph);
+
 /* `s` in an SGR colour such as "31", if the output is a terminal that wants colour. */
 const char *coloured(const struct request *request, const char *colour, const char *s);
 

@@ -1,4 +1,16 @@
 #include "src/output/prometheus.h"
+#include "src/output/report-services.h"
+
+void metric_set_answers(json_t *metrics, const struct family *family, const json_t *row,
+			const char *labels)
+{
+	FOREACH_QUESTION(question)
+		metric_set(metrics, family,
+			   text("%s,%s", labels,
+				LABELS("question", question->key, "answer",
+				       j_str(row_answer(row, question), "answer"))),
+			   1);
+}
 
 /* A rule may have many findings for one device. Only the worst status is exported. */
 static void put_rules(json_t *m, const json_t *report, const char *service)
@@ -48,6 +60,12 @@ static void put_verification(json_t *m, const json_t *report, const char *servic
 void report_prometheus(FILE *f, const json_t *report)
 {
 	static const struct family ready = { "check_ready", "Whether the verdict is ready." };
+	static const struct family check_answer = {
+		"check_answer", "The answer to one of the six questions; always 1."
+	};
+	static const struct family verify_answer = {
+		"verify_answer", "The answer of verify to one of the six questions; always 1."
+	};
 	static const struct family info = { "check_info", "What was checked; always 1." };
 	static const struct plain_metric rows[] = {
 		{ "census_time", { "check_timestamp_seconds", "When its census was taken." } },
@@ -74,6 +92,9 @@ void report_prometheus(FILE *f, const json_t *report)
 			   1);
 		metric_set_all(m, rows, report, service);
 	}
+	J_FOREACH(row, j_get(report, "services"))
+		metric_set_answers(m, j_get(report, "proven") ? &verify_answer : &check_answer, row,
+				   text("%s,%s", service, LABELS("service", j_str(row, "name"))));
 	put_rules(m, report, service);
 	metrics_print(f, m);
 }

@@ -1,13 +1,13 @@
 #include "src/output/prometheus.h"
-#include "src/output/status-text.h"
+#include "src/output/report-services.h"
 
 #define CAUSE_MAX 200
 
 static const json_t *finding_of(const json_t *report, const json_t *service, const char *rules,
 				const char *statuses)
 {
-	J_FOREACH(finding, j_get(report, "findings"))
-		if (finding_is_of(finding, service) && in_globs(rules, j_str(finding, "rule")) &&
+	J_FOREACH(finding, row_findings(report, service))
+		if (in_globs(rules, j_str(finding, "rule")) &&
 		    in_words(statuses, j_str(finding, "status")))
 			return finding;
 	return NULL;
@@ -18,8 +18,8 @@ static const json_t *cause_of(const json_t *report, const json_t *service, const
 {
 	if (j_is(symptom, "rule", "unit.drift"))
 		return symptom;
-	J_FOREACH(finding, j_get(report, "findings"))
-		if (finding_is_of(finding, service) && j_is(finding, "status", "fail") &&
+	J_FOREACH(finding, row_findings(report, service))
+		if (j_is(finding, "status", "fail") &&
 		    !in_words("unit.state unit.residency unit.drift log.fallback",
 			      j_str(finding, "rule")))
 			return finding;
@@ -65,6 +65,8 @@ void status_prometheus(FILE *f, const json_t *report)
 	static const struct family up = { "service_up", "Whether a service runs." };
 	static const struct family info = { "service_info",
 					    "A service that status found; always 1." };
+	static const struct family answer = { "service_answer",
+					      "The answer to one of the six questions; always 1." };
 	static const struct family when = { "status_timestamp_seconds", "When status looked." };
 	static const struct plain_metric rows[] = {
 		{ "on_device", { "service_on_device", "Whether it has a model on its device." } },
@@ -93,6 +95,7 @@ void status_prometheus(FILE *f, const json_t *report)
 			   j_is(service, "state", "unknown") ? -1 :
 							       j_is(service, "state", "running"));
 		metric_set_all(m, rows, service, labels);
+		metric_set_answers(m, &answer, service, labels);
 		put_trouble(m, report, service, labels);
 	}
 	metrics_print(f, m);

@@ -39,4 +39,8 @@ struct plain_metric {
 void metric_set_all(json_t *metrics, const struct plain_metric *rows, const json_t *object,
 		    const char *labels);
 
+/* Adds a sample for each of the six answers in a row of a report's "services". */
+void metric_set_answers(json_t *metrics, const struct family *family, const json_t *row,
+			const char *labels);
+
 void metrics_print(FILE *f, const json_t *metrics);

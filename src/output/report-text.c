@@ -4,35 +4,52 @@
 #include <langinfo.h>
 
 #include "lib/number.h"
+#include "rules/judge.h"
+#include "src/output/answers-text.h"
 #include "src/output/output.h"
+#include "src/output/report-services.h"
 #include "src/output/report.h"
 
 #define BAR_WIDTH 20
 
-static const struct status {
-	const char *name, *label, *colour, *counted;
-	bool verbose_only;
-} statuses[] = {
-	{ "fail", "FAIL", "1;31", "failed" },	{ "warn", "WARN", "33", "warned" },
-	{ "unknown", "????", "36", "unknown" }, { "pass", "PASS", "32", "passed", true },
-	{ "skip", "SKIP", "2", NULL, true },
+static const struct finding_style styles[] = {
+	{ "fail", "FAIL", "FAIL", "1;31", "failed" },
+	{ "warn", "WARN", "WARN", "33", "warned" },
+	{ "unknown", "????", "?", "36", "unknown" },
+	{ "pass", "PASS", "ok", "32", "passed", true },
+	{ "skip", "SKIP", "-", "2", NULL, true },
 };
 
-static const struct status *status_of(const json_t *finding)
+const struct finding_style *finding_style(const json_t *finding)
 {
-	static const struct status advice = { "pass", "NOTE", "34", NULL, true };
+	static const struct finding_style advice = { "pass", "NOTE", "NOTE", "34", NULL, true };
 
 	if (j_true(finding, "advice"))
 		return &advice;
-	FOREACH_ROW(status, statuses)
-		if (j_is(finding, "status", status->name))
-			return status;
-	return statuses;
+	FOREACH_ROW(style, styles)
+		if (j_is(finding, "status", style->status))
+			return style;
+	return styles;
 }
 
 bool finding_is_shown(const json_t *finding, const struct request *request)
 {
-	return !status_of(finding)->verbose_only || request->verbose;
+	const struct rule *rule = rule_by_id(j_str(finding, "rule"));
+
+	if (request->verbose)
+		return true;
+	if (j_get(finding, "obsoleted_by"))
+		return false;
+	/* The passes of a trial carry its figures. */
+	return !finding_style(finding)->verbose_only ||
+	       (rule->judge.trial && j_is(finding, "status", "pass"));
+}
+
+const char *finding_location(const json_t *finding)
+{
+	if (j_get(finding, "file") && j_get(finding, "line"))
+		return text("%s:%s: ", j_show(finding, "file"), j_show(finding, "line"));
+	return j_get(finding, "file") ? text("%s: ", j_show(finding, "file")) : "";
 }
 
 static const char *speed_of(const json_t *candidate)
@@ -106,15 +123,11 @@ static void put_fix(FILE *f, const char *label, const json_t *fix)
 
 void finding_print(FILE *f, const json_t *finding, const struct request *request)
 {
-	const struct status *status = status_of(finding);
-	const char *location = "";
+	const struct finding_style *style = finding_style(finding);
 
-	if (j_get(finding, "file") && j_get(finding, "line"))
-		location = text("%s:%s: ", j_show(finding, "file"), j_show(finding, "line"));
-	else if (j_get(finding, "file"))
-		location = text("%s: ", j_show(finding, "file"));
-	fputs(request ? coloured(request, status->colour, status->label) : status->label, f);
-	put_line(f, "  %s  %s%s", j_show(finding, "rule"), location, j_show(finding, "message"));
+	fputs(request ? coloured(request, style->colour, style->label) : style->label, f);
+	put_line(f, "  %s  %s%s", j_show(finding, "rule"), finding_location(finding),
+		 j_show(finding, "message"));
 	put_fix(f, "fix:", j_get(finding, "fix"));
 	J_FOREACH(other, j_get(finding, "alternatives"))
 		put_fix(f, "or:", other);
@@ -135,20 +148,32 @@ static void put_inferences(FILE *f, const json_t *files)
 		fputc('\n', f);
 }
 
+/* The gate and --rule report on a few rules, which say too little for six answers. */
+static bool shows_answers(const struct request *request)
+{
+	return !request->gate && !request->rule;
+}
+
 static void put_findings(FILE *f, const json_t *report, const struct request *request)
 {
 	bool any = false;
 
 	J_FOREACH(finding, j_get(report, "findings"))
-		if (finding_is_shown(finding, request)) {
+		if (finding_is_shown(finding, request) &&
+		    !(shows_answers(request) && j_get(finding, "services"))) {
 			finding_print(f, finding, request);
 			any = true;
 		}
 	if (any)
 		fputc('\n', f);
+	J_FOREACH(row, shows_answers(request) ? j_get(report, "services") : NULL) {
+		answers_print_heading(f, row);
+		answers_print(f, report, row, request);
+		fputc('\n', f);
+	}
 }
 
-static const char *verdict_of(const json_t *report)
+static const char *verdict_of(const json_t *report, const struct request *request)
 {
 	if (j_get(report, "proven") && !report_count(report, "fail"))
 		return j_true(report, "proven") ? "Proven" : "Not proven";
@@ -156,7 +181,10 @@ static const char *verdict_of(const json_t *report)
 		return "Nothing was checked";
 	if (!j_is(report, "verdict", "ready"))
 		return "Not ready";
-	return report_count(report, "unknown") ? "Ready, as far as is known" : "Ready";
+	if (shows_answers(request) && report_has_earned_ready(report) &&
+	    !report_count(report, "unknown"))
+		return "Ready";
+	return "No fault found";
 }
 
 static void put_verdict(FILE *f, const json_t *report, const struct request *request)
@@ -164,12 +192,20 @@ static void put_verdict(FILE *f, const json_t *report, const struct request *req
 	bool ready = j_is(report, "verdict", "ready");
 	json_auto_t *counts = json_array();
 
-	FOREACH_ROW(status, statuses)
-		if (status->counted && (report_count(report, status->name) || status->verbose_only))
-			j_add_str(counts, text("%zu %s", report_count(report, status->name),
-					       status->counted));
-	fputs(coloured(request, ready ? "1;32" : "1;31", verdict_of(report)), f);
+	FOREACH_ROW(style, styles) {
+		size_t n = 0;
+
+		J_FOREACH(finding, j_get(report, "findings"))
+			n += j_is(finding, "status", style->status) &&
+			     !j_get(finding, "obsoleted_by");
+		if (style->counted && (n > 0 || style->verbose_only))
+			j_add_str(counts, text("%zu %s", n, style->counted));
+	}
+	fputs(coloured(request, ready ? "1;32" : "1;31", verdict_of(report, request)), f);
 	put_line(f, ": %s.", j_join(counts, ", "));
+	if (ready && shows_answers(request) && !j_get(report, "proven") &&
+	    answers_next_command(report))
+		put_line(f, "To settle the rest: %s", answers_next_command(report));
 }
 
 /* A finding that was printed above is named by its rule alone. */
@@ -180,6 +216,9 @@ void unchecked_print(FILE *f, const json_t *report)
 	J_FOREACH(open, j_get(report, "unchecked")) {
 		const char *what = either(j_str(open, "rule"), j_show(open, "what"));
 
+		/* The six lines of a service have shown these. */
+		if (j_get(open, "question") && j_count(report, "services") > 0)
+			continue;
 		if (j_get(open, "option"))
 			what = text("%s (add %s)", what, j_show(open, "option"));
 		else if (j_get(open, "command"))

@@ -1,15 +1,11 @@
 #include "src/output/status-text.h"
 
 #include "lib/number.h"
+#include "src/output/answers-text.h"
 #include "src/output/output.h"
+#include "src/output/report-services.h"
 #include "src/output/report-text.h"
 #include "src/output/report.h"
-
-bool finding_is_of(const json_t *finding, const json_t *service)
-{
-	return j_is(finding, "service", j_str(service, "name")) &&
-	       streq(j_show(finding, "user"), j_show(service, "user"));
-}
 
 static void add_row(json_t *rows, const json_t *s)
 {
@@ -39,9 +35,8 @@ static void put_services(FILE *f, const json_t *report, const struct request *re
 		const json_t *service = json_array_get(j_get(report, "services"), n++ - 1);
 
 		fprintf(f, "%s\n", line);
-		J_FOREACH(finding, j_get(report, "findings"))
-			if (finding_is_of(finding, service) && finding_is_shown(finding, request))
-				finding_print(f, finding, request);
+		if (service)
+			answers_print(f, report, service, request);
 	}
 }
 
@@ -55,18 +50,12 @@ static const char *summary_of(const json_t *report)
 		return "No service was found, but not everything could be looked at.";
 	if (n == 0)
 		return "No service here has to do with speech, a GPU or an NPU.";
-	J_FOREACH(service, j_get(report, "services")) {
-		bool failed = false;
-
-		J_FOREACH(finding, j_get(report, "findings"))
-			failed |=
-				j_is(finding, "status", "fail") && finding_is_of(finding, service);
-		bad += failed;
-	}
+	J_FOREACH(service, j_get(report, "services"))
+		bad += j_find(row_findings(report, service), "status", "fail") != NULL;
 	if (bad > 0)
 		return text("\nIn trouble: %zu of %zu.", bad, n);
 	return report_count(report, "unknown") || report_count(report, "warn") ?
-		       "\nNothing has failed, as far as is known." :
+		       "\nNothing has failed, as far as is known. Speech was not tested." :
 		       "\nNothing has failed. Speech was not tested; \"tts-preflight verify\" does that.";
 }
 

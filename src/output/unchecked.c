@@ -34,10 +34,12 @@ void unchecked_add_engine(json_t *report, const struct binding *binding, const c
 					    NULL;
 		json_t *entry = add_entry(report, "the image", probe);
 
+		j_set_str(entry, "question", question_code.key);
 		j_set_str(entry, "option",
 			  probe && binding_is_planned(binding) ? "--probe-image" : NULL);
 	}
-	add_entry(report, "the running service", verify_command_for(binding));
+	j_set_str(add_entry(report, "the running service", verify_command_for(binding)), "question",
+		  question_speaks.key);
 }
 
 void unchecked_add_model(json_t *report, const struct plan *plan)
@@ -63,9 +65,15 @@ void unchecked_add_speed(json_t *report, const struct plan *plan)
 void unchecked_add_findings(json_t *report)
 {
 	j_array(report, "unchecked");
-	J_FOREACH(finding, j_get(report, "findings"))
-		if (j_is(finding, "status", "unknown") || j_get(finding, "settled_by"))
-			j_set_str(add_entry(report, j_str(finding, "message"),
-					    j_str(finding, "settled_by")),
-				  "rule", j_str(finding, "rule"));
+	J_FOREACH(finding, j_get(report, "findings")) {
+		if (!j_is(finding, "status", "unknown") && !j_get(finding, "settled_by"))
+			continue;
+
+		json_t *entry =
+			add_entry(report, j_str(finding, "message"), j_str(finding, "settled_by"));
+
+		j_set_str(entry, "rule", j_str(finding, "rule"));
+		if (j_get(finding, "services"))
+			j_set_str(entry, "question", j_str(finding, "question"));
+	}
 }

@@ -14,6 +14,8 @@
 #include "src/saved/record.h"
 #include "src/saved/secrets.h"
 #include "src/services/find.h"
+#include "src/services/judge.h"
+#include "src/services/plan.h"
 
 /* Returns the service that --service names, or else the one that is most like a speech engine. */
 static const struct service *find_source(const struct request *request, struct service_query query)
@@ -35,6 +37,9 @@ static const struct service *find_source(const struct request *request, struct s
 	const struct services found = services_find(&query);
 	const struct service *engine = services_engine(&found, rivals);
 
+	services_add_plans(&found, &(struct request){ .census = request->census,
+						      .need = UNKNOWN,
+						      .reserve = UNKNOWN });
 	if (query.paths && json_array_size(rivals) > 1)
 		die("--from %s: choose one of %s with --service", request->from,
 		    j_join(rivals, ", "));
@@ -63,8 +68,9 @@ static json_t *private_sources(const json_t *parsed)
 	return private;
 }
 
-static void carry(struct request *request, const struct binding *binding)
+static void carry(struct request *request, const struct service *source)
 {
+	const struct binding *binding = source->binding;
 	json_t *parsed = (json_t *)binding->container->source.document;
 	struct request carried = carry_plan(binding, request);
 	json_auto_t *models = models_observe(carried.model);
@@ -72,6 +78,7 @@ static void carry(struct request *request, const struct binding *binding)
 						    profile_built_in(carried.engine), models);
 
 	request->not_carried = pool_json(json_array());
+	request->source_findings = service_judge(source);
 	request->source = binding->container->origin.file;
 	carry_rest(&(struct migration){
 		binding, format_to_write(request, request->no_container ? "none" : carried.runtime),
@@ -113,7 +120,7 @@ static void start_from_file(struct request *request, const char *path)
 	if (!source)
 		die("--from %s: no saved deployment, Quadlet, Compose file or service is there",
 		    request->from);
-	carry(request, source->binding);
+	carry(request, source);
 }
 
 static void start_from_installed(struct request *request)
@@ -131,7 +138,7 @@ static void start_from_installed(struct request *request)
 		return;
 	notice("what the options leave out is taken from %s",
 	       source->binding->container->origin.file);
-	carry(request, source->binding);
+	carry(request, source);
 }
 
 /* Kept settings are in the syntax of one format, so a change of format is a new migration. */
@@ -149,6 +156,7 @@ static void migrate_record(struct request *request, const char *path, json_t *op
 	record_apply(request, options);
 	start_from_file(request, unit);
 	request->source = NULL;
+	request->source_findings = NULL;
 }
 
 static void start_from_record(struct request *request, const char *path, bool generates)

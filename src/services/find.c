@@ -14,6 +14,11 @@
 #include "src/services/search.h"
 #include "src/surroundings.h"
 
+static const char *project_key(const json_t *project)
+{
+	return j_join(j_get(project, "sources"), "\n");
+}
+
 static bool needs_docker(const struct search *s)
 {
 	J_FOREACH(document, j_get(s->files, "units"))
@@ -177,6 +182,27 @@ static struct search begin_search(const struct service_query *query, struct serv
 				.first = found->list.n };
 }
 
+static void add_siblings(struct search *s)
+{
+	json_auto_t *taken = json_object();
+
+	FOREACH_OWN_SERVICE(service, s) {
+		const struct source *source = &service_definition(service)->source;
+
+		if (source->project)
+			j_set_bool(j_object(taken, project_key(source->project)),
+				   source->compose_service, true);
+	}
+	J_FOREACH(document, j_get(s->files, "units")) {
+		const struct source source = source_describe(document);
+		const json_t *names =
+			source.project ? json_object_get(taken, project_key(source.project)) : NULL;
+
+		if (names && !source.disabled && !json_object_get(names, source.compose_service))
+			LIST_APPEND(s->found->siblings, service_of_binding(bind(s, document)));
+	}
+}
+
 static void add_definitions(struct search *s)
 {
 	/* No census is taken for a unit or container that may be absent, and is. */
@@ -190,6 +216,8 @@ static void add_definitions(struct search *s)
 	J_FOREACH(document, j_get(s->files, "units"))
 		if (is_wanted(s, document))
 			search_add(s, document);
+	if (s->query->asks_programs)
+		add_siblings(s);
 	J_FOREACH_STR(what, j_get(s->files, "left_out"))
 		j_add_str(s->found->left_out, what);
 }
@@ -291,6 +319,42 @@ static void choose(const struct service_query *query, struct services *found)
 	}
 }
 
+/* Services with the same key start together. NULL stands for one that starts on its own. */
+static const char *group_key(const struct service *service)
+{
+	const struct container *container = service_definition(service);
+
+	if (container->source.project)
+		return project_key(container->source.project);
+	return container->service && container->wanted_by.written ? container->directory : NULL;
+}
+
+static void form_groups(struct services *found)
+{
+	json_auto_t *first_by_key = json_object();
+	LIST(struct service) all = { 0 };
+
+	FOREACH_ITEM(service, found->list)
+		LIST_APPEND(all, service);
+	FOREACH_ITEM(service, found->siblings)
+		LIST_APPEND(all, service);
+	for (size_t i = 0; i < all.n; i++) {
+		const char *key = group_key(all.items[i]);
+
+		if (key && !json_object_get(first_by_key, key))
+			json_object_set_new_nocheck(first_by_key, key, json_integer((json_int_t)i));
+		if (key)
+			LIST_APPEND(all.items[j_int(json_object_get(first_by_key, key), "")]->group,
+				    all.items[i]);
+	}
+	FOREACH_ITEM(service, all)
+		if (group_key(service))
+			service->group =
+				all.items[j_int(json_object_get(first_by_key, group_key(service)),
+						"")]
+					->group;
+}
+
 struct services services_find(const struct service_query *query)
 {
 	struct services found = { .left_out = pool_json(json_array()) };
@@ -305,6 +369,7 @@ struct services services_find(const struct service_query *query)
 	if (query->applies_options)
 		found.intent = intent_of(query->request, found.census);
 	choose(query, &found);
+	form_groups(&found);
 	return found;
 }
 

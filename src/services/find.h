@@ -35,6 +35,8 @@ struct service_query {
 
 struct services {
 	LIST(struct service) list;
+	/* The services that were not asked for, but that Compose starts together with those. */
+	LIST(struct service) siblings;
 	json_t *census;	  /* The first that was taken; NULL if an absent service needed none. */
 	json_t *files;	  /* All that was read, as in probes/files/audited.h. */
 	json_t *left_out; /* What could not be looked at, in words that follow "Not checked:". */

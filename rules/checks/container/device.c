@@ -202,8 +202,9 @@ static void judge_device(const struct binding *binding, struct findings *out)
 const struct rule container_device_rules[] = {
 	{ "unit.device",
 	  &question_device,
-	  RULE_UNIT | RULE_INFERS,
+	  RULE_CONTAINER | RULE_INFERS,
 	  { .binding = judge_device },
-	  "The unit passes the device that is meant, with every node that its backend needs. NVIDIA's goes through CDI or its toolkit, since its nodes are of no use without the driver's libraries." },
+	  "The unit passes the device that is meant, with every node that its backend needs. NVIDIA's goes through CDI or its toolkit, since its nodes are of no use without the driver's libraries.",
+	  .obsoletes = "unit.residency,log.device,log.fallback" },
 	{},
 };

@@ -43,7 +43,7 @@ static void judge_name(const struct binding *binding, struct findings *out)
 const struct rule name_rules[] = {
 	{ "unit.name",
 	  &question_starts,
-	  RULE_UNIT,
+	  RULE_CONTAINER,
 	  { .binding = judge_name },
 	  "No other container, running or stopped, has the name that the service gives its own. Labels tell the service's container from another." },
 	{},

@@ -9,6 +9,7 @@
 #include "rules/container/ownership.h"
 #include "rules/container/port.h"
 #include "rules/judge.h"
+#include "rules/service/service.h"
 #include "rules/written.h"
 
 static int64_t service_uid(const struct host *host)
@@ -19,6 +20,15 @@ static int64_t service_uid(const struct host *host)
 static bool is_published_by(const json_t *container, const json_t *listener)
 {
 	return j_find_int(j_get(container, "ports"), "", j_int(listener, "port"));
+}
+
+/* The name of the Docker container that publishes a listener's port, or NULL. */
+static const char *publisher(const struct host *host, const json_t *listener)
+{
+	J_FOREACH(container, j_get(host->census, "docker.containers"))
+		if (is_published_by(container, listener))
+			return j_str(container, "name");
+	return NULL;
 }
 
 /* pasta hides its open files even from its own account, so then the installed unit has to tell. */
@@ -33,6 +43,12 @@ static bool is_own(const struct binding *binding, const json_t *listener)
 	/* A unit that is moving to Docker may still run its engine without a container. */
 	if (host->runtime->daemon && !host->user && service &&
 	    j_is(listener, "process.cgroup", text("/system.slice/%s", service)))
+		return true;
+	/* Docker lists no ports for a container that is restarting, while its proxy still listens.
+	 */
+	if (host->runtime->daemon && host_running(host, binding->container->instance.value) &&
+	    j_count(host_running(host, binding->container->instance.value), "ports") == 0 &&
+	    j_is(listener, "process.name", "docker-proxy") && !publisher(host, listener))
 		return true;
 	if (host->runtime->daemon)
 		return is_published_by(host_running(host, binding->container->instance.value),
@@ -51,15 +67,6 @@ static bool is_own(const struct binding *binding, const json_t *listener)
 	return j_find(j_get(host->service, "units"), "name", service) &&
 	       j_find_int(j_get(binding->surroundings.seen, "installed_ports"), "",
 			  j_int(listener, "port"));
-}
-
-/* The name of the Docker container that publishes a listener's port, or NULL. */
-static const char *publisher(const struct host *host, const json_t *listener)
-{
-	J_FOREACH(container, j_get(host->census, "docker.containers"))
-		if (is_published_by(container, listener))
-			return j_str(container, "name");
-	return NULL;
 }
 
 static const char *holder(const struct host *host, const json_t *listener)
@@ -186,11 +193,62 @@ static void judge_ports(const struct binding *binding, struct findings *out)
 	}
 }
 
+static bool overlap(const struct port *a, const struct port *b)
+{
+	bool anywhere = !a->address || !b->address || streq(a->address, "0.0.0.0") ||
+			streq(b->address, "0.0.0.0");
+
+	return a != b && a->host_port > 0 && a->host_port <= b->last_host_port &&
+	       b->host_port <= a->last_host_port &&
+	       streq(either(a->protocol, "tcp"), either(b->protocol, "tcp")) &&
+	       (anywhere || streq(a->address, b->address));
+}
+
+/* Whether two containers want the same port. The port of the first goes to `ret_own`. */
+static bool find_clash(const struct container *own, const struct container *other,
+		       const struct port **ret_own)
+{
+	const struct ports ours = container_host_ports(own),
+			   theirs = own == other ? ours : container_host_ports(other);
+
+	FOREACH_ITEM(a, ours.list)
+		FOREACH_ITEM(b, theirs.list)
+			/* A runtime ignores a mapping that is given twice. */
+			if (overlap(a, b) && (own != other || !streq(port_text(a), port_text(b)))) {
+				*ret_own = a;
+				return true;
+			}
+	return false;
+}
+
+static void judge_clashes(const struct service *service, struct findings *out)
+{
+	const struct container *own = service_definition(service);
+	const struct port *port;
+
+	if (!own || own->source.state || container_host_ports(own).list.n == 0)
+		return;
+	out->device = NULL;
+	if (find_clash(own, own, &port))
+		fix(fail(at_origin(out, &port->origin),
+			 "port %" PRId64 " of the host is published twice", port->host_port),
+		    "", "remove one of the two, or give it another port on the host");
+	FOREACH_ITEM(other, service->group)
+		if (other != service && find_clash(own, service_definition(other), &port)) {
+			fix_other_port(fail(at_origin(out, &port->origin),
+					    "%s takes port %" PRId64
+					    " of the host too, and only one of them can start",
+					    service_definition(other)->name, port->host_port),
+				       service->binding);
+			return;
+		}
+}
+
 const struct rule port_rules[] = {
 	{ "unit.ports",
 	  &question_starts,
-	  RULE_CHECK | RULE_AUDIT,
-	  { .binding = judge_ports },
-	  "Each port on the host is well formed, is at an address that the host has, is open to the account, and is free or held by the unit's own running engine." },
+	  0,
+	  { .binding = judge_ports, .service = judge_clashes },
+	  "Each port on the host is well formed, is at an address that the host has, is open to the account, and is free or held by the unit's own running engine. No service that starts with it wants the same port." },
 	{},
 };

@@ -8,8 +8,6 @@
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
 
-#define DEFAULT_HOST_NEED "512MiB"
-
 static const char *describe_need(const struct plan *plan)
 {
 	const struct need *need = &plan->need;
@@ -190,6 +188,8 @@ static json_t *report_no_room(const struct plan *plan, struct findings *out, con
 	if (plan->host.starting && !certain)
 		finding =
 			warn(out, "%s; the engine may still run, so it is not held back", message);
+	else if (plan->running && !exceeds_capacity(plan))
+		finding = leaves_open(warn(out, "it runs, but for its peak there is %s", message));
 	else
 		finding = fail(out, "%s", message);
 	fix_fit(plan, finding);
@@ -206,12 +206,14 @@ static json_t *report_unknown_room(const struct plan *plan, struct findings *out
 	else if (unprobed)
 		why = ", since the device is asleep and was not probed";
 
-	json_t *finding =
-		unknown(out, "needs %s; how much %s is free is unknown%s", describe_need(plan),
-			plan->room.bytes < 0 ? "memory" : "host RAM", why);
+	/* Nobody asked about the size of an existing service, so this is no reason for --strict to
+	 * fail. */
+	json_t *finding = found(out, plan->implied && !plan->size_given ? "skip" : "unknown",
+				"needs %s; how much %s is free is unknown%s", describe_need(plan),
+				plan->room.bytes < 0 ? "memory" : "host RAM", why);
 	if (*why)
 		settled_by(finding, check_again(plan, plan->room.needs_root));
-	return finding;
+	return leaves_open(finding);
 }
 
 static void judge_fit(const struct plan *plan, struct findings *out)
@@ -222,14 +224,13 @@ static void judge_fit(const struct plan *plan, struct findings *out)
 				   format_size(room->bytes), describe_limit(plan));
 	json_t *finding;
 
-	if (!plan->backend)
+	if (!plan->backend || (plan->implied && !plan_knows_need(plan)))
 		return;
 	if (j_false(plan->device, "integrated"))
-		host_need =
-			parse_size(either(j_str(plan->profile, "host_need"), DEFAULT_HOST_NEED));
+		host_need = plan_host_need(plan);
 	if (room->bytes >= 0 ? left < 0 : exceeds_capacity(plan)) {
 		finding = report_no_room(plan, out, summary);
-	} else if (room->host_bytes >= 0 && room->host_bytes < host_need) {
+	} else if (room->host_bytes >= 0 && room->host_bytes < host_need && !plan->running) {
 		/* That need is a rough figure, on which the gate does not refuse. */
 		finding = found(
 			out, plan->host.starting ? "warn" : "fail",
@@ -242,10 +243,12 @@ static void judge_fit(const struct plan *plan, struct findings *out)
 	} else if (left < max64(GIB, room->bytes / 10)) {
 		finding = warn(out, "only %s would be left: %s%s", format_size(left), summary,
 			       describe_tenants(plan));
-		fix_fit(plan, finding);
+		fix_fit(plan, decides(finding, BASIS_INFERRED));
 	} else {
 		finding = pass(out, "%s", summary);
 	}
+	if (!plan_knows_need(plan) && !j_is(finding, "status", "fail"))
+		decides(finding, BASIS_NONE);
 	j_set_int(evidence(finding), "need_bytes", plan->need.bytes);
 	j_set_int(evidence(finding), "headroom_bytes", room->bytes);
 	j_set_str(evidence(finding), "limited_by", room->limited_by);
@@ -339,17 +342,18 @@ static void judge_gtt_limit(const struct plan *plan, struct findings *out)
 const struct rule memory_rules[] = {
 	{ "memory.fit",
 	  &question_fits,
-	  RULE_CHECK | RULE_GATE | RULE_PLAN | RULE_SIZE | RULE_INFERS,
+	  RULE_GATE | RULE_PLAN | RULE_SIZE | RULE_INFERS,
 	  { .plan = judge_fit },
-	  "The engine's need, with any --reserve, is within the device's headroom; it warns when under 1 GiB or a tenth would be left. An AMD APU has the smaller of free GTT and available RAM, plus its free carve-out; HIP has only one of the two. Other integrated devices have the available RAM, a discrete card its free VRAM, and the CPU the available RAM or the service's memory limit. For Vulkan, its budgets win where they are less. Swap never counts, and what the unit's own running engine holds counts as free. The gate refuses only when the engine is sure not to fit." },
+	  "The engine's need, with any --reserve, is within the device's headroom; it warns when under 1 GiB or a tenth would be left. An AMD APU has the smaller of free GTT and available RAM, plus its free carve-out; HIP has only one of the two. Other integrated devices have the available RAM, a discrete card its free VRAM, and the CPU the available RAM or the service's memory limit. For Vulkan, its budgets win where they are less. Swap never counts, and what the unit's own running engine holds counts as free. The gate refuses only when the engine is sure not to fit.",
+	  .obsoletes = "memory.shared" },
 	{ "memory.tuning",
 	  &question_fits,
-	  RULE_CHECK,
+	  0,
 	  { .plan = judge_tuning },
 	  "What the kernel command line and modprobe.d ask for GTT is what is live. A misspelt parameter, the wrong one of ttm and amdttm, and a stale initramfs all fail silently." },
 	{ "memory.gtt-limit",
 	  &question_fits,
-	  RULE_CHECK,
+	  0,
 	  { .plan = judge_gtt_limit },
 	  "No process on the device is past its memory limit once GTT is counted. GTT is not charged to a cgroup, so the limit does not hold it back, and the OOM killer does not see it." },
 	{},

@@ -84,6 +84,12 @@ static void judge_roles(const struct plan *plan, struct findings *out)
 		models_missing_role(plan->models, plan->profile, plan_backend(plan));
 
 	out->device = NULL;
+	if (plan->models_guessed) {
+		if (missing || !j_get(plan->profile, "models") ||
+		    streq(plan_engine(plan), "generic"))
+			leaves_open(skip(out, "which other model files it needs is unknown"));
+		return;
+	}
 	J_FOREACH(model, plan->models) {
 		out->file = j_str(model, "path");
 		if (j_get(model, "error"))
@@ -183,7 +189,8 @@ static void judge_access(const struct plan *plan, struct findings *out)
 {
 	out->device = NULL;
 	/* Ids in a saved census need not be this machine's. */
-	if (!plan->host.user || !plan->host.service || plan->request->census)
+	if (!plan->host.user || !plan->host.service || plan->request->census ||
+	    plan->models_guessed)
 		return;
 	J_FOREACH(model, plan->models) {
 		const json_t *step = NULL;
@@ -274,32 +281,33 @@ static void judge_limits(const struct plan *plan, struct findings *out)
 const struct rule model_rules[] = {
 	{ "model.file",
 	  &question_data,
-	  RULE_CHECK | RULE_PLAN | RULE_SIZE,
+	  RULE_PLAN | RULE_SIZE | RULE_INSPECTS,
 	  { .plan = judge_file },
-	  "Each model is whole: not a cut-off download, a Git LFS pointer or an HTML page, and with all its shards. Only headers are read, so damage inside the tensor data goes unseen." },
+	  "Each model is whole: not a cut-off download, a Git LFS pointer or an HTML page, and with all its shards. Only headers are read, so damage inside the tensor data goes unseen.",
+	  .obsoletes = "log.model" },
 	{ "model.roles",
 	  &question_data,
-	  RULE_CHECK | RULE_PLAN | RULE_SIZE,
+	  RULE_PLAN | RULE_SIZE,
 	  { .plan = judge_roles },
 	  "The models are the ones that the engine takes, told apart by their GGUF architecture, and none is missing." },
 	{ "model.settings",
 	  &question_data,
-	  RULE_CHECK | RULE_PLAN | RULE_SIZE,
+	  RULE_PLAN | RULE_SIZE,
 	  { .plan = judge_settings },
 	  "Where the engine needs NAME.onnx.json beside a model, as Piper does for a voice, that file is there, is JSON, and has every key that the engine reads." },
 	{ "model.access",
 	  &question_data,
-	  RULE_CHECK | RULE_SIZE,
+	  RULE_SIZE,
 	  { .plan = judge_access },
 	  "The service's account can reach and read each model, links followed." },
 	{ "model.allocation",
 	  &question_fits,
-	  RULE_CHECK | RULE_PLAN | RULE_SIZE,
+	  RULE_PLAN | RULE_SIZE,
 	  { .plan = judge_allocation },
 	  "The largest tensor fits one Vulkan buffer. A larger one cannot be placed on the device, however much memory is free." },
 	{ "model.limits",
 	  &question_code,
-	  RULE_CHECK | RULE_SIZE,
+	  RULE_SIZE,
 	  { .plan = judge_limits },
 	  "The model keeps to the tensor types, row count and session size that the engine's backend can run. What does not falls to the CPU, or fails to load." },
 	{},

@@ -10,6 +10,7 @@
 
 #define SUBORDINATE_IDS 65536
 #define PASTA_SINCE "5.0"
+#define NO_LINGER "%s does not linger, so its services stop at logout and do not start at boot"
 
 static void judge_version(const struct plan *plan, struct findings *out)
 {
@@ -35,6 +36,12 @@ static void judge_version(const struct plan *plan, struct findings *out)
 			"podman --version");
 }
 
+static void fix_linger(json_t *finding, const char *user)
+{
+	fix_command(fix(finding, "root", "enable lingering"), "sudo loginctl enable-linger %s",
+		    shell_quote(user));
+}
+
 static void judge_linger(const struct plan *plan, struct findings *out)
 {
 	out->device = NULL;
@@ -43,18 +50,23 @@ static void judge_linger(const struct plan *plan, struct findings *out)
 	if (j_true(plan->host.service, "linger"))
 		pass(out, "%s's services run with nobody logged in", plan->host.user);
 	else if (j_false(plan->host.service, "linger"))
-		fix_command(
-			fix(fail(out,
-				 "%s does not linger, so its services stop at logout and do not start at boot",
-				 plan->host.user),
-			    "root", "enable lingering"),
-			"sudo loginctl enable-linger %s", shell_quote(plan->host.user));
+		fix_linger(fail(out, NO_LINGER, plan->host.user), plan->host.user);
 	else
 		settled_by(
 			unknown(out,
 				"the census does not describe %s, so whether it lingers and has subordinate ids is unknown",
 				plan->host.user),
 			text("tts-preflight check --user %s", shell_quote(plan->host.user)));
+}
+
+/* Somebody who is logged in can use such a unit, so this is a warning where check has a failure. */
+static void judge_written_linger(const struct binding *binding, struct findings *out)
+{
+	const char *user = binding->host->user;
+
+	if (!binding_is_planned(binding) && user && binding->container->service &&
+	    binding->container->wanted_by.written && j_false(binding->host->service, "linger"))
+		fix_linger(leaves_open(warn(out, NO_LINGER, user)), user);
 }
 
 static void judge_subids(const struct plan *plan, struct findings *out)
@@ -206,32 +218,32 @@ static void judge_id_helper(const struct binding *binding, struct findings *out)
 const struct rule podman_rules[] = {
 	{ "podman.version",
 	  &question_starts,
-	  RULE_CHECK | RULE_PODMAN,
+	  RULE_PODMAN | RULE_PROPOSAL,
 	  { .plan = judge_version },
 	  "Podman is installed, and new enough to have Quadlet." },
 	{ "podman.linger",
 	  &question_starts,
-	  RULE_CHECK | RULE_CONTAINER | RULE_PODMAN,
-	  { .plan = judge_linger },
+	  RULE_CONTAINER | RULE_PODMAN | RULE_PROPOSAL,
+	  { .plan = judge_linger, .binding = judge_written_linger },
 	  "The account lingers. Otherwise its user manager, and the engine with it, runs only while somebody is logged in." },
 	{ "podman.subids",
 	  &question_starts,
-	  RULE_CHECK | RULE_CONTAINER | RULE_PODMAN,
+	  RULE_CONTAINER | RULE_PODMAN,
 	  { .plan = judge_subids },
 	  "The account has ranges in /etc/subuid and /etc/subgid, without which rootless Podman cannot unpack an image." },
 	{ "podman.newuidmap",
 	  &question_starts,
-	  RULE_UNIT | RULE_PODMAN,
+	  RULE_CONTAINER | RULE_PODMAN,
 	  { .binding = judge_id_helper },
 	  "newuidmap is installed. Rootless Podman runs it to set up the account's user namespace." },
 	{ "podman.config",
 	  &question_starts,
-	  RULE_UNIT | RULE_PODMAN,
+	  RULE_CONTAINER | RULE_PODMAN,
 	  { .binding = judge_configuration },
 	  "Podman can read every containers.conf that applies to the service, and the runtime that they choose exists." },
 	{ "podman.network",
 	  &question_starts,
-	  RULE_UNIT | RULE_PODMAN,
+	  RULE_CONTAINER | RULE_PODMAN,
 	  { .binding = judge_network },
 	  "The program that connects a rootless container's network is installed: pasta, or before Podman 5.0 slirp4netns. The host's network needs neither." },
 	{},

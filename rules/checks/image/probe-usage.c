@@ -112,7 +112,7 @@ static void judge_usage(const struct plan *plan, struct findings *out)
 const struct rule image_usage_rules[] = {
 	{ "image.probe-usage",
 	  &question_starts,
-	  RULE_CHECK,
+	  0,
 	  { .plan = judge_usage },
 	  "For an engine whose options have changed between builds: the usage text in its program lists those of the profile. The text is read from the file, which is not run." },
 	{},

@@ -111,7 +111,7 @@ static void judge_drift(const struct service *service, struct findings *out)
 	const char *loaded = j_str(service->instance.holdings, "libcuda"),
 		   *installed = j_str(service->census, "nvidia.library_version");
 
-	if (!service->binding || !service_runs(service))
+	if (!service->instance.observed || !service_runs(service))
 		return;
 	judge_files(service, out);
 	out->file = NULL;
@@ -130,7 +130,7 @@ static void judge_drift(const struct service *service, struct findings *out)
 const struct rule drift_rules[] = {
 	{ "unit.drift",
 	  &question_starts,
-	  RULE_STATUS,
+	  0,
 	  { .service = judge_drift },
 	  "What runs is what the files say, and the model file, the card and NVIDIA's driver are those that it started with. A file that is newer than the start only warns, unless the image, command, variables, mounts, devices or ports are seen to differ." },
 	{},

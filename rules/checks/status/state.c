@@ -96,6 +96,9 @@ static void found_down(const struct service *service, struct findings *out, cons
 	json_t *finding = fail(out, "%s %s%s%s", service->name, what, how_it_ended(service),
 			       stopped ? "" : last_words(service));
 
+	/* That somebody stopped it does not show that it cannot start. */
+	if (stopped)
+		about_question(finding, &question_speaks);
 	if (was_oom_killed(service))
 		fix(finding, "", "raise its memory limit, free some RAM, or use a smaller model");
 	fix_restart(fix(finding, "", stopped ? "start it" : "mend the cause, and restart it"),
@@ -108,7 +111,7 @@ static void found_down(const struct service *service, struct findings *out, cons
 
 static void judge_state(const struct service *service, struct findings *out)
 {
-	const char *state = service->binding ? service_state(service) : NULL;
+	const char *state = service->instance.observed ? service_state(service) : NULL;
 
 	if (!state)
 		return;
@@ -116,18 +119,22 @@ static void judge_state(const struct service *service, struct findings *out)
 		unknown(out, "whether %s runs is unknown: %s", service->name,
 			service->instance.problem);
 	else if (j_is(service->instance.container, "status", "paused"))
-		fix_restart(fix(fail(out, "%s is paused, so it answers no request", service->name),
+		fix_restart(fix(about_question(fail(out, "%s is paused, so it answers no request",
+						    service->name),
+					       &question_speaks),
 				"", "restart it"),
 			    service);
 	else if (service_runs(service) && j_true(service->instance.container, "unhealthy"))
-		fix_show_log(fix(fail(out, "%s runs, but its health check fails%s", service->name,
-				      last_words(service)),
+		fix_show_log(fix(about_question(fail(out, "%s runs, but its health check fails%s",
+						     service->name, last_words(service)),
+						&question_speaks),
 				 "", "read its log"),
 			     service);
 	else if (streq(state, "starting"))
 		unknown(out, "%s is still starting", service->name);
 	else if (streq(state, "stopped") && !service->binding->container->wanted_by.written)
-		skip(out, "%s is stopped, and nothing starts it at boot", service->name);
+		leaves_open(
+			skip(out, "%s is stopped, and nothing starts it at boot", service->name));
 	else if (!service_runs(service))
 		found_down(service, out, state);
 	else if (service_restarts(service) > 0 && age_of(service) < UNSTEADY_SECONDS)
@@ -181,7 +188,7 @@ static void judge_residency(const struct service *service, struct findings *out)
 {
 	int64_t bytes;
 
-	if (!service->binding || !service_runs(service) || !service_wants_device(service))
+	if (!service->instance.pids || !service_wants_device(service))
 		return;
 
 	const json_t *device = service_loaded_on(service, &bytes);
@@ -201,12 +208,12 @@ static void judge_residency(const struct service *service, struct findings *out)
 const struct rule state_rules[] = {
 	{ "unit.state",
 	  &question_starts,
-	  RULE_STATUS | RULE_OBSERVES,
+	  RULE_OBSERVES,
 	  { .service = judge_state },
 	  "The service runs, is not paused, and passes its own health check if it has one. One that is stopped fails only if something starts it at boot. The finding gives how it ended: its gate, its exit status or the OOM killer." },
 	{ "unit.residency",
 	  &question_device,
-	  RULE_STATUS | RULE_OBSERVES,
+	  RULE_OBSERVES,
 	  { .service = judge_residency },
 	  "A speech engine that is meant for a device has its model there, two minutes after its start. That is read from the driver, and is less than the proof of work that verify gets. An engine that loads its model on request is not failed." },
 	{},

@@ -211,7 +211,7 @@ static void judge_unit(const struct binding *binding, struct findings *out)
 const struct rule udev_link_rules[] = {
 	{ "udev.link",
 	  &question_device,
-	  RULE_AUDIT,
+	  RULE_WRITTEN,
 	  { .udev = judge_rules, .binding = judge_unit },
 	  "No two nodes get the same SYMLINK, from one rule or from several, unless a link_priority decides between them. Otherwise the order in which they appear does." },
 	{},

@@ -409,7 +409,7 @@ bool residency_needs_more_speech(const struct plan *plan)
 
 static void found_stopped(const struct plan *plan, struct findings *out, const char *message)
 {
-	json_t *finding = fail(out, "%s", message);
+	json_t *finding = about_question(fail(out, "%s", message), &question_speaks);
 
 	j_set_str(evidence(finding), "state", "stopped");
 	fix_read_log(fix(finding, "restart", "start it; if it stops again, its log says why"),

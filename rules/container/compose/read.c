@@ -13,12 +13,20 @@
 static const struct {
 	const char *key, *option;
 } plain_keys[] = {
-	{ "container_name", "name" },	    { "device_cgroup_rules", "device-cgroup-rule" },
-	{ "group_add", "group-add" },	    { "ipc", "ipc" },
-	{ "network_mode", "network" },	    { "pid", "pid" },
-	{ "restart", "restart" },	    { "runtime", "runtime" },
-	{ "security_opt", "security-opt" }, { "user", "user" },
-	{ "userns_mode", "userns" },	    { "shm_size", "shm-size" },
+	{ "container_name", "name" },
+	{ "device_cgroup_rules", "device-cgroup-rule" },
+	{ "group_add", "group-add" },
+	{ "ipc", "ipc" },
+	{ "network_mode", "network" },
+	{ "pid", "pid" },
+	{ "restart", "restart" },
+	{ "runtime", "runtime" },
+	{ "security_opt", "security-opt" },
+	{ "user", "user" },
+	{ "userns_mode", "userns" },
+	{ "mem_limit", "memory" },
+	{ "deploy.resources.limits.memory", "memory" },
+	{ "shm_size", "shm-size" },
 };
 
 const json_t *compose_service_of(const json_t *parsed)

@@ -33,6 +33,7 @@ static const struct {
 } single_keys[] = {
 	{ "UserNS", "userns" },	   { "RemapUsers", "userns" },	   { "Pod", "pod" },
 	{ "ShmSize", "shm-size" }, { "Entrypoint", "entrypoint" }, { "ContainerName", "name" },
+	{ "Memory", "memory" },
 };
 
 static void read_arguments(const struct unit_reader *r, const char *key)

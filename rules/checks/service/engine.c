@@ -1,0 +1,111 @@
+/* What the profile tells about an engine's code, its data and its speech, without running it. */
+#include "rules/checks/container/advice.h"
+#include "rules/container/port.h"
+#include "rules/judge.h"
+#include "rules/plan/profile.h"
+#include "rules/service/service.h"
+#include "rules/written.h"
+
+static void judge_processor(const struct service *service, struct findings *out)
+{
+	if (service->binding && service->binding->container->format &&
+	    !service_wants_device(service))
+		does_not_apply(skip(out, "it runs on the CPU, and needs no code for a GPU or NPU"));
+}
+
+/* Whether it runs one of the engine's published images, with that image's own entry point. */
+static bool runs_published_image(const struct service *service)
+{
+	const struct container *container = service_definition(service);
+
+	return container && service->profile && container->runtime->containers &&
+	       !container->entrypoint.written && !container->source.build &&
+	       !container->source.state &&
+	       j_is(profile_of_image(container->image.value), "name",
+		    j_str(service->profile, "name"));
+}
+
+static void judge_model(const struct service *service, struct findings *out)
+{
+	const struct container *container = service_definition(service);
+	const char *option = j_str(service->profile, "model_option");
+
+	if (!runs_published_image(service))
+		return;
+	if (option &&
+	    is_same_repository(container->image.value, j_str(service->profile, "image")) &&
+	    !container->incomplete && !command_option(container, option)->written)
+		fix(fail(at_origin(out, &container->image.origin),
+			 "the command line has no %s, without which %s exits at once", option,
+			 j_str(service->profile, "name")),
+		    "", "add %s %s to its command line", option,
+		    either(j_str(json_array_get(j_get(service->profile, "models"), 0), "default"),
+			   "NAME"));
+	if (!j_true(service->profile, "model_in_image"))
+		return;
+	FOREACH_ITEM(mount, container->mounts)
+		if (contains(mount->target, "model") ||
+		    in_words("/app /app/api /app/api/src", mount->target))
+			return;
+	pass(out, "the image contains the model");
+}
+
+static void judge_listener(const struct service *service, struct findings *out)
+{
+	const struct container *container = service_definition(service);
+
+	if (!runs_published_image(service) || container->ports.n == 0 || container->incomplete ||
+	    container->network.written || container->pod.written)
+		return;
+
+	int64_t port = container_engine_port(container, service->profile);
+
+	FOREACH_ITEM(published, container->ports)
+		if (port < 0 || published->container_port < 0 ||
+		    (published->container_port <= port &&
+		     port <= published->container_port + published->last_host_port -
+				     published->host_port))
+			return;
+
+	struct port corrected = *container->ports.items[0];
+
+	corrected.container_port = port;
+	corrected.last_host_port = corrected.host_port;
+	fix_line(fail(at_origin(out, &corrected.origin),
+		      "%s listens on port %lld in its container, and that port is not published",
+		      j_str(service->profile, "name"), (long long)port),
+		 "",
+		 replacing_line(service->binding, SETTING_PORT, port_text(&corrected),
+				&corrected.origin),
+		 text("in place of %s", corrected.origin.text));
+}
+
+static void judge_task(const struct service *service, struct findings *out)
+{
+	if (service->binding && in_words("stt llm other", service->binding->task))
+		does_not_apply(skip(out, "it is not a text-to-speech engine"));
+}
+
+const struct rule service_engine_rules[] = {
+	{ "engine.cpu",
+	  &question_code,
+	  0,
+	  { .service = judge_processor },
+	  "A service that is meant for the CPU needs no code for a GPU or NPU, so that question does not apply." },
+	{ "engine.model",
+	  &question_data,
+	  RULE_INFERS,
+	  { .service = judge_model },
+	  "An engine's published image either contains its model, or is told on its command line which one to load." },
+	{ "engine.port",
+	  &question_speaks,
+	  RULE_WRITTEN,
+	  { .service = judge_listener },
+	  "If a container of an engine's published image publishes any port, it publishes the one that the engine listens on." },
+	{ "engine.task",
+	  &question_speaks,
+	  0,
+	  { .service = judge_task },
+	  "A transcriber or a language model is not expected to speak, so that question does not apply." },
+	{},
+};

@@ -1,0 +1,60 @@
+#include "src/services/judge.h"
+
+#include "lib/formats/script.h"
+#include "rules/judge.h"
+
+static json_t *build_arguments(const struct request *request, const json_t *entry)
+{
+	json_t *arguments = json_object();
+
+	json_object_update(arguments, j_get(entry, "arguments"));
+	J_FOREACH_STR(given, request->build_arg) {
+		json_auto_t *word = json_pack("{so}", "value", j_string(given));
+
+		if (!script_assign(arguments, word))
+			die("--build-arg: \"%s\" is not NAME=VALUE", given);
+	}
+	return arguments;
+}
+
+struct build_file *build_file_describe(const json_t *entry, const struct service *service,
+				       const struct services *services,
+				       const struct request *request, bool named)
+{
+	json_t *parsed = pool_json(containerfile_parse(j_str(entry, "content"),
+						       pool_json(build_arguments(request, entry))));
+	struct build_file *file =
+		POOL_NEW(struct build_file, services->census, &services->intent,
+			 either(request->target, j_str(entry, "target")),
+			 service ? service->binding : NULL, named, j_get(entry, "requirements"));
+
+	file->path = j_str(entry, "file");
+	file->image = pool_json(image_describe(parsed, file));
+	if (!j_get(file->image, "last") && !j_get(parsed, "fault"))
+		die("%s%s has no stage \"%s\"", request->target ? "--target: " : "",
+		    j_str(entry, "file"), file->stage);
+	return file;
+}
+
+void found_unreadable(json_t *findings, const json_t *entry)
+{
+	struct findings out = { findings, "unit.syntax", .file = j_str(entry, "file") };
+
+	fix(unknown(&out, "not audited: %s", j_str(entry, "error")), "",
+	    "correct that, or run the audit as an account that can read it");
+}
+
+json_t *service_judge(const struct service *service)
+{
+	const struct container *container = service_definition(service);
+	bool defined = container && container->format;
+	json_t *findings = pool_json(json_array());
+
+	judge_into(&(struct subject){ service->plan, defined ? service->binding : NULL,
+				      .service = service },
+		   (struct findings){ findings, .file = defined ? container->origin.file : NULL });
+	FOREACH_ITEM(file, service->builds)
+		judge_into(&(struct subject){ .build = file },
+			   (struct findings){ findings, .file = file->path });
+	return findings;
+}

@@ -1,0 +1,147 @@
+#include "src/services/plan.h"
+
+#include "lib/number.h"
+#include "probes/account.h"
+#include "probes/files/model.h"
+#include "rules/migration/carry.h"
+#include "rules/plan/profile.h"
+#include "src/deployment.h"
+
+#define MODEL_NAMES "*.gguf,*.onnx"
+
+bool request_states_size(const struct request *request)
+{
+	return request->model || request->need >= 0 || request->reserve >= 0;
+}
+
+/* Adds the file on the host that the engine opens as `path`, if a mount leads to one. */
+static void add_named_model(json_t *paths, const struct container *container, const char *path)
+{
+	const struct mount *mount = container_mount_at(container, path);
+
+	if (!in_globs(MODEL_NAMES, path) || *path != '/')
+		return;
+	if (!mount && !container->runtime->containers && path_exists(path))
+		j_add_once(paths, path);
+	if (!mount || !mount->host_path || !path_exists(mount->host_path))
+		return;
+
+	const char *file = text("%s%s", mount->host_path, mount_remainder(mount, path));
+
+	/* An engine may download a model into a folder that it can write to. */
+	if (path_exists(file) || j_has(pool_json(j_split(mount->options, ",")), "ro"))
+		j_add_once(paths, file);
+}
+
+/* A pooled array of the model files that the command line names, or that are mounted singly. */
+static json_t *guess_models(const struct container *container, const json_t *profile)
+{
+	const struct command_line line = command_arguments(container);
+	const char *name =
+		j_get(profile, "model_option") ?
+			command_option(container, j_str(profile, "model_option"))->value :
+			NULL;
+	json_t *paths = pool_json(json_array());
+
+	FOREACH_ITEM(argument, line.arguments)
+		add_named_model(paths, container, argument->value);
+	FOREACH_ITEM(mount, container->mounts) {
+		const char *by_name =
+			text("%s/%s.onnx", either(mount->host_path, ""), either(name, ""));
+
+		if (in_globs(MODEL_NAMES, mount->target))
+			add_named_model(paths, container, mount->target);
+		else if (name && mount->host_path && path_exists(by_name))
+			j_add_once(paths, by_name);
+	}
+	return paths;
+}
+
+/* A plain service sees every GPU, which says nothing about an engine that prefers the CPU. */
+static const json_t *device_of(const struct service *service)
+{
+	const struct binding *binding = service->binding;
+
+	if (!binding->container->runtime->containers && !binding->backend &&
+	    profile_prefers_cpu(binding->profile))
+		return NULL;
+	return service->device;
+}
+
+static struct request *request_of(const struct service *service, const struct request *given)
+{
+	const struct binding *binding = service->binding;
+	const struct gate *gate = binding->container->gate;
+	const struct backend *backend =
+		device_of(service) ? binding_backend(binding) : binding->backend;
+	const struct request carried = carry_plan(binding, &(struct request){ 0 });
+
+	return POOL_NEW(
+		struct request, .user = binding->host->user, .rootful = !binding->host->user,
+		.census = given->census, .wake = given->wake, .engine = binding->engine,
+		.backend = backend ? backend->name : "cpu", .device = device_id(device_of(service)),
+		.access = carried.access, .unit = service_census_name(service),
+		.runtime = binding->host->runtime->name, .model = carried.model,
+		.need = parse_size(gate ? gate->need : NULL), .reserve = UNKNOWN,
+		.bandwidth = UNKNOWN, .image = binding->container->image.value);
+}
+
+static json_t *observe_own_models(const struct service *service, const json_t *paths)
+{
+	/* A definition can name any file, so root reads them with the rights of its owner. */
+	AS_OWNER_OF(either(service_definition(service)->source.file, "/"));
+	json_t *models = models_observe(paths);
+
+	/* unit.mounts reports a missing mount, and the service may read what the caller cannot. */
+	for (size_t i = json_array_size(models); i-- > 0;)
+		if (j_true(json_array_get(models, i), "denied") ||
+		    j_false(binding_path(service->binding, j_at(paths, i)), "exists"))
+			json_array_remove(models, i);
+	return models;
+}
+
+static void release_plan(void *plan)
+{
+	plan_done(plan);
+	free(plan);
+}
+
+static void add_plan(struct service *service, const struct request *given)
+{
+	const struct container *container = service_definition(service);
+	bool sized = service->chosen && request_states_size(given);
+
+	if (!container->format || !(sized || service->profile || service->binding->speech))
+		return;
+
+	struct request *request = request_of(service, given);
+	json_t *profile = (json_t *)service->profile ?: profile_built_in("generic");
+	bool named = sized && given->model, guessed = !named && !container->gate;
+	const json_t *own = guessed ? guess_models(container, profile) : request->model;
+	json_auto_t *models = named ? deployment_models(given, profile) :
+				      observe_own_models(service, given->census ? NULL : own);
+
+	if (sized) {
+		request->need = given->need >= 0 || named ? given->need : request->need;
+		request->reserve = given->reserve;
+	}
+
+	struct plan *plan = pool_with(must(malloc(sizeof(*plan))), release_plan);
+
+	*plan = plan_make(request, service->host->census, profile, models);
+	plan->implied = true;
+	plan->size_given = sized;
+	plan->running = service_seems_to_run(service);
+	plan->models_guessed = guessed && json_array_size(models) > 0;
+	if (plan->device != device_of(service))
+		plan->backend = NULL;
+	service->plan = plan;
+}
+
+void services_add_plans(const struct services *services, const struct request *request)
+{
+	FOREACH_ITEM(service, services->list)
+		add_plan(service, request);
+	FOREACH_ITEM(service, services->siblings)
+		add_plan(service, request);
+}
