@@ -33,3 +33,15 @@ struct child *client_start(const struct client *client, const json_t *words, str
 	spec.account = client->account;
 	return child_start(&spec);
 }
+
+struct child *client_start_briefly(const struct client *client, const json_t *words,
+				   struct child_spec spec)
+{
+	/*
+	 * The clients and their plugins would spend a tenth of their time collecting garbage, and
+	 * on few processors their threads would keep preempting each other.
+	 */
+	spec.batch = true;
+	j_set_str(client->env, "GOGC", "off");
+	return client_start(client, words, spec);
+}

@@ -16,3 +16,7 @@ struct client client_for(const char *runtime, const json_t *account);
 /* Starts it with these words after its name. The spec gives the timeout and the like. */
 struct child *client_start(const struct client *client, const json_t *words,
 			   struct child_spec spec);
+
+/* The same for a command that ends within a moment, which is made to disturb others less. */
+struct child *client_start_briefly(const struct client *client, const json_t *words,
+				   struct child_spec spec);

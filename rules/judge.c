@@ -27,6 +27,7 @@ const struct rule *const rule_families[] = {
 	mount_rules,
 	name_rules,
 	port_rules,
+	start_rules,
 	access_rules,
 	podman_rules,
 	docker_rules,
@@ -69,6 +70,7 @@ static void judge_binding(const struct rule *rule, const struct binding *binding
 	rule->judge.binding(binding, &out);
 	J_FOREACH(finding, own)
 		if (!binding_is_planned(binding) || j_get(finding, "basis") ||
+		    j_true(finding, "leaves_open") ||
 		    !in_words("pass skip", j_str(finding, "status")))
 			json_array_append(report, finding);
 }

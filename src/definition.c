@@ -53,6 +53,7 @@ static void add_file_variables(struct container *container, struct setting *file
 				       container->runtime->containers ? ENV_LITERAL : ENV_SYSTEMD,
 				       &error) :
 			NULL;
+	file->is_read = variables;
 	json_object_foreach(variables, name, variable)
 		LIST_APPEND(
 			container->variables,

@@ -2,12 +2,11 @@
 
 #include "probes/files/path.h"
 #include "probes/files/quadlet.h"
-#include "probes/live/inspect.h"
 #include "probes/proc/sockets.h"
 #include "rules/container/format.h"
 #include "rules/container/port.h"
 #include "rules/plan/container.h"
-#include "src/host.h"
+#include "src/services/ask.h"
 
 static void observe_path(json_t *paths, const char *path, const char *user)
 {
@@ -72,19 +71,7 @@ json_t *surroundings_observe(const struct container *container, const struct hos
 	return seen;
 }
 
-void surroundings_add_namesake(json_t *seen, const struct container *container,
-			       const struct host *host, const struct request *request)
-{
-	const struct inspection how = { host->runtime->name, host->user,
-					given_or(request->timeout, PROBE_TIMEOUT) };
-
-	if (container->instance.value && host->runtime->containers &&
-	    !j_has(request->skip, how.runtime) && host_runtime_version(host))
-		j_set(seen, "namesake",
-		      pool_json(container_state_by_name(&how, container->instance.value)));
-}
-
-void surroundings_observe_plan(struct plan *plan)
+void surroundings_observe_plan(struct plan *plan, bool with_image)
 {
 	const struct request *request = plan->request;
 
@@ -96,6 +83,11 @@ void surroundings_observe_plan(struct plan *plan)
 	const struct container *container = plan_container(plan, NULL);
 	json_t *seen = surroundings_observe(container, &plan->host);
 
-	surroundings_add_namesake(seen, container, &plan->host, request);
+	if (with_image) {
+		ask_ahead(container, &plan->host, request);
+		ask_programs(seen, container, &plan->host, request);
+	} else {
+		ask_namesake(seen, container, &plan->host, request);
+	}
 	j_set(plan->observations, SURROUNDINGS_OBSERVATION, seen);
 }

@@ -16,13 +16,7 @@ static struct child *start_client(const char *words, struct child_spec spec)
 {
 	struct client client = docker_client(&endpoint);
 
-	/*
-	 * The client and its plugins live for a moment. They would spend a tenth of it collecting
-	 * garbage, and on few processors their threads would keep preempting each other.
-	 */
-	spec.batch = true;
-	j_set_str(client.env, "GOGC", "off");
-	return client_start(&client, pool_json(j_split(words, "|")), spec);
+	return client_start_briefly(&client, pool_json(j_split(words, "|")), spec);
 }
 
 static struct child *ask(const char *words, const struct probe_options *options)

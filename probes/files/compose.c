@@ -114,8 +114,10 @@ json_t *compose_read_started(json_t *unit, const char **ret_error)
 
 	json_t *project = load((struct compose_source){ read_source_of_unit, environment },
 			       directory, files, ret_error);
-	if (project)
+	if (project) {
 		j_set(project, "starter", unit);
+		j_set(project, "starter_environment", environment);
+	}
 	return project;
 }
 

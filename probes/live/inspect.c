@@ -132,7 +132,7 @@ static int64_t time_of(const char *s)
 }
 
 /* The pid of a container in Docker Desktop's machine is some other process here. */
-static void read_state(json_t *state, const json_t *answer)
+void container_read_state(json_t *state, const json_t *answer)
 {
 	static const struct {
 		const char *key, *name;
@@ -178,7 +178,7 @@ static void add_container(json_t *containers, const json_t *answer, const char *
 	j_set_str(parsed, "runtime", runtime);
 	j_set_str(parsed, "owner", owner);
 	j_set_str(parsed, "file", text("container %s", name));
-	read_state(j_object(parsed, "state"), answer);
+	container_read_state(j_object(parsed, "state"), answer);
 	add_option(words, "name", name);
 	add_option(words, "user", j_str(answer, "Config.User"));
 	/* Rootless Podman lists no devices, but remembers its command line. */
@@ -231,9 +231,9 @@ json_t *containers_inspect(const struct inspection *how, const json_t *names,
 	return NULL;
 }
 
-/* Podman would set its storage up for an account that has never used it. */
-static bool may_have_containers(const struct inspection *how, const json_t *account)
+bool runtime_has_storage(const struct inspection *how)
 {
+	const json_t *account = pool_json(account_describe(how->user));
 	struct docker_endpoint endpoint = streq(how->runtime, "docker") ?
 						  docker_endpoint_find(how->user) :
 						  (struct docker_endpoint){ 0 };
@@ -248,25 +248,13 @@ static bool may_have_containers(const struct inspection *how, const json_t *acco
 		path_exists(text("/run/user/%s/libpod", j_show(account, "uid"))));
 }
 
-json_t *container_state_by_name(const struct inspection *how, const char *name)
-{
-	json_auto_t *names = json_pack("[o]", j_string(name));
-	const char *problem;
-	json_auto_t *found = may_have_containers(how, pool_json(account_describe(how->user))) ?
-				     containers_inspect(how, names, &problem) :
-				     NULL;
-
-	/* A runtime also takes the name for the start of an id. */
-	return json_incref(j_get(j_find(found, "state.name", name), "state"));
-}
-
 json_t *containers_list(const struct inspection *how, const char **ret_problem)
 {
 	const json_t *account = pool_json(account_describe(how->user));
 	json_auto_t *words = j_split("ps --all --format {{.Names}}", " ");
 
 	*ret_problem = NULL;
-	if (!may_have_containers(how, account)) {
+	if (!runtime_has_storage(how)) {
 		if (streq(how->runtime, "docker") && docker_endpoint_find(how->user).program)
 			*ret_problem = "its daemon is not running";
 		return NULL;

@@ -23,8 +23,14 @@ struct inspection {
 json_t *containers_inspect(const struct inspection *how, const json_t *names,
 			   const char **ret_problem);
 
-/* A new "state" of the container that has exactly this name; NULL if none is seen. */
-json_t *container_state_by_name(const struct inspection *how, const char *name);
+/* Fills such a "state" from one element of what "container inspect" prints. */
+void container_read_state(json_t *state, const json_t *answer);
+
+/*
+ * Whether a runtime can be asked what it has: Docker's daemon runs, or the account has used Podman.
+ * Podman would set its storage up at the first question.
+ */
+bool runtime_has_storage(const struct inspection *how);
 
 /* A new array of the names of all containers. NULL with no problem stands for none at all. */
 json_t *containers_list(const struct inspection *how, const char **ret_problem);

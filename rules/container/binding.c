@@ -2,6 +2,7 @@
 
 #include "rules/container/engine.h"
 #include "rules/container/exposure.h"
+#include "rules/container/local-image.h"
 
 /* The first evidence decides. */
 static void set_intended(struct binding *binding, const json_t *device, struct reason reason)
@@ -192,6 +193,8 @@ static void find_targets(struct binding *binding, const struct intent *intent)
 struct binding *binding_resolve(const struct host *host, const struct container *container,
 				const struct intent *intent, struct surroundings surroundings)
 {
+	container = container_with_image(container, j_get(surroundings.seen, "image"), host);
+
 	struct binding *binding = POOL_NEW(struct binding, host, container, surroundings);
 
 	exposure_resolve(binding);

@@ -25,6 +25,9 @@ struct surroundings {
 	 * ports[]            for each of container_host_ports(), as in probes/proc/sockets.h
 	 * installed_ports[]  those of the unit that is installed under this name
 	 * namesake           the state of the existing container that has this one's name
+	 * image              as in probes/live/store.h, with what src/services/ask.h adds
+	 * prerequisites[]    for each of the container's, as in probes/live/store.h
+	 * verdict            on the definition, as in probes/live/consumer.h
 	 */
 	const json_t *seen;
 };

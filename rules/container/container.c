@@ -237,3 +237,13 @@ const struct mount *container_mount_at(const struct container *container, const 
 			best = mount;
 	return best;
 }
+
+const struct setting *container_option(const struct container *container, const char *option)
+{
+	const struct setting *last = NULL;
+
+	FOREACH_ITEM(given, container->options)
+		if (streq(given->option, option))
+			last = &given->setting;
+	return last;
+}

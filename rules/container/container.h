@@ -35,6 +35,7 @@ struct setting {
 	bool private;
 	const char *reference;
 	bool substituted; /* Compose has filled a variable into it. */
+	bool is_read;	  /* For an env file: its variables are among the container's. */
 };
 
 /* Whatever can bring a device node in: --device, --gpus, --privileged, or a mount from /dev. */
@@ -73,6 +74,7 @@ struct variable {
 	const char *name, *value;
 	bool for_backend; /* As for a mount. */
 	bool from_file;	  /* The variable comes from an env file. */
+	bool from_image;  /* The image sets it, and the definition does not. */
 	bool private;	  /* Only the service's owner may read its value. */
 	struct origin origin;
 };
@@ -91,7 +93,23 @@ struct port {
 struct fault {
 	const char *message, *remedy;
 	struct origin origin;
-	bool doubt; /* It may be otherwise when the container is really started. */
+	bool doubt;	/* It may be otherwise when the container is really started. */
+	bool by_schema; /* Our copy of Compose's schema finds it, so Compose itself can overrule it.
+			 */
+	bool of_device; /* The container starts all the same, but without its device. */
+};
+
+/* An option of "run" by its long name, whichever key of a file it came from. */
+struct run_setting {
+	const char *option;
+	struct setting setting;
+	bool typed; /* It was written as an option, and not as a key. */
+};
+
+/* A network or a volume that must exist before the container starts. */
+struct prerequisite {
+	const char *kind, *name;
+	struct origin origin;
 };
 
 struct container {
@@ -109,6 +127,12 @@ struct container {
 	/* It comes by Docker's API, in which a link keeps its name and keep-groups means nothing.
 	 */
 	bool through_api;
+	bool has_image; /* The settings of its image have been added; see local-image.h. */
+
+	LIST(struct run_setting) options;
+	LIST(struct prerequisite) prerequisites;
+	/* The first setting that may keep it from starting, and that no rule looks at; or NULL. */
+	const struct origin *unexamined;
 
 	struct setting image, entrypoint, engine_label;
 	LIST(struct setting) command;
@@ -165,6 +189,9 @@ struct mount *container_add_parts(struct container *container, const char *optio
 
 struct fault *container_add_fault(struct container *container, struct origin origin,
 				  const char *message, const char *remedy);
+
+/* The last value of an option of "run", or NULL. */
+const struct setting *container_option(const struct container *container, const char *option);
 
 /* The innermost mount that holds a path of the container, or NULL; and the path below its target.
  */

@@ -32,7 +32,8 @@ struct container *format_read(const json_t *parsed, const struct host *host)
 {
 	struct container *container = format_of(parsed)->read(parsed, host);
 
-	container->source = source_describe(parsed);
+	/* A reader may have dropped the parts of the document that this host ignores. */
+	container->source = source_describe(container->source.document ?: parsed);
 	container_add_runtime_request(container, host);
 	if (!container->service && in_words("always unless-stopped", container->restart.value))
 		container->wanted_by = container->restart;

@@ -145,7 +145,8 @@ int64_t container_engine_port(const struct container *container, const json_t *p
 	if (given > 0)
 		return given;
 	FOREACH_ITEM(variable, container->variables)
-		if (in_globs("*PORT,*_URI,*ADDRESS,*_BIND*", variable->name))
+		if (!variable->from_image &&
+		    in_globs("*PORT,*_URI,*ADDRESS,*_BIND*", variable->name))
 			return UNKNOWN;
 	FOREACH_ITEM(word, container->command)
 		if (in_globs("*port*,*--uri*,*address*", setting_text(word)))

@@ -75,6 +75,16 @@ static void add_label(struct container *container, struct setting value)
 		container->engine_label = (struct setting){ engine, engine, value.origin };
 }
 
+static void add_network(struct container *container, struct setting value)
+{
+	container->network = value;
+	if (made_of(value.value, "_.-") &&
+	    !in_words("bridge default host none pasta private slirp4netns", value.value) &&
+	    !in_globs("*.network,*.container", value.value))
+		LIST_APPEND(container->prerequisites,
+			    POOL_NEW(struct prerequisite, "network", value.value, value.origin));
+}
+
 static void add_id_map(struct container *container, struct setting value)
 {
 	container->id_maps = true;
@@ -116,8 +126,8 @@ static const struct run_option {
 	{ "memory", LAST_WINS(memory_limit) },
 	{ "mount", add_mount },
 	{ "name", LAST_WINS(instance) },
-	{ "net", LAST_WINS(network) },
-	{ "network", LAST_WINS(network) },
+	{ "net", add_network },
+	{ "network", add_network },
 	{ "pid", add_namespace },
 	{ "pod", LAST_WINS(pod) },
 	{ "privileged", add_privilege },
@@ -135,6 +145,7 @@ static const struct run_option {
 
 void run_option_apply(struct container *container, const char *name, struct setting value)
 {
+	LIST_APPEND(container->options, POOL_NEW(struct run_setting, name, value));
 	FOREACH_ROW(option, options) {
 		if (!streq(option->name, name))
 			continue;
@@ -145,7 +156,19 @@ void run_option_apply(struct container *container, const char *name, struct sett
 	}
 }
 
+void run_option_apply_typed(struct container *container, const struct argument *option,
+			    struct setting value)
+{
+	run_option_apply(container, argument_key(option), value);
+	container->options.items[container->options.n - 1]->typed = true;
+}
+
 struct command_line run_options_parse(const json_t *words)
 {
 	return command_line_parse(words, 0, &run_syntax);
+}
+
+bool run_option_is_switch(const char *name)
+{
+	return in_words(run_syntax.switches, name);
 }

@@ -17,6 +17,15 @@ struct service *service_of_binding(const struct binding *binding)
 			binding->host, container->service);
 }
 
+void service_rebind(struct service *service, const struct intent *intent)
+{
+	const struct binding *old = service->binding;
+
+	service->binding = binding_resolve(old->host, old->container, intent, old->surroundings);
+	service->profile = service->binding->profile;
+	service->device = binding_device(service->binding);
+}
+
 struct service *service_of_plan(const struct plan *plan)
 {
 	struct service *service =

@@ -35,9 +35,11 @@ struct service {
 	/* The services that start together with it, and the service itself. It may be empty. */
 	LIST(struct service) group;
 	LIST(const struct build_file)
-	builds;	      /* The Containerfiles of its image, if they were read. */
-	bool chosen;  /* Options such as --engine and --need are about this service. */
-	bool foreign; /* It belongs to another account's manager than the caller's. */
+	builds; /* The Containerfiles of its image, if they were read. */
+	const json_t
+		*start; /* Its answer to whether it starts, once another of its group has asked. */
+	bool chosen;	/* Options such as --engine and --need are about this service. */
+	bool foreign;	/* It belongs to another account's manager than the caller's. */
 	struct instance instance;
 	struct log log;
 };
@@ -50,6 +52,9 @@ struct service *service_of_plan(const struct plan *plan);
 
 /* The same for a unit whose file cannot be read, such as a transient one. `unit` may be NULL. */
 struct service *service_of_unit(const struct host *host, const char *unit);
+
+/* Resolves its binding again, with what has been learned about its surroundings since. */
+void service_rebind(struct service *service, const struct intent *intent);
 
 /* Its container; NULL when it has no binding. */
 const struct container *service_definition(const struct service *service);

@@ -123,7 +123,7 @@ static int run_check(struct request *request)
 	if (request->measure && plan.backend)
 		measure_and_plan_again(&plan, &options);
 	if (!gate)
-		surroundings_observe_plan(&plan);
+		surroundings_observe_plan(&plan, true);
 	if (request->probe_image)
 		observe_image(&plan);
 	if (request->python)

@@ -332,7 +332,7 @@ static int run_generate(struct request *request)
 	refuse_part(&plan, part);
 	if (streq(part, "cdi"))
 		return print_cdi(&plan);
-	surroundings_observe_plan(&plan);
+	surroundings_observe_plan(&plan, false);
 
 	json_auto_t *findings = judge_plan(&plan);
 	refuse_to_guess(&plan);

@@ -3,7 +3,6 @@
 #include "lib/formats/unit.h"
 #include "probes/account.h"
 #include "probes/census/docker-endpoint.h"
-#include "probes/files/generator.h"
 #include "probes/files/unit-podman.h"
 #include "rules/container/exposure.h"
 #include "rules/container/format.h"
@@ -71,8 +70,6 @@ static const struct binding *bind(struct search *s, const json_t *document)
 	const struct container *container = definition_read(document, &host);
 	json_t *seen = live ? surroundings_observe(container, &host) : NULL;
 
-	if (live && s->query->asks_programs && container->gate)
-		surroundings_add_namesake(seen, container, &host, &s->request);
 	return binding_resolve(pool_copy(&host, sizeof(host)), container, &(struct intent){ 0 },
 			       (struct surroundings){ s->links, seen });
 }
@@ -143,17 +140,6 @@ struct service *search_add(struct search *s, const json_t *document)
 	return service;
 }
 
-static void ask_generator(const struct search *s)
-{
-	json_auto_t *quadlets = json_array();
-
-	J_FOREACH(document, j_get(s->files, "units"))
-		if (format_of(document) == &quadlet_format)
-			json_array_append(quadlets, document);
-	generator_ask(quadlets, format_host(NULL, &s->request, s->census).service,
-		      s->options.timeout);
-}
-
 static bool is_unit_of_the_system(const json_t *files)
 {
 	const json_t *document = json_array_get(j_get(files, "units"), 0);
@@ -205,6 +191,8 @@ static void add_siblings(struct search *s)
 
 static void add_definitions(struct search *s)
 {
+	if (s->query->asks_programs && s->query->scope == SCOPE_NAMED)
+		search_ask_early(s);
 	/* No census is taken for a unit or container that may be absent, and is. */
 	if (!s->found->census && (j_count(s->files, "units") > 0 || !s->query->may_be_absent))
 		search_census(s);
@@ -212,12 +200,14 @@ static void add_definitions(struct search *s)
 	if (s->query->scope == SCOPE_ACCOUNT)
 		search_add_running(s);
 	if (s->query->asks_programs && !s->request.census && !j_has(s->request.skip, "podman"))
-		ask_generator(s);
+		search_ask_generator(s);
 	J_FOREACH(document, j_get(s->files, "units"))
 		if (is_wanted(s, document))
 			search_add(s, document);
-	if (s->query->asks_programs)
+	if (s->query->asks_programs) {
 		add_siblings(s);
+		search_ask_programs(s);
+	}
 	J_FOREACH_STR(what, j_get(s->files, "left_out"))
 		j_add_str(s->found->left_out, what);
 }
@@ -310,12 +300,8 @@ static void choose(const struct service_query *query, struct services *found)
 		service->chosen = binding->speech || source->named ||
 				  j_has(query->names, source->compose_service) ||
 				  found->list.n == 1 || (!any_speech && maps_accelerator(binding));
-		if (!service->chosen || !query->applies_options)
-			continue;
-		service->binding = binding_resolve(binding->host, binding->container,
-						   &found->intent, binding->surroundings);
-		service->profile = service->binding->profile;
-		service->device = binding_device(service->binding);
+		if (service->chosen && query->applies_options)
+			service_rebind(service, &found->intent);
 	}
 }
 

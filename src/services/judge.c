@@ -1,6 +1,7 @@
 #include "src/services/judge.h"
 
 #include "lib/formats/script.h"
+#include "rules/answer.h"
 #include "rules/judge.h"
 
 static json_t *build_arguments(const struct request *request, const json_t *entry)
@@ -44,7 +45,7 @@ void found_unreadable(json_t *findings, const json_t *entry)
 	    "correct that, or run the audit as an account that can read it");
 }
 
-json_t *service_judge(const struct service *service)
+static json_t *judge_alone(const struct service *service)
 {
 	const struct container *container = service_definition(service);
 	bool defined = container && container->format;
@@ -56,5 +57,42 @@ json_t *service_judge(const struct service *service)
 	FOREACH_ITEM(file, service->builds)
 		judge_into(&(struct subject){ .build = file },
 			   (struct findings){ findings, .file = file->path });
+	return findings;
+}
+
+static const json_t *start_of(struct service *service)
+{
+	if (!service->start) {
+		const json_t *findings = judge_alone(service);
+
+		findings_mark_obsolete(findings);
+		service->start =
+			json_object_get(pool_json(answers_of(findings)), question_starts.key);
+	}
+	return service->start;
+}
+
+/* "compose up" gives up on a project if any of its services cannot be pulled or created. */
+static void note_project(json_t *findings, const struct service *service)
+{
+	struct findings out = { findings, "runtime.start" };
+
+	FOREACH_ITEM(other, service->group)
+		if (other != service && !j_is(start_of(other), "answer", "yes")) {
+			leaves_open(skip(&out, "Compose starts it together with %s, where %s",
+					 service_definition(other)->name,
+					 either(j_str(start_of(other), "summary"),
+						"the start is not checked")));
+			return;
+		}
+}
+
+json_t *service_judge(const struct service *service)
+{
+	json_t *findings = judge_alone(service);
+
+	if (j_is(j_find(findings, "rule", "runtime.start"), "status", "pass") &&
+	    service_definition(service)->source.project)
+		note_project(findings, service);
 	return findings;
 }

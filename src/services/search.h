@@ -42,3 +42,13 @@ void search_add_containers(struct search *s, const char *runtime);
 
 /* Adds Docker's running containers to the definitions. */
 void search_add_running(struct search *s);
+
+/* Starts asking the runtimes about the definitions, so that they answer while the census is taken.
+ */
+void search_ask_early(const struct search *s);
+
+/* Asks Quadlet's generator about the units among the files. */
+void search_ask_generator(const struct search *s);
+
+/* Asks the runtimes about each service and its siblings, and binds them again with the answers. */
+void search_ask_programs(const struct search *s);

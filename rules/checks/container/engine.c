@@ -32,6 +32,12 @@ static void judge_switch(const struct target *target, struct findings *out)
 		    "", "remove it, or stop passing the GPU");
 	if (!argument || j_true(row, "asks_for_device") || command_has_word(container, argument))
 		return;
+	if (container->command.n == 0 &&
+	    j_has(j_get(binding->surroundings.seen, "image.command"), argument))
+		return;
+	if (j_has(j_get(binding->surroundings.seen, "image.entrypoint"), argument) &&
+	    !container->entrypoint.written)
+		return;
 	if (container->command.n == 0)
 		unknown(out, "%s uses a GPU only with %s, and its command line is the image's own",
 			binding->engine, argument);

@@ -126,9 +126,11 @@ static void judge_made(const struct binding *binding, struct findings *out,
 
 	if ((file || j_has(options, "ro")) &&
 	    !contains(binding->container->preparation, path_name(mount->host_path)))
-		fix(found(out, file ? "fail" : "warn",
-			  "%s does not exist, so the container gets an empty directory in its place",
-			  mount->host_path),
+		fix(about_question(
+			    found(out, file ? "fail" : "warn",
+				  "%s does not exist, so the container gets an empty directory in its place",
+				  mount->host_path),
+			    &question_data),
 		    "", "put it there, or correct the path");
 }
 

@@ -2,6 +2,7 @@
 #include "lib/quote.h"
 #include "rules/container/binding.h"
 #include "rules/container/commands.h"
+#include "rules/container/format.h"
 #include "rules/container/ownership.h"
 #include "rules/judge.h"
 #include "rules/written.h"
@@ -29,7 +30,8 @@ static void judge_name(const struct binding *binding, struct findings *out)
 	json_t *finding = fail(at_origin(out, &container->instance.origin),
 			       "the container name %s is already in use by %s, so %s", name,
 			       describe_owner(namesake),
-			       binding->host->runtime->daemon ?
+			       container->format != &quadlet_format &&
+					       !container_option(container, "replace") ?
 				       "the engine cannot start" :
 				       "starting the engine would delete that container");
 

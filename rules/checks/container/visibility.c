@@ -65,8 +65,8 @@ static void judge_selectors(const struct target *target, struct findings *out)
 			fix(fail(at_origin(out, &variable->origin),
 				 "the environment variable %s %s, so the engine does not see %s",
 				 variable->name, reason, device_label(target->device)),
-			    "",
-			    "remove the variable, and pass only the GPU that the engine is to use");
+			    "", "%s the variable, and pass only the GPU that the engine is to use",
+			    variable->from_image ? "override" : "remove");
 	}
 }
 

@@ -17,13 +17,16 @@ static const char *docker_package(const struct host *host)
 	return j_is(host->census, "host.distribution", "fedora") ? "moby-engine" : "docker";
 }
 
-static void found_unasked(const struct host *host, struct findings *out)
+static void found_unasked(const struct host *host, struct findings *out, bool is_needed_now)
 {
 	const json_t *docker = host_runtime_facts(host);
 	const json_t *probe = census_probe(host->census, "docker");
 	const char *why = either(j_str(docker, "error"), j_str(probe, "reason"));
-	json_t *finding = unknown(out, "Docker's version and settings are unknown: %s",
-				  either(why, "the census does not have them"));
+	json_t *finding =
+		is_needed_now && j_false(docker, "running") ?
+			fail(out, "Docker's daemon is not running, so no container starts") :
+			unknown(out, "Docker's version and settings are unknown: %s",
+				either(why, "the census does not have them"));
 
 	if (j_true(docker, "denied"))
 		fix(finding, "root",
@@ -38,7 +41,7 @@ static void found_unasked(const struct host *host, struct findings *out)
 		    "--timeout, and if not, read the daemon's log and restart it");
 }
 
-static void judge_daemon(const struct host *host, struct findings *out)
+static void judge_daemon(const struct host *host, struct findings *out, bool is_needed_now)
 {
 	const json_t *docker = host_runtime_facts(host);
 
@@ -46,7 +49,7 @@ static void judge_daemon(const struct host *host, struct findings *out)
 	if (host_runtime_version(host))
 		pass(out, "Docker %s runs, %s", host_runtime_version(host), j_show(docker, "mode"));
 	else
-		found_unasked(host, out);
+		found_unasked(host, out, is_needed_now);
 }
 
 static void judge_planned_daemon(const struct plan *plan, struct findings *out)
@@ -56,14 +59,14 @@ static void judge_planned_daemon(const struct plan *plan, struct findings *out)
 		fix_install(fail(out, "Docker is not installed"), &plan->host,
 			    docker_package(&plan->host));
 	else
-		judge_daemon(&plan->host, out);
+		judge_daemon(&plan->host, out, false);
 }
 
 /* A file may be audited on a machine that will never run it. */
 static void judge_audited_daemon(const struct binding *binding, struct findings *out)
 {
 	if (!binding_is_planned(binding))
-		judge_daemon(binding->host, out);
+		judge_daemon(binding->host, out, binding->surroundings.seen);
 }
 
 static void judge_compose(const struct binding *binding, struct findings *out)
@@ -153,7 +156,7 @@ const struct rule docker_rules[] = {
 	  &question_starts,
 	  RULE_DOCKER | RULE_PROPOSAL,
 	  { .plan = judge_planned_daemon, .binding = judge_audited_daemon },
-	  "Docker is installed, and its daemon answers. One that is stopped is not started, and one that this account may not ask is unknown." },
+	  "Docker is installed, and its daemon answers. One that is stopped is not started: that fails a service that exists, and leaves a planned one unknown. One that this account may not ask is unknown." },
 	{ "docker.compose",
 	  &question_starts,
 	  RULE_CONTAINER | RULE_DOCKER,
@@ -168,7 +171,8 @@ const struct rule docker_rules[] = {
 	  &question_device,
 	  RULE_CONTAINER | RULE_DOCKER,
 	  { .target = judge_desktop },
-	  "The daemon is not Docker Desktop for Linux, whose virtual machine has no GPU. On WSL2 it has." },
+	  "The daemon is not Docker Desktop for Linux, whose virtual machine has no GPU. On WSL2 it has.",
+	  .obsoletes = "runtime.start" },
 	{ "docker.firewall",
 	  &question_starts,
 	  RULE_CONTAINER | RULE_DOCKER,

@@ -9,10 +9,16 @@ static void judge_syntax(const struct binding *binding, struct findings *out)
 {
 	const json_t *unit = binding->container->source.document;
 
-	FOREACH_ITEM(fault, binding->container->faults)
-		fix(found(at_origin(out, &fault->origin), fault->doubt ? "warn" : "fail", "%s",
-			  fault->message),
-		    "", "%s", fault->remedy);
+	FOREACH_ITEM(fault, binding->container->faults) {
+		if (fault->by_schema && j_true(binding->surroundings.seen, "verdict.accepted"))
+			continue;
+
+		json_t *finding = found(at_origin(out, &fault->origin),
+					fault->doubt ? "warn" : "fail", "%s", fault->message);
+
+		fix(fault->of_device ? about_question(finding, &question_device) : finding, "",
+		    "%s", fault->remedy);
+	}
 	if (binding->container->incomplete)
 		unknown(at_origin(out, binding->container->incomplete),
 			"what %s stands for is unknown, and it may set anything",
@@ -28,7 +34,7 @@ static void judge_syntax(const struct binding *binding, struct findings *out)
 static bool refusal_is_explained(const struct binding *binding)
 {
 	json_auto_t *findings = json_array();
-	struct findings out = { .list = findings };
+	struct findings out = { findings, "unit.syntax" };
 
 	judge_syntax(binding, &out);
 	judge_keys(binding, &out);

@@ -59,9 +59,11 @@ static void judge_listener(const struct service *service, struct findings *out)
 		return;
 
 	int64_t port = container_engine_port(container, service->profile);
+	const json_t *exposed = j_get(service->binding->surroundings.seen, "image.ports");
 
 	FOREACH_ITEM(published, container->ports)
 		if (port < 0 || published->container_port < 0 ||
+		    j_has(exposed, text("%lld/tcp", (long long)published->container_port)) ||
 		    (published->container_port <= port &&
 		     port <= published->container_port + published->last_host_port -
 				     published->host_port))

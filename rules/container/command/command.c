@@ -11,8 +11,8 @@ static void apply_option(struct container *container, const struct argument *opt
 			     *holder = words.list.items[option->last];
 	const char *shown = holder == word ? option->value : holder->written;
 
-	run_option_apply(
-		container, argument_key(option),
+	run_option_apply_typed(
+		container, option,
 		(struct setting){ shown,
 				  holder->value ? option->value : NULL,
 				  { word->origin.file, word->origin.line, argument_key(option),
@@ -48,7 +48,8 @@ void command_apply(struct container *container, struct words words)
 				container, (*at)->origin,
 				text("%s follows the image, so it goes to the engine and not to %s",
 				     (*at)->written, container->runtime->title),
-				"move it before the image");
+				"move it before the image")
+				->of_device = true;
 		LIST_APPEND(container->command, *at);
 	}
 }

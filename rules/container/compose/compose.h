@@ -56,3 +56,14 @@ void compose_add_faults(struct container *container, const json_t *project,
 
 struct container *compose_container(const json_t *parsed, const struct host *host);
 json_t *compose_values(const struct container *container, const struct host *host);
+
+/*
+ * Lists the external networks and volumes of a service, and notes the first of its settings that
+ * only a real start can test.
+ */
+void compose_read_prerequisites(struct container *container, const json_t *project,
+				const json_t *service);
+
+/* The place in a project that an error message of Compose is about; its file alone if none is told.
+ */
+struct origin compose_origin_of_error(const json_t *project, const char *message);

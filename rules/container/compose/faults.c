@@ -17,7 +17,8 @@ static void refuse(const struct validator *v, const json_t *node, const char *ca
 		   const char *remedy)
 {
 	container_add_fault(v->container, compose_origin(node, NULL),
-			    text("Compose refuses the project: %s", cause), remedy);
+			    text("Compose refuses the project: %s", cause), remedy)
+		->by_schema = true;
 }
 
 static void refuse_key(const struct validator *v, const json_t *node, const char *key,
@@ -168,4 +169,43 @@ void compose_add_faults(struct container *container, const json_t *project, cons
 	FOREACH_ITEM(fault, last.faulty.faults)
 		LIST_APPEND(container->faults, fault);
 	container->incomplete = last.faulty.incomplete ?: container->incomplete;
+}
+
+/* Follows a path such as services.tts.ports.0 or services[tts].ports, as far as it leads. */
+static const json_t *follow_path(const json_t *node, const char *path, size_t *ret_depth)
+{
+	json_auto_t *steps = j_split(path, ".[]");
+
+	*ret_depth = 0;
+	J_FOREACH_STR(step, steps) {
+		const json_t *next = json_object_get(j_get(node, "members"), step) ?:
+					     json_array_get(j_get(node, "items"),
+							    (size_t)parse_number(step, 10));
+
+		if (!next)
+			break;
+		node = next;
+		(*ret_depth)++;
+	}
+	return node;
+}
+
+struct origin compose_origin_of_error(const json_t *project, const char *message)
+{
+	json_auto_t *words = j_split(message, " :'\"");
+	struct origin origin = { j_at(j_get(project, "files"), 0), UNKNOWN };
+	size_t deepest = 0, depth;
+
+	J_FOREACH_STR(word, words) {
+		const json_t *node = follow_path(j_get(project, "document"), word, &depth);
+
+		if (depth <= 1)
+			node = follow_path(j_get(project, "document"), text("services.%s", word),
+					   &depth);
+		if (depth > 1 && depth > deepest) {
+			origin = compose_origin(node, NULL);
+			deepest = depth;
+		}
+	}
+	return origin;
 }

@@ -26,6 +26,23 @@ static const struct {
 	{ "userns_mode", "userns" },
 	{ "mem_limit", "memory" },
 	{ "deploy.resources.limits.memory", "memory" },
+	{ "cpus", "cpus" },
+	{ "deploy.resources.limits.cpus", "cpus" },
+	{ "cap_add", "cap-add" },
+	{ "cap_drop", "cap-drop" },
+	{ "expose", "expose" },
+	{ "hostname", "hostname" },
+	{ "init", "init" },
+	{ "pull_policy", "pull" },
+	{ "read_only", "read-only" },
+	{ "tmpfs", "tmpfs" },
+	{ "working_dir", "workdir" },
+	{ "logging.driver", "log-driver" },
+	{ "platform", "platform" },
+	{ "healthcheck.interval", "health-interval" },
+	{ "healthcheck.timeout", "health-timeout" },
+	{ "healthcheck.start_period", "health-start-period" },
+	{ "healthcheck.retries", "health-retries" },
 	{ "shm_size", "shm-size" },
 };
 
@@ -256,6 +273,7 @@ struct container *compose_container(const json_t *parsed, const struct host *hos
 	read_command(container, service);
 	read_image_user(container, parsed);
 	compose_add_faults(container, project, host);
+	compose_read_prerequisites(container, project, service);
 	if (j_get(parsed, "starter"))
 		unit_read_start(&(struct unit_reader){ j_get(parsed, "starter"), host->service,
 						       container });

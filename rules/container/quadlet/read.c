@@ -25,16 +25,55 @@ static const struct {
 	{ "Network", "network" },
 	{ "Annotation", "annotation" },
 	{ "EnvironmentFile", "env-file" },
+	{ "AddCapability", "cap-add" },
+	{ "DropCapability", "cap-drop" },
+	{ "Tmpfs", "tmpfs" },
 };
 
 /* The keys whose last value counts. */
 static const struct {
 	const char *key, *option;
 } single_keys[] = {
-	{ "UserNS", "userns" },	   { "RemapUsers", "userns" },	   { "Pod", "pod" },
-	{ "ShmSize", "shm-size" }, { "Entrypoint", "entrypoint" }, { "ContainerName", "name" },
+	{ "UserNS", "userns" },
+	{ "RemapUsers", "userns" },
+	{ "Pod", "pod" },
+	{ "ShmSize", "shm-size" },
+	{ "Entrypoint", "entrypoint" },
+	{ "ContainerName", "name" },
 	{ "Memory", "memory" },
+	{ "HostName", "hostname" },
+	{ "Pull", "pull" },
+	{ "ReadOnly", "read-only" },
+	{ "WorkingDir", "workdir" },
+	{ "LogDriver", "log-driver" },
+	{ "StopTimeout", "stop-timeout" },
+	{ "HealthInterval", "health-interval" },
+	{ "HealthTimeout", "health-timeout" },
+	{ "HealthStartPeriod", "health-start-period" },
+	{ "HealthRetries", "health-retries" },
 };
+
+/* The keys that are read elsewhere, or whose value cannot keep a container from starting. */
+#define OTHER_KNOWN_KEYS \
+	"AutoUpdate,Exec,GlobalArgs,Group,HealthCmd,Image,NoNewPrivileges,PodmanArgs,SecurityLabelDisable,ServiceName,User"
+
+static void note_unexamined(const struct unit_reader *r, const json_t *entry)
+{
+	const struct origin origin = unit_origin(entry, j_str(entry, "key"));
+
+	r->container->unexamined = r->container->unexamined ?: pool_copy(&origin, sizeof(origin));
+}
+
+static bool is_known_key(const char *key)
+{
+	FOREACH_ROW(row, list_keys)
+		if (streq(row->key, key))
+			return true;
+	FOREACH_ROW(row, single_keys)
+		if (streq(row->key, key))
+			return true;
+	return in_globs(OTHER_KNOWN_KEYS, key);
+}
 
 static void read_arguments(const struct unit_reader *r, const char *key)
 {
@@ -47,8 +86,11 @@ static void read_arguments(const struct unit_reader *r, const char *key)
 
 		setting.origin.text =
 			text("%s%s%s", option->name, *option->value ? "=" : "", option->value);
-		run_option_apply(r->container, argument_key(option), setting);
+		run_option_apply_typed(r->container, option, setting);
 	}
+	if (options.end < json_array_size(words) ||
+	    (options.arguments.n > 0 && streq(key, "GlobalArgs")))
+		note_unexamined(r, unit_last(r->unit, "Container", key));
 }
 
 /* Quadlet looks for an optional device by its very text, before systemd has filled anything in. */
@@ -120,6 +162,9 @@ static void read_options(const struct unit_reader *r)
 	r->container->unconfined |= unit_value(r->unit, "Container", "SecurityLabelType") ||
 				    (unlabelled && !in_globs("[Ff]alse,[Nn]o,0,off", unlabelled));
 	read_arguments(r, "PodmanArgs");
+	J_FOREACH(entry, j_get(r->unit, "entries"))
+		if (j_is(entry, "section", "Container") && !is_known_key(j_str(entry, "key")))
+			note_unexamined(r, entry);
 }
 
 static void read_command(const struct unit_reader *r)
@@ -173,7 +218,7 @@ struct container *quadlet_container(const json_t *whole, const struct host *host
 		unit,
 		host->service,
 		POOL_NEW(struct container, .format = &quadlet_format, .runtime = host->runtime,
-			 .origin = unit_origin(unit, NULL),
+			 .source.document = unit, .origin = unit_origin(unit, NULL),
 			 .directory = path_parent(j_show(unit, "file")),
 			 .name = j_show(unit, "name"),
 			 .instance.value = text(QUADLET_NAME_PREFIX "%s", j_show(unit, "name"))),

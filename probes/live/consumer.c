@@ -1,0 +1,138 @@
+#include "probes/live/consumer.h"
+
+#include "lib/file.h"
+#include "lib/pool.h"
+#include "lib/secret.h"
+#include "probes/client.h"
+#include "probes/live/inquiry.h"
+
+#define REASON_MAX 300
+/* These say that the program could not look, and nothing about the definition. */
+#define COMPOSE_TROUBLES \
+	"*permission denied*,*is not a docker command*,*unknown command*,*unknown*flag*,*no such file or directory*docker/*"
+#define OPTION_REFUSALS \
+	"*unknown flag*,*unknown shorthand flag*,*invalid argument*,*bad flag syntax*"
+
+struct compose_run {
+	const json_t *project;
+	bool standalone;
+	struct child *child;
+};
+
+static LIST(struct compose_run) compose_runs;
+
+static json_t *no_verdict(const char *problem)
+{
+	return pool_json(json_pack("{so}", "problem", j_string(problem)));
+}
+
+static json_t *verdict(const char *by, const char *reason)
+{
+	json_t *result = pool_json(json_pack("{ss sb}", "by", by, "accepted", !reason));
+
+	j_set_str(result, "reason",
+		  reason ? printable(text("%.*s", REASON_MAX, secret_hide_quoted(reason))) : NULL);
+	return result;
+}
+
+/* The first line that is no warning. */
+static const char *error_line(const struct child *child)
+{
+	char *lines = text("%s", child->err.data);
+
+	FOREACH_LINE(line, lines)
+		if (!in_globs("time=*level=warn*,WARN*,Flag *deprecated*", line) && *strip(line))
+			return either(startswith(strip(line), "Error: "), strip(line));
+	return NULL;
+}
+
+/* A unit gives Compose its own variables, and none of the caller's. */
+static json_t *environment_for(const json_t *project)
+{
+	json_t *changes = pool_json(json_object());
+
+	for (char **variable = environ; j_get(project, "starter") && *variable; variable++)
+		if (!in_globs("PATH=*,HOME=*,DOCKER_CONFIG=*", *variable))
+			json_object_set_new_nocheck(
+				changes, text("%.*s", (int)strcspn(*variable, "="), *variable),
+				json_null());
+	json_object_update(changes, j_get(project, "starter_environment"));
+	return changes;
+}
+
+static struct child *compose_child(const json_t *project, bool standalone, double timeout)
+{
+	const char *name = standalone ? "docker-compose" : "docker";
+	const struct client client = { name, find_in_path(name), .env = environment_for(project) };
+	json_auto_t *words = json_array();
+
+	FOREACH_ITEM(run, compose_runs)
+		if (run->project == project && run->standalone == standalone)
+			return run->child;
+	/* Compose would fetch an include that is not on this machine. */
+	if (!client.program || j_count(project, "left_out") > 0)
+		return NULL;
+	j_add_str(words, standalone ? NULL : "compose");
+	J_FOREACH_STR(file, j_get(project, "files"))
+		j_add_str(words, text("--file=%s", file));
+	j_add_str(words, "config");
+	j_add_str(words, "--quiet");
+
+	struct child *child =
+		client_start_briefly(&client, words, (struct child_spec){ .timeout = timeout });
+
+	LIST_APPEND(compose_runs, POOL_NEW(struct compose_run, project, standalone, child));
+	return child;
+}
+
+void compose_ask(const json_t *project, bool standalone, double timeout)
+{
+	compose_child(project, standalone, timeout);
+}
+
+json_t *compose_verdict(const json_t *project, bool standalone, double timeout)
+{
+	struct child *child = compose_child(project, standalone, timeout);
+
+	if (!child)
+		return no_verdict(
+			"Compose was not asked about a project that includes remote files");
+
+	const char *problem = child_wait(child), *reason = problem ? error_line(child) : NULL;
+
+	if (problem &&
+	    (child->end != CHILD_EXITED || !reason || in_globs(COMPOSE_TROUBLES, reason)))
+		return no_verdict(text("Compose %s", secret_hide_quoted(problem)));
+	return verdict("Compose", reason);
+}
+
+/* With --help, a client parses its options and stops. The line has no operand, so no image either.
+ */
+static const json_t *help_command(const json_t *words)
+{
+	json_t *command = pool_json(json_pack("[s]", "run"));
+
+	json_array_extend(command, (json_t *)words);
+	j_add_str(command, "--help");
+	return command;
+}
+
+void run_options_ask(const struct inspection *how, const json_t *words)
+{
+	inquiry_queue(how, help_command(words), NULL);
+}
+
+json_t *run_options_verdict(const struct inspection *how, const json_t *words)
+{
+	const char *problem, *title = streq(how->runtime, "docker") ? "Docker" : "Podman";
+	const struct child *child = inquiry_wait(how, help_command(words), NULL, &problem);
+	const char *reason = child && problem ? error_line(child) : NULL;
+
+	if (child && !problem && contains(child->out.data, "Usage:"))
+		return verdict(title, NULL);
+	/* An option that is a switch to this client, and not to our reader, was given a false
+	 * value. */
+	if (in_globs(OPTION_REFUSALS, reason) && !contains(reason, "ParseBool"))
+		return verdict(title, reason);
+	return no_verdict(text("%s was not asked about the options, or did not answer", title));
+}

@@ -1,0 +1,19 @@
+/*
+ * Asks the programs that will start a container whether they accept its definition. Nothing is
+ * created. A verdict is a pooled {by, accepted, reason}, or {problem} if there is none.
+ */
+#pragma once
+
+#include "probes/live/inspect.h"
+
+/*
+ * Starts "compose config" for a project, once however often it is called. `standalone` chooses the
+ * program docker-compose over Docker's plugin.
+ */
+void compose_ask(const json_t *project, bool standalone, double timeout);
+json_t *compose_verdict(const json_t *project, bool standalone, double timeout);
+
+/* The same for the options of "run". Each of the words is one option, with its value joined to it.
+ */
+void run_options_ask(const struct inspection *how, const json_t *words);
+json_t *run_options_verdict(const struct inspection *how, const json_t *words);

@@ -1,0 +1,81 @@
+#include "rules/container/local-image.h"
+
+#include "lib/formats/image-reference.h"
+#include "rules/container/format.h"
+#include "rules/container/gpu-request.h"
+
+static struct origin origin_in_image(const struct container *container, const char *instruction)
+{
+	return (struct origin){ container->image.origin.file, container->image.origin.line, NULL,
+				text("the image's %s", instruction) };
+}
+
+static void add_variables(struct container *merged, const struct container *own,
+			  const json_t *image)
+{
+	merged->variables = (__typeof__(merged->variables)){ 0 };
+	J_FOREACH_STR(assignment, j_get(image, "variables")) {
+		const char *name = text("%.*s", (int)strcspn(assignment, "="), assignment);
+
+		if (contains(assignment, "=") && !container_variable(own, name))
+			LIST_APPEND(merged->variables,
+				    POOL_NEW(struct variable, name, strchr(assignment, '=') + 1,
+					     .from_image = true,
+					     .origin = origin_in_image(own, text("ENV %s", name))));
+	}
+	FOREACH_ITEM(variable, own->variables)
+		LIST_APPEND(merged->variables, variable);
+}
+
+const struct container *container_with_image(const struct container *container, const json_t *image,
+					     const struct host *host)
+{
+	if (!j_true(image, "exists") || container->has_image)
+		return container;
+
+	struct container *merged = pool_copy(container, sizeof(*container));
+	const char *user = either(j_str(image, "user"), "0");
+	const struct toolkit *toolkit = toolkit_running(container, host);
+
+	merged->has_image = true;
+	add_variables(merged, container, image);
+	/* Under keep-id, Podman runs the container as the account, whatever the image says. */
+	if (!container->user.written && !startswith(container->userns.value, "keep-id")) {
+		merged->user =
+			(struct setting){ user, either(j_str(image, "user_ids"), user),
+					  origin_in_image(container, text("USER %s", user)) };
+		merged->image_groups = j_true(image, "user_has_groups");
+	}
+	if (toolkit && !container_variable(container, toolkit->variable)) {
+		merged->devices = (__typeof__(merged->devices)){ 0 };
+		FOREACH_ITEM(mapping, container->devices)
+			LIST_APPEND(merged->devices, mapping);
+		container_add_runtime_request(merged, host);
+	}
+	return merged;
+}
+
+const char *container_first_program(const struct container *container, const json_t *image)
+{
+	const char *entrypoint = setting_text(&container->entrypoint);
+
+	if (entrypoint && *entrypoint)
+		return entrypoint;
+	if (!entrypoint && j_at(j_get(image, "entrypoint"), 0))
+		return j_at(j_get(image, "entrypoint"), 0);
+	if (container->command.n > 0)
+		return setting_text(container->command.items[0]);
+	return entrypoint ? NULL : j_at(j_get(image, "command"), 0);
+}
+
+const char *container_image_name(const struct container *container)
+{
+	const char *name = container->image.value;
+
+	if (!container->image.written && container->source.project)
+		return text("%s-%s", j_show(container->source.project, "name"), container->name);
+	if (!name || image_reference_fault(name) ||
+	    (container->format == &quadlet_format && in_globs("*.image,*.build", name)))
+		return NULL;
+	return name;
+}

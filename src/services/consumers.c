@@ -1,0 +1,55 @@
+/* The steps of a search that ask the programs which will start the services. */
+#include "lib/file.h"
+#include "probes/files/generator.h"
+#include "probes/live/inquiry.h"
+#include "rules/container/format.h"
+#include "src/services/ask.h"
+#include "src/services/search.h"
+
+void search_ask_early(const struct search *s)
+{
+	/* This is all that the choice of a runtime needs. A wrong guess only wastes a question. */
+	json_t *installed = pool_json(json_pack(
+		"{s{sb} s{sb sb}}", "docker", "installed", find_in_path("docker") != NULL, "podman",
+		"installed", find_in_path("podman") != NULL, "compose_installed", true));
+
+	J_FOREACH(document, s->request.census ? NULL : j_get(s->files, "units")) {
+		const struct host host = format_host(document, &s->request, installed);
+
+		if (!source_describe(document).disabled)
+			ask_ahead(format_read(document, &host), &host, &s->request);
+	}
+	inquiry_start();
+}
+
+void search_ask_generator(const struct search *s)
+{
+	json_auto_t *quadlets = json_array();
+
+	J_FOREACH(document, j_get(s->files, "units"))
+		if (format_of(document) == &quadlet_format)
+			json_array_append(quadlets, document);
+	generator_ask(quadlets, format_host(NULL, &s->request, s->census).service,
+		      s->options.timeout);
+}
+
+static void bind_with_answers(struct service *service, const struct request *request)
+{
+	const struct binding *binding = service->binding;
+
+	ask_programs((json_t *)binding->surroundings.seen, binding->container, binding->host,
+		     request);
+	service_rebind(service, &(struct intent){ 0 });
+}
+
+void search_ask_programs(const struct search *s)
+{
+	FOREACH_OWN_SERVICE(service, s)
+		ask_ahead(service_definition(service), service->host, &s->request);
+	FOREACH_ITEM(service, s->found->siblings)
+		ask_ahead(service_definition(service), service->host, &s->request);
+	FOREACH_OWN_SERVICE(service, s)
+		bind_with_answers(service, &s->request);
+	FOREACH_ITEM(service, s->found->siblings)
+		bind_with_answers(service, &s->request);
+}
