@@ -38,6 +38,7 @@ endif
 all: $(BUILD)/tts-preflight $(BUILD)/tts-preflight-vulkan
 
 $(BUILD)/tts-preflight: $(OBJECTS)
+	$(Q)scripts/check-rules.sh $(filter rules/checks/%,$(SOURCES))
 	$(call step,LD,$@)$(CC) $(ALL_CFLAGS) $(SANITIZE) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS)
 
 # Never sanitized: it must need libc alone, so that it runs inside an engine's image.

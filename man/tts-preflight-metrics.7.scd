@@ -100,6 +100,9 @@ Each has the labels _unit_ and _user_.
 *check_ready*
 	1 for the verdict "ready".
 
+*check_answer*, *verify_answer* {service, question, answer}
+	Always 1. For each of the six questions, _answer_ is yes, no or open.
+
 *check_info* {device, engine, backend}
 	What was checked.
 
@@ -135,6 +138,9 @@ Each has the label _host_, and all but the first _service_ and _user_.
 
 *service_on_device*, *service_device_bytes*, *service_host_bytes*
 	Whether it has a model on its device, and its memory there and in RAM.
+
+*service_answer* {question, answer}
+	Always 1. As *check_answer*.
 
 *service_trouble* {trouble, rule, cause}
 	Always 1. _trouble_ is down, restarting, drifted or off-device. _cause_ is the

@@ -33,6 +33,9 @@ enum {
 	RULE_INFERS = 1 << 9,
 	RULE_INSPECTS = 1 << 10,
 	RULE_OBSERVES = 1 << 11,
+
+	/* It needs the state or the log of a service that was started. */
+	RULE_LIVE = 1 << 12,
 };
 
 /* Where a rule's findings go. Each starts out with the rule, device, file and line given here. */

@@ -4,7 +4,7 @@
 #define REGISTRY "(" LABEL "(\\." LABEL ")*|\\[[0-9a-fA-F:]+])(:[0-9]+)?"
 #define COMPONENT "[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*"
 #define TAG "[a-zA-Z0-9_][a-zA-Z0-9_.-]*"
-#define DIGEST "[a-zA-Z][a-zA-Z0-9]*:[0-9a-fA-F]{32,}"
+#define DIGEST "[a-zA-Z][a-zA-Z0-9]*:[0-9a-fA-F]+"
 #define REFERENCE "(" REGISTRY "/)?" COMPONENT "(/" COMPONENT ")*(:" TAG ")?(@" DIGEST ")?"
 
 #define ALLOWED "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-/:@[]"

@@ -17,6 +17,9 @@ static const char *with_known_substitutions(const char *line)
 		{ "$(id -u)", text("%u", getuid()) },
 		{ "$(id -g)", text("%u", getgid()) },
 		{ " ~/", " ${HOME}/" },
+		/* PowerShell continues a line so. It is kept as a word, for the rules to name. */
+		{ " `\r\n", " '`'\n" },
+		{ " `\n", " '`'\n" },
 		{ "\r\n", "\n" },
 	};
 	struct buffer b;

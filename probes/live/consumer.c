@@ -103,6 +103,8 @@ json_t *compose_verdict(const json_t *project, bool standalone, double timeout)
 	if (problem &&
 	    (child->end != CHILD_EXITED || !reason || in_globs(COMPOSE_TROUBLES, reason)))
 		return no_verdict(text("Compose %s", secret_hide_quoted(problem)));
+	if (!problem && child->out.size > 0)
+		return no_verdict("Compose gave an answer that was not understood");
 	return verdict("Compose", reason);
 }
 

@@ -112,6 +112,13 @@ static bool is_chosen_rule(const json_t *finding, const struct request *request)
 	return !request->rule || j_has(request->rule, j_str(finding, "rule"));
 }
 
+static void add_findings(const struct audit *a, const json_t *findings)
+{
+	J_FOREACH(finding, findings)
+		if (is_chosen_rule(finding, a->plan->request))
+			json_array_append(j_get(a->report, "findings"), finding);
+}
+
 /* Without a service, --model, --need and --reserve are judged for the plan of the options alone. */
 static void audit_size(const struct audit *a)
 {
@@ -133,7 +140,12 @@ static void audit_services(const struct audit *a)
 
 		if (j_get(build, "error"))
 			found_unreadable(findings, build);
-		report_add_service(a->report, service, findings, is_chosen_rule, request);
+		/* A unit that only lies in the same directory gets no answers, but its faults are
+		 * told. */
+		if (service->chosen || binding_is_of_interest(service->binding))
+			report_add_service(a->report, service, findings, is_chosen_rule, request);
+		else
+			add_findings(a, findings);
 		if (service->plan && service->plan->size_given && !service->plan->backend)
 			unchecked_add(
 				a->report,
@@ -311,8 +323,9 @@ static struct services find_services(const struct request *request, struct probe
 static int run_audit(struct request *request)
 {
 	J_FOREACH_STR(id, request->rule)
-		if (!rule_by_id(id))
-			die("--rule: there is no rule \"%s\"; see \"tts-preflight explain\"", id);
+		if (!rule_by_id(id) || rule_by_id(id)->judge.trial ||
+		    (rule_by_id(id)->flags & RULE_LIVE))
+			die("--rule: audit has no rule \"%s\"; see \"tts-preflight explain\"", id);
 	adopt_owner(request);
 
 	struct probe_options options = host_probe_options(request);
@@ -337,9 +350,7 @@ static int run_audit(struct request *request)
 	add_containerfiles(&audit);
 	if (services.list.n == 0 && request_states_size(request))
 		audit_size(&audit);
-	J_FOREACH(finding, audit.findings)
-		if (is_chosen_rule(finding, request))
-			json_array_append(findings, finding);
+	add_findings(&audit, audit.findings);
 	audit_services(&audit);
 	summarize(&audit);
 	if (request->rule) {

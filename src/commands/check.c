@@ -90,9 +90,10 @@ static void note_faults_of_source(json_t *findings, const struct request *reques
 		struct findings out = { findings, j_str(fault, "rule"),
 					.file = j_str(fault, "file"),
 					.line = j_int(fault, "line") };
+		bool counts = j_is(fault, "status", "fail") ||
+			      (j_is(fault, "status", "warn") && j_true(fault, "leaves_open"));
 
-		if (!j_is(fault, "status", "fail") ||
-		    j_is(j_find(findings, "rule", out.rule), "status", "fail"))
+		if (!counts || j_is(j_find(findings, "rule", out.rule), "status", "fail"))
 			continue;
 
 		json_t *finding = skip(&out, "only a generated deployment was checked; in %s, %s",

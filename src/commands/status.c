@@ -4,6 +4,7 @@
 
 #include "lib/file.h"
 #include "lib/spelling.h"
+#include "rules/judge.h"
 #include "src/commands/commands.h"
 #include "src/host.h"
 #include "src/output/output.h"
@@ -31,7 +32,7 @@ static const struct option_row status_options[] = {
 /* Of what a service's files say, only what stops it or keeps it off its device is news here. */
 static bool is_news(const json_t *finding, const struct request *request)
 {
-	return in_globs("unit.state,unit.residency,unit.drift,log.*", j_str(finding, "rule")) ||
+	return (rule_by_id(j_str(finding, "rule"))->flags & RULE_LIVE) ||
 	       j_is(finding, "status", "fail") ||
 	       (request->verbose && j_is(finding, "status", "warn"));
 }

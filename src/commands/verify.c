@@ -399,17 +399,18 @@ static int detailed_failure_status(const json_t *report)
 	return only_too_slow ? EXIT_TOO_SLOW : EXIT_FAILURE;
 }
 
-/* A fault in the files of an engine that was seen to work is a warning for its next start. */
+/* A fault in the files of an engine that is seen to run is only a warning for its next start. */
 static void weigh_against_trial(json_t *finding, const json_t *observed)
 {
+	bool contradicted = !j_find(observed, "status", "fail");
+
 	J_FOREACH(seen, observed)
-		if (j_is(finding, "status", "fail") && j_is(seen, "status", "pass") &&
-		    j_get(seen, "basis") && j_is(seen, "question", j_str(finding, "question"))) {
-			j_set_str(finding, "status", "warn");
-			j_set_bool(finding, "contradicted", true);
-			j_set_str(finding, "message",
-				  text("it works now, but %s", j_str(finding, "message")));
-		}
+		contradicted |= j_is(seen, "status", "pass") && j_get(seen, "basis") &&
+				j_is(seen, "question", j_str(finding, "question"));
+	if (!contradicted || !j_is(finding, "status", "fail"))
+		return;
+	j_set_str(finding, "status", "warn");
+	j_set_bool(finding, "contradicted", true);
 }
 
 static bool is_news(const json_t *finding, const struct request *request)

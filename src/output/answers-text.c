@@ -44,24 +44,6 @@ static void put_fix(const struct page *page, const char *label, const json_t *fi
 		put_line(page->f, "%*s%s", INDENT + 2, "", command);
 }
 
-static void put_finding(const struct page *page, const json_t *finding)
-{
-	const struct finding_style *style = finding_style(finding);
-	const char *first = j_at(j_get(finding, "services"), 0);
-
-	if (!streq(first, j_str(page->row, "name"))) {
-		put_entry(page, style->short_label, style->colour,
-			  text("as for %s, above [%s]", first, j_show(finding, "rule")));
-		return;
-	}
-	put_entry(page, style->short_label, style->colour,
-		  text("%s%s [%s]", finding_location(finding), j_show(finding, "message"),
-		       j_show(finding, "rule")));
-	put_fix(page, "fix:", j_get(finding, "fix"));
-	J_FOREACH(other, j_get(finding, "alternatives"))
-		put_fix(page, "or:", other);
-}
-
 static void put_answer(const struct page *page, const json_t *answer)
 {
 	const char *summary = j_str(answer, "summary");
@@ -74,6 +56,28 @@ static void put_answer(const struct page *page, const json_t *answer)
 		put_entry(page, "?", "36", either(summary, "not tested"));
 	else
 		put_entry(page, "?", "36", either(summary, "not checked"));
+}
+
+static void put_finding(const struct page *page, const json_t *finding)
+{
+	const struct finding_style *style = finding_style(finding);
+	const char *first = j_at(j_get(finding, "services"), 0);
+
+	if (!streq(first, j_str(page->row, "name"))) {
+		put_entry(page, style->short_label, style->colour,
+			  text("as for %s, above [%s]", first, j_show(finding, "rule")));
+		return;
+	}
+	if (j_is(finding, "status", "skip") &&
+	    j_is(row_answer(page->row, page->question), "rule", j_str(finding, "rule")))
+		put_answer(page, row_answer(page->row, page->question));
+	else
+		put_entry(page, style->short_label, style->colour,
+			  text("%s%s [%s]", finding_location(finding), j_show(finding, "message"),
+			       j_show(finding, "rule")));
+	put_fix(page, "fix:", j_get(finding, "fix"));
+	J_FOREACH(other, j_get(finding, "alternatives"))
+		put_fix(page, "or:", other);
 }
 
 static void put_question(const struct page *page, const json_t *findings)

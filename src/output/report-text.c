@@ -40,9 +40,8 @@ bool finding_is_shown(const json_t *finding, const struct request *request)
 		return true;
 	if (j_get(finding, "obsoleted_by"))
 		return false;
-	/* The passes of a trial carry its figures. */
-	return !finding_style(finding)->verbose_only ||
-	       (rule->judge.trial && j_is(finding, "status", "pass"));
+	/* The passes of a trial carry its figures, and its skips tell what was not tested. */
+	return !finding_style(finding)->verbose_only || rule->judge.trial;
 }
 
 const char *finding_location(const json_t *finding)

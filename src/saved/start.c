@@ -43,6 +43,11 @@ static const struct service *find_source(const struct request *request, struct s
 	if (query.paths && json_array_size(rivals) > 1)
 		die("--from %s: choose one of %s with --service", request->from,
 		    j_join(rivals, ", "));
+	FOREACH_ITEM(other, found.list)
+		if (query.paths && other != engine && other->binding->speech &&
+		    !service_definition(other)->source.disabled)
+			notice("taking %s, which has the GPU; --service %s takes that engine instead",
+			       service_definition(engine)->name, service_definition(other)->name);
 	return engine;
 }
 

@@ -7,7 +7,7 @@ between sessions or cgroups, or on a hypervisor.
 import json
 import re
 
-EXIT_STATUS = {"PASS": 0, "????": 3}
+EXIT_STATUS = {"ok": 0, "?": 3}
 
 
 def assert_speaks(machine, script, user=None):
@@ -17,10 +17,11 @@ def assert_speaks(machine, script, user=None):
     """
     __tracebackhide__ = True
     said = machine.run(script, user, check=False)
-    findings = re.findall(r"^(\S{4})  (verify\.\w+)  ", said.stdout, re.MULTILINE)
+    findings = re.findall(r"^  (\S+) .* \[(verify\.\w+)\]$", said.stdout, re.MULTILINE)
     labels = {rule: label for label, rule in findings}
     speed = labels.pop("verify.realtime", None)
-    proven = {"verify.residency": "PASS", "verify.speech": "PASS", "verify.words": "SKIP"}
+    proven = {"verify.words": "-"} | {f"verify.{name}": "ok" for name in (
+        "started", "residency", "code", "data", "memory", "speech")}
     too_slow = 4 if "install.sh" in script else 1
 
     if labels != proven or said.returncode != {**EXIT_STATUS, "FAIL": too_slow}.get(speed):

@@ -61,4 +61,4 @@ def test_the_image_probe_runs_as_written_beside_a_constructed_igpu(tmp_path):
                                             user="tts", env=environment),
                               capture_output=True, text=True).stdout
 
-    assert re.search("PASS +image.probe-device", said), said
+    assert re.search(r"ok +device .*\[image.probe-device\]", said), said

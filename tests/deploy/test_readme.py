@@ -27,5 +27,5 @@ def test_the_first_commands(tmp_path):
         capture_output=True, env={"PATH": "/usr/sbin:/usr/bin"}).stdout
         for command in readme.commands("tts-preflight")]
 
-    assert "Ready" in said[0] and "pytest" in said[1]
+    assert "No fault found" in said[0] and "pytest" in said[1]
     assert (tmp_path / "root/usr/local/bin/tts-preflight").exists()

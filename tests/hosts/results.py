@@ -76,6 +76,12 @@ class Report(Document):
         found = {f["status"] for f in self.all(rule)}
         return next((s for s in ("fail", "warn", "unknown", "pass", "skip") if s in found), None)
 
+    def answers(self, name=None):
+        """{question: answer} of the only service, or of the one with that name."""
+        row = _only([s for s in self["services"] if name in (None, s["name"])], name,
+                    self["services"])
+        return {question: found["answer"] for question, found in row["questions"].items()}
+
     def advice(self):
         """The ids of the rules that only advise something."""
         return {f["rule"] for f in self["findings"] if f.get("advice")}

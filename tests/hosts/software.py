@@ -28,6 +28,13 @@ def _usual_heaps(gpu):
     local, budget = -(-total * 2 // 3 // 4096) * 4096, free * 2 // 3 // 4096 * 4096
     return [(total - local, free - budget, False), (local, budget, True)]
 
+STORE = """case "$*" in
+"image inspect"*) cat /.mock/images; echo "Error: No such image" >&2; exit ;;
+"network inspect"* | "volume inspect"*) echo []; echo "Error: no such object" >&2; exit 1 ;;
+run*--help) echo Usage:; exit ;;
+compose*config*) exit ;;
+esac"""
+
 
 class Software:
     def _install_mock(self, name, path):
@@ -186,6 +193,26 @@ class Software:
         self._vacate(socket)
         if running:
             self.write(socket, "", mode=0o666)
+
+    def images(self, **images):
+        """Have the installed clients accept every definition, and own these images.
+
+        Each value is a tag with the image's settings, such as ("localhost/a:latest", {"User": "1"}).
+        """
+        self.write("/.mock/images", json.dumps([
+            {"Id": f"sha256:{index:064}", "RepoTags": [tag], "Os": "linux", "Architecture": "amd64",
+             "Config": {"Entrypoint": ["/engine"], **config},
+             "GraphDriver": {"Data": {"UpperDir": f"/.mock/layers/{name}/upper",
+                                      "LowerDir": f"/.mock/layers/{name}/lower"}}}
+            for index, (name, (tag, config)) in enumerate(images.items())]))
+        for name in images:
+            self.mkdir(f"/.mock/layers/{name}/upper")
+            self.write(f"/.mock/layers/{name}/lower/engine", "", mode=0o755)
+        self.mkdir("/var/lib/containers/storage")
+        for client in map(self.path, ("/usr/bin/docker", "/usr/bin/podman")):
+            if client.exists():
+                interpreter, _, script = client.read_text().partition("\n")
+                client.write_text(f"{interpreter}\n{STORE}\n{script}")
 
     def nvidia_toolkit(self, version="1.17.8", no_cgroups=False):
         self.write("/usr/bin/nvidia-container-runtime-hook", "", mode=0o755)

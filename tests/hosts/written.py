@@ -48,8 +48,9 @@ def add_link(gpu, link=LINK):
 
 
 def fill_in(host, folder):
-    """Give the generated unit there a model, as its placeholder asks its owner to."""
+    """Replace the placeholders of the generated unit there by a file that is no model."""
     (path,) = (host.directory / folder).glob("*.container")
     model = host.write("/srv/model", "")
     os.chown(host.path(model), host.uid("tts"), 0)
-    path.write_text(re.sub("=/EDIT-ME/[^:]*:", f"={model}:", path.read_text()))
+    path.write_text(re.sub("=/EDIT-ME/[^:]*:/models/", f"={model}:/srv/",
+                           path.read_text()))

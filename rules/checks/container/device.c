@@ -168,9 +168,10 @@ static void judge_not_exposed(const struct binding *binding, struct findings *ou
 		 json_array_size(binding->alternatives) > 0 &&
 		 !profile_prefers_cpu(binding->profile))
 		fix_pass_intended(
-			warn(out,
-			     "the %s passes no GPU or NPU, so the engine runs on the CPU; if that is meant, say --backend cpu",
-			     noun),
+			leaves_open(warn(
+				out,
+				"the %s passes no GPU or NPU, so the engine runs on the CPU; if that is meant, say --backend cpu",
+				noun)),
 			binding, NULL);
 	else
 		does_not_apply(

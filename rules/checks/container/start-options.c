@@ -6,7 +6,7 @@
 #include "rules/checks/container/start.h"
 #include "rules/container/format.h"
 
-#define MOUNT_FIELDS "type=(bind|volume)|(src|source|dst|destination|target)=[^\"]+|readonly|ro"
+#define MOUNT_FIELDS "type=(bind|volume)|(src|source|dst|destination|target)=[^\",]+|readonly|ro"
 #define KERNEL_PATHS "/,/proc,/proc/*,/sys,/sys/*,/dev,/dev/"
 
 void add_refusal(struct obstacles *obstacles, struct origin origin, const char *message,
@@ -62,7 +62,7 @@ static void examine_option(struct obstacles *obstacles, const struct binding *bi
 			   const struct run_setting *given, const json_t *table)
 {
 	const char *value = given->setting.value;
-	bool starts = suits_host(given, binding->host);
+	bool starts = suits_host(given, binding->host), doubted = false;
 
 	J_FOREACH(row, value ? j_get(table, "options") : NULL) {
 		if (!in_words(j_str(row, "names"), given->option) ||
@@ -76,8 +76,9 @@ static void examine_option(struct obstacles *obstacles, const struct binding *bi
 			return;
 		}
 		starts = starts || matches_pattern(j_str(row, "starts"), value);
+		doubted = doubted || matches_pattern(j_str(row, "doubted"), value);
 	}
-	if (!starts)
+	if (!starts || doubted)
 		doubt_setting(obstacles, given->setting.origin, shown(given));
 }
 

@@ -94,7 +94,9 @@ static void judge_image(const struct binding *binding, struct findings *out)
 		   *fault = name && *name ? image_reference_fault(name) : NULL;
 
 	at_origin(out, &container->image.origin);
-	if (fault && is_written_container(binding) && !container_option(container, "rootfs") &&
+	if (fault && is_written_container(binding) &&
+	    j_count(container->source.document, "faults") == 0 && !strpbrk(name, "\"'") &&
+	    !container_option(container, "rootfs") &&
 	    !in_globs(TRANSPORTS ",*.image,*.build", name) &&
 	    !(container->format == &quadlet_format && unit_comment(name)))
 		fix(fail(out, "\"%s\" is taken for the image, and is not a valid name: %s", name,

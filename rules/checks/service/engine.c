@@ -13,16 +13,22 @@ static void judge_processor(const struct service *service, struct findings *out)
 		does_not_apply(skip(out, "it runs on the CPU, and needs no code for a GPU or NPU"));
 }
 
-/* Whether it runs one of the engine's published images, with that image's own entry point. */
 static bool runs_published_image(const struct service *service)
 {
 	const struct container *container = service_definition(service);
 
 	return container && service->profile && container->runtime->containers &&
-	       !container->entrypoint.written && !container->source.build &&
-	       !container->source.state &&
+	       !container->source.build && !container->source.state &&
 	       j_is(profile_of_image(container->image.value), "name",
 		    j_str(service->profile, "name"));
+}
+
+static bool command_has_option(const struct container *container, const char *option)
+{
+	FOREACH_ITEM(word, container->command)
+		if (!word->value || startswith(word->value, option))
+			return true;
+	return false;
 }
 
 static void judge_model(const struct service *service, struct findings *out)
@@ -34,7 +40,8 @@ static void judge_model(const struct service *service, struct findings *out)
 		return;
 	if (option &&
 	    is_same_repository(container->image.value, j_str(service->profile, "image")) &&
-	    !container->incomplete && !command_option(container, option)->written)
+	    !container->incomplete && !container->entrypoint.written &&
+	    !command_has_option(container, option))
 		fix(fail(at_origin(out, &container->image.origin),
 			 "the command line has no %s, without which %s exits at once", option,
 			 j_str(service->profile, "name")),
@@ -55,7 +62,7 @@ static void judge_listener(const struct service *service, struct findings *out)
 	const struct container *container = service_definition(service);
 
 	if (!runs_published_image(service) || container->ports.n == 0 || container->incomplete ||
-	    container->network.written || container->pod.written)
+	    container->entrypoint.written || container->network.written || container->pod.written)
 		return;
 
 	int64_t port = container_engine_port(container, service->profile);

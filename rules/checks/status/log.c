@@ -254,15 +254,15 @@ bool log_has_fault(const struct service *service)
 	return last_refusal(service);
 }
 
-#define LOG_RULE(id, question, about)                            \
-	{                                                        \
-		id, question, 0, { .service = judge_log }, about \
+#define LOG_RULE(id, question, about)                                    \
+	{                                                                \
+		id, question, RULE_LIVE, { .service = judge_log }, about \
 	}
 
 const struct rule log_rules[] = {
 	{ "log.gate",
 	  &question_starts,
-	  0,
+	  RULE_LIVE,
 	  { .service = judge_gate },
 	  "The gate did not refuse the last start. The finding repeats its reason and its fix." },
 	LOG_RULE(

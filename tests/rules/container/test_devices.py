@@ -33,7 +33,7 @@ def test_text_gives_the_place_and_says_what_was_inferred(reference):
 
     assert result.returncode == 1
     assert result.stdout.startswith("tts.container: taken to be for 0000:c5:00.0")
-    assert "FAIL  unit.device  tts.container:4: " in result.stdout
+    assert "FAIL  device   tts.container:4: " in result.stdout
     assert "fix: write AddDevice=/dev/tts_gpu in place of" in result.stdout
 
 

@@ -12,7 +12,7 @@ LABEL = "system_u:object_r:container_file_t:s0"
 
 
 @pytest.mark.parametrize("line", [
-    "Volume=/home/tts/a.gguf:/models/a.gguf:ro", "Volume=%h/a.gguf:/a",
+    "Volume=/home/tts/a.gguf:/models/a:ro", "Volume=%h/a.gguf:/a",
     "Mount=type=bind,source=/home/tts/a.gguf,target=/a", "PodmanArgs=-v /home/tts/a.gguf:/a",
     "EnvironmentFile=/home/tts/a.gguf"])
 def test_a_source_must_exist(linked, line):

@@ -20,7 +20,9 @@ def test_a_line_is_read_as_a_shell_and_docker_read_it(nvidia, line):
     report = run_line(nvidia, line)
 
     assert troubles(report) == {} and report["plan"]["device"] == nvidia.gpu.id
-    assert "run" not in nvidia.path("/tmp/docker.calls").read_text().split()
+    for words in map(str.split, nvidia.path("/tmp/docker.calls").read_text().splitlines()):
+        assert words[0] != "run" or (words[-1] == "--help"
+                                     and all(word.startswith("--") for word in words[1:]))
 
 
 @pytest.mark.parametrize("line, rule, status", [

@@ -100,7 +100,7 @@ def test_the_published_image_cannot_use_a_gpu(reference, choice):
     ([], IMAGE, {}),
 ])
 def test_audit_of_a_piper_unit(reference, lines, image, expected):
-    report = audit(reference, unit(*lines, image=image))
+    report = audit(reference, unit(*lines, "Exec=--voice a", image=image))
 
     assert troubles(report) == expected
     assert image != IMAGE or report["plan"]["engine"] == "piper"

@@ -54,7 +54,7 @@ def test_a_healthy_host_is_quiet(deployed):
     assert (row["name"], row["state"], row["device"], row["on_device"], row["device_bytes"]) == (
         "speaker", "running", deployed.gpu.id, True, 3 * GiB)
     assert result.returncode == 0 and "RTX 3090" in result.stdout
-    assert "Speech was not tested" in result.stdout and len(result.stdout.splitlines()) <= 5
+    assert "Speech was not tested" in result.stdout and len(result.stdout.splitlines()) <= 11
 
 
 def test_on_the_cpu_or_on_another_card(deployed):

@@ -317,7 +317,7 @@ def test_text_shows_the_figures_of_a_pass(reference, engine):
         busy = undisturbed(
             lambda window: reference.run("verify", "--pid", engine.pid, "--window", window))
 
-    assert idle.stdout.splitlines()[-2].startswith("Not proven")
+    assert idle.stdout.splitlines()[-1].startswith("Not proven")
     assert "of device memory" in busy.stdout
     assert busy.stdout.splitlines()[-2] == "Proven: 1 passed."
 

@@ -37,7 +37,7 @@ def test_sound_speech_passes(host, engine):
     assert report.returncode == 0
     assert {f["rule"]: f["status"] for f in report["findings"]} == {
         "verify.residency": "skip", "verify.speech": "pass", "verify.words": "skip",
-        "verify.realtime": "pass"}
+        "verify.realtime": "pass", "verify.started": "pass", "verify.data": "pass"}
     assert len({clip["text"] for clip in clips}) == 4
     assert all(3 < clip["seconds"] < 6 and clip["sample_rate"] == server.rate for clip in clips)
     assert [clip["streamed"] for clip in clips] == [server.streams(b) for b in server.posts()[1:5]]
@@ -323,7 +323,7 @@ def test_metrics_do_not_collide_with_those_of_check(host):
     assert 'tts_preflight_verify_proven{unit="tts-engine.service",user="root"} 1' in lines
     assert {line.split("{")[0].removeprefix("tts_preflight_") for line in lines if "{" in line} == {
         "verify_proven", "verify_timestamp_seconds", "verify_real_time_factor",
-        "verify_first_audio_seconds", "rule_status"}
+        "verify_first_audio_seconds", "verify_answer", "rule_status"}
 
 
 @pytest.mark.parametrize("args, words", [

@@ -74,7 +74,8 @@ def test_piper_is_proven(daemons):
     report = daemons.verify("--engine", "piper", "--url", PIPER, "--pid", daemons.piper.pid)
 
     assert report.rules("pass") == {"verify.residency", "verify.speech", "verify.words",
-                                    "verify.realtime"}, report["findings"]
+                                    "verify.realtime", "verify.started", "verify.code",
+                                    "verify.data", "verify.memory"}, report["findings"]
     assert report.returncode == 0
     assert len(report.rule("verify.words")["evidence"]["sentences"]) == 4
 

@@ -36,6 +36,9 @@ def test_a_saved_census_gives_the_live_report(reference):
     live = reference.check("--user", "tts")
     replayed = json.loads(run("--census", "-", "--json", input=saved).stdout)
 
+    # Only the live host can be asked for the image.
+    for report in (live, replayed):
+        report["findings"] = [f for f in report["findings"] if f["rule"] != "runtime.start"]
     for key in ("plan", "findings", "candidates"):
         assert replayed[key] == live[key]
 
@@ -49,8 +52,10 @@ def test_text_is_one_quiet_screen():
         "0000:c5:00.0 AMD Radeon Graphics (RADV) amdgpu renderD129 vulkan 18.8 GiB chosen",
         "0000:c6:00.1 Ryzen AI NPU (Strix Halo) amdxdna accel0 - - qwentts has no XDNA backend"]
     assert "[████░░░░░░░░░░░░░░░░]  needs 4.0 GiB, has 18.8 GiB; host RAM is the limit" in lines[5]
-    assert lines[7].startswith("Ready: ") and len(lines) == 9
-    assert "PASS  memory.fit" in example("--verbose").stdout
+    assert [line[8:].split()[0] for line in lines[8:14]] == [
+        "starts", "device", "code", "data", "fits", "speaks"]
+    assert lines[15].startswith("No fault found: ") and len(lines) == 18
+    assert "[memory.fit]" in example("--verbose").stdout
     assert example(env={"LANG": "C"}).stdout.isascii()
 
 

@@ -15,10 +15,10 @@ def commands(report):
 def test_check_names_what_would_settle_the_rest(reference):
     args = ("--user", "tts", "--device", "igpu", "--unit", "voice", "--image", "localhost/a")
     probe, verify = commands(reference.check(*args))
-    last = reference.run("check", *args).stdout.splitlines()[-1]
+    settling, last = reference.run("check", *args).stdout.splitlines()[-2:]
 
     assert verify == "tts-preflight verify --user tts --unit voice"
-    assert last.startswith("Not checked: ") and "verify" in last
+    assert settling == f"To settle the rest: {verify}" and last.startswith("Not checked: ")
     assert reference.check(*shlex.split(probe)[1:]).all("image.probe")
 
 

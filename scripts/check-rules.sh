@@ -1,0 +1,19 @@
+#!/bin/sh
+# Fails if a table of rules in one of the given C files has a row whose id is not followed by its
+# question. C itself would let that member default to NULL.
+set -eu
+
+awk '
+/^const struct rule [a-z_]*\[\] = \{/ { inside = 1; next }
+/^\};/ { inside = 0 }
+inside && /^\t(\{ |LOG_RULE\()/ {
+	row = $0
+	place = FILENAME ":" FNR
+	if (row !~ /&question_/ && (getline) > 0)
+		row = row $0
+	if (row !~ /"[a-z.-]+",[ \t]*&question_[a-z]+,/) {
+		print place ": this rule has no question" >"/dev/stderr"
+		failed = 1
+	}
+}
+END { exit failed }' "$@"
