@@ -32,6 +32,16 @@ import speech
 import speed
 from sample import MiB, Bench, Unavailable, need
 
+PROJECT = """services:
+  piper:
+    image: localhost/benchmark-tts
+    ports: ["127.0.0.1:10200:10200"]
+  whisper:
+    image: localhost/benchmark-whisper
+  proxy:
+    image: localhost/benchmark-proxy
+"""
+
 
 def vulkan_environment(manifests):
     """One driver and no layer, so that the floor loads nothing that the census does not."""
@@ -77,6 +87,21 @@ def docker(bench):
         bench.command("floor", [bench.floor], env),
         bench.command("docker info"))
     bench.target("census / the slower of the two", ours.wall / max(floor.wall, info.wall), 1.1)
+
+
+def project(bench):
+    need("docker")
+    with tempfile.TemporaryDirectory() as directory:
+        path = Path(directory, "compose.yaml")
+        path.write_text(PROJECT)
+        report = subprocess.run([bench.program, "audit", "--json", path], capture_output=True)
+        if "yet to be pulled" not in report.stdout.decode():
+            raise Unavailable("Docker and Compose do not both answer; see tests/rigs/bench.py")
+        ours, *asked = bench.interleave(
+            bench.own(f"audit {path}"),
+            bench.command(f"docker compose --file {path} config --quiet"),
+            bench.command("docker info"))
+    bench.target("audit / the slowest program", ours.wall / max(run.wall for run in asked), 1.15)
 
 
 def sysfs(bench):
@@ -145,7 +170,7 @@ def model(bench):
 
 
 GROUPS = {group.__name__: group for group in (
-    lavapipe, docker, sysfs, nvidia, model, speech.listen,
+    lavapipe, docker, project, sysfs, nvidia, model, speech.listen,
     speed.cpu_read, speed.gpu_read, speed.cpu_forecast, speed.gpu_forecast,
     scaling.devices, scaling.processes, scaling.redaction, scaling.units, scaling.services,
     scaling.status, scaling.log, scaling.fleet)}

@@ -4,7 +4,6 @@
 #include <fnmatch.h>
 #include <libgen.h>
 #include <locale.h>
-#include <regex.h>
 #include <time.h>
 #include <wchar.h>
 
@@ -120,20 +119,6 @@ bool in_globs(const char *globs, const char *name)
 		if (fnmatch(strsep(&rest, ","), name, 0) == 0)
 			return true;
 	return false;
-}
-
-bool matches_pattern(const char *regex, const char *s)
-{
-	regex_t compiled;
-
-	if (!regex || !s ||
-	    regcomp(&compiled, text("^(%s)$", regex), REG_EXTENDED | REG_NOSUB) != 0)
-		return false;
-
-	bool matches = regexec(&compiled, s, 0, NULL, 0) == 0;
-
-	regfree(&compiled);
-	return matches;
 }
 
 bool made_of(const char *s, const char *punctuation)

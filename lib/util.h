@@ -112,10 +112,9 @@ bool streq(const char *a, const char *b);
 const char *startswith(const char *s, const char *prefix); /* what follows the prefix */
 bool endswith(const char *s, const char *suffix);
 bool contains(const char *s, const char *part);
-bool in_words(const char *words, const char *word);	/* `words` is separated by spaces */
-bool in_globs(const char *globs, const char *name);	/* `globs` is separated by commas */
-bool matches_pattern(const char *regex, const char *s); /* an extended one, for all of `s` */
-bool made_of(const char *s, const char *punctuation);	/* letters, digits and these; not empty */
+bool in_words(const char *words, const char *word);   /* `words` is separated by spaces */
+bool in_globs(const char *globs, const char *name);   /* `globs` is separated by commas */
+bool made_of(const char *s, const char *punctuation); /* letters, digits and these; not empty */
 
 static inline const char *either(const char *s, const char *fallback)
 {

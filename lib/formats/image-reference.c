@@ -1,4 +1,5 @@
 #include "lib/formats/image-reference.h"
+#include "lib/pattern.h"
 
 #define LABEL "[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?"
 #define REGISTRY "(" LABEL "(\\." LABEL ")*|\\[[0-9a-fA-F:]+])(:[0-9]+)?"

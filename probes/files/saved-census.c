@@ -16,6 +16,16 @@ static const char *problem_of(const json_t *census)
 	return schema_check(embedded_json("schemas/census.schema.json"), census);
 }
 
+/* Gives a census of an earlier release the members that the rules now expect. */
+static void migrate(json_t *census)
+{
+	json_t *podman = j_get(census, "podman");
+
+	/* Release 0.1.0 did not read this setting, and assumed its default. */
+	if (podman && !json_object_get(podman, "netns"))
+		j_set_str(podman, "netns", "private");
+}
+
 json_t *census_read(const char *path, const char **ret_problem)
 {
 	json_auto_t *census = read_json(path, CENSUS_MAX, ret_problem);
@@ -23,6 +33,8 @@ json_t *census_read(const char *path, const char **ret_problem)
 
 	if (problem)
 		*ret_problem = text("%s: %s", input_name(path), problem);
+	else
+		migrate(census);
 	return problem ? NULL : json_incref(census);
 }
 

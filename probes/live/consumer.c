@@ -60,10 +60,31 @@ static json_t *environment_for(const json_t *project)
 	return changes;
 }
 
+/*
+ * Looks where Docker's client does. The client would start the plugin twice, the first time only to
+ * learn its name, so calling it directly halves the time.
+ */
+static const char *find_plugin(void)
+{
+	const char *const directories[] = {
+		either(getenv("DOCKER_CONFIG"), text("%s/.docker", either(getenv("HOME"), ""))),
+		"/usr/local/lib/docker",
+		"/usr/local/libexec/docker",
+		"/usr/lib/docker",
+		"/usr/libexec/docker",
+	};
+
+	FOREACH_ROW(directory, directories)
+		if (access(text("%s/cli-plugins/docker-compose", *directory), X_OK) == 0)
+			return text("%s/cli-plugins/docker-compose", *directory);
+	return NULL;
+}
+
 static struct child *compose_child(const json_t *project, bool standalone, double timeout)
 {
-	const char *name = standalone ? "docker-compose" : "docker";
-	const struct client client = { name, find_in_path(name), .env = environment_for(project) };
+	const char *program = standalone ? find_in_path("docker-compose") : find_plugin();
+	const struct client client = { "Compose", program ?: find_in_path("docker"),
+				       .env = environment_for(project) };
 	json_auto_t *words = json_array();
 
 	FOREACH_ITEM(run, compose_runs)
@@ -72,7 +93,7 @@ static struct child *compose_child(const json_t *project, bool standalone, doubl
 	/* Compose would fetch an include that is not on this machine. */
 	if (!client.program || j_count(project, "left_out") > 0)
 		return NULL;
-	j_add_str(words, standalone ? NULL : "compose");
+	j_add_str(words, program ? NULL : "compose");
 	J_FOREACH_STR(file, j_get(project, "files"))
 		j_add_str(words, text("--file=%s", file));
 	j_add_str(words, "config");

@@ -64,7 +64,8 @@ static void start(struct inquiry *inquiry)
 	}
 	json_array_extend(words, inquiry->names);
 	inquiry->child = client_start_briefly(
-		&client, words, (struct child_spec){ .timeout = inquiry->how.timeout });
+		&client, words,
+		(struct child_spec){ .timeout = inquiry->how.timeout, .yields = true });
 }
 
 void inquiry_start(void)

@@ -22,6 +22,13 @@ struct instance {
 	json_t *replaced; /* The model files that are no longer the ones that it loaded. */
 };
 
+/* Services that start together. */
+struct service_group {
+	LIST(struct service) members;
+	json_t *totals; /* What rules have added up over the members, so that each does that once.
+			 */
+};
+
 struct service {
 	const char *name;
 	const json_t *census;
@@ -32,8 +39,7 @@ struct service {
 	const char *unit;	 /* The systemd unit that runs it, or NULL. */
 	/* Its engine, device and models as a plan, for the rules that judge plans; or NULL. */
 	const struct plan *plan;
-	/* The services that start together with it, and the service itself. It may be empty. */
-	LIST(struct service) group;
+	struct service_group *group; /* NULL for one that starts on its own. */
 	LIST(const struct build_file)
 	builds; /* The Containerfiles of its image, if they were read. */
 	const json_t

@@ -352,6 +352,7 @@ static int run_audit(struct request *request)
 		audit_size(&audit);
 	add_findings(&audit, audit.findings);
 	audit_services(&audit);
+	report_merge_findings(report);
 	summarize(&audit);
 	if (request->rule) {
 		json_object_del(report, "unchecked");

@@ -39,35 +39,10 @@ static void describe_service(json_t *row, const struct service *service)
 	describe_instance(row, service);
 }
 
-static bool is_same_finding(const json_t *a, const json_t *b)
-{
-	static const char *const keys[] = { "message", "rule",	  "status", "file",	   "line",
-					    "device",  "service", "user",   "obsoleted_by" };
-
-	FOREACH_ROW(key, keys)
-		if (!streq(j_show(a, *key), j_show(b, *key)))
-			return false;
-	return true;
-}
-
-/* Returns the position of the finding in the report. */
-static size_t list_finding(json_t *report, json_t *finding, size_t n_earlier)
-{
-	json_t *all = j_get(report, "findings");
-
-	for (size_t i = 0; i < n_earlier && in_words("fail warn unknown", j_str(finding, "status"));
-	     i++)
-		if (is_same_finding(json_array_get(all, i), finding))
-			return i;
-	json_array_append(all, finding);
-	return json_array_size(all) - 1;
-}
-
 json_t *report_add_service(json_t *report, const struct service *service, const json_t *findings,
 			   finding_filter *is_listed, const struct request *request)
 {
 	json_t *row = j_add_object(j_array(report, "services"));
-	size_t n_earlier = j_count(report, "findings");
 
 	describe_service(row, service);
 	findings_mark_obsolete(findings);
@@ -82,14 +57,51 @@ json_t *report_add_service(json_t *report, const struct service *service, const 
 	J_FOREACH(finding, findings) {
 		if (is_listed && !is_listed(finding, request))
 			continue;
-
-		size_t index = list_finding(report, finding, n_earlier);
-
-		json_array_append_new(j_get(row, "findings"), json_integer((json_int_t)index));
-		j_add_once(j_array(json_array_get(j_get(report, "findings"), index), "services"),
-			   service->name);
+		json_array_append_new(j_get(row, "findings"),
+				      json_integer((json_int_t)j_count(report, "findings")));
+		json_array_append(j_get(report, "findings"), finding);
+		j_add_str(j_array(finding, "services"), service->name);
 	}
 	return row;
+}
+
+static const char *identity_of_finding(const json_t *finding)
+{
+	return text("%s\n%s\n%s\n%s\n%s\n%s", j_show(finding, "rule"), j_show(finding, "status"),
+		    j_show(finding, "file"), j_show(finding, "line"),
+		    j_show(finding, "obsoleted_by"), j_show(finding, "message"));
+}
+
+void report_merge_findings(json_t *report)
+{
+	json_auto_t *all = json_copy(j_get(report, "findings")), *by_identity = json_object(),
+		    *moved_to = json_array();
+	json_t *kept = j_get(report, "findings");
+
+	json_array_clear(kept);
+	J_FOREACH(finding, all) {
+		bool merges = j_get(finding, "services") &&
+			      in_words("fail warn unknown", j_str(finding, "status"));
+		const char *identity = merges ? identity_of_finding(finding) : "";
+		json_t *position = json_object_get(by_identity, identity);
+
+		if (position) {
+			json_array_extend(j_get(json_array_get(kept, (size_t)j_int(position, "")),
+						"services"),
+					  j_get(finding, "services"));
+			json_array_append(moved_to, position);
+			continue;
+		}
+		json_array_append_new(moved_to, json_integer((json_int_t)json_array_size(kept)));
+		json_array_append(kept, finding);
+		if (merges)
+			json_object_set(by_identity, identity,
+					json_array_get(moved_to, J_INDEX(finding)));
+	}
+	J_FOREACH(row, j_get(report, "services"))
+		J_FOREACH(index, j_get(row, "findings"))
+			json_array_set(j_get(row, "findings"), J_INDEX(index),
+				       json_array_get(moved_to, (size_t)j_int(index, "")));
 }
 
 json_t *row_findings(const json_t *report, const json_t *row)

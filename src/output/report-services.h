@@ -9,10 +9,13 @@ typedef bool finding_filter(const json_t *finding, const struct request *request
 
 /*
  * Adds a row, and returns it. The findings that `is_listed` takes, or all if that is NULL, are
- * added to the report's. One that another service already has is not added again.
+ * added to the report's.
  */
 json_t *report_add_service(json_t *report, const struct service *service, const json_t *findings,
 			   finding_filter *is_listed, const struct request *request);
+
+/* Lists a fault once if several services have it, as from a YAML anchor that they share. */
+void report_merge_findings(json_t *report);
 
 /* A pooled array of the report's findings that belong to a row. */
 json_t *row_findings(const json_t *report, const json_t *row);

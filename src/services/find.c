@@ -26,6 +26,20 @@ static bool needs_docker(const struct search *s)
 	return s->query->scope != SCOPE_NAMED && !in_words("podman none", s->request.runtime);
 }
 
+static bool needs_podman(const struct search *s)
+{
+	bool composes_with_docker = !streq(s->request.runtime, "podman") &&
+				    docker_endpoint_find(s->options.user).program;
+
+	J_FOREACH(document, j_get(s->files, "units"))
+		if (j_get(document, "runtime") ?
+			    !j_is(document, "runtime", "docker") :
+			    format_of(document) != &compose_format || !composes_with_docker)
+			return true;
+	return !s->query->asks_programs || s->query->scope != SCOPE_NAMED ||
+	       j_count(s->files, "units") == 0 || j_count(s->files, "containerfiles") > 0;
+}
+
 /* A focused census looks at the device in the unit's gate, unless the options name another. */
 static const char *device_to_probe(const struct search *s)
 {
@@ -41,6 +55,7 @@ json_t *search_census(struct search *s)
 {
 	if (!s->census) {
 		s->options.docker = needs_docker(s) ? DOCKER_NEEDED : DOCKER_SPARED;
+		s->options.spare_podman = s->options.spare_podman || !needs_podman(s);
 		s->options.device = device_to_probe(s);
 		s->census = pool_json(host_census(&s->request, &s->options));
 	}
@@ -315,30 +330,33 @@ static const char *group_key(const struct service *service)
 	return container->service && container->wanted_by.written ? container->directory : NULL;
 }
 
-static void form_groups(struct services *found)
+static void form_groups(const struct services *found)
 {
-	json_auto_t *first_by_key = json_object();
+	json_auto_t *index_by_key = json_object();
+	LIST(struct service_group) groups = { 0 };
 	LIST(struct service) all = { 0 };
 
 	FOREACH_ITEM(service, found->list)
 		LIST_APPEND(all, service);
 	FOREACH_ITEM(service, found->siblings)
 		LIST_APPEND(all, service);
-	for (size_t i = 0; i < all.n; i++) {
-		const char *key = group_key(all.items[i]);
+	FOREACH_ITEM(service, all) {
+		const char *key = group_key(service);
+		int64_t index = key ? j_int(json_object_get(index_by_key, key), "") : UNKNOWN;
 
-		if (key && !json_object_get(first_by_key, key))
-			json_object_set_new_nocheck(first_by_key, key, json_integer((json_int_t)i));
-		if (key)
-			LIST_APPEND(all.items[j_int(json_object_get(first_by_key, key), "")]->group,
-				    all.items[i]);
-	}
-	FOREACH_ITEM(service, all)
-		if (group_key(service))
+		if (!key)
+			continue;
+		if (index >= 0 && groups.items) {
+			service->group = groups.items[index];
+		} else {
 			service->group =
-				all.items[j_int(json_object_get(first_by_key, group_key(service)),
-						"")]
-					->group;
+				POOL_NEW(struct service_group, .totals = pool_json(json_object()));
+			json_object_set_new_nocheck(index_by_key, key,
+						    json_integer((json_int_t)groups.n));
+			LIST_APPEND(groups, service->group);
+		}
+		LIST_APPEND(service->group->members, service);
+	}
 }
 
 struct services services_find(const struct service_query *query)

@@ -77,7 +77,7 @@ static void note_project(json_t *findings, const struct service *service)
 {
 	struct findings out = { findings, "runtime.start" };
 
-	FOREACH_ITEM(other, service->group)
+	FOREACH_ITEM(other, service->group->members)
 		if (other != service && !j_is(start_of(other), "answer", "yes")) {
 			leaves_open(skip(&out, "Compose starts it together with %s, where %s",
 					 service_definition(other)->name,

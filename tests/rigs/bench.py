@@ -1,4 +1,4 @@
-"""Runs the benchmark's docker group in a namespace machine, beside a real dockerd.
+"""Runs the benchmark's docker and project groups in a namespace machine, beside a real dockerd.
 
 From tests/, after `make deps rigs bench-kit`:
 
@@ -34,6 +34,7 @@ if __name__ == "__main__":
             done = machine.run("""
                 cp --update=none /srv/shared/lib* /usr/lib/*-linux-gnu
                 install -Dt /etc/vulkan/icd.d /srv/shared/*.json
-                systemctl start docker; python3 /opt/kit/bench/bench.py docker""", check=False)
+                systemctl start docker
+                python3 /opt/kit/bench/bench.py docker project""", check=False)
     print(done.stdout, done.stderr, sep="", end="")
     sys.exit(done.returncode)

@@ -12,6 +12,9 @@
 #include "rules/service/service.h"
 #include "rules/written.h"
 
+#define RANGE_MAX 1000
+#define CLAIMANTS_MAX 16
+
 static int64_t service_uid(const struct host *host)
 {
 	return host->user ? j_int(host->service, "uid") : 0;
@@ -221,6 +224,31 @@ static bool find_clash(const struct container *own, const struct container *othe
 	return false;
 }
 
+/* By each port of the host, the positions of the first members of a group that want it. */
+static const json_t *claims_of(const struct service_group *group)
+{
+	if (j_get(group->totals, "ports"))
+		return j_get(group->totals, "ports");
+
+	json_t *claims = j_object(group->totals, "ports");
+
+	for (size_t i = 0; i < group->members.n; i++) {
+		const struct ports ports =
+			container_host_ports(service_definition(group->members.items[i]));
+
+		FOREACH_ITEM(port, ports.list)
+			for (int64_t n = max64(port->host_port, 1);
+			     n <= min64(port->last_host_port, port->host_port + RANGE_MAX); n++) {
+				json_t *claimants = j_array(claims, text("%" PRId64, n));
+
+				if (json_array_size(claimants) < CLAIMANTS_MAX)
+					json_array_append_new(claimants,
+							      json_integer((json_int_t)i));
+			}
+	}
+	return claims;
+}
+
 static void judge_clashes(const struct service *service, struct findings *out)
 {
 	const struct container *own = service_definition(service);
@@ -233,8 +261,19 @@ static void judge_clashes(const struct service *service, struct findings *out)
 		fix(fail(at_origin(out, &port->origin),
 			 "port %" PRId64 " of the host is published twice", port->host_port),
 		    "", "remove one of the two, or give it another port on the host");
-	FOREACH_ITEM(other, service->group)
-		if (other != service && find_clash(own, service_definition(other), &port)) {
+	if (!service->group)
+		return;
+
+	const struct ports ports = container_host_ports(own);
+
+	FOREACH_ITEM(wanted, ports.list)
+		J_FOREACH(index, json_object_get(claims_of(service->group),
+						 text("%" PRId64, wanted->host_port))) {
+			const struct service *other =
+				service->group->members.items[j_int(index, "")];
+
+			if (other == service || !find_clash(own, service_definition(other), &port))
+				continue;
 			fix_other_port(fail(at_origin(out, &port->origin),
 					    "%s takes port %" PRId64
 					    " of the host too, and only one of them can start",

@@ -1,5 +1,6 @@
 /* What a container asks of the files of its image. */
 #include "lib/number.h"
+#include "lib/pattern.h"
 #include "rules/checks/container/start.h"
 #include "rules/container/local-image.h"
 

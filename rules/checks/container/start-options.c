@@ -3,11 +3,17 @@
  * container. So an option counts as safe only if its value is of a form that is known to start.
  */
 #include "lib/embedded.h"
+#include "lib/pattern.h"
 #include "rules/checks/container/start.h"
 #include "rules/container/format.h"
 
 #define MOUNT_FIELDS "type=(bind|volume)|(src|source|dst|destination|target)=[^\",]+|readonly|ro"
 #define KERNEL_PATHS "/,/proc,/proc/*,/sys,/sys/*,/dev,/dev/"
+
+bool is_misquoted(const struct container *container, const char *value)
+{
+	return container->format == &quadlet_format && value && strpbrk(value, " \t\"'");
+}
 
 void add_refusal(struct obstacles *obstacles, struct origin origin, const char *message,
 		 const char *remedy)
@@ -61,7 +67,9 @@ static bool suits_host(const struct run_setting *given, const struct host *host)
 static void examine_option(struct obstacles *obstacles, const struct binding *binding,
 			   const struct run_setting *given, const json_t *table)
 {
-	const char *value = given->setting.value;
+	bool misquoted = streq(given->option, "name") &&
+			 is_misquoted(binding->container, given->setting.value);
+	const char *value = misquoted ? NULL : given->setting.value;
 	bool starts = suits_host(given, binding->host), doubted = false;
 
 	J_FOREACH(row, value ? j_get(table, "options") : NULL) {

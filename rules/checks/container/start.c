@@ -2,7 +2,6 @@
 #include "rules/checks/container/start.h"
 
 #include "lib/formats/image-reference.h"
-#include "lib/formats/unit.h"
 #include "lib/quote.h"
 #include "rules/checks/quadlet/quadlet.h"
 #include "rules/container/commands.h"
@@ -94,11 +93,8 @@ static void judge_image(const struct binding *binding, struct findings *out)
 		   *fault = name && *name ? image_reference_fault(name) : NULL;
 
 	at_origin(out, &container->image.origin);
-	if (fault && is_written_container(binding) &&
-	    j_count(container->source.document, "faults") == 0 && !strpbrk(name, "\"'") &&
-	    !container_option(container, "rootfs") &&
-	    !in_globs(TRANSPORTS ",*.image,*.build", name) &&
-	    !(container->format == &quadlet_format && unit_comment(name)))
+	if (fault && is_written_container(binding) && !container_option(container, "rootfs") &&
+	    !in_globs(TRANSPORTS ",*.image,*.build", name) && !is_misquoted(container, name))
 		fix(fail(out, "\"%s\" is taken for the image, and is not a valid name: %s", name,
 			 fault),
 		    "", "correct that, so that the image is the first word that is no option");

@@ -14,6 +14,9 @@ struct obstacles {
 	LIST(struct obstacle) list;
 };
 
+/* Whether a Quadlet's value has a stray space or quote, which unit.syntax reports. */
+bool is_misquoted(const struct container *container, const char *value);
+
 void add_refusal(struct obstacles *obstacles, struct origin origin, const char *message,
 		 const char *remedy);
 void add_doubt(struct obstacles *obstacles, struct origin origin, const char *message);

@@ -266,7 +266,7 @@ static void judge_limits(const struct plan *plan, struct findings *out)
 
 	if (!plan->backend)
 		return;
-	if (session >= 0 && plan->need.bytes > session)
+	if (session >= 0 && plan->need.bytes > session && (!plan->implied || plan->size_given))
 		fix(warn(out, "the engine needs %s, and one %s session addresses about %s",
 			 format_size(plan->need.bytes), plan->backend->title, format_size(session)),
 		    "",

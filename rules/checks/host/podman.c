@@ -152,9 +152,8 @@ static const char *network_of(const struct binding *binding)
 	const json_t *podman = host_runtime_facts(binding->host);
 	const char *network = own->value;
 
-	/* A census of release 0.1.0 does not have the member. */
 	if (!own->written)
-		network = json_object_get(podman, "netns") ? j_str(podman, "netns") : "private";
+		network = j_str(podman, "netns");
 	return network ? text("%.*s", (int)strcspn(network, ":"), network) : NULL;
 }
 

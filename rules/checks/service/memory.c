@@ -4,6 +4,8 @@
 #include "rules/service/service.h"
 #include "rules/written.h"
 
+#define PARTS_SHOWN 8
+
 static bool has_known_need(const struct service *service)
 {
 	return service->plan && service->plan->backend && plan_knows_need(service->plan);
@@ -34,29 +36,35 @@ static void judge_limit(const struct service *service, struct findings *out)
 	    format_size(need));
 }
 
-/* What the services of a group that are yet to start will take from one device, or from RAM. */
-struct demand {
-	int64_t bytes;
-	json_t *parts;
-	const struct service *unsized; /* One of them whose need is not known. */
-};
-
-static struct demand demand_beside(const struct service *service)
+/*
+ * What the members of a group that are yet to start will take from one device, or with NULL from
+ * RAM: {bytes, parts[]}, and the name of one whose need is unknown as "unsized".
+ */
+static const json_t *demand_on(const struct service_group *group, const json_t *device)
 {
-	struct demand demand = { .parts = pool_json(json_array()) };
+	json_t *demand =
+		j_object(j_object(group->totals, "memory"), either(device_id(device), "RAM"));
 
-	FOREACH_ITEM(other, service->group) {
-		const json_t *device = has_known_need(other) ? other->plan->device : other->device;
+	if (j_get(demand, "parts"))
+		return demand;
+	j_array(demand, "parts");
+	FOREACH_ITEM(member, group->members) {
+		const char *name = service_definition(member)->name;
 
-		if (device != service->plan->device ||
-		    (other != service && service_seems_to_run(other)))
+		if (device != (has_known_need(member) ? member->plan->device : member->device) ||
+		    service_seems_to_run(member))
 			continue;
-		if (has_known_need(other)) {
-			demand.bytes = add_known(demand.bytes, other->plan->need.bytes);
-			j_add_str(demand.parts, text("%s %s", service_definition(other)->name,
-						     format_size(other->plan->need.bytes)));
+		if (has_known_need(member)) {
+			j_set_int(demand, "bytes",
+				  add_known(j_int(demand, "bytes"), member->plan->need.bytes));
+			j_add_str(
+				j_array(demand, "parts"),
+				j_count(demand, "parts") < PARTS_SHOWN ?
+					text("%s %s", name, format_size(member->plan->need.bytes)) :
+				j_count(demand, "parts") == PARTS_SHOWN ? "others" :
+									  NULL);
 		} else if (device) {
-			demand.unsized = other;
+			j_set_str(demand, "unsized", name);
 		}
 	}
 	return demand;
@@ -64,28 +72,29 @@ static struct demand demand_beside(const struct service *service)
 
 static void judge_shared(const struct service *service, struct findings *out)
 {
-	if (!has_known_need(service) || service->plan->room.bytes < 0 ||
+	if (!service->group || !has_known_need(service) || service->plan->room.bytes < 0 ||
 	    service_seems_to_run(service))
 		return;
 
 	const struct plan *plan = service->plan;
-	const struct demand demand = demand_beside(service);
+	const json_t *demand = demand_on(service->group, plan->device);
 	const char *place = plan->device ? device_label(plan->device) : "this host's RAM";
+	int64_t bytes = j_int(demand, "bytes");
+	bool several = j_count(demand, "parts") > 1;
 
 	out->device = plan->device;
-	out->file = NULL;
-	if (json_array_size(demand.parts) > 1 && demand.bytes > plan->room.bytes)
+	if (several && bytes > plan->room.bytes)
 		fix(fail(out, "together the services need %s (%s), and %s has %s free",
-			 format_size(demand.bytes), j_join(demand.parts, ", "), place,
+			 format_size(bytes), j_join(j_get(demand, "parts"), ", "), place,
 			 format_size(plan->room.bytes)),
 		    "", "free %s, use smaller models, or move a service to another device",
-		    format_size(demand.bytes - plan->room.bytes));
-	else if (demand.unsized)
+		    format_size(bytes - plan->room.bytes));
+	else if (j_get(demand, "unsized"))
 		leaves_open(skip(out, "it shares %s with %s, whose need is unknown", place,
-				 service_definition(demand.unsized)->name));
-	else if (json_array_size(demand.parts) > 1)
-		pass(out, "together the services need %s, and %s has %s free",
-		     format_size(demand.bytes), place, format_size(plan->room.bytes));
+				 j_str(demand, "unsized")));
+	else if (several)
+		pass(out, "together the services need %s, and %s has %s free", format_size(bytes),
+		     place, format_size(plan->room.bytes));
 }
 
 const struct rule service_memory_rules[] = {

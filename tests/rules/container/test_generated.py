@@ -48,6 +48,9 @@ def test_before_installation(reference, target, access):
         report = reference.report("audit", "--strict", *who, operand)
         # Kokoro's image runs on this GPU only by passing it off as another.
         doubts = {"image.framework": ("warn", 13)} if target == "non-root" else {}
+        # The reference host's user manager may lock too little memory for XRT.
+        if target == "xdna" and access != "rootful":
+            doubts = {"npu.memlock": ("fail", None)}
         assert (troubles(report), report.returncode) == (doubts, len(doubts))
         assert report.status("unit.device") == "pass"
         assert report.status("access.node") == (None if target == "cpu" else "pass")

@@ -14,7 +14,7 @@ def run_line(host, line):
 
 @pytest.mark.parametrize("line", [
     "docker run --gpus all tts", "sudo docker container run -dit --rm --gpus=1 -p 18880:80 tts",
-    "$ docker run --name a \\\r\n  --gpus '\"device=0\"' -v $(pwd):/w -e A tts",
+    "$ docker run --name ab \\\r\n  --gpus '\"device=0\"' -v $(pwd):/w -e A tts",
     "cd /srv && docker run --shm-size 1g --gpus 'all,\"capabilities=compute,utility\"' tts | tee"])
 def test_a_line_is_read_as_a_shell_and_docker_read_it(nvidia, line):
     report = run_line(nvidia, line)

@@ -92,7 +92,7 @@ def test_no_command_contradicts_another(tmp_path, seed):
     else:
         set_state(host, age=-5)
         engine = host.process("python", unit="speaker.service", container=True)
-        if answers["device"] == answers["fits"] == "yes" and "device" in service.options:
+        if answers["device"] == "yes" and "device" in service.options:
             host.gpu.tenant(engine, vram=GiB)
     reports = [audited, host.check("--from", path), host.report("status"),
                host.report("verify", "--unit", "speaker", "--passive", "--window", 0.1)]

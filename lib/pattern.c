@@ -1,0 +1,54 @@
+#include "lib/pattern.h"
+
+#include <locale.h>
+#include <regex.h>
+
+struct pattern {
+	struct pattern *next;
+	regex_t compiled;
+	char source[];
+};
+
+/* Each expression is compiled once, and is kept until the exit. */
+static const regex_t *compiled(const char *source)
+{
+	static struct pattern *patterns;
+
+	for (const struct pattern *known = patterns; known; known = known->next)
+		if (streq(known->source, source))
+			return &known->compiled;
+
+	struct pattern *pattern = must(malloc(sizeof(*pattern) + strlen(source) + 1));
+
+	if (regcomp(&pattern->compiled, source, REG_EXTENDED) != 0)
+		die("the regular expression %s is not valid", source);
+	memcpy(pattern->source, source, strlen(source) + 1);
+	pattern->next = patterns;
+	patterns = pattern;
+	return &pattern->compiled;
+}
+
+/* In a UTF-8 locale, glibc is many times slower, and ranges depend on the language. */
+static bool search(const char *regex, const char *s, size_t n_groups, regmatch_t *groups)
+{
+	locale_t bytes = must(newlocale(LC_ALL_MASK, "C", NULL)), usual = uselocale(bytes);
+	bool matches = regexec(compiled(regex), s, n_groups, groups, 0) == 0;
+
+	uselocale(usual);
+	freelocale(bytes);
+	return matches;
+}
+
+bool matches_pattern(const char *regex, const char *s)
+{
+	return regex && s && search(text("^(%s)$", regex), s, 0, NULL);
+}
+
+const char *pattern_capture(const char *regex, const char *s)
+{
+	regmatch_t groups[2];
+
+	if (!regex || !s || !search(regex, s, ARRAY_SIZE(groups), groups) || groups[1].rm_so < 0)
+		return NULL;
+	return text("%.*s", groups[1].rm_eo - groups[1].rm_so, s + groups[1].rm_so);
+}
