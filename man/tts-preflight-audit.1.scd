@@ -93,9 +93,35 @@ is audited. Alone, it is for the backend that it switches on, or that its base
 or packages are for. One with every backend off only warns, unless something
 says that a GPU is meant.
 
-A unit is a speech engine if it has a gate, or if its name, description, image
-or command names one or says "tts". Any other gets advice about its devices
-only.
+A unit is a speech engine if it has a gate, if its engine's profile says so, or if
+its name, description, image or command names one or says "tts". Ollama and
+Whisper's GPU images are expected to get a GPU. Any other gets advice about its
+devices only.
+
+The need of a known engine is its profile's, or that of the model files which it
+mounts or names on its command line. Those files are judged as by *--model*.
+
+# WHAT IS ASKED
+
+These run side by side under *--timeout*, and create nothing. *--census* or *--skip*
+with the runtime's name leaves them out, and *starts* then stays open.
+
+[[ *compose config*
+:[ has the last word on a project, unless that includes remote files
+|  the Quadlet generator
+:  has the last word on a unit
+|  *run* _OPTIONS_ *--help*
+:  has the installed client parse the options, without the values of variables and labels
+|  *image inspect*
+:  gives a present image's user, variables, ports, entry point and architecture
+|  *network*, *volume* and *container inspect*
+:  tell what exists, and whether the name is taken
+
+Where the image's layers can be read, its program, users and groups are looked up
+there. A runtime checks many settings only when it creates a container, so *starts*
+is yes only if the image is present and each setting has a form that is known to
+start (_rules/data/run-options.json_ in the source). In a project, that must hold for
+every service that *compose up* starts.
 
 # QUADLETS
 
@@ -129,10 +155,8 @@ _udev/rules.d_ is not, since the host shows what it has done. So the folder that
 *generate* writes audits clean before it is installed, once it has a model in
 place of the placeholder.
 
-The image's own *USER* is taken to be root, unless the engine's profile says
-otherwise. What is in _.pod_, _.kube_ and _.build_ files and in an
-*EnvironmentFile* is not read. Whether the image, or a network that is not a
-Quadlet file, exists is not checked.
+The *USER* of an image that is not present is taken to be root, unless the engine's
+profile says otherwise. What is in _.pod_, _.kube_ and _.build_ files is not read.
 
 # COMPOSE
 
@@ -140,15 +164,13 @@ A project is read as Docker Compose reads it, with no need for Docker: the
 override file, _.env_, this shell's variables, anchors, *extends*, *include*,
 *!reset*, *!override* and profiles. Each finding is at the line where its value
 was written. Files that you name are laid over each other as by *-f*, if they
-share a directory. The last line names the Compose files that were left out. An
+share a directory. The report names the Compose files that were left out. An
 *include* of a URL is not fetched, and is unknown.
 
 Only the services that have to do with speech or an accelerator are judged, with
-the Dockerfiles that they build. A key, type or name for which Compose refuses
-the whole project is reported wherever it is. This covers a service's own keys
-and *deploy*, and is less than *docker compose config* checks. Below those,
-and under podman-compose, keys are not checked. podman-compose also merges every
-Compose file that it finds, which is not followed.
+the Dockerfiles that they build. What makes Compose refuse the whole project is
+reported wherever it is. Under podman-compose, keys are not checked, and its merging
+of every Compose file that it finds is not followed.
 
 Whether a request for a GPU reaches the runtime depends on the version of Compose
 or podman-compose in the census. Where both are installed beside Podman,

@@ -26,8 +26,7 @@ prefix.
 	false, the verdict is not-ready.
 
 *unchecked*
-	The deciding questions that were left open, which the text gives as its last
-	line. Each has *what*, and the *command* that settles it or null. Some
+	What was not looked at. Each has *what*, and the *command* that settles it or null. Some
 	have an *option*, which settles it when added to the same command line. Every
 	unknown finding is among them, with its *rule*.
 
@@ -48,9 +47,16 @@ prefix.
 	was chosen or not.
 
 *services*
-	From *status*: each one's *name*, *user*, *kind*, *state*, *device*,
-	*on_device*, *device_bytes*, *host_bytes* and *restarts*. A finding about one
-	has that *service* and *user*.
+	Each one's *name*, *user*, *kind*, *engine*, *image*, *file* and *device*; its
+	*task*, which is tts, stt, llm or other; and the positions of its *findings*.
+	*status* also knows its *state*, *on_device*, *device_bytes*, *host_bytes* and
+	*restarts*, and gives a finding about it that *service* and *user*.
+
+*services[].questions*
+	For each of *starts*, *device*, *code*, *data*, *fits* and *speaks*: the *answer*,
+	which is yes, no or open; the *rule* behind it and its *summary*; the *evidence*,
+	which is observed, inspected or inferred; and for an open one, the command that it
+	is *settled_by*. *verdict* does not depend on open questions.
 
 *findings*
 	All of them, passes too. A rule may have several, or none.
@@ -59,6 +65,12 @@ prefix.
 
 *rule*
 	An id out of *tts-preflight-rules*(7).
+
+*question*, *services*
+	The question that it bears on, and the names of the services that have it.
+
+*obsoleted_by*
+	The rule whose failure is the cause of this finding, if any.
 
 *status*
 	pass, warn, fail, unknown or skip. Unknown means that the rule could not

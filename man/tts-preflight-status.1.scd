@@ -13,13 +13,15 @@ wrong now
 # DESCRIPTION
 
 Prints a row for each service that has to do with speech, a GPU or an NPU, or for
-those that are named. Under a bad row come the cause and the fix. It sends no
+those that are named. Under each row come its six answers, with the cause and
+the fix of any failure. It sends no
 request, starts no daemon and wakes no device, so it shows that a model is on a
 device, and leaves the proof of work to *tts-preflight-verify*(1).
 
 It finds Quadlets, the services in _/etc/systemd/system_ and
 _~/.config/systemd/user_ with the Compose projects that they start, and the
-containers of Docker and Podman, running or not. Root sees every account that
+containers of Docker and Podman, running or not. A speech engine that was started by
+hand is listed if it holds a device. Root sees every account that
 lingers or is logged in. Any other account sees its own and the system's.
 *--user* or *--rootful* narrows that to one.
 

@@ -46,6 +46,9 @@ and its unit passes none.
 speech and must work on a GPU too. It is found by the URL that the unit gives the
 engine, or named by *--companion* _UNIT_|_CONTAINER_|_PID_.
 
+The unit's files are judged as by *status*. What fails there is only a warning while
+the engine is seen to work.
+
 # RESIDENCY
 
 The processes are sampled ten times a second: during the syntheses, after the

@@ -26,8 +26,7 @@ engine runs.
 It needs no root. It writes only where it is told to, takes no lock, starts no
 daemon, and wakes no sleeping device unless that device is named. Vendor code runs in child
 processes under a deadline, so a driver that hangs or crashes costs one finding.
-What it cannot read is unknown, never a pass. The last line of a report says what
-was not checked, and how to check it.
+What it cannot read is unknown, never a pass.
 
 An option that a command has no use for is refused. Where a setting is given
 twice the later one counts, and a line on standard error says so; a second
@@ -50,6 +49,31 @@ twice the later one counts, and a line on standard error says so; a second
 *explain*
 	Describes a rule, a family of rules, an engine or a profile's file. Alone,
 	it lists them.
+
+# THE SIX QUESTIONS
+
+*check*, *audit*, *status* and *verify* answer the same questions about each
+service, by every rule for which they have evidence.
+
+[[ *starts*
+:[ Will it start? The file, the runtime, the image, the entry point, ports and networks.
+|  *device*
+:  Does it get its device? Nodes, access, toolkits, and variables that hide a GPU.
+|  *code*
+:  Does it have code for that device? The framework, the architecture and the driver.
+|  *data*
+:  Does it have its data? Its model files.
+|  *fits*
+:  Does it fit? Its memory, beside its neighbors and under its own limit.
+|  *speaks*
+:  Does it speak, and fast enough?
+
+An answer is yes (*ok*), no (*FAIL*) or open (*?*). It is yes only when a rule that
+decides that question has passed, or when the question does not apply, as *code* on
+the CPU. The verdict is "Ready" only when the first five are yes. With no failure
+and some open, it is "No fault found", followed by the command that settles the
+rest; the exit status is 0 for both. A finding that only follows from another is
+shown under *--verbose*. On a terminal, the lines are wrapped.
 
 # THE HOST
 
@@ -89,6 +113,11 @@ twice the later one counts, and a line on standard error says so; a second
 *--from* _FILE_|_DIR_
 	Start from a saved deployment, or from a Quadlet, Compose file or service of
 	your own. See *STARTING FROM WHAT IS THERE* in *tts-preflight-generate*(1).
+
+*--service* _NAME_
+	The service to take, where *--from* has several. The default is the speech engine.
+	*check* judges what *generate* would write, so it leaves a question open if the
+	file itself fails it.
 
 *--engine* _NAME_|_FILE_
 	A built-in engine or a profile of your own; see *tts-preflight-profile*(5).
@@ -249,7 +278,7 @@ _docs/forecast.md_ has the method and the error.
 Docker is asked through its own client, at the socket that *DOCKER_HOST*, the
 account's context or its rootless daemon gives. A daemon that is stopped, is on
 another machine, or is closed to the caller is not asked, and *docker.version*
-is then unknown. Unless that daemon is rootless, the service is root's whoever
+is then unknown; for a service that exists, a stopped daemon is a failure. Unless that daemon is rootless, the service is root's whoever
 asks.
 
 An NVIDIA GPU is planned by CDI where Docker has that on and a spec names the

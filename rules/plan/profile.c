@@ -92,13 +92,13 @@ const char *profile_complete(json_t *profile)
 	return check_sense(profile);
 }
 
-/* An image's name without its tag or digest, and without the registry that is the default. */
-static const char *repository_of(const char *image)
+/* Moves the name past the default registry, and returns its length without the tag and digest. */
+static size_t repository_length(const char **image)
 {
-	const char *name = either(startswith(image, "docker.io/"), image);
+	const char *name = *image = either(startswith(*image, "docker.io/"), *image);
 	const char *last = strrchr(name, '/') ?: name;
 
-	return text("%.*s", (int)((size_t)(last - name) + strcspn(last, ":@")), name);
+	return (size_t)(last - name) + strcspn(last, ":@");
 }
 
 const char *image_tag(const char *image)
@@ -112,7 +112,12 @@ const char *image_tag(const char *image)
 
 bool is_same_repository(const char *a, const char *b)
 {
-	return a && b && streq(repository_of(a), repository_of(b));
+	if (!a || !b)
+		return false;
+
+	size_t length = repository_length(&a);
+
+	return length == repository_length(&b) && strncmp(a, b, length) == 0;
 }
 
 json_t *profile_of_image(const char *image)

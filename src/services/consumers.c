@@ -39,7 +39,8 @@ static void bind_with_answers(struct service *service, const struct request *req
 
 	ask_programs((json_t *)binding->surroundings.seen, binding->container, binding->host,
 		     request);
-	service_rebind(service, &(struct intent){ 0 });
+	if (j_true(binding->surroundings.seen, "image.exists"))
+		service_rebind(service, &(struct intent){ 0 });
 }
 
 void search_ask_programs(const struct search *s)

@@ -315,7 +315,7 @@ static void choose(const struct service_query *query, struct services *found)
 		service->chosen = binding->speech || source->named ||
 				  j_has(query->names, source->compose_service) ||
 				  found->list.n == 1 || (!any_speech && maps_accelerator(binding));
-		if (service->chosen && query->applies_options)
+		if (service->chosen && (found->intent.profile || found->intent.wants_device))
 			service_rebind(service, &found->intent);
 	}
 }
