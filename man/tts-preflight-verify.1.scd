@@ -10,7 +10,8 @@ fast enough
 *tts-preflight verify* [*--unit* _NAME_] [*--passive*] [_OPTION_]...++
 *tts-preflight verify* *--container* _NAME_ [_OPTION_]...++
 *tts-preflight verify* *--pid* _PID_ [*--url* _URL_] [_OPTION_]...++
-*tts-preflight verify* *--url* _URL_ [_OPTION_]...
+*tts-preflight verify* *--url* _URL_ [_OPTION_]...++
+*tts-preflight verify* *--audio* _FILE_ [*--text* _TEXT_] [_OPTION_]...
 
 # DESCRIPTION
 
@@ -126,7 +127,8 @@ given as k of n:
 
 No model is used for this, and any language passes. A clip that is neither
 clearly speech nor clearly faulty, such as a whisper or a single vowel, is not
-proven. Fluent speech with the wrong words passes; see *WORDS*. A WAV whose
+proven, unless *--transcriber* hears every word of it. Fluent speech with
+the wrong words passes; see *WORDS*. A WAV whose
 header gives no size is read to its end.
 
 Where a request can set the cap, it is four times what the text needs and 10 s,
@@ -225,6 +227,10 @@ The options that name the engine, device, account and output are in
 
 *--window* _SECONDS_
 	How long to watch when there is no speech. The default is 3.
+
+*--audio* _FILE_
+	Judge this clip, in any format that libsndfile reads, and ask no engine. With
+	*--text*, its length is judged too, and *--transcriber* can check a WAV file.
 
 *--text* _TEXT_, *--voice* _NAME_, *--speech-model* _ID_
 	What to say, in which voice, and by which model of a server that has several.

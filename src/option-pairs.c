@@ -17,6 +17,9 @@ static const struct pair {
 	{ "python", .excludes = "gate census probe-image image network" },
 	{ "image network", .excludes = "no-container" },
 	{ "container", .excludes = "census unit pid" },
+	{ "audio",
+	  .excludes =
+		  "url unit container pid companion passive reference neighbor voice speech-model runs keep-audio max-rtf" },
 	{ "output-dir diff", .excludes = "print" },
 	{ "publish", .excludes = "port listen no-container" },
 	{ "service", .needs = "from", .commands = "check generate" },

@@ -124,7 +124,21 @@ static bool stands_alone(const float *bends, int64_t blocks, int64_t at)
 	return true;
 }
 
-/* A pulse of the voice has others like it nearby, and a plosive has noise after it. */
+/* A click is over within a millisecond, so it touches two blocks at most. A plosive rings on. */
+static bool is_brief(const float *bends, int64_t blocks, int64_t at)
+{
+	int64_t first = max64(at - CLICK_BLOCKS, 0), last = min64(at + CLICK_BLOCKS, blocks - 1);
+	float peak = 0;
+	int strong = 0;
+
+	for (int64_t b = first; b <= last; b++)
+		peak = fmaxf(peak, bends[b]);
+	for (int64_t b = first; b <= last; b++)
+		strong += bends[b] * CLICK_FACTOR > peak;
+	return strong <= 2;
+}
+
+/* A pulse of the voice has others like it nearby, and most plosives have noise after them. */
 int64_t count_clicks(const struct sound *sound, const struct frames *frames)
 {
 	int64_t blocks = sound->n * BLOCK_RATE / sound->rate, clicks = 0;
@@ -132,7 +146,8 @@ int64_t count_clicks(const struct sound *sound, const struct frames *frames)
 	float least = (float)sqrt(power_of(frames->level - CLICK_DB));
 
 	for (int64_t b = 0; b < blocks; b++)
-		if (bends[b] > least && stands_alone(bends, blocks, b)) {
+		if (bends[b] > least && stands_alone(bends, blocks, b) &&
+		    is_brief(bends, blocks, b)) {
 			clicks++;
 			b += CLICK_BLOCKS;
 		}

@@ -67,7 +67,7 @@ struct request {
 	json_t *pid, *text;
 	const char *companion, *url, *voice, *speech_model, *keep_audio, *reference, *neighbor,
 		*neighbor_model;
-	const char *transcriber, *transcriber_model, *transcriber_language, *ca_file;
+	const char *audio, *transcriber, *transcriber_model, *transcriber_language, *ca_file;
 	const char *api_key_file, *reference_key_file, *neighbor_key_file, *transcriber_key_file;
 	bool passive, detailed_status;
 	int64_t runs, neighbor_runs;

@@ -203,7 +203,7 @@ struct servers servers_from(const struct request *request, json_t *profile, cons
 	struct servers servers;
 
 	check_values(request);
-	check_dependent_options(request, engine.url && !request->passive);
+	check_dependent_options(request, request->audio || (engine.url && !request->passive));
 	/* A route of the profile's must outlive its replacement, as the reference may use it. */
 	pool_json(json_incref(j_get(profile, "speech")));
 	servers.engine = speech_from(request, profile, &engine);

@@ -10,6 +10,7 @@
 
 #include "rules/container/exposure.h"
 #include "src/commands/commands.h"
+#include "src/commands/verify-audio.h"
 #include "src/commands/verify-servers.h"
 #include "src/deployment.h"
 #include "src/output/output.h"
@@ -40,6 +41,7 @@ static const struct option_row verify_options[] = {
 	{ "window", OPTION_REAL(window), "SECONDS",
 	  "how long to watch without speech (default: 3)" },
 	OPTION_HEADING("Its speech"),
+	{ "audio", OPTION_TEXT(audio), "FILE", "judge this clip, in place of a server" },
 	{ "text", OPTION_LIST(text), "TEXT", "a sentence to say, in place of the English ones" },
 	{ "voice", OPTION_TEXT(voice), "NAME", "the voice to say it in" },
 	{ "speech-model", OPTION_TEXT(speech_model), "ID",
@@ -433,7 +435,8 @@ static int output_report(const struct plan *plan, const struct service *watched)
 	J_FOREACH(finding, findings)
 		weigh_against_trial(finding, observed);
 	json_array_extend(observed, findings);
-	service.name = either(service.name, either(plan->request->url, "the engine"));
+	service.name = either(service.name, either(plan->request->url,
+						   either(plan->request->audio, "the engine")));
 	service.profile = plan->profile;
 	service.device =
 		service.device ?:
@@ -463,11 +466,27 @@ static bool passes_devices(const struct container *unit)
 	       (unit->runtime->containers || !unit->devices.items[0]->all_of_dev);
 }
 
+static int verify_audio_file(const struct request *request)
+{
+	const struct probe_options options = options_for(request);
+	json_auto_t *census = host_census(request, &options);
+	json_auto_t *profile = profile_load(either(request->engine, "generic"));
+	_cleanup_plan_ struct plan plan = deployment_plan_on(request, census, profile, NULL);
+	struct servers servers = servers_from(request, profile, NULL, NULL);
+
+	if (!plan.named)
+		drop_recommendation(&plan);
+	audio_file_observe(&plan, &servers.transcriber);
+	return output_report(&plan, service_of_unit(&plan.host, NULL));
+}
+
 static int run_verify(struct request *request)
 {
 	const struct probe_options account = host_probe_options(request);
 
 	deployment_tidy(request, &account);
+	if (request->audio)
+		return verify_audio_file(request);
 	if (!names_processes(request) && !request->url && !request->census)
 		request->unit = DEFAULT_UNIT;
 	if (!names_processes(request) && (request->passive || !request->url))

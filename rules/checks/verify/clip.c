@@ -84,7 +84,9 @@ static const char *empty(const json_t *clip, const json_t *route)
 {
 	return j_real(clip, "seconds") > 0 ?
 		       NULL :
-		       text("no audio in a reply of %s bytes", j_show(clip, "bytes"));
+		       text("no audio in %s of %s bytes",
+			    j_get(clip, "wall_seconds") ? "a reply" : "a file",
+			    j_show(clip, "bytes"));
 }
 
 static const char *non_finite(const json_t *clip, const json_t *route)
@@ -115,7 +117,8 @@ static const char *wrong_length(const json_t *clip, const json_t *route)
 {
 	double seconds = j_real(clip, "seconds"), needed = speaking_seconds(j_show(clip, "text"));
 
-	if (seconds >= needed / LENGTH_FACTOR && seconds <= needed * LENGTH_FACTOR + LENGTH_SLACK)
+	if (!j_get(clip, "text") ||
+	    (seconds >= needed / LENGTH_FACTOR && seconds <= needed * LENGTH_FACTOR + LENGTH_SLACK))
 		return NULL;
 	return text("%.1f s of audio for a text that needs about %.1f s", seconds, needed);
 }
@@ -340,7 +343,7 @@ static const char *unclean(const json_t *clip, const json_t *route)
 
 static const char *unfinished(const json_t *clip, const json_t *route)
 {
-	double needed = speaking_seconds(j_show(clip, "text"));
+	double needed = speaking_seconds(either(j_str(clip, "text"), ""));
 	double pace_min = heard(clip, "ending_db") < ENDING_FAULT_DB ? PACE_ABRUPT_MIN : PACE_MIN;
 
 	if (ends_within(clip, ENDING_DOUBT_DB) ||

@@ -10,6 +10,8 @@ static bool is_alive(const struct plan *plan)
 
 static void judge_started(const struct plan *plan, struct findings *out)
 {
+	if (plan->request->audio)
+		return;
 	if (verify_spoke(plan))
 		pass(out, "it runs, and answers requests");
 	else if (is_alive(plan))
@@ -27,7 +29,8 @@ static void judge_code(const struct plan *plan, struct findings *out)
 
 static void judge_data(const struct plan *plan, struct findings *out)
 {
-	if (j_is(j_find(out->list, "rule", "verify.speech"), "status", "pass"))
+	if (!plan->request->audio &&
+	    j_is(j_find(out->list, "rule", "verify.speech"), "status", "pass"))
 		pass(out, "it has loaded a model that speaks");
 }
 

@@ -14,7 +14,7 @@ static json_t *timings_of(const struct plan *plan)
 	J_FOREACH(clip, clips)
 		any_streamed |= j_true(clip, "streamed") && !clip_fault(clip, route);
 	J_FOREACH(clip, clips) {
-		if (clip_fault(clip, route))
+		if (clip_fault(clip, route) || !j_get(clip, "wall_seconds"))
 			continue;
 
 		json_t *timing = j_add_object(timings);

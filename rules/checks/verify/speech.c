@@ -5,6 +5,10 @@
 
 #include "rules/checks/verify/clip.h"
 #include "rules/checks/verify/verify.h"
+#include "rules/checks/verify/word-errors.h"
+
+/* These cards have no tensor cores, and cuDNN is known to return NaN on them in half precision. */
+#define HALF_PRECISION_SUSPECTS "*GTX 16[0-9]0*"
 
 static const json_t *route_of(const struct plan *plan)
 {
@@ -96,6 +100,19 @@ static const char *describe_symptoms(const struct plan *plan, const json_t *clip
 	return remedy;
 }
 
+/* The card of this host that is known to turn speech into silence in half precision, or NULL. */
+static const json_t *half_precision_suspect(const struct plan *plan, const json_t *clips)
+{
+	if ((!plan->request->audio && !j_true(plan->observations, "local")) ||
+	    (!j_find(clips, "fault", "silent") && !j_find(clips, "fault", "non-finite")))
+		return NULL;
+	J_FOREACH(device, census_devices(plan->host.census))
+		if (in_globs(HALF_PRECISION_SUSPECTS, j_str(device, "name")) &&
+		    (!verify_device(plan) || verify_device(plan) == device))
+			return device;
+	return NULL;
+}
+
 static json_t *found_faults(const struct plan *plan, struct findings *out, const json_t *clips,
 			    const char *differs)
 {
@@ -105,6 +122,12 @@ static json_t *found_faults(const struct plan *plan, struct findings *out, const
 	j_add_str(parts, differs);
 
 	json_t *finding = fail(out, "%s", j_join(parts, "; "));
+	const json_t *suspect = half_precision_suspect(plan, clips);
+
+	if (suspect)
+		fix(finding, "",
+		    "half precision is a known cause of this on the %s; run the model in float32, or compare it with a run on the CPU",
+		    j_str(suspect, "name"));
 	fix_read_log(
 		fix(finding, "", "%s",
 		    either(remedy,
@@ -132,8 +155,22 @@ static json_t *judge_syntheses(const struct plan *plan, struct findings *out, co
 		return found_faults(plan, out, clips, unrepeatable(seen));
 	if (count_clips(clips, "doubt", NULL))
 		return found_doubts(plan, out, clips);
+	if (plan->request->audio)
+		return pass(out, "%s is sound speech", plan->request->audio);
 	return pass(out, "%zu of %zu syntheses are sound%s", n, n,
 		    j_get(seen, "repeat") ? ", and a seed gives the same audio again" : "");
+}
+
+/* A clip in which the transcriber heard every word is speech. A fault still fails it. */
+static void settle_doubts(json_t *clips, const json_t *transcripts)
+{
+	J_FOREACH_STR(heard, transcripts) {
+		json_t *clip = json_array_get(clips, J_INDEX(heard));
+		struct word_errors found = word_errors_between(j_show(clip, "text"), heard);
+
+		if (clip && found.words > 0 && found.errors == 0)
+			j_set_null(clip, "doubt");
+	}
 }
 
 static const char *speech_packages(const json_t *census)
@@ -156,14 +193,17 @@ void judge_speech(const struct plan *plan, struct findings *out)
 		settled_by(skip(out, "%s", j_str(seen, "skipped")),
 			   "tts-preflight verify --url URL");
 	} else if (j_get(seen, "library")) {
-		fix_install(
-			unknown(out, "nothing was asked of the server: %s", j_str(seen, "library")),
-			&plan->host, speech_packages(plan->host.census));
+		fix_install(unknown(out, "%s: %s",
+				    plan->request->audio ? "the clip was not judged" :
+							   "nothing was asked of the server",
+				    j_str(seen, "library")),
+			    &plan->host, speech_packages(plan->host.census));
 	} else if (j_get(seen, "error")) {
 		finding = fail(out, "%s", refusal_text(seen));
 		json_object_update(evidence(finding), (json_t *)seen);
 		fix_refusal(finding, plan, j_int(seen, "status"));
 	} else if (clips) {
+		settle_doubts(clips, j_get(plan->observations, "transcriber.transcripts"));
 		finding = judge_syntheses(plan, out, seen, clips);
 		store_clips(evidence(finding), seen, clips);
 		j_set(evidence(finding), "repeatable",

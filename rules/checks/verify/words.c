@@ -145,5 +145,7 @@ void judge_words(const struct plan *plan, struct findings *out)
 		settled_by(
 			skip(out,
 			     "the words were not checked; --transcriber URL names a speech-to-text server that can"),
-			"tts-preflight verify --transcriber URL");
+			plan->request->audio ?
+				"tts-preflight verify --audio FILE --text TEXT --transcriber URL" :
+				"tts-preflight verify --transcriber URL");
 }
