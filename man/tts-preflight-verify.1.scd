@@ -22,7 +22,8 @@ KISS FFT, and HTTP needs libcurl.
 
 A URL with _http://_ or _https://_ is asked as the engine's profile describes.
 One with _tcp://_ is asked in Wyoming, the protocol of Home Assistant's voice
-services, whatever the profile.
+services, whatever the profile. With no profile, or with *generic*, the server's
+API is detected: Wyoming, or else OpenAI's _/v1/audio/speech_.
 
 With no *--container*, *--pid* or *--url*, the unit is _tts-engine_: a Quadlet,
 or else a service of the account or of the system. A unit or a container supplies
@@ -139,9 +140,9 @@ that gets no whole answer.
 # REQUESTS
 
 Over HTTP, a model that is neither given nor in the profile is the one that
-_/v1/models_ lists. If the warm-up is refused with 400 or 422, it is tried with
+_/v1/models_ lists, or of several one that is for speech. If the warm-up is refused with 400 or 422, it is tried with
 the first voice that the server lists, and then with the profile's
-*instructions*. The runs use what was accepted. *--voice* is never replaced.
+*instructions*; a detected API is then offered _tts-1_ and _alloy_. The runs use what was accepted. *--voice* is never replaced.
 
 Over Wyoming, health is an answer to *describe* that offers text-to-speech. A
 voice is sent only with *--voice*, since Piper downloads any that it is asked

@@ -2,6 +2,7 @@
 #include "lib/audio/audio.h"
 #include "lib/net/http.h"
 #include "lib/net/wyoming.h"
+#include "probes/live/api.h"
 #include "probes/live/speech-protocol.h"
 
 json_t *server_models(const struct server *server, const char **ret_problem)
@@ -32,7 +33,7 @@ static enum health ask_health(const struct speech *speech, struct exchange *e)
 	if (mistake) {
 		e->path = NULL;
 		e->problem = mistake;
-		return HEALTH_BAD;
+		return HEALTH_WYOMING;
 	}
 	if (e->failure == FAILURE_UNTRUSTED)
 		return HEALTH_BAD;
@@ -65,8 +66,13 @@ static void ask_settings(struct speech *speech)
 		if (j_int(settings, j_str(source, "key")) > 0)
 			speech->max_frames = j_int(settings, j_str(source, "key"));
 	}
-	if (!speech->model && is_open_field(speech->route, "model"))
-		speech->model = server_sole_model(&speech->server);
+	if (speech->model || !is_open_field(speech->route, "model"))
+		return;
+
+	const struct speech_model model = api_speech_model(&speech->server);
+	speech->model = model.id;
+	if (is_open_field(speech->route, "voice"))
+		speech->listed_voice = model.voice;
 }
 
 /* Servers list their voices as names or as objects, in an array that may be the whole reply. */
@@ -90,7 +96,8 @@ static const char *first_listed_voice(const struct speech *speech)
 
 /*
  * What one model of an engine requires, another refuses, so these are sent only after a refusal:
- * first a voice that the server lists, and then the profile's instructions in its place.
+ * first a voice that the server lists, then the profile's instructions in its place, and last the
+ * model and the voice that OpenAI's own service has.
  */
 static bool amend(struct speech *speech, int64_t status, int attempt)
 {
@@ -102,10 +109,22 @@ static bool amend(struct speech *speech, int64_t status, int attempt)
 		speech->listed_voice = first_listed_voice(speech);
 	if (speech->listed_voice)
 		return true;
-	if (speech->instructions || !is_open_field(speech->route, "instructions"))
+	if (speech->tried_standard)
 		return false;
-	speech->instructions = j_str(speech->route, "instructions");
-	return speech->instructions;
+	if (!speech->instructions && is_open_field(speech->route, "instructions") &&
+	    j_get(speech->route, "instructions")) {
+		speech->instructions = j_str(speech->route, "instructions");
+		return true;
+	}
+	if (!j_get(speech->route, "standard"))
+		return false;
+	speech->tried_standard = true;
+	speech->instructions = NULL;
+	speech->model = either(speech->model, j_str(speech->route, "standard.model"));
+	if (!speech->voice)
+		speech->listed_voice =
+			either(first_listed_voice(speech), j_str(speech->route, "standard.voice"));
+	return true;
 }
 
 /* Takes over `value`, and leaves it out if it is NULL or the server has no name for the field. */

@@ -7,6 +7,8 @@ enum health {
 	HEALTH_GOOD,
 	HEALTH_LOADING, /* The server says that it is not ready yet. */
 	HEALTH_SILENT,	/* Nothing answered, which is also how a server looks before it listens. */
+	HEALTH_WYOMING, /* An HTTP request reached a Wyoming server. */
+	HEALTH_NO_SPEECH, /* The server is healthy, and says that it offers no text-to-speech. */
 	HEALTH_BAD,
 };
 

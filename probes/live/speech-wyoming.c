@@ -8,8 +8,10 @@ static enum health ask_health(const struct speech *speech, struct exchange *e)
 	wyoming_describe(e);
 	if (e->failure && e->failure != FAILURE_PROTOCOL && e->received == 0)
 		return HEALTH_SILENT;
-	if (!e->problem && j_count(wyoming_answer(e), "tts") == 0)
+	if (!e->problem && j_count(wyoming_answer(e), "tts") == 0) {
 		e->problem = "is a Wyoming server, but offers no text-to-speech";
+		return HEALTH_NO_SPEECH;
+	}
 	return e->problem ? HEALTH_BAD : HEALTH_GOOD;
 }
 

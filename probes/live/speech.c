@@ -6,6 +6,7 @@
 #include "lib/audio/audio.h"
 #include "lib/audio/script.h"
 #include "lib/net/url.h"
+#include "probes/live/api.h"
 #include "probes/live/speech-protocol.h"
 
 #define HEALTH_INTERVAL_SECONDS 0.25
@@ -163,7 +164,7 @@ static void give_up(json_t *observation, const struct exchange *e)
 	j_set_int(observation, "status", e->status > 0 ? e->status : UNKNOWN);
 }
 
-static bool await_health(const struct speech *speech, json_t *observation)
+static bool await_health(struct speech *speech, json_t *observation)
 {
 	double deadline = now_seconds() + speech->wait;
 
@@ -174,12 +175,22 @@ static bool await_health(const struct speech *speech, json_t *observation)
 
 		if (health == HEALTH_GOOD)
 			return true;
+		if (health == HEALTH_WYOMING && speech->detects_api) {
+			speech->route = api_wyoming_route();
+			speech->server.url =
+				url_with_scheme(speech->server.url, speech_over_wyoming.scheme);
+			j_set_str(observation, "url", speech->server.url);
+			return await_health(speech, observation);
+		}
 
 		/* Podman's port forwarder accepts, and then hangs up, until the engine listens. */
 		bool starting = health == HEALTH_LOADING ||
 				(health == HEALTH_SILENT && speech->may_be_starting);
 		if (!starting || now_seconds() + HEALTH_INTERVAL_SECONDS > deadline) {
 			give_up(observation, &e);
+			speech->other_api = health == HEALTH_NO_SPEECH ||
+					    (speech->detects_api && e.failure && e.status == 0 &&
+					     e.failure != FAILURE_REFUSED);
 			return false;
 		}
 	}
@@ -201,7 +212,8 @@ static void warm_up(struct speech *speech, json_t *observation)
 
 		speech_start(speech, &e, WARM_UP);
 		exchange_wait(&e);
-		if (!is_lasting_fault(&e))
+		speech->other_api = speech->detects_api && attempt == 0 && api_lacks_route(&e);
+		if (!is_lasting_fault(&e) && !speech->other_api)
 			return;
 		/* Later refusals are about our own guesses, so the first is the one to report. */
 		if (attempt == 0 || e.failure)
@@ -214,11 +226,12 @@ static void warm_up(struct speech *speech, json_t *observation)
 
 json_t *speech_prepare(struct speech *speech)
 {
-	const struct speech_protocol *protocol = protocol_of(speech->route);
 	json_t *observation = json_pack("{ss}", "url", speech->server.url);
 
 	if (!await_health(speech, observation))
 		return observation;
+
+	const struct speech_protocol *protocol = protocol_of(speech->route);
 	speech->max_frames = j_int(speech->route, "max_frames");
 	if (protocol->ask_settings)
 		protocol->ask_settings(speech);

@@ -11,6 +11,8 @@ struct speech {
 	int64_t runs;
 	double wait;	      /* The seconds that the server may take to become healthy. */
 	bool may_be_starting; /* If so, the wait goes on even while nothing listens. */
+	/* No profile describes the server, so speech_prepare() may change the route and the URL. */
+	bool detects_api;
 
 	/* Is given each WAV file as it comes, and returns where it was saved. May be NULL. */
 	const char *(*keep)(const char *prefix, const char *name, const char *data, size_t size);
@@ -22,6 +24,8 @@ struct speech {
 	/* speech_prepare() sets these. */
 	int64_t max_frames;
 	const char *listed_voice, *instructions;
+	bool tried_standard; /* OpenAI's own names for a model and a voice have been sent. */
+	bool other_api;	     /* The server answers, but has no API for speech that is known here. */
 };
 
 /* "http" or "wyoming". */

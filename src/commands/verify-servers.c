@@ -5,6 +5,7 @@
 #include "lib/file.h"
 #include "lib/net/http.h"
 #include "lib/pool.h"
+#include "probes/live/api.h"
 #include "rules/plan/profile.h"
 
 #define DEFAULT_RUNS 4
@@ -52,17 +53,21 @@ static struct server server_from(const struct request *request,
 	};
 }
 
+static bool describes_no_engine(const json_t *profile)
+{
+	return j_is(profile, "name", "generic") &&
+	       json_equal(j_get(profile, "speech"), j_get(profile_built_in("generic"), "speech"));
+}
+
 /* The profile's route if it is for the URL's protocol, and else the usual one of that protocol. */
 static json_t *route_for(const json_t *profile, const char *url)
 {
 	json_t *own = j_get(profile, "speech");
 	const char *protocol = speech_protocol_of_url(url);
 
-	if (!url || streq(protocol, speech_protocol_of_route(own)))
+	if (!url || (streq(protocol, speech_protocol_of_route(own)) && !describes_no_engine(profile)))
 		return own;
-	if (url_is_wyoming(url))
-		return pool_json(json_pack("{ss}", "protocol", protocol));
-	return j_get(profile_built_in("generic"), "speech");
+	return url_is_wyoming(url) ? api_wyoming_route() : api_openai_route();
 }
 
 static const char *keep_audio(const char *prefix, const char *name, const char *data, size_t size)
@@ -160,6 +165,7 @@ static struct speech speech_from(const struct request *request, const json_t *pr
 		.runs = request->runs ?: default_runs,
 		.wait = given_or(request->wait, default_wait),
 		.may_be_starting = request->wait > 0,
+		.detects_api = describes_no_engine(profile),
 	};
 
 	if (speech.server.url)

@@ -453,10 +453,10 @@ static int output_report(const struct plan *plan, const struct service *watched)
 	return status;
 }
 
-/* The usual default speaks no Wyoming, so it cannot be the engine behind such a URL. */
+/* Nothing tells which engine is behind a URL, so the server's API is detected. */
 static const char *assumed_engine(const struct request *request)
 {
-	return url_is_wyoming(request->url) ? "generic" : DEFAULT_ENGINE;
+	return request->url ? "generic" : DEFAULT_ENGINE;
 }
 
 /* A plain service has all of /dev without asking. */

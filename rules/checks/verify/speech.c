@@ -59,8 +59,8 @@ static void fix_refusal(json_t *finding, const struct plan *plan, int64_t status
 		fix(finding, "", "if that is the server that you mean, give its URL");
 	else if (status / 100 == 4)
 		fix(finding, "",
-		    "the request was that of %s; name the server's own --engine, or the --voice or --speech-model that it wants",
-		    plan_engine(plan));
+		    "the request was sent in the format of %s; name the server's own --engine, or the --voice or --speech-model that it wants",
+		    streq(plan_engine(plan), "generic") ? "OpenAI's API" : plan_engine(plan));
 	else
 		fix_read_log(
 			fix(finding, "",

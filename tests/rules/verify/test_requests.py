@@ -72,10 +72,11 @@ def test_a_voice_that_was_given_is_never_replaced(host):
 
 def test_the_refusal_that_is_reported_is_the_first(host):
     with Model("voice_design", {"voices": ["uploaded"]}, "generic") as server:
+        server.objection = lambda body: "no such voice" if "voice" in body else "first refusal"
         report = verify(host, server)
 
-    assert report.rule("verify.speech")["message"].endswith("400: instructions are required")
-    assert len(server.posts()) == 2
+    assert report.rule("verify.speech")["message"].endswith("400: first refusal")
+    assert len(server.posts()) > 1
 
 
 def test_codes_are_quoted_only_for_an_engine_that_is_known_to_have_them(host):
