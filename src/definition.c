@@ -75,12 +75,31 @@ static void read_variable_files(struct container *container)
 			LIST_APPEND(container->variables, variable);
 }
 
+/* After a stray space in "-e TOKEN= VALUE", the value is taken for the image. */
+static void hide_misplaced_token(const struct container *container)
+{
+	if (container->options.n == 0 || container->command.n == 0 || !container->image.value)
+		return;
+
+	const struct run_setting *last = container->options.items[container->options.n - 1];
+	const char *assignment = last->setting.value;
+
+	if (!last->typed || !streq(last->option, "env") || !endswith(assignment, "="))
+		return;
+
+	const char *name = text("%.*s", (int)strlen(assignment) - 1, assignment);
+
+	if (secret_is_evident(name, container->image.value))
+		secret_register(name, container->image.value);
+}
+
 static void mark_private_values(struct container *container)
 {
 	/* Only those who may use the runtime can inspect a container. */
 	bool inspected = container->source.state;
 	const struct command_line line = command_arguments(container);
 
+	hide_misplaced_token(container);
 	FOREACH_ITEM(variable, container->variables) {
 		variable->private |= variable->from_file || inspected ||
 				     file_is_private(variable->origin.file) ||

@@ -27,6 +27,7 @@ static json_t *observe_paths(const struct container *container, const char *user
 	FOREACH_ITEM(file, container->variable_files)
 		observe_path(paths, file->value, user);
 	observe_path(paths, container_program(container), user);
+	observe_path(paths, startswith(container->client, "/") ? container->client : NULL, user);
 	return paths;
 }
 

@@ -1,9 +1,24 @@
 #include "probes/files/requirements.h"
 
+#include <errno.h>
+
+#include "lib/encoding.h"
 #include "probes/account.h"
 
 #define USUAL_FILES "*requirements*.txt,pyproject.toml"
 #define FILES_MAX 64
+
+/* pip reads such a file too, and "pip freeze >requirements.txt" makes one in PowerShell. */
+static const char *read_utf16(const char *path)
+{
+	_cleanup_close_ int fd = open_regular(path);
+	_cleanup_free_ char *data = must(malloc(TEXT_FILE_MAX));
+	ssize_t size = fd < 0 ? 0 : read(fd, data, TEXT_FILE_MAX);
+
+	return size > 0 && size < TEXT_FILE_MAX && is_utf16(data, (size_t)size) ?
+		       utf16_decode(data, (size_t)size) :
+		       NULL;
+}
 
 static void add_file(json_t *files, const char *path)
 {
@@ -13,9 +28,10 @@ static void add_file(json_t *files, const char *path)
 
 	AS_OWNER_OF(path);
 	_cleanup_free_ char *content = account_read_file(path, TEXT_FILE_MAX);
+	const char *decoded = content ?: (errno == EILSEQ ? read_utf16(path) : NULL);
 
-	if (content)
-		json_object_set_new(files, path, json_string_nocheck(content));
+	if (decoded)
+		json_object_set_new(files, path, json_string_nocheck(decoded));
 }
 
 static const char *shortened(const char *path)

@@ -140,15 +140,23 @@ static const json_t *help_command(const json_t *words)
 	return command;
 }
 
+/* Podman sets its storage up even to print its help. */
+static bool may_run_client(const struct inspection *how)
+{
+	return streq(how->runtime, "docker") || runtime_has_storage(how);
+}
+
 void run_options_ask(const struct inspection *how, const json_t *words)
 {
-	inquiry_queue(how, help_command(words), NULL);
+	if (may_run_client(how))
+		inquiry_queue(how, help_command(words), NULL);
 }
 
 json_t *run_options_verdict(const struct inspection *how, const json_t *words)
 {
-	const char *problem, *title = streq(how->runtime, "docker") ? "Docker" : "Podman";
-	const struct child *child = inquiry_wait(how, help_command(words), NULL, &problem);
+	const char *problem = NULL, *title = streq(how->runtime, "docker") ? "Docker" : "Podman";
+	const struct child *child =
+		may_run_client(how) ? inquiry_wait(how, help_command(words), NULL, &problem) : NULL;
 	const char *reason = child && problem ? error_line(child) : NULL;
 
 	if (child && !problem && contains(child->out.data, "Usage:"))

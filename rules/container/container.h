@@ -162,9 +162,10 @@ struct container {
 	const char *device_unit;	     /* The systemd device that it waits for. */
 	LIST(struct setting) after;	     /* The other units that it starts after. */
 	LIST(struct setting) service_groups; /* SupplementaryGroups=. */
-	const char *preparation;	     /* What it runs or makes first, as one string. */
-	bool retries;			     /* A start that fails is tried again, without end. */
-	bool waits_for_device;		     /* By a device unit, a gate or a test of its own. */
+	const char *client;	 /* The path by which a unit starts Docker or Podman, if it does. */
+	const char *preparation; /* What it runs or makes first, as one string. */
+	bool retries;		 /* A start that fails is tried again, without end. */
+	bool waits_for_device;	 /* By a device unit, a gate or a test of its own. */
 	bool awaits_access_rule; /* Planned with a udev rule that opens its nodes, as was asked. */
 };
 

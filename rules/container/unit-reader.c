@@ -3,6 +3,13 @@
 #include "lib/number.h"
 #include "rules/container/format.h"
 
+/* The settings of systemd's own that cannot keep a container from starting. */
+#define HARMLESS_KEYS                                                                                \
+	"After=*,Before=*,Description=*,Documentation=*,Wants=*,StartLimit*,X-*,Environment=*,"      \
+	"EnvironmentFile=-*,ExecStart=*,ExecStop*,ExecReload=*,ExecStartPre=-*,Restart*,Timeout*,"   \
+	"KillMode=mixed,MemoryMax=*,OOMScoreAdjust=[0-9]*,SyslogIdentifier=*,Type=simple,Type=exec," \
+	"Requires=docker.service,Requires=network-online.target"
+
 struct origin unit_origin(const json_t *entry, const char *quoted)
 {
 	return (struct origin){ pool_string(j_str(entry, "file")), j_int(entry, "line"),
@@ -123,6 +130,24 @@ static void read_dependencies(const struct unit_reader *r)
 	}
 }
 
+static void note_unexamined_keys(const struct unit_reader *r)
+{
+	J_FOREACH(entry, j_get(r->unit, "entries")) {
+		const char *key = j_str(entry, "key"), *value = j_str(entry, "value");
+		bool runs_itself = streq(key, "ExecStart") && !j_get(r->unit, "format");
+
+		if (!in_words("Unit Service", j_str(entry, "section")) ||
+		    r->container->unexamined ||
+		    (in_globs(HARMLESS_KEYS, text("%s=%s", key, value)) && !runs_itself))
+			continue;
+
+		const struct origin origin = unit_origin(entry, key);
+
+		r->container->unexamined =
+			POOL_NEW(struct origin, origin.file, origin.line, key, text("%s=", key));
+	}
+}
+
 void unit_read_start(const struct unit_reader *r)
 {
 	json_auto_t *groups = unit_words(r->unit, "Service", "SupplementaryGroups", UNIT_LIST);
@@ -150,4 +175,6 @@ void unit_read_start(const struct unit_reader *r)
 	read_start_commands(r);
 	read_preparation(r);
 	read_dependencies(r);
+	if (!c->gate)
+		note_unexamined_keys(r);
 }

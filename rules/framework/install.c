@@ -24,6 +24,7 @@ struct reader {
 	const struct recipe_files *files;
 	const json_t *census;
 	json_t *extras;
+	json_t *opened; /* The requirements files that this install has read, each only once. */
 	bool uv, conda;
 	int depth;
 	const char *file;
@@ -157,6 +158,10 @@ static void read_requirements(struct reader *outer, const char *name)
 
 	if (!content)
 		r.install->unread = name;
+	else if (!j_has(r.opened, r.file))
+		j_add_str(r.opened, r.file);
+	else
+		return;
 	for (r.line = 1; rest; r.line++) {
 		char *line = strip(strsep(&rest, "\n"));
 		json_auto_t *words = json_array(), *parts = j_split(line, " \t");
@@ -300,8 +305,9 @@ const struct install *install_of_step(const json_t *step, const json_t *env,
 				      const struct recipe_files *files, const json_t *census)
 {
 	const json_t *words = j_get(step, "words");
-	json_auto_t *extras = json_array();
-	struct reader r = { POOL_NEW(struct install, .index = NULL), files, census, extras };
+	json_auto_t *extras = json_array(), *opened = json_array();
+	struct reader r = { POOL_NEW(struct install, .index = NULL), files, census, extras,
+			    opened };
 	const char *tool = NULL;
 
 	J_FOREACH(word, words) {

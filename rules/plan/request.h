@@ -39,6 +39,7 @@ struct request {
 	 */
 	const char *source;
 	json_t *not_carried;
+	bool source_runs;
 	json_t *source_findings; /* What the rules find in `source` as it is written. */
 	const char *retirement;	 /* Advice on removing the service that `source` defines. */
 

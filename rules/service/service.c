@@ -14,7 +14,7 @@ struct service *service_of_binding(const struct binding *binding)
 			by_unit ? container->name :
 				  either(container->instance.value, container->name),
 			binding->host->census, binding->profile, binding_device(binding), binding,
-			binding->host, container->service);
+			binding, binding->host, container->service);
 }
 
 void service_rebind(struct service *service, const struct intent *intent)

@@ -35,8 +35,9 @@ struct service {
 	const json_t *profile, *device; /* Each may be NULL. */
 	/* It leads to the container and its source. NULL when no definition of it can be read. */
 	const struct binding *binding;
-	const struct host *host; /* NULL for a pasted log. */
-	const char *unit;	 /* The systemd unit that runs it, or NULL. */
+	const struct binding *as_written; /* The same without what its image and the options add. */
+	const struct host *host;	  /* NULL for a pasted log. */
+	const char *unit;		  /* The systemd unit that runs it, or NULL. */
 	/* Its engine, device and models as a plan, for the rules that judge plans; or NULL. */
 	const struct plan *plan;
 	struct service_group *group; /* NULL for one that starts on its own. */

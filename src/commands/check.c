@@ -1,5 +1,4 @@
 /* tts-preflight check */
-#include "lib/quote.h"
 #include "probes/files/image.h"
 #include "probes/files/python.h"
 #include "probes/measure/measure.h"
@@ -80,6 +79,13 @@ static void add_unchecked(json_t *report, const struct plan *plan)
 			"Only \"tts-preflight verify\" shows that the running engine uses the device.");
 }
 
+static bool is_obstacle(const json_t *finding)
+{
+	return j_is(finding, "status", "fail") ||
+	       (j_true(finding, "leaves_open") &&
+		(j_is(finding, "status", "warn") || j_is(finding, "rule", "runtime.start")));
+}
+
 /*
  * check judges what generate would write. That may lack a fault of the file that it starts from,
  * and a yes would then be misread as being about that file.
@@ -90,19 +96,32 @@ static void note_faults_of_source(json_t *findings, const struct request *reques
 		struct findings out = { findings, j_str(fault, "rule"),
 					.file = j_str(fault, "file"),
 					.line = j_int(fault, "line") };
-		bool counts = j_is(fault, "status", "fail") ||
-			      (j_is(fault, "status", "warn") && j_true(fault, "leaves_open"));
+		const json_t *planned = j_find(findings, "rule", out.rule);
 
-		if (!counts || j_is(j_find(findings, "rule", out.rule), "status", "fail"))
+		if (!is_obstacle(fault) || j_is(planned, "status", j_str(fault, "status")) ||
+		    j_is(planned, "status", "fail"))
 			continue;
 
-		json_t *finding = skip(&out, "only a generated deployment was checked; in %s, %s",
-				       request->source, j_str(fault, "message"));
+		json_t *finding = found(&out, j_is(fault, "status", "fail") ? "warn" : "skip",
+					"as the file is written, %s", j_str(fault, "message"));
 
-		j_set(finding, "question", j_get(fault, "question"));
-		settled_by(leaves_open(finding),
-			   text("tts-preflight audit %s", shell_quote(request->source)));
+		j_set(leaves_open(finding), "question", j_get(fault, "question"));
+		j_set(finding, "fix", j_get(fault, "fix"));
 	}
+}
+
+/* The service that a deployment is made from holds its port and its name until it is replaced. */
+static void excuse_running_source(json_t *findings, const struct request *request)
+{
+	J_FOREACH(finding, request->source_runs ? findings : NULL)
+		if (in_words("unit.ports unit.name", j_str(finding, "rule")) &&
+		    j_is(finding, "status", "fail") &&
+		    !j_find(request->source_findings, "rule", j_str(finding, "rule"))) {
+			j_set_str(leaves_open(finding), "status", "warn");
+			j_set_str(finding, "message",
+				  text("while the service of %s runs, %s", request->source,
+				       j_str(finding, "message")));
+		}
 }
 
 static int run_check(struct request *request)
@@ -134,6 +153,7 @@ static int run_check(struct request *request)
 	json_auto_t *report = report_make(&plan, gate ? findings : pool_json(json_array()));
 
 	if (!gate) {
+		excuse_running_source(findings, request);
 		note_faults_of_source(findings, request);
 		report_add_service(report, service_of_plan(&plan), findings, NULL, request);
 		report_add_candidates(report, &plan, !request->census);

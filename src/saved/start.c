@@ -27,7 +27,8 @@ static const struct service *find_source(const struct request *request, struct s
 	so_far.runtime = NULL;
 	query.request = &so_far;
 	query.options = host_probe_options(request);
-	query.options.skip = pool_json(j_split("vulkan xrt tenants", " "));
+	query.options.skip =
+		pool_json(j_split(query.asks_programs ? "vulkan xrt" : "vulkan xrt tenants", " "));
 	json_array_extend(query.options.skip, request->skip);
 	query.options.device = NULL;
 	query.options.validate = false;
@@ -75,7 +76,7 @@ static json_t *private_sources(const json_t *parsed)
 
 static void carry(struct request *request, const struct service *source)
 {
-	const struct binding *binding = source->binding;
+	const struct binding *binding = source->as_written;
 	json_t *parsed = (json_t *)binding->container->source.document;
 	struct request carried = carry_plan(binding, request);
 	json_auto_t *models = models_observe(carried.model);
@@ -84,6 +85,7 @@ static void carry(struct request *request, const struct service *source)
 
 	request->not_carried = pool_json(json_array());
 	request->source_findings = service_judge(source);
+	request->source_runs = service_seems_to_run(source);
 	request->source = binding->container->origin.file;
 	carry_rest(&(struct migration){
 		binding, format_to_write(request, request->no_container ? "none" : carried.runtime),
@@ -113,14 +115,14 @@ static void add_override_file(json_t *operands, const char *path)
 	}
 }
 
-static void start_from_file(struct request *request, const char *path)
+static void start_from_file(struct request *request, const char *path, bool generates)
 {
 	json_auto_t *operands = json_pack("[o]", j_string(path));
 
 	add_override_file(operands, path);
 
-	const struct service *source =
-		find_source(request, (struct service_query){ .paths = operands });
+	const struct service *source = find_source(
+		request, (struct service_query){ .paths = operands, .asks_programs = !generates });
 
 	if (!source)
 		die("--from %s: no saved deployment, Quadlet, Compose file or service is there",
@@ -159,7 +161,7 @@ static void migrate_record(struct request *request, const char *path, json_t *op
 	J_FOREACH_STR(name, in_unit)
 		json_object_del(options, name);
 	record_apply(request, options);
-	start_from_file(request, unit);
+	start_from_file(request, unit, true);
 	request->source = NULL;
 	request->source_findings = NULL;
 }
@@ -216,7 +218,7 @@ void deployment_start(struct request *request, const struct command *command)
 	else if (record)
 		start_from_record(request, record, generates);
 	else if (request->from)
-		start_from_file(request, request->from);
+		start_from_file(request, request->from, generates);
 	/* With --engine, a generate line is whole, and can drop what the installed unit has. */
 	else if (request->unit && !request->census && !request->gate &&
 		 (command == &check_command || (generates && !request->engine)))

@@ -53,10 +53,12 @@ static json_t *typed_options(const struct container *container)
 	return words;
 }
 
-static bool has_own_name(const struct container *container)
+/* A name that Compose or Quadlet makes up is asked about only if such a container is listed. */
+static bool may_have_namesake(const struct container *container, const struct host *host)
 {
 	return container->instance.value &&
-	       (container->instance.written || container->gate || !container->source.document);
+	       (container->instance.written || container->gate || !container->source.document ||
+		(host->runtime->daemon && host_running(host, container->instance.value)));
 }
 
 static bool uses_standalone_compose(const struct host *host)
@@ -78,7 +80,7 @@ void ask_ahead(const struct container *container, const struct host *host,
 		run_options_ask(&how, typed_options(container));
 	if (container_image_name(container))
 		store_queue(&how, "image", container_image_name(container));
-	if (has_own_name(container))
+	if (may_have_namesake(container, host))
 		store_queue(&how, "container", container->instance.value);
 	FOREACH_ITEM(needed, container->prerequisites)
 		store_queue(&how, needed->kind, needed->name);
@@ -170,7 +172,7 @@ static void look_into_image(json_t *image, const struct container *container,
 void ask_namesake(json_t *seen, const struct container *container, const struct host *host,
 		  const struct request *request)
 {
-	if (!may_ask(container, host, request) || !has_own_name(container) ||
+	if (!may_ask(container, host, request) || !may_have_namesake(container, host) ||
 	    !host_runtime_version(host))
 		return;
 

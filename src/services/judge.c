@@ -1,6 +1,7 @@
 #include "src/services/judge.h"
 
 #include "lib/formats/script.h"
+#include "lib/quote.h"
 #include "rules/answer.h"
 #include "rules/judge.h"
 
@@ -79,10 +80,22 @@ static void note_project(json_t *findings, const struct service *service)
 
 	FOREACH_ITEM(other, service->group->members)
 		if (other != service && !j_is(start_of(other), "answer", "yes")) {
-			leaves_open(skip(&out, "Compose starts it together with %s, where %s",
-					 service_definition(other)->name,
-					 either(j_str(start_of(other), "summary"),
-						"the start is not checked")));
+			json_t *finding =
+				found(&out, j_is(start_of(other), "answer", "no") ? "warn" : "skip",
+				      "Compose starts it together with %s, where %s",
+				      service_definition(other)->name,
+				      either(j_str(start_of(other), "summary"),
+					     "the start is not checked"));
+
+			if (j_is(finding, "status", "warn"))
+				fix_command(
+					fix(finding, "",
+					    "correct that service too; this gives its fix"),
+					"tts-preflight audit --service %s %s",
+					shell_quote(service_definition(other)->name),
+					shell_join(j_get(service_definition(other)->source.project,
+							 "files")));
+			leaves_open(finding);
 			return;
 		}
 }

@@ -5,6 +5,7 @@
 #include "rules/container/format.h"
 #include "rules/container/ownership.h"
 #include "rules/judge.h"
+#include "rules/service/service.h"
 #include "rules/written.h"
 
 static const char *describe_owner(const json_t *state)
@@ -42,11 +43,38 @@ static void judge_name(const struct binding *binding, struct findings *out)
 		fix(finding, "", "generate again with another --unit");
 }
 
+static void judge_names_in_group(const struct service *service, struct findings *out)
+{
+	const struct container *container = service_definition(service);
+
+	if (!service->group || !container->instance.written || !container->instance.value)
+		return;
+	if (!j_get(service->group->totals, "names"))
+		FOREACH_ITEM(member, service->group->members) {
+			const struct container *other = service_definition(member);
+
+			if (other->instance.value)
+				j_add_str(j_array(j_object(service->group->totals, "names"),
+						  printable(other->instance.value)),
+					  other->name);
+		}
+
+	const json_t *claimants = json_object_get(j_get(service->group->totals, "names"),
+						  printable(container->instance.value));
+
+	out->device = NULL;
+	if (json_array_size(claimants) > 1)
+		fix(fail(at_origin(out, &container->instance.origin),
+			 "%s and %s both name their container %s, so only one of them can run",
+			 j_at(claimants, 0), j_at(claimants, 1), container->instance.value),
+		    "", "give each its own name");
+}
+
 const struct rule name_rules[] = {
 	{ "unit.name",
 	  &question_starts,
 	  RULE_CONTAINER,
-	  { .binding = judge_name },
+	  { .binding = judge_name, .service = judge_names_in_group },
 	  "No other container, running or stopped, has the name that the service gives its own. Labels tell the service's container from another." },
 	{},
 };

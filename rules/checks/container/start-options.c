@@ -168,6 +168,24 @@ static void examine_devices(struct obstacles *obstacles, const struct binding *b
 	}
 }
 
+/* These concern a unit whose ExecStart= is a run line. */
+static void examine_client(struct obstacles *obstacles, const struct binding *binding)
+{
+	const struct container *container = binding->container;
+	const struct setting *tty = container_option(container, "tty");
+
+	if (j_false(binding_path(binding, container->client), "exists"))
+		add_refusal(obstacles, container->origin,
+			    text("%s does not exist", container->client),
+			    "correct the path in ExecStart=");
+	if (container->client && binding->host->runtime->daemon && tty &&
+	    !streq(tty->value, "false") && container_option(container, "interactive") &&
+	    !container_option(container, "detach"))
+		add_refusal(obstacles, tty->origin,
+			    "Docker refuses -it where there is no terminal, as in a service",
+			    "remove -it");
+}
+
 void find_obstacles_in_options(struct obstacles *obstacles, const struct binding *binding)
 {
 	const struct container *container = binding->container;
@@ -183,6 +201,7 @@ void find_obstacles_in_options(struct obstacles *obstacles, const struct binding
 	}
 	J_FOREACH(row, j_get(table, "clashes"))
 		examine_clash(obstacles, binding, row);
+	examine_client(obstacles, binding);
 	examine_mounts(obstacles, binding);
 	examine_devices(obstacles, binding);
 	FOREACH_ITEM(file, container->variable_files)

@@ -161,6 +161,9 @@ static const char *why_store_is_open(const struct binding *binding)
 			return text("%s may not have the %s %s", title,
 				    container->prerequisites.items[J_INDEX(needed)]->kind,
 				    container->prerequisites.items[J_INDEX(needed)]->name);
+	if (j_is(seen, "namesake.status", "restarting"))
+		return text("its container %s keeps restarting; \"tts-preflight status\" says why",
+			    container->instance.value);
 	if (container->format == &command_format && j_get(seen, "namesake") &&
 	    !container_option(container, "replace"))
 		return text("a container named %s exists, and has to be removed first",
@@ -206,6 +209,10 @@ static void judge_start(const struct binding *binding, struct findings *out)
 	if (container->source.state) {
 		if (j_is(container->source.state, "status", "running"))
 			decides(pass(out, "it is running"), BASIS_OBSERVED);
+		else if (j_is(container->source.state, "status", "restarting"))
+			fix_command(fix(decides(fail(out, "it keeps restarting"), BASIS_OBSERVED),
+					"", "find the cause in its log"),
+				    "tts-preflight status %s", shell_quote(container->name));
 		return;
 	}
 	if (!binding->host->runtime->containers) {

@@ -44,7 +44,7 @@ static void add_resource(struct container *container, const json_t *project, con
 		note_unexamined(container, node, text("the name of the %s %s", kind, key));
 	else if (node)
 		examine(container, node, kind,
-			"*.external,*.name,*.labels,network.driver=bridge,volume.driver=local,network.internal");
+			"*.external,volume.name,*.labels,network.driver=bridge,volume.driver=local,network.internal");
 }
 
 void compose_read_prerequisites(struct container *container, const json_t *project,

@@ -181,6 +181,9 @@ struct container *service_container(const json_t *unit, const struct host *host)
 				    "the service has no ExecStart=", "add one under [Service]");
 	if (runs_container) {
 		command_apply(r.container, words);
+		if (j_at(argv, 0))
+			r.container->client =
+				pool_string(j_at(argv, 0) + strspn(j_at(argv, 0), "-@:+!"));
 		unit_read_start(&r);
 	} else {
 		read_process(&r, words, host);

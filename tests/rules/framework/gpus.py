@@ -49,7 +49,7 @@ class Sites:
         for old in folder.iterdir():
             old.unlink()
         for name, content in files.items():
-            (folder / name).write_bytes(content.encode())
+            (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
     def dockerfile(self, arch, *lines, base="python:3.12-slim", beside=None, args=(), **gpu):
         """The first of the lines is the file's second."""

@@ -35,6 +35,10 @@ url = "{INDEX}/cu124"
       f"\ufeff--extra-index-url {INDEX}/cu124\r\n\r\nTorch == 2.6.0  # pin\r\n"}),
     (["RUN pip install -r requirements.txt"],
      {"requirements.txt": "-r base-requirements.txt\n", "base-requirements.txt": "torch==2.6.0\n"}),
+    (["RUN pip install -r requirements.txt"],
+     {"requirements.txt": "torch==2.6.0\r\n".encode("utf-16")}),
+    (["RUN pip install -r requirements.txt"],
+     {"requirements.txt": "-r requirements.txt\n" * 200 + "torch==2.6.0\n"}),
     (["RUN uv sync --extra gpu"], {"pyproject.toml": PYPROJECT}),
 ])
 def test_a_wheel_with_no_code_for_the_card(sites, lines, beside):

@@ -249,3 +249,48 @@ def test_the_lines_are_wrapped_to_the_terminal():
     os.close(ours)
 
     assert len(answers) > 6 and max(map(len, answers)) <= 60
+
+
+@pytest.mark.parametrize("lines, starts", [
+    ("[Service]\nRestart=always", "yes"), ("[Service]\nEnvironmentFile=/etc/gone", "open"),
+    ("[Unit]\nRequires=gone.service", "open"), ("[Service]\nWorkingDirectory=/gone", "open")])
+def test_systemd_has_to_start_a_quadlet_too(stocked, lines, starts):
+    report = audit(stocked, f"[Container]\nImage={KOKORO}\n{lines}\n", user="root")
+
+    assert report.answers()["starts"] == starts
+
+
+@pytest.mark.parametrize("start, starts", [
+    ("/usr/bin/docker run", "yes"), ("/usr/bin/docker run -it", "no"), ("/opt/docker run", "no")])
+def test_a_run_line_in_a_service(stocked, start, starts):
+    content = f"[Service]\nExecStart={start} --rm {KOKORO}\n"
+
+    assert audit(stocked, content, name="tts.service", user="root").answers()["starts"] == starts
+
+
+def test_two_services_cannot_share_a_name(stocked):
+    name = "container_name: voice"
+    report = project(stocked, service(NVIDIA, name, image=KOKORO) + OTHER.format("db", PIPER, name))
+
+    assert report.status("unit.name") == "fail"
+
+
+def test_from_is_not_ready_where_its_file_is_not(stocked):
+    project(stocked, service(NVIDIA, "networks: [lan]", image=KOKORO)
+            + "networks:\n  lan: {external: true}\n")
+    report = stocked.check("--from", "compose.yaml")
+
+    assert report.answers()["starts"] == "open" and report.status("runtime.resources") == "warn"
+
+
+def test_a_token_that_is_taken_for_the_image_is_hidden(stocked):
+    said = stocked.run("audit", "--command", f"docker run -e HF_TOKEN= Sw0rdF1sh9xQ {KOKORO}")
+
+    assert said.returncode == 1 and "Sw0rdF1sh9xQ" not in said.stdout
+
+
+def test_a_podman_that_was_never_used_is_not_run(reference):
+    reference.podman(script="touch /tmp/was-run")
+    reference.run("audit", "--command", f"podman run --rm --name tts {KOKORO}")
+
+    assert not reference.path("/tmp/was-run").exists()
