@@ -37,7 +37,7 @@ static struct place descend(const struct place *parent, const char *name)
 
 		if (lstat(path, &st) < 0) {
 			if (errno != ENOENT && errno != ENOTDIR)
-				return (struct place){ .error = errno };
+				return (struct place){ place.path, .error = errno };
 			continue;
 		}
 
@@ -82,7 +82,7 @@ static struct place resolve(const json_t *layers, const char *path)
 			next = *next == '/' ? next : text("%s/%s", parent, next);
 		}
 		rest = text("%s/%s", next, either(rest, ""));
-		place = restarts++ < LINKS_MAX ? root : (struct place){ .error = ELOOP };
+		place = restarts++ < LINKS_MAX ? root : (struct place){ "", .error = ELOOP };
 	}
 	return place;
 }

@@ -12,12 +12,12 @@
 
 json_t *api_openai_route(void)
 {
-	return pool_json(json_pack(
-		"{ss s{ss} s{ss ss ss ss} ss s{ss ss} ss}", "path", "/v1/audio/speech", "body",
-		"response_format", "wav", "keys", "text", "input", "voice", "voice", "model",
-		"model", "instructions", "instructions", "voices", "/v1/audio/voices", "standard",
-		"model", "tts-1", "voice", "alloy", "instructions",
-		"A calm, clear adult voice that speaks at an ordinary pace."));
+	return pool_json(json_pack("{ss s{ss} s{ss ss ss ss} ss s{ss ss} ss}", "path",
+				   "/v1/audio/speech", "body", "response_format", "wav", "keys",
+				   "text", "input", "voice", "voice", "model", "model",
+				   "instructions", "instructions", "voices", "/v1/audio/voices",
+				   "standard", "model", "tts-1", "voice", "alloy", "instructions",
+				   "A calm, clear adult voice that speaks at an ordinary pace."));
 }
 
 json_t *api_wyoming_route(void)
@@ -54,7 +54,8 @@ struct speech_model api_speech_model(const struct server *server)
 	const json_t *voice = json_array_get(j_get(best, "voices"), 0);
 	return (struct speech_model){
 		pool_string(j_str(best, "id")),
-		pool_string(either(j_str(voice, ""), either(j_str(voice, "id"), j_str(voice, "name")))),
+		pool_string(
+			either(j_str(voice, ""), either(j_str(voice, "id"), j_str(voice, "name")))),
 	};
 }
 

@@ -65,7 +65,8 @@ static json_t *route_for(const json_t *profile, const char *url)
 	json_t *own = j_get(profile, "speech");
 	const char *protocol = speech_protocol_of_url(url);
 
-	if (!url || (streq(protocol, speech_protocol_of_route(own)) && !describes_no_engine(profile)))
+	if (!url ||
+	    (streq(protocol, speech_protocol_of_route(own)) && !describes_no_engine(profile)))
 		return own;
 	return url_is_wyoming(url) ? api_wyoming_route() : api_openai_route();
 }

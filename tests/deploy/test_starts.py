@@ -60,7 +60,8 @@ def trial(machine, index, **parts):
     script = TRIAL.format(**parts).replace("PORT", str(20000 + index)).replace("TAKEN", str(TAKEN))
     outcome, said, report = machine.run(script).stdout.split("\n", 2)
     # A file that cannot be read at all is refused with exit status 2, and has no report.
-    answers = [row["questions"]["starts"] for row in json.loads(report)["services"]] if report else [
+    rows = json.loads(report)["services"] if report else []
+    answers = [row["questions"]["starts"] for row in rows] if report else [
         {"answer": "no", "summary": machine.run("cat /run/refusal").stdout}]
     worst = min(answers, key=lambda found: ["no", "open", "yes"].index(found["answer"]))
     return worst["answer"], outcome, f"audit: {worst['summary']}; the runtime: {said}"

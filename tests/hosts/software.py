@@ -28,6 +28,7 @@ def _usual_heaps(gpu):
     local, budget = -(-total * 2 // 3 // 4096) * 4096, free * 2 // 3 // 4096 * 4096
     return [(total - local, free - budget, False), (local, budget, True)]
 
+
 STORE = """case "$*" in
 "image inspect"*) cat /.mock/images; echo "Error: No such image" >&2; exit ;;
 "network inspect"* | "volume inspect"*) echo []; echo "Error: no such object" >&2; exit 1 ;;
@@ -197,7 +198,7 @@ class Software:
     def images(self, **images):
         """Have the installed clients accept every definition, and own these images.
 
-        Each value is a tag with the image's settings, such as ("localhost/a:latest", {"User": "1"}).
+        Each value is a tag with the image's settings, such as ("localhost/a:1", {"User": "1"}).
         """
         self.write("/.mock/images", json.dumps([
             {"Id": f"sha256:{index:064}", "RepoTags": [tag], "Os": "linux", "Architecture": "amd64",

@@ -52,7 +52,8 @@ def test_an_open_question_is_no_fault_and_names_a_command(stocked):
     assert "Ready" not in said and "No fault found" in said
     assert said.count("tts-preflight ") == 1
     for answer in report["services"][0]["questions"].values():
-        assert bool(answer["settled_by"]) == (answer["answer"] == "open") != bool(answer["evidence"])
+        is_open = answer["answer"] == "open"
+        assert bool(answer["settled_by"]) == is_open != bool(answer["evidence"])
 
 
 def test_a_yes_comes_from_a_rule_of_its_own_question(stocked):
