@@ -42,7 +42,7 @@ static void read_manager_files(json_t *unit, const struct host *host)
 
 static void add_file_variables(struct container *container, struct setting *file)
 {
-	const char *error, *name;
+	const char *error = NULL, *name;
 	json_t *variable;
 
 	file->value = locate(&container->source, file->value);
@@ -53,7 +53,7 @@ static void add_file_variables(struct container *container, struct setting *file
 				       container->runtime->containers ? ENV_LITERAL : ENV_SYSTEMD,
 				       &error) :
 			NULL;
-	file->is_read = variables;
+	file->is_read = variables && !(error && container->runtime->daemon);
 	json_object_foreach(variables, name, variable)
 		LIST_APPEND(
 			container->variables,

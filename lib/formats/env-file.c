@@ -53,10 +53,16 @@ json_t *env_file_parse(const char *content, const char *file, enum env_syntax sy
 		return compose_env_parse(content, file, NULL, &budget, ret_error);
 
 	json_t *variables = json_object();
+
+	*ret_error = NULL;
 	for (const char *s = either(startswith(content, "\ufeff"), content); *s; line++) {
 		const char *start = s, *name = strip(text("%.*s", (int)strcspn(s, "=\n"), s));
 
 		s += strcspn(s, "=\n");
+		if (syntax == ENV_LITERAL && *name && *name != '#' &&
+		    (strpbrk(name, BLANKS) || (*s == '=' && strchr(" \t", s[-1]))))
+			*ret_error =
+				text("%s:%lld: a name has a space in it", file, (long long)line);
 		if (*s == '=' && made_of(name, "_.-")) {
 			json_t *variable = json_pack("{sI}", "line", (json_int_t)line);
 
@@ -71,7 +77,6 @@ json_t *env_file_parse(const char *content, const char *file, enum env_syntax sy
 		s = strchrnul(s, '\n');
 		s += *s == '\n';
 	}
-	*ret_error = NULL;
 	return variables;
 }
 

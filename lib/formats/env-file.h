@@ -9,7 +9,10 @@ enum env_syntax {
 	ENV_COMPOSE, /* .env and env_file */
 };
 
-/* A new object of {value, line} by name; or NULL and "FILE:LINE: CAUSE", which quotes no value. */
+/*
+ * A new object of {value, line} by name; or NULL and "FILE:LINE: CAUSE", which quotes no value. A
+ * literal file with a line that only Docker refuses gives both.
+ */
 json_t *env_file_parse(const char *content, const char *file, enum env_syntax syntax,
 		       const char **ret_error);
 

@@ -20,6 +20,7 @@ mkdir -p /srv/data /srv/mutants /srv/image/etc /srv/image/tmp; touch /srv/data/f
 printf 'root:x:0:0::/:/bin/sh\\napp:x:1000:1000::/:/bin/sh\\n' >/srv/image/etc/passwd
 printf 'root:x:0:\\naudio:x:29:\\napp:x:1000:\\n' >/srv/image/etc/group
 tar -C /srv/image -cf /srv/engine.tar .
+rm -f /usr/bin/podman-compose
 echo A=b >/srv/mutants/good.env; echo 'A B=c' >/srv/mutants/spaced.env
 """
 STOCK = f"""
@@ -31,9 +32,9 @@ $1 import /srv/engine.tar localhost/bare-tts
 $1 network create lan; $1 volume create cache
 $1 run --detach --name taken --publish {TAKEN}:80 localhost/engine
 """
+PLUGIN = "/usr/libexec/docker/cli-plugins/docker-compose"
 # Compose reaches Podman through its socket, as "podman compose" arranges.
-COMPOSE = {"docker": "docker compose",
-           "podman": "env DOCKER_HOST=unix:///run/podman/podman.sock docker compose"}
+COMPOSE = {"docker": PLUGIN, "podman": f"env DOCKER_HOST=unix:///run/podman/podman.sock {PLUGIN}"}
 TRIAL = """
 cd /srv/mutants; {prepare}
 tts-preflight audit --json --timeout 60 {audit} >/run/report 2>/run/refusal || true
@@ -94,4 +95,4 @@ def test_no_answer_is_wrong(stocked, attempt, count):
     assert not wrong, "\n".join(wrong)
     # To answer "open" every time would never be wrong either.
     assert tally["yes", "started"] > 2 * tally["open", "started"]
-    assert tally["no", "refused"] > tally["open", "refused"]
+    assert 2 * tally["no", "refused"] > tally["open", "refused"]

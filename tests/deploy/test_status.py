@@ -43,7 +43,7 @@ class Deployment:
         file = f"/tmp/{self.user}.json"
         said = self.machine.wait_for(f"""
             tts-preflight status --json --timeout 60 >{file} && exit 1
-            grep -A2 '"rule": "{rule}"' {file} | grep -qe '{words}'; cat {file}""", self.user)
+            grep -A3 '"rule": "{rule}"' {file} | grep -qe '{words}'; cat {file}""", self.user)
         return next(f for f in json.loads(said.stdout)["findings"] if f["rule"] == rule)
 
     def apply(self, finding):
@@ -76,7 +76,7 @@ def piper(installed):
 
 def test_a_healthy_host_gets_a_few_quiet_lines(piper):
     lines = piper.machine.run("tts-preflight status").stdout.splitlines()
-    assert len(lines) == 4 and lines[1].split()[:5] == [
+    assert len(lines) == 10 and lines[1].split()[:5] == [
         "tts-engine", piper.user, "quadlet" if piper.user == "tts" else "compose", "running", "CPU"]
 
 

@@ -29,7 +29,7 @@ static int64_t headroom(const json_t *census, const char *backend)
 {
 	const json_t *device = streq(backend, "cpu") ? NULL : j_get(census, "device");
 	struct placement place = { census, device, backend_by_name(backend),
-				   j_get(census, "service"), "tts" };
+				   j_get(census, "service") };
 
 	return headroom_of(&place).bytes;
 }

@@ -227,12 +227,15 @@ class Replay:
             verify = (f"verify --pid {engine.pid} --device igpu --runs 1 --max-rtf 1000 --wait 60"
                       " --request-timeout 100 --api-key-file /etc/key")
             for name, options in {
-                "verify": f"--url {speaker.url} --json --keep-audio audio --voice ann"
+                # The changelog's upgrade step: --url alone no longer implies qwentts.
+                "verify": f"--url {speaker.url} --engine qwentts --json --keep-audio audio"
+                          " --voice ann"
                           " --text 'The quick brown fox jumps over the lazy dog.'"
                           f" --reference {other.url} --reference-key-file /etc/key"
                           f" --neighbor {llm.url} --neighbor-key-file /etc/key --neighbor-runs 1"
                           " --neighbor-model tiny --max-slowdown 1000",
-                "verify for Prometheus": f"--url {speaker.url} --format prometheus",
+                "verify for Prometheus": f"--url {speaker.url} --engine qwentts"
+                                         " --format prometheus",
                 "verify of silence": f"--url {silent.url} --json --engine generic"
                                      " --speech-model inflect",
             }.items():

@@ -6,6 +6,7 @@
 #include "rules/checks/container/access-advice.h"
 #include "rules/checks/container/advice.h"
 #include "rules/container/commands.h"
+#include "rules/container/format.h"
 #include "rules/container/ownership.h"
 #include "rules/container/port.h"
 #include "rules/judge.h"
@@ -216,8 +217,12 @@ static bool find_clash(const struct container *own, const struct container *othe
 
 	FOREACH_ITEM(a, ours.list)
 		FOREACH_ITEM(b, theirs.list)
-			/* A runtime ignores a mapping that is given twice. */
-			if (overlap(a, b) && (own != other || !streq(port_text(a), port_text(b)))) {
+			/* Compose and Podman ignore a mapping that is given twice. Docker's client
+			 * does not. */
+			if (overlap(a, b) &&
+			    (own != other || !streq(port_text(a), port_text(b)) ||
+			     (own->runtime->daemon && own->format == &command_format &&
+			      !own->source.state))) {
 				*ret_own = a;
 				return true;
 			}

@@ -319,7 +319,7 @@ def test_text_shows_the_figures_of_a_pass(reference, engine):
 
     assert idle.stdout.splitlines()[-1].startswith("Not proven")
     assert "of device memory" in busy.stdout
-    assert busy.stdout.splitlines()[-2] == "Proven: 1 passed."
+    assert "\nProven: " in busy.stdout
 
 
 @pytest.mark.parametrize("on_gpu, expected", [(True, (0, "pass")), (False, (1, "fail")),

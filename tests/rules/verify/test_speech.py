@@ -335,7 +335,7 @@ def test_metrics_do_not_collide_with_those_of_check(host):
     (["--url", "http://me:hunter2@{address}"], "no password or query"),
     (["--url", "{url}", "--passive"], "nothing to watch"),
     (["--url", "{url}", "--engine", "llama"], 'no "speech" route'),
-    (["--url", "{url}", "--speech-model", "x"], "no place for a model"),
+    (["--url", "{url}", "--engine", "qwentts", "--speech-model", "x"], "no place for a model"),
     (["--url", "{url}", "--text", " "], "nothing to say"),
     (["--url", "{url}", "--api-key-file", "absent"], "No such file"),
     (["--url", "{url}", "--api-key-file", "two"], "the key alone"),

@@ -176,7 +176,7 @@ def test_a_port_of_the_other_protocol_is_named_without_waiting(host):
     patient = ("--wait", 1000)
     with Speaker() as http, WyomingSpeaker() as wyoming:
         as_wyoming = verify(host, http.url.replace("http", "tcp"), *patient)
-        as_http = verify(host, wyoming.url.replace("tcp", "http"), *patient)
+        as_http = verify(host, wyoming.url.replace("tcp", "http"), "--engine", "kokoro", *patient)
 
     assert as_wyoming.returncode == as_http.returncode == 1
     assert "answers in HTTP, not Wyoming; give its URL with http://" in message(as_wyoming)
