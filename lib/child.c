@@ -9,6 +9,7 @@
 #include <stdio_ext.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -22,6 +23,7 @@
 static const int fatal_signals[] = { SIGINT, SIGTERM, SIGHUP };
 static struct child *children;
 static volatile sig_atomic_t holding, held_signal;
+static void (*deferred_cleanup)(void);
 
 static void on_fatal_signal(int number)
 {
@@ -58,6 +60,32 @@ void release_signals(void)
 	holding = false;
 	if (held_signal)
 		raise(held_signal);
+}
+
+void finish_cleanup(void)
+{
+	void (*cleanup)(void) = deferred_cleanup;
+
+	deferred_cleanup = NULL;
+	if (cleanup) {
+		cleanup();
+		release_signals();
+	}
+}
+
+void defer_cleanup(void (*cleanup)(void))
+{
+	hold_signals();
+	/* A closed terminal or pipe must not end this process at its next progress line. */
+	signal(SIGPIPE, SIG_IGN);
+	deferred_cleanup = cleanup;
+	atexit(finish_cleanup);
+}
+
+void signal_checkpoint(void)
+{
+	if (held_signal)
+		finish_cleanup();
 }
 
 static _Noreturn void run_function(const struct child_spec *spec)
@@ -104,6 +132,10 @@ static _Noreturn void run_program(const struct child_spec *spec)
 		dprintf(STDERR_FILENO, "cannot become uid %s: %m\n", j_show(spec->account, "uid"));
 		_exit(127);
 	}
+	if (spec->directory && chdir(spec->directory) < 0) {
+		dprintf(STDERR_FILENO, "cannot change to %s: %m\n", spec->directory);
+		_exit(127);
+	}
 	json_object_foreach((json_t *)spec->env, name, value)
 		if (json_is_string(value))
 			setenv(name, json_string_value(value), /* overwrite= */ true);
@@ -114,6 +146,16 @@ static _Noreturn void run_program(const struct child_spec *spec)
 	_exit(127);
 }
 
+static int open_input(const char *input)
+{
+	int fd = input ? memfd_create("input", MFD_CLOEXEC) :
+			 open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+	if (input && (dprintf(fd, "%s", input) < 0 || lseek(fd, 0, SEEK_SET) < 0))
+		_exit(127);
+	return fd;
+}
+
 static _Noreturn void become_child(const struct child_spec *spec, int turn, int out, int err)
 {
 	setpgid(0, 0);
@@ -122,10 +164,13 @@ static _Noreturn void become_child(const struct child_spec *spec, int turn, int 
 	catch_signals(SIG_DFL);
 	signal(SIGPIPE, SIG_DFL);
 	__fpurge(stdout);
-	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-	dup2(out, STDOUT_FILENO);
-	dup2(spec->one_stream ? out : err, STDERR_FILENO);
+	deferred_cleanup = NULL;
+	dup2(open_input(spec->input), STDIN_FILENO);
+	dup2(spec->log_fd > 0 ? spec->log_fd : out, STDOUT_FILENO);
+	dup2(spec->one_stream || spec->log_fd > 0 ? STDOUT_FILENO : err, STDERR_FILENO);
 	close(out);
+	if (spec->prepare)
+		spec->prepare();
 	if (spec->batch && sched_getscheduler(0) == SCHED_OTHER)
 		sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
 	if (turn >= 0)
@@ -291,7 +336,7 @@ static void advance(struct child *c)
 		finish(c, CHILD_EXITED, 0);
 	else if (late)
 		finish(c, CHILD_TIMEOUT, 0);
-	else if (now > c->announced + (c->announced > c->started ? 15 : 1)) {
+	else if (c->spec.log_fd <= 0 && now > c->announced + (c->announced > c->started ? 15 : 1)) {
 		notice("waiting for %s (%.0f of at most %g s)", c->spec.label, now - c->started,
 		       c->spec.timeout);
 		c->announced = now;
@@ -322,6 +367,13 @@ static void advance_all(void)
 	for (struct child *c = children; c; c = c->next)
 		if (c->turn >= 0 && !must_yield(c))
 			give_turn(c);
+}
+
+bool child_runs(struct child *c)
+{
+	if (c->end == CHILD_RUNNING)
+		advance(c);
+	return c->end == CHILD_RUNNING;
 }
 
 const char *child_wait(struct child *c)

@@ -23,6 +23,12 @@ struct child_spec {
 	/* Its threads preempt nobody as they wake. It keeps its share of the processors. */
 	bool batch;
 	bool one_stream; /* Its standard error goes to `out` too. */
+	/* If positive, a file that takes both streams. Nobody waits for such a child, so it has no
+	 * progress line. */
+	int log_fd;
+	const char *input;     /* Its standard input, for what must not be on a command line. */
+	const char *directory; /* Its working directory. */
+	void (*prepare)(void); /* Runs in the child, before it switches to `account`. */
 
 	/* Either a program, as an array of strings that starts with its path... */
 	const json_t *argv;
@@ -68,6 +74,9 @@ struct child *child_start(const struct child_spec *spec);
 /* Restarts the deadline from now, for a long-running child that has been asked to stop. */
 void child_extend(struct child *child, double timeout);
 
+/* Whether it still runs. This does not wait. */
+bool child_runs(struct child *child);
+
 /* Waits for the end. Returns NULL after exit status 0, or else what went wrong. */
 const char *child_wait(struct child *child);
 
@@ -84,3 +93,11 @@ bool child_had_pid(int64_t pid);
 void hold_signals(void);
 bool signal_pending(void);
 void release_signals(void);
+
+/*
+ * Holds signals, and has `cleanup` run once: at the exit, at the next signal_checkpoint() after a
+ * fatal signal, or at finish_cleanup(), which also releases the signals.
+ */
+void defer_cleanup(void (*cleanup)(void));
+void signal_checkpoint(void);
+void finish_cleanup(void);

@@ -1,5 +1,6 @@
 #include "lib/pattern.h"
 
+#include <assert.h>
 #include <locale.h>
 #include <regex.h>
 
@@ -20,8 +21,9 @@ static const regex_t *compiled(const char *source)
 
 	struct pattern *pattern = must(malloc(sizeof(*pattern) + strlen(source) + 1));
 
-	if (regcomp(&pattern->compiled, source, REG_EXTENDED) != 0)
-		die("the regular expression %s is not valid", source);
+	__attribute__((unused)) int error = regcomp(&pattern->compiled, source, REG_EXTENDED);
+
+	assert(error == 0); /* Every expression is this program's own. */
 	memcpy(pattern->source, source, strlen(source) + 1);
 	pattern->next = patterns;
 	patterns = pattern;
@@ -42,6 +44,11 @@ static bool search(const char *regex, const char *s, size_t n_groups, regmatch_t
 bool matches_pattern(const char *regex, const char *s)
 {
 	return regex && s && search(text("^(%s)$", regex), s, 0, NULL);
+}
+
+bool pattern_occurs(const char *regex, const char *s)
+{
+	return regex && s && search(regex, s, 0, NULL);
 }
 
 const char *pattern_capture(const char *regex, const char *s)

@@ -17,6 +17,8 @@
 #define UNKNOWN INT64_C(-1)
 #define NUMBER_MAX (INT64_C(1) << 57)
 
+#define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 #define KIB INT64_C(1024)
 #define MIB (KIB * KIB)
 #define GIB (MIB * KIB)

@@ -45,6 +45,11 @@ extern const struct rule proof_rules[];
 extern const struct rule state_rules[];
 extern const struct rule drift_rules[];
 extern const struct rule log_rules[];
+extern const struct rule error_rules[];
+extern const struct rule import_rules[];
+extern const struct rule entrypoint_rules[];
+extern const struct rule path_rules[];
+extern const struct rule trial_rules[];
 
 extern const struct rule *const rule_families[]; /* ends with NULL */
 

@@ -7,8 +7,8 @@
 
 /* The first is the default. */
 static const struct command *const commands[] = {
-	&check_command,	 &generate_command, &verify_command, &status_command,  &audit_command,
-	&census_command, &fleet_command,    &diff_command,   &explain_command,
+	&check_command, &generate_command, &try_command,   &verify_command, &status_command,
+	&audit_command, &census_command,   &fleet_command, &diff_command,   &explain_command,
 };
 
 static const char *usage(void)
@@ -23,6 +23,7 @@ static const char *usage(void)
 		fprintf(f, "  %-10s%s\n", (*command)->name, (*command)->summary);
 	fputs("\nExamples:\n"
 	      "  $ tts-preflight audit compose.yaml\n"
+	      "  $ tts-preflight try compose.yaml\n"
 	      "  $ tts-preflight --engine kokoro --device 3090\n"
 	      "  $ tts-preflight generate --engine piper --output-dir tts\n"
 	      "  $ tts-preflight status\n\n"

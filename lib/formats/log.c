@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "lib/encoding.h"
+
 #define ESCAPE '\033'
 #define CHUNK ((size_t)MIB)
 
@@ -44,12 +46,22 @@ struct log log_read(int fd, const char *name)
 		if (n < 0 && errno != EINTR)
 			return log;
 		size += n > 0 ? (size_t)n : 0;
+		if (size > kept && is_utf16(data, size)) {
+			errno = EFBIG;
+			return log;
+		}
 		if (size == 2 * kept || (n == 0 && size > kept)) {
 			log.first_line += count_lines(data, size - kept);
 			memmove(data, data + size - kept, kept);
 			size = kept;
 		}
 	} while (n != 0);
+	if (is_utf16(data, size)) {
+		data = utf16_decode(data, size);
+		if (!data)
+			return log;
+		size = strlen(data);
+	}
 	log_clean(data, size);
 	log.text = data;
 	return log;

@@ -15,7 +15,10 @@ struct log {
  */
 void log_clean(char *data, size_t size);
 
-/* The last LOG_MAX bytes of a file or pipe, cleaned. With no text, errno says why. */
+/*
+ * The last LOG_MAX bytes of a file or pipe, cleaned. UTF-16 is converted if it has a byte order
+ * mark. With no text, errno says why.
+ */
 struct log log_read(int fd, const char *name);
 
 /* The rest of a line as a message shows it: with no secrets, and at most `length` bytes long. */

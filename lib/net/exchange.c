@@ -1,5 +1,6 @@
 #include "lib/net/exchange.h"
 
+#include "lib/child.h"
 #include "lib/number.h"
 
 #define QUOTE_MAX 200
@@ -66,6 +67,7 @@ void exchange_advance(struct exchange *e, double seconds)
 void exchange_wait(struct exchange *e)
 {
 	while (e->ended == 0) {
+		signal_checkpoint();
 		if (now_seconds() > next_progress) {
 			notice("waiting for %s from %s", e->label, e->server->url);
 			next_progress = now_seconds() + PROGRESS_EVERY_SECONDS;

@@ -87,12 +87,45 @@ static struct place resolve(const json_t *layers, const char *path)
 	return place;
 }
 
-json_t *layers_look_up(const json_t *layers, const char *path)
+static bool are_readable(const json_t *layers)
 {
 	J_FOREACH_STR(layer, layers)
 		if (!path_exists(text("%s/.", layer)))
-			return NULL;
-	if (!j_at(layers, 0))
+			return false;
+	return j_at(layers, 0);
+}
+
+const char *layers_locate(const json_t *layers, const char *path)
+{
+	if (!are_readable(layers)) {
+		errno = EACCES;
+		return NULL;
+	}
+
+	const struct place parent = resolve(layers, path_parent(path));
+	const struct place place =
+		parent.error || streq(path, "/") ? parent : descend(&parent, path_name(path));
+
+	errno = place.error;
+	return place.error ? NULL : host_path(&place);
+}
+
+json_t *layers_list(const json_t *layers, const char *path, const char *globs)
+{
+	const struct place place = resolve(layers, path);
+	json_t *names = pool_json(json_array());
+
+	J_FOREACH_STR(layer, place.error ? NULL : place.layers)
+		J_FOREACH_STR(entry,
+			      pool_json(list_directory(text("%s%s", layer, place.path), globs)))
+			if (!descend(&place, path_name(entry)).error)
+				j_add_once(names, path_name(entry));
+	return names;
+}
+
+json_t *layers_look_up(const json_t *layers, const char *path)
+{
+	if (!are_readable(layers))
 		return NULL;
 
 	const struct place place = resolve(layers, path);

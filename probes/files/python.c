@@ -12,10 +12,11 @@
 
 json_t *python_words(const json_t *query)
 {
-	return json_pack("[s o o o]", embedded_text("probes/helper/frameworks.py"),
+	return json_pack("[s o o o o]", embedded_text("probes/helper/frameworks.py"),
 			 j_string(j_show(query, "backend")),
 			 j_string(either(j_str(query, "uuid"), "")),
-			 j_string(either(j_str(query, "address"), "")));
+			 j_string(either(j_str(query, "address"), "")),
+			 j_string(j_join(j_get(query, "modules"), " ")));
 }
 
 void answers_merge(json_t *result, char *lines)

@@ -6,7 +6,8 @@
 #define PYTHON_TIMEOUT 120 /* seconds; a cold import of PyTorch reads gigabytes */
 
 /*
- * A new array of the script and its arguments, for a `query` with {backend, uuid, address}.
+ * A new array of the script and its arguments, for a `query` with {backend, uuid, address,
+ * modules[]}.
  *
  * Its answers come together as:
  *   outcome      "done", "failed", "no-framework" or "no-python"; absent if it was cut short
@@ -14,6 +15,7 @@
  *   compat[]     the versions of libcuda in CUDA's compat folder
  *   torch        {version, cuda, hip, xpu, targets[]}
  *   onnx         {package, version, packages[], needs[], missing[], in_wheels[]}
+ *   imports      {loaded[]}, or the {module, error} that failed; import_signal if that crashed
  *   torch_kernel, onnx_kernel   {ran, error, name, index, reported_targets[]}
  */
 json_t *python_words(const json_t *query);

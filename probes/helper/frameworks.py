@@ -1,8 +1,9 @@
-"""Usage: python -c THIS BACKEND [UUID [PCI-ADDRESS]]
+"""Usage: python -c THIS BACKEND [UUID [PCI-ADDRESS [MODULES]]]
 
 Says what this Python has of PyTorch and ONNX Runtime: first from their files, and then by running
-a kernel on the device. It is compiled into tts-preflight, and runs inside an image or a venv, so it
-needs only the standard library of Python 3.8.
+a kernel on the device. It then imports those of MODULES, separated by spaces, whose package is
+installed. It is compiled into tts-preflight, and runs inside an image or a venv, so it needs only
+the standard library of Python 3.8.
 
 Each answer is a line of JSON, {"python": {KEY: VALUE}}, so that a crash loses only the later ones.
 The exit status is NO_FRAMEWORK if this Python has neither.
@@ -17,16 +18,19 @@ sys.path = [entry for entry in sys.path if entry]
 
 import ctypes  # noqa: E402
 import glob  # noqa: E402
+import importlib  # noqa: E402
 import json  # noqa: E402
 import mmap  # noqa: E402
 import os  # noqa: E402
 import re  # noqa: E402
 import signal  # noqa: E402
 import struct  # noqa: E402
+import traceback  # noqa: E402
 from typing import Any, Callable  # noqa: E402
 
 NO_FRAMEWORK = 3
 MESSAGE_MAX = 400
+TRACEBACK_MAX = 20000
 SHT_DYNAMIC, DT_NEEDED = 6, 1
 TARGET = rb"(?:sm_|compute_|gfx)\d[0-9a-z]+"
 PROVIDERS = {"cuda": ["CUDAExecutionProvider"],
@@ -153,18 +157,24 @@ def run_torch(backend: str, uuid: str, address: str) -> dict[str, Any]:
 
 
 def field(number: int, value: int | bytes) -> bytes:
-    """One field of a protocol buffer. Each number and length here is below 128."""
+    """One field of a protocol buffer. Each number here is below 128, and each length below 2^14."""
     if isinstance(value, int):
         return bytes([number << 3, value])
-    return bytes([number << 3 | 2, len(value)]) + value
+    size = len(value)
+    length = [size] if size < 128 else [size & 127 | 128, size >> 7]
+    return bytes([number << 3 | 2, *length]) + value
 
 
-def doubling_model() -> bytes:
-    def tensor(name: bytes) -> bytes:
-        return field(1, name) + field(2, field(1, field(1, 1) + field(2, field(1, field(1, 1)))))
+def test_model() -> bytes:
+    """Computes y = conv(x + x, w). On a GPU, only the convolution needs cuDNN or MIOpen."""
+    def tensor(name: bytes, length: int) -> bytes:
+        shape = b"".join(field(1, field(1, size)) for size in (1, 1, length))
+        return field(1, name) + field(2, field(1, field(1, 1) + field(2, shape)))
 
-    node = field(1, b"x") * 2 + field(2, b"y") + field(4, b"Add")
-    graph = field(1, node) + field(2, b"g") + field(11, tensor(b"x")) + field(12, tensor(b"y"))
+    add = field(1, b"x") * 2 + field(2, b"sum") + field(4, b"Add")
+    convolve = field(1, b"sum") + field(1, b"w") + field(2, b"y") + field(4, b"Conv")
+    graph = (field(1, add) + field(1, convolve) + field(2, b"g") + field(11, tensor(b"x", 3))
+             + field(11, tensor(b"w", 2)) + field(12, tensor(b"y", 2)))
     return field(1, 7) + field(7, graph) + field(8, field(2, 13))
 
 
@@ -175,11 +185,14 @@ def run_onnx(backend: str, uuid: str, address: str) -> dict[str, Any]:
     import onnxruntime
 
     wanted = PROVIDERS.get(backend, ["CPUExecutionProvider"])
-    session = onnxruntime.InferenceSession(doubling_model(), providers=wanted)
-    result = session.run(None, {"x": numpy.ones(1, numpy.float32)})
+    session = onnxruntime.InferenceSession(test_model(), providers=wanted)
+    result = session.run(None, {"x": numpy.array([[[1, 2, 3]]], numpy.float32),
+                                "w": numpy.array([[[1, 10]]], numpy.float32)})
     # Falling back raises nothing, and only the session's own list is true.
-    if session.get_providers()[0] not in wanted or result[0][0] != 2:
+    if session.get_providers()[0] not in wanted:
         raise RuntimeError(f"it fell back to {session.get_providers()[0]}")
+    if result[0].ravel().tolist() != [42, 64]:
+        raise RuntimeError(f"its kernels gave wrong results: {result[0].ravel().tolist()}")
     return {"name": session.get_providers()[0]}
 
 
@@ -199,7 +212,28 @@ def try_kernel(key: str, run: Callable[..., dict[str, Any]], *arguments: str) ->
         answer(key, {"ran": False, "error": f"it crashed ({how})"})
 
 
-def main(backend: str, uuid: str = "", address: str = "") -> int:
+def try_imports(modules: list[str]) -> None:
+    """Stops at the first that fails. Each is announced, so that a crash can be blamed on it."""
+    present = [name for name in modules if find(name.split(".")[0] + "/__init__.py")
+               or find(name.split(".")[0] + ".py")]
+    pid = os.fork()
+    if pid == 0:
+        for name in present:
+            answer("imports", {"module": name, "error": "It ended without an exception."})
+            try:
+                importlib.import_module(name)
+            except Exception:
+                error = traceback.format_exc()[-TRACEBACK_MAX:]
+                answer("imports", {"module": name, "error": error})
+                os._exit(0)
+        answer("imports", {"loaded": present})
+        os._exit(0)
+    status = os.waitpid(pid, 0)[1]
+    if os.WIFSIGNALED(status):
+        answer("import_signal", signal.strsignal(os.WTERMSIG(status)))
+
+
+def main(backend: str, uuid: str = "", address: str = "", modules: str = "") -> int:
     torch, onnx = find("torch/version.py"), find("onnxruntime/capi")
     sherpa = find("sherpa_onnx-*.dist-info")
     if not (torch or onnx or sherpa):
@@ -211,6 +245,7 @@ def main(backend: str, uuid: str = "", address: str = "") -> int:
         answer("torch", read_torch(torch[0]))
     if onnx or sherpa:
         answer("onnx", read_onnx(onnx[0]) if onnx else read_sherpa(sherpa[0]))
+    try_imports(modules.split())
     if backend not in ("cpu", *PROVIDERS):
         return 0
     if torch:

@@ -207,7 +207,7 @@ static bool ask(const char *word, const char *argument)
 static bool ask_all(char **words, int n)
 {
 	for (int i = 0; i < n; i += 2) {
-		if (strcmp(words[i], "python") == 0 && n - i == 5) {
+		if (strcmp(words[i], "python") == 0 && n - i == 6) {
 			ask_python(words + i + 1);
 			break;
 		}

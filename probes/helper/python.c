@@ -15,9 +15,8 @@
 /* Returns its wait status. */
 static int run(const char *python, char **words)
 {
-	char *argv[] = {
-		(char *)python, (char *)"-Bc", words[0], words[1], words[2], words[3], NULL
-	};
+	char *argv[] = { (char *)python, (char *)"-Bc", words[0], words[1],
+			 words[2],	 words[3],	words[4], NULL };
 	int status = 0;
 	pid_t pid = fork();
 

@@ -80,30 +80,54 @@ static const char *find_plugin(void)
 	return NULL;
 }
 
-static struct child *compose_child(const json_t *project, bool standalone, double timeout)
+bool compose_has_plugin(void)
+{
+	return find_plugin();
+}
+
+/* `words` follow the files on Compose's command line. */
+static struct child *start_compose(const json_t *project, bool standalone, const json_t *words,
+				   double timeout)
 {
 	const char *program = standalone ? find_in_path("docker-compose") : find_plugin();
 	const struct client client = { "Compose", program ?: find_in_path("docker"),
 				       .env = environment_for(project) };
-	json_auto_t *words = json_array();
+	json_auto_t *all = json_array();
 
-	FOREACH_ITEM(run, compose_runs)
-		if (run->project == project && run->standalone == standalone)
-			return run->child;
 	/* Compose would fetch an include that is not on this machine. */
 	if (!client.program || j_count(project, "left_out") > 0)
 		return NULL;
-	j_add_str(words, program ? NULL : "compose");
+	j_add_str(all, program ? NULL : "compose");
 	J_FOREACH_STR(file, j_get(project, "files"))
-		j_add_str(words, text("--file=%s", file));
-	j_add_str(words, "config");
-	j_add_str(words, "--quiet");
+		j_add_str(all, text("--file=%s", file));
+	json_array_extend(all, (json_t *)words);
+	return client_start_briefly(&client, all, (struct child_spec){ .timeout = timeout });
+}
 
-	struct child *child =
-		client_start_briefly(&client, words, (struct child_spec){ .timeout = timeout });
+static struct child *compose_child(const json_t *project, bool standalone, double timeout)
+{
+	FOREACH_ITEM(run, compose_runs)
+		if (run->project == project && run->standalone == standalone)
+			return run->child;
+
+	struct child *child = start_compose(project, standalone,
+					    pool_json(j_split("config --quiet", " ")), timeout);
 
 	LIST_APPEND(compose_runs, POOL_NEW(struct compose_run, project, standalone, child));
 	return child;
+}
+
+json_t *compose_resolve(const json_t *project, const char *service, double timeout,
+			const char **ret_problem)
+{
+	json_auto_t *words =
+		json_pack("[s s s s s]", text("--project-name=%s", j_show(project, "name")),
+			  "config", "--format=json", "--", service);
+	struct child *child = start_compose(
+		project, !find_plugin() && find_in_path("docker-compose"), words, timeout);
+
+	*ret_problem = "was not asked about a project that includes remote files";
+	return child ? pool_json(child_json(child, ret_problem)) : NULL;
 }
 
 void compose_ask(const json_t *project, bool standalone, double timeout)

@@ -13,7 +13,13 @@
 void compose_ask(const json_t *project, bool standalone, double timeout);
 json_t *compose_verdict(const json_t *project, bool standalone, double timeout);
 
-/* The same for the options of "run". Each of the words is one option, with its value joined to it.
+bool compose_has_plugin(void);
+
+/* The pooled project as Compose reads it for one service, with all filled in; else NULL and why. */
+json_t *compose_resolve(const json_t *project, const char *service, double timeout,
+			const char **ret_problem);
+
+/* A verdict on the options of "run". Each of the words is one option, with its value joined to it.
  */
 void run_options_ask(const struct inspection *how, const json_t *words);
 json_t *run_options_verdict(const struct inspection *how, const json_t *words);

@@ -84,3 +84,8 @@ const struct child *inquiry_wait(const struct inspection *how, const json_t *wor
 	*ret_problem = inquiry->child ? child_wait(inquiry->child) : inquiry->problem;
 	return inquiry->child && inquiry->child->end == CHILD_EXITED ? inquiry->child : NULL;
 }
+
+void inquiry_forget(void)
+{
+	inquiries = (__typeof__(inquiries)){ 0 };
+}

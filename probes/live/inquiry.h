@@ -21,3 +21,6 @@ void inquiry_start(void);
  */
 const struct child *inquiry_wait(const struct inspection *how, const json_t *words,
 				 const char *name, const char **ret_problem);
+
+/* Drops the answers so far, once the runtime's store has been changed. */
+void inquiry_forget(void);

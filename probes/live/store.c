@@ -95,6 +95,8 @@ json_t *store_look_up(const struct inspection *how, const char *kind, const char
 		j_set_bool(result, "exists", true);
 		if (streq(kind, "image"))
 			read_image(result, answer);
+		if (streq(kind, "volume") && json_object_size(j_get(answer, "Options")) == 0)
+			j_set_str(result, "directory", j_str(answer, "Mountpoint"));
 		if (streq(kind, "container"))
 			container_read_state(j_object(result, "state"), answer);
 		return result;

@@ -8,7 +8,7 @@ void store_queue(const struct inspection *how, const char *kind, const char *nam
 
 /*
  * A pooled object with "exists", or with "problem" if that is not known. A container also has a
- * "state", as in probes/live/inspect.h. An image also has:
+ * "state", as in probes/live/inspect.h, and a local volume its "directory". An image also has:
  *   id, os, architecture, user, workdir   strings; null where the image sets none
  *   entrypoint[], command[]               words
  *   variables[]                           NAME=VALUE

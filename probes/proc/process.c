@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
 
 #include "lib/file.h"
 #include "lib/number.h"
@@ -150,4 +152,34 @@ const char *process_command(int64_t pid)
 			joined++;
 		}
 	return text("%s", words);
+}
+
+json_t *process_environment(int64_t pid)
+{
+	_cleanup_fclose_ FILE *f = fopen(text("/proc/%" PRId64 "/environ", pid), "re");
+	_cleanup_free_ char *assignment = NULL;
+	json_t *assignments = json_array();
+	size_t size;
+
+	while (f && getdelim(&assignment, &size, '\0', f) > 0)
+		j_add_str(assignments, assignment);
+	return assignments;
+}
+
+bool process_lacks_path(int64_t pid, const char *path)
+{
+	const struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+	_cleanup_close_ int root = open(text("/proc/%" PRId64 "/root", pid), O_PATH | O_CLOEXEC);
+	_cleanup_close_ int fd =
+		root < 0 ? -1 : (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+
+	return root >= 0 && fd < 0 && errno == ENOENT;
+}
+
+int64_t process_start_ticks(int64_t pid)
+{
+	const char *stat = process_read(pid, "stat");
+	json_auto_t *fields = j_split(stat ? strrchr(stat, ')') : NULL, " ");
+
+	return in_words("Z X", j_at(fields, 1)) ? UNKNOWN : parse_number(j_at(fields, 20), 10);
 }

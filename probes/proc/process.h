@@ -32,3 +32,12 @@ int64_t process_walk_files(const json_t *pids, void (*visit)(const struct open_f
 
 /* Whether /proc is mounted with hidepid, which hides other users' processes. */
 bool processes_hidden(void);
+
+/* A new array of the NAME=VALUE that a process was started with. Empty if that cannot be read. */
+json_t *process_environment(int64_t pid);
+
+/* Whether an absolute path is known not to exist for a process. */
+bool process_lacks_path(int64_t pid, const char *path);
+
+/* When it started, in clock ticks since the boot. UNKNOWN if it has ended, or cannot be seen. */
+int64_t process_start_ticks(int64_t pid);

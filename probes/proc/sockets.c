@@ -24,6 +24,7 @@ struct query {
 	int family; /* AF_UNSPEC for every address of both. */
 	struct in6_addr address;
 	int64_t first, last;
+	int64_t pid; /* The process whose network namespace is meant; 0 for this one. */
 };
 
 static size_t address_size(int family)
@@ -56,6 +57,19 @@ static bool overlaps(const struct query *query, int family, struct in6_addr boun
 		memcmp(&bound, &query->address, address_size(family)) == 0);
 }
 
+static void describe_address(json_t *listener, int family, struct in6_addr bound)
+{
+	char shown[INET6_ADDRSTRLEN];
+	const char *address = either(inet_ntop(family, &bound, shown, sizeof(shown)), "");
+
+	address = either(startswith(address, "::ffff:"), address);
+	j_set_bool(listener, "loopback", in_globs("127.*,::1", address));
+	j_set_str(listener, "address",
+		  IN6_IS_ADDR_UNSPECIFIED(&bound) ? "127.0.0.1" :
+		  contains(address, ":")	  ? text("[%s]", address) :
+						    address);
+}
+
 static void add_listener(json_t *listeners, const struct query *query, int family, const char *line)
 {
 	json_auto_t *fields = j_split(line, " :\n");
@@ -69,6 +83,8 @@ static void add_listener(json_t *listeners, const struct query *query, int famil
 	j_set_int(listener, "port", port);
 	j_set_int(listener, "uid", parse_number(j_at(fields, UID), 10));
 	j_set_str(listener, "socket", text("socket:[%s]", j_at(fields, INODE)));
+	if (query->pid)
+		describe_address(listener, family, parse_words(j_at(fields, LOCAL_ADDRESS)));
 }
 
 /* A busy server has a line for each connection, so the table is read as a stream. */
@@ -77,8 +93,10 @@ static bool read_table(json_t *listeners, const struct query *query, const char 
 {
 	const char *state =
 		streq(protocol, "tcp") ? " " STATE_LISTEN " " : " " STATE_UNCONNECTED " ";
-	_cleanup_fclose_ FILE *f =
-		fopen(text("/proc/net/%s%s", protocol, family == AF_INET6 ? "6" : ""), "re");
+	_cleanup_fclose_ FILE *f = fopen(
+		text("/proc/%snet/%s%s", query->pid ? text("%lld/", (long long)query->pid) : "",
+		     protocol, family == AF_INET6 ? "6" : ""),
+		"re");
 	char line[512];
 
 	while (f && fgets(line, sizeof(line), f))
@@ -137,4 +155,40 @@ json_t *socket_observe(const char *address, int64_t first, int64_t last, const c
 	_cleanup_free_ char *limit = read_file(FIRST_UNPRIVILEGED, KIB);
 	j_set_int(result, "first_unprivileged", leading_number(limit));
 	return result;
+}
+
+static void note_own(const struct open_file *file, void *listeners)
+{
+	json_t *listener = j_find(listeners, "socket", file->target);
+
+	if (listener)
+		j_set_bool(listener, "own", true);
+}
+
+json_t *sockets_listening(const json_t *pids)
+{
+	const struct query query = { AF_UNSPEC, .first = 1, .last = UINT16_MAX,
+				     .pid = j_int(json_array_get(pids, 0), "") };
+	json_t *listeners = json_array();
+
+	read_table(listeners, &query, "tcp", AF_INET);
+	read_table(listeners, &query, "tcp", AF_INET6);
+	if (json_array_size(listeners) > 0 && process_walk_files(pids, note_own, listeners) == 0)
+		J_FOREACH(listener, listeners)
+			j_set_bool(listener, "own", j_true(listener, "own"));
+	return listeners;
+}
+
+int64_t socket_free_port(void)
+{
+	_cleanup_close_ int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	union {
+		struct sockaddr any;
+		struct sockaddr_in v4;
+	} local = { .v4 = { AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) } };
+	socklen_t size = sizeof(local);
+
+	if (fd < 0 || bind(fd, &local.any, size) < 0 || getsockname(fd, &local.any, &size) < 0)
+		return UNKNOWN;
+	return ntohs(local.v4.sin_port);
 }

@@ -3,6 +3,7 @@
 #include "rules/container/engine.h"
 #include "rules/container/exposure.h"
 #include "rules/container/local-image.h"
+#include "rules/plan/profile.h"
 
 /* The first evidence decides. */
 static void set_intended(struct binding *binding, const json_t *device, struct reason reason)
@@ -277,4 +278,11 @@ const char *binding_inference(const struct binding *binding)
 		return NULL;
 	return text("taken to be %s; run by %s", j_join(parts, "; "),
 		    either(account_of(binding), "root"));
+}
+
+bool binding_may_take_any_gpu(const struct binding *binding)
+{
+	return !binding->host->runtime->containers && !binding->backend &&
+	       binding->targets.n == 0 && !profile_prefers_cpu(binding->profile) &&
+	       json_array_size(binding->alternatives) > 0;
 }

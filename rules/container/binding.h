@@ -27,6 +27,8 @@ struct surroundings {
 	 * namesake           the state of the existing container that has this one's name
 	 * image              as in probes/live/store.h, with what src/services/ask.h adds
 	 * prerequisites[]    for each of the container's, as in probes/live/store.h
+	 * volumes            by name, the same
+	 * inside, command[]  its files, as in src/services/survey.h
 	 * verdict            on the definition, as in probes/live/consumer.h
 	 */
 	const json_t *seen;
@@ -128,6 +130,9 @@ bool binding_is_confined(const struct binding *binding);
 bool binding_is_of_interest(const struct binding *binding);
 
 bool binding_has_usable_target(const struct binding *binding);
+
+/* Whether it is a plain service that names no backend, and so may use any GPU of the host. */
+bool binding_may_take_any_gpu(const struct binding *binding);
 
 /* What was inferred and why, for people; NULL when the command line said it all. */
 const char *binding_inference(const struct binding *binding);

@@ -55,9 +55,28 @@ const char *probe_command_for(const struct binding *binding, const char *engine)
 		    option("image", setting_text(&binding->container->image)));
 }
 
+static const char *try_command_for(const struct binding *binding)
+{
+	const struct container *container = binding->container;
+	const struct source *source = &container->source;
+
+	if (binding_is_planned(binding))
+		return "tts-preflight try, with the same options";
+	if (source->project && !source->starter)
+		return text("tts-preflight try%s %s", option("service", source->compose_service),
+			    shell_join(j_get(source->project, "files")));
+	if (!container->service && !source->starter)
+		return "tts-preflight try --command LINE";
+	return text("tts-preflight try%s %s", whose(binding->host),
+		    shell_quote(either(j_str(source->starter, "file"), source->file)));
+}
+
 const char *settling_command(const struct service *service, const struct question *question)
 {
 	if (!service->binding || !service->binding->container->format)
 		return "tts-preflight verify --pid PID --url URL";
-	return verify_command_for(service->binding);
+	if (service->instance.observed || service->instance.trial ||
+	    service_seems_to_run(service) || service->binding->container->source.state)
+		return verify_command_for(service->binding);
+	return try_command_for(service->binding);
 }

@@ -99,7 +99,9 @@ struct mount *container_add_mount(struct container *container, struct setting mo
 		else if (startswith(field, "type="))
 			parts.type = text("%s", startswith(field, "type="));
 		else if (in_words("z Z relabel=shared relabel=private", field))
-			parts.options = "z";
+			parts.options = parts.options ? text("%s,z", parts.options) : "z";
+		else if (in_words("ro readonly ro=true readonly=true ro=1 readonly=1", field))
+			parts.options = parts.options ? text("%s,ro", parts.options) : "ro";
 	if (streq(parts.type, "bind"))
 		parts.host_path = container_path(container, parts.source);
 	return container_add_parts(container, "mount", mount, parts);

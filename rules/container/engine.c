@@ -52,7 +52,8 @@ static void find_engine(struct binding *binding, const struct intent *intent)
 	else if (stated)
 		binding->profile = profile_built_in(stated);
 	else
-		binding->profile = profile_of_image(container->image.value);
+		binding->profile = profile_of_module(command_option(container, "-m")->value) ?:
+					   profile_of_image(container->image.value);
 	binding->engine = either(j_str(binding->profile, "name"), stated);
 
 	bool declared = intent->profile || stated || container->gate;

@@ -55,6 +55,27 @@ const struct container *container_with_image(const struct container *container, 
 	return merged;
 }
 
+json_t *container_argv(const struct container *container, const json_t *image)
+{
+	const struct setting *entrypoint = &container->entrypoint;
+	json_t *words = pool_json(json_array());
+
+	if (entrypoint->written ? !entrypoint->value : !j_true(image, "exists"))
+		return words;
+	if (!entrypoint->written)
+		json_array_extend(words, j_get(image, "entrypoint"));
+	else if (*entrypoint->value)
+		j_add_str(words, entrypoint->value);
+	FOREACH_ITEM(word, container->command)
+		if (word->value)
+			j_add_str(words, word->value);
+		else
+			return words;
+	if (!entrypoint->written && container->command.n == 0)
+		json_array_extend(words, j_get(image, "command"));
+	return words;
+}
+
 const char *container_first_program(const struct container *container, const json_t *image)
 {
 	const char *entrypoint = setting_text(&container->entrypoint);

@@ -8,6 +8,9 @@
 const struct container *container_with_image(const struct container *container, const json_t *image,
 					     const struct host *host);
 
+/* A pooled array of the words that the container starts. Empty if the image would have to tell. */
+json_t *container_argv(const struct container *container, const json_t *image);
+
 /* The program that the container starts, as it is written; NULL if nothing names one. */
 const char *container_first_program(const struct container *container, const json_t *image);
 

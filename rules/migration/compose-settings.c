@@ -63,17 +63,6 @@ static const json_t *definition(const struct lister *l, const char *kind, const 
 	return json_object_get(yaml_members(l->document, kind), key);
 }
 
-/* The name that the runtime knows a volume or a network by. */
-static const char *real_name(const struct lister *l, const char *kind, const char *key)
-{
-	const json_t *node = definition(l, kind, key);
-	const char *name = either(yaml_value(node, "name"), yaml_value(node, "external.name"));
-
-	if (name || streq(yaml_value(node, "external"), "true"))
-		return either(name, key);
-	return text("%s_%s", j_show(l->project, "name"), key);
-}
-
 static bool has_only(const json_t *node, const char *keys)
 {
 	const char *key;
@@ -94,7 +83,7 @@ static void describe_volume(const struct lister *l, struct source_setting *setti
 
 	if (streq(type, "volume") && source) {
 		need(l, "volumes", source);
-		source = real_name(l, "volumes", source);
+		source = compose_real_name(l->project, "volumes", source);
 	} else if (streq(type, "bind")) {
 		source = compose_path(yaml_get(item, "source"), j_str(l->project, "home"));
 	}
@@ -322,7 +311,8 @@ static void add_definition(const struct lister *l, const char *kind, const char 
 	}
 	if (in_words("networks volumes", kind) && !j_get(written, "name") &&
 	    !j_get(written, "external.name"))
-		j_set_str(written, "name", compose_literal(real_name(l, kind, key)));
+		j_set_str(written, "name",
+			  compose_literal(compose_real_name(l->project, kind, key)));
 	if (variable && json_object_get(j_get(l->project, "variables"), variable))
 		json_object_set(uses, variable,
 				json_object_get(j_get(l->project, "variables"), variable));

@@ -5,6 +5,7 @@
 
 #define MODEL_DIRECTORY "/models/"
 #define CONFIG_PATH "/etc/tts-engine.json" /* Where the engine finds a profile's "config". */
+#define STATE_DIRECTORY "/var/lib/"
 #define DEFAULT_LISTEN "127.0.0.1"
 
 /* A new object with the value of each. */

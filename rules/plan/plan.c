@@ -348,3 +348,14 @@ void plan_done(struct plan *plan)
 	json_decref(plan->nodes);
 	free(plan->candidates);
 }
+
+static void release_plan(void *plan)
+{
+	plan_done(plan);
+	free(plan);
+}
+
+struct plan *plan_pooled(struct plan plan)
+{
+	return pool_with(memcpy(must(malloc(sizeof(plan))), &plan, sizeof(plan)), release_plan);
+}

@@ -62,6 +62,9 @@ struct plan plan_make(const struct request *request, json_t *census, json_t *pro
 		      json_t *models);
 void plan_done(struct plan *plan);
 
+/* Takes a plan over, so that it lasts as long as the process. */
+struct plan *plan_pooled(struct plan plan);
+
 /* Gives an impossible plan the device that was named, even an absent one. False if it cannot. */
 bool plan_force(struct plan *plan);
 

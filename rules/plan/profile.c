@@ -139,6 +139,17 @@ json_t *profile_of_image(const char *image)
 	return NULL;
 }
 
+json_t *profile_of_module(const char *module)
+{
+	json_auto_t *names = module ? profile_names() : NULL;
+
+	J_FOREACH_STR(name, names)
+		J_FOREACH(words, j_get(profile_built_in(name), "args"))
+			if (streq(j_at(words, 0), "-m") && streq(j_at(words, 1), module))
+				return profile_built_in(name);
+	return NULL;
+}
+
 bool profile_image_is_cpu_only(const json_t *profile, const char *image)
 {
 	return j_true(profile, "cpu_only_image") &&

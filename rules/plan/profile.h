@@ -10,6 +10,7 @@ json_t *profile_names(void); /* a new array */
 /* Each returns a borrowed profile, or NULL. An image is matched whatever its tag. */
 json_t *profile_built_in(const char *name);
 json_t *profile_of_image(const char *image);
+json_t *profile_of_module(const char *module); /* The one that is started by "python -m MODULE". */
 
 bool is_same_repository(const char *image, const char *other);
 

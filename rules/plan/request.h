@@ -64,7 +64,10 @@ struct request {
 	json_t *service, *rule;
 	json_t *build_arg;
 
-	/* For verify. */
+	/* For try. */
+	bool pull;
+
+	/* For verify and try. */
 	json_t *pid, *text;
 	const char *companion, *url, *voice, *speech_model, *keep_audio, *reference, *neighbor,
 		*neighbor_model;

@@ -4,16 +4,18 @@
  */
 #pragma once
 
-#include "lib/formats/log.h"
 #include "rules/container/binding.h"
+#include "rules/log/error.h"
 #include "rules/plan/plan.h"
 
 /* What is running. It is all zeros for a service that was only read. */
 struct instance {
 	bool observed;
-	const json_t *unit;	 /* As in probes/live/units.h, if a systemd unit runs it. */
-	const json_t *container; /* The "state" of probes/live/inspect.h. */
-	const char *problem;	 /* Why its state or its processes cannot be seen. */
+	const json_t
+		*trial;	    /* Set for a copy that was started to be tried; see src/trial/copy.h. */
+	const json_t *unit; /* As in probes/live/units.h, if a systemd unit runs it. */
+	const json_t *container;	  /* The "state" of probes/live/inspect.h. */
+	const char *problem;		  /* Why its state or its processes cannot be seen. */
 	const struct container *settings; /* As its runtime has them, if that was asked. */
 	const char *cgroup;		  /* Set where that alone tells its processes. */
 	json_t *pids;
@@ -49,6 +51,8 @@ struct service {
 	bool foreign;	/* It belongs to another account's manager than the caller's. */
 	struct instance instance;
 	struct log log;
+	struct log_error error; /* The one in its log that it did not recover from. */
+	const json_t *clues;	/* About what that error names, as in src/services/investigate.h. */
 };
 
 /* A pooled service without an instance. */

@@ -6,6 +6,7 @@ extern const struct command check_command;
 extern const struct command census_command;
 extern const struct command generate_command;
 extern const struct command verify_command;
+extern const struct command try_command;
 extern const struct command diff_command;
 extern const struct command audit_command;
 extern const struct command explain_command;

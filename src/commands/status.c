@@ -13,6 +13,7 @@
 #include "src/output/unchecked.h"
 #include "src/profile.h"
 #include "src/services/instance.h"
+#include "src/services/investigate.h"
 #include "src/services/judge.h"
 #include "src/services/plan.h"
 
@@ -106,8 +107,10 @@ static const json_t *report_services(json_t *report, const struct request *reque
 	instances_read_logs(&services, host_probe_options(request).timeout);
 	j_array(report, "services");
 	services_add_plans(&services, request);
-	FOREACH_ITEM(service, services.list)
+	FOREACH_ITEM(service, services.list) {
+		investigate_log(service, request);
 		add_service(report, service, request);
+	}
 	J_FOREACH_STR(what, services.left_out)
 		unchecked_add(report, what, NULL);
 	return services.census;
@@ -150,15 +153,25 @@ static const json_t *report_log(json_t *report, const struct request *request)
 	struct probe_options options = host_probe_options(request);
 	struct log log = read_named_log(request);
 
+	if (log_unread_reason(&log))
+		die("%s is not a log, but the message that it could not be read: %s", log.name,
+		    log_quote(log_unread_reason(&log), TAIL_LINE_MAX));
+	if (!log.text[strspn(log.text, " \n")])
+		die("%s is empty; if it came through a pipe, add 2>&1, since most engines log to standard error",
+		    log.name);
 	options.skip = pool_json(j_split("vulkan xrt podman", " "));
 	json_array_extend(options.skip, request->skip);
 	options.docker = DOCKER_SPARED;
 
 	json_t *census = pool_json(host_census(request, &options));
-	const struct service service = {
-		log.name, census, request->engine ? pool_json(profile_load(request->engine)) : NULL,
-		census_named(census, request->device), .log = log
-	};
+	const struct service service = { log.name,
+					 census,
+					 request->engine ?
+						 pool_json(profile_load(request->engine)) :
+						 NULL,
+					 census_named(census, request->device),
+					 .log = log,
+					 .error = log_find_error(&log, false) };
 
 	if (request->device && !service.device)
 		die("--device %s must name one of %s", request->device,

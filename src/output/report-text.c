@@ -172,6 +172,18 @@ static void put_findings(FILE *f, const json_t *report, const struct request *re
 	}
 }
 
+static void put_trial_log(FILE *f, const json_t *report, const struct request *request)
+{
+	if (!j_get(report, "trial.log") ||
+	    (!request->verbose && report_count(report, "fail") == 0 &&
+	     !j_get(report, "trial.gave_up_after")))
+		return;
+	put_line(f, "The last lines of the copy's log:");
+	J_FOREACH_STR(line, j_get(report, "trial.log"))
+		put_line(f, "  %s", line);
+	fputc('\n', f);
+}
+
 static const char *verdict_of(const json_t *report, const struct request *request)
 {
 	if (j_get(report, "proven") && !report_count(report, "fail"))
@@ -236,6 +248,7 @@ void report_print(FILE *f, const json_t *report, const struct request *request)
 		put_memory(f, report);
 	put_speed(f, report, request);
 	put_inferences(f, j_get(report, "files"));
+	put_trial_log(f, report, request);
 	put_findings(f, report, request);
 	put_verdict(f, report, request);
 	unchecked_print(f, report);

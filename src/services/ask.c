@@ -6,11 +6,12 @@
 #include "probes/live/consumer.h"
 #include "probes/live/store.h"
 #include "rules/container/compose/compose.h"
+#include "rules/container/files.h"
 #include "rules/container/local-image.h"
 #include "rules/container/run-options.h"
 #include "src/host.h"
+#include "src/services/survey.h"
 
-#define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 /* The values of these may be secret, and any account can read the command line of a child. */
 #define PRIVATE_OPTIONS \
 	"annotation creds decryption-key entrypoint env health-cmd health-startup-cmd label log-opt"
@@ -22,14 +23,13 @@ static bool may_ask(const struct container *container, const struct host *host,
 	       !j_has(request->skip, host->runtime->name) && find_in_path(host->runtime->name);
 }
 
-/* The client of a daemon is the caller's, as for the census. Podman's is the account's own. */
-static struct inspection inspection_for(const struct host *host, const struct request *request)
+struct inspection inspection_for(const struct host *host, const struct request *request)
 {
-	const struct probe_options options = host_probe_options(request);
+	const char *caller = request->user ?: host_probe_options(request).user;
 
 	return (struct inspection){ host->runtime->name,
-				    host->runtime->daemon ? options.user : host->user,
-				    options.timeout };
+				    host->runtime->daemon ? caller : host->user,
+				    given_or(request->timeout, PROBE_TIMEOUT) };
 }
 
 /* A pooled array of the options that the user wrote, each as one word. */
@@ -169,6 +169,30 @@ static void look_into_image(json_t *image, const struct container *container,
 		      layers_look_up(layers, workdir->value));
 }
 
+static void look_up_volumes(json_t *seen, const struct container *container,
+			    const struct inspection *how)
+{
+	FOREACH_ITEM(mount, container->mounts)
+		if (volume_name(container, mount))
+			store_queue(how, "volume", volume_name(container, mount));
+	FOREACH_ITEM(mount, container->mounts)
+		if (volume_name(container, mount))
+			j_set(j_object(seen, "volumes"), volume_name(container, mount),
+			      store_look_up(how, "volume", volume_name(container, mount)));
+}
+
+void ask_storage(json_t *seen, const struct container *container, const struct host *host,
+		 const struct request *request)
+{
+	const struct inspection how = inspection_for(host, request);
+
+	if (!host->runtime->containers || request->census)
+		return;
+	if (!j_get(seen, "image") && container_image_name(container))
+		j_set(seen, "image", store_look_up(&how, "image", container_image_name(container)));
+	look_up_volumes(seen, container, &how);
+}
+
 void ask_namesake(json_t *seen, const struct container *container, const struct host *host,
 		  const struct request *request)
 {
@@ -182,12 +206,9 @@ void ask_namesake(json_t *seen, const struct container *container, const struct 
 	      j_get(store_look_up(&how, "container", container->instance.value), "state"));
 }
 
-void ask_programs(json_t *seen, const struct container *container, const struct host *host,
-		  const struct request *request)
+static void ask_runtime(json_t *seen, const struct container *container, const struct host *host,
+			const struct request *request)
 {
-	if (!seen || !may_ask(container, host, request))
-		return;
-
 	const struct inspection how = inspection_for(host, request);
 
 	if (container->source.project && composer_of(host).docker && composer_of(host).version)
@@ -201,7 +222,19 @@ void ask_programs(json_t *seen, const struct container *container, const struct 
 		look_into_image(j_get(seen, "image"), container, host);
 	}
 	ask_namesake(seen, container, host, request);
+	/* Root can use any volume, so only another user's are worth the question. */
+	if (!in_globs("0,0:*,root,root:*",
+		      either(container->user.value, either(j_str(seen, "image.user"), "0"))))
+		look_up_volumes(seen, container, &how);
 	FOREACH_ITEM(needed, container->prerequisites)
 		json_array_append(j_array(seen, "prerequisites"),
 				  store_look_up(&how, needed->kind, needed->name));
+}
+
+void ask_programs(json_t *seen, const struct container *container, const struct host *host,
+		  const struct request *request)
+{
+	if (seen && may_ask(container, host, request))
+		ask_runtime(seen, container, host, request);
+	survey_files(seen, container, host);
 }

@@ -1,7 +1,11 @@
 /* Asks Compose, Docker and Podman about containers before they are started. */
 #pragma once
 
+#include "probes/live/inspect.h"
 #include "rules/container/binding.h"
+
+/* The client of a daemon is the caller's, as for the census. Podman's is the account's own. */
+struct inspection inspection_for(const struct host *host, const struct request *request);
 
 /* Queues every question about a container. inquiry_start() then puts them side by side. */
 void ask_ahead(const struct container *container, const struct host *host,
@@ -14,6 +18,7 @@ void ask_ahead(const struct container *container, const struct host *host,
  *   user_ids           UID:GID of the image's own user, and user_has_groups
  *   users, groups      the names that the image knows
  *   paths              by the target of each mount and the working directory, as in layers.h
+ * The files are then surveyed, as in survey.h.
  */
 void ask_programs(json_t *seen, const struct container *container, const struct host *host,
 		  const struct request *request);
@@ -21,3 +26,7 @@ void ask_programs(json_t *seen, const struct container *container, const struct 
 /* The same for the existing container with this one's name alone. */
 void ask_namesake(json_t *seen, const struct container *container, const struct host *host,
 		  const struct request *request);
+
+/* Adds only the "image", and the "volumes" by name. The container may be one that exists. */
+void ask_storage(json_t *seen, const struct container *container, const struct host *host,
+		 const struct request *request);

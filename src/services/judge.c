@@ -1,8 +1,10 @@
 #include "src/services/judge.h"
 
 #include "lib/formats/script.h"
+#include "lib/formats/yaml.h"
 #include "lib/quote.h"
 #include "rules/answer.h"
+#include "rules/container/compose/compose.h"
 #include "rules/judge.h"
 
 static json_t *build_arguments(const struct request *request, const json_t *entry)
@@ -100,6 +102,26 @@ static void note_project(json_t *findings, const struct service *service)
 		}
 }
 
+/* A copy is started without its dependencies, so it says nothing about them. */
+static void note_dependencies(json_t *findings, const struct service *service)
+{
+	struct findings out = { findings, "try.start" };
+	const json_t *needed = yaml_get(
+		compose_service_of(service_definition(service)->source.document), "depends_on");
+
+	FOREACH_ITEM(other, service->group->members) {
+		const char *name = service_definition(other)->name;
+
+		if ((json_object_get(j_get(needed, "members"), name) ||
+		     j_find(j_get(needed, "items"), "value", name)) &&
+		    !service_seems_to_run(other) && !j_is(start_of(other), "answer", "yes"))
+			j_set_bool(warn(&out, "it depends on %s, which was not tried: %s", name,
+					either(j_str(start_of(other), "summary"),
+					       "its start is not checked")),
+				   "contradicted", true);
+	}
+}
+
 json_t *service_judge(const struct service *service)
 {
 	json_t *findings = judge_alone(service);
@@ -107,5 +129,7 @@ json_t *service_judge(const struct service *service)
 	if (j_is(j_find(findings, "rule", "runtime.start"), "status", "pass") &&
 	    service_definition(service)->source.project)
 		note_project(findings, service);
+	if (service->instance.trial && service_definition(service)->source.project)
+		note_dependencies(findings, service);
 	return findings;
 }

@@ -100,12 +100,6 @@ static json_t *observe_own_models(const struct service *service, const json_t *p
 	return models;
 }
 
-static void release_plan(void *plan)
-{
-	plan_done(plan);
-	free(plan);
-}
-
 static void add_plan(struct service *service, const struct request *given)
 {
 	const struct container *container = service_definition(service);
@@ -126,9 +120,7 @@ static void add_plan(struct service *service, const struct request *given)
 		request->reserve = given->reserve;
 	}
 
-	struct plan *plan = pool_with(must(malloc(sizeof(*plan))), release_plan);
-
-	*plan = plan_make(request, service->host->census, profile, models);
+	struct plan *plan = plan_pooled(plan_make(request, service->host->census, profile, models));
 	plan->implied = true;
 	plan->size_given = sized;
 	plan->running = service_seems_to_run(service);

@@ -173,6 +173,8 @@ static void judge_not_exposed(const struct binding *binding, struct findings *ou
 				"the %s passes no GPU or NPU, so the engine runs on the CPU; if that is meant, say --backend cpu",
 				noun)),
 			binding, NULL);
+	else if (binding_may_take_any_gpu(binding))
+		leaves_open(skip(out, "nothing tells whether it uses a GPU, or which"));
 	else
 		does_not_apply(
 			skip(out, "the %s passes no GPU or NPU, so it runs on the CPU", noun));

@@ -260,6 +260,7 @@ const struct rule start_rules[] = {
 	  &question_starts,
 	  RULE_CONTAINER | RULE_INSPECTS,
 	  { .binding = judge_start },
-	  "The runtime will start the container: the definition is accepted, the image is present and has the program, the user and the groups, and every setting is of a form that is known to start. Any other setting leaves the question open, since a runtime checks it only when it creates the container." },
+	  "The runtime will start the container: the definition is accepted, the image is present and has the program, the user and the groups, and every setting is of a form that is known to start. Any other setting leaves the question open, since a runtime checks it only when it creates the container.",
+	  "log.entrypoint" },
 	{},
 };

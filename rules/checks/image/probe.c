@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "lib/embedded.h"
 #include "lib/quote.h"
 #include "rules/judge.h"
 #include "rules/plan/build.h"
@@ -85,6 +86,9 @@ static void ask_python(json_t *question, const struct plan *plan)
 	j_set_str(question, "backend", plan_backend(plan));
 	j_set_str(question, "uuid", is_nvidia(plan->device) ? j_str(plan->device, "uuid") : NULL);
 	j_set_str(question, "address", device_id(plan->device));
+	json_array_extend(j_array(question, "modules"), j_get(plan->profile, "modules"));
+	json_array_extend(j_array(question, "modules"),
+			  j_get(embedded_json("rules/data/frameworks.json"), "native_modules"));
 }
 
 json_t *venv_question(const struct plan *plan)

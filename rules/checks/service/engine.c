@@ -9,7 +9,7 @@
 static void judge_processor(const struct service *service, struct findings *out)
 {
 	if (service->binding && service->binding->container->format &&
-	    !service_wants_device(service))
+	    !service_wants_device(service) && !binding_may_take_any_gpu(service->binding))
 		does_not_apply(skip(out, "it runs on the CPU, and needs no code for a GPU or NPU"));
 }
 

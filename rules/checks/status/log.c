@@ -12,7 +12,7 @@
 #include "rules/plan/profile.h"
 
 #define QUOTED_MAX 200
-#define QUOTED_BEFORE 80
+#define QUOTED_BEFORE 120
 #define GATE_PREFIX "FAIL  "
 #define GATE_LINES_MAX 8
 
@@ -50,6 +50,14 @@ static bool line_suits(const json_t *row, const char *at)
 	       (!j_true(row, "short_count") || is_short(at));
 }
 
+/* An engine may log the text that it is asked to say. */
+static bool is_spoken_text(const struct log *log, const char *at)
+{
+	const char *start = line_start(log, at);
+
+	return memmem(start, (size_t)(at - start), "text=", strlen("text="));
+}
+
 /* The last place where a row matches, unless a later line shows that all went well after all. */
 static const char *last_match(const struct log *log, const json_t *row)
 {
@@ -57,7 +65,7 @@ static const char *last_match(const struct log *log, const json_t *row)
 
 	J_FOREACH_STR(part, j_get(row, "has"))
 		for (const char *at = log->text; at && (at = strstr(at, part)); at = line_end(at))
-			if ((!last || at > last) && line_suits(row, at))
+			if ((!last || at > last) && line_suits(row, at) && !is_spoken_text(log, at))
 				last = at;
 	if (last && j_true(row, "short_count") &&
 	    strstr(line_end(last), j_at(j_get(row, "has"), 0)))
@@ -68,7 +76,7 @@ static const char *last_match(const struct log *log, const json_t *row)
 	return last;
 }
 
-static struct findings *at_line(struct findings *out, const struct log *log, const char *at)
+struct findings *at_log_line(struct findings *out, const struct log *log, const char *at)
 {
 	out->file = log->first_line > 0 ? log->name : NULL;
 	out->line = log->first_line;
@@ -158,12 +166,13 @@ static void report_row(const struct service *service, struct findings *out, cons
 	const struct binding *binding = service->binding;
 	const json_t *device = j_true(row, "any_device") ? NULL : device_for(service, row);
 	const char *line = quoted(&service->log, at);
-	bool survived = j_true(row, "passing") && binding && service_runs(service);
+	bool survived = j_true(row, "passing") && binding && service_runs(service) &&
+			!(service->instance.trial && service->error.at);
 
 	out->device = device;
 
 	json_t *finding =
-		found(at_line(out, &service->log, at),
+		found(at_log_line(out, &service->log, at),
 		      survived || j_true(row, "partial") ? "warn" : "fail", "%s%s: \"%s\"",
 		      j_str(row, "cause"), facts_for(service, row, device), line);
 	if (device && j_true(row, "other_build"))
@@ -225,8 +234,9 @@ static void judge_gate(const struct service *service, struct findings *out)
 	if (!at)
 		return;
 
-	json_t *finding = fail(at_line(out, &service->log, at), "the gate refused the start: %s",
-			       rest_of_line(at + strlen(GATE_PREFIX)));
+	json_t *finding =
+		fail(at_log_line(out, &service->log, at), "the gate refused the start: %s",
+		     rest_of_line(at + strlen(GATE_PREFIX)));
 	size_t prefix = (size_t)(at - line_start(&service->log, at));
 
 	for (int i = 0; i < GATE_LINES_MAX && *line_end(at); i++) {
@@ -246,11 +256,14 @@ static void judge_gate(const struct service *service, struct findings *out)
 		fix(finding, "", "\"tts-preflight check --unit NAME\" gives the fix");
 }
 
-bool log_has_fault(const struct service *service)
+bool log_has_fault(const struct service *service, const char *line)
 {
-	J_FOREACH(row, table("lines"))
-		if (fault_in(service, row))
+	J_FOREACH(row, table("lines")) {
+		const char *at = fault_in(service, row);
+
+		if (at && (!line || line_end(at) == line_end(line)))
 			return true;
+	}
 	return last_refusal(service);
 }
 

@@ -10,7 +10,6 @@
 #define SHELL_SIGNAL_BASE 128
 #define UNSTEADY_SECONDS 30 /* Just after a restart, it may be about to end again. */
 #define LOADING_SECONDS 120
-#define QUOTED_MAX 200
 
 static int64_t age_of(const struct service *service)
 {
@@ -35,7 +34,7 @@ static bool was_oom_killed(const struct service *service)
 	       j_true(service->instance.container, "oom_killed");
 }
 
-static const char *how_it_ended(const struct service *service)
+const char *service_ending(const struct service *service)
 {
 	static const struct {
 		int64_t status;
@@ -44,7 +43,10 @@ static const char *how_it_ended(const struct service *service)
 		{ 125, "the runtime could not start it" },
 		{ 126, "its program cannot be run" },
 		{ 127, "its program was not found" },
+		{ 200, "its WorkingDirectory= cannot be entered" },
 		{ 203, "its program cannot be run" },
+		{ 216, "one of its groups does not exist" },
+		{ 217, "its user cannot be used" },
 		{ 226, "a path that it mounts is missing" },
 		{ SHELL_SIGNAL_BASE + SIGILL, "it was built for a newer processor" },
 		{ SHELL_SIGNAL_BASE + SIGABRT, "it aborted" },
@@ -71,30 +73,13 @@ static const char *how_it_ended(const struct service *service)
 	return text(": it ended with status %" PRId64, status);
 }
 
-static const char *last_words(const struct service *service)
-{
-	const char *last = NULL;
-	size_t size = strlen(either(service->log.text, ""));
-	char *tail = size > 0 ? text("%s", service->log.text + size -
-						   (size_t)min64((int64_t)size, 8 * KIB)) :
-				NULL;
-
-	FOREACH_LINE(line, tail)
-		if (in_globs("*error*,*fail*,*fatal*,*exception*", lower_case(line)))
-			last = line;
-	return last && !log_has_fault(service) ?
-		       text("; its log says \"%s\"", log_quote(last, QUOTED_MAX)) :
-		       "";
-}
-
 static void found_down(const struct service *service, struct findings *out, const char *state)
 {
 	bool stopped = streq(state, "stopped");
 	const char *what = stopped		  ? "is stopped" :
 			   streq(state, "failed") ? "has failed" :
 						    "keeps restarting";
-	json_t *finding = fail(out, "%s %s%s%s", service->name, what, how_it_ended(service),
-			       stopped ? "" : last_words(service));
+	json_t *finding = fail(out, "%s %s%s", service->name, what, service_ending(service));
 
 	/* That somebody stopped it does not show that it cannot start. */
 	if (stopped)
@@ -125,8 +110,8 @@ static void judge_state(const struct service *service, struct findings *out)
 				"", "restart it"),
 			    service);
 	else if (service_runs(service) && j_true(service->instance.container, "unhealthy"))
-		fix_show_log(fix(about_question(fail(out, "%s runs, but its health check fails%s",
-						     service->name, last_words(service)),
+		fix_show_log(fix(about_question(fail(out, "%s runs, but its health check fails",
+						     service->name),
 						&question_speaks),
 				 "", "read its log"),
 			     service);

@@ -244,8 +244,10 @@ static void found_unseen(const struct plan *plan, struct findings *out, const st
 	    !j_find_int(j_get(watched(plan), "processes"), "uid", j_int(plan->host.service, "uid")))
 		fix_command(
 			fix(finding, "", "as %s, run this in its user namespace", plan->host.user),
-			"podman unshare tts-preflight verify --user %s --unit %s",
-			shell_quote(plan->host.user), shell_quote(plan->unit));
+			"podman unshare tts-preflight verify --user %s --unit %s%s",
+			shell_quote(plan->host.user), shell_quote(plan->unit),
+			plan->request->backend ? text(" --backend %s", plan->request->backend) :
+						 "");
 	fix(finding, "root", "run this as root%s",
 	    plan->host.user ? text(", with --user %s", plan->host.user) : "");
 }
@@ -278,6 +280,11 @@ static void found_idle(const struct plan *plan, struct findings *out, const stru
 	const char *label = device_label(use->device);
 	const char *what = text("is loaded but idle on %s", label);
 
+	/* That is all that can be seen of a copy which cannot be asked to speak. */
+	if (footprint(use) == FOOTPRINT_LOADED && j_true(plan->observations, "copy.other_api")) {
+		conclude(plan, out, use, "pass", "idle", what);
+		return;
+	}
 	if (footprint(use) != FOOTPRINT_LOADED)
 		what = text(
 			"is idle, with too little memory on %s to tell whether it is loaded there",
@@ -295,7 +302,10 @@ static void found_no_work(const struct plan *plan, struct findings *out, const s
 {
 	double seconds = j_real(watched(plan), "seconds");
 	bool too_short_for_nvml = peak(use, "busy_percent") == 0 && seconds < NVML_PERIOD_SECONDS;
-	bool worked = verify_spoke(plan) || cpu_seconds(plan) > seconds * BUSY_CORES;
+	/* The watch of a copy with another API covers its start, which keeps the CPU busy anyway.
+	 */
+	bool worked = verify_spoke(plan) || (cpu_seconds(plan) > seconds * BUSY_CORES &&
+					     !j_true(plan->observations, "copy.other_api"));
 
 	if (footprint(use) == FOOTPRINT_NONE || (worked && !too_short_for_nvml))
 		found_on_cpu(plan, out, use);
@@ -422,7 +432,9 @@ void judge_residency(const struct plan *plan, struct findings *out)
 	const char *selector = plan->request->device;
 
 	out->device = verify_device(plan);
-	if (!seen)
+	/* A copy whose every request has failed has had no work to show. */
+	if (!seen || (j_get(plan->observations, "copy") &&
+		      j_get(plan->observations, "speech.clips") && !verify_spoke(plan)))
 		return;
 	if (j_get(seen, "skipped"))
 		settled_by(skip(out, "%s", j_str(seen, "skipped")),

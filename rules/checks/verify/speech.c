@@ -120,10 +120,14 @@ static json_t *found_faults(const struct plan *plan, struct findings *out, const
 	const char *remedy = describe_symptoms(plan, clips, "fault", clip_faults, parts);
 
 	j_add_str(parts, differs);
+	J_FOREACH_STR(assignment, j_get(plan->observations, "dead_paths"))
+		j_add_str(parts, text("its variable %s leads nowhere", printable(assignment)));
 
 	json_t *finding = fail(out, "%s", j_join(parts, "; "));
 	const json_t *suspect = half_precision_suspect(plan, clips);
 
+	if (j_get(plan->observations, "dead_paths"))
+		fix(finding, "restart", "point that variable at the real path, or remove it");
 	if (suspect)
 		fix(finding, "",
 		    "half precision is a known cause of this on the %s; run the model in float32, or compare it with a run on the CPU",
@@ -198,6 +202,11 @@ void judge_speech(const struct plan *plan, struct findings *out)
 							   "nothing was asked of the server",
 				    j_str(seen, "library")),
 			    &plan->host, speech_packages(plan->host.census));
+	} else if (j_true(plan->observations, "copy.other_api")) {
+		fix(unknown(out, "its port %s has neither OpenAI's API for speech nor Wyoming's",
+			    j_show(plan->observations, "copy.port")),
+		    "",
+		    "describe its API in a profile, and give that by --engine; see tts-preflight-profile(5)");
 	} else if (j_get(seen, "error")) {
 		finding = fail(out, "%s", refusal_text(seen));
 		json_object_update(evidence(finding), (json_t *)seen);

@@ -67,3 +67,6 @@ void compose_read_prerequisites(struct container *container, const json_t *proje
 /* The place in a project that an error message of Compose is about; its file alone if none is told.
  */
 struct origin compose_origin_of_error(const json_t *project, const char *message);
+
+/* The name that the runtime knows one of a project's "volumes" or "networks" by. */
+const char *compose_real_name(const json_t *project, const char *kind, const char *key);

@@ -28,6 +28,16 @@ static void examine(struct container *container, const json_t *node, const char 
 		examine(container, member, *path ? text("%s.%s", path, key) : key, known);
 }
 
+const char *compose_real_name(const json_t *project, const char *kind, const char *key)
+{
+	const json_t *node = json_object_get(yaml_members(j_get(project, "document"), kind), key);
+	const char *name = either(yaml_value(node, "name"), yaml_value(node, "external.name"));
+
+	if (name || streq(yaml_value(node, "external"), "true"))
+		return either(name, key);
+	return text("%s_%s", j_show(project, "name"), key);
+}
+
 static void add_resource(struct container *container, const json_t *project, const char *kind,
 			 const char *key)
 {

@@ -8,3 +8,6 @@
 
 struct container *quadlet_container(const json_t *unit, const struct host *host);
 json_t *quadlet_values(const struct container *container, const struct host *host);
+
+/* Whether the reader knows a key of [Container]. */
+bool quadlet_key_is_read(const char *key);

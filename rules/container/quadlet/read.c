@@ -64,7 +64,7 @@ static void note_unexamined(const struct unit_reader *r, const json_t *entry)
 	r->container->unexamined = r->container->unexamined ?: pool_copy(&origin, sizeof(origin));
 }
 
-static bool is_known_key(const char *key)
+bool quadlet_key_is_read(const char *key)
 {
 	FOREACH_ROW(row, list_keys)
 		if (streq(row->key, key))
@@ -163,7 +163,8 @@ static void read_options(const struct unit_reader *r)
 				    (unlabelled && !in_globs("[Ff]alse,[Nn]o,0,off", unlabelled));
 	read_arguments(r, "PodmanArgs");
 	J_FOREACH(entry, j_get(r->unit, "entries"))
-		if (j_is(entry, "section", "Container") && !is_known_key(j_str(entry, "key")))
+		if (j_is(entry, "section", "Container") &&
+		    !quadlet_key_is_read(j_str(entry, "key")))
 			note_unexamined(r, entry);
 }
 

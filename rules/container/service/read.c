@@ -73,6 +73,7 @@ static bool read_binds(const struct unit_reader *r, const char *key)
 			container_add_parts(r->container, "volume", bind,
 					    (struct mount){ source,
 							    either(strsep(&target, ":"), source),
+							    streq(key, "BindPaths") ? NULL : "ro",
 							    .host_path = source, .type = "bind",
 							    .long_form = true });
 	}

@@ -1,4 +1,4 @@
-#include "src/commands/verify-servers.h"
+#include "src/trial/servers.h"
 
 #include <errno.h>
 
@@ -12,6 +12,48 @@
 #define DEFAULT_REQUEST_TIMEOUT 120
 #define KEY_MAX (8 * KIB)
 #define KEY_PUNCTUATION "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
+
+const struct option_row speech_options[] = {
+	OPTION_HEADING("Its speech"),
+	{ "text", OPTION_LIST(text), "TEXT", "a sentence to say, in place of the English ones" },
+	{ "voice", OPTION_TEXT(voice), "NAME", "the voice to say it in" },
+	{ "speech-model", OPTION_TEXT(speech_model), "ID",
+	  "the model to ask for, of a server with several" },
+	{ "runs", OPTION_COUNT(runs), "N", "how many syntheses to judge (default: 4)" },
+	{ "keep-audio", OPTION_TEXT(keep_audio), "DIR", "save each as a WAV file there" },
+	{ "max-rtf", OPTION_REAL(max_rtf), "FACTOR", "the highest real-time factor (default: 1)" },
+	{ "detailed-status", OPTION_FLAG(detailed_status), NULL,
+	  "exit 4 if it is only too slow, 5 if it does not speak" },
+	OPTION_HEADING("Other servers"),
+	{ "transcriber", OPTION_TEXT(transcriber), "URL",
+	  "a speech-to-text server, to check the words" },
+	{ "transcriber-model", OPTION_TEXT(transcriber_model), "ID",
+	  "its model, where it needs one" },
+	{ "transcriber-language", OPTION_TEXT(transcriber_language), "CODE",
+	  "the language of --text, such as de" },
+	{ "max-wer", OPTION_REAL(max_wer), "RATIO", "the highest word error rate (default: 0.3)" },
+	{ "reference", OPTION_TEXT(reference), "URL",
+	  "the same model on another backend, to compare with" },
+	{ "neighbor", OPTION_TEXT(neighbor), "URL",
+	  "an LLM server to time, alone and beside speech" },
+	{ "neighbor-model", OPTION_TEXT(neighbor_model), "ID",
+	  "its model, where it lists several" },
+	{ "neighbor-runs", OPTION_COUNT(neighbor_runs), "N",
+	  "requests alone and beside speech (default: 1)" },
+	{ "max-slowdown", OPTION_REAL(max_slowdown), "RATIO",
+	  "how much speech may slow it (default: 2)" },
+	OPTION_HEADING("Connections"),
+	{ "request-timeout", OPTION_REAL(request_timeout), "SECONDS",
+	  "deadline for each request (default: 120)" },
+	{ "api-key-file", OPTION_TEXT(api_key_file), "FILE",
+	  "the engine's key; or TTS_PREFLIGHT_API_KEY" },
+	{ "reference-key-file", OPTION_TEXT(reference_key_file), "FILE", "the reference's key" },
+	{ "neighbor-key-file", OPTION_TEXT(neighbor_key_file), "FILE", "the neighbor's key" },
+	{ "transcriber-key-file", OPTION_TEXT(transcriber_key_file), "FILE",
+	  "the transcriber's key" },
+	{ "ca-file", OPTION_TEXT(ca_file), "FILE", "the certificate authority to trust for https" },
+	{},
+};
 
 /* Each server has a key of its own, so that none is sent where it was not meant to go. */
 struct server_options {

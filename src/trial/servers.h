@@ -4,6 +4,7 @@
 #include "probes/live/neighbor.h"
 #include "probes/live/transcriber.h"
 #include "rules/plan/request.h"
+#include "src/options.h"
 
 /* A server that was not named has no URL. */
 #define DEFAULT_WAIT 60
@@ -27,3 +28,5 @@ const char *servers_load(const struct servers *servers);
 
 /* Asks the neighbor for its models and settles on one. Returns NULL, or why it gave no list. */
 const char *neighbor_choose_model(struct neighbor *neighbor);
+
+extern const struct option_row speech_options[];

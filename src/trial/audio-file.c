@@ -1,4 +1,4 @@
-#include "src/commands/verify-audio.h"
+#include "src/trial/audio-file.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "rules/service/service.h"
+
+/* Why a copy of the service might take memory from what is running; NULL if it will not. */
+const char *copy_lacks_room(const struct service *service, const struct request *request);

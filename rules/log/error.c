@@ -1,0 +1,237 @@
+#include "rules/log/error.h"
+
+#include "lib/embedded.h"
+#include "lib/pattern.h"
+#include "lib/pool.h"
+
+#define LINES_MAX 5000 /* Only so many lines at the end are searched. */
+#define LINE_LENGTH_MAX 2000
+#define UNREAD_SIZE_MAX 1000
+#define FRAME "  File \""
+#define TRACEBACK "Traceback (most recent call last)"
+#define CAUSED "The above exception was the direct cause"
+#define HANDLED "During handling of the above exception"
+
+struct line {
+	const char *at, *text;
+};
+
+/* The lines since the engine last showed that it works, the latest first. */
+struct run {
+	LIST(struct line) lines;
+};
+
+const json_t *error_table(const char *name)
+{
+	return j_get(embedded_json("rules/data/errors.json"), name);
+}
+
+static bool contains_any(const char *s, const json_t *parts)
+{
+	J_FOREACH_STR(part, parts)
+		if (contains(s, part))
+			return true;
+	return false;
+}
+
+static bool shows_recovery(const char *line)
+{
+	return contains_any(line, error_table("recovered")) ||
+	       (contains(line, "POST ") && pattern_occurs(j_str(error_table("served"), ""), line));
+}
+
+/* Compose puts the name of a service before each of its lines. */
+static const char *service_of_line(const char *line)
+{
+	return either(contains(line, " | ") ? pattern_capture("^([a-z][a-z0-9_.-]*) +\\| ", line) :
+					      NULL,
+		      "");
+}
+
+static struct run last_run(const struct log *log)
+{
+	const char *end = log->text ? strchr(log->text, '\0') : NULL;
+	json_auto_t *recovered = json_object();
+	struct run run = { 0 };
+
+	for (int n = 0; end && n < LINES_MAX; n++) {
+		const char *newline = memrchr(log->text, '\n', (size_t)(end - log->text));
+		const char *start = newline ? newline + 1 : log->text;
+		const char *line = text("%.*s", (int)min64(end - start, LINE_LENGTH_MAX), start);
+		const char *service = service_of_line(line);
+
+		if (shows_recovery(line)) {
+			if (!*service)
+				break;
+			j_set_bool(recovered, service, true);
+		}
+		if (*service ? !json_object_get(recovered, service) :
+			       json_object_size(recovered) == 0)
+			LIST_APPEND(run.lines, POOL_NEW(struct line, start, line));
+		end = newline;
+	}
+	return run;
+}
+
+static const char *text_at(const struct run *run, size_t index)
+{
+	return index < run->lines.n ? run->lines.items[index]->text : "";
+}
+
+static bool has_shape(const json_t *shape, const char *statement)
+{
+	return contains_any(statement, j_get(shape, "has")) ||
+	       pattern_occurs(j_str(shape, "pattern"), statement);
+}
+
+static struct log_error error_of(const struct line *line)
+{
+	struct log_error error = { line->at, line->text };
+
+	J_FOREACH(shape, error_table("shapes"))
+		if (has_shape(shape, line->text)) {
+			error.shape = shape;
+			error.subject = pattern_capture(
+				either(j_str(shape, "subject"), j_str(shape, "pattern")),
+				line->text);
+			break;
+		}
+	return error;
+}
+
+/*
+ * The exception is the first line after the innermost frame that is not indented. Whatever prefix
+ * the journal or Compose has put before each line is as wide as that of the frame.
+ */
+static const struct line *exception_after(const struct run *run, size_t frame)
+{
+	size_t column = (size_t)(strstr(text_at(run, frame), FRAME) - text_at(run, frame));
+
+	while (frame-- > 0) {
+		const struct line *line = run->lines.items[frame];
+
+		if (strlen(line->text) > column && !strchr(" >", line->text[column]))
+			return POOL_NEW(struct line, line->at + column, line->text + column);
+	}
+	return NULL;
+}
+
+/* Reads one traceback backward from its innermost frame, and leaves `index` at the line before it.
+ */
+static struct log_error read_traceback(const struct run *run, size_t *index)
+{
+	const struct line *exception = exception_after(run, *index);
+	struct log_error error = exception ? error_of(exception) : (struct log_error){ 0 };
+
+	error.frames = pool_json(json_array());
+	while (*index < run->lines.n) {
+		const char *line = text_at(run, (*index)++);
+
+		if (contains(line, TRACEBACK))
+			break;
+		j_add_str(error.frames, pattern_capture(FRAME "(/[^\"]+)\"", line));
+	}
+	return error;
+}
+
+/* A stated cause is a better explanation than its effect. One that was being handled is not. */
+static struct log_error read_chain(const struct run *run, size_t *index)
+{
+	struct log_error best = read_traceback(run, index);
+
+	for (;;) {
+		const char *link = text_at(run, *index + 1);
+
+		if (!contains(link, CAUSED) && !contains(link, HANDLED))
+			return best;
+		while (*index < run->lines.n && !contains(text_at(run, *index), FRAME))
+			(*index)++;
+		if (*index == run->lines.n)
+			return best;
+
+		struct log_error earlier = read_traceback(run, index);
+
+		if (earlier.shape && (!best.shape || contains(link, CAUSED))) {
+			json_array_extend(earlier.frames, best.frames);
+			best = earlier;
+		}
+	}
+}
+
+static bool is_warning(const char *line)
+{
+	return contains(line, "WARN") || contains(line, "Warning: ") || contains(line, "DEBUG") ||
+	       contains(line, "[W:") || contains(line, "Exception ignored ");
+}
+
+static bool is_generic_error(const char *line)
+{
+	return pattern_occurs(j_str(error_table("generic"), ""), line);
+}
+
+/* Returns the index of the innermost frame of the latest traceback from `first` on. */
+static size_t next_frame(const struct run *run, size_t first)
+{
+	while (first < run->lines.n && !contains(text_at(run, first), FRAME))
+		first++;
+	return first;
+}
+
+/* A line that only says "error" is usually about a traceback or a more telling line before it. */
+static struct log_error latest_error(const struct run *run, bool ended)
+{
+	struct log_error vague = { 0 };
+
+	for (size_t i = 0; i < run->lines.n;) {
+		size_t frame = next_frame(run, i);
+		const struct line *exception =
+			frame < run->lines.n ? exception_after(run, frame) : NULL;
+
+		for (; i < frame && (!exception || run->lines.items[i]->at > exception->at); i++) {
+			const struct line *line = run->lines.items[i];
+			struct log_error error =
+				is_warning(line->text) ? (struct log_error){ 0 } : error_of(line);
+
+			if (error.shape)
+				return error;
+			if (error.at && !vague.at && is_generic_error(line->text))
+				vague = error;
+		}
+		if (frame == run->lines.n)
+			break;
+		i = frame;
+
+		struct log_error error = read_chain(run, &i);
+		bool harmless =
+			!exception || in_globs(j_str(error_table("harmless"), ""), exception->text);
+
+		if (!harmless && (ended || !is_warning(text_at(run, i))))
+			return error;
+		i++; /* That line introduced the traceback. */
+	}
+	return vague;
+}
+
+struct log_error log_find_error(const struct log *log, bool ended)
+{
+	const struct run run = last_run(log);
+	struct log_error error = latest_error(&run, ended);
+
+	J_FOREACH(shape, error.at ? error_table("shapes") : NULL)
+		FOREACH_ITEM(line, run.lines)
+			if (!error.shape && j_true(shape, "context") &&
+			    has_shape(shape, line->text))
+				error = (struct log_error){ line->at, line->text, shape,
+							    .frames = error.frames };
+	return error;
+}
+
+const char *log_unread_reason(const struct log *log)
+{
+	char *content = strlen(log->text) < UNREAD_SIZE_MAX ? text("%s", log->text) : NULL;
+
+	FOREACH_LINE(line, content)
+		if (contains_any(line, error_table("unread")))
+			return line;
+	return NULL;
+}

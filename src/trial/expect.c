@@ -1,0 +1,69 @@
+#include "src/trial/expect.h"
+
+#include "rules/container/exposure.h"
+
+static const char *engine_to_ask(const struct binding *binding)
+{
+	if (binding->engine && !binding->profile)
+		notice("%s is no built-in engine, so it is asked as generic; give its profile by --engine",
+		       binding->engine);
+	return binding->profile ? binding->engine : "generic";
+}
+
+/* Of several devices, or of one that comes with a whole directory, the engine may take any. */
+static const char *expected_device(const struct binding *binding)
+{
+	const json_t *sole = NULL;
+	size_t n = 0;
+
+	if (binding->absent)
+		return binding->absent;
+	if (binding->intended && binding->intended_reason.origin)
+		return device_id(binding->intended);
+	FOREACH_ITEM(exposed, binding->exposed)
+		if (exposed->by_name) {
+			sole = exposed->device;
+			n++;
+		}
+	return n == 1 ? device_id(sole) : NULL;
+}
+
+void trial_adopt_definition(struct request *request, const struct service *service)
+{
+	if (!service) {
+		request->runtime = either(request->runtime, "podman");
+		request->engine = either(request->engine, "generic");
+		return;
+	}
+
+	const struct binding *binding = service->binding;
+	bool could_use_device = json_array_size(binding->alternatives) > 0 &&
+				(binding->speech || binding->expects_gpu || !binding->task);
+
+	request->runtime = service->host->runtime->name;
+	request->engine = request->engine ?: engine_to_ask(binding);
+	/* A device and a backend go together, so either option replaces both of the unit's. */
+	if (request->device || request->backend)
+		return;
+	request->device = expected_device(binding);
+	/* An engine on the CPU is no success when its unit passes an accelerator. */
+	if (binding->backend && (binding->backend->kind || !maps_accelerator(binding)))
+		request->backend = binding->backend->name;
+	else if (!service_wants_device(service) && !could_use_device)
+		request->backend = "cpu";
+}
+
+void trial_drop_recommendation(struct plan *plan)
+{
+	plan->device = NULL;
+	plan->backend = backend_by_name(plan->request->backend);
+	plan->room = HEADROOM_UNKNOWN;
+	plan->forecast =
+		plan_uses(plan, "cpu") ? plan_forecast_on(plan, NULL) : (struct forecast){ 0 };
+}
+
+bool container_passes_devices(const struct container *unit)
+{
+	return unit && unit->devices.n > 0 &&
+	       (unit->runtime->containers || !unit->devices.items[0]->all_of_dev);
+}

@@ -1,0 +1,13 @@
+/* What a trial expects of an engine: its profile, its device and its backend. */
+#pragma once
+
+#include "rules/service/service.h"
+
+/* Fills in the engine, device and backend that the options leave out. `service` may be NULL. */
+void trial_adopt_definition(struct request *request, const struct service *service);
+
+/* A plan holds the device that check would recommend, which need not be the engine's. */
+void trial_drop_recommendation(struct plan *plan);
+
+/* A plain service has all of /dev without asking, which does not count. */
+bool container_passes_devices(const struct container *unit);
