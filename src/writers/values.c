@@ -60,6 +60,7 @@ static void add_commands(json_t *values, const struct plan *plan)
 	const char *user = host_has_user_manager(&plan->host) ? plan->host.user : NULL;
 
 	add_command(values, "verify", text("verify --unit %s", plan->unit), user);
+	add_command(values, "try", text("try --unit %s", plan->unit), user);
 	add_command(values, "tail", "status --log - --tail 20", user);
 	add_command(
 		values, "audit",

@@ -5,10 +5,11 @@ import shlex
 from rigs.standin import UNITS, answer
 
 # The stand-in engine cannot speak. With this as the deployment's tts-preflight, verify takes the
-# engine's word for it: its environment variable VERDICT is the exit status.
+# engine's word for it: its environment variable VERDICT is the exit status. try finds no room.
 TRUSTING = "/opt/trusting/tts-preflight"
 TRUSTING_SCRIPT = r"""#!/bin/sh
 case "$*" in
+try*) exit 3 ;;
 verify*--help | [!v]*) exec /usr/local/bin/tts-preflight "$@" ;;
 esac
 until report=$(curl -sfm 10 http://127.0.0.1:8080); do sleep 0.05; done
