@@ -122,3 +122,14 @@ def test_pipers_own_http_server_is_proven(machine):
     machine.run("p/install.sh --undo")
 
     assert proof["plan"]["engine"] == "piper-http"
+
+
+def test_the_engines_modules_and_native_extensions_are_imported(machine):
+    options = "--python /srv/shared --engine piper-http --backend cpu --env PYTHONPATH="
+    machine.run("""cp -a /srv/shared/packages/piper /srv/damaged
+        truncate -s 40 /srv/damaged/piper/espeakbridge*.so""")
+    (whole,) = findings(machine, f"{options}/srv/shared/packages/piper", "image.imports")
+    (damaged,) = findings(machine, f"{options}/srv/damaged", "image.imports")
+
+    assert whole["status"] == "pass" and "piper.espeakbridge" in whole["message"]
+    assert damaged["status"] == "fail" and "is damaged" in damaged["message"]

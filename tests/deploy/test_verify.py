@@ -23,7 +23,7 @@ def test_a_containers_other_user_is_seen_by_the_fix_that_is_printed(machine):
     write_unit(machine, "nobody", "[Container]\nImage=localhost/engine\nEntrypoint=sleep\nExec=1d\n"
                                   "Network=none\nUser=1234\nStopSignal=KILL\n")
     machine.run("systemctl --user start nobody", "tts")
-    status, findings = verify(machine, "--unit nobody --window 1")
+    status, findings = verify(machine, "--unit nobody --window 1 --backend vulkan")
     (command,) = findings["verify.residency"]["fix"]["commands"]
 
     assert status == 3 and "hidden" in findings["verify.residency"]["message"]

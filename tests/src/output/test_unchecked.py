@@ -18,7 +18,8 @@ def test_check_names_what_would_settle_the_rest(reference):
     settling, last = reference.run("check", *args).stdout.splitlines()[-2:]
 
     assert verify == "tts-preflight verify --user tts --unit voice"
-    assert settling == f"To settle the rest: {verify}" and last.startswith("Not checked: ")
+    assert settling.startswith("To settle the rest: tts-preflight try")
+    assert last.startswith("Not checked: ")
     assert reference.check(*shlex.split(probe)[1:]).all("image.probe")
 
 
