@@ -69,7 +69,11 @@ upgrade under the same tag. An image from a Quadlet _.image_ or _.build_ unit is
 to that unit.
 
 Before its first change under a running engine, the script saves the installed files,
-the udev rule and the id of the running image. A plain install does so too. What
+the udev rule and the id of the running image. A plain install does so too.
+
+*--start* then runs *tts-preflight-try*(1) on the new files, beside the old engine. If
+that fails, the saved files come back, the old engine is never stopped, and the status
+is 1. If it passes, proves nothing or has no room, the engine is restarted. What
 happens next depends on the new engine:
 
 [[ *The new engine*

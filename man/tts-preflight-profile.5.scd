@@ -42,6 +42,10 @@ A size is a string such as *"4GiB"*.
 *framework*
 	*torch* or *onnxruntime*, for an engine that computes with one.
 
+*modules*
+	The engine's own Python modules. *--python* and *--probe-image* import each
+	whose package is installed.
+
 *images*, *images_source*, *wheels*
 	What published images hold, as of which release and date, and wheels that the
 	built-in tables lack; see *IMAGES AND WHEELS*.

@@ -50,12 +50,27 @@ The *log* rules
 	the last 2,000 lines are read; of a container's own log, the last 4,000. A
 	service that is meant for the CPU may say that it found no GPU.
 
+# ERRORS
+
+Besides the lines that it knows, it looks for the error that ended the run or the
+last request, in the last 5,000 lines: a Python traceback with its chain, a library or
+symbol that the loader lacks, an errno with a path, a program that cannot be run, a
+signal, a full disk or a failed download. An error that nothing explains is quoted as
+*log.error*. One before a line that shows the engine ready, or serving a request, was
+recovered from. In a service that still runs, an error is a warning.
+
+It then looks at what the error names, as the engine sees it: the package that owns
+a file, the owner of a folder, the first line of a script, the mount or the variable
+that leads to a path. The files of an image can be read only where its layers are
+directories that the caller may open, which for Docker takes root and the overlay2
+driver. Otherwise, and for a pasted log, the fix is more general.
+
 # A PASTED LOG
 
 *--log* _FILE_
 	Diagnose this log, or with *-* standard input, and no service. It may have
-	journal or Compose prefixes, colour codes and binary junk. The last 16 MiB are
-	read. Each finding cites the last line that shows the fault, unless a later one
+	journal or Compose prefixes, colour codes and binary junk, and may be UTF-16
+	with a byte order mark. The last 16 MiB are read. Each finding cites the last line that shows the fault, unless a later one
 	shows that the engine got its device after all.
 
 *--tail* _N_
@@ -67,7 +82,8 @@ The *log* rules
 	that has it. The default is this host, its one GPU of that vendor, and the
 	engine that the log betrays.
 
-The known lines are _rules/data/log-lines.json_ in the source.
+The known lines and the shapes of errors are _rules/data/log-lines.json_ and
+_rules/data/errors.json_ in the source.
 
 # OUTPUT
 
@@ -75,7 +91,8 @@ The JSON is a *tts-preflight-report*(5) with *services*. For *--format prometheu
 see *tts-preflight-metrics*(7).
 
 The exit status is 1 if something failed, or with *--strict* warned or is unknown,
-and otherwise 0. A host with no such service, and a log with no known line, give 0.
+and otherwise 0. A host with no such service, and a log with no fault, give 0.
+A log that is empty, or that is only Docker's refusal to show it, gives 2.
 
 # SEE ALSO
 

@@ -10,6 +10,7 @@ tts-preflight - get a text-to-speech engine onto the right GPU or NPU
 *tts-preflight census* [_OPTION_]...++
 *tts-preflight generate* [_OPTION_]... *--output-dir* _DIR_ | *--print* _PART_++
 *tts-preflight audit* [_OPTION_]... [_FILE_|_DIR_]...++
+*tts-preflight try* [_OPTION_]... [_FILE_|_DIR_]++
 *tts-preflight verify* [_OPTION_]...++
 *tts-preflight status* [_OPTION_]... [_NAME_]...++
 *tts-preflight fleet* [_OPTION_]... _CENSUS_|_DIR_...++
@@ -24,7 +25,7 @@ first start, writes the files that prevent it, and proves afterwards where the
 engine runs.
 
 It needs no root. It writes only where it is told to, takes no lock, starts no
-daemon, and wakes no sleeping device unless that device is named. Vendor code runs in child
+daemon, starts an engine only in *try*, and wakes no sleeping device unless that device is named. Vendor code runs in child
 processes under a deadline, so a driver that hangs or crashes costs one finding.
 What it cannot read is unknown, never a pass.
 
@@ -43,7 +44,7 @@ twice the later one counts, and a line on standard error says so; a second
 	Lists every GPU and NPU, its memory, and who holds it. See
 	*tts-preflight-census*(5).
 
-*generate*, *audit*, *verify*, *status*, *fleet*, *diff*
+*generate*, *audit*, *try*, *verify*, *status*, *fleet*, *diff*
 	Each has a page of its own, such as *tts-preflight-generate*(1).
 
 *explain*
@@ -52,7 +53,7 @@ twice the later one counts, and a line on standard error says so; a second
 
 # THE SIX QUESTIONS
 
-*check*, *audit*, *status* and *verify* answer the same questions about each
+*check*, *audit*, *try*, *status* and *verify* answer the same questions about each
 service, by every rule for which they have evidence.
 
 [[ *starts*
@@ -62,7 +63,7 @@ service, by every rule for which they have evidence.
 |  *code*
 :  Does it have code for that device? The framework, the architecture and the driver.
 |  *data*
-:  Does it have its data? Its model files.
+:  Does it have its data? Its model files, and the paths that it reads and writes.
 |  *fits*
 :  Does it fit? Its memory, beside its neighbors and under its own limit.
 |  *speaks*
