@@ -216,7 +216,7 @@ def test_rootless_docker_gets_a_unit_of_the_accounts_own(daemons):
     # Root upgrades it to files with which it cannot start.
     daemon.run("sed -i s,/bin/engine,/bin/false, own/compose.yaml")
     said = daemon.machine.run("/home/tts/own/install.sh --start", check=False)
-    assert "own has stopped.\nThe previous engine is running" in said.stderr, said
+    assert "own was not restarted.\nThe previous engine is running" in said.stderr, said
     assert answer(daemon.machine, 8080)["status"] == "ok"
     daemon.run('own/install.sh --undo; test -z "$(docker ps -aq)"; test ! -e .config/tts-preflight')
 

@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from . import readme
 from .proof import prove
 from .test_piper import IMAGE, VOICE
 from .test_piper_docker import VENV
@@ -66,7 +67,9 @@ NOTHING_LEFT = """
 def machine(piper_machine):
     piper_machine.run(f"""{VENV}
         mkdir /srv/voices; cp /home/tts/{VOICE}* /srv/voices; chmod 644 /srv/voices/*
-        docker tag {IMAGE} {UNKNOWN_IMAGE}""")
+        docker tag {IMAGE} {UNKNOWN_IMAGE}
+        docker ps -aq | xargs -r docker rm --force
+        docker volume ls -q | xargs -r docker volume rm""")
     piper_machine.run(f"podman tag {IMAGE} {UNKNOWN_IMAGE}", "tts")
     return piper_machine
 
@@ -100,7 +103,7 @@ def assert_proven(report):
 @pytest.mark.parametrize("runtime", FILES)
 def test_piper_is_proven_beside_another_with_and_without_its_profile(machine, runtime):
     (file, content), (start, stop, identify) = FILES[runtime], PRODUCTION[runtime]
-    user, enter = "tts" if runtime == "podman" else "root", "mkdir -p ~/own; cd ~/own"
+    user, enter = "tts" if runtime == "podman" else "root", "mkdir -p ~/beside; cd ~/beside"
     service = "--service voice" if runtime == "docker" else ""
     machine.run(f"{enter}; cat >{file}; {start}", user,
                 input=content.replace("IMAGE", IMAGE).encode())
@@ -112,7 +115,7 @@ def test_piper_is_proven_beside_another_with_and_without_its_profile(machine, ru
     unknown = tried(machine, f"{service} {file}", user, enter)
     after = machine.run(identify, user).stdout
     prove(machine, "--runs 1 --url tcp://127.0.0.1:10200")
-    machine.run(f"{enter}; {stop}; cd; rm -r own", user)
+    machine.run(f"{enter}; {stop}; cd; rm -r beside", user)
 
     assert_proven(known)
     assert_proven(unknown)
@@ -240,3 +243,25 @@ def test_a_runtimes_own_secret_is_hidden_in_the_log(machine, user, file, content
         {TRY} {file} || true; podman secret rm key""", user, input=content.encode()).stdout
 
     assert "(secret)" in said and "Sw0rdF1sh9xQ" not in said
+
+
+def test_the_readmes_command(machine):
+    (command,) = readme.commands("Will it really start?")
+    content = f"services: {{tts: {{image: {IMAGE}, entrypoint: 'false'}}}}"
+    said = machine.run(f"cd $(mktemp -d); cat >compose.yaml; {command}", input=content.encode(),
+                       check=False)
+
+    assert said.returncode == 1 and "[try.start]" in said.stdout
+
+
+def test_docker_and_compose_have_the_members_that_a_copy_relies_on(machine):
+    content = f"services: {{tts: {{image: {IMAGE}, healthcheck: {{disable: true}}}}}}"
+    project = machine.run("docker compose -p keys -f - config --format json",
+                          input=content.encode()).stdout
+    container, volume = json.loads(machine.run(f"""
+        docker create --name keys --volume keys-data:/data {IMAGE} >/dev/null
+        docker inspect keys keys-data
+        docker rm keys >/dev/null; docker volume rm keys-data >/dev/null""").stdout)
+
+    assert json.loads(project)["services"]["tts"]["healthcheck"]["disable"]
+    assert "Networks" in container["NetworkSettings"] and "Options" in volume

@@ -202,7 +202,7 @@ static void read_volume(struct container *container, const json_t *item, const c
 				text("%s%s%s", access, selinux ? "," : "", either(selinux, "")),
 			path, either(yaml_value(item, "type"), "volume"), .long_form = true,
 			.made_if_missing =
-				brief || !container->through_api ||
+				brief || !container->runtime->daemon ||
 				in_words(YES, yaml_value(item, "bind.create_host_path")) });
 }
 

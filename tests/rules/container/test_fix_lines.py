@@ -98,5 +98,7 @@ def test_the_line_leaves_a_unit_that_works(linked, rule, lines, args):
 def test_every_rule_has_a_case():
     rules = {rule["id"] for rule in json.loads(run("explain", "--json").stdout)["rules"]}
 
+    # The fixes of these two change files, and tests/deploy/test_breakages.py applies them.
+    rules -= {"unit.entrypoint", "unit.paths"}
     assert {rule for rule in rules if re.match(r"unit\.|access\.", rule)} == {
         *(case[0] for case in WITH_A_LINE), *WITHOUT_A_LINE}

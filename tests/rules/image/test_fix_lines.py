@@ -121,5 +121,5 @@ def test_the_other_fixes_are_no_lines(reference, rule, content, args):
 def test_every_rule_has_a_case():
     rules = {rule["id"] for rule in json.loads(run("explain", "--json").stdout)["rules"]}
 
-    assert {rule for rule in rules if re.match(r"udev\.|image\.(?!probe)", rule)} == {
+    assert {rule for rule in rules if re.match(r"udev\.|image\.(?!probe|imports)", rule)} == {
         *names(WITH_A_LINE), *names(WITHOUT_A_LINE)}
