@@ -25,6 +25,12 @@ json_t *yaml_as_written(const json_t *node)
 	return plain ?: j_string(j_str(node, "written"));
 }
 
+bool yaml_reads_as_string(const char *plain)
+{
+	return (isalpha((unsigned char)*plain) || in_globs("/*,./*,../*,$*,--*", plain)) &&
+	       !in_words(RESERVED_WORDS, lower_case(plain));
+}
+
 /* JSON's syntax for a scalar or an empty collection is YAML's too. */
 static const char *scalar_text(const json_t *value)
 {

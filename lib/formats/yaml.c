@@ -34,9 +34,8 @@ const char *yaml_spend(int64_t *budget, int64_t nodes, const json_t *place)
 
 json_t *yaml_node_at(const json_t *place, const char *type, const char *value)
 {
-	static const char *const kept[] = {
-		"file", "directory", "line", "written", "unset", "uses"
-	};
+	static const char *const kept[] = { "file",    "directory", "line", "index",
+					    "written", "unset",	    "uses" };
 	json_t *node = json_pack("{ss si}", "type", type, "size", 1);
 
 	FOREACH_ROW(key, kept)
@@ -47,11 +46,12 @@ json_t *yaml_node_at(const json_t *place, const char *type, const char *value)
 	return node;
 }
 
-static json_t *node_on_line(const struct loader *l, const char *type, size_t line)
+static json_t *node_at_mark(const struct loader *l, const char *type, yaml_mark_t mark)
 {
 	json_t *node = yaml_node_at(l->reader->stamp, type, NULL);
 
-	j_set_int(node, "line", (int64_t)line + 1);
+	j_set_int(node, "line", (int64_t)mark.line + 1);
+	j_set_int(node, "index", (int64_t)mark.index);
 	return node;
 }
 
@@ -59,7 +59,7 @@ static json_t *node_on_line(const struct loader *l, const char *type, size_t lin
 static void note_syntax_error(struct loader *l)
 {
 	const yaml_parser_t *p = &l->parser;
-	json_auto_t *place = node_on_line(l, "null", p->problem_mark.line);
+	json_auto_t *place = node_at_mark(l, "null", p->problem_mark);
 	const char *problem = either(p->problem, "out of memory");
 
 	if (p->error == YAML_READER_ERROR)
@@ -112,7 +112,7 @@ static json_t *load_scalar(struct loader *l, bool is_key)
 		     !streq(tag, YAML_STR_TAG);
 
 	if (plain && (!*written || in_words("~ null Null NULL", written)))
-		return node_on_line(l, "null", l->event.start_mark.line);
+		return node_at_mark(l, "null", l->event.start_mark);
 	if (plain && in_words("true True TRUE false False FALSE", written)) {
 		type = "bool";
 		value = lower_case(written);
@@ -121,7 +121,7 @@ static json_t *load_scalar(struct loader *l, bool is_key)
 		value = number_in(written);
 	}
 
-	json_t *node = node_on_line(l, type, l->event.start_mark.line);
+	json_t *node = node_at_mark(l, type, l->event.start_mark);
 	if (!is_key && reader->substitute && strchr(value, '$'))
 		value = reader->substitute(value, node, reader->data, &problem);
 	if (!value)
@@ -141,7 +141,7 @@ static void add_size(json_t *node, const json_t *child)
 
 static json_t *load_list(struct loader *l, int depth)
 {
-	json_t *node = node_on_line(l, "list", l->event.start_mark.line);
+	json_t *node = node_at_mark(l, "list", l->event.start_mark);
 	json_t *items = j_array(node, "items");
 
 	while (next_event(l, YAML_SEQUENCE_END_EVENT)) {
@@ -189,7 +189,7 @@ static void load_member(struct loader *l, json_t *node, json_t *own, int depth)
 
 static json_t *load_map(struct loader *l, int depth)
 {
-	json_t *node = node_on_line(l, "map", l->event.start_mark.line);
+	json_t *node = node_at_mark(l, "map", l->event.start_mark);
 	json_t *members = j_object(node, "members");
 
 	while (next_event(l, YAML_MAPPING_END_EVENT))
@@ -206,7 +206,7 @@ static json_t *load_alias(struct loader *l)
 {
 	const char *name = (const char *)l->event.data.alias.anchor;
 	json_t *anchored = json_object_get(l->anchors, name);
-	json_auto_t *place = node_on_line(l, "null", l->event.start_mark.line);
+	json_auto_t *place = node_at_mark(l, "null", l->event.start_mark);
 
 	if (anchored)
 		l->error = yaml_spend(l->reader->budget, j_int(anchored, "size"), place);
@@ -230,7 +230,7 @@ static json_t *load_node(struct loader *l, int depth, bool is_key)
 	json_auto_t *tag = j_string((const char *)e->data.scalar.tag);
 
 	if (depth > YAML_DEPTH_MAX) {
-		node = node_on_line(l, "null", e->start_mark.line);
+		node = node_at_mark(l, "null", e->start_mark);
 		l->error = yaml_error(node, "it is nested over %d deep", YAML_DEPTH_MAX);
 	} else if (scalar) {
 		node = load_scalar(l, is_key);

@@ -1,14 +1,15 @@
 /*
  * YAML as Compose reads it, with anchors and merge keys resolved. Every node knows its line.
  *
- *   node  {type, line, size, tag}, all that the reader's `stamp` has, and by its type:
+ *   node  {type, line, index, size, tag}, all that the reader's `stamp` has, and by its type:
  *         "string", "number", "bool"   value, and written: the text before any substitution
  *         "list"                       items[]
  *         "map"                        members{}
  *         "null"                       nothing
  *
  * An alias shares its anchor's node, so nodes must not be changed. `size` is the number of nodes
- * that a copy would have, in which long text counts for more than one.
+ * that a copy would have, in which long text counts for more than one. `index` identifies a
+ * node within its file, for lib/edit/yaml-syntax.h.
  */
 #pragma once
 

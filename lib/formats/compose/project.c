@@ -162,8 +162,8 @@ static json_t *extended(struct loader *l, const json_t *document, const char *na
 			const struct context *c);
 
 /* A new reference to the service that an extends names, or NULL. */
-static json_t *base_service(struct loader *l, const json_t *document, const json_t *extends,
-			    const struct context *c)
+static json_t *base_service(struct loader *l, const json_t *document, const char *derived,
+			    const json_t *extends, const struct context *c)
 {
 	const char *path = compose_path(yaml_get(extends, "file"), NULL);
 	const char *name = either(yaml_value(extends, "service"), "");
@@ -175,6 +175,10 @@ static json_t *base_service(struct loader *l, const json_t *document, const json
 	if (!json_object_get(yaml_members(document, "services"), name))
 		return failed(l, yaml_error(extends, "there is no service \"%s\" to extend in %s",
 					    name, short_path(l, either(path, "this file"))));
+	json_array_append_new(j_array(l->project, "extensions"),
+			      json_pack("{sO so sO so}", "file", j_get(extends, "file"), "service",
+					j_string(derived), "base_file", j_get(document, "file"),
+					"base", j_string(name)));
 	return extended(l, document, name, &own);
 }
 
@@ -191,7 +195,7 @@ static json_t *extended(struct loader *l, const json_t *document, const char *na
 		     "extends"))
 		return NULL;
 
-	json_auto_t *tagged = base_service(l, document, extends, c);
+	json_auto_t *tagged = base_service(l, document, name, extends, c);
 	ascend(l->extending);
 	failed(l, yaml_spend(&l->budget, max64(j_int(tagged, "size"), 0), extends));
 	if (l->error)
@@ -280,6 +284,7 @@ static json_t *load_file(struct loader *l, const char *path, const struct contex
 		return NULL;
 
 	json_auto_t *documents = read_documents(l, path, c, wanted_by);
+	j_add_once(j_array(l->project, "merged_files"), short_path(l, path));
 	J_FOREACH(document, documents) {
 		J_FOREACH(entry, yaml_items(document, "include")) {
 			json_auto_t *included = l->error ? NULL : load_included(l, entry, c);

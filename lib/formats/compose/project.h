@@ -4,6 +4,8 @@
  *   project  name, directory, home
  *            files[]     those that it starts from, as "docker compose -f" would be given them
  *            sources[]   every file that was read
+ *            merged_files[]  those whose services are the project's, unlike a file that is extended
+ *            extensions[]    {file, service, base_file, base} for each use of extends
  *            document    all of them as one node; see lib/formats/yaml.h and merge.h
  *            profiles[]  those that COMPOSE_PROFILES turns on
  *            variables   by name, the values from the shell and .env that ${NAME} stands for
