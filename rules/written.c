@@ -25,6 +25,12 @@ json_t *fix_line(json_t *finding, const char *needs, const char *line, const cha
 	return way;
 }
 
+json_t *fix_line_in_place(json_t *finding, const char *needs, const char *line)
+{
+	return fix_replaces_line(fix_line(finding, needs, line, "in its place"),
+				 j_str(finding, "file"), j_int(finding, "line"));
+}
+
 void fix_udev_rule(json_t *way, const char *name, const json_t *device, const json_t *node,
 		   const char *assignments)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rules/finding.h"
+#include "rules/fixes/edits.h"
 
 /* Moves the findings that follow to the "file" and "line" of an entry, word or step. */
 struct findings *at(struct findings *out, const json_t *place);
@@ -11,6 +12,10 @@ struct findings *at_origin(struct findings *out, const struct origin *origin);
 
 /* Adds a fix that is a line to write, and returns it. Its summary reads "write LINE WHERE". */
 json_t *fix_line(json_t *finding, const char *needs, const char *line, const char *where);
+
+/* The same, with the edit that writes it in place of the entry or rule that the finding is about.
+ */
+json_t *fix_line_in_place(json_t *finding, const char *needs, const char *line);
 
 /* Adds the commands that install one udev rule for a node, and apply it to that node alone. */
 void fix_udev_rule(json_t *way, const char *name, const json_t *device, const json_t *node,

@@ -85,5 +85,7 @@ json_t *host_census(const struct request *request, const struct probe_options *o
 	if (!request->census)
 		return census_collect(options);
 	saved = saved ?: pool_json(census_load(request->census));
-	return json_incref(saved);
+	/* A repair audits several times, and each audit notes what udev rules will make of the
+	 * nodes. */
+	return request->fix || request->diff ? json_deep_copy(saved) : json_incref(saved);
 }

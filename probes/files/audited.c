@@ -6,6 +6,7 @@
 #include "lib/formats/gate.h"
 #include "lib/formats/script.h"
 #include "probes/account.h"
+#include "probes/edit/user-file.h"
 #include "probes/files/compose.h"
 #include "probes/files/requirements.h"
 #include "probes/files/service.h"
@@ -47,7 +48,7 @@ static const char *kind_by_name(const char *path)
 static char *read_as_owner(const char *path, const char **ret_error)
 {
 	AS_OWNER_OF(path);
-	char *content = account_read_file(path, TEXT_FILE_MAX);
+	char *content = user_file_read(path, TEXT_FILE_MAX);
 
 	*ret_error =
 		content ? NULL : text("%s: %s", path, account_read_error(errno, TEXT_FILE_MAX));

@@ -1,6 +1,7 @@
 /* A pasted command line, read as this shell would read it. Nothing in it is run. */
 #include "probes/files/command.h"
 
+#include "lib/edit/source.h"
 #include "lib/file.h"
 #include "lib/formats/run-line.h"
 #include "lib/formats/script.h"
@@ -41,7 +42,7 @@ static const char *with_known_substitutions(const char *line)
 static json_t *parsed_run(const json_t *words, struct run_line line, bool as_root)
 {
 	json_t *parsed = json_pack("{ss ss ss s[]}", "format", "command", "runtime", line.runtime,
-				   "file", "--command", "words");
+				   "file", COMMAND_SOURCE, "words");
 
 	j_set_str(parsed, "directory", real_path("."));
 	j_set_str(parsed, "owner", as_root ? "root" : NULL);
@@ -59,6 +60,7 @@ json_t *command_read(const char *line)
 	for (char **variable = environ; *variable; variable++)
 		environment_assign(variables, *variable);
 	j_set_str(variables, "PWD", real_path("."));
+	line = source_remember(COMMAND_SOURCE, NULL, line)->text;
 
 	json_auto_t *commands = script_commands(with_known_substitutions(line), 1, &scope);
 	J_FOREACH(command, commands) {

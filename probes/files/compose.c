@@ -11,6 +11,7 @@
 #include "lib/pool.h"
 #include "lib/secret.h"
 #include "probes/account.h"
+#include "probes/edit/user-file.h"
 #include "probes/files/manager-environment.h"
 #include "probes/files/requirements.h"
 
@@ -21,7 +22,7 @@ static const struct command_syntax compose_syntax = {
 static const char *read_source(const char *path, const char **ret_cause)
 {
 	AS_OWNER_OF(path);
-	char *content = account_read_file(path, TEXT_FILE_MAX);
+	char *content = user_file_read(path, TEXT_FILE_MAX);
 
 	/* Python's virtual environments are often called .env. */
 	if (!content && errno != ENOENT && errno != ENOTDIR &&

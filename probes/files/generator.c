@@ -1,8 +1,10 @@
 #include "probes/files/generator.h"
 
 #include <errno.h>
+#include <fcntl.h>
 
 #include "lib/child.h"
+#include "lib/edit/source.h"
 #include "lib/write.h"
 #include "probes/account.h"
 
@@ -89,7 +91,9 @@ static json_t *refusals(char *log)
 	return reasons;
 }
 
-static void record_verdicts(const json_t *units, struct child *child)
+/* `staging` is the directory in which the generator saw the units, or NULL if they are installed.
+ */
+static void record_verdicts(const json_t *units, const char *staging, struct child *child)
 {
 	if (!child)
 		return;
@@ -103,11 +107,14 @@ static void record_verdicts(const json_t *units, struct child *child)
 		json_t *reason =
 			json_object_get(reasons, text("%s.container", j_str(unit, "name")));
 
-		if (!reason && j_true(unit, "installed"))
+		const char *seen =
+			staging ? text("%s/%s.container", staging, j_str(unit, "name")) : file;
+
+		if (!reason && !staging)
 			reason = json_object_get(reasons, path_parent(absolute_path(file)));
 		if (!reason && crashed)
 			reason = crash;
-		if (json_object_get(accepted, printable(either(real_path(file), ""))))
+		if (json_object_get(accepted, printable(either(real_path(seen), ""))))
 			j_set_bool(j_object(unit, "generator"), "accepted", true);
 		else if (reason)
 			json_object_set_new(
@@ -116,12 +123,26 @@ static void record_verdicts(const json_t *units, struct child *child)
 	}
 }
 
-static bool link_into(const char *directory, const char *name, const char *file)
+/* A file that a repair has edited is copied with its edits, for the service's account alone. */
+static bool copy_edited(const char *path, const char *content, const json_t *service)
 {
-	if (mkdir(directory, 0) < 0 && errno != EEXIST)
+	_cleanup_close_ int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	bool for_other = geteuid() == 0 && !j_true(service, "rootful");
+
+	return fd >= 0 && dprintf(fd, "%s", content) >= 0 &&
+	       (!for_other || fchown(fd, (uid_t)j_int(service, "uid"), (gid_t)-1) == 0);
+}
+
+static bool link_into(const char *directory, const char *name, const char *file,
+		      const json_t *service)
+{
+	const char *path = text("%s/%s", directory, name);
+
+	if ((mkdir(directory, 0) < 0 && errno != EEXIST) || chmod(directory, 0755) < 0)
 		return false;
-	return chmod(directory, 0755) == 0 &&
-	       symlink(absolute_path(file), text("%s/%s", directory, name)) == 0;
+	if (source_is_edited(source_named(file)))
+		return copy_edited(path, source_text(file), service);
+	return symlink(absolute_path(file), path) == 0;
 }
 
 static bool is_readable(const char *file, const json_t *service)
@@ -139,11 +160,11 @@ static bool stage_unit(const char *directory, const json_t *unit, const json_t *
 
 	J_FOREACH_STR(dropin, j_get(unit, "dropins"))
 		whole = whole && is_readable(dropin, service);
-	if (!whole || !link_into(directory, name, j_str(unit, "file")))
+	if (!whole || !link_into(directory, name, j_str(unit, "file"), service))
 		return false;
 	J_FOREACH_STR(dropin, j_get(unit, "dropins"))
-		whole = whole &&
-			link_into(text("%s/%s.d", directory, name), path_name(dropin), dropin);
+		whole = whole && link_into(text("%s/%s.d", directory, name), path_name(dropin),
+					   dropin, service);
 	return whole;
 }
 
@@ -165,12 +186,21 @@ static void ask_about_drafts(const struct run *run, const json_t *drafts)
 		if (!path_exists(text("%s/units/%s", scratch, name)))
 			whole &= is_readable(j_str(path, ""), run->service) &&
 				 link_into(text("%s/%s", scratch, strrchr(name, '.') + 1), name,
-					   j_str(path, ""));
+					   j_str(path, ""), run->service);
 	if (whole && json_array_size(staged) > 0 && chmod(scratch, 0755) == 0)
-		record_verdicts(staged,
+		record_verdicts(staged, text("%s/units", scratch),
 				dry_run(run, text("%s/units:%s:%s", scratch, scratch,
 						  j_join(j_get(first, "search.roots"), ":"))));
 	scratch_remove(scratch);
+}
+
+static bool is_edited(const json_t *unit)
+{
+	bool edited = source_is_edited(source_named(j_str(unit, "file")));
+
+	J_FOREACH_STR(dropin, j_get(unit, "dropins"))
+		edited |= source_is_edited(source_named(dropin));
+	return edited;
 }
 
 void generator_ask(const json_t *units, const json_t *service, double timeout)
@@ -181,10 +211,11 @@ void generator_ask(const json_t *units, const json_t *service, double timeout)
 	if (!run.program || !service)
 		return;
 	J_FOREACH(unit, units)
-		json_array_append(j_true(unit, "installed") ? installed : drafts, unit);
+		json_array_append(
+			j_true(unit, "installed") && !is_edited(unit) ? installed : drafts, unit);
 	if (json_array_size(installed) > 0)
 		record_verdicts(
-			installed,
+			installed, NULL,
 			dry_run(&run,
 				j_join(j_get(json_array_get(installed, 0), "search.roots"), ":")));
 	if (json_array_size(drafts) > 0)

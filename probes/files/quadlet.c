@@ -4,6 +4,7 @@
 #include <pwd.h>
 
 #include "probes/account.h"
+#include "probes/edit/user-file.h"
 
 #define SUFFIX ".container"
 #define USERS_DIRECTORY "/etc/containers/systemd/users"
@@ -174,7 +175,7 @@ void unit_merge_file(json_t *unit, const char *path, bool dropin)
 {
 	AS_OWNER_OF(path);
 	int64_t limit = account_is_other() ? ACCOUNT_UNIT_MAX : TEXT_FILE_MAX;
-	_cleanup_free_ char *content = account_read_file(path, limit);
+	_cleanup_free_ char *content = user_file_read(path, limit);
 	int error = errno;
 	json_auto_t *part = json_object();
 

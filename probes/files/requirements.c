@@ -4,6 +4,7 @@
 
 #include "lib/encoding.h"
 #include "probes/account.h"
+#include "probes/edit/user-file.h"
 
 #define USUAL_FILES "*requirements*.txt,pyproject.toml"
 #define FILES_MAX 64
@@ -27,7 +28,7 @@ static void add_file(json_t *files, const char *path)
 		return;
 
 	AS_OWNER_OF(path);
-	_cleanup_free_ char *content = account_read_file(path, TEXT_FILE_MAX);
+	_cleanup_free_ char *content = user_file_read(path, TEXT_FILE_MAX);
 	const char *decoded = content ?: (errno == EILSEQ ? read_utf16(path) : NULL);
 
 	if (decoded)

@@ -5,11 +5,12 @@
 #include "lib/pool.h"
 #include "lib/secret.h"
 #include "probes/account.h"
+#include "probes/edit/user-file.h"
 
 json_t *variables_read(const char *path, enum env_syntax syntax, const char **ret_error)
 {
 	AS_OWNER_OF(path);
-	_cleanup_free_ char *content = account_read_file(path, TEXT_FILE_MAX);
+	_cleanup_free_ char *content = user_file_read(path, TEXT_FILE_MAX);
 	const char *name;
 	json_t *variable;
 

@@ -1,9 +1,14 @@
 #include "probes/live/consumer.h"
 
+#include <errno.h>
+
+#include "lib/edit/source.h"
 #include "lib/file.h"
 #include "lib/pool.h"
 #include "lib/secret.h"
+#include "lib/write.h"
 #include "probes/client.h"
+#include "probes/edit/preview.h"
 #include "probes/live/inquiry.h"
 
 #define REASON_MAX 300
@@ -98,8 +103,13 @@ static struct child *start_compose(const json_t *project, bool standalone, const
 	if (!client.program || j_count(project, "left_out") > 0)
 		return NULL;
 	j_add_str(all, program ? NULL : "compose");
-	J_FOREACH_STR(file, j_get(project, "files"))
-		j_add_str(all, text("--file=%s", file));
+	J_FOREACH_STR(file, j_get(project, "files")) {
+		const char *shown = preview_path(file);
+
+		if (!shown)
+			die("cannot make a temporary copy of %s: %s", file, strerror(errno));
+		j_add_str(all, text("--file=%s", shown));
+	}
 	json_array_extend(all, (json_t *)words);
 	return client_start_briefly(&client, all, (struct child_spec){ .timeout = timeout });
 }
@@ -150,7 +160,7 @@ json_t *compose_verdict(const json_t *project, bool standalone, double timeout)
 		return no_verdict(text("Compose %s", secret_hide_quoted(problem)));
 	if (!problem && child->out.size > 0)
 		return no_verdict("Compose gave an answer that was not understood");
-	return verdict("Compose", reason);
+	return verdict("Compose", preview_unmap(reason));
 }
 
 /* With --help, a client parses its options and stops. The line has no operand, so no image either.
@@ -190,4 +200,42 @@ json_t *run_options_verdict(const struct inspection *how, const json_t *words)
 	if (in_globs(OPTION_REFUSALS, reason) && !contains(reason, "ParseBool"))
 		return verdict(title, reason);
 	return no_verdict(text("%s was not asked about the options, or did not answer", title));
+}
+
+/* The first line with which a program refuses a text, when that is in a file of this name. */
+static const char *complaint_about(const char *program, const char *name, const char *content,
+				   double timeout)
+{
+	const char *scratch = scratch_create(),
+		   *path = scratch ? text("%s/%s", scratch, name) : NULL;
+	json_auto_t *argv = json_pack("[s s o]", program, "verify", j_string(path));
+	const char *complaint = NULL;
+
+	if (path && write_atomic(path, content) == 0) {
+		struct child *child = child_start(&(struct child_spec){
+			.label = path_name(program), .timeout = timeout, .argv = argv });
+
+		if (child_wait(child) && child->end == CHILD_EXITED)
+			complaint = either(error_line(child), "it gives no reason");
+	}
+	if (scratch)
+		scratch_remove(scratch);
+	return complaint ? either(startswith(complaint, text("%s/", scratch)), complaint) : NULL;
+}
+
+json_t *edited_file_verdict(const struct source_file *file, double timeout)
+{
+	const char *name = path_name(file->name);
+	const char *checker = endswith(name, ".rules")	 ? "udevadm" :
+			      endswith(name, ".service") ? "systemd-analyze" :
+							   NULL;
+	const char *program = checker ? find_in_path(checker) : NULL;
+	const char *complaint =
+		program ? complaint_about(program, name, file->text, timeout) : NULL;
+
+	/* These also complain of a program that is not installed, and an old udevadm has no verify.
+	 */
+	if (!program || (complaint && complaint_about(program, name, file->original, timeout)))
+		return no_verdict("no program here can check that file");
+	return verdict(checker, complaint);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/edit/source.h"
 #include "probes/live/inspect.h"
 
 /*
@@ -23,3 +24,6 @@ json_t *compose_resolve(const json_t *project, const char *service, double timeo
  */
 void run_options_ask(const struct inspection *how, const json_t *words);
 json_t *run_options_verdict(const struct inspection *how, const json_t *words);
+
+/* The verdict of udevadm or systemd-analyze on the edited text of a rules file or a service. */
+json_t *edited_file_verdict(const struct source_file *file, double timeout);

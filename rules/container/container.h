@@ -25,6 +25,11 @@ struct origin {
 	const char *key;  /* In the file's own syntax, such as "AddDevice". */
 	const char *text; /* As a message quotes it, such as "AddDevice=/dev/kfd". */
 	bool kept;	  /* The value is a kept setting, which the templates must not repeat. */
+
+	/* These let a fix find the value again. */
+	const char *written; /* In a unit or a command line: the value, without its quotes. */
+	const char *option;  /* The long name of the option of "run" that it is the value of. */
+	int64_t index;	     /* In a Compose file: the node's index, which is positive. */
 };
 
 struct setting {

@@ -1,27 +1,8 @@
 /* A kind of file that describes a container: how it is read and written, and how a fix is spelt. */
 #pragma once
 
-#include "rules/container/container.h"
+#include "rules/container/edit/change.h"
 #include "rules/host.h"
-
-/* What a fix may ask the user to set. */
-enum setting_kind {
-	SETTING_DEVICE, /* A path or a CDI name. */
-	SETTING_GPU,	/* A request for an NVIDIA GPU, by its UUID or as "all". */
-	SETTING_GROUP,
-	SETTING_IMAGE,
-	SETTING_NETWORK,
-	SETTING_OCI_RUNTIME,
-	SETTING_PORT,
-	SETTING_USER,
-	SETTING_USERNS,
-};
-
-struct change {
-	enum setting_kind kind;
-	const char *value;	       /* Several devices are given a line each. */
-	const struct origin *replaced; /* The value that it takes the place of, or NULL. */
-};
 
 struct format {
 	const char *name; /* A parsed file has it as its "format"; one without is a Quadlet. */
@@ -39,6 +20,11 @@ struct format {
 	const char *(*line)(struct change change, const struct container *container,
 			    const struct host *host);
 	const char *place;
+	bool joins_values; /* One line can add several values, which `line` gets separated by \n. */
+
+	/* Carries the changes out in the user's files. */
+	struct file_edits (*edit)(const struct changes *changes, const struct container *container,
+				  const struct host *host);
 };
 
 extern const struct format quadlet_format, compose_format, command_format, service_format;

@@ -22,8 +22,11 @@ struct setting unit_setting(const struct unit_reader *r, const json_t *entry, co
 
 	if (!written)
 		return (struct setting){ 0 };
-	return (struct setting){ written, unit_expand(r->unit, r->account, written),
-				 unit_origin(entry, text("%s=%s", j_str(entry, "key"), written)) };
+
+	struct origin origin = unit_origin(entry, text("%s=%s", j_str(entry, "key"), written));
+
+	origin.written = written;
+	return (struct setting){ written, unit_expand(r->unit, r->account, written), origin };
 }
 
 struct setting *unit_word_setting(const struct unit_reader *r, const json_t *word)

@@ -33,6 +33,8 @@ struct stack {
 	const char *source; /* That evidence, in words that follow "from". */
 	struct package torch, onnx, ggml;
 	json_t *onnx_packages; /* All that write ONNX Runtime's one directory. */
+	json_t *installed; /* The version of each known package by name, or null if nothing pins it.
+			    */
 	/* Those of its base. With `libraries_known`, it gets no others from anywhere. */
 	const char *cuda, *cudnn;
 	bool libraries_known;

@@ -2,7 +2,6 @@
 
 #include "lib/embedded.h"
 #include "lib/number.h"
-#include "lib/quote.h"
 #include "rules/plan/profile.h"
 
 #define USUAL_MACHINE "x86_64"
@@ -52,13 +51,13 @@ static bool is_later(const char *version, const char *last)
 	return version_from(version, last) && !streq(cuda_release(version), last);
 }
 
-static bool has_version(const json_t *row, const char *version)
+bool has_version(const json_t *row, const char *version)
 {
 	return version_from(version, j_str(row, "from")) && !is_later(version, j_str(row, "to"));
 }
 
 /* A new array of a package's rows for this host, the profile's first. */
-static json_t *rows_of(const struct site *site, const char *package)
+json_t *rows_of(const struct site *site, const char *package)
 {
 	const json_t *tables[] = { j_get(site->profile, "wheels"), framework_facts("wheels") };
 	json_t *rows = json_array();
@@ -120,63 +119,6 @@ const char *driver_obstacle(const json_t *census, const char *cuda)
 	if (cuda && !module && version_below(level, major))
 		return text("this host's driver goes up to CUDA %s", level);
 	return NULL;
-}
-
-static bool wheel_serves(const json_t *row, const struct site *site, const char *cuda)
-{
-	json_auto_t *targets = j_split(j_str(row, "targets"), " ");
-	const char *own = package_cuda(&(struct package){ .flavor = j_str(row, "flavor") });
-
-	return wheel_fit(targets, j_str(site->device, "arch")) >= FIT_PTX &&
-	       !driver_obstacle(site->census, own) &&
-	       (!cuda || leading_number(own) == leading_number(cuda));
-}
-
-static const json_t *wheel_for(const struct site *site, const char *package, const char *version,
-			       const char *cuda)
-{
-	json_auto_t *rows = rows_of(site, package);
-	const json_t *best = NULL;
-
-	J_FOREACH(row, rows) {
-		if (!wheel_serves(row, site, cuda))
-			continue;
-		if (has_version(row, version))
-			return row;
-		best = best ?: row;
-	}
-	return best;
-}
-
-static const char *wheel_requirement(const json_t *wheel, const char *version)
-{
-	const char *package = j_str(wheel, "package");
-	const char *pin = shell_quote(has_version(wheel, version) ?
-					      text("%s==%s", package, version) :
-					      text("%s==%s.*", package, j_str(wheel, "to")));
-
-	if (!streq(package, "torch"))
-		return pin;
-	return text("%s --index-url %s", pin,
-		    shell_quote(text("%s%s", j_str(framework_facts("torch_index"), ""),
-				     j_str(wheel, "flavor"))));
-}
-
-const char *pip_arguments(const struct site *site, const char *framework, const char *version,
-			  const char *cuda)
-{
-	const char *vendor = site->device ? j_show(site->device, "vendor") : "cpu";
-	const json_t *wheel =
-		site->device ?
-			wheel_for(site, streq(framework, "torch") ? framework : "onnxruntime-gpu",
-				  version, cuda) :
-			NULL;
-
-	if (wheel)
-		return wheel_requirement(wheel, version);
-	return j_str(json_object_get(json_object_get(framework_facts("other_installs"), framework),
-				     vendor),
-		     "");
 }
 
 const json_t *override_for(const json_t *targets, const char *arch)

@@ -32,13 +32,9 @@ enum fit wheel_fit(const json_t *targets, const char *arch);
 /* Why this host's driver cannot run a CUDA release's programs, or NULL. */
 const char *driver_obstacle(const json_t *census, const char *cuda);
 
-/*
- * What follows "pip install" to get "torch" or "onnxruntime" for the site's device, quoted for a
- * shell; NULL when no known wheel serves it. The `version` is kept where it can be, and `cuda` is
- * the release that must be matched. Each may be NULL.
- */
-const char *pip_arguments(const struct site *site, const char *framework, const char *version,
-			  const char *cuda);
+/* A new array of a package's rows of "wheels" for this host, and whether a row covers a version. */
+json_t *rows_of(const struct site *site, const char *package);
+bool has_version(const json_t *row, const char *version);
 
 /* The row of the override that lets these targets serve an architecture; or NULL. */
 const json_t *override_for(const json_t *targets, const char *arch);

@@ -2,6 +2,7 @@
 
 #include "lib/embedded.h"
 #include "lib/number.h"
+#include "rules/framework/replacement.h"
 #include "rules/framework/wheels.h"
 #include "rules/plan/placeholders.h"
 #include "rules/plan/profile.h"
@@ -120,11 +121,13 @@ static const char *choose_base(const struct plan *plan)
 const char *build_pip_arguments(const struct plan *plan)
 {
 	const char *framework = j_str(plan->profile, "framework");
+	const struct site site = { plan->host.census, plan->device, plan->profile };
+	const struct framework_build *build =
+		framework ?
+			build_for_site(&site, framework, NULL, cuda_of_base(plan->request->base)) :
+			NULL;
 
-	return framework ? pip_arguments(
-				   &(struct site){ plan->host.census, plan->device, plan->profile },
-				   framework, NULL, cuda_of_base(plan->request->base)) :
-			   NULL;
+	return build ? build_pip_words(build, pool_json(json_pack("{sn}", "torchaudio"))) : NULL;
 }
 
 json_t *build_make(const struct plan *plan)

@@ -53,7 +53,7 @@ struct request {
 
 	/* For generate. */
 	const char *output_dir, *print;
-	bool diff;
+	bool diff; /* It is for audit too. */
 
 	/* For status. */
 	const char *log;
@@ -61,7 +61,8 @@ struct request {
 
 	/* For audit. */
 	const char *target, *command, *container; /* The last is for verify too. */
-	json_t *service, *rule;
+	json_t *service, *rule, *ignore;
+	bool fix;
 	json_t *build_arg;
 
 	/* For try. */

@@ -3,6 +3,8 @@
 #include "rules/checks/udev/match.h"
 #include "rules/container/exposure.h"
 #include "rules/container/format.h"
+#include "rules/fixes/edits.h"
+#include "rules/fixes/ignore.h"
 #include "rules/judge.h"
 #include "src/commands/commands.h"
 #include "src/deployment.h"
@@ -11,6 +13,7 @@
 #include "src/output/report.h"
 #include "src/output/unchecked.h"
 #include "src/profile.h"
+#include "src/repair/repair.h"
 #include "src/services/find.h"
 #include "src/services/judge.h"
 #include "src/services/plan.h"
@@ -29,6 +32,14 @@ static const struct option_row audit_options[] = {
 	{ "build-arg", OPTION_LIST(build_arg), "NAME=VALUE",
 	  "an argument that the image's build is given" },
 	{ "target", OPTION_TEXT(target), "STAGE", "the stage that is built (default: the last)" },
+	{},
+};
+
+static const struct option_row repair_options[] = {
+	OPTION_HEADING("What to do about it"),
+	{ "fix", OPTION_FLAG(fix), NULL, "repair the files in place, and keep the old versions" },
+	{ "diff", OPTION_FLAG(diff), NULL, "print that repair as a diff, and write nothing" },
+	{ "ignore", OPTION_LIST(ignore), "RULE", "live with what this rule finds" },
 	{},
 };
 
@@ -112,8 +123,11 @@ static bool is_chosen_rule(const json_t *finding, const struct request *request)
 	return !request->rule || j_has(request->rule, j_str(finding, "rule"));
 }
 
-static void add_findings(const struct audit *a, const json_t *findings)
+/* `container` is what the findings are about, or NULL. */
+static void add_findings(const struct audit *a, const json_t *findings,
+			 const struct container *container)
 {
+	findings_ignore(findings, container, a->plan->request->ignore);
 	J_FOREACH(finding, findings)
 		if (is_chosen_rule(finding, a->plan->request))
 			json_array_append(j_get(a->report, "findings"), finding);
@@ -145,7 +159,7 @@ static void audit_services(const struct audit *a)
 		if (service->chosen || binding_is_of_interest(service->binding))
 			report_add_service(a->report, service, findings, is_chosen_rule, request);
 		else
-			add_findings(a, findings);
+			add_findings(a, findings, service_definition(service));
 		if (service->plan && service->plan->size_given && !service->plan->backend)
 			unchecked_add(
 				a->report,
@@ -211,6 +225,30 @@ static void add_containerfile(const struct audit *a, const json_t *entry, struct
 		LIST_APPEND(service->builds, file);
 	else
 		judge_into(&(struct subject){ .build = file }, findings_in(a, file->path));
+}
+
+/* A service that builds PyTorch for ROCm needs /dev/kfd, even if nothing in its own file says so.
+ */
+static void adopt_built_backends(const struct services *services, const struct request *request)
+{
+	FOREACH_ITEM(service, services->list) {
+		const json_t *build = service_definition(service)->source.build;
+		struct intent intent = service->chosen ? services->intent : (struct intent){ 0 };
+
+		if (!build || j_get(build, "error") || service->binding->backend)
+			continue;
+
+		const struct build_file *file =
+			build_file_describe(build, NULL, services, request, false);
+		const struct package *package =
+			file->stack ? stack_engine_package(file->stack, service->profile) : NULL;
+
+		intent.backend = backend_by_name("hip");
+		if (package && !package->doubt &&
+		    backend_is(intent.backend, package_backend(package)) &&
+		    backend_suits(intent.backend, j_get(file->image, "device")))
+			service_rebind(service, &intent);
+	}
 }
 
 static void add_containerfiles(const struct audit *a)
@@ -320,28 +358,37 @@ static struct services find_services(const struct request *request, struct probe
 		.names = request->service, .applies_options = true, .asks_programs = true });
 }
 
-static int run_audit(struct request *request)
+/* A repair must not change what a misspelt comment was meant to protect. */
+static void check_ignore_comments(const json_t *report, const struct request *request)
 {
-	J_FOREACH_STR(id, request->rule)
-		if (!rule_by_id(id) || rule_by_id(id)->judge.trial ||
-		    (rule_by_id(id)->flags & RULE_LIVE))
-			die("--rule: audit has no rule \"%s\"; see \"tts-preflight explain\"", id);
-	adopt_owner(request);
+	json_auto_t *checked = json_object();
 
-	struct probe_options options = host_probe_options(request);
+	J_FOREACH(listed, j_get(report, "files")) {
+		const char *file = j_str(listed, "file");
+		const char *fault =
+			file && !json_object_get(checked, file) ? ignore_comment_fault(file) : NULL;
 
-	deployment_tidy(request, &options);
+		j_set_bool(checked, either(file, ""), true);
+		if (fault && (request->fix || request->diff))
+			die("%s", fault);
+		if (fault)
+			notice("%s", fault);
+	}
+}
 
+static struct audit_result audit_once(const struct request *request, struct probe_options options)
+{
 	json_auto_t *profile = profile_load(either(request->engine, "generic"));
 	const struct services services = find_services(request, options);
 	json_auto_t *models = deployment_models(request, profile);
 	_cleanup_plan_ struct plan plan =
 		deployment_plan_on(request, services.census, profile, models);
-	json_auto_t *findings = json_array(), *report = report_make(NULL, findings);
+	json_t *report = pool_json(report_make(NULL, pool_json(json_array())));
 	const struct audit audit = { &plan, &services, report, pool_json(json_array()) };
 
 	j_set_str(report, "host", j_str(services.census, "host.name"));
 	j_array(report, "services");
+	adopt_built_backends(&services, request);
 	services_add_plans(&services, request);
 	audit_request(&audit);
 	audit_rules(&audit);
@@ -350,24 +397,56 @@ static int run_audit(struct request *request)
 	add_containerfiles(&audit);
 	if (services.list.n == 0 && request_states_size(request))
 		audit_size(&audit);
-	add_findings(&audit, audit.findings);
+	add_findings(&audit, audit.findings, NULL);
 	audit_services(&audit);
+	findings_settle_edits(j_get(report, "findings"));
 	report_merge_findings(report);
 	summarize(&audit);
+	check_ignore_comments(report, request);
 	if (request->rule) {
 		json_object_del(report, "unchecked");
 		unchecked_add(report, "the other rules", NULL);
 	}
-	return report_output(request, report);
+	return (struct audit_result){ report, services };
+}
+
+static void check_rule_ids(const json_t *ids, const char *option)
+{
+	J_FOREACH_STR(id, ids)
+		if (!rule_by_id(id) || rule_by_id(id)->judge.trial ||
+		    (rule_by_id(id)->flags & RULE_LIVE))
+			die("%s: audit has no rule \"%s\"; see \"tts-preflight explain\"", option,
+			    id);
+}
+
+static int run_audit(struct request *request)
+{
+	check_rule_ids(request->rule, "--rule");
+	check_rule_ids(request->ignore, "--ignore");
+	if (request->fix && request->diff)
+		die("--fix and --diff exclude each other");
+	if ((request->fix || request->diff) && !in_words("text json", output_format(request)))
+		die("a repair has no %s format", output_format(request));
+	if ((request->fix || request->diff) && request->container)
+		die("--container: a container cannot be edited; name the file or the --command that made it");
+	adopt_owner(request);
+
+	struct probe_options options = host_probe_options(request);
+
+	deployment_tidy(request, &options);
+	if (request->fix || request->diff)
+		return repair_run(request, options, audit_once);
+	return report_output(request, audit_once(request, options).report);
 }
 
 const struct command audit_command = {
 	.name = "audit",
 	.summary = "Check your own Compose files, units and containers against this host",
 	.operands = "[FILE|DIR]...",
-	.options = { plan_options, host_options, audit_options, container_options, output_options },
+	.options = { plan_options, host_options, audit_options, repair_options, container_options,
+		     output_options },
 	.run = run_audit,
-	.common = "container command service device json",
+	.common = "fix diff container command service device json",
 	.unused = "port no-container " CONTAINER_SETTINGS,
 	.why_unused = "it takes the container from the unit; give it to check or generate",
 };

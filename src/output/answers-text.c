@@ -58,6 +58,13 @@ static void put_answer(const struct page *page, const json_t *answer)
 		put_entry(page, "?", "36", either(summary, "not checked"));
 }
 
+static const char *services_sharing(const json_t *finding)
+{
+	return j_count(finding, "services") > 1 ?
+		       text(" (services %s)", j_join(j_get(finding, "services"), ", ")) :
+		       "";
+}
+
 static void put_finding(const struct page *page, const json_t *finding)
 {
 	const struct finding_style *style = finding_style(finding);
@@ -73,8 +80,8 @@ static void put_finding(const struct page *page, const json_t *finding)
 		put_answer(page, row_answer(page->row, page->question));
 	else
 		put_entry(page, style->short_label, style->colour,
-			  text("%s%s [%s]", finding_location(finding), j_show(finding, "message"),
-			       j_show(finding, "rule")));
+			  text("%s%s%s [%s]", finding_location(finding), j_show(finding, "message"),
+			       services_sharing(finding), j_show(finding, "rule")));
 	put_fix(page, "fix:", j_get(finding, "fix"));
 	J_FOREACH(other, j_get(finding, "alternatives"))
 		put_fix(page, "or:", other);

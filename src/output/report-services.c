@@ -2,6 +2,8 @@
 
 #include "rules/answer.h"
 #include "rules/container/commands.h"
+#include "rules/fixes/edits.h"
+#include "rules/fixes/ignore.h"
 
 static void describe_instance(json_t *row, const struct service *service)
 {
@@ -46,6 +48,7 @@ json_t *report_add_service(json_t *report, const struct service *service, const 
 
 	describe_service(row, service);
 	findings_mark_obsolete(findings);
+	findings_ignore(findings, service_definition(service), request->ignore);
 	json_object_set_new(row, "questions", answers_of(findings));
 	FOREACH_QUESTION(question) {
 		json_t *answer = row_answer(row, question);
@@ -67,9 +70,10 @@ json_t *report_add_service(json_t *report, const struct service *service, const 
 
 static const char *identity_of_finding(const json_t *finding)
 {
-	return text("%s\n%s\n%s\n%s\n%s\n%s", j_show(finding, "rule"), j_show(finding, "status"),
-		    j_show(finding, "file"), j_show(finding, "line"),
-		    j_show(finding, "obsoleted_by"), j_show(finding, "message"));
+	return text("%d\n%s\n%s\n%s\n%s\n%s\n%s", finding_automatic_fix(finding) != NULL,
+		    j_show(finding, "rule"), j_show(finding, "status"), j_show(finding, "file"),
+		    j_show(finding, "line"), j_show(finding, "obsoleted_by"),
+		    j_show(finding, "message"));
 }
 
 void report_merge_findings(json_t *report)
@@ -86,9 +90,10 @@ void report_merge_findings(json_t *report)
 		json_t *position = json_object_get(by_identity, identity);
 
 		if (position) {
-			json_array_extend(j_get(json_array_get(kept, (size_t)j_int(position, "")),
-						"services"),
-					  j_get(finding, "services"));
+			json_t *first = json_array_get(kept, (size_t)j_int(position, ""));
+
+			json_array_extend(j_get(first, "services"), j_get(finding, "services"));
+			finding_merge_edits(first, finding);
 			json_array_append(moved_to, position);
 			continue;
 		}

@@ -7,6 +7,7 @@
 #include "rules/judge.h"
 #include "src/output/answers-text.h"
 #include "src/output/output.h"
+#include "src/output/repair-text.h"
 #include "src/output/report-services.h"
 #include "src/output/report.h"
 
@@ -212,6 +213,11 @@ static void put_verdict(FILE *f, const json_t *report, const struct request *req
 		if (style->counted && (n > 0 || style->verbose_only))
 			j_add_str(counts, text("%zu %s", n, style->counted));
 	}
+	size_t ignored = 0;
+
+	J_FOREACH(finding, j_get(report, "findings"))
+		ignored += j_get(finding, "ignored") && !j_get(finding, "obsoleted_by");
+	j_add_str(counts, ignored > 0 ? text("%zu ignored", ignored) : NULL);
 	fputs(coloured(request, ready ? "1;32" : "1;31", verdict_of(report, request)), f);
 	put_line(f, ": %s.", j_join(counts, ", "));
 	if (ready && shows_answers(request) && !j_get(report, "proven") &&
@@ -247,9 +253,11 @@ void report_print(FILE *f, const json_t *report, const struct request *request)
 	if (j_get(report, "candidates"))
 		put_memory(f, report);
 	put_speed(f, report, request);
+	repair_print_changes(f, report);
 	put_inferences(f, j_get(report, "files"));
 	put_trial_log(f, report, request);
 	put_findings(f, report, request);
 	put_verdict(f, report, request);
 	unchecked_print(f, report);
+	repair_print_next_steps(f, report);
 }

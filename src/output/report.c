@@ -1,5 +1,7 @@
 #include "src/output/report.h"
 
+#include "lib/secret.h"
+#include "rules/fixes/edits.h"
 #include "src/output/output.h"
 #include "src/output/prometheus.h"
 #include "src/output/report-text.h"
@@ -102,12 +104,28 @@ static bool is_ready(const struct request *request, const json_t *report)
 	return !report_count(report, "fail") && !(has_doubts && request->strict);
 }
 
+/* An edit quotes whole lines of the user's file, which may hold more than the setting that changes.
+ */
+static void hide_secrets_in_edits(const json_t *fix)
+{
+	J_FOREACH(edit, j_get(fix, "edits")) {
+		j_set_str(edit, "old", secret_hide_quoted(j_str(edit, "old")));
+		j_set_str(edit, "new", secret_hide_quoted(j_str(edit, "new")));
+	}
+}
+
 bool report_conclude(const struct request *request, json_t *report)
 {
 	/* What a gate cannot tell must not keep a service down. */
 	bool empty = report_judged_nothing(report) && !request->gate;
 	bool ready = is_ready(request, report) && !j_false(report, "proven") && !empty;
 
+	findings_settle_edits(j_get(report, "findings"));
+	J_FOREACH(finding, j_get(report, "findings")) {
+		hide_secrets_in_edits(j_get(finding, "fix"));
+		J_FOREACH(other, j_get(finding, "alternatives"))
+			hide_secrets_in_edits(other);
+	}
 	unchecked_add_findings(report);
 	j_set_str(report, "verdict", ready ? "ready" : "not-ready");
 	return ready;

@@ -1,6 +1,7 @@
 #include "rules/checks/container/access-advice.h"
 
 #include "lib/census/hardware.h"
+#include "lib/number.h"
 #include "lib/quote.h"
 #include "rules/checks/container/advice.h"
 #include "rules/plan/container.h"
@@ -10,6 +11,99 @@ bool is_system_service(const struct binding *binding)
 {
 	return !binding->host->runtime->containers && binding_is_planned(binding) &&
 	       (binding->host->starting || binding->container->entrypoint.value);
+}
+
+const json_t *node_of_group(const json_t *census, const char *group)
+{
+	J_FOREACH(device, census_devices(census))
+		J_FOREACH(node, j_get(device, "nodes"))
+			if (j_int(node, "gid") > 0 &&
+			    (j_is(node, "group", group) || streq(j_show(node, "gid"), group)))
+				return node;
+	return NULL;
+}
+
+bool opens_as_rootful_user(const struct binding *binding, const json_t *node)
+{
+	json_auto_t *groups = json_array();
+
+	json_array_extend(groups, j_get(binding->container->account, "groups"));
+	FOREACH_ITEM(group, binding->container->groups) {
+		bool named =
+			!binding->host->runtime->containers && j_is(node, "group", group->value);
+
+		json_array_append_new(groups, json_integer(named ? j_int(node, "gid") :
+								   parse_number(group->value, 10)));
+	}
+	return permission_granted(
+		node,
+		&(struct credentials){ binding->identity.uid, binding->identity.gid,
+				       binding->identity.remapped ? NULL : groups },
+		"rw");
+}
+
+const struct setting *doubtful_group(const struct binding *binding, const json_t *node)
+{
+	FOREACH_ITEM(group, binding->container->groups)
+		if (!group->value || j_is(node, "group", group->value))
+			return group;
+	return NULL;
+}
+
+static bool has_change(const struct changes *changes, const char *value)
+{
+	FOREACH_ITEM(change, changes->list)
+		if (change->kind == SETTING_GROUP && streq(change->value, value))
+			return true;
+	return false;
+}
+
+/* The group that would let the engine open a node that is closed to it; or NULL. */
+static const char *missing_group(const struct binding *binding, const json_t *node)
+{
+	const struct host *host = binding->host;
+	const struct identity *identity = &binding->identity;
+	const struct credentials without_groups = identity_credentials(identity, host, NULL);
+
+	if (!permission_group_serves(node) || identity->uncertain || identity->remapped ||
+	    !host->runtime->containers)
+		return NULL;
+	if (!host->user)
+		return identity->user || doubtful_group(binding, node) ||
+				       opens_as_rootful_user(binding, node) ?
+			       NULL :
+			       j_show(node, "gid");
+	return host->runtime->daemon || identity->groups || binding->container->groups.n > 0 ||
+			       permission_granted(node, &without_groups, "rw") ?
+		       NULL :
+		       KEEP_GROUPS;
+}
+
+void changes_grant_group(struct changes *changes, const struct binding *binding, const json_t *node)
+{
+	const char *group = missing_group(binding, node);
+
+	if (group && !has_change(changes, group))
+		changes_add(changes, SETTING_GROUP, group, NULL);
+}
+
+struct changes changes_to_keep_groups(const struct binding *binding)
+{
+	struct changes changes = { 0 };
+
+	FOREACH_ITEM(group, binding->container->groups)
+		changes_add(&changes, SETTING_GROUP, changes.list.n ? NULL : KEEP_GROUPS,
+			    &group->origin);
+	return changes.list.n ? changes : one_change(SETTING_GROUP, KEEP_GROUPS, NULL);
+}
+
+bool has_only_device_groups(const struct binding *binding)
+{
+	FOREACH_ITEM(group, binding->container->groups)
+		if (!in_words("render video", group->value) &&
+		    !node_of_group(binding->host->census, group->value))
+			return false;
+	return true;
 }
 
 static void fix_by_acl_rule(json_t *finding, const struct target *target, const json_t *node)
@@ -62,21 +156,17 @@ static void fix_by_joining(json_t *finding, const struct binding *binding, const
 /* Where the account has to join the group too, both steps make one fix. */
 static void fix_by_keeping_groups(json_t *finding, const struct binding *binding)
 {
-	const char *line = setting_line(binding, SETTING_GROUP, KEEP_GROUPS);
 	json_t *joining = j_get(finding, "fix");
 
 	if (binding_is_planned(binding)) {
 		if (!joining)
 			fix(finding, "",
 			    "keep the account's groups in the container: generate with --access group");
-	} else if (joining) {
-		j_set_str(joining, "summary",
-			  text("write %s %s; %s", line, place_for_keep_groups(binding),
-			       j_str(joining, "summary")));
-		j_set_str(joining, "line", line);
-	} else {
-		fix_line(finding, "", line, place_for_keep_groups(binding));
+		return;
 	}
+	automatic_if(has_only_device_groups(binding),
+		     joining ? fix_also_changes(joining, binding, changes_to_keep_groups(binding)) :
+			       fix_changes(finding, binding, changes_to_keep_groups(binding), ""));
 }
 
 void fix_closed_node(json_t *finding, const struct target *target, const json_t *node)
@@ -107,8 +197,8 @@ void fix_remapped(json_t *finding, const struct target *target, const json_t *no
 			path_name(link), target->device, node,
 			text("RUN+=\"/usr/bin/setfacl -m u:%lld:rw $devnode\"",
 			     (long long)binding->identity.uid));
-	fix_line(finding, "", setting_line(binding, SETTING_USERNS, "host"),
-		 in_place_of(binding, NULL));
+	fix_change(finding, binding, SETTING_USERNS, "host",
+		   origin_of_setting(&binding->container->userns));
 }
 
 void fix_stale_manager(json_t *finding, const struct target *target, const json_t *node)

@@ -49,35 +49,6 @@ static bool installer_adds_group(const struct target *target, const json_t *node
 	       !host_user_is_in(binding->host, j_int(node, "gid"));
 }
 
-/* The ids that the process has. Of a plain service, the host's names hold too. */
-static bool opens_as_rootful_user(const struct binding *binding, const json_t *node)
-{
-	json_auto_t *groups = json_array();
-
-	json_array_extend(groups, j_get(binding->container->account, "groups"));
-	FOREACH_ITEM(group, binding->container->groups) {
-		bool named =
-			!binding->host->runtime->containers && j_is(node, "group", group->value);
-
-		json_array_append_new(groups, json_integer(named ? j_int(node, "gid") :
-								   parse_number(group->value, 10)));
-	}
-	return permission_granted(
-		node,
-		&(struct credentials){ binding->identity.uid, binding->identity.gid,
-				       binding->identity.remapped ? NULL : groups },
-		"rw");
-}
-
-/* A group that may or may not be the node's: a name in the image, or a value that is not known. */
-static const struct setting *doubtful_group(const struct binding *binding, const json_t *node)
-{
-	FOREACH_ITEM(group, binding->container->groups)
-		if (!group->value || j_is(node, "group", group->value))
-			return group;
-	return NULL;
-}
-
 /* With no user namespace the host's group ids hold inside, but a name is looked up in the image. */
 static json_t *judge_rootful_user(const struct target *target, struct findings *out,
 				  const json_t *node)
@@ -107,9 +78,8 @@ static json_t *judge_rootful_user(const struct target *target, struct findings *
 				"%s opens %s only if the image gives that group the host's id" :
 				"%s opens %s only if it comes to that group's id",
 			doubtful->origin.text, what);
-		fix_line(finding, "",
-			 replacing_line(binding, SETTING_GROUP, group, &doubtful->origin),
-			 "in its place");
+		automatic_if(doubtful->value,
+			     fix_change(finding, binding, SETTING_GROUP, group, &doubtful->origin));
 	} else if (permission_group_serves(node)) {
 		finding = binding->identity.uncertain || binding->container->image_groups ?
 				  unknown(out,
@@ -117,13 +87,12 @@ static json_t *judge_rootful_user(const struct target *target, struct findings *
 					  whose, what) :
 				  fail(out, "the %s's user is not root, and cannot open %s", whose,
 				       what);
-		fix_line(finding, "", setting_line(binding, SETTING_GROUP, group),
-			 in_place_of(binding, NULL));
+		automatic(fix_change(finding, binding, SETTING_GROUP, group, NULL));
 	} else {
 		finding = fail(out, "only root can open %s, and the %s's user is another", what,
 			       whose);
-		fix_line(finding, "", setting_line(binding, SETTING_USER, "0"),
-			 in_place_of(binding, NULL));
+		fix_change(finding, binding, SETTING_USER, "0",
+			   origin_of_setting(&binding->container->user));
 	}
 	return finding;
 }

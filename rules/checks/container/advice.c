@@ -1,23 +1,27 @@
 #include "rules/checks/container/advice.h"
 
 #include "lib/census/hardware.h"
+#include "rules/checks/container/access-advice.h"
 #include "rules/checks/container/cdi-advice.h"
 #include "rules/container/cdi.h"
+#include "rules/container/exposure.h"
 #include "rules/container/gpu-request.h"
 #include "rules/container/service/service.h"
 #include "rules/plan/container.h"
+#include "rules/plan/profile.h"
 #include "rules/written.h"
 
-const char *setting_line(const struct binding *binding, enum setting_kind kind, const char *value)
-{
-	return replacing_line(binding, kind, value, NULL);
-}
+#define CAPABILITIES_VARIABLE "NVIDIA_DRIVER_CAPABILITIES"
 
-const char *replacing_line(const struct binding *binding, enum setting_kind kind, const char *value,
-			   const struct origin *replaced)
+bool gpu_is_turned_off(const struct container *container)
 {
-	return binding->container->format->line((struct change){ kind, value, replaced },
-						binding->container, binding->host);
+	FOREACH_ITEM(variable, container->variables)
+		if (in_globs("CUDA_VISIBLE_DEVICES,HIP_VISIBLE_DEVICES,ROCR_VISIBLE_DEVICES",
+			     variable->name) &&
+		    container_variable(container, variable->name) == variable && variable->value &&
+		    (!*variable->value || *variable->value == '-'))
+			return true;
+	return false;
 }
 
 const char *noun_of(const struct binding *binding)
@@ -25,21 +29,20 @@ const char *noun_of(const struct binding *binding)
 	return binding->container->format->noun;
 }
 
-const char *in_place_of(const struct binding *binding, const struct resolved_mapping *old)
+void changes_add_capability(struct changes *changes, const struct binding *binding,
+			    const char *capability)
 {
-	return old ? text("in place of %s", old->mapping->origin.text) :
-		     binding->container->format->place;
-}
+	const struct variable *variable =
+		container_variable(binding->container, CAPABILITIES_VARIABLE);
+	json_auto_t *names =
+		j_split(variable && variable->value && *variable->value ? variable->value :
+									  "compute,utility",
+			",");
 
-const char *place_for_keep_groups(const struct binding *binding)
-{
-	json_auto_t *others = json_array();
-
-	FOREACH_ITEM(group, binding->container->groups)
-		j_add_str(others, group->origin.text);
-	if (json_array_size(others) == 0)
-		return in_place_of(binding, NULL);
-	return text("in place of %s", j_join(others, " and "));
+	if (j_has(names, "all") || (variable && j_has(names, capability)))
+		return;
+	j_add_once(names, capability);
+	changes_set_variable(changes, binding, CAPABILITIES_VARIABLE, j_join(names, ","));
 }
 
 static const char *own_link(const struct binding *binding, const json_t *device)
@@ -75,88 +78,200 @@ void fix_link_rule(json_t *way, const struct binding *binding, const json_t *dev
 		      text("SYMLINK+=\"%s\", TAG+=\"systemd\"%s", name, copy));
 }
 
-static json_t *fix_device_line(json_t *finding, const struct binding *binding, const char *device,
-			       const struct resolved_mapping *old, const char *where)
+/* One device that a fix passes. */
+struct passing {
+	json_t *finding;
+	const struct binding *binding;
+	const json_t *device;
+	const struct resolved_mapping *old;
+};
+
+/* All of /dev stays where adding the device is enough, since the container may need other nodes. */
+static const struct origin *replaced_origin(const struct passing *p)
 {
-	return fix_line(
-		finding, "",
-		replacing_line(binding, SETTING_DEVICE, device, old ? &old->mapping->origin : NULL),
-		where);
+	bool stays = p->old && p->old->mapping->all_of_dev && j_is(p->finding, "status", "fail");
+
+	return p->old && !stays ? &p->old->mapping->origin : NULL;
 }
 
-static void fix_by_cdi(json_t *finding, const struct binding *binding, const json_t *device,
-		       const struct resolved_mapping *old, const char *where)
+/* A pooled array of the nodes that the engine has to open. */
+static const json_t *needed_nodes(const struct passing *p)
 {
-	const struct host *host = binding->host;
-	const char *name = either(cdi_name(host, device), CDI_NVIDIA "=all");
-	json_t *way = fix_device_line(finding, binding, name, old, where);
+	const struct backend *backend = p->binding->backend;
+
+	FOREACH_ITEM(target, p->binding->targets)
+		if (target->device == p->device)
+			return target->nodes;
+	return backend && backend_suits(backend, p->device) ?
+		       pool_json(backend_nodes(backend, p->device)) :
+		       pool_json(json_pack("[O*]", device_main_node(p->device)));
+}
+
+/* Passes by their paths those needed nodes, other than `except`, that no other line passes. */
+static void add_other_nodes(struct changes *changes, const struct passing *p, const json_t *except)
+{
+	J_FOREACH(node, needed_nodes(p)) {
+		const struct resolved_mapping *by = exposed_by_path(p->binding, node);
+
+		if (node != except && !j_false(node, "present") && (!by || by == p->old))
+			changes_add(changes, SETTING_DEVICE, j_show(node, "path"), NULL);
+	}
+}
+
+/*
+ * A line for another vendor's GPU suggests an image for that vendor. With this host's GPU in its
+ * place, the container would start, and quietly run on the CPU.
+ */
+static bool changes_vendor_unasked(const struct passing *p)
+{
+	const struct binding *binding = p->binding;
+	const struct device_mapping *old = p->old ? p->old->mapping : NULL;
+	bool asked = binding->intended == p->device && !binding->intended_reason.text;
+
+	if (!old || asked || (binding->backend && backend_suits(binding->backend, p->device)))
+		return false;
+	FOREACH_ITEM(exposed, p->old->nodes)
+		if (exposed->device == p->device && !p->old->directory)
+			return false;
+	return is_nvidia(p->device) !=
+	       (contains(old->source, "nvidia") || (old->gpu && !streq(old->driver, "amd")));
+}
+
+static bool needs_no_choice(const struct passing *p)
+{
+	const struct device_mapping *old = p->old && replaced_origin(p) ? p->old->mapping : NULL;
+	bool told_to_take_none = old && old->dropped && streq(old->option, "runtime");
+
+	/* A database or the like may only have inherited a part of another service's settings. */
+	return p->binding->targets.n <= 1 && !streq(p->binding->task, "other") &&
+	       !told_to_take_none && !gpu_is_turned_off(p->binding->container) &&
+	       !profile_image_is_cpu_only(p->binding->profile,
+					  p->binding->container->image.value) &&
+	       !(old && old->all_of_dev) && !changes_vendor_unasked(p);
+}
+
+static json_t *add_fix(const struct passing *p, struct changes changes, const char *remark)
+{
+	J_FOREACH(node, needed_nodes(p))
+		changes_grant_group(&changes, p->binding, node);
+	return automatic_if(needs_no_choice(p),
+			    fix_changes(p->finding, p->binding, changes, remark));
+}
+
+static const char *for_device(const struct passing *p)
+{
+	return text(", for %s", device_label(p->device));
+}
+
+static json_t *fix_by_path(const struct passing *p, const char *path, const char *remark)
+{
+	struct changes changes = one_change(SETTING_DEVICE, path, replaced_origin(p));
+
+	if (!device_cdi_kind(p->device))
+		add_other_nodes(&changes, p, device_main_node(p->device));
+	return add_fix(p, changes, remark);
+}
+
+static void fix_by_cdi(const struct passing *p)
+{
+	const struct host *host = p->binding->host;
+	const char *name = either(cdi_name(host, p->device), CDI_NVIDIA "=all");
+	json_t *way = fix_by_path(p, name, for_device(p));
 
 	if (!cdi_entry(host, name))
-		fix_generate_spec(way, host, cdi_spec(host, CDI_NVIDIA), NULL);
+		fix_generate_spec(needs_commands_first(way), host, cdi_spec(host, CDI_NVIDIA),
+				  NULL);
 }
 
-static void fix_pass_nvidia(json_t *finding, const struct binding *binding, const json_t *device,
-			    const struct resolved_mapping *old, const char *where)
+static void fix_by_toolkit(const struct passing *p, enum nvidia_way way)
 {
-	const struct host *host = binding->host;
-	const char *id = request_id(host->census, device);
-	bool vulkan = backend_is(binding->backend, "vulkan");
-	enum nvidia_way way = nvidia_way(host, device, vulkan);
+	const struct binding *binding = p->binding;
+	const struct setting *runtime = &binding->container->oci_runtime;
+	const char *id = request_id(binding->host->census, p->device);
+	struct changes changes = { 0 };
 
-	if (!host->runtime->containers)
-		fix_device_line(finding, binding,
-				device_node(device, "nvidia") ?
-					NVIDIA_CLASS :
-					j_show(device_compute_node(device), "path"),
-				old, where);
-	else if (way == NVIDIA_BY_CDI)
-		fix_by_cdi(finding, binding, device, old, where);
-	else if (way == NVIDIA_BY_HOOK)
-		fix_line(finding, "", setting_line(binding, SETTING_GPU, id), where);
-	else
-		fix_line(
-			finding, "", setting_line(binding, SETTING_OCI_RUNTIME, "nvidia"),
-			text("%s, and set NVIDIA_VISIBLE_DEVICES=%s%s in its environment", where,
-			     id,
-			     vulkan ? " and NVIDIA_DRIVER_CAPABILITIES=" VULKAN_CAPABILITIES : ""));
+	if (way == NVIDIA_BY_HOOK) {
+		changes_add(&changes, SETTING_GPU, id, replaced_origin(p));
+	} else {
+		if (!streq(runtime->value, "nvidia"))
+			changes_add(&changes, SETTING_OCI_RUNTIME, "nvidia",
+				    origin_of_setting(runtime));
+		changes_set_variable(&changes, binding, "NVIDIA_VISIBLE_DEVICES", id);
+		if (backend_is(binding->backend, "vulkan"))
+			changes_add_capability(&changes, binding, "graphics");
+		if (replaced_origin(p) && !streq(p->old->mapping->option, "runtime"))
+			changes_add(&changes, SETTING_DEVICE, NULL, replaced_origin(p));
+	}
+	if (nvidia_way_needs_nodes(binding->host, p->device, way))
+		add_other_nodes(&changes, p, NULL);
+
+	json_t *added = add_fix(p, changes, for_device(p));
+
+	/* Without the toolkit, a container that now runs on the CPU would no longer start. */
+	if (j_false(binding->host->census, "toolkit.nvidia.installed") &&
+	    !j_get(host_runtime_facts(binding->host), "desktop_version") &&
+	    !j_is(host_runtime_facts(binding->host), "edition", "snap"))
+		j_set_str(needs_commands_first(added), "summary",
+			  text("install NVIDIA's container toolkit, and then %s",
+			       j_str(added, "summary")));
 }
 
-static void fix_by_new_link(json_t *finding, const struct binding *binding, const json_t *device,
-			    const struct resolved_mapping *old)
+static void fix_pass_nvidia(const struct passing *p)
 {
-	const json_t *node = device_main_node(device);
+	const struct host *host = p->binding->host;
+	enum nvidia_way way =
+		nvidia_way(host, p->device, backend_is(p->binding->backend, "vulkan"));
+
+	if (!host->runtime->containers) {
+		struct changes changes =
+			one_change(SETTING_DEVICE,
+				   device_node(p->device, "nvidia") ?
+					   NVIDIA_CLASS :
+					   j_show(device_compute_node(p->device), "path"),
+				   replaced_origin(p));
+
+		add_fix(p, changes, for_device(p));
+	} else if (way == NVIDIA_BY_CDI) {
+		fix_by_cdi(p);
+	} else {
+		fix_by_toolkit(p, way);
+	}
+}
+
+/* Until udev has made the link, only the node's present name lets the container start. */
+static void fix_by_new_link(const struct passing *p)
+{
+	const json_t *node = device_main_node(p->device);
+	const char *link =
+		link_as_passed(p->binding->container, own_link(p->binding, p->device), node);
 
 	fix_link_rule(
-		fix_device_line(finding, binding,
-				link_as_passed(binding->container, own_link(binding, device), node),
-				old,
-				text("%s, and have udev link it to %s", in_place_of(binding, old),
-				     device_id(device))),
-		binding, device);
-	if (j_is(finding, "status", "fail"))
-		fix_device_line(finding, binding, j_show(node, "path"), old,
-				"there, which holds until the nodes are renumbered");
+		needs_commands_first(fix_by_path(
+			p, link, text(", and have udev link it to %s", device_id(p->device)))),
+		p->binding, p->device);
+	if (j_is(p->finding, "status", "fail"))
+		fix_by_path(p, j_show(node, "path"),
+			    ", which holds until the nodes are renumbered");
 }
 
 void fix_pass_device(json_t *finding, const struct binding *binding, const json_t *device,
 		     const struct resolved_mapping *old)
 {
+	const struct passing p = { finding, binding, device, old };
 	const json_t *node = device_main_node(device);
 	const char *link = usable_link(binding, device, node);
-	const char *where = text("%s, for %s", in_place_of(binding, old), device_label(device));
 
 	if (device_cdi_kind(device))
-		fix_pass_nvidia(finding, binding, device, old, where);
+		fix_pass_nvidia(&p);
 	else if (!node || j_false(node, "present"))
 		fix(finding, "", "it has no node yet; \"tts-preflight check --device %s\" says why",
 		    device_id(device));
 	else if (link)
-		fix_device_line(finding, binding, link_as_passed(binding->container, link, node),
-				old, where);
+		fix_by_path(&p, link_as_passed(binding->container, link, node), for_device(&p));
 	else if (!node_can_be_renumbered(binding->host->census, node))
-		fix_device_line(finding, binding, j_show(node, "path"), old, where);
+		fix_by_path(&p, j_show(node, "path"), for_device(&p));
 	else
-		fix_by_new_link(finding, binding, device, old);
+		fix_by_new_link(&p);
 }
 
 void fix_pass_intended(json_t *finding, const struct binding *binding,
@@ -171,6 +286,8 @@ void fix_pass_intended(json_t *finding, const struct binding *binding,
 	else
 		J_FOREACH(device, binding->alternatives)
 			fix_pass_device(finding, binding, device, old);
+	if (!intended && json_array_size(binding->alternatives) > 1)
+		needs_choice(finding);
 	if (!j_get(finding, "fix"))
 		fix(finding, "",
 		    "this host has no device for it; \"tts-preflight check\" says why");

@@ -101,14 +101,15 @@ static void judge_wait(const struct binding *binding, struct findings *out)
 	json_t *finding = binding->speech ? warn(out, "%s", message) : advise(out, "%s", message);
 
 	if (node_type_of(node)->numbered)
-		fix_link_rule(
-			fix(finding, "",
-			    "write Wants=%s and After=%s under [Unit], and have udev announce the device",
-			    unit, unit),
-			binding, device);
+		fix_link_rule(fix_unit_line(finding, binding, "Unit",
+					    text("Wants=%s\nAfter=%s", unit, unit),
+					    ", and have udev announce the device"),
+			      binding, device);
 	if (!node_type_of(node)->numbered || !j_is(node, "path", path))
-		fix_line(finding, "", text("ExecStartPre=/usr/bin/test -e %s", path),
-			 "under [Service], with Restart=on-failure and RestartSec=15");
+		fix_unit_line(finding, binding, "Service",
+			      text("ExecStartPre=/usr/bin/test -e %s%s", path,
+				   container->retries ? "" : "\nRestart=on-failure\nRestartSec=15"),
+			      "");
 }
 
 const struct rule boot_rules[] = {

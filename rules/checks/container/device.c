@@ -1,5 +1,6 @@
 /* Does the container get the device that it is meant for? */
 #include "lib/census/hardware.h"
+#include "rules/checks/container/access-advice.h"
 #include "rules/checks/container/advice.h"
 #include "rules/checks/container/mapping.h"
 #include "rules/container/exposure.h"
@@ -18,14 +19,33 @@ static bool found_missing_nodes(const struct target *target, struct findings *ou
 		if (!binding->backend || exposed_has_node(target->exposed, node) ||
 		    j_false(node, "present"))
 			continue;
-		fix_line(fail(out, "%s needs %s as well",
-			      target->backend ? target->backend->title : "the device",
-			      j_show(node, "path")),
-			 "", setting_line(binding, SETTING_DEVICE, j_show(node, "path")),
-			 in_place_of(binding, NULL));
+
+		struct changes changes = one_change(SETTING_DEVICE, j_show(node, "path"), NULL);
+
+		changes_grant_group(&changes, binding, node);
+		automatic(fix_changes(fail(out, "%s needs %s as well",
+					   target->backend ? target->backend->title : "the device",
+					   j_show(node, "path")),
+				      binding, changes, ""));
 		any = true;
 	}
 	return any;
+}
+
+/* The user has named both devices, so which one stays is a choice. */
+static void found_rival(const struct target *target, struct findings *out,
+			const struct exposed_device *rival)
+{
+	const struct origin *origin = &rival->by->mapping->origin;
+	json_t *finding = warn(at_origin(out, origin),
+			       "%s brings %s in too, and the engine may pick that one",
+			       origin->text, device_label(rival->device));
+
+	if (streq(origin->text, target->exposed->by->mapping->origin.text))
+		fix_pass_device(finding, target->binding, target->device, rival->by);
+	else
+		fix_change(finding, target->binding, SETTING_DEVICE, NULL, origin);
+	needs_choice(finding);
 }
 
 static void find_rivals(const struct target *target, struct findings *out)
@@ -37,11 +57,7 @@ static void find_rivals(const struct target *target, struct findings *out)
 	FOREACH_ITEM(other, binding->exposed)
 		if (other != target->exposed && other->by_name && exposed_is_usable(other) &&
 		    j_is(target->device, "kind", j_str(other->device, "kind")))
-			fix_pass_device(
-				warn(at_origin(out, &other->by->mapping->origin),
-				     "%s brings %s in too, and the engine may pick that one",
-				     other->by->mapping->origin.text, device_label(other->device)),
-				binding, target->device, other->by);
+			found_rival(target, out, other);
 }
 
 static void judge_exposed(const struct target *target, struct findings *out)
@@ -135,6 +151,17 @@ static const struct device_mapping *hiding_all(const struct binding *binding)
 	return NULL;
 }
 
+static void found_no_accelerator(const struct binding *binding, struct findings *out)
+{
+	json_t *finding = warn(
+		out,
+		"the %s passes no GPU or NPU, so the engine runs on the CPU; if that is meant, say --backend cpu",
+		noun_of(binding));
+
+	fix_pass_intended(leaves_open(finding), binding, NULL);
+	needs_choice(finding);
+}
+
 /* `out->device` is the device that is wanted, or NULL when none is known to be. */
 static void judge_not_exposed(const struct binding *binding, struct findings *out)
 {
@@ -146,9 +173,10 @@ static void judge_not_exposed(const struct binding *binding, struct findings *ou
 	if (mapping_explains_absence(binding) && !(wrong && wrong->by_name))
 		return;
 	if (wanted && hiding_all(binding))
-		fix_line(fail(at_origin(out, &hiding_all(binding)->origin),
-			      "%s hides every GPU and NPU", hiding_all(binding)->origin.text),
-			 "", hiding_all(binding)->remedy, "in its place");
+		fix_line_in_place(fail(at_origin(out, &hiding_all(binding)->origin),
+				       "%s hides every GPU and NPU",
+				       hiding_all(binding)->origin.text),
+				  "", hiding_all(binding)->remedy);
 	else if (elsewhere &&
 		 (wanted || binding->speech || binding->container->oci_runtime.written))
 		unknown(at_origin(out, elsewhere),
@@ -167,12 +195,7 @@ static void judge_not_exposed(const struct binding *binding, struct findings *ou
 	else if ((binding->speech || binding->expects_gpu) &&
 		 json_array_size(binding->alternatives) > 0 &&
 		 !profile_prefers_cpu(binding->profile))
-		fix_pass_intended(
-			leaves_open(warn(
-				out,
-				"the %s passes no GPU or NPU, so the engine runs on the CPU; if that is meant, say --backend cpu",
-				noun)),
-			binding, NULL);
+		found_no_accelerator(binding, out);
 	else if (binding_may_take_any_gpu(binding))
 		leaves_open(skip(out, "nothing tells whether it uses a GPU, or which"));
 	else

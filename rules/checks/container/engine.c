@@ -9,8 +9,6 @@
 #include "rules/written.h"
 
 #define NATIVE_BF16_SINCE 80
-#define MIOPEN_ADVICE \
-	"set MIOPEN_FIND_MODE=2 in its environment, and keep ~/.cache/miopen and ~/.config/miopen in volumes"
 
 static void judge_switch(const struct target *target, struct findings *out)
 {
@@ -26,10 +24,11 @@ static void judge_switch(const struct target *target, struct findings *out)
 	    profile_image_is_cpu_only(binding->profile, container->image.value))
 		return;
 	if (off)
-		fix(fail(at_origin(out, &off->origin),
-			 "%s keeps %s on the CPU, though it is given %s", variable_text(off),
-			 binding->engine, label),
-		    "", "remove it, or stop passing the GPU");
+		fix_changes(fail(at_origin(out, &off->origin),
+				 "%s keeps %s on the CPU, though it is given %s",
+				 variable_text(off), binding->engine, label),
+			    binding, one_change(SETTING_VARIABLE, NULL, &off->origin),
+			    ", or stop passing the GPU");
 	if (!argument || j_true(row, "asks_for_device") || command_has_word(container, argument))
 		return;
 	if (container->command.n == 0 &&
@@ -42,9 +41,10 @@ static void judge_switch(const struct target *target, struct findings *out)
 		unknown(out, "%s uses a GPU only with %s, and its command line is the image's own",
 			binding->engine, argument);
 	else
-		fix(fail(at_origin(out, &container->command.items[0]->origin),
-			 "%s is given %s, and is never told to use it", binding->engine, label),
-		    "", "add %s to its command line", argument);
+		automatic(fix_change(fail(at_origin(out, &container->command.items[0]->origin),
+					  "%s is given %s, and is never told to use it",
+					  binding->engine, label),
+				     binding, SETTING_ARGUMENT, argument, NULL));
 }
 
 static void judge_dtype(const struct target *target, struct findings *out)
@@ -56,11 +56,15 @@ static void judge_dtype(const struct target *target, struct findings *out)
 	const char *arch = j_str(target->device, "arch");
 	int64_t capability = leading_number(startswith(arch, "sm_"));
 
-	if (in_words("bfloat16 bf16", dtype) && capability >= 0 && capability < NATIVE_BF16_SINCE)
-		fix(fail(given->value ? at_origin(out, &given->origin) : out,
-			 "the model is loaded as bfloat16, which needs sm_%d, and %s is %s",
-			 NATIVE_BF16_SINCE, device_label(target->device), arch),
-		    "", "load it as float16, as with --dtype float16");
+	if (!in_words("bfloat16 bf16", dtype) || capability < 0 || capability >= NATIVE_BF16_SINCE)
+		return;
+
+	json_t *finding = fail(given->value ? at_origin(out, &given->origin) : out,
+			       "the model is loaded as bfloat16, which needs sm_%d, and %s is %s",
+			       NATIVE_BF16_SINCE, device_label(target->device), arch);
+
+	/* Some models overflow in float16, so this is the user's choice. */
+	fix(finding, "", "load it as float16, as with --dtype float16");
 }
 
 static void judge_miopen(const struct target *target, struct findings *out)
@@ -79,9 +83,13 @@ static void judge_miopen(const struct target *target, struct findings *out)
 	FOREACH_ITEM(mount, container->mounts)
 		if (in_globs("*miopen*,*/.cache,*/.cache/", mount->target))
 			return;
-	fix(warn(out,
-		 "MIOpen searches for kernels anew at each length of text, and forgets them at each start, which can be slower than the CPU"),
-	    "", MIOPEN_ADVICE);
+
+	json_t *finding = warn(
+		out,
+		"MIOpen searches for kernels anew at each length of text, and forgets them at each start, which can be slower than the CPU");
+
+	automatic(fix_variable(finding, binding, "MIOPEN_FIND_MODE", "2"));
+	fix(finding, "", "keep ~/.cache/miopen and ~/.config/miopen in volumes");
 }
 
 const struct rule container_engine_rules[] = {

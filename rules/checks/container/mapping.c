@@ -129,13 +129,28 @@ static bool has_device_filter(const struct binding *binding)
 	       binding->container->cgroup_rules.n == 0;
 }
 
+/* One line may ask for several GPUs, and then it must not go for the one that is missing. */
+static void fix_removal(json_t *finding, const struct binding *binding,
+			const struct resolved_mapping *resolved, const char *device)
+{
+	const struct origin *origin = &resolved->mapping->origin;
+
+	FOREACH_ITEM(other, binding->mappings)
+		if (other->nodes.n > 0 && streq(other->mapping->origin.text, origin->text)) {
+			fix(finding, "", "take the missing GPU out of %s", origin->text);
+			return;
+		}
+	automatic(fix_changes(finding, binding, one_change(SETTING_DEVICE, NULL, origin),
+			      text("; %s comes in by another line", device)));
+}
+
 /* A GPU that the unit also passes is no substitute for its NPU. */
 static void fix_pass_npu(json_t *finding, const struct binding *binding,
 			 const struct resolved_mapping *resolved)
 {
 	J_FOREACH(device, census_devices(binding->host->census))
 		if (j_is(device, "kind", "npu") && exposed_is_usable(exposed_find(binding, device)))
-			fix(finding, "", "remove it; the NPU comes in by another line");
+			fix_removal(finding, binding, resolved, "the NPU");
 		else if (j_is(device, "kind", "npu"))
 			fix_pass_device(finding, binding, device, resolved);
 	if (j_get(finding, "fix"))
@@ -153,13 +168,12 @@ static void found_no_device(const struct binding *binding, struct findings *out,
 			       mapping_fault(binding, resolved));
 
 	if (resolved->mapping->remedy)
-		fix_line(finding, "", resolved->mapping->remedy, in_place_of(binding, NULL));
+		fix_unit_line(finding, binding, "Service", resolved->mapping->remedy, "");
 	else if (mapping_is_for_npu(resolved->mapping))
 		fix_pass_npu(finding, binding, resolved);
 	else if (binding_has_usable_target(binding) && !resolved->addressed &&
 		 resolved->nodes.n == 0)
-		fix(finding, "", "remove it; the %s's device comes in by another line",
-		    noun_of(binding));
+		fix_removal(finding, binding, resolved, text("the %s's device", noun_of(binding)));
 	else if (resolved->nodes.n > 0 && binding->targets.n == 1)
 		fix_pass_device(finding, binding, binding_device(binding), resolved);
 	else
@@ -213,14 +227,15 @@ static void judge_optional(const struct binding *binding, struct findings *out)
 		if (!m->optional || !resolved->accelerator || mapping_fault(binding, resolved))
 			continue;
 
-		const char *required = setting_line(binding, SETTING_DEVICE, m->written);
 		at_origin(out, &m->origin);
 		if (m->discarded)
-			fix_line(
-				fail(out,
-				     "%s is always left out: Quadlet looks for a file of that very name",
-				     m->origin.text),
-				"", required, in_place_of(binding, resolved));
+			automatic_if(
+				!resolved->missing,
+				fix_change(
+					fail(out,
+					     "%s is always left out: Quadlet looks for a file of that very name",
+					     m->origin.text),
+					binding, SETTING_DEVICE, m->written, &m->origin));
 		else if (resolved->missing && !binding_has_usable_target(binding))
 			fix_pass_intended(
 				fail(out,
@@ -230,11 +245,11 @@ static void judge_optional(const struct binding *binding, struct findings *out)
 		else if (resolved->missing)
 			skip(out, "%s is optional, and not on this host", m->source);
 		else
-			fix_line(
+			fix_change(
 				warn(out,
 				     "the - starts the container without %s whenever that is absent as the units are generated",
 				     m->source),
-				"", required, in_place_of(binding, resolved));
+				binding, SETTING_DEVICE, m->written, &m->origin);
 	}
 }
 

@@ -108,13 +108,13 @@ static void judge_name(const struct binding *binding, struct findings *out,
 	} else {
 		const char *right = binding->container->through_api ? own : m->source;
 
-		fix_line(warn(out, "%s becomes %s inside, %s", own, inside,
-			      numbered ?
-				      "while libdrm still gives programs the kernel's name for it" :
-				      "where drivers do not look for it"),
-			 "", replacing_line(binding, SETTING_DEVICE, right, &m->origin),
-			 text("%s, unless the program wants that name",
-			      in_place_of(binding, resolved)));
+		fix_changes(
+			warn(out, "%s becomes %s inside, %s", own, inside,
+			     numbered ?
+				     "while libdrm still gives programs the kernel's name for it" :
+				     "where drivers do not look for it"),
+			binding, one_change(SETTING_DEVICE, right, &m->origin),
+			", unless the program wants that name");
 	}
 }
 

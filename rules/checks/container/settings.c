@@ -1,22 +1,12 @@
 /* Do the container's groups, variables and image go with the device that it gets? */
 #include "lib/number.h"
+#include "rules/checks/container/access-advice.h"
 #include "rules/checks/container/advice.h"
 #include "rules/container/engine.h"
 #include "rules/container/exposure.h"
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
 #include "rules/written.h"
-
-/* A node of this host that has the group, by its name or its id. */
-static const json_t *node_of_group(const json_t *census, const char *group)
-{
-	J_FOREACH(device, census_devices(census))
-		J_FOREACH(node, j_get(device, "nodes"))
-			if (j_int(node, "gid") > 0 &&
-			    (j_is(node, "group", group) || streq(j_show(node, "gid"), group)))
-				return node;
-	return NULL;
-}
 
 static void judge_service_group(const struct binding *binding, struct findings *out,
 				const struct setting *group)
@@ -27,38 +17,49 @@ static void judge_service_group(const struct binding *binding, struct findings *
 
 	if (!node)
 		return;
-	fix(found(at_origin(out, &group->origin), lacking ? "fail" : "warn",
-		  "%s %s: a user manager cannot give a group that it lacks", group->origin.text,
-		  lacking ? "stops the unit with 216/GROUP" : "grants nothing"),
-	    "", "remove the line; the account's own groups come in by %s",
-	    setting_line(binding, SETTING_GROUP, KEEP_GROUPS));
+
+	json_t *finding =
+		found(at_origin(out, &group->origin), lacking ? "fail" : "warn",
+		      "%s %s: a user manager cannot give a group that it lacks", group->origin.text,
+		      lacking ? "stops the unit with 216/GROUP" : "grants nothing");
+
+	automatic(fix_changes(finding, binding, one_change(SETTING_GROUP, NULL, &group->origin),
+			      binding->host->runtime->containers ?
+				      text("; the account's own groups come in by %s",
+					   setting_line(binding, SETTING_GROUP, KEEP_GROUPS)) :
+				      "; the service has the account's own groups"));
 }
 
 static void judge_added_group(const struct binding *binding, struct findings *out,
 			      const struct setting *group)
 {
 	const struct host *host = binding->host;
+	const struct setting *keep = container_keep_groups_setting(binding->container);
 	const char *name = setting_text(group), *quoted = group->origin.text;
-	const char *keep = setting_line(binding, SETTING_GROUP, KEEP_GROUPS);
+	bool for_device = in_words("render video", name) || node_of_group(host->census, name);
+	json_t *finding;
 
 	at_origin(out, &group->origin);
-	if (container_keep_groups_setting(binding->container))
-		fix(fail(out,
-			 "%s refuses to start with %s beside %s: " KEEP_GROUPS " must stand alone",
-			 host->runtime->title, quoted,
-			 container_keep_groups_setting(binding->container)->origin.text),
-		    "", "remove %s", quoted);
-	else if (contains(name, KEEP_GROUPS))
-		fix_line(fail(out, "%s takes %s for the name of one group, and will not find it",
-			      host->runtime->title, name),
-			 "", keep, "in its place");
-	else if (host->user && binding->targets.n > 0 && !binding->identity.groups &&
-		 (in_words("render video", name) || node_of_group(host->census, name)))
-		fix_line(
-			warn(out,
-			     "%s grants nothing: in a rootless container that id is not the host's",
-			     quoted),
-			"", keep, place_for_keep_groups(binding));
+	if (keep) {
+		finding = fail(out,
+			       "%s refuses to start with %s beside %s: " KEEP_GROUPS
+			       " must stand alone",
+			       host->runtime->title, quoted, keep->origin.text);
+		automatic_if(for_device && host->user,
+			     fix_change(finding, binding, SETTING_GROUP, NULL, &group->origin));
+	} else if (contains(name, KEEP_GROUPS)) {
+		finding = fail(out, "%s takes %s for the name of one group, and will not find it",
+			       host->runtime->title, name);
+		automatic_if(!strpbrk(name, " ,"), fix_change(finding, binding, SETTING_GROUP,
+							      KEEP_GROUPS, &group->origin));
+	} else if (host->user && binding->targets.n > 0 && !binding->identity.groups &&
+		   for_device) {
+		finding = warn(
+			out, "%s grants nothing: in a rootless container that id is not the host's",
+			quoted);
+		automatic_if(has_only_device_groups(binding),
+			     fix_changes(finding, binding, changes_to_keep_groups(binding), ""));
+	}
 }
 
 /* Through Docker's API, every name is looked up in the image. */
@@ -82,11 +83,9 @@ static void judge_group_name(const struct binding *binding, struct findings *out
 			"the start fails unless the image has a group called render, as few do");
 	if (!right && node)
 		right = j_show(node, "gid");
-	if (finding && right)
-		fix_line(finding, "", replacing_line(binding, SETTING_GROUP, right, &group->origin),
-			 "in its place");
-	else if (finding)
-		fix(finding, "", "remove it");
+	if (finding)
+		automatic_if(right || j_is(finding, "status", "fail"),
+			     fix_change(finding, binding, SETTING_GROUP, right, &group->origin));
 }
 
 static void judge_groups(const struct binding *binding, struct findings *out)
@@ -108,14 +107,35 @@ static void judge_vulkan_variables(const struct target *target, struct findings 
 	const struct variable *indices = container_variable(container, "GGML_VK_VISIBLE_DEVICES");
 
 	if (filter && !vulkan_filter_allows(filter, target->device))
-		fix(fail(at_origin(out, &filter->origin), "%s leaves out the Vulkan driver of %s",
-			 variable_text(filter), device_label(target->device)),
-		    "", "remove it, or name that driver");
+		fix_changes(fail(at_origin(out, &filter->origin),
+				 "%s leaves out the Vulkan driver of %s", variable_text(filter),
+				 device_label(target->device)),
+			    target->binding, one_change(SETTING_VARIABLE, NULL, &filter->origin),
+			    ", or name that driver");
 	if (indices)
-		fix(warn(at_origin(out, &indices->origin),
-			 "%s counts every Vulkan device in the container, so it can pick a software one",
-			 variable_text(indices)),
-		    "", "remove it, and pass just the one GPU");
+		fix_changes(
+			warn(at_origin(out, &indices->origin),
+			     "%s counts every Vulkan device in the container, so it can pick a software one",
+			     variable_text(indices)),
+			target->binding, one_change(SETTING_VARIABLE, NULL, &indices->origin),
+			", and pass just the one GPU");
+}
+
+/* Gives the engine's device another name, in the variable or the argument that names it now. */
+static json_t *fix_engine_device(json_t *finding, const struct binding *binding, const char *name)
+{
+	const struct origin *origin = binding->backend_reason.origin;
+
+	FOREACH_ITEM(variable, binding->container->variables)
+		if (origin == &variable->origin)
+			return fix_variable(finding, binding, variable->name, name);
+	FOREACH_ITEM(word, binding->container->command)
+		if (origin == &word->origin &&
+		    streq(argument_of(setting_text(word)).value, binding->engine_device))
+			return fix_change(
+				finding, binding, SETTING_ARGUMENT,
+				text("%s%s", argument_of(setting_text(word)).prefix, name), origin);
+	return fix(finding, "", "write %s in its place", name);
 }
 
 /* The engine's own name for its device, such as Vulkan1, counts what the container can see. */
@@ -127,10 +147,13 @@ static void judge_engine_device(const struct binding *binding, struct findings *
 	at_origin(out, binding->backend_reason.origin);
 	if (streq(binding->backend->kind, "gpu") &&
 	    parse_number(name + stem, 10) >= exposed_count_for(binding, binding->backend))
-		fix(warn(out,
-			 "%s is past the last GPU that the %s passes; inside, they count from 0",
-			 name, noun_of(binding)),
-		    "", "write %.*s0 in its place", (int)stem, name);
+		automatic_if(
+			exposed_count_for(binding, binding->backend) == 1,
+			fix_engine_device(
+				warn(out,
+				     "%s is past the last GPU that the %s passes; inside, they count from 0",
+				     name, noun_of(binding)),
+				binding, text("%.*s0", (int)stem, name)));
 	if (backend_is(binding->backend, "cpu") && j_is(out->device, "kind", "gpu"))
 		fix(warn(out, "%s keeps the engine on the CPU, though the %s passes %s",
 			 binding->backend_reason.text, noun_of(binding), device_label(out->device)),

@@ -56,14 +56,29 @@ static void fix_no_cgroups(json_t *finding)
 		"sudo nvidia-ctk config --set nvidia-container-cli.no-cgroups --in-place");
 }
 
+/* Sets the runtime nvidia, ahead of any other changes. A runtime that the user chose is a choice.
+ */
+static void fix_runtime(json_t *finding, const struct binding *binding, struct changes others)
+{
+	const struct setting *runtime = &binding->container->oci_runtime;
+	const json_t *runtimes = j_get(host_runtime_facts(binding->host), "runtimes");
+	struct changes changes =
+		one_change(SETTING_OCI_RUNTIME, "nvidia", origin_of_setting(runtime));
+
+	FOREACH_ITEM(change, others.list)
+		LIST_APPEND(changes.list, change);
+	automatic_if(!runtime->written && (!runtimes || j_has(runtimes, "nvidia")),
+		     fix_changes(finding, binding, changes, ""));
+}
+
 static void judge_snap(const struct binding *binding, struct findings *out)
 {
 	const struct host *host = binding->host;
 
 	if (!has_nvidia_runtime(binding))
-		fix_line(fail(out, "Docker's snap passes an NVIDIA GPU only by its runtime nvidia"),
-			 "", setting_line(binding, SETTING_OCI_RUNTIME, "nvidia"),
-			 in_place_of(binding, NULL));
+		fix_runtime(
+			fail(out, "Docker's snap passes an NVIDIA GPU only by its runtime nvidia"),
+			binding, (struct changes){ 0 });
 	else if (j_true(host->census, "toolkit.nvidia.installed") &&
 		 version_from(host_runtime_version(host), SNAP_OWN_TOOLKIT_SINCE))
 		fix(fail(out, "Docker's snap has a toolkit of its own, which the host's breaks"),
@@ -76,6 +91,8 @@ static void judge_engine_toolkit(const struct binding *binding, struct findings 
 	const json_t *docker = host_runtime_facts(host),
 		     *toolkit = j_get(host->census, "toolkit.nvidia");
 	bool registered = j_has(j_get(docker, "runtimes"), "nvidia");
+	bool hook_sets_cgroups =
+		request_goes_by_hook(binding->container, host) && !j_true(toolkit, "no_cgroups");
 
 	if (!toolkit)
 		unknown(out, "whether NVIDIA's container toolkit is installed was not looked at");
@@ -90,10 +107,10 @@ static void judge_engine_toolkit(const struct binding *binding, struct findings 
 	else if (has_nvidia_runtime(binding) && j_get(docker, "runtimes") && !registered)
 		fix_configure(fail(out, "Docker does not know the runtime nvidia"), host,
 			      "configure it");
-	else if (host->user && !j_true(toolkit, "no_cgroups"))
+	else if (host->user && hook_sets_cgroups)
 		fix_no_cgroups(
 			fail(out, "NVIDIA's hook cannot set up cgroups under rootless Docker"));
-	else if (j_get(host->census, "host.lxc") && !j_true(toolkit, "no_cgroups"))
+	else if (j_get(host->census, "host.lxc") && hook_sets_cgroups)
 		fix_no_cgroups(warn(
 			out,
 			"in an unprivileged LXC container, NVIDIA's hook fails at bpf_prog_query"));
@@ -142,35 +159,43 @@ static void judge_graphics(const struct target *target, struct findings *out)
 		j_split(text("%s,%s", either(request->mapping->capabilities, ""),
 			     variable ? variable->value : ""),
 			",");
-	const char *remedy =
-		"set NVIDIA_DRIVER_CAPABILITIES=" VULKAN_CAPABILITIES " in its environment";
+	struct changes changes = { 0 };
+
+	changes_add_capability(&changes, binding, "graphics");
 	if (!has_nvidia_runtime(binding))
-		fix_line(
+		fix_runtime(
 			fail(out,
 			     "NVIDIA's hook alone brings no Vulkan manifest, so the engine finds no GPU"),
-			"", setting_line(binding, SETTING_OCI_RUNTIME, "nvidia"),
-			text("%s, and %s", in_place_of(binding, NULL), remedy));
-	else if (j_has(capabilities, "graphics") || j_has(capabilities, "all"))
+			binding, changes);
+	else if (j_has(capabilities, "graphics") || j_has(capabilities, "all") ||
+		 !request_goes_by_hook(binding->container, binding->host))
 		pass(out, "the container gets NVIDIA's Vulkan driver");
 	else if (variable)
-		fix(fail(at_origin(out, &variable->origin),
-			 "without the capability graphics, the container gets no Vulkan driver"),
-		    "", "%s", remedy);
+		automatic(fix_changes(
+			fail(at_origin(out, &variable->origin),
+			     "without the capability graphics, the container gets no Vulkan driver"),
+			binding, changes, ""));
 	else
-		fix(warn(out,
-			 "unless the image asks for the capability graphics, the container gets no Vulkan driver"),
-		    "", "%s", remedy);
+		automatic(fix_changes(
+			warn(out,
+			     "unless the image asks for the capability graphics, the container gets no Vulkan driver"),
+			binding, changes, ""));
 }
 
 static void fix_name_nodes(json_t *finding, const struct target *target, const json_t *unnamed)
 {
 	const struct binding *binding = target->binding;
-	const struct host *host = binding->host;
+	struct changes changes = { 0 };
+	bool all_present = true;
 
-	if (nvidia_way(host, target->device, false) == NVIDIA_BY_CDI)
+	if (nvidia_way(binding->host, target->device, false) == NVIDIA_BY_CDI)
 		fix_pass_device(finding, binding, target->device, nvidia_request(target));
-	fix_line(finding, "", setting_line(binding, SETTING_DEVICE, j_join(unnamed, "\n")),
-		 text("%s, beside the request", in_place_of(binding, NULL)));
+	J_FOREACH_STR(path, unnamed) {
+		changes_add(&changes, SETTING_DEVICE, pool_string(path), NULL);
+		all_present &= !j_false(j_find(target->nodes, "path", path), "present");
+	}
+	/* A container does not start with a node that is not there. */
+	automatic_if(all_present, fix_changes(finding, binding, changes, ", beside the request"));
 }
 
 static void judge_reload(const struct target *target, struct findings *out)

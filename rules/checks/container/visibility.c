@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "lib/number.h"
+#include "rules/checks/container/advice.h"
 #include "rules/container/exposure.h"
 #include "rules/judge.h"
 #include "rules/written.h"
@@ -49,6 +50,31 @@ static const char *why_hidden(const struct target *target, const struct selector
 	return NULL;
 }
 
+/* Whether the container can only mean the GPU that it gets: it names it, or the host has no other.
+ */
+static bool gpu_is_certain(const struct target *target)
+{
+	const struct device_mapping *mapping = target->exposed->by->mapping;
+
+	if (exposed_count_for(target->binding, target->backend) != 1)
+		return false;
+	J_FOREACH(device, census_devices(target->binding->host->census))
+		if (device != target->device && backend_suits(target->backend, device) &&
+		    mapping->gpu && !contains(mapping->origin.text, "device"))
+			return false;
+	return true;
+}
+
+/* An empty value or a negative index is how people turn the GPU off on purpose. */
+static void fix_selector(json_t *finding, const struct target *target,
+			 const struct variable *variable)
+{
+	automatic_if(in_globs("[0-9]*,GPU-*", variable->value) && gpu_is_certain(target),
+		     fix_variable(finding, target->binding, variable->name, "0"));
+	fix(finding, "", "%s the variable, and pass only the GPU that the engine is to use",
+	    variable->from_image ? "override" : "remove");
+}
+
 static void judge_selectors(const struct target *target, struct findings *out)
 {
 	const struct container *container = target->binding->container;
@@ -62,11 +88,11 @@ static void judge_selectors(const struct target *target, struct findings *out)
 
 		const char *reason = why_hidden(target, selector, variable->value);
 		if (reason)
-			fix(fail(at_origin(out, &variable->origin),
-				 "the environment variable %s %s, so the engine does not see %s",
-				 variable->name, reason, device_label(target->device)),
-			    "", "%s the variable, and pass only the GPU that the engine is to use",
-			    variable->from_image ? "override" : "remove");
+			fix_selector(
+				fail(at_origin(out, &variable->origin),
+				     "the environment variable %s %s, so the engine does not see %s",
+				     variable->name, reason, device_label(target->device)),
+				target, variable);
 	}
 }
 
@@ -83,11 +109,16 @@ static void judge_capabilities(const struct target *target, struct findings *out
 
 	json_auto_t *capabilities = j_split(
 		text("%s,%s", variable->value, either(request->mapping->capabilities, "")), ",");
-	if (!j_has(capabilities, "compute") && !j_has(capabilities, "all"))
-		fix(fail(at_origin(out, &variable->origin),
-			 "NVIDIA_DRIVER_CAPABILITIES lacks compute, so the container gets no libcuda, and the engine cannot use %s",
-			 device_label(target->device)),
-		    "", "set NVIDIA_DRIVER_CAPABILITIES=compute,utility, or remove the variable");
+	struct changes changes = { 0 };
+
+	if (j_has(capabilities, "compute") || j_has(capabilities, "all"))
+		return;
+	changes_add_capability(&changes, target->binding, "compute");
+	automatic(fix_changes(
+		fail(at_origin(out, &variable->origin),
+		     "NVIDIA_DRIVER_CAPABILITIES lacks compute, so the container gets no libcuda, and the engine cannot use %s",
+		     device_label(target->device)),
+		target->binding, changes, ""));
 }
 
 static void judge_visibility(const struct target *target, struct findings *out)

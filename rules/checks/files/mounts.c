@@ -3,6 +3,7 @@
 #include "lib/quote.h"
 #include "rules/container/binding.h"
 #include "rules/container/format.h"
+#include "rules/fixes/changes.h"
 #include "rules/judge.h"
 #include "rules/plan/container.h"
 #include "rules/written.h"
@@ -18,6 +19,17 @@
 static const char *quoted(const struct mount *mount)
 {
 	return either(mount->origin.text, mount_text(mount));
+}
+
+/* A mount as it is written in the form SOURCE:TARGET, or NULL if it is written in another way. */
+static const char *short_form(const struct mount *mount)
+{
+	if (mount->origin.index)
+		return in_globs("volumes: [!{]*", mount->origin.text) &&
+				       !contains(mount->origin.text, "$") ?
+			       startswith(mount->origin.text, "volumes: ") :
+			       NULL;
+	return mount->long_form ? NULL : mount->origin.written;
 }
 
 /* Why Podman refuses the value of --volume, or NULL. */
@@ -111,9 +123,17 @@ static void judge_label(const struct binding *binding, struct findings *out,
 			    "sudo chown -R %s %s", shell_quote(host->user), shell_quote(path));
 	} else if (!relabels && streq(mode, "enforcing") &&
 		   contains(j_str(seen, "label"), "home_t:")) {
-		fix(warn(out, "SELinux keeps containers from %s, which has the label of a home",
-			 path),
-		    "", "add the option z to the mount");
+		json_t *finding =
+			warn(out, "SELinux keeps containers from %s, which has the label of a home",
+			     path);
+
+		/* Relabelling changes files on the host, so it is the user's choice. */
+		if (short_form(mount))
+			fix_change(finding, binding, SETTING_MOUNT,
+				   text("%s%sz", short_form(mount), mount->options ? "," : ":"),
+				   &mount->origin);
+		else
+			fix(finding, "", "add the option z to the mount");
 	}
 }
 
@@ -140,7 +160,13 @@ static void judge_mount(const struct binding *binding, struct findings *out,
 	const char *title = binding->host->runtime->title;
 	const char *fault = mount->long_form ? mount_fault(mount) : volume_fault(mount);
 
-	if (fault && !mount->beside_file) {
+	if (fault && startswith(short_form(mount), "~/") &&
+	    j_get(binding->container->source.document, "entries")) {
+		automatic_if(binding->host->user,
+			     fix_change(fail(out, "%s refuses %s: %s", title, quoted(mount), fault),
+					binding, SETTING_MOUNT,
+					text("%%h%s", short_form(mount) + 1), &mount->origin));
+	} else if (fault && !mount->beside_file) {
 		fix(fail(out, "%s refuses %s: %s", title, quoted(mount), fault), "",
 		    "write it as %s",
 		    mount->long_form ? "type=bind,source=/SOURCE,target=/TARGET" :

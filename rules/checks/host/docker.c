@@ -140,14 +140,9 @@ static void judge_firewall(const struct binding *binding, struct findings *out)
 			    "give --network host, which %s covers, or leave --listen out",
 			    firewall);
 		else
-			fix_line(finding, "",
-				 replacing_line(binding, SETTING_PORT,
-						text("%s%s%s", port_text(&closed),
-						     port->protocol ? "/" : "",
-						     either(port->protocol, "")),
-						&port->origin),
-				 text("in place of %s; or use the host's network, which %s covers",
-				      port->origin.text, firewall));
+			fix_changes(finding, binding,
+				    one_change(SETTING_PORT, port_text(&closed), &port->origin),
+				    text("; or use the host's network, which %s covers", firewall));
 	}
 }
 

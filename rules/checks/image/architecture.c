@@ -1,5 +1,6 @@
 /* Whether a CUDA or HIP build compiles code that this GPU can run. */
 #include "lib/number.h"
+#include "rules/fixes/containerfile.h"
 #include "rules/framework/wheels.h"
 #include "rules/image/build-target.h"
 #include "rules/image/toolkit.h"
@@ -66,12 +67,19 @@ static void match_option(struct match *best, const struct build_file *file, cons
 			try_match(best, file, option, device);
 }
 
-static json_t *fix_targets(json_t *finding, const json_t *option, const char *arch)
+/* A list of several targets may serve other hosts too, so replacing it is a choice. */
+static void fix_targets(json_t *finding, const struct build_file *file, const json_t *option,
+			const char *arch)
 {
-	return fix_line(
-		finding, "rebuild",
-		text("-D%s=%s", j_str(option, "name"), either(startswith(arch, "sm_"), arch)),
-		j_true(option, "implied") ? "among these options" : "in its place");
+	const char *target = either(startswith(arch, "sm_"), arch);
+	bool single = !strpbrk(j_str(option, "value"), ";, ");
+
+	automatic_if(j_is(file->image, "device.arch", arch) &&
+			     (single || j_true(option, "implied")),
+		     j_true(option, "implied") ?
+			     fix_new_build_option(finding, file->image, j_str(option, "name"),
+						  target, "among these options") :
+			     fix_build_option(finding, option, target));
 }
 
 /* Why nvcc stops at one of these targets, or NULL. */
@@ -107,12 +115,12 @@ static void judge_misfit(const struct build_file *file, struct findings *out, co
 	if (override_may_help(file, option, arch))
 		fix_targets(warn(out, "%s, unless " GFX_OVERRIDE " passes that off as %s", message,
 				 j_str(architecture_facts(arch), "runs_as")),
-			    option, arch);
+			    file, option, arch);
 	else if (!j_is(out->device, "arch", arch))
 		fix_targets(fail(out, "%s, which " GFX_OVERRIDE " passes this GPU off as", message),
-			    option, arch);
+			    file, option, arch);
 	else
-		fix_targets(fail(out, "%s", message), option, arch);
+		fix_targets(fail(out, "%s", message), file, option, arch);
 }
 
 static void judge_match(const struct build_file *file, struct findings *out,
@@ -137,7 +145,7 @@ static void judge_match(const struct build_file *file, struct findings *out,
 			warn(out,
 			     "%s is \"native\", but a container build sees no GPU to take that from",
 			     name),
-			option, arch);
+			file, option, arch);
 	else if (obstacle)
 		fix(fail(out, "%s is %s, and %s", name, j_str(option, "value"), obstacle),
 		    "rebuild", "build on %s, with -D%s=%s",
@@ -153,7 +161,7 @@ static void judge_match(const struct build_file *file, struct findings *out,
 			fail(out,
 			     "%s has only PTX for %s, and a driver of CUDA %s cannot load that of %s",
 			     name, arch, driver, release),
-			option, arch);
+			file, option, arch);
 	else if (match->fit == FIT_PTX)
 		pass(out, "%s has PTX for %s, which the driver compiles at the start", name, arch);
 	else

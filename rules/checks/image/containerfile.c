@@ -3,6 +3,7 @@
 
 #include "lib/number.h"
 #include "lib/quote.h"
+#include "rules/fixes/containerfile.h"
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
 #include "rules/written.h"
@@ -63,14 +64,15 @@ static void judge_arguments(const struct build_file *file, struct findings *out)
 
 			if (!why)
 				continue;
-			fix_line(
+			automatic(fix_instruction(
 				found(at(out, use), decides ? "fail" : "warn",
 				      "Podman %s does not give this stage the value that ARG %s has in an earlier one: %s",
 				      podman, name, why),
-				"rebuild",
+				file,
 				value ? text("ARG %s=%s", name, shell_quote(value)) :
 					text("ARG %s", name),
-				text("after line %s", j_show(stage, "line")));
+				j_int(stage, "line"),
+				text("after line %s", j_show(stage, "line"))));
 		}
 }
 
@@ -141,14 +143,21 @@ static void judge_other_hardware(const struct build_file *file, struct findings 
 		skip(out, "the image is for %s, which no device here can run", backend->title);
 }
 
+/* `off` is the option that has to change; without one, a new option goes `where` this says. */
 static void fail_switch(const json_t *image, struct findings *out, const char *name,
-			const char *cause, const char *where)
+			const char *cause, const json_t *off, const char *where)
 {
 	const char *stage = j_str(image, "other_target");
 	json_t *finding = fail(out, "%s, so the engine has no %s backend and runs on the CPU",
 			       cause, backend_by_name(j_str(image, "backend"))->title);
 
-	fix_line(finding, "rebuild", text("-D%s=ON", name), where);
+	/* A switch that the user has turned off, or has on in another stage, is a choice. */
+	if (off)
+		fix_build_option(finding, off, "ON");
+	else
+		automatic_if(!stage &&
+				     j_true(image_switch(image, j_str(image, "backend")), "meant"),
+			     fix_new_build_option(finding, image, name, "ON", where));
 	if (stage)
 		fix(finding, "rebuild", "build the stage that has it on, with --target %s", stage);
 }
@@ -168,13 +177,13 @@ static void judge_switch(const struct build_file *file, struct findings *out, co
 		    "give the --build-arg that the build gets");
 	else if (ignored)
 		fail_switch(file->image, out, name,
-			    text("CMake ignores %s here: %s", name, ignored),
+			    text("CMake ignores %s here: %s", name, ignored), NULL,
 			    "among the options that configure the build");
 	else
 		fail_switch(file->image, out, name,
 			    text("%s is %s", name,
 				 j_true(option, "meant") ? "turned off again" : "off"),
-			    "in its place");
+			    option, NULL);
 }
 
 static void judge_missing_switch(const struct build_file *file, struct findings *out,
@@ -193,7 +202,7 @@ static void judge_missing_switch(const struct build_file *file, struct findings 
 				 file);
 	else if (configure && builds_engine)
 		fail_switch(image, at(out, configure), name, text("%s is never turned on", name),
-			    "among these options");
+			    NULL, "among these options");
 	else
 		settled_by_probe(
 			unknown(out,

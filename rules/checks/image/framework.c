@@ -1,10 +1,11 @@
 /* Does the image or the venv hold code for this device and driver? */
-#include "lib/quote.h"
+#include "rules/fixes/framework.h"
 #include "rules/checks/container/advice.h"
 #include "rules/checks/image/containerfile.h"
 #include "rules/checks/image/probe.h"
 #include "rules/container/commands.h"
 #include "rules/container/exposure.h"
+#include "rules/fixes/containerfile.h"
 #include "rules/framework/assess.h"
 #include "rules/framework/wheels.h"
 #include "rules/judge.h"
@@ -19,70 +20,95 @@ static const char *const evidence_names[] = {
 	[FROM_VENV] = "venv",
 };
 
+/* A release or a digest that the user has pinned is not given up without being asked. */
+static bool is_pinned(const char *image)
+{
+	return contains(image, "@") || in_globs("*[0-9].[0-9]*.[0-9]*,v[0-9]*", image_tag(image));
+}
+
+static bool override_is_reliable(const struct site *site)
+{
+	J_FOREACH(row, framework_facts("overrides"))
+		if (in_globs(j_str(row, "arch"), j_str(site->device, "arch")))
+			return !j_true(row, "mixed");
+	return true;
+}
+
 static void fix_image(json_t *finding, const struct stack *stack, const struct site *site)
 {
 	const struct binding *binding = site->binding;
 	const char *override, *image = image_for_site(site, NULL, &override);
-	const char *with = override ? text(", with " GFX_OVERRIDE "=%s", override) : "";
 
 	if (!image || !binding || stack->evidence == FROM_RECIPE || stack->evidence == FROM_VENV ||
 	    streq(image, binding->container->image.value))
 		return;
-	if (binding_is_planned(binding))
-		fix(finding, "", "give --image %s%s", image, with);
-	else
-		fix_line(finding, "", setting_line(binding, SETTING_IMAGE, image),
-			 text("in place of the image%s", with));
-}
-
-static void fix_install_line(json_t *finding, const struct stack *stack, const struct site *site,
-			     const struct package *package)
-{
-	bool onnx = package == &stack->onnx;
-	const char *wanted =
-		package == &stack->ggml ?
-			NULL :
-			pip_arguments(site, onnx ? "onnxruntime" : "torch", package->version,
-				      onnx && stack->libraries_known ? stack->cuda : NULL);
-	const char *pip = stack->evidence == FROM_VENV ?
-				  text("%s -m pip", shell_quote(j_show(stack->seen, "program"))) :
-				  "pip";
-
-	if (!wanted)
+	if (binding_is_planned(binding)) {
+		fix(finding, "", "give --image %s%s", image,
+		    override ? text(", with " GFX_OVERRIDE "=%s", override) : "");
 		return;
+	}
 
-	const char *old = onnx ? j_join(stack->onnx_packages, " ") : "torch";
-	const char *commands = text("%s uninstall -y %s && %s install %s", pip, old, pip, wanted);
-	if (stack->evidence == FROM_VENV)
-		fix_command(fix(finding, "", "install the build for this GPU in its place"), "%s",
-			    commands);
-	else if (stack->evidence == FROM_RECIPE)
-		fix_line(finding, "rebuild", text("RUN %s", commands), "after the last install");
-	else
-		fix(finding, "rebuild", "build an image on this one, with: RUN %s", commands);
+	const struct setting *old = &binding->container->image;
+	struct changes changes = one_change(SETTING_IMAGE, image, &old->origin);
+
+	if (override)
+		changes_set_variable(&changes, binding, GFX_OVERRIDE, override);
+	automatic_if(j_is(finding, "status", "fail") && !is_pinned(old->value) &&
+			     !gpu_is_turned_off(binding->container) &&
+			     (!override || override_is_reliable(site)),
+		     fix_changes(finding, binding, changes, ""));
 }
 
-static void add_fixes(json_t *finding, const struct stack *stack, const struct site *site,
-		      struct assessment a)
+static void fix_override(json_t *finding, const struct site *site, const struct build_file *file,
+			 const char *value)
 {
-	bool reliable = a.override &&
-			!j_true(j_find(framework_facts("overrides"), "value", a.override), "mixed");
+	const char *remark = override_is_reliable(site) ? "" : ", which works for some people";
+	struct changes changes = { 0 };
 
-	if (a.override && reliable)
-		fix(finding, "", "set " GFX_OVERRIDE "=%s in its environment", a.override);
+	if (site->binding) {
+		changes_set_variable(&changes, site->binding, GFX_OVERRIDE, value);
+		automatic_if(!*remark, fix_changes(finding, site->binding, changes, remark));
+	} else if (file && !json_object_get(file->stack->env, GFX_OVERRIDE)) {
+		automatic_if(!*remark,
+			     fix_instruction(finding, file, text("ENV " GFX_OVERRIDE "=%s", value),
+					     j_int(file->image, "last.line"),
+					     text("in the last stage%s", remark)));
+	} else {
+		fix(finding, "", "set " GFX_OVERRIDE "=%s in its environment%s", value, remark);
+	}
+}
+
+static void fix_remedy(json_t *finding, const struct site *site, const char *remedy)
+{
+	const struct origin *override =
+		site->binding ? origin_of_variable(site->binding->container, GFX_OVERRIDE) : NULL;
+
+	if (override && streq(remedy, "remove " GFX_OVERRIDE))
+		automatic_if(j_is(finding, "status", "fail"),
+			     fix_change(finding, site->binding, SETTING_VARIABLE, NULL, override));
+	else
+		fix(finding, "", "%s", remedy);
+}
+
+/* `file` is the Containerfile that the stack was read from, or NULL. */
+static void add_fixes(json_t *finding, const struct stack *stack, const struct site *site,
+		      const struct build_file *file, struct assessment a)
+{
+	if (a.override && override_is_reliable(site))
+		fix_override(finding, site, file, a.override);
 	if (a.other_build || a.other_base)
 		fix_image(finding, stack, site);
-	if (a.other_build && a.package)
-		fix_install_line(finding, stack, site, a.package);
-	if (a.override && !reliable)
-		fix(finding, "",
-		    "set " GFX_OVERRIDE "=%s in its environment, which works for some people",
-		    a.override);
+	/* A build that lists the GPU may still crash on it, where its vendor's own does not. */
+	if (a.package && (a.other_build || (streq(a.status, "fail") && stack->seen)))
+		fix_framework(finding, stack, a.package, site, file, !a.other_build);
+	if (a.override && !override_is_reliable(site))
+		fix_override(finding, site, file, a.override);
 	if (a.remedy)
-		fix(finding, "", "%s", a.remedy);
+		fix_remedy(finding, site, a.remedy);
 	if (!j_get(finding, "fix") && in_words("fail warn", a.status))
 		fix(finding, "",
-		    "no published build is known to serve this GPU; use another, or --backend cpu");
+		    "no published build is known to serve this %s; use another, or --backend cpu",
+		    j_is(site->device, "kind", "npu") ? "NPU" : "GPU");
 }
 
 static void describe(json_t *finding, const struct stack *stack, const struct package *package)
@@ -109,12 +135,13 @@ static void note_cpu_onnx(struct findings *out, const struct stack *stack, const
 		"%s beside it is a build for the CPU, so an engine that uses that one makes no use of the GPU",
 		package_title(onnx));
 	fix(finding, "", "name the engine with --engine, if it is known");
-	fix_install_line(finding, stack, site, onnx);
+	fix_framework(finding, stack, onnx, site, NULL, false);
 	describe(finding, stack, onnx);
 }
 
 /* Returns the finding, or NULL when the stack tells nothing. */
-static json_t *judge_stack(struct findings *out, const struct stack *stack, const struct site *site)
+static json_t *judge_stack(struct findings *out, const struct stack *stack, const struct site *site,
+			   const struct build_file *file)
 {
 	struct assessment a = stack_assess(stack, site);
 
@@ -124,7 +151,7 @@ static json_t *judge_stack(struct findings *out, const struct stack *stack, cons
 		at_origin(out, &(struct origin){ a.package->file, a.package->line });
 
 	json_t *finding = found(out, a.status, "%s (from %s)", a.message, stack->source);
-	add_fixes(finding, stack, site, a);
+	add_fixes(finding, stack, site, file, a);
 	describe(finding, stack, a.package);
 	note_cpu_onnx(out, stack, site, a.package);
 	return finding;
@@ -144,7 +171,8 @@ static void judge_by_name(const struct target *target, struct findings *out)
 	    profile_image_is_cpu_only(binding->profile, container->image.value))
 		return;
 
-	json_t *finding = judge_stack(at_origin(out, &container->image.origin), &stack, &site);
+	json_t *finding =
+		judge_stack(at_origin(out, &container->image.origin), &stack, &site, NULL);
 	if (!finding && j_get(site.profile, "framework"))
 		finding = container->image.value ?
 				  unknown(out, "what %s holds is unknown from its name",
@@ -166,7 +194,7 @@ static void judge_recipe(const struct build_file *file, struct findings *out)
 		return;
 
 	json_t *finding =
-		judge_stack(at(out, j_get(file->image, "contents.root")), file->stack, &site);
+		judge_stack(at(out, j_get(file->image, "contents.root")), file->stack, &site, file);
 	if (!finding && j_get(site.profile, "framework"))
 		finding = unknown(out, "no install of %s is seen in it",
 				  j_str(site.profile, "framework"));
@@ -227,7 +255,7 @@ static void judge_probed(const struct plan *plan, struct findings *out)
 
 	if (contains(j_str(seen, "problem"), "unsatisfied condition: cuda>=") ||
 	    (package && plan->device))
-		judge_stack(out, &stack, &site);
+		judge_stack(out, &stack, &site, NULL);
 	else if (package)
 		judge_on_cpu(out, &stack, package);
 	else

@@ -1,5 +1,6 @@
 /* Whether a Containerfile's stages install what the backend needs, to build and to run. */
 #include "rules/checks/image/containerfile.h"
+#include "rules/fixes/containerfile.h"
 #include "rules/image/toolkit.h"
 #include "rules/judge.h"
 #include "rules/plan/build.h"
@@ -13,6 +14,7 @@ struct requirement {
 	const char *stage;	 /* What to call it, such as "the last stage". */
 	const char *consequence; /* Of their absence, in words that follow a comma. */
 	bool uncertain;		 /* The engine may do without them. */
+	const json_t *built_in;	 /* The stage that needs them; NULL for the last one. */
 };
 
 static const json_t *family_of(const json_t *contents)
@@ -60,23 +62,42 @@ static const char *better_base(const struct build_file *file, const struct requi
 	return lacking ? toolkit_base(file->census, backend, device) : NULL;
 }
 
+/* A stage that is built on an earlier one, or on an image of someone else's, may not run as root.
+ */
+static bool starts_as_root(const struct requirement *need, const json_t *stage)
+{
+	return j_get(need->contents, "root") == stage && j_get(need->contents, "family") &&
+	       is_plain_base(j_str(need->contents, "base"));
+}
+
+static bool removes_packages(const json_t *stage)
+{
+	J_FOREACH(step, j_get(stage, "steps"))
+		if (in_globs("apt*,*dnf,yum", step_program(step)) &&
+		    step_word(step, "purge,remove,erase"))
+			return true;
+	return false;
+}
+
 static void fix_packages(json_t *finding, const struct build_file *file,
 			 const struct requirement *need, const json_t *names)
 {
 	const char *base = better_base(file, need, names);
-	const char *name = j_str(need->contents, "root.name");
+	const json_t *stage = need->built_in ?: j_get(file->image, "last");
 
 	j_set(evidence(finding), "packages", (json_t *)names);
 	if (base)
-		fix_line(finding, "rebuild",
-			 name ? text("FROM %s AS %s", base, name) : text("FROM %s", base),
-			 text("in place of line %s", j_show(need->contents, "root.line")));
+		fix_base(finding, file, j_get(need->contents, "root"), base);
 	else
-		fix_line(
-			finding, "rebuild",
-			text("RUN %s %s", j_str(family_of(need->contents), "install"),
-			     j_join(names, " ")),
-			text("in %s%s", need->stage, need->to_build ? ", ahead of the build" : ""));
+		automatic_if(!need->uncertain && starts_as_root(need, stage) &&
+				     !removes_packages(stage),
+			     fix_instruction(finding, file,
+					     text("RUN %s %s",
+						  j_str(family_of(need->contents), "install"),
+						  j_join(names, " ")),
+					     j_int(stage, "line"),
+					     text("in %s%s", need->stage,
+						  need->to_build ? ", ahead of the build" : "")));
 }
 
 /* A new array of the packages that the stage takes from a release that has no usable one. */
@@ -170,7 +191,7 @@ static void judge_build_packages(const struct build_file *file, struct findings 
 
 	judge_need(file, at(out, build == option ? option : j_get(build, "step")),
 		   &(struct requirement){ contents, backend, .to_build = true,
-					  .stage = "this stage",
+					  .stage = "this stage", .built_in = j_get(build, "stage"),
 					  .consequence = text("without which a %s build stops",
 							      backend_by_name(backend)->title) });
 }

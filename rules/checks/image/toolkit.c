@@ -3,6 +3,7 @@
 
 #include "lib/number.h"
 #include "rules/checks/image/containerfile.h"
+#include "rules/fixes/containerfile.h"
 #include "rules/judge.h"
 #include "rules/written.h"
 
@@ -167,11 +168,10 @@ static void judge_compiler(const struct build_file *file, struct findings *out)
 		const json_t *word = step_program(step) ? step_word(step, NEEDS_NVCC) : NULL;
 
 		if (word) {
-			fix_line(warn(at(out, word),
-				      "%s needs CUDA's compiler, which this base lacks",
-				      j_str(word, "value")),
-				 "rebuild", text("FROM %s", devel),
-				 text("in place of line %s", j_show(contents, "root.line")));
+			automatic(fix_base(warn(at(out, word),
+						"%s needs CUDA's compiler, which this base lacks",
+						j_str(word, "value")),
+					   file, j_get(contents, "root"), devel));
 			return;
 		}
 	}

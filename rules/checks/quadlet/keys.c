@@ -62,7 +62,7 @@ static bool judge_key(struct findings *out, const json_t *entry, const char *pod
 			       podman, key, since);
 		j_set_str(evidence(finding), "since", since);
 		if (as_argument(entry))
-			fix_line(finding, "", as_argument(entry), "in its place");
+			automatic(fix_line_in_place(finding, "", as_argument(entry)));
 		fix(finding, "root", "%supgrade to Podman %s or later",
 		    as_argument(entry) ? "" : "remove the line, or ", since);
 	} else if (!likely && !version_below(podman, PAST_KNOWN_KEYS)) {
@@ -73,8 +73,8 @@ static bool judge_key(struct findings *out, const json_t *entry, const char *pod
 	} else {
 		finding = fail(at(out, entry), NO_SERVICE "[Container] has no key %s", key);
 		if (likely)
-			fix_line(finding, "", text("%s=%s", likely, j_str(entry, "value")),
-				 "in its place");
+			automatic(fix_line_in_place(finding, "",
+						    text("%s=%s", likely, j_str(entry, "value"))));
 		else
 			fix(finding, "", "remove the line, or move it to its own section");
 	}

@@ -1,4 +1,5 @@
 /* Lines that cannot be parsed, that are dropped, or that do not say what their writer meant. */
+#include "lib/edit/unit-edit.h"
 #include "lib/number.h"
 #include "rules/checks/quadlet/quadlet.h"
 #include "rules/container/quadlet/keys.h"
@@ -28,17 +29,34 @@ static void judge_faults(const json_t *unit, struct findings *out)
 
 static void fix_value(json_t *finding, const json_t *entry, const char *value)
 {
-	fix_line(finding, "", text("%s=%s", j_str(entry, "key"), value), "in its place");
+	automatic(fix_line_in_place(finding, "", text("%s=%s", j_str(entry, "key"), value)));
+}
+
+/* The comment moves to a line of its own above the entry, and every other byte stays. */
+static void fix_comment(json_t *finding, const json_t *entry)
+{
+	const char *file = j_str(entry, "file"), *value = j_str(entry, "value"),
+		   *comment = unit_comment(value);
+	const char *kept = strip(text("%.*s", (int)(comment - value), value));
+	struct patch patch = { 0 };
+	const struct range whole = unit_value_range(&patch, file, j_int(entry, "line"));
+	const char *content = patch_source(&patch, file);
+	size_t start = start_of_line(content, whole.start);
+
+	patch_insert(
+		&patch, file, start,
+		text("%s%s%s", line_indent(content, start), comment, line_break(content, start)));
+	patch_substitute(&patch, file, whole, value + strlen(kept), "");
+	automatic(fix_patch(fix_line(finding, "", text("%s=%s", j_str(entry, "key"), kept),
+				     "with the comment on a line of its own"),
+			    &patch));
 }
 
 static void found_comment(struct findings *out, const json_t *entry, const char *status,
 			  const char *effect)
 {
-	const char *value = j_str(entry, "value");
-	json_t *finding =
-		found(at(out, entry), status, "a comment cannot follow a value: %s", effect);
-
-	fix_value(finding, entry, strip(text("%.*s", (int)(unit_comment(value) - value), value)));
+	fix_comment(found(at(out, entry), status, "a comment cannot follow a value: %s", effect),
+		    entry);
 }
 
 static void judge_comment(struct findings *out, const json_t *entry)
@@ -170,14 +188,26 @@ static void judge_entry(struct findings *out, const json_t *entry, const char *p
 	judge_splitting(out, entry, syntax);
 }
 
-static void judge_foreign_entry(struct findings *out, const json_t *entry)
+/* PodmanArgs= and Mount= can grant more than a device, and have had no effect so far. */
+static void fix_section(json_t *finding, const json_t *unit, const json_t *entry)
+{
+	const char *key = j_str(entry, "key");
+	struct patch patch = { 0 };
+
+	unit_replace_entry(&patch, j_str(entry, "file"), j_int(entry, "line"), NULL);
+	unit_add_entry(&patch, unit, "Container", text("%s=%s", key, j_str(entry, "value")));
+	automatic_if(in_words("AddDevice GroupAdd", key),
+		     fix_patch(fix(finding, "", "move it under [Container]"), &patch));
+}
+
+static void judge_foreign_entry(struct findings *out, const json_t *unit, const json_t *entry)
 {
 	const char *key = j_str(entry, "key");
 
 	if (in_words(DEVICE_KEYS, key))
-		fix(fail(at(out, entry), "%s does nothing under [%s]", key,
-			 j_str(entry, "section")),
-		    "", "move it under [Container]");
+		fix_section(fail(at(out, entry), "%s does nothing under [%s]", key,
+				 j_str(entry, "section")),
+			    unit, entry);
 	else if (j_is(entry, "section", "Service") && !in_words("Type KillMode Environment", key) &&
 		 in_globs("#,# *", unit_comment(j_str(entry, "value"))))
 		found_comment(out, entry, "warn",
@@ -195,5 +225,5 @@ void judge_lines(const struct binding *binding, struct findings *out)
 		judge_entry(out, entry, host_runtime_version(binding->host));
 	J_FOREACH(entry, j_get(unit, "entries"))
 		if (!j_is(entry, "section", "Container"))
-			judge_foreign_entry(out, entry);
+			judge_foreign_entry(out, unit, entry);
 }

@@ -59,12 +59,13 @@ static void judge_word(const json_t *unit, struct findings *out, const json_t *w
 	const char *name = name_in(key, value);
 
 	if (streq(key, "Pod") && !endswith(name, ".pod") && quadlet_has_key(podman, key))
-		fix_line(fail(at(out, word), NO_SERVICE "Pod takes the name of a .pod file"), "",
-			 text("PodmanArgs=--pod=%s", name), "in its place");
+		fix_line_in_place(
+			fail(at(out, word), NO_SERVICE "Pod takes the name of a .pod file"), "",
+			text("PodmanArgs=--pod=%s", name));
 	if (streq(key, "Network") && endswith(name, ".container") && contains(value, ":"))
-		fix_line(fail(at(out, word),
-			      NO_SERVICE "another container's network takes no options"),
-			 "", text("Network=%s", name), "in its place");
+		fix_line_in_place(fail(at(out, word),
+				       NO_SERVICE "another container's network takes no options"),
+				  "", text("Network=%s", name));
 	FOREACH_ROW(row, references)
 		if (streq(row->key, key) && in_globs(row->files, name) &&
 		    !version_below(podman, row->since))

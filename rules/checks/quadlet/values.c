@@ -56,10 +56,20 @@ static void judge_choices(const json_t *unit, struct findings *out, const char *
 		if (!entry || j_has(allowed, bare(entry, podman)) ||
 		    (choice->may_be_empty && !*bare(entry, podman)))
 			continue;
-		fix_line(fail(at(out, entry), NO_SERVICE "%s must be %s, not \"%s\"", choice->key,
-			      j_join(allowed, " or "), j_str(entry, "value")),
-			 "", text("%s=%s", choice->key, j_at(allowed, 0)), "in its place");
+		fix_line_in_place(fail(at(out, entry), NO_SERVICE "%s must be %s, not \"%s\"",
+				       choice->key, j_join(allowed, " or "), j_str(entry, "value")),
+				  "", text("%s=%s", choice->key, j_at(allowed, 0)));
 	}
+}
+
+static void fix_line_above(json_t *finding, const json_t *entry, const char *line)
+{
+	struct patch patch = { 0 };
+	const char *file = j_str(entry, "file"), *content = patch_source(&patch, file);
+	size_t start = line_offset(content, j_int(entry, "line"));
+
+	patch_insert(&patch, file, start, text("%s%s", line, line_break(content, start)));
+	fix_patch(fix_line(finding, "", line, "above it"), &patch);
 }
 
 static void judge_pair(const json_t *unit, struct findings *out, const struct pair *pair)
@@ -70,9 +80,9 @@ static void judge_pair(const json_t *unit, struct findings *out, const struct pa
 	if (!entry)
 		return;
 	if (pair->needs && !unit_value(unit, "Container", pair->needs))
-		fix_line(fail(at(out, entry), NO_SERVICE "it has %s without %s", pair->key,
-			      pair->needs),
-			 "", pair->line, "above it");
+		fix_line_above(fail(at(out, entry), NO_SERVICE "it has %s without %s", pair->key,
+				    pair->needs),
+			       entry, pair->line);
 	J_FOREACH_STR(other, excluded)
 		if (unit_value(unit, "Container", other))
 			fix(fail(at(out, entry), NO_SERVICE "it has both %s and %s", other,

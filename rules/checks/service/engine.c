@@ -42,12 +42,15 @@ static void judge_model(const struct service *service, struct findings *out)
 	    is_same_repository(container->image.value, j_str(service->profile, "image")) &&
 	    !container->incomplete && !container->entrypoint.written &&
 	    !command_has_option(container, option))
-		fix(fail(at_origin(out, &container->image.origin),
-			 "the command line has no %s, without which %s exits at once", option,
-			 j_str(service->profile, "name")),
-		    "", "add %s %s to its command line", option,
-		    either(j_str(json_array_get(j_get(service->profile, "models"), 0), "default"),
-			   "NAME"));
+		fix_change(fail(at_origin(out, &container->image.origin),
+				"the command line has no %s, without which %s exits at once",
+				option, j_str(service->profile, "name")),
+			   service->binding, SETTING_ARGUMENT,
+			   text("%s %s", option,
+				either(j_str(json_array_get(j_get(service->profile, "models"), 0),
+					     "default"),
+				       "NAME")),
+			   NULL);
 	if (!j_true(service->profile, "model_in_image"))
 		return;
 	FOREACH_ITEM(mount, container->mounts)
@@ -55,6 +58,23 @@ static void judge_model(const struct service *service, struct findings *out)
 		    in_words("/app /app/api /app/api/src", mount->target))
 			return;
 	pass(out, "the image contains the model");
+}
+
+#define USUAL_SERVER_PORTS "80 3000 5000 5002 7860 8000 8080 8880 10200"
+
+/* The only published port may be for a debugger or for metrics, while a proxy leads to the engine.
+ */
+static bool is_meant_for_engine(const struct container *container, int64_t port)
+{
+	const struct port *published = container->ports.items[0];
+
+	FOREACH_ITEM(given, container->options)
+		if (in_words("label expose", given->option) &&
+		    contains(given->setting.value, text("%lld", (long long)port)))
+			return false;
+	return container->ports.n == 1 &&
+	       (published->host_port == port ||
+		in_words(USUAL_SERVER_PORTS, text("%lld", (long long)published->container_port)));
 }
 
 static void judge_listener(const struct service *service, struct findings *out)
@@ -80,13 +100,15 @@ static void judge_listener(const struct service *service, struct findings *out)
 
 	corrected.container_port = port;
 	corrected.last_host_port = corrected.host_port;
-	fix_line(fail(at_origin(out, &corrected.origin),
-		      "%s listens on port %lld in its container, and that port is not published",
-		      j_str(service->profile, "name"), (long long)port),
-		 "",
-		 replacing_line(service->binding, SETTING_PORT, port_text(&corrected),
-				&corrected.origin),
-		 text("in place of %s", corrected.origin.text));
+
+	json_t *finding =
+		fail(at_origin(out, &corrected.origin),
+		     "%s listens on port %lld in its container, and that port is not published",
+		     j_str(service->profile, "name"), (long long)port);
+
+	automatic_if(is_meant_for_engine(container, port),
+		     fix_change(finding, service->binding, SETTING_PORT, port_text(&corrected),
+				&container->ports.items[0]->origin));
 }
 
 static void judge_task(const struct service *service, struct findings *out)

@@ -6,6 +6,7 @@
 #include "rules/checks/container/advice.h"
 #include "rules/checks/status/service.h"
 #include "rules/container/exposure.h"
+#include "rules/fixes/framework.h"
 #include "rules/framework/assess.h"
 #include "rules/framework/wheels.h"
 #include "rules/judge.h"
@@ -125,16 +126,12 @@ static void fix_build(json_t *finding, const struct service *service, const json
 	const struct site site = { service->census, device, engine_of(service), service->binding };
 	const char *override, *image = image_for_site(&site, NULL, &override);
 	const char *framework = either(j_str(row, "framework"), j_str(site.profile, "framework"));
-	const char *arguments =
-		framework || !j_get(site.profile, "entrypoint") ?
-			pip_arguments(&site, either(framework, "torch"), NULL, NULL) :
-			NULL;
 
 	if (image && !(service->binding && streq(image, service->binding->container->image.value)))
 		fix(finding, "", "use the image %s%s", image,
 		    override ? text(", with " GFX_OVERRIDE "=%s", override) : "");
-	if (arguments)
-		fix(finding, "rebuild", "uninstall it, and then: pip install %s", arguments);
+	if (framework || !j_get(site.profile, "entrypoint"))
+		fix_unseen_framework(finding, either(framework, "torch"), &site);
 }
 
 /* What the census adds to a row's cause. */

@@ -133,14 +133,17 @@ static void fix_loser(json_t *finding, const char *link, const json_t *loser, co
 	const char *where = "in its place";
 
 	if (j_get(winner, "rule") != rule) {
-		fix_line(finding, "", with_link_renamed(rule, link, text("%s_%s", link, suffix)),
-			 where);
+		fix_line_in_place(finding, "",
+				  with_link_renamed(rule, link, text("%s_%s", link, suffix)));
 		return;
 	}
 	if (udev_sets_permissions(rule))
 		where = "in its place; if other nodes need its permissions, give those in a rule with no SYMLINK";
-	fix_line(finding, "", udev_rematched(rule, j_get(winner, "device"), j_get(winner, "node")),
-		 where);
+	fix_replaces_line(
+		fix_line(finding, "",
+			 udev_rematched(rule, j_get(winner, "device"), j_get(winner, "node")),
+			 where),
+		j_str(finding, "file"), j_int(rule, "line"));
 }
 
 static json_t *fail_clash(struct findings *out, const char *link, const json_t *paths)

@@ -1,5 +1,7 @@
 /* Whether the rules of a udev file are read, match the right nodes and hold at boot. */
+#include "lib/edit/unit-edit.h"
 #include "lib/number.h"
+#include "lib/pattern.h"
 #include "rules/checks/udev/match.h"
 #include "rules/judge.h"
 #include "rules/written.h"
@@ -20,14 +22,50 @@ static const char *touched_nodes(const json_t *rule)
 	return j_join(paths, ", ");
 }
 
+static bool opens_to_all(const json_t *rule)
+{
+	int64_t mode = parse_number(j_str(udev_assignment(rule, "MODE"), "value"), 8);
+
+	return mode >= 0 && (mode & 02);
+}
+
+/* Corrects a trailing comment and a match that is written with one =, if that is all that is wrong.
+ */
+static void fix_syntax(json_t *finding, const json_t *rule)
+{
+	const char *old = j_str(rule, "text"), *comment = pattern_capture("\"[ \t,]*(#.*)$", old);
+	const char *new =
+		comment ? strip(text("%.*s", (int)(strlen(old) - strlen(comment)), old)) : old;
+
+	for (const char *start;
+	     (start = pattern_capture("^(.*(ACTION|DRIVERS?|KERNELS?|SUBSYSTEMS?)=)\"", new));)
+		new = text("%s=%s", start, new + strlen(start));
+
+	json_auto_t *parsed = udev_parse(new);
+	const json_t *corrected = json_array_get(parsed, 0);
+	struct patch patch = { 0 };
+
+	if (!corrected || j_get(corrected, "fault") || streq(new, old)) {
+		fix(finding, "",
+		    "correct the rule; \"udevadm verify\" checks a file, from systemd 254");
+		return;
+	}
+	unit_replace_entry(&patch, j_str(finding, "file"), j_int(rule, "line"),
+			   text("%s\n%s", either(comment, ""), new));
+	automatic_if(!opens_to_all(corrected) && !udev_assignment(corrected, "RUN"),
+		     fix_patch(fix_line(finding, "", new,
+					comment ? "with the comment on a line of its own" :
+						  "in its place"),
+			       &patch));
+}
+
 static void judge_syntax(const struct udev_file *file, struct findings *out)
 {
 	J_FOREACH(rule, file->rules)
 		if (j_get(rule, "fault") && in_globs(NODE_NAMES, j_str(rule, "text")))
-			fix(fail(at(out, rule), "udev ignores this whole rule: %s",
-				 j_str(rule, "fault")),
-			    "",
-			    "correct the rule; \"udevadm verify\" checks a file, from systemd 254");
+			fix_syntax(fail(at(out, rule), "udev ignores this whole rule: %s",
+					j_str(rule, "fault")),
+				   rule);
 }
 
 /* Fails a rule that one mistaken condition keeps from its node. Returns whether it did. */
@@ -50,9 +88,11 @@ static bool find_near_miss(const struct udev_file *file, struct findings *out, c
 		else if (j_is(driver, "value", j_str(device, "driver")))
 			why = "a node has no DRIVER; its device's is matched by DRIVERS";
 		if (why) {
-			fix_line(fail(at(out, rule), "this rule misses %s: %s",
-				      j_show(node, "path"), why),
-				 "", udev_rematched(rule, device, node), "in its place");
+			automatic_if(
+				parent && !opens_to_all(rule),
+				fix_line_in_place(fail(at(out, rule), "this rule misses %s: %s",
+						       j_show(node, "path"), why),
+						  "", udev_rematched(rule, device, node)));
 			return true;
 		}
 	}
@@ -116,6 +156,17 @@ static bool is_for_removal(const json_t *rule)
 	return j_is(action, "value", "remove") && j_is(action, "operator", "==");
 }
 
+static void fix_action(json_t *finding, const json_t *action)
+{
+	const char *file = j_str(finding, "file"), *wanted = "ACTION!=\"remove\"";
+	struct patch patch = { 0 };
+
+	patch_substitute(&patch, file,
+			 logical_line(patch_source(&patch, file), j_int(finding, "line")),
+			 udev_term_text(action), wanted);
+	fix_patch(fix(finding, "", "replace %s with %s", udev_term_text(action), wanted), &patch);
+}
+
 static void judge_unmatched(const struct udev_file *file, struct findings *out, const json_t *rule,
 			    const json_t *purposes)
 {
@@ -130,9 +181,10 @@ static void judge_unmatched(const struct udev_file *file, struct findings *out, 
 	if (!for_one_device || json_object_get(purposes, purpose_of(rule)))
 		return;
 	if (action && !udev_term_holds(action, "add"))
-		fix(warn(at(out, rule),
-			 "this rule does not run when the host boots, which is an \"add\" event"),
-		    "", "replace %s with ACTION!=\"remove\"", udev_term_text(action));
+		fix_action(
+			warn(at(out, rule),
+			     "this rule does not run when the host boots, which is an \"add\" event"),
+			action);
 	else
 		fix(warn(at(out, rule), "this rule matches no node when the host boots; it has %s",
 			 device_labels(census_devices(file->census))),
@@ -185,10 +237,11 @@ static void judge_numbered(const struct udev_file *file, struct findings *out)
 				at(out, rule),
 				"this rule matches by node number: %s is %s now, and may not be after a reboot",
 				j_show(node, "path"), device_label(device));
-		fix_line(finding, "",
-			 right ? udev_rematched(rule, intended, right) :
-				 udev_rematched(rule, device, node),
-			 "in its place");
+		/* Moving a rule to another device takes its access away from the first. */
+		automatic_if(!right || right == node || !udev_sets_permissions(rule),
+			     fix_line_in_place(finding, "",
+					       right ? udev_rematched(rule, intended, right) :
+						       udev_rematched(rule, device, node)));
 	}
 }
 
@@ -254,22 +307,23 @@ static const char *with_group_access(const json_t *rule)
 static void judge_world(const struct udev_file *file, struct findings *out)
 {
 	J_FOREACH(rule, file->rules) {
-		int64_t mode = parse_number(j_str(udev_assignment(rule, "MODE"), "value"), 8);
 		const json_t *mark =
 			j_find(j_get(rule, "terms"), "attribute", "TTS_PREFLIGHT_ACCESS");
 
-		if (!first_touch(rule) || mode < 0 || !(mode & 02))
+		if (!first_touch(rule) || !opens_to_all(rule))
 			continue;
 		if (j_is(mark, "value", "world") || file->world_access)
 			pass(at(out, rule), "every account may open %s, as was asked",
 			     touched_nodes(rule));
 		else
-			fix_line(
-				advise(at(out, rule),
-				       "this rule lets every account on the host open %s",
-				       touched_nodes(rule)),
-				"root", with_group_access(rule),
-				"in its place (locks out each service that is not in that group, or does not keep its groups)");
+			fix_replaces_line(
+				fix_line(
+					advise(at(out, rule),
+					       "this rule lets every account on the host open %s",
+					       touched_nodes(rule)),
+					"root", with_group_access(rule),
+					"in its place (locks out each service that is not in that group, or does not keep its groups)"),
+				out->file, j_int(rule, "line"));
 	}
 }
 

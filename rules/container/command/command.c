@@ -1,6 +1,7 @@
 #include "rules/container/command/command.h"
 
 #include "lib/quote.h"
+#include "rules/container/edit/edit.h"
 #include "rules/container/run-options.h"
 #include "rules/plan/plan.h"
 
@@ -16,7 +17,8 @@ static void apply_option(struct container *container, const struct argument *opt
 		(struct setting){ shown,
 				  holder->value ? option->value : NULL,
 				  { word->origin.file, word->origin.line, argument_key(option),
-				    *shown ? text("%s %s", option->name, shown) : option->name } });
+				    *shown ? text("%s %s", option->name, shown) : option->name,
+				    .written = shown, .option = argument_key(option) } });
 }
 
 void command_apply(struct container *container, struct words words)
@@ -68,7 +70,7 @@ static struct container *command_container(const json_t *parsed, const struct ho
 
 		LIST_APPEND(words.list,
 			    POOL_NEW(struct setting, value, j_true(word, "open") ? NULL : value,
-				     { file, j_int(word, "line"), NULL, value }));
+				     { file, j_int(word, "line"), NULL, value, .written = value }));
 	}
 	command_apply(container, words);
 	if (j_true(parsed, "hides_devices"))
@@ -86,20 +88,14 @@ static struct container *command_container(const json_t *parsed, const struct ho
 static const char *command_change(struct change change, const struct container *container,
 				  const struct host *host)
 {
-	static const char *const options[] = {
-		[SETTING_DEVICE] = "--device",	     [SETTING_GPU] = "--gpus",
-		[SETTING_GROUP] = "--group-add",     [SETTING_NETWORK] = "--network",
-		[SETTING_OCI_RUNTIME] = "--runtime", [SETTING_PORT] = "--publish",
-		[SETTING_USER] = "--user",	     [SETTING_USERNS] = "--userns",
-	};
 	bool by_id = change.kind == SETTING_GPU && !streq(change.value, "all");
 	json_auto_t *values = j_split(change.value, "\n"), *parts = json_array();
 
-	if (change.kind == SETTING_IMAGE)
+	if (!setting_option(change.kind))
 		return shell_quote(change.value);
 	J_FOREACH_STR(value, values)
-		j_add_str(parts, text("%s %s%s", options[change.kind], by_id ? "device=" : "",
-				      shell_quote(value)));
+		j_add_str(parts, text("--%s %s%s", setting_option(change.kind),
+				      by_id ? "device=" : "", shell_quote(value)));
 	return j_join(parts, " ");
 }
 
@@ -108,5 +104,7 @@ const struct format command_format = {
 	.noun = "container",
 	.read = command_container,
 	.line = command_change,
+	.joins_values = true,
+	.edit = edit_run_line,
 	.place = "among the options of run",
 };

@@ -14,6 +14,10 @@
 /* Variables of a login session. They are no secret, and a service does not have them. */
 #define SESSION_VARIABLES "HOME LOGNAME PATH PWD USER"
 
+#define COMPOSE_REQUESTS "deploy.resources.reservations.devices"
+#define COMPOSE_LISTS "devices group_add ports volumes " COMPOSE_REQUESTS
+#define KEEP_GROUPS_ANNOTATION "run.oci.keep_original_groups"
+
 /* The program that will read the file. */
 struct composer {
 	const char *title;
@@ -70,3 +74,9 @@ struct origin compose_origin_of_error(const json_t *project, const char *message
 
 /* The name that the runtime knows one of a project's "volumes" or "networks" by. */
 const char *compose_real_name(const json_t *project, const char *kind, const char *key);
+
+/* The path of keys, joined by dots, under which a service takes the value of a change. */
+const char *compose_key_of(struct change change, const struct container *container);
+
+struct file_edits compose_edit(const struct changes *changes, const struct container *container,
+			       const struct host *host);

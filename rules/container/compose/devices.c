@@ -101,7 +101,7 @@ void compose_read_devices(struct container *container, const json_t *service,
 		container_add_request(container, compose_setting(container, gpus, "gpus"), all);
 	J_FOREACH(request, j_get(gpus, "items"))
 		read_request(container, request, "gpus", host);
-	J_FOREACH(request, yaml_items(service, "deploy.resources.reservations.devices"))
+	J_FOREACH(request, yaml_items(service, COMPOSE_REQUESTS))
 		read_request(container, request, "deploy", host);
 	J_FOREACH(item, yaml_items(service, "devices"))
 		read_device(container, item, host);

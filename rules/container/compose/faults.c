@@ -115,7 +115,7 @@ static void check_service(const struct validator *v, const json_t *service)
 		check_member(v, node, key);
 	json_object_foreach(j_get(v->keys, "nested"), key, node)
 		check_keys(v, yaml_get(service, key), j_str(node, ""), key);
-	J_FOREACH(request, yaml_items(service, "deploy.resources.reservations.devices")) {
+	J_FOREACH(request, yaml_items(service, COMPOSE_REQUESTS)) {
 		check_keys(v, request, j_str(v->keys, "request"), "a reservation");
 		J_FOREACH(id, yaml_items(request, "device_ids"))
 			if (!j_is(id, "type", "string"))

@@ -80,7 +80,8 @@ struct origin compose_origin(const json_t *node, const char *key)
 	const char *shown = is_scalar(node) ? j_show(node, "written") : NULL;
 
 	return (struct origin){ j_str(node, "file"), j_int(node, "line"), key,
-				key ? text("%s: %s", key, shown ?: compose_flow(node)) : NULL };
+				key ? text("%s: %s", key, shown ?: compose_flow(node)) : NULL,
+				.index = max64(j_int(node, "index"), 0) };
 }
 
 struct setting compose_setting(struct container *container, const json_t *node, const char *key)
@@ -160,8 +161,10 @@ static void add_words(struct container *container, const json_t *node, const cha
 	struct origin origin = compose_origin(node, NULL);
 
 	origin.key = key;
-	J_FOREACH_STR(word, words)
-		LIST_APPEND(container->command, new_word(node, pool_string(word), origin));
+	J_FOREACH_STR(word, words) {
+		origin.written = pool_string(word);
+		LIST_APPEND(container->command, new_word(node, origin.written, origin));
+	}
 	J_FOREACH(item, j_get(node, "items"))
 		if (j_get(item, "value"))
 			LIST_APPEND(container->command, new_word(item, j_str(item, "value"),

@@ -96,29 +96,39 @@ static const char *list_line(const struct container *container, const char *key,
 	return text("%s: [%s]", key, j_join(items, ", "));
 }
 
+const char *compose_key_of(struct change change, const struct container *container)
+{
+	static const char *const keys[] = {
+		[SETTING_ARGUMENT] = "command",	    [SETTING_DEVICE] = "devices",
+		[SETTING_GPU] = COMPOSE_REQUESTS,   [SETTING_GROUP] = "group_add",
+		[SETTING_IMAGE] = "image",	    [SETTING_MOUNT] = "volumes",
+		[SETTING_NETWORK] = "network_mode", [SETTING_OCI_RUNTIME] = "runtime",
+		[SETTING_PORT] = "ports",	    [SETTING_USER] = "user",
+		[SETTING_USERNS] = "userns_mode",   [SETTING_VARIABLE] = "environment",
+	};
+
+	if (change.kind == SETTING_DEVICE && is_cdi_name(change.value) && container->through_api)
+		return COMPOSE_REQUESTS;
+	/* Unlike keep-groups itself, the annotation works through Docker's API too. */
+	if (change.kind == SETTING_GROUP && streq(change.value, KEEP_GROUPS))
+		return "annotations";
+	return keys[change.kind];
+}
+
 static const char *compose_line(struct change change, const struct container *container,
 				const struct host *host)
 {
-	static const struct {
-		const char *key;
-		bool list;
-	} keys[] = {
-		[SETTING_DEVICE] = { "devices", true }, [SETTING_GROUP] = { "group_add", true },
-		[SETTING_NETWORK] = { "network_mode" }, [SETTING_OCI_RUNTIME] = { "runtime" },
-		[SETTING_PORT] = { "ports", true },	[SETTING_USER] = { "user" },
-		[SETTING_USERNS] = { "userns_mode" },	[SETTING_IMAGE] = { "image" },
-	};
-	bool cdi = change.kind == SETTING_DEVICE && is_cdi_name(change.value);
+	const char *key = compose_key_of(change, container);
 
-	if (change.kind == SETTING_GPU || (cdi && container->through_api))
-		return text("deploy: {resources: {reservations: {devices: [%s]}}}",
-			    request_text(cdi ? "cdi" : "nvidia", change.value));
-	/* Unlike keep-groups itself, this works through Docker's API too. */
-	if (change.kind == SETTING_GROUP && streq(change.value, KEEP_GROUPS))
-		return "annotations: {run.oci.keep_original_groups: \"1\"}";
-	if (keys[change.kind].list)
-		return list_line(container, keys[change.kind].key, change);
-	return text("%s: %s", keys[change.kind].key, compose_quote(change.value));
+	if (streq(key, COMPOSE_REQUESTS))
+		return text(
+			"deploy: {resources: {reservations: {devices: [%s]}}}",
+			request_text(change.kind == SETTING_GPU ? "nvidia" : "cdi", change.value));
+	if (streq(key, "annotations"))
+		return "annotations: {" KEEP_GROUPS_ANNOTATION ": \"1\"}";
+	if (in_words(COMPOSE_LISTS, key))
+		return list_line(container, key, change);
+	return text("%s: %s", key, compose_quote(change.value));
 }
 
 const struct format compose_format = {
@@ -129,4 +139,6 @@ const struct format compose_format = {
 	.long_mounts = true,
 	.line = compose_line,
 	.place = "in the service",
+	.joins_values = true,
+	.edit = compose_edit,
 };

@@ -86,6 +86,7 @@ static void read_arguments(const struct unit_reader *r, const char *key)
 
 		setting.origin.text =
 			text("%s%s%s", option->name, *option->value ? "=" : "", option->value);
+		setting.origin.option = argument_key(option);
 		run_option_apply_typed(r->container, option, setting);
 	}
 	if (options.end < json_array_size(words) ||
@@ -98,7 +99,8 @@ static void read_optional_device(const struct unit_reader *r, const json_t *word
 {
 	struct setting device = unit_setting(r, word, j_str(word, "value") + 1);
 
-	device.origin.text = text("AddDevice=-%s", device.written);
+	device.origin.written = text("-%s", device.written);
+	device.origin.text = text("AddDevice=%s", device.origin.written);
 
 	struct device_mapping *mapping = container_add_device(r->container, device);
 	mapping->optional = true;
@@ -114,7 +116,8 @@ static void read_volume_beside(const struct unit_reader *r, const json_t *word, 
 					unit_expand(r->unit, r->account, QUADLET_DIRECTORY);
 
 	mount->beside_file = true;
-	mount->origin.text = text("Volume=%s", j_str(word, "value"));
+	mount->origin.written = pool_string(j_str(word, "value"));
+	mount->origin.text = text("Volume=%s", mount->origin.written);
 	mount->host_path =
 		directory && mount->source ? text("%s%s", directory, mount->source) : NULL;
 }

@@ -1,5 +1,6 @@
 /* From a container to the values of the templates in quadlet-templates/quadlet, and to one line. */
 #include "lib/number.h"
+#include "rules/container/edit/edit.h"
 #include "rules/container/quadlet/keys.h"
 #include "rules/container/quadlet/quadlet.h"
 #include "rules/container/unit-reader.h"
@@ -40,10 +41,16 @@ static const char *quadlet_line(struct change change, const struct container *co
 		const char *key;
 		const char *option; /* For a Podman that is older than the key. */
 	} spellings[] = {
-		[SETTING_DEVICE] = { "AddDevice" }, [SETTING_GROUP] = { "GroupAdd", "--group-add" },
-		[SETTING_NETWORK] = { "Network" },  [SETTING_PORT] = { "PublishPort" },
-		[SETTING_IMAGE] = { "Image" },	    [SETTING_USER] = { "User" },
+		[SETTING_DEVICE] = { "AddDevice" },
+		[SETTING_GROUP] = { "GroupAdd", "--group-add" },
+		[SETTING_NETWORK] = { "Network" },
+		[SETTING_PORT] = { "PublishPort" },
+		[SETTING_IMAGE] = { "Image" },
+		[SETTING_USER] = { "User" },
 		[SETTING_USERNS] = { "UserNS" },
+		[SETTING_MOUNT] = { "Volume" },
+		[SETTING_VARIABLE] = { "Environment" },
+		[SETTING_ARGUMENT] = { "Exec" },
 	};
 
 	if (spellings[change.kind].option &&
@@ -60,4 +67,5 @@ const struct format quadlet_format = {
 	.values = quadlet_values,
 	.line = quadlet_line,
 	.place = "under [Container]",
+	.edit = edit_unit,
 };

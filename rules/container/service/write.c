@@ -1,4 +1,5 @@
 /* From a container to the values of the template quadlet-templates/service/bare, and to a line. */
+#include "rules/container/edit/edit.h"
 #include "rules/container/service/service.h"
 #include "rules/container/unit-reader.h"
 #include "rules/container/values.h"
@@ -42,6 +43,8 @@ static const char *service_line(struct change change, const struct container *co
 {
 	if (change.kind == SETTING_DEVICE)
 		return text("DeviceAllow=%s rw", change.value);
+	if (change.kind == SETTING_VARIABLE)
+		return text("Environment=%s", change.value);
 	return text("%s=%s", change.kind == SETTING_GROUP ? "SupplementaryGroups" : "User",
 		    change.value);
 }
@@ -53,4 +56,5 @@ const struct format service_format = {
 	.values = service_values,
 	.line = service_line,
 	.place = "under [Service]",
+	.edit = edit_unit,
 };

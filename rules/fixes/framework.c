@@ -1,0 +1,168 @@
+#include "rules/fixes/framework.h"
+
+#include "lib/number.h"
+#include "lib/pattern.h"
+#include "lib/quote.h"
+#include "rules/container/exposure.h"
+#include "rules/fixes/containerfile.h"
+#include "rules/fixes/installs.h"
+#include "rules/framework/wheels.h"
+
+/* Where a variable has changed the default index, the build's own has to be named. */
+static const struct framework_build *for_environment(const struct framework_build *build,
+						     const json_t *env)
+{
+	struct framework_build *copy = pool_copy(build, sizeof(*build));
+	const char *name;
+	json_t *value;
+
+	json_object_foreach((json_t *)env, name, value)
+		copy->is_default &= !in_globs("PIP_*INDEX_URL,UV_*INDEX*,UV_TORCH_BACKEND", name);
+	return copy;
+}
+
+static const char *title_of(const struct framework_build *build, const struct site *site)
+{
+	return either(build->title, j_is(site->device, "kind", "npu") ? "the build for this NPU" :
+									"the build for this GPU");
+}
+
+static const char *extension_remark(const struct framework_build *build, const json_t *installed)
+{
+	const char *extension =
+		streq(build->name, "torch") ? torch_extension_among(installed) : NULL;
+
+	return extension ? text(", and then install %s again for it", extension) : "";
+}
+
+/* A recipe for the CPU or for another vendor may well be meant for other hosts. */
+static bool is_meant_for_device(const struct package *package, const struct build_file *file)
+{
+	const struct backend *built_for = backend_by_name(package_backend(package));
+	const json_t *device = j_get(file->image, "device");
+
+	return file->intent->wants_device ||
+	       (built_for && built_for->kind && backend_suits(built_for, device)) ||
+	       (file->unit && exposed_is_usable(exposed_find(file->unit, device)));
+}
+
+/* The Python of a base image whose name tells it, unless the recipe installs another. */
+static const char *python_of(const struct build_file *file)
+{
+	const char *base = j_str(file->image, "contents.base");
+	const json_t *installed = image_word(file->image, "python3.[0-9]*,python=3.*");
+
+	if (installed)
+		return pattern_capture("(3\\.[0-9]+)", j_str(installed, "value"));
+	if (in_globs("*ubuntu20.04*,ubuntu:20.04*", base))
+		return "3.8";
+	return pattern_capture("^python:(3\\.[0-9]+)", base);
+}
+
+/* What else has to change for a build, in words that follow its fix; "" if nothing does. */
+static const char *other_changes(const struct framework_build *build, const struct build_file *file,
+				 const struct recipe_installs *installs)
+{
+	if (version_below(python_of(file), build_python(build)))
+		return text(", and build on Python %s or later", build_python(build));
+	if (streq(build->name, "torch") && installs->pins_cuda)
+		return ", and remove the pins of triton and of NVIDIA's libraries";
+	return extension_remark(build, installs->packages);
+}
+
+/* A base image, or a package that pulls PyTorch in, may have brought any of its family. */
+static const json_t *packages_to_replace(const struct recipe_installs *installs)
+{
+	json_t *packages = pool_json(json_copy(installs->packages));
+
+	j_set_null(packages, "torchaudio");
+	if (!installs->names_torch)
+		j_set_null(packages, "torchvision");
+	return packages;
+}
+
+static void fix_recipe(json_t *finding, const struct framework_build *build, const char *old,
+		       const struct package *package, const struct build_file *file)
+{
+	const struct recipe_installs installs = installs_find(file);
+	const char *remark = other_changes(build, file, &installs);
+	json_t *edits =
+		streq(build->name, package->name) ? installs_rewrite(&installs, file, build) : NULL;
+	const char *line =
+		text("RUN %s", build_commands(build, old, packages_to_replace(&installs),
+					      either(installs.pip, "pip"), installs.options));
+	json_t *way;
+
+	if (edits)
+		way = fix_edits(fix(finding, "rebuild", "change the install of %s to %s%s",
+				    package->name, build_pip_words(build, installs.packages),
+				    remark),
+				(struct file_edits){ edits });
+	else
+		way = fix_instruction(finding, file, line,
+				      installs.pip ? installs.last_line : UNKNOWN,
+				      text("after the last install%s", remark));
+	if (edits)
+		j_set_str(way, "line", line);
+	automatic_if(j_is(finding, "status", "fail") && !*remark &&
+			     streq(build->name, package->name) &&
+			     is_meant_for_device(package, file),
+		     way);
+}
+
+static void fix_otherwise(json_t *finding, const struct framework_build *build)
+{
+	if (build->otherwise)
+		fix(finding, "rebuild", "%s", build->otherwise);
+}
+
+/* Without a pin, an index gives its last release. The CPU's ONNX Runtime says nothing of the GPU's.
+ */
+static const char *version_to_keep(const struct package *package, const struct site *site)
+{
+	if (package->floating ||
+	    (startswith(package->name, "onnxruntime") && !streq(package->name, "onnxruntime-gpu")))
+		return NULL;
+	return either(package->version, j_str(wheel_of(site, package), "to"));
+}
+
+void fix_framework(json_t *finding, const struct stack *stack, const struct package *package,
+		   const struct site *site, const struct build_file *file, bool vendors_only)
+{
+	bool onnx = package == &stack->onnx && !streq(package->name, "sherpa-onnx");
+	const struct framework_build *build = build_for_site(
+		site, onnx ? "onnxruntime" : package->name, version_to_keep(package, site),
+		onnx && stack->libraries_known ? stack->cuda : NULL);
+	const char *old = onnx ? j_join(stack->onnx_packages, " ") : package->name;
+
+	if (!build || (vendors_only && !build->title))
+		return;
+	build = for_environment(build, stack->env);
+	if (file)
+		fix_recipe(finding, build, old, package, file);
+	else if (stack->evidence == FROM_VENV)
+		fix_command(fix(finding, "", "install %s in its place%s", title_of(build, site),
+				extension_remark(build, stack->installed)),
+			    "%s",
+			    build_commands(
+				    build, old, stack->installed,
+				    text("%s -m pip", shell_quote(j_show(stack->seen, "program"))),
+				    ""));
+	else
+		fix(finding, "rebuild", "build an image on this one, with: RUN %s",
+		    build_commands(build, old, stack->installed, "pip", ""));
+	fix_otherwise(finding, build);
+}
+
+void fix_unseen_framework(json_t *finding, const char *framework, const struct site *site)
+{
+	const struct framework_build *build = build_for_site(site, framework, NULL, NULL);
+	const char *old =
+		streq(framework, "onnxruntime") ? "onnxruntime onnxruntime-gpu" : framework;
+
+	if (!build)
+		return;
+	fix(finding, "rebuild", "install %s where the engine runs: %s", title_of(build, site),
+	    build_commands(build, old, NULL, "pip", ""));
+	fix_otherwise(finding, build);
+}

@@ -1,0 +1,28 @@
+/* The places where a Containerfile and its requirements files name a framework, and their edits. */
+#pragma once
+
+#include "lib/edit/patch.h"
+#include "rules/framework/replacement.h"
+#include "rules/image/build-target.h"
+
+struct recipe_installs {
+	json_t *steps;	  /* The steps that run "pip install" or "uv pip install". */
+	json_t *packages; /* An object with a member for each package that they name. */
+	bool names_torch;
+	bool pins_cuda; /* They pin one of NVIDIA's libraries, as the output of "pip freeze" does.
+			 */
+
+	/* How the last of them is run. `pip` is NULL if a new instruction could not do the same. */
+	const char *pip, *options;
+	int64_t last_line;
+};
+
+/* All of the result is pooled. */
+struct recipe_installs installs_find(const struct build_file *file);
+
+/*
+ * The edits that make every mention of the framework and its family ask for a build, or NULL if
+ * that cannot be done where they stand.
+ */
+json_t *installs_rewrite(const struct recipe_installs *installs, const struct build_file *file,
+			 const struct framework_build *build);
