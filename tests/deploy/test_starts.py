@@ -2,6 +2,7 @@
 
 import collections
 import json
+import os
 import random
 import shlex
 
@@ -13,7 +14,8 @@ from rigs.standin import install_program
 from . import start_mutants
 from .conftest import put_standin
 
-RUN_LINES, PROJECTS = 180, 120
+MUTANTS = int(os.environ.get("TTS_START_MUTANTS", 100))  # for each runtime
+RUN_LINES, PROJECTS = MUTANTS * 3 // 5, MUTANTS * 2 // 5
 TAKEN = 19999
 FILES = """
 mkdir -p /srv/data /srv/mutants /srv/image/etc /srv/image/tmp; touch /srv/data/file

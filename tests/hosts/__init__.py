@@ -22,7 +22,10 @@ directory, and the source tree at their usual paths, and it shares the network. 
 build, and any report fails the test; the variable TTS_PREFLIGHT names another.
 """
 
+from pathlib import Path
+
 from .devices import Devices
+from .repairs import check_repair
 from .results import Census, Fleet, Report
 from .root import (BUILD, EXAMPLE, PLAIN_PROGRAM, PROGRAM, SOURCE, GiB, KiB, MiB, Root, cap_memory,
                    run, wait_until)
@@ -41,7 +44,21 @@ class Host(Devices, Software, System, Root):
 
     def report(self, command, *args, **options):
         """Run check, audit or verify."""
-        return Report(self.run(command, "--json", *args, **options))
+        report = Report(self.run(command, "--json", *args, **options))
+        if command == "audit":
+            self._check_repair(report, args, options)
+        return report
+
+    def _check_repair(self, report, args, options):
+        """The test does not see these further runs in the mocks' log."""
+        def locate(name):
+            return Path(name) if Path(name).is_relative_to(self.directory) else self.path(name)
+
+        log = self.path("/.mock/log").read_bytes()
+        check_repair(lambda *more: self.run("audit", *args, *more, **options), report,
+                     locate(str(options.get("cwd") or self.directory)), locate,
+                     self.uid(options.get("user", "root")))
+        self.path("/.mock/log").write_bytes(log)
 
     def check(self, *args, **options):
         return self.report("check", *args, **options)

@@ -13,7 +13,7 @@ import rigs
 from hosts import EXAMPLE, PLAIN_PROGRAM, SOURCE, run
 
 TOOLCHAINS = {
-    "clang": (["CC=clang"], []),
+    "clang": (["CC=clang", "CFLAGS=-O0"], []),  # Its warnings do not depend on the optimizer.
     "arm64": (["CC=aarch64-linux-gnu-gcc", "PKG_CONFIG=aarch64-linux-gnu-pkg-config"],
               ["qemu-aarch64"]),
 }

@@ -1,4 +1,4 @@
-"""A fix that is a line in a unit leaves a unit that audits clean, and that Quadlet accepts."""
+"""The edits of a fix, whether it is automatic or a choice, leave a unit that audits clean."""
 
 import json
 import re
@@ -7,6 +7,7 @@ import pytest
 
 import rigs
 from hosts import run
+from hosts.repairs import apply_edits, fixes
 from hosts.written import KEEP, LINK, audit, remarks, unit
 
 DEVICE = f"AddDevice={LINK}"
@@ -55,43 +56,14 @@ WITHOUT_A_LINE = {"unit.generator", "unit.mounts", "unit.ports", "unit.environme
                   "unit.state", "unit.residency", "unit.drift", "unit.name", "unit.visibility"}
 
 
-def with_line(content, finding):
-    """The unit, with the line written where the summary of the fix says."""
-    ways = [finding["fix"], *finding.get("alternatives", [])]
-    fix = next(way for way in ways if way.get("line"))
-    line, where = fix["line"], fix["summary"].removeprefix(f"write {fix['line']} ")
-    lines = content.splitlines()
-
-    if where.startswith("under "):
-        return f"{content}{where.split()[1].rstrip(',')}\n{line}\n"
-    if where == "above it":
-        lines.insert(finding["line"] - 1, line)
-    elif where == "in its place":
-        lines[finding["line"] - 1] = line
-    else:
-        for old in re.fullmatch("in place of (.*?)(, (for|unless) .*)?", where)[1].split(" and "):
-            lines = without(lines, old)
-        lines.insert(1, line)
-    return "\n".join([*lines, ""])
-
-
-def without(lines, setting):
-    """A setting may be a whole line, a word of one, or one of Podman's options."""
-    key, _, words = setting.partition("=")
-    if key.startswith("--"):
-        key, words = "PodmanArgs", f"{key} {words}"
-    (old,) = [line for line in lines if line.startswith(f"{key}=") and words in line]
-    rest = old.removeprefix(f"{key}=").replace(words, "").strip()
-    return [line if line != old else f"{key}={rest}" for line in lines if line != old or rest]
-
-
 @pytest.mark.parametrize("rule, lines, args", WITH_A_LINE, ids=[case[0] for case in WITH_A_LINE])
 def test_the_line_leaves_a_unit_that_works(linked, rule, lines, args):
     user = "root" if "--rootful" in args else "tts"
     report = audit(linked, unit(*lines), *args.split(), user=user)
     (finding,) = [f for f in report.all(rule) if f["fix"]]
 
-    assert remarks(audit(linked, with_line(unit(*lines), finding), *args.split(), user=user)) == {}
+    apply_edits(linked.directory, next(way for way in fixes(finding) if not way["commands"]))
+    assert remarks(linked.report("audit", "tts.container", *args.split(), user=user)) == {}
     assert "ExecStart=" in rigs.quadlet(linked.directory, user=user != "root").stdout
 
 

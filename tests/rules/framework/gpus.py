@@ -4,6 +4,7 @@ import copy
 import json
 
 from hosts import GiB, Host, Report, run
+from hosts.repairs import check_repair
 
 
 class Sites:
@@ -41,6 +42,9 @@ class Sites:
         report = Report(self.run(command, arch, "--json", *args, **gpu))
         for finding in report["findings"]:
             assert finding["fix"] or finding["status"] not in ("fail", "warn"), finding
+        if command == "audit":
+            check_repair(lambda *more: self.run(command, arch, *args, *more, **gpu), report,
+                         self.directory)
         return report
 
     def write(self, files):

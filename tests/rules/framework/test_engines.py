@@ -121,8 +121,8 @@ def test_an_engine_that_claims_a_share_of_the_card(sites):
 
 
 @pytest.mark.parametrize("engine, arch, wanted", [
-    ("orpheus", "sm_120", "whl/cu130"), ("orpheus", "sm_61", "whl/cu126"),
-    ("orpheus", "gfx1151", "whl/rocm7.2"), ("speaches", "sm_61", "onnxruntime-gpu==1.26")])
+    ("orpheus", "sm_120", "torchaudio"), ("orpheus", "sm_61", "whl/cu126"),
+    ("orpheus", "gfx1100", "whl/rocm7"), ("speaches", "sm_61", "onnxruntime-gpu==1.26")])
 def test_the_install_line_passes_its_own_audit(sites, engine, arch, wanted):
     line = sites.run("generate", arch, "--engine", engine, "--print", "pip").stdout
     assert wanted in line

@@ -1,4 +1,4 @@
-"""A fix that is a line in a Containerfile or a rules file leaves that file clean."""
+"""The edits of a fix leave a Containerfile or a rules file clean."""
 
 import json
 import re
@@ -7,6 +7,7 @@ import pytest
 
 import rigs
 from hosts import run
+from hosts.repairs import apply_edits
 from hosts.written import KEEP, audit, remarks, save, unit
 
 from .recipes import APT, MESA, TOOLS, cuda_staged, hip_staged, staged
@@ -45,6 +46,7 @@ WITH_A_LINE = [
     ("udev.match", 'ACTION=="add", DRIVER=="amdgpu", SUBSYSTEM=="drm", GROUP="video"\n', ""),
     ("udev.numbered", 'KERNEL=="renderD129", SYMLINK+="a"\n', ""),
     ("udev.numbered", 'KERNEL=="renderD128", SYMLINK+="a"\n', "--device igpu"),
+    ("udev.syntax", f'{IGPU.replace("KERNEL==", "KERNEL=")}, GROUP="video" # for tts\n', ""),
     ("udev.world", f'{IGPU}, MODE="0666"\n', ""),
     ("udev.link", 'KERNEL=="renderD*", SYMLINK+="a", GROUP="video"\n', "--device igpu"),
     ("udev.link", f'{IGPU}, SYMLINK+="a"\n{DGPU}, SYMLINK+="a"\n', ""),
@@ -66,42 +68,14 @@ def names(cases):
     return [case[0] for case in cases]
 
 
-def with_line(content, finding):
-    """The file, with the fix's line written where its summary says."""
-    lines, at = content.splitlines(), finding["line"] - 1
-    line = finding["fix"]["line"]
-    where = finding["fix"]["summary"].removeprefix(f"write {line} ")
-    stages = [i for i, text in enumerate(lines) if text.startswith("FROM")]
-
-    if where.startswith("in its place") and line.startswith("-D"):
-        last = list(re.finditer(line.split("=")[0] + r"=\S+", lines[at]))[-1]
-        lines[at] = lines[at][:last.start()] + line + lines[at][last.end():]
-    elif where.startswith("in its place"):
-        lines[at] = line
-    elif where.startswith("among "):
-        lines[at] = lines[at].replace("cmake ", f"cmake {line} ", 1)
-    elif where == "after the last install":
-        lines.append(line)
-    elif where == "in the last stage":
-        lines.insert(stages[-1] + 1, line)
-    elif where == "in this stage, ahead of the build":
-        lines.insert(max(i for i in stages if i < at) + 1, line)
-    elif where.startswith("after line "):
-        lines.insert(int(where.split()[-1]), line)
-    else:
-        assert where.startswith("in place of line "), where
-        lines[int(where.split()[-1]) - 1] = line
-    return "\n".join([*lines, ""])
-
-
 @pytest.mark.parametrize("rule, content, args", WITH_A_LINE, ids=names(WITH_A_LINE))
 def test_the_line_leaves_the_file_clean(reference, rule, content, args):
     name = "99-gpu.rules" if rule.startswith("udev.") else "Containerfile"
     report = audit(reference, content, *args.split(), name=name)
     assert set(remarks(report)) == {rule}
 
-    fixed = with_line(content, report.rule(rule))
-    assert remarks(audit(reference, fixed, *args.split(), name=name)) == {}
+    apply_edits(reference.directory, report.rule(rule)["fix"])
+    assert remarks(reference.report("audit", name, *args.split(), user="tts")) == {}
     if rule.startswith("udev."):
         verified = rigs.udevadm_verify(reference.directory / name)
         assert verified.returncode == 0, verified.stderr

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 import rigs
-from hosts import PLAIN_PROGRAM
+from hosts import PLAIN_PROGRAM, Report
 from hosts.written import save
 
 from ..image.stage import Stage, with_libraries
@@ -84,8 +84,9 @@ def test_audit_agrees_with_the_generator_and_podman(host, stage, podman, seed):
     host.user("tts")
     services = generate(host, podman, "units", units)
     # Under umockdev ASan misses fclose(), and stops once a long run reuses a stream's address.
-    report = host.report("audit", "--backend", "cpu", "units", user="tts", program=PLAIN_PROGRAM,
-                         env={"QUADLET_UNIT_DIRS": host.directory / "units"})
+    # Mutants have several faults at once, so they do not go through the harness of repairs.
+    report = Report(host.run("audit", "--json", "--backend", "cpu", "units", user="tts",
+                             program=PLAIN_PROGRAM, env={"QUADLET_UNIT_DIRS": host.directory / "units"}))
     failures = {int(f["file"].split("/")[1]): f for f in report["findings"]
                 if f["status"] == "fail" and f["rule"] in OF_THE_TEXT}
 
