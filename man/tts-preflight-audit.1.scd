@@ -3,7 +3,7 @@ tts-preflight-audit(1)
 # NAME
 
 tts-preflight-audit - check your units, Compose files, containers,
-Containerfiles and udev rules against this host
+Containerfiles and udev rules against this host, and repair them
 
 # SYNOPSIS
 
@@ -13,7 +13,7 @@ Containerfiles and udev rules against this host
 # DESCRIPTION
 
 For each fault, prints _file_:_line_, what is wrong on this host, and what to
-write instead. It changes nothing, and builds and starts nothing.
+write instead. It builds and starts nothing, and changes a file only with *--fix*.
 
 A _DIR_ is searched, with its subdirectories, for _\*.container_, _\*.service_,
 Compose projects, _\*.rules_, _Containerfile\*_ and _Dockerfile\*_. A _FILE_ of
@@ -33,6 +33,12 @@ device.
 Those of *tts-preflight*(1), but for those that describe a container, such as
 *--port* and *--volume*: the unit says that, so they are refused. These matter
 most:
+
+*--fix*, *--diff*
+	Repair the files in place, or print that repair for *patch -p0*. See *REPAIR*.
+
+*--ignore* _RULE_
+	Live with what this rule finds. May be repeated. See *IGNORING A FINDING*.
 
 *--device* _SELECTOR_, *--backend* _NAME_, *--engine* _NAME_|_FILE_
 	What is meant. They apply to each file that you name. Among units that are
@@ -78,6 +84,56 @@ most:
 *--census* _FILE_
 	Audit files for another host. A device path outside _/dev_ is then unknown,
 	and neither mounts nor ports are looked at.
+
+# REPAIR
+
+*--fix* applies fixes and audits again until nothing changes. It then prints what
+it did, the findings that remain, and the steps that are left for you. It runs no
+command and restarts nothing. For *--command*, it prints the corrected line.
+
+A fix is applied only if it keeps what you meant and grants no more than the
+device. These are shown, and left to you:
+
+- a choice among several GPUs, or a change of vendor, unless *--device* settles it
+- anything that you turned off or pinned, such as *USE_GPU=false* or an image's release
+- running as root, opening a sandbox, closing a port, or relabelling files
+- a line that only works after a step on the host, such as a new CDI spec or udev
+  link. Take that step, and run *--fix* again. Until a link exists, a missing GPU is
+  passed by its node's number, and *unit.numbered* then asks for the link.
+- another PyTorch, where a compiled extension or a pin depends on the present one
+- files that *generate* wrote or a package installed, drop-ins that several units
+  share, and values that come from this shell's variables
+
+Every other byte of a file stays, and new YAML follows the file's style. A value is
+changed where it was written, be that an override, _.env_ or an env file. If other
+services share that place, the service gets its own value instead. An anchor is
+edited only when all that use it need the fix. Where a service that others merge
+has to change, they are given the value that they had.
+
+PyTorch is replaced together with torchaudio, torchvision and torchcodec, by the
+nearest release that has code for the GPU.
+
+All files are replaced or none, atomically and with their owner and mode. Each old
+version stays beside its file as _NAME_.~_N_~, with the next free number. Nothing is
+written if Compose, the Quadlet generator, *udevadm verify* or *systemd-analyze verify*
+refuses the result. With *--census*, only our copy of Compose's schema is asked.
+
+A diff leaves out context lines that may hold a secret. If a changed line holds one,
+it is hidden, and *patch* cannot apply that hunk. A file outside the working directory
+has its absolute name, for *patch -d / -p0*.
+
+# IGNORING A FINDING
+
+	\# tts-preflight: ignore RULE[, RULE]...
+
+At the end of a line, this comment covers that line, and the block of a YAML key there. Units and udev rules allow no
+comment there. On a line of its own, it covers the Compose service that it stands in
+or above. Above _services:_, or in any other kind of file, it covers the whole file.
+*status* and *try* obey it too.
+
+An ignored finding is counted in the summary, is not repaired, and does not affect
+the exit status. An ignored failure leaves its question open, so the verdict is never
+"Ready".
 
 # WHAT IS MEANT
 
@@ -176,7 +232,7 @@ Whether a request for a GPU reaches the runtime depends on the version of Compos
 or podman-compose in the census. Where both are installed beside Podman,
 podman-compose is taken to be the one.
 
-A fix is a whole key in flow style, with the items that the key already has.
+A printed fix is a whole key in flow style, with the items that the key already has.
 The values of variables whose names suggest a credential are never printed.
 
 A service without *user* runs as the last *USER* of its Dockerfile. A
@@ -225,7 +281,11 @@ files, unless a *link_priority* decides between them.
 
 Besides what *tts-preflight-report*(5) describes, *files* lists each audited
 file with its *kind*, *device*, *backend* and what was *inferred*, and for a
-unit its *format*, *runtime*, Compose *service*, *engine* and *passes*. A fix that is a line to write has that *line*.
+unit its *format*, *runtime*, Compose *service*, *engine* and *passes*.
+
+With *--fix* or *--diff*, the findings are those that remain. *repair* has the *fixes*
+that were applied, the *files* with their *backup*, the *steps* that are left, the
+corrected *command*, the *diff*, and why the result was *refused*.
 
 # EXIT STATUS
 
@@ -234,6 +294,10 @@ unreadable, of no known kind or larger than 1 MiB, or is a Compose project that
 cannot be put together. A file that is found, but
 cannot be read, is unknown. 3 when nothing was checked: no unit with a GPU or NPU
 is installed, or nothing in the files concerns one.
+
+After *--fix*, the status is that of the repaired files. It is 1 if the result was
+refused, and 2 if a file could not be replaced. *--diff* gives 0 only if there is
+nothing to change and nothing fails.
 
 # EXAMPLE
 

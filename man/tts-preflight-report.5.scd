@@ -98,6 +98,15 @@ prefix.
 	*commands*, which are lines for a shell; *needs*, out of root, reboot,
 	restart and rebuild; and *stops*, the units that it would stop.
 
+	A fix in your files has *edits*, each with a *file*, a *line*, the *old* lines
+	from there on, and the *new* text. They belong together, and refer to the files
+	as they were audited. Secrets in them are hidden. *automatic* marks a fix that
+	*audit --fix* applies, and *manual* says why one is not: it is a choice, it needs a
+	step on the host first, or the file cannot be edited. *line* is the main line to write.
+
+*ignored*
+	On a skip, the status that it had before the user ignored it.
+
 *alternatives*
 	Other fixes, where there are any.
 

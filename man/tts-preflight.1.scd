@@ -335,6 +335,10 @@ In an image, Python is sought in *PATH* and in the usual places of a venv.
 *--env* and the caller's *CUDA_VISIBLE_DEVICES*, *HSA_OVERRIDE_GFX_VERSION* and
 *LD_LIBRARY_PATH*.
 
+A fix keeps the release if some build of it serves the GPU, and otherwise takes the
+nearest that does. It replaces PyTorch's whole family, from one index. For Strix Halo,
+Strix Point, Jetson and Rockchip's NPU, it names the vendor's own wheels.
+
 The tables of wheels are _rules/data/frameworks.json_ in the source, and a
 profile can add rows. A release that they do not hold is unknown. For a ggml
 program that the Containerfile builds, the answer is that of *image.backend*,

@@ -86,7 +86,8 @@ def test_audit_agrees_with_the_generator_and_podman(host, stage, podman, seed):
     # Under umockdev ASan misses fclose(), and stops once a long run reuses a stream's address.
     # Mutants have several faults at once, so they do not go through the harness of repairs.
     report = Report(host.run("audit", "--json", "--backend", "cpu", "units", user="tts",
-                             program=PLAIN_PROGRAM, env={"QUADLET_UNIT_DIRS": host.directory / "units"}))
+                             program=PLAIN_PROGRAM,
+                             env={"QUADLET_UNIT_DIRS": host.directory / "units"}))
     failures = {int(f["file"].split("/")[1]): f for f in report["findings"]
                 if f["status"] == "fail" and f["rule"] in OF_THE_TEXT}
 
