@@ -22,8 +22,9 @@ LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm -pthread
 HELPER_SOURCES := $(wildcard probes/helper/*.c)
 SHADERS := $(patsubst %.comp,$(BUILD)/%-shader.c,$(wildcard probes/helper/*.comp))
 SOURCES := $(filter-out $(HELPER_SOURCES),$(sort $(shell find lib probes rules src -name '*.c')))
+TABLE_SCHEMAS := $(patsubst rules/data/%.json,schemas/%.schema.json,$(wildcard rules/data/*.json))
 EMBEDDED := $(sort $(wildcard quadlet-templates/*/* rules/*/*.json schemas/profile.* schemas/census.* schemas/deployment.* \
-	probes/helper/*.py))
+	$(TABLE_SCHEMAS) probes/helper/*.py))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded-files.o
 
 # Each step prints one short line. V=1 prints its whole command instead.

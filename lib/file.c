@@ -218,6 +218,15 @@ json_t *list_directory(const char *path, const char *globs)
 	return list_directory_within(path, globs, &(int64_t){ INT64_MAX }) ?: json_array();
 }
 
+const char *program_path(void)
+{
+	static char path[PATH_MAX];
+
+	if (!*path)
+		snprintf(path, sizeof(path), "%s", either(read_link("/proc/self/exe"), ""));
+	return *path ? path : NULL;
+}
+
 const char *find_in_path(const char *program)
 {
 	json_auto_t *dirs = j_split(either(getenv("PATH"), "/usr/local/bin:/usr/bin:/bin"), ":");

@@ -33,6 +33,9 @@ json_t *read_json(const char *path, int64_t limit, const char **ret_problem);
 
 const char *input_name(const char *path); /* for messages: "-" is standard input */
 
+/* The real path of the running program, or NULL. It is looked up once. */
+const char *program_path(void);
+
 const char *read_link(const char *path);
 const char *real_path(const char *path);
 const char *absolute_path(const char *path); /* follows no link */

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "lib/embedded.h"
+
 static const char *const binary_units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB" };
 
 static int64_t scan_number(const char *s, int base, char **ret_end)
@@ -127,6 +129,13 @@ bool version_below(const char *version, const char *bound)
 bool version_from(const char *version, const char *bound)
 {
 	return leading_number(version) >= 0 && bound && compare_versions(version, bound) >= 0;
+}
+
+const char *version_threshold(const char *name)
+{
+	const json_t *rows = j_get(embedded_json("rules/data/versions.json"), "thresholds");
+
+	return j_str(j_find(rows, "name", name), "version");
 }
 
 const char *version_in_name(const char *name, const char *prefix)

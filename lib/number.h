@@ -18,5 +18,8 @@ const char *format_rate(double bytes_per_second); /* "45.0 GB/s", as data sheets
 bool version_below(const char *version, const char *bound);
 bool version_from(const char *version, const char *bound);
 
+/* The version that rules/data/versions.json has under a name, such as "podman_pasta". */
+const char *version_threshold(const char *name);
+
 /* The "550.67" of "libnvidia-ml.so.550.67", given all that precedes it; else NULL. */
 const char *version_in_name(const char *name, const char *prefix);

@@ -1,6 +1,5 @@
 #include "lib/pattern.h"
 
-#include <assert.h>
 #include <locale.h>
 #include <regex.h>
 
@@ -10,7 +9,7 @@ struct pattern {
 	char source[];
 };
 
-/* Each expression is compiled once, and is kept until the exit. */
+/* Each expression is compiled once, and is kept until the exit. Returns NULL for an invalid one. */
 static const regex_t *compiled(const char *source)
 {
 	static struct pattern *patterns;
@@ -21,9 +20,10 @@ static const regex_t *compiled(const char *source)
 
 	struct pattern *pattern = must(malloc(sizeof(*pattern) + strlen(source) + 1));
 
-	__attribute__((unused)) int error = regcomp(&pattern->compiled, source, REG_EXTENDED);
-
-	assert(error == 0); /* Every expression is this program's own. */
+	if (regcomp(&pattern->compiled, source, REG_EXTENDED) != 0) {
+		free(pattern);
+		return NULL;
+	}
 	memcpy(pattern->source, source, strlen(source) + 1);
 	pattern->next = patterns;
 	patterns = pattern;
@@ -34,7 +34,8 @@ static const regex_t *compiled(const char *source)
 static bool search(const char *regex, const char *s, size_t n_groups, regmatch_t *groups)
 {
 	locale_t bytes = must(newlocale(LC_ALL_MASK, "C", NULL)), usual = uselocale(bytes);
-	bool matches = regexec(compiled(regex), s, n_groups, groups, 0) == 0;
+	const regex_t *expression = compiled(regex);
+	bool matches = expression && regexec(expression, s, n_groups, groups, 0) == 0;
 
 	uselocale(usual);
 	freelocale(bytes);

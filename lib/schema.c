@@ -69,6 +69,16 @@ static bool matches(const char *pattern, const char *s)
 	return regexec(&entry->regex, s, 0, NULL, 0) == 0;
 }
 
+static bool is_regex(const char *s)
+{
+	regex_t regex;
+
+	if (regcomp(&regex, s, REG_EXTENDED | REG_NOSUB) != 0)
+		return false;
+	regfree(&regex);
+	return true;
+}
+
 /* Returns what is wrong with the value itself, apart from its items and members, or NULL. */
 static const char *check_value(const json_t *schema, const json_t *value)
 {
@@ -87,6 +97,8 @@ static const char *check_value(const json_t *schema, const json_t *value)
 		return text("\"%.200s\" is not one of %s", s, j_join(choices, ", "));
 	if (s && j_get(schema, "pattern") && !matches(j_str(schema, "pattern"), s))
 		return text("\"%.200s\" is not %s", s, j_show(schema, "title"));
+	if (s && j_is(schema, "format", "regex") && !is_regex(s))
+		return text("\"%.200s\" is not a POSIX extended regular expression", s);
 	if (json_is_number(value) && minimum &&
 	    json_number_value(value) < json_number_value(minimum))
 		return text("must be at least %s", j_show(minimum, ""));

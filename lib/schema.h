@@ -4,9 +4,9 @@
 
 /*
  * Validates a value against a JSON Schema that uses only $ref (into $defs), type, const, enum,
- * pattern, minimum, maximum, minItems, items, required, properties, propertyNames and
- * additionalProperties. Returns NULL, or the first fault, as "backends[0].name: ...". A message
- * describes a pattern by the "title" beside it.
+ * pattern, the format "regex", minimum, maximum, minItems, items, required, properties,
+ * propertyNames and additionalProperties. Returns NULL, or the first fault, as "backends[0].name:
+ * ...". A message describes a pattern by the "title" beside it.
  *
  * It departs from the standard in two ways, both to agree with the getters of lib/json.h: 1.0 is
  * not an integer, and a required member that may be null may also be absent.

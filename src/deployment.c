@@ -8,6 +8,7 @@
 #include "rules/container/port.h"
 #include "rules/migration/kept.h"
 #include "rules/plan/secrets.h"
+#include "src/data.h"
 #include "src/profile.h"
 
 #define UNIT_NAME_MAX 200
@@ -276,6 +277,10 @@ struct plan deployment_plan_on(const struct request *request, json_t *census, js
 json_t *deployment_profile(struct request *request)
 {
 	request->engine = request->engine ?: j_str(profile_of_image(request->image), "name");
+	/* A fault in a data file must not keep the engine from starting. */
+	if (request->gate && request->engine && !profile_built_in(request->engine) &&
+	    data_skipped_engine(request->engine))
+		request->engine = "generic";
 	if (request->python || streq(request->print, "cdi"))
 		request->engine = either(request->engine, "generic");
 	return profile_load(either(request->engine, DEFAULT_ENGINE));

@@ -2,6 +2,7 @@
 
 #include "lib/spelling.h"
 #include "src/commands/commands.h"
+#include "src/data.h"
 #include "src/output/output.h"
 #include "src/saved/start.h"
 
@@ -71,6 +72,7 @@ int main(int argc, char **argv)
 	/* This also refuses a contradiction before any work is done. */
 	if (streq(output_format(&request), "nfd") && command != &census_command)
 		die("%s has no nfd format", command->name);
+	data_load();
 	deployment_start(&request, command);
 	return command->run(&request);
 }

@@ -2,6 +2,7 @@
 
 #include "lib/file.h"
 #include "lib/spelling.h"
+#include "src/data.h"
 
 #define PROFILE_MAX MIB
 
@@ -11,6 +12,9 @@ json_t *profile_load(const char *name_or_path)
 
 	if (j_has(names, name_or_path))
 		return json_incref(profile_built_in(name_or_path));
+	if (data_skipped_engine(name_or_path))
+		die("the engine \"%s\" is not available until %s is corrected", name_or_path,
+		    data_skipped_engine(name_or_path));
 	if (!contains(name_or_path, "/") && !endswith(name_or_path, ".json") &&
 	    !path_exists(name_or_path))
 		die("no engine \"%s\"%s", name_or_path,

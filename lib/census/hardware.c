@@ -1,6 +1,7 @@
 #include "lib/census/hardware.h"
 
 #include "lib/census/census.h"
+#include "lib/embedded.h"
 
 static const struct {
 	const char *pci_id, *name, *title, *gpu_modules, *npu_modules;
@@ -10,39 +11,6 @@ static const struct {
 	{ "10de:", "nvidia", "NVIDIA", "nvidia nouveau", NULL },
 	{ "8086:", "intel", "Intel", "i915 xe", "intel_vpu" },
 	{ "1af4:", "virtio", "virtio", NULL, NULL },
-};
-
-static const struct gpu_model gpus[] = {
-	/* AMD's APUs before Renoir: Kaveri, Kabini, Mullins, Carrizo, Stoney, Raven and Picasso. */
-	{ "1002:130[4-9a-f],1002:131[0-9a-d],1002:98[35]?,1002:987[0-7],1002:98e4", NULL, true },
-	{ "1002:15d[8d]", "gfx902", true },
-	/* AMD Instinct. The MI300A is an APU, with the same core as the cards. */
-	{ "1002:738[8ce],1002:7390", "gfx908", false },
-	{ "1002:740[8cf],1002:7410", "gfx90a", false },
-	{ "1002:74a0", "gfx942", true },
-	{ "1002:74a[125]", "gfx942", false },
-	{ "1002:75a[03]", "gfx950", false },
-	/* NVIDIA's GB10 and Thor, which have no VRAM. */
-	{ "10de:2e12,10de:2b00", NULL, true },
-};
-
-static const struct npu_model npus[] = {
-	{ "1022:1502", -1, "npu1", "Ryzen AI NPU (Phoenix)", 6 },
-	{ "1022:17f0", 0x00, "npu2", "Ryzen AI NPU", -1 },
-	{ "1022:17f0", 0x10, "npu4", "Ryzen AI NPU (Strix Point)", 16 },
-	{ "1022:17f0", 0x11, "npu5", "Ryzen AI NPU (Strix Halo)", 16 },
-	{ "1022:17f0", 0x20, "npu6", "Ryzen AI NPU (Krackan)", 16, "17f0_10" },
-	{ "1022:17f0", -1, NULL, "Ryzen AI NPU", -1 },
-	{ "1022:17f[123]", 0x13, "npu9", "Ryzen AI NPU", -1 },
-	{ "1022:17f[123]", 0x14, "npu10", "Ryzen AI NPU", -1 },
-	{ "1022:17f[123]", 0x15, "npu11", "Ryzen AI NPU", -1 },
-	{ "1022:17f[123],1022:1b0[abc]", -1, "npu3", "Ryzen AI NPU", -1 },
-	{ "8086:7d1d", -1, NULL, "Intel NPU (Meteor Lake)", -1 },
-	{ "8086:ad1d", -1, NULL, "Intel NPU (Arrow Lake)", -1 },
-	{ "8086:643e", -1, NULL, "Intel NPU (Lunar Lake)", -1 },
-	{ "8086:b03e", -1, NULL, "Intel NPU (Panther Lake)", -1 },
-	{ "8086:fd3e", -1, NULL, "Intel NPU (Wildcat Lake)", -1 },
-	{ "8086:d71d", -1, NULL, "Intel NPU (Nova Lake)", -1 },
 };
 
 static const struct driver drivers[] = {
@@ -123,19 +91,24 @@ const char *modules_for(const char *vendor, const char *kind)
 	return NULL;
 }
 
-const struct npu_model *npu_by_pci_id(const char *pci_id, int64_t revision)
+static const json_t *models_of(const char *kind)
 {
-	FOREACH_ROW(npu, npus)
-		if (in_globs(npu->pci_ids, pci_id) &&
-		    (npu->revision < 0 || npu->revision == revision))
+	return j_get(embedded_json("rules/data/hardware.json"), kind);
+}
+
+const json_t *npu_by_pci_id(const char *pci_id, int64_t revision)
+{
+	J_FOREACH(npu, models_of("npus"))
+		if (in_globs(j_str(npu, "pci_ids"), pci_id) &&
+		    (!j_get(npu, "revision") || j_int(npu, "revision") == revision))
 			return npu;
 	return NULL;
 }
 
-const struct gpu_model *gpu_by_pci_id(const char *pci_id)
+const json_t *gpu_by_pci_id(const char *pci_id)
 {
-	FOREACH_ROW(gpu, gpus)
-		if (in_globs(gpu->pci_ids, pci_id))
+	J_FOREACH(gpu, models_of("gpus"))
+		if (in_globs(j_str(gpu, "pci_ids"), pci_id))
 			return gpu;
 	return NULL;
 }

@@ -8,23 +8,6 @@
 /* /dev/NAME.d is a directory with a copy of the node that the link /dev/NAME leads to. */
 #define NODE_COPY_SUFFIX ".d"
 
-struct npu_model {
-	const char *pci_ids; /* globs */
-	int revision;	     /* -1 for any */
-	const char *arch;
-	const char *name;
-	int contexts; /* hardware contexts; -1 when not known */
-	/* Its folder under amdnpu/, if that is not named after its own id and revision. */
-	const char *firmware_folder;
-};
-
-/* A GPU that its driver does not describe well enough, on some kernels or while it sleeps. */
-struct gpu_model {
-	const char *pci_ids; /* globs */
-	const char *arch;
-	bool integrated;
-};
-
 struct driver {
 	const char *name; /* as sysfs has it */
 	const char *vendor;
@@ -76,8 +59,9 @@ struct manifest {
 const char *vendor_by_pci_id(const char *pci_id); /* of "1002:1586" */
 /* module names, the usual one first */
 const char *modules_for(const char *vendor, const char *kind);
-const struct npu_model *npu_by_pci_id(const char *pci_id, int64_t revision);
-const struct gpu_model *gpu_by_pci_id(const char *pci_id);
+/* Each returns a row of rules/data/hardware.json, or NULL. */
+const json_t *npu_by_pci_id(const char *pci_id, int64_t revision);
+const json_t *gpu_by_pci_id(const char *pci_id);
 const struct driver *driver_by_name(const char *name);
 const struct manifest *manifest_by_file(const char *file_name);
 

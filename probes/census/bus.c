@@ -99,22 +99,23 @@ static json_t *add_pci_device(struct scan *scan, struct udev_device *d, const ch
 	const char *pci_id = pci_id_of(udev_device_get_property_value(d, "PCI_ID"));
 	const char *vendor = vendor_by_pci_id(pci_id);
 	int64_t revision = probe_read_int("%s/revision", udev_device_get_syspath(d));
-	const struct npu_model *npu = npu_by_pci_id(pci_id, revision);
-	const struct gpu_model *gpu = gpu_by_pci_id(pci_id);
+	const json_t *npu = npu_by_pci_id(pci_id, revision);
+	const json_t *gpu = gpu_by_pci_id(pci_id);
 
 	j_set_str(device, "pci_id", pci_id);
 	j_set_int(device, "revision", revision);
 	if (vendor)
 		j_set_str(device, "vendor", vendor);
 	j_set_str(device, "name",
-		  npu ? npu->name : udev_device_get_property_value(d, "ID_MODEL_FROM_DATABASE"));
+		  npu ? j_str(npu, "name") :
+			udev_device_get_property_value(d, "ID_MODEL_FROM_DATABASE"));
 	if (npu) {
-		j_set_str(device, "arch", npu->arch);
+		j_set_str(device, "arch", j_str(npu, "arch"));
 		j_set_bool(device, "integrated", true);
-		j_set_int(j_object(device, "npu"), "contexts_limit", npu->contexts);
+		j_set_int(j_object(device, "npu"), "contexts_limit", j_int(npu, "contexts"));
 	} else if (gpu) {
-		j_set_str(device, "arch", gpu->arch);
-		j_set_bool(device, "integrated", gpu->integrated);
+		j_set_str(device, "arch", j_str(gpu, "arch"));
+		j_set_bool(device, "integrated", j_true(gpu, "integrated"));
 	} else if (in_words("intel nvidia", vendor)) {
 		j_set_bool(device, "integrated",
 			   streq(vendor, "intel") && j_is(device, "id", INTEL_IGPU_SLOT));

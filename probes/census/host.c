@@ -195,7 +195,7 @@ static void read_selinux(json_t *selinux)
 /* The path by which a unit can run this program. A path in a build directory would not last. */
 static const char *installed_path(void)
 {
-	const char *self = read_link("/proc/self/exe");
+	const char *self = program_path();
 
 	return in_globs("*/bin/tts-preflight,*/sbin/tts-preflight", self) ?
 		       self :

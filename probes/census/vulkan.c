@@ -17,7 +17,7 @@ static size_t n_jobs;
 const char *vulkan_helper_path(void)
 {
 	static const char *const places[] = { ".", "../libexec/tts-preflight" };
-	const char *self = read_link("/proc/self/exe");
+	const char *self = program_path();
 
 	FOREACH_ROW(place, places) {
 		const char *path =

@@ -12,12 +12,12 @@
 #define VENDOR "/usr/share/containers"
 #define SYSTEM "/etc/containers"
 
-#define PASTA_SINCE "5.0"
-#define ROOT_HOME_SINCE "5.0"
-#define CDI_DIRECTORIES_SINCE "5.5"
-#define ROOTLESS_FILES_SINCE "5.7"
-#define ONE_MAIN_FILE_SINCE "6.0"
-#define TOML_1_0_UNTIL "5.9" /* Later releases may have a parser for TOML 1.1. */
+#define PASTA_SINCE version_threshold("podman_pasta")
+#define ROOT_HOME_SINCE version_threshold("podman_root_home_config")
+#define CDI_DIRECTORIES_SINCE version_threshold("podman_cdi_spec_dirs")
+#define ROOTLESS_FILES_SINCE version_threshold("podman_rootless_config")
+#define ONE_MAIN_FILE_SINCE version_threshold("podman_one_main_config")
+#define TOML_1_0_UNTIL version_threshold("podman_unknown_toml")
 
 /* One version of each behaviour, for when the installed one is unknown. */
 static const char *const distinct_versions[] = { "4.4", "5.0", "5.6", "5.7", "6.0" };

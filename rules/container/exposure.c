@@ -8,7 +8,7 @@
 #define ACCELERATOR_PATHS                                                                     \
 	"/dev/dri,/dev/dri/*,/dev/accel*,/dev/kfd,/dev/nvidia*,/dev/fastrpc*,/dev/dma_heap*," \
 	"/dev/dxg,*gpu*,*[!i]npu*,*render*"
-#define REQUESTS_TRY_CDI_SINCE "29.2" /* Of Docker. */
+#define REQUESTS_TRY_CDI_SINCE version_threshold("docker_requests_by_cdi")
 /* Real nodes that the census does not list, because no engine computes on them. */
 #define UNLISTED_NODES \
 	"/dev/dri/card*,/dev/dri/by-path/*-card,/dev/nvidia-*,/dev/fastrpc*,/dev/dma_heap/*,/dev/dxg"

@@ -6,8 +6,8 @@
 #include "rules/container/cdi.h"
 
 #define GPUS_MAX 64
-#define AMD_REQUESTS_SINCE "28.3"     /* Of Docker. */
-#define RUNTIME_USES_CDI_SINCE "1.18" /* Of NVIDIA's toolkit. */
+#define AMD_REQUESTS_SINCE version_threshold("docker_amd_requests")
+#define RUNTIME_USES_CDI_SINCE version_threshold("nvidia_runtime_uses_cdi")
 
 enum {
 	NVIDIA,

@@ -5,7 +5,7 @@
 
 #define CUDA_BASES "nvidia/cuda:"
 #define DISTRIBUTION_CUDA "nvidia-cuda-toolkit,nvidia-cuda-dev,libcudart1*"
-#define LOADER_WITH_SELECTION "1.3.234"
+#define LOADER_WITH_SELECTION version_threshold("vulkan_loader_driver_select")
 
 static const json_t *row_for(const char *table, const char *key, const char *value)
 {

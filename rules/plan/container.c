@@ -375,7 +375,8 @@ static void add_gate(struct planner *p)
 	const struct runtime *runtime = plan->host.runtime;
 	const char *engine = either(plan->request->engine, DEFAULT_ENGINE);
 	const char *installed = j_str(plan->host.census, "host.tool_path");
-	bool known = profile_built_in(engine) && profile_backend(plan->profile, plan_backend(plan));
+	bool known = profile_is_compiled_in(engine, plan_backend(plan)) &&
+		     profile_backend(plan->profile, plan_backend(plan));
 
 	p->container->gate = POOL_NEW(
 		struct gate,

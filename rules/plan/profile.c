@@ -4,25 +4,42 @@
 
 #include "lib/schema.h"
 
-#define DIRECTORY "rules/engines/"
 #define PLACEHOLDERS "backend device host port config arch compute_capability core"
 
+static void add_name(json_t *names, const char *path)
+{
+	const char *name = startswith(path, PROFILE_DIRECTORY);
+
+	if (name)
+		j_add_once(names, text("%.*s", (int)strcspn(name, "."), name));
+}
+
+/* An added engine comes last, since it may have inherited the images of a compiled-in one. */
 json_t *profile_names(void)
 {
-	json_t *names = json_array();
+	json_t *names = json_array(), *layers;
+	const char *path;
 
-	for (const struct embedded *file = embedded_files; file->path; file++) {
-		const char *name = startswith(file->path, DIRECTORY);
-
-		if (name)
-			j_add_str(names, text("%.*s", (int)strcspn(name, "."), name));
-	}
+	for (const struct embedded *file = embedded_files; file->path; file++)
+		add_name(names, file->path);
+	json_object_foreach((json_t *)embedded_layers(), path, layers)
+		add_name(names, path);
 	return names;
+}
+
+bool profile_is_compiled_in(const char *name, const char *backend)
+{
+	const char *content = embedded_text(text(PROFILE_DIRECTORY "%s.json", name));
+	json_auto_t *profile = content ? json_loads(content, 0, NULL) : NULL;
+
+	if (!j_get(profile, "backends") && j_get(profile, "extends"))
+		return profile_is_compiled_in(j_str(profile, "extends"), backend);
+	return profile_backend(profile, backend);
 }
 
 json_t *profile_built_in(const char *name)
 {
-	json_t *profile = name ? embedded_json(text(DIRECTORY "%s.json", name)) : NULL;
+	json_t *profile = name ? embedded_json(text(PROFILE_DIRECTORY "%s.json", name)) : NULL;
 
 	if (j_get(profile, "extends"))
 		json_object_update_missing(profile, profile_built_in(j_str(profile, "extends")));

@@ -1,9 +1,10 @@
-/* Engine profiles: the ones compiled in from rules/engines, and a user's. */
+/* Engine profiles. The built-in ones are those of rules/engines and of the data directories. */
 #pragma once
 
 #include "lib/json.h"
 
 #define DEFAULT_ENGINE "qwentts"
+#define PROFILE_DIRECTORY "rules/engines/"
 
 json_t *profile_names(void); /* a new array */
 
@@ -11,6 +12,9 @@ json_t *profile_names(void); /* a new array */
 json_t *profile_built_in(const char *name);
 json_t *profile_of_image(const char *image);
 json_t *profile_of_module(const char *module); /* The one that is started by "python -m MODULE". */
+
+/* Whether the program knows this engine with this backend even without its data directories. */
+bool profile_is_compiled_in(const char *name, const char *backend);
 
 bool is_same_repository(const char *image, const char *other);
 

@@ -3,6 +3,8 @@
 #include "lib/spelling.h"
 #include "rules/judge.h"
 #include "src/commands/commands.h"
+#include "src/data.h"
+#include "src/output/data-text.h"
 #include "src/output/output.h"
 #include "src/profile.h"
 
@@ -34,7 +36,8 @@ static void print_index(FILE *f, const json_t *index, const struct request *requ
 		ids = text("%s %s", ids, id);
 	}
 	put_paragraph(f, "", 0, ids);
-	fputs("\nFor more, name an engine, a rule or a family of rules.\n", f);
+	data_print(f, index);
+	fputs("\nFor more, name an engine, a rule, a family of rules or a table.\n", f);
 }
 
 static void print_rules(FILE *f, const json_t *document, const struct request *request)
@@ -65,6 +68,7 @@ static void print_engine(FILE *f, const json_t *profile, const struct request *r
 	json_auto_t *backends = json_array();
 
 	put_line(f, "%s: %s", j_show(profile, "name"), j_show(profile, "summary"));
+	engine_print_origins(f, j_at(request->operands, 0));
 	J_FOREACH(backend, j_get(profile, "backends"))
 		j_add_str(backends, j_str(backend, "name"));
 	put_paragraph(f, "  backends", 12, text("%s (the best first)", j_join(backends, ", ")));
@@ -121,16 +125,22 @@ static int run_explain(struct request *request)
 		die("explain takes one rule or engine");
 	if (!name) {
 		add_engines(rules);
+		data_describe(rules);
 		output_document(request, &(struct printer){ .text = print_index }, rules);
 	} else if (j_count(rules, "rules") > 0) {
 		output_document(request, &(struct printer){ .text = print_rules }, rules);
-	} else if (profile_built_in(name) || path_exists(name)) {
+	} else if (j_has(data_table_names(), name) && !profile_built_in(name)) {
+		json_auto_t *table = table_describe(name);
+
+		output_document(request, &(struct printer){ .text = table_print }, table);
+	} else if (profile_built_in(name) || data_skipped_engine(name) || path_exists(name)) {
 		json_auto_t *profile = profile_load(name);
 
 		output_document(request, &(struct printer){ .text = print_engine }, profile);
 	} else {
 		json_auto_t *names = profile_names();
 
+		json_array_extend(names, data_table_names());
 		FOREACH_RULE(rule)
 			j_add_str(names, rule->id);
 		die("\"%s\" is no rule, engine or profile%s", name,
@@ -141,8 +151,8 @@ static int run_explain(struct request *request)
 
 const struct command explain_command = {
 	.name = "explain",
-	.summary = "Describe a rule or an engine, or list them all",
-	.operands = "[RULE|ENGINE]",
+	.summary = "Describe a rule, an engine or a table, or list them all",
+	.operands = "[RULE|ENGINE|TABLE]",
 	.options = { output_options },
 	.run = run_explain,
 };

@@ -6,8 +6,8 @@
 #include "rules/judge.h"
 #include "rules/written.h"
 
-#define SNAP_OWN_TOOLKIT_SINCE "29.2"
-#define WSL_CUDA_SINCE "12.5" /* That of Windows driver 555, which has one more library. */
+#define SNAP_OWN_TOOLKIT_SINCE version_threshold("docker_snap_own_toolkit")
+#define WSL_CUDA_SINCE version_threshold("wsl_cuda_extra_library")
 #define WSL_DESKTOP_SINCE "4.31"
 #define WSL_TOOLKIT_SINCE "1.14.4"
 

@@ -8,7 +8,7 @@
 #include "rules/judge.h"
 #include "rules/written.h"
 
-#define COMPOSE_SINCE "2"
+#define COMPOSE_SINCE version_threshold("compose_plugin")
 
 static const char *docker_package(const struct host *host)
 {
@@ -80,7 +80,7 @@ static void judge_compose(const struct binding *binding, struct findings *out)
 		return;
 	if (version_below(version, COMPOSE_SINCE))
 		fix(fail(out, "Compose %s cannot read the generated file", version), "root",
-		    "install Compose " COMPOSE_SINCE " or later, as a plugin of Docker's");
+		    "install Compose %s or later, as a plugin of Docker's", COMPOSE_SINCE);
 	else
 		fix_install(fail(out, "Docker has no Compose plugin"), binding->host,
 			    "docker-compose");

@@ -9,10 +9,10 @@
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
 
-#define IN_TREE_SINCE "6.14"
+#define IN_TREE_SINCE version_threshold("linux_amdxdna")
 /* On npu4 to npu6, this firmware brought a new protocol, which needs this kernel. */
-#define NEW_PROTOCOL_FIRMWARE "1.1"
-#define NEW_PROTOCOL_KERNEL "7.0"
+#define NEW_PROTOCOL_FIRMWARE version_threshold("xdna_firmware_new_protocol")
+#define NEW_PROTOCOL_KERNEL version_threshold("linux_amdxdna_new_protocol")
 #define XRT_ADVICE \
 	"unpack XRT with its xdna plugin (dpkg-deb -x) and give --xrt-prefix; do not install the vendor's package, whose DKMS driver replaces the kernel's"
 
@@ -61,7 +61,7 @@ static void explain_missing_driver(const struct plan *plan, struct findings *out
 		fail_iommu(plan, out, "amdxdna has not bound to the NPU");
 	else if (version_below(kernel, IN_TREE_SINCE) && !j_get(out->device, "npu.in_tree"))
 		fix(fail(out, "the NPU has no driver: Linux %s is older than amdxdna", kernel),
-		    "root reboot", "upgrade to Linux " IN_TREE_SINCE " or later");
+		    "root reboot", "upgrade to Linux %s or later", IN_TREE_SINCE);
 	else if (find_module_fault(plan, out, "fail"))
 		return;
 	else if (too_new)
@@ -69,8 +69,8 @@ static void explain_missing_driver(const struct plan *plan, struct findings *out
 			 "amdxdna has not bound to the NPU: the driver of Linux %s is too old for firmware %s",
 			 kernel, too_new),
 		    "root reboot",
-		    "update the driver, to Linux " NEW_PROTOCOL_KERNEL
-		    " or AMD's DKMS one; never overwrite npu.sbin, which is there for older drivers");
+		    "update the driver, to Linux %s or AMD's DKMS one; never overwrite npu.sbin, which is there for older drivers",
+		    NEW_PROTOCOL_KERNEL);
 	else if (files && json_array_size(files) == 0)
 		fix(fail(out,
 			 "amdxdna has not bound to the NPU: its firmware is not in /lib/firmware/amdnpu"),
@@ -147,16 +147,16 @@ static void judge_firmware(const struct plan *plan, struct findings *out)
 		   version_below(firmware, NEW_PROTOCOL_FIRMWARE)) {
 		finding = advise(
 			out,
-			"the NPU runs firmware %s, and newer runtimes refuse anything before " NEW_PROTOCOL_FIRMWARE,
-			firmware);
+			"the NPU runs firmware %s, and newer runtimes refuse anything before %s",
+			firmware, NEW_PROTOCOL_FIRMWARE);
 	} else {
 		found(out, leading_number(firmware) < 0 ? "unknown" : "pass",
 		      "the NPU's firmware is %s", either(firmware, "unknown"));
 		return;
 	}
 	fix(finding, "root reboot",
-	    "update the driver first (Linux " NEW_PROTOCOL_KERNEL
-	    " loads npu_7.sbin), then linux-firmware; never overwrite npu.sbin");
+	    "update the driver first (Linux %s loads npu_7.sbin), then linux-firmware; never overwrite npu.sbin",
+	    NEW_PROTOCOL_KERNEL);
 }
 
 static void judge_module(const struct plan *plan, struct findings *out)
@@ -174,8 +174,8 @@ static void judge_module(const struct plan *plan, struct findings *out)
 		    "root reboot",
 		    "unless it is there on purpose, remove its DKMS package (see \"dkms status\"), and reboot");
 	else
-		pass(out,
-		     "the driver is out of tree, which suits a kernel before " NEW_PROTOCOL_KERNEL);
+		pass(out, "the driver is out of tree, which suits a kernel before %s",
+		     NEW_PROTOCOL_KERNEL);
 }
 
 static void judge_contexts(const struct plan *plan, struct findings *out)

@@ -9,7 +9,7 @@
 #include "rules/written.h"
 
 #define SUBORDINATE_IDS 65536
-#define PASTA_SINCE "5.0"
+#define PASTA_SINCE version_threshold("podman_pasta")
 #define NO_LINGER "%s does not linger, so its services stop at logout and do not start at boot"
 
 static void judge_version(const struct plan *plan, struct findings *out)

@@ -7,7 +7,7 @@
 #define DEPENDENCY_KEYS                                                                 \
 	"After Before BindsTo Conflicts OnFailure OnSuccess PartOf PropagatesReloadTo " \
 	"PropagatesStopTo ReloadPropagatedFrom Requires Requisite StopPropagatedFrom Upholds Wants"
-#define DEPENDENCIES_SINCE "5.5"
+#define DEPENDENCIES_SINCE version_threshold("podman_quadlet_dependencies")
 
 /* Where a name stands for a file, and from which version Quadlet insists on that file. */
 static const struct {

@@ -5,7 +5,7 @@
 #include "lib/number.h"
 #include "rules/container/compose/compose.h"
 
-#define KEYS_KNOWN_BELOW "5.6" /* A later Compose may have keys that the table lacks. */
+#define KEYS_KNOWN_BELOW version_threshold("compose_unknown_keys")
 
 struct validator {
 	struct container *container;

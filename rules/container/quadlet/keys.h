@@ -4,7 +4,7 @@
 #include "lib/formats/unit.h"
 
 #define QUADLET_SINCE "4.4"
-#define QUADLET_DROPINS_SINCE "5.0"
+#define QUADLET_DROPINS_SINCE version_threshold("podman_quadlet_dropins")
 
 /* The first version that has a key; NULL for one that none is known to have. */
 const char *quadlet_key_since(const char *key);

@@ -6,7 +6,7 @@
 #include "rules/container/run-options.h"
 #include "rules/container/unit-reader.h"
 
-#define WIDER_DROPINS_SINCE "5.2" /* container.d, and a-.container.d for a-b.container */
+#define WIDER_DROPINS_SINCE version_threshold("podman_quadlet_wider_dropins")
 
 /* The keys that may be repeated, with the option that each becomes. */
 static const struct {
