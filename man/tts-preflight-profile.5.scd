@@ -9,7 +9,8 @@ tts-preflight-profile - what tts-preflight knows of an engine
 A profile is one JSON file of up to 1 MiB, given with *--engine* _FILE_. It is
 held strictly against _profile.schema.json_: an unknown key is an error.
 *tts-preflight explain* _FILE_ checks and describes one, and *explain --json*
-_ENGINE_ prints a built-in one to start from.
+_ENGINE_ prints a built-in one to start from. A profile in a data directory counts
+as built in; see *tts-preflight-data*(5).
 
 A size is a string such as *"4GiB"*.
 
@@ -85,8 +86,16 @@ A size is a string such as *"4GiB"*.
 	Groups of words, such as *["--port", "{{port}}"]*. A group with a
 	placeholder that has no value is left out whole.
 
-*env*
-	Variables, by name.
+*args_variable*
+	An environment variable that the engine appends to its arguments.
+
+*env*, *loopback_env*
+	Variables, by name. The second are set only under rootless Podman, when the
+	port is published on loopback alone.
+
+*health_checks_port*
+	True if the image's health check asks *port*. *--port* then moves only the
+	published port, unless *--network* or *--exec* is given.
 
 *config*
 	The content of a JSON file to generate and mount for the engine.
@@ -168,8 +177,14 @@ A row of *images* has:
 *cuda*
 	The CUDA release of its base, which NVIDIA's hook holds against the driver.
 
+*env*
+	Variables that the image sets itself.
+
 *asks_for_device*
 	True if the image itself decides whether to give the *switch*.
+
+*source*, *date*
+	Where this was read, and when, as YYYY-MM-DD. A wheel has them too.
 
 A row of *wheels* has the *package* (*torch* or *onnxruntime-gpu*), its *flavor*
 such as *cu128*, the versions *from* and *to* such as *2.8*, its *targets* such as
@@ -345,4 +360,4 @@ The work for one frame of audio. Left out, the engine gets no forecast.
 
 # SEE ALSO
 
-*tts-preflight*(1), *tts-preflight-generate*(1)
+*tts-preflight*(1), *tts-preflight-generate*(1), *tts-preflight-data*(5)

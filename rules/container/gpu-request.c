@@ -7,6 +7,7 @@
 
 #define GPUS_MAX 64
 #define AMD_REQUESTS_SINCE version_threshold("docker_amd_requests")
+#define AMD_REQUESTS_BY_CDI_SINCE version_threshold("docker_amd_requests_by_cdi")
 #define RUNTIME_USES_CDI_SINCE version_threshold("nvidia_runtime_uses_cdi")
 
 enum {
@@ -118,8 +119,61 @@ const struct toolkit *toolkit_running(const struct container *container, const s
 				    j_str(host_runtime_facts(host), "default_runtime")));
 }
 
+/* With CDI on, a new enough Docker registers AMD's driver even without AMD's runtime. */
+static bool amd_driver_uses_cdi(const struct host *host)
+{
+	return version_from(host_runtime_version(host), AMD_REQUESTS_BY_CDI_SINCE) &&
+	       j_count(host_runtime_facts(host), "cdi_directories") > 0;
+}
+
+static bool amd_driver_finds_gpus(const struct host *host)
+{
+	return (j_true(host->census, "toolkit.amd.installed") &&
+		version_from(host_runtime_version(host), AMD_REQUESTS_SINCE)) ||
+	       (amd_driver_uses_cdi(host) && cdi_entry(host, "amd.com/gpu=all"));
+}
+
+/* Returns why Docker refuses a request that names the driver amd, or NULL if it may serve it. */
+static const char *amd_driver_obstacle(const struct host *host)
+{
+	const char *version = host_runtime_version(host);
+
+	if (j_true(host->census, "toolkit.nvidia.installed"))
+		return "Docker has no driver amd while NVIDIA's container toolkit is installed";
+	if (version_below(version, AMD_REQUESTS_SINCE))
+		return text("the driver amd needs Docker %s, and this is %s", AMD_REQUESTS_SINCE,
+			    version);
+	if (version && j_false(host->census, "toolkit.amd.installed") &&
+	    !amd_driver_finds_gpus(host))
+		return text(
+			"the driver amd needs AMD's container toolkit, or Docker %s with a CDI spec for amd.com/gpu",
+			AMD_REQUESTS_BY_CDI_SINCE);
+	return NULL;
+}
+
+static void drop_refused_requests(struct container *container, const struct host *host)
+{
+	FOREACH_ITEM(mapping, container->devices)
+		if (host->runtime->daemon && mapping->gpu && !mapping->dropped &&
+		    streq(mapping->option, "gpus") && streq(mapping->driver, toolkits[AMD].name))
+			mapping->dropped = amd_driver_obstacle(host);
+}
+
+const char *request_refusal(const struct container *container, const struct host *host)
+{
+	bool names_driver = false;
+
+	FOREACH_ITEM(mapping, container->devices)
+		names_driver |= mapping->gpu && mapping->driver;
+	return !names_driver && amd_driver_uses_cdi(host) ?
+		       "failed to discover GPU vendor from CDI" :
+		       "could not select device driver";
+}
+
 void container_add_runtime_request(struct container *container, const struct host *host)
 {
+	drop_refused_requests(container, host);
+
 	const struct toolkit *toolkit = toolkit_running(container, host);
 	const struct variable *variable =
 		toolkit ? container_variable(container, toolkit->variable) : NULL;
@@ -151,9 +205,8 @@ const json_t *toolkit_facts(const struct toolkit *toolkit, const struct host *ho
 
 const struct toolkit *toolkit_serving(const struct device_mapping *request, const struct host *host)
 {
-	bool only_amd = !j_true(host->census, "toolkit.nvidia.installed") &&
-			j_true(host->census, "toolkit.amd.installed") &&
-			version_from(host_runtime_version(host), AMD_REQUESTS_SINCE);
+	bool only_amd =
+		!j_true(host->census, "toolkit.nvidia.installed") && amd_driver_finds_gpus(host);
 
 	return toolkit_named(request->driver) ?: &toolkits[only_amd ? AMD : NVIDIA];
 }

@@ -29,7 +29,10 @@ void container_add_request(struct container *container, struct setting setting,
 /* Takes the value of --gpus. */
 void container_add_gpus(struct container *container, struct setting gpus);
 
-/* Adds what a vendor's OCI runtime reads from the container's variables, once all are known. */
+/*
+ * Adds what a vendor's OCI runtime reads from the container's variables, once all are known. It
+ * also drops the requests for a driver that the host's daemon does not have.
+ */
 void container_add_runtime_request(struct container *container, const struct host *host);
 
 /* The toolkit whose OCI runtime starts the container, or NULL. */
@@ -38,6 +41,9 @@ const struct toolkit *toolkit_running(const struct container *container, const s
 /* The toolkit that the host's daemon turns to for a request. */
 const struct toolkit *toolkit_serving(const struct device_mapping *request,
 				      const struct host *host);
+
+/* The words in which Docker refuses the container's request when it has no vendor's toolkit. */
+const char *request_refusal(const struct container *container, const struct host *host);
 
 /* What the census knows of it; NULL when that is nothing. */
 const json_t *toolkit_facts(const struct toolkit *toolkit, const struct host *host);

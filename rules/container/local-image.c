@@ -55,6 +55,28 @@ const struct container *container_with_image(const struct container *container, 
 	return merged;
 }
 
+const json_t *image_to_be_run(const json_t *seen)
+{
+	return j_true(seen, "image.exists") ? j_get(seen, "image") : j_get(seen, "registry.image");
+}
+
+const char *container_architecture(const struct container *container, const struct host *host)
+{
+	const struct setting *platform =
+		container_option(container, "platform") ?: container_option(container, "arch");
+	const json_t *parts = pool_json(j_split(platform ? platform->value : NULL, "/"));
+	const char *name =
+		j_at(parts, streq(j_at(parts, 0), "linux")) ?: j_show(host->census, "host.machine");
+
+	if (streq(name, "x86_64"))
+		return "amd64";
+	if (streq(name, "aarch64"))
+		return "arm64";
+	if (in_globs("i?86", name))
+		return "386";
+	return startswith(name, "armv") ? "arm" : name;
+}
+
 json_t *container_argv(const struct container *container, const json_t *image)
 {
 	const struct setting *entrypoint = &container->entrypoint;
@@ -74,6 +96,21 @@ json_t *container_argv(const struct container *container, const json_t *image)
 	if (!entrypoint->written && container->command.n == 0)
 		json_array_extend(words, j_get(image, "command"));
 	return words;
+}
+
+bool container_adds_option(const struct container *container, const json_t *profile,
+			   const char *option)
+{
+	const char *name = j_str(profile, "args_variable");
+	const struct variable *variable = name ? container_variable(container, name) : NULL;
+	char *recipe = text("%s", either(j_str(container->source.build, "content"), ""));
+
+	if (variable && (!variable->value || contains(variable->value, option)))
+		return true;
+	FOREACH_LINE(line, container->entrypoint.written ? NULL : recipe)
+		if (startswith(line, "ENTRYPOINT") && contains(line, option))
+			return true;
+	return false;
 }
 
 const char *container_first_program(const struct container *container, const json_t *image)

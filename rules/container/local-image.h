@@ -8,8 +8,21 @@
 const struct container *container_with_image(const struct container *container, const json_t *image,
 					     const struct host *host);
 
+/* The image in the runtime's store, or else what --remote learned of it. It may be NULL. */
+const json_t *image_to_be_run(const json_t *seen);
+
+/* The architecture that the runtime pulls the container's image for, such as "amd64". */
+const char *container_architecture(const struct container *container, const struct host *host);
+
 /* A pooled array of the words that the container starts. Empty if the image would have to tell. */
 json_t *container_argv(const struct container *container, const json_t *image);
+
+/*
+ * Whether an engine may get an option from elsewhere than its command line: from the variable that
+ * its profile names, or from the Containerfile that its image is built from.
+ */
+bool container_adds_option(const struct container *container, const json_t *profile,
+			   const char *option);
 
 /* The program that the container starts, as it is written; NULL if nothing names one. */
 const char *container_first_program(const struct container *container, const json_t *image);

@@ -244,6 +244,19 @@ static void add_rocm(struct planner *p)
 	planner_add_variable(p, "MIOPEN_CUSTOM_CACHE_DIR", text("%s/miopen", home));
 }
 
+/*
+ * Rootless Podman copies the host's addresses into the container, although other machines can reach
+ * that only through its published ports.
+ */
+static bool is_rootless_on_loopback(const struct plan *plan)
+{
+	const struct request *request = plan->request;
+
+	return plan->host.runtime->containers && !plan->host.runtime->daemon && plan->host.user &&
+	       !request->network && !request->publish && !request->kept &&
+	       in_globs("127.*,::1", either(request->listen, DEFAULT_LISTEN));
+}
+
 static void add_environment(struct planner *p)
 {
 	const struct plan *plan = p->plan;
@@ -260,6 +273,8 @@ static void add_environment(struct planner *p)
 	if (plan_uses(plan, "hip"))
 		add_rocm(p);
 	add_profile_variables(p, j_get(plan->profile, "env"));
+	if (is_rootless_on_loopback(plan))
+		add_profile_variables(p, j_get(plan->profile, "loopback_env"));
 	add_profile_variables(p, j_get(profile_backend(plan->profile, plan_backend(plan)), "env"));
 	J_FOREACH_STR(assignment, plan->request->env) {
 		struct variable *variable =

@@ -7,10 +7,19 @@ int64_t plan_host_port(const struct plan *plan)
 	return plan->request->port ?: j_int(plan->profile, "port");
 }
 
+/* Whether only the published port moves, so that the image's health check still finds the engine.
+ */
+static bool keeps_usual_port(const struct plan *plan)
+{
+	return j_true(plan->profile, "health_checks_port") && plan->host.runtime->containers &&
+	       !plan->request->network && !plan->request->exec;
+}
+
 int64_t plan_engine_port(const struct plan *plan)
 {
-	return j_true(plan->profile, "fixed_port") ? j_int(plan->profile, "port") :
-						     plan_host_port(plan);
+	return j_true(plan->profile, "fixed_port") || keeps_usual_port(plan) ?
+		       j_int(plan->profile, "port") :
+		       plan_host_port(plan);
 }
 
 const char *plan_path(const struct plan *plan, const char *path)

@@ -3,6 +3,7 @@
 #include "lib/number.h"
 #include "rules/checks/container/advice.h"
 #include "rules/container/exposure.h"
+#include "rules/container/local-image.h"
 #include "rules/framework/wheels.h"
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
@@ -29,7 +30,8 @@ static void judge_switch(const struct target *target, struct findings *out)
 				 variable_text(off), binding->engine, label),
 			    binding, one_change(SETTING_VARIABLE, NULL, &off->origin),
 			    ", or stop passing the GPU");
-	if (!argument || j_true(row, "asks_for_device") || command_has_word(container, argument))
+	if (!argument || j_true(row, "asks_for_device") || command_has_word(container, argument) ||
+	    container_adds_option(container, binding->profile, argument))
 		return;
 	if (container->command.n == 0 &&
 	    j_has(j_get(binding->surroundings.seen, "image.command"), argument))
@@ -78,7 +80,10 @@ static void judge_miopen(const struct target *target, struct findings *out)
 	    !binding->speech || !binding->host->runtime->containers ||
 	    !(stack.torch.name || j_is(binding->profile, "framework", "torch")) ||
 	    (stack.torch.flavor && !streq(package_backend(&stack.torch), "hip")) ||
-	    container_variable(container, "MIOPEN_FIND_MODE"))
+	    container_variable(container, "MIOPEN_FIND_MODE") ||
+	    j_get(image_row(j_get(binding->profile, "images"), container->image.value,
+			    binding->host->census),
+		  "env.MIOPEN_FIND_MODE"))
 		return;
 	FOREACH_ITEM(mount, container->mounts)
 		if (in_globs("*miopen*,*/.cache,*/.cache/", mount->target))

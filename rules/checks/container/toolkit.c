@@ -100,8 +100,9 @@ static void judge_engine_toolkit(const struct binding *binding, struct findings 
 		fix_configure(
 			fail(out,
 			     "NVIDIA's container toolkit is not installed, so Docker says \"%s\"",
-			     has_nvidia_runtime(binding) ? "unknown or invalid runtime name" :
-							   "could not select device driver"),
+			     has_nvidia_runtime(binding) ?
+				     "unknown or invalid runtime name" :
+				     request_refusal(binding->container, host)),
 			host,
 			"install nvidia-container-toolkit from NVIDIA's repository, configure it");
 	else if (has_nvidia_runtime(binding) && j_get(docker, "runtimes") && !registered)

@@ -1,5 +1,6 @@
 /* What the profile tells about an engine's code, its data and its speech, without running it. */
 #include "rules/checks/container/advice.h"
+#include "rules/container/local-image.h"
 #include "rules/container/port.h"
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
@@ -41,7 +42,8 @@ static void judge_model(const struct service *service, struct findings *out)
 	if (option &&
 	    is_same_repository(container->image.value, j_str(service->profile, "image")) &&
 	    !container->incomplete && !container->entrypoint.written &&
-	    !command_has_option(container, option))
+	    !command_has_option(container, option) &&
+	    !container_adds_option(container, service->profile, option))
 		fix_change(fail(at_origin(out, &container->image.origin),
 				"the command line has no %s, without which %s exits at once",
 				option, j_str(service->profile, "name")),

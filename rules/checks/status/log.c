@@ -43,11 +43,15 @@ static bool is_short(const char *at)
 	return *slash == '/' && leading_number(count) < leading_number(slash + 1);
 }
 
+static bool line_goes_on_with(const char *at, const char *part)
+{
+	return part && memmem(at, (size_t)(line_end(at) - at), part, strlen(part));
+}
+
 static bool line_suits(const json_t *row, const char *at)
 {
-	const char *also = j_str(row, "then");
-
-	return (!also || memmem(at, (size_t)(line_end(at) - at), also, strlen(also))) &&
+	return (!j_get(row, "then") || line_goes_on_with(at, j_str(row, "then"))) &&
+	       !line_goes_on_with(at, j_str(row, "unless")) &&
 	       (!j_true(row, "short_count") || is_short(at));
 }
 

@@ -85,7 +85,8 @@ def test_bfloat16_needs_ampere(sites):
 
 
 def test_miopen_keeps_its_kernels(sites):
-    assert sites.compose("gfx1100", f"{KOKORO}rocm").status("engine.miopen") == "warn"
+    assert sites.compose("gfx1100", f"{KOKORO}rocm:v0.2.4").status("engine.miopen") == "warn"
+    assert sites.compose("gfx1100", f"{KOKORO}rocm").status("engine.miopen") is None
 
     written = sites.run("generate", "gfx1100", "--engine", "kokoro", "--print", "compose").stdout
     assert "MIOPEN_FIND_MODE=2" in written and "tts-engine-miopen:/var/tmp" in written
@@ -116,7 +117,9 @@ def test_generate_picks_the_tag(sites, engine, arch, gpu, wanted):
 
 
 def test_an_engine_that_claims_a_share_of_the_card(sites):
-    report = sites.report("check", "sm_90", "--engine", "vllm-omni", vram=80 * GiB)
+    sites.write({"a.json": '{"schema_version": 1, "name": "a", "summary": "vLLM", '
+                           '"extends": "vllm-omni", "card_share": 0.6}'})
+    report = sites.report("check", "sm_90", "--engine", "project/a.json", vram=80 * GiB)
     assert report.rule("memory.fit")["evidence"]["need_bytes"] == 48 * GiB
 
 

@@ -87,3 +87,24 @@ def test_the_gates_refusal_keeps_its_fix(tmp_path):
 def test_bad_usage(args, said):
     result = run("status", *args)
     assert result.returncode == 2 and said in result.stderr and result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("line, fix", [
+    ('could not select device driver "" with capabilities: [[gpu]]', "nvidia-ctk runtime"),
+    ('could not select device driver "amd" with capabilities: [[gpu]]', "/dev/kfd"),
+    ('could not select device driver "cdi" with capabilities: []', "daemon.json"),
+    ("unknown or invalid runtime name: amd", "/dev/kfd"),
+    ("unknown or invalid runtime name: kata", "correct its name"),
+    ("unresolvable CDI devices nvidia.com/gpu=all", "nvidia-ctk cdi"),
+    ("unresolvable CDI devices amd.com/gpu=0", "amd-ctk cdi"),
+    ("unresolvable CDI devices tts-preflight/gpu=pci-0000-c5-00.0", "tts-preflight-cdi@")])
+def test_the_fix_is_for_the_vendor_that_docker_names(tmp_path, line, fix):
+    summary = diagnose(tmp_path, f"docker: {line}\n").rule("log.start")["fix"]["summary"]
+    assert fix in summary and ("nvidia-ctk" in summary) == ("nvidia-ctk" in fix)
+
+
+def test_a_lowered_budget_is_no_failure(tmp_path):
+    line = "WARNING 30 GiB on startup is less than desired GPU memory utilization (0.6, 48 GiB). "
+
+    assert diagnose(tmp_path, f"{line}Capping requested memory\n")["findings"] == []
+    assert diagnose(tmp_path, f"{line}Decrease it\n").status("log.memory") == "fail"
