@@ -16,7 +16,7 @@ DRAWS = 200
 VALUES = [ABSENT, None, True, 0, 1, -1, 1.0, 0.5, -0.5, 70000, "", "gpu", "ok", "cpu", "0660",
           "rw-", "4GiB", "A b", [], [None], [1], ["a"], [{}], {}, {"a": 1}, {"A": "b"}, {"1": "b"}]
 KEYWORDS = {"$ref", "type", "const", "enum", "pattern", "minimum", "maximum", "minItems", "items",
-            "required", "properties", "propertyNames", "additionalProperties"}
+            "required", "properties", "propertyNames", "additionalProperties", "format"}
 ANNOTATIONS = {"$schema", "$defs", "title", "description"}
 SCHEMA_FAULT = (r"expected a JSON|expected one of|\" is not |must be|too few items|unknown key"
                 r"|is missing")
