@@ -78,6 +78,10 @@ most:
 	As for *podman build*. A lone _\*-build.env_ beside a Containerfile supplies
 	arguments too.
 
+*--remote*
+	Ask the registry about each image that is yet to be pulled; see *THE REGISTRY*
+	in *tts-preflight*(1).
+
 *--access world*
 	A udev rule that opens a node to every account is meant.
 

@@ -15,7 +15,7 @@ tts-preflight - get a text-to-speech engine onto the right GPU or NPU
 *tts-preflight status* [_OPTION_]... [_NAME_]...++
 *tts-preflight fleet* [_OPTION_]... _CENSUS_|_DIR_...++
 *tts-preflight diff* _OLD_ _NEW_++
-*tts-preflight explain* [_RULE_|_ENGINE_]
+*tts-preflight explain* [_RULE_|_ENGINE_|_TABLE_]
 
 # DESCRIPTION
 
@@ -48,8 +48,9 @@ twice the later one counts, and a line on standard error says so; a second
 	Each has a page of its own, such as *tts-preflight-generate*(1).
 
 *explain*
-	Describes a rule, a family of rules, an engine or a profile's file. Alone,
-	it lists them.
+	Describes a rule, a family of rules, an engine, a profile's file or a table,
+	with the files that it comes from; see *tts-preflight-data*(5). Alone, it lists
+	them.
 
 # THE SIX QUESTIONS
 
@@ -176,6 +177,9 @@ shown under *--verbose*. On a terminal, the lines are wrapped.
 
 *--probe-image*
 	Look from inside *--image*. See *THE IMAGE PROBE*.
+
+*--remote*
+	Ask the registry about an image that is yet to be pulled. See *THE REGISTRY*.
 
 *--python* _PATH_
 	Look at the PyTorch or ONNX Runtime of a venv, or of that interpreter, and run
@@ -315,6 +319,23 @@ In its place runs a helper that needs only glibc 2.35, and tells:
 
 The container is removed on a time-out or Ctrl-C too. Only the account itself
 or root can look into that account's images.
+
+# THE REGISTRY
+
+With *--remote*, *check* and *audit* read an image's manifest and configuration
+through *skopeo*(1), or else *docker buildx*. No layer is downloaded. They tell
+whether the tag exists for this processor, whether it fits the runtime's disk,
+which user it runs as and which CUDA driver it requires. The other rules then
+judge the container with that user and the image's variables. Which GPUs it has
+code for cannot be told this way.
+
+The tool's own logins and settings apply. Root runs skopeo as a rootless Podman
+account while that has a session. A missing tool, a denied login or a timeout
+leaves *starts* open. Each of two rounds of questions has 20 seconds, unless
+*--timeout* gives another.
+
+No registry is asked about an image that is built here, one that is present and
+will not be pulled again, or a name without a registry under Podman.
 
 # FRAMEWORKS
 

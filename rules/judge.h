@@ -32,6 +32,7 @@ extern const struct rule container_setting_rules[];
 extern const struct rule mount_rules[];
 extern const struct rule visibility_rules[];
 extern const struct rule name_rules[];
+extern const struct rule registry_rules[];
 extern const struct rule start_rules[];
 extern const struct rule port_rules[];
 extern const struct rule udev_rules[];

@@ -13,7 +13,7 @@ static const struct pair {
 	{ "census device engine tail", .needs = "log", .commands = "status" },
 	{ "tail", .excludes = "census device engine format json" },
 	{ "gate", .excludes = "strict measure" },
-	{ "probe-image", .excludes = "gate census no-container" },
+	{ "probe-image remote", .excludes = "gate census no-container" },
 	{ "python", .excludes = "gate census probe-image image network" },
 	{ "image network", .excludes = "no-container" },
 	{ "container", .excludes = "census unit pid" },

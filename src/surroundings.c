@@ -7,6 +7,7 @@
 #include "rules/container/port.h"
 #include "rules/plan/container.h"
 #include "src/services/ask.h"
+#include "src/services/remote.h"
 
 static void observe_path(json_t *paths, const char *path, const char *user)
 {
@@ -87,6 +88,8 @@ void surroundings_observe_plan(struct plan *plan, bool with_image)
 	if (with_image) {
 		ask_ahead(container, &plan->host, request);
 		ask_programs(seen, container, &plan->host, request);
+		if (request->remote)
+			remote_ask(seen, container, &plan->host, request);
 	} else {
 		ask_namesake(seen, container, &plan->host, request);
 	}

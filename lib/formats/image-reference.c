@@ -59,3 +59,10 @@ bool image_reference_matches(const char *name, const char *full)
 	 * is. */
 	return streq(without_default_registry(full), name) || endswith(full, text("/%s", name));
 }
+
+const char *image_repository(const char *image)
+{
+	const char *last = strrchr(image, '/') ?: image;
+
+	return text("%.*s", (int)((size_t)(last - image) + strcspn(last, ":@")), image);
+}

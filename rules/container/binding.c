@@ -194,7 +194,7 @@ static void find_targets(struct binding *binding, const struct intent *intent)
 struct binding *binding_resolve(const struct host *host, const struct container *container,
 				const struct intent *intent, struct surroundings surroundings)
 {
-	container = container_with_image(container, j_get(surroundings.seen, "image"), host);
+	container = container_with_image(container, image_to_be_run(surroundings.seen), host);
 
 	struct binding *binding = POOL_NEW(struct binding, host, container, surroundings);
 

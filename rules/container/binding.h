@@ -26,6 +26,7 @@ struct surroundings {
 	 * installed_ports[]  those of the unit that is installed under this name
 	 * namesake           the state of the existing container that has this one's name
 	 * image              as in probes/live/store.h, with what src/services/ask.h adds
+	 * registry           with --remote, as in src/services/remote.h
 	 * prerequisites[]    for each of the container's, as in probes/live/store.h
 	 * volumes            by name, the same
 	 * inside, command[]  its files, as in src/services/survey.h

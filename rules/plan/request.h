@@ -50,6 +50,7 @@ struct request {
 	/* For check. */
 	const char *passes, *python;
 	bool gate, probe_image;
+	bool remote; /* For audit too. */
 
 	/* For generate. */
 	const char *output_dir, *print;

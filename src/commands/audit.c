@@ -29,6 +29,8 @@ static const struct option_row audit_options[] = {
 	{ "command", OPTION_TEXT(command), "LINE",
 	  "a \"docker run\" or \"podman run\" line, which is not run" },
 	{ "container", OPTION_TEXT(container), "NAME", "a container of Docker's or Podman's" },
+	{ "remote", OPTION_FLAG(remote), NULL,
+	  "ask the registry about an image that is not pulled" },
 	{ "build-arg", OPTION_LIST(build_arg), "NAME=VALUE",
 	  "an argument that the image's build is given" },
 	{ "target", OPTION_TEXT(target), "STAGE", "the stage that is built (default: the last)" },

@@ -22,6 +22,8 @@ static const struct option_row check_options[] = {
 	  "what the unit passes, which must be the device" },
 	{ "probe-image", OPTION_FLAG(probe_image), NULL,
 	  "look from inside a throwaway container of the image" },
+	{ "remote", OPTION_FLAG(remote), NULL,
+	  "ask the registry about an image that is not pulled" },
 	{ "python", OPTION_TEXT(python), "PATH",
 	  "look at a venv's PyTorch or ONNX Runtime, and run a kernel" },
 	{},

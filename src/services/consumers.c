@@ -4,6 +4,7 @@
 #include "probes/live/inquiry.h"
 #include "rules/container/format.h"
 #include "src/services/ask.h"
+#include "src/services/remote.h"
 #include "src/services/search.h"
 
 void search_ask_early(const struct search *s)
@@ -53,4 +54,6 @@ void search_ask_programs(const struct search *s)
 		bind_with_answers(service, &s->request);
 	FOREACH_ITEM(service, s->found->siblings)
 		bind_with_answers(service, &s->request);
+	if (s->request.remote)
+		remote_ask_services(s->found, &s->request);
 }
