@@ -223,7 +223,8 @@ static void finish_second_round(struct lookup *lookup)
 		return;
 	child_wait(lookup->configuration_child);
 
-	const json_t *manifest = lookup->manifest ?: finish(lookup, lookup->manifest_child);
+	const json_t *manifest =
+		lookup->manifest_child ? finish(lookup, lookup->manifest_child) : lookup->manifest;
 	const json_t *configuration = manifest ? finish(lookup, lookup->configuration_child) : NULL;
 
 	if (configuration)

@@ -76,8 +76,8 @@ class Registries(contextlib.ExitStack):
             "version": 0.1, "http": {"addr": address}, **settings,
             "storage": {"filesystem": {"rootdirectory": str(self.directory / "store")}}}))
         with open(self.directory / f"{address}.log", "w") as log:
-            server = self.inside(subprocess.Popen, [self.rig / "server/usr/bin/docker-registry",
-                                                    "serve", config], stdout=log, stderr=log, env={})
+            command = [self.rig / "server/usr/bin/docker-registry", "serve", config]
+            server = self.inside(subprocess.Popen, command, stdout=log, stderr=log, env={})
         self.enter_context(server)
         self.callback(server.kill)
         wait_until(lambda: self.inside(_listens, address))

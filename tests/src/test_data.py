@@ -74,7 +74,8 @@ def test_a_new_engine_is_planned_and_recognized(gpu_host):
 
     file = drop(host, "engines/mine", **MINE)
     plan = host.check("--engine", "mine")["plan"]
-    unit = host.run("generate", "--engine", "mine", "--unit", "speaker", "--print", "quadlet").stdout
+    unit = host.run("generate", "--engine", "mine", "--unit", "speaker", "--print",
+                    "quadlet").stdout
     assert (plan["engine"], plan["backend"], plan["need_bytes"]) == ("mine", "cuda", GiB)
     # The gate must go on working when the file is taken away.
     assert "--engine generic" in unit and f"Image={MINE['image']}" in unit
@@ -150,7 +151,8 @@ def test_etc_outranks_the_prefix_and_explain_names_each_file(host, prefix):
 
     profile = json.loads(explain("--json", "kokoro"))
     own = json.loads((SOURCE / "rules/engines/kokoro.json").read_text())
-    assert (profile["need"], profile["port"], profile["env"]) == ("6GiB", 9000, {"A": "1", "B": "2"})
+    assert (profile["need"], profile["port"]) == ("6GiB", 9000)
+    assert profile["env"] == {"A": "1", "B": "2"}
     assert profile["images"][1:] == own["images"] and profile["backends"] == own["backends"]
     assert f"{engine} (need, env, images)" in explain("kokoro")
     assert {local, shared, engine} < set(explain().splitlines())

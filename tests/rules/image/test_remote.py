@@ -5,6 +5,7 @@ The program runs in the servers' network namespace, which has no route out.
 
 import base64
 import json
+import re
 import shutil
 
 import pytest
@@ -53,8 +54,9 @@ class Site(Host):
         # The real client answers for buildx, or says that it has no such plugin.
         for library in ("libresolv.so.2", "libpthread.so.0"):
             self.library(library)
-        self.script("/usr/bin/docker", f'[ "$1" != buildx ] || exec {registry.rig}/bin/docker "$@"\n'
-                                       'cat "/.mock/docker/$1"')
+        self.script("/usr/bin/docker",
+                    f'[ "$1" != buildx ] || exec {registry.rig}/bin/docker "$@"\n'
+                    'cat "/.mock/docker/$1"')
         self.images(present=(f"{OPEN}/voice:present", {}))
 
     def trust(self, user):
@@ -117,6 +119,18 @@ def test_the_platform_that_the_file_asks_for_is_looked_up(site):
 def test_the_size_against_the_disk(site, tag, status):
     finding = site().audit(f"{OPEN}/voice:{tag}").rule("registry.space")
     assert finding["status"] == status and "/var/lib/docker has" in finding["message"]
+
+
+def test_containerds_image_store_is_another_directory(site):
+    host = site()
+    host.mkdir("/var/lib/containerd")
+    host.write("/.mock/docker/info", json.dumps({
+        **json.loads(host.read("/.mock/docker/info")),
+        "DriverStatus": [["driver-type", "io.containerd.snapshotter.v1"]],
+        "Containerd": {"Address": "/run/containerd/containerd.sock"}}))
+    finding = host.audit(f"{OPEN}/voice:plain").rule("registry.space")
+
+    assert "/var/lib/containerd has" in finding["message"]
 
 
 def test_the_driver_that_the_image_needs(site):
@@ -205,4 +219,6 @@ def test_check_asks_with_the_logins_of_the_account_that_will_pull(site):
 @pytest.mark.parametrize("other", [["--gate"], ["--census", "a.json"]])
 def test_it_is_not_for_the_gate_or_another_host(host, other):
     result = host.run("check", "--remote", *other)
-    assert result.returncode == 2 and "exclude each other" in result.stderr
+    refusal = re.search(r"--(\w+) and (\S+) exclude each other", result.stderr)
+
+    assert result.returncode == 2 and refusal.groups() == ("remote", other[0])
