@@ -185,7 +185,7 @@ static bool runs_heredoc(const json_t *command)
 }
 
 /* Notes the earlier stages that a --from=NAME or a --mount=...,from=NAME takes files from. */
-static void note_sources(struct parser *p, const json_t *words)
+static void note_sources(struct parser *p, json_t *words)
 {
 	J_FOREACH(word, words) {
 		json_auto_t *fields = j_split(startswith(j_str(word, "value"), "--"), "=,");
@@ -195,9 +195,10 @@ static void note_sources(struct parser *p, const json_t *words)
 			int64_t index =
 				streq(field, "from") ? containerfile_stage(p->file, name) : -1;
 
-			if (index >= 0)
-				json_array_append_new(j_array(p->stage, "sources"),
-						      json_integer(index));
+			if (index < 0)
+				continue;
+			json_array_append_new(j_array(p->stage, "sources"), json_integer(index));
+			j_set_int(word, "stage", index);
 		}
 	}
 }
@@ -229,6 +230,8 @@ static void parse_run(struct parser *p, const struct instruction *in)
 		}
 	}
 	note_sources(p, flags);
+	if (json_array_size(commands) > 0)
+		j_set(json_array_get(commands, 0), "flags", flags);
 	add_steps(p, "RUN", commands);
 }
 
@@ -294,6 +297,7 @@ static void parse_from(struct parser *p, const struct instruction *in)
 	j_set_str(p->stage, "name", j_str(json_array_get(words, flags + 2), "value"));
 	j_set_str(p->stage, "base", j_str(base, "value"));
 	j_set_bool(p->stage, "open", j_true(base, "open"));
+	j_set_int(p->stage, "index", (int64_t)j_count(p->file, "stages") - 1);
 	j_set_int(p->stage, "parent", parent);
 	j_set_int(p->stage, "line", in->line);
 	j_array(p->stage, "steps");

@@ -2,10 +2,13 @@
 
 #include <ctype.h>
 
+#include "lib/formats/shell/flow.h"
+#include "lib/pool.h"
+
 #define BLANKS " \t\r\n"
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-#define PREFIXES "! { } if then else elif fi do done while until time sudo env exec command export"
-#define BRANCHES "if case while until test [ [["
+#define PREFIXES \
+	"! { } if then else elif fi do done while until esac time sudo env exec command export"
 #define NESTING_MAX 3
 
 struct lexer {
@@ -14,13 +17,17 @@ struct lexer {
 	struct script_scope *scope;
 	json_t *assigned; /* the variables that the script itself has set */
 	bool shell;
-	bool branched; /* An "if", a test or a || has been read. */
+	bool guessed; /* A variable has been set in a branch that may not run. */
+	struct flow flow;
+	const char *separator; /* The operator that ended the last command. */
 
 	json_t *words; /* of the command so far */
 	char *word;
 	size_t length, capacity;
 	int64_t word_line; /* 0 between words */
 	bool open;
+	size_t redirection; /* One more than the offset of the word's first unquoted < or >; or 0.
+			     */
 };
 
 bool script_is_shell(const char *program)
@@ -68,7 +75,9 @@ static void end_word(struct lexer *x)
 	j_set_int(word, "line", x->word_line);
 	if (x->open)
 		j_set_bool(word, "open", true);
-	x->length = 0;
+	if (x->redirection)
+		j_set_int(word, "redirection", (int64_t)x->redirection - 1);
+	x->length = x->redirection = 0;
 	x->word_line = 0;
 	x->open = false;
 }
@@ -181,6 +190,7 @@ static void read_words(struct lexer *x)
 {
 	char quote = '\0';
 
+	x->separator = "";
 	while (*x->s) {
 		char c = *x->s;
 
@@ -196,9 +206,15 @@ static void read_words(struct lexer *x)
 			read_piece(x, true);
 		} else if (x->shell && c == '#' && !x->word_line) {
 			advance(x, strchrnul(x->s, '\n'));
+		} else if (x->shell && (c == '<' || c == '>' || startswith(x->s, "&>"))) {
+			size_t n = 1 + (x->s[1] == '&');
+
+			x->redirection = x->redirection ?: x->length + 1;
+			put(x, x->s, n);
+			advance(x, x->s + n);
 		} else if (x->shell && strchr(";&|()\n", c)) {
-			x->branched |= startswith(x->s, "||") != NULL;
-			advance(x, x->s + 1);
+			x->separator = text("%.*s", 1 + (strchr(";&|", c) && x->s[1] == c), x->s);
+			advance(x, x->s + strlen(x->separator));
 			break;
 		} else if (strchr(BLANKS, c)) {
 			end_word(x);
@@ -220,22 +236,23 @@ json_t *script_words(const char *s, int64_t line, struct script_scope *scope)
 }
 
 /*
- * A second assignment may be in another branch, so it makes the variable unknown, unless the new
- * value contains the old one.
+ * A second assignment that may not run makes the variable unknown, unless the new value contains
+ * the old one.
  */
-static void note_assignment(struct lexer *x, json_t *word)
+static void note_assignment(struct lexer *x, json_t *word, bool certain)
 {
 	const char *s = j_str(word, "value");
 	size_t n = assigned_name(s);
 	const json_t *before = json_object_getn(x->assigned, s, n);
 
-	if (before && !contains(s + n + 1, json_string_value(before)))
+	x->guessed |= !certain;
+	if (before && !certain && !contains(s + n + 1, json_string_value(before)))
 		json_object_setn_new(x->assigned, s, n, json_false());
 	else
 		script_assign(x->assigned, word);
 }
 
-static json_t *read_command(struct lexer *x)
+static json_t *read_command(struct lexer *x, enum truth *ret_runs)
 {
 	json_t *command = json_pack("{s[] s[]}", "words", "assignments");
 	json_t *words = j_get(command, "words");
@@ -243,7 +260,7 @@ static json_t *read_command(struct lexer *x)
 	json_array_clear(x->words);
 	read_words(x);
 	j_set_int(command, "line", j_int(json_array_get(x->words, 0), "line"));
-	x->branched |= in_words(BRANCHES, j_str(json_array_get(x->words, 0), "value"));
+	*ret_runs = flow_next(&x->flow, x->words, x->separator);
 	J_FOREACH(word, x->words) {
 		const char *s = j_str(word, "value");
 
@@ -252,9 +269,9 @@ static json_t *read_command(struct lexer *x)
 		else if (assigned_name(s))
 			json_array_append(j_get(command, "assignments"), word);
 	}
-	if (json_array_size(words) == 0)
+	if (json_array_size(words) == 0 && *ret_runs != TRUTH_NO)
 		J_FOREACH(word, j_get(command, "assignments"))
-			note_assignment(x, word);
+			note_assignment(x, word, *ret_runs == TRUTH_YES);
 	return command;
 }
 
@@ -272,14 +289,19 @@ static void read_commands(json_t *commands, const char *script, int64_t line,
 			  struct script_scope *scope, int depth)
 {
 	json_auto_t *words = json_array(), *assigned = json_object();
-	struct lexer x = { script, line, scope, assigned, .shell = true, .words = words };
+	struct lexer x = { script,	  line,		 scope,
+			   assigned,	  .shell = true, .flow = flow_begin(),
+			   .words = words };
 
 	while (*x.s) {
-		bool conditional = x.branched;
+		enum truth runs;
 		size_t first = json_array_size(commands);
-		json_auto_t *command = read_command(&x);
+		json_auto_t *command = read_command(&x, &runs);
 		const json_t *inner = inline_script(j_get(command, "words"));
+		bool conditional = runs == TRUTH_MAYBE || x.guessed;
 
+		if (runs == TRUTH_NO)
+			continue;
 		if (inner && depth < NESTING_MAX)
 			read_commands(commands, j_str(inner, "value"), j_int(inner, "line"), scope,
 				      depth + 1);
@@ -297,4 +319,35 @@ json_t *script_commands(const char *script, int64_t line, struct script_scope *s
 
 	read_commands(commands, script, line, scope, 0);
 	return commands;
+}
+
+struct script_operands script_operands(const json_t *command)
+{
+	struct script_operands operands = { pool_json(json_array()), pool_json(json_array()) };
+	const char *pending = NULL; /* A redirection whose target is the next word. */
+
+	J_FOREACH(word, j_get(command, "words")) {
+		const char *s = j_str(word, "value");
+		size_t n = (size_t)j_int(word, "redirection");
+
+		if (pending) {
+			j_add_str(operands.outputs, contains(pending, ">") ? s : NULL);
+			pending = NULL;
+		} else if (n >= strlen(s)) {
+			json_array_append(operands.words, word);
+		} else {
+			const char *target = s + n + strspn(s + n, "<>&");
+
+			/* Digits before the operator are a file descriptor. */
+			if (strspn(s, "0123456789") < n) {
+				json_t *copy = json_copy(word);
+
+				j_set_str(copy, "value", text("%.*s", (int)n, s));
+				json_array_append_new(operands.words, copy);
+			}
+			pending = *target ? NULL : s + n;
+			j_add_str(operands.outputs, *target && s[n] != '<' ? target : NULL);
+		}
+	}
+	return operands;
 }

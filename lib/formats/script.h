@@ -1,10 +1,11 @@
 /*
- * The simple commands of a shell script, as far as they can be read without running it. Every
- * branch counts as taken.
+ * The simple commands of a shell script, as far as they can be read without running it. A branch
+ * that is known not to run is left out (see shell/flow.h), and every other counts as taken.
  *
  *   command  {line, words[]}       from the program's name on, with assignments[] apart; it is
- *                                  "conditional" if the script may have branched before it
- *   word     {value, line, open}   open: part of it comes from something that is not known
+ *                                  "conditional" if it may not run, or if a variable may not be set
+ *   word     {value, line, open}   open: part of it comes from something that is not known; it has
+ *                                  "redirection", an offset, if it contains an unquoted < or >
  */
 #pragma once
 
@@ -30,3 +31,11 @@ bool script_assign(json_t *variables, const json_t *word);
 
 /* Whether a program is a shell. */
 bool script_is_shell(const char *program);
+
+struct script_operands {
+	json_t *words;	 /* The words that the program receives, its name included. */
+	json_t *outputs; /* The files that its output is redirected to, as strings. */
+};
+
+/* Separates the redirections of a command from its other words. The results are pooled. */
+struct script_operands script_operands(const json_t *command);

@@ -122,9 +122,10 @@ static bool read_installer(json_t *contents, const json_t *step)
 	if (step_word(step, "*backports*"))
 		j_set_bool(contents, "other_sources", true);
 
-	const struct command_line line = command_line_parse(j_get(step, "words"), 1, &syntax);
+	const json_t *words = script_operands(step).words;
+	const struct command_line line = command_line_parse(words, 1, &syntax);
 	FOREACH_ITEM(argument, line.arguments) {
-		const json_t *word = json_array_get(j_get(step, "words"), argument->last);
+		const json_t *word = json_array_get(words, argument->last);
 		const char *s = argument->value;
 
 		if (!argument_is_operand(argument))
