@@ -21,15 +21,23 @@ const char *requirement_without_marker(const char *requirement)
 	return j_join(parts, "");
 }
 
+/* Whether a version starts with the first `length` characters of `bound`, which end in a dot. */
+static bool has_prefix(const char *version, const char *bound, size_t length)
+{
+	return strncmp(text("%s.0.", version), bound, length) == 0;
+}
+
 static bool is_within(const char *clause, const char *version)
 {
 	const char *bound = clause + strspn(clause, "<>=!~");
 	bool below = version_below(version, bound), above = version_below(bound, version);
 
 	if (contains(bound, "*"))
-		return !startswith(clause, "==") ||
-		       startswith(text("%s.", version),
-				  text("%.*s", (int)strcspn(bound, "*"), bound));
+		return !in_globs("==*,!=*", clause) ||
+		       has_prefix(version, bound, strcspn(bound, "*")) == (*clause == '=');
+	if (startswith(clause, "~=") && strchr(bound, '.'))
+		return !below &&
+		       has_prefix(version, bound, (size_t)(strrchr(bound, '.') - bound) + 1);
 	if (startswith(clause, "=="))
 		return !below && !above;
 	if (startswith(clause, "!="))

@@ -141,8 +141,7 @@ static json_t *read_entry(struct walk *w, const char *path, const char *kind)
 	json_object_set_new(entry, "content", json_string_nocheck(either(content, "")));
 	j_set(entry, "arguments", j_get(directory_facts, "arguments"));
 	if (content && streq(kind, "containerfiles"))
-		json_object_set_new(entry, "requirements",
-				    requirements_read(path, content, path_parent(path)));
+		json_object_set_new(entry, "requirements", requirements_read(path, content, NULL));
 	j_set_bool(entry, "installed", in_words(RULES_DIRECTORIES, j_str(directory_facts, "real")));
 	return entry;
 }

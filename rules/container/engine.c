@@ -6,6 +6,7 @@
 #include "rules/framework/stack.h"
 #include "rules/plan/plan.h"
 #include "rules/plan/profile.h"
+#include "rules/recipe/engine.h"
 
 /* How engines spell a backend in a device's name, and registries in an image's. */
 static const struct {
@@ -53,7 +54,8 @@ static void find_engine(struct binding *binding, const struct intent *intent)
 		binding->profile = profile_built_in(stated);
 	else
 		binding->profile = profile_of_module(command_option(container, "-m")->value) ?:
-					   profile_of_image(container->image.value);
+					   profile_of_image(container->image.value)	     ?:
+					   engine_of_build(container, binding->host->census);
 	binding->engine = either(j_str(binding->profile, "name"), stated);
 
 	bool declared = intent->profile || stated || container->gate;

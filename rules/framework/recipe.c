@@ -1,187 +1,295 @@
-/* What the installs of a Containerfile leave behind, one after the other. */
+/* Follows the steps of a Containerfile, stage by stage, to the packages that its image ends with.
+ */
 #include "lib/formats/script.h"
-#include "rules/framework/install.h"
-#include "rules/framework/wheels.h"
+#include "lib/number.h"
+#include "lib/path.h"
 #include "rules/image/stage.h"
+#include "rules/image/toolkit.h"
+#include "rules/recipe/environment.h"
 
-struct builder {
-	struct stack stack;
-	const struct site *site;
-	struct recipe_files files;
-	bool conditional;   /* The step that is being read may not run. */
-	bool cuda_wheels;   /* Some package has brought CUDA's libraries along. */
-	const char *unseen; /* Something that may install anything. */
+/* Where Python's packages usually are, apart from the directories that a stage itself chooses. */
+#define PACKAGE_DIRECTORIES \
+	"*env,*env/*,*-packages*,*conda*,*mamba*,*/.local,*/.local/lib*,/usr,/usr/local,/usr/lib,/usr/local/lib,*/python*"
+#define INSTALL_COMMANDS \
+	"*pip install*,*pip3 install*,*uv sync*,*conda install*,*mamba install*,*poetry install*"
+
+struct stage_state {
+	struct environment environment;
+	struct workspace workspace;
+	json_t *variables; /* The ENV and ARG values that a RUN sees. */
+	json_t *pip_config;
+	json_t *package_directories; /* Virtual environments and prefixes that it has made. */
+	const char *python;	     /* The release of Python that installs go to, or NULL. */
+
+	/* The shell of the current RUN, whose directory, mounts and exports end with it. */
+	struct workspace shell_workspace;
+	json_t *shell_variables;
 };
 
-/* pip takes the highest version of all its indexes, and of equal ones that with a flavor. */
-static const char *flavor_from_indexes(const struct builder *b, const struct install *install,
-				       struct package *package)
-{
-	const char *newest = j_str(framework_facts("newest"), "torch");
-	struct package extra = { "torch", either(package->version, newest), install->extra_index };
+struct builder {
+	const struct site *site;
+	const json_t *files;
+	struct stage_state *stages[CONTAINERFILE_STAGES_MAX];
+};
 
-	if (install->index || install->other_index)
-		return install->index;
-	if (extra.flavor &&
-	    (package->version || in_words("cpu xpu", extra.flavor) || wheel_of(b->site, &extra)))
-		return extra.flavor;
-	package->floating = !package->version;
-	return j_str(default_wheel(b->site->census, "torch", package->version), "flavor");
+static const char *word_value(const json_t *words, size_t index)
+{
+	return j_str(json_array_get(words, index), "value");
 }
 
-static bool is_same_release(const char *a, const char *b)
+static const struct stage_state *stage_at(const struct builder *b, int64_t index)
 {
-	return streq(a, b) || streq(a, cuda_release(b));
+	return index >= 0 && index < CONTAINERFILE_STAGES_MAX ? b->stages[index] : NULL;
 }
 
-static void replace(struct builder *b, struct package *old, struct package new)
+static struct stage_state *begin_stage(const struct builder *b, const json_t *stage)
 {
-	if (b->conditional && old->name && !streq(old->flavor, new.flavor))
-		new.doubt = "which install runs depends on a branch";
-	*old = new;
+	const struct stage_state *parent = stage_at(b, j_int(stage, "parent"));
+	const char *base = j_str(stage, "base");
+
+	if (parent)
+		return POOL_NEW(struct stage_state, environment_copy(&parent->environment),
+				parent->workspace, pool_json(json_copy(parent->variables)),
+				pool_json(json_copy(parent->pip_config)),
+				pool_json(json_copy(parent->package_directories)), parent->python);
+	return POOL_NEW(struct stage_state, environment_of_base(base, b->site), { b->files, "/" },
+			pool_json(json_object()), pool_json(json_object()), pool_json(json_array()),
+			cuda_release(version_in_name(image_short_name(base), "python:")));
 }
 
-static void install_torch(struct builder *b, const struct install *install,
-			  const struct requirement *r)
+static bool holds_packages(const struct stage_state *stage, const char *source)
 {
-	struct package *old = &b->stack.torch;
-	bool own = streq(r->name, "torch");
-	struct package new = { "torch", own || streq(r->name, "torchaudio") ? r->version : NULL,
-			       .implied = !in_globs("torch*", r->name), .file = r->file,
-			       .line = r->line };
-	bool satisfied = old->name &&
-			 (!new.version || is_same_release(new.version, old->version)) &&
-			 (!r->flavor || streq(r->flavor, old->flavor));
-
-	if (satisfied && !(own && (install->replaces || (b->conditional && old->line > 0))))
-		return;
-	new.flavor = r->open ? NULL : either(r->flavor, flavor_from_indexes(b, install, &new));
-	new.floating &= !r->flavor;
-	replace(b, old, new);
-	b->cuda_wheels |= !streq(new.flavor, "cpu");
+	J_FOREACH_STR(directory, stage->package_directories)
+		if (path_below(source, directory) || path_below(directory, source))
+			return true;
+	return streq(source, "/") || in_globs(PACKAGE_DIRECTORIES, source);
 }
 
-static void install_onnx(struct builder *b, const struct install *install,
-			 const struct requirement *r, const char *name)
+/* An installer's configuration file that is not read may name any index. */
+static void note_configuration(struct stage_state *s, const json_t *step)
 {
-	bool own = streq(name, r->name);
-	struct package new = { name, own ? r->version : NULL, .implied = !own, .file = r->file,
-			       .line = r->line };
+	bool prints = in_words("echo printf", step_program(step));
 
-	if (j_has(b->stack.onnx_packages, name) && !new.version)
-		return;
-	new.flavor = onnx_flavor(b->site->census, &new);
-	if (streq(name, "onnxruntime-gpu") && (r->open || install->other_index))
-		new.flavor = "cuda";
-	else if (r->open)
-		new.flavor = NULL;
-	new.floating = streq(name, "onnxruntime-gpu") && !new.version;
-	b->cuda_wheels |= r->with_libraries;
-	j_add_once(b->stack.onnx_packages, name);
-	replace(b, &b->stack.onnx, new);
+	if (step_word(step, "*pip.conf") && (!prints || step_word(step, "*/whl/*")))
+		j_set_bool(s->pip_config, "index-url", false);
+	if (step_word(step, "*/uv/uv.toml") && (!prints || step_word(step, "*/whl/*")))
+		j_set_bool(s->variables, "UV_INDEX", false);
 }
 
-static void uninstall(struct builder *b, const char *name)
+static void read_copy(const struct builder *b, struct stage_state *s, const json_t *step)
 {
-	json_t *packages = b->stack.onnx_packages;
+	const json_t *words = j_get(step, "words"), *from = step_word(step, "--from=*");
+	const struct stage_state *other = stage_at(b, j_int(from, "stage"));
+	const char *target = word_value(words, json_array_size(words) - 1);
 
-	if (streq(name, "torch"))
-		b->stack.torch = (struct package){ 0 };
-	J_FOREACH_STR(package, packages)
-		if (streq(package, name)) {
-			json_array_remove(packages, J_INDEX(package));
-			b->stack.onnx = (struct package){ 0 };
-			break;
+	for (size_t i = 0; i + 1 < json_array_size(words); i++) {
+		const char *source = word_value(words, i);
+
+		if (startswith(source, "--") || (from && !other))
+			continue;
+		workspace_place(&s->workspace, source,
+				step_word(step, "--parents") ? text("%s/%s", target, source) :
+							       target,
+				other ? &other->workspace : NULL);
+		if (other && holds_packages(other, path_resolve("/", source))) {
+			environment_import(&s->environment, &other->environment);
+			j_add_once(s->package_directories,
+				   path_resolve(s->workspace.directory, target));
 		}
-}
-
-static bool pulls_in(const struct requirement *r, const char *framework)
-{
-	return in_words(j_str(framework_facts("pulled_in"), framework), r->name);
-}
-
-/* What an install names comes first, since that satisfies the packages that depend on it. */
-static void apply(struct builder *b, const struct install *install)
-{
-	FOREACH_ITEM(r, install->requirements) {
-		if (install->removes)
-			uninstall(b, r->name);
-		else if (streq(r->name, "torch"))
-			install_torch(b, install, r);
-		else if (json_object_get(framework_facts("onnx_packages"), r->name))
-			install_onnx(b, install, r, r->name);
-		b->cuda_wheels |= startswith(r->name, "nvidia-") != NULL;
 	}
-	FOREACH_ITEM(r, install->requirements) {
-		if (install->removes || install->no_dependencies)
-			break;
-		if (pulls_in(r, "torch"))
-			install_torch(b, install, r);
-		if (pulls_in(r, "onnxruntime"))
-			install_onnx(b, install, r, "onnxruntime");
+}
+
+/* Places the files of a --mount=type=bind, for the duration of its RUN. */
+static void read_mount(const struct builder *b, struct stage_state *s, const json_t *flag)
+{
+	json_auto_t *fields = j_split(startswith(j_str(flag, "value"), "--mount="), ",");
+	const struct stage_state *other = stage_at(b, j_int(flag, "stage"));
+	const char *source = ".", *target = NULL;
+
+	J_FOREACH_STR(field, fields) {
+		if (in_globs("type=*", field) && !streq(field, "type=bind"))
+			return;
+		if (in_globs("source=*,src=*", field))
+			source = strchr(field, '=') + 1;
+		if (in_globs("target=*,dst=*,destination=*", field))
+			target = strchr(field, '=') + 1;
 	}
-	if (install->unread)
-		b->unseen = text("%s was not read, and may install another", install->unread);
+	if (target)
+		workspace_place(&s->shell_workspace, source, target,
+				other ? &other->workspace : NULL);
 }
 
-static void note_copy(struct builder *b, const json_t *step)
+static void begin_shell(const struct builder *b, struct stage_state *s, const json_t *step)
 {
-	size_t n = j_count(step, "words");
-	const char *source = j_str(json_array_get(j_get(step, "words"), n - 2), "value");
-	const char *target = j_str(json_array_get(j_get(step, "words"), n - 1), "value");
-
-	if (endswith(source, ".txt"))
-		j_set_str(b->files.renamed, path_name(endswith(target, ".txt") ? target : source),
-			  source);
+	s->shell_workspace = s->workspace;
+	s->shell_variables = pool_json(json_copy(s->variables));
+	J_FOREACH(flag, j_get(step, "flags"))
+		read_mount(b, s, flag);
 }
 
-static void read_step(struct builder *b, const json_t *step)
+static void note_virtual_environment(struct stage_state *s, const json_t *step)
 {
-	json_auto_t *env = json_copy(b->stack.env);
+	const json_t *words = j_get(step, "words");
+	const char *last = word_value(words, json_array_size(words) - 1);
 
-	if (j_is(step, "instruction", "COPY"))
-		note_copy(b, step);
-	if (j_is(step, "instruction", "ENV"))
-		J_FOREACH(word, j_get(step, "assignments"))
-			script_assign(b->stack.env, word);
-	if (!j_is(step, "instruction", "RUN"))
+	if (!in_globs("python*,uv,virtualenv", step_program(step)) ||
+	    !step_word(step, "venv,virtualenv") || step_word(step, "install"))
 		return;
-	J_FOREACH(word, j_get(step, "assignments"))
-		script_assign(env, word);
+	s->environment.shadowed = !step_word(step, "--system-site-packages");
+	j_add_once(s->package_directories, path_resolve(s->shell_workspace.directory, last));
+	J_FOREACH(word, words) {
+		const char *value = j_str(word, "value");
 
-	const struct install *install = install_of_step(step, env, &b->files, b->site->census);
-	b->conditional = j_true(step, "conditional");
-	if (install)
-		apply(b, install);
+		if (in_globs("3.[0-9]*,python3.[0-9]*,--python=3.[0-9]*", path_name(value)))
+			s->python = cuda_release(strstr(path_name(value), "3."));
+	}
+}
+
+static void note_pip_config(struct stage_state *s, const json_t *step)
+{
+	const json_t *words = j_get(step, "words");
+
+	J_FOREACH(word, words) {
+		const json_t *value = json_array_get(words, J_INDEX(word) + 2);
+		const char *key = word_value(words, J_INDEX(word) + 1);
+
+		if (j_is(word, "value", "set") && value && in_globs("global.*,install.*", key))
+			json_object_set(s->pip_config, strchr(key, '.') + 1,
+					j_true(value, "open") || j_true(step, "conditional") ?
+						json_false() :
+						j_get(value, "value"));
+	}
+}
+
+/* A script in the context is searched for installs. Any other is judged by its name. */
+static void note_script(struct stage_state *s, const json_t *step)
+{
+	const json_t *script = step_word(step, "*.sh") ?: step_word(step, "*install*,*setup*");
+	const char *name = j_str(script, "value");
+	const char *content = name ? workspace_file(&s->shell_workspace, name).content : NULL;
+	bool installs = in_globs("*install*,*setup*", name);
+
+	if (content)
+		installs = in_globs(INSTALL_COMMANDS, content) ||
+			   (installs && in_globs("*.sh*,*python*", content));
+	if (installs)
+		environment_note_unread(
+			&s->environment,
+			(struct requirement){ text("what %s installs", path_name(name)),
+					      .line = j_int(step, "line") });
+}
+
+static void note_package_directories(struct stage_state *s, const json_t *step,
+				     const struct install *install)
+{
+	const struct command_line line =
+		command_line_parse(j_get(step, "words"), 1, &installer_syntax);
+	const struct argument *prefix = command_line_last(line, "--target --prefix --root");
+	const char *own = either(j_str(install->context.env, "UV_PROJECT_ENVIRONMENT"), ".venv");
+
+	if (prefix || install->syncs)
+		j_add_once(s->package_directories, path_resolve(s->shell_workspace.directory,
+								prefix ? prefix->value : own));
+}
+
+static void read_command(const struct builder *b, struct stage_state *s, const json_t *step)
+{
+	json_t *variables = j_count(step, "words") > 0 ? pool_json(json_copy(s->shell_variables)) :
+							 s->shell_variables;
+
+	J_FOREACH(word, j_get(step, "assignments"))
+		script_assign(variables, word);
+
+	const struct install *install = install_of_step(
+		step,
+		(struct install_context){
+			s->shell_workspace,
+			variables,
+			s->pip_config,
+			{ either(j_str(b->site->census, "host.machine"), "x86_64"), s->python } });
+	if (install) {
+		environment_apply(&s->environment, install, j_true(step, "conditional"), b->site);
+		note_package_directories(s, step, install);
+		return;
+	}
+
+	/* The directory of the shell ends with the RUN, but the files that it writes remain. */
+	struct workspace lasting = s->workspace;
+	lasting.directory = s->shell_workspace.directory;
+	workspace_note_command(&lasting, step);
+	workspace_note_command(&s->shell_workspace, step);
+	s->workspace.latest = lasting.latest;
+
+	note_virtual_environment(s, step);
+	if (step_runs_installer(step))
+		note_pip_config(s, step);
 	else if (step_word(step, "*cudnn*,cuda-*,*cublas*"))
-		b->cuda_wheels = true;
-	else if (step_is_opaque(step) && step_word(step, "*install*,*setup*"))
-		b->unseen = text("line %s may install another", j_show(step, "line"));
+		s->environment.cuda_wheels = true;
+	else if (step_is_opaque(step))
+		note_script(s, step);
+}
+
+static void read_step(const struct builder *b, struct stage_state *s, const json_t *step)
+{
+	const char *instruction = j_str(step, "instruction");
+	const char *first = word_value(j_get(step, "words"), 0);
+
+	note_configuration(s, step);
+	if (in_words("COPY ADD", instruction))
+		read_copy(b, s, step);
+	if (streq(instruction, "WORKDIR") && first)
+		s->workspace.directory = path_resolve(s->workspace.directory, first);
+	if (in_words("ENV ARG", instruction))
+		J_FOREACH(word, j_get(step, "assignments")) {
+			script_assign(s->variables, word);
+			if (streq(instruction, "ENV"))
+				script_assign(s->environment.stack.env, word);
+		}
+	if (j_get(step, "flags"))
+		begin_shell(b, s, step);
+	if (streq(instruction, "RUN"))
+		read_command(b, s, step);
+}
+
+/* Another stage may have installed the frameworks into a directory that is not recognized. */
+static void import_unseen(const struct builder *b, struct environment *last, const json_t *stages)
+{
+	struct stack *stack = &last->stack;
+
+	J_FOREACH(stage, stages) {
+		const struct environment *other = &b->stages[j_int(stage, "index")]->environment;
+
+		if (stack_has_python(stack) || !stack_has_python(&other->stack) ||
+		    (other->stack.torch.line == 0 && other->stack.onnx.line == 0))
+			continue;
+		environment_import(last, other);
+		stack->torch.doubt = stack->onnx.doubt =
+			"another stage installs it, and no copy of it into this one is seen";
+	}
 }
 
 struct stack stack_of_recipe(const json_t *stages, const json_t *last_base, const json_t *files,
 			     const struct site *site)
 {
 	const char *base = j_str(last_base, "base");
-	struct builder b = { stack_of_name(base, site->profile, site->census),
-			     site,
-			     { files, pool_json(json_object()) } };
-	struct package *packages[] = { &b.stack.torch, &b.stack.onnx, &b.stack.ggml };
+	struct builder b = { site, files };
+	struct environment last = environment_of_base(base, site);
+	struct package *packages[] = { &last.stack.torch, &last.stack.onnx, &last.stack.ggml };
 
-	b.stack.evidence = FROM_RECIPE;
-	b.stack.source = "the Containerfile";
-	b.stack.env = pool_json(json_object());
-	b.cuda_wheels = b.stack.torch.name;
-	J_FOREACH(stage, stages)
+	J_FOREACH(stage, stages) {
+		struct stage_state *state = begin_stage(&b, stage);
+
 		J_FOREACH(step, j_get(stage, "steps"))
-			read_step(&b, step);
-	FOREACH_ROW(package, packages) {
-		(*package)->line = (*package)->line ?: j_int(last_base, "line");
-		/* A requirement for a framework rarely moves one that was pinned. */
-		if ((*package)->implied || (*package)->floating)
-			(*package)->doubt = either((*package)->doubt, b.unseen);
+			read_step(&b, state, step);
+		b.stages[j_int(stage, "index")] = state;
+		last = state->environment;
 	}
-	b.stack.libraries_known =
-		!b.cuda_wheels && !b.unseen && base && is_plain_base(image_short_name(base));
-	return b.stack;
+	import_unseen(&b, &last, stages);
+	last.stack.evidence = FROM_RECIPE;
+	last.stack.source = "the Containerfile";
+	FOREACH_ROW(package, packages)
+		(*package)->line = (*package)->line ?: j_int(last_base, "line");
+	last.stack.libraries_known = !last.cuda_wheels && !last.stack.unread.name && base &&
+				     is_plain_base(image_short_name(base));
+	return last.stack;
 }

@@ -38,8 +38,9 @@ struct stack {
 	/* Those of its base. With `libraries_known`, it gets no others from anywhere. */
 	const char *cuda, *cudnn;
 	bool libraries_known;
-	json_t *env;	    /* By name. */
-	const json_t *seen; /* What a probe saw, as in probes/files/python.h; or NULL. */
+	json_t *env;	       /* By name. */
+	const json_t *seen;    /* What a probe saw, as in probes/files/python.h; or NULL. */
+	struct package unread; /* Names the last install that could not be followed, if any. */
 };
 
 /* Where it is to run. */

@@ -1,19 +1,36 @@
 #include "rules/image/build-target.h"
 
+#include "rules/framework/wheels.h"
 #include "rules/image/toolkit.h"
 #include "rules/plan/profile.h"
+#include "rules/recipe/engine.h"
+#include "rules/recipe/install.h"
 
-static void add_stage(json_t *image, const json_t *stages, int64_t index, bool *seen)
+static void add_stage(json_t *needed, const json_t *stages, int64_t index, bool *seen)
 {
 	json_t *stage = json_array_get(stages, (size_t)index);
 
 	if (!stage || seen[index])
 		return;
 	seen[index] = true;
-	add_stage(image, stages, j_int(stage, "parent"), seen);
+	add_stage(needed, stages, j_int(stage, "parent"), seen);
 	J_FOREACH(source, j_get(stage, "sources"))
-		add_stage(image, stages, j_int(source, ""), seen);
-	json_array_append(j_array(image, "stages"), stage);
+		add_stage(needed, stages, j_int(source, ""), seen);
+	json_array_append(needed, stage);
+}
+
+json_t *image_stages(const json_t *parsed, const char *target)
+{
+	const json_t *stages = j_get(parsed, "stages");
+	bool seen[CONTAINERFILE_STAGES_MAX] = { false };
+	json_t *needed = pool_json(json_array());
+
+	if (!j_get(parsed, "fault"))
+		add_stage(needed, stages,
+			  target ? containerfile_stage(parsed, target) :
+				   (int64_t)json_array_size(stages) - 1,
+			  seen);
+	return needed;
 }
 
 const json_t *image_word(const json_t *image, const char *globs)
@@ -73,6 +90,21 @@ const char *image_build_cuda(const json_t *image, int64_t *ret_line)
 	return cuda_of_stage(contents, ret_line);
 }
 
+/* A Python library may have an engine's name, as "inflect" does, so such words do not count. */
+static bool mentions_engine(const json_t *image, const char *name)
+{
+	J_FOREACH(stage, j_get(image, "stages"))
+		J_FOREACH(step, j_get(stage, "steps")) {
+			const json_t *word = step_word(step, text("*%s*", name));
+
+			if (word && !step_runs_installer(step) &&
+			    !in_globs("python*", step_program(step)) &&
+			    !in_globs("python*-*", j_str(word, "value")))
+				return true;
+		}
+	return false;
+}
+
 /*
  * --engine, the unit or the engine's name in the file tells for sure. Its program or its own switch
  * is only a hint, since one program may serve several engines.
@@ -85,7 +117,7 @@ static void find_engine(json_t *image, const struct build_file *file, const json
 		engine = file->unit->profile;
 	J_FOREACH(profile, profiles)
 		if (!engine && j_get(profile, "entrypoint") &&
-		    image_word(image, text("*%s*", j_str(profile, "name"))))
+		    mentions_engine(image, j_str(profile, "name")))
 			engine = profile;
 	j_set_bool(image, "engine_is_sure", engine);
 	J_FOREACH(profile, profiles) {
@@ -224,10 +256,12 @@ static void find_python_target(json_t *image, const struct build_file *file)
 	const char *why, *base = own_backend(image, j_get(image, "contents"), NULL, &why);
 	const char *built_for = package ? package_backend(package) : NULL;
 
-	/* A build for the CPU is a mistake on a GPU's base, and where nothing asked for one. */
-	if (streq(built_for, "cpu") &&
+	/* A build for the CPU is a mistake on a GPU's base, and where it is merely PyPI's default.
+	 */
+	if (streq(built_for, "cpu") && !in_globs("*cpu*", path_name(file->path)) &&
 	    (in_words("cuda hip", base) ||
-	     (package == &file->stack->torch && !image_word(image, "*cpu*"))))
+	     (package == &file->stack->torch && !image_word(image, "*cpu*") &&
+	      j_is(default_wheel(file->census, "torch", package->version), "flavor", "cpu"))))
 		built_for = NULL;
 
 	const json_t *device = python_device(image, file, built_for);
@@ -244,6 +278,34 @@ static void find_python_target(json_t *image, const struct build_file *file)
 		   streq(backend, built_for) ? "its packages" :
 		   device		     ? "the device" :
 					       "what runs it");
+}
+
+/* Where a Python framework is installed and nothing is compiled, the packages name the engine. */
+static void reconsider_engine(json_t *image, const struct build_file *file)
+{
+	const json_t *engine = j_get(image, "engine");
+
+	if (file->intent->profile || (file->unit && engine && engine == file->unit->profile) ||
+	    j_get(image, "switches") || file->stack->ggml.name || !stack_has_python(file->stack))
+		return;
+	J_FOREACH(stage, j_get(image, "stages"))
+		J_FOREACH(step, j_get(stage, "steps"))
+			if (step_configures(step))
+				return;
+	engine = file->unit ? NULL : engine_of_recipe(either(file->path, ""), file->stack);
+	j_set(image, "engine", (json_t *)engine);
+	j_set_bool(image, "engine_is_sure", engine);
+}
+
+/* Whether an image that is meant for a GPU has an install that could not be followed. */
+static bool may_hide_framework(const json_t *image, const struct build_file *file)
+{
+	const char *why;
+
+	return file->stack->unread.name &&
+	       ((file->unit ? binding_device(file->unit) != NULL : file->named) ||
+		file->intent->device ||
+		in_words("cuda hip", own_backend(image, j_get(image, "contents"), NULL, &why)));
 }
 
 /* The last stage that could be built in place of this one, and that has the backend on; or NULL. */
@@ -271,18 +333,15 @@ static const char *other_target(const json_t *parsed, const json_t *names, const
 
 json_t *image_describe(json_t *parsed, struct build_file *file)
 {
-	const json_t *stages = j_get(parsed, "stages");
-	int64_t last = file->stage ? containerfile_stage(parsed, file->stage) :
-				     (int64_t)json_array_size(stages) - 1;
+	json_t *stages = image_stages(parsed, file->stage);
 	json_auto_t *profiles = known_profiles(file->intent), *names = switch_names(profiles);
 	json_t *image = json_pack("{sO}", "file", parsed);
-	bool seen[CONTAINERFILE_STAGES_MAX] = { false };
 
-	if (j_get(parsed, "fault") || last < 0)
+	if (json_array_size(stages) == 0)
 		return image;
-	j_set(image, "last", json_array_get(stages, (size_t)last));
+	j_set(image, "stages", stages);
+	j_set(image, "last", json_array_get(stages, json_array_size(stages) - 1));
 	json_object_set_new(image, "contents", stage_contents(parsed, j_get(image, "last"), NULL));
-	add_stage(image, stages, last, seen);
 
 	json_auto_t *options = options_read(parsed, j_get(image, "stages"), names);
 	J_FOREACH(option, options)
@@ -295,9 +354,10 @@ json_t *image_describe(json_t *parsed, struct build_file *file)
 		&(struct site){ file->census, .profile = j_get(image, "engine") });
 
 	file->stack = pool_copy(&stack, sizeof(stack));
+	reconsider_engine(image, file);
 	if (j_get(image, "engine.framework") ||
-	    (stack_has_python(&stack) && !j_get(image, "switches") &&
-	     !j_get(image, "engine.entrypoint")))
+	    ((stack_has_python(&stack) || may_hide_framework(image, file)) &&
+	     !j_get(image, "switches") && !j_get(image, "engine.entrypoint")))
 		find_python_target(image, file);
 	else
 		find_target(image, file);

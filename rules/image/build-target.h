@@ -28,6 +28,13 @@ struct build_file {
 /* A new image, for a parsed file. Its "backend" is null when it is for no engine or GPU. */
 json_t *image_describe(json_t *parsed, struct build_file *file);
 
+/*
+ * A pooled array of the stages that building `target` needs, which ends with that stage. NULL
+ * stands for the last stage. The array is empty if there is no such stage, or if the file has a
+ * fault.
+ */
+json_t *image_stages(const json_t *parsed, const char *target);
+
 /* The switch that decides whether a backend is built, or NULL. */
 const json_t *image_switch(const json_t *image, const char *backend);
 

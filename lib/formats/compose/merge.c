@@ -1,6 +1,7 @@
 #include "lib/formats/compose/merge.h"
 
 #include "lib/formats/yaml.h"
+#include "lib/path.h"
 
 /* Lists that a later file replaces, and those in which an item that is there already counts once.
  */
@@ -15,16 +16,7 @@ const char *compose_path(const json_t *node, const char *home)
 		return NULL;
 	if (*path == '~' && home)
 		path = text("%s/%s", home, path + 1);
-	else if (*path != '/')
-		path = text("%s/%s", j_show(node, "directory"), path);
-
-	json_auto_t *parts = j_split(path, "/"), *kept = json_array();
-	J_FOREACH_STR(part, parts)
-		if (streq(part, ".."))
-			json_array_remove(kept, json_array_size(kept) - 1);
-		else if (!streq(part, "."))
-			j_add_str(kept, part);
-	return text("/%s", j_join(kept, "/"));
+	return path_resolve(j_show(node, "directory"), path);
 }
 
 /* A copy whose own members or items may be changed. */

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import shutil
 
 from hosts import GiB, Host, Report, run
 from hosts.repairs import check_repair
@@ -49,10 +50,9 @@ class Sites:
 
     def write(self, files):
         folder = self.directory / "project"
-        folder.mkdir(exist_ok=True)
-        for old in folder.iterdir():
-            old.unlink()
+        shutil.rmtree(folder, ignore_errors=True)
         for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
     def dockerfile(self, arch, *lines, base="python:3.12-slim", beside=None, args=(), **gpu):

@@ -1,0 +1,14 @@
+/* Recognizes the engine that a Containerfile builds, by the table "engines" of dependencies.json.
+ */
+#pragma once
+
+#include "rules/framework/stack.h"
+
+/*
+ * Returns the profile of the engine, or NULL. `names` is any text that names the project, and
+ * `stack` is what it installs. A library that many servers use is never enough by itself.
+ */
+const json_t *engine_of_recipe(const char *names, const struct stack *stack);
+
+/* The same for a Compose service that has a build. */
+const json_t *engine_of_build(const struct container *container, const json_t *census);
