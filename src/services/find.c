@@ -125,6 +125,31 @@ static bool is_only_candidate(const struct search *s, const json_t *document)
 	       format_of(document) == &compose_format && !streq(glance(s, document)->task, "other");
 }
 
+/*
+ * If each of a project's relevant services is in a profile that is off, returns the first that gets
+ * a GPU of this host, or else the first that asks for none.
+ */
+static const json_t *service_of_fitting_profile(struct search *s, const json_t *project)
+{
+	const json_t *on_gpu = NULL, *on_cpu = NULL;
+
+	J_FOREACH(document, j_get(s->files, "units")) {
+		const struct source source = source_describe(document);
+
+		if (source.project != project || !search_is_relevant(s, document))
+			continue;
+		if (!source.disabled || source.starter)
+			return NULL;
+
+		const struct binding *binding = glance(s, document);
+		if (!maps_accelerator(binding))
+			on_cpu = on_cpu ?: document;
+		else if (binding_has_usable_target(binding))
+			on_gpu = on_gpu ?: document;
+	}
+	return on_gpu ?: on_cpu;
+}
+
 static bool is_wanted(struct search *s, const json_t *document)
 {
 	const struct service_query *query = s->query;
@@ -139,6 +164,9 @@ static bool is_wanted(struct search *s, const json_t *document)
 		return true;
 	if (!search_is_relevant(s, document) && !is_only_candidate(s, document))
 		return false;
+	if (source.disabled && query->paths &&
+	    document == service_of_fitting_profile(s, source.project))
+		return true;
 	if (source.disabled && query->scope != SCOPE_HOST)
 		j_add_str(s->found->left_out,
 			  text("the service %s, whose profile is off", source.compose_service));
