@@ -228,7 +228,8 @@ share a directory. The report names the Compose files that were left out. An
 *include* of a URL is not fetched, and is unknown.
 
 Only the services that have to do with speech or an accelerator are judged, with
-the Dockerfiles that they build. What makes Compose refuse the whole project is
+the Dockerfiles that they build. If each is in a profile that is off, the first
+that fits this host is judged. What makes Compose refuse the whole project is
 reported wherever it is. Under podman-compose, keys are not checked, and its merging
 of every Compose file that it finds is not followed.
 
@@ -254,8 +255,10 @@ multi-user.target, or lies among the system's units.
 # CONTAINERFILES
 
 *ARG*, *ENV*, heredocs and *sh -c* are followed, in the stages that the last one
-is made from. Every branch of a shell's *if* counts as taken. Packages are known
-for Debian, Ubuntu and Fedora.
+is made from. A shell's test on known values is decided; otherwise every branch
+counts as taken. Packages are known for Debian, Ubuntu and Fedora. Without
+Compose, the build context is the directory, at or above the file's own, that has
+the files which it copies.
 
 A build option counts as CMake reads it: only after *-D*, and the last value for
 a build directory wins. One in a variable such as *CMAKE_ARGS* counts in the

@@ -344,9 +344,12 @@ driver. It names its evidence, which from weakest to best is:
 
 . The image's name and tag, for the known engines and *pytorch/pytorch*. A tag
   can come to hold something else, so the finding gives the table's date.
-. A Containerfile's *pip*, *uv* and *conda* lines, with the requirements and
-  _pyproject.toml_ files beside it or in its build context. An install that pins
-  no version gets whatever is newest, so it is unknown, or at worst warns.
+. A Containerfile's *pip*, *uv*, *poetry* and *conda* lines, with the
+  requirements, project and lock files that it copies. An install that pins no
+  version gets whatever is newest, so it is unknown, or at worst warns. So is one
+  that cannot be read, such as a Git URL or a script, unless a later pin decides.
+  Only the dependencies of common speech packages are known, and a Python that
+  is not named is assumed to be 3.10 to 3.13.
 . With *--probe-image* or *--python*, the installed files, and then a sum, a
   matrix product and a convolution on the device. Only a kernel that ran is a
   pass. The deadline is 120 seconds, unless *--timeout* gives another.

@@ -16,6 +16,9 @@ FUZZ_BUILD = BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
 run-fuzzer = mkdir -p $(2) && $(BUILD)/fuzz/tests/fuzz/$(1) $(2) tests/fuzz/seeds/$(1) \
 	-max_len=4096 -timeout=60 -malloc_limit_mb=64 -artifact_prefix=$(BUILD)/fuzz/$(1)-
 
+# A run of this target reads several files, and takes ten times as long as the others'.
+test-fuzz-recipe: FUZZ_RUNS = 2000
+
 test: test-fuzz
 test-fuzz: $(FUZZ_TARGETS:%=test-fuzz-%)
 fuzz: $(FUZZ_TARGETS:%=fuzz-%)

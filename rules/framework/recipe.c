@@ -161,22 +161,36 @@ static void note_pip_config(struct stage_state *s, const json_t *step)
 	}
 }
 
-/* A script in the context is searched for installs. Any other is judged by its name. */
-static void note_script(struct stage_state *s, const json_t *step)
+static void note_hidden_install(struct stage_state *s, const json_t *step)
 {
-	const json_t *script = step_word(step, "*.sh") ?: step_word(step, "*install*,*setup*");
-	const char *name = j_str(script, "value");
-	const char *content = name ? workspace_file(&s->shell_workspace, name).content : NULL;
-	bool installs = in_globs("*install*,*setup*", name);
+	environment_note_unread(
+		&s->environment,
+		(struct requirement){ text("what line %s installs", j_show(step, "line")),
+				      .line = j_int(step, "line") });
+}
 
-	if (content)
-		installs = in_globs(INSTALL_COMMANDS, content) ||
-			   (installs && in_globs("*.sh*,*python*", content));
-	if (installs)
-		environment_note_unread(
-			&s->environment,
-			(struct requirement){ text("what %s installs", path_name(name)),
-					      .line = j_int(step, "line") });
+/* A script in the context is searched for installs. Any other is judged by its name. */
+static bool script_may_install(const struct stage_state *s, const json_t *step)
+{
+	const char *name = j_str(step_word(step, "*.sh"), "value");
+	const char *content = name ? workspace_file(&s->shell_workspace, name).content : NULL;
+	bool named = step_word(step, "*install*,*setup*");
+
+	if (!content)
+		return named;
+	return in_globs(INSTALL_COMMANDS, content) ||
+	       (named && in_globs("*.sh*,*python*", content));
+}
+
+/* Whether a program such as timeout or su is given an install to run. */
+static bool wraps_install(const json_t *step)
+{
+	json_auto_t *values = json_array();
+
+	J_FOREACH(word, j_get(step, "words"))
+		j_add_str(values, j_str(word, "value"));
+	return !in_words("echo printf sed grep", step_program(step)) &&
+	       in_globs(INSTALL_COMMANDS, j_join(values, " "));
 }
 
 static void note_package_directories(struct stage_state *s, const json_t *step,
@@ -208,6 +222,8 @@ static void read_command(const struct builder *b, struct stage_state *s, const j
 			s->pip_config,
 			{ either(j_str(b->site->census, "host.machine"), "x86_64"), s->python } });
 	if (install) {
+		s->environment.shadowed |=
+			install->installer == INSTALLER_CONDA && step_word(step, "create");
 		environment_apply(&s->environment, install, j_true(step, "conditional"), b->site);
 		note_package_directories(s, step, install);
 		return;
@@ -223,10 +239,10 @@ static void read_command(const struct builder *b, struct stage_state *s, const j
 	note_virtual_environment(s, step);
 	if (step_runs_installer(step))
 		note_pip_config(s, step);
+	else if (wraps_install(step) || (step_is_opaque(step) && script_may_install(s, step)))
+		note_hidden_install(s, step);
 	else if (step_word(step, "*cudnn*,cuda-*,*cublas*"))
 		s->environment.cuda_wheels = true;
-	else if (step_is_opaque(step))
-		note_script(s, step);
 }
 
 static void read_step(const struct builder *b, struct stage_state *s, const json_t *step)

@@ -41,7 +41,7 @@ static struct invocation find_invocation(const json_t *words)
 		else if (found.program && !found.verb &&
 			 in_words(
 				 "install uninstall sync add create update develop run config tool "
-				 "python venv export compile wheel download",
+				 "self python venv export compile wheel download",
 				 name))
 			found.verb = name;
 	}
@@ -92,7 +92,8 @@ static void read_option(const struct reader *reader, const struct argument *argu
 	else if (streq(option, "--reinstall-package"))
 		j_add_str(install->reinstalled, requirement_name(value));
 	else if (in_words(UNFOLLOWED_OPTIONS, option) ||
-		 (open && in_words("--extra --group", option)))
+		 (open && in_words("--extra --group", option)) ||
+		 (streq(option, "--group") && !install->syncs))
 		reader_give_up(reader, text("the effect of %s", option), true);
 	else if (install->syncs && argument_is_operand(argument))
 		reader_give_up(reader, text("the argument %s", path_name(value)), true);

@@ -105,9 +105,12 @@ bool lock_add_uv(const struct reader *reader, struct project project, struct sel
 		j_find(packages, "source.editable", ".") ?: j_find(packages, "source.virtual", ".");
 	if (!root)
 		return false;
-	J_FOREACH(package, packages)
+	J_FOREACH(package, packages) {
+		/* This member is added to each package that is reached. */
+		json_object_del(package, "followed");
 		if (json_is_object(package))
 			json_array_append(j_array(by_name, j_show(package, "name")), package);
+	}
 	lock.markers.extras = encoded_selection(j_show(root, "name"), selection);
 	visit(&lock, root, selection.extras, true);
 	J_FOREACH_STR(group, selection.groups)

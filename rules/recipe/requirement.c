@@ -38,7 +38,7 @@ static const char *wheel_requirement(const char *url)
 	if (escaped)
 		version =
 			text("%.*s+%s", (int)(escaped - version), version, escaped + strlen("%2B"));
-	return text("%s==%s", j_at(parts, 0), version);
+	return text("%s==%s", either(j_at(parts, 0), ""), version);
 }
 
 static const char *without_marker(const char *written)
@@ -225,7 +225,7 @@ void reader_add_file(const struct reader *reader, const char *name)
 		project_add(reader, path_parent(path), reader->extras);
 		return;
 	}
-	if (!file.content || inner.depth++ == NESTING_MAX) {
+	if (!file.content || in_globs("*.toml,*.py,*.cfg", name) || inner.depth++ == NESTING_MAX) {
 		reader_give_up(reader, path_name(name), true);
 		return;
 	}

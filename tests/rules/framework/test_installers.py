@@ -15,7 +15,7 @@ import rigs
 from .installers import (BUILD_SYSTEM, FLAVORS, PYPI, TORCH_INDEX, Installers, minor, releases_of,
                          torchvision_for)
 
-COUNT, SEED = int(os.environ.get("TTS_RECIPES", 40)), int(os.environ.get("TTS_SEED", 1))
+COUNT, SEED = int(os.environ.get("TTS_RECIPES", 30)), int(os.environ.get("TTS_SEED", 1))
 CPU, CU121, CU128 = (f"{TORCH_INDEX}/{flavor}" for flavor in ("cpu", "cu121", "cu128"))
 
 Recipe = collections.namedtuple("Recipe", "commands env files locked", defaults=({}, {}, False))

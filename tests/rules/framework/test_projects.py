@@ -160,6 +160,7 @@ def test_project_files_above_the_dockerfile(sites, lines, files, version, status
     "RUN pip install $PACKAGES",
     "RUN pip install .",
     "RUN pdm install",
+    "RUN su app -c 'pip install engine'",
     "RUN sh prepare.sh"])
 def test_an_install_that_cannot_be_followed(sites, line):
     files = {"requirements.txt": "numpy\n", "prepare.sh": "pip install $1\n"}

@@ -31,7 +31,7 @@ def test_the_reference_containerfile_gives_each_fault_in_turn(reference, args):
     ("cmake -B build '-DGGML_VULKAN=1' # -DGGML_VULKAN=OFF", "pass"),
     ("cmake -DGGML_VULKAN=ON -DGGML_VULKAN=OFF .", "fail"),
     ("cmake -DENGINE_ENABLE_VULKAN=OFF -DGGML_VULKAN=ON .", "fail"),
-    ("if [ -n x ]; then cmake -DGGML_VULKAN=OFF .; else cmake -DGGML_VULKAN=ON .; fi", "pass"),
+    ("if [ -e x ]; then cmake -DGGML_VULKAN=OFF .; else cmake -DGGML_VULKAN=ON .; fi", "pass"),
     ('A=-DGGML_NATIVE=OFF; A="$A -DGGML_VULKAN=ON"; cmake $A .', "pass"),
     ("bash -ec 'cmake -DGGML_VULKAN=OFF .'", "fail"),
     ("echo -DGGML_VULKAN=ON; cmake -DGGML_CUDA=OFF .", "fail"),
