@@ -238,6 +238,29 @@ static void keep_torch(const struct change *c, const struct requirement *wanted,
 	}
 }
 
+/* Why the torchaudio of an install may lead to another PyTorch than the indexes offer, or NULL. */
+static const char *why_torchaudio_decides(const struct change *c, const struct requirement *wanted,
+					  struct wheel offered)
+{
+	const struct environment *e = c->environment;
+	const struct requirement *audio = requirements_find(c->all, "torchaudio");
+
+	if (!audio || audio->locked || requirement_pin(wanted))
+		return NULL;
+	if (json_object_get(e->stack.installed, audio->name) && !e->shadowed &&
+	    (!e->stack.torch.name || e->replaced) && !is_upgraded(c, audio->name))
+		return "the torchaudio that is already installed may require another";
+	FOREACH_ITEM(r, c->all)
+		if (streq(r->name, "torch") && r->needed_by != audio)
+			return NULL;
+
+	const json_t *row = dependencies_row(
+		&(struct requirement){ audio->name, text("==%s", either(offered.release, "0")) });
+	if (j_get(row, "requires") && j_count(row, "requires") == 0)
+		return "that release of torchaudio does not require PyTorch";
+	return NULL;
+}
+
 static void replace_torch(const struct change *c, const struct requirement *wanted,
 			  struct wheel offered, enum truth stays)
 {
@@ -249,7 +272,8 @@ static void replace_torch(const struct change *c, const struct requirement *want
 			       offered.newest ? NULL : offered.release,
 			       offered.flavor,
 			       .floating = floating,
-			       .doubt = offered.doubt,
+			       .doubt = either(offered.doubt,
+					       why_torchaudio_decides(c, wanted, offered)),
 			       .implied = wanted->needed_by && !is_named(c, "torch") &&
 					  !startswith(wanted->needed_by->name, "torch"),
 			       .file = wanted->file,
