@@ -19,7 +19,8 @@ CENSUS = "schemas/census.schema.json"
 # The other probes make observations, which have no schema.
 CENSUS_WRITER = re.compile(r"probes/(census/|measure/|vendor/|proc/tenants\.c|[^/]+$)")
 # Only this code reads the JSON of other programs, or their pyproject.toml.
-FOREIGN_READER = re.compile(r"probes/|lib/(?!census/)|rules/(recipe/(project|lock)|copy/compose)\.c")
+FOREIGN_READER = re.compile(
+    r"probes/|lib/(?!census/)|rules/(recipe/(project|lock)|copy/compose)\.c")
 
 Fault = collections.namedtuple("Fault", "file line key advice")
 

@@ -197,7 +197,7 @@ def test_a_package_that_pins_pytorch(sites):
     finding = judge(sites, f"RUN {NEW}", "RUN pip install chatterbox-tts")
 
     assert (finding["status"], finding["line"], wheel(finding)) == ("fail", 3, ("2.6.0", "cu124"))
-    assert judge(sites, f"RUN {NEW}", "RUN pip install --no-deps chatterbox-tts")["status"] == "pass"
+    assert judge(sites, f"RUN {NEW} && pip install --no-deps chatterbox-tts")["status"] == "pass"
     assert judge(sites, "RUN pip install chatterbox-tts", arch="sm_61", driver="550.163",
                  cuda="12.4")["status"] == "pass"
 
