@@ -245,14 +245,16 @@ static const char *why_torchaudio_decides(const struct change *c, const struct r
 	const struct environment *e = c->environment;
 	const struct requirement *audio = requirements_find(c->all, "torchaudio");
 
-	if (!audio || audio->locked || requirement_pin(wanted))
+	if (!audio || audio->locked)
 		return NULL;
-	if (json_object_get(e->stack.installed, audio->name) && !e->shadowed &&
-	    (!e->stack.torch.name || e->replaced) && !is_upgraded(c, audio->name))
+	if (!requirement_pin(wanted) && json_object_get(e->stack.installed, audio->name) &&
+	    !e->shadowed && (!e->stack.torch.name || e->replaced) && !is_upgraded(c, audio->name))
 		return "the torchaudio that is already installed may require another";
 	FOREACH_ITEM(r, c->all)
 		if (streq(r->name, "torch") && r->needed_by != audio)
 			return NULL;
+	if (!requirement_pin(audio) && requirements_find(c->install->constraints, "torch"))
+		return "a release of torchaudio that does not require PyTorch may be taken";
 
 	const json_t *row = dependencies_row(
 		&(struct requirement){ audio->name, text("==%s", either(offered.release, "0")) });
