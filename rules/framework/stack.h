@@ -31,6 +31,8 @@ enum evidence {
 struct stack {
 	enum evidence evidence;
 	const char *source; /* That evidence, in words that follow "from". */
+	/* The name and place of the last install that could not be followed, if there is one. */
+	struct package unread;
 	struct package torch, onnx, ggml;
 	json_t *onnx_packages; /* All that write ONNX Runtime's one directory. */
 	json_t *installed; /* The version of each known package by name, or null if nothing pins it.
@@ -38,9 +40,8 @@ struct stack {
 	/* Those of its base. With `libraries_known`, it gets no others from anywhere. */
 	const char *cuda, *cudnn;
 	bool libraries_known;
-	json_t *env;	       /* By name. */
-	const json_t *seen;    /* What a probe saw, as in probes/files/python.h; or NULL. */
-	struct package unread; /* Names the last install that could not be followed, if any. */
+	json_t *env;	    /* By name. */
+	const json_t *seen; /* What a probe saw, as in probes/files/python.h; or NULL. */
 };
 
 /* Where it is to run. */

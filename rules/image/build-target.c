@@ -256,6 +256,10 @@ static void find_python_target(json_t *image, const struct build_file *file)
 	const char *why, *base = own_backend(image, j_get(image, "contents"), NULL, &why);
 	const char *built_for = package ? package_backend(package) : NULL;
 
+	/* Where no package is built for a particular device, PyTorch's build shows what is meant.
+	 */
+	if (package != &file->stack->onnx && streq(file->stack->torch.flavor, "cpu"))
+		built_for = "cpu";
 	/* A build for the CPU is a mistake on a GPU's base, and where it is merely PyPI's default.
 	 */
 	if (streq(built_for, "cpu") && !in_globs("*cpu*", path_name(file->path)) &&
