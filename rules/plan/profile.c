@@ -29,6 +29,10 @@ json_t *profile_names(void)
 
 bool profile_is_compiled_in(const char *name, const char *backend)
 {
+	/* This spares the gate a second parse of its profile. */
+	if (!embedded_layers())
+		return profile_backend(profile_built_in(name), backend);
+
 	const char *content = embedded_text(text(PROFILE_DIRECTORY "%s.json", name));
 	json_auto_t *profile = content ? json_loads(content, 0, NULL) : NULL;
 
