@@ -1,4 +1,4 @@
-/* What a Python has of PyTorch and ONNX Runtime, as probes/helper/frameworks.py finds it. */
+/* What a Python has of the frameworks, as probes/helper/frameworks.py finds it. */
 #pragma once
 
 #include "lib/json.h"
@@ -12,11 +12,15 @@
  * Its answers come together as:
  *   outcome      "done", "failed", "no-framework" or "no-python"; absent if it was cut short
  *   program      the interpreter
+ *   installed[]  each distribution, as NAME==VERSION
  *   compat[]     the versions of libcuda in CUDA's compat folder
  *   torch        {version, cuda, hip, xpu, targets[]}
- *   onnx         {package, version, packages[], needs[], missing[], in_wheels[]}
+ *   onnx         {package, version, cuda, targets[], packages[]}, and its libraries:
+ *                {needs[], on_use[], missing[], in_wheels[]}
+ *   ctranslate2  {version, backend, cuda, targets[]}, and its libraries likewise
  *   imports      {loaded[]}, or the {module, error} that failed; import_signal if that crashed
  *   torch_kernel, onnx_kernel   {ran, error, name, index, reported_targets[]}
+ *   ctranslate2_kernel          {ran, error, compute_types[]}
  */
 json_t *python_words(const json_t *query);
 

@@ -1,12 +1,13 @@
 """Usage: python -c THIS BACKEND [UUID [PCI-ADDRESS [MODULES]]]
 
-Says what this Python has of PyTorch and ONNX Runtime: first from their files, and then by running
-a kernel on the device. It then imports those of MODULES, separated by spaces, whose package is
-installed. It is compiled into tts-preflight, and runs inside an image or a venv, so it needs only
-the standard library of Python 3.8.
+Says what this Python has of PyTorch, ONNX Runtime and CTranslate2: first from their files, and then
+by running a kernel on the device. It also imports those of MODULES, separated by spaces, whose
+package is installed. It is compiled into tts-preflight, and runs inside an image or a venv, so it
+needs only the standard library of Python 3.8. scripts/measure_wheels.py reads published wheels with
+the same functions.
 
 Each answer is a line of JSON, {"python": {KEY: VALUE}}, so that a crash loses only the later ones.
-The exit status is NO_FRAMEWORK if this Python has neither.
+The exit status is NO_FRAMEWORK if this Python has none of them.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ import sys
 # With -c, modules of the working directory would hide the standard library's.
 sys.path = [entry for entry in sys.path if entry]
 
+import collections  # noqa: E402
 import ctypes  # noqa: E402
 import glob  # noqa: E402
 import importlib  # noqa: E402
@@ -26,19 +28,20 @@ import re  # noqa: E402
 import signal  # noqa: E402
 import struct  # noqa: E402
 import traceback  # noqa: E402
-from typing import Any, Callable  # noqa: E402
+from typing import Any, Callable, Iterator, NamedTuple  # noqa: E402
 
 NO_FRAMEWORK = 3
 MESSAGE_MAX = 400
 TRACEBACK_MAX = 20000
-SHT_DYNAMIC, DT_NEEDED = 6, 1
+DT_NEEDED = 1
+FATBIN_MAGIC = struct.pack("<I", 0xBA55ED50)
+FATBIN_KINDS = {1: "compute", 2: "sm"}
+FATBIN_SUFFIXES = {1 << 20: "a", 1 << 21: "f"}
 TARGET = rb"(?:sm_|compute_|gfx)\d[0-9a-z]+"
 PROVIDERS = {"cuda": ["CUDAExecutionProvider"],
              "hip": ["MIGraphXExecutionProvider", "ROCMExecutionProvider"]}
 
-# Whatever a library prints must not land among the answers.
-answers = os.fdopen(os.dup(1), "w")
-os.dup2(2, 1)
+answers = sys.stdout
 
 
 def answer(key: str, value: Any) -> None:
@@ -50,12 +53,17 @@ def find(pattern: str) -> list[str]:
             for path in sorted(glob.glob(os.path.join(glob.escape(folder), pattern)))]
 
 
+def read_text(path: str) -> str:
+    """A file that does not exist is empty."""
+    if not os.path.exists(path):
+        return ""
+    with open(path, errors="replace") as file:
+        return file.read()
+
+
 def assigned(path: str, name: str) -> str | None:
     """The string that a file of Python assigns to a name."""
-    if not os.path.exists(path):
-        return None
-    with open(path, errors="replace") as file:
-        match = re.search(rf"""^{name}\s*(?::[^=\n]*)?=\s*['"]([^'"]*)""", file.read(), re.M)
+    match = re.search(rf"""^{name}\s*(?::[^=\n]*)?=\s*['"]([^'"]*)""", read_text(path), re.M)
     return match[1] if match else None
 
 
@@ -65,11 +73,14 @@ def mapped(path: str) -> mmap.mmap:
 
 
 def torch_targets(folder: str) -> list[str] | None:
-    """The list of architectures is one C string. Conda keeps the library in its prefix."""
+    """The list of architectures ends a C string. Conda keeps the library in its prefix."""
     kernels = glob.glob(f"{glob.escape(folder)}/lib/rocblas/library/TensileLibrary_lazy_gfx*.dat")
     for library in (f"{folder}/lib/libtorch_python.so", f"{sys.prefix}/lib/libtorch_python.so"):
         if os.path.exists(library):
-            lists = re.findall(b"\0(%s(?: %s)*) ?(?=\0)" % (TARGET, TARGET), mapped(library))
+            data = mapped(library)
+            matches = re.finditer(b"(%s(?: %s)*) ?\0" % (TARGET, TARGET), data)
+            # In 2.8 and 2.9 the list directly follows other text. A lone name must stand alone.
+            lists = [m[1] for m in matches if b" " in m[1] or data[m.start() - 1] == 0]
             if lists:
                 return max(lists, key=len).decode().split()
     return sorted({re.findall(r"gfx[0-9a-f]+", path)[-1] for path in kernels}) or None
@@ -83,39 +94,143 @@ def read_torch(version_file: str) -> dict[str, Any]:
     return torch
 
 
-def needed_by(path: str) -> list[str]:
-    """The libraries that a 64-bit little-endian ELF file is linked to."""
-    data = mapped(path)
-    (table,), (size, count) = struct.unpack_from("<Q", data, 40), struct.unpack_from("<HH", data,
-                                                                                     58)
-    sections = [struct.unpack_from("<4xI16xQQI", data, table + i * size) for i in range(count)]
-    starts = [sections[link][1] + value
-              for kind, offset, length, link in sections if kind == SHT_DYNAMIC
-              for tag, value in struct.iter_unpack("<qQ", data[offset:offset + length])
-              if tag == DT_NEEDED]
-    return [data[start:data.find(b"\0", start)].decode() for start in starts]
+class Section(NamedTuple):
+    start: int
+    end: int
+
+
+class Library:
+    """A shared library in 64-bit little-endian ELF. Any other file appears to have no sections."""
+
+    def __init__(self, path: str) -> None:
+        self.sections: dict[str, Section] = {}
+        try:
+            self.data = mapped(path)
+            table, size, count, names = struct.unpack_from("<40xQ10xHHH", self.data)
+            headers = [struct.unpack_from("<I20xQQ", self.data, table + i * size)
+                       for i in range(count)]
+            self.sections = {self.string(headers[names][1] + name): Section(start, start + length)
+                             for name, start, length in headers if start + length <= len(self.data)}
+        except (OSError, ValueError, IndexError, OverflowError, struct.error):
+            pass
+
+    def string(self, start: int) -> str:
+        return self.data[start:self.data.find(b"\0", start)].decode(errors="replace")
+
+    def needed(self) -> list[str]:
+        """The libraries that it is linked to."""
+        if not {".dynamic", ".dynstr"} <= self.sections.keys():
+            return []
+        entries = struct.iter_unpack("<qQ", self.data[slice(*self.sections[".dynamic"])])
+        return [self.string(self.sections[".dynstr"].start + value)
+                for tag, value in entries if tag == DT_NEEDED]
+
+    def constant(self, pattern: bytes) -> str | None:
+        """The first match among its string constants, such as the argument of a dlopen()."""
+        section = self.sections.get(".rodata")
+        match = re.compile(pattern).search(self.data, *section) if section else None
+        return match[0].decode() if match else None
+
+    def cuda_entries(self) -> Iterator[tuple[str, int, str]]:
+        """The kind, architecture and suffix of each piece of code in its fat binaries.
+
+        A fat binary is a header and a row of entries. Only their payloads are compressed.
+        """
+        at, end = self.sections.get(".nv_fatbin", (0, 0))
+        while at < end and 0 <= (at := self.data.find(FATBIN_MAGIC, at, end)) <= end - 16:
+            header, size = struct.unpack_from("<6xHQ", self.data, at)
+            at += max(header, 16)
+            last = min(at + size, end)
+            while at + 48 <= last:
+                kind, header, size, arch, flags = struct.unpack_from("<H2xIQ12xI8xQ", self.data, at)
+                if kind in FATBIN_KINDS:
+                    suffix = "".join(s for bit, s in FATBIN_SUFFIXES.items() if flags & bit)
+                    yield FATBIN_KINDS[kind], arch, suffix
+                at += max(header + size, 48)
+
+    def cuda_targets(self) -> list[str] | None:
+        """Its architectures, less those that only a few specialized kernels are compiled for."""
+        counts = collections.Counter(self.cuda_entries())
+        common = [key for key, count in counts.items() if count * 4 >= max(counts.values())]
+        return ["%s_%d%s" % key
+                for key in sorted(common, key=lambda key: (key[0] != "sm", key))] or None
 
 
 def loads(library: str) -> bool:
-    try:
-        ctypes.CDLL(library)
-    except OSError:
-        return False
-    return True
+    """In a child, since a library that stayed loaded would take the place of PyTorch's own."""
+    pid = os.fork()
+    if pid == 0:
+        try:
+            ctypes.CDLL(library)
+        except OSError:
+            os._exit(1)
+        os._exit(0)
+    return os.waitpid(pid, 0)[1] == 0
+
+
+def with_missing_libraries(package: dict[str, Any]) -> dict[str, Any]:
+    """Adds which of the package's "needs" the loader does not find, and which wheels have them."""
+    missing = [name for name in package["needs"] if not loads(name)]
+    return {**package, "missing": missing,
+            "in_wheels": sorted({os.path.dirname(path) for name in missing
+                                 for path in find(f"nvidia/*/lib/{name}")})}
+
+
+def required_cudnn(dist_infos: list[str]) -> str | None:
+    """The library of the cuDNN release that a package's metadata asks for."""
+    metadata = "".join(read_text(f"{folder}/METADATA") for folder in dist_infos)
+    match = re.search(r"^Requires-Dist: nvidia-cudnn\S*? ?[~=>]=(\d+)", metadata, re.M)
+    return f"libcudnn.so.{match[1]}" if match else None
 
 
 def read_onnx(capi: str) -> dict[str, Any]:
-    info, provider = f"{capi}/build_and_package_info.py", f"{capi}/libonnxruntime_providers_cuda.so"
+    info = f"{capi}/build_and_package_info.py"
+    provider = Library(f"{capi}/libonnxruntime_providers_cuda.so")
     packages = glob.glob(f"{glob.escape(capi)}/../../onnxruntime*.dist-info")
     names = sorted(os.path.basename(path).split("-")[0].replace("_", "-") for path in packages)
-    needs = [name for name in needed_by(provider) if name.startswith("libcu")
-             and name != "libcuda.so.1"] if os.path.exists(provider) else []
-    missing = [name for name in needs if not loads(name)]
+    # Up to 1.15 the provider is linked to none of them, and Python loads them beforehand.
+    preloaded = re.findall(r'CDLL\("([^"]+)"', read_text(f"{capi}/_ld_preload.py"))
+    linked = [name for name in dict.fromkeys(provider.needed() + preloaded)
+              if name.startswith("libcu") and name != "libcuda.so.1"]
+    # From 1.28 the provider opens cuDNN when an operator first needs it.
+    cudnn = None
+    if linked and not any(name.startswith("libcudnn") for name in linked):
+        cudnn = provider.constant(rb"libcudnn\.so\.\d+") or required_cudnn(packages)
+    on_use = [cudnn] if cudnn else []
     return {"package": assigned(info, "package_name") or (names[0] if len(names) == 1 else None),
             "version": assigned(f"{capi}/../__init__.py", "__version__"),
-            "packages": names, "needs": needs, "missing": missing,
-            "in_wheels": sorted({os.path.dirname(path) for name in missing
-                                 for path in find(f"nvidia/*/lib/{name}")})}
+            "cuda": assigned(info, "cuda_version"), "targets": provider.cuda_targets(),
+            "packages": names, "needs": linked + on_use, "on_use": on_use}
+
+
+def read_ctranslate2(version_file: str) -> dict[str, Any]:
+    """Its wheels bundle the library, and conda and source builds keep it in the prefix."""
+    bundle = glob.escape(os.path.dirname(version_file)) + ".libs"
+    paths = (glob.glob(f"{bundle}/libctranslate2*.so*")
+             or glob.glob(f"{glob.escape(sys.prefix)}/lib/libctranslate2.so*"))
+    library = Library(paths[0] if paths else "")
+    linked, targets = " ".join(library.needed()), library.cuda_targets()
+    cublas = library.constant(rb"libcublas\.so\.\d+") if targets else None
+    cudnn = re.search(r"libcudnn[-\w]*\.so\.(\d+)", linked)
+    needs = [cublas] if cublas else []
+    # A wheel has only cuDNN's dispatcher, which opens the other parts at the first convolution.
+    if cudnn and not glob.glob(f"{bundle}/libcudnn_ops*"):
+        needs += [f"libcudnn_{part}{'_infer' if cudnn[1] == '8' else ''}.so.{cudnn[1]}"
+                  for part in ("ops", "cnn")]
+    backend = "cuda" if targets else "rocm" if "libamdhip" in linked else "cpu"
+    return {"version": assigned(version_file, "__version__"),
+            "backend": backend if library.sections else None,
+            "cuda": cublas.rpartition(".")[2] if cublas else None,
+            "targets": targets, "needs": needs, "on_use": needs}
+
+
+def distributions() -> list[str]:
+    """Each installed distribution as NAME==VERSION. The first on the path hides the others."""
+    versions: dict[str, str] = {}
+    for path in find("*-[0-9]*.*-info"):
+        name, version = os.path.basename(path).rpartition(".")[0].split("-")[:2]
+        versions.setdefault(re.sub(r"[_.]+", "-", name).lower(), version)
+    return [f"{name}=={version}" for name, version in sorted(versions.items())]
 
 
 def read_sherpa(dist_info: str) -> dict[str, Any]:
@@ -196,12 +311,37 @@ def run_onnx(backend: str, uuid: str, address: str) -> dict[str, Any]:
     return {"name": session.get_providers()[0]}
 
 
-def try_kernel(key: str, run: Callable[..., dict[str, Any]], *arguments: str) -> None:
+def run_ctranslate2(backend: str, uuid: str, address: str) -> dict[str, Any] | None:
+    """None for an old release, in which only a model can start a kernel."""
+    if uuid and os.environ.get("CUDA_VISIBLE_DEVICES") is None:
+        os.environ["CUDA_VISIBLE_DEVICES"] = uuid
+    import ctranslate2
+    import numpy
+
+    device = "cpu" if backend == "cpu" else "cuda"
+    if device == "cuda" and ctranslate2.get_cuda_device_count() == 0:
+        raise RuntimeError("it sees no GPU")
+    if not hasattr(ctranslate2.StorageView, "to_device"):
+        return None
+    # Without a model, a conversion between types is the only kernel that Python can start.
+    source = numpy.array([1, 2, 3], numpy.float32)
+    values = ctranslate2.StorageView.from_array(source)
+    values = values.to_device(getattr(ctranslate2.Device, device))
+    values = values.to(ctranslate2.DataType.float16).to(ctranslate2.DataType.float32)
+    values = values.to_device(ctranslate2.Device.cpu)
+    if numpy.array(values).tolist() != [1, 2, 3]:
+        raise RuntimeError(f"its kernels gave wrong results: {numpy.array(values).tolist()}")
+    return {"compute_types": sorted(ctranslate2.get_supported_compute_types(device))}
+
+
+def try_kernel(key: str, run: Callable[..., dict[str, Any] | None], *arguments: str) -> None:
     """In a child, since ROCm would rather crash than raise, and neither must disturb the other."""
     pid = os.fork()
     if pid == 0:
         try:
-            answer(key, {"ran": True, **run(*arguments)})
+            result = run(*arguments)
+            if result is not None:
+                answer(key, {"ran": True, **result})
         except Exception as error:
             lines = str(error).strip().splitlines() or [type(error).__name__]
             answer(key, {"ran": False, "error": lines[0][:MESSAGE_MAX]})
@@ -235,16 +375,20 @@ def try_imports(modules: list[str]) -> None:
 
 def main(backend: str, uuid: str = "", address: str = "", modules: str = "") -> int:
     torch, onnx = find("torch/version.py"), find("onnxruntime/capi")
-    sherpa = find("sherpa_onnx-*.dist-info")
-    if not (torch or onnx or sherpa):
+    sherpa, ctranslate2 = find("sherpa_onnx-*.dist-info"), find("ctranslate2/version.py")
+    if not (torch or onnx or sherpa or ctranslate2):
         return NO_FRAMEWORK
     answer("program", sys.executable)
+    answer("installed", distributions())
     answer("compat", [os.path.basename(path)[len("libcuda.so."):]
                       for path in glob.glob("/usr/local/cuda/compat/libcuda.so.*.*")])
     if torch:
         answer("torch", read_torch(torch[0]))
     if onnx or sherpa:
-        answer("onnx", read_onnx(onnx[0]) if onnx else read_sherpa(sherpa[0]))
+        answer("onnx", with_missing_libraries(read_onnx(onnx[0])) if onnx
+               else read_sherpa(sherpa[0]))
+    if ctranslate2:
+        answer("ctranslate2", with_missing_libraries(read_ctranslate2(ctranslate2[0])))
     try_imports(modules.split())
     if backend not in ("cpu", *PROVIDERS):
         return 0
@@ -252,8 +396,13 @@ def main(backend: str, uuid: str = "", address: str = "", modules: str = "") -> 
         try_kernel("torch_kernel", run_torch, backend, uuid, address)
     if onnx:
         try_kernel("onnx_kernel", run_onnx, backend, uuid, address)
+    if ctranslate2:
+        try_kernel("ctranslate2_kernel", run_ctranslate2, backend, uuid, address)
     return 0
 
 
 if __name__ == "__main__":
+    # Whatever a library prints must not land among the answers.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
     sys.exit(main(*sys.argv[1:]))
