@@ -22,6 +22,7 @@ PROGRAM = Path(os.environ.get("TTS_PREFLIGHT") or BUILD / "sanitized/tts-preflig
 PLAIN_PROGRAM = BUILD / "tts-preflight"
 EXAMPLE = SOURCE / "examples/reference-host.json"
 LIBDIR = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}"
+FIXED_TIME = 1798675200  # 2026-12-31
 
 _UMOCKDEV = "libumockdev-preload.so.0"
 _LOADED_ON_USE = (_UMOCKDEV, "libvulkan.so.1", "libcurl.so.4", "libsndfile.so.1",
@@ -193,6 +194,10 @@ class Root:
         self.program("sh", "cat", "sleep")
         log = f'echo "{os.path.basename(path)} $*" >>/.mock/log'
         return self.write(path, f"#!/bin/sh\n{log}\n{body}\n", mode=0o755)
+
+    def stop_clock(self):
+        """Keep what the profiles say of a floating tag from expiring."""
+        self.link("/.mock/clock", str(FIXED_TIME))
 
     def fail_open(self, path, errno):
         """Make open() of exactly this path fail."""

@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "tests/mocks/mock.h"
 
@@ -58,6 +59,17 @@ static bool look_up(const char *table, const char *path, char value[PATH_MAX])
 	ssize_t n = readlink(link, value, PATH_MAX - 1);
 	value[n < 0 ? 0 : n] = '\0';
 	return n > 0;
+}
+
+/* The clock stands still if the link MOCK_DIR/clock holds a time. */
+time_t time(time_t *result)
+{
+	char fixed[PATH_MAX];
+	time_t now = look_up("clock", "", fixed) ? strtoll(fixed, NULL, 10) : NEXT(time)(NULL);
+
+	if (result)
+		*result = now;
+	return now;
 }
 
 static int open_logged(const char *path, int flags, mode_t mode)

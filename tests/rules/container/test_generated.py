@@ -35,6 +35,7 @@ def test_a_unit_that_was_given_no_model_is_not_ready(reference):
 @pytest.mark.parametrize("access", ["auto", "group", "acl", "world", "rootful"])
 @pytest.mark.parametrize("target", TARGETS)
 def test_before_installation(reference, target, access):
+    reference.stop_clock()
     who = ["--rootful"] if access == "rootful" else ["--user", "tts"]
     if target == "hexagon":
         reference.hexagon()

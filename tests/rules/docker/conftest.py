@@ -7,6 +7,7 @@ from hosts import Host
 def nvidia(tmp_path):
     """A constructed Docker host with one NVIDIA card and its toolkit, and no CDI spec."""
     host = Host(tmp_path)
+    host.stop_clock()
     host.gpu = host.nvidia()
     host.user("tts")
     host.install()

@@ -13,6 +13,7 @@ done"""
 def make_host(directory, settings=None, **card):
     """A host with one NVIDIA card, on which Docker and Podman both have Kokoro and Piper."""
     host = Host(directory)
+    host.stop_clock()
     host.gpu = host.nvidia(**card)
     host.install()
     host.podman()
