@@ -5,3 +5,6 @@
 #define CDI_DIRECTORIES "/etc/cdi /var/run/cdi"
 
 #define CDI_REFRESH_SETTINGS "/etc/nvidia-container-toolkit/nvidia-cdi-refresh.env"
+
+/* The hook of NVIDIA's specs that makes a container load its own CUDA compat library. */
+#define CDI_COMPAT_HOOK "enable-cuda-compat"

@@ -64,6 +64,19 @@ static void read_edits(json_t *spec, json_t *owner, yaml_document_t *doc, const 
 		}
 }
 
+static bool has_hook(yaml_document_t *doc, const yaml_node_t *root, const char *name)
+{
+	const yaml_node_t *hooks = member(doc, member(doc, root, "containerEdits"), "hooks"), *hook,
+			  *word;
+
+	for (long i = 0; (hook = item(doc, hooks, i)); i++)
+		for (long n = 0; (word = item(doc, member(doc, hook, "args"), n)); n++)
+			if (word->type == YAML_SCALAR_NODE &&
+			    streq((char *)word->data.scalar.value, name))
+				return true;
+	return false;
+}
+
 static void read_document(json_t *spec, yaml_document_t *doc)
 {
 	const yaml_node_t *root = yaml_document_get_root_node(doc), *entry;
@@ -73,6 +86,7 @@ static void read_document(json_t *spec, yaml_document_t *doc)
 	if (!j_get(spec, "version") || !j_get(spec, "kind"))
 		j_set_str(spec, "error", "no cdiVersion or kind");
 	read_edits(spec, spec, doc, root);
+	j_set_bool(spec, "compat_hook", has_hook(doc, root, CDI_COMPAT_HOOK));
 	for (long i = 0; (entry = item(doc, member(doc, root, "devices"), i)); i++) {
 		json_t *device = j_add_object(j_array(spec, "devices"));
 
