@@ -54,6 +54,7 @@ const struct rule *const rule_families[] = {
 	proof_rules,
 	log_rules,
 	error_rules,
+	bound_rules,
 	NULL,
 };
 

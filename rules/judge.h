@@ -48,6 +48,7 @@ extern const struct rule drift_rules[];
 extern const struct rule log_rules[];
 extern const struct rule error_rules[];
 extern const struct rule import_rules[];
+extern const struct rule bound_rules[];
 extern const struct rule entrypoint_rules[];
 extern const struct rule path_rules[];
 extern const struct rule trial_rules[];

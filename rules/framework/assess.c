@@ -2,10 +2,10 @@
 
 #include "lib/number.h"
 #include "rules/container/gpu-request.h"
+#include "rules/framework/compat.h"
+#include "rules/framework/ctranslate2.h"
+#include "rules/framework/libraries.h"
 #include "rules/framework/wheels.h"
-
-#define VERDICT(...) ((struct assessment){ __VA_ARGS__ })
-#define NOTHING VERDICT(NULL)
 
 struct question {
 	const struct stack *stack;
@@ -17,12 +17,6 @@ struct question {
 static const char *variable(const struct question *q, const char *name)
 {
 	return stack_variable(q->stack, q->site, name);
-}
-
-/* Only data-centre GPUs may run a newer CUDA than their driver's, by the image's compat library. */
-static bool is_geforce(const json_t *device)
-{
-	return contains(j_str(device, "name"), "GeForce");
 }
 
 static bool hook_checks_requirements(const struct site *site)
@@ -60,22 +54,7 @@ static struct assessment assess_requirement(const struct question *q)
 
 static struct assessment assess_compat(const struct question *q)
 {
-	const char *module = j_str(q->site->census, "nvidia.module_version");
-	const char *compat = j_at(j_get(q->stack->seen, "compat"), 0);
-	bool older = q->stack->seen ? version_below(compat, module) :
-				      version_below(q->stack->cuda,
-						    j_str(q->site->census, "nvidia.cuda_version"));
-
-	if (!is_nvidia(q->site->device) ||
-	    !in_globs("*/cuda*/compat*", variable(q, "LD_LIBRARY_PATH")) ||
-	    (q->stack->seen && (!compat || streq(compat, module))) ||
-	    !(older || is_geforce(q->site->device)))
-		return NOTHING;
-	return VERDICT(
-		"fail",
-		text("LD_LIBRARY_PATH puts CUDA's compat library before the host's, which gives error %s",
-		     older ? "803 under a newer driver" : "804 on a GeForce"),
-		.remedy = "take the compat folder out of LD_LIBRARY_PATH");
+	return compat_assess(q->stack, q->site);
 }
 
 static struct assessment assess_overwriting(const struct question *q)
@@ -99,6 +78,11 @@ static struct assessment assess_vendor(const struct question *q)
 
 	if (!backend)
 		return VERDICT("unknown", text("what %s is built for is unknown", q->title));
+	if (q->package->lacks_cuda)
+		return VERDICT("fail",
+			       text("%s needs CUDA's libraries to use %s, and the image has none",
+				    q->title, q->label),
+			       .remedy = "build on one of NVIDIA's cudnn-runtime images");
 	if (streq(backend, "cpu"))
 		return VERDICT("fail",
 			       text("%s is a build for the CPU, and makes no use of %s", q->title,
@@ -130,57 +114,9 @@ static struct assessment assess_driver(const struct question *q)
 		       .remedy = "update the driver", .other_build = true);
 }
 
-static struct assessment assess_found_libraries(const struct question *q)
-{
-	const json_t *missing = j_get(q->stack->seen, "onnx.missing"),
-		     *folders = j_get(q->stack->seen, "onnx.in_wheels");
-
-	if (json_array_size(missing) == 0)
-		return NOTHING;
-	if (json_array_size(folders) > 0)
-		return VERDICT(
-			"warn",
-			text("%s finds %s only if the engine first imports PyTorch or calls preload_dlls()",
-			     q->title, j_join(missing, ", ")),
-			.remedy = text("add %s to LD_LIBRARY_PATH", j_join(folders, ":")));
-	return VERDICT(
-		"fail",
-		text("%s needs %s, and falls back to the CPU without them", q->title,
-		     j_join(missing, ", ")),
-		.remedy = text(
-			"install CUDA %s and cuDNN, as NVIDIA's cudnn-runtime images have them",
-			either(package_cuda(q->package), "")));
-}
-
-/* Unlike PyTorch, ONNX Runtime brings none of CUDA's libraries along. */
 static struct assessment assess_libraries(const struct question *q)
 {
-	const struct stack *stack = q->stack;
-	const char *cuda = package_cuda(q->package);
-	const char *cudnn = j_str(
-		default_wheel(q->site->census, q->package->name, q->package->version), "cudnn");
-	const char *remedy =
-		text("build on an nvidia/cuda:%s.*-cudnn*-runtime image", either(cuda, ""));
-
-	if (q->package != &stack->onnx || !cuda || stack->evidence == FROM_NAME)
-		return NOTHING;
-	if (stack->seen)
-		return assess_found_libraries(q);
-	if (leading_number(stack->cuda) == leading_number(cuda) && streq(stack->cudnn, cudnn))
-		return NOTHING;
-	if (!stack->libraries_known)
-		return VERDICT("unknown", text("whether %s finds CUDA %s and cuDNN %s is unknown",
-					       q->title, cuda, cudnn));
-	if (leading_number(stack->cuda) != leading_number(cuda))
-		return VERDICT(
-			"fail",
-			text("%s needs CUDA %s, and the image has %s, so it falls back to the CPU",
-			     q->title, cuda, either(stack->cuda, "none")),
-			.remedy = remedy, .other_build = stack->cuda);
-	return VERDICT("fail",
-		       text("%s needs cuDNN %s, and the image has %s, so it falls back to the CPU",
-			    q->title, cudnn, either(stack->cudnn, "none")),
-		       .remedy = remedy);
+	return libraries_assess(q->stack, q->site, q->package);
 }
 
 static struct assessment assess_override(const struct question *q, const json_t *targets,
@@ -233,8 +169,12 @@ static struct assessment assess_architecture(const struct question *q)
 	const json_t *wheel = q->package->targets ? NULL : wheel_of(q->site, q->package);
 	const json_t *targets =
 		q->package->targets ?: pool_json(j_split(j_str(wheel, "targets"), " "));
-	const char *override = variable(q, GFX_OVERRIDE), *cuda = package_cuda(q->package);
-	enum fit fit = wheel_fit(targets, q->arch);
+	const char *override = variable(q, GFX_OVERRIDE);
+	/* The flavor of ONNX Runtime has only CUDA's major release. */
+	const char *cuda =
+		either(cuda_release(j_str(wheel ?: stack_files(q->stack, q->package), "cuda")),
+		       package_cuda(q->package));
+	enum fit fit = wheel_fit_with_cuda(targets, q->arch, cuda);
 
 	if (fit == FIT_UNKNOWN || (fit == FIT_NONE && j_is(wheel, "perhaps", q->arch) && !override))
 		return assess_unlisted(q);
@@ -294,7 +234,7 @@ static struct assessment allow_for_doubt(const struct question *q, struct assess
 	if (package->doubt) {
 		a.message = text("%s; but %s", a.message, package->doubt);
 		a.status = "unknown";
-	} else if (package->floating && is_nvidia(q->site->device) &&
+	} else if (package->floating && (is_nvidia(q->site->device) || is_ctranslate2(package)) &&
 		   !assess_overwriting(q).status) {
 		a.message = text("nothing pins %s; of the newest release that is known, %s",
 				 package->name, a.message);
@@ -307,9 +247,12 @@ static struct assessment allow_for_doubt(const struct question *q, struct assess
 /* Only a kernel that has run is proof, and the files say why one has not. */
 static struct assessment join_kernel(const struct question *q, struct assessment a)
 {
-	const json_t *kernel = j_get(
-		q->stack->seen, q->package == &q->stack->torch ? "torch_kernel" : "onnx_kernel");
+	const json_t *kernel = stack_kernel(q->stack, q->package);
 
+	/* CTranslate2's test kernel uses neither cuBLAS nor cuDNN, which every model needs. */
+	if (is_ctranslate2(q->package) && in_words("fail warn", a.status) &&
+	    assess_libraries(q).status)
+		return a;
 	if (j_true(kernel, "ran") && assess_overwriting(q).status)
 		a.status = "warn";
 	else if (j_true(kernel, "ran") && !streq(a.status, "warn"))
@@ -331,9 +274,21 @@ static struct assessment join_kernel(const struct question *q, struct assessment
 	return a;
 }
 
-struct assessment stack_assess(const struct stack *stack, const struct site *site)
+/* A row that is too old decides nothing, for or against. */
+static struct assessment allow_for_age(const struct stack *stack, struct assessment a)
 {
-	const struct package *package = stack_engine_package(stack, site->profile);
+	bool from_tag = a.package ? a.package->from_tag : stack->cuda_from_tag;
+
+	if (a.status && stack->outdated && from_tag) {
+		a.message = text("%s; but %s", a.message, stack->outdated);
+		a.status = "unknown";
+	}
+	return a;
+}
+
+static struct assessment assess_package(const struct stack *stack, const struct site *site,
+					const struct package *package)
+{
 	const struct question q = { stack,
 				    site,
 				    package,
@@ -342,7 +297,44 @@ struct assessment stack_assess(const struct stack *stack, const struct site *sit
 				    j_str(site->device, "arch") };
 	struct assessment result = allow_for_doubt(&q, assess_files(&q));
 
-	return stack->seen && package ? join_kernel(&q, result) : result;
+	if (stack->seen && package)
+		result = join_kernel(&q, result);
+	/* No index has other builds of CTranslate2 to choose from. */
+	if (package && is_ctranslate2(result.package) && result.other_build) {
+		result.other_build = false;
+		result.remedy = either(
+			result.remedy,
+			package->floating && is_nvidia(site->device) && package_cuda(package) ?
+				"pin ctranslate2 to a release" :
+				"install a CTranslate2 that is built for this GPU, or run it on the CPU");
+	}
+	return result;
+}
+
+/* An unknown engine may compute with CTranslate2, or with the framework beside it. */
+static struct assessment allow_for_second_framework(const struct stack *stack,
+						    const struct site *site, struct assessment a)
+{
+	const struct package *other = !is_ctranslate2(a.package) ? stack_ctranslate2(stack) :
+				      stack->torch.name		 ? &stack->torch :
+								   NULL;
+
+	if (!other || !streq(a.status, "pass") || j_get(site->profile, "framework"))
+		return a;
+
+	struct assessment second = assess_package(stack, site, other);
+	if (!streq(second.status, "fail"))
+		return a;
+	return VERDICT("warn", text("%s; but %s", a.message, second.message), a.package,
+		       either(second.remedy, "name the engine with --engine, if it is known"));
+}
+
+struct assessment stack_assess(const struct stack *stack, const struct site *site)
+{
+	struct assessment a =
+		assess_package(stack, site, stack_engine_package(stack, site->profile));
+
+	return allow_for_age(stack, allow_for_second_framework(stack, site, a));
 }
 
 /* From worst to best; 0 for an image that cannot serve. */
@@ -356,7 +348,8 @@ static int rank_image(const char *image, const struct site *site, const struct b
 	if (!package || (backend && !backend_is(backend, package_backend(package))))
 		return 0;
 
-	struct assessment a = stack_assess(&stack, site);
+	/* An old row is still the best guide to choosing among tags. */
+	struct assessment a = assess_package(&stack, site, package);
 	if (a.override && streq(a.status, "fail") && !stack_variable(&stack, site, GFX_OVERRIDE)) {
 		*ret_override = a.override;
 		return 1;

@@ -13,6 +13,9 @@ struct assessment {
 	bool other_base;	       /* Only an image on another CUDA would. */
 };
 
+#define VERDICT(...) ((struct assessment){ __VA_ARGS__ })
+#define NOTHING VERDICT(NULL)
+
 struct assessment stack_assess(const struct stack *stack, const struct site *site);
 
 /*

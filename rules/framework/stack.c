@@ -2,6 +2,8 @@
 
 #include "lib/formats/script.h"
 #include "lib/number.h"
+#include "rules/framework/ctranslate2.h"
+#include "rules/framework/expiry.h"
 #include "rules/framework/wheels.h"
 #include "rules/image/stage.h"
 #include "rules/image/toolkit.h"
@@ -17,11 +19,14 @@ struct package package_parse(const char *holds)
 
 const char *package_title(const struct package *package)
 {
-	const char *title = streq(package->name, "torch") ? "PyTorch" : package->name;
+	const char *title = streq(package->name, "torch") ? "PyTorch" :
+			    is_ctranslate2(package)	  ? "CTranslate2" :
+							    package->name;
 
 	if (package->version)
 		title = text("%s %s", title, package->version);
-	if (!package->flavor || streq(package->flavor, "cpu") || startswith(package->name, "onnx"))
+	if (!package->flavor || streq(package->flavor, "cpu") ||
+	    startswith(package->name, "onnx") || is_ctranslate2(package))
 		return title;
 	return text("%s (%s)", title, package->flavor);
 }
@@ -52,11 +57,13 @@ static const char *flavor_of_release(const char *prefix, const char *release)
 
 static void add_package(struct stack *stack, struct package package, const json_t *census)
 {
+	package.from_tag = true;
+	j_set_str(stack->installed, package.name, package.version);
 	if (streq(package.name, "torch")) {
 		stack->torch = package;
 	} else if (streq(package.name, "ggml")) {
 		stack->ggml = package;
-	} else {
+	} else if (startswith(package.name, "onnx")) {
 		package.flavor = either(package.flavor, onnx_flavor(census, &package));
 		stack->onnx = package;
 		j_add_once(stack->onnx_packages, package.name);
@@ -75,6 +82,7 @@ static void read_tag(struct stack *stack, const char *image)
 			flavor_of_release("cu", strstr(torch, "-cuda") + strlen("-cuda"))
 		};
 	stack->cuda = cuda_of_base(image);
+	stack->minimal_base = stack->cuda && contains(name, "-base-");
 	if (stack->cuda && cudnn)
 		stack->cudnn = cudnn[strlen("-cudnn")] == '-' ?
 				       "9" :
@@ -84,7 +92,8 @@ static void read_tag(struct stack *stack, const char *image)
 struct stack stack_of_name(const char *image, const json_t *profile, const json_t *census)
 {
 	struct stack stack = { FROM_NAME, "the image's name",
-			       .onnx_packages = pool_json(json_array()) };
+			       .onnx_packages = pool_json(json_array()),
+			       .installed = pool_json(json_object()), .census = census };
 	const json_t *owner = image_row(j_get(profile, "images"), image, census) ?
 				      profile :
 				      profile_of_image(image);
@@ -97,9 +106,41 @@ struct stack stack_of_name(const char *image, const json_t *profile, const json_
 	J_FOREACH_STR(holds, held)
 		add_package(&stack, package_parse(holds), census);
 	stack.cuda = either(j_str(row, "cuda"), stack.cuda);
-	if (row && j_get(owner, "images_source"))
-		stack.source = text("the image's name, as of %s", j_str(owner, "images_source"));
+	stack.cuda_from_tag = j_get(row, "cuda");
+	if (row && row_origin(row, owner))
+		stack.source = text("the image's name, as of %s", row_origin(row, owner));
+	stack.outdated = row ? row_expiry(row, owner, image, census) : NULL;
 	return stack;
+}
+
+/* A pooled object of the NAME=VALUE strings in an array. */
+static json_t *variables_by_name(const json_t *variables)
+{
+	json_t *env = pool_json(json_object());
+
+	J_FOREACH_STR(variable, variables) {
+		json_auto_t *word = json_pack("{so}", "value", j_string(variable));
+
+		script_assign(env, word);
+	}
+	return env;
+}
+
+void stack_add_image(struct stack *stack, const json_t *image)
+{
+	json_t *env = variables_by_name(j_get(image, "variables"));
+	const char *cuda = cuda_release(j_str(env, "CUDA_VERSION"));
+
+	if (!cuda)
+		return;
+	if (stack->cuda_from_tag && !streq(cuda, cuda_release(stack->cuda)))
+		stack->outdated = text(
+			"the pulled image is on CUDA %s, so it is not the one on CUDA %s that the tables describe",
+			cuda, stack->cuda);
+	stack->source = text("the pulled image's environment variables and %s", stack->source);
+	stack->env = env;
+	stack->cuda = cuda;
+	stack->cuda_from_tag = false;
 }
 
 static struct package torch_of_files(const json_t *torch)
@@ -130,7 +171,9 @@ static struct package onnx_of_files(const json_t *onnx)
 			j_str(json_object_get(framework_facts("onnx_packages"), package.name), "");
 	J_FOREACH_STR(library, j_get(onnx, "needs"))
 		if (streq(package.flavor, "cuda") && startswith(library, "libcudart.so."))
-			package.flavor = text("cu%s", startswith(library, "libcudart.so."));
+			package.flavor = text("cu%lld", (long long)leading_number(startswith(
+								library, "libcudart.so.")));
+	package.targets = j_get(onnx, "targets");
 	return package;
 }
 
@@ -140,12 +183,14 @@ struct stack stack_of_probe(const json_t *observation, enum evidence evidence)
 	struct stack stack = { evidence,
 			       evidence == FROM_VENV ? "the venv's files" : "the image's files",
 			       .onnx_packages = j_get(seen, "onnx.packages"),
-			       .env = pool_json(json_object()), .seen = seen };
+			       .installed = pool_json(json_object()),
+			       .env = variables_by_name(j_get(observation, "env")),
+			       .seen = seen };
 
-	J_FOREACH_STR(variable, j_get(observation, "env")) {
-		json_auto_t *word = json_pack("{so}", "value", j_string(variable));
+	J_FOREACH_STR(distribution, j_get(seen, "installed")) {
+		struct package package = package_parse(distribution);
 
-		script_assign(stack.env, word);
+		j_set_str(stack.installed, package.name, package.version);
 	}
 	stack.cuda = cuda_release(j_str(stack.env, "CUDA_VERSION"));
 	if (j_get(seen, "torch"))
@@ -157,15 +202,13 @@ struct stack stack_of_probe(const json_t *observation, enum evidence evidence)
 
 bool stack_has_python(const struct stack *stack)
 {
-	return stack->torch.name || stack->onnx.name;
+	return stack->torch.name || stack->onnx.name || stack_ctranslate2(stack);
 }
 
-const struct package *stack_engine_package(const struct stack *stack, const json_t *profile)
+static const struct package *torch_or_onnx(const struct stack *stack, const json_t *profile)
 {
 	const struct package *torch = &stack->torch, *onnx = &stack->onnx;
 
-	if (stack->ggml.name)
-		return &stack->ggml;
 	if (j_is(profile, "framework", "torch") || !onnx->name)
 		return torch->name && !j_is(profile, "framework", "onnxruntime") ? torch : NULL;
 	if (j_is(profile, "framework", "onnxruntime") || !torch->name)
@@ -174,6 +217,35 @@ const struct package *stack_engine_package(const struct stack *stack, const json
 	return !streq(onnx->flavor, "cpu") && (torch->implied || streq(torch->flavor, "cpu")) ?
 		       onnx :
 		       torch;
+}
+
+const struct package *stack_engine_package(const struct stack *stack, const json_t *profile)
+{
+	const struct package *package = torch_or_onnx(stack, profile);
+
+	if (stack->ggml.name)
+		return &stack->ggml;
+	if (j_get(profile, "framework"))
+		return j_is(profile, "framework", CTRANSLATE2) ? stack_ctranslate2(stack) : package;
+	/* faster-whisper brings an ONNX Runtime for the CPU, only to detect voice activity. */
+	if (package && (!streq(package->flavor, "cpu") || has_engine_on(stack, "torch") ||
+			has_engine_on(stack, "onnxruntime")))
+		return package;
+	return stack_ctranslate2(stack) ?: package;
+}
+
+const json_t *stack_files(const struct stack *stack, const struct package *package)
+{
+	if (is_ctranslate2(package))
+		return j_get(stack->seen, "ctranslate2");
+	return j_get(stack->seen, package == &stack->torch ? "torch" : "onnx");
+}
+
+const json_t *stack_kernel(const struct stack *stack, const struct package *package)
+{
+	if (is_ctranslate2(package))
+		return j_get(stack->seen, "ctranslate2_kernel");
+	return j_get(stack->seen, package == &stack->torch ? "torch_kernel" : "onnx_kernel");
 }
 
 const char *stack_variable(const struct stack *stack, const struct site *site, const char *name)

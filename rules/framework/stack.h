@@ -19,6 +19,8 @@ struct package {
 	const char *doubt;     /* Why something else may be installed in its place. */
 	const char *file;
 	int64_t line;
+	bool from_tag;	 /* It is only known from a table of what an image's tag held. */
+	bool lacks_cuda; /* It could use a GPU, but the image has none of CUDA's libraries. */
 };
 
 enum evidence {
@@ -40,8 +42,13 @@ struct stack {
 	/* Those of its base. With `libraries_known`, it gets no others from anywhere. */
 	const char *cuda, *cudnn;
 	bool libraries_known;
-	json_t *env;	    /* By name. */
-	const json_t *seen; /* What a probe saw, as in probes/files/python.h; or NULL. */
+	json_t *env;	      /* By name. */
+	const json_t *seen;   /* What a probe saw, as in probes/files/python.h; or NULL. */
+	const json_t *census; /* Of the host that the image's name was looked up for; or NULL. */
+	bool minimal_base;    /* Its base is NVIDIA's "base" flavor, which has no cuBLAS. */
+	/* Why the table's row for its tag is not trusted, and whether `cuda` is from that row. */
+	const char *outdated;
+	bool cuda_from_tag;
 };
 
 /* Where it is to run. */
@@ -53,6 +60,9 @@ struct site {
 
 /* From an image's name and tag alone. Nothing is set for one that is not known. */
 struct stack stack_of_name(const char *image, const json_t *profile, const json_t *census);
+
+/* Corrects that by the environment variables of the pulled image, as in probes/live/store.h. */
+void stack_add_image(struct stack *stack, const json_t *image);
 
 /* From what probes/files/image.h or python.h observed. */
 struct stack stack_of_probe(const json_t *observation, enum evidence evidence);
@@ -68,6 +78,10 @@ bool stack_has_python(const struct stack *stack);
 
 /* The framework that the engine computes with, or NULL. */
 const struct package *stack_engine_package(const struct stack *stack, const json_t *profile);
+
+/* What the probe read of a package's files, and what became of its kernel; or NULL. */
+const json_t *stack_files(const struct stack *stack, const struct package *package);
+const json_t *stack_kernel(const struct stack *stack, const struct package *package);
 
 /* A variable as the container sets it, or else as the image does; or NULL. */
 const char *stack_variable(const struct stack *stack, const struct site *site, const char *name);

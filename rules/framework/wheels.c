@@ -45,18 +45,21 @@ const char *onnx_flavor(const json_t *census, const struct package *package)
 		      j_str(json_object_get(framework_facts("onnx_packages"), package->name), ""));
 }
 
-/* A row's versions have two parts, and stand for every patch release. */
+/* A version with two parts stands for every patch release. */
 static bool is_later(const char *version, const char *last)
 {
-	return version_from(version, last) && !streq(cuda_release(version), last);
+	return version_from(version, last) && version_below(last, version) &&
+	       !streq(cuda_release(version), last);
 }
 
 bool has_version(const json_t *row, const char *version)
 {
-	return version_from(version, j_str(row, "from")) && !is_later(version, j_str(row, "to"));
+	const char *first = j_str(row, "from");
+
+	return leading_number(version) >= 0 && !is_later(version, j_str(row, "to")) &&
+	       (!version_below(version, first) || streq(version, cuda_release(first)));
 }
 
-/* A new array of a package's rows for this host, the profile's first. */
 json_t *rows_of(const struct site *site, const char *package)
 {
 	const json_t *tables[] = { j_get(site->profile, "wheels"), framework_facts("wheels") };
@@ -70,26 +73,71 @@ json_t *rows_of(const struct site *site, const char *package)
 	return rows;
 }
 
+/* The row with the highest last version, among all or those of one flavor. */
+static const json_t *newest_row(const json_t *rows, const char *flavor)
+{
+	const json_t *newest = NULL;
+
+	J_FOREACH(row, rows)
+		if ((!flavor || j_is(row, "flavor", flavor)) &&
+		    (!newest || version_below(j_str(newest, "to"), j_str(row, "to"))))
+			newest = row;
+	return newest;
+}
+
+/* Whether a version such as "1.23" covers patch releases that have other targets than `chosen`. */
+static bool is_ambiguous(const json_t *rows, const json_t *chosen, const char *version)
+{
+	if (!streq(version, cuda_release(version)) ||
+	    !version_below(version, j_str(chosen, "from")))
+		return false;
+	J_FOREACH(row, rows)
+		if (j_is(row, "flavor", j_str(chosen, "flavor")) && has_version(row, version) &&
+		    !j_is(row, "targets", j_str(chosen, "targets")))
+			return true;
+	return false;
+}
+
 const json_t *wheel_of(const struct site *site, const struct package *package)
 {
 	json_auto_t *rows = rows_of(site, package->name);
 
+	if (!package->version)
+		return package->flavor ? newest_row(rows, package->flavor) : NULL;
 	J_FOREACH(row, rows)
-		if (j_is(row, "flavor", package->flavor) &&
-		    (!package->version || has_version(row, package->version)))
-			return row;
+		if (j_is(row, "flavor", package->flavor) && has_version(row, package->version))
+			return is_ambiguous(rows, row, package->version) ? NULL : row;
 	return NULL;
+}
+
+const char *newest_release(const struct site *site, const char *package)
+{
+	json_auto_t *rows = rows_of(site, package);
+
+	return j_str(newest_row(rows, NULL), "to");
 }
 
 bool is_newer_than_tables(const struct package *package)
 {
-	return is_later(package->version,
-			j_str(json_object_get(framework_facts("newest"), package->name), ""));
+	return is_later(package->version, newest_release(&(struct site){ 0 }, package->name));
+}
+
+/* A Jetson's machine code runs on no other GPU, and a Jetson runs no other's before CUDA 13.2. */
+static bool is_interchangeable(const char *target, const char *arch, const char *cuda)
+{
+	const json_t *jetsons = framework_facts("exact_only"), *gpu = j_find(jetsons, "arch", arch);
+
+	return !j_find(jetsons, "arch", target) &&
+	       (!gpu || version_from(cuda, j_str(gpu, "below_cuda")));
 }
 
 enum fit wheel_fit(const json_t *targets, const char *arch)
 {
-	const char *exact_only = j_str(framework_facts("exact_only"), "");
+	return wheel_fit_with_cuda(targets, arch, NULL);
+}
+
+enum fit wheel_fit_with_cuda(const json_t *targets, const char *arch, const char *cuda)
+{
 	json_auto_t *as_for_cmake = json_array();
 
 	if (!arch || json_array_size(targets) == 0)
@@ -99,9 +147,7 @@ enum fit wheel_fit(const json_t *targets, const char *arch)
 			j_add_str(as_for_cmake, text("%s-virtual", startswith(target, "compute_")));
 		else if (!startswith(target, "sm_"))
 			j_add_str(as_for_cmake, target);
-		/* A Jetson runs no other GPU's machine code, nor any other GPU a Jetson's. */
-		else if (streq(target, arch) ||
-			 !(in_words(exact_only, arch) || in_words(exact_only, target)))
+		else if (streq(target, arch) || is_interchangeable(target, arch, cuda))
 			j_add_str(as_for_cmake, text("%s-real", startswith(target, "sm_")));
 	return json_array_size(as_for_cmake) > 0 ? targets_fit(as_for_cmake, arch) : FIT_NONE;
 }
@@ -109,7 +155,7 @@ enum fit wheel_fit(const json_t *targets, const char *arch)
 const char *driver_obstacle(const json_t *census, const char *cuda)
 {
 	const char *major = text("%lld", (long long)leading_number(cuda));
-	const char *needed = j_str(framework_facts("drivers"), major);
+	const char *needed = j_str(j_find(framework_facts("drivers"), "cuda", major), "driver");
 	const char *module = j_str(census, "nvidia.module_version"),
 		   *level = j_str(census, "nvidia.cuda_version");
 

@@ -67,6 +67,9 @@ def test_each_is_read_and_runs_on_the_cpu(machine, runtime, packages, name, flav
 
     assert (finding["status"], evidence["source"]) == ("pass", "image")
     assert (evidence["package"], evidence["flavor"]) == (name, flavor)
+    if packages == "gpu":
+        assert " ".join(evidence["python"]["onnx"]["targets"]) == (
+            "sm_60 sm_70 sm_75 sm_80 sm_86 sm_90a compute_90")
     if packages == "both":
         assert evidence["python"]["onnx"]["packages"] == ["onnxruntime", "onnxruntime-gpu"]
 

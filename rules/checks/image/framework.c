@@ -165,6 +165,7 @@ static void judge_by_name(const struct target *target, struct findings *out)
 				   binding };
 	struct stack stack = stack_of_name(container->image.value, site.profile, site.census);
 
+	stack_add_image(&stack, j_get(binding->surroundings.seen, "image"));
 	/* There is better evidence, or unit.image has spoken. */
 	if (j_get(binding->surroundings.seen, "framework") || container->source.build ||
 	    !exposed_is_usable(target->exposed) || !j_is(target->device, "kind", "gpu") ||
@@ -210,8 +211,7 @@ static void judge_recipe(const struct build_file *file, struct findings *out)
 static void judge_on_cpu(struct findings *out, const struct stack *stack,
 			 const struct package *package)
 {
-	const json_t *kernel =
-		j_get(stack->seen, package == &stack->torch ? "torch_kernel" : "onnx_kernel");
+	const json_t *kernel = stack_kernel(stack, package);
 	json_t *finding;
 
 	if (j_false(kernel, "ran")) {

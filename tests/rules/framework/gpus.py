@@ -6,6 +6,7 @@ import shutil
 
 from hosts import GiB, Host, Report, run
 from hosts.repairs import check_repair
+from hosts.root import FIXED_TIME
 
 
 class Sites:
@@ -23,10 +24,11 @@ class Sites:
             self.censuses[vendor] = dict(host.census())
 
     def census(self, arch, driver="580.178.04", cuda="13.0", machine="x86_64",
-               name="NVIDIA GeForce", vram=24 * GiB, toolkit="1.17.8"):
+               name="NVIDIA GeForce", vram=24 * GiB, toolkit="1.17.8", time=FIXED_TIME):
         census = copy.deepcopy(self.censuses["nvidia" if arch.startswith("sm_") else "amd"])
         (gpu,) = census["devices"]
         gpu["arch"], census["host"]["machine"] = arch, machine
+        census["time"] = time
         gpu["memory"].update(vram_total_bytes=vram, vram_used_bytes=0, vram_free_bytes=vram)
         if arch.startswith("sm_"):
             gpu["name"] = name

@@ -58,7 +58,8 @@ def test_a_service_that_builds_its_image(sites):
 @pytest.mark.parametrize("lines, gpu, expected", [
     ([], {}, "fail"), ([], {"cuda": "12.9"}, "pass"), ([], {"name": "Tesla T4"}, "unknown"),
     (["environment: [NVIDIA_DISABLE_REQUIRE=1]"], {}, "pass"),
-    (["runtime: nvidia"], {"toolkit": "1.18.0"}, "pass")])
+    (["runtime: nvidia"], {"toolkit": "1.18.0"}, "fail"),
+    (["runtime: nvidia"], {"toolkit": "1.18.0", "name": "Tesla T4"}, "pass")])
 def test_the_hook_refuses_a_newer_cuda(sites, lines, gpu, expected):
     report = sites.compose("sm_86", ENGINES["speaches"], *lines,
                            **{"driver": "550.54", "cuda": "12.4", **gpu})
@@ -134,5 +135,5 @@ def test_the_install_line_passes_its_own_audit(sites, engine, arch, wanted):
 
 
 def test_no_install_line_is_made_up(sites):
-    result = sites.run("generate", "sm_37", "--engine", "orpheus", "--print", "pip")
+    result = sites.run("generate", "sm_30", "--engine", "orpheus", "--print", "pip")
     assert (result.returncode, result.stdout) == (2, "") and "no known wheel" in result.stderr

@@ -1,0 +1,126 @@
+/* Do the Python packages of a Containerfile, an image or a venv go together? */
+#include "rules/framework/bounds.h"
+#include "lib/quote.h"
+#include "rules/checks/image/containerfile.h"
+#include "rules/framework/wheels.h"
+#include "rules/judge.h"
+#include "rules/plan/container.h"
+#include "rules/written.h"
+
+struct bounds_check {
+	const struct stack *stack;
+	const struct site *site;
+	json_t *installed;
+	json_t *kept; /* The requirements that are met. */
+	bool faulted;
+};
+
+static bool is_lifted(const struct bounds_check *check, const json_t *row)
+{
+	const char *name = j_str(row, "unless_variable");
+	const char *value = name ? stack_variable(check->stack, check->site, name) : NULL;
+
+	return value && in_words("1 y yes true", lower_case(value));
+}
+
+static void add_fixes(json_t *finding, const struct stack *stack, const json_t *row)
+{
+	const char *needs = stack->evidence == FROM_VENV ? "" : "rebuild";
+
+	if (j_get(row, "remedy"))
+		fix(finding, needs, "%s", j_show(row, "remedy"));
+	if (j_is(row, "needs", "torch"))
+		fix(finding, needs,
+		    "install %s with the torchaudio and torchvision of the same release, if that has code for the GPU",
+		    shell_quote(bound_requirement(row)));
+	else
+		fix(finding, needs, "install %s", shell_quote(bound_requirement(row)));
+}
+
+/* Returns the finding about a row that is open or broken; else NULL. */
+static json_t *judge_row(struct bounds_check *check, const json_t *row, struct findings *out)
+{
+	enum bound_state state = bound_state(row, check->installed);
+
+	if (state == BOUND_KEPT)
+		j_add_once(check->kept, bound_requirement(row));
+	if (state < BOUND_OPEN || is_lifted(check, row))
+		return NULL;
+
+	json_t *finding = found(out, state == BOUND_BROKEN ? "fail" : "unknown", "%s (from %s)",
+				bound_message(row, check->installed), check->stack->source);
+	j_set_str(evidence(finding), "package", j_str(row, "package"));
+	j_set_str(evidence(finding), "requirement", bound_requirement(row));
+	check->faulted = true;
+	return finding;
+}
+
+/* An unpinned package gets what its extension's metadata asks for, and a probe tries the import. */
+static void judge_pin(struct bounds_check *check, const json_t *row, struct findings *out)
+{
+	const json_t *imports = j_get(check->stack->seen, "imports");
+	const char *package = j_show(row, "package");
+
+	if (bound_state(row, check->installed) != BOUND_BROKEN ||
+	    (check->stack->seen &&
+	     !(j_get(imports, "error") && startswith(j_str(imports, "module"), package))))
+		return;
+
+	json_t *finding = judge_row(check, row, out);
+	if (finding)
+		fix(finding, check->stack->evidence == FROM_VENV ? "" : "rebuild",
+		    "install the %s that is built for this %s, from the same index", package,
+		    j_show(row, "needs"));
+}
+
+/* `file` is the Containerfile, or NULL after a probe. */
+static void judge_stack(const struct stack *stack, const struct site *site,
+			const struct build_file *file, struct findings *out)
+{
+	json_auto_t *installed = json_copy(stack->installed) ?: json_object(), *kept = json_array();
+	struct bounds_check check = { stack, site, installed, kept };
+
+	if (stack->torch.name)
+		j_set_str(installed, "torch", stack->torch.doubt ? NULL : stack->torch.version);
+	out->device = NULL;
+	J_FOREACH(row, framework_facts("bounds")) {
+		json_t *finding = judge_row(&check, row, out);
+
+		if (finding)
+			add_fixes(finding, stack, row);
+		if (file && j_is(finding, "status", "unknown"))
+			settled_by_probe(finding, file);
+	}
+	J_FOREACH(row, framework_facts("pins"))
+		judge_pin(&check, row, out);
+	if (!check.faulted && json_array_size(kept) > 0)
+		pass(out, "the known bounds between its packages are met: %s", j_join(kept, ", "));
+}
+
+static void judge_recipe(const struct build_file *file, struct findings *out)
+{
+	const struct site site = { file->census, .binding = file->unit };
+
+	if (file->stack)
+		judge_stack(file->stack, &site, file, at(out, j_get(file->image, "contents.root")));
+}
+
+static void judge_probed(const struct plan *plan, struct findings *out)
+{
+	const json_t *seen = j_get(plan->observations, SURROUNDINGS_OBSERVATION ".framework");
+
+	if (!seen)
+		return;
+
+	struct stack stack = stack_of_probe(seen, plan->request->python ? FROM_VENV : FROM_IMAGE);
+	judge_stack(&stack, &(struct site){ plan->host.census }, NULL, out);
+}
+
+const struct rule bound_rules[] = {
+	{ "image.bounds",
+	  &question_code,
+	  0,
+	  { .plan = judge_probed, .build = judge_recipe },
+	  "The Python packages of a Containerfile, a probed image or a venv are releases that work together, as far as the tables know: for example Coqui's TTS with a PyTorch below 2.6, and torchaudio with the PyTorch that it is compiled for." },
+	{},
+};
