@@ -187,7 +187,7 @@ A row of *images* has:
 	Where this was read, and when, as YYYY-MM-DD. A wheel has them too.
 
 A row of *wheels* has the *package* (*torch* or *onnxruntime-gpu*), its *flavor*
-such as *cu128*, the versions *from* and *to* such as *2.8*, its *targets* such as
+such as *cu128*, the versions *from* and *to* such as *2.8.1*, its *targets* such as
 *"sm_75 sm_80 compute_90"*, and *perhaps* one that only some builds have.
 
 # MODELS

@@ -182,7 +182,7 @@ shown under *--verbose*. On a terminal, the lines are wrapped.
 	Ask the registry about an image that is yet to be pulled. See *THE REGISTRY*.
 
 *--python* _PATH_
-	Look at the PyTorch or ONNX Runtime of a venv, or of that interpreter, and run
+	Look at the frameworks of a venv, or of that interpreter, and run
 	a kernel on the device. It implies *--runtime none*. See *FRAMEWORKS*.
 
 *--measure*
@@ -315,7 +315,7 @@ In its place runs a helper that needs only glibc 2.35, and tells:
 - whether the engine's device 0 is the chosen device;
 - whether the engine's program, its backend library and eSpeak load;
 - for qwentts, which profile the usage text in that program suits;
-- what its Python has of PyTorch and ONNX Runtime; see *FRAMEWORKS*.
+- what its Python has of PyTorch, ONNX Runtime and CTranslate2; see *FRAMEWORKS*.
 
 The container is removed on a time-out or Ctrl-C too. Only the account itself
 or root can look into that account's images.
@@ -343,7 +343,8 @@ will not be pulled again, or a name without a registry under Podman.
 driver. It names its evidence, which from weakest to best is:
 
 . The image's name and tag, for the known engines and *pytorch/pytorch*. A tag
-  can come to hold something else, so the finding gives the table's date.
+  such as *latest* moves, so 365 days after the table's date, by the census's
+  time, it is unknown. A pulled image's *CUDA_VERSION* outranks the table.
 . A Containerfile's *pip*, *uv*, *poetry* and *conda* lines, with the
   requirements, project and lock files that it copies. An install that pins no
   version gets whatever is newest, so it is unknown, or at worst warns. So is one
@@ -353,6 +354,9 @@ driver. It names its evidence, which from weakest to best is:
 . With *--probe-image* or *--python*, the installed files, and then a sum, a
   matrix product and a convolution on the device. Only a kernel that ran is a
   pass. The deadline is 120 seconds, unless *--timeout* gives another.
+
+faster-whisper is judged by CTranslate2, whose kernel is a conversion between
+types. *image.bounds* fails pairs of packages that are known not to work together.
 
 In an image, Python is sought in *PATH* and in the usual places of a venv.
 *--python* runs the venv's own code, as the service's account if root asks, with
