@@ -41,7 +41,7 @@ A size is a string such as *"4GiB"*.
 	then need another image, given by *--image*.
 
 *framework*
-	*torch* or *onnxruntime*, for an engine that computes with one.
+	*torch*, *onnxruntime* or *ctranslate2*, for an engine that computes with one.
 
 *modules*
 	The engine's own Python modules. *--python* and *--probe-image* import each

@@ -235,8 +235,13 @@ def distributions() -> list[str]:
 
 def read_sherpa(dist_info: str) -> dict[str, Any]:
     """It carries an ONNX Runtime of its own."""
-    return {"package": "sherpa-onnx",
-            "version": os.path.basename(dist_info).split("-")[1].rpartition(".")[0]}
+    version = os.path.basename(dist_info).split("-")[1].rpartition(".")[0]
+    # The wheel for Rockchip's NPU has the same name and version as the one for the CPU.
+    for library in find("sherpa_onnx/lib/*sherpa*.so"):
+        with open(library, "rb") as file:
+            if "+" not in version and b"librknnrt.so" in file.read():
+                version += "+rknn"
+    return {"package": "sherpa-onnx", "version": version}
 
 
 def is_chosen(card: Any, uuid: str, address: str) -> bool:

@@ -1,12 +1,15 @@
 #include "rules/fixes/framework.h"
 
+#include "lib/formats/requirement.h"
 #include "lib/number.h"
 #include "lib/pattern.h"
 #include "lib/quote.h"
 #include "rules/container/exposure.h"
 #include "rules/fixes/containerfile.h"
 #include "rules/fixes/installs.h"
+#include "rules/framework/bounds.h"
 #include "rules/framework/wheels.h"
+#include "rules/recipe/dependencies.h"
 
 /* Where a variable has changed the default index, the build's own has to be named. */
 static const struct framework_build *for_environment(const struct framework_build *build,
@@ -59,6 +62,52 @@ static const char *python_of(const struct build_file *file)
 	return pattern_capture("^python:(3\\.[0-9]+)", base);
 }
 
+/* A version that a build stands for, such as "2.8.0" for "2.8.*"; NULL if it has none. */
+static const char *release_of(const struct framework_build *build)
+{
+	return endswith(build->version, "*") ?
+		       text("%.*s0", (int)strlen(build->version) - 1, build->version) :
+		       build->version;
+}
+
+/* Says which package, apart from the framework's own family, requires another release; else NULL.
+ */
+static const char *conflicting_requirement(const struct framework_build *build,
+					   const json_t *installed)
+{
+	const char *name;
+	json_t *version;
+
+	json_object_foreach((json_t *)installed, name, version) {
+		const json_t *row = dependencies_row(requirement_parse(
+			j_str(version, "") ? text("%s==%s", name, j_str(version, "")) : name));
+		const char *conflict = NULL;
+
+		/* A package has one requirement for each range of Python, and the usual one comes
+		 * first. */
+		J_FOREACH_STR(requirement, j_get(row, "requires"))
+			if (!conflict && streq(requirement_name(requirement), build->name))
+				conflict = requirement_without_marker(requirement);
+		if (conflict && build->version && !build_requirement(build, name) &&
+		    !requirement_allows(conflict, release_of(build)))
+			return text("%s requires %s", name, conflict);
+	}
+	return NULL;
+}
+
+/* Says which known bound between packages the build would newly break; else NULL. */
+static const char *broken_bound(const struct framework_build *build, const json_t *installed)
+{
+	json_auto_t *after = json_copy((json_t *)installed);
+
+	if (!after || bound_violated(installed))
+		return NULL;
+	j_set_str(after, build->name, release_of(build));
+	if (streq(build->name, "torch") && json_object_get(after, "torchaudio"))
+		j_set_str(after, "torchaudio", release_of(build));
+	return bound_violated(after);
+}
+
 /* What else has to change for a build, in words that follow its fix; "" if nothing does. */
 static const char *other_changes(const struct framework_build *build, const struct build_file *file,
 				 const struct recipe_installs *installs)
@@ -67,6 +116,11 @@ static const char *other_changes(const struct framework_build *build, const stru
 		return text(", and build on Python %s or later", build_python(build));
 	if (streq(build->name, "torch") && installs->pins_cuda)
 		return ", and remove the pins of triton and of NVIDIA's libraries";
+	if (conflicting_requirement(build, file->stack->installed))
+		return text(", although %s",
+			    conflicting_requirement(build, file->stack->installed));
+	if (broken_bound(build, file->stack->installed))
+		return text("; but then %s", broken_bound(build, file->stack->installed));
 	return extension_remark(build, installs->packages);
 }
 
@@ -86,8 +140,10 @@ static void fix_recipe(json_t *finding, const struct framework_build *build, con
 {
 	const struct recipe_installs installs = installs_find(file);
 	const char *remark = other_changes(build, file, &installs);
-	json_t *edits =
-		streq(build->name, package->name) ? installs_rewrite(&installs, file, build) : NULL;
+	/* pip overrides another package's requirement only in an install of its own. */
+	bool in_place = streq(build->name, package->name) &&
+			!conflicting_requirement(build, file->stack->installed);
+	json_t *edits = in_place ? installs_rewrite(&installs, file, build) : NULL;
 	const char *line =
 		text("RUN %s", build_commands(build, old, packages_to_replace(&installs),
 					      either(installs.pip, "pip"), installs.options));

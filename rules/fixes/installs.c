@@ -139,6 +139,7 @@ struct rewriter {
 
 	/* These are about the step at hand, with the files that it reads. */
 	bool names_family, names_others, has_index;
+	bool names_unpinned; /* A member of the family has no release that goes with the build. */
 };
 
 /* The requirement that takes the place of one, with the same extras; NULL if that one stays. */
@@ -149,6 +150,7 @@ static const char *new_requirement(struct rewriter *r, const char *old)
 
 	r->names_family |= new != NULL;
 	r->names_others |= !new;
+	r->names_unpinned |= new && !contains(new, "==");
 	r->named_framework |= streq(name, r->build->name);
 	r->patch.failed |= new ? strpbrk(old, "@$\\") != NULL : in_globs("*torch*.whl*", old);
 	/* An exact pin that is still right stays, without the old flavor. */
@@ -227,10 +229,15 @@ static void rewrite_step(struct rewriter *r, const json_t *step)
 {
 	const struct command_line line = arguments_of(step);
 
-	r->names_family = r->names_others = r->has_index = false;
+	r->names_family = r->names_others = r->names_unpinned = r->has_index = false;
 	FOREACH_ITEM(argument, line.arguments)
 		rewrite_argument(r, step, argument);
 	r->patch.failed |= (r->names_family || r->has_index) && j_true(step, "conditional");
+	/* Beside the default index, such a member could come from there, built for another CUDA. */
+	r->patch.failed |= r->names_unpinned && !r->build->is_default &&
+			   (r->has_index ? !command_line_last(line, "--index-url") ||
+						   command_line_last(line, "--extra-index-url") :
+					   r->names_others);
 	if (!r->names_family || r->has_index || !r->build->index || r->build->is_default)
 		return;
 

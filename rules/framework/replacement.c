@@ -15,7 +15,7 @@ static const json_t *table(const char *name)
 	return j_get(embedded_json("rules/data/replacements.json"), name);
 }
 
-static const char *index_of_flavor(const char *package, const char *flavor)
+const char *index_of_flavor(const char *package, const char *flavor)
 {
 	const char *base = j_str(j_find(table("indexes"), "package", package), "url");
 
@@ -41,7 +41,7 @@ static bool wheel_serves(const json_t *row, const struct site *site, const char 
 	json_auto_t *targets = j_split(j_str(row, "targets"), " ");
 	const char *own = package_cuda(&(struct package){ .flavor = j_str(row, "flavor") });
 
-	return wheel_fit(targets, j_str(site->device, "arch")) >= FIT_PTX &&
+	return wheel_fit_with_cuda(targets, j_str(site->device, "arch"), own) >= FIT_PTX &&
 	       !driver_obstacle(site->census, own) &&
 	       (!cuda || leading_number(own) == leading_number(cuda));
 }

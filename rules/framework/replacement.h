@@ -43,6 +43,9 @@ const char *build_commands(const struct framework_build *build, const char *old,
 /* An installed package that has to be built again for another PyTorch, or NULL. */
 const char *torch_extension_among(const json_t *installed);
 
+/* The URL of the index with a package's builds of one flavor, or NULL if it has no such index. */
+const char *index_of_flavor(const char *package, const char *flavor);
+
 /* Whether a URL is PyTorch's own index of one flavor. */
 bool is_torch_index(const char *url);
 

@@ -165,7 +165,9 @@ static struct package onnx_of_files(const json_t *onnx)
 		"%s==%s", either(j_str(onnx, "package"), "ONNX Runtime"), j_show(onnx, "version")));
 
 	if (streq(package.name, "sherpa-onnx"))
-		package.flavor = startswith(package.flavor, "cuda") ? "cuda" : "cpu";
+		package.flavor = startswith(package.flavor, "cuda") ? "cuda" :
+				 streq(package.flavor, "rknn")	    ? "rknn" :
+								      "cpu";
 	else
 		package.flavor =
 			j_str(json_object_get(framework_facts("onnx_packages"), package.name), "");

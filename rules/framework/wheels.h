@@ -44,10 +44,6 @@ enum fit wheel_fit_with_cuda(const json_t *targets, const char *arch, const char
 /* Why this host's driver cannot run a CUDA release's programs, or NULL. */
 const char *driver_obstacle(const json_t *census, const char *cuda);
 
-/* A new array of a package's rows of "wheels" for this host, and whether a row covers a version. */
-json_t *rows_of(const struct site *site, const char *package);
-bool has_version(const json_t *row, const char *version);
-
 /* The row of the override that lets these targets serve an architecture; or NULL. */
 const json_t *override_for(const json_t *targets, const char *arch);
 

@@ -2,6 +2,7 @@
 
 #include "lib/formats/requirement.h"
 #include "lib/formats/script.h"
+#include "rules/framework/replacement.h"
 #include "rules/framework/wheels.h"
 #include "rules/recipe/dependencies.h"
 #include "rules/recipe/lock.h"
@@ -71,11 +72,9 @@ static bool has_switch(const struct install *install, struct command_line line, 
 
 static void set_torch_backend(struct install *install, const char *backend)
 {
-	install->torch_index =
-		POOL_NEW(struct index,
-			 backend && !streq(backend, "auto") ?
-				 text("%s%s", j_str(framework_facts("torch_index"), ""), backend) :
-				 NULL);
+	install->torch_index = POOL_NEW(struct index, backend && !streq(backend, "auto") ?
+							      index_of_flavor("torch", backend) :
+							      NULL);
 }
 
 static void read_option(const struct reader *reader, const struct argument *argument, bool open)

@@ -16,7 +16,7 @@ void workspace_place(struct workspace *workspace, const char *source, const char
 		     const struct workspace *from)
 {
 	workspace->latest =
-		POOL_NEW(struct placement, source ? path_resolve("/", source) : NULL,
+		POOL_NEW(struct copied_files, source ? path_resolve("/", source) : NULL,
 			 path_resolve(workspace->directory, target), from, workspace->latest);
 }
 
@@ -81,7 +81,7 @@ static struct context_file in_context(const json_t *files, const char *path)
 }
 
 /* The path that a file has at a placement's source, if that is a file or a glob of files. */
-static const char *source_as_file(const struct placement *placement, const char *below)
+static const char *source_as_file(const struct copied_files *placement, const char *below)
 {
 	if (!*below)
 		return placement->source;
@@ -92,7 +92,7 @@ static const char *source_as_file(const struct placement *placement, const char 
 
 static struct context_file find(const struct workspace *workspace, const char *path, int *budget)
 {
-	for (const struct placement *p = workspace->latest; p && --*budget > 0; p = p->earlier) {
+	for (const struct copied_files *p = workspace->latest; p && --*budget > 0; p = p->earlier) {
 		const char *below = path_below(p->target, path);
 
 		if (!below)

@@ -5,18 +5,18 @@
 #include "lib/pool.h"
 
 /* One COPY, mount or command that puts files at `target`. A later one hides an earlier one. */
-struct placement {
+struct copied_files {
 	const char *source; /* An absolute path or glob; NULL if the content is unknown. */
 	const char *target;
 	const struct workspace *from; /* The stage that has the source; NULL for the context. */
-	const struct placement *earlier;
+	const struct copied_files *earlier;
 };
 
 /* A workspace is copied by assignment. */
 struct workspace {
 	const json_t *files;   /* The context, as in probes/files/requirements.h. */
 	const char *directory; /* The working directory. */
-	const struct placement *latest;
+	const struct copied_files *latest;
 };
 
 struct context_file {

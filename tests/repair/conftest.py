@@ -1,6 +1,6 @@
 import pytest
 
-from rules.docker.conftest import nvidia, radeon  # noqa: F401
+from rules.docker.conftest import nvidia  # noqa: F401
 from rules.framework.gpus import Sites
 
 

@@ -49,8 +49,7 @@ def test_a_request_is_added_in_block_style_with_the_nodes_that_survive_a_reload(
      "Dockerfile": "FROM python:3.12\nRUN pip install torch==2.11.0 --index-url "
                    "https://download.pytorch.org/whl/rocm7.2\n"}], ids=["pulled", "built"])
 def test_one_fix_gives_a_rocm_image_all_its_nodes(host, files):
-    host.amdgpu_discrete()
-    host.docker()
+    host.amdgpu_discrete(), host.docker(), host.stop_clock()
     for name, content in files.items():
         save(host, name, content)
     (edit,) = host.report("audit", ".").rule("unit.device")["fix"]["edits"]
@@ -150,7 +149,7 @@ def test_an_argument_joins_the_command_in_its_own_form(nvidia, command, added):
 
 
 def test_a_choice_between_gpus_is_shown_and_not_applied(host):
-    host.amdgpu(), host.amdgpu_discrete(), host.docker()
+    host.amdgpu(), host.amdgpu_discrete(), host.docker(), host.stop_clock()
     old = {"compose.yaml": service(image=ROCM)}
     report, new = repair(host, old)
 
@@ -179,7 +178,7 @@ def test_another_vendors_gpu_is_passed_only_on_request(host):
 
 
 def test_a_request_is_not_added_before_the_toolkit_is_there(host):
-    host.nvidia(), host.docker()
+    host.nvidia(), host.docker(), host.stop_clock()
     old = {"compose.yaml": service(image=KOKORO)}
     report, new = repair(host, old)
 

@@ -107,7 +107,7 @@ static const json_t *engine_of(const struct service *service)
 	return service->profile;
 }
 
-/* The service's own device, or else the host's only GPU of that vendor. */
+/* The service's own device, or else the host's only GPU or NPU of that vendor. */
 static const json_t *device_for(const struct service *service, const json_t *row)
 {
 	const json_t *sole = NULL;
@@ -116,7 +116,7 @@ static const json_t *device_for(const struct service *service, const json_t *row
 	if (service->device)
 		return service->device;
 	J_FOREACH(device, census_devices(service->census))
-		if (j_is(device, "kind", "gpu") &&
+		if (j_is(device, "kind", j_is(row, "vendor", "rockchip") ? "npu" : "gpu") &&
 		    in_words(either(j_str(row, "vendor"), "amd nvidia"), j_str(device, "vendor"))) {
 			sole = device;
 			n++;

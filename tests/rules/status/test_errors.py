@@ -59,8 +59,6 @@ def test_an_error_that_nothing_explains_is_quoted(tmp_path):
      "log.path", "download the model again"),
     ("ValueError: Requested int8 compute type, but the target device or backend do not support"
      " efficient int8 computation.", "log.setting", "float16"),
-    ("Please rebuild sherpa-onnx with -DSHERPA_ONNX_ENABLE_RKNN=ON if you want to use rknn.",
-     "log.library", "RKNN wheel"),
     ("OSError: Could not load this library: /v/site-packages/torchaudio/lib/libtorchaudio.so",
      "log.library", "torch and torchaudio together"),
     ("start.sh: line 3:     7 Illegal instruction     (core dumped) python3", "log.crash", "CPU"),
