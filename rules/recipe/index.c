@@ -234,6 +234,9 @@ struct wheel index_choose_torch(const struct install *install, const struct requ
 		     other = search_indexes(&s, list, true);
 	if (wheel_is_later(wheel, other) || wheel_is_later(other, wheel))
 		wheel.doubt = "one of its indexes may also have PyPI's builds";
+	if (install->torch_index && !install->syncs &&
+	    requirements_find(install->overrides, "torch"))
+		wheel.doubt = "its override may come from another index";
 	return wheel;
 }
 

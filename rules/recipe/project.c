@@ -116,6 +116,10 @@ static void follow_torch_source(const struct reader *reader, struct project proj
 		    (extra && !j_has(selection.extras, requirement_name(extra))) ||
 		    (group && !j_has(selection.groups, requirement_name(group))))
 			continue;
+		/* An override belongs to no extra or group, so uv may not apply the source to it.
+		 */
+		if ((extra || group) && requirements_find(reader->install->overrides, "torch"))
+			holds = TRUTH_MAYBE;
 		reader->install->torch_index =
 			POOL_NEW(struct index, holds == TRUTH_YES ? j_str(index, "url") : NULL);
 		return;
@@ -247,7 +251,8 @@ void project_add_selected(const struct reader *outer, struct project project,
 	}
 	/* Unless they are declared to conflict, all extras and groups are resolved together. */
 	FOREACH_ITEM(r, others)
-		LIST_APPEND(install->constraints, r);
+		if (!requirements_find(install->overrides, r->name))
+			LIST_APPEND(install->constraints, r);
 	if (requirements_find(others, "torch") && !install->torch_index)
 		follow_torch_source(outer, project, all);
 }
