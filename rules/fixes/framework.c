@@ -11,9 +11,11 @@
 #include "rules/framework/wheels.h"
 #include "rules/recipe/dependencies.h"
 
-/* Where a variable has changed the default index, the build's own has to be named. */
+/* Where a variable or pip's configuration has changed the default index, the build's own has to be
+ * named. */
 static const struct framework_build *for_environment(const struct framework_build *build,
-						     const json_t *env)
+						     const json_t *env,
+						     const struct build_file *file)
 {
 	struct framework_build *copy = pool_copy(build, sizeof(*build));
 	const char *name;
@@ -21,6 +23,7 @@ static const struct framework_build *for_environment(const struct framework_buil
 
 	json_object_foreach((json_t *)env, name, value)
 		copy->is_default &= !in_globs("PIP_*INDEX_URL,UV_*INDEX*,UV_TORCH_BACKEND", name);
+	copy->is_default &= !(file && image_word(file->image, "global.*index-url"));
 	return copy;
 }
 
@@ -130,7 +133,7 @@ static const json_t *packages_to_replace(const struct recipe_installs *installs)
 	json_t *packages = pool_json(json_copy(installs->packages));
 
 	j_set_null(packages, "torchaudio");
-	if (!installs->names_torch)
+	if (!json_object_get(installs->named, "torch"))
 		j_set_null(packages, "torchvision");
 	return packages;
 }
@@ -143,7 +146,7 @@ static void fix_recipe(json_t *finding, const struct framework_build *build, con
 	/* pip overrides another package's requirement only in an install of its own. */
 	bool in_place = streq(build->name, package->name) &&
 			!conflicting_requirement(build, file->stack->installed);
-	json_t *edits = in_place ? installs_rewrite(&installs, file, build) : NULL;
+	json_t *edits = in_place ? installs_rewrite(&installs, package, file, build) : NULL;
 	const char *line =
 		text("RUN %s", build_commands(build, old, packages_to_replace(&installs),
 					      either(installs.pip, "pip"), installs.options));
@@ -193,7 +196,7 @@ void fix_framework(json_t *finding, const struct stack *stack, const struct pack
 
 	if (!build || (vendors_only && !build->title))
 		return;
-	build = for_environment(build, stack->env);
+	build = for_environment(build, stack->env, file);
 	if (file)
 		fix_recipe(finding, build, old, package, file);
 	else if (stack->evidence == FROM_VENV)

@@ -62,7 +62,6 @@ static void note_requirement(struct recipe_installs *installs, const char *requi
 
 	if (*name)
 		j_set_null(installs->packages, name);
-	installs->names_torch |= streq(name, "torch");
 	installs->pins_cuda |=
 		in_globs("nvidia-*-cu1?,triton", name) && contains(requirement, "==");
 }
@@ -106,7 +105,8 @@ static void note_installer(struct recipe_installs *installs, const json_t *step,
 
 struct recipe_installs installs_find(const struct build_file *file)
 {
-	struct recipe_installs installs = { pool_json(json_array()), pool_json(json_object()),
+	struct recipe_installs installs = { .steps = pool_json(json_array()),
+					    .packages = pool_json(json_object()),
 					    .options = "" };
 
 	J_FOREACH(stage, j_get(file->image, "stages")) {
@@ -126,6 +126,7 @@ struct recipe_installs installs_find(const struct build_file *file)
 			}
 		}
 	}
+	installs.named = pool_json(json_copy(installs.packages));
 	json_object_update_missing(installs.packages, file->stack->installed);
 	return installs;
 }
@@ -153,10 +154,13 @@ static const char *new_requirement(struct rewriter *r, const char *old)
 	r->names_unpinned |= new && !contains(new, "==");
 	r->named_framework |= streq(name, r->build->name);
 	r->patch.failed |= new ? strpbrk(old, "@$\\") != NULL : in_globs("*torch*.whl*", old);
-	/* An exact pin that is still right stays, without the old flavor. */
-	if (new &&endswith(new, ".*") &&
-	    in_globs(text("%s==%s", name, strchr(new, '=') + 2), old) && !strpbrk(old, ", "))
-		return text("%.*s", (int)strcspn(old, "+"), old);
+	const char *pin = text("%.*s", (int)strcspn(old, "+"), old);
+
+	/* An exact pin that is still right stays. If it names a flavor, it gets the new one. */
+	if (contains(new, "==") && in_globs(new, pin) && !strpbrk(old, ", *"))
+		return contains(old, "+") && r->build->index && !r->build->is_default ?
+			       text("%s+%s", pin, path_name(r->build->index)) :
+			       pin;
 	return new ? text("%s%s%s", name, extras, new + strlen(name)) : NULL;
 }
 
@@ -248,8 +252,39 @@ static void rewrite_step(struct rewriter *r, const json_t *step)
 				r->build->index));
 }
 
-json_t *installs_rewrite(const struct recipe_installs *installs, const struct build_file *file,
-			 const struct framework_build *build)
+static bool decides_package(const json_t *step, const struct package *package,
+			    const struct build_file *file)
+{
+	const struct command_line line = arguments_of(step);
+
+	FOREACH_ITEM(argument, line.arguments)
+		if (package->file ? streq(file_read_by(argument, file), package->file) :
+				    j_int(json_array_get(j_get(step, "words"), argument->last),
+					  "line") == package->line)
+			return true;
+	return false;
+}
+
+/* Whether the steps from `first` on name every member of the family that any step names. */
+static bool names_whole_family(const struct recipe_installs *installs, size_t first,
+			       const struct rewriter *r)
+{
+	struct recipe_installs later = { .packages = pool_json(json_object()) };
+	const char *name;
+	json_t *version;
+
+	J_FOREACH(step, installs->steps)
+		if (J_INDEX(step) >= first)
+			note_packages(&later, step, r->file);
+	json_object_foreach(installs->named, name, version)
+		if (build_requirement(r->build, name) && !json_object_get(later.packages, name))
+			return false;
+	return true;
+}
+
+/* An earlier install stays as it is, since it may be all that a build for the CPU gets. */
+json_t *installs_rewrite(const struct recipe_installs *installs, const struct package *package,
+			 const struct build_file *file, const struct framework_build *build)
 {
 	json_auto_t *rewritten = json_array();
 	struct rewriter r = { .file = file, .build = build, .rewritten = rewritten };
@@ -258,7 +293,14 @@ json_t *installs_rewrite(const struct recipe_installs *installs, const struct bu
 	 */
 	if (!build->version)
 		return NULL;
-	J_FOREACH(step, installs->steps)
-		rewrite_step(&r, step);
-	return r.named_framework ? patch_edits(&r.patch) : NULL;
+
+	size_t first = 0, n = json_array_size(installs->steps);
+
+	while (first < n && !decides_package(json_array_get(installs->steps, first), package, file))
+		first++;
+	for (size_t i = first; i < n; i++)
+		rewrite_step(&r, json_array_get(installs->steps, i));
+	return r.named_framework && names_whole_family(installs, first, &r) ?
+		       patch_edits(&r.patch) :
+		       NULL;
 }

@@ -7,10 +7,10 @@
 
 struct recipe_installs {
 	json_t *steps;	  /* The steps that run "pip install" or "uv pip install". */
-	json_t *packages; /* An object with a member for each package that they name. */
-	bool names_torch;
-	bool pins_cuda; /* They pin one of NVIDIA's libraries, as the output of "pip freeze" does.
-			 */
+	json_t *named;	  /* An object with a member for each package that they name. */
+	json_t *packages; /* The same, with the packages that come in by other ways. */
+	bool pins_cuda;	  /* They pin one of NVIDIA's libraries, as the output of "pip freeze" does.
+			   */
 
 	/* How the last of them is run. `pip` is NULL if a new instruction could not do the same. */
 	const char *pip, *options;
@@ -21,8 +21,8 @@ struct recipe_installs {
 struct recipe_installs installs_find(const struct build_file *file);
 
 /*
- * The edits that make every mention of the framework and its family ask for a build, or NULL if
+ * The edits that make the install of a package, and all that follow it, ask for a build, or NULL if
  * that cannot be done where they stand.
  */
-json_t *installs_rewrite(const struct recipe_installs *installs, const struct build_file *file,
-			 const struct framework_build *build);
+json_t *installs_rewrite(const struct recipe_installs *installs, const struct package *package,
+			 const struct build_file *file, const struct framework_build *build);

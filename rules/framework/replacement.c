@@ -41,7 +41,12 @@ static bool wheel_serves(const json_t *row, const struct site *site, const char 
 	json_auto_t *targets = j_split(j_str(row, "targets"), " ");
 	const char *own = package_cuda(&(struct package){ .flavor = j_str(row, "flavor") });
 
-	return wheel_fit_with_cuda(targets, j_str(site->device, "arch"), own) >= FIT_PTX &&
+	enum fit fit = wheel_fit_with_cuda(targets, j_str(site->device, "arch"), own);
+	/* A driver loads no PTX of a later CUDA than its own. */
+	bool loads_ptx = !version_below(j_str(site->census, "nvidia.cuda_version"),
+					either(j_str(row, "cuda"), own));
+
+	return (fit > FIT_PTX || (fit == FIT_PTX && loads_ptx)) &&
 	       !driver_obstacle(site->census, own) &&
 	       (!cuda || leading_number(own) == leading_number(cuda));
 }

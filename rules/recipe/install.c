@@ -2,6 +2,7 @@
 
 #include "lib/formats/requirement.h"
 #include "lib/formats/script.h"
+#include "lib/pattern.h"
 #include "rules/framework/replacement.h"
 #include "rules/framework/wheels.h"
 #include "rules/recipe/dependencies.h"
@@ -164,6 +165,16 @@ static void read_arguments(const struct reader *outer, const json_t *words,
 	}
 }
 
+/* PyTorch's own conda builds for pytorch-cuda=12.1 have the targets of its wheels for cu121. */
+static const char *conda_flavor(const char *specifier)
+{
+	const char *release = specifier + strspn(specifier, "=");
+
+	return matches_pattern("[0-9]{2}\\.[0-9]", release) ?
+		       text("cu%.2s%c", release, release[3]) :
+		       "cuda";
+}
+
 /* Conda says by other packages what its pytorch is for. */
 static void read_conda(const struct reader *outer, const json_t *words, struct command_line line)
 {
@@ -186,7 +197,7 @@ static void read_conda(const struct reader *outer, const json_t *words, struct c
 		if (in_words("cpuonly pytorch-cpu", name))
 			flavor = "cpu";
 		else if (in_words("pytorch-cuda pytorch-gpu", name))
-			flavor = "cuda";
+			flavor = conda_flavor(rest);
 		if (in_globs("=[0-9]*", rest))
 			rest = text("==%.*s.*", (int)strspn(rest + 1, "0123456789."), rest + 1);
 		reader_add(&reader,

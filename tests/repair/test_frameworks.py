@@ -26,6 +26,11 @@ RECIPES = {
         "gfx1100", "RUN pip install -r requirements.txt", "torch==2.8.0\nnumpy\n",
         f"RUN pip install -r requirements.txt --extra-index-url {INDEX}/rocm6.4",
         "torch==2.8.0\nnumpy\n"),
+    "the install for the CPU stays": (
+        "gfx1100", f"RUN pip install torch==2.8.0 -i {INDEX}/cpu\n"
+                   f"RUN pip install torch==2.8.0+cu128 -i {INDEX}/cu128", None,
+        f"RUN pip install torch==2.8.0 -i {INDEX}/cpu\n"
+        f"RUN pip install torch==2.8.0+rocm6.4 -i {INDEX}/rocm6.4", None),
     "a variable": (
         "sm_120",
         "ARG T=2.5.1\nRUN /v/bin/pip install --no-cache-dir torch==$T torchaudio\nUSER a", None,

@@ -262,3 +262,10 @@ def test_a_project_whose_services_all_have_a_profile(sites, arch, profiles, expe
 
     assert judged(text) == [f"project-{expected}-1"]
     assert judged(text + "  tts:\n    image: example.org/tts:1\n") == ["project-tts-1"]
+
+
+@pytest.mark.parametrize("arch, status", [("sm_86", "pass"), ("sm_120", "fail")])
+def test_condas_pytorch_cuda_names_the_build(sites, arch, status):
+    line = "RUN conda install --yes pytorch==2.2.2 pytorch-cuda=12.1 -c pytorch -c nvidia"
+
+    assert sites.dockerfile(arch, line).status("image.framework") == status

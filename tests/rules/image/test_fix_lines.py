@@ -59,6 +59,8 @@ WITHOUT_A_LINE = [
     ("image.vulkan-loader", staged(base="ubuntu:22.04"), "tts.container"),
     ("image.cuda", cuda_staged(release="14.0.0"), ""),
     ("image.nvidia-driver", f"FROM {RUNTIME}\nRUN {APT} nvidia-driver-535\n", "--device nvidia"),
+    ("image.bounds",
+     "FROM python:3.11\nRUN pip install TTS==0.22.0 torch==2.6.0 transformers==4.40.2\n", ""),
     ("udev.syntax", f"{IGPU}, GROUP=video\n", ""),
     ("udev.order", f'{IGPU}, GROUP="video"\n', ""),
 ]
