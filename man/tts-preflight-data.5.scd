@@ -45,7 +45,9 @@ _PREFIX/share/tts-preflight/schemas_.
 |  *versions*
 :  the version from which Podman, Docker, a driver or Linux does something
 
-*explain* lists the others. In one without a schema, only the types of values
+*dependencies* has what Python packages require, and under *engines* the project names
+and packages by which an engine that is built is recognized. *replacements* has the builds
+that a fix offers. *explain* lists the others. In one without a schema, only the types of values
 are checked.
 
 # ENGINES

@@ -179,7 +179,8 @@ shown under *--verbose*. On a terminal, the lines are wrapped.
 	Look from inside *--image*. See *THE IMAGE PROBE*.
 
 *--remote*
-	Ask the registry about an image that is yet to be pulled. See *THE REGISTRY*.
+	Ask the registry about an image that is yet to be pulled. It excludes *--census*.
+	See *THE REGISTRY*.
 
 *--python* _PATH_
 	Look at the frameworks of a venv, or of that interpreter, and run

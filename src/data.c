@@ -1,9 +1,11 @@
 #include "src/data.h"
 
 #include <errno.h>
+#include <time.h>
 
 #include "lib/embedded.h"
 #include "lib/file.h"
+#include "lib/number.h"
 #include "lib/pool.h"
 #include "lib/schema.h"
 #include "lib/spelling.h"
@@ -12,6 +14,7 @@
 #define LOCAL_DIRECTORY "/etc/tts-preflight/data"
 #define DIRECTORY_IN_PREFIX "share/tts-preflight/data"
 #define FORMAT_VERSION 1
+#define CLOCK_TOLERANCE_SECONDS ((time_t)366 * 24 * 60 * 60)
 #define LISTING_MAX (64 * KIB)
 
 /* The arrays of a profile that are tables of rows. Any other, such as "args", is one value. */
@@ -84,6 +87,27 @@ static const char *name_of(const char *file)
 	return text("%.*s", (int)(strlen(path_name(file)) - strlen(".json")), path_name(file));
 }
 
+/* Finds a row that a schema allows, but that would never match, or would never expire. */
+static const char *find_impossible_row(json_t *value)
+{
+	const char *date = j_str(value, "date"), *from = j_str(value, "from"),
+		   *to = j_str(value, "to");
+	const char *key, *problem = NULL;
+	struct tm day = { 0 };
+	json_t *member;
+
+	if (date && strptime(date, "%Y-%m-%d", &day) &&
+	    timegm(&day) > time(NULL) + CLOCK_TOLERANCE_SECONDS)
+		return text("the date %s lies in the future", date);
+	if (version_below(to, from) && !startswith(from, text("%s.", to)))
+		return text("a row goes from %s down to %s", from, to);
+	J_FOREACH(item, value)
+		problem = problem ?: find_impossible_row(item);
+	json_object_foreach(value, key, member)
+		problem = problem ?: find_impossible_row(member);
+	return problem;
+}
+
 /* Returns the pooled content of a data file, or NULL if it was skipped. */
 static json_t *read_data_file(const char *file)
 {
@@ -98,7 +122,8 @@ static json_t *read_data_file(const char *file)
 
 	json_t *content = pool_json(read_json(file, TEXT_FILE_MAX, &problem));
 
-	if (j_int(content, "schema_version") == FORMAT_VERSION)
+	problem = problem ?: find_impossible_row(content);
+	if (!problem && j_int(content, "schema_version") == FORMAT_VERSION)
 		return content;
 	if (j_int(content, "schema_version") > FORMAT_VERSION)
 		problem = text("its schema_version is %s, and this program reads only %d",

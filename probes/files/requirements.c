@@ -11,7 +11,7 @@
 #include "probes/edit/user-file.h"
 
 #define USUAL_FILES \
-	"*requirements*.txt,*constraints*.txt,pyproject.toml,setup.py,uv.toml,uv.lock,poetry.lock"
+	"*requirements*.txt,*constraints*.txt,pyproject.toml,setup.py,uv.toml,uv.lock,poetry.lock,Makefile"
 #define NAMED_FILES "*.txt,*.in,*.toml,*.sh"
 #define PROJECT_FILES "pyproject.toml,setup.py,requirements.txt"
 /* Names of directories that hold a project's Containerfiles, and not the project itself. */

@@ -147,9 +147,9 @@ static void fix_recipe(json_t *finding, const struct framework_build *build, con
 	bool in_place = streq(build->name, package->name) &&
 			!conflicting_requirement(build, file->stack->installed);
 	json_t *edits = in_place ? installs_rewrite(&installs, package, file, build) : NULL;
-	const char *line =
-		text("RUN %s", build_commands(build, old, packages_to_replace(&installs),
-					      either(installs.pip, "pip"), installs.options));
+	const char *line = text("RUN %s", build_commands(build, old, packages_to_replace(&installs),
+							 either(installs.pip, installs.likely_pip),
+							 installs.options));
 	json_t *way;
 
 	if (edits)

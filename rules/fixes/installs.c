@@ -107,7 +107,8 @@ struct recipe_installs installs_find(const struct build_file *file)
 {
 	struct recipe_installs installs = { .steps = pool_json(json_array()),
 					    .packages = pool_json(json_object()),
-					    .options = "" };
+					    .options = "",
+					    .likely_pip = "pip" };
 
 	J_FOREACH(stage, j_get(file->image, "stages")) {
 		bool activated = false;
@@ -123,6 +124,11 @@ struct recipe_installs installs_find(const struct build_file *file)
 			} else if (in_globs("uv,poetry,*conda,*mamba", step_program(step)) &&
 				   step_word(step, "sync,install,update")) {
 				installs.pip = NULL;
+				if (!streq(step_program(step), "uv"))
+					continue;
+				/* The project's own indexes would take precedence otherwise. */
+				installs.likely_pip = "uv pip";
+				installs.options = "--no-config";
 			}
 		}
 	}

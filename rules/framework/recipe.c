@@ -6,6 +6,7 @@
 #include "rules/image/stage.h"
 #include "rules/image/toolkit.h"
 #include "rules/recipe/environment.h"
+#include "rules/recipe/target.h"
 
 /* Where Python's packages usually are, apart from the directories that a stage itself chooses. */
 #define PACKAGE_DIRECTORIES \
@@ -24,6 +25,12 @@ struct stage_state {
 	/* The shell of the current RUN, whose directory, mounts and exports end with it. */
 	struct workspace shell_workspace;
 	json_t *shell_variables;
+	const char *activated;
+
+	/* By Python environment, the title of the PyTorch that was last installed into it. */
+	json_t *torch_by_target;
+	const char *path;	  /* The directories that the last assignment to PATH spells out. */
+	const char *torch_target; /* The one that has the PyTorch of `environment`, or NULL. */
 };
 
 struct builder {
@@ -51,10 +58,13 @@ static struct stage_state *begin_stage(const struct builder *b, const json_t *st
 		return POOL_NEW(struct stage_state, environment_copy(&parent->environment),
 				parent->workspace, pool_json(json_copy(parent->variables)),
 				pool_json(json_copy(parent->pip_config)),
-				pool_json(json_copy(parent->package_directories)), parent->python);
+				pool_json(json_copy(parent->package_directories)), parent->python,
+				.torch_by_target = pool_json(json_copy(parent->torch_by_target)),
+				.path = parent->path, .torch_target = parent->torch_target);
 	return POOL_NEW(struct stage_state, environment_of_base(base, b->site), { b->files, "/" },
 			pool_json(json_object()), pool_json(json_object()), pool_json(json_array()),
-			cuda_release(version_in_name(image_short_name(base), "python:")));
+			cuda_release(version_in_name(image_short_name(base), "python:")),
+			.torch_by_target = pool_json(json_object()));
 }
 
 static bool holds_packages(const struct stage_state *stage, const char *source)
@@ -122,6 +132,7 @@ static void read_mount(const struct builder *b, struct stage_state *s, const jso
 static void begin_shell(const struct builder *b, struct stage_state *s, const json_t *step)
 {
 	s->shell_workspace = s->workspace;
+	s->activated = NULL;
 	s->shell_variables = pool_json(json_copy(s->variables));
 	J_FOREACH(flag, j_get(step, "flags"))
 		read_mount(b, s, flag);
@@ -206,6 +217,46 @@ static void note_package_directories(struct stage_state *s, const json_t *step,
 								prefix ? prefix->value : own));
 }
 
+static void apply_install(const struct builder *b, struct stage_state *s, const json_t *step,
+			  const struct install *install)
+{
+	const struct package *torch = &s->environment.stack.torch, before = *torch;
+
+	s->environment.shadowed |=
+		install->installer == INSTALLER_CONDA && step_word(step, "create");
+	environment_apply(&s->environment, install, j_true(step, "conditional"), b->site);
+	note_package_directories(s, step, install);
+	if (torch->name && (torch->line != before.line || torch->file != before.file)) {
+		s->torch_target =
+			install_target(step, install, s->activated,
+				       environment_on_path(s->path, s->package_directories));
+		j_set_str(s->torch_by_target, s->torch_target, package_title(torch));
+	}
+}
+
+/* The last install does not decide if an earlier one put another PyTorch in another environment. */
+static void doubt_among_environments(struct stage_state *s)
+{
+	struct package *torch = &s->environment.stack.torch;
+	const char *in_use = environment_on_path(s->path, s->package_directories), *target;
+	json_t *title;
+
+	if (!torch->name || (streq(s->torch_target, in_use) && !streq(in_use, SYSTEM_PYTHON)))
+		return;
+	json_object_foreach(s->torch_by_target, target, title)
+		if (!streq(target, s->torch_target) && !j_is(title, "", package_title(torch)))
+			torch->doubt =
+				either(torch->doubt, text("%s has %s, and the engine may run there",
+							  target, j_str(title, "")));
+}
+
+/* A Makefile in the context is searched for installs, as a script is. */
+static bool make_may_install(const struct stage_state *s, const json_t *step)
+{
+	return streq(step_program(step), "make") &&
+	       in_globs(INSTALL_COMMANDS, workspace_file(&s->shell_workspace, "Makefile").content);
+}
+
 static void read_command(const struct builder *b, struct stage_state *s, const json_t *step)
 {
 	json_t *variables = j_count(step, "words") > 0 ? pool_json(json_copy(s->shell_variables)) :
@@ -222,12 +273,10 @@ static void read_command(const struct builder *b, struct stage_state *s, const j
 			s->pip_config,
 			{ either(j_str(b->site->census, "host.machine"), "x86_64"), s->python } });
 	if (install) {
-		s->environment.shadowed |=
-			install->installer == INSTALLER_CONDA && step_word(step, "create");
-		environment_apply(&s->environment, install, j_true(step, "conditional"), b->site);
-		note_package_directories(s, step, install);
+		apply_install(b, s, step, install);
 		return;
 	}
+	s->activated = either(activated_by(step, s->shell_workspace.directory), s->activated);
 
 	/* The directory of the shell ends with the RUN, but the files that it writes remain. */
 	struct workspace lasting = s->workspace;
@@ -239,7 +288,8 @@ static void read_command(const struct builder *b, struct stage_state *s, const j
 	note_virtual_environment(s, step);
 	if (step_runs_installer(step))
 		note_pip_config(s, step);
-	else if (wraps_install(step) || (step_is_opaque(step) && script_may_install(s, step)))
+	else if (wraps_install(step) || make_may_install(s, step) ||
+		 (step_is_opaque(step) && script_may_install(s, step)))
 		note_hidden_install(s, step);
 	else if (step_word(step, "*cudnn*,cuda-*,*cublas*"))
 		s->environment.cuda_wheels = true;
@@ -260,11 +310,23 @@ static void read_step(const struct builder *b, struct stage_state *s, const json
 			script_assign(s->variables, word);
 			if (streq(instruction, "ENV"))
 				script_assign(s->environment.stack.env, word);
+			s->path = either(startswith(j_str(word, "value"), "PATH="), s->path);
 		}
 	if (j_get(step, "flags"))
 		begin_shell(b, s, step);
 	if (streq(instruction, "RUN"))
 		read_command(b, s, step);
+}
+
+/* "uv run" makes the environment match the project again whenever the container starts. */
+static void read_start_command(const struct builder *b, struct stage_state *s, const json_t *stage)
+{
+	J_FOREACH(step, j_get(stage, "steps"))
+		if (in_words("CMD ENTRYPOINT", j_str(step, "instruction")) &&
+		    streq(path_name(word_value(j_get(step, "words"), 0)), "uv")) {
+			begin_shell(b, s, step);
+			read_command(b, s, step);
+		}
 }
 
 /* Another stage may have installed the frameworks into a directory that is not recognized. */
@@ -297,6 +359,9 @@ struct stack stack_of_recipe(const json_t *stages, const json_t *last_base, cons
 
 		J_FOREACH(step, j_get(stage, "steps"))
 			read_step(&b, state, step);
+		if (J_INDEX(stage) + 1 == json_array_size(stages))
+			read_start_command(&b, state, stage);
+		doubt_among_environments(state);
 		b.stages[j_int(stage, "index")] = state;
 		last = state->environment;
 	}

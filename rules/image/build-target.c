@@ -260,6 +260,11 @@ static void find_python_target(json_t *image, const struct build_file *file)
 	 */
 	if (package != &file->stack->onnx && streq(file->stack->torch.flavor, "cpu"))
 		built_for = "cpu";
+	/* ONNX Runtime's build for the CPU may have been installed over one for a GPU. */
+	if (package == &file->stack->onnx && streq(package->flavor, "cpu") &&
+	    json_array_size(file->stack->onnx_packages) > 1 &&
+	    !streq(file->stack->torch.flavor, "cpu"))
+		built_for = NULL;
 	/* A build for the CPU is a mistake on a GPU's base, and where it is merely PyPI's default.
 	 */
 	if (streq(built_for, "cpu") && !in_globs("*cpu*", path_name(file->path)) &&

@@ -67,7 +67,7 @@ void environment_note_unread(struct environment *environment, struct requirement
 	struct stack *stack = &environment->stack;
 
 	stack->unread =
-		(struct package){ .doubt = text("%s could not be read, and may install another",
+		(struct package){ .doubt = text("%s could not be followed, and may install another",
 						what.name),
 				  .name = what.name,
 				  .file = what.file,
@@ -189,7 +189,8 @@ static const char *why_uncertain(const struct change *c, const struct requiremen
 	if (wanted->uncertain)
 		return "its requirement depends on a marker that could not be evaluated";
 	if (pin && !requirement_allows(wanted->specifiers, pin))
-		return text("the requirements on %s conflict", wanted->name);
+		return text("the requirements on %s conflict (%s), so the install will fail",
+			    wanted->name, wanted->specifiers);
 	return NULL;
 }
 

@@ -12,7 +12,7 @@
 /* Options that change what is installed in ways that are not followed. */
 #define UNFOLLOWED_OPTIONS                                                                          \
 	"--resolution --exclude-newer --excludes --package --all-packages --only-group --only-dev " \
-	"--no-sources --config-file --no-config --python-platform --upgrade-strategy"
+	"--no-sources --config-file --python-platform --upgrade-strategy"
 
 /* The installer in a command, and the word that says what it is to do. */
 struct invocation {
@@ -93,7 +93,8 @@ static void read_option(const struct reader *reader, const struct argument *argu
 		j_add_str(install->reinstalled, requirement_name(value));
 	else if (in_words(UNFOLLOWED_OPTIONS, option) ||
 		 (open && in_words("--extra --group", option)) ||
-		 (streq(option, "--group") && !install->syncs))
+		 (streq(option, "--group") && !install->syncs) ||
+		 (streq(option, "--no-config") && install->syncs))
 		reader_give_up(reader, text("the effect of %s", option), true);
 	else if (install->syncs && argument_is_operand(argument))
 		reader_give_up(reader, text("the argument %s", path_name(value)), true);
@@ -234,13 +235,12 @@ static void read_uv_project(const struct reader *reader, struct project project,
 {
 	struct install *install = reader->install;
 	const struct selection selection = project_select(install, project, line);
-	bool frozen = has_switch(install, line, "--frozen", "UV_FROZEN") ||
-		      has_switch(install, line, "--locked", "UV_LOCKED");
+	bool frozen = has_switch(install, line, "--frozen", "UV_FROZEN");
 	struct install unlocked = { install->context, INSTALLER_UV,
 				    .opened = pool_json(json_array()) };
 
 	if (install->upgrades || !lock_add_uv(reader, project, selection)) {
-		if (frozen)
+		if (frozen || has_switch(install, line, "--locked", "UV_LOCKED"))
 			reader_give_up(reader, "uv.lock", true);
 		else
 			project_add_selected(reader, project, selection);
@@ -339,7 +339,7 @@ struct install *install_of_step(const json_t *step, struct install_context conte
 			reader_give_up(&reader, text("the effect of poetry %s", invocation.verb),
 				       true);
 	} else {
-		if (install->installer == INSTALLER_UV)
+		if (install->installer == INSTALLER_UV && !has_option(line, "--no-config"))
 			project_add_uv_settings(&reader, project);
 		if (!install->removes)
 			read_environment(&reader);

@@ -326,7 +326,7 @@ static void summarize(const struct audit *a)
 			a->report,
 			text("any unit, as none that %s has installed passes a GPU or NPU", who),
 			"tts-preflight audit FILE");
-	} else if (report_judged_nothing(a->report)) {
+	} else if (report_judged_nothing(a->report) && !report_count(a->report, "unknown")) {
 		unchecked_add(
 			a->report,
 			"these files, as nothing in them has to do with a GPU or NPU of this host",

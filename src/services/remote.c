@@ -20,6 +20,8 @@ static const char *why_unasked(const json_t *seen, const struct container *conta
 	if (j_true(seen, "image.exists") &&
 	    (!pull || in_words("missing never if_not_present", pull->value)))
 		return text("%s has the image, and will not pull it", host->runtime->title);
+	if (pull && streq(pull->value, "never"))
+		return text("%s forbids pulling the image", pull->origin.text);
 	if (startswith(name, "localhost/"))
 		return "an image under localhost/ is built on this host";
 	if (!host->runtime->daemon &&

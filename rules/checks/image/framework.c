@@ -197,10 +197,11 @@ static void judge_recipe(const struct build_file *file, struct findings *out)
 	json_t *finding =
 		judge_stack(at(out, j_get(file->image, "contents.root")), file->stack, &site, file);
 	if (!finding && file->stack->unread.name)
-		finding = unknown(at_origin(out, &(struct origin){ file->stack->unread.file,
-								   file->stack->unread.line }),
-				  "%s could not be read, so which framework it installs is unknown",
-				  file->stack->unread.name);
+		finding = unknown(
+			at_origin(out, &(struct origin){ file->stack->unread.file,
+							 file->stack->unread.line }),
+			"%s could not be followed, so which framework it installs is unknown",
+			file->stack->unread.name);
 	if (!finding && j_get(site.profile, "framework"))
 		finding = unknown(out, "no install of %s is seen in it",
 				  j_str(site.profile, "framework"));

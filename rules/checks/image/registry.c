@@ -98,11 +98,13 @@ static void judge_existence(const struct service *service, struct findings *out)
 		bool may_run = j_has(offered, streq(wanted, "amd64") ? "386" : "arm") &&
 			       in_words("amd64 arm64", wanted);
 
-		finding =
-			found(out, may_run ? "warn" : status_of_failed_pull(service),
-			      "the registry has %s for %s, and not for %s", image,
-			      j_at(offered, 0) ? j_join(offered, ", ") : "another system", wanted);
-		fix(finding, "", "use a tag that has %s, or build the image on this host", wanted);
+		finding = found(out, may_run ? "warn" : status_of_failed_pull(service),
+				"the registry has %s for %s, and not for %s", image,
+				j_at(offered, 0) ? j_join(offered, ", ") :
+						   "another system than Linux",
+				wanted);
+		fix(finding, "", "use a tag that has linux/%s, or build the image on this host",
+		    wanted);
 	}
 	j_set(evidence(finding), "architectures", (json_t *)offered);
 	if (!json_is_true(seen_of(service, "image.exists")))

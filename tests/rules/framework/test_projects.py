@@ -168,7 +168,7 @@ def test_an_install_that_cannot_be_followed(sites, line):
     for before in [], [f"RUN {NEW}"]:
         report = sites.dockerfile("sm_120", "COPY . .", *before, line, base=BASE, beside=files)
         assert report.status("image.framework") == "unknown"
-        assert "could not be read" in report.rule("image.framework")["message"]
+        assert "could not be followed" in report.rule("image.framework")["message"]
         assert "hunter2" not in str(report)
     assert judge(sites, "COPY . .", line, f"RUN {NEW}", beside=files)["status"] == "pass"
 
@@ -269,3 +269,29 @@ def test_condas_pytorch_cuda_names_the_build(sites, arch, status):
     line = "RUN conda install --yes pytorch==2.2.2 pytorch-cuda=12.1 -c pytorch -c nvidia"
 
     assert sites.dockerfile(arch, line).status("image.framework") == status
+
+
+OLD, NEW = "pip install torch==2.4.1", "pip install torch==2.8.0"
+OLD_PROJECT = {"pyproject.toml": '[project]\nname = "a"\ndependencies = ["torch==2.4.1"]\n'}
+SYNCED = ["WORKDIR /app", "COPY . .", "RUN uv sync"]
+TWO = ["RUN python -m venv /a && /a/bin/" + OLD, "RUN python -m venv /b && /b/bin/" + NEW]
+
+
+@pytest.mark.parametrize("lines, beside, status", [
+    ([*TWO, "ENV PATH=/a/bin:$PATH"], {}, "unknown"),
+    ([*TWO, "ENV PATH=/b/bin:$PATH"], {}, "pass"),
+    ([f"RUN {NEW}", f"RUN python -m venv /tools && . /tools/bin/activate && {OLD}"], {}, "unknown"),
+    ([*SYNCED, f"RUN {NEW}", "ENV PATH=/app/.venv/bin:$PATH"], OLD_PROJECT, "unknown"),
+    ([*SYNCED, f"RUN uv {NEW}", 'CMD ["uv", "run", "a.py"]'], OLD_PROJECT, "unknown"),
+    ([*SYNCED, f"RUN uv {NEW}", 'CMD ["uv", "run", "--no-sync", "a.py"]'], OLD_PROJECT, "pass"),
+    ([f"RUN {NEW}", "COPY . .", "RUN make all"], {"Makefile": f"all:\n\t{OLD}\n"}, "unknown"),
+    ([f"RUN {NEW}", "COPY . .", "RUN make all"], {"Makefile": "all:\n\tcc a.c\n"}, "pass"),
+    ([f"RUN {NEW}", "RUN pip install xformers==0.0.28.post1"], {}, "unknown")])
+def test_the_last_install_does_not_always_decide(sites, lines, beside, status):
+    assert sites.dockerfile("sm_120", *lines, beside=beside).status("image.framework") == status
+
+
+def test_onnx_runtime_for_the_cpu_over_that_for_the_gpu(sites):
+    line = "RUN pip install onnxruntime-gpu==1.20.1 && pip install onnxruntime==1.20.1"
+
+    assert sites.dockerfile("sm_86", line).status("image.framework") == "fail"
