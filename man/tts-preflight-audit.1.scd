@@ -255,10 +255,10 @@ multi-user.target, or lies among the system's units.
 # CONTAINERFILES
 
 *ARG*, *ENV*, heredocs and *sh -c* are followed, in the stages that the last one
-is made from. A shell's test on known values is decided; otherwise every branch
-counts as taken. Packages are known for Debian, Ubuntu and Fedora. Without
-Compose, the build context is the directory, at or above the file's own, that has
-the files which it copies.
+is made from. A shell's tests and *for* loops on known values are followed;
+otherwise every branch counts as taken. Packages are known for Debian, Ubuntu
+and Fedora. Without Compose, the build context is the directory, at or above the
+file's own, that has the files which it copies.
 
 A build option counts as CMake reads it: only after *-D*, and the last value for
 a build directory wins. One in a variable such as *CMAKE_ARGS* counts in the

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "lib/formats/shell/builtins.h"
 #include "lib/formats/shell/flow.h"
 #include "lib/pool.h"
 
@@ -19,6 +20,7 @@ struct lexer {
 	bool shell;
 	bool guessed; /* A variable has been set in a branch that may not run. */
 	struct flow flow;
+	json_t *parameters;    /* The words of "$@", or NULL if they are unknown. */
 	const char *separator; /* The operator that ended the last command. */
 
 	json_t *words; /* of the command so far */
@@ -142,17 +144,11 @@ static void note_use(const struct lexer *x, const char *name)
 	json_object_del(x->scope->watched, name);
 }
 
-static void read_substitution(struct lexer *x, bool quoted)
+/* Puts the value of the substitution that ends at `end` in its place. NULL stands for unknown. */
+static void put_value(struct lexer *x, const char *value, const char *end, bool quoted)
 {
-	bool braces = x->s[1] == '{';
-	const char *start = x->s + 1 + braces, *after = start + strspn(start, NAME_LETTERS);
-	const char *name = text("%.*s", (int)(after - start), start);
-	const char *end = braces ? past_closing(x->s + 1, '}') : after;
-	const char *value =
-		substitute(x, name, text("%.*s", (int)max64(end - after - braces, 0), after));
 	bool split = x->shell && !quoted && !(x->length > 0 && assigned_name(x->word));
 
-	note_use(x, name);
 	if (value && x->scope->budget >= 0)
 		x->scope->budget -= (int64_t)strlen(value);
 	if (!value || x->scope->budget < 0) {
@@ -167,6 +163,62 @@ static void read_substitution(struct lexer *x, bool quoted)
 	advance(x, end);
 }
 
+static void read_substitution(struct lexer *x, bool quoted)
+{
+	bool braces = x->s[1] == '{';
+	const char *start = x->s + 1 + braces, *after = start + strspn(start, NAME_LETTERS);
+	const char *name = text("%.*s", (int)(after - start), start);
+	const char *end = braces ? past_closing(x->s + 1, '}') : after;
+	const char *value =
+		substitute(x, name, text("%.*s", (int)max64(end - after - braces, 0), after));
+
+	note_use(x, name);
+	put_value(x, value, end, quoted);
+}
+
+static void read_words(struct lexer *x);
+
+/* The output of the command substitution that ends at `end`, if it merely echoes known words. */
+static const char *command_output(const struct lexer *x, const char *end)
+{
+	if (!startswith(x->s, "$(echo ") || end[-1] != ')')
+		return NULL;
+
+	const char *script = text("%.*s", (int)(end - x->s - 3), x->s + 2);
+	json_auto_t *echo = json_array(), *filter = json_array();
+	struct lexer inner = {
+		script, x->line, x->scope, x->assigned, .shell = true, .words = echo
+	};
+
+	if (contains(script, "$("))
+		return NULL;
+	read_words(&inner);
+	inner.words = filter;
+	if (streq(inner.separator, "|"))
+		read_words(&inner);
+	free(inner.word);
+	return *inner.separator ? NULL : shell_echo_output(echo, filter);
+}
+
+/* Reads "$@" if it is a word by itself, and the parameters are known. */
+static bool read_parameters(struct lexer *x)
+{
+	const char *after = startswith(x->s, "\"$@\"");
+
+	if (!after || !x->parameters || x->scope->budget < 0 || x->word_line ||
+	    !strchr(BLANKS ";&|", *after))
+		return false;
+	J_FOREACH(word, x->parameters) {
+		put_value(x, j_str(word, "value"), x->s, true);
+		x->scope->budget--;
+		x->word_line = x->line;
+		put(x, "", 0);
+		end_word(x);
+	}
+	advance(x, after);
+	return true;
+}
+
 /* Reads one character, escape or substitution that is not inside single quotes. */
 static void read_piece(struct lexer *x, bool quoted)
 {
@@ -175,7 +227,9 @@ static void read_piece(struct lexer *x, bool quoted)
 	if (s[0] == '$' && (s[1] == '{' || s[1] == '_' || isalnum((unsigned char)s[1]))) {
 		read_substitution(x, quoted);
 	} else if (x->shell && s[0] == '$' && s[1] == '(') {
-		put_unknown(x, past_closing(s + 1, ')'));
+		const char *end = past_closing(s + 1, ')');
+
+		put_value(x, command_output(x, end), end, quoted);
 	} else if (x->shell && s[0] == '`') {
 		put_unknown(x, past_closing(s, '`'));
 	} else {
@@ -194,6 +248,8 @@ static void read_words(struct lexer *x)
 	while (*x->s) {
 		char c = *x->s;
 
+		if (!quote && read_parameters(x))
+			continue;
 		if (startswith(x->s, "\\\n")) {
 			advance(x, x->s + 2);
 		} else if (c == quote || (!quote && (c == '"' || c == '\''))) {
@@ -252,6 +308,41 @@ static void note_assignment(struct lexer *x, json_t *word, bool certain)
 		script_assign(x->assigned, word);
 }
 
+/* Goes back to the start of the innermost loop with its next word, if it has one. */
+static bool begin_round(struct lexer *x)
+{
+	const struct flow_loop *loop = flow_loop(&x->flow);
+	const json_t *word = flow_next_round(&x->flow);
+
+	if (!word)
+		return false;
+	x->scope->budget -= x->s - loop->body + 1;
+	if (x->scope->budget < 0) {
+		x->flow.lost = true;
+		json_object_set_new(x->assigned, loop->variable, json_false());
+		return false;
+	}
+	j_set_str(x->assigned, loop->variable, j_str(word, "value"));
+	x->s = loop->body;
+	x->line = loop->line;
+	return true;
+}
+
+/* The body of a loop over unknown words is read once, with its variable unknown. */
+static void begin_loop(struct lexer *x, const json_t *words)
+{
+	const char *variable = j_str(json_array_get(words, 1), "value");
+
+	if (!variable || x->flow.lost)
+		return;
+	json_object_set_new(x->assigned, variable, json_false());
+	if (!j_is(json_array_get(words, 2), "value", "in"))
+		return;
+	*flow_loop(&x->flow) = (struct flow_loop){ pool_string(variable),
+						   shell_literal_words(words, 3), x->s, x->line };
+	begin_round(x);
+}
+
 static json_t *read_command(struct lexer *x, enum truth *ret_runs)
 {
 	json_t *command = json_pack("{s[] s[]}", "words", "assignments");
@@ -260,6 +351,9 @@ static json_t *read_command(struct lexer *x, enum truth *ret_runs)
 	json_array_clear(x->words);
 	read_words(x);
 	j_set_int(command, "line", j_int(json_array_get(x->words, 0), "line"));
+	*ret_runs = TRUTH_NO;
+	if (j_is(json_array_get(x->words, 0), "value", "done") && begin_round(x))
+		return command;
 	*ret_runs = flow_next(&x->flow, x->words, x->separator);
 	J_FOREACH(word, x->words) {
 		const char *s = j_str(word, "value");
@@ -272,6 +366,12 @@ static json_t *read_command(struct lexer *x, enum truth *ret_runs)
 	if (json_array_size(words) == 0 && *ret_runs != TRUTH_NO)
 		J_FOREACH(word, j_get(command, "assignments"))
 			note_assignment(x, word, *ret_runs == TRUTH_YES);
+	if (j_is(json_array_get(words, 0), "value", "for") && *ret_runs != TRUTH_NO)
+		begin_loop(x, words);
+	/* A function has parameters of its own, and those that a subshell sets end with it. */
+	x->parameters = in_words("( ) | &", x->separator) ?
+				NULL :
+				shell_parameters_after(x->parameters, words, *ret_runs);
 	return command;
 }
 

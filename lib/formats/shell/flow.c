@@ -142,6 +142,7 @@ static bool follow_keyword(struct flow *flow, const char *word)
 		block->in_condition = true;
 	} else if (in_words("while until", word)) {
 		open_block(flow, TRUTH_MAYBE, false);
+		current(flow)->is_loop = true;
 	} else if (streq(word, "{")) {
 		open_block(flow, TRUTH_YES, block->in_condition);
 	} else if (streq(word, "}")) {
@@ -176,6 +177,20 @@ static void expect_pattern(struct flow_block *block)
 	block->list.succeeded = TRUTH_NO;
 }
 
+/* "continue" skips the rest of this round of the innermost loop, and "break" all other rounds too.
+ */
+static void leave_loop(struct flow *flow, bool for_good)
+{
+	enum truth goes_on = truth_not(reach(flow));
+	struct flow_block *block = current(flow);
+
+	for (; block > flow->blocks && !block->is_loop; block--)
+		block->entered = truth_and(block->entered, goes_on);
+	block->branch = truth_and(block->branch, goes_on);
+	if (for_good)
+		block->entered = truth_and(block->entered, goes_on);
+}
+
 static void follow_command(struct flow *flow, const json_t *words, size_t first)
 {
 	struct flow_block *block = current(flow);
@@ -200,8 +215,14 @@ static void follow_command(struct flow *flow, const json_t *words, size_t first)
 			flow->blocks[i].entered = truth_and(flow->blocks[i].entered, goes_on);
 	}
 	note_status(&block->list, negated ? truth_not(status) : status);
-	if (streq(program, "for"))
+	if (in_words("break continue", program)) {
+		leave_loop(flow, streq(program, "break"));
+		flow->lost |= word_at(words, first + 1) != NULL;
+	}
+	if (streq(program, "for")) {
 		open_block(flow, TRUTH_YES, false);
+		current(flow)->is_loop = true;
+	}
 }
 
 static void follow_separator(struct flow *flow, const char *separator)
@@ -231,6 +252,22 @@ static void follow_separator(struct flow *flow, const char *separator)
 struct flow flow_begin(void)
 {
 	return (struct flow){ .blocks = { { TRUTH_YES, TRUTH_YES, .list = new_list } } };
+}
+
+struct flow_loop *flow_loop(struct flow *flow)
+{
+	return &current(flow)->loop;
+}
+
+const json_t *flow_next_round(struct flow *flow)
+{
+	struct flow_block *block = current(flow);
+	const json_t *word = json_array_get(block->loop.words, block->loop.rounds++);
+
+	if (!block->loop.words || block->entered == TRUTH_NO)
+		return NULL;
+	block->branch = truth_of(word);
+	return word;
 }
 
 enum truth flow_next(struct flow *flow, const json_t *words, const char *separator)

@@ -18,14 +18,24 @@ struct flow_list {
 	bool unfinished; /* The last operator needs another command, so a newline ends nothing. */
 };
 
+/* A "for" loop whose words are known. The reader of the script goes through it once for each. */
+struct flow_loop {
+	const char *variable;
+	const json_t *words;
+	const char *body; /* Where each round starts in the script, and on which line. */
+	int64_t line;
+	size_t rounds; /* How many have begun. */
+};
+
 /* The script itself, or an open "if", "case", loop or group. */
 struct flow_block {
 	enum truth entered; /* Whether the block as a whole runs. */
 	enum truth branch;  /* Whether its current branch runs, given that the block does. */
 	enum truth taken;   /* Whether an earlier branch has run. */
-	bool in_condition, in_pattern;
+	bool in_condition, in_pattern, is_loop;
 	const char *subject; /* The word that a "case" matches, or NULL if it is unknown. */
 	struct flow_list list;
+	struct flow_loop loop;
 };
 
 struct flow {
@@ -35,6 +45,12 @@ struct flow {
 };
 
 struct flow flow_begin(void);
+
+/* The loop of the innermost block. Its members are NULL until the reader sets them. */
+struct flow_loop *flow_loop(struct flow *flow);
+
+/* Begins a round of that loop, and returns its word; NULL if no round is left. */
+const json_t *flow_next_round(struct flow *flow);
 
 /*
  * Takes the words of the next command, keywords included, and the operator that ends it. Returns

@@ -1,6 +1,9 @@
 """Projects are read as they are built: branches, contexts, lock files, extras and stages."""
 
 import json
+import os
+import re
+import subprocess
 from pathlib import Path
 
 import jsonschema
@@ -64,6 +67,36 @@ def test_each_way_to_branch(sites, script):
     assert wheel(judge(sites, "ARG A=old", f"RUN {script}")) == ("2.5.1", "cu121")
     assert wheel(judge(sites, "ARG A=new", f"RUN {script}")) == ("2.8.0", "cu128")
     assert wheel(judge(sites, "ARG A", f"RUN {script}")) == "open"
+
+
+@pytest.mark.parametrize("script", [
+    'for v in $A; do pip install torch==$v; done',
+    'for v in $(echo "$B" | tr , " "); do pip install torch==$v; done',
+    'set -eu; set --; for v in $A; do set -- "torch==$v"; done; pip install "$@"',
+    'set -- numpy; for v in 2.8.0; do set -- "$@" torch==$v; done; pip install "$@" six',
+    'for v in $A; do pip install torch==$v && break; done',
+    'for v in $A; do if [ $v = 2.8.0 ]; then continue; fi; pip install torch==$v; done',
+    'for v in $A; do for i in 1 2; do break; done; pip install torch==$v; done',
+    'for i in 1 2 3; do pip install torch==2.5.1 && break || sleep 0; done',
+    'for i in 1 2; do pip install torch==2.5.1; done',
+    'pip install torch==2.8.0; for v in $(echo ""); do pip install torch==2.5.1; done'])
+def test_a_loop_over_known_words_ends_as_in_the_shell(sites, script):
+    variables = {"A": "2.5.1 2.8.0", "B": "2.8.0,2.5.1"}
+    printed = subprocess.run(["/bin/sh", "-c", f'pip() {{ echo "$@"; }}; {script}'], env={
+        **variables, "PATH": os.defpath}, capture_output=True, text=True, check=True).stdout
+    finding = judge(sites, *(f'ARG {k}="{v}"' for k, v in variables.items()), f"RUN {script}")
+
+    assert wheel(finding)[0] == re.findall(r"torch==(\S+)", printed)[-1]
+
+
+@pytest.mark.parametrize("script", [
+    'for v in $(cat versions); do pip install torch==$v; done',
+    'for v in *.whl; do pip install $v; done',
+    'for v in 2.8.0 2.5.1; do pip install torch==$v; if grep -q a b; then break; fi; done',
+    'set -- torch==2.8.0 torch==2.5.1; shift; pip install "$@"',
+    'set -- torch==2.8.0; f() { pip install "$@"; }; f torch==2.5.1'])
+def test_a_loop_or_a_list_that_is_not_known(sites, script):
+    assert wheel(judge(sites, f"RUN {NEW}", f"RUN {script}")) == "open"
 
 
 def test_an_extra_that_brings_the_build_for_the_gpu(sites):
@@ -271,22 +304,24 @@ def test_condas_pytorch_cuda_names_the_build(sites, arch, status):
     assert sites.dockerfile(arch, line).status("image.framework") == status
 
 
-OLD, NEW = "pip install torch==2.4.1", "pip install torch==2.8.0"
+PIP_OLD, PIP_NEW = "pip install torch==2.4.1", "pip install torch==2.8.0"
 OLD_PROJECT = {"pyproject.toml": '[project]\nname = "a"\ndependencies = ["torch==2.4.1"]\n'}
 SYNCED = ["WORKDIR /app", "COPY . .", "RUN uv sync"]
-TWO = ["RUN python -m venv /a && /a/bin/" + OLD, "RUN python -m venv /b && /b/bin/" + NEW]
+TWO = ["RUN python -m venv /a && /a/bin/" + PIP_OLD, "RUN python -m venv /b && /b/bin/" + PIP_NEW]
 
 
 @pytest.mark.parametrize("lines, beside, status", [
     ([*TWO, "ENV PATH=/a/bin:$PATH"], {}, "unknown"),
     ([*TWO, "ENV PATH=/b/bin:$PATH"], {}, "pass"),
-    ([f"RUN {NEW}", f"RUN python -m venv /tools && . /tools/bin/activate && {OLD}"], {}, "unknown"),
-    ([*SYNCED, f"RUN {NEW}", "ENV PATH=/app/.venv/bin:$PATH"], OLD_PROJECT, "unknown"),
-    ([*SYNCED, f"RUN uv {NEW}", 'CMD ["uv", "run", "a.py"]'], OLD_PROJECT, "unknown"),
-    ([*SYNCED, f"RUN uv {NEW}", 'CMD ["uv", "run", "--no-sync", "a.py"]'], OLD_PROJECT, "pass"),
-    ([f"RUN {NEW}", "COPY . .", "RUN make all"], {"Makefile": f"all:\n\t{OLD}\n"}, "unknown"),
-    ([f"RUN {NEW}", "COPY . .", "RUN make all"], {"Makefile": "all:\n\tcc a.c\n"}, "pass"),
-    ([f"RUN {NEW}", "RUN pip install xformers==0.0.28.post1"], {}, "unknown")])
+    ([f"RUN {PIP_NEW}", f"RUN python -m venv /tools && . /tools/bin/activate && {PIP_OLD}"],
+     {}, "unknown"),
+    ([*SYNCED, f"RUN {PIP_NEW}", "ENV PATH=/app/.venv/bin:$PATH"], OLD_PROJECT, "unknown"),
+    ([*SYNCED, f"RUN uv {PIP_NEW}", 'CMD ["uv", "run", "a.py"]'], OLD_PROJECT, "unknown"),
+    ([*SYNCED, f"RUN uv {PIP_NEW}", 'CMD ["uv", "run", "--no-sync", "a.py"]'], OLD_PROJECT, "pass"),
+    ([f"RUN {PIP_NEW}", "COPY . .", "RUN make all"], {"Makefile": f"all:\n\t{PIP_OLD}\n"},
+     "unknown"),
+    ([f"RUN {PIP_NEW}", "COPY . .", "RUN make all"], {"Makefile": "all:\n\tcc a.c\n"}, "pass"),
+    ([f"RUN {PIP_NEW}", "RUN pip install xformers==0.0.28.post1"], {}, "unknown")])
 def test_the_last_install_does_not_always_decide(sites, lines, beside, status):
     assert sites.dockerfile("sm_120", *lines, beside=beside).status("image.framework") == status
 
