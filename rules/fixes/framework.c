@@ -115,8 +115,12 @@ static const char *broken_bound(const struct framework_build *build, const json_
 static const char *other_changes(const struct framework_build *build, const struct build_file *file,
 				 const struct recipe_installs *installs)
 {
-	if (version_below(python_of(file), build_python(build)))
-		return text(", and build on Python %s or later", build_python(build));
+	const struct python_range pythons = pythons_of(build->name, build->version);
+
+	if (version_below(python_of(file), pythons.oldest))
+		return text(", and build on Python %s or later", pythons.oldest);
+	if (version_below(pythons.newest, python_of(file)))
+		return text(", and build on Python %s or earlier", pythons.newest);
 	if (streq(build->name, "torch") && installs->pins_cuda)
 		return ", and remove the pins of triton and of NVIDIA's libraries";
 	if (conflicting_requirement(build, file->stack->installed))

@@ -8,6 +8,8 @@
 #include "rules/recipe/environment.h"
 #include "rules/recipe/target.h"
 
+/* Words of a command after which "pip" may no longer be that of the base's Python. */
+#define OTHER_PYTHONS "*conda*,*mamba*,*pyenv*,uv,*/uv,*python3.*,update-alternatives"
 /* Where Python's packages usually are, apart from the directories that a stage itself chooses. */
 #define PACKAGE_DIRECTORIES \
 	"*env,*env/*,*-packages*,*conda*,*mamba*,*/.local,*/.local/lib*,/usr,/usr/local,/usr/lib,/usr/local/lib,*/python*"
@@ -29,6 +31,7 @@ struct stage_state {
 
 	/* By Python environment, the title of the PyTorch that was last installed into it. */
 	json_t *torch_by_target;
+	bool other_python;	  /* A command may have brought another Python than `python`. */
 	const char *path;	  /* The directories that the last assignment to PATH spells out. */
 	const char *torch_target; /* The one that has the PyTorch of `environment`, or NULL. */
 };
@@ -60,7 +63,8 @@ static struct stage_state *begin_stage(const struct builder *b, const json_t *st
 				pool_json(json_copy(parent->pip_config)),
 				pool_json(json_copy(parent->package_directories)), parent->python,
 				.torch_by_target = pool_json(json_copy(parent->torch_by_target)),
-				.path = parent->path, .torch_target = parent->torch_target);
+				.other_python = parent->other_python, .path = parent->path,
+				.torch_target = parent->torch_target);
 	return POOL_NEW(struct stage_state, environment_of_base(base, b->site), { b->files, "/" },
 			pool_json(json_object()), pool_json(json_object()), pool_json(json_array()),
 			cuda_release(version_in_name(image_short_name(base), "python:")),
@@ -220,7 +224,8 @@ static void note_package_directories(struct stage_state *s, const json_t *step,
 static void apply_install(const struct builder *b, struct stage_state *s, const json_t *step,
 			  const struct install *install)
 {
-	const struct package *torch = &s->environment.stack.torch, before = *torch;
+	struct package *torch = &s->environment.stack.torch;
+	const struct package before = *torch;
 
 	s->environment.shadowed |=
 		install->installer == INSTALLER_CONDA && step_word(step, "create");
@@ -230,6 +235,8 @@ static void apply_install(const struct builder *b, struct stage_state *s, const 
 		s->torch_target =
 			install_target(step, install, s->activated,
 				       environment_on_path(s->path, s->package_directories));
+		torch->python =
+			install->installer == INSTALLER_PIP && !s->other_python ? s->python : NULL;
 		j_set_str(s->torch_by_target, s->torch_target, package_title(torch));
 	}
 }
@@ -301,6 +308,7 @@ static void read_step(const struct builder *b, struct stage_state *s, const json
 	const char *first = word_value(j_get(step, "words"), 0);
 
 	note_configuration(s, step);
+	s->other_python |= step_word(step, OTHER_PYTHONS) != NULL;
 	if (in_words("COPY ADD", instruction))
 		read_copy(b, s, step);
 	if (streq(instruction, "WORKDIR") && first)

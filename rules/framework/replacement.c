@@ -228,13 +228,16 @@ const char *torch_extension_among(const json_t *installed)
 	return NULL;
 }
 
-const char *build_python(const struct framework_build *build)
+struct python_range pythons_of(const char *package, const char *version)
 {
-	const char *release = text("%lld.%lld", (long long)leading_number(build->version),
-				   (long long)minor_of(build->version));
+	const char *release =
+		text("%lld.%lld", (long long)leading_number(version), (long long)minor_of(version));
 
-	J_FOREACH(row, build->version ? table("pythons") : NULL)
-		if (j_is(row, "package", build->name) && version_from(release, j_str(row, "from")))
-			return j_str(row, "python");
-	return NULL;
+	J_FOREACH(row, version ? table("pythons") : NULL)
+		if (j_is(row, "package", package) && version_from(release, j_str(row, "from")))
+			return (struct python_range){ j_str(row, "python"),
+						      version_below(j_str(row, "to"), release) ?
+							      NULL :
+							      j_str(row, "newest_python") };
+	return (struct python_range){ 0 };
 }

@@ -49,5 +49,9 @@ const char *index_of_flavor(const char *package, const char *flavor);
 /* Whether a URL is PyTorch's own index of one flavor. */
 bool is_torch_index(const char *url);
 
-/* The oldest Python that a build supports, or NULL if that is not known. */
-const char *build_python(const struct framework_build *build);
+struct python_range {
+	const char *oldest, *newest; /* Each is NULL if it is not known. */
+};
+
+/* The releases of Python that a release of a package has wheels for. */
+struct python_range pythons_of(const char *package, const char *version);

@@ -19,8 +19,10 @@ struct package {
 	const char *doubt;     /* Why something else may be installed in its place. */
 	const char *file;
 	int64_t line;
-	bool from_tag;	 /* It is only known from a table of what an image's tag held. */
-	bool lacks_cuda; /* It could use a GPU, but the image has none of CUDA's libraries. */
+	const char *python; /* The release of Python that a recipe installs it for, if that is
+			       certain. */
+	bool from_tag;	    /* It is only known from a table of what an image's tag held. */
+	bool lacks_cuda;    /* It could use a GPU, but the image has none of CUDA's libraries. */
 };
 
 enum evidence {

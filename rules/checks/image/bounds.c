@@ -1,7 +1,9 @@
 /* Do the Python packages of a Containerfile, an image or a venv go together? */
 #include "rules/framework/bounds.h"
+#include "lib/number.h"
 #include "lib/quote.h"
 #include "rules/checks/image/containerfile.h"
+#include "rules/framework/replacement.h"
 #include "rules/framework/wheels.h"
 #include "rules/judge.h"
 #include "rules/plan/container.h"
@@ -73,6 +75,26 @@ static void judge_pin(struct bounds_check *check, const json_t *row, struct find
 		    j_show(row, "needs"));
 }
 
+/* PyTorch publishes no source archive, so pip fails where there is no wheel for its Python. */
+static void judge_python(struct bounds_check *check, struct findings *out)
+{
+	const struct package *torch = &check->stack->torch;
+	const struct python_range range = pythons_of("torch", torch->doubt ? NULL : torch->version);
+
+	if (!range.newest || !(version_below(torch->python, range.oldest) ||
+			       version_below(range.newest, torch->python)))
+		return;
+
+	json_t *finding =
+		fail(out, "PyTorch %s has no wheel for Python %s, so the build will fail (from %s)",
+		     torch->version, torch->python, check->stack->source);
+	fix(finding, "rebuild", "build on a Python from %s to %s", range.oldest, range.newest);
+	j_set_str(evidence(finding), "package", "torch");
+	j_set_str(evidence(finding), "requirement",
+		  text("python>=%s,<=%s", range.oldest, range.newest));
+	check->faulted = true;
+}
+
 /* `file` is the Containerfile, or NULL after a probe. */
 static void judge_stack(const struct stack *stack, const struct site *site,
 			const struct build_file *file, struct findings *out)
@@ -93,6 +115,7 @@ static void judge_stack(const struct stack *stack, const struct site *site,
 	}
 	J_FOREACH(row, framework_facts("pins"))
 		judge_pin(&check, row, out);
+	judge_python(&check, out);
 	if (!check.faulted && json_array_size(kept) > 0)
 		pass(out, "the known bounds between its packages are met: %s", j_join(kept, ", "));
 }
@@ -121,6 +144,6 @@ const struct rule bound_rules[] = {
 	  &question_code,
 	  0,
 	  { .plan = judge_probed, .build = judge_recipe },
-	  "The Python packages of a Containerfile, a probed image or a venv are releases that work together, as far as the tables know: for example Coqui's TTS with a PyTorch below 2.6, and torchaudio with the PyTorch that it is compiled for." },
+	  "The Python packages of a Containerfile, a probed image or a venv are releases that work together, as far as the tables know: for example Coqui's TTS with a PyTorch below 2.6, torchaudio with the PyTorch that it is compiled for, and PyTorch with a Python that it has wheels for." },
 	{},
 };

@@ -16,7 +16,19 @@ CUDA = "nvidia/cuda:12.6.3-{}-ubuntu24.04"
     (["torch==2.5.1 torchaudio==2.5.1", "torch==2.8.0 torchaudio==2.8.0"], None),
     (["torch==2.16.0 torchaudio==2.11.1"], None)])
 def test_bounds(sites, installs, expected):
-    report = sites.dockerfile("sm_86", *(f"RUN pip install {line}" for line in installs))
+    report = sites.dockerfile("sm_86", *(f"RUN pip install {line}" for line in installs),
+                              base="python:3.11-slim")
+    assert report.status("image.bounds") == expected
+
+
+@pytest.mark.parametrize("python, line, expected", [
+    ("3.13", "pip install torch==2.4.1", "fail"), ("3.12.4", "pip install torch==2.4.1", None),
+    ("3.10", "pip install torch==2.15.0", "fail"), ("3.11", "pip install torch==2.15.0", None),
+    ("3.15", "pip install torch==2.17.0", None),
+    ("3.13", "python3.11 -m pip install torch==2.4.1", None),
+    ("3.13", "uv venv --python 3.11 && uv pip install torch==2.4.1", None)])
+def test_pytorch_needs_a_wheel_for_the_python(sites, python, line, expected):
+    report = sites.dockerfile("sm_86", f"RUN {line}", base=f"python:{python}-slim")
     assert report.status("image.bounds") == expected
 
 
