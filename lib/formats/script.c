@@ -11,6 +11,9 @@
 #define PREFIXES \
 	"! { } if then else elif fi do done while until esac time sudo env exec command export"
 #define NESTING_MAX 3
+/* What a round of a loop and a word of "$@" take from the budget, beyond their own length. */
+#define ROUND_COST 512
+#define PARAMETER_COST 64
 
 struct lexer {
 	const char *s;
@@ -210,7 +213,7 @@ static bool read_parameters(struct lexer *x)
 		return false;
 	J_FOREACH(word, x->parameters) {
 		put_value(x, j_str(word, "value"), x->s, true);
-		x->scope->budget--;
+		x->scope->budget -= PARAMETER_COST;
 		x->word_line = x->line;
 		put(x, "", 0);
 		end_word(x);
@@ -316,7 +319,7 @@ static bool begin_round(struct lexer *x)
 
 	if (!word)
 		return false;
-	x->scope->budget -= x->s - loop->body + 1;
+	x->scope->budget -= x->s - loop->body + ROUND_COST;
 	if (x->scope->budget < 0) {
 		x->flow.lost = true;
 		json_object_set_new(x->assigned, loop->variable, json_false());
@@ -352,6 +355,8 @@ static json_t *read_command(struct lexer *x, enum truth *ret_runs)
 	read_words(x);
 	j_set_int(command, "line", j_int(json_array_get(x->words, 0), "line"));
 	*ret_runs = TRUTH_NO;
+	if (x->parameters || flow_in_loop(&x->flow))
+		j_set_bool(command, "expanded", true);
 	if (j_is(json_array_get(x->words, 0), "value", "done") && begin_round(x))
 		return command;
 	*ret_runs = flow_next(&x->flow, x->words, x->separator);

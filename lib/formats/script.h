@@ -3,9 +3,10 @@
  * that is known not to run is left out (see shell/flow.h), and every other counts as taken.
  *
  *   command  {line, words[]}       from the program's name on, with assignments[] apart; it is
- *                                  "conditional" if it may not run, or if a variable may not be set
- *   word     {value, line, open}   open: part of it comes from something that is not known; it has
- *                                  "redirection", an offset, if it contains an unquoted < or >
+ *                                  "conditional" if it may not run, or if a variable may not be
+ * set; "expanded" if its words may come from a loop or from "$@" word     {value, line, open} open:
+ * part of it comes from something that is not known; it has "redirection", an offset, if it
+ * contains an unquoted < or >
  */
 #pragma once
 

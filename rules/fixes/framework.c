@@ -121,6 +121,8 @@ static const char *other_changes(const struct framework_build *build, const stru
 		return text(", and build on Python %s or later", pythons.oldest);
 	if (version_below(pythons.newest, python_of(file)))
 		return text(", and build on Python %s or earlier", pythons.newest);
+	if (installs->syncs_at_start && !installs->pip)
+		return ", and set UV_NO_SYNC=1, so that \"uv run\" does not undo it";
 	if (streq(build->name, "torch") && installs->pins_cuda)
 		return ", and remove the pins of triton and of NVIDIA's libraries";
 	if (conflicting_requirement(build, file->stack->installed))

@@ -103,6 +103,14 @@ static void note_installer(struct recipe_installs *installs, const json_t *step,
 	installs->last_line = j_int(step, "line");
 }
 
+/* Unlike "uv sync", "uv pip" does not read UV_PROJECT_ENVIRONMENT. */
+static const char *uv_pip_for_project(const struct build_file *file)
+{
+	const char *environment = j_str(file->stack->env, "UV_PROJECT_ENVIRONMENT");
+
+	return environment ? text("VIRTUAL_ENV=%s uv pip", shell_quote(environment)) : "uv pip";
+}
+
 struct recipe_installs installs_find(const struct build_file *file)
 {
 	struct recipe_installs installs = { .steps = pool_json(json_array()),
@@ -117,7 +125,11 @@ struct recipe_installs installs_find(const struct build_file *file)
 			activated |= j_is(step, "instruction", "SHELL") ?
 					     step_word(step, "*conda*") != NULL :
 					     step_word(step, "*activate") != NULL;
-			if (install_position(step) > 0) {
+			if (in_words("CMD ENTRYPOINT", j_str(step, "instruction"))) {
+				installs.syncs_at_start |= step_word(step, "uv,*/uv") &&
+							   !step_word(step, "--no-sync") &&
+							   !j_get(file->stack->env, "UV_NO_SYNC");
+			} else if (install_position(step) > 0) {
 				json_array_append(installs.steps, step);
 				note_packages(&installs, step, file);
 				note_installer(&installs, step, activated);
@@ -127,7 +139,7 @@ struct recipe_installs installs_find(const struct build_file *file)
 				if (!streq(step_program(step), "uv"))
 					continue;
 				/* The project's own indexes would take precedence otherwise. */
-				installs.likely_pip = "uv pip";
+				installs.likely_pip = uv_pip_for_project(file);
 				installs.options = "--no-config";
 			}
 		}
@@ -242,7 +254,8 @@ static void rewrite_step(struct rewriter *r, const json_t *step)
 	r->names_family = r->names_others = r->names_unpinned = r->has_index = false;
 	FOREACH_ITEM(argument, line.arguments)
 		rewrite_argument(r, step, argument);
-	r->patch.failed |= (r->names_family || r->has_index) && j_true(step, "conditional");
+	r->patch.failed |= (r->names_family || r->has_index) &&
+			   (j_true(step, "conditional") || j_true(step, "expanded"));
 	/* Beside the default index, such a member could come from there, built for another CUDA. */
 	r->patch.failed |= r->names_unpinned && !r->build->is_default &&
 			   (r->has_index ? !command_line_last(line, "--index-url") ||

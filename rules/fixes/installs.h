@@ -15,6 +15,7 @@ struct recipe_installs {
 	/* How the last of them is run. `pip` is NULL if a new instruction could not do the same. */
 	const char *pip, *options;
 	int64_t last_line;
+	bool syncs_at_start;	/* The image starts with "uv run", which undoes a later install. */
 	const char *likely_pip; /* What to suggest to the user when `pip` is NULL. */
 };
 

@@ -3,13 +3,15 @@
 #include "lib/formats/script.h"
 #include "lib/number.h"
 #include "lib/path.h"
+#include "rules/framework/replacement.h"
 #include "rules/image/stage.h"
 #include "rules/image/toolkit.h"
 #include "rules/recipe/environment.h"
 #include "rules/recipe/target.h"
 
 /* Words of a command after which "pip" may no longer be that of the base's Python. */
-#define OTHER_PYTHONS "*conda*,*mamba*,*pyenv*,uv,*/uv,*python3.*,update-alternatives"
+#define OTHER_PYTHONS \
+	"*conda*,*mamba*,*pyenv*,uv,*/uv,*python3.*,/usr/bin/p[yi]*,update-alternatives"
 /* Where Python's packages usually are, apart from the directories that a stage itself chooses. */
 #define PACKAGE_DIRECTORIES \
 	"*env,*env/*,*-packages*,*conda*,*mamba*,*/.local,*/.local/lib*,/usr,/usr/local,/usr/lib,/usr/local/lib,*/python*"
@@ -31,6 +33,7 @@ struct stage_state {
 
 	/* By Python environment, the title of the PyTorch that was last installed into it. */
 	json_t *torch_by_target;
+	struct missing_wheel without_wheel;
 	bool other_python;	  /* A command may have brought another Python than `python`. */
 	const char *path;	  /* The directories that the last assignment to PATH spells out. */
 	const char *torch_target; /* The one that has the PyTorch of `environment`, or NULL. */
@@ -231,12 +234,16 @@ static void apply_install(const struct builder *b, struct stage_state *s, const 
 		install->installer == INSTALLER_CONDA && step_word(step, "create");
 	environment_apply(&s->environment, install, j_true(step, "conditional"), b->site);
 	note_package_directories(s, step, install);
-	if (torch->name && (torch->line != before.line || torch->file != before.file)) {
+	if (torch->name &&
+	    (torch->line != before.line || torch->file != before.file ||
+	     !streq(package_title(torch), before.name ? package_title(&before) : NULL))) {
 		s->torch_target =
 			install_target(step, install, s->activated,
 				       environment_on_path(s->path, s->package_directories));
-		torch->python =
-			install->installer == INSTALLER_PIP && !s->other_python ? s->python : NULL;
+		if (install->installer == INSTALLER_PIP && !s->other_python && !torch->doubt &&
+		    !s->without_wheel.python && lacks_wheel_for("torch", torch->version, s->python))
+			s->without_wheel = (struct missing_wheel){ torch->version, s->python,
+								   j_int(step, "line") };
 		j_set_str(s->torch_by_target, s->torch_target, package_title(torch));
 	}
 }
@@ -283,6 +290,8 @@ static void read_command(const struct builder *b, struct stage_state *s, const j
 		apply_install(b, s, step, install);
 		return;
 	}
+	if (streq(step_program(step), "deactivate"))
+		s->activated = NULL;
 	s->activated = either(activated_by(step, s->shell_workspace.directory), s->activated);
 
 	/* The directory of the shell ends with the RUN, but the files that it writes remain. */
@@ -360,6 +369,7 @@ struct stack stack_of_recipe(const json_t *stages, const json_t *last_base, cons
 	const char *base = j_str(last_base, "base");
 	struct builder b = { site, files };
 	struct environment last = environment_of_base(base, site);
+	struct missing_wheel without_wheel = { 0 };
 	struct package *packages[] = { &last.stack.torch, &last.stack.onnx, &last.stack.ggml };
 
 	J_FOREACH(stage, stages) {
@@ -372,8 +382,10 @@ struct stack stack_of_recipe(const json_t *stages, const json_t *last_base, cons
 		doubt_among_environments(state);
 		b.stages[j_int(stage, "index")] = state;
 		last = state->environment;
+		without_wheel = without_wheel.python ? without_wheel : state->without_wheel;
 	}
 	import_unseen(&b, &last, stages);
+	last.stack.without_wheel = without_wheel;
 	last.stack.evidence = FROM_RECIPE;
 	last.stack.source = "the Containerfile";
 	FOREACH_ROW(package, packages)

@@ -197,7 +197,7 @@ const char *build_pip_words(const struct framework_build *build, const json_t *i
 const char *build_commands(const struct framework_build *build, const char *old,
 			   const json_t *installed, const char *pip, const char *options)
 {
-	bool uv = in_globs("uv pip,*/uv pip", pip);
+	bool uv = in_globs("uv pip,*[ /]uv pip", pip);
 	const char *install = text("%s install %s%s", pip, options, *options ? " " : "");
 	json_auto_t *removed = j_split(old, " "), *commands = json_array();
 	json_auto_t *given = j_split(options, " "), *kept = json_array();
@@ -240,4 +240,12 @@ struct python_range pythons_of(const char *package, const char *version)
 							      NULL :
 							      j_str(row, "newest_python") };
 	return (struct python_range){ 0 };
+}
+
+bool lacks_wheel_for(const char *package, const char *version, const char *python)
+{
+	const struct python_range range = pythons_of(package, version);
+
+	return range.newest &&
+	       (version_below(python, range.oldest) || version_below(range.newest, python));
 }

@@ -55,3 +55,6 @@ struct python_range {
 
 /* The releases of Python that a release of a package has wheels for. */
 struct python_range pythons_of(const char *package, const char *version);
+
+/* Whether that range is known, and a release of Python is outside it. */
+bool lacks_wheel_for(const char *package, const char *version, const char *python);

@@ -19,10 +19,14 @@ struct package {
 	const char *doubt;     /* Why something else may be installed in its place. */
 	const char *file;
 	int64_t line;
-	const char *python; /* The release of Python that a recipe installs it for, if that is
-			       certain. */
-	bool from_tag;	    /* It is only known from a table of what an image's tag held. */
-	bool lacks_cuda;    /* It could use a GPU, but the image has none of CUDA's libraries. */
+	bool from_tag;	 /* It is only known from a table of what an image's tag held. */
+	bool lacks_cuda; /* It could use a GPU, but the image has none of CUDA's libraries. */
+};
+
+/* An install of a release of PyTorch for a Python that it has no wheel for. */
+struct missing_wheel {
+	const char *version, *python; /* Both are NULL if there is no such install. */
+	int64_t line;
 };
 
 enum evidence {
@@ -38,6 +42,7 @@ struct stack {
 	/* The name and place of the last install that could not be followed, if there is one. */
 	struct package unread;
 	struct package torch, onnx, ggml;
+	struct missing_wheel without_wheel;
 	json_t *onnx_packages; /* All that write ONNX Runtime's one directory. */
 	json_t *installed; /* The version of each known package by name, or null if nothing pins it.
 			    */

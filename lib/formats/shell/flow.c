@@ -259,6 +259,14 @@ struct flow_loop *flow_loop(struct flow *flow)
 	return &current(flow)->loop;
 }
 
+bool flow_in_loop(const struct flow *flow)
+{
+	for (size_t i = 0; i <= flow->depth; i++)
+		if (flow->blocks[i].loop.words)
+			return true;
+	return false;
+}
+
 const json_t *flow_next_round(struct flow *flow)
 {
 	struct flow_block *block = current(flow);

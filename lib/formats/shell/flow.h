@@ -49,6 +49,9 @@ struct flow flow_begin(void);
 /* The loop of the innermost block. Its members are NULL until the reader sets them. */
 struct flow_loop *flow_loop(struct flow *flow);
 
+/* Whether the next command is inside a loop over known words. */
+bool flow_in_loop(const struct flow *flow);
+
 /* Begins a round of that loop, and returns its word; NULL if no round is left. */
 const json_t *flow_next_round(struct flow *flow);
 

@@ -1,6 +1,5 @@
 /* Do the Python packages of a Containerfile, an image or a venv go together? */
 #include "rules/framework/bounds.h"
-#include "lib/number.h"
 #include "lib/quote.h"
 #include "rules/checks/image/containerfile.h"
 #include "rules/framework/replacement.h"
@@ -78,16 +77,16 @@ static void judge_pin(struct bounds_check *check, const json_t *row, struct find
 /* PyTorch publishes no source archive, so pip fails where there is no wheel for its Python. */
 static void judge_python(struct bounds_check *check, struct findings *out)
 {
-	const struct package *torch = &check->stack->torch;
-	const struct python_range range = pythons_of("torch", torch->doubt ? NULL : torch->version);
+	const struct missing_wheel *missing = &check->stack->without_wheel;
+	const struct python_range range = pythons_of("torch", missing->version);
 
-	if (!range.newest || !(version_below(torch->python, range.oldest) ||
-			       version_below(range.newest, torch->python)))
+	if (!missing->python)
 		return;
+	out->line = missing->line;
 
-	json_t *finding =
-		fail(out, "PyTorch %s has no wheel for Python %s, so the build will fail (from %s)",
-		     torch->version, torch->python, check->stack->source);
+	json_t *finding = fail(
+		out, "PyTorch %s has no wheel for Python %s, so pip cannot install it (from %s)",
+		missing->version, missing->python, check->stack->source);
 	fix(finding, "rebuild", "build on a Python from %s to %s", range.oldest, range.newest);
 	j_set_str(evidence(finding), "package", "torch");
 	j_set_str(evidence(finding), "requirement",

@@ -24,6 +24,8 @@ def test_bounds(sites, installs, expected):
 @pytest.mark.parametrize("python, line, expected", [
     ("3.13", "pip install torch==2.4.1", "fail"), ("3.12.4", "pip install torch==2.4.1", None),
     ("3.10", "pip install torch==2.15.0", "fail"), ("3.11", "pip install torch==2.15.0", None),
+    ("3.13", "pip install torch==2.4.1 && pip install torch==2.8.0", "fail"),
+    ("3.13", "/usr/bin/python3 -m venv /v && /v/bin/pip install torch==2.4.1", None),
     ("3.15", "pip install torch==2.17.0", None),
     ("3.13", "python3.11 -m pip install torch==2.4.1", None),
     ("3.13", "uv venv --python 3.11 && uv pip install torch==2.4.1", None)])

@@ -313,6 +313,8 @@ TWO = ["RUN python -m venv /a && /a/bin/" + PIP_OLD, "RUN python -m venv /b && /
 @pytest.mark.parametrize("lines, beside, status", [
     ([*TWO, "ENV PATH=/a/bin:$PATH"], {}, "unknown"),
     ([*TWO, "ENV PATH=/b/bin:$PATH"], {}, "pass"),
+    ([f"RUN /a/bin/{PIP_OLD} && /b/bin/{PIP_NEW}"], {}, "unknown"),
+    ([f"RUN . /a/bin/activate && {PIP_OLD} && deactivate && {PIP_NEW}"], {}, "unknown"),
     ([f"RUN {PIP_NEW}", f"RUN python -m venv /tools && . /tools/bin/activate && {PIP_OLD}"],
      {}, "unknown"),
     ([*SYNCED, f"RUN {PIP_NEW}", "ENV PATH=/app/.venv/bin:$PATH"], OLD_PROJECT, "unknown"),
@@ -324,6 +326,23 @@ TWO = ["RUN python -m venv /a && /a/bin/" + PIP_OLD, "RUN python -m venv /b && /
     ([f"RUN {PIP_NEW}", "RUN pip install xformers==0.0.28.post1"], {}, "unknown")])
 def test_the_last_install_does_not_always_decide(sites, lines, beside, status):
     assert sites.dockerfile("sm_120", *lines, beside=beside).status("image.framework") == status
+
+
+@pytest.mark.parametrize("line", ["RUN for p in torch==2.8.0; do pip install $p; done",
+                                  'RUN set -- torch==2.8.0; pip install "$@"'])
+def test_the_words_of_a_loop_are_not_edited(sites, line):
+    edit, = judge(sites, line, arch="sm_61")["fix"]["edits"]
+
+    assert edit["new"].removeprefix(edit["old"]).strip().startswith("RUN pip uninstall")
+
+
+def test_the_fix_for_a_project_goes_into_its_environment(sites):
+    lines = ["ENV UV_PROJECT_ENVIRONMENT=/opt/v", *SYNCED]
+    fix = judge(sites, *lines, beside=OLD_PROJECT)["fix"]
+    started = judge(sites, *lines, 'CMD ["uv", "run", "a.py"]', beside=OLD_PROJECT)["fix"]
+
+    assert judge(sites, *lines, fix["line"], beside=OLD_PROJECT)["status"] == "pass"
+    assert "UV_NO_SYNC" in started["summary"] and "UV_NO_SYNC" not in fix["summary"]
 
 
 def test_onnx_runtime_for_the_cpu_over_that_for_the_gpu(sites):
