@@ -10,6 +10,7 @@ import shlex
 
 import pytest
 
+from hosts.repairs import apply_edits
 from rigs.machine import NamespaceMachine
 from rigs.standin import answer, install_program
 
@@ -148,7 +149,8 @@ def test_a_stopped_daemon_stays_stopped(daemons):
     ("rootless", [DEVICE], "Permission denied"),
     ("rootless", [DEVICE, f'group_add: ["{GID}"]'], "Permission denied"),
 ], ids=str)
-def test_the_prediction_is_what_open_does_and_each_fix_mends_it(daemons, mode, lines, error):
+def test_the_prediction_is_what_open_does_and_each_fix_mends_it(daemons, tmp_path, mode, lines,
+                                                            error):
     daemon = daemons(mode)
     daemon.write(lines)
     failures = daemon.failures()
@@ -157,12 +159,12 @@ def test_the_prediction_is_what_open_does_and_each_fix_mends_it(daemons, mode, l
         return
 
     assert len(failures) == 1 and error in daemon.opens(), failures
+    (tmp_path / "p").mkdir()
     for way in [failures[0]["fix"], *failures[0].get("alternatives", [])]:
-        replaced = re.search(r"in place of (\w+):", way["summary"])
-        kept = [line for line in lines if not (replaced and line.startswith(replaced[1]))]
-        if way["summary"] == "remove it":
-            kept = lines[:-1]
-        daemon.write(kept + [way["line"]] if "line" in way else kept)
+        daemon.write(lines)
+        (tmp_path / "p/compose.yaml").write_text(daemon.run("cat p/compose.yaml").stdout)
+        apply_edits(tmp_path, {"edits": [], **way})
+        daemon.run("cat >p/compose.yaml", input=(tmp_path / "p/compose.yaml").read_bytes())
         # There is no udev here to run the rule's command.
         acl = re.search(r"setfacl -m \S+", " ".join(way["commands"]))
         daemon.machine.run(f"{acl[0] if acl else 'setfacl -b'} {NODE}")
