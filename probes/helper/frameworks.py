@@ -254,6 +254,29 @@ def is_chosen(card: Any, uuid: str, address: str) -> bool:
     return True
 
 
+def wrong_torch_operations(torch: Any, device: str) -> list[str]:
+    """With no code for a card, copies still succeed. These need kernels, BLAS, and cuDNN or MIOpen.
+
+    The values vary, so that a wrong index shows. They are small integers, so that every result is
+    exact, also where a card multiplies at reduced precision.
+    """
+    span = range(8)
+    a = [[(5 * i + 3 * j + i * j) % 13 - 6 for j in span] for i in span]
+    b = [[(2 * i + 7 * j + i * i * j) % 11 - 5 for j in span] for i in span]
+    taps, order = [row[:3] for row in b], [5, 0, 7, 2, 2, 6, 1, 4]
+    x, y, w = (torch.tensor(rows, dtype=torch.float32).to(device) for rows in (a, b, [taps]))
+    results = {
+        "addition": (x + y, [[a[i][j] + b[i][j] for j in span] for i in span]),
+        "a sum": (x.sum(1), [sum(row) for row in a]),
+        "a matrix product": (x @ y, [[sum(a[i][k] * b[k][j] for k in span) for j in span]
+                                     for i in span]),
+        "indexing": (x[torch.tensor(order).to(device)], [a[i] for i in order]),
+        "a convolution": (torch.nn.functional.conv1d(x[None], w).round(),
+                          [[[sum(a[i][j + k] * taps[i][k] for i in span for k in range(3))
+                             for j in range(6)]]])}
+    return [name for name, (got, expected) in results.items() if got.tolist() != expected]
+
+
 def run_torch(backend: str, uuid: str, address: str) -> dict[str, Any]:
     import torch
 
@@ -267,12 +290,9 @@ def run_torch(backend: str, uuid: str, address: str) -> dict[str, Any]:
         device = f"cuda:{index}"
         result = {"index": index, "name": cards[index].name,
                   "reported_targets": torch.cuda.get_arch_list()}
-    # With no code for a card, copies still succeed. These need a kernel, BLAS, and cuDNN or MIOpen.
-    ones = torch.ones(8, 8).to(device)
-    sums = [(ones + ones).sum().item(), (ones @ ones).sum().item(),
-            torch.nn.functional.conv1d(ones[None], ones[None, :, :3]).sum().item()]
-    if sums != [128, 512, 144]:
-        raise RuntimeError(f"its kernels gave wrong results: {sums}")
+    wrong = wrong_torch_operations(torch, device)
+    if wrong:
+        raise RuntimeError(f"its kernels gave wrong results for {', '.join(wrong)}")
     return result
 
 

@@ -32,15 +32,26 @@ def get_supported_compute_types(device): return {"float16"}
 """}
 TORCH = {"torch/__init__.py": """
 import types
-class Tensor(int):
+from operator import add, mul
+class Tensor:
+    def __init__(self, rows, dtype=None): self.rows = rows
     def to(self, device): return self
-    sum = __getitem__ = lambda self, *index: self
-    def item(self): return int(self)
-    def __add__(self, other): return Tensor(128)
-    def __matmul__(self, other): return Tensor(512)
+    def round(self): return self
+    def tolist(self): return self.rows
+    def sum(self, axis): return Tensor([sum(row) for row in self.rows])
+    def __getitem__(self, order):
+        return Tensor([self.rows[i] for i in order.rows]) if order else self
+    def __add__(self, other):
+        return Tensor([[*map(add, *pair)] for pair in zip(self.rows, other.rows)])
+    def __matmul__(self, other):
+        return Tensor([[sum(map(mul, row, column)) for column in zip(*other.rows)]
+                       for row in self.rows])
+def conv1d(x, w):
+    return Tensor([[[sum(sum(map(mul, row[i:], taps)) for row, taps in zip(x.rows, w.rows[0]))
+                     for i in range(6)]]])
 space = types.SimpleNamespace
-ones = lambda *shape: Tensor(1)
-nn = space(functional=space(conv1d=lambda *args: Tensor(144)))
+tensor, float32 = Tensor, None
+nn = space(functional=space(conv1d=conv1d))
 cuda = space(init=list, device_count=lambda: 1, get_arch_list=list,
              get_device_properties=lambda index: space(name="GPU"))
 """}
@@ -95,6 +106,17 @@ def test_a_damaged_library_has_no_architectures(check, damage):
     name = "onnxruntime/capi/libonnxruntime_providers_cuda.so"
     finding = check({**files, name: damage(files[name])}).rule("image.framework")
     assert finding["status"] == "fail" and finding["evidence"]["python"]["onnx"]["targets"] is None
+
+
+@pytest.mark.parametrize("right, wrong, operation", [
+    ("zip(*other.rows)]", "other.rows]", "a matrix product"),
+    ("self.rows[i] for", "self.rows[i - 1] for", "indexing"),
+    ("row[i:], taps", "row[i:], taps[::-1]", "a convolution")])
+def test_a_wrong_index_in_pytorch_is_caught(check, right, wrong, operation):
+    files = gpu_torch("2.8.0")
+    files["torch/__init__.py"] = files["torch/__init__.py"].replace(right, wrong)
+    finding = check(files).rule("image.framework")
+    assert finding["status"] == "fail" and f"wrong results for {operation}" in finding["message"]
 
 
 def test_faster_whisper_is_judged_by_ctranslate2(check):
