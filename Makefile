@@ -20,7 +20,7 @@ ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed $(LDFLAGS)
 LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm -pthread
 
 HELPER_SOURCES := $(wildcard probes/helper/*.c)
-SHADERS := $(patsubst %.comp,$(BUILD)/%-shader.c,$(wildcard probes/helper/*.comp))
+SHADERS := $(patsubst %.comp,$(BUILD)/%-shader.c,$(wildcard probes/helper/*.comp probes/helper/*/*.comp))
 SOURCES := $(filter-out $(HELPER_SOURCES),$(sort $(shell find lib probes rules src -name '*.c')))
 TABLE_SCHEMAS := $(patsubst rules/data/%.json,schemas/%.schema.json,$(wildcard rules/data/*.json))
 EMBEDDED := $(sort $(wildcard quadlet-templates/*/* rules/*/*.json schemas/profile.* schemas/census.* schemas/deployment.* \
@@ -43,11 +43,11 @@ $(BUILD)/tts-preflight: $(OBJECTS)
 	$(call step,LD,$@)$(CC) $(ALL_CFLAGS) $(SANITIZE) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS)
 
 # Never sanitized: it must need libc alone, so that it runs inside an engine's image.
-$(BUILD)/tts-preflight-vulkan: $(HELPER_SOURCES) $(SHADERS) $(wildcard probes/helper/*.h)
+$(BUILD)/tts-preflight-vulkan: $(HELPER_SOURCES) $(SHADERS) $(wildcard probes/helper/*.h probes/helper/*/*.h)
 	@mkdir -p $(@D)
 	$(call step,CCLD,$@)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(filter %.c,$^)
 
-$(SHADERS): $(BUILD)/%-shader.c: %.comp scripts/shader.sh
+$(SHADERS): $(BUILD)/%-shader.c: %.comp scripts/shader.sh probes/helper/kernels/shape.h
 	@mkdir -p $(@D)
 	$(call step,GLSL,$<)scripts/shader.sh $(GLSLANG) $< $@
 

@@ -43,6 +43,7 @@ const struct rule *const rule_families[] = {
 	import_rules,
 	image_usage_rules,
 	image_vulkan_rules,
+	compute_rules,
 	udev_rules,
 	udev_link_rules,
 	image_rules,

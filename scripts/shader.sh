@@ -5,7 +5,10 @@
 set -eu
 
 name=$(basename "$2" .comp)_shader
-"$1" --quiet -V -x -o "$3.words" "$2"
+# Subgroup operations need SPIR-V 1.3. The other shaders also run on a Vulkan 1.0 device.
+target=vulkan1.0
+! grep -q subgroup "$2" || target=vulkan1.1
+"$1" --quiet -V --target-env $target -x -o "$3.words" "$2"
 cat >"$3" <<END
 #include <stddef.h>
 #include <stdint.h>

@@ -25,7 +25,8 @@ const struct option_row host_options[] = {
 
 const struct option_row inspection_options[] = {
 	OPTION_HEADING("Loading a device, and locks"),
-	{ "measure", OPTION_FLAG(measure), NULL, "measure the device's speed, for a forecast" },
+	{ "measure", OPTION_FLAG(measure), NULL,
+	  "measure the device's speed, and check its results" },
 	{ "lock", OPTION_LIST(lock), "FILE", "show who holds, and who waits for, a lock file" },
 	{ "validate", OPTION_FLAG(validate), NULL, "run xrt-smi validate, which loads the NPU" },
 	{ "validate-timeout", OPTION_REAL(validate_timeout), "SECONDS",

@@ -10,6 +10,7 @@
 #include "probes/census/vulkan.h"
 #include "probes/client.h"
 #include "probes/files/python.h"
+#include "probes/measure/compute.h"
 
 /* /dev is a tmpfs, so a mount there hides no file of the image. */
 #define HELPER_INSIDE "/dev/" VULKAN_HELPER
@@ -31,7 +32,7 @@ static const struct steps {
 };
 
 struct image_probe {
-	const json_t *query;
+	const json_t *census, *query;
 	json_t *result;
 	const struct steps *steps;
 	struct client client;
@@ -139,8 +140,13 @@ static void add_volumes(struct image_probe *probe, json_t *argv)
 	add_pair(argv, "--volume", text("%s:" HELPER_INSIDE ":ro", probe->helper));
 }
 
-static void add_helper_arguments(json_t *argv, const json_t *query, const json_t *config)
+static void add_helper_arguments(json_t *argv, const struct image_probe *probe,
+				 const json_t *config)
 {
+	const json_t *query = probe->query;
+	const json_t *device = j_get(query, "compute") ?
+				       census_named(probe->census, j_str(query, "compute")) :
+				       NULL;
 	const char *program =
 		either(either(j_str(query, "entrypoint"), j_at(j_get(config, "Entrypoint"), 0)),
 		       either(j_str(query, "command"), j_at(j_get(config, "Cmd"), 0)));
@@ -153,6 +159,8 @@ static void add_helper_arguments(json_t *argv, const json_t *query, const json_t
 		add_pair(argv, "library", j_str(library, "name"));
 	}
 	add_pair(argv, "vulkan", j_true(query, "vulkan") ? MANIFESTS : NULL);
+	if (device)
+		json_array_extend(argv, compute_words(probe->census, device));
 	if (j_get(query, "python")) {
 		j_add_str(argv, "python");
 		json_array_extend(argv, pool_json(python_words(j_get(query, "python"))));
@@ -179,7 +187,7 @@ static json_t *create_command(struct image_probe *probe, const json_t *config)
 	add_volumes(probe, argv);
 	j_add_str(argv, j_str(probe->result, "id"));
 	add_pair(argv, "deadline", probe->steps->has_timeout ? NULL : deadline);
-	add_helper_arguments(argv, probe->query, config);
+	add_helper_arguments(argv, probe, config);
 	return argv;
 }
 
@@ -188,6 +196,7 @@ static void read_answers(json_t *result, struct child *child)
 	char *errors = text("%s", child->err.data);
 
 	answers_merge(result, child->out.data);
+	compute_result(result);
 	FOREACH_LINE(line, errors)
 		if (contains(line, "ERROR") && j_count(result, "messages") < MESSAGES_MAX)
 			j_add_once(j_array(result, "messages"),
@@ -236,6 +245,7 @@ json_t *image_observe(const json_t *census, const json_t *query, double timeout)
 	static const char *const lists[] = { "vulkan.planned.devices",
 					     "vulkan.unfiltered.devices" };
 	struct image_probe probe = {
+		.census = census,
 		.query = query,
 		.result = json_object(),
 		.container = text("tts-preflight-probe-%d-%lld", getpid(), (long long)time(NULL)),

@@ -15,6 +15,7 @@
  *   options[]    to look for in the program's usage text
  *   libraries[]  {name, after}: to load, each after the one that it relies on
  *   vulkan       whether to list the Vulkan devices
+ *   compute      the id of the device on which to run the known-answer kernels
  *   python       a query as in probes/files/python.h, if Python's frameworks are to be looked at
  *
  * Returns a new object with:

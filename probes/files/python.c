@@ -21,8 +21,8 @@ json_t *python_words(const json_t *query)
 
 void answers_merge(json_t *result, char *lines)
 {
-	static const char *const groups[] = { "engine",	   "nodes",  "options",
-					      "libraries", "vulkan", "python" };
+	static const char *const groups[] = { "engine", "nodes",   "options", "libraries", "vulkan",
+					      "python", "compute", "kernels", "operations" };
 
 	FOREACH_LINE(line, lines) {
 		json_auto_t *answer = json_loads(line, 0, NULL);

@@ -6,7 +6,13 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
+
 extern FILE *out;
+
+/* An answer is {"group":{"name":VALUE}}, which the reader merges into one tree. */
+void begin_answer(const char *group, const char *name);
+void end_answer(void);
 
 /* A string of at most `size` bytes, or null. */
 void put_text(const char *s, size_t size);
@@ -21,6 +27,9 @@ bool put_vulkan(void);
 /* An object with the speed of a device, which is named as for vulkan_find(); or with an "error". */
 void put_measurement(const char *device, uint64_t buffer_max);
 
+/* Runs the known-answer kernels on a device, and answers in the groups "compute" and "kernels". */
+void test_kernels(const char *device, uint64_t buffer_max);
+
 /*
  * Finds the engine's program, as a shell would, and the libraries that it is linked to, without
  * running it. The other two calls search those libraries and the program's directory.
@@ -28,6 +37,16 @@ void put_measurement(const char *device, uint64_t buffer_max);
 void put_program(const char *name);
 void preload_library(const char *name);
 void put_library(const char *name);
+
+/* The program that put_program() has found, or NULL. */
+const char *found_program(void);
+
+/*
+ * Runs ggml's test-backend-ops, if it is with that program, and writes {path, output, status,
+ * signal} or null. `words` are ggml's name for the device, an operation, and a pattern for its
+ * parameters.
+ */
+void put_operation(char **words, unsigned seconds);
 
 /* Whether that program's file has an option as a word of its own; null if it cannot be read. */
 void put_option(const char *name);

@@ -129,6 +129,11 @@ void put_program(const char *name)
 	fputc('}', out);
 }
 
+const char *found_program(void)
+{
+	return *program ? program : NULL;
+}
+
 static bool has_word(const char *data, size_t size, const char *word)
 {
 	const char *end = data + size;

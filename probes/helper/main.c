@@ -12,7 +12,10 @@
  *   preload NAME   load this library before the next one, as the engine would
  *   library NAME   does it load?
  *   vulkan GLOBS   which devices are there, and which driver manifests are in these places?
- *   python SCRIPT BACKEND UUID ADDRESS   what does that script say? It must come last.
+ *   compute DEVICE BYTES   does it give known answers, within that much of its memory?
+ *   only DEVICE    let ggml see no other Vulkan device from here on
+ *   operation NAME OP PATTERN SECONDS   what does ggml's test-backend-ops say of that operation?
+ *   python SCRIPT BACKEND UUID ADDRESS MODULES   what does that script say?
  *
  * Each answer is a JSON object on a line of its own, so a hang loses only the later ones.
  */
@@ -26,24 +29,11 @@
 #include <unistd.h>
 
 #include "probes/helper/helper.h"
+#include "probes/helper/vulkan.h"
 
 #define EXIT_USAGE 2
 
 static const char *preload;
-
-/* An answer is {"group":{"name":VALUE}}, which the reader merges into one tree. */
-static void begin_answer(const char *group, const char *name)
-{
-	fprintf(out, "\n{\"%s\":{", group);
-	put_text(name, SIZE_MAX);
-	fputc(':', out);
-}
-
-static void end_answer(void)
-{
-	fputs("}}\n", out);
-	fflush(out);
-}
 
 /*
  * Calls `put` in a child, because the image's libraries may crash. Returns its result, or true
@@ -74,8 +64,9 @@ static bool answer_in_child(const char *group, const char *name, bool (*put)(con
 	return true;
 }
 
-static void ask_node(const char *path)
+static void ask_node(char **words)
 {
+	const char *path = words[0];
 	int fd = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY), error = fd < 0 ? errno : 0;
 
 	if (fd >= 0)
@@ -85,23 +76,25 @@ static void ask_node(const char *path)
 	end_answer();
 }
 
-static void ask_program(const char *name)
+static void ask_program(char **words)
 {
 	begin_answer("engine", "program");
-	put_program(name);
+	put_program(words[0]);
 	end_answer();
 }
 
-static void ask_option(const char *name)
+static void ask_option(char **words)
 {
+	const char *name = words[0];
+
 	begin_answer("options", name);
 	put_option(name);
 	end_answer();
 }
 
-static void ask_preload(const char *name)
+static void ask_preload(char **words)
 {
-	preload = name;
+	preload = words[0];
 }
 
 static bool load_library(const char *name)
@@ -112,8 +105,10 @@ static bool load_library(const char *name)
 	return true;
 }
 
-static void ask_library(const char *name)
+static void ask_library(char **words)
 {
+	const char *name = words[0];
+
 	answer_in_child("libraries", name, load_library);
 	preload = NULL;
 }
@@ -138,8 +133,9 @@ static void list_manifests(const char *pattern)
 	end_answer();
 }
 
-static void ask_vulkan(const char *manifests)
+static void ask_vulkan(char **words)
 {
+	const char *manifests = words[0];
 	static const char *const filters[] = { "VK_LOADER_DRIVERS_SELECT",
 					       "VK_LOADER_DRIVERS_DISABLE", "VK_DRIVER_FILES",
 					       "VK_ICD_FILENAMES" };
@@ -154,7 +150,7 @@ static void ask_vulkan(const char *manifests)
 	 * No GPU was found. Try again without the variables that filter drivers, to tell a hidden
 	 * driver from a missing one.
 	 */
-	for (size_t i = 0; i < sizeof(filters) / sizeof(*filters); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
 		filtered |= getenv(filters[i]) != NULL;
 		unsetenv(filters[i]);
 	}
@@ -169,8 +165,10 @@ static void give_up(int signal)
 }
 
 /* The first process of a container ignores a signal for which it has no handler. */
-static void set_deadline(const char *seconds)
+static void set_deadline(char **words)
 {
+	const char *seconds = words[0];
+
 	signal(SIGALRM, give_up);
 	alarm((unsigned)strtoul(seconds, NULL, 10));
 }
@@ -184,35 +182,90 @@ static void ask_python(char **words)
 	end_answer();
 }
 
-static bool ask(const char *word, const char *argument)
+/* Calls `work` in a child, because a driver may crash. Returns the child's wait status. */
+static int run_in_child(int (*work)(char **words), char **words)
 {
-	static const struct {
-		const char *word;
-		void (*ask)(const char *argument);
-	} questions[] = {
-		{ "node", ask_node },	      { "program", ask_program },
-		{ "preload", ask_preload },   { "library", ask_library },
-		{ "option", ask_option },     { "vulkan", ask_vulkan },
-		{ "deadline", set_deadline },
-	};
+	int status = 0;
+	pid_t pid = fork();
 
-	for (size_t i = 0; argument && i < sizeof(questions) / sizeof(*questions); i++)
-		if (strcmp(word, questions[i].word) == 0) {
-			questions[i].ask(argument);
-			return true;
-		}
-	return false;
+	if (pid == 0)
+		_exit(work(words));
+	if (pid < 0 || waitpid(pid, &status, 0) < 0)
+		exit(EXIT_FAILURE);
+	return status;
+}
+
+static int run_kernels(char **words)
+{
+	test_kernels(words[0], strtoull(words[1], NULL, 10));
+	return EXIT_SUCCESS;
+}
+
+static void ask_compute(char **words)
+{
+	int status = run_in_child(run_kernels, words);
+
+	begin_answer("compute", "ending");
+	put_text(status == 0	     ? "done" :
+		 WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) :
+				       "it exited",
+		 SIZE_MAX);
+	end_answer();
+}
+
+static int find_index(char **words)
+{
+	return vulkan_index(words[0]);
+}
+
+/* An index that is out of range turns ggml's backend off, so no other device is tested by mistake.
+ */
+static void show_only(char **words)
+{
+	int status = run_in_child(find_index, words);
+	char index[16];
+
+	snprintf(index, sizeof(index), "%d", WIFEXITED(status) ? WEXITSTATUS(status) : NO_DEVICE);
+	setenv("GGML_VK_VISIBLE_DEVICES", index, /* overwrite= */ true);
+}
+
+static void ask_operation(char **words)
+{
+	begin_answer("operations", words[1]);
+	put_operation(words, (unsigned)strtoul(words[3], NULL, 10));
+	end_answer();
+}
+
+static const struct question {
+	const char *word;
+	int n_arguments;
+	void (*ask)(char **arguments);
+} questions[] = {
+	{ "deadline", 1, set_deadline }, { "node", 1, ask_node },
+	{ "program", 1, ask_program },	 { "option", 1, ask_option },
+	{ "preload", 1, ask_preload },	 { "library", 1, ask_library },
+	{ "vulkan", 1, ask_vulkan },	 { "compute", 2, ask_compute },
+	{ "only", 1, show_only },	 { "operation", 4, ask_operation },
+	{ "python", 5, ask_python },
+};
+
+static const struct question *question_named(const char *word)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(questions); i++)
+		if (strcmp(word, questions[i].word) == 0)
+			return &questions[i];
+	return NULL;
 }
 
 static bool ask_all(char **words, int n)
 {
-	for (int i = 0; i < n; i += 2) {
-		if (strcmp(words[i], "python") == 0 && n - i == 6) {
-			ask_python(words + i + 1);
-			break;
-		}
-		if (!ask(words[i], words[i + 1]))
+	for (int i = 0; i < n;) {
+		const struct question *question = question_named(words[i++]);
+
+		if (!question || question->n_arguments > n - i)
 			return false;
+		question->ask(words + i);
+		i += question->n_arguments;
 	}
 	return true;
 }

@@ -35,3 +35,16 @@ void put_size(const char *key, bool known, uint64_t bytes)
 	else
 		fprintf(out, ",\"%s\":null", key);
 }
+
+void begin_answer(const char *group, const char *name)
+{
+	fprintf(out, "\n{\"%s\":{", group);
+	put_text(name, SIZE_MAX);
+	fputc(':', out);
+}
+
+void end_answer(void)
+{
+	fputs("}}\n", out);
+	fflush(out);
+}

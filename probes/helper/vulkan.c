@@ -8,7 +8,7 @@
 
 #include "probes/helper/helper.h"
 
-#define DEVICES_MAX 256
+#define DEVICES_MAX NO_DEVICE
 #define EXTENSIONS_MAX 1024
 #define MMAP_THRESHOLD (128 * 1024) /* glibc's initial value */
 
@@ -61,6 +61,11 @@ static const struct extensions *extensions_of(VkPhysicalDevice device)
 						     extensions.list) < 0)
 		extensions.count = 0;
 	return &extensions;
+}
+
+bool vulkan_has_extension(VkPhysicalDevice device, const char *name)
+{
+	return has(extensions_of(device), name);
 }
 
 struct heaps {
@@ -213,26 +218,52 @@ static uint32_t list_devices(VkPhysicalDevice devices[DEVICES_MAX])
 	return VK(vkEnumeratePhysicalDevices)(instance, &count, devices) < 0 ? 0 : count;
 }
 
-VkPhysicalDevice vulkan_find(const char *wanted)
+static bool is_named(VkPhysicalDevice device, const char *names)
+{
+	char list[256], numbers[48], *rest = list;
+	struct description d;
+
+	describe(&d, device, extensions_of(device));
+	snprintf(list, sizeof(list), "%s", names);
+	snprintf(numbers, sizeof(numbers), "%" PRId64 ":%" PRId64, d.drm.renderMajor,
+		 d.drm.renderMinor);
+	for (const char *name; (name = strsep(&rest, ","));)
+		if ((*d.address && strcmp(name, d.address) == 0) ||
+		    (d.drm.hasRender && strcmp(name, numbers) == 0) ||
+		    (strcmp(name, "cpu") == 0 &&
+		     d.all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU))
+			return true;
+	return false;
+}
+
+static int find_device(const char *names, VkPhysicalDevice *ret_device)
 {
 	VkPhysicalDevice devices[DEVICES_MAX];
 	uint32_t count =
 		open_loader() && create_instance() == VK_SUCCESS ? list_devices(devices) : 0;
 
-	for (uint32_t i = 0; i < count; i++) {
-		struct description d;
-		char numbers[48];
+	*ret_device = NULL;
+	for (uint32_t i = 0; i < count; i++)
+		if (is_named(devices[i], names)) {
+			*ret_device = devices[i];
+			return (int)i;
+		}
+	return NO_DEVICE;
+}
 
-		describe(&d, devices[i], extensions_of(devices[i]));
-		snprintf(numbers, sizeof(numbers), "%" PRId64 ":%" PRId64, d.drm.renderMajor,
-			 d.drm.renderMinor);
-		if (strcmp(wanted, d.address) == 0 ||
-		    (d.drm.hasRender && strcmp(wanted, numbers) == 0) ||
-		    (strcmp(wanted, "cpu") == 0 &&
-		     d.all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU))
-			return devices[i];
-	}
-	return NULL;
+VkPhysicalDevice vulkan_find(const char *names)
+{
+	VkPhysicalDevice device;
+
+	find_device(names, &device);
+	return device;
+}
+
+int vulkan_index(const char *names)
+{
+	VkPhysicalDevice unused;
+
+	return find_device(names, &unused);
 }
 
 static void put_devices(void)

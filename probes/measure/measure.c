@@ -7,29 +7,16 @@
 #include "lib/number.h"
 #include "lib/pool.h"
 #include "probes/census/vulkan.h"
+#include "probes/files/python.h"
+#include "probes/measure/compute.h"
 #include "probes/measure/cpu.h"
 #include "probes/proc/cgroup.h"
 #include "probes/vendor/nvidia.h"
 
 #define MEASURE_TIMEOUT 20
 #define BUFFER_MAX (2 * GIB)
-#define BUFFER_BLIND (256 * MIB) /* Where the free memory is unknown. */
-#define FREE_SHARE 3		 /* The buffer takes no more than one part in so many. */
 #define BUSY_PERCENT 10
 #define STEADINESS_MIN 0.8
-
-static int64_t buffer_max(const json_t *census, const json_t *device)
-{
-	int64_t free_bytes = j_int(census, "host.memory.available_bytes");
-
-	if (j_false(device, "integrated"))
-		free_bytes = j_get(device, "memory.vram_used_bytes") ?
-				     max64(j_int(device, "memory.vram_total_bytes") -
-						   j_int(device, "memory.vram_used_bytes"),
-					   0) :
-				     UNKNOWN;
-	return free_bytes < 0 ? BUFFER_BLIND : free_bytes / FREE_SHARE;
-}
 
 static json_t *result_of(struct child *child)
 {
@@ -43,7 +30,7 @@ static json_t *measure_cpu(const json_t *census, double timeout)
 {
 	const struct cpu_limits limits = { cgroup_of_manager(
 						   (uid_t)max64(j_int(census, "service.uid"), 0)),
-					   buffer_max(census, NULL) };
+					   spare_bytes(census, NULL) };
 
 	return result_of(child_start(&(struct child_spec){
 		"the measurement", timeout, .function = cpu_measure, .argument = &limits }));
@@ -52,16 +39,27 @@ static json_t *measure_cpu(const json_t *census, double timeout)
 static json_t *measure_by_vulkan(const json_t *census, const json_t *device, double timeout)
 {
 	const json_t *entry = device_vulkan(device);
-	const char *name =
-		either(j_str(entry, "pci_address"),
-		       text("%s:%s", j_show(entry, "render_major"), j_show(entry, "render_minor")));
 	/* Shared memory is slow enough that a smaller buffer does, and is the host's own. */
-	int64_t size = min64(buffer_max(census, device),
+	int64_t size = min64(spare_bytes(census, device),
 			     j_false(device, "integrated") ? BUFFER_MAX : BUFFER_MAX / 4);
-	json_auto_t *words =
-		json_pack("[s o o]", "measure", j_string(name), j_string(text("%" PRId64, size)));
+	json_auto_t *words = json_pack("[s o o]", "measure", j_string(vulkan_names(device)),
+				       j_string(text("%" PRId64, size)));
 
 	return result_of(vulkan_helper_start(j_str(entry, "manifest"), words, timeout));
+}
+
+static json_t *test_kernels(const json_t *census, const json_t *device, double timeout)
+{
+	struct child *child = vulkan_helper_start(j_str(device_vulkan(device), "manifest"),
+						  compute_words(census, device), timeout);
+	const char *problem = child_wait(child);
+	json_t *answers = pool_json(json_object());
+
+	answers_merge(answers, child->out.data);
+	if (!j_get(answers, "compute"))
+		j_set_str(j_object(answers, "compute"), "error",
+			  text("the helper %s", either(problem, "gave no answer")));
+	return compute_result(answers);
 }
 
 static const char *why_low(const json_t *device, const json_t *measured, int64_t busy_percent)
@@ -91,6 +89,7 @@ static json_t *measure_device(const json_t *census, const json_t *device, double
 				  max64(j_int(stated, "busy_percent"),
 					j_int(device, "busy_percent"))));
 		json_object_del(measured, "steadiness");
+		j_set(measured, "compute", test_kernels(census, device, timeout));
 	} else {
 		measured = json_pack("{ss}", "error", "no Vulkan driver offers it");
 	}

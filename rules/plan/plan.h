@@ -11,6 +11,8 @@
 #define DEFAULT_UNIT "tts-engine"
 #define CPU_ONLY_IMAGE "the published image runs only on the CPU" /* a candidate's obstacle */
 
+struct container;
+
 /* A device, and whether this engine can run on it. */
 struct candidate {
 	const json_t *device;
@@ -34,7 +36,8 @@ struct plan {
 
 	/* These are set in the plan that an existing service amounts to. */
 	bool implied;
-	bool size_given;     /* --model, --need or --reserve is about it. */
+	const struct container *written; /* The service's own definition. */
+	bool size_given;		 /* --model, --need or --reserve is about it. */
 	bool running;	     /* The service runs, so it already has most of what it needs. */
 	bool models_guessed; /* The models are those of its files that look like models. */
 

@@ -82,6 +82,24 @@ static void put_npu(FILE *f, const json_t *npu)
 				{ "", "completions", " completed" }));
 }
 
+static const char *describe_kernels(const json_t *compute)
+{
+	json_auto_t *wrong = json_array();
+	const char *name;
+	json_t *kernel;
+
+	json_object_foreach(j_get(compute, "kernels"), name, kernel)
+		j_add_str(wrong, j_int(kernel, "wrong_runs") > 0 ? name : NULL);
+	if (j_at(wrong, 0))
+		return text("WRONG RESULTS from %s; \"check --measure\" says what to do",
+			    j_join(wrong, ", "));
+	if (j_get(compute, "unfinished"))
+		return text("%s did not finish", j_str(compute, "unfinished"));
+	if (json_object_size(j_get(compute, "kernels")) == 0)
+		return "";
+	return text("%zu gave the right results", json_object_size(j_get(compute, "kernels")));
+}
+
 static void put_measured(FILE *f, const json_t *m)
 {
 	json_auto_t *parts = json_array();
@@ -102,6 +120,7 @@ static void put_measured(FILE *f, const json_t *m)
 	put_field(f, "speed", j_join(parts, ", "));
 	put_field(f, j_at(parts, 0) ? "" : "speed",
 		  PARTS(m, { "low, since ", "low" }, { "not measured: ", "error" }));
+	put_field(f, "kernels", describe_kernels(j_get(m, "compute")));
 }
 
 static void put_device(FILE *f, const json_t *device)

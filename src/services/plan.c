@@ -122,6 +122,7 @@ static void add_plan(struct service *service, const struct request *given)
 
 	struct plan *plan = plan_pooled(plan_make(request, service->host->census, profile, models));
 	plan->implied = true;
+	plan->written = container;
 	plan->size_given = sized;
 	plan->running = service_seems_to_run(service);
 	plan->models_guessed = guessed && json_array_size(models) > 0;

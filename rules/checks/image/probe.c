@@ -120,6 +120,7 @@ json_t *image_question(const struct plan *plan)
 		ask_as_account(question, plan);
 	image_ask_options(question, plan);
 	j_set_bool(question, "vulkan", plan_uses(plan, "vulkan"));
+	j_set_str(question, "compute", plan_uses(plan, "vulkan") ? device_id(plan->device) : NULL);
 	/* An engine that is built with CMake has its own program, and no use for a Python. */
 	if (j_get(plan->profile, "framework") || !j_get(plan->profile, "entrypoint"))
 		ask_python(j_object(question, "python"), plan);
