@@ -44,6 +44,7 @@ const struct rule *const rule_families[] = {
 	image_usage_rules,
 	image_vulkan_rules,
 	compute_rules,
+	image_operation_rules,
 	udev_rules,
 	udev_link_rules,
 	image_rules,

@@ -194,8 +194,9 @@ static void tidy_runtime(struct request *request)
 		die("--%s and --runtime none exclude each other", request->image   ? "image" :
 								  request->network ? "network" :
 										     "container");
-	if (request->probe_image && streq(request->runtime, "none"))
-		die("--probe-image and --runtime none exclude each other; --python looks at a venv");
+	if (request->probe_image && streq(request->runtime, "none") && !request->entrypoint &&
+	    !request->exec)
+		die("without a container, --probe-image needs --entrypoint to name the engine's program; --python looks at a venv");
 }
 
 static void tidy_list(json_t *list, const char *(*check)(const char *given))

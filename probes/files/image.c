@@ -9,6 +9,7 @@
 #include "lib/pool.h"
 #include "probes/census/vulkan.h"
 #include "probes/client.h"
+#include "probes/files/manager-environment.h"
 #include "probes/files/python.h"
 #include "probes/measure/compute.h"
 
@@ -34,7 +35,7 @@ static const struct steps {
 struct image_probe {
 	const json_t *census, *query;
 	json_t *result;
-	const struct steps *steps;
+	const struct steps *steps; /* NULL for an engine that runs without a container. */
 	struct client client;
 	const char *helper, *container;
 	double timeout;
@@ -49,7 +50,8 @@ static bool set_problem(struct image_probe *probe, const char *cause, const char
 
 static bool find_programs(struct image_probe *probe)
 {
-	probe->client = client_for(probe->steps->runtime, j_get(probe->query, "account"));
+	if (probe->steps)
+		probe->client = client_for(probe->steps->runtime, j_get(probe->query, "account"));
 	probe->helper = vulkan_helper_path();
 	if (probe->client.problem)
 		return set_problem(probe, probe->client.cause, probe->client.problem);
@@ -140,6 +142,20 @@ static void add_volumes(struct image_probe *probe, json_t *argv)
 	add_pair(argv, "--volume", text("%s:" HELPER_INSIDE ":ro", probe->helper));
 }
 
+/* The operations share the deadline with each other, and with the rest of the probe. */
+static void add_operations(json_t *argv, const struct image_probe *probe)
+{
+	json_t *operations = j_get(probe->query, "operations"), *pattern;
+	int64_t seconds = (int64_t)probe->timeout / (int64_t)(json_object_size(operations) + 1);
+	const char *name;
+
+	json_object_foreach(operations, name, pattern) {
+		add_pair(argv, "operation", j_str(probe->query, "ggml_device"));
+		add_pair(argv, name, j_str(pattern, ""));
+		j_add_str(argv, text("%" PRId64, max64(seconds, 1)));
+	}
+}
+
 static void add_helper_arguments(json_t *argv, const struct image_probe *probe,
 				 const json_t *config)
 {
@@ -161,6 +177,9 @@ static void add_helper_arguments(json_t *argv, const struct image_probe *probe,
 	add_pair(argv, "vulkan", j_true(query, "vulkan") ? MANIFESTS : NULL);
 	if (device)
 		json_array_extend(argv, compute_words(probe->census, device));
+	/* A container has only the planned device, while on the host ggml would see them all. */
+	add_pair(argv, "only", device && !probe->steps ? vulkan_names(device) : NULL);
+	add_operations(argv, probe);
 	if (j_get(query, "python")) {
 		j_add_str(argv, "python");
 		json_array_extend(argv, pool_json(python_words(j_get(query, "python"))));
@@ -240,6 +259,27 @@ static void run(struct image_probe *probe, const json_t *config)
 			    text("%s %s", last->spec.label, either(problem, "gave no answer")));
 }
 
+static void run_on_host(struct image_probe *probe)
+{
+	const json_t *account = geteuid() == 0 ? j_get(probe->query, "account") : NULL;
+	json_auto_t *argv = json_pack("[o]", j_string(probe->helper)), *env = json_object();
+
+	add_helper_arguments(argv, probe, NULL);
+	j_set(probe->result, "env", j_get(probe->query, "env"));
+	J_FOREACH_STR(assignment, j_get(probe->query, "env"))
+		environment_assign(env, assignment);
+
+	struct child *child =
+		child_start(&(struct child_spec){ "the probe", probe->timeout, .directory = "/",
+						  .argv = argv, .env = env, .account = account });
+	const char *problem = child_wait(child);
+
+	read_answers(probe->result, child);
+	if (problem)
+		set_problem(probe, child->end == CHILD_TIMEOUT ? "timeout" : "failed",
+			    text("the probe %s", problem));
+}
+
 json_t *image_observe(const json_t *census, const json_t *query, double timeout)
 {
 	static const char *const lists[] = { "vulkan.planned.devices",
@@ -249,13 +289,18 @@ json_t *image_observe(const json_t *census, const json_t *query, double timeout)
 		.query = query,
 		.result = json_object(),
 		.container = text("tts-preflight-probe-%d-%lld", getpid(), (long long)time(NULL)),
-		.steps = &runtimes[j_is(query, "runtime", "docker")],
+		.steps = j_is(query, "runtime", "none") ?
+				 NULL :
+				 &runtimes[j_is(query, "runtime", "docker")],
 		.timeout = timeout,
 	};
-	json_auto_t *config = find_programs(&probe) ? inspect(&probe) : NULL;
+	bool ready = find_programs(&probe);
+	json_auto_t *config = ready && probe.steps ? inspect(&probe) : NULL;
 
 	if (config)
 		run(&probe, config);
+	else if (ready && !probe.steps)
+		run_on_host(&probe);
 	FOREACH_ROW(list, lists)
 		J_FOREACH(entry, j_get(probe.result, *list))
 			j_set_str(entry, "id", device_id(vulkan_entry_device(census, entry)));

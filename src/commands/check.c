@@ -21,7 +21,7 @@ static const struct option_row check_options[] = {
 	{ "passes", OPTION_TEXT(passes), "PATH|CDI-NAME",
 	  "what the unit passes, which must be the device" },
 	{ "probe-image", OPTION_FLAG(probe_image), NULL,
-	  "look from inside a throwaway container of the image" },
+	  "look inside the image or build, and test its kernels" },
 	{ "remote", OPTION_FLAG(remote), NULL,
 	  "ask the registry about an image that is not pulled" },
 	{ "python", OPTION_TEXT(python), "PATH",
@@ -38,7 +38,9 @@ static void observe_image(struct plan *plan)
 {
 	json_auto_t *question = image_question(plan);
 	double timeout = given_or(plan->request->timeout,
-				  j_get(question, "python") ? PYTHON_TIMEOUT : IMAGE_TIMEOUT);
+				  j_get(question, "python")	? PYTHON_TIMEOUT :
+				  j_get(question, "operations") ? OPERATIONS_TIMEOUT :
+								  IMAGE_TIMEOUT);
 	json_auto_t *seen = question ? image_observe(plan->host.census, question, timeout) : NULL;
 
 	j_set(plan->observations, IMAGE_OBSERVATION, seen);

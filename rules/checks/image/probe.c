@@ -64,6 +64,8 @@ static void ask_as_container(json_t *question, const struct plan *plan)
 		j_add_str(j_array(question, "groups"), group->value);
 	FOREACH_ITEM(variable, container->variables)
 		j_add_str(j_array(question, "env"), variable_text(variable));
+	if (!container->runtime->containers)
+		return;
 	FOREACH_ITEM(mount, container->mounts)
 		if (mount->for_backend || is_users_volume(plan, mount))
 			j_add_str(j_array(question, "volumes"), mount_text(mount));
@@ -119,8 +121,11 @@ json_t *image_question(const struct plan *plan)
 	if (plan->host.user)
 		ask_as_account(question, plan);
 	image_ask_options(question, plan);
-	j_set_bool(question, "vulkan", plan_uses(plan, "vulkan"));
+	image_ask_operations(question, plan);
 	j_set_str(question, "compute", plan_uses(plan, "vulkan") ? device_id(plan->device) : NULL);
+	if (!plan->host.runtime->containers)
+		return question;
+	j_set_bool(question, "vulkan", plan_uses(plan, "vulkan"));
 	/* An engine that is built with CMake has its own program, and no use for a Python. */
 	if (j_get(plan->profile, "framework") || !j_get(plan->profile, "entrypoint"))
 		ask_python(j_object(question, "python"), plan);
@@ -188,7 +193,8 @@ static void judge_probe(const struct plan *plan, struct findings *out)
 		return;
 	}
 
-	const char *name = plan_image(plan);
+	bool contained = plan->host.runtime->containers;
+	const char *name = contained ? plan_image(plan) : "the engine's build";
 	json_t *finding;
 
 	if (streq(cause, "no-image")) {
@@ -200,6 +206,10 @@ static void judge_probe(const struct plan *plan, struct findings *out)
 		finding = unknown(out, "%s was not%s probed: %s", name,
 				  j_get(image, "engine") ? " fully" : "", j_show(image, "problem"));
 		fix_probe(plan, finding, cause);
+	} else if (!contained) {
+		finding = pass(
+			out,
+			"the engine's build was probed on this host, outside the unit's sandbox");
 	} else {
 		finding = pass(out, "a container of %s (%.12s) started, and answered", name,
 			       j_show(image, "id"));
@@ -235,6 +245,7 @@ static void judge_program(const struct plan *plan, struct findings *out)
 {
 	const json_t *program = image_seen(plan, "engine.program");
 	const char *name = j_show(program, "name");
+	const char *place = plan->host.runtime->containers ? "the image" : "this host";
 
 	out->device = NULL;
 	if (!program)
@@ -243,16 +254,16 @@ static void judge_program(const struct plan *plan, struct findings *out)
 		fix(fail(out, "neither the image nor the profile names a program to start"), "",
 		    "give --entrypoint or --exec");
 	else if (!j_get(program, "path"))
-		fix(lacking(plan, out, text("the image has no program %s", name)), "",
+		fix(lacking(plan, out, text("%s has no program %s", place, name)), "",
 		    "give the server's path with --entrypoint");
 	else if (j_count(program, "missing") > 0)
 		fix(lacking(plan, out,
-			    text("%s cannot start, since the image lacks %s", name,
+			    text("%s cannot start, since %s lacks %s", name, place,
 				 j_join(j_get(program, "missing"), ", "))),
-		    "rebuild",
-		    "install that in the image's last stage, or add its folder to LD_LIBRARY_PATH");
+		    "rebuild", "install that%s, or add its folder to LD_LIBRARY_PATH",
+		    plan->host.runtime->containers ? " in the image's last stage" : "");
 	else
-		pass(out, "the image has %s, and no library that it is linked to is missing", name);
+		pass(out, "%s has %s, and no library that it is linked to is missing", place, name);
 }
 
 /* Judges a library that the image has. Returns the finding if it failed. */

@@ -15,6 +15,9 @@ json_t *venv_question(const struct plan *plan);
 /* Adds the options that tell the generations of an engine apart, if it has several. */
 void image_ask_options(json_t *question, const struct plan *plan);
 
+/* Adds the operations for test-backend-ops, if the engine is built on ggml. */
+void image_ask_operations(json_t *question, const struct plan *plan);
+
 /* A part of what it saw; NULL when it did not run, or did not get so far. */
 json_t *image_seen(const struct plan *plan, const char *path);
 
