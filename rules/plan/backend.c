@@ -5,7 +5,7 @@
 
 static const struct backend backends[] = {
 	{ "vulkan", "Vulkan", "gpu", NULL, "render" },
-	{ "cuda", "CUDA", "gpu", "nvidia", "nvidia nvidiactl nvidia-uvm" },
+	{ "cuda", "CUDA", "gpu", "nvidia", "nvidia nvidiactl nvidia-uvm", 600 * MIB },
 	{ "hip", "HIP", "gpu", "amd", "render kfd" },
 	{ "xdna", "XDNA", "npu", "amd", "accel" },
 	{ "hexagon", "Hexagon", "npu", "qualcomm", "fastrpc dma-heap" },

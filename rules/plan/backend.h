@@ -11,6 +11,7 @@ struct backend {
 	const char *kind;   /* of device; NULL for the CPU */
 	const char *vendor; /* NULL for any */
 	const char *nodes;  /* types; the first is the device's own, and a|b is either */
+	int64_t runtime_bytes; /* The device memory that the backend's own libraries take. */
 };
 
 const struct backend *backend_at(size_t index); /* NULL past the last */

@@ -98,8 +98,7 @@ static struct headroom room_on(const struct plan *plan, const json_t *device,
 static struct need need_on(const struct plan *plan, const json_t *device,
 			   const struct backend *backend)
 {
-	struct need need = need_of(plan->profile, backend ? backend->name : NULL, plan->models,
-				   plan->request->need);
+	struct need need = need_of(plan->profile, backend ? backend->name : NULL, plan->models, plan->request);
 	double share = j_real(plan->profile, "card_share");
 
 	/* Such an engine claims a part of the whole card, whatever its model needs. */

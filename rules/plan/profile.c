@@ -109,6 +109,9 @@ const char *profile_complete(json_t *profile)
 		return text("extends: there is no built-in engine \"%s\"", parent);
 	FOREACH_ROW(table, added_to)
 		json_array_extend(j_get(profile, *table), j_get(profile_built_in(parent), *table));
+	/* The parent's newer options describe its own arguments, and not those that replace them. */
+	if (j_get(profile, "args") && j_get(profile_built_in(parent), "newer_options"))
+		j_object(profile, "newer_options");
 	json_object_update_missing(profile, profile_built_in(parent));
 	return check_sense(profile);
 }
@@ -209,4 +212,11 @@ bool fault_concerns(const json_t *fault, const char *backend, const json_t *devi
 	    !json_equal(j_get(when, "integrated"), j_get(device, "integrated")))
 		return false;
 	return !j_get(when, "backends") || j_has(j_get(when, "backends"), backend);
+}
+
+bool profile_gives_option(const json_t *profile, const json_t *program_options, const char *option)
+{
+	const json_t *assumed = json_object_get(j_get(profile, "newer_options"), either(option, ""));
+
+	return !assumed || json_is_true(json_object_get(program_options, option) ?: assumed);
 }

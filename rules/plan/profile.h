@@ -38,5 +38,11 @@ json_t *profile_backend(const json_t *profile, const char *backend);
 /* A backend's own value for a key, or else the profile's. */
 const char *profile_setting(const json_t *profile, const char *backend, const char *key);
 
+/*
+ * Whether a group of "args" that starts with this option goes on the command line. That depends on
+ * `program_options` only for an option that some builds lack.
+ */
+bool profile_gives_option(const json_t *profile, const json_t *program_options, const char *option);
+
 /* Whether a known fault concerns this backend on this device, which is NULL for the CPU. */
 bool fault_concerns(const json_t *fault, const char *backend, const json_t *device);

@@ -27,6 +27,11 @@ struct request {
 	int64_t port;
 	json_t *volume, *env, *env_file, *after, *publish;
 
+	/* For each of the profile's "newer_options", whether the engine's program was seen to have it. */
+	const json_t *program_options;
+	/* The arguments of an existing service, which stand in for `exec` and the profile's. */
+	const json_t *engine_words;
+
 	/* The names of the variables in `env` that only the service's owner may read. */
 	json_t *private_env;
 	/* The secrets in `exec`, by the name of the variable that stands for each in a file. */

@@ -20,6 +20,7 @@ static void describe_plan(json_t *object, const struct plan *plan)
 	j_set_int(object, "weight_bytes", plan->need.weight_bytes);
 	j_set_int(object, "kv_cache_bytes", plan->need.kv_cache_bytes);
 	j_set_int(object, "compute_bytes", plan->need.compute_bytes);
+	j_set_int(object, "runtime_bytes", plan->need.runtime_bytes);
 	j_set_int(object, "reserve_bytes", plan_reserve(plan));
 	j_set_str(object, "runtime", plan->host.runtime->name);
 	j_set_str(object, "unit", plan->unit);

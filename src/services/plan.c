@@ -68,6 +68,15 @@ static const json_t *device_of(const struct service *service)
 	return service->device;
 }
 
+static const json_t *words_of(const struct container *container)
+{
+	json_t *words = pool_json(json_array());
+
+	FOREACH_ITEM(word, container->command)
+		j_add_str(words, setting_text(word));
+	return words;
+}
+
 static struct request *request_of(const struct service *service, const struct request *given)
 {
 	const struct binding *binding = service->binding;
@@ -83,7 +92,8 @@ static struct request *request_of(const struct service *service, const struct re
 		.access = carried.access, .unit = service_census_name(service),
 		.runtime = binding->host->runtime->name, .model = carried.model,
 		.need = parse_size(gate ? gate->need : NULL), .reserve = UNKNOWN,
-		.bandwidth = UNKNOWN, .image = binding->container->image.value);
+		.bandwidth = UNKNOWN, .image = binding->container->image.value,
+ .engine_words = words_of(binding->container));
 }
 
 static json_t *observe_own_models(const struct service *service, const json_t *paths)
@@ -98,6 +108,20 @@ static json_t *observe_own_models(const struct service *service, const json_t *p
 		    j_false(binding_path(service->binding, j_at(paths, i)), "exists"))
 			json_array_remove(models, i);
 	return models;
+}
+
+/* A gate's figure is too low if its engine lacks the option that bounds the peak. */
+static void correct_need_of_gate(struct request *request, const json_t *profile, json_t *models)
+{
+	struct request unsized = *request;
+
+	unsized.need = UNKNOWN;
+	models_cast(models, profile);
+
+	const struct need need = need_of(profile, request->backend, models, &unsized);
+
+	if (need.avoidable_bytes > 0 && streq(need.source, "models") && need.bytes > request->need)
+		request->need = UNKNOWN;
 }
 
 static void add_plan(struct service *service, const struct request *given)
@@ -115,6 +139,7 @@ static void add_plan(struct service *service, const struct request *given)
 	json_auto_t *models = named ? deployment_models(given, profile) :
 				      observe_own_models(service, given->census ? NULL : own);
 
+	correct_need_of_gate(request, profile, models);
 	if (sized) {
 		request->need = given->need >= 0 || named ? given->need : request->need;
 		request->reserve = given->reserve;

@@ -16,9 +16,10 @@ static const char *describe_need(const struct plan *plan)
 	if (streq(need->source, "typical"))
 		s = text("%s (typical for %s)", s, plan_engine(plan));
 	else if (streq(need->source, "models"))
-		s = text("%s (weights %s, KV cache %s, allowance for compute buffers %s)", s,
+		s = text("%s (weights %s, KV cache %s, allowance for compute buffers %s%s)", s,
 			 format_size(need->weight_bytes), format_size(need->kv_cache_bytes),
-			 format_size(need->compute_bytes));
+			 format_size(need->compute_bytes),
+ need->runtime_bytes > 0 ? text(", %s itself %s", plan->backend->title, format_size(need->runtime_bytes)) : "");
 	return plan_reserve(plan) ?
 		       text("%s and a reserve of %s", s, format_size(plan_reserve(plan))) :
 		       s;
@@ -161,6 +162,10 @@ static void fix_fit(const struct plan *plan, json_t *finding)
 				    max64(j_int(plan->device, "memory.vram_total_bytes"), 0);
 	bool more_gtt_helps = streq(limit, "gtt") && !exceeds_capacity(plan);
 
+	if (plan->need.avoidable_bytes > 0 && wanted - plan->need.avoidable_bytes <= plan->room.bytes)
+		fix(finding, "restart", "give the engine %s %s, which lowers its peak by %s, if its build has that option",
+		    j_str(plan->profile, "peak_option.name"), j_str(plan->profile, "peak_option.value"),
+		    format_size(plan->need.avoidable_bytes));
 	if (more_gtt_helps && plan->room.host_bytes >= wanted - carve_out) {
 		fix_gtt(plan, finding, lacking);
 	} else if (streq(limit, "cgroup") && !exceeds_capacity(plan)) {
