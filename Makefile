@@ -43,7 +43,8 @@ $(BUILD)/tts-preflight: $(OBJECTS)
 	$(call step,LD,$@)$(CC) $(ALL_CFLAGS) $(SANITIZE) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS)
 
 # Never sanitized: it must need libc alone, so that it runs inside an engine's image.
-$(BUILD)/tts-preflight-vulkan: $(HELPER_SOURCES) $(SHADERS) $(wildcard probes/helper/*.h probes/helper/*/*.h)
+$(BUILD)/tts-preflight-vulkan: $(HELPER_SOURCES) $(SHADERS) lib/usage.h \
+		$(wildcard probes/helper/*.h probes/helper/*/*.h)
 	@mkdir -p $(@D)
 	$(call step,CCLD,$@)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(filter %.c,$^)
 

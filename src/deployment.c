@@ -7,9 +7,11 @@
 #include "probes/files/model.h"
 #include "rules/container/port.h"
 #include "rules/migration/kept.h"
+#include "rules/plan/container.h"
 #include "rules/plan/secrets.h"
 #include "src/data.h"
 #include "src/profile.h"
+#include "src/services/ask.h"
 
 #define UNIT_NAME_MAX 200
 
@@ -287,6 +289,19 @@ json_t *deployment_profile(struct request *request)
 	return profile_load(either(request->engine, DEFAULT_ENGINE));
 }
 
+/* Returns whether anything was learned about which options this build of the engine takes. */
+static bool observe_program_options(struct request *request, const struct plan *plan)
+{
+	const json_t *options = j_get(plan->profile, "newer_options");
+
+	if (json_object_size(options) == 0 || !plan->backend || request->exec || request->gate ||
+	    streq(request->print, "cdi"))
+		return false;
+	request->program_options =
+		ask_program_options(plan_container(plan, NULL), &plan->host, request, options);
+	return request->program_options;
+}
+
 struct plan deployment_plan(struct request *request, const struct probe_options *options)
 {
 	deployment_tidy(request, options);
@@ -305,5 +320,11 @@ struct plan deployment_plan(struct request *request, const struct probe_options 
 	if (request->listen && !in_globs("127.*,::1", request->listen))
 		notice("warning: %s has no authentication, so anyone who can reach this host at %s can use it",
 		       j_str(profile, "name"), request->listen);
+
+	struct plan plan = deployment_plan_on(request, census, profile, models);
+
+	if (!observe_program_options(request, &plan))
+		return plan;
+	plan_done(&plan);
 	return deployment_plan_on(request, census, profile, models);
 }

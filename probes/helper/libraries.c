@@ -1,5 +1,4 @@
 /* The engine's program, and whether a library loads as it would in that process. */
-#include <ctype.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -8,11 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/usage.h"
 #include "probes/helper/helper.h"
 
 #define LINKED_MAX 512
@@ -134,31 +132,11 @@ const char *found_program(void)
 	return *program ? program : NULL;
 }
 
-static bool has_word(const char *data, size_t size, const char *word)
-{
-	const char *end = data + size;
-	size_t n = strlen(word);
-
-	for (const char *s = data; (s = memmem(s, (size_t)(end - s), word, n)); s++)
-		if (s + n == end || !(isalnum((unsigned char)s[n]) || s[n] == '-'))
-			return true;
-	return false;
-}
-
 void put_option(const char *name)
 {
-	int fd = open(program, O_RDONLY | O_CLOEXEC);
-	void *data = MAP_FAILED;
-	struct stat st;
+	int fd = open(program, O_RDONLY | O_CLOEXEC), found = file_mentions_option(fd, name);
 
-	if (fd >= 0 && fstat(fd, &st) == 0)
-		data = mmap(NULL, (size_t)st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (data == MAP_FAILED) {
-		fputs("null", out);
-	} else {
-		fputs(has_word(data, (size_t)st.st_size, name) ? "true" : "false", out);
-		munmap(data, (size_t)st.st_size);
-	}
+	fputs(found < 0 ? "null" : found ? "true" : "false", out);
 	if (fd >= 0)
 		close(fd);
 }

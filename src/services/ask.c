@@ -3,6 +3,7 @@
 #include "lib/secret.h"
 #include "probes/account.h"
 #include "probes/files/layers.h"
+#include "probes/files/usage.h"
 #include "probes/live/consumer.h"
 #include "probes/live/store.h"
 #include "rules/container/compose/compose.h"
@@ -191,6 +192,27 @@ void ask_storage(json_t *seen, const struct container *container, const struct h
 	if (!j_get(seen, "image") && container_image_name(container))
 		j_set(seen, "image", store_look_up(&how, "image", container_image_name(container)));
 	look_up_volumes(seen, container, &how);
+}
+
+json_t *ask_program_options(const struct container *container, const struct host *host,
+			    const struct request *request, const json_t *options)
+{
+	const char *program = container->entrypoint.value;
+
+	if (request->census || !startswith(program, "/"))
+		return NULL;
+	if (!host->runtime->containers)
+		return usage_observe(program, options);
+	if (!may_ask(container, host, request) || !host_runtime_version(host) ||
+	    container_mount_at(container, program))
+		return NULL;
+
+	const struct inspection how = inspection_for(host, request);
+	const json_t *image = store_look_up(&how, "image", container_image_name(container));
+	AS_ACCOUNT(host->user);
+
+	return usage_observe(j_str(layers_look_up(j_get(image, "layers"), program), "file"),
+			     options);
 }
 
 void ask_namesake(json_t *seen, const struct container *container, const struct host *host,

@@ -30,3 +30,7 @@ void ask_namesake(json_t *seen, const struct container *container, const struct 
 /* Adds only the "image", and the "volumes" by name. The container may be one that exists. */
 void ask_storage(json_t *seen, const struct container *container, const struct host *host,
 		 const struct request *request);
+
+/* As usage_observe(), for the entry point on the host or in the layers of a local image. */
+json_t *ask_program_options(const struct container *container, const struct host *host,
+			    const struct request *request, const json_t *options);

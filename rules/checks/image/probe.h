@@ -12,7 +12,7 @@ json_t *image_question(const struct plan *plan);
 /* The same for --python. */
 json_t *venv_question(const struct plan *plan);
 
-/* Adds the options that tell the generations of an engine apart, if it has several. */
+/* Adds the options to look for in the program, if the engine's builds differ in them. */
 void image_ask_options(json_t *question, const struct plan *plan);
 
 /* Adds the operations for test-backend-ops, if the engine is built on ggml. */

@@ -1,0 +1,21 @@
+#include "probes/files/usage.h"
+
+#include "lib/file.h"
+#include "lib/pool.h"
+#include "lib/usage.h"
+
+json_t *usage_observe(const char *path, const json_t *options)
+{
+	_cleanup_close_ int fd = path ? open_regular(path) : -1;
+	json_t *seen = pool_json(json_object()), *unused;
+	const char *option;
+
+	json_object_foreach((json_t *)options, option, unused) {
+		int found = file_mentions_option(fd, option);
+
+		if (found < 0)
+			return NULL;
+		j_set_bool(seen, option, found);
+	}
+	return seen;
+}
