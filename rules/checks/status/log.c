@@ -161,6 +161,19 @@ static const char *facts_for(const struct service *service, const json_t *row, c
 	return "";
 }
 
+/* Whether a later line shows that the engine has exited. */
+static bool exits_after(const struct service *service, const char *at)
+{
+	J_FOREACH(row, table("lines"))
+		if (j_true(row, "fatal") && !(service->binding && service_runs(service))) {
+			const char *end = last_match(&service->log, row);
+
+			if (end && end > line_end(at))
+				return true;
+		}
+	return false;
+}
+
 static void report_row(const struct service *service, struct findings *out, const json_t *row,
 		       const char *at)
 {
@@ -174,8 +187,8 @@ static void report_row(const struct service *service, struct findings *out, cons
 
 	json_t *finding =
 		found(at_log_line(out, &service->log, at),
-		      survived || j_true(row, "partial") ? "warn" : "fail", "%s%s: \"%s\"",
-		      j_str(row, "cause"), facts_for(service, row, device), line);
+		      survived || j_true(row, "partial") ? "warn" : "fail", "%s%s%s: \"%s\"",
+		      j_str(row, "cause"), exits_after(service, at) ? ", and the engine then exited" : "", facts_for(service, row, device), line);
 	if (device && j_true(row, "other_build"))
 		fix_build(finding, service, row, device);
 	if (device && binding && j_is(row, "rule", "log.device") &&
@@ -192,7 +205,11 @@ static const char *fault_in(const struct service *service, const json_t *row)
 		return NULL;
 	if (j_true(row, "fatal") && service->binding && service_runs(service))
 		return NULL;
-	return last_match(&service->log, row);
+
+	const char *at = last_match(&service->log, row);
+
+	/* An engine that exits instead has not fallen back to the CPU. */
+	return at && j_is(row, "rule", "log.fallback") && exits_after(service, at) ? NULL : at;
 }
 
 /* The rows of a rule are in order, so that a cause comes before what follows from it. */
