@@ -18,7 +18,7 @@
 	"SyslogIdentifier=*,DynamicUser=yes,SupplementaryGroups=*,LimitMEMLOCK=infinity,*memlock=-1:-1,"                \
 	"[Ll]abel*io.tts-preflight.*,User=0,user: 0,userns_mode: host,annotations: run.oci.keep_original_groups,"       \
 	"ulimits: memlock,security_opt: no-new-privileges,cap_drop: AUDIT_WRITE,cap_drop: MKNOD,"                       \
-	"cap_drop: NET_RAW,oom_score_adj: 500,restart: ${TTS_RESTART:-unless-stopped},name"
+	"cap_drop: NET_RAW,oom_score_adj: 500,mem*_limit: 64t,restart: ${TTS_RESTART:-unless-stopped},name"
 
 bool variable_selects_device(const char *name)
 {

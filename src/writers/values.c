@@ -160,6 +160,18 @@ static void add_private_files(json_t *values, const struct plan *plan,
 				  .name);
 }
 
+/* Docker can forbid swap only through a memory limit, which must not clash with the user's own. */
+static bool limits_swap_in_compose(const struct plan *plan)
+{
+	J_FOREACH(setting, j_get(plan->request->kept, "settings"))
+		if (in_words("mem_limit memswap_limit", j_str(setting, "key")) ||
+		    (j_is(setting, "key", "deploy") &&
+		     j_get(setting, "value.resources.limits.memory")))
+			return false;
+	return plan->host.runtime->daemon &&
+	       j_int(plan->host.census, "host.memory.swap_total_bytes") > 0;
+}
+
 /* What the user has yet to fill in. */
 static void add_gaps(json_t *values, const struct plan *plan, const struct container *container)
 {
@@ -186,6 +198,7 @@ json_t *template_values(const struct plan *plan)
 		   j_find(plan->nodes, "type", "nvidia-uvm") &&
 			   !host_has_user_manager(&plan->host) &&
 			   !j_get(plan->host.census, "host.lxc"));
+	j_set_bool(values, "no_swap", limits_swap_in_compose(plan));
 	j_set_str(values, "backend_title", plan->backend->title);
 	j_set_str(values, "device", device_id(plan->device));
 	j_set_str(values, "link", plan_link(plan));

@@ -8,6 +8,8 @@
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
 
+#define SWAP_USED_MIN GIB
+
 static const char *describe_need(const struct plan *plan)
 {
 	const struct need *need = &plan->need;
@@ -19,7 +21,9 @@ static const char *describe_need(const struct plan *plan)
 		s = text("%s (weights %s, KV cache %s, allowance for compute buffers %s%s)", s,
 			 format_size(need->weight_bytes), format_size(need->kv_cache_bytes),
 			 format_size(need->compute_bytes),
- need->runtime_bytes > 0 ? text(", %s itself %s", plan->backend->title, format_size(need->runtime_bytes)) : "");
+			 need->runtime_bytes > 0 ? text(", %s itself %s", plan->backend->title,
+							format_size(need->runtime_bytes)) :
+						   "");
 	return plan_reserve(plan) ?
 		       text("%s and a reserve of %s", s, format_size(plan_reserve(plan))) :
 		       s;
@@ -162,9 +166,12 @@ static void fix_fit(const struct plan *plan, json_t *finding)
 				    max64(j_int(plan->device, "memory.vram_total_bytes"), 0);
 	bool more_gtt_helps = streq(limit, "gtt") && !exceeds_capacity(plan);
 
-	if (plan->need.avoidable_bytes > 0 && wanted - plan->need.avoidable_bytes <= plan->room.bytes)
-		fix(finding, "restart", "give the engine %s %s, which lowers its peak by %s, if its build has that option",
-		    j_str(plan->profile, "peak_option.name"), j_str(plan->profile, "peak_option.value"),
+	if (plan->need.avoidable_bytes > 0 &&
+	    wanted - plan->need.avoidable_bytes <= plan->room.bytes)
+		fix(finding, "restart",
+		    "give the engine %s %s, which lowers its peak by %s, if its build has that option",
+		    j_str(plan->profile, "peak_option.name"),
+		    j_str(plan->profile, "peak_option.value"),
 		    format_size(plan->need.avoidable_bytes));
 	if (more_gtt_helps && plan->room.host_bytes >= wanted - carve_out) {
 		fix_gtt(plan, finding, lacking);
@@ -344,6 +351,29 @@ static void judge_gtt_limit(const struct plan *plan, struct findings *out)
 	}
 }
 
+/* An integrated GPU takes its buffers from RAM and pins them, so the kernel swaps others out. */
+static void judge_swap(const struct plan *plan, struct findings *out)
+{
+	int64_t total = j_int(plan->host.census, "host.memory.swap_total_bytes");
+	int64_t unused = j_int(plan->host.census, "host.memory.swap_free_bytes"),
+		used = total - unused;
+
+	if (!j_true(plan->device, "integrated") || total <= 0 || unused < 0)
+		return;
+	/* Pages that were swapped out long ago do no harm while RAM has room for them all. */
+	if (used <= total / 2 || used < SWAP_USED_MIN ||
+	    add_known(used, plan->running ? 0 : plan->need.bytes) <=
+		    j_int(plan->host.census, "host.memory.available_bytes")) {
+		pass(out, "%s of %s of swap is in use", format_size(max64(used, 0)),
+		     format_size(total));
+		return;
+	}
+	fix(warn(out,
+		 "%s of %s of swap is in use, so RAM is already short; this GPU takes its memory from that RAM, and will push more programs into swap",
+		 format_size(used), format_size(total)),
+	    "", "stop or limit the programs that use the most memory, or use a smaller model");
+}
+
 const struct rule memory_rules[] = {
 	{ "memory.fit",
 	  &question_fits,
@@ -351,6 +381,11 @@ const struct rule memory_rules[] = {
 	  { .plan = judge_fit },
 	  "The engine's need, with any --reserve, is within the device's headroom; it warns when under 1 GiB or a tenth would be left. An AMD APU has the smaller of free GTT and available RAM, plus its free carve-out; HIP has only one of the two. Other integrated devices have the available RAM, a discrete card its free VRAM, and the CPU the available RAM or the service's memory limit. For Vulkan, its budgets win where they are less. Swap never counts, and what the unit's own running engine holds counts as free. The gate refuses only when the engine is sure not to fit.",
 	  .obsoletes = "memory.shared" },
+	{ "memory.swap",
+	  &question_fits,
+	  RULE_SIZE,
+	  { .plan = judge_swap },
+	  "On an integrated GPU: no more than half of the swap is in use, or else the available RAM could hold all of that and the engine too. It only warns. A generated unit keeps the engine itself out of swap." },
 	{ "memory.tuning",
 	  &question_fits,
 	  0,
