@@ -11,6 +11,7 @@ const struct rule *const rule_families[] = {
 	engine_rules,
 	service_engine_rules,
 	model_rules,
+	espeak_rules,
 	memory_rules,
 	service_memory_rules,
 	speed_rules,

@@ -22,6 +22,7 @@ extern const struct rule image_probe_rules[];
 extern const struct rule image_usage_rules[];
 extern const struct rule image_vulkan_rules[];
 extern const struct rule compute_rules[];
+extern const struct rule espeak_rules[];
 extern const struct rule image_operation_rules[];
 extern const struct rule quadlet_rules[];
 extern const struct rule mapping_rules[];

@@ -1,11 +1,14 @@
 #include "src/surroundings.h"
 
+#include "probes/files/espeak.h"
 #include "probes/files/path.h"
 #include "probes/files/quadlet.h"
 #include "probes/proc/sockets.h"
+#include "rules/checks/service/espeak.h"
 #include "rules/container/format.h"
 #include "rules/container/port.h"
 #include "rules/plan/container.h"
+#include "src/host.h"
 #include "src/services/ask.h"
 #include "src/services/remote.h"
 
@@ -73,10 +76,19 @@ json_t *surroundings_observe(const struct container *container, const struct hos
 	return seen;
 }
 
+void surroundings_observe_espeak(struct plan *plan)
+{
+	if (!plan->request->census && plan_needs_hosts_espeak(plan))
+		j_set(plan->observations, ESPEAK_OBSERVATION,
+		      espeak_observe(container_program(plan->written ?: plan_container(plan, NULL)),
+				     given_or(plan->request->timeout, PROBE_TIMEOUT)));
+}
+
 void surroundings_observe_plan(struct plan *plan, bool with_image)
 {
 	const struct request *request = plan->request;
 
+	surroundings_observe_espeak(plan);
 	/* Of a bare binary, only the command line can tell the port. */
 	if (request->census || !plan->backend ||
 	    (!plan->host.runtime->containers && !request->port && !plan_names_program(plan)))

@@ -12,3 +12,6 @@ json_t *surroundings_observe(const struct container *container, const struct hos
  * The runtime is asked whether its name is taken, and about its image if `with_image` is set.
  */
 void surroundings_observe_plan(struct plan *plan, bool with_image);
+
+/* Looks for the host's eSpeak, if the plan's engine will load that. */
+void surroundings_observe_espeak(struct plan *plan);

@@ -86,6 +86,7 @@ const char *placeholders_fill(const char *word, const json_t *values)
 	return text("%s%s", done, word);
 }
 
+/* A member is left out if its placeholder has no value, and so is an object that this empties. */
 static json_t *filled_tree(json_t *tree, const json_t *values)
 {
 	if (json_is_string(tree))
@@ -96,8 +97,17 @@ static json_t *filled_tree(json_t *tree, const json_t *values)
 
 	J_FOREACH(item, tree)
 		json_array_set_new(copy, J_INDEX(item), filled_tree(item, values));
-	json_object_foreach(tree, key, member)
-		json_object_set_new(copy, key, filled_tree(member, values));
+	json_object_foreach(tree, key, member) {
+		json_auto_t *filled = filled_tree(member, values);
+		bool lacks_value = json_is_string(member) ? json_is_null(filled) :
+							    json_object_size(member) > 0 &&
+								    json_object_size(filled) == 0;
+
+		if (lacks_value)
+			json_object_del(copy, key);
+		else
+			json_object_set(copy, key, filled);
+	}
 	return copy;
 }
 

@@ -6,6 +6,7 @@
 #include "rules/migration/carry.h"
 #include "rules/plan/profile.h"
 #include "src/deployment.h"
+#include "src/surroundings.h"
 
 #define MODEL_NAMES "*.gguf,*.onnx"
 
@@ -93,7 +94,7 @@ static struct request *request_of(const struct service *service, const struct re
 		.runtime = binding->host->runtime->name, .model = carried.model,
 		.need = parse_size(gate ? gate->need : NULL), .reserve = UNKNOWN,
 		.bandwidth = UNKNOWN, .image = binding->container->image.value,
- .engine_words = words_of(binding->container));
+		.engine_words = words_of(binding->container));
 }
 
 static json_t *observe_own_models(const struct service *service, const json_t *paths)
@@ -153,6 +154,7 @@ static void add_plan(struct service *service, const struct request *given)
 	plan->models_guessed = guessed && json_array_size(models) > 0;
 	if (plan->device != device_of(service))
 		plan->backend = NULL;
+	surroundings_observe_espeak(plan);
 	service->plan = plan;
 }
 
