@@ -65,7 +65,8 @@ static struct service *find_written(struct request *request)
 	J_FOREACH_STR(operand, request->rootful ? NULL : request->operands)
 		request->user = request->user ?: audited_owner(operand);
 
-	const struct probe_options options = options_for(request, "vulkan xrt");
+	const struct probe_options options =
+		options_for(request, request->measure ? "xrt" : "vulkan xrt");
 	const json_t *paths = request->service && !request->operands ?
 				      pool_json(json_pack("[s]", ".")) :
 				      request->operands;
@@ -179,6 +180,9 @@ static int run_try(struct request *given)
 		side = side_copy_new(service, given);
 	}
 
+	trial_measure_device(given, service->host->census,
+			     service->plan ? service->plan->device : service->device);
+
 	const struct request *request = request_for_copy(given, service);
 	json_auto_t *profile = profile_load(request->engine);
 	_cleanup_plan_ struct plan plan =
@@ -188,6 +192,7 @@ static int run_try(struct request *given)
 
 	if (!plan.named)
 		trial_drop_recommendation(&plan);
+	trial_adopt_prediction(&plan, service);
 	j_set(plan.observations, "copy", side->seen);
 	j_set_bool(plan.observations, "unit_passes_devices",
 		   container_passes_devices(service_definition(service)));

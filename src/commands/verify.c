@@ -34,7 +34,8 @@ static struct probe_options options_for(const struct request *request)
 {
 	struct probe_options options = host_probe_options(request);
 
-	options.skip = pool_json(j_split("vulkan podman toolkit xrt modules", " "));
+	options.skip = pool_json(j_split("podman toolkit xrt modules", " "));
+	j_add_str(options.skip, request->measure ? NULL : "vulkan");
 	json_array_extend(options.skip, request->skip);
 	if (!request_names_processes(request))
 		json_array_extend(
@@ -138,6 +139,9 @@ static int run_verify(struct request *request)
 
 	if (request->unit || service)
 		trial_adopt_definition(request, service);
+	trial_measure_device(request, services.census,
+			     request->device ? census_named(services.census, request->device) :
+					       NULL);
 
 	json_auto_t *profile = profile_load(either(request->engine, assumed_engine(request)));
 	_cleanup_plan_ struct plan plan =
@@ -164,10 +168,12 @@ static int run_verify(struct request *request)
 	bool warm = trial_prepare_speech(&plan, &servers);
 
 	trial_measure(&plan, &servers, watching ? &watch : NULL, warm);
+	trial_note_peaks(&plan, NULL);
 	if (warm)
 		trial_ask_other_servers(&plan, &servers);
 	trial_watch_companion(&plan, service, &servers.engine, options.timeout);
 	services_add_plans(&services, request);
+	trial_adopt_prediction(&plan, service);
 	return trial_report(&plan, service);
 }
 

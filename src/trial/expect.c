@@ -1,6 +1,8 @@
 #include "src/trial/expect.h"
 
+#include "probes/measure/measure.h"
 #include "rules/container/exposure.h"
+#include "src/host.h"
 
 static const char *engine_to_ask(const struct binding *binding)
 {
@@ -66,4 +68,27 @@ bool container_passes_devices(const struct container *unit)
 {
 	return unit && unit->devices.n > 0 &&
 	       (unit->runtime->containers || !unit->devices.items[0]->all_of_dev);
+}
+
+void trial_measure_device(const struct request *request, json_t *census, const json_t *device)
+{
+	const struct probe_options options = host_probe_options(request);
+
+	if (request->measure)
+		device_measure(census, (json_t *)device, &options);
+}
+
+void trial_adopt_prediction(struct plan *plan, const struct service *service)
+{
+	const struct plan *own = service->plan;
+
+	if (!own || !own->backend || (plan->named && plan->named->device != own->device))
+		return;
+
+	const struct forecast forecast = plan_forecast_on(own, own->device);
+
+	if (forecast.source && plan->request->bandwidth < 0)
+		plan->forecast = forecast;
+	if (plan_knows_need(own))
+		j_set_int(plan->observations, "predicted_bytes", own->need.bytes);
 }

@@ -1,6 +1,8 @@
 #include "src/trial/observe.h"
 
+#include "lib/file.h"
 #include "lib/net/url.h"
+#include "lib/number.h"
 #include "probes/census/host.h"
 #include "probes/proc/process.h"
 #include "rules/checks/verify/verify.h"
@@ -189,4 +191,39 @@ void trial_measure(const struct plan *plan, struct servers *servers, struct watc
 		neighbor_measure(&servers->neighbor, &servers->engine, j_get(seen, "neighbor"));
 	read_load_afterwards(plan, servers->engine.server.url);
 	note_dead_paths(plan);
+}
+
+static int64_t peak_on_devices(const json_t *watched)
+{
+	int64_t peak = UNKNOWN;
+	const char *id;
+	json_t *figures;
+
+	json_object_foreach(j_get(watched, "devices"), id, figures)
+		peak = add_known(peak, j_int(figures, "memory_bytes.peak"));
+	return peak;
+}
+
+static int64_t status_bytes(const char *status, const char *field)
+{
+	int64_t kib = leading_number(field_of(status, field));
+
+	return kib < 0 ? UNKNOWN : kib * KIB;
+}
+
+void trial_note_peaks(const struct plan *plan, const json_t *earlier)
+{
+	const json_t *watched = j_get(plan->observations, "residency");
+	json_t *peaks = j_object(plan->observations, "peaks");
+	int64_t resident = UNKNOWN, mapped = UNKNOWN;
+
+	J_FOREACH(process, j_get(watched, "processes")) {
+		const char *status = process_read(j_int(process, "pid"), "status");
+
+		resident = add_known(resident, status_bytes(status, "VmHWM"));
+		mapped = add_known(mapped, status_bytes(status, "RssFile"));
+	}
+	j_set_int(peaks, "host_bytes", resident);
+	j_set_int(peaks, "mapped_bytes", mapped);
+	j_set_int(peaks, "device_bytes", max64(peak_on_devices(earlier), peak_on_devices(watched)));
 }

@@ -23,3 +23,6 @@ void trial_ask_other_servers(const struct plan *plan, struct servers *servers);
 /* An engine's second process may be on another device, so every device is watched. */
 void trial_watch_companion(const struct plan *plan, const struct service *service,
 			   const struct speech *engine, double timeout);
+
+/* Notes the most memory that the engine has held. `earlier` is another watch of it, or NULL. */
+void trial_note_peaks(const struct plan *plan, const json_t *earlier);

@@ -2,10 +2,7 @@
 
 #include <signal.h>
 
-#include "lib/file.h"
 #include "lib/net/url.h"
-#include "lib/number.h"
-#include "probes/proc/process.h"
 #include "rules/checks/verify/verify.h"
 #include "src/host.h"
 #include "src/trial/listening.h"
@@ -116,33 +113,6 @@ static bool find_speech(struct session *s)
 	return false;
 }
 
-static int64_t peak_on_devices(const json_t *watched)
-{
-	int64_t peak = UNKNOWN;
-	const char *id;
-	json_t *figures;
-
-	json_object_foreach(j_get(watched, "devices"), id, figures)
-		peak = add_known(peak, j_int(figures, "memory_bytes.peak"));
-	return peak;
-}
-
-static void note_peaks(const struct session *s)
-{
-	const json_t *watched = j_get(s->plan->observations, "residency");
-	int64_t host_bytes = UNKNOWN;
-
-	J_FOREACH(process, j_get(watched, "processes")) {
-		int64_t kib = leading_number(
-			field_of(process_read(j_int(process, "pid"), "status"), "VmHWM"));
-
-		host_bytes = add_known(host_bytes, kib < 0 ? UNKNOWN : kib * KIB);
-	}
-	j_set_int(s->side->seen, "peak_host_bytes", host_bytes);
-	j_set_int(s->side->seen, "peak_device_bytes",
-		  max64(peak_on_devices(s->start), peak_on_devices(watched)));
-}
-
 /* The runtime's refusal and a fatal signal are not in the log, though they belong to its end. */
 static void keep_state_and_log(struct side_copy *side)
 {
@@ -179,7 +149,9 @@ void trial_run_copy(struct side_copy *side, const struct plan *plan, struct serv
 			  "/proc does not show them; run this as root");
 	leave_network();
 	signal_checkpoint();
-	note_peaks(&s);
+	trial_note_peaks(plan, s.start);
+	j_set(side->seen, "peak_host_bytes", j_get(plan->observations, "peaks.host_bytes"));
+	j_set(side->seen, "peak_device_bytes", j_get(plan->observations, "peaks.device_bytes"));
 	/* An engine that a request has killed takes a moment to be gone. */
 	if (j_get(side->seen, "port") && !verify_spoke(plan))
 		usleep(ENDING_MICROSECONDS);

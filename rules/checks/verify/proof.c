@@ -1,8 +1,11 @@
 /* What an engine that was seen at work proves about its start, its code, its data and its memory.
  */
 #include "lib/number.h"
+#include "rules/checks/verify/speech.h"
 #include "rules/checks/verify/verify.h"
 #include "rules/judge.h"
+
+#define NEED_STEP (64 * MIB)
 
 static bool is_alive(const struct plan *plan)
 {
@@ -14,19 +17,6 @@ static bool is_up_with_other_api(const struct plan *plan)
 {
 	return j_true(plan->observations, "copy.other_api") && is_alive(plan) &&
 	       !j_true(plan->observations, "copy.logs_error");
-}
-
-static const char *describe_peaks(const json_t *copy)
-{
-	const char *host = j_get(copy, "peak_host_bytes") ?
-				   text("%s of RAM", format_size(j_int(copy, "peak_host_bytes"))) :
-				   NULL;
-
-	if (j_int(copy, "peak_device_bytes") > 0)
-		return text("; its peak was %s on the device%s%s",
-			    format_size(j_int(copy, "peak_device_bytes")), host ? ", and " : "",
-			    either(host, ""));
-	return host ? text("; its peak was %s", host) : "";
 }
 
 static void judge_started(const struct plan *plan, struct findings *out)
@@ -62,15 +52,83 @@ static void judge_data(const struct plan *plan, struct findings *out)
 		decides(pass(out, "it came up with no error about its data"), BASIS_INFERRED);
 }
 
+static const char *describe_peaks(const json_t *peaks)
+{
+	const char *host = j_get(peaks, "host_bytes") ?
+				   text("%s of RAM", format_size(j_int(peaks, "host_bytes"))) :
+				   NULL;
+
+	if (j_int(peaks, "device_bytes") > 0)
+		return text("; its peak was %s on the device%s%s",
+			    format_size(j_int(peaks, "device_bytes")), host ? ", and " : "",
+			    either(host, ""));
+	return host ? text("; its peak was %s", host) : "";
+}
+
+/* The peak with a tenth more, rounded up. */
+static const char *need_for_peak(int64_t peak)
+{
+	return exact_size((peak + peak / 10 + NEED_STEP - 1) / NEED_STEP * NEED_STEP);
+}
+
+static void report_peak(const struct plan *plan, struct findings *out, bool on_device)
+{
+	const json_t *peaks = j_get(plan->observations, "peaks");
+	int64_t predicted = j_int(plan->observations, "predicted_bytes");
+	int64_t peak = j_int(peaks, on_device ? "device_bytes" : "host_bytes");
+	/* The kernel can take back the RAM that only maps files, so the engine needs at least this.
+	 */
+	int64_t least = on_device ? peak : peak - max64(j_int(peaks, "mapped_bytes"), 0);
+	const char *message =
+		text("it had the memory %s%s",
+		     verify_spoke(plan) ? "for every request" : "to start", describe_peaks(peaks));
+	json_t *finding;
+
+	if (peak <= 0 || predicted < 0 || !verify_spoke(plan)) {
+		finding = pass(out, "%s", message);
+	} else if (least > predicted) {
+		finding = decides(
+			warn(out,
+			     "%s, which is more than the predicted %s, so the gate could start it with too little memory",
+			     message, format_size(predicted)),
+			BASIS_OBSERVED);
+		fix(finding, "",
+		    "give --need %s to check and generate, or more if its texts will be longer than these",
+		    need_for_peak(peak));
+	} else if (predicted > peak + peak / 4 + NEED_STEP) {
+		/* The prediction is for the longest request, which a trial does not make unasked.
+		 */
+		finding = pass(
+			out,
+			"%s, against a prediction of %s for its longest request; for texts no longer than these, --need %s is enough",
+			message, format_size(predicted), need_for_peak(peak));
+	} else {
+		finding = pass(out, "%s, against a prediction of %s", message,
+			       format_size(predicted));
+	}
+	j_set_int(evidence(finding), "peak_bytes", peak > 0 ? peak : UNKNOWN);
+	j_set_int(evidence(finding), "need_bytes", predicted);
+}
+
+/* A failed allocation shows as an error, an empty reply or silence, and not as other faults. */
+static bool answered_every_request(const struct plan *plan)
+{
+	json_auto_t *clips = judged_clips(plan, j_get(plan->observations, "speech"));
+
+	return !j_get(plan->observations, "speech.error") &&
+	       !j_get(plan->observations, "speech.repeat.error") &&
+	       !j_find(clips, "fault", "error") && !j_find(clips, "fault", "empty") &&
+	       !j_find(clips, "fault", "silent");
+}
+
 static void judge_memory(const struct plan *plan, struct findings *out)
 {
+	const json_t *residency = j_find(out->list, "rule", "verify.residency");
+
 	/* An engine that lacks memory on its device may carry on with the CPU. */
-	if (j_is(j_find(out->list, "rule", "verify.residency"), "status", "pass") &&
-	    is_alive(plan) && (verify_spoke(plan) || is_up_with_other_api(plan)) &&
-	    !j_is(j_find(out->list, "rule", "verify.speech"), "status", "fail"))
-		pass(out, "it had the memory %s%s",
-		     verify_spoke(plan) ? "for every request" : "to start",
-		     describe_peaks(j_get(plan->observations, "copy")));
+	if (j_is(residency, "status", "pass") && is_alive(plan) &&
+	    (verify_spoke(plan) || is_up_with_other_api(plan)) && answered_every_request(plan))
+		report_peak(plan, out, j_get(residency, "device"));
 }
 
 const struct rule proof_rules[] = {
@@ -93,6 +151,6 @@ const struct rule proof_rules[] = {
 	  &question_fits,
 	  RULE_OBSERVES,
 	  { .trial = judge_memory },
-	  "The engine answered every request from its device, and was still running afterwards." },
+	  "The engine answered every request from its device, and was still running afterwards. Its peak is shown beside the predicted need. A peak above the prediction warns, and gives the --need to use." },
 	{},
 };
