@@ -1,5 +1,6 @@
 /* From a resolved Compose project to one that has only the copy, and that creates nothing else. */
 #include "rules/container/local-image.h"
+#include "rules/copy/cpu.h"
 #include "rules/copy/left-out.h"
 #include "rules/copy/listener.h"
 
@@ -126,6 +127,7 @@ struct launch launch_by_compose(const struct copy_site *site, const json_t *proj
 		json_object_del(service, key);
 	json_object_foreach_safe(variables, next, name, unused) if (in_globs(PROXY_VARIABLES, name))
 		json_object_del(variables, name);
+	copy_move_to_cpu(site, j_get(service, "command"), variables);
 	launch.on_host_network =
 		listener_place_container(site, j_get(service, "command"), variables);
 	set_identity(&w);

@@ -19,6 +19,7 @@ struct copy_site {
 	int64_t free_port;   /* For a copy on the host's network. */
 	const char *scratch; /* Holds the files that a planned deployment has not installed yet. */
 	const json_t *networks; /* The names of those of a Compose project that exist. */
+	bool on_cpu;		/* It is the reference, which stays off the service's devices. */
 };
 
 /* With "docker run" or "podman run". */

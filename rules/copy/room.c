@@ -79,3 +79,8 @@ const char *copy_lacks_room(const struct service *service, const struct request 
 			return lacks_room_on(service, request, device);
 	return json_array_size(devices) > 0 ? NULL : lacks_room_on(service, request, NULL);
 }
+
+const char *cpu_copy_lacks_room(const struct service *service, const struct request *request)
+{
+	return lacks_room_on(service, request, NULL);
+}

@@ -5,6 +5,7 @@
 #include "rules/container/quadlet/quadlet.h"
 #include "rules/container/run-options.h"
 #include "rules/container/unit-reader.h"
+#include "rules/copy/cpu.h"
 #include "rules/copy/left-out.h"
 #include "rules/copy/listener.h"
 #include "rules/migration/setting.h"
@@ -245,6 +246,7 @@ struct launch launch_by_run(const struct copy_site *site)
 		if (!word->value)
 			add_setting(&w, "command", word);
 	}
+	copy_move_to_cpu(site, command, variables);
 	launch.on_host_network = listener_place_container(site, command, variables);
 	add(&w, "name", site->name);
 	add(&w, "label", text(COPY_LABEL "=%s", site->name));

@@ -1,6 +1,7 @@
 /* From a plain service to the command of its copy. */
 #include "lib/formats/unit.h"
 #include "lib/quote.h"
+#include "rules/copy/cpu.h"
 #include "rules/copy/left-out.h"
 #include "rules/copy/listener.h"
 #include "rules/plan/placeholders.h"
@@ -105,11 +106,27 @@ static void add_properties(struct launch *launch, const struct binding *binding)
 	add_property(launch, "KillSignal", "SIGKILL");
 }
 
+/* These go through env(1), since an EnvironmentFile= would outrank any Environment=. */
+static void add_changed_variables(struct launch *launch, const struct container *container,
+				  json_t *variables)
+{
+	const json_t *own = copy_variables(container);
+	json_auto_t *assignments = json_array();
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(variables, name, value)
+		if (!json_equal(value, json_object_get(own, name)))
+			j_add_str(assignments, text("%s=%s", name, j_show(value, "")));
+	j_add_str(launch->words, j_at(assignments, 0) ? "/usr/bin/env" : NULL);
+	json_array_extend(launch->words, assignments);
+}
+
 struct launch launch_by_systemd(const struct copy_site *site)
 {
 	const struct container *container = site->binding->container;
 	struct launch launch = begin(site->binding);
-	json_t *command = pool_json(json_array());
+	json_t *command = pool_json(json_array()), *variables = copy_variables(container);
 
 	j_add_str(command, container->entrypoint.value);
 	/* systemd fills the variables in, which keeps a secret one off this command line. */
@@ -118,6 +135,7 @@ struct launch launch_by_systemd(const struct copy_site *site)
 						    !contains(word->written, "%")) ?
 					   word->written :
 					   compose_literal(word->value));
+	copy_move_to_cpu(site, command, variables);
 	place(&launch, site, command, NULL);
 	json_array_extend(launch.words, pool_json(j_split("--quiet --collect --wait --pipe", " ")));
 	j_add_str(launch.words, text("--unit=%s", site->name));
@@ -125,6 +143,7 @@ struct launch launch_by_systemd(const struct copy_site *site)
 	if (launch.own_network)
 		add_property(&launch, "PrivateNetwork", "yes");
 	j_add_str(launch.words, "--");
+	add_changed_variables(&launch, container, variables);
 	json_array_extend(launch.words, command);
 	return launch;
 }
@@ -150,6 +169,7 @@ struct launch launch_as_child(const struct copy_site *site)
 			j_add_str(launch.words, copy_relocate(site, word->value));
 		else
 			launch.refusal = text("the value of %s is not known", word->written);
+	copy_move_to_cpu(site, launch.words, launch.variables);
 	place(&launch, site, launch.words, launch.variables);
 	J_FOREACH(entry, service_entries(container))
 		if (!in_globs(SUPERVISION_KEYS, j_str(entry, "key")) &&

@@ -7,6 +7,8 @@
 
 #include "lib/json.h"
 
+#define REFERENCE_CPU "cpu" /* The value of --reference that stands for a second copy. */
+
 struct request {
 	json_t *operands;
 
@@ -27,7 +29,8 @@ struct request {
 	int64_t port;
 	json_t *volume, *env, *env_file, *after, *publish;
 
-	/* For each of the profile's "newer_options", whether the engine's program was seen to have it. */
+	/* For each of the profile's "newer_options", whether the engine's program was seen to have
+	 * it. */
 	const json_t *program_options;
 	/* The arguments of an existing service, which stand in for `exec` and the profile's. */
 	const json_t *engine_words;

@@ -14,6 +14,7 @@
 #include "src/services/plan.h"
 #include "src/surroundings.h"
 #include "src/trial/expect.h"
+#include "src/trial/reference.h"
 #include "src/trial/report.h"
 #include "src/trial/session.h"
 
@@ -199,10 +200,15 @@ static int run_try(struct request *given)
 	side_copy_refuse(
 		side, copy_lacks_room(service, given),
 		"stop the service first, or test the one that runs with verify; if the copy needs less, say so with --need");
+
+	const struct servers fresh = servers;
+
 	if (!j_get(side->seen, "not_started"))
 		trial_run_copy(side, &plan, &servers);
 	service->instance.trial = side->seen;
 	read_log(side, &plan);
+	if (streq(given->reference, REFERENCE_CPU) && j_get(plan.observations, "speech.clips"))
+		trial_run_cpu_reference(side, &plan, fresh);
 	return trial_report(&plan, service);
 }
 

@@ -125,6 +125,8 @@ static int run_verify(struct request *request)
 	const struct probe_options account = host_probe_options(request);
 
 	deployment_tidy(request, &account);
+	if (streq(request->reference, REFERENCE_CPU))
+		die("--reference cpu starts a copy of the service, which only try does; verify takes the URL of a server");
 	if (request->audio)
 		return verify_audio_file(request);
 	if (!request_names_processes(request) && !request->url && !request->census)

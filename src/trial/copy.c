@@ -201,6 +201,7 @@ static void clean_up(void)
 {
 	remove_copy(running);
 	trial_scratch_remove(running->site.scratch);
+	running = NULL;
 }
 
 void side_copy_start(struct side_copy *side)

@@ -151,6 +151,10 @@ void trial_ask_other_servers(const struct plan *plan, struct servers *servers)
 		json_object_set_new(
 			seen, "transcriber",
 			transcriber_run(&servers->transcriber, servers->engine.recordings));
+	if (j_get(seen, "transcriber") && j_get(seen, "reference.clips"))
+		json_object_set_new(
+			seen, "reference_transcriber",
+			transcriber_run(&servers->transcriber, servers->reference.recordings));
 }
 
 /* An engine whose data path leads nowhere may log nothing, and speak garble. */

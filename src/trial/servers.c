@@ -9,6 +9,9 @@
 #include "rules/plan/profile.h"
 
 #define DEFAULT_RUNS 4
+/* Five faults against none are more than chance. One request in three gives that 94% of the time.
+ */
+#define COMPARISON_RUNS 24
 #define DEFAULT_REQUEST_TIMEOUT 120
 #define KEY_MAX (8 * KIB)
 #define KEY_PUNCTUATION "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
@@ -33,7 +36,7 @@ const struct option_row speech_options[] = {
 	  "the language of --text, such as de" },
 	{ "max-wer", OPTION_REAL(max_wer), "RATIO", "the highest word error rate (default: 0.3)" },
 	{ "reference", OPTION_TEXT(reference), "URL",
-	  "the same model on another backend, to compare with" },
+	  "the same model on another backend; for try, also cpu" },
 	{ "neighbor", OPTION_TEXT(neighbor), "URL",
 	  "an LLM server to time, alone and beside speech" },
 	{ "neighbor-model", OPTION_TEXT(neighbor_model), "ID",
@@ -186,6 +189,8 @@ static void check_values(const struct request *request)
 		die("--ca-file: %s: %s", request->ca_file, read_error(errno, TEXT_FILE_MAX));
 	if (request->neighbor && http_url_fault(request->neighbor))
 		die("--neighbor: %s", http_url_fault(request->neighbor));
+	if (request->reference_key_file && streq(request->reference, REFERENCE_CPU))
+		die("--reference-key-file is for a URL; the copy on the CPU gets the engine's own key");
 	if (request->max_wer >= 1)
 		die("--max-wer: expected a fraction below 1, such as 0.2 for 20%%");
 	J_FOREACH_STR(said, request->text)
@@ -197,7 +202,9 @@ static struct speech speech_from(const struct request *request, const json_t *pr
 				 const struct server_options *options)
 {
 	const json_t *route = route_for(profile, options->url);
-	int64_t default_runs = max64(DEFAULT_RUNS, (int64_t)json_array_size(request->text));
+	int64_t default_runs =
+		max64(streq(request->reference, REFERENCE_CPU) ? COMPARISON_RUNS : DEFAULT_RUNS,
+		      (int64_t)json_array_size(request->text));
 	double default_wait = given_or(request->request_timeout, DEFAULT_WAIT);
 	struct speech speech = {
 		.server = server_from(request, options, j_str(route, "path")),
@@ -243,9 +250,10 @@ struct servers servers_from(const struct request *request, json_t *profile, cons
 		"url", engine_url(request, j_get(profile, "speech"), published),
 		request->api_key_file, "TTS_PREFLIGHT_API_KEY", request->url ? NULL : unit_key
 	};
-	const struct server_options reference = { "reference", request->reference,
-						  request->reference_key_file,
-						  "TTS_PREFLIGHT_REFERENCE_API_KEY" };
+	const struct server_options reference = {
+		"reference", streq(request->reference, REFERENCE_CPU) ? NULL : request->reference,
+		request->reference_key_file, "TTS_PREFLIGHT_REFERENCE_API_KEY"
+	};
 	const struct server_options neighbor = { "neighbor", request->neighbor,
 						 request->neighbor_key_file,
 						 "TTS_PREFLIGHT_NEIGHBOR_API_KEY" };
@@ -265,8 +273,10 @@ struct servers servers_from(const struct request *request, json_t *profile, cons
 
 	/* An engine whose processes run, but which does not listen yet, is loading its model. */
 	servers.engine.may_be_starting |= request->unit || request->pid || request->container;
-	if (request->transcriber)
+	if (request->transcriber) {
 		servers.engine.recordings = pool_json(json_array());
+		servers.reference.recordings = pool_json(json_array());
+	}
 	if (request->keep_audio)
 		prepare_keeping(&servers, request->keep_audio);
 	return servers;

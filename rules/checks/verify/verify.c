@@ -140,7 +140,7 @@ const struct rule verify_rules[] = {
 	  &question_speaks,
 	  0,
 	  { .trial = judge_reference },
-	  "With --reference: the engine fails no more often than the same model on another backend. A difference counts when Fisher's exact test puts it below 5%." },
+	  "With --reference: the engine does no worse than the same model on another backend, for the same texts and seeds. It compares faults such as runaways and silence, length, repeatability and, with --transcriber, the words. A difference fails only if it is more than chance; see tts-preflight-verify(1)." },
 	{ "verify.realtime",
 	  &question_speaks,
 	  0,

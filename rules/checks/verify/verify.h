@@ -2,9 +2,10 @@
  * The verify family. It reads these observations, and reports nothing about one that is absent:
  *   residency            as probes/live/residency.h has it, or {skipped}, {unseen} or {stopped}
  *   companion            the same of the engine's second process; empty if that was not found
- *   speech, reference    as probes/live/speech.h has them, or {skipped} or {library}
+ *   speech, reference    as probes/live/speech.h has them, or {skipped} or {library}. A
+ *                        reference on the CPU that gave nothing to compare with is {unusable}
  *   neighbor             as probes/live/neighbor.h has it, with url and model, or {url, error}
- *   transcriber          as probes/live/transcriber.h has it
+ *   transcriber          as probes/live/transcriber.h has it, and reference_transcriber too
  *   peaks                {device_bytes, host_bytes, mapped_bytes}; the last is RAM that holds files
  *   predicted_bytes      the need by the service's own plan
  *   unit_passes_devices  whether the engine's unit passes any device to its container
