@@ -17,6 +17,8 @@
 #define HELPER_INSIDE "/dev/" VULKAN_HELPER
 #define MANIFESTS "/{etc,etc/xdg,usr/local/share,usr/share}/vulkan/icd.d/*.json"
 #define MESSAGES_MAX 8
+/* A service would not inherit these from the caller, and they change what the probe finds. */
+#define CALLERS_VARIABLES "GGML_*,VK_*,*_VISIBLE_DEVICES=*,HSA_*,LD_LIBRARY_PATH=*"
 
 /* How each runtime makes, starts and removes a container that leaves nothing behind. */
 static const struct steps {
@@ -266,6 +268,9 @@ static void run_on_host(struct image_probe *probe)
 
 	add_helper_arguments(argv, probe, NULL);
 	j_set(probe->result, "env", j_get(probe->query, "env"));
+	for (char **variable = environ; *variable; variable++)
+		if (in_globs(CALLERS_VARIABLES, *variable))
+			j_set_null(env, text("%.*s", (int)strcspn(*variable, "="), *variable));
 	J_FOREACH_STR(assignment, j_get(probe->query, "env"))
 		environment_assign(env, assignment);
 
