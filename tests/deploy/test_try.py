@@ -110,7 +110,7 @@ def test_piper_is_proven_beside_another_with_and_without_its_profile(machine, ru
     prove(machine, "--runs 1 --wait 600 --url tcp://127.0.0.1:10200")
     before = machine.run(identify, user).stdout
 
-    known = tried(machine, f"{service} {file} --engine piper", user, enter)
+    known = tried(machine, f"{service} {file} --engine piper --reference cpu", user, enter)
     machine.run(f"{enter}; sed -i s,{IMAGE},{UNKNOWN_IMAGE}, {file}", user)
     unknown = tried(machine, f"{service} {file}", user, enter)
     after = machine.run(identify, user).stdout
@@ -121,6 +121,7 @@ def test_piper_is_proven_beside_another_with_and_without_its_profile(machine, ru
     assert_proven(unknown)
     assert (known["services"][0]["engine"], unknown["services"][0]["engine"]) == ("piper", None)
     assert ":10200" not in known["by_rule"]["verify.speech"]["evidence"]["url"]
+    assert known["by_rule"]["verify.reference"]["evidence"]["runs"] == 1
     assert after == before
 
 

@@ -37,6 +37,20 @@ compose*config*) exit ;;
 esac"""
 
 
+def faulty_layer():
+    """The files that install tests/mocks/faulty-layer.c, by their place."""
+    library = f"{LIBDIR}/libVkLayer_faulty.so"
+    return {library: BUILD / "mocks/faulty-layer.so",
+            "/usr/share/vulkan/implicit_layer.d/faulty.json": json.dumps({
+                "file_format_version": "1.1.0",
+                "layer": {"name": "VK_LAYER_TEST_faulty", "type": "GLOBAL", "library_path": library,
+                          "api_version": "1.3.0", "implementation_version": "1",
+                          "description": "Computes wrongly",
+                          "disable_environment": {"NO_FAULTS": "1"},
+                          "device_extensions": [{"name": "VK_EXT_pci_bus_info",
+                                                 "spec_version": "2"}]}})}
+
+
 class Software:
     def _install_mock(self, name, path):
         self.write(path, (BUILD / f"mocks/{name}.so").read_bytes())
@@ -80,12 +94,19 @@ class Software:
         settings["devices"] = [d for d in settings["devices"] if d["id"] != gpu.id] + [entry]
         return entry
 
-    def lavapipe(self):
+    def lavapipe(self, manifest="lvp_icd.x86_64.json"):
         """Install the real machine's software Vulkan driver."""
         self.library("libvulkan_lvp.so")
-        self.write("/usr/share/vulkan/icd.d/lvp_icd.x86_64.json", json.dumps({
+        self.write(f"/usr/share/vulkan/icd.d/{manifest}", json.dumps({
             "file_format_version": "1.0.0",
             "ICD": {"library_path": f"{LIBDIR}/libvulkan_lvp.so", "api_version": "1.3.0"}}))
+
+    def lavapipe_as(self, gpu):
+        """Have lavapipe pose as the GPU, behind a layer that does what the variable FAULT says."""
+        self.lavapipe(_VULKAN_DRIVERS[gpu.driver][0])
+        for place, source in faulty_layer().items():
+            self.write(place, source if isinstance(source, str) else source.read_bytes())
+        self.env.update(PCI_ADDRESS=gpu.id, VK_LOADER_LAYERS_ENABLE="VK_LAYER_TEST_faulty")
 
     def nvml(self, version="580.178.04", status=0, fault=None, cuda=13000):
         """Install or change NVML. status is what starting it returns: 18 for a version mismatch."""

@@ -12,6 +12,7 @@ import pytest
 import rigs
 from hosts import BUILD, GiB
 from hosts.root import LIBDIR
+from hosts.software import faulty_layer
 
 from .stage import ADDRESS, NODE, Stage, with_libraries
 
@@ -207,11 +208,26 @@ def test_interrupted(stage, hanging, number, process):
     assert outer.returncode == -number
 
 
-def test_engine_from_before_its_device_option(stage, tmp_path):
-    source = 'int puts(const char *); int main(void) { puts("--model --codec --host --port"); }'
+@pytest.mark.parametrize("more", ["", "--codec-chunk-dur --device"])
+def test_the_command_line_follows_the_program_in_the_image(stage, tmp_path, more):
+    source = ('int puts(const char *);'
+              f'int main(void) {{ puts("--model --codec --host --port {more}"); }}')
     subprocess.run(["cc", "-xc", "-", "-o", tmp_path / "server"], text=True, input=source,
                    check=True)
-    image = stage.derive("legacy", "loader", {"/app/tts-server": tmp_path / "server"})
+    image = stage.derive(f"usage{len(more)}", "loader", {"/app/tts-server": tmp_path / "server"})
+    own, legacy = (stage.check(image, *args).rule("image.probe-usage")
+                   for args in ([], ["--engine", "qwentts-legacy"]))
 
-    assert stage.check(image).status("image.probe-usage") == "fail"
-    assert stage.check(image, "--engine", "qwentts-legacy").status("image.probe-usage") == "pass"
+    assert (own["status"], own["fix"], legacy["status"]) == ("pass", None, "pass")
+    assert bool(legacy["fix"]) == bool(more)
+
+
+def test_the_images_own_driver_is_held_to_known_answers(stage):
+    library = f"{LIBDIR}/libvulkan_lvp.so"
+    image = stage.derive("computing", "loader", {
+        **with_libraries(library), **manifest("radeon", library), **faulty_layer()},
+        f"ENV PCI_ADDRESS={ADDRESS}")
+    healthy, faulty = (stage.check(image, "--env", f"FAULT={fault}") for fault in ("", "gather"))
+
+    assert (healthy.status("device.compute"), faulty.status("device.compute")) == ("pass", "fail")
+    assert "another release of Mesa" in faulty.rule("device.compute")["fix"]["summary"]

@@ -127,3 +127,13 @@ def test_a_container_that_is_paused_or_unhealthy(host, state, said):
 
     assert finding["status"] == ("fail" if said else "pass")
     assert (said or "runs") in finding["message"]
+
+
+@pytest.mark.parametrize("name, listed", [("tts-server", True), ("audiocpp_server", True),
+                                          ("blender", False)])
+def test_an_engine_that_was_started_by_hand_is_listed(host, name, listed):
+    gpu = host.amdgpu()
+    host.process(name, pid=4242).open(gpu, gtt=3 * GiB)
+
+    assert [service["name"] for service in host.report("status")["services"]] == (
+        [f"{name} (pid 4242)"] if listed else [])

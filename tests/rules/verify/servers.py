@@ -75,8 +75,8 @@ class Handler(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     """Serves inside a `with` block. .requests has all that it was asked."""
 
-    def __init__(self, key=None):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, key=None, port=0):
+        super().__init__(("127.0.0.1", port), Handler)
         self.key, self.requests, self.closing = key, [], threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
 
@@ -124,8 +124,8 @@ class Speaker(Server):
     """
 
     def __init__(self, engine="qwentts", fault=None, on_speak=None, loading=0, cap=None,
-                 models=("inflect",), key=None):
-        super().__init__(key)
+                 models=("inflect",), key=None, port=0):
+        super().__init__(key, port)
         self.engine, self.fault, self.on_speak = engine.removesuffix("-legacy"), fault, on_speak
         self.loading, self.models, self.speaking = loading, models, 0
         self.rate, self.frame_rate, self.cap = {
@@ -179,6 +179,7 @@ class Speaker(Server):
             "silent": lambda: array.array("h", [16, -16]) * (len(samples) // 2),
             "constant": lambda: array.array("h", [-32767]) * len(samples),
             "short": lambda: samples[:len(samples) // 8],
+            "slow": lambda: espeak(body.get("input") or body["text"], self.rate * 13 // 10),
             "long": lambda: samples * 5,
             "random": lambda: array.array("h", [number]) + samples[1:],
         }[fault]()

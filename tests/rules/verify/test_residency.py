@@ -334,3 +334,20 @@ def test_both_processes_of_orpheus(reference, on_gpu, expected):
     assert report.status("verify.residency") == "pass"
     assert (report.returncode, report.status("verify.companion")) == expected
     assert ("runs on the CPU" in report.rule("verify.companion")["message"]) == (on_gpu is False)
+
+
+@pytest.mark.parametrize("need, status, said", [
+    ("1GiB", "warn", "more than the predicted 1.0 GiB"),
+    ("2304MiB", "pass", "against a prediction of 2.2 GiB"),
+    ("5GiB", "pass", "for texts no longer than these, --need 2304MiB is enough")])
+def test_the_peak_is_shown_beside_the_prediction(reference, need, status, said):
+    reference.write("/etc/containers/systemd/tts-engine.container", reference.run(
+        "generate", "--print", "quadlet", "--rootful", "--device", "igpu", "--need", need).stdout)
+    engine = reference.process("tts-server", unit="tts-engine.service", container=True)
+    with Speaker(on_speak=device_work(engine, reference.igpu)) as server:
+        finding = reference.report("verify", "--rootful", "--url", server.url, "--unit",
+                                   "tts-engine", "--runs", 2).rule("verify.memory")
+
+    assert finding["status"] == status and said in finding["message"]
+    assert finding["evidence"]["peak_bytes"] == 2 * GiB
+    assert status == "pass" or "--need 2304MiB" in finding["fix"]["summary"]
