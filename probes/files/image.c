@@ -264,7 +264,10 @@ static void run(struct image_probe *probe, const json_t *config)
 static void run_on_host(struct image_probe *probe)
 {
 	const json_t *account = geteuid() == 0 ? j_get(probe->query, "account") : NULL;
-	json_auto_t *argv = json_pack("[o]", j_string(probe->helper)), *env = json_object();
+	json_auto_t *argv = json_pack("[o]", j_string(probe->helper));
+	/* The drivers' caches would leave files behind. */
+	json_auto_t *env = json_pack("{ss ss ss}", "MESA_SHADER_CACHE_DISABLE", "true",
+				     "__GL_SHADER_DISK_CACHE", "0", "CUDA_CACHE_DISABLE", "1");
 
 	add_helper_arguments(argv, probe, NULL);
 	j_set(probe->result, "env", j_get(probe->query, "env"));

@@ -140,8 +140,10 @@ static struct tally read_output(const char *output)
 		} else if (type && pattern_occurs("(^|[ m])OK", rest)) {
 			j_add_once(t.passed_types, type);
 			t.passed++;
-		} else if (!t.error &&
-			   in_globs("*ASSERT*,*[Ee]rror*,*what():*,*not found*,*denied*", rest)) {
+		} else if (
+			!t.error &&
+			in_globs("*ASSERT*,*[Ee]rror*,*what():*,*device lost*,*not found*,*denied*",
+				 rest)) {
 			t.error = log_quote(rest + strspn(rest, " "), QUOTED_MAX);
 		}
 		t.device = either(pattern_capture("^ +Device description: (.*)", line), t.device);

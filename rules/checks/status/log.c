@@ -179,6 +179,7 @@ static void report_row(const struct service *service, struct findings *out, cons
 {
 	const struct binding *binding = service->binding;
 	const json_t *device = j_true(row, "any_device") ? NULL : device_for(service, row);
+	const json_t *peak = j_get(engine_of(service), "peak_option");
 	const char *line = quoted(&service->log, at);
 	bool survived = j_true(row, "passing") && binding && service_runs(service) &&
 			!(service->instance.trial && service->error.at);
@@ -194,6 +195,9 @@ static void report_row(const struct service *service, struct findings *out, cons
 	if (device && binding && j_is(row, "rule", "log.device") &&
 	    !exposed_is_usable(exposed_find(binding, device)))
 		fix_pass_device(finding, binding, device, NULL);
+	if (j_is(row, "rule", "log.memory") && peak &&
+	    !(binding && command_has_word(binding->container, j_str(peak, "name"))))
+		fix(finding, "restart", "lower the engine's peak with %s %s, if its command lacks that", j_str(peak, "name"), j_str(peak, "value"));
 	fix(finding, "", "%s", j_str(row, "fix"));
 	j_set_str(evidence(finding), "text", line);
 }

@@ -108,3 +108,15 @@ def test_a_lowered_budget_is_no_failure(tmp_path):
 
     assert diagnose(tmp_path, f"{line}Capping requested memory\n")["findings"] == []
     assert diagnose(tmp_path, f"{line}Decrease it\n").status("log.memory") == "fail"
+
+
+@pytest.mark.parametrize("name, rule, said", [
+    ("unknown-option", "log.start", "does not have that option, so it exited"),
+    ("no-gpu", "log.device", "and the engine then exited"),
+    ("out-of-memory", "log.memory", "--codec-chunk-dur 8"),
+    ("upstream-ggml", "log.build", "its own fork of ggml")])
+def test_what_the_real_qwentts_logged(tmp_path, name, rule, said):
+    log = (SOURCE / f"tests/rules/status/qwentts/{name}.log").read_text()
+    (finding,) = diagnose(tmp_path, log)["findings"]
+
+    assert finding["rule"] == rule and said in json.dumps(finding)
