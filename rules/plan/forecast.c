@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lib/embedded.h"
+#include "rules/plan/profile.h"
 
 #define QUANTIZED_BYTES_MAX 1.5 /* For a weight. Q8_0 has 1.06, and F16 2. */
 
@@ -21,11 +22,11 @@ static double measured_or_usual(const json_t *measured, const char *key)
 	return j_get(measured, key) ? j_real(measured, key) : figure(text("gpu.%s", key));
 }
 
-static struct costs on_device(const json_t *measured, const json_t *speed, struct work work,
-			      double bandwidth)
+static struct costs on_device(const json_t *measured, const json_t *speed, const json_t *backend,
+			      struct work work, double bandwidth)
 {
-	double dispatches =
-		j_get(speed, "dispatches") ? j_real(speed, "dispatches") : figure("gpu.dispatches");
+	const json_t *stated = j_get(backend, "dispatches") ?: j_get(speed, "dispatches");
+	double dispatches = stated ? j_real(stated, "") : figure("gpu.dispatches");
 	/* The host records each dispatch anew for each frame, and a slow host shows in that. */
 	double dispatch = measured_or_usual(measured, "record_seconds") +
 			  measured_or_usual(measured, "dispatch_seconds");
@@ -80,7 +81,7 @@ static const char *limit_of(struct costs c)
 }
 
 struct forecast forecast_of(const json_t *census, const json_t *device, const json_t *profile,
-			    struct work work, int64_t stated)
+			    const char *backend, struct work work, int64_t stated)
 {
 	const json_t *measured =
 		device ? j_get(device, "measured") : j_get(census, "host.measured");
@@ -98,8 +99,10 @@ struct forecast forecast_of(const json_t *census, const json_t *device, const js
 	if (bandwidth <= 0 || work.frames_per_second <= 0)
 		return (struct forecast){ .work = work };
 
-	struct costs c =
-		(device ? on_device : on_cpu)(measured, j_get(profile, "speed"), work, bandwidth);
+	const json_t *speed = j_get(profile, "speed");
+	struct costs c = device ? on_device(measured, speed, profile_backend(profile, backend),
+					    work, bandwidth) :
+				  on_cpu(measured, speed, work, bandwidth);
 
 	f.limited_by = limit_of(c);
 	f.rtf = (c.bandwidth + c.latency + c.compute) * work.frames_per_second *

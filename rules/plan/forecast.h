@@ -14,7 +14,7 @@ struct forecast {
 
 /* `device` is NULL for the CPU. `stated` is --bandwidth in bytes a second, or UNKNOWN. */
 struct forecast forecast_of(const json_t *census, const json_t *device, const json_t *profile,
-			    struct work work, int64_t stated);
+			    const char *backend, struct work work, int64_t stated);
 
 /* A new plan.forecast of the report; JSON null when there is none. */
 json_t *forecast_json(const struct forecast *forecast);

@@ -98,7 +98,8 @@ static struct headroom room_on(const struct plan *plan, const json_t *device,
 static struct need need_on(const struct plan *plan, const json_t *device,
 			   const struct backend *backend)
 {
-	struct need need = need_of(plan->profile, backend ? backend->name : NULL, plan->models, plan->request);
+	struct need need =
+		need_of(plan->profile, backend ? backend->name : NULL, plan->models, plan->request);
 	double share = j_real(plan->profile, "card_share");
 
 	/* Such an engine claims a part of the whole card, whatever its model needs. */
@@ -109,11 +110,18 @@ static struct need need_on(const struct plan *plan, const json_t *device,
 	return need;
 }
 
+static struct forecast forecast_on(const struct plan *plan, const json_t *device,
+				   const struct backend *backend)
+{
+	return forecast_of(plan->host.census, device, plan->profile, backend ? backend->name : NULL,
+			   work_of(plan->profile, plan->models),
+			   plan->backend && device == plan->device ? plan->request->bandwidth :
+								     UNKNOWN);
+}
+
 struct forecast plan_forecast_on(const struct plan *plan, const json_t *device)
 {
-	return forecast_of(
-		plan->host.census, device, plan->profile, work_of(plan->profile, plan->models),
-		plan->backend && device == plan->device ? plan->request->bandwidth : UNKNOWN);
+	return forecast_on(plan, device, plan->backend);
 }
 
 static const char *why_unsuited(const struct plan *plan, const json_t *device)
@@ -149,7 +157,7 @@ static struct candidate consider(const struct plan *plan, const json_t *device)
 		c.obstacle = CPU_ONLY_IMAGE;
 	c.need = need_on(plan, device, c.backend);
 	c.room = room_on(plan, device, c.backend);
-	c.forecast = plan_forecast_on(plan, device);
+	c.forecast = forecast_on(plan, device, c.backend);
 	return c;
 }
 

@@ -10,7 +10,7 @@ static struct forecast with_quant(const struct plan *plan, const json_t *quant)
 	double bytes = work.weights * j_real(quant, "bytes_per_weight");
 
 	work.bytes = bytes > 0 && bytes < work.bytes ? bytes : work.bytes;
-	return forecast_of(plan->host.census, plan->device, plan->profile, work,
+	return forecast_of(plan->host.census, plan->device, plan->profile, plan_backend(plan), work,
 			   plan->request->bandwidth);
 }
 

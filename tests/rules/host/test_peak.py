@@ -17,7 +17,8 @@ def given(tmp_path):
 
 
 @pytest.mark.parametrize("args, need", [
-    (["--backend", "vulkan"], BOUNDED), (["--backend", "cuda"], BOUNDED + CUDA),
+    (["--backend", "vulkan"], BOUNDED + 512 * MiB),
+    (["--backend", "cuda"], BOUNDED + CUDA),
     (["--engine", "qwentts-legacy"], BOUNDED + CUDA + UNBOUNDED),
     (["--exec", "--port 1"], BOUNDED + CUDA + UNBOUNDED),
     (["--exec", "--codec-chunk-dur 24"], BOUNDED + CUDA + UNBOUNDED),

@@ -160,3 +160,12 @@ def test_measurements_are_compared_and_exported(tmp_path):
     assert len(diff({"cpu": gigabytes(20)}, {"cpu": gigabytes(40)})["changes"]) == 1
     assert f'measured_read_bytes_per_second{{device="{IGPU}"}} 200000000000\n' in run(
         "census", "--census", "-", "--format", "prometheus", input=census(before)).stdout
+
+
+@pytest.mark.parametrize("backend, megabytes, rtf", [
+    ("cuda", 1758, 0.077), ("cuda", 1495, 0.083), ("vulkan", 1758, 0.104), ("vulkan", 1495, 0.121)])
+def test_qwentts_on_an_h200_by_backend(tmp_path, backend, megabytes, rtf):
+    report = check({DGPU: H200[0]}, "--device", DGPU, "--backend", backend, "--model",
+                   talker(tmp_path, megabytes))
+
+    assert report["plan"]["forecast"]["rtf"] == pytest.approx(rtf, rel=0.25)
