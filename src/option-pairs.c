@@ -20,7 +20,7 @@ static const struct pair {
 	{ "container", .excludes = "census unit pid" },
 	{ "audio",
 	  .excludes =
-		  "url unit container pid companion passive reference neighbor voice speech-model runs keep-audio max-rtf" },
+		  "url unit container pid companion passive reference neighbor voice speech-model runs keep-audio max-rtf measure" },
 	{ "output-dir diff", .excludes = "print" },
 	{ "publish", .excludes = "port listen no-container" },
 	{ "service", .needs = "from", .commands = "check generate" },

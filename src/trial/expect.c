@@ -82,6 +82,8 @@ void trial_adopt_prediction(struct plan *plan, const struct service *service)
 {
 	const struct plan *own = service->plan;
 
+	if (!own && plan->request->engine && plan_knows_need(plan))
+		j_set_int(plan->observations, "predicted_bytes", plan->need.bytes);
 	if (!own || !own->backend || (plan->named && plan->named->device != own->device))
 		return;
 

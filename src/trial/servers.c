@@ -25,6 +25,8 @@ const struct option_row speech_options[] = {
 	{ "runs", OPTION_COUNT(runs), "N", "how many syntheses to judge (default: 4)" },
 	{ "keep-audio", OPTION_TEXT(keep_audio), "DIR", "save each as a WAV file there" },
 	{ "max-rtf", OPTION_REAL(max_rtf), "FACTOR", "the highest real-time factor (default: 1)" },
+	{ "measure", OPTION_FLAG(measure), NULL,
+	  "measure the device first, to show the forecast too" },
 	{ "detailed-status", OPTION_FLAG(detailed_status), NULL,
 	  "exit 4 if it is only too slow, 5 if it does not speak" },
 	OPTION_HEADING("Other servers"),

@@ -214,7 +214,7 @@ static json_t *report_problem(const struct plan *plan, struct findings *out,
 		finding = fail(
 			out,
 			"ggml gives wrong results for %s with %s weights: test-backend-ops fails %lld of %lld cases",
-			subject, j_join(t->failed_types, " and "), (long long)t->failed,
+			subject, j_join(t->failed_types, ", "), (long long)t->failed,
 			(long long)(t->failed + t->passed));
 		fix_kernels(finding, plan);
 	} else if (!t->finished || j_int(run, "status") != 0) {
