@@ -42,7 +42,7 @@ void put_library(const char *name);
 const char *found_program(void);
 
 /*
- * Runs ggml's test-backend-ops, if it is with that program, and writes {path, output, status,
+ * Runs ggml's test-backend-ops, if it is with that program, and writes {path, printed, status,
  * signal} or null. `words` are ggml's name for the device, an operation, and a pattern for its
  * parameters.
  */

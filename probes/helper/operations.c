@@ -77,7 +77,7 @@ void put_operation(char **words, unsigned seconds)
 	fprintf(out, "{\"timed_out\":%s",
 		WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM ? "true" : "false");
 	put_string("path", path, SIZE_MAX);
-	put_string("output", output, kept > 0 ? (size_t)kept : 0);
+	put_string("printed", output, kept > 0 ? (size_t)kept : 0);
 	put_size("status", WIFEXITED(status), (uint64_t)WEXITSTATUS(status));
 	put_string("signal", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : NULL, SIZE_MAX);
 	fputc('}', out);

@@ -327,7 +327,8 @@ static void add_arguments(struct planner *p, const json_t *groups)
 		J_FOREACH_STR(word, group)
 			j_add_str(words, placeholders_fill(word, p->placeholders));
 		if (json_array_size(words) == json_array_size(group) &&
- profile_gives_option(p->plan->profile, p->plan->request->program_options, j_at(group, 0)))
+		    profile_gives_option(p->plan->profile, plan_backend(p->plan),
+					 p->plan->request->program_options, j_at(group, 0)))
 			add_words(p, words);
 	}
 }

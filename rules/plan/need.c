@@ -1,10 +1,10 @@
 #include "rules/plan/need.h"
 
-#include "lib/number.h"
-#include "rules/plan/profile.h"
 #include "lib/formats/command-line.h"
+#include "lib/number.h"
 #include "lib/quote.h"
 #include "rules/plan/backend.h"
+#include "rules/plan/profile.h"
 
 #define DEFAULT_COMPUTE "1GiB"
 
@@ -103,7 +103,8 @@ static int64_t kv_cache_bytes(const json_t *model, const json_t *cache)
 }
 
 /* A pooled array of the engine's arguments, with the profile's placeholders left as they are. */
-static const json_t *engine_words(const json_t *profile, const struct request *request)
+static const json_t *engine_words(const json_t *profile, const char *backend,
+				  const struct request *request)
 {
 	if (request->engine_words || request->exec)
 		return request->engine_words ?: pool_json(shell_split(request->exec));
@@ -111,13 +112,16 @@ static const json_t *engine_words(const json_t *profile, const struct request *r
 	json_t *words = pool_json(json_array());
 
 	J_FOREACH(group, j_get(profile, "args"))
-		if (profile_gives_option(profile, request->program_options, j_at(group, 0)))
+		if (profile_gives_option(profile, backend, request->program_options,
+					 j_at(group, 0)))
 			json_array_extend(words, group);
 	return words;
 }
 
-/* The profile's figures assume that its option bounds the peak, with that value or a smaller one. */
-static int64_t avoidable_bytes(const json_t *profile, const struct request *request)
+/* The profile's figures assume that its option bounds the peak, with that value or a smaller one.
+ */
+static int64_t avoidable_bytes(const json_t *profile, const char *backend,
+			       const struct request *request)
 {
 	const json_t *option = j_get(profile, "peak_option");
 
@@ -125,20 +129,23 @@ static int64_t avoidable_bytes(const json_t *profile, const struct request *requ
 		return 0;
 
 	const struct argument *given = command_line_last(
-		command_line_guess(engine_words(profile, request)), j_str(option, "name"));
+		command_line_guess(engine_words(profile, backend, request)), j_str(option, "name"));
 	double value = given ? strtod(given->value, NULL) : 0;
 
-	return value > 0 && value <= strtod(j_str(option, "value"), NULL) ? 0 : parse_size(j_str(option, "without"));
+	return value > 0 && value <= strtod(j_str(option, "value"), NULL) ?
+		       0 :
+		       parse_size(j_str(option, "without"));
 }
 
-struct need need_of(const json_t *profile, const char *backend, const json_t *models, const struct request *request)
+struct need need_of(const json_t *profile, const char *backend, const json_t *models,
+		    const struct request *request)
 {
 	struct need unsized = { request->need, "given", UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN };
 	struct need need = { .source = "models" };
 
 	if (request->need >= 0)
 		return unsized;
-	need.avoidable_bytes = unsized.avoidable_bytes = avoidable_bytes(profile, request);
+	need.avoidable_bytes = unsized.avoidable_bytes = avoidable_bytes(profile, backend, request);
 	unsized.bytes = add_known(parse_size(j_str(profile, "need")), unsized.avoidable_bytes);
 	unsized.source = "typical";
 	if (json_array_size(models) == 0 || models_missing_role(models, profile, backend))
@@ -155,7 +162,8 @@ struct need need_of(const json_t *profile, const char *backend, const json_t *mo
 						kv_cache_bytes(model, j_get(role, "kv_cache")));
 	}
 	need.compute_bytes = add_known(
-		parse_size(either(profile_setting(profile, backend, "compute"), DEFAULT_COMPUTE)), need.avoidable_bytes);
+		parse_size(either(profile_setting(profile, backend, "compute"), DEFAULT_COMPUTE)),
+		need.avoidable_bytes);
 	need.runtime_bytes = backend_by_name(backend) ? backend_by_name(backend)->runtime_bytes : 0;
 	need.bytes = add_known(add_known(need.weight_bytes, need.kv_cache_bytes),
 			       add_known(need.compute_bytes, need.runtime_bytes));

@@ -41,12 +41,21 @@ bool profile_is_compiled_in(const char *name, const char *backend)
 	return profile_backend(profile, backend);
 }
 
+static void inherit(json_t *profile, json_t *parent)
+{
+	/* The parent's newer options describe its own arguments, and not those that replace them.
+	 */
+	if (j_get(profile, "args") && j_get(parent, "newer_options"))
+		j_object(profile, "newer_options");
+	json_object_update_missing(profile, parent);
+}
+
 json_t *profile_built_in(const char *name)
 {
 	json_t *profile = name ? embedded_json(text(PROFILE_DIRECTORY "%s.json", name)) : NULL;
 
 	if (j_get(profile, "extends"))
-		json_object_update_missing(profile, profile_built_in(j_str(profile, "extends")));
+		inherit(profile, profile_built_in(j_str(profile, "extends")));
 	return profile;
 }
 
@@ -109,10 +118,7 @@ const char *profile_complete(json_t *profile)
 		return text("extends: there is no built-in engine \"%s\"", parent);
 	FOREACH_ROW(table, added_to)
 		json_array_extend(j_get(profile, *table), j_get(profile_built_in(parent), *table));
-	/* The parent's newer options describe its own arguments, and not those that replace them. */
-	if (j_get(profile, "args") && j_get(profile_built_in(parent), "newer_options"))
-		j_object(profile, "newer_options");
-	json_object_update_missing(profile, profile_built_in(parent));
+	inherit(profile, profile_built_in(parent));
 	return check_sense(profile);
 }
 
@@ -214,9 +220,14 @@ bool fault_concerns(const json_t *fault, const char *backend, const json_t *devi
 	return !j_get(when, "backends") || j_has(j_get(when, "backends"), backend);
 }
 
-bool profile_gives_option(const json_t *profile, const json_t *program_options, const char *option)
+bool profile_gives_option(const json_t *profile, const char *backend, const json_t *program_options,
+			  const char *option)
 {
-	const json_t *assumed = json_object_get(j_get(profile, "newer_options"), either(option, ""));
+	const json_t *assumed =
+		json_object_get(j_get(profile, "newer_options"), either(option, ""));
 
-	return !assumed || json_is_true(json_object_get(program_options, option) ?: assumed);
+	if (!assumed)
+		return true;
+	return json_is_true(json_object_get(program_options, option) ?: assumed) &&
+	       !j_has(j_get(profile_backend(profile, backend), "omits"), option);
 }

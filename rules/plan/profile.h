@@ -42,7 +42,8 @@ const char *profile_setting(const json_t *profile, const char *backend, const ch
  * Whether a group of "args" that starts with this option goes on the command line. That depends on
  * `program_options` only for an option that some builds lack.
  */
-bool profile_gives_option(const json_t *profile, const json_t *program_options, const char *option);
+bool profile_gives_option(const json_t *profile, const char *backend, const json_t *program_options,
+			  const char *option);
 
 /* Whether a known fault concerns this backend on this device, which is NULL for the CPU. */
 bool fault_concerns(const json_t *fault, const char *backend, const json_t *device);

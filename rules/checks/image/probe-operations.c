@@ -176,7 +176,7 @@ static json_t *report_stop(const struct plan *plan, struct findings *out, const 
 		fix(finding, "",
 		    "allow more with --timeout; a kernel that hangs will hang the engine too");
 	} else if (j_int(run, "status") == NOT_STARTED ||
-		   contains(j_str(run, "output"), "Usage: ")) {
+		   contains(j_str(run, "printed"), "Usage: ")) {
 		finding = unknown(out, "%s does not run%s", j_show(run, "path"), said);
 		fix(finding, "rebuild",
 		    "build it from the engine's own source, and keep it with the engine's libraries");
@@ -261,7 +261,7 @@ static void judge_operations(const struct plan *plan, struct findings *out)
 		if (!json_is_object(run))
 			continue;
 
-		const struct tally t = read_output(j_show(run, "output"));
+		const struct tally t = read_output(j_show(run, "printed"));
 		json_t *finding = report_problem(plan, out, operation, run, &t);
 
 		if (finding) {

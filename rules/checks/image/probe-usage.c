@@ -47,11 +47,13 @@ static void judge_usage(const struct plan *plan, struct findings *out)
 		return;
 
 	const struct container *container = plan_container(plan, NULL);
+	const json_t *omitted = j_get(profile_backend(plan->profile, plan_backend(plan)), "omits");
 
 	json_object_foreach(answers, option, answer)
 		if (!json_object_get(j_get(describing_profile(plan), "newer_options"), option))
 			has_usage &= json_is_true(answer);
-		else if (json_is_true(answer) != command_has_word(container, option))
+		else if (json_is_true(answer) != command_has_word(container, option) &&
+			 !j_has(omitted, option))
 			j_add_str(json_is_true(answer) ? unused : refused, option);
 	out->device = NULL;
 	if (!has_usage)

@@ -17,8 +17,8 @@ def test_need_is_weights_cache_and_allowance_in_any_order(host, tmp_path):
     report = check(host, codec, talker)
 
     assert report["plan"].items() >= {
-        "weight_bytes": 1280 * MiB, "kv_cache_bytes": 896 * MiB, "compute_bytes": 2816 * MiB,
-        "need_bytes": 4992 * MiB, "need_source": "models"}.items()
+        "weight_bytes": 1280 * MiB, "kv_cache_bytes": 896 * MiB, "compute_bytes": 3456 * MiB,
+        "need_bytes": 5632 * MiB, "need_source": "models"}.items()
     assert "KV cache 896" in report.rule("memory.fit")["message"]
     assert report.status("model.file") == "pass" and report.returncode == 0
     assert check(host, codec, talker, args=["--need", "1G"])["plan"]["need_bytes"] == GiB

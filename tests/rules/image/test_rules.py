@@ -25,8 +25,9 @@ def offering(*devices, version="1.3.275"):
     return {"loader": True, "loader_version": version, "devices": devices}
 
 
-def usage(device):
-    return {**dict.fromkeys(["--model", "--codec", "--host", "--port"], True), "--device": device}
+def usage(*newer):
+    return {**dict.fromkeys(["--model", "--codec", "--host", "--port"], True),
+            **{option: option in newer for option in ("--codec-chunk-dur", "--device")}}
 
 
 def probe(host, *args, device=IGPU, config=None, podman=PODMAN, user="tts", **changes):
@@ -34,7 +35,7 @@ def probe(host, *args, device=IGPU, config=None, podman=PODMAN, user="tts", **ch
     healthy = {
         "engine": {"program": {"name": "/app/tts-server", "path": "/app/tts-server"}},
         "nodes": {host.igpu.render.path: {"errno": 0}},
-        "options": usage(True),
+        "options": usage("--codec-chunk-dur"),
         "libraries": {BASE: loaded(f"/app/{BASE}"), BACKEND: loaded(f"/app/{BACKEND}")},
         "vulkan": {"manifests": ["/etc/vulkan/icd.d/radeon_icd.json"],
                    "planned": offering(RADEON)}}
@@ -55,8 +56,9 @@ def test_healthy_image(reference):
     report = probe(reference, "--env", "A=b c")
 
     assert {f["rule"]: f["status"] for f in report["findings"] if "image." in f["rule"]} == {
-        f"image.probe{part}": "pass"
-        for part in ("", "-node", "-program", "-usage", "-backend", "-vulkan", "-device")}
+        "image.probe-operations": "skip",
+        **{f"image.probe{part}": "pass"
+           for part in ("", "-node", "-program", "-usage", "-backend", "-vulkan", "-device")}}
     assert report.returncode == 0
     for words in ("--pull=never", "--network=none", "--device /dev/dri/renderD129 ",
                   "--group-add keep-groups", "--env VK_LOADER_DRIVERS_SELECT=radeon_icd*",
@@ -71,11 +73,17 @@ def test_only_on_request(reference):
     assert reference.log("podman") == ["podman --version"]
 
 
-@pytest.mark.parametrize("other", [["--gate"], ["--no-container"], ["--census", "saved.json"]])
+@pytest.mark.parametrize("other", [["--gate"], ["--census", "saved.json"]])
 def test_options_that_exclude_it(reference, other):
     result = reference.run("check", "--probe-image", *other)
 
     assert result.returncode == 2 and "--probe-image" in result.stderr and other[0] in result.stderr
+
+
+def test_without_a_container_it_needs_the_program(reference):
+    result = reference.run("check", "--probe-image", "--no-container")
+
+    assert result.returncode == 2 and "needs --entrypoint" in result.stderr
 
 
 def test_nvidia_goes_by_its_cdi_name(reference):
@@ -83,7 +91,7 @@ def test_nvidia_goes_by_its_cdi_name(reference):
 
     assert f"--device nvidia.com/gpu={reference.dgpu.uuid} " in created(reference)
     assert "node /dev/nvidia0" in created(reference)
-    assert created(reference).endswith("library libggml-cuda.so")
+    assert "library libggml-cuda.so operation CUDA0 MUL_MAT " in created(reference)
 
 
 def test_nvidia_driver_without_its_libraries(reference):
@@ -205,12 +213,14 @@ def test_no_device_to_probe_with(reference):
     assert probe(reference, device="0000:99:00.0").status("image.probe") == "unknown"
 
 
-@pytest.mark.parametrize("engine, has_device, status, suited", [
-    ("qwentts", True, "pass", None), ("qwentts", False, "fail", "qwentts-legacy"),
-    ("qwentts-legacy", False, "pass", None), ("qwentts-legacy", True, "pass", "qwentts")])
-def test_usage_text_tells_which_profile_suits(reference, engine, has_device, status, suited):
+@pytest.mark.parametrize("engine, newer, status, suited", [
+    ("qwentts", "--codec-chunk-dur", "pass", None), ("qwentts", "", "fail", "qwentts-legacy"),
+    ("qwentts", "--codec-chunk-dur --device", "pass", "qwentts"),
+    ("qwentts-legacy", "", "pass", None), ("qwentts-legacy", "--device", "pass", "qwentts")])
+def test_usage_text_of_an_image_whose_files_cannot_be_read(reference, engine, newer, status,
+                                                           suited):
     finding = probe(reference, "--engine", engine,
-                    options=usage(has_device)).rule("image.probe-usage")
+                    options=usage(*newer.split())).rule("image.probe-usage")
 
     assert " option --device " in created(reference)
     assert finding["status"] == status
@@ -218,7 +228,7 @@ def test_usage_text_tells_which_profile_suits(reference, engine, has_device, sta
 
 
 def test_a_wrapper_script_holds_no_usage_text(reference):
-    finding = probe(reference, options=dict.fromkeys(usage(False), False)).rule("image.probe-usage")
+    finding = probe(reference, options=dict.fromkeys(usage(), False)).rule("image.probe-usage")
 
     assert finding["status"] == "unknown" and finding["settled_by"].endswith("--help")
 

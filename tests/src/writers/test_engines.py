@@ -48,7 +48,7 @@ def test_qwentts(reference, tmp_path, args, device, cmake, run_packages):
     out = Generated(reference, "qwentts", reversed(models.qwentts(tmp_path)), *args)
 
     assert out["Exec"] == ("--model /models/talker.gguf --codec /models/codec.gguf "
-                           f"{LISTEN} 8080 --device {device}")
+                           f"{LISTEN} 8080{'' if device == 'CPU' else ' --codec-chunk-dur 8'}")
     assert f"GGML_BACKEND={device}" in out.all("Environment")
     assert out["CMAKE_ARGS"] == f"{GGML} {cmake}"
     assert run_packages in out["RUN_PACKAGES"]
