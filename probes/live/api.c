@@ -29,7 +29,7 @@ json_t *api_wyoming_route(void)
 static int fitness_for_speech(const json_t *model, bool alone)
 {
 	if (j_get(model, "task"))
-		return j_is(model, "task", "text-to-speech") ?
+		return in_words("text-to-speech tts", j_str(model, "task")) ?
 			       2 + j_has(j_get(model, "language"), "en") :
 			       0;
 	return alone || in_globs(SPEECH_MODEL_NAMES, lower_case(j_show(model, "id")));

@@ -141,7 +141,8 @@ class Speaker(Server):
         elif request.path == HEALTH.get(self.engine, "/health"):
             request.reply({"status": "ok"})
         elif request.path == "/v1/models":
-            request.reply({"data": [{"id": name} for name in self.models]})
+            task = {"task": "tts"} if self.engine == "inflect" and len(self.models) == 1 else {}
+            request.reply({"data": [{"id": name, **task} for name in self.models]})
         elif request.path == "/tts/capabilities" and self.engine == "zonos2":
             request.reply({"max_tokens": self.cap})
         elif (request.command, request.path) != ("POST", route):
