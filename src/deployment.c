@@ -8,6 +8,7 @@
 #include "rules/container/port.h"
 #include "rules/migration/kept.h"
 #include "rules/plan/container.h"
+#include "rules/plan/profile.h"
 #include "rules/plan/secrets.h"
 #include "src/data.h"
 #include "src/profile.h"
@@ -292,13 +293,13 @@ json_t *deployment_profile(struct request *request)
 /* Returns whether anything was learned about which options this build of the engine takes. */
 static bool observe_program_options(struct request *request, const struct plan *plan)
 {
-	const json_t *options = j_get(plan->profile, "newer_options");
+	const json_t *words = profile_program_words(plan->profile);
 
-	if (json_object_size(options) == 0 || !plan->backend || request->exec || request->gate ||
+	if (json_array_size(words) == 0 || !plan->backend || request->exec || request->gate ||
 	    streq(request->print, "cdi"))
 		return false;
 	request->program_options =
-		ask_program_options(plan_container(plan, NULL), &plan->host, request, options);
+		ask_program_options(plan_container(plan, NULL), &plan->host, request, words);
 	return request->program_options;
 }
 

@@ -4,18 +4,17 @@
 #include "lib/pool.h"
 #include "lib/usage.h"
 
-json_t *usage_observe(const char *path, const json_t *options)
+json_t *usage_observe(const char *path, const json_t *words)
 {
 	_cleanup_close_ int fd = path ? open_regular(path) : -1;
-	json_t *seen = pool_json(json_object()), *unused;
-	const char *option;
+	json_t *seen = pool_json(json_object());
 
-	json_object_foreach((json_t *)options, option, unused) {
-		int found = file_mentions_option(fd, option);
+	J_FOREACH_STR(word, words) {
+		int found = file_mentions_option(fd, word);
 
 		if (found < 0)
 			return NULL;
-		j_set_bool(seen, option, found);
+		j_set_bool(seen, word, found);
 	}
 	return seen;
 }

@@ -3,7 +3,7 @@
 #include "lib/json.h"
 
 /*
- * Looks for each key of `options` in the usage text of a program, which is not run. Returns a
+ * Looks for each of `words`, such as options, in the file of a program, which is not run. Returns a
  * pooled object of booleans, or NULL if the file cannot be read.
  */
-json_t *usage_observe(const char *path, const json_t *options);
+json_t *usage_observe(const char *path, const json_t *words);

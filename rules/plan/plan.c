@@ -79,7 +79,7 @@ static const char *find_obstacle(const struct plan *plan, const struct backend *
 		return obstacle;
 	J_FOREACH(fault, j_get(plan->profile, "faults"))
 		if (j_is(fault, "status", "fail") && !j_get(fault, "when.setting") &&
-		    fault_concerns(fault, backend->name, device))
+		    !j_get(fault, "when.program") && fault_concerns(fault, backend->name, device))
 			return j_str(fault, "message");
 	return backend_unsupported(backend, device);
 }

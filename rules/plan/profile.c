@@ -2,6 +2,7 @@
 
 #include "lib/embedded.h"
 
+#include "lib/pool.h"
 #include "lib/schema.h"
 
 #define PLACEHOLDERS "backend device host port config arch compute_capability core"
@@ -230,4 +231,18 @@ bool profile_gives_option(const json_t *profile, const char *backend, const json
 		return true;
 	return json_is_true(json_object_get(program_options, option) ?: assumed) &&
 	       !j_has(j_get(profile_backend(profile, backend), "omits"), option);
+}
+
+json_t *profile_program_words(const json_t *profile)
+{
+	json_t *words = pool_json(json_array()), *unused;
+	const char *option;
+
+	json_object_foreach(j_get(profile, "newer_options"), option, unused)
+		j_add_str(words, option);
+	J_FOREACH(fault, j_get(profile, "faults")) {
+		j_add_str(words, j_str(fault, "when.program.has"));
+		j_add_str(words, j_str(fault, "when.program.lacks"));
+	}
+	return words;
 }

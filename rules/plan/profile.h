@@ -45,5 +45,8 @@ const char *profile_setting(const json_t *profile, const char *backend, const ch
 bool profile_gives_option(const json_t *profile, const char *backend, const json_t *program_options,
 			  const char *option);
 
+/* A pooled array of the words whose presence in the engine's program tells its builds apart. */
+json_t *profile_program_words(const json_t *profile);
+
 /* Whether a known fault concerns this backend on this device, which is NULL for the CPU. */
 bool fault_concerns(const json_t *fault, const char *backend, const json_t *device);

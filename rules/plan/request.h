@@ -29,8 +29,7 @@ struct request {
 	int64_t port;
 	json_t *volume, *env, *env_file, *after, *publish;
 
-	/* For each of the profile's "newer_options", whether the engine's program was seen to have
-	 * it. */
+	/* For each of profile_program_words(), whether the engine's program was seen to have it. */
 	const json_t *program_options;
 	/* The arguments of an existing service, which stand in for `exec` and the profile's. */
 	const json_t *engine_words;

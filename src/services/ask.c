@@ -195,14 +195,14 @@ void ask_storage(json_t *seen, const struct container *container, const struct h
 }
 
 json_t *ask_program_options(const struct container *container, const struct host *host,
-			    const struct request *request, const json_t *options)
+			    const struct request *request, const json_t *words)
 {
 	const char *program = container->entrypoint.value;
 
 	if (request->census || !startswith(program, "/"))
 		return NULL;
 	if (!host->runtime->containers)
-		return usage_observe(program, options);
+		return usage_observe(program, words);
 	if (!may_ask(container, host, request) || !host_runtime_version(host) ||
 	    container_mount_at(container, program))
 		return NULL;
@@ -211,8 +211,7 @@ json_t *ask_program_options(const struct container *container, const struct host
 	const json_t *image = store_look_up(&how, "image", container_image_name(container));
 	AS_ACCOUNT(host->user);
 
-	return usage_observe(j_str(layers_look_up(j_get(image, "layers"), program), "file"),
-			     options);
+	return usage_observe(j_str(layers_look_up(j_get(image, "layers"), program), "file"), words);
 }
 
 void ask_namesake(json_t *seen, const struct container *container, const struct host *host,

@@ -33,4 +33,4 @@ void ask_storage(json_t *seen, const struct container *container, const struct h
 
 /* As usage_observe(), for the entry point on the host or in the layers of a local image. */
 json_t *ask_program_options(const struct container *container, const struct host *host,
-			    const struct request *request, const json_t *options);
+			    const struct request *request, const json_t *words);

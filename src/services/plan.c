@@ -6,6 +6,7 @@
 #include "rules/migration/carry.h"
 #include "rules/plan/profile.h"
 #include "src/deployment.h"
+#include "src/services/ask.h"
 #include "src/surroundings.h"
 
 #define MODEL_NAMES "*.gguf,*.onnx"
@@ -141,6 +142,9 @@ static void add_plan(struct service *service, const struct request *given)
 				      observe_own_models(service, given->census ? NULL : own);
 
 	correct_need_of_gate(request, profile, models);
+	if (j_at(profile_program_words(profile), 0))
+		request->program_options = ask_program_options(container, service->host, given,
+							       profile_program_words(profile));
 	if (sized) {
 		request->need = given->need >= 0 || named ? given->need : request->need;
 		request->reserve = given->reserve;

@@ -1,5 +1,6 @@
 /* What the profile knows of the engine itself. */
 #include "rules/checks/host/device.h"
+#include "rules/checks/image/probe.h"
 #include "rules/judge.h"
 #include "rules/plan/build.h"
 #include "rules/plan/profile.h"
@@ -17,14 +18,25 @@ static bool setting_lacks(const json_t *models, const json_t *setting)
 	return false;
 }
 
+/* The word that every build has keeps a wrapper script from being taken for the engine. */
+static bool program_lacks(const struct plan *plan, const json_t *program)
+{
+	const json_t *seen = plan->request->program_options ?: image_seen(plan, "options");
+
+	return json_is_true(json_object_get(seen, j_str(program, "has"))) &&
+	       json_is_false(json_object_get(seen, j_str(program, "lacks")));
+}
+
 static void judge_faults(const struct plan *plan, struct findings *out)
 {
 	J_FOREACH(fault, j_get(plan->profile, "faults")) {
-		const json_t *setting = j_get(fault, "when.setting");
+		const json_t *setting = j_get(fault, "when.setting"),
+			     *program = j_get(fault, "when.program");
 
 		if (!plan->backend || j_is(fault, "status", "note") ||
 		    !fault_concerns(fault, plan_backend(plan), plan->device) ||
-		    (setting && !setting_lacks(plan->models, setting)))
+		    (setting && !setting_lacks(plan->models, setting)) ||
+		    (program && !program_lacks(plan, program)))
 			continue;
 
 		json_t *finding = found(

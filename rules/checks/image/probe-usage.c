@@ -14,6 +14,11 @@ static const json_t *describing_profile(const struct plan *plan)
 	return profile_built_in(j_str(plan->profile, "extends"));
 }
 
+static bool has_newer_options(const struct plan *plan)
+{
+	return json_object_size(j_get(describing_profile(plan), "newer_options")) > 0;
+}
+
 /* A built-in profile that extends this one, and that gives the program none of the newer options.
  */
 static const char *profile_for_old_builds(const struct plan *plan)
@@ -28,9 +33,10 @@ static const char *profile_for_old_builds(const struct plan *plan)
 
 void image_ask_options(json_t *question, const struct plan *plan)
 {
-	if (plan->request->exec || !j_get(describing_profile(plan), "newer_options"))
+	if (plan->request->exec)
 		return;
-	J_FOREACH(group, j_get(describing_profile(plan), "args"))
+	json_array_extend(j_array(question, "options"), profile_program_words(plan->profile));
+	J_FOREACH(group, has_newer_options(plan) ? j_get(describing_profile(plan), "args") : NULL)
 		if (startswith(j_at(group, 0), "--"))
 			j_add_once(j_array(question, "options"), j_at(group, 0));
 }
@@ -43,7 +49,7 @@ static void judge_usage(const struct plan *plan, struct findings *out)
 	const char *name = j_show(program, "name"), *option;
 	bool has_usage = true;
 
-	if (!answers || !j_get(program, "path"))
+	if (!answers || !j_get(program, "path") || !has_newer_options(plan))
 		return;
 
 	const struct container *container = plan_container(plan, NULL);
@@ -51,7 +57,7 @@ static void judge_usage(const struct plan *plan, struct findings *out)
 
 	json_object_foreach(answers, option, answer)
 		if (!json_object_get(j_get(describing_profile(plan), "newer_options"), option))
-			has_usage &= json_is_true(answer);
+			has_usage &= json_is_true(answer) || !command_has_word(container, option);
 		else if (json_is_true(answer) != command_has_word(container, option) &&
 			 !j_has(omitted, option))
 			j_add_str(json_is_true(answer) ? unused : refused, option);

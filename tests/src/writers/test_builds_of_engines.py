@@ -91,3 +91,15 @@ def test_a_build_with_espeak_inside(host, inflect):
     host.write("/srv/espeak-ng-data.bin", "")
 
     assert host.check(*inflect).status("engine.espeak") == "pass"
+
+
+@pytest.mark.parametrize("strings, status", [
+    ("audiocpp_server failed: supertonic", "fail"), ("audiocpp_server failed: inflect_v2", None),
+    ("exec /opt/audiocpp_server", None)])
+def test_a_build_of_audio_cpp_from_before_inflect(host, inflect, strings, status):
+    host.script("/srv/server", f": {strings}")
+    unit = host.run("generate", "--print", "service", "--force", *inflect).stdout
+
+    assert host.check(*inflect).status("engine.fault") == status
+    assert audit(host, unit, "--rootful", name="tts-engine.service", user="root"
+                 ).status("engine.fault") == status
