@@ -130,7 +130,8 @@ be left out.
 	*record_seconds*, *submit_seconds*, and the driver's *rated_bytes_per_second*.
 	*low* says why they are below what it can do, and *error* why there are none. The CPU's are
 	in *host.measured*, with *multiply_adds_per_second*, *threads* and
-	*instructions*.
+	*instructions*. A GPU's *compute* has the results of the Vulkan *kernels* with known
+	answers.
 
 *npu*
 	Firmware, memory and hardware contexts; null for a GPU.

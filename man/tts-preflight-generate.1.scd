@@ -37,11 +37,16 @@ _NAME_.container
 	for NVIDIA through CDI, by UUID where known. It waits for the device and
 	stops with it, names the Vulkan driver and the engine's device so that a
 	missing GPU is an error, mounts the models read-only under _/models_,
-	publishes the port on loopback, and offers the engine to the OOM killer
+	publishes the port on loopback, keeps the engine out of swap, and offers the engine to the OOM killer
 	before its neighbors. It uses only keys that the host's Podman knows, and
 	those of 4.4 when the version is unknown. A model that was not named gets a
 	placeholder under _/EDIT-ME_. A Vulkan loader before 1.3.234, as in Ubuntu
 	22.04, ignores the choice of driver.
+
+	Builds of qwentts.cpp differ in their options. If the program can be read, on the
+	host or in a local image, it gets those that it has, so generate again after a
+	rebuild. Otherwise it gets no *--device*, without which a newer build picks the
+	one GPU that it sees, or else the CPU.
 
 	An engine that downloads files gets a named volume for them. For *piper* it
 	is _NAME_-data, mounted at _/data_, and holds the voices. To keep them in a
@@ -50,7 +55,8 @@ _NAME_.container
 compose.yaml
 	For Docker, with the same promises. Its project is *tts-preflight-*_NAME_, so that it
 	is never one of yours. It has no privilege, and drops three
-	capabilities. Docker keeps a link's own name, so the udev rule keeps a copy
+	capabilities. On a host with swap, an unreachable *mem_limit* with an equal
+	*memswap_limit* keeps it out of swap, unless you have a limit of your own. Docker keeps a link's own name, so the udev rule keeps a copy
 	of the node in a directory such as _/dev/tts_engine_gpu.d_, which becomes
 	_/dev/dri_ inside. Rootless Docker gets an ACL. Under userns-remap, a closed
 	node needs the host's ids, and gets *userns_mode: host*.
@@ -108,7 +114,8 @@ Those of *tts-preflight*(1), and:
 	device, for a unit that you already have; if the unit that *--unit* names is
 	installed, it lists the lines there that a drop-in cannot take back.
 	*cmake*, *build-packages* and *run-packages* are one line of words each, and
-	*containerfile* is the lines that use them. *pip* is the command that installs
+	*containerfile* is the lines that use them, which also build ggml's
+	*test-backend-ops* for the image probe. *pip* is the command that installs
 	a PyTorch or ONNX Runtime with code for the GPU. For *cdi*, see *CDI*.
 
 *--diff*

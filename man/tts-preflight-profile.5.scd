@@ -29,6 +29,12 @@ A size is a string such as *"4GiB"*.
 
 *compute*
 	The allowance for compute buffers, added to the models. The default is 1 GiB.
+	It should cover the longest request, but not the 600 MiB of CUDA itself.
+
+*peak_option*
+	The *name* and *value* of an option that bounds the peak. *need* and *compute*
+	assume that value or a smaller one. Any other command line needs the size in
+	*without* more.
 
 *host_need*
 	Host RAM that the engine takes beside a discrete GPU. The default is 512 MiB.
@@ -86,6 +92,11 @@ A size is a string such as *"4GiB"*.
 	Groups of words, such as *["--port", "{{port}}"]*. A group with a
 	placeholder that has no value is left out whole.
 
+*newer_options*
+	The options in *args* that only some builds have. Each is given if the program's
+	usage text has it. Its value here, true or false, decides when the program cannot
+	be read. A profile with its own *args* does not inherit this.
+
 *args_variable*
 	An environment variable that the engine appends to its arguments.
 
@@ -98,7 +109,8 @@ A size is a string such as *"4GiB"*.
 	published port, unless *--network* or *--exec* is given.
 
 *config*
-	The content of a JSON file to generate and mount for the engine.
+	The content of a JSON file to generate and mount for the engine. A member with a
+	placeholder that has no value is left out.
 
 *volumes*
 	Paths in the container that are kept across restarts, by name. Each is a
@@ -141,8 +153,11 @@ In *args*, *env*, *config* and *cmake*:
 *args*, *env*, *cmake*
 	Added to the profile's.
 
-*image*, *compute*, *config*
+*image*, *compute*, *config*, *dispatches*
 	In place of the profile's.
+
+*omits*
+	Those of *newer_options* that this backend is never given.
 
 *roles*
 	Optional models that this backend requires.
@@ -246,7 +261,8 @@ Left out, the engine has nothing to build.
 	OFF.
 
 *needs*
-	*["espeak"]* adds eSpeak-ng's library and data to the packages.
+	*["espeak"]* adds eSpeak-ng's library and data to the packages. Without a
+	container the host must have them, or the roles *espeak_library* and *espeak_data*.
 
 *notes*
 	Comments for the build file.
@@ -337,7 +353,8 @@ The work for one frame of audio. Left out, the engine gets no forecast.
 *when*
 	All that it holds must be true: *backends*; *driver* and *arch*, which are
 	globs; *integrated*; *setting*, which is a JSON *file* in a model's folder
-	whose *key* *lacks* a number.
+	whose *key* *lacks* a number; *program*, whose file *has* one text and *lacks*
+	another.
 
 # EXAMPLE
 

@@ -18,7 +18,9 @@ Starts one copy of a Compose service, a Quadlet, a run line, a plain service or 
 installed unit. With the options of *check* instead, it starts the deployment that
 *generate* would write. It waits for the copy to listen, has it speak, watches its
 device, reads its log and removes it. The six questions are answered by what was
-seen, with the time to start, the peak memory and the real-time factor.
+seen, with the time to start, the peak memory and the real-time factor. The last two
+are shown beside their predictions; see *TIMINGS AND MEMORY* in
+*tts-preflight-verify*(1).
 
 If the copy fails, the error in its log is explained as by
 *tts-preflight-status*(1), and the end of the log is shown. The service's files are
@@ -62,6 +64,18 @@ the same runtime and account removes it.
 No copy is started if it would not fit in the RAM, or on a device that something else
 uses. Its need is *--need*, or else the larger of the engine's known need and what the
 running service holds. With neither known, it is 2 GiB.
+
+# COMPARING WITH THE CPU
+
+With *--reference cpu*, a second copy starts once the first is gone, and gets the same
+24 sentences and seeds, or as many as *--runs* says. *verify.reference* compares their
+faults, length, repeatability and, with *--transcriber*, their words. It fails on a
+difference that is more than chance; _docs/correctness.md_ has the limits.
+
+The second copy has the same image and devices. Its options, such as *--use-cuda* or
+*--device*, are changed for the CPU, and variables hide the GPUs from CUDA, HIP and
+ggml. If it uses a GPU all the same, does not start, or would not fit in the RAM, the
+comparison is unknown. Its requests may take 900 seconds.
 
 # AN ENGINE WITH NO PROFILE
 

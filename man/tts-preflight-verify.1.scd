@@ -188,7 +188,7 @@ and simplified Chinese characters count as different.
 A transcriber that fails, or hears no word at all, leaves the words not proven.
 It never fails the engine.
 
-# TIMINGS
+# TIMINGS AND MEMORY
 
 The real-time factor is a synthesis's time over its audio's. It and the time to
 first audio are given as median and range, of the sound syntheses. First audio
@@ -199,6 +199,11 @@ A timing that passes under load is a pass. One that is too slow is inconclusive
 when the host is past the limits of *load.pressure* or *load.temperature*, or
 when other processes keep the engine's device more than 25% busy. Nothing is
 known of the load on another host.
+
+With *--measure*, the factor is shown beside its forecast. The peak memory is shown
+beside the predicted need. A peak above the need warns, and gives the *--need* to
+use. One far below it gives the *--need* that is enough for texts of that length, so
+pass your longest by *--text* before you lower a need.
 
 # CONTENTION
 
@@ -247,6 +252,9 @@ The options that name the engine, device, account and output are in
 *--max-rtf* _FACTOR_
 	The highest median real-time factor that passes. The default is 1.
 
+*--measure*
+	Measure the device first, as *check* does, for the forecast.
+
 *--detailed-status*
 	Tell kinds of fault apart in the exit status; see *EXIT STATUS*.
 
@@ -266,7 +274,8 @@ The options that name the engine, device, account and output are in
 
 *--reference* _URL_
 	The same model on another backend. It gets the same requests, and
-	*verify.reference* says whether the backend causes the failures.
+	*verify.reference* says whether faults, length, repeatability or words differ by
+	more than chance; see _docs/correctness.md_. *tts-preflight-try*(1) also takes *cpu*.
 
 *--neighbor* _URL_, *--neighbor-model* _ID_
 	An OpenAI-compatible LLM server. The model is required when it lists several,

@@ -131,9 +131,10 @@ shown under *--verbose*. On a terminal, the lines are wrapped.
 *--model* _FILE_|_DIR_
 	A GGUF file, any shard of one, or a folder. For an engine that takes files, its
 	own are found in the folder. May be repeated, in any order.
-	The need is then the weights, the KV cache, and the profile's allowance for
-	compute buffers. Only headers are read. For *piper* it is a voice's _.onnx_
-	file, with its _.onnx.json_ beside it.
+	The need is then the peak of the longest request: the weights, the KV cache,
+	the profile's allowance for compute buffers, and 600 MiB for CUDA itself. Only headers are read. For *piper* it is a voice's _.onnx_
+	file, with its _.onnx.json_ beside it. For *inflect*, _libespeak-ng.so.1_ and the
+	folder _espeak-ng-data_ may be given too, in place of the system's.
 
 *--need* _SIZE_
 	The need outright. *4GiB*, *4G* and *4096MiB* count in 1024s, *3.5GB* in
@@ -176,7 +177,7 @@ shown under *--verbose*. On a terminal, the lines are wrapped.
 	chosen device.
 
 *--probe-image*
-	Look from inside *--image*. See *THE IMAGE PROBE*.
+	Look from inside *--image*, or at the build of *--entrypoint*. See *THE IMAGE PROBE*.
 
 *--remote*
 	Ask the registry about an image that is yet to be pulled. It excludes *--census*.
@@ -187,7 +188,8 @@ shown under *--verbose*. On a terminal, the lines are wrapped.
 	a kernel on the device. It implies *--runtime none*. See *FRAMEWORKS*.
 
 *--measure*
-	Measure how fast the device is, for a forecast. See *SPEED*.
+	Measure how fast the device is, for a forecast, and check the results that its
+	Vulkan driver computes. See *SPEED*.
 
 *--validate*
 	Run *xrt-smi validate*, which loads the XDNA NPU. It does not run while
@@ -315,11 +317,17 @@ In its place runs a helper that needs only glibc 2.35, and tells:
   heaps they give;
 - whether the engine's device 0 is the chosen device;
 - whether the engine's program, its backend library and eSpeak load;
-- for qwentts, which profile the usage text in that program suits;
+- whether that program has the options that the unit gives it;
+- whether the Vulkan driver gives known answers, and whether ggml's
+  *test-backend-ops* passes, where the image has it; see _docs/correctness.md_;
 - what its Python has of PyTorch, ONNX Runtime and CTranslate2; see *FRAMEWORKS*.
 
 The container is removed on a time-out or Ctrl-C too. Only the account itself
-or root can look into that account's images.
+or root can look into that account's images. The deadline is 120 seconds for an
+engine with ggml or Python, unless *--timeout* gives another.
+
+With *--runtime none*, the helper runs on the host, outside the unit's sandbox. It
+looks at the program that *--entrypoint* names, and runs both tests of results.
 
 # THE REGISTRY
 
@@ -353,7 +361,7 @@ driver. It names its evidence, which from weakest to best is:
   Only the dependencies of common speech packages are known, and a Python that
   is not named is assumed to be 3.10 to 3.13.
 . With *--probe-image* or *--python*, the installed files, and then a sum, a
-  matrix product and a convolution on the device. Only a kernel that ran is a
+  matrix product, a lookup and a convolution on the device. Only a kernel that ran is a
   pass. The deadline is 120 seconds, unless *--timeout* gives another.
 
 faster-whisper is judged by CTranslate2, whose kernel is a conversion between

@@ -163,9 +163,10 @@ def test_measurements_are_compared_and_exported(tmp_path):
 
 
 @pytest.mark.parametrize("backend, megabytes, rtf", [
-    ("cuda", 1758, 0.077), ("cuda", 1495, 0.083), ("vulkan", 1758, 0.104), ("vulkan", 1495, 0.121)])
+    ("cuda", 1758, 0.087), ("cuda", 1495, 0.092), ("vulkan", 1758, 0.143), ("vulkan", 1495, 0.146)])
 def test_qwentts_on_an_h200_by_backend(tmp_path, backend, megabytes, rtf):
-    report = check({DGPU: H200[0]}, "--device", DGPU, "--backend", backend, "--model",
+    measured = gigabytes(4617, dispatch_seconds=2e-6, record_seconds=1.345e-6, submit_seconds=43e-6)
+    report = check({DGPU: measured}, "--device", DGPU, "--backend", backend, "--model",
                    talker(tmp_path, megabytes))
 
     assert report["plan"]["forecast"]["rtf"] == pytest.approx(rtf, rel=0.25)
