@@ -297,7 +297,7 @@ void test_kernels(const char *device, uint64_t buffer_max)
 	gpu_find(&g, device);
 	open_with_features(&g);
 	gpu_bind_buffers(&g, buffer_max < LARGE_BYTES_MAX ? buffer_max : LARGE_BYTES_MAX,
-			 LARGE_GROUP_BYTES, WORD_BYTES * VECTOR);
+			 LARGE_GROUP_BYTES, WORD_BYTES * ROWS * WORDS);
 	staging = gpu_staging_buffer(&g, STAGING_BYTES, &mapping);
 	staged = mapping;
 	for (const struct kernel *kernel = kernels; kernel < kernels + ARRAY_SIZE(kernels);

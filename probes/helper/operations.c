@@ -62,7 +62,7 @@ void put_operation(char **words, unsigned seconds)
 		return;
 	}
 
-	int fd = memfd_create("output", MFD_CLOEXEC);
+	int fd = memfd_create("test-backend-ops", MFD_CLOEXEC);
 	pid_t pid = fd < 0 ? -1 : fork();
 
 	if (pid == 0)

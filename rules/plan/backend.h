@@ -8,9 +8,9 @@
 struct backend {
 	const char *name;
 	const char *title;
-	const char *kind;   /* of device; NULL for the CPU */
-	const char *vendor; /* NULL for any */
-	const char *nodes;  /* types; the first is the device's own, and a|b is either */
+	const char *kind;      /* of device; NULL for the CPU */
+	const char *vendor;    /* NULL for any */
+	const char *nodes;     /* types; the first is the device's own, and a|b is either */
 	int64_t runtime_bytes; /* The device memory that the backend's own libraries take. */
 };
 

@@ -5,8 +5,9 @@
 
 struct need {
 	int64_t bytes;
-	const char *source;				     /* "given", "models" or "typical" */
-	int64_t weight_bytes, kv_cache_bytes, compute_bytes, runtime_bytes; /* known for "models" only */
+	const char *source; /* "given", "models" or "typical" */
+	int64_t weight_bytes, kv_cache_bytes, compute_bytes,
+		runtime_bytes;	 /* known for "models" only */
 	int64_t avoidable_bytes; /* The part that the profile's "peak_option" would save. */
 };
 
@@ -23,4 +24,4 @@ bool role_required(const json_t *role, const json_t *profile, const char *backen
 
 /* The peak, for the longest request that the engine accepts. The request's --need outranks it. */
 struct need need_of(const json_t *profile, const char *backend, const json_t *models,
- const struct request *request);
+		    const struct request *request);

@@ -181,10 +181,11 @@ static int run_try(struct request *given)
 		side = side_copy_new(service, given);
 	}
 
+	const struct request *request = request_for_copy(given, service);
+
 	trial_measure_device(given, service->host->census,
 			     service->plan ? service->plan->device : service->device);
 
-	const struct request *request = request_for_copy(given, service);
 	json_auto_t *profile = profile_load(request->engine);
 	_cleanup_plan_ struct plan plan =
 		deployment_plan_on(request, service->host->census, profile, NULL);

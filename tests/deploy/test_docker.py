@@ -150,7 +150,7 @@ def test_a_stopped_daemon_stays_stopped(daemons):
     ("rootless", [DEVICE, f'group_add: ["{GID}"]'], "Permission denied"),
 ], ids=str)
 def test_the_prediction_is_what_open_does_and_each_fix_mends_it(daemons, tmp_path, mode, lines,
-                                                            error):
+                                                                error):
     daemon = daemons(mode)
     daemon.write(lines)
     failures = daemon.failures()

@@ -186,10 +186,11 @@ static void report_row(const struct service *service, struct findings *out, cons
 
 	out->device = device;
 
-	json_t *finding =
-		found(at_log_line(out, &service->log, at),
-		      survived || j_true(row, "partial") ? "warn" : "fail", "%s%s%s: \"%s\"",
-		      j_str(row, "cause"), exits_after(service, at) ? ", and the engine then exited" : "", facts_for(service, row, device), line);
+	json_t *finding = found(at_log_line(out, &service->log, at),
+				survived || j_true(row, "partial") ? "warn" : "fail",
+				"%s%s%s: \"%s\"", j_str(row, "cause"),
+				exits_after(service, at) ? ", and the engine then exited" : "",
+				facts_for(service, row, device), line);
 	if (device && j_true(row, "other_build"))
 		fix_build(finding, service, row, device);
 	if (device && binding && j_is(row, "rule", "log.device") &&
@@ -197,7 +198,9 @@ static void report_row(const struct service *service, struct findings *out, cons
 		fix_pass_device(finding, binding, device, NULL);
 	if (j_is(row, "rule", "log.memory") && peak &&
 	    !(binding && command_has_word(binding->container, j_str(peak, "name"))))
-		fix(finding, "restart", "lower the engine's peak with %s %s, if its command lacks that", j_str(peak, "name"), j_str(peak, "value"));
+		fix(finding, "restart",
+		    "lower the engine's peak with %s %s, if its command lacks that",
+		    j_str(peak, "name"), j_str(peak, "value"));
 	fix(finding, "", "%s", j_str(row, "fix"));
 	j_set_str(evidence(finding), "text", line);
 }
