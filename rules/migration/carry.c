@@ -316,40 +316,6 @@ static const char *command_text(const struct container *container)
 	return shell_join(words);
 }
 
-/* Whether these two words are an option that only some builds take, with the profile's own value.
- */
-static bool is_newer_option(const struct binding *source, const char *option, const char *value)
-{
-	const json_t *backend =
-		profile_backend(source->profile, source->backend ? source->backend->name : NULL);
-
-	if (!json_object_get(j_get(source->profile, "newer_options"), option))
-		return false;
-	J_FOREACH(group, j_get(source->profile, "args"))
-		if (streq(j_at(group, 0), option) && j_at(group, 1))
-			return streq(placeholders_fill(j_at(group, 1), backend), value);
-	return false;
-}
-
-/* A command line without those options, which the planner decides anew for each build. */
-static const char *common_command_text(const struct binding *source,
-				       const struct container *container)
-{
-	json_auto_t *words = json_array();
-
-	for (size_t i = 0; i < container->command.n; i++) {
-		const char *word = setting_text(container->command.items[i]);
-
-		if (i + 1 < container->command.n &&
-		    is_newer_option(source, either(word, ""),
-				    setting_text(container->command.items[i + 1])))
-			i++;
-		else
-			j_add_str(words, word);
-	}
-	return shell_join(words);
-}
-
 static void carry_command(const struct migration *m)
 {
 	const struct container *container = source_of(m);
@@ -362,8 +328,7 @@ static void carry_command(const struct migration *m)
 	if (container->runtime->containers && !image)
 		request->image =
 			text("%s-%s", j_show(container->source.project, "name"), container->name);
-	if (!container->gate || !streq(common_command_text(m->source, container),
-				       common_command_text(m->source, m->makes)))
+	if (!container->gate || !command_is_generated(m->source, m->makes))
 		request->exec = command_text(container);
 	if (request->exec || !streq(container->entrypoint.value, m->makes->entrypoint.value))
 		request->entrypoint = setting_text(&container->entrypoint);

@@ -1,7 +1,10 @@
 #include "rules/migration/generated.h"
 
 #include "lib/embedded.h"
+#include "lib/quote.h"
 #include "rules/plan/container.h"
+#include "rules/plan/placeholders.h"
+#include "rules/plan/profile.h"
 
 #define DEVICE_VARIABLES \
 	"*_VISIBLE_DEVICES,VK_DRIVER_FILES,VK_ICD_FILENAMES,VK_LOADER_DRIVERS_SELECT"
@@ -106,4 +109,44 @@ bool setting_is_generated(const struct source_setting *setting, const struct bin
 	return in_globs(GENERATED_LINES, setting->origin.text) ||
 	       is_in_a_template(setting->origin.text) || is_planned_value(setting, source, makes) ||
 	       setting_passes_device(setting, source, makes);
+}
+
+/* Whether these two words are an option that only some builds take, with the profile's own value.
+ */
+static bool is_newer_option(const struct binding *source, const char *option, const char *value)
+{
+	const json_t *backend =
+		profile_backend(source->profile, source->backend ? source->backend->name : NULL);
+
+	if (!json_object_get(j_get(source->profile, "newer_options"), option))
+		return false;
+	J_FOREACH(group, j_get(source->profile, "args"))
+		if (streq(j_at(group, 0), option) && j_at(group, 1))
+			return streq(placeholders_fill(j_at(group, 1), backend), value);
+	return false;
+}
+
+/* A command line without those options, which the planner decides anew for each build. */
+static const char *common_command_text(const struct binding *source,
+				       const struct container *container)
+{
+	json_auto_t *words = json_array();
+
+	for (size_t i = 0; i < container->command.n; i++) {
+		const char *word = setting_text(container->command.items[i]);
+
+		if (i + 1 < container->command.n &&
+		    is_newer_option(source, either(word, ""),
+				    setting_text(container->command.items[i + 1])))
+			i++;
+		else
+			j_add_str(words, word);
+	}
+	return shell_join(words);
+}
+
+bool command_is_generated(const struct binding *source, const struct container *makes)
+{
+	return streq(common_command_text(source, source->container),
+		     common_command_text(source, makes));
 }

@@ -14,3 +14,6 @@ bool setting_passes_device(const struct source_setting *setting, const struct bi
 /* For a source that was generated: whether generate wrote the setting, as against the user. */
 bool setting_is_generated(const struct source_setting *setting, const struct binding *source,
 			  const struct container *makes);
+
+/* Whether the source's command line is the profile's own, for some build of the engine. */
+bool command_is_generated(const struct binding *source, const struct container *makes);
