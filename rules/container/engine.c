@@ -101,6 +101,9 @@ static void backend_from_command(struct binding *binding)
 				(struct reason){ option == word ? s :
 								  text("%s %s", option->written, s),
 						 &option->origin });
+		else if (startswith(s, "GGML_BACKEND=")) /* as an argument of env(1) */
+			backend_from_device_name(binding, startswith(s, "GGML_BACKEND="),
+						 (struct reason){ s, &word->origin });
 		else if (streq(s, "--use-cuda") || j_is(binding->profile, "switch.argument", s))
 			set_backend(binding, "cuda", (struct reason){ s, &word->origin });
 	}

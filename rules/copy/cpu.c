@@ -1,5 +1,6 @@
 #include "rules/copy/cpu.h"
 
+#include "lib/pattern.h"
 #include "rules/plan/placeholders.h"
 #include "rules/plan/profile.h"
 
@@ -8,6 +9,8 @@
 #define DEVICE_OPTIONS "--device -dev --backend"
 #define DEVICE_VARIABLES "GGML_BACKEND LLAMA_ARG_DEVICE DEVICE"
 #define GPU_NAMES "[Vv]ulkan*,CUDA*,cuda*,ROCm*,hip,HTP*,gpu"
+#define GPU_IN_SCRIPT \
+	"--(use-)?cuda|--gpu|(-dev|--device|--backend|BACKEND|DEVICE)[ =][\"']?([Vv]ulkan|CUDA|cuda|ROCm|hip|gpu)"
 
 static const struct {
 	const char *name, *value;
@@ -25,7 +28,7 @@ static bool remove_option(json_t *words, const char *name, bool has_value)
 	for (size_t i = before; name && i-- > 0;) {
 		bool separate = streq(j_at(words, i), name);
 
-		if (separate && has_value)
+		if (separate && (has_value || in_globs("[0-9],[0-9][0-9]", j_at(words, i + 1))))
 			json_array_remove(words, i + 1);
 		if (separate || startswith(j_at(words, i), text("%s=", name)))
 			json_array_remove(words, i);
@@ -67,6 +70,19 @@ static void rename_device(json_t *words, const json_t *profile)
 							 cpu_name(profile, argument->value))));
 }
 
+/* env(1) takes its variables as arguments. */
+static void rename_in_assignments(json_t *words, const json_t *profile)
+{
+	J_FOREACH_STR(word, words) {
+		const char *name = text("%.*s", (int)strcspn(word, "="), word);
+		const char *value = startswith(word, text("%s=", name));
+
+		if (in_words(DEVICE_VARIABLES, name) && in_globs(GPU_NAMES, value))
+			json_array_set_new(words, J_INDEX(word),
+					   j_string(text("%s=%s", name, cpu_name(profile, value))));
+	}
+}
+
 static void set_variables(json_t *variables, const json_t *profile)
 {
 	const json_t *backend = profile_backend(profile, "cpu");
@@ -94,6 +110,7 @@ void copy_move_to_cpu(const struct copy_site *site, json_t *words, json_t *varia
 		return;
 	replace_backend_arguments(words, profile);
 	rename_device(words, profile);
+	rename_in_assignments(words, profile);
 	set_variables(variables, profile);
 }
 
@@ -103,6 +120,9 @@ const char *copy_cannot_use_cpu(const struct binding *binding)
 
 	if (binding->profile && !profile_backend(binding->profile, "cpu"))
 		return text("%s does not run on the CPU", binding->engine);
+	FOREACH_ITEM(word, binding->container->command)
+		if (contains(word->value, " ") && pattern_occurs(GPU_IN_SCRIPT, word->value))
+			return "its command chooses the GPU inside a shell script, which try does not rewrite";
 	if (j_get(binding->profile, "companion"))
 		return text("the second process of %s would stay on its GPU", binding->engine);
 	if (backend && streq(backend->kind, "npu"))

@@ -91,6 +91,7 @@ void trial_adopt_prediction(struct plan *plan, const struct service *service)
 
 	if (forecast.source && plan->request->bandwidth < 0)
 		plan->forecast = forecast;
+	j_set_int(plan->observations, "weight_bytes", own->need.weight_bytes);
 	if (plan_knows_need(own))
 		j_set_int(plan->observations, "predicted_bytes", own->need.bytes);
 }

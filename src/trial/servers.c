@@ -267,6 +267,8 @@ struct servers servers_from(const struct request *request, json_t *profile, cons
 	pool_json(json_incref(j_get(profile, "speech")));
 	servers.engine = speech_from(request, profile, &engine);
 	servers.reference = speech_from(request, profile, &reference);
+	if (streq(servers.reference.server.url, servers.engine.server.url))
+		die("--reference is the engine's own URL; name a second server, with the same model on another backend");
 	servers.neighbor =
 		(struct neighbor){ server_from(request, &neighbor, "/v1/chat/completions"),
 				   request->neighbor_model, max64(request->neighbor_runs, 1) };

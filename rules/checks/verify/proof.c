@@ -95,7 +95,8 @@ static void report_peak(const struct plan *plan, struct findings *out, bool on_d
 		fix(finding, "",
 		    "give --need %s to check and generate, or more if its texts will be longer than these",
 		    need_for_peak(peak));
-	} else if (predicted > peak + peak / 4 + NEED_STEP) {
+	} else if (predicted > peak + peak / 4 + NEED_STEP &&
+		   peak >= j_int(plan->observations, "weight_bytes")) {
 		/* The prediction is for the longest request, which a trial does not make unasked.
 		 */
 		finding = pass(

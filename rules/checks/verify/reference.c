@@ -146,6 +146,16 @@ static struct difference compare_repeats(const struct plan *plan)
 				    -1 };
 }
 
+/* A reference that fails far more often than the engine shows nothing about the engine's backend.
+ */
+static bool reference_is_faulty(const struct sides *s)
+{
+	int64_t k = count_clips(s->theirs, "fault", NULL), n = (int64_t)json_array_size(s->theirs);
+	int64_t others = count_clips(s->own, "fault", NULL), m = (int64_t)json_array_size(s->own);
+
+	return (k == n && others < m) || chance_of_excess(k, n, others, m) < SIGNIFICANCE;
+}
+
 static const char *with_chance(const struct difference *d)
 {
 	return d->text && d->worse && d->chance >= 0 ? text("%s (p = %.2g)", d->text, d->chance) :
@@ -168,6 +178,11 @@ static json_t *compare(const struct plan *plan, struct findings *out, const stru
 		significant |= difference->significant;
 	}
 
+	if (streq(plan->request->reference, REFERENCE_CPU) &&
+	    j_int(plan->observations, "peaks.device_bytes") <= 0 && plan_uses(plan, "cpu") &&
+	    !worse)
+		j_add_str(parts, "both copies ran on the CPU");
+
 	const char *summary = j_join(parts, "; ");
 
 	if (significant) {
@@ -177,6 +192,11 @@ static json_t *compare(const struct plan *plan, struct findings *out, const stru
 		if (plan_uses(plan, "vulkan"))
 			fix(finding, "",
 			    "look for the faulty kernel with \"tts-preflight check --probe-image\"");
+	} else if (reference_is_faulty(s)) {
+		finding = unknown(out, "the reference is itself too faulty to compare with: %s",
+				  faults.text);
+		fix(finding, "",
+		    "listen to it, with --keep-audio, and check that it has the same model");
 	} else if (worse) {
 		finding = unknown(out, "%s, which chance could explain in %zu run%s", summary, runs,
 				  runs == 1 ? "" : "s");
@@ -213,7 +233,7 @@ void judge_reference(const struct plan *plan, struct findings *out)
 					 refusal_text(seen)),
 		    "", "%s",
 		    on_cpu ?
-			    "if it is only slow, give a longer --request-timeout" :
+			    "look for the cause by trying the service on the CPU; a copy that is only slow needs a longer --request-timeout" :
 			    "check the reference's URL and key; a slow one needs a longer --request-timeout");
 	else if (own && theirs)
 		store_clips(evidence(compare(

@@ -7,7 +7,7 @@
  *   neighbor             as probes/live/neighbor.h has it, with url and model, or {url, error}
  *   transcriber          as probes/live/transcriber.h has it, and reference_transcriber too
  *   peaks                {device_bytes, host_bytes, mapped_bytes}; the last is RAM that holds files
- *   predicted_bytes      the need by the service's own plan
+ *   predicted_bytes      the need by the service's own plan, with the weight_bytes of its models
  *   unit_passes_devices  whether the engine's unit passes any device to its container
  *   local                whether the engine runs on this host
  *   after                {host, device}: load and heat once the timings were taken

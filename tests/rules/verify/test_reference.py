@@ -16,6 +16,7 @@ def try_stand_in(tmp_path):
     espeak("Ready.", 24000)
     program = tmp_path / "tts-server"
     program.write_text(f'#!/bin/sh\ncd {SOURCE}/tests\n'
+                       f'echo $GGML_BACKEND "$@" >{tmp_path}/last-start\n'
                        f'exec {sys.executable} -Bm rules.verify.stand_in "$@"\n')
     program.chmod(0o755)
     talker, codec = models.qwentts(tmp_path)
@@ -93,3 +94,27 @@ def test_words_that_are_heard_worse(host, wrong, status):
         finding = compare(host, None, 7, "--transcriber", transcriber.url)
 
     assert finding["status"] == status and "wrong here, and 0% there" in finding["message"]
+
+
+def test_a_silent_reference_shows_nothing(host):
+    with Speaker("generic") as engine, Speaker("generic", "silent") as reference:
+        report = host.report("verify", "--url", engine.url, "--reference", reference.url,
+                             "--runs", 1)
+        itself = host.run("verify", "--url", engine.url, "--reference", f"{engine.url}/")
+
+    assert (report.status("verify.reference"), report.returncode) == ("unknown", 3)
+    assert itself.returncode == 2 and "own URL" in itself.stderr
+
+
+@pytest.mark.parametrize("entrypoint, words, status", [
+    ("/usr/bin/env", "GGML_BACKEND=Vulkan0 {} --gpu 0 --port 1", "pass"),
+    ("/bin/sh", "-c 'GGML_BACKEND=Vulkan0 exec {} \"$@\"' sh --port 1", "unknown")])
+def test_a_wrapped_command_is_moved_or_refused(try_stand_in, tmp_path, entrypoint, words, status):
+    report = try_stand_in(args=(
+        "--runs", 1, "--entrypoint", entrypoint, "--exec", words.format(tmp_path / "tts-server")))
+
+    assert report.status("verify.reference") == status
+    if status == "pass":
+        assert (tmp_path / "last-start").read_text().startswith("CPU --port ")
+    else:
+        assert "inside a shell script" in report.rule("verify.reference")["message"]
