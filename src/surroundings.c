@@ -81,6 +81,7 @@ void surroundings_observe_espeak(struct plan *plan)
 	if (!plan->request->census && plan_needs_hosts_espeak(plan))
 		j_set(plan->observations, ESPEAK_OBSERVATION,
 		      espeak_observe(container_program(plan->written ?: plan_container(plan, NULL)),
+				     j_str(j_find(plan->models, "role", "espeak_library"), "path"),
 				     given_or(plan->request->timeout, PROBE_TIMEOUT)));
 }
 

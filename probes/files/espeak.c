@@ -4,11 +4,18 @@
 #include "lib/pool.h"
 #include "probes/census/vulkan.h"
 #include "probes/files/python.h"
+#include "probes/files/usage.h"
 
 #define LIBRARY "libespeak-ng.so.1"
+#define SYMBOL "espeak_TextToPhonemes"
 
-json_t *espeak_observe(const char *program, double timeout)
+json_t *espeak_observe(const char *program, const char *library, double timeout)
 {
+	if (library)
+		return pool_json(json_pack(
+			"{sO*}", "is_espeak",
+			json_object_get(usage_observe(library, pool_json(json_pack("[s]", SYMBOL))),
+					SYMBOL)));
 	if (program && path_exists(text("%s/espeak-ng-data.bin", path_parent(program))))
 		return pool_json(json_pack("{sb}", "bundled", true));
 	if (!vulkan_helper_path())

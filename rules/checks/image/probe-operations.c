@@ -180,6 +180,10 @@ static json_t *report_stop(const struct plan *plan, struct findings *out, const 
 		finding = unknown(out, "%s does not run%s", j_show(run, "path"), said);
 		fix(finding, "rebuild",
 		    "build it from the engine's own source, and keep it with the engine's libraries");
+	} else if (j_int(run, "status") == 0) {
+		finding = unknown(out, "the output of %s has no verdict on %s%s",
+				  j_show(run, "path"), subject, said);
+		fix(finding, "rebuild", "build it from the engine's own source");
 	} else if (in_globs("*out of memory*,*OutOf*Memory*", t->error)) {
 		finding = unknown(out, "test-backend-ops ran out of memory in %s%s", subject, said);
 		fix(finding, "", "check again when more of the device's memory is free");

@@ -31,7 +31,7 @@ static void judge_espeak(const struct service *service, struct findings *out)
 	json_t *finding;
 
 	out->device = NULL;
-	if ((has_library && has_data) || j_true(seen, "bundled")) {
+	if ((j_true(seen, "is_espeak") && has_data) || j_true(seen, "bundled")) {
 		pass(out, "the engine has its own copy of eSpeak NG");
 		return;
 	}
@@ -39,8 +39,12 @@ static void judge_espeak(const struct service *service, struct findings *out)
 		pass(out, "this host has eSpeak NG, with its data");
 		return;
 	}
-	if (!seen || has_library ||
-	    container_variable(container, lacks_only_data ? "ESPEAK_DATA_PATH" : "LD_LIBRARY_PATH"))
+	if (j_false(seen, "is_espeak"))
+		finding = fail(out, "%s is not eSpeak NG's library",
+			       j_show(j_find(plan->models, "role", "espeak_library"), "path"));
+	else if (!seen || has_library ||
+		 container_variable(container,
+				    lacks_only_data ? "ESPEAK_DATA_PATH" : "LD_LIBRARY_PATH"))
 		finding = leaves_open(skip(
 			out, "whether the engine finds eSpeak NG and its data was not checked"));
 	else if (j_false(seen, "found"))

@@ -69,14 +69,18 @@ def test_inflect_without_a_container_needs_the_hosts_espeak(host, inflect):
 
 def test_the_two_paths_of_espeak_can_be_set(host, inflect, tmp_path):
     host.script("/srv/server", "")
-    host.write("/opt/speak/libespeak-ng.so.1", "library")
-    host.write("/opt/speak/espeak-ng-data/phontab", "")
+    host.write("/opt/speak/libespeak-ng.so.1", "an error page")
+    for name in ("phontab", "phondata", "phonindex"):
+        host.write(f"/opt/speak/espeak-ng-data/{name}", "")
     paths = ("--model", "/opt/speak/libespeak-ng.so.1", "--model", "/opt/speak/espeak-ng-data")
 
     def model_entry(*args):
         host.run("generate", "--force", "--output-dir", tmp_path / str(len(args)), *inflect, *args)
         return json.loads((tmp_path / f"{len(args)}/tts-engine.json").read_text())["models"][0]
 
+    assert host.check(*inflect, *paths).status("engine.espeak") == "fail"
+    host.write("/opt/speak/libespeak-ng.so.1",
+               next(Path("/usr/lib").glob("*/libespeak-ng.so.1")).read_bytes())
     assert host.check(*inflect, *paths).rules("fail", "warn") == set()
     assert "session_options" not in model_entry()
     assert model_entry(*paths)["session_options"] == {
