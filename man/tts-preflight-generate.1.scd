@@ -45,8 +45,9 @@ _NAME_.container
 
 	Builds of qwentts.cpp differ in their options. If the program can be read, on the
 	host or in a local image, it gets those that it has, so generate again after a
-	rebuild. Otherwise it gets no *--device*, without which a newer build picks the
-	one GPU that it sees, or else the CPU.
+	rebuild. Otherwise, as with *--census*, it gets *--codec-chunk-dur* on a GPU, and
+	no *--device*, without which a newer build picks the one GPU that it sees, or else
+	the CPU.
 
 	An engine that downloads files gets a named volume for them. For *piper* it
 	is _NAME_-data, mounted at _/data_, and holds the voices. To keep them in a

@@ -101,7 +101,8 @@ shown under *--verbose*. On a terminal, the lines are wrapped.
 	*census --verbose* lists them all. May be repeated.
 
 *--timeout* _SECONDS_
-	Each probe's deadline. The default is 5.
+	Each probe's deadline. The default is 5, and longer for *--measure*, *--remote*,
+	*--python* and *--probe-image*.
 
 *--wake*
 	Probe sleeping devices too.

@@ -240,6 +240,10 @@ json_t *profile_program_words(const json_t *profile)
 
 	json_object_foreach(j_get(profile, "newer_options"), option, unused)
 		j_add_str(words, option);
+	/* The options that all builds have tell the engine from a script that starts it. */
+	J_FOREACH(group, j_at(words, 0) ? j_get(profile, "args") : NULL)
+		if (startswith(j_at(group, 0), "--"))
+			j_add_once(words, j_at(group, 0));
 	J_FOREACH(fault, j_get(profile, "faults")) {
 		j_add_str(words, j_str(fault, "when.program.has"));
 		j_add_str(words, j_str(fault, "when.program.lacks"));

@@ -126,14 +126,6 @@ static void correct_need_of_gate(struct request *request, const json_t *profile,
 		request->need = UNKNOWN;
 }
 
-static bool has_faults_of_builds(const json_t *profile)
-{
-	J_FOREACH(fault, j_get(profile, "faults"))
-		if (j_get(fault, "when.program"))
-			return true;
-	return false;
-}
-
 static void add_plan(struct service *service, const struct request *given)
 {
 	const struct container *container = service_definition(service);
@@ -150,7 +142,10 @@ static void add_plan(struct service *service, const struct request *given)
 				      observe_own_models(service, given->census ? NULL : own);
 
 	correct_need_of_gate(request, profile, models);
-	if (has_faults_of_builds(profile))
+	/* The files of an image are read only where the command has looked that image up anyway. */
+	if (j_at(profile_program_words(profile), 0) &&
+	    (!service->host->runtime->containers ||
+	     j_get(service->binding->surroundings.seen, "image")))
 		request->program_options = ask_program_options(container, service->host, given,
 							       profile_program_words(profile));
 	if (sized) {

@@ -33,26 +33,29 @@ static const char *profile_for_old_builds(const struct plan *plan)
 
 void image_ask_options(json_t *question, const struct plan *plan)
 {
-	if (plan->request->exec)
-		return;
-	json_array_extend(j_array(question, "options"), profile_program_words(plan->profile));
-	J_FOREACH(group, has_newer_options(plan) ? j_get(describing_profile(plan), "args") : NULL)
-		if (startswith(j_at(group, 0), "--"))
-			j_add_once(j_array(question, "options"), j_at(group, 0));
+	if (!plan->request->exec)
+		j_set(question, "options",
+		      profile_program_words(has_newer_options(plan) ? describing_profile(plan) :
+								      plan->profile));
 }
 
 static void judge_usage(const struct plan *plan, struct findings *out)
 {
-	json_t *answers = image_seen(plan, "options"), *answer;
-	const json_t *program = image_seen(plan, "engine.program");
+	bool probed = image_seen(plan, "engine.program.path");
+	json_t *answers =
+		probed ? image_seen(plan, "options") : (json_t *)plan->request->program_options;
 	json_auto_t *refused = json_array(), *unused = json_array();
-	const char *name = j_show(program, "name"), *option;
 	bool has_usage = true;
+	const char *option;
+	json_t *answer;
 
-	if (!answers || !j_get(program, "path") || !has_newer_options(plan))
+	/* A planned command line already follows from what was read of the program. */
+	if (!answers || !(probed || plan->written) || !has_newer_options(plan))
 		return;
 
-	const struct container *container = plan_container(plan, NULL);
+	const struct container *container = plan->written ?: plan_container(plan, NULL);
+	const char *name = probed ? j_show(image_seen(plan, "engine.program"), "name") :
+				    container->entrypoint.value;
 	const json_t *omitted = j_get(profile_backend(plan->profile, plan_backend(plan)), "omits");
 
 	json_object_foreach(answers, option, answer)
@@ -77,6 +80,8 @@ static void judge_usage(const struct plan *plan, struct findings *out)
 			 "the usage text of %s has no %s, so the engine would exit as it starts",
 			 name, j_join(refused, " or ")),
 		    "", "%s",
+		    plan->written ?
+			    "remove that option and its value from the command, or generate the unit again" :
 		    profile_for_old_builds(plan) ? text("give --engine %s, which is for this build",
 							profile_for_old_builds(plan)) :
 						   "give a command line without it by --exec");

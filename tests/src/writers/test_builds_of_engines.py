@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import models
-from hosts.written import audit
+from hosts.written import audit, save
 
 BARE = ("--runtime", "none", "--rootful", "--entrypoint", "/srv/server")
 OLDEST = "--model --codec --host --port --device-list"
@@ -27,6 +27,10 @@ def test_qwentts_gets_the_options_that_its_build_has(reference, usage, ending):
     if usage:
         report = reference.check("--device", "nvidia", "--probe-image", *BARE)
         assert report.status("image.probe-usage") == "pass" and not report.advice()
+
+        reference.script("/srv/server", f"echo {OLDEST}")
+        audited = reference.report("audit", "--rootful", save(reference, "tts.service", unit))
+        assert (audited.status("image.probe-usage") == "fail") == (usage != OLDEST)
 
 
 def test_a_profile_with_its_own_arguments_keeps_them_all(reference, tmp_path):
