@@ -20,7 +20,9 @@ static void judge_file(const struct plan *plan, struct findings *out)
 		const char *error = j_str(model, "error");
 
 		out->file = j_str(model, "path");
-		if (!error)
+		if (!error && startswith(j_str(model, "role"), "espeak"))
+			pass(out, "it is there");
+		else if (!error)
 			pass(out, "%s of weights", format_size(j_int(model, "weight_bytes")));
 		else if (j_true(model, "missing") && plan->request->census)
 			unknown(out,
