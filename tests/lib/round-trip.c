@@ -157,10 +157,10 @@ static json_t *write_and_parse(const struct plan *plan, const struct container *
 								   "service/bare";
 
 	json_object_update_new(values,
-			       json_pack("{ss ss ss? sn sn sn sn sn sn}", "unit", plan->unit,
+			       json_pack("{ss ss ss? sn sn sn sn sn sn sn}", "unit", plan->unit,
 					 "backend_title", "any", "user", plan->host.user, "device",
 					 "placeholders", "exec_missing", "link", "user_manager",
-					 "nvidia_uvm"));
+					 "nvidia_uvm", "no_swap"));
 	unit_parse(unit, template_file(template, values), "written");
 	assert_int_equal(j_count(unit, "faults"), 0);
 	if (format != &compose_format)
