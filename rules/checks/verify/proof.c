@@ -128,7 +128,7 @@ static void judge_memory(const struct plan *plan, struct findings *out)
 
 	/* An engine that lacks memory on its device may carry on with the CPU. */
 	if (j_is(residency, "status", "pass") && is_alive(plan) &&
-	    (verify_spoke(plan) || is_up_with_other_api(plan)) && answered_every_request(plan))
+	    ((verify_spoke(plan) && answered_every_request(plan)) || is_up_with_other_api(plan)))
 		report_peak(plan, out, j_get(residency, "device"));
 }
 
