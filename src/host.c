@@ -4,7 +4,7 @@
 
 #include "lib/number.h"
 #include "lib/pool.h"
-#include "probes/files/saved-census.h"
+#include "probes/census/saved.h"
 
 #define VALIDATE_TIMEOUT 300
 

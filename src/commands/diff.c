@@ -1,7 +1,7 @@
 /* tts-preflight diff */
 #include "rules/diff/diff.h"
 #include "lib/census/census.h"
-#include "probes/files/saved-census.h"
+#include "probes/census/saved.h"
 #include "src/commands/commands.h"
 #include "src/output/output.h"
 

@@ -2,7 +2,7 @@
 #include <time.h>
 
 #include "lib/file.h"
-#include "probes/files/saved-census.h"
+#include "probes/census/saved.h"
 #include "rules/judge.h"
 #include "src/commands/commands.h"
 #include "src/deployment.h"

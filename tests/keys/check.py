@@ -17,7 +17,8 @@ from .uses import LOOKUP, PATH, WRITE, find_uses
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 CENSUS = "schemas/census.schema.json"
 # The other probes make observations, which have no schema.
-CENSUS_WRITER = re.compile(r"probes/(census/|measure/|vendor/|proc/tenants\.c|[^/]+$)")
+CENSUS_WRITER = re.compile(
+    r"probes/(census/(?!saved\.c)|measure/|vendor/|proc/tenants\.c|[^/]+$)")
 # Only this code reads the JSON of other programs, or their pyproject.toml.
 FOREIGN_READER = re.compile(
     r"probes/|lib/(?!census/)|rules/(recipe/(project|lock)|copy/compose)\.c")

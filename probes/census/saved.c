@@ -1,4 +1,4 @@
-#include "probes/files/saved-census.h"
+#include "probes/census/saved.h"
 
 #include "lib/census/census.h"
 #include "lib/embedded.h"
