@@ -166,6 +166,15 @@ Those of *tts-preflight*(1), and:
 	A command line in place of the profile's, split as a shell would split it,
 	with nothing expanded. The image's own entrypoint is kept.
 
+*--arg* _WORD_
+	One more word at the end of the command line, as in *--arg --length-scale --arg 1.2*.
+	With *--from*, it follows the saved words. A secret is refused, and so is
+	an engine whose image has its own command line.
+
+*--voice* _NAME_
+	Piper's default voice: one of the *--model* files, or else a voice that it
+	downloads at its first start. Without this option, it is the first file.
+
 *--volume* _SOURCE_:_TARGET_[:_OPTIONS_], *--env* _NAME_=_VALUE_, *--after* _UNIT_
 	Your own additions. Each may be repeated. A _SOURCE_ that starts with *~/* or
 	*%h/* is in the home of the service's account.

@@ -3,11 +3,15 @@
 #include <arpa/inet.h>
 
 #include "lib/file.h"
+#include "lib/formats/command-line.h"
+#include "lib/pattern.h"
 #include "lib/quote.h"
+#include "lib/secret.h"
 #include "probes/files/model.h"
 #include "rules/container/port.h"
 #include "rules/migration/kept.h"
 #include "rules/plan/container.h"
+#include "rules/plan/placeholders.h"
 #include "rules/plan/profile.h"
 #include "rules/plan/secrets.h"
 #include "src/data.h"
@@ -50,6 +54,7 @@ const struct option_row container_options[] = {
 	{ "publish", OPTION_LIST(publish), "[ADDRESS:]PORT:PORT",
 	  "a port to publish, in place of the engine's own" },
 	{ "exec", OPTION_TEXT(exec), "WORDS", "a command line in place of the profile's" },
+	{ "arg", OPTION_LIST(arg), "WORD", "one more word for the engine's command line" },
 	{ "entrypoint", OPTION_TEXT(entrypoint), "PATH",
 	  "the server's path, in the image or on the host" },
 	{ "volume", OPTION_LIST(volume), "SOURCE:TARGET[:OPTIONS]", "one more mount" },
@@ -59,6 +64,12 @@ const struct option_row container_options[] = {
 	{ "after", OPTION_LIST(after), "UNIT", "start after that unit" },
 	{ "self-path", OPTION_TEXT(self_path), "PATH",
 	  "where this program is installed on the target" },
+	{},
+};
+
+const struct option_row voice_options[] = {
+	{ "voice", OPTION_TEXT(default_voice), "NAME",
+	  "the default voice: one of the models, or one to download" },
 	{},
 };
 
@@ -168,12 +179,27 @@ static const char *checked_address(const char *given)
 	return text("%s", inet_ntop(family, &address, usual, sizeof(usual)));
 }
 
+/* Unlike --exec, these words are saved and written as they are, so none may be a secret. */
+static void check_arguments(const json_t *words)
+{
+	const struct command_line line = command_line_guess(words);
+
+	FOREACH_ITEM(argument, line.arguments)
+		if (secret_is_evident(argument->name, argument->value))
+			die("--arg: one of the words looks like a secret; give it by --env-file or in --exec, which keep it private");
+	J_FOREACH_STR(word, words)
+		if (matches_pattern("--?[[:alnum:]_-]+ .*", word))
+			die("--arg takes one word; give --arg %.*s, and its value by a second --arg",
+			    (int)strcspn(word, " "), word);
+}
+
 static void tidy_container(struct request *request)
 {
 	json_auto_t *words = shell_split(either(request->exec, ""));
 
 	if (!words)
 		die("--exec: a quote is not closed");
+	check_arguments(request->arg);
 	if (request->self_path && !startswith(request->self_path, "/"))
 		die("--self-path: \"%s\" is not an absolute path", request->self_path);
 	if (request->listen && streq(request->network, "none"))
@@ -278,6 +304,29 @@ struct plan deployment_plan_on(const struct request *request, json_t *census, js
 	return plan_make(request, census, profile, models);
 }
 
+static void check_voice(const struct request *request, const json_t *profile)
+{
+	if (!request->default_voice)
+		return;
+	if (!j_find(j_get(profile, "models"), "role", VOICE_ROLE))
+		die("--voice: %s has no default voice to set; its clients name one in each request",
+		    j_str(profile, "name"));
+	if (request->exec)
+		die("--voice has no effect on a command line of your own; name the voice in --exec");
+	if (contains(request->default_voice, "/") || *request->default_voice == '-' ||
+	    !is_printable(request->default_voice))
+		die("--voice takes a name, such as en_GB-cori-high; give a file by --model");
+}
+
+/* Any word after an image's name replaces the whole of the image's own command. */
+static void check_added_arguments(const struct request *request, const json_t *profile)
+{
+	if (json_array_size(request->arg) && !request->exec && !request->entrypoint &&
+	    !j_get(profile, "args") && !j_get(profile, "entrypoint"))
+		die("--arg: the profile of %s has no command line to add to; give the whole of it by --exec",
+		    j_str(profile, "name"));
+}
+
 json_t *deployment_profile(struct request *request)
 {
 	request->engine = request->engine ?: j_str(profile_of_image(request->image), "name");
@@ -287,7 +336,12 @@ json_t *deployment_profile(struct request *request)
 		request->engine = "generic";
 	if (request->python || streq(request->print, "cdi"))
 		request->engine = either(request->engine, "generic");
-	return profile_load(either(request->engine, DEFAULT_ENGINE));
+
+	json_t *profile = profile_load(either(request->engine, DEFAULT_ENGINE));
+
+	check_voice(request, profile);
+	check_added_arguments(request, profile);
+	return profile;
 }
 
 /* Returns whether anything was learned about which options this build of the engine takes. */

@@ -7,10 +7,12 @@
 
 extern const struct option_row plan_options[];
 extern const struct option_row container_options[];
+/* This is a table apart, since verify and try have a --voice of their own for their requests. */
+extern const struct option_row voice_options[];
 
 /* The names of the container's options that only a plan can use. */
 #define CONTAINER_SETTINGS \
-	"image base listen publish exec entrypoint volume env env-file network after self-path"
+	"image base listen publish exec arg entrypoint volume env env-file network after self-path"
 
 /* Each of these dies on bad usage. */
 

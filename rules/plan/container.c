@@ -352,6 +352,7 @@ static void add_command(struct planner *p)
 		add_arguments(p, j_get(plan->profile, "args"));
 		add_arguments(p, j_get(profile_backend(plan->profile, plan_backend(plan)), "args"));
 	}
+	add_words(p, plan->request->arg);
 	if (plan->host.runtime->containers)
 		p->container->image = planned(plan_image(plan));
 	p->container->entrypoint = planned(entrypoint);

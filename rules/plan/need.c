@@ -106,15 +106,16 @@ static int64_t kv_cache_bytes(const json_t *model, const json_t *cache)
 static const json_t *engine_words(const json_t *profile, const char *backend,
 				  const struct request *request)
 {
-	if (request->engine_words || request->exec)
-		return request->engine_words ?: pool_json(shell_split(request->exec));
+	if (request->engine_words)
+		return request->engine_words;
 
-	json_t *words = pool_json(json_array());
+	json_t *words = pool_json(shell_split(either(request->exec, "")) ?: json_array());
 
-	J_FOREACH(group, j_get(profile, "args"))
+	J_FOREACH(group, request->exec ? NULL : j_get(profile, "args"))
 		if (profile_gives_option(profile, backend, request->program_options,
 					 j_at(group, 0)))
 			json_array_extend(words, group);
+	json_array_extend(words, request->arg);
 	return words;
 }
 

@@ -44,6 +44,17 @@ static const char *engine_address(const struct plan *plan)
 	return either(plan->request->listen, DEFAULT_LISTEN);
 }
 
+/* The voice that --voice names is one of the models, or else one that the engine downloads. */
+static const char *chosen_voice(const struct plan *plan)
+{
+	const char *voice = plan->request->default_voice;
+
+	J_FOREACH(model, plan->models)
+		if (j_is(model, "name", voice) || j_is(model, "name", text("%s.onnx", voice)))
+			return plan_path(plan, text(MODEL_DIRECTORY "%s", j_str(model, "name")));
+	return voice;
+}
+
 json_t *placeholder_values(const struct plan *plan)
 {
 	const char *device = j_str(profile_backend(plan->profile, plan_backend(plan)), "device");
@@ -63,6 +74,8 @@ json_t *placeholder_values(const struct plan *plan)
 			  name ? plan_path(plan, text(MODEL_DIRECTORY "%s", name)) :
 				 j_str(role, "default"));
 	}
+	if (plan->request->default_voice)
+		j_set_str(values, VOICE_ROLE, chosen_voice(plan));
 	j_set_str(values, "device", device ? placeholders_fill(device, values) : NULL);
 	return values;
 }

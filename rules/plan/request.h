@@ -27,7 +27,8 @@ struct request {
 	/* Its container. */
 	const char *image, *base, *listen, *exec, *entrypoint, *network, *self_path;
 	int64_t port;
-	json_t *volume, *env, *env_file, *after, *publish;
+	const char *default_voice; /* This is --voice, except in verify and try. */
+	json_t *arg, *volume, *env, *env_file, *after, *publish;
 
 	/* For each of profile_program_words(), whether the engine's program was seen to have it. */
 	const json_t *program_options;

@@ -171,7 +171,7 @@ const struct command check_command = {
 	.name = "check",
 	.summary = "Say which device the engine can use, and whether it will start",
 	.options = { plan_options, host_options, check_options, inspection_options,
-		     container_options, output_options },
+		     container_options, voice_options, output_options },
 	.run = run_check,
 	.common = "engine device model image from unit measure json",
 };

@@ -373,7 +373,7 @@ static int run_generate(struct request *request)
 const struct command generate_command = {
 	.name = "generate",
 	.summary = "Write the unit or Compose file, udev rule and install script",
-	.options = { generate_options, plan_options, host_options, container_options,
+	.options = { generate_options, plan_options, host_options, container_options, voice_options,
 		     output_options },
 	.run = run_generate,
 	.common = "engine device model output-dir from diff runtime",

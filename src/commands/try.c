@@ -34,7 +34,7 @@ static const struct option_row try_options[] = {
 
 static bool shapes_a_container(const struct request *r)
 {
-	return r->from || r->image || r->port || r->listen || r->publish || r->exec ||
+	return r->from || r->image || r->port || r->listen || r->publish || r->exec || r->arg ||
 	       r->entrypoint || r->volume || r->env || r->env_file || r->network;
 }
 

@@ -16,7 +16,8 @@
 				    j_get(embedded_json(SCHEMA), "properties.options.properties"), \
 				    row->name))
 
-static const struct option_row *const tables[] = { plan_options, host_options, container_options };
+static const struct option_row *const tables[] = { plan_options, host_options, container_options,
+						   voice_options };
 
 json_t *record_options(const struct request *request)
 {
@@ -51,6 +52,16 @@ static json_t *merged_list(const char *option, const json_t *saved, const json_t
 	return list;
 }
 
+/* New words follow the saved ones, unless they repeat a part of those. */
+static json_t *joined_words(const json_t *saved, json_t *given)
+{
+	json_t *words = json_deep_copy(saved);
+
+	if (!contains(text("\n%s\n", j_join(saved, "\n")), text("\n%s\n", j_join(given, "\n"))))
+		json_array_extend(words, given);
+	return words;
+}
+
 /* A flag also wins over the saved options that it would contradict. */
 static bool is_overruled(const struct request *given, const char *name)
 {
@@ -59,7 +70,8 @@ static bool is_overruled(const struct request *given, const char *name)
 	return ((given->user || given->rootful) && in_words("user rootful", name)) ||
 	       (given->device && streq(name, "backend")) ||
 	       (streq(given->backend, "cpu") && streq(name, "device")) ||
-	       (given->model && streq(name, "need")) ||
+	       (given->model && in_words("need voice", name)) ||
+	       (given->exec && in_words("arg voice", name)) ||
 	       (given->census && streq(name, "xrt-prefix")) ||
 	       (given->publish && in_words("port listen", name)) ||
 	       ((given->port || given->listen) && streq(name, "publish")) ||
@@ -81,6 +93,8 @@ void record_apply(struct request *request, const json_t *options)
 			option_set(request, row, saved);
 		else if (in_words("env volume after", row->name))
 			option_set(request, row, pool_json(merged_list(row->name, saved, own)));
+		else if (streq(row->name, "arg"))
+			option_set(request, row, pool_json(joined_words(saved, own)));
 	}
 }
 

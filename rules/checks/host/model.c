@@ -1,12 +1,21 @@
 /* The model files that the user named. */
 #include "lib/census/describe.h"
 #include "lib/number.h"
+#include "lib/pattern.h"
 #include "lib/quote.h"
 #include "rules/judge.h"
 #include "rules/plan/container.h"
+#include "rules/plan/placeholders.h"
 #include "rules/plan/profile.h"
 
 #define PLAIN_TYPES "F32 F16 BF16 F64 I8 I16 I32 I64"
+
+/* A voice's name, unlike its file's, has no suffix. */
+static bool names_a_voice(const struct plan *plan, const json_t *model)
+{
+	return plan->request->model && j_find(j_get(plan->profile, "models"), "role", VOICE_ROLE) &&
+	       matches_pattern("[a-z]{2,3}_[A-Z]{2}-[^.]+", j_show(model, "name"));
+}
 
 static const json_t *role_of(const struct plan *plan, const json_t *model)
 {
@@ -30,6 +39,10 @@ static void judge_file(const struct plan *plan, struct findings *out)
 		else if (j_true(model, "denied"))
 			fix(unknown(out, "the user who ran this check may not read it"), "root",
 			    "check as root, or as the service's account");
+		else if (j_true(model, "missing") && names_a_voice(plan, model))
+			fix(fail(out, "%s", error), "",
+			    "--model takes a file; for a voice that the engine downloads, give --voice %s",
+			    j_str(model, "name"));
 		else
 			fix(fail(out, "%s", error), "", "%s",
 			    j_true(model, "missing") ?

@@ -32,6 +32,22 @@ static bool command_has_option(const struct container *container, const char *op
 	return false;
 }
 
+static void fail_without_model(const struct service *service, const char *option,
+			       struct findings *out)
+{
+	const struct container *container = service_definition(service);
+	const json_t *role = json_array_get(j_get(service->profile, "models"), 0);
+	json_t *finding = fail(at_origin(out, &container->image.origin),
+			       "the command line has no %s, without which %s exits at once", option,
+			       j_str(service->profile, "name"));
+
+	if (service->plan && service->plan->request->exec)
+		fix(finding, "",
+		    "--exec replaces the whole command line; to add to it, give each word by --arg");
+	fix_change(finding, service->binding, SETTING_ARGUMENT,
+		   text("%s %s", option, either(j_str(role, "default"), "NAME")), NULL);
+}
+
 static void judge_model(const struct service *service, struct findings *out)
 {
 	const struct container *container = service_definition(service);
@@ -44,15 +60,7 @@ static void judge_model(const struct service *service, struct findings *out)
 	    !container->incomplete && !container->entrypoint.written &&
 	    !command_has_option(container, option) &&
 	    !container_adds_option(container, service->profile, option))
-		fix_change(fail(at_origin(out, &container->image.origin),
-				"the command line has no %s, without which %s exits at once",
-				option, j_str(service->profile, "name")),
-			   service->binding, SETTING_ARGUMENT,
-			   text("%s %s", option,
-				either(j_str(json_array_get(j_get(service->profile, "models"), 0),
-					     "default"),
-				       "NAME")),
-			   NULL);
+		fail_without_model(service, option, out);
 	if (!j_true(service->profile, "model_in_image"))
 		return;
 	FOREACH_ITEM(mount, container->mounts)

@@ -1,6 +1,7 @@
 """Planning for wyoming-piper: its voices, its volume, and its image for the CPU alone."""
 
 import json
+import shutil
 
 import pytest
 
@@ -104,3 +105,79 @@ def test_audit_of_a_piper_unit(reference, lines, image, expected):
 
     assert troubles(report) == expected
     assert image != IMAGE or report["plan"]["engine"] == "piper"
+
+
+def command_line(host, *args):
+    return next(line for line in quadlet(host, *args)[0] if line.startswith("Exec="))
+
+
+@pytest.fixture
+def voices(reference, voice):
+    """A folder with two voices."""
+    folder = reference.directory / "voices"
+    folder.mkdir()
+    for name in ("de_DE-anna-low", "en_GB-bert-low"):
+        for suffix in (".onnx", ".onnx.json"):
+            shutil.copy(voice.with_suffix(suffix), folder / f"{name}{suffix}")
+    return folder
+
+
+def test_every_voice_of_a_folder_is_mounted(reference, voices):
+    lines, _ = quadlet(reference, "--model", voices)
+
+    for file in voices.iterdir():
+        assert f"Volume={file}:/models/{file.name}:ro" in lines
+    assert troubles(check(reference, voices)) == {}
+
+
+@pytest.mark.parametrize("name, expected", [
+    (None, "/models/de_DE-anna-low.onnx"),
+    ("en_GB-bert-low", "/models/en_GB-bert-low.onnx"),
+    ("en_GB-bert-low.onnx", "/models/en_GB-bert-low.onnx"),
+    ("en_GB-cori-high", "en_GB-cori-high"),
+])
+def test_the_default_voice(reference, voices, name, expected):
+    chosen = ["--voice", name] if name else []
+    assert command_line(reference, "--model", voices, *chosen).endswith(f"--voice {expected}")
+
+
+def test_added_arguments_and_the_voice_are_saved(reference):
+    folder = reference.directory / "tts"
+
+    def generate(*args):
+        result = reference.run("generate", "--force", *args)
+        assert result.returncode == 0, result.stderr
+        lines = (folder / "tts-engine.container").read_text().splitlines()
+        return next(line for line in lines if line.startswith("Exec=")).split("--voice ")[1]
+
+    assert generate(*PIPER, "--voice", "en_GB-cori-high", "--arg", "--length-scale", "--arg", "1.2",
+                    "--output-dir", folder) == "en_GB-cori-high --length-scale 1.2"
+    for _ in range(2):
+        assert generate("--from", folder, "--arg", "--debug") == (
+            "en_GB-cori-high --length-scale 1.2 --debug")
+
+
+@pytest.mark.parametrize("args, cause", [
+    (["--arg", "--length-scale 1.2"], "--arg takes one word"),
+    (["--arg", "--api-key", "--arg", "a1b2c3d4e5f6"], "looks like a secret"),
+    (["--voice", "voices/a.onnx"], "give a file by --model"),
+    (["--voice", "a", "--exec", "--voice b"], "name the voice in --exec"),
+    (["--engine", "kokoro", "--voice", "af_heart"], "no default voice to set"),
+    (["--engine", "kokoro", "--arg", "--debug"], "no command line to add to"),
+])
+def test_what_would_not_take_effect_is_refused(reference, args, cause):
+    engine = [] if "--engine" in args else ["--engine", "piper"]
+    result = reference.run("generate", "--print", "quadlet", *engine, *args)
+
+    assert (result.returncode, result.stdout) == (2, "")
+    assert cause in result.stderr and "a1b2c3" not in result.stderr
+
+
+@pytest.mark.parametrize("args, status, hint", [
+    (["--exec", "--length-scale 1.2"], 0, "give each word by --arg"),
+    (["--model", "en_GB-cori-high"], 1, "give --voice en_GB-cori-high"),
+])
+def test_a_mistaken_option_points_to_the_right_one(reference, args, status, hint):
+    result = reference.run("generate", *PIPER, *args, "--output-dir", reference.directory / "tts")
+
+    assert result.returncode == status and hint in " ".join(result.stderr.split())
