@@ -2,6 +2,7 @@
 
 SCDOC ?= scdoc
 INSTALL ?= install
+ZSH_FUNCTIONS ?= site-functions
 
 # The program finds its helper by this layout, so only the prefix can be moved.
 bin_dir = $(DESTDIR)$(PREFIX)/bin
@@ -9,7 +10,9 @@ libexec_dir = $(DESTDIR)$(PREFIX)/libexec/tts-preflight
 data_dir = $(DESTDIR)$(PREFIX)/share/tts-preflight
 doc_dir = $(DESTDIR)$(PREFIX)/share/doc/tts-preflight
 man_dir = $(DESTDIR)$(PREFIX)/share/man
-completion_dir = $(DESTDIR)$(PREFIX)/share/bash-completion/completions
+bash_completion = $(DESTDIR)$(PREFIX)/share/bash-completion/completions/tts-preflight
+zsh_completion = $(DESTDIR)$(PREFIX)/share/zsh/$(ZSH_FUNCTIONS)/_tts-preflight
+fish_completion = $(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/tts-preflight.fish
 unit_dir = $(DESTDIR)$(PREFIX)/lib/systemd/system
 udev_dir = $(DESTDIR)$(PREFIX)/lib/udev/rules.d
 
@@ -39,10 +42,18 @@ $(BUILD)/man/tts-preflight-rules.7: scripts/rules-page.sh $(BUILD)/tts-preflight
 	$(call step,GEN,$@.scd)scripts/rules-page.sh $(BUILD)/tts-preflight >$@.scd
 	$(call step,SCDOC,$@.scd)$(SCDOC) <$@.scd >$@
 
-install: all man
+completions: $(BUILD)/completion.zsh $(BUILD)/completion.fish
+
+$(BUILD)/completion.zsh $(BUILD)/completion.fish: $(BUILD)/completion.%: scripts/completion.sh \
+		$(BUILD)/tts-preflight
+	$(call step,GEN,$@)scripts/completion.sh $* $(BUILD)/tts-preflight >$@
+
+install: all man completions
 	$(call step,INSTALL,$(DESTDIR)$(PREFIX))$(INSTALL) -D -t "$(bin_dir)" $(BUILD)/tts-preflight
 	$(Q)$(INSTALL) -D -t "$(libexec_dir)" $(BUILD)/tts-preflight-vulkan
-	$(Q)$(INSTALL) -Dm644 contrib/completion.bash "$(completion_dir)/tts-preflight"
+	$(Q)$(INSTALL) -Dm644 contrib/completion.bash "$(bash_completion)"
+	$(Q)$(INSTALL) -Dm644 $(BUILD)/completion.zsh "$(zsh_completion)"
+	$(Q)$(INSTALL) -Dm644 $(BUILD)/completion.fish "$(fish_completion)"
 	$(Q)$(INSTALL) -Dm644 -t "$(udev_dir)" contrib/$(UDEV_RULES)
 	$(Q)$(INSTALL) -Dm644 -t "$(unit_dir)" $(UNITS:%=contrib/%)
 	$(Q)sed -i 's|^ExecStart=tts-preflight|ExecStart="$(PREFIX)/bin/tts-preflight"|' \
@@ -53,7 +64,8 @@ install: all man
 
 uninstall:
 	$(call step,REMOVE,$(DESTDIR)$(PREFIX))rm -f "$(bin_dir)/tts-preflight" \
-		"$(libexec_dir)/tts-preflight-vulkan" "$(completion_dir)/tts-preflight" \
+		"$(libexec_dir)/tts-preflight-vulkan" \
+		"$(bash_completion)" "$(zsh_completion)" "$(fish_completion)" \
 		$(UNITS:%="$(unit_dir)/%") "$(udev_dir)/$(UDEV_RULES)"
 	$(Q)rm -f $(foreach f,$(MAN_PAGES),$(call man_page_path,$f))
 	$(Q)rm -f $(DATA_FILES:%="$(data_dir)/%") $(DOC_FILES:%="$(doc_dir)/%")
@@ -61,4 +73,4 @@ uninstall:
 		[ ! -d "$$dir" ] || find "$$dir" -type d -empty -delete; \
 	done
 
-.PHONY: man install uninstall
+.PHONY: man completions install uninstall

@@ -35,6 +35,7 @@ test   strace,binutils            strace,binutils      strace,binutils
 test   git                        git                  git
 test   espeak-ng                  espeak-ng            espeak-ng
 test   ansible-core               ansible-core         ansible-core
+test   zsh,fish                   zsh,fish             zsh,fish
 test   mandoc                     mandoc               -
 test   clang,libclang-rt-dev      clang,compiler-rt    clang,compiler-rt
 lint   clang-format,clang-tidy    clang-tools-extra    -

@@ -46,6 +46,8 @@ def test_install_from_a_clone(tmp_path):
     make(source, "install", f"DESTDIR={stage}")
     assert files(stage / "usr/local") == files(prefix)
     assert {"share/bash-completion/completions/tts-preflight",
+            "share/zsh/site-functions/_tts-preflight",
+            "share/fish/vendor_completions.d/tts-preflight.fish",
             "share/doc/tts-preflight/CHANGELOG.md",
             "share/tts-preflight/schemas/census.schema.json",
             "share/man/man5/tts-preflight-census.5"} <= files(prefix)
