@@ -308,23 +308,32 @@ static void check_voice(const struct request *request, const json_t *profile)
 {
 	if (!request->default_voice)
 		return;
-	if (!j_find(j_get(profile, "models"), "role", VOICE_ROLE))
-		die("--voice: %s has no default voice to set; its clients name one in each request",
+	if (!j_get(j_find(j_get(profile, "models"), "role", VOICE_ROLE), "default"))
+		die("--voice: %s has no default voice that can be set by name",
 		    j_str(profile, "name"));
 	if (request->exec)
 		die("--voice has no effect on a command line of your own; name the voice in --exec");
 	if (contains(request->default_voice, "/") || *request->default_voice == '-' ||
-	    !is_printable(request->default_voice))
+	    !is_printable(request->default_voice) ||
+	    streq(request->default_voice, VOICE_PLACEHOLDER))
 		die("--voice takes a name, such as en_GB-cori-high; give a file by --model");
 }
 
-/* Any word after an image's name replaces the whole of the image's own command. */
 static void check_added_arguments(const struct request *request, const json_t *profile)
 {
-	if (json_array_size(request->arg) && !request->exec && !request->entrypoint &&
-	    !j_get(profile, "args") && !j_get(profile, "entrypoint"))
+	if (json_array_size(request->arg) == 0 || request->exec)
+		return;
+	/* Any word after an image's name replaces the whole of the image's own command. */
+	if (!request->entrypoint && !j_get(profile, "args") && !j_get(profile, "entrypoint"))
 		die("--arg: the profile of %s has no command line to add to; give the whole of it by --exec",
 		    j_str(profile, "name"));
+	/* The rest of the deployment depends on the port, the device and the models. */
+	J_FOREACH(group, j_get(profile, "args"))
+		J_FOREACH_STR(word, contains(j_join(group, " "), "{{") ? request->arg : NULL)
+			if (streq(word, j_at(group, 0)) ||
+			    startswith(word, text("%s=", j_at(group, 0))))
+				die("--arg: %s is already set from options such as --port, --device, --model and --voice; use those",
+				    j_at(group, 0));
 }
 
 json_t *deployment_profile(struct request *request)

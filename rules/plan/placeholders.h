@@ -3,7 +3,8 @@
 
 #include "rules/plan/plan.h"
 
-#define VOICE_ROLE "voice" /* The model that --voice chooses. */
+#define VOICE_ROLE "voice"	  /* The model that --voice chooses. */
+#define VOICE_PLACEHOLDER "VOICE" /* In a suggested command, for the user to replace. */
 #define MODEL_DIRECTORY "/models/"
 #define CONFIG_PATH "/etc/tts-engine.json" /* Where the engine finds a profile's "config". */
 #define STATE_DIRECTORY "/var/lib/"

@@ -63,15 +63,16 @@ static json_t *joined_words(const json_t *saved, json_t *given)
 }
 
 /* A flag also wins over the saved options that it would contradict. */
-static bool is_overruled(const struct request *given, const char *name)
+static bool is_overruled(const struct request *given, const json_t *saved, const char *name)
 {
 	bool bare = given->no_container || given->python || streq(given->runtime, "none");
+	bool other_engine = given->engine && !j_is(saved, "engine", given->engine);
 
 	return ((given->user || given->rootful) && in_words("user rootful", name)) ||
 	       (given->device && streq(name, "backend")) ||
 	       (streq(given->backend, "cpu") && streq(name, "device")) ||
 	       (given->model && in_words("need voice", name)) ||
-	       (given->exec && in_words("arg voice", name)) ||
+	       ((given->exec || other_engine) && in_words("arg voice", name)) ||
 	       (given->census && streq(name, "xrt-prefix")) ||
 	       (given->publish && in_words("port listen", name)) ||
 	       ((given->port || given->listen) && streq(name, "publish")) ||
@@ -87,7 +88,7 @@ void record_apply(struct request *request, const json_t *options)
 		const json_t *saved = json_object_get(options, row->name);
 		json_auto_t *own = option_value(&given, row);
 
-		if (!saved || is_overruled(&given, row->name))
+		if (!saved || is_overruled(&given, options, row->name))
 			continue;
 		if (!own)
 			option_set(request, row, saved);

@@ -162,7 +162,9 @@ def test_added_arguments_and_the_voice_are_saved(reference):
     (["--arg", "--api-key", "--arg", "a1b2c3d4e5f6"], "looks like a secret"),
     (["--voice", "voices/a.onnx"], "give a file by --model"),
     (["--voice", "a", "--exec", "--voice b"], "name the voice in --exec"),
-    (["--engine", "kokoro", "--voice", "af_heart"], "no default voice to set"),
+    (["--engine", "kokoro", "--voice", "af_heart"], "no default voice"),
+    (["--voice", "VOICE"], "--voice takes a name"),
+    (["--arg", "--uri=tcp://0.0.0.0:9999"], "--uri is already set"),
     (["--engine", "kokoro", "--arg", "--debug"], "no command line to add to"),
 ])
 def test_what_would_not_take_effect_is_refused(reference, args, cause):
@@ -181,3 +183,14 @@ def test_a_mistaken_option_points_to_the_right_one(reference, args, status, hint
     result = reference.run("generate", *PIPER, *args, "--output-dir", reference.directory / "tts")
 
     assert result.returncode == status and hint in " ".join(result.stderr.split())
+
+
+def test_another_engine_gets_neither_the_voice_nor_the_added_arguments(reference):
+    folder = reference.directory / "tts"
+    reference.run("generate", *PIPER, "--voice", "en_GB-cori-high", "--arg", "--debug",
+                  "--output-dir", folder).check_returncode()
+    result = reference.run("generate", "--from", folder, "--engine", "vllm-omni",
+                           "--device", "3090", "--print", "quadlet")
+
+    assert result.returncode == 0, result.stderr
+    assert "Exec=serve " in result.stdout and "--debug" not in result.stdout
