@@ -122,6 +122,11 @@ A size is a string such as *"4GiB"*.
 *notes*
 	Sentences for *explain*.
 
+*catalog*
+	Lists the engine in *suggest*, unless it is null. It may have *languages*, as in
+	"en de"; *cloning*; the model's *license*; *setup*, a step that the user must take
+	besides deploying it; and the *source* and *date* of these.
+
 # PLACEHOLDERS
 
 In *args*, *env*, *config* and *cmake*:

@@ -6,7 +6,9 @@ tts-preflight - get a text-to-speech engine onto the right GPU or NPU
 
 # SYNOPSIS
 
+*tts-preflight*++
 *tts-preflight* [*check*] [_OPTION_]...++
+*tts-preflight suggest* [_OPTION_]...++
 *tts-preflight census* [_OPTION_]...++
 *tts-preflight generate* [_OPTION_]... *--output-dir* _DIR_ | *--print* _PART_++
 *tts-preflight audit* [_OPTION_]... [_FILE_|_DIR_]...++
@@ -35,6 +37,10 @@ twice the later one counts, and a line on standard error says so; a second
 
 # COMMANDS
 
+With no argument at all, it prints the devices and what *status* prints, and exits as
+*status* does. If it finds no speech engine, it suggests a few. With options alone, it
+runs *check*.
+
 *check*
 	Says which device the engine can use, whether it fits, and whether the
 	service can open it. Every failure comes with its fix. The rules are in
@@ -44,7 +50,7 @@ twice the later one counts, and a line on standard error says so; a second
 	Lists every GPU and NPU, its memory, and who holds it. See
 	*tts-preflight-census*(5).
 
-*generate*, *audit*, *try*, *verify*, *status*, *fleet*, *diff*
+*suggest*, *generate*, *audit*, *try*, *verify*, *status*, *fleet*, *diff*
 	Each has a page of its own, such as *tts-preflight-generate*(1).
 
 *explain*

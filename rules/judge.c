@@ -204,3 +204,10 @@ json_t *judge_plan_at_gate(const struct plan *plan)
 {
 	return findings_of_plan(plan, RULE_GATE);
 }
+
+/* install.sh opens a node to the account, but can do nothing from inside an LXC container. */
+bool is_mended_by_install(const json_t *finding)
+{
+	return in_words("access.node podman.linger", j_str(finding, "rule")) &&
+	       !contains(j_str(finding, "message"), "LXC");
+}

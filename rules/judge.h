@@ -82,3 +82,6 @@ json_t *judge_plan(const struct plan *plan);
 
 /* The same, from the rules of the gate alone. */
 json_t *judge_plan_at_gate(const struct plan *plan);
+
+/* Whether install.sh removes the cause of this finding. */
+bool is_mended_by_install(const json_t *finding);

@@ -6,10 +6,11 @@
 #include "src/output/output.h"
 #include "src/saved/start.h"
 
-/* The first is the default. */
+/* The first is the one that takes options without a command. */
 static const struct command *const commands[] = {
-	&check_command, &generate_command, &try_command,   &verify_command, &status_command,
-	&audit_command, &census_command,   &fleet_command, &diff_command,   &explain_command,
+	&check_command,	 &suggest_command, &generate_command, &try_command,
+	&verify_command, &status_command,  &audit_command,    &census_command,
+	&fleet_command,	 &diff_command,	   &explain_command,
 };
 
 static const char *usage(void)
@@ -24,11 +25,11 @@ static const char *usage(void)
 		fprintf(f, "  %-10s%s\n", (*command)->name, (*command)->summary);
 	fputs("\nExamples:\n"
 	      "  $ tts-preflight audit compose.yaml\n"
-	      "  $ tts-preflight try compose.yaml\n"
 	      "  $ tts-preflight --engine kokoro --device 3090\n"
 	      "  $ tts-preflight generate --engine piper --output-dir tts\n"
 	      "  $ tts-preflight status\n\n"
-	      "The default command is check. Each has its own --help.\n",
+	      "With no argument it prints an overview; with options alone it runs check.\n"
+	      "Each command has its own --help.\n",
 	      f);
 	return buffer_end(&b);
 }
@@ -66,7 +67,9 @@ int main(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 
-	const struct command *command = named ? command_by_name(argv[1]) : commands[0];
+	const struct command *command = argc == 1 ? &overview_command :
+					named	  ? command_by_name(argv[1]) :
+						    commands[0];
 	struct request request = options_parse(command, argc - named, argv + named);
 
 	/* This also refuses a contradiction before any work is done. */

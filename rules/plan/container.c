@@ -74,6 +74,13 @@ static const char *published_image(const struct plan *plan, const char **ret_ove
 	return either(image_for_site(&site, plan->backend, ret_override), usual);
 }
 
+bool plan_has_published_image(const struct plan *plan)
+{
+	const char *unused;
+
+	return published_image(plan, &unused);
+}
+
 const char *plan_image(const struct plan *plan)
 {
 	const char *unused;

@@ -21,6 +21,7 @@ struct binding *plan_binding(const struct plan *plan, const struct container *co
 struct identity plan_identity(const struct plan *plan);
 
 const char *plan_image(const struct plan *plan);
+bool plan_has_published_image(const struct plan *plan);
 
 const struct format *plan_format(const struct plan *plan);
 

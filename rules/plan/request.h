@@ -64,6 +64,10 @@ struct request {
 	const char *output_dir, *print;
 	bool diff; /* It is for audit too. */
 
+	/* For suggest. */
+	const char *language;
+	bool cloning;
+
 	/* For status. */
 	const char *log;
 	int64_t tail;

@@ -12,3 +12,5 @@ extern const struct command audit_command;
 extern const struct command explain_command;
 extern const struct command status_command;
 extern const struct command fleet_command;
+extern const struct command suggest_command;
+extern const struct command overview_command; /* It runs when there is no argument at all. */

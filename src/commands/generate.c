@@ -22,7 +22,6 @@
 
 #define BUILD_PARTS "cmake pip build-packages run-packages containerfile"
 #define UNIT_PARTS "quadlet compose service"
-#define MENDED_BY_INSTALL "access.node podman.linger"
 /* The rules that fail when the container's name or a port is already in use. */
 #define CONFLICTS "unit.name unit.ports"
 
@@ -139,13 +138,6 @@ static bool stops_the_plan(const json_t *finding, const struct request *request)
 
 	return j_is(finding, "status", "fail") &&
 	       ((rule_by_id(rule)->flags & RULE_PLAN) || (installs && in_words(CONFLICTS, rule)));
-}
-
-/* install.sh opens a node to the account, but can do nothing from inside an LXC container. */
-static bool is_mended_by_install(const json_t *finding)
-{
-	return in_words(MENDED_BY_INSTALL, j_str(finding, "rule")) &&
-	       !contains(j_str(finding, "message"), "LXC");
 }
 
 /* Prints the findings that installing the files will not mend. Returns whether to go on. */

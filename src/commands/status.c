@@ -6,6 +6,7 @@
 #include "lib/spelling.h"
 #include "rules/judge.h"
 #include "src/commands/commands.h"
+#include "src/commands/status.h"
 #include "src/host.h"
 #include "src/output/output.h"
 #include "src/output/report-services.h"
@@ -96,7 +97,7 @@ static struct services find_services(const struct request *request)
 	return services_find(&(struct service_query){ request, options, .scope = SCOPE_HOST });
 }
 
-static const json_t *report_services(json_t *report, const struct request *request)
+json_t *status_add_services(json_t *report, const struct request *request)
 {
 	struct services services = find_services(request);
 
@@ -200,7 +201,7 @@ static int run_status(struct request *request)
 		die("only one of --log and --census can be standard input");
 
 	const json_t *census =
-		request->log ? report_log(report, request) : report_services(report, request);
+		request->log ? report_log(report, request) : status_add_services(report, request);
 
 	j_set_str(report, "host", j_str(census, "host.name"));
 	j_set_int(report, "census_time", j_int(census, "time"));

@@ -233,3 +233,18 @@ void census_print(FILE *f, const json_t *census, const struct request *request)
 	put_host(f, census);
 	put_probe_problems(f, census, request->verbose);
 }
+
+void census_print_devices_briefly(FILE *f, const json_t *devices)
+{
+	json_auto_t *rows = json_array();
+
+	J_FOREACH(device, devices)
+		table_row(rows, either(j_str(device, "name"), "-"), device_id(device),
+			  either(j_str(device, "driver"), "none"),
+			  device_asleep(device) ? "asleep" : either(usage_of(device, "vram"), "-"),
+			  NULL);
+	if (json_array_size(rows) > 0)
+		put_table(f, "DEVICE,ADDRESS,DRIVER,VRAM", rows);
+	else
+		fputs("No GPU or NPU.\n", f);
+}

@@ -3,3 +3,6 @@
 #include "rules/plan/request.h"
 
 void census_print(FILE *f, const json_t *census, const struct request *request);
+
+/* One line for each device. */
+void census_print_devices_briefly(FILE *f, const json_t *devices);

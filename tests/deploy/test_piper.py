@@ -1,5 +1,8 @@
 """The real wyoming-piper and a real voice, deployed by an ordinary user who is logged in."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 import rigs
@@ -70,15 +73,18 @@ def test_the_readmes_deployment_speaks_and_does_again_after_a_reboot(machine):
     assert findings["verify.speech"]["status"] == findings["verify.residency"]["status"] == "pass"
 
 
-def test_with_no_model_it_takes_its_default_voice_from_its_volume(machine):
-    generate(machine, "")
+def test_a_new_user_follows_the_overview_until_the_engine_speaks(machine):
+    generation, start = re.findall(r"^  \$ (.*)", machine.run("tts-preflight", "tts").stdout, re.M)
+    machine.run(f"{generation}; ln -s {Path(start.split()[0]).parent} tts", "tts")
     # This stands for the download of its first start, which needs a route out.
     machine.run(f"""
-        volume=$(sed -n 's|^Volume=\\([^/:]*\\):/data.*|\\1|p' tts/tts-engine.container)
+        volume=$(sed -n 's|^Volume=\\([^/:]*\\):/data.*|\\1|p' tts/*.container)
         podman volume create "$volume"
         tar -c {VOICE} {VOICE}.json | podman volume import "$volume" -""", "tts")
+    assert_speaks(machine, start, "tts")
 
-    assert_speaks(machine, "tts/install.sh --start", "tts")
+    overview = machine.run("tts-preflight", "tts").stdout
+    assert re.search(r"^tts-piper .* running ", overview, re.M) and "To deploy" not in overview
 
 
 def test_a_voice_that_cannot_be_downloaded_is_named_from_the_log(machine):

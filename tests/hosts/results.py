@@ -56,6 +56,13 @@ class Census(Document):
                 if p["status"] in ("failed", "timeout")}
 
 
+class Suggestions(Document):
+    schema = "suggest"
+
+    def engine(self, name):
+        return _only([e for e in self["engines"] if e["engine"] == name], name, self["engines"])
+
+
 class Fleet(Document):
     schema = "fleet"
 
