@@ -268,8 +268,8 @@ def test_piper_on_the_cpu_fails_where_its_unit_passes_every_gpu(reference):
 
 
 def test_the_reference_may_speak_either_protocol(host):
-    with WyomingSpeaker() as wyoming, Speaker("generic") as http:
-        for engine, other in (wyoming, http), (http, wyoming), (wyoming, wyoming):
+    with WyomingSpeaker() as wyoming, WyomingSpeaker() as second, Speaker("generic") as http:
+        for engine, other in (wyoming, http), (http, wyoming), (wyoming, second):
             report = verify(host, engine.url, "--engine", "generic", "--runs", 1,
                             "--reference", other.url)
 
