@@ -133,6 +133,14 @@ static bool may_be_own(const struct binding *binding)
 		!j_false(facts, "running"));
 }
 
+/* The container behind this proxy started or stopped after Docker's containers were listed. */
+static bool is_proxy_of_unlisted_container(const struct host *host, const json_t *listener)
+{
+	return host->runtime->daemon && !j_true(host->census, "docker.rootless") &&
+	       j_get(host->census, "docker.containers") &&
+	       j_is(listener, "process.name", "docker-proxy") && !publisher(host, listener);
+}
+
 static void judge_listeners(const struct binding *binding, struct findings *out, const json_t *seen)
 {
 	J_FOREACH(listener, j_get(seen, "listeners")) {
@@ -140,7 +148,8 @@ static void judge_listeners(const struct binding *binding, struct findings *out,
 
 		if (is_own(binding, listener))
 			continue;
-		if (may_be_own(binding)) {
+		if (may_be_own(binding) ||
+		    is_proxy_of_unlisted_container(binding->host, listener)) {
 			unknown(out, "port %s is taken by %s, which may be this very %s", port, who,
 				noun_of(binding));
 			return;

@@ -75,3 +75,13 @@ def test_a_low_port_is_roots_unless_the_host_says_otherwise(linked):
 
     linked.write("/proc/sys/net/ipv4/ip_unprivileged_port_start", "80\n")
     assert troubles(audit(linked, content)) == {}
+
+
+@pytest.mark.parametrize("program, status", [("docker-proxy", "unknown"), ("nginx", "fail")])
+def test_a_container_that_starts_during_the_audit_may_be_the_services_own(host, program, status):
+    host.docker()
+    host.process(program).listen(8080)
+    report = host.report("audit", "--rule", "unit.ports", "--command",
+                         "docker run --name voice -p 127.0.0.1:8080:8080 localhost/voice")
+
+    assert report.status("unit.ports") == status
