@@ -249,7 +249,8 @@ bool secret_is_within(const char *s)
 static bool is_own_word(const char *value)
 {
 	for (const struct embedded *file = embedded_files; file->path; file++)
-		if (startswith(file->path, "rules/") && contains(file->content, value))
+		if (in_globs("rules/data/*,rules/engines/*", file->path) &&
+		    contains(file->content, value))
 			return true;
 	return false;
 }

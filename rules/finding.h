@@ -69,7 +69,6 @@ struct rule {
 		 */
 		void (*trial)(const struct plan *plan, struct findings *out);
 	} judge;
-	const char *about;
 	/* Globs of the rules whose findings only repeat the cause once this rule has failed. */
 	const char *obsoletes;
 };

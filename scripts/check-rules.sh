@@ -6,7 +6,7 @@ set -eu
 awk '
 /^const struct rule [a-z_]*\[\] = \{/ { inside = 1; next }
 /^\};/ { inside = 0 }
-inside && /^\t(\{ |[A-Z]*_RULE\()/ {
+inside && /^\t\{ / {
 	row = $0
 	place = FILENAME ":" FNR
 	if (row !~ /&question_/ && (getline) > 0)

@@ -1,4 +1,5 @@
 /* tts-preflight explain */
+#include "lib/embedded.h"
 #include "lib/file.h"
 #include "lib/spelling.h"
 #include "rules/judge.h"
@@ -89,6 +90,17 @@ static void print_engine(FILE *f, const json_t *profile, const struct request *r
 		put_fault(f, fault);
 }
 
+/* Returns a new object with the rule's record from rules/manual/FAMILY.json. */
+static json_t *describe_rule(const struct rule *rule)
+{
+	const char *path = text("rules/manual/%.*s.json", (int)strcspn(rule->id, "."), rule->id);
+	json_t *description = json_pack("{ss ss sb}", "id", rule->id, "question",
+					rule->question->key, "gate", rule->flags & RULE_GATE);
+
+	json_object_update(description, json_object_get(embedded_json(path), rule->id));
+	return description;
+}
+
 /* `name` is a rule or a family; NULL for all. */
 static json_t *rules_named(const char *name)
 {
@@ -96,10 +108,7 @@ static json_t *rules_named(const char *name)
 
 	FOREACH_RULE(rule)
 		if (!name || streq(rule->id, name) || startswith(rule->id, text("%s.", name)))
-			json_array_append_new(j_get(document, "rules"),
-					      json_pack("{ss ss ss sb}", "id", rule->id, "question",
-							rule->question->key, "about", rule->about,
-							"gate", rule->flags & RULE_GATE));
+			json_array_append_new(j_get(document, "rules"), describe_rule(rule));
 	return document;
 }
 

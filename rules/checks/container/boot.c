@@ -113,10 +113,6 @@ static void judge_wait(const struct binding *binding, struct findings *out)
 }
 
 const struct rule boot_rules[] = {
-	{ "unit.wait",
-	  &question_device,
-	  RULE_CONTAINER,
-	  { .binding = judge_wait },
-	  "A unit that starts at boot waits for a device unit, tests for its device first, or is restarted until it is there. A GPU's driver can load after the services have started, and Docker's restart policies never retry a container whose device was missing." },
+	{ "unit.wait", &question_device, RULE_CONTAINER, { .binding = judge_wait } },
 	{},
 };

@@ -230,7 +230,6 @@ const struct rule container_device_rules[] = {
 	  &question_device,
 	  RULE_CONTAINER | RULE_INFERS,
 	  { .binding = judge_device },
-	  "The unit passes the device that is meant, with every node that its backend needs. NVIDIA's goes through CDI or its toolkit, since its nodes are of no use without the driver's libraries.",
 	  .obsoletes = "unit.residency,log.device,log.fallback" },
 	{},
 };

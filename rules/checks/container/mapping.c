@@ -258,12 +258,7 @@ const struct rule mapping_rules[] = {
 	  &question_device,
 	  RULE_CONTAINER,
 	  { .binding = judge_path },
-	  "The runtime can take each device's path, CDI name or request: it exists, or a rules file beside the unit will make it; it has no colon, as every /dev/dri/by-path name has; this version of Compose passes it on; and the device filter lets it open, which it does not for a volume.",
 	  .obsoletes = "runtime.start" },
-	{ "unit.optional",
-	  &question_device,
-	  RULE_CONTAINER,
-	  { .binding = judge_optional },
-	  "No accelerator is passed with a leading -, which lets the container start, and fall back to the CPU, when the device is missing." },
+	{ "unit.optional", &question_device, RULE_CONTAINER, { .binding = judge_optional } },
 	{},
 };

@@ -74,7 +74,6 @@ const struct rule name_rules[] = {
 	{ "unit.name",
 	  &question_starts,
 	  RULE_CONTAINER,
-	  { .binding = judge_name, .service = judge_names_in_group },
-	  "No other container, running or stopped, has the name that the service gives its own. Labels tell the service's container from another." },
+	  { .binding = judge_name, .service = judge_names_in_group } },
 	{},
 };

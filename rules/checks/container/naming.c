@@ -132,15 +132,7 @@ static void judge_rename(const struct binding *binding, struct findings *out)
 }
 
 const struct rule naming_rules[] = {
-	{ "unit.numbered",
-	  &question_device,
-	  RULE_CONTAINER,
-	  { .binding = judge_numbered },
-	  "Where several devices have such a node, the unit passes one by a name that follows it, and not by number or with the whole directory." },
-	{ "unit.rename",
-	  &question_device,
-	  RULE_CONTAINER,
-	  { .binding = judge_rename },
-	  "A node keeps the kernel's name inside the container. Renaming suits a program that assumes renderD128, so this only warns. Under Docker a link keeps its own name, which fails." },
+	{ "unit.numbered", &question_device, RULE_CONTAINER, { .binding = judge_numbered } },
+	{ "unit.rename", &question_device, RULE_CONTAINER, { .binding = judge_rename } },
 	{},
 };

@@ -298,10 +298,6 @@ static void judge_clashes(const struct service *service, struct findings *out)
 }
 
 const struct rule port_rules[] = {
-	{ "unit.ports",
-	  &question_starts,
-	  0,
-	  { .binding = judge_ports, .service = judge_clashes },
-	  "Each port on the host is well formed, is at an address that the host has, is open to the account, and is free or held by the unit's own running engine. No service that starts with it wants the same port." },
+	{ "unit.ports", &question_starts, 0, { .binding = judge_ports, .service = judge_clashes } },
 	{},
 };

@@ -136,7 +136,6 @@ const struct rule visibility_rules[] = {
 	  &question_device,
 	  RULE_CONTAINER,
 	  { .target = judge_visibility },
-	  "No environment variable, in the file or in an env file, hides every GPU that the service is given: CUDA_VISIBLE_DEVICES, its counterparts for HIP, ROCR and ggml, or NVIDIA_DRIVER_CAPABILITIES without compute.",
 	  .obsoletes = "unit.residency,log.device,log.fallback" },
 	{},
 };

@@ -144,7 +144,6 @@ const struct rule entrypoint_rules[] = {
 	  &question_starts,
 	  RULE_CONTAINER,
 	  { .binding = judge_entrypoint },
-	  "The program that the service starts, and the script that a shell or Python is given, can be run as the container sees them: no mount hides the file, its user may run it, its lines end in LF, and its interpreter exists.",
 	  "log.entrypoint,log.error" },
 	{},
 };

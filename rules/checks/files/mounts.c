@@ -228,10 +228,6 @@ static void judge_mounts(const struct binding *binding, struct findings *out)
 }
 
 const struct rule mount_rules[] = {
-	{ "unit.mounts",
-	  &question_starts,
-	  RULE_CONTAINER,
-	  { .binding = judge_mounts },
-	  "The runtime can take each mount and file of variables, and a plain service's program: it is well formed, its source exists and the account can reach it, and under SELinux it can be labelled." },
+	{ "unit.mounts", &question_starts, RULE_CONTAINER, { .binding = judge_mounts } },
 	{},
 };

@@ -84,10 +84,6 @@ static void judge_paths(const struct binding *binding, struct findings *out)
 }
 
 const struct rule path_rules[] = {
-	{ "unit.paths",
-	  &question_data,
-	  RULE_CONTAINER,
-	  { .binding = judge_paths },
-	  "The container's user can read each mount, and can write to caches and to empty mounts, whose disks have room. A variable that names a data path leads to one." },
+	{ "unit.paths", &question_data, RULE_CONTAINER, { .binding = judge_paths } },
 	{},
 };

@@ -170,10 +170,6 @@ static void judge_compute(const struct plan *plan, struct findings *out)
 }
 
 const struct rule compute_rules[] = {
-	{ "device.compute",
-	  &question_code,
-	  0,
-	  { .plan = judge_compute },
-	  "With --measure or --probe-image: the Vulkan driver gives the known answers of eight small kernels, four times each. They cover products in 32-bit and 16-bit floats and in packed bytes, subgroup and shared-memory reductions, indexed gathers, and a large buffer. A wrong result fails, unless the engine's environment turns that feature off in ggml. It only warns if the engine will use another driver than the one that was tested." },
+	{ "device.compute", &question_code, 0, { .plan = judge_compute } },
 	{},
 };

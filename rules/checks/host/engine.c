@@ -68,15 +68,7 @@ static void judge_arch(const struct plan *plan, struct findings *out)
 }
 
 const struct rule engine_rules[] = {
-	{ "engine.fault",
-	  &question_code,
-	  RULE_PLAN,
-	  { .plan = judge_faults },
-	  "No known fault of the engine concerns this backend, device or model. \"explain ENGINE\" lists them with their sources. One that is unconfirmed only warns." },
-	{ "engine.arch",
-	  &question_code,
-	  RULE_PROPOSAL,
-	  { .plan = judge_arch },
-	  "The GPU's architecture is known where the build must name it. Left out, a CUDA or HIP build targets some default, or needs a GPU at build time." },
+	{ "engine.fault", &question_code, RULE_PLAN, { .plan = judge_faults } },
+	{ "engine.arch", &question_code, RULE_PROPOSAL, { .plan = judge_arch } },
 	{},
 };

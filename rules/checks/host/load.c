@@ -98,20 +98,8 @@ static void judge_locks(const struct plan *plan, struct findings *out)
 }
 
 const struct rule load_rules[] = {
-	{ "load.pressure",
-	  &question_speaks,
-	  0,
-	  { .plan = judge_pressure },
-	  "The host is not busy with other work: the load average is at most one above the number of CPUs, CPU pressure at most 50% and memory pressure at most 10%. A check warns only with --validate, which takes timings; otherwise this is advice." },
-	{ "load.temperature",
-	  &question_speaks,
-	  0,
-	  { .plan = judge_temperature },
-	  "Neither the device nor the CPU is within 5 degrees of its limit, or at 95 C. Like load.pressure, it warns only where something is timed." },
-	{ "load.lock",
-	  &question_starts,
-	  0,
-	  { .plan = judge_locks },
-	  "Nobody holds a file given with --lock. A holder is shown with its age, its waiters and the devices that it has open. The lock is never taken." },
+	{ "load.pressure", &question_speaks, 0, { .plan = judge_pressure } },
+	{ "load.temperature", &question_speaks, 0, { .plan = judge_temperature } },
+	{ "load.lock", &question_starts, 0, { .plan = judge_locks } },
 	{},
 };

@@ -110,10 +110,6 @@ static void judge_speed(const struct plan *plan, struct findings *out)
 }
 
 const struct rule speed_rules[] = {
-	{ "speed.realtime",
-	  &question_speaks,
-	  0,
-	  { .plan = judge_speed },
-	  "With --measure, --bandwidth or a measured census: the forecast real-time factor is under 1. It fails only when even the hopeful end of the range is too slow, and warns when the other end is. An engine whose work for a frame is not described gets no forecast." },
+	{ "speed.realtime", &question_speaks, 0, { .plan = judge_speed } },
 	{},
 };

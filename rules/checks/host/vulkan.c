@@ -76,15 +76,7 @@ static void judge_device(const struct plan *plan, struct findings *out)
 }
 
 const struct rule vulkan_rules[] = {
-	{ "vulkan.driver",
-	  &question_device,
-	  RULE_PROPOSAL,
-	  { .plan = judge_driver },
-	  "No Vulkan driver on the host crashes, hangs or is left over from a card that is gone. The loader starts all of them, so one bad driver takes Vulkan down for every program." },
-	{ "vulkan.device",
-	  &question_device,
-	  RULE_PROPOSAL,
-	  { .plan = judge_device },
-	  "What the host's Vulkan driver says of the chosen device. A host needs none for a container, and a pass says nothing about the driver in the image." },
+	{ "vulkan.driver", &question_device, RULE_PROPOSAL, { .plan = judge_driver } },
+	{ "vulkan.device", &question_device, RULE_PROPOSAL, { .plan = judge_device } },
 	{},
 };

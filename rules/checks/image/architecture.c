@@ -188,10 +188,6 @@ static void judge_architecture(const struct build_file *file, struct findings *o
 }
 
 const struct rule image_architecture_rules[] = {
-	{ "image.architecture",
-	  &question_code,
-	  0,
-	  { .build = judge_architecture },
-	  "CMAKE_CUDA_ARCHITECTURES or GPU_TARGETS has code that the GPU runs, and none that the toolkit cannot compile. PTX for an older GPU counts, unless the toolkit is newer than the driver. HSA_OVERRIDE_GFX_VERSION in the image or its unit is followed." },
+	{ "image.architecture", &question_code, 0, { .build = judge_architecture } },
 	{},
 };

@@ -139,10 +139,6 @@ static void judge_probed(const struct plan *plan, struct findings *out)
 }
 
 const struct rule bound_rules[] = {
-	{ "image.bounds",
-	  &question_code,
-	  0,
-	  { .plan = judge_probed, .build = judge_recipe },
-	  "The Python packages of a Containerfile, a probed image or a venv are releases that work together, as far as the tables know: for example Coqui's TTS with a PyTorch below 2.6, torchaudio with the PyTorch that it is compiled for, and PyTorch with a Python that it has wheels for." },
+	{ "image.bounds", &question_code, 0, { .plan = judge_probed, .build = judge_recipe } },
 	{},
 };

@@ -236,20 +236,8 @@ static void judge_backend(const struct build_file *file, struct findings *out)
 }
 
 const struct rule image_rules[] = {
-	{ "image.syntax",
-	  &question_starts,
-	  0,
-	  { .build = judge_syntax },
-	  "The Containerfile can be read: it starts with FROM, each line is an instruction, and each heredoc ends." },
-	{ "image.argument",
-	  &question_code,
-	  0,
-	  { .build = judge_arguments },
-	  "A stage that uses an ARG of the stage that it is built on gets its value from this host's Podman. Docker passes it on, and Podman from 5.6. It fails where the backend's switch depends on it, and warns otherwise." },
-	{ "image.backend",
-	  &question_code,
-	  RULE_INFERS,
-	  { .build = judge_backend },
-	  "The build turns on the backend that is meant, in a way that CMake reads, and leaves it on. An engine that is built without it starts, and runs on the CPU. What a script or an ARG with no value hides is unknown." },
+	{ "image.syntax", &question_starts, 0, { .build = judge_syntax } },
+	{ "image.argument", &question_code, 0, { .build = judge_arguments } },
+	{ "image.backend", &question_code, RULE_INFERS, { .build = judge_backend } },
 	{},
 };

@@ -43,10 +43,6 @@ static void judge_imports(const struct plan *plan, struct findings *out)
 }
 
 const struct rule import_rules[] = {
-	{ "image.imports",
-	  &question_code,
-	  0,
-	  { .plan = judge_imports },
-	  "With --probe-image or --python: the engine's own modules can be imported, and so can the native extensions that speech engines commonly load, such as torchaudio, torchcodec and flash-attn, where those are installed." },
+	{ "image.imports", &question_code, 0, { .plan = judge_imports } },
 	{},
 };

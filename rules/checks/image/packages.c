@@ -234,20 +234,8 @@ static void judge_espeak(const struct build_file *file, struct findings *out)
 }
 
 const struct rule image_package_rules[] = {
-	{ "image.build-packages",
-	  &question_code,
-	  0,
-	  { .build = judge_build_packages },
-	  "The stage that builds the backend has its packages by then. Vulkan needs glslc and the SPIR-V headers, which neither libvulkan-dev nor glslang-dev brings." },
-	{ "image.vulkan-driver",
-	  &question_code,
-	  0,
-	  { .build = judge_driver },
-	  "The last stage has the Vulkan loader and a driver: Mesa, or for NVIDIA the two libraries that its injected driver loads. The host's own do not count." },
-	{ "image.espeak",
-	  &question_data,
-	  0,
-	  { .build = judge_espeak },
-	  "The last stage has eSpeak NG and its data, for an engine that loads them at run time, where ldd does not show them." },
+	{ "image.build-packages", &question_code, 0, { .build = judge_build_packages } },
+	{ "image.vulkan-driver", &question_code, 0, { .build = judge_driver } },
+	{ "image.espeak", &question_data, 0, { .build = judge_espeak } },
 	{},
 };

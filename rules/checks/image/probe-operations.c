@@ -298,10 +298,6 @@ static void judge_operations(const struct plan *plan, struct findings *out)
 }
 
 const struct rule image_operation_rules[] = {
-	{ "image.probe-operations",
-	  &question_code,
-	  0,
-	  { .plan = judge_operations },
-	  "With --probe-image: ggml's test-backend-ops, where the image or the build directory has it, gets the CPU's results on the chosen device. It tests matrix products and embedding lookups for the tensor types of the models, and expert routing if a model has experts. Each operation that fails or crashes is one finding." },
+	{ "image.probe-operations", &question_code, 0, { .plan = judge_operations } },
 	{},
 };

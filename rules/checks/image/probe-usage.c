@@ -96,10 +96,6 @@ static void judge_usage(const struct plan *plan, struct findings *out)
 }
 
 const struct rule image_usage_rules[] = {
-	{ "image.probe-usage",
-	  &question_starts,
-	  0,
-	  { .plan = judge_usage },
-	  "For an engine whose options have changed between builds: the usage text in its program lists those that the unit gives it. The text is read from the file, which is not run." },
+	{ "image.probe-usage", &question_starts, 0, { .plan = judge_usage } },
 	{},
 };

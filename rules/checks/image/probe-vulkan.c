@@ -229,15 +229,7 @@ static void judge_device(const struct plan *plan, struct findings *out)
 }
 
 const struct rule image_vulkan_rules[] = {
-	{ "image.probe-vulkan",
-	  &question_code,
-	  0,
-	  { .plan = judge_vulkan },
-	  "With --probe-image: the image has a Vulkan loader, and a driver of its own that finds a GPU." },
-	{ "image.probe-device",
-	  &question_device,
-	  0,
-	  { .plan = judge_device },
-	  "In the container, the device that ggml numbers 0 has the chosen device's address." },
+	{ "image.probe-vulkan", &question_code, 0, { .plan = judge_vulkan } },
+	{ "image.probe-device", &question_device, 0, { .plan = judge_device } },
 	{},
 };

@@ -63,10 +63,6 @@ static void judge_espeak(const struct service *service, struct findings *out)
 }
 
 const struct rule espeak_rules[] = {
-	{ "engine.espeak",
-	  &question_data,
-	  0,
-	  { .service = judge_espeak },
-	  "For an engine that loads eSpeak NG at run time, and runs without a container: the host's library loads and finds its data, or both are given by --model." },
+	{ "engine.espeak", &question_data, 0, { .service = judge_espeak } },
 	{},
 };

@@ -98,15 +98,7 @@ static void judge_shared(const struct service *service, struct findings *out)
 }
 
 const struct rule service_memory_rules[] = {
-	{ "memory.limit",
-	  &question_fits,
-	  0,
-	  { .service = judge_limit },
-	  "The service's own memory limit (--memory, mem_limit, Memory= or MemoryMax=) is no less than the RAM that its engine needs. It fails below half of that, and warns above." },
-	{ "memory.shared",
-	  &question_fits,
-	  0,
-	  { .service = judge_shared },
-	  "The engines that start together on one device fit there together: those of one Compose project, or the units of one directory that start at boot. One that already runs is counted by what it holds." },
+	{ "memory.limit", &question_fits, 0, { .service = judge_limit } },
+	{ "memory.shared", &question_fits, 0, { .service = judge_shared } },
 	{},
 };

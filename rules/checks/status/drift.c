@@ -128,10 +128,6 @@ static void judge_drift(const struct service *service, struct findings *out)
 }
 
 const struct rule drift_rules[] = {
-	{ "unit.drift",
-	  &question_starts,
-	  RULE_LIVE,
-	  { .service = judge_drift },
-	  "What runs is what the files say, and the model file, the card and NVIDIA's driver are those that it started with. A file that is newer than the start only warns, unless the image, command, variables, mounts, devices or ports are seen to differ." },
+	{ "unit.drift", &question_starts, RULE_LIVE, { .service = judge_drift } },
 	{},
 };

@@ -119,34 +119,14 @@ static void judge_unexplained(const struct service *service, struct findings *ou
 		fix_show_log(way, service);
 }
 
-#define SHAPE_RULE(id, question, about)                                    \
-	{                                                                  \
-		id, question, RULE_LIVE, { .service = judge_shape }, about \
-	}
-
 const struct rule error_rules[] = {
-	SHAPE_RULE(
-		"log.entrypoint", &question_starts,
-		"The log does not end with a program or script that could not be run. The finding says what is wrong with the file."),
-	SHAPE_RULE(
-		"log.library", &question_code,
-		"The log does not end with a native library or symbol that could not be loaded. The finding names the package that owns it."),
-	SHAPE_RULE(
-		"log.package", &question_code,
-		"The log does not end with a Python module that is missing, or with two packages that do not go together."),
-	SHAPE_RULE(
-		"log.path", &question_data,
-		"The log does not end with a file that is missing, closed to the engine's user, read-only or on a full disk. The finding names the mount, the owner or the variable."),
-	SHAPE_RULE("log.download", &question_data,
-		   "The log does not end with a download that failed."),
-	SHAPE_RULE(
-		"log.setting", &question_code,
-		"The log does not end with a setting that does not suit the device or the host, such as a precision or an address."),
-	SHAPE_RULE("log.crash", &question_starts, "The log does not end with a fatal signal."),
-	{ "log.error",
-	  &question_starts,
-	  RULE_LIVE,
-	  { .service = judge_unexplained },
-	  "The log does not end with any other error. One that no rule explains is quoted. Errors before the engine was ready, or before a request that it served, do not count." },
+	{ "log.entrypoint", &question_starts, RULE_LIVE, { .service = judge_shape } },
+	{ "log.library", &question_code, RULE_LIVE, { .service = judge_shape } },
+	{ "log.package", &question_code, RULE_LIVE, { .service = judge_shape } },
+	{ "log.path", &question_data, RULE_LIVE, { .service = judge_shape } },
+	{ "log.download", &question_data, RULE_LIVE, { .service = judge_shape } },
+	{ "log.setting", &question_code, RULE_LIVE, { .service = judge_shape } },
+	{ "log.crash", &question_starts, RULE_LIVE, { .service = judge_shape } },
+	{ "log.error", &question_starts, RULE_LIVE, { .service = judge_unexplained } },
 	{},
 };

@@ -292,38 +292,15 @@ bool log_has_fault(const struct service *service, const char *line)
 	return last_refusal(service);
 }
 
-#define LOG_RULE(id, question, about)                                    \
-	{                                                                \
-		id, question, RULE_LIVE, { .service = judge_log }, about \
-	}
-
 const struct rule log_rules[] = {
-	{ "log.gate",
-	  &question_starts,
-	  RULE_LIVE,
-	  { .service = judge_gate },
-	  "The gate did not refuse the last start. The finding repeats its reason and its fix." },
-	LOG_RULE(
-		"log.start", &question_starts,
-		"The log has no sign that the runtime or the engine refused to start: a port that is taken, a wrong flag, a missing toolkit, image or mount."),
-	LOG_RULE("log.model", &question_data,
-		 "The log has no sign of a model that is missing or damaged."),
-	LOG_RULE("log.device", &question_device,
-		 "The log has no sign that the engine found no GPU, or lost it."),
-	LOG_RULE(
-		"log.driver", &question_code,
-		"The log has no sign of a driver that is too old for the image, or that does not match its libraries."),
-	LOG_RULE(
-		"log.architecture", &question_code,
-		"The log has no sign that the image lacks code for the GPU. The finding names the GPU's architecture, and a tag or wheel that has it."),
-	LOG_RULE(
-		"log.build", &question_code,
-		"The log has no sign of a build for the CPU, or of a missing library or compiler."),
-	LOG_RULE(
-		"log.memory", &question_fits,
-		"The log has no sign that the device's memory ran out. It only warns of an engine that still runs."),
-	LOG_RULE(
-		"log.fallback", &question_device,
-		"An engine that is meant for a device does not say that it runs on the CPU, whole or in part."),
+	{ "log.gate", &question_starts, RULE_LIVE, { .service = judge_gate } },
+	{ "log.start", &question_starts, RULE_LIVE, { .service = judge_log } },
+	{ "log.model", &question_data, RULE_LIVE, { .service = judge_log } },
+	{ "log.device", &question_device, RULE_LIVE, { .service = judge_log } },
+	{ "log.driver", &question_code, RULE_LIVE, { .service = judge_log } },
+	{ "log.architecture", &question_code, RULE_LIVE, { .service = judge_log } },
+	{ "log.build", &question_code, RULE_LIVE, { .service = judge_log } },
+	{ "log.memory", &question_fits, RULE_LIVE, { .service = judge_log } },
+	{ "log.fallback", &question_device, RULE_LIVE, { .service = judge_log } },
 	{},
 };

@@ -191,15 +191,10 @@ static void judge_residency(const struct service *service, struct findings *out)
 }
 
 const struct rule state_rules[] = {
-	{ "unit.state",
-	  &question_starts,
-	  RULE_LIVE | RULE_OBSERVES,
-	  { .service = judge_state },
-	  "The service runs, is not paused, and passes its own health check if it has one. One that is stopped fails only if something starts it at boot. The finding gives how it ended: its gate, its exit status or the OOM killer." },
+	{ "unit.state", &question_starts, RULE_LIVE | RULE_OBSERVES, { .service = judge_state } },
 	{ "unit.residency",
 	  &question_device,
 	  RULE_LIVE | RULE_OBSERVES,
-	  { .service = judge_residency },
-	  "A speech engine that is meant for a device has its model there, two minutes after its start. That is read from the driver, and is less than the proof of work that verify gets. An engine that loads its model on request is not failed." },
+	  { .service = judge_residency } },
 	{},
 };

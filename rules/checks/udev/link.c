@@ -215,7 +215,6 @@ const struct rule udev_link_rules[] = {
 	{ "udev.link",
 	  &question_device,
 	  RULE_WRITTEN,
-	  { .udev = judge_rules, .binding = judge_unit },
-	  "No two nodes get the same SYMLINK, from one rule or from several, unless a link_priority decides between them. Otherwise the order in which they appear does." },
+	  { .udev = judge_rules, .binding = judge_unit } },
 	{},
 };

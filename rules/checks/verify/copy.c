@@ -93,15 +93,7 @@ static void judge_port(const struct service *service, struct findings *out)
 }
 
 const struct rule trial_rules[] = {
-	{ "try.start",
-	  &question_starts,
-	  RULE_LIVE,
-	  { .service = judge_start },
-	  "The copy that try starts comes up, listens, and stays. It is not started if its image is absent, or if it would not fit beside what is running." },
-	{ "try.port",
-	  &question_starts,
-	  RULE_LIVE,
-	  { .service = judge_port },
-	  "The copy listens on a port that the service publishes, and not only on the loopback interface of its container." },
+	{ "try.start", &question_starts, RULE_LIVE, { .service = judge_start } },
+	{ "try.port", &question_starts, RULE_LIVE, { .service = judge_port } },
 	{},
 };

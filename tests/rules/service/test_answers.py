@@ -66,10 +66,10 @@ def test_a_yes_comes_from_a_rule_of_its_own_question(stocked):
 
 
 @pytest.mark.parametrize("row, builds", [
-    ('{ "a.b", &question_data, 0, { 0 }, "about" }', True),
-    ('{ "a.b", RULE_GATE, { 0 }, "about" }', False),
-    ('{ "a.b", 0, { 0 }, "about" }', False),
-    ('{ .id = "a.b", .about = "about" }', False)])
+    ('{ "a.b", &question_data, 0, { 0 } }', True),
+    ('{ "a.b", RULE_GATE, { 0 } }', False),
+    ('{ "a.b", 0, { 0 } }', False),
+    ('{ .id = "a.b", .flags = 0 }', False)])
 def test_a_rule_without_a_question_does_not_build(tmp_path, row, builds):
     source = tmp_path / "rule.c"
     source.write_text(f'const struct rule rules[] = {{\n\t{row},\n\t{{}},\n}};\n')
