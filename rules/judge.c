@@ -2,7 +2,7 @@
 
 #include "rules/container/format.h"
 #include "rules/service/service.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 /* In the order of a report. */
 const struct rule *const rule_families[] = {
@@ -206,7 +206,7 @@ json_t *judge_plan_at_gate(const struct plan *plan)
 }
 
 /* install.sh opens a node to the account, but can do nothing from inside an LXC container. */
-bool is_mended_by_install(const json_t *finding)
+bool is_fixed_by_install(const json_t *finding)
 {
 	return in_words("access.node podman.linger", j_str(finding, "rule")) &&
 	       !contains(j_str(finding, "message"), "LXC");

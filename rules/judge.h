@@ -84,4 +84,4 @@ json_t *judge_plan(const struct plan *plan);
 json_t *judge_plan_at_gate(const struct plan *plan);
 
 /* Whether install.sh removes the cause of this finding. */
-bool is_mended_by_install(const json_t *finding);
+bool is_fixed_by_install(const json_t *finding);

@@ -140,7 +140,7 @@ static void add_placement(json_t *row, struct attempt attempt)
 			  either(j_str(answers, "code.summary"),
 				 "whether its image has code for this device is unknown"));
 	J_FOREACH(finding, attempt.findings)
-		if (j_is(finding, "status", "fail") && !is_mended_by_install(finding))
+		if (j_is(finding, "status", "fail") && !is_fixed_by_install(finding))
 			json_array_append(j_get(row, "findings"), finding);
 }
 

@@ -3,7 +3,7 @@
 #include "lib/file.h"
 #include "lib/formats/unit.h"
 #include "lib/secret.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/files/variables.h"
 
 /* Until install.sh has run, a generated unit's private files lie beside it. */

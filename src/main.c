@@ -4,7 +4,7 @@
 #include "src/commands/commands.h"
 #include "src/data.h"
 #include "src/output/output.h"
-#include "src/saved/start.h"
+#include "src/saved/initial-request.h"
 
 /* The first is the one that takes options without a command. */
 static const struct command *const commands[] = {

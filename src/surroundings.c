@@ -8,9 +8,9 @@
 #include "rules/container/format.h"
 #include "rules/container/port.h"
 #include "rules/plan/container.h"
-#include "src/host.h"
-#include "src/services/ask.h"
+#include "src/census-source.h"
 #include "src/services/remote.h"
+#include "src/services/runtime-checks.h"
 
 static void observe_path(json_t *paths, const char *path, const char *user)
 {

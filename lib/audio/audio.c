@@ -5,7 +5,7 @@
 #include <math.h>
 #include <sndfile.h>
 
-#include "lib/audio/listen.h"
+#include "lib/audio/speech-features.h"
 #include "lib/dynlib.h"
 #include "lib/net/pcm.h"
 

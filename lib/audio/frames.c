@@ -1,5 +1,5 @@
 /* Cuts a sound into frames, and finds their levels. */
-#include "lib/audio/listen.h"
+#include "lib/audio/speech-features.h"
 
 #define SILENCE_DB 35 /* below the clip's level */
 #define TRIMMED_FRAMES_MIN FRAME_RATE

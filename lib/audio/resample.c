@@ -1,5 +1,5 @@
 /* A windowed-sinc resampler, good enough to measure with. */
-#include "lib/audio/listen.h"
+#include "lib/audio/speech-features.h"
 
 #define SINC_LOBES 4 /* on each side */
 #define SINC_PHASES 64

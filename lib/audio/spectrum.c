@@ -1,7 +1,7 @@
 /* The spectrum and the pitch of each frame. KISS FFT is loaded on first use. */
 #include <kissfft/kiss_fftr.h>
 
-#include "lib/audio/listen.h"
+#include "lib/audio/speech-features.h"
 #include "lib/dynlib.h"
 
 /* Spectra are taken at a telephone's rate, so that no figure depends on the clip's own. */

@@ -1,5 +1,5 @@
 /* Figures that are taken from the samples themselves, at the clip's own rate. */
-#include "lib/audio/listen.h"
+#include "lib/audio/speech-features.h"
 
 #define RAIL_SHARE 0.98f /* of the furthest sample on its side */
 #define CROWD_STEPS 256

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "lib/formats/script.h"
+#include "lib/formats/shell/script.h"
 #include "lib/number.h"
 #include "lib/quote.h"
 

@@ -7,8 +7,8 @@
  *
  * `parent` is the index of the stage that `base` names, and `sources` are those that it copies
  * from. `open` says that `base` is not fully known. A step is one command of a RUN (see
- * lib/formats/script.h), or any other instruction. The first command of a RUN has `flags`, the
- * words of its options. A word whose from= names a stage has that index as `stage`.
+ * lib/formats/shell/script.h), or any other instruction. The first command of a RUN has `flags`,
+ * the words of its options. A word whose from= names a stage has that index as `stage`.
  *
  * A stage has the ARGs of its parent, as in BuildKit. Podman does not always pass them on, so
  * `inherited` lists those that the stage uses: {name, default, line, computed_default,

@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "lib/formats/script.h"
+#include "lib/formats/shell/script.h"
 #include "lib/number.h"
 
 #define BLANKS " \t\n\r"

@@ -3,7 +3,7 @@
 #include <yaml.h>
 
 #include "lib/census/cdi.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/census/podman.h"
 #include "probes/files/manager-environment.h"
 #include "probes/probe.h"

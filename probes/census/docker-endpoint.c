@@ -5,7 +5,7 @@
 
 #include "lib/number.h"
 #include "lib/pool.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/proc/cgroup.h"
 #include "probes/proc/process.h"
 

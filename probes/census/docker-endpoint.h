@@ -1,7 +1,7 @@
 /* Which Docker daemon an account's client talks to, and whether it can be asked harmlessly. */
 #pragma once
 
-#include "probes/client.h"
+#include "probes/runtime-client.h"
 
 struct docker_endpoint {
 	const char *program; /* NULL when there is none, or when it is Podman under that name. */

@@ -1,7 +1,7 @@
 /* Docker's daemon, asked through its own client, and what its files say without it. */
 #include "lib/number.h"
 #include "lib/pool.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/census/docker-endpoint.h"
 #include "probes/census/podman.h"
 #include "probes/probe.h"

@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 
 #include "lib/number.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/probe.h"
 
 #define ARCSTATS "/proc/spl/kstat/zfs/arcstats"

@@ -8,7 +8,7 @@
 #include "lib/child.h"
 #include "lib/number.h"
 #include "lib/write.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/files/manager-environment.h"
 #include "probes/probe.h"
 

@@ -2,7 +2,7 @@
 #include "lib/child.h"
 #include "lib/formats/toml.h"
 #include "lib/number.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/probe.h"
 
 #define NVIDIA_CONFIG "/etc/nvidia-container-runtime/config.toml"

@@ -1,7 +1,7 @@
 #include "probes/edit/user-file.h"
 
 #include "lib/file.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 
 char *user_file_read(const char *path, int64_t limit)
 {

@@ -4,12 +4,12 @@
 #include <pwd.h>
 
 #include "lib/formats/gate.h"
-#include "lib/formats/script.h"
-#include "probes/account.h"
+#include "lib/formats/shell/script.h"
+#include "probes/account-files.h"
 #include "probes/edit/user-file.h"
 #include "probes/files/compose.h"
 #include "probes/files/requirements.h"
-#include "probes/files/service.h"
+#include "probes/files/systemd-service.h"
 
 #define CONTAINERFILES "[Cc]ontainerfile*,[Dd]ockerfile*,*.[Cc]ontainerfile,*.[Dd]ockerfile"
 #define COMPOSE_NAMES "*compose*.yaml,*compose*.yml"

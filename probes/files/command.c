@@ -4,7 +4,7 @@
 #include "lib/edit/source.h"
 #include "lib/file.h"
 #include "lib/formats/run-line.h"
-#include "lib/formats/script.h"
+#include "lib/formats/shell/script.h"
 #include "probes/files/manager-environment.h"
 
 /* The few commands that people substitute, whose output is known without running them. */

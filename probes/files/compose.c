@@ -10,7 +10,7 @@
 #include "lib/formats/yaml.h"
 #include "lib/pool.h"
 #include "lib/secret.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/edit/user-file.h"
 #include "probes/files/manager-environment.h"
 #include "probes/files/requirements.h"

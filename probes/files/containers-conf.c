@@ -6,7 +6,7 @@
 
 #include "lib/formats/toml.h"
 #include "lib/number.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/files/manager-environment.h"
 
 #define VENDOR "/usr/share/containers"

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "probes/files/view.h"
+#include "probes/files/container-view.h"
 
 /* The nearest directory above a file that has distributions in it, or NULL. */
 const char *distribution_site(const struct view *view, const char *file);

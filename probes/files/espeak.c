@@ -3,8 +3,8 @@
 #include "lib/file.h"
 #include "lib/pool.h"
 #include "probes/census/vulkan.h"
+#include "probes/files/engine-options.h"
 #include "probes/files/python.h"
-#include "probes/files/usage.h"
 
 #define LIBRARY "libespeak-ng.so.1"
 #define SYMBOL "espeak_TextToPhonemes"

@@ -6,7 +6,7 @@
 #include "lib/child.h"
 #include "lib/edit/source.h"
 #include "lib/write.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 
 #define GENERATOR "/lib/systemd/system-generators/podman-system-generator"
 

@@ -8,10 +8,10 @@
 #include "lib/file.h"
 #include "lib/pool.h"
 #include "probes/census/vulkan.h"
-#include "probes/client.h"
 #include "probes/files/manager-environment.h"
 #include "probes/files/python.h"
 #include "probes/measure/compute.h"
+#include "probes/runtime-client.h"
 
 /* /dev is a tmpfs, so a mount there hides no file of the image. */
 #define HELPER_INSIDE "/dev/" VULKAN_HELPER

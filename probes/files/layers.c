@@ -4,7 +4,7 @@
 #include <sys/xattr.h>
 
 #include "lib/pool.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 
 #define LINKS_MAX 40
 

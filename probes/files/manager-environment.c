@@ -2,9 +2,9 @@
 
 #include <pwd.h>
 
-#include "lib/formats/script.h"
+#include "lib/formats/shell/script.h"
 #include "lib/formats/unit.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 
 /* The later one wins. */
 static const char *const prefixes[] = { "/usr/lib", "/usr/local/lib", "/run", "/etc" };

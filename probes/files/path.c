@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/xattr.h>
 
-#include "probes/account.h"
+#include "probes/account-files.h"
 
 #define LABEL_MAX 256
 

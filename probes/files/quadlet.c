@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <pwd.h>
 
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/edit/user-file.h"
 
 #define SUFFIX ".container"

@@ -7,7 +7,7 @@
 #include "lib/formats/containerfile.h"
 #include "lib/path.h"
 #include "lib/pool.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/edit/user-file.h"
 
 #define USUAL_FILES \

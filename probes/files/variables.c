@@ -4,7 +4,7 @@
 
 #include "lib/pool.h"
 #include "lib/secret.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/edit/user-file.h"
 
 json_t *variables_read(const char *path, enum env_syntax syntax, const char **ret_error)

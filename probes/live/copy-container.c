@@ -1,7 +1,7 @@
 /* A copy that is a container of Docker's or Podman's. */
 #include "lib/file.h"
-#include "probes/live/consumer.h"
 #include "probes/live/copy.h"
+#include "probes/live/definition-check.h"
 #include "probes/live/inspect.h"
 #include "probes/proc/process.h"
 

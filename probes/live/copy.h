@@ -4,8 +4,8 @@
 #include "lib/formats/log.h"
 #include "lib/launch.h"
 #include "lib/pool.h"
-#include "probes/client.h"
 #include "probes/proc/process-tree.h"
+#include "probes/runtime-client.h"
 
 #define COPY_PREFIX "tts-preflight-try-"
 #define COPY_STEP_TIMEOUT 120 /* For each command that starts or removes one. */

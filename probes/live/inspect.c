@@ -4,10 +4,10 @@
 
 #include "lib/formats/run-line.h"
 #include "lib/pool.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/census/docker-endpoint.h"
-#include "probes/client.h"
 #include "probes/proc/process.h"
+#include "probes/runtime-client.h"
 
 static void add_word(json_t *words, const char *value)
 {

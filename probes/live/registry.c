@@ -5,8 +5,8 @@
 #include "lib/pool.h"
 #include "lib/secret.h"
 #include "lib/write.h"
-#include "probes/account.h"
-#include "probes/client.h"
+#include "probes/account-files.h"
+#include "probes/runtime-client.h"
 
 #define PROBLEM_MAX 300
 

@@ -2,7 +2,7 @@
 #include "lib/audio/audio.h"
 #include "lib/net/http.h"
 #include "lib/net/wyoming.h"
-#include "probes/live/api.h"
+#include "probes/live/api-detection.h"
 #include "probes/live/speech-protocol.h"
 
 json_t *server_models(const struct server *server, const char **ret_problem)

@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "lib/audio/audio.h"
-#include "lib/audio/script.h"
+#include "lib/audio/input-text.h"
 #include "lib/net/url.h"
-#include "probes/live/api.h"
+#include "probes/live/api-detection.h"
 #include "probes/live/speech-protocol.h"
 
 #define HEALTH_INTERVAL_SECONDS 0.25

@@ -5,9 +5,9 @@
 
 #include "lib/formats/toml.h"
 #include "lib/pool.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/census/docker-endpoint.h"
-#include "probes/live/inquiry.h"
+#include "probes/live/runtime-query.h"
 
 static const char *docker_directory(const struct inspection *how)
 {
@@ -17,7 +17,7 @@ static const char *docker_directory(const struct inspection *how)
 	if (endpoint.obstacle || !startswith(endpoint.address, "unix://"))
 		return NULL;
 
-	const struct child *child = inquiry_wait(
+	const struct child *child = runtime_query_wait(
 		how, pool_json(j_split("info|--format|{{json .}}", "|")), NULL, &problem);
 	const json_t *info = child ? pool_json(json_loads(child->out.data, 0, NULL)) : NULL;
 

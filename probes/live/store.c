@@ -2,7 +2,7 @@
 
 #include "lib/formats/image-reference.h"
 #include "lib/pool.h"
-#include "probes/live/inquiry.h"
+#include "probes/live/runtime-query.h"
 
 /* How the clients say that one of the names is not in the store. */
 #define ABSENT "*no such*,*not known*,*not found*"
@@ -15,7 +15,7 @@ static const json_t *words_for(const char *kind)
 void store_queue(const struct inspection *how, const char *kind, const char *name)
 {
 	if (runtime_has_storage(how))
-		inquiry_queue(how, words_for(kind), name);
+		runtime_query_queue(how, words_for(kind), name);
 }
 
 static bool is_called(const json_t *answer, const char *kind, const char *name)
@@ -85,9 +85,10 @@ json_t *store_look_up(const struct inspection *how, const char *kind, const char
 		return result;
 	}
 
-	const struct child *child = runtime_has_storage(how) ?
-					    inquiry_wait(how, words_for(kind), name, &problem) :
-					    NULL;
+	const struct child *child =
+		runtime_has_storage(how) ?
+			runtime_query_wait(how, words_for(kind), name, &problem) :
+			NULL;
 
 	J_FOREACH(answer, child ? parsed_output(child) : NULL) {
 		if (!is_called(answer, kind, name))

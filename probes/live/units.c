@@ -7,7 +7,7 @@
 #include "lib/number.h"
 #include "lib/pool.h"
 #include "probes/census/podman.h"
-#include "probes/client.h"
+#include "probes/runtime-client.h"
 
 #define PROPERTIES \
 	"Id,LoadState,ActiveState,SubState,Result,ExecMainCode,ExecMainStatus,ExecStartPre,NRestarts,ControlGroup,InactiveExitTimestamp,ActiveEnterTimestamp,NeedDaemonReload"

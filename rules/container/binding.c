@@ -1,6 +1,6 @@
 #include "rules/container/binding.h"
 
-#include "rules/container/engine.h"
+#include "rules/container/engine-detection.h"
 #include "rules/container/exposure.h"
 #include "rules/container/local-image.h"
 #include "rules/plan/profile.h"

@@ -25,12 +25,11 @@ struct surroundings {
 	 * ports[]            for each of container_host_ports(), as in probes/proc/sockets.h
 	 * installed_ports[]  those of the unit that is installed under this name
 	 * namesake           the state of the existing container that has this one's name
-	 * image              as in probes/live/store.h, with what src/services/ask.h adds
-	 * registry           with --remote, as in src/services/remote.h
-	 * prerequisites[]    for each of the container's, as in probes/live/store.h
-	 * volumes            by name, the same
-	 * inside, command[]  its files, as in src/services/survey.h
-	 * verdict            on the definition, as in probes/live/consumer.h
+	 * image              as in probes/live/store.h, with what src/services/runtime-checks.h
+	 * adds registry           with --remote, as in src/services/remote.h prerequisites[]    for
+	 * each of the container's, as in probes/live/store.h volumes            by name, the same
+	 * inside, command[]  its files, as in src/services/inspect-files.h
+	 * verdict            on the definition, as in probes/live/definition-check.h
 	 */
 	const json_t *seen;
 };

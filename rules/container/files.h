@@ -1,4 +1,5 @@
-/* What the engine can do with the files that it sees. Each `found` is as in probes/files/view.h. */
+/* What the engine can do with the files that it sees. Each `found` is as in
+ * probes/files/container-view.h. */
 #pragma once
 
 #include "rules/container/binding.h"

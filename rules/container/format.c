@@ -5,7 +5,7 @@
 const struct format *format_of(const json_t *parsed)
 {
 	static const struct format *const formats[] = { &compose_format, &command_format,
-							&service_format };
+							&systemd_format };
 
 	FOREACH_ROW(format, formats)
 		if (j_is(parsed, "format", (*format)->name))

@@ -27,7 +27,7 @@ struct format {
 				  const struct host *host);
 };
 
-extern const struct format quadlet_format, compose_format, command_format, service_format;
+extern const struct format quadlet_format, compose_format, command_format, systemd_format;
 
 const struct format *format_of(const json_t *parsed);
 

@@ -18,7 +18,7 @@ static const struct runtime runtimes[] = {
 		     .cdi_gids_since = "26.1",
 		     .cdi_setting =
 			     "set \"features\": {\"cdi\": true} in daemon.json and restart Docker (stops its containers)" },
-	[NONE] = { "none", "systemd", &service_format, .cdi_specs = "cdi" },
+	[NONE] = { "none", "systemd", &systemd_format, .cdi_specs = "cdi" },
 };
 
 const struct runtime *runtime_named(const char *name)

@@ -4,7 +4,7 @@
 
 #include "rules/container/binding.h"
 #include "rules/container/format.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 /* Adds a fix that makes changes, and returns it. `remark` is appended to its summary. */
 json_t *fix_changes(json_t *finding, const struct binding *binding, struct changes changes,

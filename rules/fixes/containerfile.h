@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rules/image/build-target.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 /* Adds a fix that writes an instruction below a line. `where` says that place in words. */
 json_t *fix_instruction(json_t *finding, const struct build_file *file, const char *instruction,

@@ -1,13 +1,13 @@
 /* Follows the steps of a Containerfile, stage by stage, to the packages that its image ends with.
  */
-#include "lib/formats/script.h"
+#include "lib/formats/shell/script.h"
 #include "lib/number.h"
 #include "lib/path.h"
 #include "rules/framework/replacement.h"
 #include "rules/image/stage.h"
 #include "rules/image/toolkit.h"
 #include "rules/recipe/environment.h"
-#include "rules/recipe/target.h"
+#include "rules/recipe/python-target.h"
 
 /* Words of a command after which "pip" may no longer be that of the base's Python. */
 #define OTHER_PYTHONS \

@@ -1,6 +1,6 @@
 #include "rules/framework/stack.h"
 
-#include "lib/formats/script.h"
+#include "lib/formats/shell/script.h"
 #include "lib/number.h"
 #include "rules/framework/ctranslate2.h"
 #include "rules/framework/expiry.h"

@@ -2,7 +2,7 @@
 
 #include "lib/embedded.h"
 #include "lib/formats/command-line.h"
-#include "lib/formats/script.h"
+#include "lib/formats/shell/script.h"
 #include "rules/plan/build.h"
 
 #define SCRIPTS "*.sh,*.bash,*.py,*.run,./*,../*,<<*"

@@ -140,7 +140,7 @@ struct source_setting *setting_translate(const struct source_setting *setting,
 {
 	struct source_setting translated = *setting;
 
-	if (!setting->argument || setting->approximate || format == &service_format)
+	if (!setting->argument || setting->approximate || format == &systemd_format)
 		return NULL;
 	FOREACH_ROW(row, equivalents) {
 		if (!streq(row->option, setting->option) || row->shape == NO_COMPOSE_KEY)

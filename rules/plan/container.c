@@ -7,7 +7,7 @@
 #include "lib/quote.h"
 #include "rules/container/format.h"
 #include "rules/container/port.h"
-#include "rules/container/service/service.h"
+#include "rules/container/systemd/systemd.h"
 #include "rules/framework/assess.h"
 #include "rules/framework/wheels.h"
 #include "rules/migration/kept.h"

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "rules/plan/work.h"
+#include "rules/plan/frame-work.h"
 
 struct forecast {
 	const char *source; /* NULL when there is no forecast. */

@@ -1,7 +1,7 @@
 #include "rules/recipe/install.h"
 
 #include "lib/formats/requirement.h"
-#include "lib/formats/script.h"
+#include "lib/formats/shell/script.h"
 #include "lib/pattern.h"
 #include "rules/framework/replacement.h"
 #include "rules/framework/wheels.h"

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "lib/formats/command-line.h"
-#include "lib/formats/script.h"
+#include "lib/formats/shell/script.h"
 #include "lib/path.h"
 #include "rules/image/stage.h"
 

@@ -19,7 +19,7 @@ struct instance {
 	const struct container *settings; /* As its runtime has them, if that was asked. */
 	const char *cgroup;		  /* Set where that alone tells its processes. */
 	json_t *pids;
-	json_t *holdings; /* As in probes/live/holdings.h. */
+	json_t *holdings; /* As in probes/live/held-resources.h. */
 	json_t *changed;  /* Those of its files that are newer than its start. */
 	json_t *replaced; /* The model files that are no longer the ones that it loaded. */
 };
@@ -52,7 +52,7 @@ struct service {
 	struct instance instance;
 	struct log log;
 	struct log_error error; /* The one in its log that it did not recover from. */
-	const json_t *clues;	/* About what that error names, as in src/services/investigate.h. */
+	const json_t *clues;	/* About what that error names, as in src/services/log-errors.h. */
 };
 
 /* A pooled service without an instance. */

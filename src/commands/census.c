@@ -1,7 +1,7 @@
 /* tts-preflight census */
 #include "probes/measure/measure.h"
+#include "src/census-source.h"
 #include "src/commands/commands.h"
-#include "src/host.h"
 #include "src/output/census-text.h"
 #include "src/output/nfd.h"
 #include "src/output/output.h"

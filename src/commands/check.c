@@ -6,11 +6,11 @@
 #include "rules/judge.h"
 #include "rules/plan/container.h"
 #include "src/commands/commands.h"
-#include "src/deployment.h"
 #include "src/output/output.h"
 #include "src/output/report-services.h"
 #include "src/output/report.h"
 #include "src/output/unchecked.h"
+#include "src/planning.h"
 #include "src/surroundings.h"
 
 static const struct option_row check_options[] = {

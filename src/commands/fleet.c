@@ -5,11 +5,11 @@
 #include "probes/census/saved.h"
 #include "rules/judge.h"
 #include "src/commands/commands.h"
-#include "src/deployment.h"
 #include "src/output/fleet-text.h"
 #include "src/output/output.h"
 #include "src/output/prometheus.h"
 #include "src/output/report.h"
+#include "src/planning.h"
 #include "src/saved/record.h"
 
 #define STALE_SECONDS (24L * 3600)

@@ -7,9 +7,9 @@
 #include "rules/plan/build.h"
 #include "rules/plan/container.h"
 #include "src/commands/commands.h"
-#include "src/deployment.h"
 #include "src/output/output.h"
 #include "src/output/report-text.h"
+#include "src/planning.h"
 #include "src/saved/record.h"
 #include "src/saved/secrets.h"
 #include "src/surroundings.h"
@@ -148,7 +148,7 @@ static bool print_findings(const json_t *findings, const struct request *request
 	J_FOREACH(finding, findings) {
 		const char *rule = j_str(finding, "rule");
 		bool lasting = in_words("fail warn", j_str(finding, "status")) &&
-			       !is_mended_by_install(finding) && !startswith(rule, "load.");
+			       !is_fixed_by_install(finding) && !startswith(rule, "load.");
 
 		if (stops_the_plan(finding, request) || streq(rule, "engine.arch") ||
 		    (lasting && !building))

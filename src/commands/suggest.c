@@ -3,8 +3,8 @@
 
 #include "lib/census/census.h"
 #include "lib/pattern.h"
+#include "src/census-source.h"
 #include "src/commands/commands.h"
-#include "src/host.h"
 #include "src/output/output.h"
 #include "src/output/suggest-text.h"
 

@@ -1,6 +1,6 @@
 #include "src/repair/repair.h"
 
-#include "probes/live/consumer.h"
+#include "probes/live/definition-check.h"
 #include "rules/fixes/edits.h"
 #include "src/output/output.h"
 #include "src/output/report.h"

@@ -6,7 +6,7 @@
 #include "lib/child.h"
 #include "lib/file.h"
 #include "lib/write.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 
 #define LABEL_ATTRIBUTE "security.selinux"
 #define LABEL_MAX 1024

@@ -5,7 +5,7 @@
 #include "lib/schema.h"
 #include "rules/plan/profile.h"
 #include "rules/plan/secrets.h"
-#include "src/deployment.h"
+#include "src/planning.h"
 
 #define SCHEMA "schemas/deployment.schema.json"
 

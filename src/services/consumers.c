@@ -1,10 +1,10 @@
 /* The steps of a search that ask the programs which will start the services. */
 #include "lib/file.h"
 #include "probes/files/generator.h"
-#include "probes/live/inquiry.h"
+#include "probes/live/runtime-query.h"
 #include "rules/container/format.h"
-#include "src/services/ask.h"
 #include "src/services/remote.h"
+#include "src/services/runtime-checks.h"
 #include "src/services/search.h"
 
 void search_ask_early(const struct search *s)
@@ -20,7 +20,7 @@ void search_ask_early(const struct search *s)
 		if (!source_describe(document).disabled)
 			ask_ahead(format_read(document, &host), &host, &s->request);
 	}
-	inquiry_start();
+	runtime_query_start();
 }
 
 void search_ask_generator(const struct search *s)

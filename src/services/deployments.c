@@ -1,6 +1,6 @@
 #include "src/services/deployments.h"
 
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/proc/cgroup.h"
 #include "probes/proc/process.h"
 #include "src/services/find.h"

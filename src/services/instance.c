@@ -1,7 +1,7 @@
 #include "src/services/instance.h"
 
-#include "probes/account.h"
-#include "probes/live/holdings.h"
+#include "probes/account-files.h"
+#include "probes/live/held-resources.h"
 #include "probes/live/inspect.h"
 #include "probes/live/units.h"
 #include "probes/proc/cgroup.h"
@@ -175,7 +175,7 @@ void instances_observe_processes(const struct services *services)
 		tree.frozen = true;
 		service->instance.pids = pool_json(process_tree_pids(&tree));
 		service->instance.holdings = pool_json(
-			holdings_observe(service->instance.pids, is_nvidia(service->device)));
+			held_resources_observe(service->instance.pids, is_nvidia(service->device)));
 		parents = tree.parents;
 		note_replaced_models(service);
 	}
@@ -209,7 +209,7 @@ static struct service *service_of_process(const json_t *census, const json_t *de
 		(struct instance){ true, .container = state_of_running(name, j_get(tenant, "pid")),
 				   .pids = pool_json(json_pack("[O*]", j_get(tenant, "pid"))) };
 	service->instance.holdings =
-		pool_json(holdings_observe(service->instance.pids, is_nvidia(device)));
+		pool_json(held_resources_observe(service->instance.pids, is_nvidia(device)));
 	return service;
 }
 

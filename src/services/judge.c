@@ -1,6 +1,6 @@
 #include "src/services/judge.h"
 
-#include "lib/formats/script.h"
+#include "lib/formats/shell/script.h"
 #include "lib/formats/yaml.h"
 #include "lib/quote.h"
 #include "rules/answer.h"

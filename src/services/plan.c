@@ -1,12 +1,12 @@
 #include "src/services/plan.h"
 
 #include "lib/number.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/files/model.h"
-#include "rules/migration/carry.h"
+#include "rules/migration/convert.h"
 #include "rules/plan/profile.h"
-#include "src/deployment.h"
-#include "src/services/ask.h"
+#include "src/planning.h"
+#include "src/services/runtime-checks.h"
 #include "src/surroundings.h"
 
 #define MODEL_NAMES "*.gguf,*.onnx"

@@ -3,8 +3,8 @@
 #include "probes/live/registry.h"
 #include "probes/live/store-space.h"
 #include "rules/container/local-image.h"
-#include "src/host.h"
-#include "src/services/ask.h"
+#include "src/census-source.h"
+#include "src/services/runtime-checks.h"
 
 /* Returns why the image will not come from a registry that can be named, or NULL. */
 static const char *why_unasked(const json_t *seen, const struct container *container,

@@ -1,5 +1,5 @@
 /* Reads the definitions of services from files, a run line or a runtime. */
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/files/audited.h"
 #include "probes/files/command.h"
 #include "probes/live/inspect.h"

@@ -4,16 +4,16 @@
 #include "lib/number.h"
 #include "lib/quote.h"
 #include "lib/secret.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/census/podman.h"
-#include "probes/live/consumer.h"
-#include "probes/live/inquiry.h"
+#include "probes/live/definition-check.h"
+#include "probes/live/runtime-query.h"
 #include "probes/live/store.h"
 #include "probes/proc/sockets.h"
 #include "rules/container/compose/compose.h"
 #include "rules/container/files.h"
 #include "rules/container/local-image.h"
-#include "src/services/ask.h"
+#include "src/services/runtime-checks.h"
 #include "src/trial/scratch.h"
 #include "src/trial/secrets.h"
 
@@ -142,7 +142,7 @@ bool side_copy_make_ready(struct side_copy *side)
 	trial_scratch_sweep();
 	changed |= pull_image(side);
 	if (changed)
-		inquiry_forget();
+		runtime_query_forget();
 	return changed;
 }
 

@@ -2,7 +2,7 @@
 
 #include "probes/measure/measure.h"
 #include "rules/container/exposure.h"
-#include "src/host.h"
+#include "src/census-source.h"
 
 static const char *engine_to_ask(const struct binding *binding)
 {

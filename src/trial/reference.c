@@ -2,10 +2,10 @@
 
 #include "lib/number.h"
 #include "lib/secret.h"
-#include "rules/checks/status/service.h"
+#include "rules/checks/status/shared.h"
 #include "rules/copy/cpu.h"
-#include "rules/copy/room.h"
-#include "src/deployment.h"
+#include "rules/copy/memory.h"
+#include "src/planning.h"
 #include "src/trial/session.h"
 
 /* A CPU may be many times slower than real time, and speech that runs away is long. */

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "lib/write.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 #include "probes/live/copy.h"
 #include "rules/plan/placeholders.h"
 

@@ -1,7 +1,7 @@
 #include "src/trial/secrets.h"
 
 #include "lib/secret.h"
-#include "probes/account.h"
+#include "probes/account-files.h"
 
 #define SECRET_FILE_MAX (64 * KIB)
 

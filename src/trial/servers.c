@@ -5,7 +5,7 @@
 #include "lib/file.h"
 #include "lib/net/http.h"
 #include "lib/pool.h"
-#include "probes/live/api.h"
+#include "probes/live/api-detection.h"
 #include "rules/plan/profile.h"
 
 #define DEFAULT_RUNS 4

@@ -1,7 +1,7 @@
 /* From verify's options to the servers that it may ask. Bad usage is fatal in all of these. */
 #pragma once
 
-#include "probes/live/neighbor.h"
+#include "probes/live/llm-timing.h"
 #include "probes/live/transcriber.h"
 #include "rules/plan/request.h"
 #include "src/options.h"

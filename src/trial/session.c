@@ -4,9 +4,9 @@
 
 #include "lib/net/url.h"
 #include "rules/checks/verify/verify.h"
-#include "src/host.h"
-#include "src/trial/listening.h"
+#include "src/census-source.h"
 #include "src/trial/observe.h"
+#include "src/trial/wait-for-port.h"
 
 #define DEFAULT_START_WAIT 900 /* A first start may have to download a model. */
 #define LOG_LINES 4000

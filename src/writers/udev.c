@@ -3,7 +3,7 @@
 
 #include "lib/template.h"
 #include "rules/plan/container.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define USUAL_GROUP "render"
 

@@ -154,7 +154,7 @@ static void add_private_files(json_t *values, const struct plan *plan,
 	/* Both formats of a service share a directory, and each has a name of its own for this. */
 	if (format != &quadlet_format)
 		j_add_str(j_array(values, "obsolete_files"),
-			  references_file(format == &compose_format ? &service_format :
+			  references_file(format == &compose_format ? &systemd_format :
 								      &compose_format,
 					  plan->unit)
 				  .name);

@@ -1,5 +1,5 @@
 #include "lib/audio/audio.h"
-#include "lib/audio/script.h"
+#include "lib/audio/input-text.h"
 #include "rules/checks/verify/clip.h"
 
 #include "tests/fuzz/fuzz.h"

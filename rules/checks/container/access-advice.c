@@ -5,7 +5,7 @@
 #include "lib/quote.h"
 #include "rules/checks/container/advice.h"
 #include "rules/plan/container.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 bool is_system_service(const struct binding *binding)
 {

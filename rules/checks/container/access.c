@@ -5,7 +5,7 @@
 #include "rules/checks/container/access-advice.h"
 #include "rules/checks/container/advice.h"
 #include "rules/judge.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define ALL_DEVICES_BOOLEAN "container_use_devices"
 #define OVERFLOW_ID 65534

@@ -6,10 +6,10 @@
 #include "rules/container/cdi.h"
 #include "rules/container/exposure.h"
 #include "rules/container/gpu-request.h"
-#include "rules/container/service/service.h"
+#include "rules/container/systemd/systemd.h"
 #include "rules/plan/container.h"
 #include "rules/plan/profile.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define CAPABILITIES_VARIABLE "NVIDIA_DRIVER_CAPABILITIES"
 

@@ -4,7 +4,7 @@
 #include "rules/container/exposure.h"
 #include "rules/judge.h"
 #include "rules/plan/container.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define CDI_AT_BOOT_SINCE "28.2" /* Of Docker. */
 #define DOCKER_DROPIN "/etc/systemd/system/docker.service.d"

@@ -2,12 +2,12 @@
 #include "lib/census/hardware.h"
 #include "rules/checks/container/access-advice.h"
 #include "rules/checks/container/advice.h"
-#include "rules/checks/container/mapping.h"
+#include "rules/checks/container/device-lines.h"
 #include "rules/container/exposure.h"
 #include "rules/container/gpu-request.h"
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 /* Returns whether any is missing. Without a stated backend, it is not known which are needed. */
 static bool found_missing_nodes(const struct target *target, struct findings *out)

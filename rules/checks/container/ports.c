@@ -11,7 +11,7 @@
 #include "rules/container/port.h"
 #include "rules/judge.h"
 #include "rules/service/service.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define RANGE_MAX 1000
 #define CLAIMANTS_MAX 16

@@ -2,11 +2,11 @@
 #include "lib/number.h"
 #include "rules/checks/container/access-advice.h"
 #include "rules/checks/container/advice.h"
-#include "rules/container/engine.h"
+#include "rules/container/engine-detection.h"
 #include "rules/container/exposure.h"
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 static void judge_service_group(const struct binding *binding, struct findings *out,
 				const struct setting *group)

@@ -8,7 +8,7 @@
 #include "rules/container/compose/compose.h"
 #include "rules/container/local-image.h"
 #include "rules/judge.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 /* Podman also takes an image from these places. */
 #define TRANSPORTS \

@@ -4,7 +4,7 @@
 #include "rules/container/exposure.h"
 #include "rules/container/gpu-request.h"
 #include "rules/judge.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define SNAP_OWN_TOOLKIT_SINCE version_threshold("docker_snap_own_toolkit")
 #define WSL_CUDA_SINCE version_threshold("wsl_cuda_extra_library")

@@ -5,7 +5,7 @@
 #include "rules/checks/container/advice.h"
 #include "rules/container/exposure.h"
 #include "rules/judge.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 static const struct selector {
 	const char *name, *backend;

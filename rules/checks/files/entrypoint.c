@@ -4,7 +4,7 @@
 #include "rules/checks/files/file-advice.h"
 #include "rules/container/files.h"
 #include "rules/judge.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 struct step {
 	const struct binding *binding;

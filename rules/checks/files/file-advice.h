@@ -8,7 +8,7 @@
 void fix_in_engine(json_t *finding, const struct binding *binding, const char *summary,
 		   const char *command);
 
-/* Adds a command whose last operand is one entry of a way, as in probes/files/view.h. */
+/* Adds a command whose last operand is one entry of a way, as in probes/files/container-view.h. */
 void fix_on_entry(json_t *finding, const struct binding *binding, const json_t *entry,
 		  const char *summary, const char *command);
 

@@ -6,7 +6,7 @@
 #include "rules/fixes/changes.h"
 #include "rules/judge.h"
 #include "rules/plan/container.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define VOLUME_OPTIONS                                                                                       \
 	"r[ow],[zZOU],exec,noexec,dev,nodev,suid,nosuid,private,rprivate,shared,rshared,slave,"              \

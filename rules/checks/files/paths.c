@@ -3,7 +3,7 @@
 #include "rules/checks/files/file-advice.h"
 #include "rules/container/files.h"
 #include "rules/judge.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define FREE_BYTES_MIN (64 * MIB)
 

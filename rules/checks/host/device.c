@@ -6,7 +6,7 @@
 #include "rules/container/cdi.h"
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 const json_t *kernel_option(const json_t *census, const char *name)
 {

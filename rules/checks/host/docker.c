@@ -6,7 +6,7 @@
 #include "rules/container/exposure.h"
 #include "rules/container/port.h"
 #include "rules/judge.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define COMPOSE_SINCE version_threshold("compose_plugin")
 

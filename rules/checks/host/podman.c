@@ -6,7 +6,7 @@
 #include "rules/checks/container/advice.h"
 #include "rules/container/quadlet/keys.h"
 #include "rules/judge.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define SUBORDINATE_IDS 65536
 #define PASTA_SINCE version_threshold("podman_pasta")

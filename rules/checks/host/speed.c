@@ -15,17 +15,17 @@ static struct forecast with_quant(const struct plan *plan, const json_t *quant)
 }
 
 /* The largest quant that would keep up, and else what the smallest would do. */
-static const char *about_quants(const struct plan *plan, bool *ret_mends)
+static const char *about_quants(const struct plan *plan, bool *ret_fixes)
 {
 	struct forecast smaller = plan->forecast;
 	const char *name = NULL;
 
-	*ret_mends = false;
+	*ret_fixes = false;
 	J_FOREACH(quant, j_get(embedded_json("rules/data/forecast.json"), "quants")) {
 		smaller = with_quant(plan, quant);
 		name = j_str(quant, "name");
-		*ret_mends = plan->forecast.rtf > 1 && smaller.rtf <= 1;
-		if (*ret_mends)
+		*ret_fixes = plan->forecast.rtf > 1 && smaller.rtf <= 1;
+		if (*ret_fixes)
 			return text("%s would keep up, at about %.2f", name, smaller.rtf);
 	}
 	if (smaller.rtf < plan->forecast.rtf * GAIN_WORTH_NAMING)

@@ -6,7 +6,7 @@
 #include "rules/image/toolkit.h"
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 static const char *find_override(const struct build_file *file)
 {

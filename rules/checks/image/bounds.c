@@ -6,7 +6,7 @@
 #include "rules/framework/wheels.h"
 #include "rules/judge.h"
 #include "rules/plan/container.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 struct bounds_check {
 	const struct stack *stack;

@@ -6,7 +6,7 @@
 #include "rules/fixes/containerfile.h"
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define PODMAN_WITH_INHERITED_ARGS "5.6"
 

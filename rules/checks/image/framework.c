@@ -11,7 +11,7 @@
 #include "rules/judge.h"
 #include "rules/plan/container.h"
 #include "rules/plan/profile.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 static const char *const evidence_names[] = {
 	[FROM_NAME] = "name",
@@ -273,8 +273,6 @@ const struct rule framework_rules[] = {
 	  &question_code,
 	  RULE_INFERS,
 	  { .plan = judge_probed, .target = judge_by_name, .build = judge_recipe },
-	  "The image or venv holds code for this GPU and driver: the right vendor, no build for the CPU, the GPU's architecture, a CUDA that the driver runs, the CUDA and cuDNN that ONNX Runtime needs, one ONNX Runtime and not two, no compat library in the way, and the right " GFX_OVERRIDE
-	  ". The finding names its evidence: the image's name, its Containerfile, or with --probe-image or --python its files and a kernel that really ran. A release that is newer than the tables is unknown.",
 	  .obsoletes = "log.architecture" },
 	{},
 };

@@ -4,7 +4,7 @@
 #include "rules/image/toolkit.h"
 #include "rules/judge.h"
 #include "rules/plan/build.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 /* Packages that a stage has to have. */
 struct requirement {

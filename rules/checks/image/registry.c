@@ -8,7 +8,7 @@
 #include "rules/framework/assess.h"
 #include "rules/judge.h"
 #include "rules/service/service.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 /* A registry tells only the compressed size. A pull needs that, and about twice as much unpacked.
  */

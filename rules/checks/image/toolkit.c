@@ -5,7 +5,7 @@
 #include "rules/checks/image/containerfile.h"
 #include "rules/fixes/containerfile.h"
 #include "rules/judge.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define DRIVER_PACKAGES \
 	"nvidia-driver,nvidia-driver-[0-9]*,nvidia-utils-*,libnvidia-compute-*,cuda-drivers*"

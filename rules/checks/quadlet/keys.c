@@ -6,7 +6,7 @@
 #include "lib/number.h"
 #include "rules/checks/quadlet/quadlet.h"
 #include "rules/container/quadlet/keys.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define PAST_KNOWN_KEYS "5.9" /* the first version that quadlet-keys.json does not cover */
 

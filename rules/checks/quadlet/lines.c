@@ -3,7 +3,7 @@
 #include "lib/number.h"
 #include "rules/checks/quadlet/quadlet.h"
 #include "rules/container/quadlet/keys.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 /* With these, a comment's words become variables, labels or arguments, and the container starts. */
 #define FREE_TEXT_KEYS "Environment Label Exec HealthCmd HealthStartupCmd"

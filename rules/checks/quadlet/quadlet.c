@@ -3,7 +3,7 @@
 
 #include "rules/container/format.h"
 #include "rules/judge.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 static void judge_syntax(const struct binding *binding, struct findings *out)
 {

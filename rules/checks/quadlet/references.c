@@ -2,7 +2,7 @@
 #include "lib/number.h"
 #include "rules/checks/quadlet/quadlet.h"
 #include "rules/container/quadlet/keys.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define DEPENDENCY_KEYS                                                                 \
 	"After Before BindsTo Conflicts OnFailure OnSuccess PartOf PropagatesReloadTo " \

@@ -5,7 +5,7 @@
 #include "rules/judge.h"
 #include "rules/plan/profile.h"
 #include "rules/service/service.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 static void judge_processor(const struct service *service, struct findings *out)
 {

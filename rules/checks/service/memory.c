@@ -2,7 +2,7 @@
 #include "lib/number.h"
 #include "rules/judge.h"
 #include "rules/service/service.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define PARTS_SHOWN 8
 

@@ -1,5 +1,5 @@
 /* Is what runs still what the files say, on the host that it started on? */
-#include "rules/checks/status/service.h"
+#include "rules/checks/status/shared.h"
 #include "rules/container/port.h"
 #include "rules/judge.h"
 #include "rules/plan/profile.h"

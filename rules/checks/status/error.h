@@ -1,7 +1,7 @@
 /* What the rules that explain the error in a log share. */
 #pragma once
 
-#include "rules/checks/status/service.h"
+#include "rules/checks/status/shared.h"
 
 /* Adds a finding that gives a cause, and quotes the service's error. */
 json_t *found_error(const struct service *service, struct findings *out, const char *format, ...)

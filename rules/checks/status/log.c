@@ -4,7 +4,7 @@
 #include "lib/number.h"
 #include "lib/quote.h"
 #include "rules/checks/container/advice.h"
-#include "rules/checks/status/service.h"
+#include "rules/checks/status/shared.h"
 #include "rules/container/exposure.h"
 #include "rules/fixes/framework.h"
 #include "rules/framework/assess.h"

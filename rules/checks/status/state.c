@@ -4,7 +4,7 @@
 
 #include "lib/census/describe.h"
 #include "lib/number.h"
-#include "rules/checks/status/service.h"
+#include "rules/checks/status/shared.h"
 #include "rules/judge.h"
 
 #define SHELL_SIGNAL_BASE 128

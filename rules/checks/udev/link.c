@@ -2,7 +2,7 @@
 #include "rules/checks/udev/match.h"
 #include "rules/container/exposure.h"
 #include "rules/judge.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define PRIORITY "link_priority="
 

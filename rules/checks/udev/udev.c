@@ -4,7 +4,7 @@
 #include "lib/pattern.h"
 #include "rules/checks/udev/match.h"
 #include "rules/judge.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 #define NODE_NAMES "*render*,*drm*,*accel*,*kfd*,*fastrpc*,*rknpu*,*\"card*"
 

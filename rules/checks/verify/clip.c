@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "lib/audio/script.h"
+#include "lib/audio/input-text.h"
 #include "rules/checks/verify/verify.h"
 #include "rules/checks/verify/word-errors.h"
 

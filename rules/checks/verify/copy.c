@@ -1,8 +1,8 @@
 /* Did the copy that "try" started come up, and where its clients would reach it? */
 #include "lib/secret.h"
-#include "rules/checks/status/service.h"
+#include "rules/checks/status/shared.h"
 #include "rules/judge.h"
-#include "rules/written.h"
+#include "rules/user-files.h"
 
 static void found_ended(const struct service *service, struct findings *out)
 {

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "lib/chance.h"
+#include "lib/statistics.h"
 #include "rules/checks/verify/speech.h"
 #include "rules/checks/verify/verify.h"
 #include "rules/checks/verify/word-errors.h"

@@ -4,7 +4,7 @@
  *   companion            the same of the engine's second process; empty if that was not found
  *   speech, reference    as probes/live/speech.h has them, or {skipped} or {library}. A
  *                        reference on the CPU that gave nothing to compare with is {unusable}
- *   neighbor             as probes/live/neighbor.h has it, with url and model, or {url, error}
+ *   neighbor             as probes/live/llm-timing.h has it, with url and model, or {url, error}
  *   transcriber          as probes/live/transcriber.h has it, and reference_transcriber too
  *   peaks                {device_bytes, host_bytes, mapped_bytes}; the last is RAM that holds files
  *   predicted_bytes      the need by the service's own plan, with the weight_bytes of its models
