@@ -9,8 +9,13 @@
 #include "lib/dynlib.h"
 #include "lib/net/pcm.h"
 
-#define SAMPLES_MAX (256 * MIB)	      /* a compressed WAV unpacks to many more than it has bytes */
-#define LISTEN_SAMPLES_MAX (32 * MIB) /* of all channels; eleven minutes of mono at 48 kHz */
+/* Limit on decoded samples. A compressed WAV file can hold far more samples than bytes. */
+#define SAMPLES_MAX (256 * MIB)
+/*
+ * Longest clip that is analyzed for speech, in samples of all channels. This is eleven minutes of
+ * mono at 48 kHz.
+ */
+#define LISTEN_SAMPLES_MAX (32 * MIB)
 #define SIZE_FIELD_BYTES 4
 #define FNV_BASIS UINT64_C(0xcbf29ce484222325)
 #define FNV_PRIME UINT64_C(0x100000001b3)
@@ -18,7 +23,7 @@
 static struct {
 	__typeof__(sf_open_virtual) *open;
 	__typeof__(sf_read_float) *read;
-	__typeof__(sf_strerror) *explain;
+	__typeof__(sf_strerror) *error_text;
 	__typeof__(sf_close) *close;
 } sndfile;
 
@@ -27,7 +32,7 @@ const char *audio_load(void)
 	static const struct symbol symbols[] = {
 		{ "sf_open_virtual", &sndfile.open },
 		{ "sf_read_float", &sndfile.read },
-		{ "sf_strerror", &sndfile.explain },
+		{ "sf_strerror", &sndfile.error_text },
 		{ "sf_close", &sndfile.close },
 	};
 
@@ -40,12 +45,15 @@ bool audio_is_wav(const char *data, size_t size)
 	return size >= 12 && memcmp(data, "RIFF", 4) == 0 && memcmp(data + 8, "WAVE", 4) == 0;
 }
 
-/* libsndfile believes a data chunk that gives its size as 0, so it is shown the true one. */
+/*
+ * An in-memory WAV file for libsndfile's virtual I/O. libsndfile reads no samples from a data chunk
+ * that declares a size of 0, so source_read() substitutes the real size.
+ */
 struct source {
 	const char *data;
 	int64_t size, position;
-	int64_t field;	      /* where the size of the samples stands, or UNKNOWN */
-	int64_t samples_size; /* what it should say */
+	int64_t field;	      /* offset of the data chunk's size field, or UNKNOWN */
+	int64_t samples_size; /* value to substitute for that field */
 };
 
 static struct source source_of(const char *data, size_t size)
@@ -105,7 +113,8 @@ static void tally_add(struct tally *t, float sample)
 
 	memcpy(&bits, &sample, sizeof(bits));
 	t->digest = (t->digest ^ bits) * FNV_PRIME;
-	t->digest ^= t->digest >> 32; /* a product alone carries no high bit downwards */
+	/* Multiplication alone never mixes high bits into low ones. */
+	t->digest ^= t->digest >> 32;
 	t->samples++;
 	if (!isfinite(sample)) {
 		t->non_finite++;
@@ -126,7 +135,10 @@ static void keep_samples(float **kept, int64_t *room, int64_t at, const float *b
 	memcpy(*kept + at, block, (size_t)n * sizeof(*block));
 }
 
-/* A mix of the channels would lose a voice that is in opposite phase on two of them. */
+/*
+ * Extracts the loudest channel, in place. Mixing the channels instead would cancel a voice that is
+ * in opposite phase on two of them.
+ */
 static struct sound loudest_channel(float *samples, int64_t n, const SF_INFO *info)
 {
 	struct sound sound = { samples, n / info->channels, info->samplerate };
@@ -160,7 +172,7 @@ const char *audio_measure(const char *data, size_t size, json_t *audio)
 	float block[4096];
 
 	if (!file)
-		return text("%s", sndfile.explain(NULL));
+		return text("%s", sndfile.error_text(NULL));
 
 	sf_count_t room = (sf_count_t)ARRAY_SIZE(block) / info.channels * info.channels;
 	for (sf_count_t n; t.samples < SAMPLES_MAX && (n = sndfile.read(file, block, room)) > 0;) {

@@ -1,7 +1,7 @@
-/* Cuts a sound into frames, and finds their levels. */
+/* Splits a sound into 10 ms frames and measures their levels. */
 #include "lib/audio/speech-features.h"
 
-#define SILENCE_DB 35 /* below the clip's level */
+#define SILENCE_DB 35 /* Frames this far below the clip's level count as silence. */
 #define TRIMMED_FRAMES_MIN FRAME_RATE
 #define BACKGROUND_SHARE 0.03
 
@@ -16,7 +16,7 @@ static void measure_levels(const struct sound *sound, struct frames *frames)
 	}
 }
 
-/* The caller frees the result. */
+/* Returns the levels of `n` frames in ascending order. The caller frees the result. */
 static float *sorted_levels(const struct frame *all, int64_t n)
 {
 	float *levels = must(calloc((size_t)n, sizeof(*levels)));
@@ -27,7 +27,10 @@ static float *sorted_levels(const struct frame *all, int64_t n)
 	return levels;
 }
 
-/* Unlike a mean or a percentile, this does not fall when silence is added. */
+/*
+ * Returns the level above which the frames hold half of the clip's energy. Unlike a mean or a
+ * percentile, this level does not drop when silence is added.
+ */
 static float typical_level(const struct frames *frames)
 {
 	_cleanup_free_ float *levels = sorted_levels(frames->all, frames->n);
@@ -53,7 +56,10 @@ static void trim_silence(struct frames *frames)
 		frames->first++;
 	while (frames->all[frames->end - 1].level < silence)
 		frames->end--;
-	/* A single word may have no quiet moment but those around it. */
+	/*
+	 * Do not trim a very short clip: a single word may have no quiet frames except those around
+	 * it, and the background level is measured on quiet frames.
+	 */
 	if (frames->end - frames->first < TRIMMED_FRAMES_MIN) {
 		frames->first = 0;
 		frames->end = frames->n;

@@ -1,8 +1,11 @@
-/* What a text tells about the speech that it should give. */
+/* Estimates from an input text how long the synthesized speech should be. */
 #pragma once
 
-/* About how long a text takes to say. */
+/* Returns the approximate time that it takes to say a text. */
 double speaking_seconds(const char *utf8);
 
-/* About how long it takes to say the longest part that is one piece three times or more. */
+/*
+ * Returns the approximate time that it takes to say the longest part of a text that repeats one
+ * phrase three or more times.
+ */
 double repeated_seconds(const char *utf8);

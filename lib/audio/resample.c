@@ -1,11 +1,14 @@
-/* A windowed-sinc resampler, good enough to measure with. */
+/* A windowed-sinc resampler, accurate enough for measurements. */
 #include "lib/audio/speech-features.h"
 
-#define SINC_LOBES 4 /* on each side */
+#define SINC_LOBES 4 /* lobes on each side of the filter's center */
 #define SINC_PHASES 64
 #define LANES 4
 
-/* A low-pass filter for each of the places between two samples. The caller frees the result. */
+/*
+ * Returns SINC_PHASES low-pass filters, one for each fractional position between two samples. The
+ * caller frees the result.
+ */
 static float *sinc_filters(double step, int64_t taps)
 {
 	float *filters = must(calloc((size_t)(SINC_PHASES * taps), sizeof(*filters)));
@@ -23,7 +26,7 @@ static float *sinc_filters(double step, int64_t taps)
 	return filters;
 }
 
-/* `n` is a multiple of LANES. With separate sums, the compiler can use vectors. */
+/* `n` must be a multiple of LANES. Separate sums let the compiler vectorize the loop. */
 static float dot_product(const float *a, const float *b, int64_t n)
 {
 	float sums[LANES] = { 0 };

@@ -1,31 +1,35 @@
-/* The spectrum and the pitch of each frame. KISS FFT is loaded on first use. */
+/* Measures the spectrum and pitch of each frame. KISS FFT is loaded on first use. */
 #include <kissfft/kiss_fftr.h>
 
 #include "lib/audio/speech-features.h"
 #include "lib/dynlib.h"
 
-/* Spectra are taken at a telephone's rate, so that no figure depends on the clip's own. */
+/* Clips are resampled to this rate, so that results do not depend on their own sample rate. */
 #define RATE 8000
 #define HOP (RATE / FRAME_RATE)
-#define WINDOW 400 /* three periods of the lowest voice */
+#define WINDOW 400 /* in samples; three periods of the lowest-pitched voice */
 #define HANN_POWER 0.375f
 #define FFT_SIZE 512
 #define BINS (FFT_SIZE / 2 + 1)
 #define BIN(hz) ((int)(FFT_SIZE * (hz) / RATE))
 
 #define BAND_STEP BIN(225)
-#define LINE_WIDTH 3 /* bins on each side, over which the window spreads one frequency */
-#define HUM_FRAMES 8 /* averaged, since speech can cancel a hum for a moment */
+/* The window function spreads a single frequency over this many bins on each side. */
+#define LINE_WIDTH 3
+/* Number of frames averaged to find a hum, because speech can briefly cancel the hum. */
+#define HUM_FRAMES 8
 
-#define PERIOD_MIN 16 /* 500 Hz; a higher pitch shows at twice its period */
-#define PERIODS 132   /* down to 54 Hz */
-#define PIECE 120     /* the samples that are compared with those a period later */
-#define PIECE_STEP 3  /* below HARMONICS_TO, every third sample gives the same sums */
+/* Shortest pitch period, in samples (500 Hz). A higher pitch is found at twice its period. */
+#define PERIOD_MIN 16
+#define PERIODS 132 /* number of pitch periods tried, reaching down to 54 Hz */
+#define PIECE 120   /* number of samples compared with those one period later */
+/* The signal is limited to HARMONICS_TO, so using every third sample gives the same sums. */
+#define PIECE_STEP 3
 #define HARMONICS_FROM BIN(60)
 #define HARMONICS_TO BIN(1200)
-#define ENVELOPE_WIDTH BIN(300) /* on each side */
-#define MIRRORED ENVELOPE_WIDTH /* bins below 0 Hz that a sum can reach */
-#define ENVELOPE_FLOOR 1e-4f	/* of the strongest bin */
+#define ENVELOPE_WIDTH BIN(300) /* half-width of the band that smooths the spectrum */
+#define MIRRORED ENVELOPE_WIDTH /* number of bins below 0 Hz that power_around() can read */
+#define ENVELOPE_FLOOR 1e-4f	/* as a fraction of the strongest bin's power */
 
 static struct {
 	__typeof__(kiss_fftr_alloc) *plan;
@@ -47,10 +51,10 @@ const char *spectrum_load(void)
 struct analyser {
 	kiss_fftr_cfg forward, inverse;
 	float window[WINDOW];
-	float power[BINS];		    /* of the current frame; the sum is its variance */
-	double summed[MIRRORED + BINS + 1]; /* the running sum of the running sum of `power` */
-	float recent[BINS];		    /* the mean of the last few frames */
-	float steady[BINS];		    /* the least that `recent` has been */
+	float power[BINS]; /* power spectrum of the current frame; sums to the frame's variance */
+	double summed[MIRRORED + BINS + 1]; /* cumulative sum of the cumulative sum of `power` */
+	float recent[BINS];		    /* mean power spectrum of the last HUM_FRAMES frames */
+	float steady[BINS];		    /* minimum of `recent` so far, per bin */
 };
 
 static void analyser_init(struct analyser *a)
@@ -84,8 +88,9 @@ static void take_spectrum(struct analyser *a, const float *samples)
 }
 
 /*
- * The weights are a triangle, so that a harmonic moves smoothly from one band to the next. Such a
- * sum is the second difference of the twice summed spectrum.
+ * Returns the power around a bin. The weights are triangular, so that a harmonic moves smoothly
+ * from one band to the next. A triangular sum equals the second difference of the twice-summed
+ * spectrum.
  */
 static float power_around(const struct analyser *a, int centre, int width)
 {
@@ -108,7 +113,7 @@ static int strongest_bin(const float *power)
 	return best;
 }
 
-/* Takes the strongest frequency out of a spectrum, and returns its power. */
+/* Removes the strongest frequency from a spectrum and returns its power. */
 static float remove_line(float *power)
 {
 	int centre = strongest_bin(power);
@@ -134,8 +139,8 @@ static float impurity(const float *spectrum)
 }
 
 /*
- * Filters the samples so that the lower harmonics are equally strong. Without that, a rumble or
- * the ringing of a formant would look as periodic as a voice.
+ * Filters the samples so that the lower harmonics are equally strong. Otherwise, rumble or the
+ * ringing of a formant would look as periodic as a voice.
  */
 static void whiten(const struct analyser *a, const float *samples, float *white)
 {
@@ -151,7 +156,10 @@ static void whiten(const struct analyser *a, const float *samples, float *white)
 	kissfft.inverse(a->inverse, flat, white);
 }
 
-/* A normalized cross-correlation, whose short piece can follow a pitch that falls quickly. */
+/*
+ * Finds a frame's pitch by normalized cross-correlation. The compared segment is short, so that a
+ * quickly falling pitch can be tracked.
+ */
 static void measure_pitch(const struct analyser *a, const float *samples, struct frame *frame)
 {
 	float white[FFT_SIZE], products[PERIODS] = { 0 };
@@ -178,7 +186,10 @@ static void measure_pitch(const struct analyser *a, const float *samples, struct
 	}
 }
 
-/* Keeps the least power that each frequency has had. `count` is the frames since the first. */
+/*
+ * Tracks the minimum power of each frequency, which reveals a constant hum. `count` is the number
+ * of frames so far, including the current one.
+ */
 static void track_steady(struct analyser *a, int64_t count)
 {
 	for (int k = 0; k < BINS; k++)

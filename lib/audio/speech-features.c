@@ -1,4 +1,7 @@
-/* The figures by which speech is told from other sounds. The rules set the limits on them. */
+/*
+ * Computes the features that distinguish speech from other sounds. The thresholds for these
+ * features are in rules/.
+ */
 #include "lib/audio/speech-features.h"
 
 #define RATE_MIN 4000
@@ -7,29 +10,36 @@
 #define FRAMES_MAX (INT64_C(20) * 60 * FRAME_RATE)
 
 #define PERIODICITY_MIN 0.48f
-#define PITCH_STEP 0.12f /* the most that a period changes from one frame to the next */
-#define VOICED_FRAMES 3	 /* noise looks periodic by chance, but not for this long */
+#define PITCH_STEP 0.12f /* largest relative change of the pitch period between frames */
+/* Minimum length of a voiced run. Noise can look periodic by chance, but not for this long. */
+#define VOICED_FRAMES 3
 
-#define TIMBRE_DEPTH_DB 40 /* below a frame's strongest band */
+#define TIMBRE_DEPTH_DB 40 /* Bands are clamped to this far below the frame's strongest band. */
 
-#define LOOP_LAG_MIN 12 /* frames; a shorter piece shows at a multiple of its length */
+/* Shortest loop period, in frames. A shorter loop is found at a multiple of its period. */
+#define LOOP_LAG_MIN 12
 #define LOOP_LAG_MAX 250
-#define LOOP_DEPTH_DB 35   /* below the clip's level */
-#define LOOP_MATCH_DB 2.0f /* the mean difference between the bands of two frames that match */
-#define LOOP_REPEATS 1.7   /* after the piece itself: two, less their edges */
+#define LOOP_DEPTH_DB 35 /* Bands are clamped to this far below the clip's level. */
+/* Two frames match if their bands differ by less than this on average. */
+#define LOOP_MATCH_DB 2.0f
+/* A loop needs two repetitions after the original, less an allowance for their edges. */
+#define LOOP_REPEATS 1.7
 
 #define ENDING_SECONDS 0.015
 #define OUTLINE_LETTERS 48
 #define OUTLINE_DEVIATIONS 4
-#define OUTLINE_TOP_DB 5    /* above the clip's level */
-#define OUTLINE_DEPTH_DB 25 /* a letter for each dB */
+#define OUTLINE_TOP_DB 5    /* top of the outline's range, above the clip's level */
+#define OUTLINE_DEPTH_DB 25 /* size of the outline's range, at one letter per dB */
 
 static double seconds_of(int64_t frames)
 {
 	return (double)frames / FRAME_RATE;
 }
 
-/* The period that is found may jump to twice or half of the true one. */
+/*
+ * True if two frames have a similar pitch. Octave jumps are allowed, because the detected period
+ * may be twice or half the real one.
+ */
 static bool pitch_continues(const struct frame *from, const struct frame *to)
 {
 	float ratio = fmaxf(from->period, to->period) / fminf(from->period, to->period);
@@ -67,7 +77,7 @@ static void store_loud_frames(json_t *heard, const struct frames *frames)
 	j_set_real(heard, "purity_db", fmax(-impurity / loud, 0));
 }
 
-/* The shape of a frame's spectrum, whatever its level. */
+/* Computes the shape of a frame's spectrum, independent of the frame's level. */
 static void timbre_of(const struct frame *frame, float *timbre)
 {
 	float top = frame->bands[0], mean = 0;
@@ -82,7 +92,10 @@ static void timbre_of(const struct frame *frame, float *timbre)
 		timbre[band] -= mean;
 }
 
-/* The standard deviation of the timbre. One vowel differs from the next, and a buzz does not. */
+/*
+ * Returns the standard deviation of the timbre over the loud frames. It is high for speech, whose
+ * vowels differ, and low for a steady buzz.
+ */
 static double timbre_change(const struct frames *frames)
 {
 	_cleanup_free_ float *timbres = must(calloc((size_t)frames->n, sizeof(float[BANDS])));
@@ -97,7 +110,9 @@ static double timbre_change(const struct frames *frames)
 	return sqrt(sum / BANDS);
 }
 
-/* The longest stretches without a voice. */
+/*
+ * Stores the lengths of the longest unvoiced gap, the unvoiced tail and the longest unvoiced noise.
+ */
 static void store_pauses(json_t *heard, const struct frames *frames)
 {
 	int64_t last = UNKNOWN, gap = 0, noise = 0, longest_noise = 0;
@@ -117,7 +132,10 @@ static void store_pauses(json_t *heard, const struct frames *frames)
 	j_set_real(heard, "noise_seconds", seconds_of(longest_noise));
 }
 
-/* The first loop stands apart so that the compiler can use vectors for it. */
+/*
+ * Returns the mean difference between the bands of two frames. The two loops are separate so that
+ * the compiler can vectorize the first.
+ */
 static float band_distance(const struct frame *a, const struct frame *b, float least)
 {
 	float differences[BANDS], sum = 0;
@@ -131,8 +149,9 @@ static float band_distance(const struct frame *a, const struct frame *b, float l
 }
 
 /*
- * The longest stretch that sounds like itself `lag` frames earlier, in frames that are not
- * silent. Spectra are compared, since a model that is stuck says the same with other samples.
+ * Returns the number of non-silent frames in the longest stretch that repeats the sound of `lag`
+ * frames earlier. Spectra are compared, because a looping model repeats a sound with different
+ * samples.
  */
 static int64_t repeated_frames(const struct frames *frames, int64_t lag)
 {
@@ -184,7 +203,7 @@ static void store_ending(json_t *heard, const struct sound *sound, const struct 
 	j_set_real(heard, "padding_seconds", (double)(sound->n - end) / (double)sound->rate);
 }
 
-/* The weights are a triangle. The centre and the width are in frames. */
+/* Returns the level around `centre`, with triangular weights. Both arguments are in frames. */
 static float level_around(const struct frames *frames, double centre, double width)
 {
 	int64_t end = min64((int64_t)ceil(centre + width), frames->n);
@@ -196,8 +215,9 @@ static float level_around(const struct frames *frames, double centre, double wid
 }
 
 /*
- * The level in even steps, as letters. They are laid out by the mean and the deviation of the
- * energy over time, which neither padding nor a little noise can move.
+ * Stores the clip's loudness contour as a string, with one letter per time step. The steps are
+ * positioned by the mean and standard deviation of the energy over time, so that padding and slight
+ * noise do not shift them.
  */
 static void store_outline(json_t *heard, const struct frames *frames)
 {
@@ -225,7 +245,7 @@ static void store_outline(json_t *heard, const struct frames *frames)
 	j_set_real(heard, "outline_seconds", span / FRAME_RATE);
 }
 
-/* The part from the first loud frame to the last. */
+/* Stores the time from the first loud frame to the last, and the time that remains after that. */
 static void store_loud_part(json_t *heard, const struct frames *frames)
 {
 	int64_t first = frames->first, end = frames->end;
@@ -238,7 +258,7 @@ static void store_loud_part(json_t *heard, const struct frames *frames)
 	j_set_real(heard, "fade_seconds", seconds_of(frames->n - end));
 }
 
-/* Floats can be of any size, and their squares must not overflow. */
+/* Scales the samples to a peak of 1. Float samples can be so large that their squares overflow. */
 static void normalize(struct sound *sound)
 {
 	float peak = 0;

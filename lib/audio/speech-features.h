@@ -1,55 +1,63 @@
-/* What the files of lib/audio share in order to listen to a clip. docs/speech.md has the method. */
+/* Internal interface of the speech analysis in lib/audio. docs/speech.md describes the method. */
 #pragma once
 
 #include <math.h>
 
 #include "lib/json.h"
 
-#define FRAME_RATE 100 /* frames in a second */
+#define FRAME_RATE 100 /* frames per second */
 #define BANDS 16
-#define POWER_MIN 1e-12f /* stands in for the power of digital silence */
+#define POWER_MIN 1e-12f /* substitute for zero power, to avoid log(0) and division by zero */
 
-/* How far below the clip's level a frame may be. */
+/* A frame counts as loud, or may be voiced, if it is at most this far below the clip's level. */
 #define LOUD_DB 15
 #define VOICE_DB 25
 
-/* One channel of finite samples. */
+/* One channel of audio. No sample is infinite or NaN. */
 struct sound {
 	float *samples;
 	int64_t n, rate;
 };
 
-/* Levels are in dB, where the clip's largest sample is 0. */
+/* Measurements of one 10 ms frame. Levels are in dB relative to the clip's peak sample. */
 struct frame {
 	float level;
-	float bands[BANDS]; /* levels in even steps up to 3.5 kHz */
-	float periodicity;  /* from 0 to 1: how well one period matches the next */
-	float period;	    /* in seconds */
-	float impurity;	    /* the share of the power outside the two strongest frequencies */
+	float bands[BANDS]; /* levels of evenly spaced frequency bands up to 3.5 kHz */
+	float periodicity;  /* how well one pitch period matches the next, from 0 to 1 */
+	float period;	    /* pitch period in seconds */
+	float impurity;	    /* fraction of the power outside the two strongest frequencies */
 	bool voiced;
 };
 
 struct frames {
-	struct frame *all; /* the caller frees it */
+	struct frame *all; /* array of `n` frames, which the caller frees */
 	int64_t n;
-	int64_t first, end; /* the frames that are left without the silence at both ends */
-	float level;	    /* half of the clip's energy is in frames louder than this */
-	float background;   /* the level of the quietest moments from `first` to `end` */
-	float hum, hum_hz;  /* the level of the strongest frequency that never pauses */
+	int64_t first, end; /* range of frames without the leading and trailing silence */
+	float level;	    /* The clip's level: louder frames hold half of the energy. */
+	float background;   /* level of the quietest frames between `first` and `end` */
+	float hum, hum_hz;  /* level and frequency of the strongest continuous tone */
 };
 
-/* speech-features.c: adds "heard" to `audio`, if the sound can be listened to. It scales the
- * samples. */
+/*
+ * speech-features.c: adds the speech features to `audio` as "heard", unless the sound's sample rate
+ * or length is out of range. The samples are normalized in place.
+ */
 void listen_to(struct sound *sound, json_t *audio);
 
 /* frames.c */
 struct frames frames_of(const struct sound *sound);
 
-/* spectrum.c: measure_spectra() fills in the frames from `first` to `end`, and the hum. */
+/*
+ * spectrum.c: measure_spectra() sets the bands and pitch of the frames from `first` to `end`, and
+ * measures the hum.
+ */
 const char *spectrum_load(void);
 void measure_spectra(const struct sound *sound, struct frames *frames);
 
-/* resample.c: fills the samples of `to` at its rate, but for half a millisecond at each end. */
+/*
+ * resample.c: resamples `sound` into `to`, at the rate of `to`. About half a millisecond at each
+ * end is not written.
+ */
 void resample(const struct sound *sound, const struct sound *to);
 
 /* waveform.c */

@@ -1,18 +1,23 @@
-/* Figures that are taken from the samples themselves, at the clip's own rate. */
+/* Measurements on the waveform itself, at the clip's original sample rate. */
 #include "lib/audio/speech-features.h"
 
-#define RAIL_SHARE 0.98f /* of the furthest sample on its side */
+/* A sample counts as clipped above this fraction of the peak of the same sign. */
+#define RAIL_SHARE 0.98f
 #define CROWD_STEPS 256
 #define CROWD_TOP_SHARE 0.02
 #define CROWD_HEIGHT 0.8
 
-#define BLOCK_RATE 1000 /* clicks are sought in blocks of a millisecond */
-#define CLICK_BLOCKS 3	/* a click may reach this far to each side */
-#define CLICK_ALONE 22	/* more than one period of the lowest voice */
+#define BLOCK_RATE 1000 /* Clicks are detected in blocks of one millisecond. */
+#define CLICK_BLOCKS 3	/* A click may extend this many blocks to each side. */
+/*
+ * A click must be the only peak within this many blocks, which is more than one period of the
+ * lowest-pitched voice.
+ */
+#define CLICK_ALONE 22
 #define CLICK_FACTOR 3
-#define CLICK_DB 6 /* below the clip's level; a weaker one is not counted */
+#define CLICK_DB 6 /* Clicks more than this far below the clip's level are ignored. */
 
-#define DIGITAL_SILENCE_DB 55 /* below the clip's level */
+#define DIGITAL_SILENCE_DB 55 /* Samples this far below the clip's level count as padding. */
 
 double variance(const float *samples, int64_t n, int64_t stride)
 {
@@ -28,8 +33,9 @@ double variance(const float *samples, int64_t n, int64_t stride)
 }
 
 /*
- * The share of the samples that lie at the top or the bottom of the waveform, wherever a later
- * gain has put those. Floats beyond full scale count too, since they clip when they are played.
+ * Returns the fraction of samples at the waveform's maximum or minimum, which finds clipping even
+ * if the gain was changed afterwards. Floats beyond full scale count too, because they clip on
+ * playback.
  */
 double clipped_share(const struct sound *sound)
 {
@@ -50,8 +56,8 @@ double clipped_share(const struct sound *sound)
 }
 
 /*
- * In the loud frames, the share of the samples that are nearly as large as the largest few. This
- * finds clipping whose flat tops a filter has rounded off.
+ * Returns the fraction of samples in the loud frames that are nearly as large as the largest ones.
+ * This finds clipping even after a filter has rounded off the flat tops.
  */
 double crowded_share(const struct sound *sound, const struct frames *frames)
 {
@@ -73,7 +79,10 @@ double crowded_share(const struct sound *sound, const struct frames *frames)
 	return (double)above / (double)max64(total, 1);
 }
 
-/* How many times smoother the waveform is when the bytes of each 16-bit sample change places. */
+/*
+ * Returns the factor by which the waveform gets smoother when the bytes of each 16-bit sample are
+ * swapped. A large factor indicates the wrong byte order.
+ */
 double swap_gain(const struct sound *sound)
 {
 	int64_t steps = 0, swapped_steps = 0;
@@ -93,11 +102,14 @@ double swap_gain(const struct sound *sound)
 		previous = sample;
 		previous_swapped = swapped;
 	}
-	/* Samples of 8 bits look smooth when they are swapped, only because they become small. */
+	/* Ignore 8-bit audio, which looks smoother when swapped only because the values shrink. */
 	return uses_both_bytes ? (double)steps / (double)max64(swapped_steps, 1) : 0;
 }
 
-/* The sharpest bend in each block, as a second difference. The caller frees the result. */
+/*
+ * Returns the largest absolute second difference of the samples in each block. The caller frees the
+ * result.
+ */
 static float *sharpest_bends(const struct sound *sound, int64_t blocks)
 {
 	float *bends = must(calloc((size_t)blocks, sizeof(*bends)));
@@ -116,7 +128,7 @@ static float *sharpest_bends(const struct sound *sound, int64_t blocks)
 	return bends;
 }
 
-static bool stands_alone(const float *bends, int64_t blocks, int64_t at)
+static bool is_isolated(const float *bends, int64_t blocks, int64_t at)
 {
 	for (int64_t b = max64(at - CLICK_ALONE, 0); b <= at + CLICK_ALONE && b < blocks; b++)
 		if (llabs(b - at) > CLICK_BLOCKS && bends[b] * CLICK_FACTOR > bends[at])
@@ -124,7 +136,10 @@ static bool stands_alone(const float *bends, int64_t blocks, int64_t at)
 	return true;
 }
 
-/* A click is over within a millisecond, so it touches two blocks at most. A plosive rings on. */
+/*
+ * True if the peak at block `at` is short enough to be a click. A click lasts under a millisecond
+ * and so touches at most two blocks, whereas a plosive lasts longer.
+ */
 static bool is_brief(const float *bends, int64_t blocks, int64_t at)
 {
 	int64_t first = max64(at - CLICK_BLOCKS, 0), last = min64(at + CLICK_BLOCKS, blocks - 1);
@@ -138,7 +153,10 @@ static bool is_brief(const float *bends, int64_t blocks, int64_t at)
 	return strong <= 2;
 }
 
-/* A pulse of the voice has others like it nearby, and most plosives have noise after them. */
+/*
+ * Counts the isolated, brief peaks. This excludes speech: a glottal pulse has similar pulses
+ * nearby, and most plosives are followed by noise.
+ */
 int64_t count_clicks(const struct sound *sound, const struct frames *frames)
 {
 	int64_t blocks = sound->n * BLOCK_RATE / sound->rate, clicks = 0;
@@ -146,7 +164,7 @@ int64_t count_clicks(const struct sound *sound, const struct frames *frames)
 	float least = (float)sqrt(power_of(frames->level - CLICK_DB));
 
 	for (int64_t b = 0; b < blocks; b++)
-		if (bends[b] > least && stands_alone(bends, blocks, b) &&
+		if (bends[b] > least && is_isolated(bends, blocks, b) &&
 		    is_brief(bends, blocks, b)) {
 			clicks++;
 			b += CLICK_BLOCKS;
@@ -154,7 +172,7 @@ int64_t count_clicks(const struct sound *sound, const struct frames *frames)
 	return clicks;
 }
 
-/* How many samples are left without any padding at the end. */
+/* Returns the number of samples before any trailing padding. */
 int64_t end_of_sound(const struct sound *sound, const struct frames *frames)
 {
 	float least = (float)sqrt(power_of(frames->level - DIGITAL_SILENCE_DB));

@@ -61,7 +61,10 @@ static const char *squeezed(const char *s)
 	return j_join(words, "");
 }
 
-/* "3090", "rtx 3090" or "radeon". A database may know a card only by its chip. */
+/*
+ * True if the selector matches the device's product name, as "3090", "rtx 3090" or "radeon" do.
+ * Brand names are matched by vendor too, because the PCI database may list only the chip's name.
+ */
 static bool device_is_called(const json_t *device, const char *selector)
 {
 	const char *name = either(j_str(device, "name"), ""), *wanted = squeezed(selector);

@@ -1,4 +1,4 @@
-/* Census accessors that probes, rules and reports share. */
+/* Accessors for the census (the JSON inventory of a host), shared by probes, rules and reports. */
 #pragma once
 
 #include "lib/census/hardware.h"
@@ -9,28 +9,40 @@
 json_t *census_devices(const json_t *census);
 json_t *census_probe(const json_t *census, const char *name);
 
-/* A new array of the devices that a --device value names. */
+/* Returns a new array of the devices that match a --device value. */
 json_t *census_select(const json_t *census, const char *selector);
 
-/* The one device that a selector names; NULL for no selector, no match or several. */
+/*
+ * Returns the device that matches a selector. Returns NULL if the selector is NULL or does not
+ * match exactly one device.
+ */
 json_t *census_named(const json_t *census, const char *selector);
 
-/* "C5:00.0" and NVML's "00000000:C5:00.0" as "0000:c5:00.0"; NULL for anything else. */
+/*
+ * Normalizes a PCI address: "C5:00.0" and NVML's "00000000:C5:00.0" both become "0000:c5:00.0".
+ * Returns NULL if `s` is not a PCI address.
+ */
 const char *pci_address(const char *s);
 
 const char *device_id(const json_t *device);
 const char *device_label(const json_t *device); /* "0000:01:00.0 (GeForce RTX 3090, nvidia)" */
 const char *device_labels(const json_t *devices);
 bool device_asleep(const json_t *device);
-bool is_xdna(const json_t *device);   /* with or without its driver */
-bool is_nvidia(const json_t *device); /* with one of NVIDIA's own drivers, and not nouveau */
+bool is_xdna(const json_t *device);   /* true for an AMD NPU, even if no driver is bound */
+bool is_nvidia(const json_t *device); /* true if NVIDIA's own driver is bound, false for nouveau */
 json_t *device_node(const json_t *device, const char *type);
 
-/* By its own path, or that of a link or of a directory with its copy. */
+/*
+ * Returns the device node that `path` refers to, or NULL. `path` may be the node itself, a symlink
+ * to it, or a directory that holds a copy of it.
+ */
 json_t *device_node_at(const json_t *device, const char *path);
 
-/* The entry of the Vulkan driver that a container would use, or else any. */
+/*
+ * Returns the device's "vulkan" entry for the driver that a container would use, or else the first
+ * entry.
+ */
 json_t *device_vulkan(const json_t *device);
 
-/* The MIG instance of an NVIDIA GPU that has this UUID. Takes NULL. */
+/* Returns the NVIDIA GPU's MIG instance with this UUID, or NULL. `uuid` may be NULL. */
 json_t *device_mig_instance(const json_t *device, const char *uuid);

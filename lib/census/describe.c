@@ -46,7 +46,7 @@ const char *describe_tenant(const json_t *tenant)
 
 static int64_t held_bytes(const json_t *tenant)
 {
-	/* What was evicted from VRAM may or may not be counted as GTT. */
+	/* Memory evicted from VRAM may also be counted as GTT, so do not add the two. */
 	return add_known(j_int(tenant, "vram_bytes"),
 			 max64(j_int(tenant, "gtt_bytes"), j_int(tenant, "evicted_vram_bytes")));
 }
@@ -102,7 +102,7 @@ const char *describe_lock(const json_t *lock)
 	if (j_false(lock, "held"))
 		return text("%s is free", j_show(lock, "path"));
 	if (!j_true(lock, "held"))
-		return text("%s cannot be looked at: %s", j_show(lock, "path"),
+		return text("%s cannot be checked: %s", j_show(lock, "path"),
 			    either(j_str(lock, "error"), "no /proc/locks"));
 	J_FOREACH(holder, j_get(lock, "holders"))
 		j_add_str(holders, describe_lock_holder(holder));

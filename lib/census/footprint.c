@@ -16,8 +16,8 @@ enum footprint footprint_on(const json_t *device, bool open, int64_t contexts, i
 }
 
 /*
- * The "evidence" of a tenant that the driver lists as its client. NULL if the driver has no such
- * list.
+ * Returns the "evidence" value that marks a process as being on the driver's list of clients, or
+ * NULL if the driver has no such list.
  */
 static const char *client_list_evidence(const json_t *device)
 {

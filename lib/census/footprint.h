@@ -1,4 +1,4 @@
-/* Whether an engine has loaded its model on a device, from what its processes hold there. */
+/* Infers from an engine's use of a device whether the engine has loaded its model there. */
 #pragma once
 
 #include "lib/json.h"
@@ -11,11 +11,15 @@ enum footprint {
 };
 
 /*
- * `contexts` is how many the driver lists for those processes, and `bytes` is their memory on the
- * device. Each is UNKNOWN if the driver does not report it.
+ * Classifies the use of a device by a set of processes. `contexts` is the number of contexts that
+ * the driver lists for them, and `bytes` is their memory on the device. Either is UNKNOWN if the
+ * driver does not report it.
  */
 enum footprint footprint_on(const json_t *device, bool open, int64_t contexts, int64_t bytes);
 
-/* The same for some of the device's "tenants" in a census, with their memory on it. */
+/*
+ * Like footprint_on(), for entries of the device's "tenants" (the processes that use it) in a
+ * census. Stores their total memory on the device in `ret_bytes`.
+ */
 enum footprint footprint_of_tenants(const json_t *device, const json_t *tenants,
 				    int64_t *ret_bytes);

@@ -19,7 +19,7 @@ static const struct driver drivers[] = {
 	{ "nvidia", "nvidia", "gpu", "cuda vulkan", "nvidia_icd*", .cdi_kind = "nvidia.com/gpu",
 	  .compute_node = "nvidia", .vulkan_nodes = "nvidia nvidiactl",
 	  .vulkan_packages = "nvidia-vulkan" },
-	/* A Jetson's nvgpu module. */
+	/* The nvgpu module of NVIDIA Jetson boards. */
 	{ "gk20a", "nvidia", "gpu", "cuda vulkan", "nvidia_icd*", .cdi_kind = "nvidia.com/gpu",
 	  .compute_node = "nvgpu", .vulkan_nodes = "nvgpu nvmap", .cuda_nodes = "nvgpu nvmap",
 	  .vulkan_packages = "nvidia-vulkan", .cdi_all_only = true },
@@ -166,7 +166,7 @@ static bool has_graphics_instance(const json_t *device)
 
 const char *device_vulkan_obstacle(const json_t *device)
 {
-	/* A driver that was seen to offer it outranks what is known of its kind. */
+	/* If a Vulkan driver was seen to support the device, the known limits do not apply. */
 	if (j_count(device, "vulkan") > 0)
 		return NULL;
 	if (in_words("gfx908 gfx90a gfx942 gfx950", j_str(device, "arch")))
@@ -226,7 +226,7 @@ size_t node_rivals(const json_t *census, const json_t *node)
 
 bool node_can_be_renumbered(const json_t *census, const json_t *node)
 {
-	/* In LXC there is no udev, and the host decides which nodes come in. */
+	/* An LXC container has no udev, and its host chooses which device nodes it gets. */
 	return node_type_of(node)->numbered && node_rivals(census, node) > 1 &&
 	       !j_get(census, "host.lxc");
 }
