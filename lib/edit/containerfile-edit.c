@@ -9,7 +9,7 @@ struct located_words instruction_words(struct patch *patch, const char *file, in
 	return words_locate(patch, file, logical_line(patch_source(patch, file), line));
 }
 
-/* The end of the heredoc that an instruction opens, or else of the instruction. */
+/* Returns the end offset of an instruction, including its heredoc if it has one. */
 static size_t end_with_heredoc(const char *content, struct range instruction)
 {
 	const char *delimiter = pattern_capture(HEREDOC, text_in_range(content, instruction));
@@ -27,13 +27,13 @@ void instruction_add_below(struct patch *patch, const char *file, int64_t line, 
 	const char *content = patch_source(patch, file);
 	size_t wanted = line_offset(content, line), end = 0;
 
-	/* With another escape character, a backslash continues no line. */
+	/* Fail if an escape directive is present, since a backslash may then not continue lines. */
 	patch->failed |= line <= 0 || !content[wanted] ||
 			 matches_pattern("#[ \t]*[Ee]scape.*",
 					 text_in_range(content, logical_line(content, 1)));
 	if (patch->failed)
 		return;
-	/* Only reading from the top tells an instruction from a line of a heredoc. */
+	/* Scan from the top, the only way to distinguish instructions from heredoc lines. */
 	for (size_t at = 0; at <= wanted; at = line_after(content, end)) {
 		size_t first = at + strspn(content + at, " \t");
 

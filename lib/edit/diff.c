@@ -21,7 +21,7 @@ static void add_row(struct rows *rows, char sign, const char *line)
 	rows->new_lines += sign != '-';
 }
 
-/* The origin of each line is known, so nothing has to be compared. */
+/* Builds the lines of the diff from `line_origins`, so no diff algorithm is needed. */
 static struct rows rows_of(const struct source_file *file)
 {
 	const json_t *old = pool_json(lines_split(file->original)),
@@ -50,7 +50,10 @@ static bool is_private(const struct diff_style *style, const struct row *row)
 	return style->is_private && style->is_private(row->text);
 }
 
-/* Extends a hunk over the changes that are close enough to share their context. */
+/*
+ * Returns the end of the hunk that starts at row `first`. Later changes join the hunk if they are
+ * close enough to share context.
+ */
 static size_t hunk_end(const struct rows *rows, size_t first, const struct diff_style *style)
 {
 	size_t end = first + 1;
@@ -63,7 +66,10 @@ static size_t hunk_end(const struct rows *rows, size_t first, const struct diff_
 	return end;
 }
 
-/* To patch(1), less context on one side means that the hunk is at that end of the file. */
+/*
+ * Returns the number of context lines for a hunk, reduced to leave out private lines. Both sides
+ * get the same number, because patch(1) takes uneven context to mean the start or end of the file.
+ */
 static size_t context_of(const struct rows *rows, struct range changed,
 			 const struct diff_style *style)
 {

@@ -1,12 +1,12 @@
-/* The edits of a file as a unified diff. */
+/* Formats the edits of a file as a unified diff. */
 #pragma once
 
 #include "lib/edit/source.h"
 
 struct diff_style {
-	const char *name; /* The file's name in the header. */
-	size_t context;	  /* The number of unchanged lines around a change, at most. */
-	/* A hunk gets less context where that keeps such a line out of it. May be NULL. */
+	const char *name; /* file name in the diff header */
+	size_t context;	  /* maximum number of unchanged lines around a change */
+	/* Optional. Returns true for a line that must not be shown as context. */
 	bool (*is_private)(const char *line);
 };
 

@@ -76,7 +76,10 @@ void patch_substitute(struct patch *patch, const char *file, struct range range,
 			      new_text);
 }
 
-/* The whole lines that a replacement touches. An insertion between lines takes the one above. */
+/*
+ * Returns the range of whole lines that a replacement touches. An insertion between two lines
+ * counts as touching the line above.
+ */
 static struct range lines_touched(const char *content, struct range range)
 {
 	bool between_lines =
@@ -88,7 +91,10 @@ static struct range lines_touched(const char *content, struct range range)
 			       line_after(content, range.end - (range.end > range.start)) };
 }
 
-/* Makes one edit of the replacements that share lines, from `*at` on. Returns false on a clash. */
+/*
+ * Merges the replacements at `*at` that share lines into one edit, and advances `*at` past them.
+ * Returns false if they conflict or are not valid UTF-8.
+ */
 static bool add_edit(json_t *edits, struct replacement ***at)
 {
 	const char *name = (**at)->file;
@@ -103,7 +109,10 @@ static bool add_edit(json_t *edits, struct replacement ***at)
 	     (r = **at) && source_named(r->file) == file &&
 	     (lines_touched(file->text, r->range).start < lines.end || copied == lines.start);
 	     (*at)++) {
-		/* Only removals may overlap, as when two words both take the space between them. */
+		/*
+		 * Only removals may overlap, as when two adjacent words are both removed with the
+		 * space between them.
+		 */
 		consistent &= r->range.start >= copied || !*r->text;
 		if (r->range.start > copied)
 			fwrite(file->text + copied, 1, r->range.start - copied, f);
@@ -115,7 +124,7 @@ static bool add_edit(json_t *edits, struct replacement ***at)
 	fwrite(file->text + copied, 1, lines.end - copied, f);
 
 	const char *old = text_in_range(file->text, lines), *new = buffer_end(&b);
-	/* This fails for text that is not UTF-8, which a report cannot hold. */
+	/* json_pack() fails for invalid UTF-8, which cannot go into a JSON report. */
 	json_t *edit =
 		json_pack("{ss sI ss ss}", "file", name, "line",
 			  (json_int_t)line_number(file->text, lines.start), "old", old, "new", new);
@@ -170,7 +179,9 @@ bool edits_accept(json_t *accepted, const json_t *edits)
 	return true;
 }
 
-/* Replaces the lines of one edit. Those that it leaves as they are keep their origin. */
+/*
+ * Applies one edit to `lines`. Lines that the edit leaves unchanged keep their entry in `origins`.
+ */
 static void splice(json_t *lines, json_t *origins, const json_t *edit)
 {
 	json_auto_t *old = lines_split(j_str(edit, "old")), *new = lines_split(j_str(edit, "new"));

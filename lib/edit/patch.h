@@ -1,10 +1,10 @@
 /*
- * A patch collects the replacements of one fix, and turns them into the edits of a report.
+ * A patch collects the text replacements of one fix and converts them to edits for the report.
  *
- *   edit  {file, line, old, new}   `old` is whole lines, with their line breaks, from `line` on
+ *   edit  {file, line, old, new}   `old` is whole lines, with line breaks, starting at `line`
  *
- * Files are named as in lib/edit/source.h, and every range refers to the file's current text. If
- * any step cannot be carried out, the whole patch fails, so that no fix is ever half applied.
+ * Files are identified by their names in lib/edit/source.h, and ranges refer to the current text.
+ * If any step fails, the whole patch fails, so that a fix is never partly applied.
  */
 #pragma once
 
@@ -17,19 +17,21 @@ struct replacement {
 	const char *text;
 };
 
-/* It starts out as all zeros. */
+/* A zero-initialized struct is an empty patch. */
 struct patch {
 	LIST(struct replacement) replacements;
 	bool failed;
 };
 
-/* The current text of a file. If the file was not read, the patch fails and the text is empty. */
+/*
+ * Returns the current text of a file. If the file was never read, fails the patch and returns "".
+ */
 const char *patch_source(struct patch *patch, const char *file);
 
 void patch_replace(struct patch *patch, const char *file, struct range range, const char *new_text);
 void patch_insert(struct patch *patch, const char *file, size_t offset, const char *new_text);
 
-/* Adds lines, which are separated by \n, below the line that holds an offset. */
+/* Adds `lines`, which are separated by \n, below the line that contains `offset`. */
 void patch_add_lines(struct patch *patch, const char *file, size_t offset, const char *lines);
 
 /* Removes every line that a range touches. */
@@ -39,14 +41,14 @@ void patch_remove_lines(struct patch *patch, const char *file, struct range rang
 void patch_substitute(struct patch *patch, const char *file, struct range range, const char *old,
 		      const char *new_text);
 
-/* A pooled array of edits, or NULL if the patch has failed or changes nothing. */
+/* Returns a pooled array of edits, or NULL if the patch has failed or changes nothing. */
 json_t *patch_edits(const struct patch *patch);
 
 /*
- * Adds the edits of one fix to the array `accepted`, leaving out those that it already has. Returns
- * false, and adds nothing, if one of them overlaps another edit there.
+ * Adds the edits of one fix to the array `accepted`, skipping duplicates. Returns false and adds
+ * nothing if any of the edits overlaps a different edit in `accepted`.
  */
 bool edits_accept(json_t *accepted, const json_t *edits);
 
-/* Applies edits that do not overlap to the texts of lib/edit/source.h. */
+/* Applies non-overlapping edits to the in-memory files of lib/edit/source.h. */
 void edits_apply(const json_t *edits);

@@ -1,6 +1,6 @@
 #include "lib/edit/source.h"
 
-/* The files outlive every pool mark, so they are allocated on their own and never freed. */
+/* All files read so far. They must survive pool_release(), so they are not pooled or freed. */
 static struct {
 	struct source_file **files;
 	size_t n;

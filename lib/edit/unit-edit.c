@@ -25,7 +25,7 @@ void unit_replace_entry(struct patch *patch, const char *file, int64_t line, con
 	json_auto_t *old = lines_split(text_in_range(content, entry)), *kept = json_array();
 	json_auto_t *added = j_split(lines, "\n");
 
-	/* Comments may stand between continued lines. */
+	/* Keep any comment lines between the continuation lines of the old entry. */
 	J_FOREACH_STR(part, old)
 		if (in_globs("[#;]*", part + strspn(part, " \t")))
 			j_add_str(kept, text("%.*s", (int)strcspn(part, "\r\n"), part));

@@ -26,7 +26,7 @@ static size_t skip_gap(const char *content, size_t at, size_t end)
 	return at;
 }
 
-/* Writes the value of the word at an offset, and returns the offset at which the word ends. */
+/* Writes the unquoted word that starts at offset `at` to `value`. Returns the word's end offset. */
 static size_t read_word(FILE *value, const char *content, size_t at, size_t end)
 {
 	char quote = '\0';
@@ -128,7 +128,10 @@ void words_remove(struct patch *patch, const struct located_word *first,
 		return;
 	}
 	if (starts_line && next == end_of_line(content, next) && first->previous) {
-		/* The line above loses its backslash. A comment in between must not be lost. */
+		/*
+		 * Remove the backslash on the line above too, but fail rather than delete a
+		 * comment.
+		 */
 		range.start = first->previous->range.end;
 		patch->failed |= contains(text_in_range(content, range), "#");
 	} else if (starts_line || !first->previous) {
@@ -139,7 +142,7 @@ void words_remove(struct patch *patch, const struct located_word *first,
 	patch_replace(patch, first->file, range, "");
 }
 
-/* The separator that starts a new line, indented as a word's own line is. */
+/* Returns a backslash, a line break and the indentation of the word's line. */
 static const char *continuation_like(const struct located_word *word)
 {
 	const char *content = source_text(word->file);

@@ -1,12 +1,12 @@
-/* Edits the words of a command line or of a unit's value, where they stand in their file. */
+/* Edits individual words of a command line or a unit's value, preserving the rest of the file. */
 #pragma once
 
 #include "lib/edit/patch.h"
 
 struct located_word {
 	const char *file;
-	struct range range; /* It includes any quotes. */
-	const char *value;  /* It has no quotes, and no variable is filled in. */
+	struct range range; /* position in the file, including any quotes */
+	const char *value;  /* text with quotes removed and variables not expanded */
 	const struct located_word *previous;
 };
 
@@ -18,16 +18,17 @@ struct located_words {
 struct located_words words_locate(struct patch *patch, const char *file, struct range range);
 
 /*
- * Finds the first word that is `value`, from a line on. With `is_option`, it finds the value of an
- * option instead, whether that is a word of its own or is joined to the option. The patch fails if
- * there is none.
+ * Returns the first word equal to `value`, starting at `line`. With `is_option`, finds an option's
+ * value instead, either as a separate word or joined to the option. The patch fails if there is no
+ * match.
  */
 const struct located_word *words_find(struct patch *patch, struct located_words words, int64_t line,
 				      const char *value, bool is_option);
 
 /*
- * These do nothing for a NULL word. Replaces the part `old` of a word, and keeps the rest and its
- * quotes. The patch fails if the new text would need other quotes.
+ * Replaces the substring `old` of a word, keeping the rest of the word and its quotes. The patch
+ * fails if the new text would need quoting. This function and the next three do nothing for a NULL
+ * word.
  */
 void word_replace(struct patch *patch, const struct located_word *word, const char *old,
 		  const char *new_text);
@@ -36,10 +37,13 @@ void word_replace(struct patch *patch, const struct located_word *word, const ch
 void words_remove(struct patch *patch, const struct located_word *first,
 		  const struct located_word *last);
 
-/* Inserts quoted words. They get a line of their own if the neighboring word has one. */
+/*
+ * These insert already quoted text next to `word`. The text goes on its own line if `word` is on
+ * its own line.
+ */
 void words_insert_before(struct patch *patch, const struct located_word *word,
 			 const char *new_text);
 void words_insert_after(struct patch *patch, const struct located_word *word, const char *new_text);
 
-/* Whether a text means itself in a shell, a unit and YAML, within any quotes or none. */
+/* True if `s` has no characters that are special in a shell, a unit or YAML, quoted or not. */
 bool word_is_plain(const char *s);

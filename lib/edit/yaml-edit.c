@@ -42,8 +42,8 @@ struct syntax_node *yaml_own_member(const struct yaml_editor *editor, const stru
 	return syntax_own_member(map, key);
 }
 
-static void change_at_once(struct syntax_node *parent, const struct syntax_node *old,
-			   struct syntax_node *new)
+static void change_immediately(struct syntax_node *parent, const struct syntax_node *old,
+			       struct syntax_node *new)
 {
 	__typeof__(parent->children) children = { 0 };
 
@@ -55,7 +55,7 @@ static void change_at_once(struct syntax_node *parent, const struct syntax_node 
 	parent->children = children;
 }
 
-/* A new scalar is quoted like the one that it replaces, or else like the last item of its list. */
+/* Quotes a new scalar like the scalar that it replaces, or else like the last item of its list. */
 static void adopt_quotes(struct syntax_node *new, const struct syntax_node *parent,
 			 const struct syntax_node *old)
 {
@@ -77,7 +77,7 @@ void yaml_change(struct yaml_editor *editor, struct syntax_node *parent, struct 
 
 	adopt_quotes(new, parent, old);
 	if (!parent->file)
-		change_at_once(parent, old, new);
+		change_immediately(parent, old, new);
 	else if (earlier && (earlier->old || new))
 		earlier->new = new;
 	else
@@ -94,7 +94,10 @@ static bool is_in_flow(const struct syntax_node *node)
 	return node->parent && node->parent->style;
 }
 
-/* The offset of a member's key, or of the dash or the first property of an item. */
+/*
+ * Returns the offset at which an entry starts: the key of a map member, the dash of a block list
+ * item, or the value of a flow list item.
+ */
 static size_t entry_start(const struct syntax_node *node)
 {
 	const char *content = node->file->text;
@@ -109,7 +112,7 @@ static size_t entry_start(const struct syntax_node *node)
 	return start;
 }
 
-/* The comments within a range, each on a line of its own that starts in a column. */
+/* Returns the comments within a range, each on its own line and indented to `column`. */
 static const char *comments_in(const struct syntax_file *file, struct range range, size_t column)
 {
 	const char *content = file->text;
@@ -128,7 +131,7 @@ static const char *comments_in(const struct syntax_file *file, struct range rang
 	return buffer_end(&b);
 }
 
-/* Whether an alias outside of a node refers to the node or to a part of it. */
+/* True if an alias that is not itself being changed refers to the node or to a descendant. */
 static bool is_referred_to(const struct yaml_editor *editor, const struct syntax_node *node)
 {
 	FOREACH_ITEM(alias, node->aliases)
@@ -140,7 +143,7 @@ static bool is_referred_to(const struct yaml_editor *editor, const struct syntax
 	return false;
 }
 
-/* Replaces the lines of a block's entry. Their comments stay, above the new lines. */
+/* Replaces or removes an entry of a block collection. Its comments are kept above the new lines. */
 static void replace_block_entry(struct yaml_editor *editor, const struct syntax_node *old,
 				const struct syntax_node *new)
 {
@@ -151,7 +154,9 @@ static void replace_block_entry(struct yaml_editor *editor, const struct syntax_
 	const char *ending = line_break(file->text, start);
 	json_auto_t *added = j_split(new ? yaml_block_entry(new, file, column) : NULL, "\n");
 
-	/* The first key of a list's item shares its line with the dash. */
+	/*
+	 * Fail if the entry shares its line with a list item's dash, or if an alias refers to it.
+	 */
 	editor->patch->failed |=
 		!line_is_blank_before(file->text, start) || is_referred_to(editor, old);
 	patch_replace(editor->patch, file->name, lines,
@@ -183,7 +188,10 @@ static const struct syntax_node *last_kept(const struct yaml_editor *editor,
 	return last;
 }
 
-/* An entry goes with the comma after it. The last one goes with the comma before it, if it can. */
+/*
+ * Removes an entry of a flow collection with the comma after it. The last entry is removed with the
+ * comma before it, unless a comment is in between.
+ */
 static void remove_flow_entry(struct yaml_editor *editor, const struct syntax_node *old)
 {
 	const struct syntax_file *file = old->file;
@@ -217,7 +225,7 @@ static void replace_node(struct yaml_editor *editor, const struct syntax_node *o
 			      text("%s%s", range.start == range.end ? " " : "",
 				   yaml_inline_text(new, is_in_flow(old))));
 	} else if (simple && old->key && !new->tag) {
-		/* The key stays as it is, with any comment that follows it. */
+		/* Leave the key in place, with any comment that follows it. */
 		while (strchr(" \t", file->text[range.start - 1]))
 			range.start--;
 		patch_replace(editor->patch, file->name, range, "");
@@ -251,7 +259,7 @@ static void add_to_flow(struct yaml_editor *editor, const struct syntax_node *co
 		return;
 	}
 
-	/* Each entry has a line of its own. */
+	/* The existing entries are on separate lines, so add the new ones in the same way. */
 	const char *indent = line_indent(file->text, start);
 
 	patch_insert(editor->patch, file->name, end, has_comma ? "" : ",");
@@ -260,7 +268,7 @@ static void add_to_flow(struct yaml_editor *editor, const struct syntax_node *co
 			     has_comma ? "," : ""));
 }
 
-/* A pooled array with the text of each entry that is added to a collection. */
+/* Returns a pooled array with the text of each entry that is being added to a collection. */
 static json_t *added_entries(const struct yaml_editor *editor, const struct syntax_node *collection)
 {
 	json_t *entries = pool_json(json_array());
@@ -280,7 +288,9 @@ static bool is_left_empty(const struct yaml_editor *editor, const struct syntax_
 	return !last_kept(editor, collection) && !j_at(added_entries(editor, collection), 0);
 }
 
-/* A collection that is left empty is removed, unless a merged or inherited value would then show.
+/*
+ * Removes the collections that the changes leave empty. An explicit empty collection is written
+ * instead if removal would expose a merged or inherited value.
  */
 static void drop_empty_collections(struct yaml_editor *editor)
 {
@@ -344,7 +354,10 @@ void yaml_editor_finish(struct yaml_editor *editor)
 	drop_empty_collections(editor);
 	FOREACH_ITEM(change, editor->changes)
 		deepest = (int)max64(deepest, depth_of(change->parent));
-	/* A block and its parent may end on the same line, and the inner one's lines come first. */
+	/*
+	 * Apply the deepest changes first. A block and its parent may end on the same line, and
+	 * lines added to the inner block must come first.
+	 */
 	for (int depth = deepest; depth > 0; depth--)
 		FOREACH_ITEM(change, editor->changes)
 			if (depth_of(change->parent) == depth &&

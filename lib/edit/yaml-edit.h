@@ -1,9 +1,9 @@
 /*
- * Changes nodes of a YAML file, and leaves every other byte as it is. New text follows the style of
- * its neighbors, and no comment is removed.
+ * Edits nodes of a YAML file and preserves every other byte. New text follows the style of its
+ * neighbors, and comments are never removed.
  *
- * Changes to nodes of a file are recorded, and become a patch at the end. A node that was made
- * here is changed at once. So the same calls work on both kinds.
+ * Changes to nodes from a file are recorded, and yaml_editor_finish() turns them into a patch.
+ * Nodes from yaml_new() or yaml_copy() are changed immediately. The same calls work on both kinds.
  */
 #pragma once
 
@@ -22,14 +22,17 @@ struct yaml_editor {
 
 struct syntax_node *yaml_new(enum syntax_type type, const char *key, const char *value);
 
-/* A new node with the same children, but no anchor. An alias is followed first. */
+/* Returns a shallow copy of a node, without its anchor. An alias is resolved first. */
 struct syntax_node *yaml_copy(const char *key, struct syntax_node *node);
 
-/* A member of the map itself, as it will be after the changes so far; or NULL. */
+/* Like syntax_own_member(), but takes the changes recorded so far into account. */
 struct syntax_node *yaml_own_member(const struct yaml_editor *editor, const struct syntax_node *map,
 				    const char *key);
 
-/* Adds, replaces or removes one child of a collection. One that is left empty goes too. */
+/*
+ * Adds, replaces or removes one child of a collection. A collection that ends up empty is removed
+ * too.
+ */
 void yaml_change(struct yaml_editor *editor, struct syntax_node *parent, struct syntax_node *old,
 		 struct syntax_node *new);
 

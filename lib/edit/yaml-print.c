@@ -12,7 +12,10 @@ static const char *single_quoted(const char *s)
 	return text("'%s'", buffer_end(&b));
 }
 
-/* Whether a text is read back unchanged without quotes, though perhaps not as a string. */
+/*
+ * True if `s` can be written without quotes and read back unchanged, though possibly as another
+ * type than string.
+ */
 static bool survives_plain(const char *s, bool in_flow)
 {
 	return is_printable(s) && !strchr("[]{},!&*?|>%@`'\"# ", *s) &&
@@ -51,7 +54,9 @@ static const char *key_text(const char *key)
 	return streq(key, "<<") ? key : scalar_text(&(struct syntax_node){ .value = key }, true);
 }
 
-/* Compose's own tags, such as !override, are part of the meaning. */
+/*
+ * Returns the node's tag if it is a local one such as !override, which affects how Compose merges.
+ */
 static const char *tag_text(const struct syntax_node *node)
 {
 	return startswith(node->tag, "!") ? text(" %s", node->tag) : "";

@@ -1,21 +1,24 @@
-/* The text of the YAML nodes that an edit adds. */
+/* Formats the YAML nodes that an edit adds. */
 #pragma once
 
 #include "lib/edit/yaml-syntax.h"
 
-/* A node on one line. `in_flow` says that it will stand inside brackets. */
+/* Formats a node on one line. `in_flow` is true if the text will go inside [] or {}. */
 const char *yaml_inline_text(const struct syntax_node *node, bool in_flow);
 
-/* An item or a member, with its key, inside brackets. */
+/* Formats a list item, or a map member with its key, for use inside [] or {}. */
 const char *yaml_flow_entry(const struct syntax_node *node);
 
-/* The lines of an item or a member in block style, indented as `file` does it, from a column on. */
+/*
+ * Formats a list item or map member in block style, starting at `column` and using the indentation
+ * width of `file`.
+ */
 const char *yaml_block_entry(const struct syntax_node *node, const struct syntax_file *file,
 			     size_t column);
 
-/* The lines of a collection's children, below a key that starts in a column. */
+/* Formats the children of a collection in block style, below a key that starts at `column`. */
 const char *yaml_block_children(const struct syntax_node *node, const struct syntax_file *file,
 				size_t column);
 
-/* Whether a node needs lines of its own in block style. */
+/* True if the node is a non-empty collection in block style. */
 bool yaml_is_block(const struct syntax_node *node);

@@ -12,12 +12,15 @@ struct syntax_parser {
 	struct syntax_file *file;
 	yaml_parser_t parser;
 	yaml_event_t event;
-	json_t *anchors; /* By name, the position of the anchored node in the file's list. */
+	json_t *anchors; /* maps each anchor name to its node's index in file->nodes */
 	bool failed, knows_map_indent, knows_list_indent;
 	size_t line, column, offset; /* The last mark that was converted to an offset. */
 };
 
-/* libyaml counts characters. Its marks mostly advance, so each search starts from the last one. */
+/*
+ * Converts a libyaml mark, which counts characters, to a byte offset. Marks mostly move forward, so
+ * each search starts from the previous mark.
+ */
 static size_t offset_of(struct syntax_parser *p, yaml_mark_t mark)
 {
 	const char *content = p->file->text;
@@ -65,7 +68,7 @@ static void read_scalar(const struct syntax_parser *p, struct syntax_node *node)
 	node->literal = p->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
 	if (!node->literal)
 		node->style = content[node->range.start];
-	/* A block scalar takes in the blank lines after it. */
+	/* libyaml includes trailing blank lines in a block scalar; exclude them from the range. */
 	while (node->range.end > node->range.start && strchr(BLANKS, content[node->range.end - 1]))
 		node->range.end--;
 }
@@ -166,7 +169,7 @@ static struct syntax_node *read_node(struct syntax_parser *p, struct syntax_node
 		read_alias(p, node);
 		return node;
 	}
-	/* The events that start a scalar, a list and a map all begin with these two members. */
+	/* Scalar, sequence and mapping events all have the anchor and tag at the same offsets. */
 	node->anchor = pool_string((const char *)e->data.scalar.anchor);
 	node->tag = pool_string((const char *)e->data.scalar.tag);
 	node->range.start = skip_properties(p->file->text, start, !!node->anchor + !!node->tag);
@@ -181,7 +184,10 @@ static struct syntax_node *read_node(struct syntax_parser *p, struct syntax_node
 	return node;
 }
 
-/* YAML also ends a line at a lone CR and at three characters of Unicode, and our lines do not. */
+/*
+ * True if the text has a lone CR, U+0085, U+2028 or U+2029. YAML treats these as line breaks but
+ * lib/edit/lines.h does not, so line numbers would disagree.
+ */
 static bool has_unusual_line_breaks(const char *content)
 {
 	for (const char *s = content; (s = strchr(s, '\r')); s++)
