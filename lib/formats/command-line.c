@@ -3,7 +3,7 @@
 struct parser {
 	const json_t *words;
 	const struct command_syntax *syntax;
-	struct command_line line; /* Its `end` is the index of the current word. */
+	struct command_line line; /* `line.end` is the index of the current word. */
 };
 
 static const char *word_at(const json_t *words, size_t index)
@@ -51,7 +51,10 @@ static void add_long_option(struct parser *p, const char *word)
 		     *equals ? equals + 1 : NULL);
 }
 
-/* The first option of a bundle that takes a value gets the rest of the word. */
+/*
+ * Parses bundled short options such as -it. The first option that takes a value gets the rest of
+ * the word.
+ */
 static void add_short_options(struct parser *p, const char *word)
 {
 	for (const char *s = word + 1; *s; s++) {
@@ -88,7 +91,10 @@ struct command_line command_line_parse(const json_t *words, size_t first,
 	return p.line;
 }
 
-/* After an option, a word such as "-x7Qz" is more likely a value than another option. */
+/*
+ * Guesses whether a word is an option or a value. After an option, a word such as "-x7Qz" is more
+ * likely a value than another option.
+ */
 static struct argument guess_argument(const char *previous, const char *word, size_t index)
 {
 	int n = (int)strcspn(word, "=");

@@ -1,21 +1,21 @@
 /*
- * The command line of another program, parsed once into options and operands. The words are an
- * array of strings, or of the {value, ...} objects of script.h. Every result is pooled.
+ * Parses the command line of another program into options and operands. The input is an array of
+ * strings, or of the {value, ...} word objects of shell/script.h. All results are pooled.
  */
 #pragma once
 
 #include "lib/pool.h"
 
 /*
- * How a program reads its options, in the manner of getopt_long(): short options can be bundled,
- * a value can be joined to its option, and "--" ends the options. The lists are separated by
- * spaces, and names are written with their dashes.
+ * Describes a program's getopt_long()-style options: short options can be bundled, a value can be
+ * joined to its option, and "--" ends the options. The lists are space-separated, and option names
+ * include their dashes.
  */
 struct command_syntax {
 	const char *valued;    /* The options that take a value. */
-	const char *switches;  /* If this is set instead, every option but these takes a value. */
-	const char *aliases;   /* Pairs such as "-e=--env". An option is reported by the second. */
-	bool stops_at_operand; /* The words from the first operand on are not parsed. */
+	const char *switches;  /* Alternative to `valued`: all options except these take a value. */
+	const char *aliases;   /* Pairs such as "-e=--env", which reports -e as --env. */
+	bool stops_at_operand; /* Stop parsing at the first operand. */
 };
 
 /* An option with its value, or an operand. */
@@ -32,23 +32,23 @@ struct command_line {
 	size_t end; /* The index of the first word that was not parsed. */
 };
 
-/* Parses the words from the index `first` on. */
+/* Parses `words`, starting at index `first`. */
 struct command_line command_line_parse(const json_t *words, size_t first,
 				       const struct command_syntax *syntax);
 
 /*
- * Parses the words of a program whose options are not known, such as an engine. Any word after an
- * option may be its value, so there is one argument for each word, in the same order.
+ * Parses the command line of a program whose options are unknown, such as an engine. Any word after
+ * an option may be that option's value, so the result has one argument per word, in order.
  */
 struct command_line command_line_guess(const json_t *words);
 
 /* Parses one word on its own, as command_line_guess() would. */
 struct argument argument_of(const char *word);
 
-/* The last of the options in `names` that has a value, or NULL. */
+/* Returns the last argument that is one of the options in `names` and has a value, or NULL. */
 const struct argument *command_line_last(struct command_line line, const char *names);
 
-/* An array of the values of the options in `names`. */
+/* Returns an array of the values of all the options in `names`. */
 json_t *command_line_values(struct command_line line, const char *names);
 
 static inline bool argument_is_operand(const struct argument *argument)
@@ -56,7 +56,7 @@ static inline bool argument_is_operand(const struct argument *argument)
 	return !*argument->name;
 }
 
-/* The option's name without its dashes. */
+/* Returns the option's name without its leading dashes. */
 static inline const char *argument_key(const struct argument *argument)
 {
 	return argument->name + strspn(argument->name, "-");

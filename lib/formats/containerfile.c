@@ -16,20 +16,20 @@
 struct parser {
 	json_t *file;
 	const json_t *arguments;
-	char *rest; /* of the content; NULL at its end */
+	char *rest; /* unread input, or NULL at the end of the file */
 	int64_t line;
 	char escape;
 
 	json_t *globals;      /* the ARGs before the first FROM */
 	json_t *environments; /* each stage's ENV, which a child stage inherits */
-	json_t *declarations; /* each stage's ARGs, which it inherits too */
+	json_t *declarations; /* each stage's ARGs, which a child stage inherits too */
 	json_t *stage, *environment, *declared;
 	struct script_scope scope;
 };
 
 struct instruction {
 	const char *name;
-	const char *rest; /* a backslash and a newline stand for each line that was joined */
+	const char *rest; /* arguments, with a backslash and newline at each continuation */
 	int64_t line;
 };
 
@@ -54,7 +54,7 @@ static bool is_comment(const char *s)
 {
 	char first = s[strspn(s, BLANKS)];
 
-	return first == '#' || first == '\0'; /* An empty line counts too. */
+	return first == '#' || first == '\0'; /* Empty lines are treated like comments. */
 }
 
 static void read_directives(struct parser *p)
@@ -101,7 +101,7 @@ static struct instruction read_instruction(struct parser *p, char *s)
 	return in;
 }
 
-/* Takes the lines of a heredoc from the content. */
+/* Consumes the lines of a heredoc from the input, and returns its body. */
 static const char *read_heredoc(struct parser *p, const char *delimiter, int64_t line)
 {
 	struct buffer b;
@@ -119,7 +119,8 @@ static const char *read_heredoc(struct parser *p, const char *delimiter, int64_t
 }
 
 /*
- * The delimiter of the next <<EOF, <<-EOF or <<"EOF" outside quotes, or NULL. Moves `at` past it.
+ * Returns the delimiter of the next unquoted <<EOF, <<-EOF or <<"EOF", and advances `at` past it.
+ * Returns NULL if there is none.
  */
 static const char *next_delimiter(const char **at)
 {
@@ -169,7 +170,7 @@ static const char *shell_form(const char *rest)
 	return words ? shell_join(words) : rest;
 }
 
-/* Whether a command hands its heredoc to a shell, as "<<EOF" and "bash -e <<EOF" do. */
+/* True if a command runs its heredoc as a shell script, as "<<EOF" and "bash -e <<EOF" do. */
 static bool runs_heredoc(const json_t *command)
 {
 	bool heredoc = false;
@@ -184,7 +185,7 @@ static bool runs_heredoc(const json_t *command)
 	return heredoc;
 }
 
-/* Notes the earlier stages that a --from=NAME or a --mount=...,from=NAME takes files from. */
+/* Records the earlier stages that --from=NAME or --mount=...,from=NAME takes files from. */
 static void note_sources(struct parser *p, json_t *words)
 {
 	J_FOREACH(word, words) {
@@ -305,8 +306,9 @@ static void parse_from(struct parser *p, const struct instruction *in)
 }
 
 /*
- * A --build-arg overrides the default. An ARG with neither takes the value of the global ARG, or
- * else keeps the inherited one. The word becomes the assignment that results.
+ * Handles one word of an ARG instruction. A --build-arg overrides the default. An ARG with neither
+ * takes the value of the global ARG, or else keeps its inherited value. `word` is rewritten to the
+ * resulting NAME=VALUE.
  */
 static void declare_argument(struct parser *p, json_t *word, bool computed)
 {
@@ -348,7 +350,7 @@ static void declare_variable(struct parser *p, const json_t *word)
 	json_object_deln(p->scope.watched, s, strcspn(s, "="));
 }
 
-/* "ENV NAME the rest" is the older way to write NAME="the rest". */
+/* Converts the legacy form "ENV NAME some value" to the single word "NAME=some value". */
 static void join_old_form(json_t *words)
 {
 	json_t *first = json_array_get(words, 0);
@@ -431,7 +433,7 @@ json_t *containerfile_parse(const char *content, const json_t *arguments)
 			parse_instruction(&p, s);
 	}
 	if (!p.stage && !j_get(p.file, "fault"))
-		set_fault(&p, 1, "there is no FROM");
+		set_fault(&p, 1, "there is no FROM instruction");
 	json_decref(p.scope.variables);
 	return p.file;
 }

@@ -19,7 +19,10 @@ static const char *read_quoted(FILE *f, const char *s)
 	return s + (*s == quote);
 }
 
-/* To systemd, a quote counts only at the start of a value, or right after another one. */
+/*
+ * Reads a value as systemd does: a quote is special only at the start of the value or directly
+ * after a quoted part.
+ */
 static const char *read_systemd_value(const char **at)
 {
 	const char *s = *at + strspn(*at, BLANKS);
@@ -62,7 +65,8 @@ json_t *env_file_parse(const char *content, const char *file, enum env_syntax sy
 		if (syntax == ENV_LITERAL && *name && *name != '#' &&
 		    (strpbrk(name, BLANKS) || (*s == '=' && strchr(" \t", s[-1]))))
 			*ret_error =
-				text("%s:%lld: a name has a space in it", file, (long long)line);
+				text("%s:%lld: an environment variable name contains whitespace",
+				     file, (long long)line);
 		if (*s == '=' && made_of(name, "_.-")) {
 			json_t *variable = json_pack("{sI}", "line", (json_int_t)line);
 

@@ -6,7 +6,7 @@
 static const struct spelling {
 	const char *gtt, *vram;
 } spellings[] = {
-	/* These are amdxdna's, whose total counts the heap twice. */
+	/* amdxdna's keys come first, because its total counts the heap twice. */
 	{ "*-internal-alloc,*-external-alloc", NULL },
 	{ "drm-resident-gtt,drm-resident-system*,drm-resident-memory",
 	  "drm-resident-vram*,drm-resident-local*" },

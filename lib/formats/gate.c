@@ -39,7 +39,10 @@ json_t *gate_command(const struct gate *gate)
 	return command;
 }
 
-/* Other programs have a --gate too. Under another name, this one is known by its command. */
+/*
+ * True if the command is a gate. Other programs have a --gate option too, so the command must name
+ * tts-preflight or, if the binary was renamed, start with "check --gate --engine".
+ */
 static bool is_gate(const json_t *command)
 {
 	if (!j_has(command, "--gate"))
@@ -73,7 +76,7 @@ struct gate *gate_of_unit(const json_t *unit, const json_t **ret_entry)
 	json_auto_t *entries = unit_all(unit, "Service", "ExecStartPre");
 	struct gate *last = NULL;
 
-	/* A drop-in comes later than its unit, so the last gate is the newest. */
+	/* Drop-ins are parsed after the unit file, so the last gate is the newest. */
 	J_FOREACH(entry, entries) {
 		json_auto_t *words = unit_argv(entry), *command = json_array();
 

@@ -1,20 +1,26 @@
-/* The gate: the "tts-preflight check --gate" that a generated unit runs before each start. */
+/*
+ * Builds and parses the gate: the "tts-preflight check --gate" command that a generated unit runs
+ * in ExecStartPre=.
+ */
 #pragma once
 
 #include "lib/json.h"
 
-/* The values of its options, each NULL when it is not given. */
+/* The gate's option values. Each is NULL if the option is not given. */
 struct gate {
 	const char *program;
 	const char *engine, *backend, *device, *passes, *access, *need, *unit, *runtime, *user;
 	bool rootful;
 };
 
-/* A new array of the words of its command line. */
+/* Returns a new array with the words of the gate's command line. */
 json_t *gate_command(const struct gate *gate);
 
-/* A pooled gate, or NULL when the words are of some other command. */
+/* Parses a command line into a pooled gate. Returns NULL if the command is not a gate. */
 struct gate *gate_parse(const json_t *command);
 
-/* The gate of a parsed unit, or NULL. Its ExecStartPre= entry goes to `ret_entry`, if given. */
+/*
+ * Returns the gate of a parsed unit, or NULL. Stores the ExecStartPre= entry in `ret_entry`, if
+ * that is not NULL.
+ */
 struct gate *gate_of_unit(const json_t *unit, const json_t **ret_entry);

@@ -28,7 +28,7 @@ enum {
 };
 static const int value_sizes[VALUE_TYPES] = { 1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8 };
 
-/* ggml's tensor types, each with the elements and the bytes of one block. */
+/* ggml's tensor types, each with the number of elements and bytes in one block. */
 static const struct tensor_type {
 	const char *name;
 	int elements, bytes;
@@ -47,7 +47,7 @@ static const struct tensor_type {
 	[41] = { "Q1_0", 128, 18 },    [42] = { "Q2_0", 64, 18 },
 };
 
-/* After the first fault every read returns zeros, so only loops need to check for it. */
+/* After the first error every read returns zeros, so only loops need to check `fault`. */
 struct reader {
 	FILE *f;
 	int64_t size, position;
@@ -68,17 +68,17 @@ static void read_bytes(struct reader *r, void *buffer, int64_t n)
 		fail(r, text("its header is damaged, or larger than the limit of %s",
 			     format_size(GGUF_HEADER_MAX)));
 	else if (n > r->size - r->position)
-		fail(r, "it is cut off inside its header, as an unfinished download is");
+		fail(r, "it is cut off inside its header, probably by an incomplete download");
 	if (r->fault)
 		return;
 	r->position += n;
 	if (!buffer && n > (int64_t)sizeof(discard) ?
 		    fseeko(r->f, n, SEEK_CUR) < 0 :
 		    fread(buffer ? buffer : discard, 1, (size_t)n, r->f) != (size_t)n)
-		fail(r, "it cannot be read to the end of its header");
+		fail(r, "its header cannot be read completely");
 }
 
-/* A little-endian integer; UNKNOWN when it is too large to be a count. */
+/* Reads a little-endian integer. Returns UNKNOWN if it exceeds NUMBER_MAX. */
 static int64_t read_number(struct reader *r, int size)
 {
 	unsigned char bytes[8] = { 0 };
@@ -90,7 +90,9 @@ static int64_t read_number(struct reader *r, int size)
 	return n > NUMBER_MAX ? UNKNOWN : (int64_t)n;
 }
 
-/* Returns whether the string was short enough to be kept. */
+/*
+ * Reads a string into `s`, or skips it if `s` is NULL or too small. Returns true if it was stored.
+ */
 static bool read_string(struct reader *r, char s[NAME_MAX_LENGTH])
 {
 	int64_t length = read_number(r, 8);
@@ -160,7 +162,7 @@ static void read_pair(struct reader *r, json_t *metadata)
 struct tensor {
 	char name[NAME_MAX_LENGTH];
 	int64_t type, offset, rows, weights;
-	int64_t bytes; /* UNKNOWN for a type that is newer than the table */
+	int64_t bytes; /* UNKNOWN if the type is not in tensor_types[] */
 };
 
 static void read_tensor(struct reader *r, struct tensor *t)
@@ -185,15 +187,19 @@ static void read_tensor(struct reader *r, struct tensor *t)
 	t->offset = read_number(r, 8);
 	t->bytes = UNKNOWN;
 	if (t->offset < 0)
-		fail(r, "its header is damaged: a tensor lies impossibly far in");
+		fail(r, "its header is damaged: a tensor's offset is out of range");
 	if (r->fault || t->type >= (int64_t)ARRAY_SIZE(tensor_types) || !tensor_types[t->type].name)
 		return;
 	if (width % tensor_types[t->type].elements != 0)
-		fail(r, "its header is damaged: a tensor's rows do not suit its type");
+		fail(r,
+		     "its header is damaged: a tensor's row length is not a multiple of its block size");
 	t->bytes = elements / tensor_types[t->type].elements * tensor_types[t->type].bytes;
 }
 
-/* The same tensor of every layer is one part: "blk.7.ffn_up.weight" is of "blk.#.ffn_up.weight". */
+/*
+ * Adds a tensor to the totals of its part. A part groups the same tensor across layers:
+ * "blk.7.ffn_up.weight" counts toward "blk.#.ffn_up.weight".
+ */
 static void count_part(json_t *parts, const struct tensor *t, int64_t bytes)
 {
 	char name[NAME_MAX_LENGTH];
@@ -215,7 +221,10 @@ static void count_part(json_t *parts, const struct tensor *t, int64_t bytes)
 	j_set_int(part, "weights", add_known(j_int(part, "weights"), t->weights));
 }
 
-/* A tensor of an unknown type is assumed to extend to `next`, the offset of the following one. */
+/*
+ * Adds a tensor to the model's totals. A tensor of unknown type is assumed to extend to `next`, the
+ * offset of the following tensor.
+ */
 static void count_tensor(json_t *model, const struct tensor *t, int64_t next)
 {
 	json_t *type = j_object(j_object(model, "types"),
@@ -240,7 +249,7 @@ static void read_tensors(struct reader *r, json_t *model, int64_t count)
 	struct tensor last = { 0 }, next;
 
 	if (alignment <= 0 || (alignment & (alignment - 1))) {
-		fail(r, "its header is damaged: the alignment is no power of two");
+		fail(r, "its header is damaged: the alignment is not a power of two");
 		return;
 	}
 	for (int64_t i = 0; i < count; i++, last = next) {
@@ -257,8 +266,8 @@ static void read_tensors(struct reader *r, json_t *model, int64_t count)
 	int64_t start = (r->position + alignment - 1) / alignment * alignment;
 	count_tensor(model, &last, r->size - start);
 	if (start + end > r->size)
-		fail(r, text("it is cut off, as an unfinished download is: %" PRId64 " of %" PRId64
-			     " bytes",
+		fail(r, text("it is cut off, probably by an incomplete download: %" PRId64
+			     " of %" PRId64 " bytes",
 			     r->size, start + end));
 }
 
@@ -278,7 +287,7 @@ const char *gguf_read(FILE *f, int64_t file_size, json_t *model)
 	char start[64] = { 0 };
 
 	if (file_size == 0)
-		return "it is empty, as an unfinished download is";
+		return "it is empty, probably because a download failed";
 	read_bytes(&r, start, min64(file_size, 4));
 	if (!streq(start, "GGUF")) {
 		read_bytes(&r, start + r.position,
@@ -289,11 +298,11 @@ const char *gguf_read(FILE *f, int64_t file_size, json_t *model)
 	int64_t version = read_number(&r, 4), tensors = read_number(&r, 8),
 		pairs = read_number(&r, 8);
 	if (version > UINT16_MAX)
-		fail(&r, "it was written for a machine of the other byte order");
+		fail(&r, "it was written for a big-endian machine");
 	else if (version != 2 && version != 3)
 		fail(&r, text("it is GGUF version %" PRId64 ", which ggml does not read", version));
 	else if (tensors < 0 || tensors > TENSORS_MAX || pairs < 0 || pairs > TENSORS_MAX)
-		fail(&r, "its header is damaged: it counts impossibly many entries");
+		fail(&r, "its header is damaged: the number of tensors or keys is out of range");
 
 	j_set_int(model, "tensors", tensors);
 	j_set_int(model, "weight_bytes", 0);

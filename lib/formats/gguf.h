@@ -1,4 +1,4 @@
-/* Reads the header of a GGUF model file, as a stream. The tensor data is never touched. */
+/* Reads the header of a GGUF model file from a stream. The tensor data is never read. */
 #pragma once
 
 #include "lib/json.h"
@@ -8,12 +8,12 @@
 
 /*
  * Fills `model` with:
- *   metadata        the short scalar keys; for an array of integers, its largest value
- *   tensors         how many there are
- *   weight_bytes    their sizes, summed
+ *   metadata        short strings and integers by key; for an integer array, its largest value
+ *   tensors         number of tensors
+ *   weight_bytes    total size of the tensors
  *   largest_tensor  {name, bytes}
  *   types           {"Q4_K": {tensors, bytes, max_rows}, ...}
  *   parts           {"blk.#.ffn_up.weight": {tensors, bytes, weights}, ...}
- * Returns NULL, or why the file is not a whole GGUF model.
+ * Returns NULL, or the reason why the file is not a complete GGUF model.
  */
 const char *gguf_read(FILE *f, int64_t file_size, json_t *model);

@@ -10,17 +10,17 @@
 
 #define ALLOWED "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-/:@[]"
 
-/* What a pasted command line leaves where its image should be. */
+/* Characters that end up in the image name when a command line is pasted incorrectly. */
 static const struct {
 	const char *character, *cause;
-} scraps[] = {
-	{ " ", "it holds a space, as when one follows the backslash at the end of a line" },
-	{ "\t", "it holds a tab, as when one follows the backslash at the end of a line" },
-	{ "\u00a0", "it holds a no-break space" },
-	{ "\u2013", "it holds an en dash, where an option needs plain hyphens" },
-	{ "\u2014", "it holds an em dash, where an option needs plain hyphens" },
-	{ "`", "it holds a backtick, which continues a line only in PowerShell" },
-	{ "^", "it holds a ^, which continues a line only in the command prompt of Windows" },
+} paste_errors[] = {
+	{ " ", "it contains a space; check for one after a backslash at the end of a line" },
+	{ "\t", "it contains a tab; check for one after a backslash at the end of a line" },
+	{ "\u00a0", "it contains a no-break space" },
+	{ "\u2013", "it contains an en dash, where an option needs plain hyphens" },
+	{ "\u2014", "it contains an em dash, where an option needs plain hyphens" },
+	{ "`", "it contains a backtick, which continues a line only in PowerShell" },
+	{ "^", "it contains a ^, which continues a line only in the Windows command prompt" },
 };
 
 const char *image_reference_fault(const char *name)
@@ -28,13 +28,13 @@ const char *image_reference_fault(const char *name)
 	const char *stray = name + strspn(name, ALLOWED);
 	int length = 1;
 
-	FOREACH_ROW(scrap, scraps)
-		if (startswith(stray, scrap->character))
-			return scrap->cause;
+	FOREACH_ROW(row, paste_errors)
+		if (startswith(stray, row->character))
+			return row->cause;
 	while (*stray && (stray[length] & 0xc0) == 0x80)
 		length++;
 	if (*stray)
-		return text("it holds the character \"%.*s\"", length, stray);
+		return text("it contains the character \"%.*s\"", length, stray);
 	if (matches_pattern(REFERENCE, name))
 		return NULL;
 	return matches_pattern(REFERENCE, lower_case(name)) ?
@@ -55,8 +55,10 @@ bool image_reference_matches(const char *name, const char *full)
 	name = without_default_registry(contains(path_name(name), ":") ? name :
 									 text("%s:latest", name));
 
-	/* Podman lets a name without a registry stand for an image of any. Docker lists it as it
-	 * is. */
+	/*
+	 * Podman resolves a name without a registry against any registry. Docker lists such a name
+	 * unchanged.
+	 */
 	return streq(without_default_registry(full), name) || endswith(full, text("/%s", name));
 }
 

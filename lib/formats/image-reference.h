@@ -1,13 +1,16 @@
-/* The name of a container image: [REGISTRY[:PORT]/]PATH[:TAG][@DIGEST]. */
+/* Validates and compares container image names: [REGISTRY[:PORT]/]PATH[:TAG][@DIGEST]. */
 #pragma once
 
 #include "lib/util.h"
 
-/* Why Docker and Podman refuse a name, or NULL. A character that does not belong is named. */
+/*
+ * Returns the reason why Docker and Podman reject an image name, or NULL if it is valid. The reason
+ * names any invalid character.
+ */
 const char *image_reference_fault(const char *name);
 
-/* Whether a name, which may be a short one, stands for a full name that a runtime has listed. */
+/* True if `name`, which may be a short name, refers to the image that a runtime lists as `full`. */
 bool image_reference_matches(const char *name, const char *full);
 
-/* The name without its tag and digest. */
+/* Returns the image name without its tag and digest. */
 const char *image_repository(const char *image);

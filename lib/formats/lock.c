@@ -3,7 +3,7 @@
 #include "lib/json.h"
 #include "lib/number.h"
 
-/* "1: -> FLOCK  ADVISORY  WRITE 23859 fe:00:10952806 0 EOF" */
+/* Example line: "1: -> FLOCK  ADVISORY  WRITE 23859 fe:00:10952806 0 EOF" */
 bool lock_parse(const char *line, struct lock *ret)
 {
 	json_auto_t *words = j_split(line, " \t:");

@@ -1,4 +1,4 @@
-/* This is separate from log.c, which reads files, so that rules can use it. */
+/* log_quote(). It is separate from log.c because rules use it and must not link to file I/O. */
 #include "lib/formats/log.h"
 #include "lib/secret.h"
 

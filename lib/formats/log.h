@@ -1,4 +1,4 @@
-/* A log as people paste it: with prefixes, colour codes and binary junk. */
+/* Reads and cleans up logs, which may contain prefixes, color codes and binary data. */
 #pragma once
 
 #include "lib/util.h"
@@ -6,20 +6,25 @@
 #define LOG_MAX (16 * MIB)
 
 struct log {
-	const char *text;   /* NULL when there is none. */
-	int64_t first_line; /* The number of its first line, or UNKNOWN where lines have none. */
+	const char *text;   /* NULL if there is no log */
+	int64_t first_line; /* number of the first line in `text`, or UNKNOWN if not numbered */
 	const char *name;
 };
 
-/* Takes colour codes and control characters out, in place, and ends the text. Every line stays one.
+/*
+ * Removes color codes and replaces control characters with spaces, in place, and NUL-terminates the
+ * result. Line breaks are preserved.
  */
 void log_clean(char *data, size_t size);
 
 /*
- * The last LOG_MAX bytes of a file or pipe, cleaned. UTF-16 is converted if it has a byte order
- * mark. With no text, errno says why.
+ * Reads and cleans the last LOG_MAX bytes of a file or pipe. UTF-16 is converted if it has a byte
+ * order mark. On failure, the result's `text` is NULL and errno is set.
  */
 struct log log_read(int fd, const char *name);
 
-/* The rest of a line as a message shows it: with no secrets, and at most `length` bytes long. */
+/*
+ * Returns the text up to the end of the line for use in a message, with secrets hidden and
+ * truncated to `length` bytes.
+ */
 const char *log_quote(const char *line, int length);

@@ -13,7 +13,7 @@ enum wire_type {
 	WIRE_BYTES = 2,
 };
 
-/* UNKNOWN at the end of the file, and for a number that no field of a model could have. */
+/* Reads a protobuf varint. Returns UNKNOWN at the end of the file or if it exceeds NUMBER_MAX. */
 static int64_t read_varint(FILE *f)
 {
 	uint64_t value = 0;
@@ -45,7 +45,7 @@ const char *onnx_check(FILE *f, int64_t file_size)
 		has_graph |= tag >> 3 == FIELD_GRAPH;
 		has_opset |= tag >> 3 == FIELD_OPSET_IMPORT;
 		if (end > file_size && has_graph)
-			return text("it is cut off, as an unfinished download is: %" PRId64
+			return text("it is cut off, probably by an incomplete download: %" PRId64
 				    " of at least %" PRId64 " bytes",
 				    file_size, end);
 		if (end > file_size || fseeko(f, end, SEEK_SET) < 0)

@@ -1,7 +1,7 @@
-/* Tells whether an ONNX model file is whole, from its top-level fields alone. */
+/* Checks that an ONNX model file is complete, reading only its top-level fields. */
 #pragma once
 
 #include "lib/util.h"
 
-/* Returns NULL, or why the file is not a whole ONNX model. */
+/* Returns NULL, or the reason why the file is not a complete ONNX model. */
 const char *onnx_check(FILE *f, int64_t file_size);

@@ -21,7 +21,7 @@ const char *requirement_without_marker(const char *requirement)
 	return j_join(parts, "");
 }
 
-/* Whether a version starts with the first `length` characters of `bound`, which end in a dot. */
+/* True if `version` starts with the first `length` characters of `bound`, which end in a dot. */
 static bool has_prefix(const char *version, const char *bound, size_t length)
 {
 	return strncmp(text("%s.0.", version), bound, length) == 0;

@@ -7,7 +7,7 @@ struct run_line run_line_find(const json_t *words)
 	struct run_line line = { 0 };
 
 	J_FOREACH_STR(word, words) {
-		/* A unit's command may have a prefix. */
+		/* In a unit, the first word may have a systemd prefix such as "-" or "+". */
 		const char *name = path_name(word + (J_INDEX(word) ? 0 : strspn(word, "-@:+!")));
 
 		line.rest = J_INDEX(word) + 1;

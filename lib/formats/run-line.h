@@ -1,12 +1,12 @@
-/* Command lines that start Docker, Podman or Compose. Words are an array of strings. */
+/* Recognizes command lines, given as arrays of strings, that run Docker, Podman or Compose. */
 #pragma once
 
 #include "lib/json.h"
 
 struct run_line {
-	const char *runtime; /* "docker" or "podman"; NULL when the line starts neither. */
-	const char *verb;    /* "run", "compose", or NULL for any other. */
-	size_t rest;	     /* The index of the first word after the verb. */
+	const char *runtime; /* "docker" or "podman"; NULL if the command is neither */
+	const char *verb; /* "run" (also for create), "compose", or NULL for any other subcommand */
+	size_t rest;	  /* The index of the first word after the verb. */
 };
 
 struct run_line run_line_find(const json_t *words);

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <regex.h>
 
-/* The most parts in a key, and the deepest nesting of values. Trees are freed by recursion. */
+/* Limit on the parts of a key and on the nesting of values, because trees are freed recursively. */
 #define DEPTH_MAX 32
 
 #define BARE_KEY "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
@@ -16,18 +16,18 @@
 #define TIME MINUTE ":[0-5][0-9]([.][0-9]+)?"
 #define OFFSET "([Zz]|[+-]" MINUTE ")"
 
-/* How a table or array came to be, which decides what may be added to it later. */
+/* How a table or array was defined, which determines what may be added to it later. */
 enum origin {
 	BY_VALUE,
 	BY_HEADER,
-	BY_LONGER_HEADER, /* as [a.b] makes a */
+	BY_LONGER_HEADER, /* implicitly, as [a.b] defines the table a */
 	BY_DOTTED_KEY,
 	BY_ARRAY_HEADER,
 };
 
 struct parser {
 	const char *start, *at;
-	json_t *origins; /* by the address of the table or array */
+	json_t *origins; /* maps the address of each table or array to its enum origin */
 	struct toml_error *error;
 };
 
@@ -96,7 +96,7 @@ static bool put_code_point(struct parser *p, FILE *f, size_t digits)
 
 	unsigned long c = strtoul(hex, NULL, 16);
 	if (c > 0x10ffff || (c >= 0xd800 && c <= 0xdfff))
-		return expected(p, "the number of a Unicode character");
+		return expected(p, "a valid Unicode code point");
 
 	static const unsigned char lead[] = { 0, 0xc0, 0xe0, 0xf0 };
 	int following = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
@@ -106,7 +106,7 @@ static bool put_code_point(struct parser *p, FILE *f, size_t digits)
 	return true;
 }
 
-/* Reads what follows a backslash. */
+/* Reads the escape sequence after a backslash and writes its value to `f`. */
 static bool put_escape(struct parser *p, FILE *f, bool multiline)
 {
 	static const char names[] = "btnfr\"\\", values[] = "\b\t\n\f\r\"\\";
@@ -148,13 +148,13 @@ static bool put_string(struct parser *p, FILE *f, const char *delimiter)
 		else if (!put_escape(p, f, multiline))
 			return false;
 	}
-	/* A multi-line string may end in one or two quotes of its own. */
+	/* A multi-line string may have one or two quotes just before its closing delimiter. */
 	for (int i = 0; multiline && i < 2 && *p->at == *delimiter; i++)
 		fputc(*p->at++, f);
 	return true;
 }
 
-/* The opening delimiter has been taken. */
+/* Parses a string whose opening delimiter has already been consumed. */
 static json_t *parse_string(struct parser *p, const char *delimiter)
 {
 	_cleanup_free_ char *data = NULL;
@@ -235,7 +235,7 @@ static bool is_container(const json_t *value)
 	return json_is_object(value) || json_is_array(value);
 }
 
-/* Returns the table that holds the last part of a key, and makes those that lead to it. */
+/* Returns the table that holds the last part of a dotted key, creating tables as needed. */
 static json_t *parent_table(struct parser *p, json_t *table, const json_t *key, enum origin by)
 {
 	for (size_t i = 0; i + 1 < json_array_size(key); i++) {
@@ -285,7 +285,7 @@ static json_t *parse_date(struct parser *p, char *word)
 	bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
 
 	if (strtol(word + 8, NULL, 10) > days[month - 1] + (leap && month == 2))
-		return expected(p, "a day that the month has");
+		return expected(p, "a valid day of the month");
 	return json_null();
 }
 
@@ -312,7 +312,7 @@ static json_t *parse_word(struct parser *p)
 	};
 	size_t n = strspn(p->at, BARE_KEY "+.:");
 
-	/* A space may stand between a date and its time. */
+	/* A space may separate a date from its time. */
 	if (n == strlen("1979-05-27") && p->at[n] == ' ' && isdigit((unsigned char)p->at[n + 1]))
 		n += 1 + strspn(p->at + n + 1, BARE_KEY "+.:");
 
@@ -368,12 +368,14 @@ static json_t *parse_array(struct parser *p, int depth)
 	return json_incref(array);
 }
 
-/* Skips spaces, and refuses a line break. */
+/*
+ * Skips spaces in an inline table. Fails at a line break or comment, which TOML 1.0 forbids there.
+ */
 static bool stays_on_line(struct parser *p)
 {
 	skip_spaces(p);
 	if (*p->at == '#' || *p->at == '\n' || startswith(p->at, "\r\n"))
-		return refuse(p, TOML_NEWER, "an inline table of several lines needs TOML 1.1");
+		return refuse(p, TOML_NEWER, "a multi-line inline table needs TOML 1.1");
 	return true;
 }
 

@@ -1,12 +1,13 @@
-/* TOML 1.0, which is the syntax of containers.conf. */
+/* Parser for TOML 1.0, the syntax of containers.conf. */
 #pragma once
 
 #include "lib/json.h"
 
 enum toml_fault {
 	TOML_INVALID,
-	TOML_LENIENT, /* Some parsers accept it, as when a table is extended where it may not be. */
-	TOML_NEWER,   /* It is, or may be, the syntax of TOML 1.1. */
+	/* Invalid, but some parsers accept it, such as extending a table that is already closed. */
+	TOML_LENIENT,
+	TOML_NEWER, /* Not TOML 1.0, but possibly valid in TOML 1.1. */
 };
 
 struct toml_error {
@@ -16,7 +17,7 @@ struct toml_error {
 };
 
 /*
- * Returns a new object, or NULL with the first error. Floats, dates and times are checked, but
- * stored as null, since JSON cannot hold them all.
+ * Returns a new object, or NULL with the first error in `ret_error`. Floats, dates and times are
+ * validated but stored as null, since JSON cannot represent all of them.
  */
 json_t *toml_parse(const char *content, struct toml_error *ret_error);

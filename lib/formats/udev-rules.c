@@ -6,7 +6,7 @@
 #define MATCH_KEYS \
 	"ACTION ATTRS CONST DEVPATH DRIVER DRIVERS KERNEL KERNELS RESULT SUBSYSTEM SUBSYSTEMS TAGS TEST"
 #define ASSIGNED_KEYS "GOTO GROUP LABEL MODE OPTIONS OWNER RUN SECLABEL"
-#define COMMAND_KEYS "IMPORT PROGRAM" /* a match, whatever the operator */
+#define COMMAND_KEYS "IMPORT PROGRAM" /* keys that are matches with any operator */
 #define OTHER_KEYS "ATTR ENV NAME SYMLINK SYSCTL TAG"
 
 bool udev_is_match(const json_t *term)
@@ -63,13 +63,18 @@ static const char *key_fault(const json_t *term)
 	const char *key = j_str(term, "key");
 
 	if (in_words(MATCH_KEYS, key))
-		return udev_is_match(term) ? NULL : text("%s is a match, and takes ==", key);
+		return udev_is_match(term) ? NULL :
+					     text("%s can only be matched, so it needs ==", key);
 	if (in_words(ASSIGNED_KEYS, key))
-		return udev_is_match(term) ? text("%s is an assignment, and takes =", key) : NULL;
-	return in_words(COMMAND_KEYS " " OTHER_KEYS, key) ? NULL : text("\"%s\" is not a key", key);
+		return udev_is_match(term) ? text("%s can only be assigned, so it needs =", key) :
+					     NULL;
+	return in_words(COMMAND_KEYS " " OTHER_KEYS, key) ? NULL :
+							    text("\"%s\" is not a valid key", key);
 }
 
-/* Takes the quoted value at `s`, unescaping it in place. Returns what follows it, or NULL. */
+/*
+ * Parses the quoted value at `s`, unescaping it in place. Returns the position after it, or NULL.
+ */
 static char *parse_value(json_t *term, char *s)
 {
 	size_t prefix = strspn(s, "ei");
@@ -90,7 +95,7 @@ static char *parse_value(json_t *term, char *s)
 	return s + 1;
 }
 
-/* Returns the term's fault, or else moves `at` past it. */
+/* Parses one term and advances `at` past it. Returns NULL, or an error message. */
 static const char *parse_term(json_t *term, char **at)
 {
 	char *s = *at;

@@ -36,7 +36,7 @@ struct parser {
 	json_t *file, *section; /* strings that all entries share */
 	char *joined;		/* the logical line so far */
 	size_t length;
-	json_t *folds; /* {offset, line} for each physical line in it */
+	json_t *folds; /* {offset, line} for each physical line in `joined` */
 };
 
 static void add_fault(struct parser *p, int64_t line, const char *message, const char *remedy)
@@ -87,7 +87,10 @@ static void parse_logical_line(struct parser *p)
 	json_array_clear(p->folds);
 }
 
-/* Comments and empty lines do not end a continuation, and no space is put between its parts. */
+/*
+ * Adds a physical line to the current logical line. Comments and empty lines do not end a
+ * continuation, and the parts are joined without a space.
+ */
 static void parse_physical_line(struct parser *p, const char *s, int64_t line)
 {
 	if (!*s || *s == '#' || *s == ';')
@@ -217,7 +220,10 @@ static size_t escape_digits(char letter)
 	}
 }
 
-/* The character that the escape after a backslash stands for, or UNKNOWN. Moves `at` past it. */
+/*
+ * Decodes the escape sequence after a backslash and advances `at` past it. Returns the character,
+ * or UNKNOWN if the sequence is invalid.
+ */
 static int64_t unescape(const char **at)
 {
 	static const char letters[] = "abfnrtvs\\\"'", meanings[] = "\a\b\f\n\r\t\v \\\"'";
@@ -238,7 +244,7 @@ static int64_t unescape(const char **at)
 	return c > 0 && c <= (hex ? 0x10ffff : 0xff) ? c : UNKNOWN;
 }
 
-/* Copies the word at `s` to `out`. Returns what follows it, or NULL for a bad word. */
+/* Copies the unquoted word at `s` to `out`. Returns the position after it, or NULL if malformed. */
 static const char *extract_word(const char *s, char *out, enum unit_syntax syntax)
 {
 	char quote = '\0';
@@ -378,8 +384,8 @@ static const char *specifier(const json_t *unit, const json_t *account, char let
 }
 
 /*
- * The value of a variable from Environment= in [Service], not in [Container]. It is unknown if
- * there is an EnvironmentFile= that has not been read, which could override it.
+ * Returns the value of an environment variable set in [Service] (not [Container]). Returns NULL if
+ * it is unknown, as when an EnvironmentFile= that has not been read could override it.
  */
 static const char *variable(const json_t *unit, const char *name)
 {

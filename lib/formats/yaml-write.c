@@ -31,7 +31,9 @@ bool yaml_reads_as_string(const char *plain)
 	       !in_words(RESERVED_WORDS, lower_case(plain));
 }
 
-/* JSON's syntax for a scalar or an empty collection is YAML's too. */
+/*
+ * Formats a scalar or an empty collection. JSON syntax is valid YAML, so it serves as the fallback.
+ */
 static const char *scalar_text(const json_t *value)
 {
 	const char *s = json_string_value(value);

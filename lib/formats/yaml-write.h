@@ -1,17 +1,20 @@
-/* Writing YAML for Compose. */
+/* Writes YAML for Compose files. */
 #pragma once
 
 #include "lib/json.h"
 
 /*
- * A new JSON value for a node of lib/formats/yaml.h. Its strings are as they were written, before
- * any variable was filled in.
+ * Converts a node of lib/formats/yaml.h to a new plain JSON value. Strings are as written in the
+ * file, with variables not expanded.
  */
 json_t *yaml_as_written(const json_t *node);
 
-/* A JSON object in block style. A $ stays as it is, so Compose will fill in variables. */
+/*
+ * Prints a JSON object as block-style YAML. "$" is not escaped, so Compose will expand variables.
+ */
 void yaml_print(FILE *f, const json_t *object);
 
-/* Whether every YAML reader takes a scalar without quotes for a string, and not for a number, say.
+/*
+ * True if every YAML parser reads the unquoted text as a string, rather than a number or boolean.
  */
 bool yaml_reads_as_string(const char *plain);

@@ -28,7 +28,8 @@ const char *yaml_spend(int64_t *budget, int64_t nodes, const json_t *place)
 	*budget -= nodes;
 	if (*budget >= 0)
 		return NULL;
-	return yaml_error(place, "with all that it repeats, the project has over %d values",
+	return yaml_error(place,
+			  "the project has over %d values once aliases and extends are expanded",
 			  YAML_NODES_MAX);
 }
 
@@ -55,7 +56,10 @@ static json_t *node_at_mark(const struct loader *l, const char *type, yaml_mark_
 	return node;
 }
 
-/* libyaml says of a tab only that no token starts with it. */
+/*
+ * Records libyaml's syntax error. Tabs get a separate message, because libyaml only reports a
+ * character that cannot start any token.
+ */
 static void note_syntax_error(struct loader *l)
 {
 	const yaml_parser_t *p = &l->parser;
@@ -66,7 +70,7 @@ static void note_syntax_error(struct loader *l)
 		l->error =
 			text("%s: byte %zu: %s", j_show(place, "file"), p->problem_offset, problem);
 	else if (p->error == YAML_SCANNER_ERROR && *p->buffer.pointer == '\t')
-		l->error = yaml_error(place, "YAML is indented with spaces, and this is a tab");
+		l->error = yaml_error(place, "found a tab, but YAML must be indented with spaces");
 	else if (p->context && p->context_mark.line != p->problem_mark.line)
 		l->error = yaml_error(place, "%s, %s that starts on line %zu", problem, p->context,
 				      p->context_mark.line + 1);
@@ -74,7 +78,7 @@ static void note_syntax_error(struct loader *l)
 		l->error = yaml_error(place, "%s", problem);
 }
 
-/* Returns whether there is another event before the one that ends the enclosing part. */
+/* Reads the next event. Returns false on an error or if the event is of type `end`. */
 static bool next_event(struct loader *l, yaml_event_type_t end)
 {
 	if (l->error)
@@ -85,7 +89,10 @@ static bool next_event(struct loader *l, yaml_event_type_t end)
 	return !l->error && l->event.type != end;
 }
 
-/* A number as Compose hands it on: 010 is 8, and 1.10 is 1.1. NULL for any other text. */
+/*
+ * Normalizes a number as Compose does: 010 becomes 8, and 1.10 becomes 1.1. Returns NULL if the
+ * text is not a number.
+ */
 static const char *number_in(const char *plain)
 {
 	char *end;
@@ -153,7 +160,10 @@ static json_t *load_list(struct loader *l, int depth)
 	return node;
 }
 
-/* A map's own keys win over merged ones, and an earlier merged map over a later one. */
+/*
+ * Applies a << merge key. A map's own keys override merged keys, and an earlier merged map
+ * overrides a later one.
+ */
 static void merge_into(struct loader *l, json_t *members, json_t *source)
 {
 	json_auto_t *alone = json_pack("[O]", source);
@@ -173,14 +183,14 @@ static void load_member(struct loader *l, json_t *node, json_t *own, int depth)
 	if (!l->error && !name)
 		l->error = yaml_error(key, "a key must be plain text");
 	if (!l->error && json_object_get(own, name))
-		l->error = yaml_error(key, "%s is there twice", name);
+		l->error = yaml_error(key, "the key %s appears twice", name);
 	if (!next_event(l, YAML_NO_EVENT))
 		return;
 
 	bool is_alias = l->event.type == YAML_ALIAS_EVENT;
 	json_t *value = load_node(l, depth + 1, false);
 
-	/* People look for a block at its key. */
+	/* Report a nested map or list at the line of its key, which is where users look for it. */
 	if (!is_alias && !j_get(value, "value"))
 		j_set(value, "line", j_get(key, "line"));
 	add_size(node, value);
@@ -211,11 +221,12 @@ static json_t *load_alias(struct loader *l)
 	if (anchored)
 		l->error = yaml_spend(l->reader->budget, j_int(anchored, "size"), place);
 	else
-		l->error = yaml_error(place, "no anchor &%s ends before this alias", name);
+		l->error =
+			yaml_error(place, "the anchor &%s is not defined before this alias", name);
 	return json_incref(anchored ?: place);
 }
 
-/* Always returns a new reference, also after an error. */
+/* Loads the node at the current event. Always returns a new reference, even after an error. */
 static json_t *load_node(struct loader *l, int depth, bool is_key)
 {
 	const yaml_event_t *e = &l->event;
@@ -225,13 +236,14 @@ static json_t *load_node(struct loader *l, int depth, bool is_key)
 	if (e->type == YAML_ALIAS_EVENT)
 		return load_alias(l);
 
-	/* The events that start a scalar, a list and a map all begin with these two members. */
+	/* Scalar, sequence and mapping events all have the anchor and tag at the same offsets. */
 	json_auto_t *anchor = j_string((const char *)e->data.scalar.anchor);
 	json_auto_t *tag = j_string((const char *)e->data.scalar.tag);
 
 	if (depth > YAML_DEPTH_MAX) {
 		node = node_at_mark(l, "null", e->start_mark);
-		l->error = yaml_error(node, "it is nested over %d deep", YAML_DEPTH_MAX);
+		l->error = yaml_error(node, "the YAML is nested more than %d levels deep",
+				      YAML_DEPTH_MAX);
 	} else if (scalar) {
 		node = load_scalar(l, is_key);
 	} else {
@@ -253,7 +265,7 @@ json_t *yaml_parse(const char *content, const struct yaml_reader *reader, const 
 
 	if (!yaml_parser_initialize(&l.parser))
 		must(NULL);
-	/* Left to itself, libyaml knows a byte order mark. */
+	/* No encoding is set, so that libyaml detects a byte order mark itself. */
 	yaml_parser_set_input_string(&l.parser, (const unsigned char *)content, strlen(content));
 	while (next_event(&l, YAML_STREAM_END_EVENT))
 		if (l.event.type == YAML_DOCUMENT_START_EVENT && next_event(&l, YAML_NO_EVENT))

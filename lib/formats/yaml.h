@@ -1,15 +1,15 @@
 /*
- * YAML as Compose reads it, with anchors and merge keys resolved. Every node knows its line.
+ * Parses YAML as Compose does, resolving anchors and merge keys. Every node records its line.
  *
- *   node  {type, line, index, size, tag}, all that the reader's `stamp` has, and by its type:
- *         "string", "number", "bool"   value, and written: the text before any substitution
+ *   node  {type, line, index, size, tag}, the members of the reader's `stamp`, and by type:
+ *         "string", "number", "bool"   value, and written (the text before substitution)
  *         "list"                       items[]
  *         "map"                        members{}
  *         "null"                       nothing
  *
- * An alias shares its anchor's node, so nodes must not be changed. `size` is the number of nodes
- * that a copy would have, in which long text counts for more than one. `index` identifies a
- * node within its file, for lib/edit/yaml-syntax.h.
+ * An alias shares its anchor's node, so nodes must not be modified. `size` is the number of nodes
+ * that a deep copy would have, with long text counting as several. `index` identifies a node within
+ * its file, for lib/edit/yaml-syntax.h.
  */
 #pragma once
 
@@ -19,28 +19,29 @@
 #define YAML_NODES_MAX 100000
 
 struct yaml_reader {
-	const json_t *stamp; /* Its "file" is named in errors. */
-	int64_t *budget;     /* The nodes that may yet be made or repeated. */
-	/* Returns a string's value, or NULL and what is wrong with it. May be NULL. */
+	/* "file" and "directory" to copy into every node. Errors name the "file". */
+	const json_t *stamp;
+	int64_t *budget; /* number of nodes that may still be created or repeated by an alias */
+	/* Optional. Expands the variables in a string, or returns NULL and sets `ret_problem`. */
 	const char *(*substitute)(const char *written, json_t *node, void *data,
 				  const char **ret_problem);
 	void *data;
 };
 
-/* A new array of the documents, or NULL and "FILE:LINE: CAUSE". */
+/* Returns a new array of documents, or NULL with "FILE:LINE: CAUSE" in `ret_error`. */
 json_t *yaml_parse(const char *content, const struct yaml_reader *reader, const char **ret_error);
 
-/* The node at a path of keys that are joined by dots; NULL when it is absent or null. */
+/* Returns the node at a dot-separated path of keys, or NULL if it is missing or null. */
 json_t *yaml_get(const json_t *node, const char *path);
 const char *yaml_value(const json_t *node, const char *path);
 json_t *yaml_items(const json_t *node, const char *path);
 json_t *yaml_members(const json_t *node, const char *path);
 
-/* A new node of a type, at the place of another. `value` is for a scalar. */
+/* Returns a new node with the file and line of `place`. `value` is NULL except for a scalar. */
 json_t *yaml_node_at(const json_t *place, const char *type, const char *value);
 
-/* "FILE:LINE: CAUSE" for a node. */
+/* Formats an error message about a node as "FILE:LINE: CAUSE". */
 const char *yaml_error(const json_t *node, const char *format, ...) _printf_(2, 3);
 
-/* Takes nodes out of a budget. Returns NULL, or the error once it is spent. */
+/* Subtracts `nodes` from a budget. Returns NULL, or an error message if the budget is exceeded. */
 const char *yaml_spend(int64_t *budget, int64_t nodes, const json_t *place);

@@ -3,9 +3,9 @@
 #include "lib/formats/yaml.h"
 #include "lib/path.h"
 
-/* Lists that a later file replaces, and those in which an item that is there already counts once.
- */
+/* Keys of lists that a later file replaces instead of extending. */
 #define REPLACED "command entrypoint test"
+/* Keys of lists that are merged without duplicates. */
 #define SETS "cap_add cap_drop dns dns_opt dns_search expose links ports profiles tmpfs"
 
 const char *compose_path(const json_t *node, const char *home)
@@ -19,7 +19,7 @@ const char *compose_path(const json_t *node, const char *home)
 	return path_resolve(j_show(node, "directory"), path);
 }
 
-/* A copy whose own members or items may be changed. */
+/* Returns a shallow copy of a node, whose members or items can be changed safely. */
 static json_t *editable(const json_t *node)
 {
 	const char *children = j_is(node, "type", "map") ? "members" : "items";
@@ -45,7 +45,7 @@ static void set_member(json_t *map, const char *key, const json_t *place, const 
 			    yaml_node_at(place, value ? "string" : "null", value));
 }
 
-/* A new map with one member, for a scalar that is short for it. */
+/* Expands a scalar shorthand into a new map with the one member `key`. Other nodes are copied. */
 static json_t *map_of_one(const json_t *node, const char *key)
 {
 	if (!j_get(node, "value"))
@@ -56,7 +56,10 @@ static json_t *map_of_one(const json_t *node, const char *key)
 	return map;
 }
 
-/* From "NAME=VALUE" in a list. Of the text as written, the member keeps the value's part. */
+/*
+ * Sets a map member from the list item "NAME=VALUE". The member's "written" text is the part of the
+ * item after the "=".
+ */
 static void set_assigned(json_t *map, const char *name, const json_t *item, const char *value)
 {
 	const char *written = strchr(either(j_str(item, "written"), ""), '=');
@@ -66,7 +69,7 @@ static void set_assigned(json_t *map, const char *name, const json_t *item, cons
 		  written ? written + 1 : NULL);
 }
 
-/* A name alone stands for NAME=${NAME}. */
+/* Sets a map member for a NAME that has no value, which Compose treats as NAME=${NAME}. */
 static void set_inherited(json_t *map, const char *name, const json_t *place, json_t *value)
 {
 	const char *written = text("${%s}", name);
@@ -89,7 +92,9 @@ static json_t *assignments(const json_t *node, const json_t *variables)
 	J_FOREACH(item, j_get(node, "items")) {
 		char *value = text("%s", either(j_str(item, "value"), ""));
 
-		/* "- NAME: VALUE" is a map in a list, which stays for the rules to refuse. */
+		/*
+		 * The mistake "- NAME: VALUE" yields a map. Keep it so that a rule can report it.
+		 */
 		if (!j_is(item, "type", "string"))
 			j_set(map, "stray", item);
 		else if ((name = strsep(&value, "=")))
@@ -102,7 +107,10 @@ static json_t *assignments(const json_t *node, const json_t *variables)
 	return map;
 }
 
-/* SOURCE:TARGET:OPTIONS, in which a device needs only the first and a volume only the second. */
+/*
+ * Converts an item of devices, volumes or env_file to the long syntax. In SOURCE:TARGET:OPTIONS, a
+ * device requires only SOURCE and a volume only TARGET.
+ */
 static json_t *long_form(const json_t *item, const char *key)
 {
 	if (streq(key, "env_file") || !j_is(item, "type", "string"))
@@ -140,7 +148,9 @@ static json_t *long_forms(const json_t *node, const char *key)
 	J_FOREACH(item, j_get(node, "items"))
 		json_array_append_new(items, long_form(item, key));
 
-	/* An item may replace an earlier one of its own list too. */
+	/*
+	 * Merge the list on its own, because an item also replaces an earlier one in the same list.
+	 */
 	json_t *unique = compose_merge(NULL, list, key);
 	json_decref(list);
 	return unique;
@@ -189,7 +199,7 @@ static const char *request_identity(const json_t *request)
 	return j_join(parts, "\n");
 }
 
-/* What makes two items of a list the same one; NULL when each counts. */
+/* Returns the string by which duplicate list items are detected, or NULL if duplicates are kept. */
 static const char *identity(const json_t *item, const char *key)
 {
 	if (streq(key, "devices") && yaml_get(item, "capabilities"))
@@ -238,7 +248,7 @@ static json_t *merge_maps(const json_t *base, const json_t *over, const char *ke
 	json_object_foreach(j_get(over, "members"), name, member) {
 		const json_t *earlier = json_object_get(members, name);
 
-		/* Only a variable can be set back to having no value. */
+		/* An untagged null overrides an earlier value only for an environment variable. */
 		if (streq(key, "environment") || !j_is(member, "type", "null") ||
 		    j_get(member, "tag") || !earlier)
 			json_object_set_new(members, name, compose_merge(earlier, member, name));

@@ -11,12 +11,12 @@ struct loader {
 	const struct compose_source *source;
 	json_t *project;
 	int64_t budget;
-	json_t *including; /* The files that are being read, outermost first. */
-	json_t *extending; /* Likewise "FILE:SERVICE". */
-	const char *error; /* The first. After it, results are empty or NULL. */
+	json_t *including; /* stack of the files being included, outermost first */
+	json_t *extending; /* stack of the services being extended, as "SERVICE of FILE" */
+	const char *error; /* The first error. Once it is set, results are empty or NULL. */
 };
 
-/* What the files of one project share. An included project has its own. */
+/* State shared by the files of one project. An included project gets a separate context. */
 struct context {
 	const char *directory;
 	json_t *variables;
@@ -28,7 +28,7 @@ static void *failed(struct loader *l, const char *error)
 	return NULL;
 }
 
-static const char *whole_path(const char *directory, const char *path)
+static const char *full_path(const char *directory, const char *path)
 {
 	json_auto_t *node =
 		json_pack("{so so}", "directory", j_string(directory), "value", j_string(path));
@@ -36,13 +36,13 @@ static const char *whole_path(const char *directory, const char *path)
 	return compose_path(node, NULL);
 }
 
-/* Files are named as the user would: from the working directory, if they lie below it. */
+/* Returns a path for messages: relative to the working directory if the file is below it. */
 static const char *short_path(const struct loader *l, const char *path)
 {
 	return either(startswith(path, text("%s/", l->source->cwd)), path);
 }
 
-/* `wanted_by` is the node that names a file which must exist, or NULL if it may be absent. */
+/* Reads a file. `wanted_by` is the node that requires the file, or NULL if the file is optional. */
 static const char *read_source(struct loader *l, const char *path, const json_t *wanted_by)
 {
 	const char *cause = NULL, *content = l->error ? NULL : l->source->read(path, &cause);
@@ -58,7 +58,7 @@ static const char *read_source(struct loader *l, const char *path, const json_t 
 	return content;
 }
 
-/* A new object of nodes; NULL when the file is absent or bad. */
+/* Returns a new object of nodes by variable name, or NULL if the file is missing or invalid. */
 static json_t *read_env_file(struct loader *l, const char *path, const json_t *known,
 			     const json_t *wanted_by)
 {
@@ -105,13 +105,13 @@ static void normalize_services(struct loader *l, json_t *document, const struct 
 	const char *name;
 
 	if (!j_is(document, "type", "map"))
-		failed(l, yaml_error(document, "a Compose file is a map, with the key services"));
+		failed(l, yaml_error(document, "a Compose file must be a map with a services key"));
 	else if (services && !j_is(services, "type", "map"))
 		failed(l, yaml_error(services, "services must be a map of names"));
 	if (l->error || !services)
 		return;
 
-	/* An alias may share the node. */
+	/* Work on a copy, because a YAML alias may share the node. */
 	json_t *own = json_copy(services), *members = json_object();
 	json_object_foreach(j_get(services, "members"), name, service)
 		if (j_is(service, "type", "map") || j_get(service, "tag"))
@@ -123,7 +123,7 @@ static void normalize_services(struct loader *l, json_t *document, const struct 
 	json_object_set_new(j_get(document, "members"), "services", own);
 }
 
-/* A new array of a file's documents. */
+/* Returns a new array of the YAML documents in a file. */
 static json_t *read_documents(struct loader *l, const char *path, const struct context *c,
 			      const json_t *wanted_by)
 {
@@ -139,15 +139,15 @@ static json_t *read_documents(struct loader *l, const char *path, const struct c
 	return documents;
 }
 
-/* Returns whether `name` was pushed on a stack, which it must not be on already. */
+/* Pushes `name` onto a stack. Records an error and returns false on a cycle or too deep nesting. */
 static bool descend(struct loader *l, json_t *stack, const char *name, const json_t *place,
 		    const char *verb)
 {
 	if (j_has(stack, name))
-		failed(l, yaml_error(place, "%s %s itself, by way of this line", name, verb));
+		failed(l, yaml_error(place, "%s %s itself through this line", name, verb));
 	else if (json_array_size(stack) > COMPOSE_NESTING_MAX)
-		failed(l, yaml_error(place, "%s %s others over %d deep", j_at(stack, 0), verb,
-				     COMPOSE_NESTING_MAX));
+		failed(l, yaml_error(place, "%s %s others more than %d levels deep", j_at(stack, 0),
+				     verb, COMPOSE_NESTING_MAX));
 	if (!l->error)
 		j_add_str(stack, name);
 	return !l->error;
@@ -161,7 +161,7 @@ static void ascend(json_t *stack)
 static json_t *extended(struct loader *l, const json_t *document, const char *name,
 			const struct context *c);
 
-/* A new reference to the service that an extends names, or NULL. */
+/* Returns a new reference to the service that `extends` names, or NULL. */
 static json_t *base_service(struct loader *l, const json_t *document, const char *derived,
 			    const json_t *extends, const struct context *c)
 {
@@ -182,7 +182,7 @@ static json_t *base_service(struct loader *l, const json_t *document, const char
 	return extended(l, document, name, &own);
 }
 
-/* A new reference to a service with all that it extends, or NULL. */
+/* Returns a new reference to a service merged with the services that it extends, or NULL. */
 static json_t *extended(struct loader *l, const json_t *document, const char *name,
 			const struct context *c)
 {
@@ -223,8 +223,8 @@ static void extend_services(struct loader *l, json_t *document, const struct con
 	json_object_update(yaml_members(document, "services"), whole);
 }
 
-/* Replaces `*base`, which may be NULL, with itself under `over`. */
-static void lay_over(json_t **base, const json_t *over)
+/* Merges `over` into `*base`, replacing `*base`. Either may be NULL. */
+static void merge_over(json_t **base, const json_t *over)
 {
 	json_t *merged = over ? compose_merge(*base, over, "") : json_incref(*base);
 
@@ -232,7 +232,7 @@ static void lay_over(json_t **base, const json_t *over)
 	*base = merged;
 }
 
-/* A new array of the nodes in a value that is one or a list. */
+/* Returns a new array of a list's items, or of the node alone if it is not a list. */
 static json_t *one_or_several(json_t *node)
 {
 	return j_get(node, "items") ? json_incref(j_get(node, "items")) : json_pack("[O*]", node);
@@ -241,7 +241,7 @@ static json_t *one_or_several(json_t *node)
 static json_t *load_file(struct loader *l, const char *path, const struct context *c,
 			 const json_t *wanted_by);
 
-/* A new document for one entry of include, which is a project of its own; or NULL. */
+/* Loads one include entry as a separate project. Returns a new document, or NULL. */
 static json_t *load_included(struct loader *l, json_t *entry, const struct context *outer)
 {
 	json_auto_t *paths =
@@ -267,7 +267,7 @@ static json_t *load_included(struct loader *l, json_t *entry, const struct conte
 	J_FOREACH(path, paths) {
 		json_auto_t *part = load_file(l, either(compose_path(path, NULL), "/"), &c, path);
 
-		lay_over(&document, part);
+		merge_over(&document, part);
 	}
 
 	json_t *settled = document && !l->error ? compose_settle(document) : NULL;
@@ -289,11 +289,11 @@ static json_t *load_file(struct loader *l, const char *path, const struct contex
 		J_FOREACH(entry, yaml_items(document, "include")) {
 			json_auto_t *included = l->error ? NULL : load_included(l, entry, c);
 
-			lay_over(&whole, included);
+			merge_over(&whole, included);
 		}
 		extend_services(l, document, c);
 		if (!l->error)
-			lay_over(&whole, document);
+			merge_over(&whole, document);
 	}
 	ascend(l->including);
 	return whole;
@@ -305,20 +305,20 @@ static void add_first_that_exists(struct loader *l, json_t *paths, const char *d
 	json_auto_t *choices = j_split(names, " ");
 
 	J_FOREACH_STR(name, choices)
-		if (read_source(l, whole_path(directory, name), NULL)) {
-			j_add_str(paths, whole_path(directory, name));
+		if (read_source(l, full_path(directory, name), NULL)) {
+			j_add_str(paths, full_path(directory, name));
 			return;
 		}
 }
 
-/* A new array of the files that Compose takes when it is given none. */
-static json_t *usual_files(struct loader *l, const struct context *c)
+/* Returns a new array of the files that Compose uses when no -f option is given. */
+static json_t *default_files(struct loader *l, const struct context *c)
 {
 	json_auto_t *listed = j_split(j_str(c->variables, "COMPOSE_FILE"), ":");
 	json_t *paths = json_array();
 
 	J_FOREACH_STR(path, listed)
-		j_add_str(paths, whole_path(c->directory, path));
+		j_add_str(paths, full_path(c->directory, path));
 	if (json_array_size(paths) > 0)
 		return paths;
 	add_first_that_exists(l, paths, c->directory, COMPOSE_FILES);
@@ -326,7 +326,10 @@ static json_t *usual_files(struct loader *l, const struct context *c)
 	return paths;
 }
 
-/* A name has only lower-case letters, digits, _ and -, and starts with neither of the last two. */
+/*
+ * Normalizes a project name as Compose does: only lower-case letters, digits, _ and - are kept, and
+ * leading _ and - are removed.
+ */
 static const char *project_name(const char *wanted)
 {
 	char *name = lower_case(wanted), *end = name;
@@ -387,24 +390,24 @@ json_t *compose_load(const struct compose_source *source, const char *directory,
 	struct loader l = { source, project, YAML_NODES_MAX, including, extending };
 
 	J_FOREACH_STR(file, files)
-		j_add_str(paths, whole_path(source->cwd, file));
+		j_add_str(paths, full_path(source->cwd, file));
 
 	const struct context c = { j_at(paths, 0) ? pool_string(path_parent(j_at(paths, 0))) :
-						    whole_path(source->cwd, directory),
+						    full_path(source->cwd, directory),
 				   variables };
 
 	json_object_update(variables, (json_t *)source->environment);
-	add_variables(&l, variables, whole_path(c.directory, ".env"), NULL);
+	add_variables(&l, variables, full_path(c.directory, ".env"), NULL);
 	if (json_array_size(paths) == 0)
-		json_array_extend(paths, pool_json(usual_files(&l, &c)));
+		json_array_extend(paths, pool_json(default_files(&l, &c)));
 	J_FOREACH_STR(path, paths) {
 		json_auto_t *part = load_file(&l, path, &c, project);
 
-		lay_over(&document, part);
+		merge_over(&document, part);
 		j_add_str(j_array(project, "files"), short_path(&l, path));
 	}
 	if (!document)
-		failed(&l, text("%s: there is nothing in it",
+		failed(&l, text("%s: the file is empty",
 				either(j_at(j_get(project, "files"), 0), directory)));
 	else if (!l.error)
 		finish(&l, document, &c);

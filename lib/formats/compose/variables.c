@@ -7,7 +7,8 @@
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 #define BLANKS " \t\r"
 #define NESTING_MAX 16
-#define MALFORMED "a ${ is not of the form ${NAME} or ${NAME:-DEFAULT}; a plain $ is written $$"
+#define MALFORMED \
+	"invalid interpolation format; use ${NAME} or ${NAME:-DEFAULT}, or $$ for a literal $"
 
 struct expansion {
 	struct compose_scope *scope;
@@ -35,7 +36,7 @@ static void put(struct expansion *x, const char *s, size_t n)
 {
 	x->length += (int64_t)n;
 	if (x->length > COMPOSE_VALUE_MAX)
-		x->problem = either(x->problem, "with its variables, the value is over 128 KiB");
+		x->problem = either(x->problem, "the value exceeds 128 KiB after interpolation");
 	else
 		fwrite(s, 1, n, x->out);
 }
@@ -50,7 +51,7 @@ static void put_variable(struct expansion *x, const char *name, size_t n)
 		x->scope->unset = text("%.*s", (int)n, name);
 }
 
-/* The brace that closes the one before `s`, or NULL. */
+/* Returns the "}" that matches the "{" just before `s`, or NULL. */
 static const char *closing_brace(const char *s, const char *end)
 {
 	for (int depth = 1; s < end; s++) {
@@ -63,7 +64,7 @@ static const char *closing_brace(const char *s, const char *end)
 
 static void expand(struct expansion *x, const char *s, const char *end, int depth);
 
-/* What is between the braces of ${NAME}, or of ${NAME:-WORD} and its kin. */
+/* Expands the text between the braces of ${NAME}, ${NAME:-WORD} and similar forms. */
 static void expand_braces(struct expansion *x, const char *name, const char *end, int depth)
 {
 	size_t n = name_length(name);
@@ -75,9 +76,9 @@ static void expand_braces(struct expansion *x, const char *name, const char *end
 	else if (name + n == end || (set && *sign != '+'))
 		put_variable(x, name, n);
 	else if (*sign == '?')
-		x->problem = text("the variable %.*s is required, and is %s%s%.*s", (int)n, name,
-				  value ? "empty" : "not set", sign + 1 < end ? ": " : "",
-				  (int)(end - sign - 1), sign + 1);
+		x->problem = text("the environment variable %.*s is required, but is %s%s%.*s",
+				  (int)n, name, value ? "empty" : "not set",
+				  sign + 1 < end ? ": " : "", (int)(end - sign - 1), sign + 1);
 	else if (set || *sign == '-')
 		expand(x, sign + 1, end, depth + 1);
 }
@@ -85,7 +86,7 @@ static void expand_braces(struct expansion *x, const char *name, const char *end
 static void expand(struct expansion *x, const char *s, const char *end, int depth)
 {
 	if (depth > NESTING_MAX)
-		x->problem = text("its variables are nested over %d deep", NESTING_MAX);
+		x->problem = text("${...} is nested more than %d levels deep", NESTING_MAX);
 	while (s < end && !x->problem) {
 		size_t n = *s == '$' ? name_length(s + 1) : 0;
 
@@ -141,7 +142,7 @@ static void put_escape(FILE *f, char letter)
 		fprintf(f, "\\%c", letter);
 }
 
-/* It may span lines. Single quotes keep the text as it is. */
+/* Reads a quoted value, which may span lines. Variables are not expanded in single quotes. */
 static const char *read_quoted(struct env_reader *r)
 {
 	char quote = *r->s++;
@@ -179,7 +180,10 @@ static const char *read_bare(struct env_reader *r)
 	return compose_interpolate(strip(value), &r->scope, &r->problem);
 }
 
-/* Returns the value, which for a name alone is that of the environment, or NULL. */
+/*
+ * Reads NAME=VALUE and returns the value. A bare NAME takes its value from the environment. Returns
+ * NULL if there is no value.
+ */
 static const char *read_assignment(struct env_reader *r, const char **ret_name)
 {
 	if (in_globs("export[ \t]", text("%.7s", r->s)))
@@ -189,9 +193,9 @@ static const char *read_assignment(struct env_reader *r, const char **ret_name)
 	const char *name = *ret_name = strip(text("%.*s", (int)n, r->s));
 
 	r->s += n;
-	/* The line is not quoted, since it may be part of a secret. */
+	/* The error message does not quote the line, which may be part of a secret. */
 	if (*name && !made_of(name, "_.-[]")) {
-		r->problem = "it is not NAME=VALUE";
+		r->problem = "the line is not NAME=VALUE";
 		return NULL;
 	}
 	if (!*r->s || *r->s == '\n')

@@ -1,24 +1,32 @@
-/* Compose's ${VARIABLES}, and the .env files that set them. */
+/* Compose's ${VARIABLE} interpolation, and the parser for .env files. */
 #pragma once
 
 #include "lib/json.h"
 
-#define COMPOSE_VALUE_MAX (128 * KIB) /* The kernel starts no program with a longer one. */
+/* The kernel refuses to start a program with a longer environment variable or argument. */
+#define COMPOSE_VALUE_MAX (128 * KIB)
 
-/* Objects of strings, by name. The first that has a name wins, and either may be NULL. */
+/*
+ * Variables for interpolation. `first` and `second` map names to strings, and `first` takes
+ * precedence. Either may be NULL.
+ */
 struct compose_scope {
 	const json_t *first, *second;
-	json_t *used; /* If not NULL, it gets each variable that was looked up and has a value. */
-	const char *unset; /* Becomes the first variable that had no value and no default. */
+	json_t *used; /* If not NULL, receives each variable that was looked up and has a value. */
+	const char *unset; /* Set to the first variable that had no value and no default. */
 };
 
-/* The text with its variables filled in, or NULL and the cause, which quotes no value. */
+/*
+ * Returns the text with its variables expanded. On failure, returns NULL and sets `ret_problem` to
+ * a message that contains no variable's value.
+ */
 const char *compose_interpolate(const char *written, struct compose_scope *scope,
 				const char **ret_problem);
 
 /*
- * A new object with the variables of a file, each a node as in lib/formats/yaml.h; or NULL and
- * "FILE:LINE: CAUSE". A value may use those in `known`, and then those above it in the file.
+ * Parses an env file into a new object that maps names to nodes of lib/formats/yaml.h. Values may
+ * refer to the variables in `known`, or else to those earlier in the file. On failure, returns NULL
+ * and sets `ret_error` to "FILE:LINE: CAUSE".
  */
 json_t *compose_env_parse(const char *content, const char *file, const json_t *known,
 			  int64_t *budget, const char **ret_error);

@@ -12,7 +12,7 @@ struct parser {
 
 struct operand {
 	const char *variable; /* NULL for a quoted string. */
-	const char *value;    /* NULL if it is unknown. */
+	const char *value;    /* NULL if the value is unknown. */
 };
 
 static bool skip(struct parser *p, const char *token)
@@ -36,7 +36,7 @@ static const char *variable_value(const struct parser *p, const char *name)
 		{ "platform_python_implementation", "CPython" },
 		{ "platform_machine", p->environment.machine },
 		{ "python_version", p->environment.python },
-		/* Images have a late patch release of their Python. */
+		/* Assume a late patch release of Python, as container images have. */
 		{ "python_full_version", text("%s.99", p->environment.python) },
 	};
 
@@ -108,7 +108,7 @@ static enum truth read_expression(struct parser *p, int depth)
 
 static enum truth evaluate(const char *marker, struct marker_environment environment)
 {
-	/* The markers of a lock file are long and many, so their pieces are not kept. */
+	/* A lock file has many long markers, so free the temporary strings after each one. */
 	size_t mark = pool_mark();
 	struct parser p = { marker, environment };
 	enum truth result = read_expression(&p, 0);

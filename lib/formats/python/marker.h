@@ -1,14 +1,17 @@
-/* The environment markers of Python requirements (PEP 508), as they apply to CPython on Linux. */
+/* Evaluates the environment markers of Python requirements (PEP 508) for CPython on Linux. */
 #pragma once
 
 #include "lib/json.h"
 #include "lib/truth.h"
 
 struct marker_environment {
-	const char *machine;  /* As uname -m prints it. */
-	const char *python;   /* Such as "3.12". NULL stands for any from 3.10 to 3.13. */
-	const json_t *extras; /* The names of the extras that were asked for, or NULL. */
+	const char *machine;  /* architecture, as printed by uname -m */
+	const char *python;   /* version such as "3.12", or NULL for any from 3.10 to 3.13 */
+	const json_t *extras; /* names of the requested extras, or NULL */
 };
 
-/* A NULL marker always holds. One that is malformed or depends on other facts may hold. */
+/*
+ * Evaluates a marker. Returns TRUTH_YES for a NULL marker, and TRUTH_MAYBE if the marker is
+ * malformed or depends on unknown values.
+ */
 enum truth marker_holds(const char *marker, struct marker_environment environment);

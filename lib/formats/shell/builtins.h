@@ -1,17 +1,20 @@
-/* The effect of the few commands that a script computes its own words with. */
+/* Emulates the few commands that shell scripts use to compute arguments: echo, tr and set. */
 #pragma once
 
 #include "lib/json.h"
 #include "lib/truth.h"
 
 /*
- * A pooled copy of the words from `first` on, or NULL if one of them is unknown, is a redirection,
- * or may be expanded into the names of files.
+ * Returns a pooled array of the words from index `first` on. Returns NULL if any of them is
+ * unknown, is a redirection, or may be subject to pathname expansion.
  */
 json_t *shell_literal_words(const json_t *words, size_t first);
 
-/* The output of "echo WORDS", or of "echo WORDS | tr A B" if `filter` has words; or NULL. */
+/*
+ * Returns the output of "echo WORDS", or of "echo WORDS | tr A B" if `filter` is not empty. Returns
+ * NULL if the output cannot be determined.
+ */
 const char *shell_echo_output(const json_t *echo, const json_t *filter);
 
-/* The positional parameters after a command, given those before it. NULL stands for unknown. */
+/* Returns the positional parameters after a command, given those before it. NULL means unknown. */
 json_t *shell_parameters_after(json_t *before, const json_t *words, enum truth runs);

@@ -5,7 +5,7 @@
 #include "lib/number.h"
 #include "lib/pool.h"
 
-/* Programs that are run for their exit status, which the script's text does not determine. */
+/* Programs that are run for their exit status, which cannot be predicted from the script. */
 #define QUERIES "grep egrep which type command hash"
 
 static const struct flow_list new_list = { .runs = TRUTH_YES, .succeeded = TRUTH_YES };
@@ -56,7 +56,7 @@ static enum truth evaluate_test(const json_t *words, size_t first, size_t end, b
 	return negated ? truth_not(result) : result;
 }
 
-/* Evaluates the tests that -a and -o join, of which -a binds more tightly. */
+/* Evaluates a test command whose conditions may be joined by -a and -o. -a binds more tightly. */
 static enum truth evaluate_tests(const json_t *words, size_t first)
 {
 	const char *program = word_at(words, first++);
@@ -126,7 +126,10 @@ static void begin_branch(struct flow_block *block, enum truth condition)
 	block->list = new_list;
 }
 
-/* Returns whether the word is a keyword that another command may follow. */
+/*
+ * Updates the flow for a shell keyword. Returns true if `word` is a keyword that a command may
+ * follow.
+ */
 static bool follow_keyword(struct flow *flow, const char *word)
 {
 	struct flow_block *block = current(flow);
@@ -155,7 +158,10 @@ static bool follow_keyword(struct flow *flow, const char *word)
 	return true;
 }
 
-/* While the patterns of a branch are read, the status of the block's list says if one matched. */
+/*
+ * Handles one pattern of a "case" branch. While the branch's patterns are read, `list.succeeded`
+ * records whether any has matched.
+ */
 static void follow_pattern(struct flow_block *block, const json_t *words, size_t index,
 			   const char *separator)
 {
@@ -177,9 +183,11 @@ static void expect_pattern(struct flow_block *block)
 	block->list.succeeded = TRUTH_NO;
 }
 
-/* "continue" skips the rest of this round of the innermost loop, and "break" all other rounds too.
+/*
+ * Handles "continue", which skips the rest of the innermost loop's current iteration, and "break"
+ * (`all_iterations`), which skips the remaining iterations too.
  */
-static void leave_loop(struct flow *flow, bool for_good)
+static void leave_loop(struct flow *flow, bool all_iterations)
 {
 	enum truth goes_on = truth_not(reach(flow));
 	struct flow_block *block = current(flow);
@@ -187,7 +195,7 @@ static void leave_loop(struct flow *flow, bool for_good)
 	for (; block > flow->blocks && !block->is_loop; block--)
 		block->entered = truth_and(block->entered, goes_on);
 	block->branch = truth_and(block->branch, goes_on);
-	if (for_good)
+	if (all_iterations)
 		block->entered = truth_and(block->entered, goes_on);
 }
 
@@ -207,7 +215,10 @@ static void follow_command(struct flow *flow, const json_t *words, size_t first)
 	} else if (block->in_condition || negated || in_words(QUERIES, program)) {
 		status = TRUTH_MAYBE;
 	}
-	/* A failing exit stops the build, so only a successful one leaves commands out. */
+	/*
+	 * Only "exit 0" makes later commands unreachable. A failing exit would abort the build, so
+	 * it is assumed not to run.
+	 */
 	if (streq(program, "exit") && streq(either(word_at(words, first + 1), "0"), "0")) {
 		enum truth goes_on = truth_not(reach(flow));
 
@@ -240,7 +251,10 @@ static void follow_separator(struct flow *flow, const char *separator)
 		*list = (struct flow_list){ list->succeeded, list->succeeded, '&', list->has_test,
 					    true };
 	} else if (streq(separator, "||")) {
-		/* In "TEST && a || b", b is the other branch. Without a test it is a fallback. */
+		/*
+		 * In "TEST && a || b", b is the else branch. Without a test, b is a fallback that
+		 * may or may not run.
+		 */
 		*list = (struct flow_list){ list->has_test ? truth_not(list->succeeded) :
 							     TRUTH_MAYBE,
 					    list->succeeded, '|', list->has_test, true };

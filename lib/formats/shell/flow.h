@@ -1,6 +1,6 @@
 /*
- * The control flow of a shell script: which of its commands run. A test is decided if all its words
- * are known. Other commands are assumed to succeed, since a build stops otherwise.
+ * Tracks the control flow of a shell script to determine which commands run. A test is evaluated if
+ * all its words are known. Other commands are assumed to succeed, since the build fails otherwise.
  */
 #pragma once
 
@@ -15,22 +15,22 @@ struct flow_list {
 	enum truth succeeded; /* The exit status of the list so far. */
 	char joiner;	      /* '&' or '|' if the current command follows && or ||; else '\0'. */
 	bool has_test;
-	bool unfinished; /* The last operator needs another command, so a newline ends nothing. */
+	bool unfinished; /* True after && or ||, where a newline does not end the list. */
 };
 
-/* A "for" loop whose words are known. The reader of the script goes through it once for each. */
+/* A "for" loop over known words. The script parser reads the body once per word. */
 struct flow_loop {
 	const char *variable;
 	const json_t *words;
-	const char *body; /* Where each round starts in the script, and on which line. */
+	const char *body; /* start of the loop body in the script; `line` is its line number */
 	int64_t line;
-	size_t rounds; /* How many have begun. */
+	size_t rounds; /* number of iterations started */
 };
 
 /* The script itself, or an open "if", "case", loop or group. */
 struct flow_block {
 	enum truth entered; /* Whether the block as a whole runs. */
-	enum truth branch;  /* Whether its current branch runs, given that the block does. */
+	enum truth branch;  /* Whether the current branch runs, provided that the block does. */
 	enum truth taken;   /* Whether an earlier branch has run. */
 	bool in_condition, in_pattern, is_loop;
 	const char *subject; /* The word that a "case" matches, or NULL if it is unknown. */
@@ -41,22 +41,26 @@ struct flow_block {
 struct flow {
 	struct flow_block blocks[FLOW_DEPTH_MAX];
 	size_t depth;
-	bool lost; /* The nesting was too deep to follow, so nothing after it is certain. */
+	/*
+	 * True if the flow could not be followed, as with too deep nesting. Every later command is
+	 * then uncertain.
+	 */
+	bool lost;
 };
 
 struct flow flow_begin(void);
 
-/* The loop of the innermost block. Its members are NULL until the reader sets them. */
+/* Returns the loop state of the innermost block. It is all zeros until the parser sets it. */
 struct flow_loop *flow_loop(struct flow *flow);
 
-/* Whether the next command is inside a loop over known words. */
+/* True if the next command is inside a loop over known words. */
 bool flow_in_loop(const struct flow *flow);
 
-/* Begins a round of that loop, and returns its word; NULL if no round is left. */
+/* Starts the next iteration of the innermost loop and returns its word, or NULL if none is left. */
 const json_t *flow_next_round(struct flow *flow);
 
 /*
- * Takes the words of the next command, keywords included, and the operator that ends it. Returns
- * whether the command runs. The patterns of a "case" never do.
+ * Advances the flow by one command, given its words (including keywords) and the operator that ends
+ * it. Returns whether the command runs, which is TRUTH_NO for the patterns of a "case".
  */
 enum truth flow_next(struct flow *flow, const json_t *words, const char *separator);

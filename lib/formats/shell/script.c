@@ -11,8 +11,8 @@
 #define PREFIXES \
 	"! { } if then else elif fi do done while until esac time sudo env exec command export"
 #define NESTING_MAX 3
-/* What a round of a loop and a word of "$@" take from the budget, beyond their own length. */
-#define ROUND_COST 512
+/* Budget charged for each loop iteration and each word of "$@", in addition to their length. */
+#define ITERATION_COST 512
 #define PARAMETER_COST 64
 
 struct lexer {
@@ -26,13 +26,14 @@ struct lexer {
 	json_t *parameters;    /* The words of "$@", or NULL if they are unknown. */
 	const char *separator; /* The operator that ended the last command. */
 
-	json_t *words; /* of the command so far */
+	json_t *words; /* words of the current command so far */
 	char *word;
 	size_t length, capacity;
 	int64_t word_line; /* 0 between words */
+	/* True if part of the current word is unknown. */
 	bool open;
-	size_t redirection; /* One more than the offset of the word's first unquoted < or >; or 0.
-			     */
+	/* 1 + offset of the word's first unquoted < or >, or 0 if there is none. */
+	size_t redirection;
 };
 
 bool script_is_shell(const char *program)
@@ -93,7 +94,7 @@ static void advance(struct lexer *x, const char *to)
 		x->line += *x->s == '\n';
 }
 
-/* Copies a substitution whose value is unknown as it is written, up to `end`. */
+/* Copies the text of a substitution, up to `end`, into the word and marks the word as unknown. */
 static void put_unknown(struct lexer *x, const char *end)
 {
 	put(x, x->s, (size_t)(end - x->s));
@@ -101,7 +102,7 @@ static void put_unknown(struct lexer *x, const char *end)
 	advance(x, end);
 }
 
-/* What follows the bracket or backquote that closes the one at `s`. */
+/* Returns the position after the bracket or backquote that closes the one at `s`. */
 static const char *past_closing(const char *s, char closing)
 {
 	char opening = *s++;
@@ -114,7 +115,7 @@ static const char *past_closing(const char *s, char closing)
 	return s;
 }
 
-/* What ${name} and its modifier, such as ":-x", stand for; NULL when that is not known. */
+/* Returns the value of ${name} with a modifier such as ":-x", or NULL if the value is unknown. */
 static const char *substitute(const struct lexer *x, const char *name, const char *modifier)
 {
 	const json_t *own = json_object_get(x->assigned, name);
@@ -147,7 +148,7 @@ static void note_use(const struct lexer *x, const char *name)
 	json_object_del(x->scope->watched, name);
 }
 
-/* Puts the value of the substitution that ends at `end` in its place. NULL stands for unknown. */
+/* Replaces the substitution that ends at `end` with `value`, which is NULL if unknown. */
 static void put_value(struct lexer *x, const char *value, const char *end, bool quoted)
 {
 	bool split = x->shell && !quoted && !(x->length > 0 && assigned_name(x->word));
@@ -181,7 +182,10 @@ static void read_substitution(struct lexer *x, bool quoted)
 
 static void read_words(struct lexer *x);
 
-/* The output of the command substitution that ends at `end`, if it merely echoes known words. */
+/*
+ * Returns the output of the command substitution that ends at `end` if it only echoes known words,
+ * or else NULL.
+ */
 static const char *command_output(const struct lexer *x, const char *end)
 {
 	if (!startswith(x->s, "$(echo ") || end[-1] != ')')
@@ -203,7 +207,7 @@ static const char *command_output(const struct lexer *x, const char *end)
 	return *inner.separator ? NULL : shell_echo_output(echo, filter);
 }
 
-/* Reads "$@" if it is a word by itself, and the parameters are known. */
+/* Expands "$@" if it is a whole word and the parameters are known. Returns true if it did. */
 static bool read_parameters(struct lexer *x)
 {
 	const char *after = startswith(x->s, "\"$@\"");
@@ -295,8 +299,8 @@ json_t *script_words(const char *s, int64_t line, struct script_scope *scope)
 }
 
 /*
- * A second assignment that may not run makes the variable unknown, unless the new value contains
- * the old one.
+ * Records a variable assignment. A reassignment that may not run makes the variable unknown, unless
+ * the new value contains the old one.
  */
 static void note_assignment(struct lexer *x, json_t *word, bool certain)
 {
@@ -311,15 +315,17 @@ static void note_assignment(struct lexer *x, json_t *word, bool certain)
 		script_assign(x->assigned, word);
 }
 
-/* Goes back to the start of the innermost loop with its next word, if it has one. */
-static bool begin_round(struct lexer *x)
+/*
+ * Rewinds to the start of the innermost loop for its next word. Returns false if the loop is done.
+ */
+static bool begin_iteration(struct lexer *x)
 {
 	const struct flow_loop *loop = flow_loop(&x->flow);
 	const json_t *word = flow_next_round(&x->flow);
 
 	if (!word)
 		return false;
-	x->scope->budget -= x->s - loop->body + ROUND_COST;
+	x->scope->budget -= x->s - loop->body + ITERATION_COST;
 	if (x->scope->budget < 0) {
 		x->flow.lost = true;
 		json_object_set_new(x->assigned, loop->variable, json_false());
@@ -331,7 +337,9 @@ static bool begin_round(struct lexer *x)
 	return true;
 }
 
-/* The body of a loop over unknown words is read once, with its variable unknown. */
+/*
+ * Starts a "for" loop. If its words are unknown, the body is read once with the variable unknown.
+ */
 static void begin_loop(struct lexer *x, const json_t *words)
 {
 	const char *variable = j_str(json_array_get(words, 1), "value");
@@ -343,7 +351,7 @@ static void begin_loop(struct lexer *x, const json_t *words)
 		return;
 	*flow_loop(&x->flow) = (struct flow_loop){ pool_string(variable),
 						   shell_literal_words(words, 3), x->s, x->line };
-	begin_round(x);
+	begin_iteration(x);
 }
 
 static json_t *read_command(struct lexer *x, enum truth *ret_runs)
@@ -357,7 +365,7 @@ static json_t *read_command(struct lexer *x, enum truth *ret_runs)
 	*ret_runs = TRUTH_NO;
 	if (x->parameters || flow_in_loop(&x->flow))
 		j_set_bool(command, "expanded", true);
-	if (j_is(json_array_get(x->words, 0), "value", "done") && begin_round(x))
+	if (j_is(json_array_get(x->words, 0), "value", "done") && begin_iteration(x))
 		return command;
 	*ret_runs = flow_next(&x->flow, x->words, x->separator);
 	J_FOREACH(word, x->words) {
@@ -373,14 +381,17 @@ static json_t *read_command(struct lexer *x, enum truth *ret_runs)
 			note_assignment(x, word, *ret_runs == TRUTH_YES);
 	if (j_is(json_array_get(words, 0), "value", "for") && *ret_runs != TRUTH_NO)
 		begin_loop(x, words);
-	/* A function has parameters of its own, and those that a subshell sets end with it. */
+	/*
+	 * Forget the parameters at a function or subshell: a function has its own, and changes made
+	 * in a subshell do not outlive it.
+	 */
 	x->parameters = in_words("( ) | &", x->separator) ?
 				NULL :
 				shell_parameters_after(x->parameters, words, *ret_runs);
 	return command;
 }
 
-/* The script of a `bash -euxc SCRIPT`. */
+/* Returns the SCRIPT word of a command such as `bash -euxc SCRIPT`, or NULL. */
 static const json_t *inline_script(const json_t *words)
 {
 	if (script_is_shell(j_str(json_array_get(words, 0), "value")))
