@@ -40,12 +40,13 @@ static const char *describe_failure(const struct exchange *e)
 	case FAILURE_REFUSED:
 		return "refused the connection, or cannot be reached";
 	case FAILURE_TIMEOUT:
-		return text("%s in %g s", e->received ? "did not end its answer" : "gave no answer",
+		return text("%s in %g s",
+			    e->received ? "did not finish its answer" : "gave no answer",
 			    e->server->timeout);
 	case FAILURE_TOO_LARGE:
 		return text("sent more than the limit of %s", format_size(e->limit));
 	case FAILURE_CLOSED:
-		return "closed the connection before its answer was whole";
+		return "closed the connection before its answer was complete";
 	default:
 		return NULL;
 	}

@@ -86,7 +86,9 @@ const char *wav_chunk(const char *wav, size_t size, const char *id, size_t *ret_
 		size_t length = (size_t)min64(little_endian(wav + at + 4, 4), (int64_t)left);
 
 		if (memcmp(wav + at, id, 4) == 0) {
-			/* A server that streams cannot know the length, and some write 0 for it. */
+			/*
+			 * A streaming server cannot know the length in advance, and some write 0.
+			 */
 			*ret_size = length > 0 ? length : left;
 			return wav + at + CHUNK_HEADER_SIZE;
 		}

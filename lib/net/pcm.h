@@ -1,11 +1,11 @@
-/* Bare little-endian samples, as Wyoming carries them and as a WAV file holds them. */
+/* Raw little-endian PCM samples, as used by the Wyoming protocol and in WAV files. */
 #pragma once
 
 #include "lib/util.h"
 
 struct pcm_format {
 	int64_t rate;
-	int64_t width; /* The bytes of one sample. One byte is unsigned, as it is in a WAV file. */
+	int64_t width; /* Bytes per sample. 8-bit samples are unsigned, as in a WAV file. */
 	int64_t channels;
 	bool floats;
 };
@@ -18,6 +18,6 @@ void pcm_to_mono16(char **data, size_t *size, struct pcm_format format);
 /* Returns the content of a WAV file's first chunk with that id, or NULL. */
 const char *wav_chunk(const char *wav, size_t size, const char *id, size_t *ret_size);
 
-/* Returns where a WAV file's samples begin; NULL if they are compressed or cannot be found. */
+/* Returns the start of a WAV file's samples, or NULL if they are compressed or missing. */
 const char *pcm_in_wav(const char *wav, size_t size, struct pcm_format *ret_format,
 		       size_t *ret_size);

@@ -14,7 +14,7 @@ bool url_is_wyoming(const char *url)
 	return has_prefix(url, "tcp://");
 }
 
-/* What follows the scheme; NULL for a scheme that is not supported. */
+/* Returns the part of the URL after "://", or NULL if the scheme is not supported. */
 static const char *after_scheme(const char *url)
 {
 	if (has_prefix(url, "http://") || has_prefix(url, "https://") || url_is_wyoming(url))
@@ -47,15 +47,15 @@ const char *url_fault(const char *url)
 	if (!rest || strcspn(rest, ":/") == 0)
 		return "expected a URL such as http://127.0.0.1:8080 or tcp://127.0.0.1:10200";
 	if (strpbrk(rest, "@?#"))
-		return "a URL is shown in the report, so it may hold no password or query; a key goes in a file or the environment";
+		return "the URL must not contain a password or query, because reports show it; put the API key in a file or an environment variable";
 	if (!made_of(rest, "-._~:/%[]+"))
-		return "a URL may hold no space or other special character";
+		return "the URL must not contain a space or other special character";
 
 	int64_t port = parse_number(either(url_port(url), "80"), 10);
 	if (port < 1 || port > UINT16_MAX)
 		return "the port is not a number from 1 to 65535";
 	if (url_is_wyoming(url) && (!url_port(url) || strlen(rest + strcspn(rest, "/")) > 1))
-		return "a Wyoming server is named as tcp://HOST:PORT, with a port and no path";
+		return "a Wyoming URL must be tcp://HOST:PORT, with a port and no path";
 	return NULL;
 }
 

@@ -33,7 +33,7 @@ static bool reject_line(struct wyoming_reader *r)
 		return reject(r, text("sent bytes that are not an event after event %" PRId64
 				      ", so one of its lengths is probably wrong",
 				      r->events));
-	/* Some servers answer a bad request with a web page alone, without "HTTP/1.1 400". */
+	/* Some HTTP servers answer a bad request with only HTML, and no status line. */
 	r->found_http = first == 'H' || first == '<';
 	if (r->found_http)
 		return reject(r, "answers in HTTP, not Wyoming; give its URL with http://");
@@ -132,7 +132,7 @@ void wyoming_reader_done(struct wyoming_reader *r)
 void wyoming_write(FILE *f, const char *type, json_t *data, const char *payload, size_t size)
 {
 	json_auto_t *header = json_pack("{ss}", "type", type);
-	/* The data gets a block of its own, since servers limit a line to as little as 64 KiB. */
+	/* Send the data after the header line, since some servers limit a line to 64 KiB. */
 	_cleanup_free_ char *block = data ? must(json_dumps(data, JSON_COMPACT)) : NULL;
 
 	if (block)

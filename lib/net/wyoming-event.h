@@ -1,6 +1,7 @@
 /*
- * The framing of the Wyoming protocol. An event is one line of JSON, then "data_length" bytes of
- * JSON that overlay the line's "data", then "payload_length" raw bytes.
+ * Reads and writes events of the Wyoming protocol. An event is a header line of JSON, then
+ * "data_length" bytes of JSON that are merged into the header's "data", then "payload_length" raw
+ * bytes.
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 #define WYOMING_PAYLOAD_MAX (64 * MIB)
 #define WYOMING_EVENTS_MAX 100000 /* Piper needs about 1,300 for a minute of audio. */
 
-/* An event's members belong to its reader, and last until the next call on that reader. */
+/* The members are owned by the reader and are valid until the next call on that reader. */
 struct wyoming_event {
 	const char *type;
 	json_t *data; /* Always an object. */
@@ -19,28 +20,29 @@ struct wyoming_event {
 	size_t payload_size;
 };
 
-/* A reader starts out as all zeros. */
+/* Incremental event parser. Initialize it to all zeros. */
 struct wyoming_reader {
 	char *buffer;
 	size_t size, capacity;
-	size_t consumed; /* The bytes before this offset have been dealt with. */
+	size_t consumed; /* The bytes before this offset have been parsed. */
 	size_t searched; /* This many bytes after `consumed` are known to hold no newline. */
-	json_t *header;	 /* The line of the event that is being read, or was read last. */
+	json_t *header;	 /* header of the current or most recent event */
 	bool in_body;
 	int64_t events;
-	const char *problem; /* What the peer did wrong. No event follows once this is set. */
-	bool found_http;     /* The problem is that the peer is an HTTP server. */
+	/* The peer's protocol error. No more events are returned once it is set. */
+	const char *problem;
+	bool found_http; /* True if the error is that the peer is an HTTP server. */
 };
 
 void wyoming_reader_feed(struct wyoming_reader *reader, const char *bytes, size_t size);
 
-/* Returns false when more bytes are needed, or when there is a problem. */
+/* Parses the next event. Returns false if more input is needed or `problem` is set. */
 bool wyoming_reader_next(struct wyoming_reader *reader, struct wyoming_event *ret_event);
 
-/* How many bytes the last header announced that have not come yet. */
+/* Returns the number of bytes that the last header announced but that have not arrived yet. */
 int64_t wyoming_reader_missing(const struct wyoming_reader *reader);
 
 void wyoming_reader_done(struct wyoming_reader *reader);
 
-/* `data` may be NULL. */
+/* Writes one event to `f`. `data` may be NULL. */
 void wyoming_write(FILE *f, const char *type, json_t *data, const char *payload, size_t size);

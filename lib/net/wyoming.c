@@ -13,7 +13,8 @@
 #define CHUNK_SIZE 2048
 #define READ_SIZE (64 * KIB)
 #define MISTAKE_TIMEOUT_SECONDS 5
-#define SILENCE_SECONDS 2 /* A Wyoming server that is not busy describes itself far sooner. */
+/* An idle Wyoming server answers "describe" in far less time than this. */
+#define SILENCE_SECONDS 2
 
 struct connection {
 	int fd;
@@ -39,7 +40,7 @@ static int connect_within(const struct addrinfo *address, double seconds)
 
 	if (fd < 0)
 		return -1;
-	/* Linux applies the timeout for sending to connect() as well. */
+	/* On Linux, SO_SNDTIMEO also applies to connect(). */
 	if (setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)) == 0 &&
 	    connect(fd, address->ai_addr, address->ai_addrlen) == 0)
 		return fd;
@@ -55,11 +56,11 @@ static void connect_to_server(struct exchange *e, struct connection *c)
 	int error = getaddrinfo(url_host(url), url_port(url), &hints, &addresses);
 
 	if (error) {
-		exchange_end(e, FAILURE_OTHER, text("cannot be asked: %s", gai_strerror(error)));
+		exchange_end(e, FAILURE_OTHER, text("cannot be resolved: %s", gai_strerror(error)));
 		return;
 	}
 	for (const struct addrinfo *a = addresses; a && c->fd < 0; a = a->ai_next) {
-		/* An address that never answers must leave time for the next one. */
+		/* Use only half of the remaining time if there is another address to try. */
 		double seconds = seconds_left(e) / (a->ai_next ? 2 : 1);
 
 		if (seconds > 0)
@@ -102,7 +103,7 @@ static void take_audio(struct exchange *e, struct connection *c, const struct wy
 	}
 }
 
-/* The protocol asks a client to pass over events that it does not know. */
+/* Handles one event of the reply. The protocol requires clients to ignore unknown events. */
 static void take_event(struct exchange *e, struct connection *c, const struct wyoming_event *event)
 {
 	if (streq(event->type, c->final_type)) {
@@ -123,8 +124,8 @@ static void end_unfinished(struct exchange *e, const struct connection *c, enum 
 
 	exchange_end(e, failure, NULL);
 	if (missing > 0)
-		e->problem = text("%s: %" PRId64 " bytes that it announced never came", e->problem,
-				  missing);
+		e->problem = text("%s: %" PRId64 " bytes that it announced never arrived",
+				  e->problem, missing);
 }
 
 static void receive(struct exchange *e, struct connection *c)
@@ -162,7 +163,11 @@ static void send_more(struct connection *c)
 	if (n >= 0)
 		c->sent += (size_t)n;
 	else if (errno != EAGAIN && errno != EINTR)
-		c->sent = c->request.size; /* The server hung up, and may have said why first. */
+		/*
+		 * The server closed the connection. Stop sending, but still read any error that it
+		 * sent.
+		 */
+		c->sent = c->request.size;
 }
 
 static void advance(struct exchange *e, double seconds)
@@ -188,7 +193,7 @@ static void release(void *connection)
 	free(c);
 }
 
-/* The caller writes its events to `request.f`, and then calls start(). */
+/* Creates a connection. The caller writes its events to `request.f` and then calls start(). */
 static struct connection *connection_new(const char *final_type)
 {
 	struct connection *c = must(calloc(1, sizeof(*c)));
@@ -208,7 +213,10 @@ static void start(struct exchange *e, struct connection *c)
 	connect_to_server(e, c);
 }
 
-/* Returns a description of the mistake if the server answers a whole HTTP request in kind. */
+/*
+ * Sends an HTTP request to a server that did not answer in Wyoming. Returns an error message if the
+ * server answers in HTTP, or else NULL.
+ */
 static const char *mistaken_for_wyoming(const struct exchange *silent)
 {
 	const struct server briefly = { .url = silent->server->url,
@@ -233,7 +241,10 @@ void wyoming_describe(struct exchange *e)
 	while (e->ended == 0 && now_seconds() < e->started + SILENCE_SECONDS)
 		exchange_advance(e, SILENCE_SECONDS);
 
-	/* Most HTTP servers refuse our line at once, but some wait for the rest of a request. */
+	/*
+	 * Most HTTP servers reject a Wyoming event immediately, but some wait silently for the rest
+	 * of an HTTP request.
+	 */
 	const char *mistake = e->ended == 0 && e->received == 0 ? mistaken_for_wyoming(e) : NULL;
 	if (mistake)
 		exchange_end(e, FAILURE_PROTOCOL, mistake);
