@@ -17,8 +17,10 @@
 #include "lib/number.h"
 
 #define ERROR_OUTPUT_KEPT (64 * KIB)
-#define YIELD_MAX 0.1  /* seconds; the others may hang */
-#define REAP_GRACE 0.1 /* seconds; a process in uninterruptible sleep survives SIGKILL */
+/* Longest delay of a yielding child, in seconds. The other children may hang. */
+#define YIELD_MAX 0.1
+/* Seconds to wait for a killed child. A process in uninterruptible sleep survives SIGKILL. */
+#define REAP_GRACE 0.1
 
 static const int fatal_signals[] = { SIGINT, SIGTERM, SIGHUP };
 static struct child *children;
@@ -90,7 +92,9 @@ void signal_checkpoint(void)
 
 static _Noreturn void run_function(const struct child_spec *spec)
 {
-	/* Whatever a vendor's library prints must not land in the result. */
+	/*
+	 * Redirect stdout to stderr, so that a vendor library's output cannot corrupt the result.
+	 */
 	int result = dup(STDOUT_FILENO);
 
 	dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -116,7 +120,7 @@ static bool switch_user(const json_t *account)
 	return clearenv() == 0 && chdir("/") == 0 && setgroups(n, groups) == 0 &&
 	       setgid((gid_t)j_int(account, "gid")) == 0 &&
 	       setuid((uid_t)j_int(account, "uid")) == 0 &&
-	       prctl(PR_SET_PDEATHSIG, SIGKILL) == 0; /* Changing the uid clears it. */
+	       prctl(PR_SET_PDEATHSIG, SIGKILL) == 0; /* setuid() clears the parent-death signal. */
 }
 
 static _Noreturn void run_program(const struct child_spec *spec)
@@ -129,7 +133,8 @@ static _Noreturn void run_program(const struct child_spec *spec)
 	for (size_t i = 0; i < n; i++)
 		argv[i] = (char *)j_at(spec->argv, i);
 	if (spec->account && !switch_user(spec->account)) {
-		dprintf(STDERR_FILENO, "cannot become uid %s: %m\n", j_show(spec->account, "uid"));
+		dprintf(STDERR_FILENO, "cannot switch to uid %s: %m\n",
+			j_show(spec->account, "uid"));
 		_exit(127);
 	}
 	if (spec->directory && chdir(spec->directory) < 0) {
@@ -197,7 +202,10 @@ static void stream_close(struct child_stream *s)
 	s->fd = -1;
 }
 
-/* Reads one chunk, and drops it once `kept` bytes are stored. Returns whether there was any. */
+/*
+ * Reads one chunk, discarding it if more than `kept` bytes are already stored. Returns true if any
+ * data was read.
+ */
 static bool stream_read(struct child_stream *s, size_t kept)
 {
 	char chunk[64 * 1024];
@@ -270,8 +278,8 @@ void child_extend(struct child *c, double timeout)
 	c->started = c->announced = now_seconds();
 }
 
-/* The time that it yielded does not count against its deadline. */
-static void give_turn(struct child *c)
+/* Lets a yielding child proceed. The time spent waiting does not count against its deadline. */
+static void stop_yielding(struct child *c)
 {
 	eventfd_write(c->turn, 1);
 	close(c->turn);
@@ -302,7 +310,10 @@ static void finish(struct child *c, enum child_end end, int code)
 	}
 }
 
-/* All children share one limit on output. When they exceed it, the largest is to blame. */
+/*
+ * True if the running children together exceed the output limit and this child has printed the
+ * most.
+ */
 static bool is_flooding(const struct child *child)
 {
 	size_t total = 0;
@@ -352,9 +363,9 @@ static void advance_all(void)
 	for (struct child *c = children; c; c = c->next) {
 		if (c->end != CHILD_RUNNING)
 			continue;
+		/* A child that has closed its pipes is about to exit, so poll again soon. */
 		if (c->out.fd < 0 && c->err.fd < 0 && now_seconds() < c->started + 1)
-			timeout.tv_nsec =
-				100000; /* Its pipes are closed, so it is about to exit. */
+			timeout.tv_nsec = 100000;
 		if (n < ARRAY_SIZE(fds)) {
 			fds[n++] = (struct pollfd){ .fd = c->out.fd, .events = POLLIN };
 			fds[n++] = (struct pollfd){ .fd = c->err.fd, .events = POLLIN };
@@ -366,7 +377,7 @@ static void advance_all(void)
 			advance(c);
 	for (struct child *c = children; c; c = c->next)
 		if (c->turn >= 0 && !must_yield(c))
-			give_turn(c);
+			stop_yielding(c);
 }
 
 bool child_runs(struct child *c)
@@ -405,6 +416,6 @@ json_t *child_json(struct child *c, const char **ret_problem)
 	if (json_is_object(result))
 		return result;
 	json_decref(result);
-	*ret_problem = "gave an answer that cannot be read";
+	*ret_problem = "printed output that is not a JSON object";
 	return NULL;
 }

@@ -11,32 +11,44 @@
 #define CHILD_OUTPUT_MAX (256 * MIB)
 
 struct child_spec {
-	const char *label; /* for the progress line */
+	const char *label; /* name of the child in the progress message */
 	double timeout;
-	/* A fatal signal to this process does not kill it; see hold_signals(). */
+	/* Do not kill the child when this process gets a fatal signal; see hold_signals(). */
 	bool uninterruptible;
-	/* It has succeeded once it closes its output after a whole line. A driver takes long to
-	 * exit. */
+	/*
+	 * Treat the child as successful once it prints a complete line and closes its output. A
+	 * process that has loaded a GPU driver can take a long time to exit.
+	 */
 	bool done_when_closed;
-	/* It waits, for a moment at most, until the other children leave a processor free. */
+	/* Delay the child briefly, until the other children leave a CPU free. */
 	bool yields;
-	/* Its threads preempt nobody as they wake. It keeps its share of the processors. */
+	/*
+	 * Run the child with SCHED_BATCH: its threads keep their share of the CPUs, but do not
+	 * preempt other threads on wakeup.
+	 */
 	bool batch;
-	bool one_stream; /* Its standard error goes to `out` too. */
-	/* If positive, a file that takes both streams. Nobody waits for such a child, so it has no
-	 * progress line. */
+	bool one_stream; /* Send the child's standard error to `out` too. */
+	/*
+	 * If positive, a file descriptor that receives both stdout and stderr. Such a child runs in
+	 * the background, so no progress message is printed for it.
+	 */
 	int log_fd;
-	const char *input;     /* Its standard input, for what must not be on a command line. */
-	const char *directory; /* Its working directory. */
+	const char *input;     /* text for standard input, to keep secrets off the command line */
+	const char *directory; /* working directory */
 	void (*prepare)(void); /* Runs in the child, before it switches to `account`. */
 
-	/* Either a program, as an array of strings that starts with its path... */
+	/*
+	 * The child runs either a program, given as an array of strings starting with its path...
+	 */
 	const json_t *argv;
-	const json_t *env; /* an object of changes; null removes a variable */
-	/* {uid, gid, groups[]} to switch to; needs root. The environment is then only `env`. */
+	const json_t *env; /* environment variables to set; a null value unsets one */
+	/*
+	 * Account to switch to, as {uid, gid, groups[]}; requires root. The environment is cleared
+	 * before `env` is applied.
+	 */
 	const json_t *account;
 
-	/* ...or a function, whose result comes back from child_json(). */
+	/* ...or a function, whose result child_json() returns. */
 	json_t *(*function)(const void *argument);
 	const void *argument;
 };
@@ -63,40 +75,43 @@ struct child {
 
 	struct child_spec spec;
 	pid_t pid;
-	int turn; /* the eventfd that it waits on while it yields, or -1 */
+	int turn; /* eventfd that the child waits on while it yields, or -1 */
 	double started, announced;
 	struct child *next;
 };
 
-/* The child, and its output, last as long as the process. */
+/* Starts a child. The returned struct and the captured output are never freed. */
 struct child *child_start(const struct child_spec *spec);
 
 /* Restarts the deadline from now, for a long-running child that has been asked to stop. */
 void child_extend(struct child *child, double timeout);
 
-/* Whether it still runs. This does not wait. */
+/* True if the child is still running. Does not block. */
 bool child_runs(struct child *child);
 
-/* Waits for the end. Returns NULL after exit status 0, or else what went wrong. */
+/* Waits for the child to end. Returns NULL on exit status 0, or else an error message. */
 const char *child_wait(struct child *child);
 
-/* Waits, and returns the new JSON object that the child printed, or NULL and the reason. */
+/*
+ * Waits for the child and returns its output as a new JSON object. On failure, returns NULL and
+ * sets `ret_problem`.
+ */
 json_t *child_json(struct child *child, const char **ret_problem);
 
-/* Whether a pid is, or was, that of a child. */
+/* True if `pid` belongs, or belonged, to a child started by child_start(). */
 bool child_had_pid(int64_t pid);
 
 /*
- * Between these calls a fatal signal kills the children but not this process, so that the caller
- * can clean up. release_signals() then raises the signal again.
+ * Between hold_signals() and release_signals(), a fatal signal kills the children but not this
+ * process, so that the caller can clean up. release_signals() then raises the signal again.
  */
 void hold_signals(void);
 bool signal_pending(void);
 void release_signals(void);
 
 /*
- * Holds signals, and has `cleanup` run once: at the exit, at the next signal_checkpoint() after a
- * fatal signal, or at finish_cleanup(), which also releases the signals.
+ * defer_cleanup() holds signals and arranges for `cleanup` to run once, at the first of: exit, a
+ * signal_checkpoint() after a fatal signal, or finish_cleanup(). The signals are then released.
  */
 void defer_cleanup(void (*cleanup)(void));
 void signal_checkpoint(void);

@@ -1,5 +1,6 @@
 /*
- * This is separate from util.c so that a test can check at link time that no rule prints or exits.
+ * notice() and die(). They are kept out of util.c so that a test can check at link time that no
+ * rule prints or exits.
  */
 #include "lib/secret.h"
 #include "lib/util.h"
@@ -25,5 +26,5 @@ void die(const char *format, ...)
 	va_start(ap, format);
 	vnotice(format, ap);
 	va_end(ap);
-	_exit(EXIT_USAGE); /* This drops any half of a result that is still buffered. */
+	_exit(EXIT_USAGE); /* Skip flushing stdout, which may hold a partial result. */
 }

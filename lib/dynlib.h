@@ -1,15 +1,15 @@
-/* Libraries that are loaded on first use, so that their absence costs nothing. */
+/* Loads shared libraries on first use, so that the program also runs without them. */
 #pragma once
 
 #include <stddef.h>
 
 struct symbol {
 	const char *name;
-	void *address; /* of the function pointer to fill */
+	void *address; /* address of the function pointer to set */
 };
 
-/* Returns NULL once every symbol is bound, or else the message of dlerror(). */
+/* Loads a library and resolves its symbols. Returns NULL, or the message from dlerror(). */
 const char *dynlib_load(const char *library, const struct symbol *symbols, size_t n);
 
-/* The file, with links resolved, of a library that has been loaded; else NULL. */
+/* Returns the real path of an already loaded library, or NULL if it is not loaded. */
 const char *dynlib_path(const char *library);

@@ -1,6 +1,7 @@
 /*
- * Templates, profiles and data tables, compiled in under their paths in the source tree. The files
- * of the data directories are laid over the profiles and tables at start-up; see src/data.h.
+ * Templates, engine profiles and data tables that are compiled into the program, looked up by their
+ * paths in the source tree. At startup, files in the data directories extend or override the
+ * profiles and tables; see src/data.h.
  */
 #pragma once
 
@@ -12,14 +13,20 @@ struct embedded {
 };
 extern const struct embedded embedded_files[]; /* ends with a NULL path */
 
-/* The compiled-in text, or NULL when there is no such file. */
+/* Returns the compiled-in text of a file, or NULL if there is no such file. */
 const char *embedded_text(const char *path);
 
-/* The document in use, with what the data directories add. It is borrowed, and may be NULL. */
+/*
+ * Returns a borrowed reference to a parsed file, including any additions from the data directories,
+ * or NULL if there is no such file.
+ */
 json_t *embedded_json(const char *path);
 
-/* Makes embedded_json() return `merged`, which is the result of adding the content of `file`. */
+/* Records that `file` overlays `path` with `content`. embedded_json() then returns `merged`. */
 void embedded_add_layer(const char *path, const char *file, json_t *content, json_t *merged);
 
-/* By path, an array of the {file, content} that were added, the highest first. May be NULL. */
+/*
+ * Returns an object that maps each path to an array of its overlays as {file, content}, highest
+ * priority first. Returns NULL if there are no overlays.
+ */
 const json_t *embedded_layers(void);

@@ -1,10 +1,10 @@
-/* Text that was saved on Windows, where PowerShell writes UTF-16. */
+/* Decodes UTF-16 text, such as files written by Windows PowerShell. */
 #pragma once
 
 #include "lib/util.h"
 
-/* Whether the bytes start with the byte order mark of UTF-16. */
+/* True if the data starts with a UTF-16 byte order mark. */
 bool is_utf16(const char *data, size_t size);
 
-/* Converts such bytes to a pooled string of UTF-8. NULL, with errno, if they are not valid. */
+/* Converts UTF-16 to a pooled UTF-8 string. Returns NULL and sets errno for invalid input. */
 char *utf16_decode(const char *data, size_t size);

@@ -6,7 +6,7 @@
 
 #include "lib/number.h"
 
-/* A parsed value can take a hundred times as much memory as its text. */
+/* Limit on the values in a JSON file. A parsed value can take 100 times the memory of its text. */
 #define JSON_VALUES_MAX 2000000
 
 int open_regular(const char *path)
@@ -65,10 +65,11 @@ const char *read_error(int error, int64_t limit)
 	case EFBIG:
 		return text("larger than the limit of %s", format_size(limit));
 	case EILSEQ:
-		return text("holds a NUL byte; expected UTF-8 text of at most %s",
+		return text("contains a NUL byte; expected UTF-8 text of at most %s",
 			    format_size(limit));
 	case EBADFD:
-		return text("not a regular file; expected one of at most %s", format_size(limit));
+		return text("not a regular file; expected a file of at most %s",
+			    format_size(limit));
 	default:
 		return strerror(error);
 	}
@@ -84,8 +85,8 @@ static int open_input(const char *path)
 		return open_regular(path);
 
 	/*
-	 * O_NONBLOCK keeps open() from waiting for a writer. A pipe that has one, as <(ssh ...)
-	 * does, is then read with blocking.
+	 * O_NONBLOCK keeps open() from waiting for a writer. The flag is then cleared, so that
+	 * reads block on a pipe that does have a writer, such as <(ssh ...).
 	 */
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd >= 0)
@@ -93,7 +94,7 @@ static int open_input(const char *path)
 	return fd;
 }
 
-/* An upper bound on the number of JSON values, since it counts inside strings too. */
+/* Returns an upper bound on the number of JSON values. Punctuation inside strings counts too. */
 static size_t count_values(const char *s)
 {
 	size_t n = 0;
@@ -136,8 +137,8 @@ json_t *read_json(const char *path, int64_t limit, const char **ret_problem)
 	if (content && !*content)
 		*ret_problem = text("%s: empty; expected JSON", name);
 	else if (content && count_values(content) > JSON_VALUES_MAX)
-		*ret_problem =
-			text("%s: holds more than the limit of %d values", name, JSON_VALUES_MAX);
+		*ret_problem = text("%s: contains more than the limit of %d values", name,
+				    JSON_VALUES_MAX);
 	if (*ret_problem)
 		return NULL;
 

@@ -1,4 +1,7 @@
-/* How the copy of a service is started: rules/copy/ decides it, and probes/live/copy.h does it. */
+/*
+ * Describes how to start a trial copy of a service. rules/copy/ fills in the description, and
+ * probes/live/copy.h runs it.
+ */
 #pragma once
 
 #include "lib/json.h"
@@ -7,12 +10,16 @@
 #define COPY_VARIABLE "TTS_PREFLIGHT_TRIAL"
 
 struct launch {
-	json_t *words;	   /* Those after the name of the runtime's client, or a whole command. */
-	const char *input; /* For standard input, since it may hold secrets. */
-	json_t *variables; /* For the environment of that command. */
+	json_t *words;	   /* arguments for docker or podman, or else a complete command */
+	const char *input; /* text for standard input, used because it may contain secrets */
+	json_t *variables; /* environment variables for the command */
 	const char *directory;
-	bool on_host_network; /* It was moved to the free port. */
-	bool own_network;     /* It is a plain process whose port could not be moved. */
-	json_t *left_out;     /* The settings of the service that it lacks, for people. */
-	const char *refusal;  /* Why there can be no copy, or NULL. */
+	bool on_host_network; /* The copy uses the host's network, and was moved to a free port. */
+	/*
+	 * The copy is a plain process whose port could not be changed, so it needs its own network
+	 * namespace.
+	 */
+	bool own_network;
+	json_t *left_out;    /* descriptions of the service's settings that the copy omits */
+	const char *refusal; /* reason why no copy can be started, or NULL */
 };

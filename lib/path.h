@@ -1,9 +1,11 @@
-/* Paths as text. Nothing here looks at the file system. */
+/* String operations on paths. These functions do not access the file system. */
 #pragma once
 
-/* The absolute form of `path`, taken from the absolute `directory`, without "." and "..". */
+/* Resolves `path` against the absolute `directory`, and removes "." and ".." components. */
 const char *path_resolve(const char *directory, const char *path);
 
-/* The part of the resolved `path` below `directory`: "" if they are equal, NULL if it is outside.
+/*
+ * Returns the resolved `path` relative to `directory`: "" if they are equal, or NULL if `path` is
+ * outside `directory`.
  */
 const char *path_below(const char *directory, const char *path);

@@ -9,7 +9,7 @@ struct pattern {
 	char source[];
 };
 
-/* Each expression is compiled once, and is kept until the exit. Returns NULL for an invalid one. */
+/* Returns the compiled form of a regex, or NULL if it is invalid. Results are cached until exit. */
 static const regex_t *compiled(const char *source)
 {
 	static struct pattern *patterns;
@@ -30,7 +30,10 @@ static const regex_t *compiled(const char *source)
 	return &pattern->compiled;
 }
 
-/* In a UTF-8 locale, glibc is many times slower, and ranges depend on the language. */
+/*
+ * Matches in the C locale. In a UTF-8 locale, glibc is many times slower and character ranges
+ * depend on the language.
+ */
 static bool search(const char *regex, const char *s, size_t n_groups, regmatch_t *groups)
 {
 	locale_t bytes = must(newlocale(LC_ALL_MASK, "C", NULL)), usual = uselocale(bytes);

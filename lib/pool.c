@@ -22,7 +22,7 @@ void *pool_copy(const void *object, size_t size)
 
 void *list_grow(void *items, size_t n)
 {
-	/* The array doubles whenever its items and its closing NULL have filled it. */
+	/* Double the array when the items and the terminating NULL fill it: at n = 0, 1, 3, 7... */
 	if ((n & (n + 1)) != 0)
 		return items;
 

@@ -1,20 +1,23 @@
-/* Objects, JSON trees and lists that last as long as the process, as the strings of util.h do. */
+/*
+ * Pooled objects, JSON trees and lists. Like the pooled strings of util.h, they live until exit or
+ * pool_release(), and callers do not free them.
+ */
 #pragma once
 
 #include "lib/json.h"
 
-/* Takes over the reference, and returns the tree. NULL stays NULL. */
+/* Transfers the caller's reference to the pool and returns the tree. Accepts NULL. */
 json_t *pool_json(json_t *tree);
 
-/* A copy that outlives the tree or buffer that `s` is part of. NULL stays NULL. */
+/* Returns a pooled copy of `s`, or NULL if `s` is NULL. */
 const char *pool_string(const char *s);
 
 void *pool_copy(const void *object, size_t size) __attribute__((returns_nonnull));
 
-/* A pooled copy of a struct: POOL_NEW(struct port, .address = "::1"). */
+/* Allocates and initializes a pooled struct: POOL_NEW(struct port, .address = "::1"). */
 #define POOL_NEW(type, ...) ((type *)pool_copy(&(type){ __VA_ARGS__ }, sizeof(type)))
 
-/* A list of pointers. It starts out as all zeros, and its items never move. */
+/* A growable list of pointers. All zeros is an empty list. Growing never moves the objects. */
 #define LIST(type)            \
 	struct {              \
 		type **items; \
@@ -34,5 +37,5 @@ void *pool_copy(const void *object, size_t size) __attribute__((returns_nonnull)
 	for (__typeof__(*(list).items) *item##_at = (list).items, item; \
 	     item##_at && (item = *item##_at); item##_at++)
 
-/* Returns an array with the same `n` pointers, and room for another and a closing NULL. */
+/* Returns an array with the same `n` pointers and room for one more plus a terminating NULL. */
 void *list_grow(void *items, size_t n) __attribute__((returns_nonnull));

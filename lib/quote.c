@@ -110,7 +110,7 @@ json_t *shell_split(const char *line)
 
 const char *compose_quote(const char *s)
 {
-	/* YAML takes the first two for line ends, and does not allow the others. */
+	/* Characters to escape: YAML treats the first two as line breaks and forbids the others. */
 	static const char *const special[] = { "\u2028", "\u2029", "\ufeff", "\ufffe", "\uffff" };
 	static const char *const escapes[] = { "\\L", "\\P", "\\uFEFF", "\\uFFFE", "\\uFFFF" };
 	struct buffer b;

@@ -2,10 +2,10 @@
 
 #include <regex.h>
 
-/* The path is put together only after a fault, so a sound value costs no allocation. */
+/* A validation error. The path is built only on failure, so a valid value needs no allocation. */
 struct fault {
 	const char *path;
-	const char *problem; /* NULL when there is no fault */
+	const char *problem; /* NULL if the value is valid */
 };
 
 static struct fault check(const json_t *root, const json_t *schema, const json_t *value);
@@ -45,7 +45,7 @@ static bool is_among(const json_t *value, const json_t *choices)
 	return false;
 }
 
-/* Compiling a pattern costs far more than matching it, so each is compiled once. */
+/* True if `s` matches `pattern`. Compiling costs far more than matching, so patterns are cached. */
 static bool matches(const char *pattern, const char *s)
 {
 	static struct compiled {
@@ -79,7 +79,7 @@ static bool is_regex(const char *s)
 	return true;
 }
 
-/* Returns what is wrong with the value itself, apart from its items and members, or NULL. */
+/* Validates a value without descending into its items or members. Returns an error, or NULL. */
 static const char *check_value(const json_t *schema, const json_t *value)
 {
 	const json_t *types = j_get(schema, "type"), *choices = j_get(schema, "enum");

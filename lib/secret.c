@@ -15,19 +15,21 @@
 	"key,keys,*apikey,*accesskey,*secretkey,*token,*secret,secrets,*password,*passwd," \
 	"pass,pw,pwd,passphrase,pin,psk,pat,credential,credentials,creds,auth,basicauth,"  \
 	"authorization,bearer,cookie,jwt,salt,sig,signature"
-/* A name with one of these words is about a credential, and does not hold it. */
+/* Words that mark a name as describing a credential rather than holding one, as in KEY_FILE. */
 #define DESCRIBING_WORDS "file path dir id max min num size length type mode enabled timeout"
-#define SWITCHES "true false yes no on off none null auto all 0 1 -1"
+#define BOOLEAN_WORDS "true false yes no on off none null auto all 0 1 -1"
 #define TOKEN_PREFIXES "hf_*,sk-*,gh[pousr]_*,github_pat_*,glpat-*,xox[abp]-*,eyJ*"
 
-#define TOKEN_LENGTH_MIN 16   /* of a run of letters and digits that nobody would type */
-#define DISTINCT_LENGTH_MIN 6 /* of a value that is not found in other text by accident */
+/* Minimum length of a run of letters and digits that counts as a random token. */
+#define TOKEN_LENGTH_MIN 16
+/* Minimum length at which a value is unlikely to appear in other text by accident. */
+#define DISTINCT_LENGTH_MIN 6
 #define QUOTED_LENGTH_MIN 4
 
-/* By value, the names that it was registered with. It outlives the pool. */
+/* Maps each registered private value to an array of its names. Not freed with the pool. */
 static json_t *registered;
 
-/* A new array of a name's words in lower case. "apiKey" has two. */
+/* Splits a name into a new array of lower-case words: "apiKey" becomes "api" and "key". */
 static json_t *words_of(const char *name)
 {
 	struct buffer b;
@@ -52,7 +54,7 @@ static bool names_credential(const char *name, const char *value)
 	json_auto_t *words = words_of(name);
 	bool found = false;
 
-	if (!*value || in_words(SWITCHES, lower_case(value)) || streq(name, "PWD"))
+	if (!*value || in_words(BOOLEAN_WORDS, lower_case(value)) || streq(name, "PWD"))
 		return false;
 	J_FOREACH_STR(word, words) {
 		if (in_words(DESCRIBING_WORDS, word) &&
@@ -69,7 +71,7 @@ static bool has_any(const char *s, size_t n, const char *characters)
 	return strcspn(s, characters) < n;
 }
 
-/* Whether the `n` letters and digits at `s` look random. */
+/* True if the `n` letters and digits at `s` look random. */
 static bool is_random_run(const char *s, size_t n)
 {
 	return n >= TOKEN_LENGTH_MIN && has_any(s, n, DIGITS) && has_any(s, n, LOWER UPPER);
@@ -77,7 +79,7 @@ static bool is_random_run(const char *s, size_t n)
 
 static bool looks_like_token(const char *value)
 {
-	/* Caches name their directories by a hash, and so do registries their images. */
+	/* Hashes in cache paths and image digests look random but are not secrets. */
 	if (in_globs("/*/*,*sha256:*", value))
 		return false;
 	for (const char *s = value; *s;) {
@@ -90,7 +92,10 @@ static bool looks_like_token(const char *value)
 	return false;
 }
 
-/* The length of a value that starts at `s`, and that `opening` quotes unless it is 0. */
+/*
+ * Returns the length of the value at `s`. The value ends at the quote `opening` or, if that is 0,
+ * at any character in `ends`.
+ */
 static size_t value_length(const char *s, int opening, const char *ends)
 {
 	size_t n = 0;
@@ -117,7 +122,9 @@ static bool is_registered_as(const char *name, const char *value)
 	const char *known;
 	json_t *names;
 
-	/* The text may have only the first word of the value, or have it escaped. */
+	/*
+	 * Compare only a prefix: the text may hold just the value's first word, or an escaped form.
+	 */
 	json_object_foreach(registered, known, names)
 		if (*value && j_has(names, name) &&
 		    strncmp(known, value, strcspn(value, "\\%$") ?: 1) == 0)
@@ -125,7 +132,10 @@ static bool is_registered_as(const char *name, const char *value)
 	return false;
 }
 
-/* The secret in "NAME=VALUE" or "--name VALUE", and in quoted text also in "NAME: VALUE". */
+/*
+ * Finds the secret value in "NAME=VALUE" or "--name VALUE". If the text is `quoted` from a log or a
+ * user's file, "NAME: VALUE" is recognized too.
+ */
 static struct span assigned_secret(const char *word, size_t n, int before, bool quoted)
 {
 	const char *s = word + n + (quoted && is_quote(word[n]) && word[n + 1] == ':');
@@ -146,7 +156,10 @@ static struct span assigned_secret(const char *word, size_t n, int before, bool 
 				     before && strchr("?&", before) ? WORD_ENDS "&" : WORD_ENDS);
 	const char *name = text("%.*s", (int)n, word), *value = text("%.*s", (int)length, s);
 
-	/* A reference may be in a shell's quotes, and Quadlet's Secret= only names a secret. */
+	/*
+	 * Skip placeholders, variable references (even in shell quotes), and Quadlet's Secret=,
+	 * which only names a secret.
+	 */
 	if (streq(name, "Secret") || startswith(s + strspn(s, "\\'"), "${") ||
 	    in_globs("$[{A-Z]*,value,VALUE,Bearer,Basic," SECRET_MARK "*", value) ||
 	    !(names_credential(name, value) || is_registered_as(name, value)))
@@ -154,7 +167,7 @@ static struct span assigned_secret(const char *word, size_t n, int before, bool 
 	return (struct span){ s, length };
 }
 
-/* The user and password of a URL, whose scheme is the `n` characters at `word`. */
+/* Finds the user and password in a URL whose scheme is the `n` characters at `word`. */
 static struct span url_credentials(const char *word, size_t n)
 {
 	const char *authority = startswith(word + n, "://");
@@ -167,7 +180,10 @@ static struct span url_credentials(const char *word, size_t n)
 	return (struct span){ authority, (size_t)(at - authority) };
 }
 
-/* The password that follows a short option, which only the rest of the command line explains. */
+/*
+ * Finds a password after an option such as -p, whose meaning depends on the program named elsewhere
+ * in the command line `whole`.
+ */
 static struct span command_password(const char *whole, const char *word, size_t n)
 {
 	static const struct {
@@ -246,7 +262,7 @@ bool secret_is_within(const char *s)
 	return hide_by_context(s, true) != s;
 }
 
-static bool is_own_word(const char *value)
+static bool is_in_builtin_data(const char *value)
 {
 	for (const struct embedded *file = embedded_files; file->path; file++)
 		if (in_globs("rules/data/*,rules/engines/*", file->path) &&
@@ -259,9 +275,9 @@ bool secret_is_ruled_out(const char *value)
 {
 	if (secret_is_evident("", value))
 		return false;
-	return is_number(value) || in_words(SWITCHES, lower_case(value)) ||
+	return is_number(value) || in_words(BOOLEAN_WORDS, lower_case(value)) ||
 	       (in_globs("/*,./*,*://*,GPU-*", value) && !strpbrk(value, " ?")) ||
-	       is_own_word(value);
+	       is_in_builtin_data(value);
 }
 
 void secret_register(const char *name, const char *value)
@@ -274,7 +290,7 @@ void secret_register(const char *name, const char *value)
 	j_add_once(json_object_get(registered, value), name);
 }
 
-/* Whether a value is a credential that no other text would contain. */
+/* True if a value is a credential and is too distinctive to appear in other text by accident. */
 static bool is_unmistakable(const char *value, const json_t *names)
 {
 	size_t n = strlen(value);
@@ -316,7 +332,7 @@ static const char *hide(const char *s, bool quoted)
 			continue;
 		if (is_unmistakable(value, names))
 			s = hide_value(s, value, false);
-		else if (quoted && strlen(value) >= QUOTED_LENGTH_MIN && !is_own_word(value))
+		else if (quoted && strlen(value) >= QUOTED_LENGTH_MIN && !is_in_builtin_data(value))
 			s = hide_value(s, value, true);
 	}
 	return hide_by_context(s, quoted);

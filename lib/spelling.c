@@ -2,7 +2,7 @@
 
 #define WORD_MAX 48
 
-/* The letters that must be added, dropped, changed or swapped with their neighbor. */
+/* Returns the edit distance, counting insertions, deletions, substitutions and adjacent swaps. */
 static int64_t distance(const char *a, const char *b)
 {
 	size_t n = strnlen(a, WORD_MAX), m = strnlen(b, WORD_MAX);
@@ -28,7 +28,9 @@ const char *did_you_mean(const char *word, const json_t *words)
 	J_FOREACH_STR(candidate, words) {
 		int64_t d = distance(typed, candidate);
 
-		/* "kokoro-fastapi" is far from "kokoro", yet means it. */
+		/*
+		 * Also accept a candidate within the typed word: "kokoro-fastapi" means "kokoro".
+		 */
 		if (d >= least && strlen(candidate) > 4 && contains(typed, candidate))
 			d = least - !best;
 		if (d < least) {

@@ -1,11 +1,16 @@
-/* Exact tests of whether a difference between two small samples could be chance. */
+/* Exact significance tests for the difference between two small samples. */
 #pragma once
 
 #include <stdint.h>
 
-/* Fisher's exact test: the chance of k or more in n, were `others` in m drawn at the same rate. */
+/*
+ * One-sided Fisher's exact test. Given `k` hits in `n` trials and `others` hits in `m` trials,
+ * returns the probability of `k` or more hits in the first sample if both have the same rate.
+ */
 double chance_of_excess(int64_t k, int64_t n, int64_t others, int64_t m);
 
-/* The sign test: the chance that at least `more` pairs differ in one direction, and `fewer` in the
- * other. */
+/*
+ * One-sided sign test. Given `more` pairs that differ in one direction and `fewer` in the other,
+ * returns the probability of a majority at least that large by chance.
+ */
 double chance_of_majority(int64_t more, int64_t fewer);

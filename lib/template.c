@@ -12,7 +12,7 @@ static _Noreturn void refuse(const char *value, const char *why)
 static const char *as_token(const char *value)
 {
 	if (!made_of(value, "_-+=:,./@*"))
-		refuse(value, "only letters, digits and _-+=:,./@* can stand there");
+		refuse(value, "only letters, digits and _-+=:,./@* are allowed there");
 	return value;
 }
 
@@ -35,7 +35,7 @@ static const char *as_unit_value(const char *value)
 	return unit_literal(as_line_end(value));
 }
 
-/* SOURCE:TARGET for BindPaths=, where systemd expands specifiers but no variables. */
+/* Quotes SOURCE:TARGET for BindPaths=, where systemd expands specifiers but not variables. */
 static const char *as_bind(const char *value)
 {
 	const char *colon = strchrnul(value, ':');
@@ -48,14 +48,17 @@ static const struct filter {
 	const char *name;
 	const char *(*apply)(const char *value);
 } filters[] = {
-	{ "word", as_unit_word },     /* in a unit's command line or Environment= */
+	{ "word", as_unit_word },     /* a word in a Quadlet's command line or Environment= */
 	{ "value", as_unit_value },   /* the rest of a unit's line, as for Volume= */
-	{ "plain", unit_plain_word }, /* in a list of a service's own, such as Environment= */
-	{ "bind", as_bind },	      { "sh", shell_quote },
-	{ "yaml", compose_quote },    { "line", as_line_end }, /* a comment, or text of our own */
+	{ "plain", unit_plain_word }, /* a word in a systemd setting such as Environment= */
+	{ "bind", as_bind },	      { "sh", shell_quote }, { "yaml", compose_quote },
+	{ "line", as_line_end }, /* a comment, or text that this program generated */
 };
 
-/* Every filter doubles a $. This undoes that for the ${NAME} at the end of a word. */
+/*
+ * Undoes the filter's doubling of $ for the ${NAME} at the end of a word, so that the variable is
+ * still expanded.
+ */
 static const char *as_reference(const char *quoted)
 {
 	const char *dollar = strrchr(quoted, '$');
@@ -66,7 +69,7 @@ static const char *as_reference(const char *quoted)
 struct context {
 	const json_t *values;
 
-	const char *item_name; /* inside {{*name}} */
+	const char *item_name; /* name of the array while a {{*name}} line is expanded */
 	const json_t *item;
 };
 
@@ -87,7 +90,7 @@ static const char *escaped(const json_t *value, const char *filter_name)
 	if (j_get(value, "reference"))
 		return as_reference(escaped(j_get(value, "reference"), filter_name));
 	if (!is_printable(s))
-		refuse(s, "it holds a newline or another control character");
+		refuse(s, "it contains a newline or another control character");
 	if (!filter_name)
 		return as_token(s);
 	FOREACH_ROW(filter, filters)
@@ -96,7 +99,7 @@ static const char *escaped(const json_t *value, const char *filter_name)
 	die("unknown filter \"%s\"", filter_name);
 }
 
-/* The text that replaces one {{tag}}. NULL drops the whole line. */
+/* Returns the text that replaces one {{tag}}, or NULL if the whole line must be dropped. */
 static const char *expand_tag(const struct context *c, char *tag)
 {
 	if (*tag == '?' || *tag == '!')

@@ -1,16 +1,17 @@
 /*
- * Fills in templates. No value can break out of its place: each is escaped by the filter that the
- * template names, and one that no filter can carry is refused, with die().
+ * Expands templates. Each value is escaped by the filter that the template names, so it cannot
+ * inject syntax. A value that cannot be escaped safely is a fatal error.
  *
  *   {{name}}        the value, which must be one plain token
  *   {{name|filter}} the value, escaped; see filters[] in template.c
- *   {{?name}}       nothing; the line is kept only if the value is neither null nor false
- *   {{!name}}       nothing; the line is kept only if it is
- *   {{*name}}       an array: the line is written for each item; it must come first in the line
- *   {{>file}}       another template; only {{?name}} may precede it in the line
+ *   {{?name}}       no text; keeps the line only if the value is neither null nor false
+ *   {{!name}}       no text; keeps the line only if the value is null or false
+ *   {{*name}}       repeats the line for each item of an array; must be first in the line
+ *   {{>file}}       includes another template; only {{?name}} may precede it in the line
  *
- * A null value drops its line. Elsewhere an array stands for its items, separated by spaces.
- * {"reference": "TEXT${NAME}"} is a word in which the file's reader is to fill in that variable.
+ * A null value drops its line. Outside {{*name}}, an array expands to its items separated by
+ * spaces. The value {"reference": "TEXT${NAME}"} is written with ${NAME} unescaped, so that systemd
+ * or Compose expands that environment variable.
  */
 #pragma once
 

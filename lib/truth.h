@@ -1,4 +1,4 @@
-/* Three-valued logic, for conditions that a file may or may not decide. */
+/* Three-valued logic, for conditions that cannot always be decided by reading a file. */
 #pragma once
 
 #include <stdbool.h>

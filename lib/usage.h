@@ -1,4 +1,6 @@
-/* Whether a program takes an option, judged by the usage text in its file. The helper shares this.
+/*
+ * Detects whether a program supports an option by searching its executable for the usage text. This
+ * is a header so that tts-preflight-vulkan can use it too.
  */
 #pragma once
 
@@ -8,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-/* Returns 1 if the open file has the option as a word of its own, 0 if not, and -1 on an error. */
+/* Returns 1 if the open file contains the option as a whole word, 0 if not, and -1 on error. */
 static inline int file_mentions_option(int fd, const char *option)
 {
 	struct stat st;

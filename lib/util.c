@@ -161,7 +161,10 @@ const char *path_parent(const char *path)
 	return dirname(text("%s", path));
 }
 
-/* The length of the character at `s`, or 0 for one that must not reach a terminal or JSON. */
+/*
+ * Returns the length in bytes of the UTF-8 character at `s`, or 0 if the character is invalid or a
+ * control character.
+ */
 static size_t character_length(const char *s)
 {
 	static locale_t utf8;

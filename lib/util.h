@@ -73,28 +73,28 @@ static inline int64_t max64(int64_t a, int64_t b)
 	return a > b ? a : b;
 }
 
-/* A sum in which an unknown part counts for nothing; unknown only when both parts are. */
+/* Adds two numbers, ignoring an UNKNOWN one. The sum is UNKNOWN only if both are. */
 static inline int64_t add_known(int64_t a, int64_t b)
 {
 	return a < 0 || b < 0 ? max64(a, b) : min64(a + b, NUMBER_MAX);
 }
 
-/* One line on standard error; die() then exits with EXIT_USAGE. */
+/* These print one line to standard error. die() then exits with EXIT_USAGE. */
 void notice(const char *format, ...) _printf_(1, 2);
 _Noreturn void die(const char *format, ...) _printf_(1, 2);
 
-/* Exits when an allocation has returned NULL. */
+/* Returns `p`, or exits with "out of memory" if `p` is NULL. */
 void *must(void *p) __attribute__((returns_nonnull));
 
 /*
- * Most strings here are small and wanted until the report is out, so they belong to a pool that
- * lasts as long as the process. Every function that returns `const char *` or `char *` returns
- * such a string, unless it says otherwise.
+ * Most strings are small and needed until the report is printed, so they are owned by a pool that
+ * lasts as long as the process. Every function that returns `const char *` or `char *` returns a
+ * pooled string, unless documented otherwise.
  */
 char *pool(char *allocated) __attribute__((returns_nonnull));
 void *pool_with(void *object, void (*release)(void *object)) __attribute__((returns_nonnull));
 
-/* Frees what was pooled since the mark was taken. The mark 0 frees everything. */
+/* pool_release() frees everything pooled since pool_mark() returned `mark`; 0 frees everything. */
 size_t pool_mark(void);
 void pool_release(size_t mark);
 char *text(const char *format, ...) _printf_(1, 2) __attribute__((returns_nonnull));
@@ -109,14 +109,16 @@ struct buffer {
 FILE *buffer_begin(struct buffer *b);
 char *buffer_end(struct buffer *b);
 
-/* These accept NULL, which matches nothing, not even NULL. */
+/* These accept NULL strings. NULL matches nothing, not even another NULL. */
 bool streq(const char *a, const char *b);
-const char *startswith(const char *s, const char *prefix); /* what follows the prefix */
+/* Returns the text after the prefix, or NULL. */
+const char *startswith(const char *s, const char *prefix);
 bool endswith(const char *s, const char *suffix);
 bool contains(const char *s, const char *part);
-bool in_words(const char *words, const char *word);   /* `words` is separated by spaces */
-bool in_globs(const char *globs, const char *name);   /* `globs` is separated by commas */
-bool made_of(const char *s, const char *punctuation); /* letters, digits and these; not empty */
+bool in_words(const char *words, const char *word); /* `words` is separated by spaces */
+bool in_globs(const char *globs, const char *name); /* `globs` is separated by commas */
+/* True if `s` is not empty and has only ASCII letters, digits and characters in `punctuation`. */
+bool made_of(const char *s, const char *punctuation);
 
 static inline const char *either(const char *s, const char *fallback)
 {
@@ -124,11 +126,11 @@ static inline const char *either(const char *s, const char *fallback)
 }
 
 char *strip(char *s);
-char *lower_case(const char *s); /* of ASCII letters only */
+char *lower_case(const char *s); /* converts ASCII letters only */
 const char *path_name(const char *path);
 const char *path_parent(const char *path);
 
-/* Shows control characters and bytes that are not UTF-8 as \xNN. */
+/* Returns `s` with control characters and invalid UTF-8 bytes replaced by \xNN. */
 const char *printable(const char *s);
 bool is_printable(const char *s);
 

@@ -14,7 +14,7 @@
 #define ACL_ATTRIBUTE "system.posix_acl_access"
 #define LINKS_MAX 40
 
-/* Unlike realpath(), this also follows a link whose target is absent. */
+/* Follows symlinks. Unlike realpath(), this also follows a link whose target does not exist. */
 static const char *follow_links(const char *path)
 {
 	for (int i = 0; i < LINKS_MAX; i++) {
@@ -45,7 +45,10 @@ void remove_abandoned_drafts(const char *path)
 	}
 }
 
-/* The lock tells other writers that the draft is in use. One may have removed it just before. */
+/*
+ * Creates the draft's temporary file and locks it, so that other writers do not remove it as
+ * abandoned. Retries if another writer removed the file before the lock was taken.
+ */
 static int create_locked(struct draft *draft)
 {
 	for (;;) {
@@ -76,7 +79,7 @@ static int set_permissions(const struct draft *draft, mode_t mode)
 	if (lstat(draft->target, &old) < 0)
 		return fchmod(draft->fd, mode);
 
-	/* Only root can give a file away. Others can keep its group, if they are in it. */
+	/* Only root can change the owner. Other users can keep the group if they belong to it. */
 	if (fchown(draft->fd, old.st_uid, old.st_gid) < 0 &&
 	    fchown(draft->fd, (uid_t)-1, old.st_gid) < 0 && errno == EDQUOT)
 		return -1;
@@ -87,7 +90,7 @@ static int set_permissions(const struct draft *draft, mode_t mode)
 	ssize_t size = lgetxattr(draft->target, ACL_ATTRIBUTE, acl, sizeof(acl));
 	if (size > 0 && fsetxattr(draft->fd, ACL_ATTRIBUTE, acl, (size_t)size, 0) < 0)
 		return -1;
-	/* A script has to be executable, whatever it replaces. */
+	/* A script must be executable even if the file that it replaces was not. */
 	return fchmod(draft->fd, (old.st_mode & 0777) | (mode & S_IXUSR));
 }
 
@@ -96,7 +99,7 @@ int draft_write(struct draft *draft, const char *path, const char *content, mode
 	struct stat st;
 	bool exists = stat(path, &st) == 0;
 
-	/* This is also where the kernel refuses a loop, and a link that it does not trust. */
+	/* Fail if stat() hit a symlink loop or a link that the kernel refuses to follow. */
 	if (!exists && errno != ENOENT)
 		return -1;
 	if (exists && !S_ISREG(st.st_mode)) {
@@ -148,7 +151,7 @@ int write_atomic(const char *path, const char *content)
 	struct draft draft;
 	struct stat st;
 
-	/* Renaming would replace the node /dev/null, or the log that /dev/stdout leads to. */
+	/* Renaming would replace a device node such as /dev/null, or the log behind /dev/stdout. */
 	if (stat(path, &st) == 0 && (!S_ISREG(st.st_mode) || in_globs("/dev/std*,/dev/fd/*", path)))
 		return append(path, content);
 
