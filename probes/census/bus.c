@@ -1,4 +1,4 @@
-/* Finds the GPUs and NPUs on the buses, and their DRM and accel nodes. */
+/* Finds the GPUs and NPUs in sysfs, and their DRM and accel device nodes. */
 #include <libudev.h>
 #include <pci/pci.h>
 #include <setjmp.h>
@@ -36,7 +36,7 @@ static __attribute__((noreturn)) _printf_(1, 2) void on_database_error(char *for
 	va_start(ap, format);
 	const char *message = vtext(format, ap);
 	va_end(ap);
-	notice("warning: the PCI database: %s", message);
+	notice("warning: cannot read the PCI database: %s", message);
 	longjmp(database_error, 1);
 }
 
@@ -46,7 +46,7 @@ static const char *look_up_name(struct scan *scan, const char *pci_id)
 	long vendor = strtol(pci_id, &device, 16);
 	char name[256];
 
-	/* pci_init() would scan the bus, so the message handlers that it sets are set here. */
+	/* Set the message handlers by hand, because pci_init() would also scan the bus. */
 	if (!scan->names) {
 		scan->names = must(pci_alloc());
 		scan->names->error = on_database_error;
@@ -83,7 +83,10 @@ static json_t *add_device(struct scan *scan, struct udev_device *d, const char *
 	return device;
 }
 
-/* Ids come from the uevent: libpci would read config space, which wakes a sleeping card. */
+/*
+ * Converts a uevent's PCI_ID to "vvvv:dddd". The uevent is used because libpci would read PCI
+ * config space, which wakes a suspended card.
+ */
 static const char *pci_id_of(const char *property)
 {
 	json_auto_t *ids = j_split(property, ":");
@@ -124,8 +127,9 @@ static json_t *add_pci_device(struct scan *scan, struct udev_device *d, const ch
 }
 
 /*
- * Reads the uevent directly, because most PCI functions are not accelerators and libudev takes
- * fifty system calls to open each.
+ * Returns "gpu" or "npu" for a PCI device, or NULL if it is neither. Reads the uevent directly,
+ * because most PCI functions are not accelerators and libudev needs fifty system calls to open each
+ * one.
  */
 static const char *pci_kind(const char *path)
 {
@@ -134,7 +138,7 @@ static const char *pci_kind(const char *path)
 	int64_t class = parse_number(field_of(uevent, "PCI_CLASS"), 16);
 
 	if (!uevent)
-		probe_failed("%s: gone, or without a uevent", path);
+		probe_failed("%s: the device was removed, or has no uevent file", path);
 	else if (class < 0 || !pci_id)
 		probe_failed("%s/uevent: no PCI class or id", path);
 	else if (npu_by_pci_id(pci_id, UNKNOWN))
@@ -151,7 +155,7 @@ static struct udev_device *open_device(struct scan *scan, const char *path)
 	struct udev_device *d = udev_device_new_from_syspath(scan->udev, path);
 
 	if (!d)
-		probe_failed("%s: gone, or without a uevent", path);
+		probe_failed("%s: the device was removed, or has no uevent file", path);
 	return d;
 }
 
@@ -185,7 +189,10 @@ static json_t *device_of(struct scan *scan, struct udev_device *node)
 	return owner ? json_object_get(scan->by_syspath, udev_device_get_syspath(owner)) : NULL;
 }
 
-/* A device with a render or accel node is an accelerator, whatever its PCI class. */
+/*
+ * Adds the device that owns a render or accel node. Such a device is an accelerator whatever its
+ * PCI class.
+ */
 static json_t *add_node_owner(struct scan *scan, struct udev_device *node, bool accel)
 {
 	struct udev_device *owner = node_owner(node);
@@ -193,8 +200,8 @@ static json_t *add_node_owner(struct scan *scan, struct udev_device *node, bool 
 	if (owner && streq(udev_device_get_subsystem(owner), "pci"))
 		return add_pci_device(scan, owner, accel ? "npu" : "gpu");
 	/*
-	 * Virtual devices such as vgem have no driver and are left out. The rocket NPU's accel node
-	 * has none either, but is kept.
+	 * Skip virtual devices such as vgem, which have no driver. The parent of the rocket NPU's
+	 * accel node has no driver either, but is kept.
 	 */
 	if (!owner || (!accel && !udev_device_get_driver(owner)))
 		return NULL;
@@ -224,8 +231,8 @@ static void add_node(json_t *device, struct udev_device *d, const char *type)
 }
 
 /*
- * Venus needs the features VIRGL, RESOURCE_BLOB and CONTEXT_INIT. The file has a character for each
- * feature bit.
+ * Records whether a virtio GPU supports Venus (Vulkan), which needs the features VIRGL,
+ * RESOURCE_BLOB and CONTEXT_INIT. The "features" file has one character per feature bit.
  */
 static void read_virtio_features(json_t *device)
 {
@@ -249,7 +256,10 @@ static void visit_compute_node(struct scan *scan, struct udev_device *d)
 	read_virtio_features(device);
 }
 
-/* A Jetson's GPU has no DRM node. Its driver has nodes of its own, under one of two names. */
+/*
+ * Adds a Jetson's GPU, which has no DRM node. The driver has its own control node, under either a
+ * current or a legacy name.
+ */
 static void visit_tegra_gpu(struct scan *scan, struct udev_device *d)
 {
 	json_t *device = add_device(scan, d, "gpu");
@@ -301,8 +311,9 @@ static void walk(struct scan *scan, const char *directory, const char *globs,
 }
 
 /*
- * WSL2 shows every GPU as a Microsoft adapter, so only the libraries that Windows mounts tell that
- * one is NVIDIA's. All of them are reached through one node, which is therefore the identity.
+ * Adds the NVIDIA GPU of a WSL2 guest. WSL2 shows every GPU as a Microsoft adapter, so only the
+ * libraries that Windows mounts reveal the vendor. All GPUs are reached through /dev/dxg, so they
+ * appear as one device with the id "dxg".
  */
 static void add_wsl_gpu(json_t *census)
 {

@@ -1,4 +1,4 @@
-/* Container Device Interface specs. JSON is YAML too, so one parser reads both. */
+/* Reads Container Device Interface (CDI) specs. JSON is valid YAML, so one parser reads both. */
 #include <errno.h>
 #include <yaml.h>
 
@@ -41,7 +41,7 @@ static yaml_node_t *item(yaml_document_t *doc, const yaml_node_t *list, long ind
 	return yaml_document_get_node(doc, list->data.sequence.items.start[index]);
 }
 
-/* Records the device nodes in containerEdits, and each of its host paths that is missing. */
+/* Records the device nodes listed in containerEdits, and the host paths there that do not exist. */
 static void read_edits(json_t *spec, json_t *owner, yaml_document_t *doc, const yaml_node_t *parent)
 {
 	static const char *const lists[] = { "deviceNodes", "mounts", "hooks" };
@@ -131,7 +131,10 @@ json_t *cdi_read_specs(const json_t *runtime, const char *user)
 	return specs;
 }
 
-/* The spec that NVIDIA's toolkit writes at every boot, from its release 1.18; else NULL. */
+/*
+ * Returns the path of the CDI spec that nvidia-cdi-refresh.service (NVIDIA Container Toolkit 1.18
+ * and later) rewrites at every boot, or NULL if that unit is not enabled.
+ */
 static const char *refreshed_spec(void)
 {
 	json_auto_t *environment = json_object();
@@ -145,7 +148,10 @@ static const char *refreshed_spec(void)
 				 "/var/run/cdi/nvidia.yaml"));
 }
 
-/* The directories depend on Podman's version, which is known only once its probe has finished. */
+/*
+ * The specs are read in the finish step because their directories depend on Podman's version, which
+ * is known only once the Podman probe has finished.
+ */
 static void cdi_finish(json_t *census, const struct probe_options *options)
 {
 	json_object_set_new(census, "cdi", cdi_read_specs(j_get(census, "podman"), options->user));

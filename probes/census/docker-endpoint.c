@@ -12,7 +12,10 @@
 #define SYSTEM_SOCKET "/run/docker.sock"
 #define SHIM_MAX (4 * KIB)
 
-/* The package podman-docker installs a short script, and some people make a link. */
+/*
+ * True if the "docker" program is really Podman: either a symlink, or the short wrapper script that
+ * the podman-docker package installs.
+ */
 static bool is_podman(const char *program)
 {
 	_cleanup_free_ char *script = read_file(program, SHIM_MAX);
@@ -21,7 +24,7 @@ static bool is_podman(const char *program)
 	       (startswith(script, "#!") && contains(script, "/podman "));
 }
 
-/* A new tree, or NULL. */
+/* Returns the parsed content of a JSON file, or NULL. The caller owns the result. */
 static json_t *read_settings(const char *path)
 {
 	_cleanup_free_ char *content = account_read_file(path, TEXT_FILE_MAX);
@@ -43,7 +46,10 @@ static const char *address_of_context(const char *directory, const char *chosen)
 	return NULL;
 }
 
-/* Only the caller's own variables can be seen. An account's socket stands in for its DOCKER_HOST.
+/*
+ * Returns the daemon address that an account's Docker client would use. Another account's
+ * environment variables cannot be read, so if that account has a rootless socket, its DOCKER_HOST
+ * is assumed to point there.
  */
 static const char *find_address(const struct passwd *account)
 {
@@ -66,7 +72,10 @@ static const char *find_address(const struct passwd *account)
 		       "unix://" SYSTEM_SOCKET;
 }
 
-/* systemd listens for a stopped daemon, and would start it for the first client. */
+/*
+ * True if the daemon is stopped but docker.socket is listening. Connecting to the socket would then
+ * start the daemon.
+ */
 static bool only_systemd_listens(const struct docker_endpoint *endpoint, const char *socket)
 {
 	_cleanup_free_ char *pid = read_file(endpoint->pid_file, KIB);
@@ -85,16 +94,16 @@ static void find_obstacle(struct docker_endpoint *endpoint)
 	const char *socket = startswith(endpoint->address, "unix://");
 
 	if (!socket) {
-		endpoint->obstacle = "its client is set to talk to another machine, or over TCP";
+		endpoint->obstacle = "the Docker client is set to use a remote or TCP daemon";
 	} else if (contains(real_path(socket), "/podman/")) {
-		endpoint->obstacle = "its client is set to talk to Podman";
+		endpoint->obstacle = "the Docker client is set to use Podman's socket";
 	} else if ((!path_exists(socket) && errno == ENOENT) ||
 		   only_systemd_listens(endpoint, socket)) {
 		endpoint->stopped = true;
-		endpoint->obstacle = "its daemon is not running";
+		endpoint->obstacle = "the Docker daemon is not running";
 	} else if (access(socket, W_OK) < 0) {
 		endpoint->denied = true;
-		endpoint->obstacle = text("this account may not open %s", socket);
+		endpoint->obstacle = text("permission denied on the Docker socket %s", socket);
 	}
 }
 
@@ -104,9 +113,9 @@ struct docker_endpoint docker_endpoint_find(const char *user)
 	const struct passwd *found = user ? getpwnam(user) : getpwuid(0);
 
 	if (!program || is_podman(program))
-		return (struct docker_endpoint){ .obstacle = "it is not installed" };
+		return (struct docker_endpoint){ .obstacle = "Docker is not installed" };
 
-	/* Later lookups overwrite what `found` points to. */
+	/* Copy the entry, because later passwd lookups overwrite what `found` points to. */
 	const struct passwd account = { .pw_name = text("%s", either(user, "root")),
 					.pw_dir = text("%s", found ? found->pw_dir : "/root"),
 					.pw_uid = found ? found->pw_uid : 0 };

@@ -1,19 +1,22 @@
-/* Which Docker daemon an account's client talks to, and whether it can be asked harmlessly. */
+/* Finds the Docker daemon that an account's client uses, and whether it is safe to query. */
 #pragma once
 
 #include "probes/runtime-client.h"
 
 struct docker_endpoint {
-	const char *program; /* NULL when there is none, or when it is Podman under that name. */
-	const char *address; /* As DOCKER_HOST has it. */
+	/* Path of the client. NULL if Docker is not installed, or if "docker" is really Podman. */
+	const char *program;
+	const char *address; /* In the format of DOCKER_HOST. */
 	const char *pid_file;
-	const char *config; /* The daemon.json. */
+	const char *config; /* Path of daemon.json. */
 	bool rootless, snap;
 	bool stopped, denied;
-	const char *obstacle; /* Why it must not be asked, or NULL. */
+	const char *obstacle; /* Why the daemon must not be queried, or NULL. */
 };
 
-/* `user` is NULL for root. This only reads files. */
+/*
+ * Finds the endpoint for `user` (NULL for root). Only reads files, and never contacts the daemon.
+ */
 struct docker_endpoint docker_endpoint_find(const char *user);
 
 struct client docker_client(const struct docker_endpoint *endpoint);

@@ -1,4 +1,4 @@
-/* Docker's daemon, asked through its own client, and what its files say without it. */
+/* Probes Docker: reads its configuration files, and queries the daemon through the client. */
 #include "lib/number.h"
 #include "lib/pool.h"
 #include "probes/account-files.h"
@@ -24,7 +24,7 @@ static struct child *ask(const char *words, const struct probe_options *options)
 	return start_client(words, (struct child_spec){ .timeout = options->timeout });
 }
 
-/* The units that drop-ins order the daemon after. */
+/* Records the units that docker.service's drop-ins list in After=. */
 static void read_ordering(json_t *docker)
 {
 	json_auto_t *directories = j_split("/etc/systemd/system/docker.service.d", " ");
@@ -74,18 +74,21 @@ static void docker_start(json_t *census, const struct probe_options *options)
 	read_ordering(docker);
 	if (!probe_wants_docker())
 		return;
-	/* "docker info" starts each plugin, and so tells Compose's version too. */
+	/*
+	 * "docker info" also reports Compose's version, so ask Compose separately only if "docker
+	 * info" will not be run.
+	 */
 	compose = endpoint.obstacle ? ask(COMPOSE_VERSION, options) : NULL;
 	j_set_str(docker, "error", endpoint.obstacle);
 	j_set_bool(docker, "denied", endpoint.denied);
 	if (endpoint.stopped)
 		j_set_bool(docker, "running", false);
 	if (endpoint.obstacle) {
-		probe_skipped("Docker was not asked: %s", endpoint.obstacle);
+		probe_skipped("Docker was not queried: %s", endpoint.obstacle);
 		return;
 	}
 	info = ask("info|--format|{{json .}}", options);
-	/* "docker info" takes three times as long, so it gets a processor first. */
+	/* "docker ps" waits for a free CPU, because "docker info" takes three times as long. */
 	listing = start_client("ps|--no-trunc|--format|{{.ID}} {{.Names}} {{.Ports}}",
 			       (struct child_spec){ .timeout = options->timeout, .yields = true });
 }
@@ -103,7 +106,7 @@ static void read_mode(json_t *docker, const json_t *answer)
 	j_set_str(docker, "mode", rootless ? "rootless" : "rootful");
 	if (has_security_option(answer, "userns")) {
 		j_set_str(docker, "mode", "userns-remap");
-		/* Its data then lies in a directory that is called UID.GID. */
+		/* With userns-remap, Docker's data directory is named UID.GID. */
 		j_set_int(docker, "remap_uid",
 			  leading_number(path_name(j_str(answer, "DockerRootDir"))));
 	}
@@ -133,7 +136,7 @@ static void read_answer(json_t *docker, const json_t *answer, const struct probe
 	j_array(docker, "runtimes");
 	json_object_foreach(j_get(answer, "Runtimes"), name, runtime)
 		j_add_str(j_array(docker, "runtimes"), name);
-	/* The list is empty while CDI is off. */
+	/* The daemon reports no CDI directories while CDI is disabled. */
 	json_array_clear(j_array(docker, "cdi_directories"));
 	J_FOREACH_STR(directory, j_get(answer, "CDISpecDirs"))
 		j_add_str(j_array(docker, "cdi_directories"), directory);
@@ -157,7 +160,10 @@ static const char *container_cgroup(const json_t *census, const char *id)
 	return NULL;
 }
 
-/* A line is "ID NAME 127.0.0.1:80->80/tcp, [::]:81-82->81-82/tcp, 83/tcp". */
+/*
+ * Parses a line of "docker ps", such as "ID NAME 127.0.0.1:80->80/tcp, [::]:81-82->81-82/tcp,
+ * 83/tcp".
+ */
 static void read_container(json_t *census, const char *line)
 {
 	json_auto_t *words = j_split(line, " ");
@@ -174,10 +180,11 @@ static void read_container(json_t *census, const char *line)
 					      json_integer(leading_number(strrchr(word, ':') + 1)));
 }
 
-static const char *version_of(const char *said)
+static const char *version_of(const char *output)
 {
-	said = either(startswith(said, "v"), said);
-	return leading_number(said) < 0 ? NULL : text("%.*s", (int)strcspn(said, " \n"), said);
+	output = either(startswith(output, "v"), output);
+	return leading_number(output) < 0 ? NULL :
+					    text("%.*s", (int)strcspn(output, " \n"), output);
 }
 
 static const char *printed_version(struct child *child)
@@ -185,7 +192,10 @@ static const char *printed_version(struct child *child)
 	return child_wait(child) ? NULL : version_of(child->out.data);
 }
 
-/* Without the plugin, Compose may be a program of its own, which Podman can use too. */
+/*
+ * Records the version of Compose: of Docker's plugin or, without that, of the standalone
+ * docker-compose, which Podman can use too.
+ */
 static void read_compose(json_t *docker, const json_t *answer, const struct probe_options *options)
 {
 	const char *version = version_of(
@@ -220,7 +230,7 @@ static void docker_finish(json_t *census, const struct probe_options *options)
 	else if (info)
 		j_set_str(docker, "error",
 			  either(j_at(j_get(answer, "ServerErrors"), 0),
-				 "its daemon did not answer"));
+				 "the Docker daemon did not respond"));
 	if (listing && !child_wait(listing)) {
 		j_array(docker, "containers");
 		FOREACH_LINE(line, listing->out.data)

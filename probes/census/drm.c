@@ -1,6 +1,6 @@
 /*
- * Asks each awake render node for its DRM driver, whose name can differ from the one in sysfs, and
- * an Intel card for its VRAM, which sysfs does not have.
+ * Queries each render node that is not suspended for its DRM driver name, which can differ from the
+ * name in sysfs. Also queries Intel cards for their VRAM, which sysfs does not show.
  */
 #include <fcntl.h>
 #include <xf86drm.h>
@@ -55,7 +55,7 @@ static void drm_start(json_t *census, const struct probe_options *options)
 								  .function = query,
 								  .argument = census });
 	if (!child)
-		probe_skipped("no render node to ask");
+		probe_skipped("no render node to query");
 }
 
 static void drm_finish(json_t *census, const struct probe_options *options)

@@ -1,4 +1,4 @@
-/* The kernel, memory, load, temperatures and SELinux. */
+/* Probes the host: kernel, distribution, memory, load, temperatures, firewall and SELinux. */
 #include "probes/census/host.h"
 
 #include <sys/utsname.h>
@@ -34,7 +34,10 @@ static int64_t arc_figure(const char *arcstats, const char *name)
 	return parse_number(j_at(words, 1), 10);
 }
 
-/* ZFS's cache shrinks under pressure as the page cache does, but MemAvailable leaves it out. */
+/*
+ * Records how much of the ZFS cache (ARC) can be reclaimed. The ARC shrinks under memory pressure
+ * like the page cache, but MemAvailable does not include it.
+ */
 static void read_zfs(json_t *memory)
 {
 	static const char *const lists[] = { "mru_evictable_data", "mru_evictable_metadata",
@@ -68,7 +71,7 @@ static double leading_real(const char *s)
 	return leading_number(s) < 0 ? -1 : strtod(s, NULL);
 }
 
-/* Sensors come and go, and many fail to read; neither is a fault of the host. */
+/* Reads a sensor without failing the probe, since sensors come and go and many cannot be read. */
 static int64_t read_sensor(const char *path)
 {
 	_cleanup_free_ char *content = read_file(path, KIB);
@@ -90,7 +93,7 @@ static int64_t lowest_trip(const char *zone)
 		int stem = (int)(strlen(path) - strlen("type"));
 		int64_t trip = read_sensor(text("%.*stemp", stem, path));
 
-		/* An "active" trip only starts a fan. */
+		/* Ignore "active" trip points, which only start a fan. */
 		if (trip > 0 && in_words("passive hot critical", probe_read("%s", path)))
 			lowest = lowest < 0 ? trip : min64(lowest, trip);
 	}
@@ -114,8 +117,8 @@ static void read_temperatures(json_t *sensors)
 	json_auto_t *chips = list_directory("/sys/class/hwmon", "hwmon*");
 
 	/*
-	 * Sensors are chosen by name, because reading that of a suspended GPU or disk would wake
-	 * it.
+	 * Read only sensors with known names, because reading the sensor of a suspended GPU or disk
+	 * would wake the device.
 	 */
 	J_FOREACH_STR(zone, zones) {
 		const char *type = probe_read("%s/type", zone);
@@ -156,7 +159,7 @@ void device_read_temperature(json_t *device)
 	if (device_asleep(device) || !j_at(chips, 0))
 		return;
 
-	/* xe's first sensor is temp2. */
+	/* Use the first input that exists, since the xe driver starts at temp2. */
 	json_auto_t *inputs = list_directory(j_at(chips, 0), "temp?_input");
 	const char *input = j_at(inputs, 0);
 	if (!input)
@@ -192,7 +195,10 @@ static void read_selinux(json_t *selinux)
 	}
 }
 
-/* The path by which a unit can run this program. A path in a build directory would not last. */
+/*
+ * Returns the path at which a unit can run this program, or NULL. A path in a build directory is
+ * not used, because it would not last.
+ */
 static const char *installed_path(void)
 {
 	const char *self = program_path();
@@ -202,7 +208,7 @@ static const char *installed_path(void)
 		       find_in_path("tts-preflight");
 }
 
-/* The distribution's family, which is enough to choose a package manager. */
+/* Returns the distribution's family, which is enough to choose a package manager. */
 static const char *distribution(void)
 {
 	const char *release = probe_read("/etc/os-release");
@@ -216,7 +222,10 @@ static const char *distribution(void)
 	return NULL;
 }
 
-/* Proxmox marks the lines that it writes into a guest's files. */
+/*
+ * Returns "proxmox" or "lxc" inside an LXC container, and NULL otherwise. Proxmox is recognized by
+ * the marker that it writes into the guest's /etc/hosts.
+ */
 static const char *system_container(void)
 {
 	if (!startswith(probe_read("/run/systemd/container"), "lxc"))

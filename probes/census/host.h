@@ -1,12 +1,16 @@
+/* Reads the host's load, memory and temperatures. */
 #pragma once
 
 #include "lib/json.h"
 
-/* Sets cpus, load_average, pressure and temperatures. */
+/* Sets the members cpus, load_average, pressure and temperatures of `host`. */
 void host_read_load(json_t *host);
 
-/* Sets celsius and limit_celsius, if the device is awake and has a sensor. */
+/* Sets the device's celsius and limit_celsius, if it is awake and has a sensor. */
 void device_read_temperature(json_t *device);
 
-/* A "Field: 123 kB" line of /proc/meminfo or /proc/PID/status, in bytes. */
+/*
+ * Returns the value of a "Field: 123 kB" line of /proc/meminfo or /proc/PID/status in bytes, or
+ * UNKNOWN.
+ */
 int64_t proc_kilobytes(const char *content, const char *field);

@@ -1,4 +1,7 @@
-/* Options and blacklists for accelerator modules, from the kernel command line and modprobe.d. */
+/*
+ * Reads the options and blacklists for GPU and NPU kernel modules, from the kernel command line and
+ * modprobe.d.
+ */
 #include "lib/census/hardware.h"
 #include "lib/file.h"
 #include "probes/probe.h"
@@ -8,7 +11,7 @@
 #define BLACKLIST_OPTIONS "modprobe.blacklist module_blacklist rd.driver.blacklist"
 #define COMMAND_LINE "the kernel command line"
 
-/* The kernel and modprobe take - and _ in a name for the same thing. */
+/* Replaces "-" with "_" in place. The kernel and modprobe treat both alike in names. */
 static char *underscored(char *name)
 {
 	for (char *dash; (dash = strchr(name, '-'));)
@@ -103,7 +106,10 @@ static void describe_missing_driver(json_t *device, const char *modules, const c
 	}
 }
 
-/* The kernel knows only double quotes, and an unclosed one runs to the end of the line. */
+/*
+ * Parses the kernel command line. As in the kernel, only double quotes are special, and an unclosed
+ * quote runs to the end of the line.
+ */
 static void read_command_line(json_t *host, const char *line)
 {
 	while (line && *(line += strspn(line, " \t"))) {

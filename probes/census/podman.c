@@ -1,4 +1,7 @@
-/* Podman's version and configuration. `podman info` would create storage and a pause process. */
+/*
+ * Probes Podman's version and configuration. `podman info` is avoided because it would create the
+ * storage and start a pause process.
+ */
 #include "probes/census/podman.h"
 
 #include <errno.h>
@@ -15,7 +18,10 @@
 static struct child *child;
 static const char *scratch;
 
-/* Where Podman looks for its runtimes and helpers. $BINDIR is its own directory. */
+/*
+ * Returns a new array of the directories where Podman looks for OCI runtimes and helper programs.
+ * $BINDIR stands for the directory of the podman binary.
+ */
 static json_t *program_directories(const struct podman_call *call, const json_t *settings)
 {
 	json_auto_t *listed = j_split(
@@ -82,7 +88,10 @@ void podman_describe(json_t *podman, const struct podman_call *call)
 	if (!json_object_get(settings, "runtime") || streq(runtime, ""))
 		runtime = default_runtime(installed);
 	j_set_str(podman, "runtime", path_name(runtime));
-	/* Podman has places of its own for other runtimes, such as kata. */
+	/*
+	 * Leave runtime_installed unknown for other OCI runtimes, such as kata, because Podman has
+	 * separate search paths for them.
+	 */
 	j_set_null(podman, "runtime_installed");
 	if (startswith(runtime, "/") || in_words("crun runc", runtime))
 		j_set_bool(podman, "runtime_installed",
@@ -100,13 +109,21 @@ struct podman_caller podman_caller_for(const json_t *account, json_t *env)
 	if (uid == geteuid())
 		return (struct podman_caller){ 0 };
 	if (geteuid() != 0)
-		return (struct podman_caller){ NULL, "other-account",
-					       text("only %s%s can start its containers", user,
-						    uid ? " or root" : "") };
-	/* Podman would choose another directory, and remember it in the account's database. */
+		return (struct podman_caller){
+			NULL, "other-account",
+			text("only user %s%s can run Podman for that account", user,
+			     uid ? " or root" : "")
+		};
+	/*
+	 * Without /run/user/UID, Podman would choose another runtime directory and record it
+	 * permanently in the account's database.
+	 */
 	if (!path_exists(runtime))
-		return (struct podman_caller){ NULL, "no-session",
-					       text("%s has no %s", user, runtime) };
+		return (struct podman_caller){
+			NULL, "no-session",
+			text("user %s has no %s; log in as that user or enable lingering", user,
+			     runtime)
+		};
 	j_set_str(env, "HOME", j_str(account, "home"));
 	j_set_str(env, "USER", user);
 	j_set_str(env, "PATH", getenv("PATH"));
@@ -114,7 +131,10 @@ struct podman_caller podman_caller_for(const json_t *account, json_t *env)
 	return (struct podman_caller){ account };
 }
 
-/* The gate runs inside the service, so its own environment is the one that Podman will get. */
+/*
+ * Returns the environment that Podman gets in the service. The gate (the ExecStartPre= check) runs
+ * inside the service, so there this process's own environment applies.
+ */
 static json_t *service_environment(const struct probe_options *options)
 {
 	json_t *environment = manager_environment(options->user);
@@ -131,11 +151,11 @@ static void start_version(const char *program, double timeout)
 	json_auto_t *argv = json_pack("[os]", j_string(program), "--version");
 	json_auto_t *env = json_object();
 
-	/* Even `podman --version` creates directories in its home, so it gets a temporary one. */
+	/* Even `podman --version` creates directories in $HOME, so give it a temporary home. */
 	hold_signals();
 	scratch = scratch_create();
 	if (!scratch) {
-		probe_failed("cannot make a scratch directory: %s", strerror(errno));
+		probe_failed("cannot create a temporary directory: %s", strerror(errno));
 		release_signals();
 		return;
 	}
@@ -145,7 +165,10 @@ static void start_version(const char *program, double timeout)
 		.label = "podman --version", .timeout = timeout, .argv = argv, .env = env });
 }
 
-/* Its --version would run Podman, so this reads its source, wherever Python has put that. */
+/*
+ * Reads podman-compose's version from its Python source, because `podman-compose --version` would
+ * run Podman.
+ */
 static const char *compose_version(const char *program)
 {
 	const char *prefix = path_parent(path_parent(program)), *version = NULL;

@@ -1,18 +1,26 @@
+/* Reads Podman's configuration and the CDI specs, and decides which account runs Podman. */
 #pragma once
 
 #include "probes/files/containers-conf.h"
 
-/* Sets the members of the census's "podman" that depend on its configuration. */
+/* Sets the members of the census's "podman" object that depend on containers.conf. */
 void podman_describe(json_t *podman, const struct podman_call *call);
 
-/* A new array of the CDI specs that a runtime, as the census has it, finds for an account. */
+/*
+ * Returns a new array of the CDI specs that a runtime finds for an account. `runtime` is the
+ * census's "podman" or "docker" object.
+ */
 json_t *cdi_read_specs(const json_t *runtime, const char *user);
 
-/* Podman runs as the service's account, which has its own images and its own device access. */
+/* How to run Podman as the service's account, which has its own images and device access. */
 struct podman_caller {
-	const json_t *account;	     /* The one to switch to; NULL to stay as this one. */
-	const char *cause, *problem; /* A word and a sentence, where it cannot be run. */
+	const json_t *account; /* Account to switch to, or NULL to stay the current user. */
+	/* If Podman cannot be run: the reason as a keyword, and as a message. */
+	const char *cause, *problem;
 };
 
-/* `account` is NULL for root. The variables that Podman needs are added to `env`. */
+/*
+ * Decides how to run Podman as `account` (NULL for root), and adds the environment variables that
+ * Podman then needs to `env`.
+ */
 struct podman_caller podman_caller_for(const json_t *account, json_t *env);

@@ -12,11 +12,14 @@ static const char *problem_of(const json_t *census)
 			    j_show(census, "schema_version"));
 	if (!j_get(census, "schema_version") || !census_devices(census))
 		return "not a census; make one with \"tts-preflight census --json\"";
-	/* A member of the wrong type would read as unknown, which could hide a failure. */
+	/*
+	 * Check the schema, because a member of the wrong type would read as unknown and could hide
+	 * a failure.
+	 */
 	return schema_check(embedded_json("schemas/census.schema.json"), census);
 }
 
-/* Gives a census of an earlier release the members that the rules now expect. */
+/* Adds the members that the rules expect to a census saved by an earlier release. */
 static void migrate(json_t *census)
 {
 	json_t *podman = j_get(census, "podman");

@@ -1,4 +1,4 @@
-/* The account that the engine will run as, and its systemd user manager. */
+/* Probes the account that the engine will run as, and that account's systemd user manager. */
 #include <errno.h>
 
 #include "lib/number.h"
@@ -6,7 +6,10 @@
 #include "probes/probe.h"
 #include "probes/proc/cgroup.h"
 
-/* Sets how many subordinate ids the account has, and where the first unused one lies. */
+/*
+ * Reads /etc/subuid or /etc/subgid, and records how many subordinate ids the account has and the
+ * first id above all allocated ranges.
+ */
 static void read_subordinate_ids(json_t *service, const char *name)
 {
 	_cleanup_free_ char *content = read_file(text("/etc/%s", name), 64 * MIB);
@@ -80,7 +83,10 @@ static void read_units(json_t *service, const char *cgroup)
 	J_FOREACH(unit, units) {
 		const char *path = j_str(unit, "cgroup");
 
-		/* Among the system's services, only a container can be an earlier deployment. */
+		/*
+		 * Of the system's units, only one that runs a container can be an earlier
+		 * deployment. Such a unit has a "runtime" child cgroup.
+		 */
 		if (j_true(service, "rootful") &&
 		    !path_exists(text("%s/runtime", cgroup_directory(path))))
 			continue;

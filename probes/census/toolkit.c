@@ -1,4 +1,4 @@
-/* The vendors' container toolkits, through which Docker serves a request for a GPU. */
+/* Probes the NVIDIA and AMD container toolkits, which Docker uses to pass a GPU to a container. */
 #include "lib/child.h"
 #include "lib/formats/toml.h"
 #include "lib/number.h"
@@ -9,8 +9,11 @@
 
 static struct child *child;
 
-/* Rootless Docker has a configuration of its own, if the account has made one. */
-static bool leaves_cgroups_alone(const json_t *census)
+/*
+ * True if NVIDIA's config.toml sets no-cgroups. Rootless Docker uses the account's own config.toml
+ * if there is one.
+ */
+static bool has_no_cgroups_setting(const json_t *census)
 {
 	const char *own = text("%s/.config/nvidia-container-runtime/config.toml",
 			       j_show(census, "service.home"));
@@ -56,7 +59,7 @@ static void toolkit_finish(json_t *census, const struct probe_options *options)
 			nvidia, "version",
 			version_in_name(child->out.data, "NVIDIA Container Toolkit CLI version "));
 	if (j_true(nvidia, "installed"))
-		j_set_bool(nvidia, "no_cgroups", leaves_cgroups_alone(census));
+		j_set_bool(nvidia, "no_cgroups", has_no_cgroups_setting(census));
 }
 
 const struct probe toolkit_probe = { "toolkit", toolkit_start, toolkit_finish };

@@ -1,4 +1,7 @@
-/* Runs the Vulkan helper once for each driver manifest, and joins its answers to the devices. */
+/*
+ * Runs the Vulkan helper once for each driver manifest, and matches the results to the devices in
+ * the census.
+ */
 #include "probes/census/vulkan.h"
 
 #include "lib/census/hardware.h"
@@ -51,7 +54,7 @@ static void add_manifests(json_t *manifests, const char *places, const char *suf
 	}
 }
 
-/* A new array of the driver manifests that the Vulkan loader would read, in its order. */
+/* Returns a new array of the driver manifests that the Vulkan loader would read, in its order. */
 static json_t *find_manifests(void)
 {
 	const char *chosen = getenv_or("VK_DRIVER_FILES", getenv_or("VK_ICD_FILENAMES", NULL));
@@ -76,8 +79,11 @@ static void set_status(json_t *driver, const char *status, const char *reason)
 	j_set_str(driver, "reason", reason);
 }
 
-/* A GPU that the driver might open, and so wake. An unknown driver might open any. */
-static const json_t *sleeper_at_risk(const json_t *census, const struct manifest *known)
+/*
+ * Returns a suspended GPU that loading this Vulkan driver might wake, or NULL. An unknown driver is
+ * assumed to open every GPU.
+ */
+static const json_t *gpu_at_risk_of_waking(const json_t *census, const struct manifest *known)
 {
 	J_FOREACH(device, census_devices(census)) {
 		bool reachable = device_node(device, "render") || is_nvidia(device);
@@ -90,13 +96,13 @@ static const json_t *sleeper_at_risk(const json_t *census, const struct manifest
 	return NULL;
 }
 
-/* If the driver is not to be loaded, this also sets its status and the reason. */
+/* True if the driver should be loaded. Otherwise sets the driver's status and reason. */
 static bool should_load(const json_t *census, json_t *driver)
 {
 	const char *file = path_name(j_str(driver, "manifest"));
 	const struct manifest *known = manifest_by_file(file);
 	bool software = in_globs("lvp_icd*,vk_swiftshader_icd*", file);
-	const json_t *sleeper = software ? NULL : sleeper_at_risk(census, known);
+	const json_t *suspended = software ? NULL : gpu_at_risk_of_waking(census, known);
 	bool present = false, wanted = false, focused = false;
 
 	if (sizeof(void *) == 8 &&
@@ -113,23 +119,27 @@ static bool should_load(const json_t *census, json_t *driver)
 	}
 	if (known && !present)
 		set_status(driver, "left-over", text("no device here uses %s", known->drivers));
-	else if (sleeper)
-		set_status(driver, "skipped", text("%s is asleep, not probed", device_id(sleeper)));
+	else if (suspended)
+		set_status(driver, "skipped",
+			   text("%s is asleep, not probed", device_id(suspended)));
 	else if (known ? !wanted : software && focused)
-		set_status(driver, "skipped", "not for the named device");
+		set_status(driver, "skipped", "not needed for the selected device");
 	return !j_get(driver, "status");
 }
 
 struct child *vulkan_helper_start(const char *manifest, const json_t *words, double timeout)
 {
 	json_auto_t *argv = json_pack("[o]", j_string(vulkan_helper_path()));
-	json_auto_t *env = json_pack(
-		"{ss ss sn sn sn ss ss ss ss}", "VK_DRIVER_FILES", manifest, "VK_ICD_FILENAMES",
-		manifest, "VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT",
-		"VK_LOADER_DRIVERS_DISABLE",
-		/* Layers reorder and hide devices, and shader caches would leave files behind. */
-		"VK_LOADER_LAYERS_DISABLE", "~implicit~", "NODEVICE_SELECT", "1",
-		"MESA_SHADER_CACHE_DISABLE", "true", "__GL_SHADER_DISK_CACHE", "0");
+	json_auto_t *env =
+		json_pack("{ss ss sn sn sn ss ss ss ss}", "VK_DRIVER_FILES", manifest,
+			  "VK_ICD_FILENAMES", manifest, "VK_ADD_DRIVER_FILES",
+			  "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE",
+			  /*
+			   * Disable layers, which reorder and hide devices, and shader caches,
+			   * which would leave files behind.
+			   */
+			  "VK_LOADER_LAYERS_DISABLE", "~implicit~", "NODEVICE_SELECT", "1",
+			  "MESA_SHADER_CACHE_DISABLE", "true", "__GL_SHADER_DISK_CACHE", "0");
 
 	json_array_extend(argv, (json_t *)words);
 	return child_start(&(struct child_spec){ .label = text("%s", manifest),
@@ -150,7 +160,8 @@ static void vulkan_start(json_t *census, const struct probe_options *options)
 	j_array(vulkan, "drivers");
 	j_array(vulkan, "software");
 	if (!helper) {
-		probe_failed(VULKAN_HELPER " is neither beside this program nor in its libexec");
+		probe_failed(VULKAN_HELPER
+			     " was not found next to this program or in ../libexec/tts-preflight");
 		return;
 	}
 	if (json_array_size(manifests) == 0)

@@ -1,4 +1,4 @@
-/* Who holds, and who waits for, the lock files that the user named. No lock is ever taken. */
+/* Finds the processes that hold or wait for the lock files that the user named. Takes no lock. */
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/sysmacros.h>
@@ -33,7 +33,10 @@ static void add_process(const struct search *search, const char *list, int64_t p
 			j_add_str(j_array(process, "devices"), device_id(device));
 }
 
-/* The pid in /proc/locks may have exited. The real holders show the lock in their fdinfo. */
+/*
+ * Records a process as a holder if its fdinfo shows the lock. /proc/locks is not enough, because
+ * the process listed there may have exited.
+ */
 static void visit(const struct open_file *file, void *data)
 {
 	struct search *search = data;
@@ -44,8 +47,8 @@ static void visit(const struct open_file *file, void *data)
 	    st.st_ino != search->file.st_ino || st.st_dev != search->file.st_dev)
 		return;
 	/*
-	 * This also takes the device number from fdinfo, because on btrfs and overlayfs /proc/locks
-	 * has another one than stat() returns.
+	 * lock_parse() also updates the device number in search->id, because on btrfs and overlayfs
+	 * /proc/locks shows a different one than stat() returns.
 	 */
 	if (lock_parse(field_of(process_read(file->pid, text("fdinfo/%s", file->fd)), "lock"),
 		       &search->id))

@@ -10,12 +10,12 @@
 #define ANCESTORS_MAX 64 /* A reused pid can make the chain of parents circular. */
 
 /*
- * Podman's helpers run in the container's unit but are not the engine, and some hide their open
- * files even from their own account.
+ * Podman's helper processes, which run in the container's unit but are not part of the engine. The
+ * open files of some cannot be read even by their own account.
  */
 #define PODMAN_HELPERS "conmon,pasta*,passt*,slirp4netns,rootlessport*,fuse-overlayfs,aardvark-dns"
 
-/* Only new processes are read, so that frequent sampling stays cheap. */
+/* Updates the cache of parent pids. Reads only new processes, to keep frequent sampling cheap. */
 static void refresh_parents(struct process_tree *tree)
 {
 	_cleanup_closedir_ DIR *proc = opendir("/proc");

@@ -1,16 +1,17 @@
-/* The processes that make up a running engine, which may start more at any time. */
+/* Tracks the processes of a running engine, which may start more at any time. */
 #pragma once
 
 #include "lib/json.h"
 
 struct process_tree {
-	const char *cgroup;   /* of its service, or NULL */
-	const json_t *roots;  /* pids, or NULL */
-	int64_t excluded_pid; /* This program, which may itself descend from a root. */
-	/* A cache between calls. It starts as NULL, and the caller frees it. */
+	const char *cgroup;  /* The service's cgroup, or NULL. */
+	const json_t *roots; /* Array of the topmost pids, or NULL. */
+	/* This program's pid, since it may itself descend from one of `roots`. */
+	int64_t excluded_pid;
+	/* Cache of each process's parent pid. Starts as NULL; the caller frees it. */
 	json_t *parents;
-	bool frozen; /* Once filled, the cache is not brought up to date. */
+	bool frozen; /* If set, `parents` is filled once and never updated. */
 };
 
-/* A new array of the pids that are alive: the roots, those in the cgroup, and their descendants. */
+/* Returns a new array of the live pids: the roots, those in the cgroup, and their descendants. */
 json_t *process_tree_pids(struct process_tree *tree);

@@ -11,7 +11,7 @@
 #include "lib/number.h"
 #include "probes/census/host.h"
 
-/* Fields of /proc/PID/stat, counted from the one after the name. */
+/* Indexes of fields in /proc/PID/stat, counted from 0 at the field after the process name. */
 #define STAT_USER_TIME 11
 #define STAT_CHILDREN_SYSTEM_TIME 14
 #define STAT_START_TIME 19
@@ -42,7 +42,7 @@ static void describe_cgroup(json_t *object, char *cgroups)
 		else if (!container && in_globs("*.service,*.scope", part))
 			unit = part;
 	}
-	/* A container started by hand lies in the user manager's cgroup, but is no part of it. */
+	/* A container started by hand is below user@UID.service, but is not part of that unit. */
 	j_set_str(object, "unit", startswith(unit, "user@") ? NULL : unit);
 	j_set_str(object, "container", container);
 	j_set_str(object, "cgroup", path);

@@ -1,14 +1,20 @@
-/* Other processes. They may exit at any moment, so no read here fails a probe. */
+/*
+ * Reads other processes' entries in /proc. A process may exit at any moment, so a failed read here
+ * never fails a probe.
+ */
 #pragma once
 
 #include "lib/json.h"
 
 char *process_read(int64_t pid, const char *file);
 
-/* The program of a process and its first two arguments, which name an interpreter's script. */
+/* Returns a process's program and first two arguments, enough to show what an interpreter runs. */
 const char *process_command(int64_t pid);
 
-/* Sets pid, name, uid, unit, container, cgroup and host_bytes. Returns whether it is alive. */
+/*
+ * Sets pid, name, uid, unit, container, cgroup and host_bytes in `object`. Returns true if the
+ * process is alive.
+ */
 bool process_describe(json_t *object, int64_t pid);
 
 /* Seconds since the process started; negative when unknown. */
@@ -24,8 +30,8 @@ struct open_file {
 };
 
 /*
- * Calls `visit` for every open file of the given pids, or with NULL of every process but this one.
- * Returns the number of processes whose open files may not be read.
+ * Calls `visit` for every open file of the given pids, or of every other process if `pids` is NULL.
+ * Returns the number of processes whose open files cannot be read for lack of permission.
  */
 int64_t process_walk_files(const json_t *pids, void (*visit)(const struct open_file *, void *),
 			   void *data);
@@ -33,11 +39,17 @@ int64_t process_walk_files(const json_t *pids, void (*visit)(const struct open_f
 /* Whether /proc is mounted with hidepid, which hides other users' processes. */
 bool processes_hidden(void);
 
-/* A new array of the NAME=VALUE that a process was started with. Empty if that cannot be read. */
+/*
+ * Returns a new array of the NAME=VALUE environment variables that a process was started with. The
+ * array is empty if they cannot be read.
+ */
 json_t *process_environment(int64_t pid);
 
-/* Whether an absolute path is known not to exist for a process. */
+/* True if an absolute path is known not to exist in a process's root directory. */
 bool process_lacks_path(int64_t pid, const char *path);
 
-/* When it started, in clock ticks since the boot. UNKNOWN if it has ended, or cannot be seen. */
+/*
+ * Returns when a process started, in clock ticks since boot, or UNKNOWN if it has exited or is
+ * hidden.
+ */
 int64_t process_start_ticks(int64_t pid);

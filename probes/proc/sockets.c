@@ -11,7 +11,7 @@
 #define STATE_UNCONNECTED "07"
 #define FIRST_UNPRIVILEGED "/proc/sys/net/ipv4/ip_unprivileged_port_start"
 
-/* The columns of /proc/net/tcp and its siblings, once the colons separate them too. */
+/* Field indexes in /proc/net/{tcp,udp}{,6}, when a line is split at both spaces and colons. */
 enum {
 	LOCAL_ADDRESS = 1,
 	LOCAL_PORT,
@@ -21,10 +21,10 @@ enum {
 };
 
 struct query {
-	int family; /* AF_UNSPEC for every address of both. */
+	int family; /* AF_UNSPEC matches every IPv4 and IPv6 address. */
 	struct in6_addr address;
 	int64_t first, last;
-	int64_t pid; /* The process whose network namespace is meant; 0 for this one. */
+	int64_t pid; /* A process in the network namespace to read, or 0 for our own. */
 };
 
 static size_t address_size(int family)
@@ -32,7 +32,7 @@ static size_t address_size(int family)
 	return family == AF_INET6 ? sizeof(struct in6_addr) : sizeof(struct in_addr);
 }
 
-/* The kernel prints an address as 32-bit words in its own byte order. */
+/* Parses an address from /proc/net, which the kernel prints as 32-bit words in host byte order. */
 static struct in6_addr parse_words(const char *hex)
 {
 	struct in6_addr address = { 0 };
@@ -42,7 +42,10 @@ static struct in6_addr parse_words(const char *hex)
 	return address;
 }
 
-/* A listener on every IPv6 address takes IPv4 too, unless it opted out, which the table omits. */
+/*
+ * True if a socket bound to `bound` conflicts with the queried address. A listener on [::] is
+ * assumed to take IPv4 too, since /proc/net does not show IPV6_V6ONLY.
+ */
 static bool overlaps(const struct query *query, int family, struct in6_addr bound)
 {
 	bool anywhere = IN6_IS_ADDR_UNSPECIFIED(&bound);
@@ -87,7 +90,10 @@ static void add_listener(json_t *listeners, const struct query *query, int famil
 		describe_address(listener, family, parse_words(j_at(fields, LOCAL_ADDRESS)));
 }
 
-/* A busy server has a line for each connection, so the table is read as a stream. */
+/*
+ * Adds the listeners in one /proc/net table. The table is read line by line, because a busy server
+ * has a line for every connection.
+ */
 static bool read_table(json_t *listeners, const struct query *query, const char *protocol,
 		       int family)
 {
@@ -113,7 +119,10 @@ static void note_holder(const struct open_file *file, void *listeners)
 		process_describe(j_object(listener, "process"), file->pid);
 }
 
-/* Binding to port 0 asks the kernel just what the runtime will ask it, and takes no one's port. */
+/*
+ * True if no interface has the address. Binding to port 0 gets the same error that the runtime
+ * would get, without taking a port that anything else needs.
+ */
 static bool address_is_absent(const struct query *query)
 {
 	_cleanup_close_ int fd = socket(query->family, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -146,7 +155,8 @@ json_t *socket_observe(const char *address, int64_t first, int64_t last, const c
 		query.family = AF_INET6;
 	if (!read_table(listeners, &query, protocol, AF_INET))
 		j_set_str(result, "error", text("/proc/net/%s: %s", protocol, strerror(errno)));
-	read_table(listeners, &query, protocol, AF_INET6); /* It is absent where IPv6 is off. */
+	/* The IPv6 table is absent if IPv6 is disabled. */
+	read_table(listeners, &query, protocol, AF_INET6);
 	if (json_array_size(listeners) > 0)
 		process_walk_files(NULL, note_holder, listeners);
 	if (query.family != AF_UNSPEC && !startswith(address, "127."))

@@ -1,4 +1,7 @@
-/* Who holds each device: from open files and their fdinfo, NVML's list and XDNA's contexts. */
+/*
+ * Finds each device's tenants (the processes that use it) from open files and their fdinfo, NVML's
+ * process list and XDNA's contexts.
+ */
 #include "probes/proc/tenants.h"
 
 #include <inttypes.h>
@@ -18,7 +21,10 @@ struct scan {
 	json_t *clients; /* the DRM clients that have been counted */
 };
 
-/* Returns NULL for this program's own children, which have the devices open too. */
+/*
+ * Returns the device's entry for a process, adding it if necessary. Returns NULL for this program's
+ * own children, which have the devices open too.
+ */
 static json_t *tenant_add(json_t *device, int64_t pid, const char *evidence)
 {
 	static const char *const counters[] = { "gtt_bytes", "vram_bytes", "engine_ns",
@@ -27,7 +33,8 @@ static json_t *tenant_add(json_t *device, int64_t pid, const char *evidence)
 	json_t *tenant = json_array_get(tenants, json_array_size(tenants) - 1);
 
 	/*
-	 * Open files arrive in order of process, so only a pid from a driver's list needs a search.
+	 * Open files arrive grouped by process, so checking the last entry is enough for them. Only
+	 * a pid from a driver's list needs a search.
 	 */
 	if (j_int(tenant, "pid") != pid)
 		tenant = in_words("open fdinfo", evidence) ? NULL : j_find_int(tenants, "pid", pid);
@@ -59,7 +66,10 @@ static json_t *device_of(const struct scan *scan, const struct open_file *file)
 	if (!startswith(file->target, "/dev/") || startswith(file->target, "/dev/pts/") ||
 	    startswith(file->target, "/dev/shm/") || streq(file->target, "/dev/null"))
 		return NULL;
-	/* A container may know the node by another name, even another device's. */
+	/*
+	 * Match by device number, because a container may have the device node under another name,
+	 * even under the name of a different device.
+	 */
 	if (stat(text("/proc/%" PRId64 "/fd/%s", file->pid, file->fd), &st) == 0 &&
 	    S_ISCHR(st.st_mode))
 		return json_object_get(scan->by_node,
@@ -80,7 +90,7 @@ static void visit(const struct open_file *file, void *data)
 		would_wake ? NULL : process_read(file->pid, text("fdinfo/%s", file->fd)));
 	const char *client = text("%s/%" PRId64, device_id(device), info.client_id);
 
-	/* Duplicated and inherited descriptors show one client many times over. */
+	/* Count each DRM client once, although duplicated and inherited descriptors all show it. */
 	if (info.client_id < 0 || json_object_get(scan->clients, client)) {
 		tenant_add(device, file->pid, "open");
 		return;
@@ -147,7 +157,7 @@ static void add_driver_lists(json_t *device)
 	}
 }
 
-/* The best evidence that this driver offers of which processes use the NPU. */
+/* Returns the name of the best source that this driver offers for which processes use the NPU. */
 static const char *npu_evidence(const json_t *device)
 {
 	if (j_get(device, "npu.mem_usage_bytes"))
