@@ -7,10 +7,14 @@
 #include "lib/file.h"
 #include "lib/write.h"
 
-/* The directories above each edited file are real. All else in them is a link to the original. */
+/*
+ * A temporary mirror of the file system. It holds copies of the edited files and of their parent
+ * directories. Every other entry is a symlink to the original.
+ */
 static struct {
 	const char *root;
-	const char *texts; /* The edited texts that it was made for, one after the other. */
+	/* Concatenated contents of the edited files, to detect when the tree is out of date. */
+	const char *texts;
 } tree;
 
 static bool write_copy(const char *path, const char *content)
@@ -25,7 +29,10 @@ static bool write_copy(const char *path, const char *content)
 	return fd >= 0 && dprintf(fd, "%s", content) >= 0;
 }
 
-/* A name that is taken belongs to an edited file, or to a directory above one. */
+/*
+ * Symlinks the other entries of each directory above `path` into the tree. A name that already
+ * exists there is an edited file or one of its parent directories, and is kept.
+ */
 static void link_neighbors(const char *path)
 {
 	for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
@@ -48,7 +55,7 @@ static void remove_tree(void)
 		scratch_remove(tree.root);
 }
 
-/* A name with ".." is passed over, since it could lead out of the tree. */
+/* True for an absolute path without "..", which could lead out of the temporary tree. */
 static bool is_plain_path(const char *name)
 {
 	return *name == '/' && !contains(name, "/../");

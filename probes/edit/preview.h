@@ -1,12 +1,12 @@
-/* Shows other programs the files of a repair before any of them is written. */
+/* Lets other programs read the files of a repair before the originals are changed. */
 #pragma once
 
 /*
- * The path under which a file is seen with all edits of lib/edit/source.h made, and with every
- * other file as it is. Without edits, that is the path itself. The tree is private to this account,
- * and lasts until the exit. NULL if it cannot be made.
+ * Returns a path in a temporary tree where the file has all pending edits of lib/edit/source.h
+ * applied, and every other file is unchanged. Returns `path` itself if there are no edits, and NULL
+ * if the tree cannot be created. The tree is private to this account and is removed at exit.
  */
 const char *preview_path(const char *path);
 
-/* A program's message, with the paths of that tree turned back into the real ones. */
+/* Returns another program's message with paths in the temporary tree replaced by the real ones. */
 const char *preview_unmap(const char *message);

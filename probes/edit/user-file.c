@@ -11,7 +11,10 @@ char *user_file_read(const char *path, int64_t limit)
 	if (!real)
 		return content;
 
-	/* Messages name a file from the working directory, and escape bytes that are not UTF-8. */
+	/*
+	 * Also register the file under the name that messages use: relative to the working
+	 * directory, with invalid UTF-8 escaped.
+	 */
 	const char *relative = startswith(path, text("%s/", either(real_path("."), "")));
 	const struct source_file *file =
 		source_remember(printable(either(relative, path)), real, content);

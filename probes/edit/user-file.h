@@ -4,7 +4,7 @@
 #include "lib/edit/source.h"
 
 /*
- * As account_read_file(), but the text is remembered in lib/edit/source.h. A file that a repair has
- * edited there is returned with its edits. The caller frees the result.
+ * Like account_read_file(), but also registers the text with lib/edit/source.h. If a repair has
+ * edited the file in memory, returns the edited text. The caller frees the result.
  */
 char *user_file_read(const char *path, int64_t limit);

@@ -15,7 +15,7 @@
 #define COMPOSE_NAMES "*compose*.yaml,*compose*.yml"
 #define IGNORED_FILES "*~,*.bak,*.orig,*.swp,*ignore,*.md,*.in"
 #define BUILD_ARGUMENTS "*-build.env"
-/* A shell's * may match these too. They are skipped instead of being refused. */
+/* Files that a shell wildcard may also match. They are skipped instead of causing an error. */
 #define UNAUDITED_FILES "*.env,*.json,*.md,*.sh,*.build,*.image,*.kube,*.network,*.pod,*.volume"
 #define RULES_DIRECTORIES \
 	"/etc/udev/rules.d /run/udev/rules.d /usr/lib/udev/rules.d /usr/local/lib/udev/rules.d"
@@ -23,10 +23,10 @@
 struct walk {
 	json_t *found;
 	const json_t *search;
-	json_t *seen;	     /* each entry, by its real directory and its name */
+	json_t *seen;	     /* entries already read, by real directory and file name */
 	json_t *directories; /* the results of directory_info(), by directory */
-	json_t *composed;    /* the Compose files that were named, by their directory */
-	json_t *nearby;	     /* the Quadlet files in those directories, by name */
+	json_t *composed;    /* Compose files given as operands, by directory */
+	json_t *nearby;	     /* Quadlet files in the visited directories, by name */
 };
 
 static const char *kind_by_name(const char *path)
@@ -44,7 +44,10 @@ static const char *kind_by_name(const char *path)
 	return in_globs(CONTAINERFILES, name) ? "containerfiles" : NULL;
 }
 
-/* The caller frees the result. For NULL, `ret_error` names the file and the cause. */
+/*
+ * Reads a file with its owner's permissions. The caller frees the result. On failure, returns NULL
+ * and sets `ret_error` to the file name and the cause.
+ */
 static char *read_as_owner(const char *path, const char **ret_error)
 {
 	AS_OWNER_OF(path);
@@ -97,7 +100,10 @@ static json_t *read_arguments(const char *path)
 	return arguments;
 }
 
-/* Finds the installer and the build arguments in the directory of a file, and caches them. */
+/*
+ * Returns cached facts about a file's directory: its real path, whether it has an install.sh, and
+ * the build arguments from NAME-build.env.
+ */
 static const json_t *directory_info(struct walk *w, const char *path)
 {
 	const char *directory = printable(path_parent(path));
@@ -137,7 +143,7 @@ static json_t *read_entry(struct walk *w, const char *path, const char *kind)
 
 	j_set_str(entry, "error", error);
 	j_set_str(entry, "file", path);
-	/* Bytes that are not UTF-8, in a comment say, must reach the parser as they are. */
+	/* Invalid UTF-8, in a comment for example, must reach the parser unchanged. */
 	json_object_set_new(entry, "content", json_string_nocheck(either(content, "")));
 	j_set(entry, "arguments", j_get(directory_facts, "arguments"));
 	if (content && streq(kind, "containerfiles"))
@@ -174,7 +180,10 @@ static const char *built_key(const char *containerfile)
 	return printable(text("built %s", either(real_path(containerfile), "")));
 }
 
-/* Takes the project over. One that a unit starts is not added again without that unit. */
+/*
+ * Adds a Compose project and its services, and takes ownership of `project`. A project that was
+ * already added, for example through the unit that starts it, is skipped.
+ */
 static void add_project(struct walk *w, json_t *project)
 {
 	json_auto_t *services =
@@ -191,7 +200,7 @@ static void add_project(struct walk *w, json_t *project)
 	json_decref(project);
 }
 
-/* A unit that only runs Compose stands for its project. */
+/* Adds an entry to the results. A unit that only runs Compose is replaced by its project. */
 static void add_entry(struct walk *w, json_t *entry, const char *kind)
 {
 	const char *error = j_str(entry, "opaque");
@@ -205,7 +214,10 @@ static void add_entry(struct walk *w, json_t *entry, const char *kind)
 		json_array_append(j_array(w->found, kind), entry);
 }
 
-/* `role` is "named", "found" or "beside". A file that comes up twice is read once. */
+/*
+ * Reads and adds a file, once only. `role` is "named" for an operand, "found" for a file in a
+ * searched directory, or "beside" for a udev rules file next to a unit.
+ */
 static void add_file(struct walk *w, const char *path, const char *kind, const char *role)
 {
 	const char *key = text("%s/%s", j_str(directory_info(w, path), "real"), path_name(path));
@@ -226,7 +238,10 @@ static void add_file(struct walk *w, const char *path, const char *kind, const c
 		j_set_bool(entry, role, true);
 }
 
-/* Says which Compose files of a directory were not read, unless each is for another project. */
+/*
+ * Adds to "left_out" the files in a project's directory that match `globs` but were not read as
+ * part of the project.
+ */
 static void note_other_files(struct walk *w, const json_t *project, const char *globs)
 {
 	json_auto_t *paths = list_directory(j_str(project, "directory"), globs),
@@ -241,7 +256,7 @@ static void note_other_files(struct walk *w, const json_t *project, const char *
 			       j_at(j_get(project, "files"), 0)));
 }
 
-static void add_usual_project(struct walk *w, const char *directory)
+static void add_default_project(struct walk *w, const char *directory)
 {
 	const char *error;
 	json_t *project = compose_read(directory, NULL, &error);
@@ -255,7 +270,10 @@ static void add_usual_project(struct walk *w, const char *directory)
 	add_project(w, project);
 }
 
-/* As with -f, the files of one directory are laid over each other in the order given. */
+/*
+ * Adds the Compose files given as operands. Files in the same directory are merged in the order
+ * given, as with "docker compose -f".
+ */
 static void add_named_projects(struct walk *w)
 {
 	const char *directory, *error;
@@ -271,7 +289,7 @@ static void add_named_projects(struct walk *w)
 	}
 }
 
-/* Like Quadlet, this descends into every directory except drop-in directories. */
+/* Adds the files in a directory. Like Quadlet, descends into all but drop-in directories. */
 static void add_directory(struct walk *w, const char *directory)
 {
 	const char *key = printable(text("%s/", either(real_path(directory), directory)));
@@ -297,7 +315,7 @@ static void add_directory(struct walk *w, const char *directory)
 			add_directory(w, path);
 	}
 	if (composes)
-		add_usual_project(w, directory);
+		add_default_project(w, directory);
 }
 
 static void add_named_file(struct walk *w, const char *path, const char *kind)
@@ -308,7 +326,7 @@ static void add_named_file(struct walk *w, const char *path, const char *kind)
 		add_file(w, path, kind, "named");
 }
 
-/* For a drop-in or its directory, returns the unit that it belongs to; else `path` itself. */
+/* Returns the unit that a drop-in or drop-in directory belongs to, or `path` for anything else. */
 static const char *unit_of_dropin(const char *path)
 {
 	const char *folder = endswith(path, ".conf") ? path_parent(path) : path;
@@ -361,11 +379,14 @@ json_t *audited_files(const json_t *operands, const json_t *search)
 	J_FOREACH_STR(operand, operands)
 		add_operand(&w, operand);
 	add_named_projects(&w);
-	/* Beside other files, a project that cannot be read is one finding among theirs. */
+	/*
+	 * An unreadable Compose project is fatal only if there is nothing else to audit. Otherwise
+	 * it is reported as a finding.
+	 */
 	if (j_get(w.found, "refusal") && !j_get(w.found, "units") && !j_get(w.found, "rules"))
 		die("%s", j_str(w.found, "refusal"));
 	if (json_object_size(w.found) == 0)
-		die("%s: no Quadlet .container unit, Compose file, .service, Containerfile or udev .rules file is there",
+		die("%s: no Quadlet .container unit, Compose file, .service, Containerfile or udev .rules file found",
 		    j_join(operands, ", "));
 	J_FOREACH(entry, j_get(w.found, "containerfiles"))
 		j_set_bool(entry, "built", json_object_get(seen, built_key(j_str(entry, "file"))));
@@ -373,7 +394,10 @@ json_t *audited_files(const json_t *operands, const json_t *search)
 	return w.found;
 }
 
-/* Of the plain services, only the generated ones are audited without being named. */
+/*
+ * Adds installed systemd service files: the one called `name`, or all generated ones if `name` is
+ * NULL.
+ */
 static void add_installed_services(struct walk *w, const char *user, const char *name)
 {
 	json_auto_t *units =
@@ -414,7 +438,10 @@ json_t *audited_managed(const json_t *search, const char *user)
 
 	J_FOREACH_STR(path, j_get(search, "units"))
 		add_file(&w, path, "units", "found");
-	/* A container that such a unit makes is found among the runtime's own. */
+	/*
+	 * Skip units whose ExecStart= does not show how the container is created. Their containers
+	 * are found by listing the runtime's containers.
+	 */
 	J_FOREACH(unit, services)
 		if (!j_get(unit, "opaque"))
 			add_entry(&w, unit, "units");

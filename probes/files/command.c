@@ -1,4 +1,4 @@
-/* A pasted command line, read as this shell would read it. Nothing in it is run. */
+/* Parses the command line given with --command as the caller's shell would, without running it. */
 #include "probes/files/command.h"
 
 #include "lib/edit/source.h"
@@ -7,7 +7,9 @@
 #include "lib/formats/shell/script.h"
 #include "probes/files/manager-environment.h"
 
-/* The few commands that people substitute, whose output is known without running them. */
+/*
+ * Replaces common shell substitutions, such as $(pwd), whose output is known without running them.
+ */
 static const char *with_known_substitutions(const char *line)
 {
 	const struct {
@@ -18,7 +20,9 @@ static const char *with_known_substitutions(const char *line)
 		{ "$(id -u)", text("%u", getuid()) },
 		{ "$(id -g)", text("%u", getgid()) },
 		{ " ~/", " ${HOME}/" },
-		/* PowerShell continues a line so. It is kept as a word, for the rules to name. */
+		/*
+		 * PowerShell's line continuation is kept as a word, so that a rule can report it.
+		 */
 		{ " `\r\n", " '`'\n" },
 		{ " `\n", " '`'\n" },
 		{ "\r\n", "\n" },
@@ -74,5 +78,5 @@ json_t *command_read(const char *line)
 			return parsed_run(j_get(command, "words"), found,
 					  contains(line, text("sudo %s", found.runtime)));
 	}
-	die("--command: that is neither a \"docker run\" nor a \"podman run\" line");
+	die("--command: expected a \"docker run\" or \"podman run\" line");
 }

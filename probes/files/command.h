@@ -1,9 +1,13 @@
+/* Parses the "docker run" or "podman run" line given with --command. */
 #pragma once
 
 #include "lib/json.h"
 
-#define COMMAND_SOURCE \
-	"--command" /* The name that stands for the line where a file would be named. */
+/* Used in place of a file name in messages about the command line. */
+#define COMMAND_SOURCE "--command"
 
-/* A new parsed "run" line, as in rules/container/command/command.h. Exits for any other line. */
+/*
+ * Returns a new parsed "run" line, as in rules/container/command/command.h. Exits if `line` is not
+ * a "run" command.
+ */
 json_t *command_read(const char *line);

@@ -24,14 +24,17 @@ static const char *read_source(const char *path, const char **ret_cause)
 	AS_OWNER_OF(path);
 	char *content = user_file_read(path, TEXT_FILE_MAX);
 
-	/* Python's virtual environments are often called .env. */
+	/* A directory named .env is not an error: it is usually a Python virtual environment. */
 	if (!content && errno != ENOENT && errno != ENOTDIR &&
 	    !(errno == EISDIR && streq(path_name(path), ".env")))
 		*ret_cause = account_read_error(errno, TEXT_FILE_MAX);
 	return content ? pool(content) : NULL;
 }
 
-/* A unit runs Compose as its own account, which can read private files that the caller cannot. */
+/*
+ * Like read_source(), but treats a .env file that the caller may not read as empty. The unit runs
+ * Compose as its own account, which may be able to read the file.
+ */
 static const char *read_source_of_unit(const char *path, const char **ret_cause)
 {
 	if (endswith(path, ".env") && access(path, R_OK) < 0 && errno == EACCES)
@@ -66,7 +69,10 @@ json_t *compose_read(const char *directory, const json_t *files, const char **re
 		    ret_error);
 }
 
-/* A new array of the unit's words, as far as they can be known. */
+/*
+ * Returns a new array of `words` after unit_expand(). A word that cannot be expanded is kept as
+ * written.
+ */
 static json_t *expanded(const json_t *unit, const json_t *account, const json_t *words)
 {
 	json_t *values = json_array();
@@ -77,7 +83,10 @@ static json_t *expanded(const json_t *unit, const json_t *account, const json_t 
 	return values;
 }
 
-/* Until install.sh has run, a generated project lies beside its unit. */
+/*
+ * Returns the path of a Compose file that a unit starts. Until install.sh has run, a generated
+ * Compose file is still next to its unit.
+ */
 static const char *started_file(const json_t *unit, const char *directory, const char *file)
 {
 	const char *beside = text("%s/%s", path_parent(j_str(unit, "file")), path_name(file));
@@ -122,7 +131,10 @@ json_t *compose_read_started(json_t *unit, const char **ret_error)
 	return project;
 }
 
-/* A new object with the file and the content of a service's Dockerfile; NULL for a remote one. */
+/*
+ * Returns a new object with the path and content of a service's Dockerfile, or NULL if the build
+ * context is remote.
+ */
 static json_t *read_dockerfile(const json_t *project, const json_t *build)
 {
 	const json_t *written = yaml_get(build, "dockerfile_inline"),
@@ -138,7 +150,7 @@ static json_t *read_dockerfile(const json_t *project, const json_t *build)
 	const char *path = *name == '/' ? name : text("%s/%s", directory, name), *content;
 
 	if (written) {
-		/* Empty lines in front of it make its lines those of the Compose file. */
+		/* Prepend empty lines so that line numbers match the Compose file. */
 		char *padding = text("%*s", (int)j_int(written, "line"), "");
 
 		content = text("%s%s", (char *)memset(padding, '\n', strlen(padding)),
@@ -156,7 +168,10 @@ static json_t *read_dockerfile(const json_t *project, const json_t *build)
 	return entry;
 }
 
-/* The USER that a stage ends with, which it may have from the stage that it starts from. */
+/*
+ * Records the last USER instruction of the target stage or, failing that, of the stages it is built
+ * from.
+ */
 static void find_image_user(json_t *service, const json_t *entry)
 {
 	json_auto_t *file = containerfile_parse(j_str(entry, "content"), j_get(entry, "arguments"));

@@ -11,7 +11,7 @@
 
 #define LINKS_MAX 40
 #define HEAD_SIZE 256
-#define READ_MAX (4 * MIB) /* The list of PyTorch's files is larger than TEXT_FILE_MAX. */
+#define READ_MAX (4 * MIB) /* PyTorch's RECORD file is larger than TEXT_FILE_MAX. */
 
 static const json_t *mount_at(const struct view *view, const char *path)
 {
@@ -25,7 +25,7 @@ static const json_t *mount_at(const struct view *view, const char *path)
 	return innermost;
 }
 
-/* The runtime creates the directories that lead to a mount. */
+/* True if `path` is a parent of a mount point. The runtime creates such directories. */
 static bool leads_to_mount(const struct view *view, const char *path)
 {
 	J_FOREACH(mount, view->mounts)
@@ -34,7 +34,10 @@ static bool leads_to_mount(const struct view *view, const char *path)
 	return streq(path, "/");
 }
 
-/* Returns NULL with errno ENOENT where there is nothing, and with another where that is unknown. */
+/*
+ * Returns the host path for a path that the engine sees. Returns NULL with errno ENOENT if the file
+ * does not exist, or with another errno if that cannot be determined.
+ */
 static const char *locate(const struct view *view, const char *path)
 {
 	const json_t *mount = mount_at(view, path);
@@ -61,7 +64,10 @@ static void add_entry(json_t *found, const struct view *view, const char *path, 
 	j_set(found, "last", entry);
 }
 
-/* Takes one step. Returns 0 or an errno, and the target of a link in `ret_link`. */
+/*
+ * Looks up one path component and records it in `found`. Returns 0 or an errno. For a symlink,
+ * stores the target in `ret_link` instead.
+ */
 static int step(json_t *found, const struct view *view, const char *path, const char **ret_link)
 {
 	const char *file = locate(view, path);
@@ -120,7 +126,7 @@ static void read_head(json_t *found, const char *file)
 {
 	_cleanup_close_ int fd = open_regular(file);
 	char head[HEAD_SIZE] = "";
-	Elf32_Ehdr header; /* Its e_machine lies where that of a 64-bit file does. */
+	Elf32_Ehdr header; /* e_machine has the same offset in 32-bit and 64-bit ELF. */
 
 	if (fd < 0 || read(fd, head, sizeof(head) - 1) < 0)
 		return;

@@ -1,35 +1,39 @@
-/* Files as an engine sees them: through its mounts, and in the layers of its image or on the host.
+/*
+ * Looks up files as an engine sees them: in its mounts, and otherwise in its image's layers or on
+ * the host.
  */
 #pragma once
 
 #include "lib/json.h"
 
 struct view {
-	bool contained;	      /* If not, whatever no mount covers is the host's own file. */
+	/* True in a container. If false, paths outside the mounts are the host's own files. */
+	bool contained;
 	const json_t *layers; /* As in probes/files/layers.h, or NULL. */
-	const json_t *mounts; /* {target, path}. The path is null where the host's is unknown. */
-	const char *user;     /* Root looks with the rights of this account, if one is given. */
+	/* Array of {target, path}. "path" is the source on the host, or null if unknown. */
+	const json_t *mounts;
+	const char *user; /* If set, root looks up files with this account's permissions. */
 };
 
 /*
- * Walks an absolute path, and follows links as the engine would. Returns NULL if something on the
- * way cannot be seen, and otherwise a pooled object with:
+ * Resolves an absolute path, following symlinks as the engine would. Returns NULL if a component
+ * cannot be examined, and otherwise a pooled object with:
  *   path, exists
- *   way[]       each directory that it passes, and last the file itself if that exists
- *   last        the last entry of the way
+ *   way[]       each directory along the path, then the file itself if it exists
+ *   last        the last entry of way[]
  *   link        {path, target} of the last link that was followed
- *   covered     it does not exist, but the image has it below a mount
- *   free_bytes, read_only   of the file system, where the way ends outside the image
+ *   covered     the image has the file, but a mount hides it
+ *   free_bytes, read_only   of the file system, if the last entry is outside the image
  *   empty       for a directory outside the image
  *   first_line  for a regular file that is not ELF; a carriage return at its end is kept
  *   machine     the e_machine of an ELF file
- * An entry of the way has path, file (on the host), directory, in_image, and the members that
- * permissions_read() gives.
+ * An entry of way[] has path, file (on the host), directory, in_image, and the members that
+ * permissions_read() sets.
  */
 json_t *view_look_up(const struct view *view, const char *path);
 
-/* A pooled array of the names in a directory that match the globs. */
+/* Returns a pooled array of the names in a directory that match the globs. */
 json_t *view_list(const struct view *view, const char *path, const char *globs);
 
-/* The pooled content of a text file, or NULL. */
+/* Returns the pooled content of a text file, or NULL. */
 char *view_read(const struct view *view, const char *path);

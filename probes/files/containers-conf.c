@@ -19,24 +19,31 @@
 #define ONE_MAIN_FILE_SINCE version_threshold("podman_one_main_config")
 #define TOML_1_0_UNTIL version_threshold("podman_unknown_toml")
 
-/* One version of each behaviour, for when the installed one is unknown. */
+/*
+ * One Podman version for each way of reading containers.conf. All are tried if the installed
+ * version is unknown.
+ */
 static const char *const distinct_versions[] = { "4.4", "5.0", "5.6", "5.7", "6.0" };
 
 struct reader {
 	const struct podman_call *call;
 	const char *version;
-	json_t *parsed; /* By path, so that no file is read twice. */
+	json_t *parsed; /* Parsed files by path, so that none is read twice. */
 	json_t *settings;
 	json_t *appending; /* The arrays whose last "append" attribute was true. */
 	const char *path;
 };
 
-/* `refused` says that Podman stops here. Otherwise it is unknown what it makes of the file. */
+/*
+ * Records an error in the current file, and marks the settings that the file could change as
+ * unknown. `refused` is true if Podman is known to fail on the file, and false if the effect is
+ * unknown.
+ */
 static void set_error(struct reader *r, bool refused, const char *message)
 {
-	static const char *const unsettled[] = { "runtime", "label", "netns", "network_helper" };
+	static const char *const affected[] = { "runtime", "label", "netns", "network_helper" };
 
-	FOREACH_ROW(key, unsettled)
+	FOREACH_ROW(key, affected)
 		j_set_null(r->settings, *key);
 	j_set_str(r->settings, "runtime_source", r->path);
 	if (j_true(r->settings, "config_error.refused") ||
@@ -49,7 +56,10 @@ static void set_error(struct reader *r, bool refused, const char *message)
 	j_set(error, "refused", refused ? json_true() : NULL);
 }
 
-/* Podman matches keys without regard to case. A value of another type stops it. */
+/*
+ * Looks up a key case-insensitively, as Podman does. A value of the wrong type is recorded as an
+ * error, because Podman rejects it.
+ */
 static const json_t *lookup(struct reader *r, const json_t *table, const char *key, json_type type)
 {
 	static const char *const types[] = { [JSON_OBJECT] = "a table",
@@ -74,7 +84,10 @@ static const char *lookup_string(struct reader *r, const json_t *table, const ch
 	return json_string_value(lookup(r, table, key, JSON_STRING));
 }
 
-/* An element {append=true} makes this array, and those of later files, add to the list. */
+/*
+ * Applies an array setting to `list`. The array replaces the list, unless it or an earlier file's
+ * array had the element {append=true}.
+ */
 static void apply_array(struct reader *r, const json_t *table, const char *key, json_t *list)
 {
 	const json_t *array = lookup(r, table, key, JSON_ARRAY);
@@ -133,7 +146,7 @@ static void set_read_error(struct reader *r, int error, bool required)
 
 	if (absent && !required)
 		return;
-	/* Podman passes over a directory among the drop-ins, and /dev/null is an empty file. */
+	/* Podman skips a directory among the drop-ins, and reads /dev/null as an empty file. */
 	if ((error == EISDIR && !required && !endswith(r->path, "/")) ||
 	    streq(real_path(r->path), "/dev/null"))
 		return;
@@ -221,7 +234,10 @@ static void read_layers(struct reader *r)
 		read_with_dropins(r, text("%s/containers.conf", own_directory(r)));
 }
 
-/* A path that cannot be looked at counts as there, so that reading it reports the error. */
+/*
+ * Returns the path of `name` in the first configuration directory that has it. A path that cannot
+ * be examined counts as existing, so that reading it reports the error.
+ */
 static const char *first_existing(const struct reader *r, const char *name, bool with_own)
 {
 	const char *const directories[] = { with_own ? own_directory(r) : SYSTEM, SYSTEM, VENDOR };
@@ -255,7 +271,7 @@ static void read_main_file_and_dropins(struct reader *r)
 	read_dropins(r, directories);
 }
 
-/* Reads the file that a variable names, and returns whether the variable is set. */
+/* Reads the file that an environment variable names, and returns whether that variable is set. */
 static bool read_named(struct reader *r, const char *variable)
 {
 	const char *path = j_str(r->call->environment, variable);
@@ -265,7 +281,8 @@ static bool read_named(struct reader *r, const char *variable)
 		read_one(r, path, true);
 	} else if (set) {
 		r->path = text("$%s", variable);
-		set_error(r, false, "which file it names is unknown");
+		set_error(r, false,
+			  "the file that this environment variable names cannot be determined");
 	}
 	return set;
 }
@@ -279,7 +296,7 @@ static void read_module(struct reader *r, const char *name)
 
 static json_t *default_settings(const char *version)
 {
-	/* Three releases left the second directory out by mistake. */
+	/* Podman 5.5.0 to 5.5.2 omit /var/run/cdi by mistake. */
 	bool etc_only = version_from(version, "5.5.0") && version_below(version, "5.5.3");
 	json_t *settings = json_pack(
 		"{sb ss ss s[s] s[] s{} sn}", "label", true, "netns", "private", "network_helper",
@@ -311,7 +328,10 @@ static json_t *read_as_version(const struct podman_call *call, const char *versi
 	return r.settings;
 }
 
-/* Keeps the values on which two versions agree, and every place where either would look. */
+/*
+ * Merges the settings of two Podman versions. Values that differ become unknown, and lists of
+ * directories are combined.
+ */
 static void merge_versions(json_t *settings, const json_t *other)
 {
 	static const char *const values[] = { "runtime", "runtime_source", "label", "netns",

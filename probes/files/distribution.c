@@ -21,7 +21,7 @@ static json_t *describe(const struct view *view, const char *site, const char *d
 	char *metadata = view_read(view, text("%s/%s/METADATA", site, dist_info));
 	const char *name = field_of(metadata, "Name"), *version = field_of(metadata, "Version");
 
-	/* Both go into commands that a fix prints. */
+	/* Validate the name and version, because suggested commands include them. */
 	if (!made_of(name, "._-") || !made_of(version, ".+!_-"))
 		return NULL;
 
@@ -37,7 +37,10 @@ static json_t *describe(const struct view *view, const char *site, const char *d
 	return distribution;
 }
 
-/* `part` is searched for in each list of installed files, which starts with a newline here. */
+/*
+ * Returns the distribution whose RECORD file contains `part`. A newline is prepended to the file,
+ * so that a `part` that starts with a newline also matches the first line.
+ */
 static json_t *find_by_record(const struct view *view, const char *site, const char *part)
 {
 	J_FOREACH_STR(dist_info, site ? view_list(view, site, DIST_INFO) : NULL) {

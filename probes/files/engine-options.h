@@ -1,9 +1,10 @@
+/* Checks which command-line options an engine's binary mentions. */
 #pragma once
 
 #include "lib/json.h"
 
 /*
- * Looks for each of `words`, such as options, in the file of a program, which is not run. Returns a
- * pooled object of booleans, or NULL if the file cannot be read.
+ * Searches the binary at `path` for each of `words`, such as option names, without running it.
+ * Returns a pooled object that maps each word to a boolean, or NULL if the file cannot be read.
  */
 json_t *usage_observe(const char *path, const json_t *words);

@@ -21,7 +21,7 @@ json_t *espeak_observe(const char *program, const char *library, double timeout)
 	if (!vulkan_helper_path())
 		return NULL;
 
-	/* The service will not have the caller's variables. */
+	/* Unset these environment variables, which the service will not inherit from the caller. */
 	json_auto_t *env = json_pack("{sn sn sn}", "LD_LIBRARY_PATH", "ESPEAK_DATA_PATH", "HOME");
 	json_auto_t *argv = json_pack("[oss]", j_string(vulkan_helper_path()), "library", LIBRARY);
 	struct child *child = child_start(&(struct child_spec){ "eSpeak", timeout, .directory = "/",

@@ -1,11 +1,12 @@
+/* Checks whether an engine that runs on the host can load eSpeak NG. */
 #pragma once
 
 #include "lib/json.h"
 
 /*
- * Loads the host's own eSpeak NG in a child, as an engine would. Returns a pooled {found, error},
- * or {bundled} if `program` has the data of a built-in eSpeak beside it, or NULL if nothing is
- * known.
- * A `library` that the user has named is only read, never loaded; "is_espeak" says if it is one.
+ * Loads the host's eSpeak NG library in a child process, as an engine would, and returns a pooled
+ * {found, error}. Returns {bundled} if `program` has the data of a built-in eSpeak next to it, and
+ * NULL if the result is unknown. If the user named a `library`, that file is only read, never
+ * loaded, and the result is {is_espeak}.
  */
 json_t *espeak_observe(const char *program, const char *library, double timeout);

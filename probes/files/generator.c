@@ -26,7 +26,10 @@ static const char *find_generator(void)
 	return NULL;
 }
 
-/* `directories` is the search path. Root runs the generator as the account, which reads no more. */
+/*
+ * Runs the Quadlet generator with -dryrun on the search path `directories`. Root runs it as the
+ * service's account, so that it can read only what that account can.
+ */
 static struct child *dry_run(const struct run *run, const char *directories)
 {
 	bool rootful = j_true(run->service, "rootful");
@@ -44,12 +47,12 @@ static struct child *dry_run(const struct run *run, const char *directories)
 		.env = env,
 		.account = !rootful && geteuid() == 0 ? run->service : NULL });
 
-	/* Its exit status covers every file, and so says nothing about any one of them. */
+	/* Ignore the exit status, which covers all files and says nothing about a single one. */
 	child_wait(child);
 	return child->end == CHILD_EXITED ? child : NULL;
 }
 
-/* A new object with the real path of each file that got a service. */
+/* Returns a new object whose keys are the real paths of the files that the generator converted. */
 static json_t *accepted_files(char *services)
 {
 	json_t *files = json_object();
@@ -65,9 +68,9 @@ static json_t *accepted_files(char *services)
 }
 
 /*
- * A new object with the reason for each file that was not converted, by its name, and for each
- * directory in which a file could not be parsed, by its path. Such a file can take the rest of its
- * directory with it.
+ * Parses the generator's errors into a new object. A file that was not converted is keyed by its
+ * name. A file that could not be parsed is keyed by its directory's path, because the generator may
+ * then skip the rest of that directory.
  */
 static json_t *refusals(char *log)
 {
@@ -85,13 +88,17 @@ static json_t *refusals(char *log)
 		if (converting)
 			j_set_str(reasons, printable(name), strip(end + 2));
 		else
-			j_set_str(reasons, printable(path_parent(name)),
-				  text("it cannot parse %s, and gives up on that directory", name));
+			j_set_str(
+				reasons, printable(path_parent(name)),
+				text("the generator cannot parse %s, and skips the rest of that directory",
+				     name));
 	}
 	return reasons;
 }
 
-/* `staging` is the directory in which the generator saw the units, or NULL if they are installed.
+/*
+ * Stores the generator's result in each unit. `staging` is the temporary directory in which the
+ * generator saw the units, or NULL if they are installed.
  */
 static void record_verdicts(const json_t *units, const char *staging, struct child *child)
 {
@@ -99,7 +106,8 @@ static void record_verdicts(const json_t *units, const char *staging, struct chi
 		return;
 
 	bool crashed = contains(child->err.data, "panic: ");
-	json_auto_t *crash = j_string("the generator crashes, on this unit or on another");
+	json_auto_t *crash =
+		j_string("the generator crashes while converting this unit or another one");
 	json_auto_t *accepted = accepted_files(child->out.data),
 		    *reasons = refusals(child->err.data);
 	J_FOREACH(unit, units) {
@@ -123,7 +131,7 @@ static void record_verdicts(const json_t *units, const char *staging, struct chi
 	}
 }
 
-/* A file that a repair has edited is copied with its edits, for the service's account alone. */
+/* Writes a copy of a file that a repair has edited, readable only by the service's account. */
 static bool copy_edited(const char *path, const char *content, const json_t *service)
 {
 	_cleanup_close_ int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -152,7 +160,10 @@ static bool is_readable(const char *file, const json_t *service)
 	return euidaccess(file, R_OK) == 0 && euidaccess(absolute_path(file), R_OK) == 0;
 }
 
-/* Returns whether the generator will see the unit as it was read here. */
+/*
+ * Links a unit and its drop-ins into `directory`. Returns true if the generator will see the same
+ * content that this program read.
+ */
 static bool stage_unit(const char *directory, const json_t *unit, const json_t *service)
 {
 	const char *name = text("%s.container", j_str(unit, "name"));
@@ -168,7 +179,10 @@ static bool stage_unit(const char *directory, const json_t *unit, const json_t *
 	return whole;
 }
 
-/* Links to the drafts, and to the files that they may refer to, come first in the search path. */
+/*
+ * Runs the generator on units that are edited or not installed. Symlinks to them, and to the
+ * Quadlet files they may refer to, are put first in the search path.
+ */
 static void ask_about_drafts(const struct run *run, const json_t *drafts)
 {
 	const json_t *first = json_array_get(drafts, 0);

@@ -13,17 +13,21 @@
 #include "probes/measure/compute.h"
 #include "probes/runtime-client.h"
 
-/* /dev is a tmpfs, so a mount there hides no file of the image. */
+/* Mount point of the helper. /dev is a tmpfs, so a mount there hides no file of the image. */
 #define HELPER_INSIDE "/dev/" VULKAN_HELPER
 #define MANIFESTS "/{etc,etc/xdg,usr/local/share,usr/share}/vulkan/icd.d/*.json"
 #define MESSAGES_MAX 8
-/* A service would not inherit these from the caller, and they change what the probe finds. */
+/*
+ * Environment variables to unset: they affect the probe's results, and a service would not inherit
+ * them from the caller.
+ */
 #define CALLERS_VARIABLES "GGML_*,VK_*,*_VISIBLE_DEVICES=*,HSA_*,LD_LIBRARY_PATH=*"
 
-/* How each runtime makes, starts and removes a container that leaves nothing behind. */
+/* Each runtime's arguments to create, start and remove a container that leaves nothing behind. */
 static const struct steps {
 	const char *runtime, *create, *start[2], *remove, *absent;
-	bool has_timeout; /* It stops the container by itself, should this program get SIGKILL. */
+	/* The runtime has --timeout, which stops the container even if this program is killed. */
+	bool has_timeout;
 } runtimes[] = {
 	{ "podman",
 	  "--image-volume=ignore --sdnotify=ignore",
@@ -58,15 +62,16 @@ static bool find_programs(struct image_probe *probe)
 	if (probe->client.problem)
 		return set_problem(probe, probe->client.cause, probe->client.problem);
 	if (!probe->helper)
-		return set_problem(probe, "no-helper",
-				   VULKAN_HELPER
-				   " is neither beside this program nor in its libexec");
+		return set_problem(
+			probe, "no-helper",
+			VULKAN_HELPER
+			" was not found next to this program or in ../libexec/tts-preflight");
 	return true;
 }
 
 /*
- * Podman loses track of the runtime's process if it is killed while it creates or removes a
- * container, so signals do not interrupt those steps.
+ * Runs the runtime's client and waits for it. Signals do not interrupt create, init and rm, because
+ * Podman loses track of the OCI runtime's process if it is killed during those steps.
  */
 static struct child *run_client(const struct image_probe *probe, const json_t *argv)
 {
@@ -89,7 +94,7 @@ static struct child *run_on_container(const struct image_probe *probe, const cha
 	return run_client(probe, argv);
 }
 
-/* A new object: the image's configuration. */
+/* Inspects the image, and returns its "Config" as a new object, or NULL on failure. */
 static json_t *inspect(struct image_probe *probe)
 {
 	json_auto_t *argv = j_split("image inspect --", " ");
@@ -144,7 +149,10 @@ static void add_volumes(struct image_probe *probe, json_t *argv)
 	add_pair(argv, "--volume", text("%s:" HELPER_INSIDE ":ro", probe->helper));
 }
 
-/* The operations share the deadline with each other, and with the rest of the probe. */
+/*
+ * Adds the test-backend-ops requests. The timeout is split evenly between the operations, with one
+ * more share for the rest of the probe.
+ */
 static void add_operations(json_t *argv, const struct image_probe *probe)
 {
 	json_t *operations = j_get(probe->query, "operations"), *pattern;
@@ -179,7 +187,10 @@ static void add_helper_arguments(json_t *argv, const struct image_probe *probe,
 	add_pair(argv, "vulkan", j_true(query, "vulkan") ? MANIFESTS : NULL);
 	if (device)
 		json_array_extend(argv, compute_words(probe->census, device));
-	/* A container has only the planned device, while on the host ggml would see them all. */
+	/*
+	 * On the host, restrict ggml to the planned device. A container sees only that device
+	 * anyway.
+	 */
 	add_pair(argv, "only", device && !probe->steps ? vulkan_names(device) : NULL);
 	add_operations(argv, probe);
 	if (j_get(query, "python")) {
@@ -229,7 +240,9 @@ static const char *cause_of(const struct image_probe *probe, const struct child 
 {
 	if (child->end == CHILD_TIMEOUT)
 		return "timeout";
-	/* The runtime, or the image's dynamic linker, names the file that it cannot run. */
+	/*
+	 * If the helper cannot be run, the error of the runtime or dynamic linker names its path.
+	 */
 	if (!j_get(probe->result, "engine") && contains(child->err.data, HELPER_INSIDE))
 		return "helper-refused";
 	return "failed";
@@ -247,11 +260,11 @@ static void run(struct image_probe *probe, const json_t *config)
 			last = run_on_container(probe, *step);
 
 	struct child *removal = run_on_container(probe, probe->steps->remove);
-	/* Docker refuses while its own removal of the container is under way. */
+	/* "docker rm" fails harmlessly while Docker is already removing the container. */
 	if (child_wait(removal) &&
 	    !in_globs("*No such container*,*already in progress*", removal->err.data))
-		notice("the container %s may be left: %s %s", probe->container, removal->spec.label,
-		       child_wait(removal));
+		notice("the container %s may not have been removed: %s %s", probe->container,
+		       removal->spec.label, child_wait(removal));
 	release_signals();
 
 	const char *problem = child_wait(last);
@@ -265,7 +278,7 @@ static void run_on_host(struct image_probe *probe)
 {
 	const json_t *account = geteuid() == 0 ? j_get(probe->query, "account") : NULL;
 	json_auto_t *argv = json_pack("[o]", j_string(probe->helper));
-	/* The drivers' caches would leave files behind. */
+	/* Disable the drivers' caches, which would leave files behind. */
 	json_auto_t *env = json_pack("{ss ss ss}", "MESA_SHADER_CACHE_DISABLE", "true",
 				     "__GL_SHADER_DISK_CACHE", "0", "CUDA_CACHE_DISABLE", "1");
 

@@ -7,25 +7,27 @@
 #define OPERATIONS_TIMEOUT 120 /* seconds; ggml compiles each Vulkan shader at its first use */
 
 /*
- * `query` says what to start, and what to ask there:
+ * Runs the helper where the engine would run. `query` says what to start and what to check:
  *   runtime      "podman", "docker" or "none"
- *   image, devices[], gpus[], oci_runtime, groups[], user, userns, env[], volumes[]   the container
- *   account      {user, uid, gid, home, groups[]}: whose runtime to use; null for root's
- *   entrypoint   the engine's program; else the image's entrypoint, `command` or its command
- *   nodes[]      to open
- *   options[]    to look for in the program's usage text
- *   libraries[]  {name, after}: to load, each after the one that it relies on
+ *   image, devices[], gpus[], oci_runtime, groups[], user, userns, env[], volumes[]
+ *                the container's settings
+ *   account      {user, uid, gid, home, groups[]}: the account to run as; null for root
+ *   entrypoint   the engine's program; defaults to the image's entrypoint, then `command`,
+ *                then the image's command
+ *   nodes[]      device nodes to open
+ *   options[]    options to look for in the program's usage text
+ *   libraries[]  {name, after}: load the library `name`, after preloading `after`
  *   vulkan       whether to list the Vulkan devices
  *   compute      the id of the device on which to run the known-answer kernels
- *   operations   by the name of each operation for test-backend-ops, a pattern for its cases
- *   ggml_device  the device on which that program runs them
- *   python       a query as in probes/files/python.h, if Python's frameworks are to be looked at
+ *   operations   maps each operation for test-backend-ops to a pattern that selects its cases
+ *   ggml_device  the device on which test-backend-ops runs
+ *   python       a query as in probes/files/python.h, if Python's frameworks are to be checked
  *
  * Returns a new object with:
- *   cause, problem   if the probe did not finish: why, in a word and in a sentence
- *   id, env[]        the image's id, and the container's variables
- *   unmounted[]      volumes that would have had to be created, and were left out
+ *   cause, problem   if the probe did not finish: the reason as a keyword and as a message
+ *   id, env[]        the image's id, and the container's environment variables
+ *   unmounted[]      volumes that were skipped because they would have had to be created
  *   messages[]       the Vulkan loader's errors
- * and the answers of the helper that did arrive. A Vulkan device has the "id" that the census has.
+ * and whichever results the helper printed. Each Vulkan device gets its "id" from the census.
  */
 json_t *image_observe(const json_t *census, const json_t *query, double timeout);

@@ -8,7 +8,7 @@
 
 #define LINKS_MAX 40
 
-/* A path whose directories are known to be real ones, and the layers that contribute to it. */
+/* A path in the image with no symlinks among its parents, and the layers that contribute to it. */
 struct place {
 	const char *path;
 	json_t *layers;
@@ -25,7 +25,10 @@ static bool is_opaque(const char *directory)
 	       value == 'y';
 }
 
-/* As overlayfs: the topmost entry counts, and only directories are merged with those below. */
+/*
+ * Looks up `name` in a directory as overlayfs does: the topmost entry wins, and only directories
+ * are merged with lower layers.
+ */
 static struct place descend(const struct place *parent, const char *name)
 {
 	struct place place = { text("%s/%s", parent->path, name), pool_json(json_array()),
@@ -59,7 +62,10 @@ static const char *host_path(const struct place *place)
 	return text("%s%s", j_at(place->layers, 0), place->path);
 }
 
-/* A link or a ".." gives a new path, which is walked from the root again. */
+/*
+ * Resolves a path in the image. After a symlink or "..", the walk restarts from the root with the
+ * new path.
+ */
 static struct place resolve(const json_t *layers, const char *path)
 {
 	const struct place root = { "", (json_t *)layers, .st.st_mode = S_IFDIR };

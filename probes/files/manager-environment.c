@@ -6,7 +6,7 @@
 #include "lib/formats/unit.h"
 #include "probes/account-files.h"
 
-/* The later one wins. */
+/* Prefixes of systemd's configuration directories. Later ones override earlier ones. */
 static const char *const prefixes[] = { "/usr/lib", "/usr/local/lib", "/run", "/etc" };
 
 static json_t *find_dropins(const char *directory, const char *config_home)

@@ -21,7 +21,10 @@ static bool set_error(json_t *model, const char *error)
 	return error;
 }
 
-/* A download cache keeps models behind relative links, which dangle inside a container. */
+/*
+ * Adds a file to the model under its real path, with the permissions of each path component.
+ * Symlinks are resolved because download caches use relative ones, which dangle inside a container.
+ */
 static void add_file(json_t *model, const char *name, const char *path)
 {
 	json_t *file = j_add_object(j_array(model, "files"));
@@ -57,7 +60,8 @@ static const char *read_model_file(json_t *model, const char *path)
 	bool not_gguf = streq(fault, NOT_GGUF) && !endswith(path, ".gguf");
 
 	/*
-	 * gguf_read() recognizes what a failed download leaves, so its fault counts for ONNX too.
+	 * gguf_read() also recognizes the remains of a failed download, so its error applies to
+	 * ONNX files too.
 	 */
 	if (fault && endswith(path, ".onnx")) {
 		j_set_str(model, "format", "onnx");
@@ -97,7 +101,7 @@ static void add_shard(json_t *model, const json_t *shard)
 	}
 }
 
-/* The path of another shard of the same model. NULL if `path` is not named like a shard. */
+/* Returns the path of shard `number` of the same model, or NULL if `path` is not a shard's name. */
 static const char *shard_path(const char *path, int64_t number)
 {
 	if (!in_globs("*-[0-9][0-9][0-9][0-9][0-9]-of-[0-9][0-9][0-9][0-9][0-9].gguf", path))
@@ -185,7 +189,9 @@ static void read_folder(json_t *model, const char *name, const char *directory, 
 		struct stat st = { 0 };
 
 		if (j_count(model, "files") >= FOLDER_FILES_MAX || depth > FOLDER_DEPTH_MAX)
-			set_error(model, "it holds too many files to be one model");
+			set_error(
+				model,
+				"the directory has too many files or subdirectories to be one model");
 		else if (stat(path, &st) < 0)
 			set_error(model, text("%s: %s", path, strerror(errno)));
 		if (j_get(model, "error"))
@@ -211,7 +217,10 @@ json_t *models_observe(const json_t *paths)
 
 		while (endswith(path, "/") && path[1])
 			path = text("%.*s", (int)strlen(path) - 1, path);
-		/* A shell's wildcard names every shard of a model, and a voice's settings too. */
+		/*
+		 * A shell wildcard also matches a model's other shards and a voice's .json file.
+		 * Skip those, as they were read with the model.
+		 */
 		if (j_find(models, "first_shard", shard_path(path, 1)) ||
 		    j_find(models, "settings.path", path))
 			continue;

@@ -1,10 +1,11 @@
-/* What is at a path that a container names. Nothing is opened. */
+/* Examines a host path that a container refers to, without opening it. */
 #pragma once
 
 #include "lib/json.h"
 
 /*
- * A new {exists, real, directory, uid, label}, or {error, denied}. Root looks with the rights of
- * `user`, if one is given, and "denied" says that it is that account which may not get there.
+ * Returns a new {exists, real, directory, uid, label}, or {error, denied}. If `user` is given, root
+ * uses that account's permissions. "denied" is true if the service's account itself, and not just
+ * the caller, gets "Permission denied".
  */
 json_t *path_observe(const char *path, const char *user);

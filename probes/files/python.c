@@ -7,7 +7,7 @@
 #include "lib/file.h"
 #include "probes/files/manager-environment.h"
 
-#define NO_FRAMEWORK 3 /* As in frameworks.py. */
+#define NO_FRAMEWORK 3 /* Exit status of frameworks.py if it finds no framework. */
 #define DECIDING_VARIABLES "CUDA_VISIBLE_DEVICES=*,HSA_OVERRIDE_GFX_VERSION=*,LD_LIBRARY_PATH=*"
 
 json_t *python_words(const json_t *query)
@@ -33,7 +33,10 @@ void answers_merge(json_t *result, char *lines)
 	}
 }
 
-/* A venv's Python is known by the path that it is started by, so no link is followed. */
+/*
+ * Returns the interpreter for --python. Symlinks are not resolved, because Python finds its venv
+ * from the path it was started by.
+ */
 static const char *find_interpreter(const char *path)
 {
 	const char *inside = text("%s/bin/python3", path);

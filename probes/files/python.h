@@ -1,4 +1,4 @@
-/* What a Python has of the frameworks, as probes/helper/frameworks.py finds it. */
+/* Runs probes/helper/frameworks.py to find the machine-learning frameworks that a Python has. */
 #pragma once
 
 #include "lib/json.h"
@@ -6,14 +6,14 @@
 #define PYTHON_TIMEOUT 120 /* seconds; a cold import of PyTorch reads gigabytes */
 
 /*
- * A new array of the script and its arguments, for a `query` with {backend, uuid, address,
- * modules[]}.
+ * Returns a new array of the source of frameworks.py and its arguments, for a `query` with
+ * {backend, uuid, address, modules[]}.
  *
- * Its answers come together as:
+ * The merged output of frameworks.py has these members:
  *   outcome      "done", "failed", "no-framework" or "no-python"; absent if it was cut short
  *   program      the interpreter
  *   installed[]  each distribution, as NAME==VERSION
- *   compat[]     the versions of libcuda in CUDA's compat folder
+ *   compat[]     the versions of libcuda in CUDA's compat directory
  *   torch        {version, cuda, hip, xpu, targets[]}
  *   onnx         {package, version, cuda, targets[], packages[]}, and its libraries:
  *                {needs[], on_use[], missing[], in_wheels[]}
@@ -28,8 +28,8 @@ json_t *python_words(const json_t *query);
 void answers_merge(json_t *result, char *lines);
 
 /*
- * Runs the Python of a venv, or the one at `path`, for a query that also has env[] and account.
- * Returns a new {python, env[], cause, problem}, as probes/files/image.h has them. Exits if there
- * is no such program.
+ * Runs frameworks.py in the interpreter or venv at `path`. `query` is as for python_words(), plus
+ * env[] and account. Returns a new {python, env[], cause, problem}, as in probes/files/image.h.
+ * Exits if the interpreter does not exist.
  */
 json_t *python_observe(const char *path, const json_t *query, double timeout);

@@ -8,9 +8,10 @@
 
 #define SUFFIX ".container"
 #define USERS_DIRECTORY "/etc/containers/systemd/users"
-#define PACKAGED_USERS_DIRECTORY "/usr/share/containers/systemd/users" /* From Podman 6.0. */
+/* Searched since Podman 6.0. */
+#define PACKAGED_USERS_DIRECTORY "/usr/share/containers/systemd/users"
 
-/* Whether Quadlet leaves a directory out, as being for other accounts. */
+/* True if Quadlet skips this directory because it holds other accounts' units. */
 static bool is_for_others(const char *path, const char *user)
 {
 	const char *name = path_name(path);
@@ -113,7 +114,10 @@ json_t *quadlet_search(const char *user)
 	return search;
 }
 
-/* Most specific first: a-b@x.container.d, a-b@.container.d, a-@.container.d, a-.container.d... */
+/*
+ * Returns a new array of a unit's drop-in directory names, most specific first: a-b@x.container.d,
+ * a-b@.container.d, a-@.container.d, a-.container.d, container.d.
+ */
 static json_t *dropin_directory_names(const char *name)
 {
 	json_t *names = json_array();
@@ -137,7 +141,10 @@ static int compare_file_names(const json_t *a, const json_t *b)
 	return strcmp(path_name(json_string_value(a)), path_name(json_string_value(b)));
 }
 
-/* Among drop-ins of the same file name the most specific wins. They are merged in name order. */
+/*
+ * Lists a unit's drop-ins, sorted by file name. Of drop-ins with the same name, the one in the most
+ * specific directory wins.
+ */
 static void find_dropins(json_t *unit, const json_t *search)
 {
 	const char *parent = path_parent(j_str(unit, "file"));
@@ -179,12 +186,12 @@ void unit_merge_file(json_t *unit, const char *path, bool dropin)
 	int error = errno;
 	json_auto_t *part = json_object();
 
-	/* A link to /dev/null masks a file, and is no error. */
+	/* A symlink to /dev/null masks the file, and is not an error. */
 	if (!content && !streq(real_path(path), "/dev/null"))
 		j_set_str(unit, "error", text("%s: %s", path, account_read_error(error, limit)));
 	unit_parse(part, either(content, ""), path);
 	json_array_extend(j_array(unit, "faults"), j_get(part, "faults"));
-	/* Quadlet goes on without a drop-in that it cannot parse. */
+	/* Quadlet ignores a drop-in that it cannot parse. */
 	if (!dropin || j_count(part, "faults") == 0)
 		json_array_extend(j_array(unit, "entries"), j_get(part, "entries"));
 }

@@ -14,7 +14,7 @@
 	"*requirements*.txt,*constraints*.txt,pyproject.toml,setup.py,uv.toml,uv.lock,poetry.lock,Makefile"
 #define NAMED_FILES "*.txt,*.in,*.toml,*.sh"
 #define PROJECT_FILES "pyproject.toml,setup.py,requirements.txt"
-/* Names of directories that hold a project's Containerfiles, and not the project itself. */
+/* Names of subdirectories that usually hold a project's Containerfiles but not its sources. */
 #define BUILD_DIRECTORIES "*[Dd]ocker*,*container*,deploy*"
 #define FILES_MAX 96
 #define WORDS_MAX 1024
@@ -24,11 +24,15 @@
 struct collector {
 	json_t *files;
 	const char *prefix;
-	json_t *directories; /* Those that were searched, relative to the context. */
+	/* Directories already searched, relative to the build context. */
+	json_t *directories;
 	bool wants_locks;
 };
 
-/* pip reads such a file too, and "pip freeze >requirements.txt" makes one in PowerShell. */
+/*
+ * Reads a UTF-16 file. pip accepts those, and "pip freeze >requirements.txt" creates one in
+ * PowerShell.
+ */
 static const char *read_utf16(const char *path)
 {
 	_cleanup_close_ int fd = open_regular(path);
@@ -51,7 +55,7 @@ static const char *read_text(const char *path)
 	return errno == EILSEQ ? read_utf16(path) : NULL;
 }
 
-/* Adds a file, given by its path from the root of the context, and the files that it includes. */
+/* Adds a file and the files that it includes. `name` is its path from the build context's root. */
 static void add_file(struct collector *c, const char *name)
 {
 	const char *path = text("%s%s", c->prefix, name + 1);
@@ -85,7 +89,10 @@ static void add_directory(struct collector *c, const char *name)
 		add_file(c, path_resolve(name, path_name(path)));
 }
 
-/* A word may name a file as the image has it, so each tail of its path is tried in the context. */
+/*
+ * Adds the file or directory that a word of the Containerfile names. The word may be a path inside
+ * the image, so each suffix of the path is tried in the build context.
+ */
 static void add_named(struct collector *c, const char *word)
 {
 	for (const char *tail = path_resolve("/", word); tail; tail = strchr(tail + 1, '/')) {
@@ -99,7 +106,7 @@ static void add_named(struct collector *c, const char *word)
 	}
 }
 
-/* Returns the words of the COPY, ADD, WORKDIR and RUN steps that may be paths, each once. */
+/* Returns the distinct words of the Containerfile's instructions that could be paths. */
 static json_t *path_words(const json_t *file)
 {
 	json_t *all = pool_json(json_array());
@@ -171,7 +178,10 @@ static const char *guess_context(const json_t *file, const char *directory)
 		directory = directory_above(directory);
 
 		int count = count_sources(file, directory);
-		/* "COPY . ." fits every directory. */
+		/*
+		 * "COPY . ." matches any directory, so break a tie in favour of the one with
+		 * project files.
+		 */
 		if (count > best_count ||
 		    (count == best_count && holds_project(directory) && !holds_project(best) &&
 		     in_globs(BUILD_DIRECTORIES, path_name(real_path(best))))) {

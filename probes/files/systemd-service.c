@@ -11,7 +11,10 @@
 #define SYSTEM_DIRECTORIES \
 	"/etc/systemd/system /run/systemd/system /usr/local/lib/systemd/system /lib/systemd/system"
 
-/* A new array. The first is where an administrator, or install.sh, puts a unit. */
+/*
+ * Returns a new array of the unit directories of `user`, or of the system for NULL. The first is
+ * where an administrator or install.sh puts units.
+ */
 static json_t *directories_of(const char *user)
 {
 	const struct passwd *account = user ? getpwnam(user) : NULL;
@@ -46,7 +49,7 @@ static void describe(json_t *unit, bool live)
 	j_set_str(unit, "format", "service");
 	j_set_str(unit, "runtime", either(line.runtime, "none"));
 	j_set_bool(unit, "composes", streq(line.verb, "compose"));
-	/* Podman's containers are those of whoever runs it. */
+	/* Podman's containers belong to the unit's User=. Anything else belongs to root. */
 	if (is_for_the_system(unit))
 		j_set_str(unit, "owner",
 			  either(streq(line.runtime, "podman") ? user : NULL, "root"));
@@ -56,7 +59,7 @@ static void describe(json_t *unit, bool live)
 	    (line.runtime || in_globs("*sh *docker *,*sh *podman *", j_str(start, "value"))))
 		j_set_str(
 			unit, "opaque",
-			"its ExecStart= does not show how the container is made; give --container");
+			"its ExecStart= does not show how the container is created; use --container");
 }
 
 json_t *service_read(const char *path, bool live)
@@ -108,7 +111,7 @@ json_t *service_list(const char *user, bool gated)
 	json_t *units = json_array();
 
 	J_FOREACH_STR(path, paths) {
-		/* Most of what is there are links to the distribution's units. */
+		/* Skip symlinks, which mostly point to the distribution's own units. */
 		json_auto_t *unit = read_link(path) ? NULL : read_installed(path, user);
 
 		if (unit && (!gated || gate_of_unit(unit, NULL)))

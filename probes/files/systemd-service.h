@@ -1,15 +1,25 @@
-/* Plain systemd services. A unit is as in rules/container/systemd/systemd.h, and may have "error".
+/*
+ * Reads systemd service files. A unit is as in rules/container/systemd/systemd.h, and may also have
+ * "error".
  */
 #pragma once
 
 #include "lib/formats/unit.h"
 
-/* A new unit, with its drop-ins. `live` lets the account of its User= be looked up. */
+/*
+ * Reads a service file and its drop-ins into a new unit. If `live` is set, also looks up the User=
+ * account and the drop-ins in /etc on this host.
+ */
 json_t *service_read(const char *path, bool live);
 
-/* The same for the installed unit of a name, among a user's or else the system's; or NULL. */
+/*
+ * Reads the installed unit called `name`, from the user's directories or else from the system's.
+ * Returns NULL if there is none.
+ */
 json_t *service_find(const char *user, const char *name);
 
-/* A new array of the installed units of one manager, or of those with a gate. `user` is NULL for
- * root. */
+/*
+ * Returns a new array of the units installed for `user`, or for the system if NULL. With `gated`,
+ * returns only those that have a gate (the generated ExecStartPre= check).
+ */
 json_t *service_list(const char *user, bool gated);

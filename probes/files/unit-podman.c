@@ -5,7 +5,10 @@
 #include "probes/census/podman.h"
 #include "probes/files/manager-environment.h"
 
-/* A value that cannot be expanded is kept, and then names no file. */
+/*
+ * Returns a word after unit_expand(). A word that cannot be expanded is returned as written, and
+ * will then match no file.
+ */
 static const char *expanded(const json_t *census, const json_t *unit, const json_t *word)
 {
 	const json_t *service = j_get(census, "service");

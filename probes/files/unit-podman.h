@@ -1,10 +1,13 @@
-/* A unit can give its Podman a configuration of its own, by modules, options and variables. */
+/*
+ * Applies the Podman configuration that a Quadlet sets for itself through containers.conf modules,
+ * GlobalArgs= and environment variables.
+ */
 #pragma once
 
 #include "lib/json.h"
 
 /*
- * A new census whose "podman" and "cdi" are as that unit's Podman finds them, and that shares all
- * else with `census`. NULL when the unit changes nothing.
+ * Returns a new census whose "podman" and "cdi" reflect the unit's Podman configuration. All other
+ * members are shared with `census`. Returns NULL if the unit changes nothing.
  */
 json_t *census_for_unit(const json_t *census, const json_t *unit, const char *user);

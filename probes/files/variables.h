@@ -1,13 +1,13 @@
-/* Files of environment variables on this machine. Whatever they hold is private. */
+/* Reads files of environment variables. All values in them are treated as secrets. */
 #pragma once
 
 #include "lib/formats/env-file.h"
 
 /*
- * A pooled object as env_file_parse() gives it, with every value registered as a secret; or NULL
- * and one line that names the file and the cause.
+ * Returns a pooled object as from env_file_parse(), and registers every value as a secret. On
+ * failure, returns NULL and sets `ret_error` to the file name and the cause.
  */
 json_t *variables_read(const char *path, enum env_syntax syntax, const char **ret_error);
 
-/* Whether a file's mode keeps other accounts from reading it. */
+/* True if `path` is a regular file that is not world-readable. */
 bool file_is_private(const char *path);
