@@ -36,7 +36,7 @@ struct kernel {
 	const VkBool32 *supported; /* NULL if every device supports it. */
 };
 
-/* The wrong results of one run. Two runs with the same digest went wrong in the same way. */
+/* Summary of one run's wrong results. Runs with equal digests had the same wrong results. */
 struct mistakes {
 	uint32_t count, digest;
 };
@@ -78,7 +78,7 @@ static uint32_t float_bits(int32_t value)
 	return number.bits;
 }
 
-/* The matrix needs more bits than a 16-bit float has, so that reduced precision shows. */
+/* Matrix values need more bits than a 16-bit float has, so that reduced precision is detected. */
 static int32_t float_value(uint32_t index)
 {
 	return random_within(index, index < VECTOR ? 8191 : 7);
@@ -146,7 +146,10 @@ static uint32_t pattern(uint32_t index)
 	return index * PATTERN_STEP + 1;
 }
 
-/* The features that ggml can do without come last, so that a crash in one hides no other result. */
+/*
+ * Kernels for features that ggml does not require come last, so that a crash in one of them does
+ * not hide the other results.
+ */
 static const struct kernel kernels[] = {
 	{ "large-buffer", SHADER(write_pattern), random_word, pattern },
 	{ "matvec-f32", SHADER(matvec_f32), float_input, float_product, 1, ROWS },
@@ -190,7 +193,7 @@ static void open_with_features(struct gpu *g)
 
 	VK(vkGetPhysicalDeviceProperties)(g->physical, &all.properties);
 	if (all.properties.apiVersion < VK_API_VERSION_1_2)
-		gpu_give_up(g, "its driver is older than Vulkan 1.2");
+		gpu_give_up(g, "the driver does not support Vulkan 1.2");
 	VK(vkGetPhysicalDeviceProperties2)(g->physical, &all);
 	snprintf(name, sizeof(name), "%.*s %.*s", VK_MAX_DRIVER_NAME_SIZE, driver.driverName,
 		 VK_MAX_DRIVER_INFO_SIZE, driver.driverInfo);
@@ -266,7 +269,7 @@ static void test_kernel(const struct gpu *g, const struct kernel *kernel)
 		staged[i] = kernel->input(i);
 	copy(g, staging, g->source, 0, INPUT_WORDS);
 	for (int run = 0; run < RUNS; run++) {
-		/* The output is cleared, so that no run passes on the results of an earlier one. */
+		/* Clear the output, so that a run cannot pass with an earlier run's results. */
 		gpu_begin(g);
 		VK(vkCmdFillBuffer)(g->commands, output, 0, VK_WHOLE_SIZE, 0);
 		full_barrier(g);

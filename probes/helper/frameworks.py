@@ -1,13 +1,13 @@
 """Usage: python -c THIS BACKEND [UUID [PCI-ADDRESS [MODULES]]]
 
-Says what this Python has of PyTorch, ONNX Runtime and CTranslate2: first from their files, and then
-by running a kernel on the device. It also imports those of MODULES, separated by spaces, whose
-package is installed. It is compiled into tts-preflight, and runs inside an image or a venv, so it
-needs only the standard library of Python 3.8. scripts/measure_wheels.py reads published wheels with
-the same functions.
+Reports on the PyTorch, ONNX Runtime and CTranslate2 installed in this Python: first from their
+files, then by running a kernel on the device. Also tries to import each installed module in
+MODULES, a space-separated list. This file is compiled into tts-preflight and runs inside an image
+or a venv, so it needs only the standard library of Python 3.8. scripts/measure_wheels.py reads
+published wheels with the same functions.
 
 Each answer is a line of JSON, {"python": {KEY: VALUE}}, so that a crash loses only the later ones.
-The exit status is NO_FRAMEWORK if this Python has none of them.
+The exit status is NO_FRAMEWORK if none of the frameworks is installed.
 """
 
 from __future__ import annotations
@@ -54,7 +54,7 @@ def find(pattern: str) -> list[str]:
 
 
 def read_text(path: str) -> str:
-    """A file that does not exist is empty."""
+    """Returns the content of a file, or "" if it does not exist."""
     if not os.path.exists(path):
         return ""
     with open(path, errors="replace") as file:
@@ -62,7 +62,7 @@ def read_text(path: str) -> str:
 
 
 def assigned(path: str, name: str) -> str | None:
-    """The string that a file of Python assigns to a name."""
+    """Returns the string that a Python source file assigns to `name`."""
     match = re.search(rf"""^{name}\s*(?::[^=\n]*)?=\s*['"]([^'"]*)""", read_text(path), re.M)
     return match[1] if match else None
 
@@ -73,13 +73,17 @@ def mapped(path: str) -> mmap.mmap:
 
 
 def torch_targets(folder: str) -> list[str] | None:
-    """The list of architectures ends a C string. Conda keeps the library in its prefix."""
+    """Returns the GPU architectures that PyTorch was compiled for.
+
+    The list is at the end of a C string in libtorch_python.so, which conda keeps in its prefix.
+    """
     kernels = glob.glob(f"{glob.escape(folder)}/lib/rocblas/library/TensileLibrary_lazy_gfx*.dat")
     for library in (f"{folder}/lib/libtorch_python.so", f"{sys.prefix}/lib/libtorch_python.so"):
         if os.path.exists(library):
             data = mapped(library)
             matches = re.finditer(b"(%s(?: %s)*) ?\0" % (TARGET, TARGET), data)
-            # In 2.8 and 2.9 the list directly follows other text. A lone name must stand alone.
+            # In PyTorch 2.8 and 2.9 the list directly follows other text. A single architecture
+            # counts only if it is a whole string.
             lists = [m[1] for m in matches if b" " in m[1] or data[m.start() - 1] == 0]
             if lists:
                 return max(lists, key=len).decode().split()
@@ -118,7 +122,7 @@ class Library:
         return self.data[start:self.data.find(b"\0", start)].decode(errors="replace")
 
     def needed(self) -> list[str]:
-        """The libraries that it is linked to."""
+        """Returns the names of the libraries that this library links to."""
         if not {".dynamic", ".dynstr"} <= self.sections.keys():
             return []
         entries = struct.iter_unpack("<qQ", self.data[slice(*self.sections[".dynamic"])])
@@ -126,15 +130,15 @@ class Library:
                 for tag, value in entries if tag == DT_NEEDED]
 
     def constant(self, pattern: bytes) -> str | None:
-        """The first match among its string constants, such as the argument of a dlopen()."""
+        """Returns the first match in the string constants, such as an argument of dlopen()."""
         section = self.sections.get(".rodata")
         match = re.compile(pattern).search(self.data, *section) if section else None
         return match[0].decode() if match else None
 
     def cuda_entries(self) -> Iterator[tuple[str, int, str]]:
-        """The kind, architecture and suffix of each piece of code in its fat binaries.
+        """Yields the kind, architecture and suffix of each entry in the CUDA fat binaries.
 
-        A fat binary is a header and a row of entries. Only their payloads are compressed.
+        A fat binary is a header followed by entries. Only the entries' payloads are compressed.
         """
         at, end = self.sections.get(".nv_fatbin", (0, 0))
         while at < end and 0 <= (at := self.data.find(FATBIN_MAGIC, at, end)) <= end - 16:
@@ -149,7 +153,7 @@ class Library:
                 at += max(header + size, 48)
 
     def cuda_targets(self) -> list[str] | None:
-        """Its architectures, less those that only a few specialized kernels are compiled for."""
+        """Returns the CUDA architectures, except those used by only a few specialized kernels."""
         counts = collections.Counter(self.cuda_entries())
         common = [key for key, count in counts.items() if count * 4 >= max(counts.values())]
         return ["%s_%d%s" % key
@@ -157,7 +161,7 @@ class Library:
 
 
 def loads(library: str) -> bool:
-    """In a child, since a library that stayed loaded would take the place of PyTorch's own."""
+    """True if the library loads. Tried in a child, or it would displace PyTorch's own copy."""
     pid = os.fork()
     if pid == 0:
         try:
@@ -169,7 +173,7 @@ def loads(library: str) -> bool:
 
 
 def with_missing_libraries(package: dict[str, Any]) -> dict[str, Any]:
-    """Adds which of the package's "needs" the loader does not find, and which wheels have them."""
+    """Adds the libraries in "needs" that fail to load, and the wheel directories that have them."""
     missing = [name for name in package["needs"] if not loads(name)]
     return {**package, "missing": missing,
             "in_wheels": sorted({os.path.dirname(path) for name in missing
@@ -177,7 +181,7 @@ def with_missing_libraries(package: dict[str, Any]) -> dict[str, Any]:
 
 
 def required_cudnn(dist_infos: list[str]) -> str | None:
-    """The library of the cuDNN release that a package's metadata asks for."""
+    """Returns the library name of the cuDNN version that a package's metadata requires."""
     metadata = "".join(read_text(f"{folder}/METADATA") for folder in dist_infos)
     match = re.search(r"^Requires-Dist: nvidia-cudnn\S*? ?[~=>]=(\d+)", metadata, re.M)
     return f"libcudnn.so.{match[1]}" if match else None
@@ -188,11 +192,11 @@ def read_onnx(capi: str) -> dict[str, Any]:
     provider = Library(f"{capi}/libonnxruntime_providers_cuda.so")
     packages = glob.glob(f"{glob.escape(capi)}/../../onnxruntime*.dist-info")
     names = sorted(os.path.basename(path).split("-")[0].replace("_", "-") for path in packages)
-    # Up to 1.15 the provider is linked to none of them, and Python loads them beforehand.
+    # Up to ONNX Runtime 1.15, the provider links to no CUDA library; Python preloads them.
     preloaded = re.findall(r'CDLL\("([^"]+)"', read_text(f"{capi}/_ld_preload.py"))
     linked = [name for name in dict.fromkeys(provider.needed() + preloaded)
               if name.startswith("libcu") and name != "libcuda.so.1"]
-    # From 1.28 the provider opens cuDNN when an operator first needs it.
+    # From ONNX Runtime 1.28, the provider opens cuDNN when an operator first needs it.
     cudnn = None
     if linked and not any(name.startswith("libcudnn") for name in linked):
         cudnn = provider.constant(rb"libcudnn\.so\.\d+") or required_cudnn(packages)
@@ -204,7 +208,7 @@ def read_onnx(capi: str) -> dict[str, Any]:
 
 
 def read_ctranslate2(version_file: str) -> dict[str, Any]:
-    """Its wheels bundle the library, and conda and source builds keep it in the prefix."""
+    """Describes CTranslate2. Wheels bundle its library; other builds keep it in the prefix."""
     bundle = glob.escape(os.path.dirname(version_file)) + ".libs"
     paths = (glob.glob(f"{bundle}/libctranslate2*.so*")
              or glob.glob(f"{glob.escape(sys.prefix)}/lib/libctranslate2.so*"))
@@ -225,7 +229,7 @@ def read_ctranslate2(version_file: str) -> dict[str, Any]:
 
 
 def distributions() -> list[str]:
-    """Each installed distribution as NAME==VERSION. The first on the path hides the others."""
+    """Returns each installed distribution as NAME==VERSION. The first on sys.path wins."""
     versions: dict[str, str] = {}
     for path in find("*-[0-9]*.*-info"):
         name, version = os.path.basename(path).rpartition(".")[0].split("-")[:2]
@@ -234,7 +238,7 @@ def distributions() -> list[str]:
 
 
 def read_sherpa(dist_info: str) -> dict[str, Any]:
-    """It carries an ONNX Runtime of its own."""
+    """Describes sherpa-onnx, which bundles its own ONNX Runtime."""
     version = os.path.basename(dist_info).split("-")[1].rpartition(".")[0]
     # The wheel for Rockchip's NPU has the same name and version as the one for the CPU.
     for library in find("sherpa_onnx/lib/*sherpa*.so"):
@@ -245,7 +249,10 @@ def read_sherpa(dist_info: str) -> dict[str, Any]:
 
 
 def is_chosen(card: Any, uuid: str, address: str) -> bool:
-    """An older PyTorch tells neither, and WSL2 has no address."""
+    """True if the card has the given UUID or PCI address, or if neither can be compared.
+
+    Older versions of PyTorch report neither, and WSL2 has no PCI address.
+    """
     if uuid.startswith("GPU-") and hasattr(card, "uuid"):
         return uuid == f"GPU-{card.uuid}"
     if ":" in address and hasattr(card, "pci_bus_id"):
@@ -255,8 +262,9 @@ def is_chosen(card: Any, uuid: str, address: str) -> bool:
 
 
 def wrong_torch_operations(torch: Any, device: str) -> list[str]:
-    """With no code for a card, copies still succeed. These need kernels, BLAS, and cuDNN or MIOpen.
+    """Runs a few operations on the device, and returns the names of those with wrong results.
 
+    Copies succeed even without code for the card, so these use kernels, BLAS, and cuDNN or MIOpen.
     The values vary, so that a wrong index shows. They are small integers, so that every result is
     exact, also where a card multiplies at reduced precision.
     """
@@ -297,7 +305,7 @@ def run_torch(backend: str, uuid: str, address: str) -> dict[str, Any]:
 
 
 def field(number: int, value: int | bytes) -> bytes:
-    """One field of a protocol buffer. Each number here is below 128, and each length below 2^14."""
+    """Encodes one protobuf field. Integers must be below 128, and lengths below 2^14."""
     if isinstance(value, int):
         return bytes([number << 3, value])
     size = len(value)
@@ -306,7 +314,7 @@ def field(number: int, value: int | bytes) -> bytes:
 
 
 def test_model() -> bytes:
-    """Computes y = conv(x + x, w). On a GPU, only the convolution needs cuDNN or MIOpen."""
+    """Returns an ONNX model of y = conv(x + x, w). Only the convolution needs cuDNN or MIOpen."""
     def tensor(name: bytes, length: int) -> bytes:
         shape = b"".join(field(1, field(1, size)) for size in (1, 1, length))
         return field(1, name) + field(2, field(1, field(1, 1) + field(2, shape)))
@@ -328,7 +336,7 @@ def run_onnx(backend: str, uuid: str, address: str) -> dict[str, Any]:
     session = onnxruntime.InferenceSession(test_model(), providers=wanted)
     result = session.run(None, {"x": numpy.array([[[1, 2, 3]]], numpy.float32),
                                 "w": numpy.array([[[1, 10]]], numpy.float32)})
-    # Falling back raises nothing, and only the session's own list is true.
+    # A fallback to the CPU raises no exception, and shows only in the session's provider list.
     if session.get_providers()[0] not in wanted:
         raise RuntimeError(f"it fell back to {session.get_providers()[0]}")
     if result[0].ravel().tolist() != [42, 64]:
@@ -337,7 +345,7 @@ def run_onnx(backend: str, uuid: str, address: str) -> dict[str, Any]:
 
 
 def run_ctranslate2(backend: str, uuid: str, address: str) -> dict[str, Any] | None:
-    """None for an old release, in which only a model can start a kernel."""
+    """Runs a CTranslate2 kernel. Returns None for old releases, which need a model for that."""
     if uuid and os.environ.get("CUDA_VISIBLE_DEVICES") is None:
         os.environ["CUDA_VISIBLE_DEVICES"] = uuid
     import ctranslate2
@@ -345,7 +353,7 @@ def run_ctranslate2(backend: str, uuid: str, address: str) -> dict[str, Any] | N
 
     device = "cpu" if backend == "cpu" else "cuda"
     if device == "cuda" and ctranslate2.get_cuda_device_count() == 0:
-        raise RuntimeError("it sees no GPU")
+        raise RuntimeError("no GPU is visible")
     if not hasattr(ctranslate2.StorageView, "to_device"):
         return None
     # Without a model, a conversion between types is the only kernel that Python can start.
@@ -360,7 +368,11 @@ def run_ctranslate2(backend: str, uuid: str, address: str) -> dict[str, Any] | N
 
 
 def try_kernel(key: str, run: Callable[..., dict[str, Any] | None], *arguments: str) -> None:
-    """In a child, since ROCm would rather crash than raise, and neither must disturb the other."""
+    """Runs one framework's kernel test and reports the result.
+
+    The test runs in a child, because ROCm tends to crash instead of raising an exception, and so
+    that the frameworks cannot disturb each other.
+    """
     pid = os.fork()
     if pid == 0:
         try:
@@ -378,13 +390,16 @@ def try_kernel(key: str, run: Callable[..., dict[str, Any] | None], *arguments: 
 
 
 def try_imports(modules: list[str]) -> None:
-    """Stops at the first that fails. Each is announced, so that a crash can be blamed on it."""
+    """Imports the installed modules in a child, and stops at the first failure.
+
+    Each module is reported before its import, so that a crash can be attributed to it.
+    """
     present = [name for name in modules if find(name.split(".")[0] + "/__init__.py")
                or find(name.split(".")[0] + ".py")]
     pid = os.fork()
     if pid == 0:
         for name in present:
-            answer("imports", {"module": name, "error": "It ended without an exception."})
+            answer("imports", {"module": name, "error": "The process ended during the import."})
             try:
                 importlib.import_module(name)
             except Exception:
@@ -427,7 +442,7 @@ def main(backend: str, uuid: str = "", address: str = "", modules: str = "") -> 
 
 
 if __name__ == "__main__":
-    # Whatever a library prints must not land among the answers.
+    # Redirect stdout to stderr, so that a library's output cannot corrupt the JSON.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     sys.exit(main(*sys.argv[1:]))

@@ -7,7 +7,7 @@
 #include "probes/helper/helper.h"
 
 #define BUFFER_MIN (32 << 20)
-#define BUDGET_SHARE 3 /* The buffer takes no more than one part in so many. */
+#define BUDGET_SHARE 3 /* The buffer takes at most 1/BUDGET_SHARE of the heap's budget. */
 #define FAMILIES_MAX 16
 #define HOST_MEMORY (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
 
@@ -39,14 +39,14 @@ void gpu_find(struct gpu *g, const char *device)
 {
 	g->physical = vulkan_find(device);
 	if (!g->physical)
-		gpu_give_up(g, "Vulkan does not offer it");
+		gpu_give_up(g, "Vulkan does not list the device");
 	if (!VK(vkCreateDevice) || !VK(vkCmdDispatch))
-		gpu_give_up(g, "its driver cannot compute");
+		gpu_give_up(g, "the driver does not support compute shaders");
 	g->barrier = VK(vkCmdPipelineBarrier);
 	g->dispatch = VK(vkCmdDispatch);
 }
 
-/* As ggml does, this prefers a queue that draws nothing. */
+/* Returns a compute queue family. Like ggml, prefers one without graphics support. */
 static uint32_t compute_family(const struct gpu *g)
 {
 	VkQueueFamilyProperties families[FAMILIES_MAX] = { 0 };
@@ -59,7 +59,7 @@ static uint32_t compute_family(const struct gpu *g)
 		    (best == FAMILIES_MAX || (families[best].queueFlags & VK_QUEUE_GRAPHICS_BIT)))
 			best = i;
 	if (best == FAMILIES_MAX)
-		gpu_give_up(g, "it has no compute queue");
+		gpu_give_up(g, "the device has no compute queue");
 	return best;
 }
 
@@ -92,8 +92,9 @@ void gpu_open(struct gpu *g, const void *features, const char *extension)
 }
 
 /*
- * Returns the first of the allowed memory types that has the wanted properties, since drivers list
- * the fastest first. Among host memory, a cached type is preferred: others are very slow to read.
+ * Returns the first allowed memory type that has the wanted properties, since drivers list the
+ * fastest first. For host memory, prefers a cached type, because uncached memory is very slow to
+ * read.
  */
 static uint32_t memory_type(const struct gpu *g, uint32_t allowed, VkMemoryPropertyFlags wanted,
 			    uint32_t *ret_heap)
@@ -111,10 +112,10 @@ static uint32_t memory_type(const struct gpu *g, uint32_t allowed, VkMemoryPrope
 				*ret_heap = memory.memoryTypes[i].heapIndex;
 				return i;
 			}
-	gpu_give_up(g, "it has no suitable type of memory");
+	gpu_give_up(g, "the device has no suitable memory type");
 }
 
-/* With `ret_data`, the buffer is in host memory and is mapped there. */
+/* Creates a buffer in device memory or, if `ret_data` is given, a mapped buffer in host memory. */
 static VkBuffer make_buffer(const struct gpu *g, VkDeviceSize size, void **ret_data)
 {
 	VkMemoryPropertyFlags wanted = ret_data ? HOST_MEMORY : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
@@ -160,7 +161,7 @@ static VkDeviceSize buffer_size(const struct gpu *g, VkDeviceSize size, VkDevice
 	for (size_t i = 0; i < ARRAY_SIZE(limits); i++)
 		size = limits[i] < size ? limits[i] : size;
 	if (size < BUFFER_MIN)
-		gpu_give_up(g, "too little of its memory is free");
+		gpu_give_up(g, "the device has too little free memory");
 	return size / group_bytes * group_bytes;
 }
 

@@ -16,7 +16,7 @@
 	extern const size_t name##_shader_size
 
 struct gpu {
-	/* Writes the reason why the helper has to give up. The caller sets this. */
+	/* Callback, set by the caller, that reports a fatal error. */
 	void (*put_error)(const char *message);
 
 	VkPhysicalDevice physical;
@@ -28,7 +28,7 @@ struct gpu {
 	VkDeviceSize size;     /* The size of `source`. */
 	VkPipelineLayout layout;
 	VkDescriptorSet set;
-	/* Recording is timed, so these are looked up only once. */
+	/* Looked up only once, because command recording is timed. */
 	PFN_vkCmdPipelineBarrier barrier;
 	PFN_vkCmdDispatch dispatch;
 };
@@ -37,15 +37,19 @@ struct gpu {
 _Noreturn void gpu_give_up(const struct gpu *g, const char *message);
 void gpu_check(const struct gpu *g, VkResult result, const char *call);
 
-/* Finds the physical device, which is named as for vulkan_find(). */
+/* Finds the physical device. `device` is a list of names, as for vulkan_find(). */
 void gpu_find(struct gpu *g, const char *device);
 
-/* `features` is a chain of feature structures to enable. It and `extension` may be NULL. */
+/*
+ * Creates the logical device. `features` is a chain of feature structures to enable. Both
+ * `features` and `extension` may be NULL.
+ */
 void gpu_open(struct gpu *g, const void *features, const char *extension);
 
 /*
- * Creates both buffers in device memory. The source gets at most `source_max` bytes and a third of
- * what is free, in a whole number of workgroups that each handle `group_bytes`.
+ * Creates the source and sink buffers in device memory. The source's size is at most `source_max`
+ * and at most a third of the free memory, rounded down to a multiple of `group_bytes`, the amount
+ * that one workgroup handles.
  */
 void gpu_bind_buffers(struct gpu *g, VkDeviceSize source_max, VkDeviceSize group_bytes,
 		      VkDeviceSize sink_bytes);
@@ -55,7 +59,7 @@ VkBuffer gpu_staging_buffer(const struct gpu *g, VkDeviceSize size, void **ret_d
 
 VkPipeline gpu_pipeline(const struct gpu *g, const uint32_t *code, size_t size);
 
-/* Starts the command buffer anew. */
+/* Resets the command buffer and starts recording. */
 void gpu_begin(const struct gpu *g);
 void gpu_use_pipeline(const struct gpu *g, VkPipeline pipeline);
 

@@ -1,3 +1,4 @@
+/* Writes the helper's JSON output without a library, since the helper may only depend on libc. */
 #include <inttypes.h>
 
 #include "probes/helper/helper.h"

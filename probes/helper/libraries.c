@@ -1,4 +1,4 @@
-/* The engine's program, and whether a library loads as it would in that process. */
+/* Finds the engine's program, and checks whether a library would load in the engine's process. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -44,7 +44,10 @@ static bool find_program(const char *name)
 	return false;
 }
 
-/* "\tlibggml.so.0 => /app/libggml.so.0 (0x7f3a1c000000)", or "... => not found" */
+/*
+ * Parses a line of ldd output: "\tlibggml.so.0 => /app/libggml.so.0 (0x7f3a1c000000)", or "... =>
+ * not found".
+ */
 static void note_linked(char *line)
 {
 	char *arrow = strstr(line, " => "), *address = strstr(line, " (0x");
@@ -57,7 +60,10 @@ static void note_linked(char *line)
 	n_linked += linked[n_linked].name != NULL;
 }
 
-/* The dynamic linker might run a static program instead of listing its libraries. */
+/*
+ * True if the program is dynamically linked. Given a static program, the dynamic linker might run
+ * it instead of listing its libraries.
+ */
 static bool is_dynamic(const char *linker)
 {
 	int status;
@@ -151,8 +157,8 @@ static const char *find_in(const char *directory, const char *name)
 }
 
 /*
- * Searches the linked libraries, and then where ggml looks for a backend. The file name may end in
- * a version.
+ * Returns the path of a library whose file name starts with `name`, or NULL. Searches the linked
+ * libraries, then the places where ggml looks for backends: the program's directory and ".".
  */
 static const char *find_library(const char *name)
 {
@@ -175,7 +181,8 @@ void preload_library(const char *name)
 }
 
 /*
- * eSpeak needs its data directory, which is missing if only the library was copied into the image.
+ * If the library is eSpeak NG, initializes it. Returns an error message or NULL. Initialization
+ * fails if the library was copied into the image without its data directory.
  */
 static const char *start_espeak(void *library)
 {

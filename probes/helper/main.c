@@ -1,21 +1,21 @@
 /*
- * tts-preflight-vulkan: prints what the Vulkan loader offers, as one JSON object.
- * With "measure DEVICE BYTES", it prints that device's speed instead.
+ * tts-preflight-vulkan: prints the Vulkan devices as one JSON object. With the arguments "measure
+ * DEVICE BYTES", prints that device's speed instead.
  *
- * It is a program of its own because drivers hang and crash, and it needs nothing but libc so
- * that it also runs inside an engine's image. There it is given questions:
+ * This is a separate program because drivers can hang and crash. It depends only on libc, so that
+ * it also runs inside an engine's image. There its arguments are a list of these requests:
  *
- *   deadline N     end after that many seconds, even if nobody is left to wait for it
- *   node PATH      does it open?
- *   program NAME   is it there, with the libraries that it is linked to?
- *   option NAME    does the text in that program mention this option?
+ *   deadline N     exit after N seconds, even if the caller has died
+ *   node PATH      try to open this device node
+ *   program NAME   find this program and the libraries it links to
+ *   option NAME    check whether the program's binary mentions this option
  *   preload NAME   load this library before the next one, as the engine would
- *   library NAME   does it load?
- *   vulkan GLOBS   which devices are there, and which driver manifests are in these places?
- *   compute DEVICE BYTES   does it give known answers, within that much of its memory?
- *   only DEVICE    let ggml see no other Vulkan device from here on
- *   operation NAME OP PATTERN SECONDS   what does ggml's test-backend-ops say of that operation?
- *   python SCRIPT BACKEND UUID ADDRESS MODULES   what does that script say?
+ *   library NAME   try to load this library
+ *   vulkan GLOBS   list the Vulkan devices, and the driver manifests that match GLOBS
+ *   compute DEVICE BYTES   run the known-answer kernels, with a buffer of at most BYTES
+ *   only DEVICE    hide all other Vulkan devices from ggml in later requests
+ *   operation NAME OP PATTERN SECONDS   run ggml's test-backend-ops for the operation OP
+ *   python SCRIPT BACKEND UUID ADDRESS MODULES   run the Python source SCRIPT with these arguments
  *
  * Each answer is a JSON object on a line of its own, so a hang loses only the later ones.
  */
@@ -36,8 +36,8 @@
 static const char *preload;
 
 /*
- * Calls `put` in a child, because the image's libraries may crash. Returns its result, or true
- * after a crash.
+ * Calls `put` in a child process, because the image's libraries may crash. Returns the result of
+ * `put`, or true after a crash.
  */
 static bool answer_in_child(const char *group, const char *name, bool (*put)(const char *name))
 {
@@ -147,8 +147,8 @@ static void ask_vulkan(char **words)
 		return;
 
 	/*
-	 * No GPU was found. Try again without the variables that filter drivers, to tell a hidden
-	 * driver from a missing one.
+	 * No GPU was found. Try again without the environment variables that filter drivers, to
+	 * distinguish a hidden driver from a missing one.
 	 */
 	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
 		filtered |= getenv(filters[i]) != NULL;
@@ -164,7 +164,10 @@ static void give_up(int signal)
 	_exit(EXIT_FAILURE);
 }
 
-/* The first process of a container ignores a signal for which it has no handler. */
+/*
+ * Exits after the given number of seconds. SIGALRM needs a handler, because PID 1 of a container
+ * ignores signals that have none.
+ */
 static void set_deadline(char **words)
 {
 	const char *seconds = words[0];
@@ -218,7 +221,9 @@ static int find_index(char **words)
 	return vulkan_index(words[0]);
 }
 
-/* An index that is out of range turns ggml's backend off, so no other device is tested by mistake.
+/*
+ * Restricts ggml to one Vulkan device. If the device is not found, the index is out of range, which
+ * disables ggml's Vulkan backend, so that no other device is tested by mistake.
  */
 static void show_only(char **words)
 {
@@ -272,7 +277,7 @@ static bool ask_all(char **words, int n)
 
 int main(int argc, char **argv)
 {
-	/* Whatever a driver prints must not land in the result. */
+	/* Redirect stdout to stderr, so that a driver's output cannot corrupt the JSON. */
 	out = fdopen(dup(STDOUT_FILENO), "w");
 	if (!out || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		return EXIT_FAILURE;

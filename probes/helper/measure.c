@@ -1,16 +1,16 @@
-/* How fast a GPU reads its memory, follows one dispatch with the next, and answers a submission. */
+/* Measures a GPU's memory read bandwidth, time per dispatch, and submission latency. */
 #include <stdlib.h>
 
 #include "probes/helper/gpu.h"
 #include "probes/helper/helper.h"
 
-#define GROUP_BYTES (256UL * 16 * 16) /* As in read.comp. */
+#define GROUP_BYTES (256UL * 16 * 16) /* Bytes per workgroup; must match read.comp. */
 #define SINK_BYTES 4096
 #define CHAIN 500
 #define ROUNDS_MIN 3
 #define ROUNDS_MAX 201
 #define PASSES_MAX 256
-/* No submission is long enough to stall a desktop or a neighbor's token. */
+/* Target length of one submission: too short to stall a desktop or an LLM on the same GPU. */
 #define ROUND_SECONDS 0.02
 #define WARM_SECONDS 0.06
 #define READ_SECONDS 0.2
@@ -33,7 +33,10 @@ static void barrier(const struct gpu *g, VkPipelineStageFlags after, VkAccessFla
 		   0, NULL, 0, NULL);
 }
 
-/* Each dispatch waits for the one before it, so that no pass finds another's data in a cache. */
+/*
+ * Records `count` dispatches. Each waits for the previous one, so that no pass finds another's data
+ * in a cache.
+ */
 static void record(const struct gpu *g, VkPipeline pipeline, uint32_t groups, int count)
 {
 	gpu_begin(g);
@@ -87,7 +90,7 @@ static void put_figures(const struct gpu *g)
 {
 	uint32_t groups = (uint32_t)(g->size / GROUP_BYTES);
 
-	/* An idle GPU needs a moment to raise its clocks. */
+	/* Warm up first, because an idle GPU needs a moment to raise its clocks. */
 	record(g, read_pipeline, groups, 1);
 
 	double fitting = ROUND_SECONDS / repeat(g, gpu_submit, WARM_SECONDS).best;

@@ -15,7 +15,10 @@
 #define OUTPUT_MAX (128L * 1024)
 #define NOT_STARTED 127
 
-/* CMake puts the program beside the engine's, or in one of two folders of the build directory. */
+/*
+ * Returns the path of test-backend-ops, or NULL. CMake puts it next to the engine's program, or in
+ * bin/ or ggml/bin/ of the build directory.
+ */
 static const char *find_test_program(void)
 {
 	static const char *const folders[] = { "", "/bin", "/ggml/bin" };
@@ -44,7 +47,7 @@ static _Noreturn void run_test_program(const char *path, char **words, unsigned 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	/* On a failed assertion, ggml would otherwise start a debugger. */
 	setenv("GGML_NO_BACKTRACE", "1", /* overwrite= */ true);
-	/* The alarm outlasts the exec, and its signal then ends the program. */
+	/* The alarm survives the exec, and SIGALRM then kills the program. */
 	alarm(seconds);
 	execl(path, path, "test", "-b", words[0], "-o", words[1], "-p", words[2], (char *)NULL);
 	perror(path);

@@ -7,12 +7,12 @@
 
 #include "probes/helper/helper.h"
 
-#define NO_FRAMEWORK 3 /* As in frameworks.py. */
+#define NO_FRAMEWORK 3 /* Exit status of frameworks.py if it finds no framework. */
 #define NOT_STARTED 127
 #define VENVS "{.,/*,/*/*,/usr/src/*}/{.venv,venv,env,conda}/bin/python3"
 #define OTHER_PLACES "{/venv,/.venv,/lsiopy,/opt/*}/bin/python3"
 
-/* Returns its wait status. */
+/* Runs the Python source words[0] in the given interpreter, and returns the wait status. */
 static int run(const char *python, char **words)
 {
 	char *argv[] = { (char *)python, (char *)"-Bc", words[0], words[1],
@@ -30,8 +30,11 @@ static int run(const char *python, char **words)
 	return status;
 }
 
-/* Returns whether the search is over. `outcome` becomes what there is to say if it is not. */
-static bool try(const char *python, char **words, const char **outcome)
+/*
+ * Tries one interpreter and updates `outcome`. Returns true if the interpreter has a framework,
+ * which ends the search.
+ */
+static bool try_interpreter(const char *python, char **words, const char **outcome)
 {
 	int status = run(python, words);
 
@@ -51,10 +54,12 @@ const char *run_python(char **words)
 	glob_t found = { 0 };
 
 	fflush(out);
-	if (try("python3", words, &outcome) || try("python", words, &outcome))
+	if (try_interpreter("python3", words, &outcome) ||
+	    try_interpreter("python", words, &outcome))
 		return outcome;
 	glob("{" VENVS "," OTHER_PLACES "}", GLOB_BRACE, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc && !try(found.gl_pathv[i], words, &outcome); i++)
+	for (size_t i = 0;
+	     i < found.gl_pathc && !try_interpreter(found.gl_pathv[i], words, &outcome); i++)
 		continue;
 	globfree(&found);
 	return outcome;

@@ -1,7 +1,8 @@
-// Reads a buffer once. Each workgroup takes a run of its own, in which neighbors read neighbors.
+// Reads a buffer once. Each workgroup reads one contiguous block, and adjacent invocations read
+// adjacent elements.
 #version 450
 
-// As GROUP_BYTES in measure.c: 16 bytes for each read.
+// THREADS * READS * 16 bytes must equal GROUP_BYTES in measure.c.
 #define THREADS 256
 #define READS 16
 
@@ -16,7 +17,7 @@ void main()
 
 	for (uint i = 0; i < READS; i++)
 		sum += source[first + i * THREADS];
-	// The buffer's content makes this false, which the compiler cannot know.
+	// Never true for the buffer's content, but keeps the compiler from removing the reads.
 	if (sum.x + sum.y + sum.z + sum.w == 1)
 		sink[gl_LocalInvocationID.x] = first;
 }

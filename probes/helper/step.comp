@@ -1,4 +1,4 @@
-// The least work that depends on the dispatch before it.
+// A minimal shader that depends on the previous dispatch, for measuring the time per dispatch.
 #version 450
 
 layout(local_size_x = 64) in;

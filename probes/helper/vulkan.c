@@ -1,4 +1,4 @@
-/* What the Vulkan loader offers. */
+/* Loads the Vulkan loader, and lists and describes its devices. */
 #include "probes/helper/vulkan.h"
 
 #include <dlfcn.h>
@@ -40,7 +40,10 @@ static bool has(const struct extensions *extensions, const char *name)
 	return false;
 }
 
-/* A structure may be chained only if the driver advertises it. Returns whether it was. */
+/*
+ * Adds `structure` to the pNext chain of `head` if the driver advertises it, as Vulkan requires.
+ * Returns `advertised`.
+ */
 static bool chain(void *head, void *structure, bool advertised)
 {
 	VkBaseOutStructure *first = head, *added = structure;
@@ -118,7 +121,7 @@ struct description {
 	VkPhysicalDeviceMaintenance4Properties buffer;
 	VkPhysicalDevicePCIBusInfoPropertiesEXT pci;
 	VkPhysicalDeviceDrmPropertiesEXT drm;
-	char address[40]; /* Empty when the driver does not tell. */
+	char address[40]; /* PCI address, or empty if the driver does not report one. */
 };
 
 static void describe(struct description *d, VkPhysicalDevice device,
@@ -183,8 +186,8 @@ static bool open_loader(void)
 {
 	/*
 	 * Each call into the loader allocates and frees a table of nearly 1 MiB that it hardly
-	 * uses. Left alone, glibc would raise the threshold after the first, and then clear every
-	 * later one by hand instead of mapping fresh pages.
+	 * uses. By default, glibc would raise the mmap threshold after the first call, and then
+	 * zero each later table explicitly instead of mapping fresh pages.
 	 */
 	mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD);
 
@@ -210,7 +213,10 @@ static VkResult create_instance(void)
 	return VK(vkCreateInstance)(&create, NULL, &instance);
 }
 
-/* A driver that finds none of its hardware answers with an error. */
+/*
+ * Returns the number of devices. An error counts as none, because a driver returns an error when it
+ * finds no hardware.
+ */
 static uint32_t list_devices(VkPhysicalDevice devices[DEVICES_MAX])
 {
 	uint32_t count = DEVICES_MAX;

@@ -1,4 +1,4 @@
-/* The one Vulkan instance of the helper. */
+/* Access to the helper's single Vulkan instance. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,10 +17,10 @@ PFN_vkVoidFunction vulkan_address(const char *name);
  */
 VkPhysicalDevice vulkan_find(const char *names);
 
-/* The position of that device in the loader's list, or NO_DEVICE. */
+/* Like vulkan_find(), but returns the device's index in the loader's list, or NO_DEVICE. */
 int vulkan_index(const char *names);
 
 bool vulkan_has_extension(VkPhysicalDevice device, const char *name);
 
-/* What the driver would grant of a heap; its size where the driver does not say. */
+/* Returns the driver's memory budget for a heap, or the heap's size if it reports no budget. */
 VkDeviceSize vulkan_heap_budget(VkPhysicalDevice device, uint32_t heap);

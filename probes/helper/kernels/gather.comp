@@ -1,4 +1,5 @@
-// Each invocation loads a word from an index that is itself loaded, as expert routing does.
+// An indirect load, as in mixture-of-experts routing: each invocation reads an index from the
+// buffer, then the word at that index.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "shape.h"
