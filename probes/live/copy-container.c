@@ -1,11 +1,13 @@
-/* A copy that is a container of Docker's or Podman's. */
+/* Runs the temporary copy of a service as a Docker or Podman container. */
 #include "lib/file.h"
 #include "probes/live/copy.h"
 #include "probes/live/definition-check.h"
 #include "probes/live/inspect.h"
 #include "probes/proc/process.h"
 
-/* A runtime may lose track of a container if its client is killed while it makes or removes that.
+/*
+ * Runs the runtime's client and waits for it. Signals do not interrupt the client, because a
+ * runtime may lose track of a container if its client is killed while creating or removing it.
  */
 static struct child *run(const struct client *client, const json_t *words, const char *input)
 {
@@ -32,7 +34,7 @@ static void remove_container(const struct client *client, const char *name)
 			     streq(client->runtime, "podman") ? "--ignore --time=0" : "", name));
 
 	if (child_wait(child) && !contains(child->err.data, "No such container"))
-		notice("the container %s may be left: %s %s", name, child->spec.label,
+		notice("the container %s may not have been removed: %s %s", name, child->spec.label,
 		       child_wait(child));
 }
 
@@ -45,14 +47,17 @@ static bool sweep(const struct client *client)
 
 	FOREACH_LINE(name, names)
 		if (made_of(name, "-") && copy_is_abandoned(name)) {
-			notice("removing %s, which an earlier run has left", name);
+			notice("removing %s, left over from an earlier run", name);
 			remove_container(client, name);
 			any = true;
 		}
 	return any;
 }
 
-/* Nothing is published from an internal network, but the host can reach the container's address. */
+/*
+ * Records the address at which the host reaches each port. An internal network publishes no ports,
+ * so the container's own IP address is used there.
+ */
 static void read_ports(struct copy *copy, const json_t *answer)
 {
 	const char *name, *address = NULL;

@@ -1,4 +1,7 @@
-/* A copy of a plain service: a transient unit, or a child of this program. */
+/*
+ * Runs the temporary copy of a service that has no container, as a transient systemd unit or as a
+ * child process.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <net/if.h>
@@ -37,7 +40,7 @@ static bool child_still_runs(struct copy *copy)
 {
 	off_t size = lseek(copy->log_fd, 0, SEEK_END);
 
-	/* The log is in memory, so all but its end is freed. */
+	/* The log is kept in memory, so free all but the last LOG_MAX bytes. */
 	if (size > LOG_MAX)
 		fallocate(copy->log_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
 			  size - LOG_MAX);
@@ -67,7 +70,10 @@ static json_t *running_units(const struct client *client)
 	return pool_json(cgroup_services(cgroup_of_manager(uid < 0 ? geteuid() : (uid_t)uid)));
 }
 
-/* The client has a runtime directory if the unit is an account's own. */
+/*
+ * Returns the start of a systemctl or systemd-run command. The client has XDG_RUNTIME_DIR only for
+ * a user unit, so that decides between --user and --system.
+ */
 static json_t *systemd_command(const struct client *client, const char *program)
 {
 	return pool_json(json_pack("[o s]", j_string(either(find_in_path(program), program)),
@@ -91,7 +97,7 @@ static bool sweep_units(const struct client *client)
 
 	J_FOREACH(unit, running_units(client))
 		if (copy_is_abandoned(j_str(unit, "name"))) {
-			notice("stopping %s, which an earlier run has left", j_str(unit, "name"));
+			notice("stopping %s, left over from an earlier run", j_str(unit, "name"));
 			stop_unit(client, j_str(unit, "name"));
 			any = true;
 		}
@@ -107,7 +113,9 @@ static bool unit_runs(struct copy *copy)
 	return child_still_runs(copy);
 }
 
-/* Until the unit exists, a request to stop it would be lost. */
+/*
+ * Starts the transient unit and waits until it exists, since an earlier stop request would be lost.
+ */
 static void start_unit(struct copy *copy)
 {
 	json_t *argv = systemd_command(&copy->client, "systemd-run");
@@ -130,8 +138,11 @@ static void remove_unit(struct copy *copy)
 const struct copy_runner systemd_runner = { sweep_units, start_unit, unit_runs, read_log,
 					    remove_unit };
 
-/* A process that has left its parent and its group still has the variable that marks it. */
-static bool kill_marked(bool (*is_meant)(const char *name))
+/*
+ * Kills the processes whose COPY_VARIABLE environment variable satisfies `matches`. This also
+ * finds processes that have left their parent and process group.
+ */
+static bool kill_marked(bool (*matches)(const char *name))
 {
 	_cleanup_closedir_ DIR *processes = opendir("/proc");
 	bool any = false;
@@ -142,17 +153,17 @@ static bool kill_marked(bool (*is_meant)(const char *name))
 			pid > 1 && pid != getpid() ? process_environment(pid) : NULL;
 
 		J_FOREACH_STR(assignment, environment)
-			if (is_meant(startswith(assignment, COPY_VARIABLE "=")))
+			if (matches(startswith(assignment, COPY_VARIABLE "=")))
 				any |= kill((pid_t)pid, SIGKILL) == 0;
 	}
 	return any;
 }
 
-static bool kill_all_marked(bool (*is_meant)(const char *name))
+static bool kill_all_marked(bool (*matches)(const char *name))
 {
 	int rounds = 0;
 
-	for (; rounds < KILL_ROUNDS && kill_marked(is_meant); rounds++)
+	for (; rounds < KILL_ROUNDS && kill_marked(matches); rounds++)
 		usleep(KILL_INTERVAL_MICROSECONDS);
 	return rounds > 0;
 }
@@ -182,7 +193,10 @@ static void enter_own_network(void)
 	offer_to_oom_killer();
 }
 
-/* As a service does, it gets none of the caller's variables. */
+/*
+ * Starts the copy as a child process. Like a service, it inherits none of the caller's environment
+ * variables.
+ */
 static void start_child(struct copy *copy)
 {
 	json_auto_t *env = json_object(), *argv = json_deep_copy(copy->launch.words);

@@ -7,7 +7,10 @@
 #include "lib/number.h"
 #include "probes/proc/process.h"
 
-/* A pid means something only in its own namespace, and a daemon can serve several. */
+/*
+ * Returns an id of this PID namespace. A pid is only meaningful within its namespace, and one
+ * daemon can serve several namespaces.
+ */
 static const char *own_namespace(void)
 {
 	struct stat st = { 0 };
@@ -29,7 +32,10 @@ bool copy_is_abandoned(const char *name)
 
 	if (pid < 1 || pid > INT32_MAX || !streq(j_at(owner, 2), own_namespace()))
 		return false;
-	/* Under hidepid, another account's process cannot be seen, but can be told to exist. */
+	/*
+	 * The owner has exited, is a zombie, or is hidden by hidepid. kill() fails with EPERM for
+	 * another account's process, whose copy must be kept.
+	 */
 	if (started < 0)
 		return kill((pid_t)pid, 0) == 0 || errno == ESRCH;
 	return started != parse_number(j_at(owner, 1), 10);

@@ -1,4 +1,4 @@
-/* Starts one copy of a service, looks at it, and removes it. */
+/* Starts, inspects and removes the temporary copy of a service that `try` runs. */
 #pragma once
 
 #include "lib/formats/log.h"
@@ -8,38 +8,40 @@
 #include "probes/runtime-client.h"
 
 #define COPY_PREFIX "tts-preflight-try-"
-#define COPY_STEP_TIMEOUT 120 /* For each command that starts or removes one. */
+#define COPY_STEP_TIMEOUT 120 /* Seconds for each command that starts or removes a copy. */
 
 struct copy {
 	const struct copy_runner *runner;
-	struct client client; /* For a plain service, only its account and variables count. */
+	/* Without a container, only the client's account and environment are used. */
+	struct client client;
 	struct launch launch;
 
-	json_t *state; /* As in probes/live/inspect.h. It is NULL until a start is attempted. */
-	json_t *ports; /* By the port inside, the ADDRESS:PORT at which the host reaches it. */
+	json_t *state; /* As in probes/live/inspect.h. NULL until a start is attempted. */
+	/* Maps each container port to the ADDRESS:PORT at which the host reaches it. */
+	json_t *ports;
 	const char *cgroup;
 	struct child *child;
 	int log_fd;
 };
 
 struct copy_runner {
-	/* Removes the copies of runs that were killed, and returns whether there were any. */
+	/* Removes copies left behind by killed runs, and returns whether there were any. */
 	bool (*sweep)(const struct client *client);
-	/* A start that fails leaves the reason in the state's "error". */
+	/* Starts the copy. On failure, the reason is in the state's "error". */
 	void (*start)(struct copy *copy);
-	/* Brings the state up to date, and returns whether it still runs. */
+	/* Updates the state, and returns whether the copy is still running. */
 	bool (*runs)(struct copy *copy);
-	/* What it has printed, cleaned; or only the last lines of that. */
+	/* Returns about the last `lines` lines of the copy's output, after log_clean(). */
 	char *(*log)(struct copy *copy, int lines);
 	void (*remove)(struct copy *copy);
 };
 
 extern const struct copy_runner container_runner, systemd_runner, child_runner;
 
-/* The name of this run's copy. It tells which process owns the copy. */
+/* Returns the name of this run's copy. The name identifies the process that owns the copy. */
 const char *copy_name(void);
 
-/* Whether a name is that of a copy whose owner has ended. */
+/* True if `name` is the name of a copy whose owning process has exited. */
 bool copy_is_abandoned(const char *name);
 
 struct process_tree copy_process_tree(const struct copy *copy);

@@ -12,7 +12,7 @@
 #include "probes/runtime-client.h"
 
 #define REASON_MAX 300
-/* These say that the program could not look, and nothing about the definition. */
+/* Errors that mean Compose could not run the check, and say nothing about the Compose file. */
 #define COMPOSE_TROUBLES \
 	"*permission denied*,*is not a docker command*,*unknown command*,*unknown*flag*,*no such file or directory*docker/*"
 #define OPTION_REFUSALS \
@@ -40,7 +40,7 @@ static json_t *verdict(const char *by, const char *reason)
 	return result;
 }
 
-/* The first line that is no warning. */
+/* Returns the first line of the child's stderr that is not a warning, or NULL. */
 static const char *error_line(const struct child *child)
 {
 	char *lines = text("%s", child->err.data);
@@ -51,7 +51,10 @@ static const char *error_line(const struct child *child)
 	return NULL;
 }
 
-/* A unit gives Compose its own variables, and none of the caller's. */
+/*
+ * Returns the changes to Compose's environment. If a unit starts the project, Compose gets the
+ * unit's environment variables instead of the caller's.
+ */
 static json_t *environment_for(const json_t *project)
 {
 	json_t *changes = pool_json(json_object());
@@ -66,8 +69,8 @@ static json_t *environment_for(const json_t *project)
 }
 
 /*
- * Looks where Docker's client does. The client would start the plugin twice, the first time only to
- * learn its name, so calling it directly halves the time.
+ * Finds the Compose plugin where Docker's client looks for it. Running the plugin directly halves
+ * the time, because the client would start it twice, first only to learn its name.
  */
 static const char *find_plugin(void)
 {
@@ -90,7 +93,7 @@ bool compose_has_plugin(void)
 	return find_plugin();
 }
 
-/* `words` follow the files on Compose's command line. */
+/* Starts Compose on a project. `words` follow the --file options on the command line. */
 static struct child *start_compose(const json_t *project, bool standalone, const json_t *words,
 				   double timeout)
 {
@@ -99,7 +102,7 @@ static struct child *start_compose(const json_t *project, bool standalone, const
 				       .env = environment_for(project) };
 	json_auto_t *all = json_array();
 
-	/* Compose would fetch an include that is not on this machine. */
+	/* Skip a project with remote includes, which Compose would download. */
 	if (!client.program || j_count(project, "left_out") > 0)
 		return NULL;
 	j_add_str(all, program ? NULL : "compose");
@@ -136,7 +139,7 @@ json_t *compose_resolve(const json_t *project, const char *service, double timeo
 	struct child *child = start_compose(
 		project, !find_plugin() && find_in_path("docker-compose"), words, timeout);
 
-	*ret_problem = "was not asked about a project that includes remote files";
+	*ret_problem = "was not run, because the project includes remote files";
 	return child ? pool_json(child_json(child, ret_problem)) : NULL;
 }
 
@@ -150,8 +153,7 @@ json_t *compose_verdict(const json_t *project, bool standalone, double timeout)
 	struct child *child = compose_child(project, standalone, timeout);
 
 	if (!child)
-		return no_verdict(
-			"Compose was not asked about a project that includes remote files");
+		return no_verdict("Compose was not run, because the project includes remote files");
 
 	const char *problem = child_wait(child), *reason = problem ? error_line(child) : NULL;
 
@@ -159,11 +161,13 @@ json_t *compose_verdict(const json_t *project, bool standalone, double timeout)
 	    (child->end != CHILD_EXITED || !reason || in_globs(COMPOSE_TROUBLES, reason)))
 		return no_verdict(text("Compose %s", secret_hide_quoted(problem)));
 	if (!problem && child->out.size > 0)
-		return no_verdict("Compose gave an answer that was not understood");
+		return no_verdict("Compose printed unexpected output");
 	return verdict("Compose", preview_unmap(reason));
 }
 
-/* With --help, a client parses its options and stops. The line has no operand, so no image either.
+/*
+ * Returns "run OPTIONS --help". With --help, the client parses the options and exits. The command
+ * names no image, so it cannot start a container.
  */
 static const json_t *help_command(const json_t *words)
 {
@@ -174,7 +178,7 @@ static const json_t *help_command(const json_t *words)
 	return command;
 }
 
-/* Podman sets its storage up even to print its help. */
+/* True if running the client has no side effects. Podman creates its storage even for --help. */
 static bool may_run_client(const struct inspection *how)
 {
 	return streq(how->runtime, "docker") || runtime_has_storage(how);
@@ -196,14 +200,19 @@ json_t *run_options_verdict(const struct inspection *how, const json_t *words)
 
 	if (child && !problem && contains(child->out.data, "Usage:"))
 		return verdict(title, NULL);
-	/* An option that is a switch to this client, and not to our reader, was given a false
-	 * value. */
+	/*
+	 * A ParseBool error is not the user's fault: the client takes the option as a boolean flag,
+	 * while our parser joined the next word to it as a value.
+	 */
 	if (in_globs(OPTION_REFUSALS, reason) && !contains(reason, "ParseBool"))
 		return verdict(title, reason);
-	return no_verdict(text("%s was not asked about the options, or did not answer", title));
+	return no_verdict(text("%s could not be used to check the options", title));
 }
 
-/* The first line with which a program refuses a text, when that is in a file of this name. */
+/*
+ * Writes `content` to a temporary file called `name` and runs "PROGRAM verify" on it. Returns the
+ * first error line, or NULL if there is no error.
+ */
 static const char *complaint_about(const char *program, const char *name, const char *content,
 				   double timeout)
 {
@@ -217,7 +226,7 @@ static const char *complaint_about(const char *program, const char *name, const 
 			.label = path_name(program), .timeout = timeout, .argv = argv });
 
 		if (child_wait(child) && child->end == CHILD_EXITED)
-			complaint = either(error_line(child), "it gives no reason");
+			complaint = either(error_line(child), "no error message was printed");
 	}
 	if (scratch)
 		scratch_remove(scratch);
@@ -234,9 +243,11 @@ json_t *edited_file_verdict(const struct source_file *file, double timeout)
 	const char *complaint =
 		program ? complaint_about(program, name, file->text, timeout) : NULL;
 
-	/* These also complain of a program that is not installed, and an old udevadm has no verify.
+	/*
+	 * Ignore an error if the original file fails too. The checkers also complain about programs
+	 * that are not installed, and an old udevadm has no "verify" command.
 	 */
 	if (!program || (complaint && complaint_about(program, name, file->original, timeout)))
-		return no_verdict("no program here can check that file");
+		return no_verdict("no installed program can check this file");
 	return verdict(checker, complaint);
 }

@@ -23,7 +23,10 @@ static const char *loaded_libcuda(int64_t pid)
 	_cleanup_free_ char *maps = read_file(text("/proc/%" PRId64 "/maps", pid), MAPS_MAX);
 	const char *version = maps ? version_in_name(strstr(maps, LIBCUDA), LIBCUDA) : NULL;
 
-	/* A compat library is the image's own, and WSL2's has no version in its name. */
+	/*
+	 * Ignore a CUDA compat library, which comes from the image, and WSL2's libcuda, whose name
+	 * has no driver version.
+	 */
 	return contains(maps, "/compat" LIBCUDA) || leading_number(version) <= 1 ? NULL : version;
 }
 

@@ -49,7 +49,10 @@ static void add_devices(json_t *words, const json_t *settings)
 		const char *source = j_show(device, "PathOnHost"),
 			   *mode = j_str(device, "CgroupPermissions");
 
-		/* Only Compose's long form can have named a path with colons. */
+		/*
+		 * A path with colons can only come from Compose's long syntax. Resolve it, because
+		 * --device uses colons as separators.
+		 */
 		if (contains(source, ":"))
 			source = either(real_path(source), source);
 		add_option(words, "device",
@@ -65,7 +68,9 @@ static void add_ports(json_t *words, const json_t *answer)
 	const char *inside;
 	json_t *bindings;
 
-	/* A port on every address is listed for IPv4 and again for IPv6. */
+	/*
+	 * A port published on all addresses is listed for both IPv4 and IPv6. Skip the duplicate.
+	 */
 	json_object_foreach(
 		j_get(answer, running ? "NetworkSettings.Ports" : "HostConfig.PortBindings"),
 		inside, bindings)
@@ -120,7 +125,7 @@ static void add_settings(json_t *words, const json_t *answer)
 		add_word(words, argument);
 }
 
-/* Seconds since the epoch, from RFC 3339 with any fraction; else UNKNOWN. */
+/* Parses an RFC 3339 time, with optional fraction, into seconds since the epoch, or UNKNOWN. */
 static int64_t time_of(const char *s)
 {
 	struct tm parts = { 0 }, zone = { 0 };
@@ -131,7 +136,10 @@ static int64_t time_of(const char *s)
 	return max64(timegm(&parts) - zone.tm_gmtoff, UNKNOWN);
 }
 
-/* The pid of a container in Docker Desktop's machine is some other process here. */
+/*
+ * The pid is recorded only if that process belongs to the container. With Docker Desktop the pid
+ * comes from a virtual machine, and names an unrelated process on this host.
+ */
 void container_read_state(json_t *state, const json_t *answer)
 {
 	static const struct {
@@ -181,7 +189,7 @@ static void add_container(json_t *containers, const json_t *answer, const char *
 	container_read_state(j_object(parsed, "state"), answer);
 	add_option(words, "name", name);
 	add_option(words, "user", j_str(answer, "Config.User"));
-	/* Rootless Podman lists no devices, but remembers its command line. */
+	/* Prefer the recorded command line, because rootless Podman does not list devices. */
 	if (streq(line.verb, "run")) {
 		for (size_t i = line.rest; i < json_array_size(typed); i++)
 			add_word(words, j_at(typed, i));
@@ -223,8 +231,8 @@ json_t *containers_inspect(const struct inspection *how, const json_t *names,
 		}
 		j_add_str(problems, json_is_array(answers) ?
 					    text("%s " NO_SUCH_CONTAINER, *runtime) :
-					    text("%s was not asked, or did not answer: %s",
-						 *runtime, either(problem, "it printed no JSON")));
+					    text("%s could not be queried: %s", *runtime,
+						 either(problem, "it printed no JSON")));
 	}
 	*ret_problem = j_at(problems, 0) ? j_join(problems, "; ") :
 					   "neither Docker nor Podman is installed";
@@ -256,7 +264,7 @@ json_t *containers_list(const struct inspection *how, const char **ret_problem)
 	*ret_problem = NULL;
 	if (!runtime_has_storage(how)) {
 		if (streq(how->runtime, "docker") && docker_endpoint_find(how->user).program)
-			*ret_problem = "its daemon is not running";
+			*ret_problem = "the Docker daemon is not running";
 		return NULL;
 	}
 

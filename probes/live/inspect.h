@@ -1,4 +1,4 @@
-/* Containers that exist, as their runtime describes them. */
+/* Lists and inspects existing Docker and Podman containers. */
 #pragma once
 
 #include "lib/child.h"
@@ -6,16 +6,17 @@
 #define NO_SUCH_CONTAINER "has no such container"
 
 struct inspection {
-	const char *runtime; /* NULL to try each that is installed */
+	const char *runtime; /* NULL to try each installed runtime */
 	const char *user;    /* NULL for root */
 	double timeout;
 };
 
 /*
- * A new array with, for each container, the "run" line that would make it, as in
- * rules/container/command/command.h; else NULL and the reason. Each has a "state":
+ * Returns a new array with, for each container, the "run" line that would create it, as in
+ * rules/container/command/command.h. On failure, returns NULL and sets `ret_problem`. Each element
+ * has a "state" with:
  *   name, running, status, error, exit_code, oom_killed, restarts, unhealthy
- *   pid                       only if that process is this machine's
+ *   pid                       only if the process runs on this host
  *   created, started          seconds since the epoch
  *   project, service, files   from Compose's labels
  *   unit, engine              from the labels of Podman and of a generated file
@@ -23,17 +24,20 @@ struct inspection {
 json_t *containers_inspect(const struct inspection *how, const json_t *names,
 			   const char **ret_problem);
 
-/* Fills such a "state" from one element of what "container inspect" prints. */
+/* Fills a "state" object from one element of the output of "container inspect". */
 void container_read_state(json_t *state, const json_t *answer);
 
 /*
- * Whether a runtime can be asked what it has: Docker's daemon runs, or the account has used Podman.
- * Podman would set its storage up at the first question.
+ * True if the runtime can be queried without side effects: Docker's daemon is running, or the
+ * account has used Podman before. Otherwise the first Podman command would create its storage.
  */
 bool runtime_has_storage(const struct inspection *how);
 
-/* A new array of the names of all containers. NULL with no problem stands for none at all. */
+/*
+ * Returns a new array of the names of all containers. NULL with no `ret_problem` means that there
+ * are none.
+ */
 json_t *containers_list(const struct inspection *how, const char **ret_problem);
 
-/* Starts asking for the last lines of the current run of a container that was inspected. */
+/* Starts fetching the last lines that an inspected container has logged since its last start. */
 struct child *container_log(const struct inspection *how, const json_t *state, int lines);

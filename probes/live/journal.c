@@ -44,7 +44,10 @@ static void match(sd_journal *j, const char *name, const char *value)
 		sd.add_match(j, text("%s=%s", name, value), 0);
 }
 
-/* JSON holds only UTF-8, and the colours of a log are known by their escapes. */
+/*
+ * Writes a log message with non-ASCII bytes replaced by "?", since JSON needs valid UTF-8. Escape
+ * characters are kept, so that colour codes can still be recognized.
+ */
 static void put_message(FILE *f, const char *message)
 {
 	for (const char *s = message; *s; s++)
@@ -74,7 +77,10 @@ static const char *read_unit(sd_journal *j, const json_t *wanted, const char *bo
 		run = *field(j, INVOCATION) ? field(j, INVOCATION) : run;
 		LIST_APPEND(newest_first, field(j, "MESSAGE"));
 	}
-	/* An engine says where it runs when it starts. */
+	/*
+	 * In a long log, also read the first lines of the run, because an engine reports its device
+	 * at startup.
+	 */
 	if (newest_first.n == RUN_LINES_MAX && run) {
 		match(j, INVOCATION, run);
 		sd.seek_head(j);

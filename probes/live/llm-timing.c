@@ -8,9 +8,9 @@
 #include "lib/net/http.h"
 
 #define TOKENS 64
-#define HEAD_START 0.05 /* The seconds that a synthesis gets to reach the device. */
+#define HEAD_START 0.05 /* Seconds for a synthesis to reach the device before the LLM request. */
 
-/* Tokens that came closer together than this were held back and sent at once. */
+/* If all tokens arrive within this many seconds, the server buffered them and no rate is known. */
 #define DECODE_SPAN_MIN 1e-3
 
 #define PROMPT                                                                                    \
@@ -40,7 +40,7 @@ static bool has_token(const json_t *event)
 
 static void read_event(struct exchange *request, const json_t *event, double now)
 {
-	/* OpenAI's names come first, and then llama.cpp's. */
+	/* OpenAI's field names come first, then llama.cpp's. */
 	static const struct {
 		const char *from, *to;
 	} counts[] = {
@@ -62,7 +62,8 @@ static void read_event(struct exchange *request, const json_t *event, double now
 			j_set_int(s->trial, count->to, j_int(event, count->from));
 	if (error)
 		j_set_str(s->trial, "error",
-			  text("broke off: %s", server_quote(request->server, error)));
+			  text("ended its response with an error: %s",
+			       server_quote(request->server, error)));
 }
 
 static void read_lines(struct exchange *request)
@@ -84,7 +85,9 @@ static void ask(const struct neighbor *neighbor, struct exchange *request)
 {
 	uint64_t nonce;
 
-	/* A cache matches prompts from their start, so each starts differently. */
+	/*
+	 * Start each prompt with a random number, so that the server's prefix cache cannot match.
+	 */
 	if (getrandom(&nonce, sizeof(nonce), 0) < 0)
 		die("cannot get random bytes");
 
@@ -96,7 +99,7 @@ static void ask(const struct neighbor *neighbor, struct exchange *request)
 	http_start(request, body);
 }
 
-/* Keeps one synthesis after another in flight for as long as the neighbor's request lasts. */
+/* Sends the LLM request, and runs speech syntheses back to back until that request ends. */
 static void ask_under_load(const struct neighbor *neighbor, const struct speech *speech,
 			   struct exchange *request, json_t *trial)
 {
@@ -123,7 +126,10 @@ static void ask_under_load(const struct neighbor *neighbor, const struct speech 
 	j_set_real(trial, "overlap", covered / (request->ended - request->started));
 }
 
-/* `speech` is NULL for the neighbor alone. Returns whether another trial is worth making. */
+/*
+ * Times one LLM request, without speech if `speech` is NULL. Returns false after an error, when
+ * further trials are pointless.
+ */
 static bool run_trial(const struct neighbor *neighbor, const struct speech *speech, json_t *trial)
 {
 	struct stream s = { trial };
@@ -160,7 +166,10 @@ static bool run_trial(const struct neighbor *neighbor, const struct speech *spee
 void neighbor_measure(const struct neighbor *neighbor, const struct speech *speech,
 		      json_t *observation)
 {
-	/* Alone, together, together, alone and so on: a steady drift then favours neither arm. */
+	/*
+	 * Run in the order alone, together, together, alone, and so on, so that a steady drift in
+	 * speed affects both groups equally.
+	 */
 	for (int64_t i = 0; i < 2 * neighbor->runs; i++) {
 		bool together = (i + 1) / 2 % 2 == 1;
 		json_t *trials = j_array(observation, together ? "together" : "alone");

@@ -5,16 +5,17 @@
 
 struct neighbor {
 	struct server server;
-	const char *model; /* NULL when the server names none. */
-	int64_t runs;	   /* This many are made alone, and as many beside speech. */
+	const char *model; /* NULL if the server lists no model. */
+	int64_t runs;	   /* Number of trials alone, and also during speech. */
 };
 
 /*
- * Adds "alone" and "together", with a trial for each run, up to the first that fails:
+ * Adds the arrays "alone" and "together" to `observation`, with one trial per run. Stops at the
+ * first trial that fails. A trial has:
  *   error, status
  *   first_token_seconds, tokens, tokens_per_second, prompt_tokens, cached_tokens
  * and for "together":
- *   overlap       the part of the request's time in which a synthesis that succeeded was in flight
+ *   overlap       the fraction of the request's duration in which a successful synthesis ran
  *   speech_error  why a synthesis failed
  */
 void neighbor_measure(const struct neighbor *neighbor, const struct speech *speech,

@@ -10,15 +10,15 @@
 
 #define PROBLEM_MAX 300
 
-/* How the tools say, in lower case, that a tag is absent, and that a login is needed. */
+/* Patterns for the tools' errors, in lower case: the tag does not exist, or a login is needed. */
 #define ABSENT "*manifest unknown*,error: *[:@]*: not found"
 #define DENIED "*unauthorized*,*denied*,*forbidden*,*authentication required*,*invalid username*"
-/* How Docker's client says that it has no plugin buildx. */
+/* Patterns for the Docker client's error when the buildx plugin is missing. */
 #define NO_PLUGIN "*unknown flag: --raw*,*not a docker command*,*unknown command: docker buildx*"
 
 static const struct tool {
 	const char *program, *title;
-	/* The words before the image that print its manifest, and its configuration. */
+	/* Arguments, before the image name, that print the manifest and the configuration. */
 	const char *manifest, *configuration;
 	const char *transport;
 } tools[] = {
@@ -41,7 +41,7 @@ static LIST(struct lookup) lookups;
 
 json_t *registry_queue(const struct inspection *how, const char *image, const char *architecture)
 {
-	/* A runtime ignores the tag beside a digest, and skopeo refuses it. */
+	/* Drop the tag if there is a digest. A runtime ignores the tag, but skopeo rejects it. */
 	if (contains(image, "@"))
 		image = text("%s%s", image_repository(image), strchr(image, '@'));
 	FOREACH_ITEM(lookup, lookups)
@@ -88,29 +88,32 @@ static const json_t *finish(const struct lookup *lookup, struct child *child)
 	if (json_is_object(answer))
 		return answer;
 
-	const char *said = child->end == CHILD_EXITED ? strip(text("%s", child->err.data)) : "";
-	/* The image's name may contain any of the words that are looked for. */
-	const char *name = image_repository(lookup->image), *rest = said;
+	const char *errors = child->end == CHILD_EXITED ? strip(text("%s", child->err.data)) : "";
+	/* Skip past the image's name, which could itself contain a word such as "denied". */
+	const char *name = image_repository(lookup->image), *rest = errors;
 
 	for (const char *at; (at = strstr(rest, name));)
 		rest = at + strlen(name);
-	if (in_globs(NO_PLUGIN, lower_case(said)))
+	if (in_globs(NO_PLUGIN, lower_case(errors)))
 		give_up_without_tool(lookup);
-	else if (in_globs(ABSENT, lower_case(said)) && !j_true(lookup->result, "exists"))
+	else if (in_globs(ABSENT, lower_case(errors)) && !j_true(lookup->result, "exists"))
 		j_set_bool(lookup->result, "exists", false);
 	else if (in_globs(DENIED, lower_case(rest)) && !contains(rest, "permission denied"))
 		give_up(lookup, "denied",
-			"the registry wants a login, or has no repository of that name");
+			"the registry requires a login, or has no repository of that name");
 	else if (!problem)
 		give_up(lookup, "failed", text("%s printed no JSON", lookup->tool->title));
 	else
 		give_up(lookup, "failed",
 			text("%s: %s", lookup->tool->title,
-			     either(pattern_capture("level=fatal msg=\"(.*)\"", said), problem)));
+			     either(pattern_capture("level=fatal msg=\"(.*)\"", errors), problem)));
 	return NULL;
 }
 
-/* The tool runs as the account that will pull the image, so that it has the same logins. */
+/*
+ * Starts fetching the manifest. skopeo runs as the account that will pull the image, so that it has
+ * the same registry logins.
+ */
 static void start_first_round(struct lookup *lookup, const char *scratch)
 {
 	const struct client runtime =
@@ -131,8 +134,8 @@ static void start_first_round(struct lookup *lookup, const char *scratch)
 		json_object_update(lookup->client.env, runtime.account ? runtime.env : NULL);
 	} else if (scratch) {
 		/*
-		 * buildx would create files in ~/.docker. It needs no daemon for this, and must not
-		 * start one through its socket.
+		 * Keep buildx from creating files in ~/.docker, and from starting the daemon
+		 * through socket activation. This query needs no daemon.
 		 */
 		j_set_str(lookup->client.env, "BUILDX_CONFIG", scratch);
 		j_set_str(lookup->client.env, "DOCKER_HOST", text("unix://%s/no-daemon", scratch));
@@ -145,14 +148,14 @@ static void start_first_round(struct lookup *lookup, const char *scratch)
 	lookup->manifest_child = start(lookup, lookup->tool->manifest, lookup->image);
 }
 
-/* Notes the architectures of an index, and returns the digest of the wanted one, or NULL. */
+/* Records the architectures in an image index, and returns the wanted one's digest, or NULL. */
 static const char *choose_platform(const struct lookup *lookup, const json_t *index)
 {
 	json_t *architectures = j_array(lookup->result, "architectures");
 	const char *digest = NULL;
 
 	J_FOREACH(entry, j_get(index, "manifests")) {
-		/* An entry without a platform suits any. Attestations have the system "unknown". */
+		/* An entry without a platform matches any. Attestations have the OS "unknown". */
 		const char *architecture =
 			either(j_str(entry, "platform.architecture"), lookup->architecture);
 
@@ -197,13 +200,17 @@ static void read_image(const struct lookup *lookup, const json_t *manifest,
 	int64_t bytes = UNKNOWN;
 
 	if (!architecture) {
-		give_up(lookup, "failed", "what the registry has under that name is not an image");
+		give_up(lookup, "failed",
+			"the registry's entry of that name is not a container image");
 		return;
 	}
 	if (!j_is(configuration, "os", "linux"))
 		return;
 	j_add_once(architectures, architecture);
-	/* A runtime chooses by the index, whatever the configuration says. */
+	/*
+	 * Compare architectures only for an image without an index. Given an index, a runtime
+	 * trusts it over the image's configuration.
+	 */
 	if (lookup->manifest && !streq(architecture, lookup->architecture))
 		return;
 	J_FOREACH(layer, j_get(manifest, "layers"))

@@ -23,7 +23,7 @@ struct sampler {
 	const struct source *source;
 	int ready[2], stop[2];
 
-	json_t *census; /* A copy that the samples may change. */
+	json_t *census; /* A private copy, which sampling modifies. */
 	json_t *pids;
 	json_t *result;
 	int64_t since_us;
@@ -32,12 +32,16 @@ struct sampler {
 
 struct source {
 	const char *label;
-	const char *driver; /* It asks only about this driver's devices; NULL means all. */
+	/* Only devices of this driver are sampled. NULL means all devices. */
+	const char *driver;
 	const char *(*start)(void);
 	void (*sample)(struct sampler *s, json_t *device, json_t *figures);
 };
 
-/* Counters fall when a process or a context ends, so only their steps upward are summed. */
+/*
+ * Updates a figure's last value, peak and total rise. Only increases are summed, because counters
+ * drop when a process or a context ends.
+ */
 static void track(json_t *figures, const char *name, int64_t value)
 {
 	if (value < 0)
@@ -61,7 +65,7 @@ static int64_t sum_of(const json_t *items, const char *key)
 	return sum;
 }
 
-/* A new array of a driver's entries for the engine's processes. */
+/* Returns a new array of the entries in a driver's process list that belong to the engine. */
 static json_t *own_entries(const struct sampler *s, const json_t *entries, json_t *figures)
 {
 	json_t *own = json_array();
@@ -116,8 +120,9 @@ static void sample_others(const struct sampler *s, json_t *device, json_t *figur
 }
 
 /*
- * A counter that first appears in a newly opened file started from zero. With `implied`, a missing
- * counter is zero too, since amdgpu leaves it out until there has been work.
+ * Tracks an fdinfo counter. A counter that first appears in a newly opened file is taken to have
+ * started at zero. With `implied`, a missing counter is zero too, since amdgpu omits it until the
+ * client has done some work.
  */
 static void track_counter(json_t *figures, const json_t *device, const char *name, bool implied)
 {
@@ -254,7 +259,10 @@ static json_t *run_sampler(const void *argument)
 	struct process_tree tree = s.watch->tree;
 	struct timespec now;
 
-	/* If this sampler hung with the pipe open, the others would never see it close. */
+	/*
+	 * Close the stop pipe's write end. If this sampler hung while holding it, the other
+	 * samplers would never see the pipe close.
+	 */
 	close(s.stop[1]);
 	s.result = json_object();
 
@@ -276,7 +284,10 @@ static json_t *run_sampler(const void *argument)
 	return s.result;
 }
 
-/* A device may have woken since the census, and the chosen one counts as awake in any case. */
+/*
+ * Returns a copy of the census with current power states, since a device may have woken. The chosen
+ * device always counts as awake.
+ */
 static json_t *census_now(const struct watch *watch)
 {
 	json_t *census = json_deep_copy(watch->census);
@@ -289,7 +300,10 @@ static json_t *census_now(const struct watch *watch)
 	return census;
 }
 
-/* Starting NVML wakes every NVIDIA GPU. While one sleeps, that is done only if one was chosen. */
+/*
+ * True if a source should be sampled. Starting NVML wakes every NVIDIA GPU, so while one is
+ * suspended, NVML is used only if the chosen device is an NVIDIA GPU.
+ */
 static bool source_wanted(const struct source *source, const json_t *census, const json_t *chosen)
 {
 	bool any = !source->driver;

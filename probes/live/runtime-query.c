@@ -10,17 +10,17 @@ struct runtime_query {
 	json_t *names;
 	bool started;
 	struct child *child;
-	const char *problem; /* Why there is no child. */
+	const char *problem; /* Why the client could not be started. */
 };
 
-static LIST(struct runtime_query) inquiries;
+static LIST(struct runtime_query) queries;
 
-static bool is_same(const struct runtime_query *inquiry, const struct inspection *how,
+static bool is_same(const struct runtime_query *query, const struct inspection *how,
 		    const json_t *words)
 {
-	return streq(inquiry->how.runtime, how->runtime) &&
-	       streq(either(inquiry->how.user, "root"), either(how->user, "root")) &&
-	       json_equal(inquiry->words, words);
+	return streq(query->how.runtime, how->runtime) &&
+	       streq(either(query->how.user, "root"), either(how->user, "root")) &&
+	       json_equal(query->words, words);
 }
 
 static struct runtime_query *find_or_queue(const struct inspection *how, const json_t *words,
@@ -28,17 +28,17 @@ static struct runtime_query *find_or_queue(const struct inspection *how, const j
 {
 	struct runtime_query *waiting = NULL;
 
-	FOREACH_ITEM(inquiry, inquiries) {
-		if (!is_same(inquiry, how, words))
+	FOREACH_ITEM(query, queries) {
+		if (!is_same(query, how, words))
 			continue;
-		if (!name || j_has(inquiry->names, name))
-			return inquiry;
-		waiting = inquiry->started ? waiting : inquiry;
+		if (!name || j_has(query->names, name))
+			return query;
+		waiting = query->started ? waiting : query;
 	}
 	if (!waiting) {
 		waiting = POOL_NEW(struct runtime_query, *how, pool_json(json_deep_copy(words)),
 				   pool_json(json_array()));
-		LIST_APPEND(inquiries, waiting);
+		LIST_APPEND(queries, waiting);
 	}
 	j_add_str(waiting->names, name);
 	return waiting;
@@ -49,43 +49,43 @@ void runtime_query_queue(const struct inspection *how, const json_t *words, cons
 	find_or_queue(how, words, name);
 }
 
-static void start(struct runtime_query *inquiry)
+static void start(struct runtime_query *query)
 {
 	struct client client =
-		client_for(inquiry->how.runtime, pool_json(account_describe(inquiry->how.user)));
-	json_auto_t *words = json_deep_copy(inquiry->words);
+		client_for(query->how.runtime, pool_json(account_describe(query->how.user)));
+	json_auto_t *words = json_deep_copy(query->words);
 
-	inquiry->started = true;
-	/* A client prints its help without its daemon. */
+	query->started = true;
+	/* Docker's client can print its help even if the daemon is unavailable. */
 	if (client.problem &&
 	    !(client.program && streq(client.runtime, "docker") && j_has(words, "--help"))) {
-		inquiry->problem = client.problem;
+		query->problem = client.problem;
 		return;
 	}
-	json_array_extend(words, inquiry->names);
-	inquiry->child = client_start_briefly(
+	json_array_extend(words, query->names);
+	query->child = client_start_briefly(
 		&client, words,
-		(struct child_spec){ .timeout = inquiry->how.timeout, .yields = true });
+		(struct child_spec){ .timeout = query->how.timeout, .yields = true });
 }
 
 void runtime_query_start(void)
 {
-	FOREACH_ITEM(inquiry, inquiries)
-		if (!inquiry->started)
-			start(inquiry);
+	FOREACH_ITEM(query, queries)
+		if (!query->started)
+			start(query);
 }
 
 const struct child *runtime_query_wait(const struct inspection *how, const json_t *words,
 				       const char *name, const char **ret_problem)
 {
-	struct runtime_query *inquiry = find_or_queue(how, words, name);
+	struct runtime_query *query = find_or_queue(how, words, name);
 
 	runtime_query_start();
-	*ret_problem = inquiry->child ? child_wait(inquiry->child) : inquiry->problem;
-	return inquiry->child && inquiry->child->end == CHILD_EXITED ? inquiry->child : NULL;
+	*ret_problem = query->child ? child_wait(query->child) : query->problem;
+	return query->child && query->child->end == CHILD_EXITED ? query->child : NULL;
 }
 
 void runtime_query_forget(void)
 {
-	inquiries = (__typeof__(inquiries)){ 0 };
+	queries = (__typeof__(queries)){ 0 };
 }

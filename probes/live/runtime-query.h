@@ -1,26 +1,26 @@
 /*
- * Questions to the clients of Docker and Podman that change nothing. They are queued first and then
- * run side by side, and none is put twice.
+ * Runs read-only commands of the Docker and Podman clients. Commands are queued first and then run
+ * in parallel, and none is run twice.
  */
 #pragma once
 
 #include "probes/live/inspect.h"
 
 /*
- * Queues a command of the client. Those with the same words are joined into one, which gets all
- * their names as operands. `name` may be NULL.
+ * Queues a client command. Commands with the same `words` are merged into one, which gets all their
+ * names as operands. `name` may be NULL.
  */
 void runtime_query_queue(const struct inspection *how, const json_t *words, const char *name);
 
-/* Starts all that is queued. */
+/* Starts all queued commands. */
 void runtime_query_start(void);
 
 /*
- * Waits for such a command, and queues it first if need be. Returns NULL and the reason if the
- * client could not be run or did not exit. An exit status other than 0 is the caller's to judge.
+ * Waits for a command, queueing it first if necessary. Returns NULL and sets `ret_problem` if the
+ * client could not be run or did not exit. The caller must handle a nonzero exit status.
  */
 const struct child *runtime_query_wait(const struct inspection *how, const json_t *words,
 				       const char *name, const char **ret_problem);
 
-/* Drops the answers so far, once the runtime's store has been changed. */
+/* Discards the cached results. Call this after changing the runtime's store. */
 void runtime_query_forget(void);

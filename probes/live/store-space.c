@@ -39,7 +39,10 @@ static const json_t *storage_settings(const char *path)
 	return content ? j_get(pool_json(toml_parse(content, &error)), "storage") : NULL;
 }
 
-/* "podman info" would tell, but it creates the storage and starts a pause process. */
+/*
+ * Finds Podman's storage directory from storage.conf. "podman info" would report it, but also
+ * creates the storage and starts a pause process.
+ */
 static const char *podman_directory(const struct inspection *how)
 {
 	const char *home = j_str(pool_json(account_describe(how->user)), "home");
@@ -69,7 +72,9 @@ json_t *store_space(const struct inspection *how)
 
 	if (!startswith(directory, "/") || contains(directory, "$"))
 		return NULL;
-	/* The runtime creates the directory at its first pull. */
+	/*
+	 * The directory does not exist before the first pull, so use the nearest existing parent.
+	 */
 	while (statvfs(existing, &space) < 0) {
 		if (errno != ENOENT || streq(existing, "/"))
 			return NULL;

@@ -1,7 +1,7 @@
-/* The file system on which Docker or Podman keeps its images. */
+/* Finds the free space on the file system where Docker or Podman stores images. */
 #pragma once
 
 #include "probes/live/inspect.h"
 
-/* A pooled {directory, free_bytes}, or NULL if the place is not known or is on another machine. */
+/* Returns a pooled {directory, free_bytes}, or NULL if the directory is unknown or remote. */
 json_t *store_space(const struct inspection *how);

@@ -4,7 +4,7 @@
 #include "lib/pool.h"
 #include "probes/live/runtime-query.h"
 
-/* How the clients say that one of the names is not in the store. */
+/* Patterns for the clients' errors when a name is not in the store. */
 #define ABSENT "*no such*,*not known*,*not found*"
 
 static const json_t *words_for(const char *kind)
@@ -22,7 +22,10 @@ static bool is_called(const json_t *answer, const char *kind, const char *name)
 {
 	const char *id = either(j_str(answer, "Id"), j_str(answer, "id"));
 
-	/* A runtime also takes the name of a container for the start of an id. */
+	/*
+	 * Match a container by its exact name, because the runtime also accepts the name as a
+	 * prefix of another container's id.
+	 */
 	if (streq(kind, "container"))
 		return streq(path_name(j_str(answer, "Name")), name);
 	if (j_is(answer, "Name", name) || j_is(answer, "name", name) || startswith(id, name) ||
@@ -62,7 +65,7 @@ static void read_image(json_t *image, const json_t *answer)
 				":"));
 }
 
-/* One command answers for many names, so its output is parsed once. */
+/* Returns a command's output as JSON. The result is cached, since one command covers many names. */
 static const json_t *parsed_output(const struct child *child)
 {
 	static json_t *by_child;
@@ -78,7 +81,7 @@ static const json_t *parsed_output(const struct child *child)
 json_t *store_look_up(const struct inspection *how, const char *kind, const char *name)
 {
 	json_t *result = pool_json(json_object());
-	const char *problem = "its daemon is not running";
+	const char *problem = "the Docker daemon is not running";
 
 	if (!runtime_has_storage(how) && streq(how->runtime, "podman")) {
 		j_set_bool(result, "exists", streq(kind, "network") && streq(name, "podman"));
@@ -105,6 +108,7 @@ json_t *store_look_up(const struct inspection *how, const char *kind, const char
 	if (child && in_globs(ABSENT, lower_case(child->err.data)))
 		j_set_bool(result, "exists", false);
 	else
-		j_set_str(result, "problem", either(problem, "its answer does not name it"));
+		j_set_str(result, "problem",
+			  either(problem, "the output of \"inspect\" does not list it"));
 	return result;
 }

@@ -8,13 +8,19 @@
 
 #define TRANSCRIPT_MAX (64 * KIB)
 
-/* OpenAI's API requires a model. Compatible servers take this name for their own default. */
+/* OpenAI's API requires a model name. Compatible servers map this one to their default model. */
 #define DEFAULT_MODEL "whisper-1"
 
-/* OpenAI's route, whisper.cpp's, and the URL itself, as whisper.cpp's route can be renamed. */
+/*
+ * Routes to try: OpenAI's, whisper.cpp's, and the URL as given, because whisper.cpp's route can be
+ * renamed.
+ */
 static const char *const routes[] = { "/v1/audio/transcriptions", "/inference", "" };
 
-/* 16-bit mono is what every transcriber reads. `samples` is NULL if the WAV is compressed. */
+/*
+ * A WAV file and its samples as 16-bit mono, which every transcriber accepts. `samples` is NULL if
+ * the WAV is compressed.
+ */
 struct recording {
 	const char *wav;
 	size_t wav_size;
@@ -66,7 +72,10 @@ static bool take_transcript(const struct client *client, const json_t *reply)
 	return true;
 }
 
-/* A server that offers no speech-to-text would take the audio and never answer. */
+/*
+ * Checks that a Wyoming server offers speech-to-text. One that does not would accept the audio and
+ * never reply.
+ */
 static bool prepare_wyoming(struct client *client)
 {
 	_cleanup_exchange_ struct exchange e = { &client->server, NULL, "a description",
@@ -86,7 +95,8 @@ static bool ask_wyoming(struct client *client, struct recording *r)
 						 DOCUMENT_REPLY_MAX };
 
 	if (!r->samples)
-		return give_up(client, "takes only plain samples, and this audio is compressed", 0);
+		return give_up(client,
+			       "accepts only uncompressed PCM, and this audio is compressed", 0);
 	wyoming_start_transcribe(&e, client->model, client->language, r->samples, r->size, r->rate);
 	exchange_wait(&e);
 	if (e.problem)
@@ -122,7 +132,10 @@ static void upload(const struct client *client, const char *route, const struct 
 	exchange_wait(e);
 }
 
-/* If no route exists, `e` keeps the first answer: a 404 may also mean an unknown model. */
+/*
+ * Uploads the recording to each route until one exists. If none does, `e` keeps the first response,
+ * because its 404 may instead mean that the model is unknown.
+ */
 static void find_route(struct client *client, const struct recording *r, struct exchange *e)
 {
 	client->route = routes[0];

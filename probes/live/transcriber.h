@@ -1,4 +1,4 @@
-/* Asking a speech-to-text server what was said: OpenAI-style, whisper.cpp's, or Wyoming. */
+/* Transcribes audio with a speech-to-text server: OpenAI-compatible, whisper.cpp or Wyoming. */
 #pragma once
 
 #include "lib/net/exchange.h"
@@ -9,9 +9,10 @@ struct transcriber {
 };
 
 /*
- * Transcribes the recordings of a struct speech, up to the first that fails. Returns a new object:
+ * Transcribes the recordings of a struct speech, and stops at the first failure. Returns a new
+ * object with:
  *   url
  *   transcripts[]   one for each recording: its text, or null where there was no audio
- *   error, status   why there are fewer
+ *   error, status   the failure, if there are fewer transcripts than recordings
  */
 json_t *transcriber_run(const struct transcriber *transcriber, const json_t *recordings);

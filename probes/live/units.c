@@ -23,7 +23,7 @@ struct child *units_ask(const json_t *account, const json_t *names, double timeo
 	json_auto_t *words = j_split(
 		text("show %s --property=" PROPERTIES " --", account ? "--user" : "--system"), " ");
 
-	/* A shell that came from su or cron has none. */
+	/* "systemctl --user" needs XDG_RUNTIME_DIR, which is not set under su or cron. */
 	if (account)
 		j_set_str(env, "XDG_RUNTIME_DIR", text("/run/user/%s", j_show(account, "uid")));
 	json_array_extend(words, (json_t *)names);

@@ -1,15 +1,18 @@
-/* The state of services, as their manager has it. */
+/* Reads the state of systemd units with "systemctl show". */
 #pragma once
 
 #include "lib/child.h"
 
-/* `account` is as account_describe() gives it, or NULL for the system's manager. NULL if it cannot
- * be asked. */
+/*
+ * Starts "systemctl show" for the named units. `account` is from account_describe(), or NULL for
+ * the system manager. Returns NULL and sets `ret_problem` if systemctl cannot be run.
+ */
 struct child *units_ask(const json_t *account, const json_t *names, double timeout,
 			const char **ret_problem);
 
 /*
- * A new object with, by name: {loaded, active, sub, result, status, signal, gate_failed, restarts,
- * cgroup, started, needs_reload}. `started` is in seconds since the epoch.
+ * Waits for units_ask(), and returns a new object that maps each unit name to {loaded, active, sub,
+ * result, status, signal, gate_failed, restarts, cgroup, started, needs_reload}. `started` is in
+ * seconds since the epoch.
  */
 json_t *units_answer(struct child *child, const char **ret_problem);
