@@ -12,7 +12,7 @@
 #include "probes/proc/cgroup.h"
 
 #define NOBODY 65534
-#define LINKS_MAX 40 /* The kernel follows no more in one path. */
+#define LINKS_MAX 40 /* The kernel's limit on symlinks in one path. */
 
 struct identity {
 	uid_t uid;
@@ -20,7 +20,7 @@ struct identity {
 	gid_t *groups;
 	int n_groups;
 	char *name;
-	int64_t budget; /* The bytes that may still be read. */
+	int64_t budget; /* Bytes that may still be read as this account. */
 	struct identity *next;
 };
 
@@ -42,7 +42,7 @@ static struct identity *identity_of(uid_t uid)
 		.budget = ACCOUNT_READ_MAX,
 		.next = accounts,
 	};
-	/* A call that finds too little room says how much is needed. */
+	/* When the array is too small, getgrouplist() stores the required size in n_groups. */
 	while (entry &&
 	       getgrouplist(account->name, account->gid, account->groups, &account->n_groups) < 0)
 		account->groups = must(
@@ -70,7 +70,10 @@ static bool may_enter(void)
 	return !current && geteuid() == 0;
 }
 
-/* The real user id stays root's, so the account can neither signal nor trace this process. */
+/*
+ * Switches the effective ids to those of an account. The real user id stays 0, so the account can
+ * neither signal nor trace this process.
+ */
 static bool enter(uid_t uid)
 {
 	if (uid == 0)
@@ -78,7 +81,10 @@ static bool enter(uid_t uid)
 	if (!caller.groups)
 		remember_caller();
 	current = identity_of(uid);
-	/* A sandbox may forbid this. account_read_file() then keeps to the account's own files. */
+	/*
+	 * A sandbox may forbid changing ids. In that case account_read_file() only reads files that
+	 * the account owns.
+	 */
 	if (!take_groups(current) || seteuid(uid) < 0)
 		take_groups(&caller);
 	return true;
@@ -91,7 +97,7 @@ void account_leave(const bool *entered)
 	if (!*entered)
 		return;
 	if (geteuid() != 0 && (seteuid(0) < 0 || !take_groups(&caller)))
-		die("cannot regain root's rights: %s", strerror(errno));
+		die("cannot switch back to root: %s", strerror(errno));
 	current = NULL;
 	errno = error;
 }
@@ -104,8 +110,8 @@ bool account_enter(const char *user)
 }
 
 /*
- * Follows a path through what is root's, links included, and returns the owner of the first part
- * that is not. `walked` becomes that part.
+ * Walks a path, following root's symlinks, and returns the owner of the first component that root
+ * does not own, or 0 if there is none. `walked` is set to the path of that component.
  */
 static uid_t first_owner(const char *path, char walked[PATH_MAX])
 {
@@ -144,7 +150,10 @@ bool account_enter_owner(const char *path)
 	bool entered = may_enter() && enter(first_owner(path, part));
 	struct stat st;
 
-	/* An owner who cannot get there, as to an archive unpacked in /root, decides nothing. */
+	/*
+	 * Stay root if the owner cannot reach the file, as with an archive unpacked in /root. Such
+	 * an owner has no control over the path.
+	 */
 	if (entered && lstat(part, &st) < 0 && errno == EACCES) {
 		account_leave(&entered);
 		return false;
@@ -172,10 +181,11 @@ static bool may_read(int fd)
 }
 
 /*
- * "sudo tts-preflight generate" leaves private files of root's in the caller's own directories.
- * Root may read those, as long as no link or ".." of the account's leads out of its tree.
+ * Opens a file that root owns inside the current account's directory tree. "sudo tts-preflight
+ * generate" leaves such files, readable only by root, in the caller's directories. The open fails
+ * if a symlink or ".." could lead out of that tree.
  */
-static int open_roots_file_in_tree(const char *path)
+static int open_root_owned_file(const char *path)
 {
 	const struct open_how how = { .flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
 				      .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS |
@@ -194,7 +204,7 @@ static int open_roots_file_in_tree(const char *path)
 		if (directory >= 0 && fstat(directory, &st) == 0 && st.st_uid == current->uid)
 			fd = (int)syscall(SYS_openat2, directory, below, &how, sizeof(how));
 		if (seteuid(current->uid) < 0)
-			die("cannot take the rights of %s: %s", current->name, strerror(errno));
+			die("cannot switch to user %s: %s", current->name, strerror(errno));
 	}
 	if (fd >= 0 && fstat(fd, &st) == 0 && S_ISREG(st.st_mode) && st.st_uid == 0 &&
 	    st.st_nlink == 1)
@@ -213,7 +223,7 @@ char *account_read_file(const char *path, int64_t limit)
 	int64_t allowed = min64(limit, current->budget);
 
 	if (fd < 0 && errno == EACCES)
-		fd = open_roots_file_in_tree(path);
+		fd = open_root_owned_file(path);
 	if (fd < 0)
 		return NULL;
 	if (!may_read(fd)) {
@@ -224,7 +234,7 @@ char *account_read_file(const char *path, int64_t limit)
 	char *content = read_stream(fd, allowed);
 	int error = errno;
 
-	/* What was read of a file that is then refused counts too. */
+	/* Bytes count against the account's budget even if the file is then rejected. */
 	current->budget -= min64(max64(lseek(fd, 0, SEEK_CUR), 0), current->budget);
 	errno = error == EFBIG && allowed < limit ? EDQUOT : error;
 	return content;
@@ -240,13 +250,15 @@ json_t *account_list(const char *path, const char *globs)
 const char *account_read_error(int error, int64_t limit)
 {
 	if (current && error == EDQUOT)
-		return text("not read, since the files of %s exceed the limit of %d MiB in all",
-			    current->name, (int)(ACCOUNT_READ_MAX / MIB));
+		return text(
+			"not read, because the files of user %s exceed the limit of %d MiB in all",
+			current->name, (int)(ACCOUNT_READ_MAX / MIB));
 	if (current && error == EACCES)
 		return text("%s for %s", strerror(error), current->name);
 	if (current && error == EPERM)
-		return text("not read, since that takes CAP_SETUID and CAP_SETGID to act as %s",
-			    current->name);
+		return text(
+			"not read, because switching to user %s needs CAP_SETUID and CAP_SETGID",
+			current->name);
 	return read_error(error, limit);
 }
 

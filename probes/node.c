@@ -28,7 +28,10 @@ json_t *device_add(json_t *census, const char *id, const char *kind, const char 
 	return device;
 }
 
-/* The group bits of the mode are the ACL's mask, so they limit every entry that is listed. */
+/*
+ * Adds an ACL entry with its effective permissions. The group bits of the file mode are the ACL
+ * mask, which limits every entry listed here.
+ */
 static void add_acl_entry(json_t *list, acl_entry_t entry, const struct stat *st)
 {
 	acl_permset_t set;
@@ -72,7 +75,10 @@ void permissions_read(json_t *object, const char *path, const struct stat *st)
 	acl_free(acl);
 }
 
-/* Docker follows a renumbered device through a directory that holds only a copy of its node. */
+/*
+ * Records the directories in /dev that hold only a copy of this device node. Docker is given such a
+ * directory so that it still finds the device after the node is renumbered.
+ */
 void node_find_copies(json_t *node)
 {
 	json_auto_t *directories = list_directory("/dev", "*" NODE_COPY_SUFFIX);

@@ -32,7 +32,7 @@ static const struct probe *const probes[] = {
 	&xrt_probe,
 	&drm_probe,
 	&xdna_ioctl_probe,
-	/* These run while the children are at work. */
+	/* These run while the child processes above are still working. */
 	&host_probe,
 	&modules_probe,
 	&service_probe,
@@ -46,7 +46,7 @@ static const struct probe *const probes[] = {
 static struct {
 	const json_t *census;
 	const struct probe_options *options;
-	json_t *status; /* of the running probe */
+	json_t *status; /* status object of the probe that is running */
 	bool resolved;
 	const json_t *named;
 } run;
@@ -131,7 +131,8 @@ static char *read_attribute(const char *path)
 	case ENOENT:
 	case ENOTDIR:
 	case ESRCH:
-	case EBUSY: /* Drivers return these four for a value that is unavailable or unsupported. */
+	/* Drivers return these four errors for a value that is unavailable or unsupported. */
+	case EBUSY:
 	case EPERM:
 	case EOPNOTSUPP:
 	case ENODATA:
@@ -187,7 +188,7 @@ json_t *census_collect(const struct probe_options *options)
 	json_t *statuses = json_array();
 
 	check_skips(options->skip);
-	/* The host is read later, but should come first in the document. */
+	/* Create "host" now so that it comes first in the JSON. A later probe fills it in. */
 	j_object(census, "host");
 	run = (__typeof__(run)){ .census = census, .options = options };
 	FOREACH_ROW(probe, probes) {
@@ -195,7 +196,7 @@ json_t *census_collect(const struct probe_options *options)
 		j_set_str(run.status, "name", (*probe)->name);
 		set_status("ok", NULL);
 		if (j_has(options->skip, (*probe)->name))
-			probe_skipped("left out on request");
+			probe_skipped("excluded from this run");
 		else if ((*probe)->start)
 			(*probe)->start(census, options);
 	}

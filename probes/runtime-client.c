@@ -38,8 +38,9 @@ struct child *client_start_briefly(const struct client *client, const json_t *wo
 				   struct child_spec spec)
 {
 	/*
-	 * The clients and their plugins would spend a tenth of their time collecting garbage, and
-	 * on few processors their threads would keep preempting each other.
+	 * Use batch scheduling and turn off Go's garbage collector. The clients and their plugins
+	 * would spend a tenth of their time collecting garbage, and on a host with few CPUs their
+	 * threads would keep preempting each other.
 	 */
 	spec.batch = true;
 	j_set_str(client->env, "GOGC", "off");

@@ -5,18 +5,26 @@
 
 struct client {
 	const char *runtime, *program;
-	const char *cause, *problem; /* A word and a sentence, where it cannot be run. */
-	const json_t *account;	     /* The one to switch to; NULL to stay as this one. */
+	/* If the client cannot be run: the reason as a keyword, and as a message. */
+	const char *cause, *problem;
+	const json_t *account; /* Account to switch to, or NULL to stay the current user. */
 	json_t *env;
 };
 
-/* `account` is as account_describe() gives it, or NULL for root. The result is pooled. */
+/*
+ * Returns the client of a runtime. `account` is from account_describe(), or NULL for root. The
+ * result's members are pooled.
+ */
 struct client client_for(const char *runtime, const json_t *account);
 
-/* Starts it with these words after its name. The spec gives the timeout and the like. */
+/*
+ * Starts the client with `words` as its arguments. `spec` supplies the timeout and other options.
+ */
 struct child *client_start(const struct client *client, const json_t *words,
 			   struct child_spec spec);
 
-/* The same for a command that ends within a moment, which is made to disturb others less. */
+/*
+ * Like client_start(), for a short command. Tunes the client to take less CPU from other processes.
+ */
 struct child *client_start_briefly(const struct client *client, const json_t *words,
 				   struct child_spec spec);
