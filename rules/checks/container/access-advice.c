@@ -58,7 +58,10 @@ static bool has_change(const struct changes *changes, const char *value)
 	return false;
 }
 
-/* The group that would let the engine open a node that is closed to it; or NULL. */
+/*
+ * Returns the group to add to the container so that the engine can open a device node: a GID, or
+ * keep-groups under rootless Podman. Returns NULL if no group is needed or none is sure to help.
+ */
 static const char *missing_group(const struct binding *binding, const json_t *node)
 {
 	const struct host *host = binding->host;
@@ -113,7 +116,10 @@ static void fix_by_acl_rule(json_t *finding, const struct target *target, const 
 	const char *link = device_link(binding->container->name, j_show(target->device, "kind"));
 	const char *untag = "", *entry = text("g:%s", j_show(host->service, "gid")), *also = "";
 
-	/* A seat's logout takes users out of an ACL, but no group. */
+	/*
+	 * When a user logs out of a seat, logind removes the user entries from the ACL of a device
+	 * node tagged uaccess, but keeps the group entries.
+	 */
 	if (!j_true(host->service, "private_group")) {
 		untag = "TAG-=\"uaccess\", ";
 		entry = text("u:%s", j_show(host->service, "uid"));
@@ -121,15 +127,19 @@ static void fix_by_acl_rule(json_t *finding, const struct target *target, const 
 	if (!binding->identity.user || !binding->identity.group)
 		also = host->runtime->daemon ?
 			       text(", and write %s", setting_line(binding, SETTING_USER, "0")) :
-			       text(", and run the container as its root, or with %s",
+			       text(", and run the container as root, or with %s",
 				    setting_line(binding, SETTING_USERNS, "keep-id"));
-	fix_udev_rule(fix(finding, "root", "open the node to %s by an ACL%s (stops nothing)",
+	fix_udev_rule(fix(finding, "root",
+			  "give %s access to the device node with an ACL%s (stops nothing)",
 			  host->user, also),
 		      path_name(link), target->device, node,
 		      text("%sRUN+=\"/usr/bin/setfacl -m %s:rw $devnode\"", untag, entry));
 }
 
-/* An ACL needs no group, so it gets round every fault of this family. */
+/*
+ * Adds a fix that grants access with an ACL. An ACL does not depend on supplementary groups, so it
+ * works around every group-related access failure.
+ */
 static void fix_by_acl(json_t *finding, const struct target *target, const json_t *node)
 {
 	if (!node_type_of(node)->subsystem)
@@ -145,7 +155,7 @@ static void fix_by_joining(json_t *finding, const struct binding *binding, const
 {
 	const struct host *host = binding->host;
 	bool running = !j_false(host->service, "manager.running") && !is_system_service(binding);
-	json_t *way = fix(finding, "root", "add %s to %s%s", host->user, group,
+	json_t *way = fix(finding, "root", "add %s to the group %s%s", host->user, group,
 			  running ? ", and restart its user manager" : "");
 
 	fix_command(way, "sudo usermod -aG %s %s", shell_quote(group), shell_quote(host->user));
@@ -153,7 +163,10 @@ static void fix_by_joining(json_t *finding, const struct binding *binding, const
 		fix_restart_manager(way, host, binding->container->name);
 }
 
-/* Where the account has to join the group too, both steps make one fix. */
+/*
+ * Adds the fix that keeps the account's groups in the container. If the finding already has a fix
+ * that adds the account to the group, both steps are needed, so they are merged into one fix.
+ */
 static void fix_by_keeping_groups(json_t *finding, const struct binding *binding)
 {
 	json_t *joining = j_get(finding, "fix");
@@ -180,7 +193,7 @@ void fix_closed_node(json_t *finding, const struct target *target, const json_t 
 			fix_by_keeping_groups(finding, binding);
 	} else if (is_nvidia(target->device)) {
 		fix(finding, "root reboot",
-		    "drop the NVreg_DeviceFile options of the nvidia module, which close its nodes");
+		    "remove the NVreg_DeviceFile* options of the nvidia module, which restrict access to its device nodes");
 	}
 	fix_by_acl(finding, target, node);
 }
@@ -193,7 +206,7 @@ void fix_remapped(json_t *finding, const struct target *target, const json_t *no
 	if (binding->identity.uid > 0 && node_type_of(node)->subsystem)
 		fix_udev_rule(
 			fix(finding, "root",
-			    "open the node to the container's user by an ACL (stops nothing)"),
+			    "give the container's user access to the device node with an ACL (stops nothing)"),
 			path_name(link), target->device, node,
 			text("RUN+=\"/usr/bin/setfacl -m u:%lld:rw $devnode\"",
 			     (long long)binding->identity.uid));
@@ -215,9 +228,12 @@ static void fix_configured_runtime(json_t *finding, const char *source)
 	if (!way)
 		way = fix(
 			finding, "root",
-			"make crun the runtime in %s (for every container that is started from then on)",
+			"make crun the runtime in %s (affects every container started afterwards)",
 			source);
-	/* The key may be dotted, quoted or in an inline table. \x22 and \x27 are the quotes. */
+	/*
+	 * The TOML key may be dotted, quoted or in an inline table. \x22 and \x27 are the double
+	 * and single quote.
+	 */
 	fix_command(way, "sudo sed -i -E '%s' %s",
 		    "s/^([^#]*\\bruntime\\W*=\\s*[\\x22\\x27]+)[^\\x22\\x27]*/\\1crun/I",
 		    shell_quote(source));

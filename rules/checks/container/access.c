@@ -1,4 +1,7 @@
-/* Can the service, as against whoever runs this program, open the nodes that its backend needs? */
+/*
+ * Checks that the service's account, as opposed to the user who runs this program, can open the
+ * device nodes that the backend needs.
+ */
 #include "lib/census/describe.h"
 #include "lib/census/hardware.h"
 #include "lib/number.h"
@@ -15,7 +18,7 @@ static const json_t *account_groups(const struct target *target)
 	return j_get(target->binding->host->service, "groups");
 }
 
-/* Whether the engine could open a node, if its account had these supplementary groups. */
+/* True if the engine could open the device node when its account has these supplementary groups. */
 static bool opens_with(const struct target *target, const json_t *node, const json_t *groups)
 {
 	const struct binding *binding = target->binding;
@@ -24,8 +27,11 @@ static bool opens_with(const struct target *target, const json_t *node, const js
 	return permission_granted(node, &who, "rw");
 }
 
-/* Whether the answer depends on an identity that the container's file does not settle. */
-static bool hangs_on_identity(const struct target *target, const json_t *node)
+/*
+ * True if the device node opens for the service's account but not for other users, and the
+ * container's definition does not show which of the two the engine runs as.
+ */
+static bool depends_on_unknown_user(const struct target *target, const json_t *node)
 {
 	const struct binding *binding = target->binding;
 	const json_t *service = binding->host->service;
@@ -37,7 +43,10 @@ static bool hangs_on_identity(const struct target *target, const json_t *node)
 	       !permission_granted(node, &stranger, "rw");
 }
 
-/* Whether the install.sh beside a generated unit has yet to put the account in a node's group. */
+/*
+ * True if the service's account is not yet in the device node's group, but will be added by the
+ * install.sh next to the generated unit.
+ */
 static bool installer_adds_group(const struct target *target, const json_t *node)
 {
 	const struct binding *binding = target->binding;
@@ -49,7 +58,10 @@ static bool installer_adds_group(const struct target *target, const json_t *node
 	       !host_user_is_in(binding->host, j_int(node, "gid"));
 }
 
-/* With no user namespace the host's group ids hold inside, but a name is looked up in the image. */
+/*
+ * Checks access for a non-root user in a rootful container. Without a user namespace, GIDs are the
+ * same as on the host, but a group name is looked up in the image.
+ */
 static json_t *judge_rootful_user(const struct target *target, struct findings *out,
 				  const json_t *node)
 {
@@ -68,15 +80,15 @@ static json_t *judge_rootful_user(const struct target *target, struct findings *
 	if (binding->identity.remapped) {
 		finding = fail(
 			out,
-			"under userns-remap no id of the container is the host's, so it cannot open %s",
+			"userns-remap maps the container's user and groups to other ids on the host, so it cannot open %s",
 			what);
 		fix_remapped(finding, target, node);
 	} else if (doubtful) {
 		finding = unknown(
 			at_origin(&there, &doubtful->origin),
 			doubtful->value ?
-				"%s opens %s only if the image gives that group the host's id" :
-				"%s opens %s only if it comes to that group's id",
+				"%s grants access to %s only if that group has the same GID in the image as on the host" :
+				"%s grants access to %s only if it expands to the GID of that device node's group",
 			doubtful->origin.text, what);
 		automatic_if(doubtful->value,
 			     fix_change(finding, binding, SETTING_GROUP, group, &doubtful->origin));
@@ -89,7 +101,7 @@ static json_t *judge_rootful_user(const struct target *target, struct findings *
 				       what);
 		automatic(fix_change(finding, binding, SETTING_GROUP, group, NULL));
 	} else {
-		finding = fail(out, "only root can open %s, and the %s's user is another", what,
+		finding = fail(out, "only root can open %s, and the %s's user is not root", what,
 			       whose);
 		fix_change(finding, binding, SETTING_USER, "0",
 			   origin_of_setting(&binding->container->user));
@@ -108,25 +120,25 @@ static json_t *judge_joining(const struct binding *binding, struct findings *out
 
 	json_t *finding = warn(
 		out,
-		"%s is not yet in the group of %s; install.sh adds it, but its running manager will still lack the group",
+		"%s is not yet in the group of %s; install.sh adds it, but the running systemd user manager will still lack the group",
 		host->user, describe_file(node));
 	fix_restart_manager(fix(finding, "root", "run install.sh, then restart the user manager"),
 			    host, binding->container->name);
 	return finding;
 }
 
-static const char *why_closed(const struct target *target, const json_t *node)
+static const char *why_denied(const struct target *target, const json_t *node)
 {
 	const struct host *host = target->binding->host;
 	struct credentials who = identity_credentials(&target->binding->identity, host, NULL);
 
 	who.seated = true;
 	if (permission_granted(node, &who, "rw"))
-		return "its ACL comes from a seat login, and goes with the logout";
+		return "the ACL that allows it comes from a seat login, and is removed at logout";
 	if (host->runtime->daemon)
 		return "a rootless daemon gives a container none of the account's groups";
 	if (!permission_group_serves(node))
-		return "it has no group that the account could join";
+		return "the device node grants no access to a group that the account could join";
 	if (!host_user_is_in(host, j_int(node, "gid")))
 		return text("%s is not in the group %s", host->user, j_str(node, "group"));
 	return "the container does not keep the account's groups";
@@ -151,13 +163,16 @@ static json_t *judge_closed_node(const struct target *target, struct findings *o
 			       who, what);
 		fix(finding, "root", "run the generated install.sh");
 	} else {
-		finding = fail(out, "%s cannot open %s: %s", who, what, why_closed(target, node));
+		finding = fail(out, "%s cannot open %s: %s", who, what, why_denied(target, node));
 		fix_closed_node(finding, target, node);
 	}
 	return finding;
 }
 
-/* Even the root of an unprivileged container is a stranger to such a node. */
+/*
+ * True if the device node's owner and group are not mapped into this unprivileged LXC container, so
+ * that not even the container's root can open it.
+ */
 static bool is_unmapped(const struct host *host, const json_t *node)
 {
 	return j_get(host->census, "host.lxc") && j_int(node, "uid") == OVERFLOW_ID &&
@@ -181,10 +196,10 @@ static json_t *judge_one_node(const struct target *target, struct findings *out,
 		fix_pass_into_lxc(finding, binding->host->census, target->nodes);
 		return finding;
 	}
-	if (hangs_on_identity(target, node))
+	if (depends_on_unknown_user(target, node))
 		return unknown(
 			out,
-			"%s opens only for %s itself, and the unit does not tell whether the container runs as that account",
+			"%s can be opened only by user %s, and it cannot be determined whether the container runs as that user",
 			describe_file(node), who);
 	if (!binding->host->user && !binding->identity.user)
 		return judge_rootful_user(target, out, node);
@@ -193,7 +208,7 @@ static json_t *judge_one_node(const struct target *target, struct findings *out,
 	return judge_closed_node(target, out, node);
 }
 
-/* The mapping that brings a node in, or NULL. */
+/* Returns the device mapping that passes a device node to the container, or NULL. */
 static const struct device_mapping *mapping_of(const struct target *target, const json_t *node)
 {
 	FOREACH_ITEM(resolved, target->binding->mappings)
@@ -222,11 +237,14 @@ static void judge_node(const struct target *target, struct findings *out)
 	}
 }
 
-/* The first node that opens with the account's groups, but not with just these. */
+/*
+ * Returns the first device node that can be opened with the account's supplementary groups but not
+ * with `groups` alone, or NULL.
+ */
 static const json_t *node_behind_group(const struct target *target, const json_t *groups)
 {
 	J_FOREACH(node, target->nodes)
-		if (target->binding->host->user && !hangs_on_identity(target, node) &&
+		if (target->binding->host->user && !depends_on_unknown_user(target, node) &&
 		    opens_with(target, node, account_groups(target)) &&
 		    !opens_with(target, node, groups))
 			return node;
@@ -239,7 +257,10 @@ static void judge_manager_groups(const struct target *target, struct findings *o
 	const json_t *held = j_get(host->service, "manager.groups");
 	const json_t *stale = node_behind_group(target, held);
 
-	/* A generated service for a bare engine is the system's, and gets its groups afresh. */
+	/*
+	 * A generated service without a container is a system unit, which gets the account's
+	 * current groups at every start.
+	 */
 	if (!node_behind_group(target, NULL) || is_system_service(target->binding))
 		return;
 	if (j_false(host->service, "manager.running"))
@@ -248,19 +269,20 @@ static void judge_manager_groups(const struct target *target, struct findings *o
 	else if (!held)
 		unknown(out, "the groups of %s's user manager could not be read", host->user);
 	else if (!stale)
-		pass(out, "the user manager has the groups that the nodes need");
-	else /* A bare binary may be started from a fresh login instead. */
-		fix_stale_manager(found(out, host->runtime->containers ? "fail" : "warn",
-					"%s joined \"%s\" after its systemd manager started",
-					host->user, j_show(stale, "group")),
-				  target, stale);
+		pass(out, "the user manager has the groups that the device nodes need");
+	else /* Only warn without a container, since the engine may be run from a new login. */
+		fix_stale_manager(
+			found(out, host->runtime->containers ? "fail" : "warn",
+			      "%s joined the group \"%s\" after its systemd user manager started, so user services do not have that group",
+			      host->user, j_show(stale, "group")),
+			target, stale);
 }
 
 static const json_t *node_needing_groups(const struct target *target)
 {
 	J_FOREACH(node, target->nodes)
 		if (j_get(node, "mode") && !opens_with(target, node, NULL) &&
-		    !hangs_on_identity(target, node))
+		    !depends_on_unknown_user(target, node))
 			return node;
 	return NULL;
 }
@@ -280,17 +302,18 @@ static void judge_runtime(const struct target *target, struct findings *out)
 	else if (startswith(runtime, "runc"))
 		fix_oci_runtime(
 			fail(out,
-			     "%s runs containers with runc, which drops the account's groups without a word; only crun honours keep-groups",
+			     "%s runs containers with runc, which silently drops the account's groups; only crun supports keep-groups",
 			     host->runtime->title),
 			target, node);
 	else
-		unknown(out, "%s's runtime is %s, and only crun is known to honour keep-groups",
+		unknown(out, "%s's runtime is %s, and only crun is known to support keep-groups",
 			host->runtime->title, either(runtime, "unknown"));
 }
 
 /*
- * Rootful and with no user namespace, the runtime makes a new node with the container's own label.
- * Otherwise it mounts the host's node, and that keeps the host's label.
+ * True if the device node keeps the host's SELinux label inside the container. A rootful runtime
+ * without a user namespace creates a new device node with the container's label. In every other
+ * case it bind-mounts the host's device node, which keeps its label.
  */
 static bool keeps_host_label(const struct target *target, const json_t *node)
 {
@@ -315,7 +338,7 @@ static void judge_selinux(const struct target *target, struct findings *out)
 	J_FOREACH(node, target->nodes) {
 		const char *boolean = node_type_of(node)->selinux_boolean;
 
-		/* An older policy has only the boolean for all devices. */
+		/* Older SELinux policies have only the boolean that covers all devices. */
 		if (!boolean || !j_get(booleans, boolean))
 			boolean = ALL_DEVICES_BOOLEAN;
 		if (keeps_host_label(target, node) && !j_true(booleans, boolean) &&
@@ -325,13 +348,13 @@ static void judge_selinux(const struct target *target, struct findings *out)
 		}
 	}
 	if (!blocked)
-		pass(out, "SELinux lets containers use these nodes");
+		pass(out, "SELinux lets containers use these device nodes");
 	else if (!j_get(booleans, j_at(off, 0)))
 		unknown(out, "SELinux is enforcing, and its boolean %s could not be read",
 			j_at(off, 0));
 	else
-		fix_command(fix(fail(out, "SELinux keeps containers from %s: %s is off", blocked,
-				     j_join(off, " and ")),
+		fix_command(fix(fail(out, "SELinux denies containers access to %s: %s is off",
+				     blocked, j_join(off, " and ")),
 				"root", "turn it on"),
 			    "sudo setsebool -P %s=on", j_join(off, "=on "));
 }

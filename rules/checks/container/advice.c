@@ -54,7 +54,10 @@ const char *usable_link(const struct binding *binding, const json_t *device, con
 {
 	const char *link = j_str(node, "foreseen_link");
 
-	/* Where a link would keep its name, only one with a directory of its own is of use. */
+	/*
+	 * Docker's API passes a symlink under the link's name, where no driver looks. Use only a
+	 * link that has a companion directory with a copy of the device node.
+	 */
 	if (binding->container->through_api) {
 		const char *copy =
 			either(j_str(node, "foreseen_copy"), j_at(j_get(node, "copies"), 0));
@@ -78,7 +81,7 @@ void fix_link_rule(json_t *way, const struct binding *binding, const json_t *dev
 		      text("SYMLINK+=\"%s\", TAG+=\"systemd\"%s", name, copy));
 }
 
-/* One device that a fix passes. */
+/* Arguments shared by the functions that build a fix to pass one device to a container. */
 struct passing {
 	json_t *finding;
 	const struct binding *binding;
@@ -86,7 +89,11 @@ struct passing {
 	const struct resolved_mapping *old;
 };
 
-/* All of /dev stays where adding the device is enough, since the container may need other nodes. */
+/*
+ * Returns the origin of the mapping that the fix replaces, or NULL to add a new line. For a
+ * failure, a mapping of all of /dev is kept: adding the device is enough, and the container may
+ * need other device nodes.
+ */
 static const struct origin *replaced_origin(const struct passing *p)
 {
 	bool stays = p->old && p->old->mapping->all_of_dev && j_is(p->finding, "status", "fail");
@@ -94,7 +101,7 @@ static const struct origin *replaced_origin(const struct passing *p)
 	return p->old && !stays ? &p->old->mapping->origin : NULL;
 }
 
-/* A pooled array of the nodes that the engine has to open. */
+/* Returns a pooled array of the device nodes that the engine has to open. */
 static const json_t *needed_nodes(const struct passing *p)
 {
 	const struct backend *backend = p->binding->backend;
@@ -107,7 +114,10 @@ static const json_t *needed_nodes(const struct passing *p)
 		       pool_json(json_pack("[O*]", device_main_node(p->device)));
 }
 
-/* Passes by their paths those needed nodes, other than `except`, that no other line passes. */
+/*
+ * Adds changes that pass the needed device nodes by path, skipping `except` and those that another
+ * line already passes.
+ */
 static void add_other_nodes(struct changes *changes, const struct passing *p, const json_t *except)
 {
 	J_FOREACH(node, needed_nodes(p)) {
@@ -119,8 +129,9 @@ static void add_other_nodes(struct changes *changes, const struct passing *p, co
 }
 
 /*
- * A line for another vendor's GPU suggests an image for that vendor. With this host's GPU in its
- * place, the container would start, and quietly run on the CPU.
+ * True if the fix would replace a line for one vendor's GPU with another vendor's, and the user did
+ * not ask for that. The image is probably built for the old vendor, so the container would start
+ * and silently run on the CPU.
  */
 static bool changes_vendor_unasked(const struct passing *p)
 {
@@ -142,7 +153,10 @@ static bool needs_no_choice(const struct passing *p)
 	const struct device_mapping *old = p->old && replaced_origin(p) ? p->old->mapping : NULL;
 	bool told_to_take_none = old && old->dropped && streq(old->option, "runtime");
 
-	/* A database or the like may only have inherited a part of another service's settings. */
+	/*
+	 * A service that is not an engine, such as a database, may have the device line only
+	 * because it inherited settings from another service.
+	 */
 	return p->binding->targets.n <= 1 && !streq(p->binding->task, "other") &&
 	       !told_to_take_none && !gpu_is_turned_off(p->binding->container) &&
 	       !profile_image_is_cpu_only(p->binding->profile,
@@ -207,7 +221,10 @@ static void fix_by_toolkit(const struct passing *p, enum nvidia_way way)
 
 	json_t *added = add_fix(p, changes, for_device(p));
 
-	/* Without the toolkit, a container that now runs on the CPU would no longer start. */
+	/*
+	 * Without NVIDIA's container toolkit, this fix would stop a container that now runs on the
+	 * CPU from starting at all.
+	 */
 	if (j_false(binding->host->census, "toolkit.nvidia.installed") &&
 	    !j_get(host_runtime_facts(binding->host), "desktop_version") &&
 	    !j_is(host_runtime_facts(binding->host), "edition", "snap"))
@@ -238,7 +255,11 @@ static void fix_pass_nvidia(const struct passing *p)
 	}
 }
 
-/* Until udev has made the link, only the node's present name lets the container start. */
+/*
+ * Adds a fix that passes the device by a new udev symlink. The container cannot start with that
+ * link until udev has created it, so a failure also gets a fix that uses the device node's current
+ * name.
+ */
 static void fix_by_new_link(const struct passing *p)
 {
 	const json_t *node = device_main_node(p->device);
@@ -251,7 +272,7 @@ static void fix_by_new_link(const struct passing *p)
 		p->binding, p->device);
 	if (j_is(p->finding, "status", "fail"))
 		fix_by_path(p, j_show(node, "path"),
-			    ", which holds until the nodes are renumbered");
+			    ", which works until the device nodes are renumbered");
 }
 
 void fix_pass_device(json_t *finding, const struct binding *binding, const json_t *device,
@@ -264,7 +285,8 @@ void fix_pass_device(json_t *finding, const struct binding *binding, const json_
 	if (device_cdi_kind(device))
 		fix_pass_nvidia(&p);
 	else if (!node || j_false(node, "present"))
-		fix(finding, "", "it has no node yet; \"tts-preflight check --device %s\" says why",
+		fix(finding, "",
+		    "the device has no device node yet; \"tts-preflight check --device %s\" says why",
 		    device_id(device));
 	else if (link)
 		fix_by_path(&p, link_as_passed(binding->container, link, node), for_device(&p));
@@ -290,5 +312,5 @@ void fix_pass_intended(json_t *finding, const struct binding *binding,
 		needs_choice(finding);
 	if (!j_get(finding, "fix"))
 		fix(finding, "",
-		    "this host has no device for it; \"tts-preflight check\" says why");
+		    "this host has no suitable device; \"tts-preflight check\" says why");
 }

@@ -1,4 +1,4 @@
-/* Will the container have its device when the host boots? */
+/* Checks that a container started at boot waits for its device to appear. */
 #include "lib/number.h"
 #include "rules/checks/container/advice.h"
 #include "rules/container/exposure.h"
@@ -6,7 +6,7 @@
 #include "rules/plan/container.h"
 #include "rules/user-files.h"
 
-#define CDI_AT_BOOT_SINCE "28.2" /* Of Docker. */
+#define CDI_AT_BOOT_SINCE "28.2" /* Docker version that restarts CDI containers at boot. */
 #define DOCKER_DROPIN "/etc/systemd/system/docker.service.d"
 
 static bool daemon_waits(const struct host *host)
@@ -23,7 +23,7 @@ static void fix_daemon_order(json_t *finding, const struct binding *binding, con
 		link_device_unit(device_link(binding->container->name, j_show(device, "kind")));
 	json_t *way = fix(
 		finding, "root",
-		"have Docker wait for the device, which holds back every container while that is missing");
+		"make Docker wait for the device, which delays every container while the device is missing");
 
 	fix_link_rule(way, binding, device);
 	fix_command(way, "sudo mkdir -p " DOCKER_DROPIN);
@@ -32,7 +32,10 @@ static void fix_daemon_order(json_t *finding, const struct binding *binding, con
 		    unit, unit, unit);
 }
 
-/* A daemon makes one attempt at boot, whatever the policy. */
+/*
+ * Checks a container that Docker's restart policy starts at boot. The daemon makes only one attempt
+ * at boot, whatever the policy.
+ */
 static void judge_restart_policy(const struct binding *binding, struct findings *out,
 				 const struct exposed_device *exposed)
 {
@@ -40,15 +43,17 @@ static void judge_restart_policy(const struct binding *binding, struct findings 
 	const json_t *device = out->device;
 	json_t *finding;
 
-	/* NVIDIA's toolkit loads the driver itself. */
+	/*
+	 * NVIDIA's container toolkit loads the driver itself, so there is no need to wait for it.
+	 */
 	if (!host->runtime->daemon || !exposed || (exposed->request && is_nvidia(device)))
 		return;
 	if (exposed->by_cdi) {
 		if (!version_below(host_runtime_version(host), CDI_AT_BOOT_SINCE))
 			return;
-		finding = warn(
-			out, "Docker %s does not bring a container with a CDI device back at boot",
-			host_runtime_version(host));
+		finding = warn(out,
+			       "Docker %s does not restart a container with a CDI device at boot",
+			       host_runtime_version(host));
 		fix(finding, "root restart", "upgrade to Docker " CDI_AT_BOOT_SINCE " or later");
 	} else if (daemon_waits(host)) {
 		pass(out, "Docker waits for a device at boot");
@@ -62,7 +67,7 @@ static void judge_restart_policy(const struct binding *binding, struct findings 
 			as_advice(finding);
 	}
 	fix(finding, "root",
-	    "start it from a unit that waits, as \"tts-preflight generate --runtime docker\" writes one");
+	    "start the container from a systemd unit that waits for the device; \"tts-preflight generate --runtime docker\" writes one");
 	if (!exposed->by_cdi && !host->user && node_type_of(device_compute_node(device))->numbered)
 		fix_daemon_order(finding, binding, device);
 }
@@ -74,7 +79,7 @@ static void judge_wait(const struct binding *binding, struct findings *out)
 	const json_t *node = device_compute_node(device);
 	const struct exposed_device *exposed = exposed_find(binding, device);
 
-	/* In LXC the nodes are there before anything starts. */
+	/* In an LXC container, the device nodes exist before any service starts. */
 	if (!node || !container->wanted_by.written || j_get(binding->host->census, "host.lxc"))
 		return;
 	at_origin(out, &container->wanted_by.origin);
@@ -86,9 +91,12 @@ static void judge_wait(const struct binding *binding, struct findings *out)
 		pass(out, "the unit waits for its device at boot");
 		return;
 	}
-	/* A whole directory can be there before the device is, and then the start does not fail. */
+	/*
+	 * Restarting helps only if a missing device makes the start fail. A mapping of a whole
+	 * directory does not, because the directory can exist before the device does.
+	 */
 	if (container->retries && exposed && exposed->by_name && !exposed->by->mapping->optional) {
-		pass(out, "the unit is restarted until its device is there");
+		pass(out, "the unit is restarted until its device appears");
 		return;
 	}
 
@@ -97,13 +105,13 @@ static void judge_wait(const struct binding *binding, struct findings *out)
 	const char *message =
 		text("the unit starts at boot without waiting for %s, whose driver may load later",
 		     device_id(device));
-	/* A neighbor's way of starting is its own affair. */
+	/* For a service that is not a text-to-speech engine, this is only advice. */
 	json_t *finding = binding->speech ? warn(out, "%s", message) : advise(out, "%s", message);
 
 	if (node_type_of(node)->numbered)
 		fix_link_rule(fix_unit_line(finding, binding, "Unit",
 					    text("Wants=%s\nAfter=%s", unit, unit),
-					    ", and have udev announce the device"),
+					    ", and have udev create that device unit"),
 			      binding, device);
 	if (!node_type_of(node)->numbered || !j_is(node, "path", path))
 		fix_unit_line(finding, binding, "Service",

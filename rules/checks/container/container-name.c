@@ -1,4 +1,4 @@
-/* Is the container's name free, or held by the service's own container? */
+/* Checks that the container's name is not used by a container of another service. */
 #include "lib/quote.h"
 #include "rules/container/binding.h"
 #include "rules/container/commands.h"
@@ -27,7 +27,7 @@ static void judge_name(const struct binding *binding, struct findings *out)
 		return;
 	out->device = NULL;
 
-	/* Quadlet passes --replace, so Podman would not even refuse. */
+	/* Quadlet passes --replace, so Podman deletes the other container instead of failing. */
 	json_t *finding = fail(at_origin(out, &container->instance.origin),
 			       "the container name %s is already in use by %s, so %s", name,
 			       describe_owner(namesake),

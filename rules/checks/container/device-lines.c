@@ -1,4 +1,4 @@
-/* Each line that passes a device: does the runtime take it? */
+/* Checks that the runtime accepts each line that passes a device to the container. */
 #include "rules/checks/container/device-lines.h"
 
 #include "lib/census/hardware.h"
@@ -13,8 +13,11 @@
 
 #define OPTIONAL_SINCE "4.6"
 
-/* A rule is "c MAJOR:MINOR rwm", with * for any number. */
-static bool filter_admits(const struct binding *binding, const json_t *node)
+/*
+ * True if the device cgroup lets the container read and write the device node. A
+ * --device-cgroup-rule has the form "c MAJOR:MINOR rwm", with * for any number.
+ */
+static bool device_cgroup_allows(const struct binding *binding, const json_t *node)
 {
 	FOREACH_ITEM(rule, binding->container->cgroup_rules)
 		if (!rule->value || in_globs(text("[ac] [*]:[*] *,[ac] %s:[*] *,[ac] %s:%s *",
@@ -31,14 +34,14 @@ static bool is_denied_by_device_cgroup(const struct binding *binding,
 	if (!resolved->mapping->mount || !binding->host->runtime->daemon || binding->host->user)
 		return false;
 	FOREACH_ITEM(exposed, resolved->nodes)
-		if (filter_admits(binding, exposed->node) ||
+		if (device_cgroup_allows(binding, exposed->node) ||
 		    exposed_find(binding, exposed->device)->request ||
 		    exposed_find(binding, exposed->device)->by_cdi)
 			return false;
 	return resolved->nodes.n > 0 && (!resolved->mapping->all_of_dev || binding->targets.n > 0);
 }
 
-/* Why the runtime will get no device from a mapping, or NULL. */
+/* Returns the reason why a device mapping gives the container no device, or NULL. */
 static const char *mapping_fault(const struct binding *binding,
 				 const struct resolved_mapping *resolved)
 {
@@ -54,9 +57,13 @@ static const char *mapping_fault(const struct binding *binding,
 	if (streq(m->option, "gpus") && version_below(version, runtime->gpus_since))
 		return text("%s %s accepts --gpus and ignores it", runtime->title, version);
 	if (m->malformed)
-		return text("%s cuts it at each colon, quoted or not, and looks for %s",
-			    runtime->title, m->source);
-	/* systemd passes over a node that is not there. */
+		return text(
+			"%s splits the value at each colon, even inside quotes, and looks for %s",
+			runtime->title, m->source);
+	/*
+	 * A missing device is harmless if it is optional, or if there is no container: systemd
+	 * skips device nodes that do not exist.
+	 */
 	if (m->optional ||
 	    (resolved->missing && !runtime->containers && binding_has_usable_target(binding)))
 		return NULL;
@@ -70,17 +77,17 @@ static const char *mapping_fault(const struct binding *binding,
 			    streq(m->gpu, "all") ? "" : "such ", resolved->toolkit->title);
 	if (m->permissions && !binding->host->user && resolved->nodes.n > 0 &&
 	    !(strchr(m->permissions, 'r') && strchr(m->permissions, 'w')))
-		return "a driver opens it to read and write, and the permissions do not allow both";
+		return "a driver needs to open the device for reading and writing, and the permissions do not allow both";
 	if (is_denied_by_device_cgroup(binding, resolved))
-		return "a volume shows the nodes, but the container's device filter keeps them shut";
+		return "mounting device nodes as a volume does not allow them in the device cgroup, so opening them fails with \"Operation not permitted\"";
 	if (resolved->missing)
 		return text("%s does not exist", m->source);
 	if (m->source && *m->source != '/' && !m->cdi && !m->gpu)
 		return "it is neither an absolute path nor a CDI name";
 	if (resolved->copied && resolved->directory && resolved->nodes.n == 0)
-		return "the directory does not hold just one copy of a current node";
+		return "the directory does not contain exactly one copy of a current device node";
 	if (resolved->directory && !m->mount && contains(m->source, "by-path"))
-		return text("the directory holds only links, and %s passes only nodes",
+		return text("the directory contains only symlinks, and %s passes only device nodes",
 			    runtime->title);
 	return NULL;
 }
@@ -99,8 +106,8 @@ bool mapping_explains_absence(const struct binding *binding)
 }
 
 /*
- * A generated unit has the right name for its device. When that name leads nowhere, the fault lies
- * with the host's CDI spec, and nvidia.cdi reports it.
+ * True if the mapping is the CDI name that generate chose for the device. If that name does not
+ * resolve, the host's CDI spec is at fault, and the rule nvidia.cdi reports it.
  */
 static bool is_generated_cdi_name(const struct binding *binding, const struct device_mapping *m)
 {
@@ -110,7 +117,10 @@ static bool is_generated_cdi_name(const struct binding *binding, const struct de
 	       device_cdi_kind(binding->intended);
 }
 
-/* nvidia.cdi judges the name by which an NVIDIA GPU is passed to the engine. */
+/*
+ * True if the mapping passes the NVIDIA GPU that the engine uses. The rule nvidia.cdi checks the
+ * CDI name of such a mapping.
+ */
 static bool passes_nvidia_target(const struct binding *binding,
 				 const struct resolved_mapping *resolved)
 {
@@ -120,7 +130,7 @@ static bool passes_nvidia_target(const struct binding *binding,
 	return false;
 }
 
-static bool has_device_filter(const struct binding *binding)
+static bool has_default_device_cgroup(const struct binding *binding)
 {
 	FOREACH_ITEM(mapping, binding->container->devices)
 		if (in_words("device privileged", mapping->option))
@@ -129,7 +139,10 @@ static bool has_device_filter(const struct binding *binding)
 	       binding->container->cgroup_rules.n == 0;
 }
 
-/* One line may ask for several GPUs, and then it must not go for the one that is missing. */
+/*
+ * Adds a fix that removes the mapping of a missing device. If the same line also requests a GPU
+ * that exists, the line has to stay, and the fix only says to edit it.
+ */
 static void fix_removal(json_t *finding, const struct binding *binding,
 			const struct resolved_mapping *resolved, const char *device)
 {
@@ -137,14 +150,17 @@ static void fix_removal(json_t *finding, const struct binding *binding,
 
 	FOREACH_ITEM(other, binding->mappings)
 		if (other->nodes.n > 0 && streq(other->mapping->origin.text, origin->text)) {
-			fix(finding, "", "take the missing GPU out of %s", origin->text);
+			fix(finding, "", "remove the missing GPU from %s", origin->text);
 			return;
 		}
 	automatic(fix_changes(finding, binding, one_change(SETTING_DEVICE, NULL, origin),
-			      text("; %s comes in by another line", device)));
+			      text("; another line already passes %s", device)));
 }
 
-/* A GPU that the unit also passes is no substitute for its NPU. */
+/*
+ * Adds fixes for a broken NPU mapping. Only NPUs are offered, because a GPU that the container also
+ * gets cannot replace one.
+ */
 static void fix_pass_npu(json_t *finding, const struct binding *binding,
 			 const struct resolved_mapping *resolved)
 {
@@ -158,13 +174,13 @@ static void fix_pass_npu(json_t *finding, const struct binding *binding,
 	j_set_str(finding, "message",
 		  text("%s, and this host has no NPU", j_str(finding, "message")));
 	fix(finding, "",
-	    "run the unit on a host that has one, or use an engine for this host's devices");
+	    "run the service on a host that has one, or use an engine for this host's devices");
 }
 
 static void found_no_device(const struct binding *binding, struct findings *out,
 			    const struct resolved_mapping *resolved)
 {
-	json_t *finding = fail(out, "%s gives no device: %s", resolved->mapping->origin.text,
+	json_t *finding = fail(out, "%s passes no device: %s", resolved->mapping->origin.text,
 			       mapping_fault(binding, resolved));
 
 	if (resolved->mapping->remedy)
@@ -187,7 +203,10 @@ static void judge_path(const struct binding *binding, struct findings *out)
 	FOREACH_ITEM(resolved, binding->mappings) {
 		const struct device_mapping *m = resolved->mapping;
 
-		/* One line may ask for several GPUs, or for a class of nodes. */
+		/*
+		 * One line may yield several mappings (several GPUs, or a class of device nodes).
+		 * Report a dropped line only once.
+		 */
 		if (is_generated_cdi_name(binding, m) ||
 		    (m->dropped && streq(m->origin.text, dropped)))
 			continue;
@@ -199,10 +218,10 @@ static void judge_path(const struct binding *binding, struct findings *out)
 		if (resolved->accelerator && mapping_fault(binding, resolved))
 			found_no_device(binding, out, resolved);
 		else if (resolved->accelerator && m->mount && !m->all_of_dev &&
-			 has_device_filter(binding))
+			 has_default_device_cgroup(binding))
 			fix_pass_intended(
 				warn(out,
-				     "%s shows the node, but a rootful container's device filter may keep it shut",
+				     "%s mounts the device node as a volume, which does not allow it in a rootful container's device cgroup, so opening it may fail with \"Operation not permitted\"",
 				     m->origin.text),
 				binding, resolved);
 		else if (resolved->missing && !m->optional && !m->mount &&
@@ -214,8 +233,8 @@ static void judge_path(const struct binding *binding, struct findings *out)
 				    "make it optional with a leading -" :
 				    "remove it");
 		else if (resolved->unknown && (resolved->accelerator || !m->source))
-			unknown(out, "where %s leads is unknown: %s", m->origin.text,
-				resolved->unknown);
+			unknown(out, "the device that %s passes cannot be determined: %s",
+				m->origin.text, resolved->unknown);
 	}
 }
 
@@ -233,13 +252,13 @@ static void judge_optional(const struct binding *binding, struct findings *out)
 				!resolved->missing,
 				fix_change(
 					fail(out,
-					     "%s is always left out: Quadlet looks for a file of that very name",
+					     "%s is always skipped: Quadlet looks for a file with exactly that name, without resolving CDI names or specifiers",
 					     m->origin.text),
 					binding, SETTING_DEVICE, m->written, &m->origin));
 		else if (resolved->missing && !binding_has_usable_target(binding))
 			fix_pass_intended(
 				fail(out,
-				     "%s does not exist, and the - lets the container start without it",
+				     "%s does not exist, and the leading - lets the container start without it",
 				     m->source),
 				binding, resolved);
 		else if (resolved->missing)
@@ -247,7 +266,7 @@ static void judge_optional(const struct binding *binding, struct findings *out)
 		else
 			fix_change(
 				warn(out,
-				     "the - starts the container without %s whenever that is absent as the units are generated",
+				     "because of the leading -, the container starts without %s if that path is missing when Quadlet generates the service",
 				     m->source),
 				binding, SETTING_DEVICE, m->written, &m->origin);
 	}

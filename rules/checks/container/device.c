@@ -1,4 +1,4 @@
-/* Does the container get the device that it is meant for? */
+/* Checks that the container gets the device that it is meant to use. */
 #include "lib/census/hardware.h"
 #include "rules/checks/container/access-advice.h"
 #include "rules/checks/container/advice.h"
@@ -9,7 +9,10 @@
 #include "rules/plan/profile.h"
 #include "rules/user-files.h"
 
-/* Returns whether any is missing. Without a stated backend, it is not known which are needed. */
+/*
+ * Fails for each needed device node that the container does not get, and returns true if there is
+ * any. Without a known backend, the needed device nodes are unknown and nothing is reported.
+ */
 static bool found_missing_nodes(const struct target *target, struct findings *out)
 {
 	const struct binding *binding = target->binding;
@@ -32,13 +35,16 @@ static bool found_missing_nodes(const struct target *target, struct findings *ou
 	return any;
 }
 
-/* The user has named both devices, so which one stays is a choice. */
+/*
+ * Warns about a second device of the same kind that the engine may pick. The user named both
+ * devices, so the fix is never applied automatically.
+ */
 static void found_rival(const struct target *target, struct findings *out,
 			const struct exposed_device *rival)
 {
 	const struct origin *origin = &rival->by->mapping->origin;
 	json_t *finding = warn(at_origin(out, origin),
-			       "%s brings %s in too, and the engine may pick that one",
+			       "%s also passes %s, and the engine may pick that device instead",
 			       origin->text, device_label(rival->device));
 
 	if (streq(origin->text, target->exposed->by->mapping->origin.text))
@@ -69,7 +75,7 @@ static void judge_exposed(const struct target *target, struct findings *out)
 	    !target->exposed->request && target->binding->host->runtime->containers)
 		fix_pass_device(
 			warn(out,
-			     "NVIDIA's nodes are passed by hand, so the image must have the libraries of the host's very driver"),
+			     "NVIDIA's device nodes are passed without the container toolkit, so the image must contain libraries of exactly the host's driver version"),
 			target->binding, target->device, by);
 	else if (!incomplete && by->pending_rules)
 		pass(out, "%s passes %s, once %s is installed", by->mapping->origin.text,
@@ -79,7 +85,10 @@ static void judge_exposed(const struct target *target, struct findings *out)
 	find_rivals(target, out);
 }
 
-/* What the container gets in place of the right device. One that it names comes first. */
+/*
+ * Returns the device that the container gets instead of the intended one, or NULL. A device passed
+ * by name is preferred to one that is part of a whole directory.
+ */
 static const struct exposed_device *wrong_device(const struct binding *binding)
 {
 	const struct exposed_device *wrong = NULL;
@@ -90,7 +99,7 @@ static const struct exposed_device *wrong_device(const struct binding *binding)
 	return wrong;
 }
 
-/* ", not ...", to follow the name of the wrong device. */
+/* Returns ", not <intended device>" to follow the wrong device's name in a message, or "". */
 static const char *not_the_intended(const struct binding *binding, const json_t *wrong)
 {
 	const json_t *intended = binding->intended;
@@ -113,14 +122,17 @@ static const char *describe_wrong(const struct binding *binding, const struct ex
 			"the NVIDIA card %s%s; a DRM node alone is of no use without its driver's libraries",
 			label, instead);
 	if (!exposed_is_usable(wrong))
-		return text("only the display node of %s%s", label, instead);
+		return text("only the display (card) device node of %s%s", label, instead);
 	if (*instead || !binding->backend)
 		return text("%s%s", label, instead);
-	return text("%s, which does not go with %s", label,
+	return text("%s, which does not match %s", label,
 		    either(binding->backend_reason.text, binding->backend->name));
 }
 
-/* A pod or NVIDIA's runtime hook can bring in devices that the unit does not list. */
+/*
+ * Returns the origin of a setting that may add devices which the definition does not list, or NULL:
+ * a pod, a part that could not be read, or NVIDIA's runtime hook.
+ */
 static const struct origin *other_source(const struct binding *binding, const json_t *device)
 {
 	const struct variable *hook =
@@ -134,7 +146,7 @@ static const struct origin *other_source(const struct binding *binding, const js
 		return NULL;
 	if (!binding->host->runtime->daemon)
 		return hook && binding->host->runtime->containers ? &hook->origin : NULL;
-	/* The image may set the variable, as NVIDIA's own do. */
+	/* The image may set NVIDIA_VISIBLE_DEVICES itself, as NVIDIA's images do. */
 	if (hook || !toolkit_running(binding->container, binding->host))
 		return NULL;
 	return binding->container->oci_runtime.written ?
@@ -142,7 +154,7 @@ static const struct origin *other_source(const struct binding *binding, const js
 		       POOL_NEW(struct origin, .text = "Docker's default runtime");
 }
 
-/* The setting that keeps every device from a plain service, or NULL. */
+/* Returns the setting that hides all devices from a service without a container, or NULL. */
 static const struct device_mapping *hiding_all(const struct binding *binding)
 {
 	FOREACH_ITEM(mapping, binding->container->devices)
@@ -155,14 +167,17 @@ static void found_no_accelerator(const struct binding *binding, struct findings 
 {
 	json_t *finding = warn(
 		out,
-		"the %s passes no GPU or NPU, so the engine runs on the CPU; if that is meant, say --backend cpu",
+		"the %s passes no GPU or NPU, so the engine runs on the CPU; if that is intended, use --backend cpu",
 		noun_of(binding));
 
 	fix_pass_intended(leaves_open(finding), binding, NULL);
 	needs_choice(finding);
 }
 
-/* `out->device` is the device that is wanted, or NULL when none is known to be. */
+/*
+ * Reports a container that gets no usable device. `out->device` is the wanted device, or NULL if
+ * none is known.
+ */
 static void judge_not_exposed(const struct binding *binding, struct findings *out)
 {
 	const struct exposed_device *wrong = wrong_device(binding);
@@ -180,7 +195,7 @@ static void judge_not_exposed(const struct binding *binding, struct findings *ou
 	else if (elsewhere &&
 		 (wanted || binding->speech || binding->container->oci_runtime.written))
 		unknown(at_origin(out, elsewhere),
-			"the %s passes no usable device itself, and what %s brings in is unknown",
+			"the %s passes no usable device itself, and it is unknown which devices %s adds",
 			noun, elsewhere->text);
 	else if (wanted && wrong)
 		fix_pass_intended(fail(at_origin(out, &wrong->by->mapping->origin), "%s passes %s",
@@ -197,7 +212,9 @@ static void judge_not_exposed(const struct binding *binding, struct findings *ou
 		 !profile_prefers_cpu(binding->profile))
 		found_no_accelerator(binding, out);
 	else if (binding_may_take_any_gpu(binding))
-		leaves_open(skip(out, "nothing tells whether it uses a GPU, or which"));
+		leaves_open(skip(
+			out,
+			"it cannot be determined whether the service uses a GPU, or which one"));
 	else
 		does_not_apply(
 			skip(out, "the %s passes no GPU or NPU, so it runs on the CPU", noun));
@@ -216,11 +233,11 @@ static void judge_device(const struct binding *binding, struct findings *out)
 		return;
 	if (binding->absent)
 		fix(fail(at_origin(out, &binding->container->gate_origin),
-			 "the gate wants %s, and this host has %s", binding->absent,
-			 device_labels(census_devices(binding->host->census))),
+			 "the ExecStartPre= check requires the device %s, but this host has %s",
+			 binding->absent, device_labels(census_devices(binding->host->census))),
 		    "", "if the card has moved, generate the unit again");
 	else if (backend_is(binding->backend, "cpu"))
-		pass(out, "the %s is for the CPU", noun_of(binding));
+		pass(out, "the %s is configured for the CPU", noun_of(binding));
 	else
 		judge_not_exposed(binding, out);
 }

@@ -1,4 +1,4 @@
-/* Is the engine told to use the device that it gets, in a way that the device can serve? */
+/* Checks that the engine is told to use its device, with settings that suit the device. */
 #include "lib/number.h"
 #include "rules/checks/container/advice.h"
 #include "rules/container/engine-detection.h"
@@ -40,13 +40,15 @@ static void judge_switch(const struct target *target, struct findings *out)
 	    !container->entrypoint.written)
 		return;
 	if (container->command.n == 0)
-		unknown(out, "%s uses a GPU only with %s, and its command line is the image's own",
+		unknown(out,
+			"%s uses a GPU only with %s, and it is unknown whether the image's default command has that option",
 			binding->engine, argument);
 	else
-		automatic(fix_change(fail(at_origin(out, &container->command.items[0]->origin),
-					  "%s is given %s, and is never told to use it",
-					  binding->engine, label),
-				     binding, SETTING_ARGUMENT, argument, NULL));
+		automatic(fix_change(
+			fail(at_origin(out, &container->command.items[0]->origin),
+			     "%s is given %s, but its command line does not tell it to use the device",
+			     binding->engine, label),
+			binding, SETTING_ARGUMENT, argument, NULL));
 }
 
 static void judge_dtype(const struct target *target, struct findings *out)
@@ -61,12 +63,13 @@ static void judge_dtype(const struct target *target, struct findings *out)
 	if (!in_words("bfloat16 bf16", dtype) || capability < 0 || capability >= NATIVE_BF16_SINCE)
 		return;
 
-	json_t *finding = fail(given->value ? at_origin(out, &given->origin) : out,
-			       "the model is loaded as bfloat16, which needs sm_%d, and %s is %s",
-			       NATIVE_BF16_SINCE, device_label(target->device), arch);
+	json_t *finding =
+		fail(given->value ? at_origin(out, &given->origin) : out,
+		     "the model is loaded as bfloat16, which needs sm_%d or later, but %s is %s",
+		     NATIVE_BF16_SINCE, device_label(target->device), arch);
 
-	/* Some models overflow in float16, so this is the user's choice. */
-	fix(finding, "", "load it as float16, as with --dtype float16");
+	/* Some models overflow in float16, so this fix is not applied automatically. */
+	fix(finding, "", "load the model as float16, for example with --dtype float16");
 }
 
 static void judge_miopen(const struct target *target, struct findings *out)
@@ -91,7 +94,7 @@ static void judge_miopen(const struct target *target, struct findings *out)
 
 	json_t *finding = warn(
 		out,
-		"MIOpen searches for kernels anew at each length of text, and forgets them at each start, which can be slower than the CPU");
+		"MIOpen searches for kernels again for each new text length, and loses the results at each restart, which can make the GPU slower than the CPU");
 
 	automatic(fix_variable(finding, binding, "MIOPEN_FIND_MODE", "2"));
 	fix(finding, "", "keep ~/.cache/miopen and ~/.config/miopen in volumes");

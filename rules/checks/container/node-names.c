@@ -1,9 +1,12 @@
-/* Does a node's name, on the host and inside, hold at the next boot? */
+/*
+ * Checks that the names of device nodes, on the host and in the container, are still right after a
+ * reboot.
+ */
 #include "rules/checks/container/advice.h"
 #include "rules/judge.h"
 #include "rules/user-files.h"
 
-/* The target whose main node a mapping passes by its path, or NULL. */
+/* Returns the target device whose main device node this mapping passes by path, or NULL. */
 static const json_t *target_passed_by(const struct binding *binding,
 				      const struct resolved_mapping *resolved)
 {
@@ -16,7 +19,10 @@ static const json_t *target_passed_by(const struct binding *binding,
 	return NULL;
 }
 
-/* ROCm passes over the nodes of other vendors, wherever they come. */
+/*
+ * True if this is the only device that ROCm can use. ROCm skips the device nodes of other vendors,
+ * so their order does not matter.
+ */
 static bool is_sole_choice(const struct binding *binding, const json_t *device)
 {
 	const struct backend *backend = binding_backend(binding);
@@ -51,13 +57,16 @@ static void judge_numbered(const struct binding *binding, struct findings *out)
 		else if (j_is(node, "path", mapping_host_path(resolved->mapping)))
 			fix_pass_device(
 				warn(out,
-				     "%s is %s on this boot, but node numbers can change at the next",
+				     "%s is %s on this boot, but device node numbers can change at the next boot",
 				     j_show(node, "path"), device_label(device)),
 				binding, device, resolved);
 	}
 }
 
-/* The path that a node gets inside; NULL where that is the kernel's name, whatever its number. */
+/*
+ * Returns the path of a device node inside the container, or NULL if the node always keeps the
+ * kernel's name there, whatever its number.
+ */
 static const char *name_inside(const struct binding *binding,
 			       const struct resolved_mapping *resolved, const json_t *node)
 {
@@ -92,12 +101,13 @@ static void judge_name(const struct binding *binding, struct findings *out,
 		    node_can_be_renumbered(binding->host->census, node))
 			fix_pass_device(
 				warn(out,
-				     "%s follows the device, but its name inside is right only until the nodes are renumbered",
+				     "%s is a stable name for the device, but its name in the container is right only until the device nodes are renumbered",
 				     m->origin.text),
 				binding, device, resolved);
 	} else if (binding->container->through_api && !numbered && !m->mount) {
 		fix_pass_device(
-			fail(out, "%s arrives as %s, where no driver looks for it", own, inside),
+			fail(out, "%s appears in the container as %s, where no driver looks for it",
+			     own, inside),
 			binding, device, resolved);
 	} else if (binding->host->runtime->daemon && in_user_namespace && !m->mount) {
 		fix_pass_device(
@@ -108,13 +118,12 @@ static void judge_name(const struct binding *binding, struct findings *out,
 	} else {
 		const char *right = binding->container->through_api ? own : m->source;
 
-		fix_changes(
-			warn(out, "%s becomes %s inside, %s", own, inside,
-			     numbered ?
-				     "while libdrm still gives programs the kernel's name for it" :
-				     "where drivers do not look for it"),
-			binding, one_change(SETTING_DEVICE, right, &m->origin),
-			", unless the program wants that name");
+		fix_changes(warn(out, "%s is renamed to %s in the container, %s", own, inside,
+				 numbered ?
+					 "but libdrm still reports the kernel's name to programs" :
+					 "where drivers do not look for it"),
+			    binding, one_change(SETTING_DEVICE, right, &m->origin),
+			    ", unless the program wants that name");
 	}
 }
 

@@ -1,11 +1,14 @@
-/* NVIDIA's driver, whose parts must match each other and the CDI spec that lists them. */
+/* Checks that NVIDIA's kernel module, libraries and CDI spec match each other. */
 #include "lib/quote.h"
 #include "rules/checks/container/cdi-advice.h"
 #include "rules/container/cdi.h"
 #include "rules/container/exposure.h"
 #include "rules/judge.h"
 
-/* A generated unit that passes the GPU by CDI does so even if no spec has the name that it uses. */
+/*
+ * True if the NVIDIA GPU is passed by CDI. This includes a generated unit whose CDI device name is
+ * not in any spec.
+ */
 static bool uses_cdi(const struct target *target)
 {
 	const struct runtime *runtime = target->binding->host->runtime;
@@ -19,7 +22,7 @@ static bool uses_cdi(const struct target *target)
 	       (!runtime->daemon || is_cdi_name(gate->passes));
 }
 
-/* Whether the engine gets the host's own libraries, and not those of its image. */
+/* True if the engine uses the host's NVIDIA driver libraries and not those in its image. */
 static bool uses_host_driver(const struct target *target)
 {
 	return uses_cdi(target) ||
@@ -37,7 +40,8 @@ static void judge_versions(const struct target *target, struct findings *out)
 		return;
 	if (j_true(census, "nvidia.version_mismatch") ||
 	    (module && library && !streq(module, library)))
-		fix(fail(out, "the kernel module is %s, but the libraries are %s",
+		fix(fail(out,
+			 "driver/library version mismatch: NVIDIA's kernel module is %s, but the libraries are %s",
 			 either(module, "of one version"), either(library, "of another")),
 		    "root reboot", "reboot, to load the module that the update installed");
 	else if (module && library)
@@ -48,7 +52,10 @@ static void judge_uvm(const struct target *target, struct findings *out)
 {
 	const json_t *node = j_find(target->nodes, "type", "nvidia-uvm");
 
-	/* The toolkit's hook makes the node, unless the container names it too. */
+	/*
+	 * The hook of NVIDIA's container toolkit creates /dev/nvidia-uvm, but too late if the
+	 * container also passes that device node by path.
+	 */
 	if (!uses_host_driver(target) || (target->exposed && target->exposed->request &&
 					  !exposed_by_path(target->binding, node)))
 		return;
@@ -57,8 +64,8 @@ static void judge_uvm(const struct target *target, struct findings *out)
 	else if (j_false(node, "present"))
 		fix_command(
 			fix(fail(out,
-				 "/dev/nvidia-uvm, which CUDA needs, does not exist; a container cannot make it"),
-			    "root", "make it, and do the same at every boot"),
+				 "/dev/nvidia-uvm, which CUDA needs, does not exist, and a container cannot create it"),
+			    "root", "create the device node now and at every boot"),
 			"sudo nvidia-modprobe -u -c 0");
 }
 
@@ -100,7 +107,10 @@ static void found_no_spec(struct findings *out, const struct host *host)
 		fix_regenerate(finding, host, broken);
 }
 
-/* A unit that someone wrote may use another name than the one that generate would choose. */
+/*
+ * Returns the CDI name by which the GPU is passed. A hand-written definition may use a different
+ * name than generate would choose.
+ */
 static const char *name_in_use(const struct target *target)
 {
 	const struct resolved_mapping *by = target->exposed ? target->exposed->by : NULL;
@@ -133,7 +143,7 @@ static void judge_entry(const struct target *target, struct findings *out, const
 	else if (startswith(missing, "/dev/nvidia-uvm"))
 		fix_command(fix(fail(out, "the CDI spec %s lists %s, which does not exist yet",
 				     path, missing),
-				"root", "make it, and do the same at every boot"),
+				"root", "create the device node now and at every boot"),
 			    "sudo nvidia-modprobe -u -c 0");
 	else if (missing)
 		fix_regenerate(fail(out,
@@ -155,7 +165,7 @@ static void judge_cdi(const struct target *target, struct findings *out)
 	if (!uses_cdi(target))
 		return;
 	if (!cdi_specs(host))
-		unknown(out, "the CDI specs were not looked at");
+		unknown(out, "the CDI specs were not checked");
 	else if (!spec_in_use(target))
 		found_no_spec(out, host);
 	else if (!found_cdi_conflict(out, host, name_in_use(target)))

@@ -1,4 +1,4 @@
-/* Can the container get the ports that it asks for? */
+/* Checks that the host ports that the container publishes are valid and free. */
 #include <inttypes.h>
 
 #include "lib/formats/unit.h"
@@ -26,7 +26,7 @@ static bool is_published_by(const json_t *container, const json_t *listener)
 	return j_find_int(j_get(container, "ports"), "", j_int(listener, "port"));
 }
 
-/* The name of the Docker container that publishes a listener's port, or NULL. */
+/* Returns the name of the Docker container that publishes a listener's port, or NULL. */
 static const char *publisher(const struct host *host, const json_t *listener)
 {
 	J_FOREACH(container, j_get(host->census, "docker.containers"))
@@ -35,7 +35,11 @@ static const char *publisher(const struct host *host, const json_t *listener)
 	return NULL;
 }
 
-/* pasta hides its open files even from its own account, so then the installed unit has to tell. */
+/*
+ * True if the listening socket belongs to this service. pasta hides its open files even from its
+ * own account, so a listener without a known process is compared with the ports of the installed
+ * unit.
+ */
 static bool is_own(const struct binding *binding, const json_t *listener)
 {
 	const struct host *host = binding->host;
@@ -44,11 +48,13 @@ static bool is_own(const struct binding *binding, const json_t *listener)
 
 	if (namesake && !container_owns(binding->container, namesake))
 		return false;
-	/* A unit that is moving to Docker may still run its engine without a container. */
+	/* A service that is being migrated to Docker may still run without a container. */
 	if (host->runtime->daemon && !host->user && service &&
 	    j_is(listener, "process.cgroup", text("/system.slice/%s", service)))
 		return true;
-	/* Docker lists no ports for a container that is restarting, while its proxy still listens.
+	/*
+	 * Docker lists no ports for a restarting container, although its docker-proxy still
+	 * listens.
 	 */
 	if (host->runtime->daemon && host_running(host, binding->container->instance.value) &&
 	    j_count(host_running(host, binding->container->instance.value), "ports") == 0 &&
@@ -116,12 +122,15 @@ static void fix_free_port(json_t *finding, const struct host *host, const json_t
 static void fix_other_port(json_t *finding, const struct binding *binding)
 {
 	if (binding_is_planned(binding))
-		fix(finding, "", "choose another with --port");
+		fix(finding, "", "choose another port with --port");
 	else
 		fix(finding, "", "give the %s another port on the host", noun_of(binding));
 }
 
-/* Nothing tells which containers run, or what this one is called among them. */
+/*
+ * True if a listener could be this service's own container, because the running containers or this
+ * container's name are unknown.
+ */
 static bool may_be_own(const struct binding *binding)
 {
 	const json_t *facts = host_runtime_facts(binding->host);
@@ -133,7 +142,10 @@ static bool may_be_own(const struct binding *binding)
 		!j_false(facts, "running"));
 }
 
-/* The container behind this proxy started or stopped after Docker's containers were listed. */
+/*
+ * True if the listener is a docker-proxy whose container started or stopped after Docker's
+ * containers were listed.
+ */
 static bool is_proxy_of_unlisted_container(const struct host *host, const json_t *listener)
 {
 	return host->runtime->daemon && !j_true(host->census, "docker.rootless") &&
@@ -150,8 +162,8 @@ static void judge_listeners(const struct binding *binding, struct findings *out,
 			continue;
 		if (may_be_own(binding) ||
 		    is_proxy_of_unlisted_container(binding->host, listener)) {
-			unknown(out, "port %s is taken by %s, which may be this very %s", port, who,
-				noun_of(binding));
+			unknown(out, "port %s is taken by %s, which may be this %s itself", port,
+				who, noun_of(binding));
 			return;
 		}
 
@@ -178,7 +190,7 @@ static void judge_port(const struct binding *binding, struct findings *out, cons
 	} else if (user && port->host_port > 0 &&
 		   port->host_port < j_int(seen, "first_unprivileged")) {
 		fix_other_port(fail(out,
-				    "%s may not take port %" PRId64 ": those below %s are root's",
+				    "%s may not bind port %" PRId64 ": ports below %s need root",
 				    user, port->host_port, j_show(seen, "first_unprivileged")),
 			       binding);
 	} else if (j_get(seen, "error")) {
@@ -193,7 +205,7 @@ static void judge_ports(const struct binding *binding, struct findings *out)
 {
 	const struct ports ports = container_host_ports(binding->container);
 
-	/* A container that runs has its ports. */
+	/* A running container has already bound its ports. */
 	if (j_true(binding->container->source.state, "running"))
 		return;
 	out->device = NULL;
@@ -217,7 +229,7 @@ static bool overlap(const struct port *a, const struct port *b)
 	       (anywhere || streq(a->address, b->address));
 }
 
-/* Whether two containers want the same port. The port of the first goes to `ret_own`. */
+/* True if two containers publish the same host port. Stores the port of `own` in `ret_own`. */
 static bool find_clash(const struct container *own, const struct container *other,
 		       const struct port **ret_own)
 {
@@ -226,8 +238,10 @@ static bool find_clash(const struct container *own, const struct container *othe
 
 	FOREACH_ITEM(a, ours.list)
 		FOREACH_ITEM(b, theirs.list)
-			/* Compose and Podman ignore a mapping that is given twice. Docker's client
-			 * does not. */
+			/*
+			 * Compose and Podman ignore an exact duplicate of a port mapping, but
+			 * "docker run" does not.
+			 */
 			if (overlap(a, b) &&
 			    (own != other || !streq(port_text(a), port_text(b)) ||
 			     (own->runtime->daemon && own->format == &command_format &&
@@ -238,7 +252,10 @@ static bool find_clash(const struct container *own, const struct container *othe
 	return false;
 }
 
-/* By each port of the host, the positions of the first members of a group that want it. */
+/*
+ * Returns an object that maps each host port to the indices of the group's services that publish it
+ * (at most CLAIMANTS_MAX). The result is cached in the group.
+ */
 static const json_t *claims_of(const struct service_group *group)
 {
 	if (j_get(group->totals, "ports"))

@@ -1,4 +1,4 @@
-/* Do the container's groups, variables and image go with the device that it gets? */
+/* Checks that the container's groups, environment variables and image suit its device. */
 #include "lib/number.h"
 #include "rules/checks/container/access-advice.h"
 #include "rules/checks/container/advice.h"
@@ -18,14 +18,14 @@ static void judge_service_group(const struct binding *binding, struct findings *
 	if (!node)
 		return;
 
-	json_t *finding =
-		found(at_origin(out, &group->origin), lacking ? "fail" : "warn",
-		      "%s %s: a user manager cannot give a group that it lacks", group->origin.text,
-		      lacking ? "stops the unit with 216/GROUP" : "grants nothing");
+	json_t *finding = found(
+		at_origin(out, &group->origin), lacking ? "fail" : "warn",
+		"%s %s: a systemd user manager cannot grant a group that it does not have itself",
+		group->origin.text, lacking ? "stops the unit with 216/GROUP" : "grants nothing");
 
 	automatic(fix_changes(finding, binding, one_change(SETTING_GROUP, NULL, &group->origin),
 			      binding->host->runtime->containers ?
-				      text("; the account's own groups come in by %s",
+				      text("; the container gets the account's own groups with %s",
 					   setting_line(binding, SETTING_GROUP, KEEP_GROUPS)) :
 				      "; the service has the account's own groups"));
 }
@@ -42,27 +42,32 @@ static void judge_added_group(const struct binding *binding, struct findings *ou
 	at_origin(out, &group->origin);
 	if (keep) {
 		finding = fail(out,
-			       "%s refuses to start with %s beside %s: " KEEP_GROUPS
-			       " must stand alone",
+			       "%s refuses to start with both %s and %s: " KEEP_GROUPS
+			       " cannot be combined with other groups",
 			       host->runtime->title, quoted, keep->origin.text);
 		automatic_if(for_device && host->user,
 			     fix_change(finding, binding, SETTING_GROUP, NULL, &group->origin));
 	} else if (contains(name, KEEP_GROUPS)) {
-		finding = fail(out, "%s takes %s for the name of one group, and will not find it",
+		finding = fail(out,
+			       "%s treats %s as a single group name, and will not find that group",
 			       host->runtime->title, name);
 		automatic_if(!strpbrk(name, " ,"), fix_change(finding, binding, SETTING_GROUP,
 							      KEEP_GROUPS, &group->origin));
 	} else if (host->user && binding->targets.n > 0 && !binding->identity.groups &&
 		   for_device) {
 		finding = warn(
-			out, "%s grants nothing: in a rootless container that id is not the host's",
+			out,
+			"%s grants nothing: in a rootless container, that GID maps to a different GID on the host",
 			quoted);
 		automatic_if(has_only_device_groups(binding),
 			     fix_changes(finding, binding, changes_to_keep_groups(binding), ""));
 	}
 }
 
-/* Through Docker's API, every name is looked up in the image. */
+/*
+ * Checks a group that is added through Docker's API, where every name, even keep-groups, is looked
+ * up in the image.
+ */
 static void judge_group_name(const struct binding *binding, struct findings *out,
 			     const struct setting *group)
 {
@@ -80,7 +85,7 @@ static void judge_group_name(const struct binding *binding, struct findings *out
 		 !j_true(binding->container->source.state, "running"))
 		finding = unknown(
 			out,
-			"the start fails unless the image has a group called render, as few do");
+			"the start fails unless the image has a group called render, which few images do");
 	if (!right && node)
 		right = j_show(node, "gid");
 	if (finding)
@@ -108,20 +113,23 @@ static void judge_vulkan_variables(const struct target *target, struct findings 
 
 	if (filter && !vulkan_filter_allows(filter, target->device))
 		fix_changes(fail(at_origin(out, &filter->origin),
-				 "%s leaves out the Vulkan driver of %s", variable_text(filter),
+				 "%s excludes the Vulkan driver of %s", variable_text(filter),
 				 device_label(target->device)),
 			    target->binding, one_change(SETTING_VARIABLE, NULL, &filter->origin),
-			    ", or name that driver");
+			    ", or add that driver to it");
 	if (indices)
 		fix_changes(
 			warn(at_origin(out, &indices->origin),
-			     "%s counts every Vulkan device in the container, so it can pick a software one",
+			     "%s indexes all Vulkan devices in the container, so it can select a software renderer",
 			     variable_text(indices)),
 			target->binding, one_change(SETTING_VARIABLE, NULL, &indices->origin),
 			", and pass just the one GPU");
 }
 
-/* Gives the engine's device another name, in the variable or the argument that names it now. */
+/*
+ * Adds a fix that changes the engine's device name in the environment variable or argument that
+ * sets it.
+ */
 static json_t *fix_engine_device(json_t *finding, const struct binding *binding, const char *name)
 {
 	const struct origin *origin = binding->backend_reason.origin;
@@ -138,7 +146,10 @@ static json_t *fix_engine_device(json_t *finding, const struct binding *binding,
 	return fix(finding, "", "write %s in its place", name);
 }
 
-/* The engine's own name for its device, such as Vulkan1, counts what the container can see. */
+/*
+ * Checks the engine's own name for its device, such as Vulkan1. The number is an index into the
+ * devices that are visible in the container.
+ */
 static void judge_engine_device(const struct binding *binding, struct findings *out)
 {
 	const char *name = binding->engine_device;
@@ -151,7 +162,7 @@ static void judge_engine_device(const struct binding *binding, struct findings *
 			exposed_count_for(binding, binding->backend) == 1,
 			fix_engine_device(
 				warn(out,
-				     "%s is past the last GPU that the %s passes; inside, they count from 0",
+				     "%s is past the last GPU that the %s passes; the GPUs it gets are numbered from 0",
 				     name, noun_of(binding)),
 				binding, text("%.*s0", (int)stem, name)));
 	if (backend_is(binding->backend, "cpu") && j_is(out->device, "kind", "gpu"))
@@ -185,7 +196,8 @@ static void judge_image(const struct binding *binding, struct findings *out)
 			       "%s runs only on the CPU, so it makes no use of %s", image->value,
 			       device_label(out->device));
 	fix(finding, "", "stop passing the device");
-	fix(finding, "rebuild", "use an image of %s that is built for it", binding->engine);
+	fix(finding, "rebuild", "use an image of %s that is built for this device",
+	    binding->engine);
 }
 
 const struct rule container_setting_rules[] = {

@@ -1,10 +1,10 @@
-/* What a container asks of the files of its image. */
+/* Checks that the image has the program, user, groups and paths that the container needs. */
 #include "lib/number.h"
 #include "lib/pattern.h"
 #include "rules/checks/container/start.h"
 #include "rules/container/local-image.h"
 
-/* Podman without root has no more subordinate ids than this, as a rule. */
+/* Rootless Podman usually has no subordinate ids above this one. */
 #define ID_MAX 65535
 
 static void examine_program(struct obstacles *obstacles, const struct container *container,
@@ -16,7 +16,10 @@ static void examine_program(struct obstacles *obstacles, const struct container 
 		   program == j_at(j_get(image, "command"), 0);
 	struct origin origin = container->entrypoint.written ? container->entrypoint.origin :
 							       container->image.origin;
-	/* With an init process, the container starts, and it is that process which fails. */
+	/*
+	 * With --init, the container starts even if the program is missing, and the init process
+	 * fails afterwards.
+	 */
 	bool is_first = !container_option(container, "init");
 
 	if (!program)
@@ -36,7 +39,7 @@ static void examine_program(struct obstacles *obstacles, const struct container 
 			  text("whether the container has the program %s is unknown", program));
 }
 
-/* `kind` is "user" or "group". */
+/* Checks that the image has a user or group. `kind` is "user" or "group". */
 static void examine_name(struct obstacles *obstacles, const json_t *image, const char *kind,
 			 const char *name, struct origin origin)
 {
@@ -47,7 +50,7 @@ static void examine_name(struct obstacles *obstacles, const json_t *image, const
 		return;
 	if (known && matches_pattern("[a-zA-Z_][a-zA-Z0-9_.-]*", name) && !streq(name, "root"))
 		add_refusal(obstacles, origin, text("the image has no %s %s", kind, name),
-			    text("give the %s by its number", kind));
+			    text("give the %s as a numeric id", kind));
 	else
 		add_doubt(obstacles, origin,
 			  text("whether the image has the %s %s is unknown", kind,
@@ -61,7 +64,7 @@ static void examine_accounts(struct obstacles *obstacles, const struct binding *
 	const struct setting *user = &container->user;
 	char *group = text("%s", either(user->value, "")), *name = strsep(&group, ":");
 
-	/* The names may come from files that are mounted over the image's. */
+	/* If /etc/passwd or /etc/group is mounted over, the image's account names do not apply. */
 	if (container_mount_at(container, "/etc/passwd") ||
 	    container_mount_at(container, "/etc/group"))
 		image = NULL;

@@ -1,6 +1,7 @@
 /*
- * A client checks the form of an option, and the runtime checks the rest only when it creates the
- * container. So an option counts as safe only if its value is of a form that is known to start.
+ * Checks the options of a container against rules/data/run-options.json. The client checks only an
+ * option's syntax, and the runtime checks the rest when it creates the container. An option
+ * therefore counts as safe only if its value has a form that is known to start.
  */
 #include "lib/embedded.h"
 #include "lib/pattern.h"
@@ -31,7 +32,10 @@ static void doubt_setting(struct obstacles *obstacles, struct origin origin, con
 	add_doubt(obstacles, origin, text("only a real start can test %s", name));
 }
 
-/* The value of a variable or a label may be a secret, so only the option is named. */
+/*
+ * Returns an option as messages quote it. The value is left out where it may be a secret, as in an
+ * environment variable or a label.
+ */
 static const char *shown(const struct run_setting *given)
 {
 	if (in_words("env label annotation health-cmd", given->option))
@@ -52,7 +56,7 @@ static void refuse(struct obstacles *obstacles, const struct host *host, struct 
 		    "correct it, or remove it");
 }
 
-/* Returns whether the option is one that depends on the host, and is right for this one. */
+/* True if the option is one whose validity depends on the host, and it is valid on this host. */
 static bool suits_host(const struct run_setting *given, const struct host *host)
 {
 	const char *value = given->setting.value;
@@ -60,7 +64,7 @@ static bool suits_host(const struct run_setting *given, const struct host *host)
 	if (streq(given->option, "cpus"))
 		return !host->user && matches_pattern("[1-9][0-9]*(\\.[0-9]+)?", value) &&
 		       strtod(value, NULL) <= j_real(host->census, "host.cpus");
-	/* The working directory is held against the image. */
+	/* examine_paths() in start-image.c checks that the working directory is in the image. */
 	return streq(given->option, "workdir") && startswith(value, "/");
 }
 
@@ -90,7 +94,10 @@ static void examine_option(struct obstacles *obstacles, const struct binding *bi
 		doubt_setting(obstacles, given->setting.origin, shown(given));
 }
 
-/* A row names two options, and the values of the second that do not go with the first. */
+/*
+ * Checks one row of "clashes", which names two options and the values of the second that conflict
+ * with the first.
+ */
 static void examine_clash(struct obstacles *obstacles, const struct binding *binding,
 			  const json_t *row)
 {
@@ -168,7 +175,7 @@ static void examine_devices(struct obstacles *obstacles, const struct binding *b
 	}
 }
 
-/* These concern a unit whose ExecStart= is a run line. */
+/* Checks a systemd unit whose ExecStart= is a "docker run" or "podman run" command. */
 static void examine_client(struct obstacles *obstacles, const struct binding *binding)
 {
 	const struct container *container = binding->container;
@@ -182,7 +189,7 @@ static void examine_client(struct obstacles *obstacles, const struct binding *bi
 	    !streq(tty->value, "false") && container_option(container, "interactive") &&
 	    !container_option(container, "detach"))
 		add_refusal(obstacles, tty->origin,
-			    "Docker refuses -it where there is no terminal, as in a service",
+			    "Docker refuses -it without a terminal, and a systemd service has none",
 			    "remove -it");
 }
 
@@ -212,5 +219,6 @@ void find_obstacles_in_options(struct obstacles *obstacles, const struct binding
 		doubt_setting(obstacles, *container->unexamined,
 			      either(container->unexamined->text, "this setting"));
 	if (container->preparation && !container->gate)
-		doubt_setting(obstacles, container->origin, "what the unit runs first");
+		doubt_setting(obstacles, container->origin,
+			      "the commands that the unit runs before the container starts");
 }

@@ -1,4 +1,7 @@
-/* Will the runtime create and start the container? Whatever can be asked of it is asked. */
+/*
+ * Checks that the runtime will create and start the container. The runtime's own answers are used
+ * wherever they are available.
+ */
 #include "rules/checks/container/start.h"
 
 #include "lib/formats/image-reference.h"
@@ -10,11 +13,11 @@
 #include "rules/judge.h"
 #include "rules/user-files.h"
 
-/* Podman also takes an image from these places. */
+/* Transport prefixes that Podman accepts in an image name. */
 #define TRANSPORTS \
 	"docker://*,docker-archive:*,docker-daemon:*,oci:*,oci-archive:*,dir:*,containers-storage:*"
 
-/* What "uname -m" calls the architectures of images. */
+/* For each image architecture, the "uname -m" values of the machines that can run it. */
 static const struct {
 	const char *image, *machines;
 } architectures[] = {
@@ -55,7 +58,9 @@ static void judge_verdict(const struct binding *binding, struct findings *out)
 	const json_t *verdict = j_get(binding->surroundings.seen, "verdict");
 	const struct container *container = binding->container;
 
-	/* unit.syntax names every line that our own reader can blame. */
+	/*
+	 * If our copy of Compose's schema finds faults, unit.syntax reports them with their lines.
+	 */
 	if (!j_false(verdict, "accepted") || has_schema_fault(container))
 		return;
 
@@ -95,9 +100,10 @@ static void judge_image(const struct binding *binding, struct findings *out)
 	at_origin(out, &container->image.origin);
 	if (fault && is_written_container(binding) && !container_option(container, "rootfs") &&
 	    !in_globs(TRANSPORTS ",*.image,*.build", name) && !is_misquoted(container, name))
-		fix(fail(out, "\"%s\" is taken for the image, and is not a valid name: %s", name,
-			 fault),
-		    "", "correct that, so that the image is the first word that is no option");
+		fix(fail(out, "\"%s\" is parsed as the image name, but is not a valid one: %s",
+			 name, fault),
+		    "",
+		    "correct the name, and make sure that the image is the first argument that is not an option");
 	else if (j_false(image, "exists") && pull && streq(pull->value, "never") &&
 		 !container->source.build)
 		fix_command(
@@ -117,7 +123,7 @@ static void judge_prerequisites(const struct binding *binding, struct findings *
 	J_FOREACH(seen, j_get(binding->surroundings.seen, "prerequisites")) {
 		const struct prerequisite *needed = container->prerequisites.items[J_INDEX(seen)];
 
-		/* A unit may create it first, or wait for another unit that does. */
+		/* The unit may create the network or volume first, or wait for a unit that does. */
 		if (j_false(seen, "exists") && !container->preparation && container->after.n == 0)
 			fix_command(
 				fix(fail(at_origin(out, &needed->origin), "%s has no %s %s",
@@ -128,7 +134,10 @@ static void judge_prerequisites(const struct binding *binding, struct findings *
 	}
 }
 
-/* Returns why the definition's real consumer has not accepted it, or NULL if it has. */
+/*
+ * Returns why the program that reads the definition (Quadlet, Compose, Docker or Podman) has not
+ * confirmed it, or NULL if there is nothing left to confirm.
+ */
 static const char *why_unconfirmed(const struct binding *binding)
 {
 	const struct container *container = binding->container;
@@ -140,19 +149,23 @@ static const char *why_unconfirmed(const struct binding *binding)
 		return "the Quadlet generator has not accepted it";
 	if (verdict && !j_true(verdict, "accepted"))
 		return either(j_str(verdict, "problem"), "its definition is refused");
-	return container->source.project && !verdict ? "Docker Compose was not there to be asked" :
-						       NULL;
+	return container->source.project && !verdict ?
+		       "Docker Compose is not available to validate the file" :
+		       NULL;
 }
 
-/* Returns why it is not known that the runtime has all that the container needs, or NULL. */
-static const char *why_store_is_open(const struct binding *binding)
+/*
+ * Returns why the runtime may lack the image, a network or a volume, or why an existing container
+ * is in the way. Returns NULL if everything is known to be in place.
+ */
+static const char *why_store_is_uncertain(const struct binding *binding)
 {
 	const struct container *container = binding->container;
 	const json_t *seen = binding->surroundings.seen, *image = j_get(seen, "image");
 	const char *title = binding->host->runtime->title;
 
 	if (j_false(image, "exists"))
-		return text("the image %s is yet to be pulled or built",
+		return text("the image %s has not been pulled or built yet",
 			    container_image_name(container));
 	if (!j_true(image, "exists"))
 		return text("whether %s has the image is unknown", title);
@@ -171,7 +184,10 @@ static const char *why_store_is_open(const struct binding *binding)
 	return NULL;
 }
 
-/* Returns the first obstacle that is only a doubt, or NULL. */
+/*
+ * Adds a failure for each obstacle that is sure to prevent the start, and sets `*ret_refused` if
+ * there is any. Returns the first uncertain obstacle, or NULL.
+ */
 static const struct obstacle *report_refusals(const struct obstacles *obstacles,
 					      struct findings *out, bool *ret_refused)
 {
@@ -188,7 +204,10 @@ static const struct obstacle *report_refusals(const struct obstacles *obstacles,
 	return doubt;
 }
 
-/* A generated service sets nothing that its gate and install.sh have not looked at. */
+/*
+ * Checks a service without a container. A generated one can pass, because its ExecStartPre= check
+ * and install.sh cover everything that it sets.
+ */
 static void judge_plain_service(const struct binding *binding, struct findings *out)
 {
 	const char *program = container_program(binding->container);
@@ -197,7 +216,7 @@ static void judge_plain_service(const struct binding *binding, struct findings *
 		decides(pass(out, "it is a generated unit, and its program %s exists", program),
 			BASIS_INFERRED);
 	else
-		leaves_open(skip(out, "only a real start can test a plain service"));
+		leaves_open(skip(out, "only a real start can test a service without a container"));
 }
 
 static void judge_start(const struct binding *binding, struct findings *out)
@@ -223,9 +242,10 @@ static void judge_start(const struct binding *binding, struct findings *out)
 	find_obstacles_in_options(&obstacles, binding);
 
 	const struct obstacle *doubt = report_refusals(&obstacles, out, &refused);
-	const char *open = binding->surroundings.seen ?
-				   why_unconfirmed(binding) ?: why_store_is_open(binding) :
-				   "a saved census does not tell what the runtime has";
+	const char *open =
+		binding->surroundings.seen ?
+			why_unconfirmed(binding) ?: why_store_is_uncertain(binding) :
+			"a saved census does not record the runtime's images, networks and volumes";
 
 	if (refused)
 		return;

@@ -1,12 +1,12 @@
-/* What stands between a container and its start, as far as its settings and its image tell. */
+/* Finds settings and image contents that may prevent a container from starting. */
 #pragma once
 
 #include "rules/container/binding.h"
 
 struct obstacle {
 	const char *message;
-	const char *remedy; /* Set if the start is sure to fail. Otherwise it is only not sure to
-			       work. */
+	/* The fix, if the start is sure to fail; NULL if the start is only uncertain. */
+	const char *remedy;
 	struct origin origin;
 };
 
@@ -14,15 +14,15 @@ struct obstacles {
 	LIST(struct obstacle) list;
 };
 
-/* Whether a Quadlet's value has a stray space or quote, which unit.syntax reports. */
+/* True if a value in a Quadlet has a stray space or quote. The rule unit.syntax reports that. */
 bool is_misquoted(const struct container *container, const char *value);
 
 void add_refusal(struct obstacles *obstacles, struct origin origin, const char *message,
 		 const char *remedy);
 void add_doubt(struct obstacles *obstacles, struct origin origin, const char *message);
 
-/* Holds each option against the values that are known to start, and those known to be refused. */
+/* Compares each option with the values that are known to start and those known to be refused. */
 void find_obstacles_in_options(struct obstacles *obstacles, const struct binding *binding);
 
-/* Holds the program, the user, the groups and the mounts against the files of the image. */
+/* Checks the program, user, groups and mounts against the files in the image. */
 void find_obstacles_in_image(struct obstacles *obstacles, const struct binding *binding);

@@ -1,4 +1,7 @@
-/* The toolkit that serves a request for a GPU under Docker, and the ways in which it loses one. */
+/*
+ * Checks NVIDIA's container toolkit, which serves GPU requests under Docker, and the setups in
+ * which a container still loses its GPU.
+ */
 #include "lib/number.h"
 #include "rules/checks/container/advice.h"
 #include "rules/container/exposure.h"
@@ -52,11 +55,13 @@ static void fix_no_cgroups(json_t *finding)
 {
 	fix_command(
 		fix(finding, "root",
-		    "set no-cgroups, after which rootful containers must name NVIDIA's nodes too"),
+		    "set no-cgroups, after which rootful containers must also pass NVIDIA's device nodes explicitly"),
 		"sudo nvidia-ctk config --set nvidia-container-cli.no-cgroups --in-place");
 }
 
-/* Sets the runtime nvidia, ahead of any other changes. A runtime that the user chose is a choice.
+/*
+ * Adds a fix that selects the nvidia runtime and then makes the changes in `others`. The fix is not
+ * automatic if the user has chosen a runtime, or if Docker does not know this one.
  */
 static void fix_runtime(json_t *finding, const struct binding *binding, struct changes others)
 {
@@ -77,11 +82,13 @@ static void judge_snap(const struct binding *binding, struct findings *out)
 
 	if (!has_nvidia_runtime(binding))
 		fix_runtime(
-			fail(out, "Docker's snap passes an NVIDIA GPU only by its runtime nvidia"),
+			fail(out,
+			     "the Docker snap passes an NVIDIA GPU only with the runtime nvidia"),
 			binding, (struct changes){ 0 });
 	else if (j_true(host->census, "toolkit.nvidia.installed") &&
 		 version_from(host_runtime_version(host), SNAP_OWN_TOOLKIT_SINCE))
-		fix(fail(out, "Docker's snap has a toolkit of its own, which the host's breaks"),
+		fix(fail(out,
+			 "the Docker snap includes its own NVIDIA container toolkit, which conflicts with the one on the host"),
 		    "root", "remove the package nvidia-container-toolkit");
 }
 
@@ -95,7 +102,7 @@ static void judge_engine_toolkit(const struct binding *binding, struct findings 
 		request_goes_by_hook(binding->container, host) && !j_true(toolkit, "no_cgroups");
 
 	if (!toolkit)
-		unknown(out, "whether NVIDIA's container toolkit is installed was not looked at");
+		unknown(out, "whether NVIDIA's container toolkit is installed was not checked");
 	else if (!j_true(toolkit, "installed"))
 		fix_configure(
 			fail(out,
@@ -119,7 +126,7 @@ static void judge_engine_toolkit(const struct binding *binding, struct findings 
 		 j_int(toolkit, "install_time") > j_int(docker, "start_time"))
 		fix_configure(
 			warn(out,
-			     "NVIDIA's toolkit is newer than the running daemon, which looks for it only as it starts"),
+			     "NVIDIA's container toolkit was installed after the Docker daemon started, and the daemon looks for it only at startup"),
 			host, "configure it");
 	else
 		pass(out, "NVIDIA's container toolkit is installed");
@@ -166,7 +173,7 @@ static void judge_graphics(const struct target *target, struct findings *out)
 	if (!has_nvidia_runtime(binding))
 		fix_runtime(
 			fail(out,
-			     "NVIDIA's hook alone brings no Vulkan manifest, so the engine finds no GPU"),
+			     "without the runtime nvidia, NVIDIA's hook adds no Vulkan ICD manifest, so the engine finds no GPU"),
 			binding, changes);
 	else if (j_has(capabilities, "graphics") || j_has(capabilities, "all") ||
 		 !request_goes_by_hook(binding->container, binding->host))
@@ -174,12 +181,12 @@ static void judge_graphics(const struct target *target, struct findings *out)
 	else if (variable)
 		automatic(fix_changes(
 			fail(at_origin(out, &variable->origin),
-			     "without the capability graphics, the container gets no Vulkan driver"),
+			     "NVIDIA_DRIVER_CAPABILITIES lacks graphics, so the container gets no Vulkan driver"),
 			binding, changes, ""));
 	else
 		automatic(fix_changes(
 			warn(out,
-			     "unless the image asks for the capability graphics, the container gets no Vulkan driver"),
+			     "unless the image sets graphics in NVIDIA_DRIVER_CAPABILITIES, the container gets no Vulkan driver"),
 			binding, changes, ""));
 }
 
@@ -195,8 +202,9 @@ static void fix_name_nodes(json_t *finding, const struct target *target, const j
 		changes_add(&changes, SETTING_DEVICE, pool_string(path), NULL);
 		all_present &= !j_false(j_find(target->nodes, "path", path), "present");
 	}
-	/* A container does not start with a node that is not there. */
-	automatic_if(all_present, fix_changes(finding, binding, changes, ", beside the request"));
+	/* The container would not start if one of these device nodes is missing. */
+	automatic_if(all_present,
+		     fix_changes(finding, binding, changes, ", in addition to the GPU request"));
 }
 
 static void judge_reload(const struct target *target, struct findings *out)
@@ -212,11 +220,11 @@ static void judge_reload(const struct target *target, struct findings *out)
 			j_add_str(unnamed, j_str(node, "path"));
 	if (json_array_size(unnamed) == 0)
 		pass(out,
-		     "the container names NVIDIA's nodes, so it keeps them when systemd reloads");
+		     "the container passes NVIDIA's device nodes explicitly, so it keeps them when systemd reloads");
 	else if (j_true(binding->host->census, "toolkit.nvidia.no_cgroups"))
 		fix_name_nodes(
 			fail(out,
-			     "with no-cgroups, NVIDIA's hook leaves the GPU's nodes shut to the container"),
+			     "with no-cgroups, NVIDIA's hook does not allow the GPU in the device cgroup, so the container cannot open its device nodes"),
 			target, unnamed);
 	else
 		fix_name_nodes(

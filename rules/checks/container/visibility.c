@@ -1,4 +1,4 @@
-/* Does an environment variable hide the GPU that the container is given? */
+/* Checks that no environment variable hides the GPU that the container is given. */
 #include <inttypes.h>
 
 #include "lib/number.h"
@@ -9,8 +9,8 @@
 
 static const struct selector {
 	const char *name, *backend;
-	const char *unless; /* Another variable that takes precedence over this one. */
-	bool counts_gpus;   /* The variable's indices count only real GPUs. */
+	const char *unless; /* Another environment variable that overrides this one. */
+	bool counts_gpus;   /* The indices count only real GPUs, not software renderers. */
 } selectors[] = {
 	{ "CUDA_VISIBLE_DEVICES", "cuda", NULL, true },
 	{ "ROCR_VISIBLE_DEVICES", "hip", NULL, true },
@@ -29,7 +29,10 @@ static bool may_have_uuid(const struct target *target, const char *prefix)
 	return false;
 }
 
-/* A list is read up to its first invalid entry, so the first decides whether any GPU is left. */
+/*
+ * Returns why the value of a *_VISIBLE_DEVICES environment variable hides every GPU, or NULL. The
+ * list is read up to its first invalid entry, so the first entry decides whether any GPU is left.
+ */
 static const char *why_hidden(const struct target *target, const struct selector *selector,
 			      const char *value)
 {
@@ -42,7 +45,8 @@ static const char *why_hidden(const struct target *target, const struct selector
 	if (in_globs("-[0-9]*", first))
 		return "starts with a negative index";
 	if (selector->counts_gpus && parse_number(first, 10) >= count)
-		return text("names GPU %s, but the service gets %" PRId64 ", numbered from 0",
+		return text("names GPU %s, but the service gets %" PRId64
+			    " GPU(s), numbered from 0",
 			    first, count);
 	if (backend_is(target->backend, "cuda") && startswith(first, "GPU-") &&
 	    !may_have_uuid(target, first))
@@ -50,7 +54,9 @@ static const char *why_hidden(const struct target *target, const struct selector
 	return NULL;
 }
 
-/* Whether the container can only mean the GPU that it gets: it names it, or the host has no other.
+/*
+ * True if the container gets exactly one GPU and there is no doubt that it is the intended one: the
+ * definition names it, or the host has no other.
  */
 static bool gpu_is_certain(const struct target *target)
 {
@@ -65,13 +71,17 @@ static bool gpu_is_certain(const struct target *target)
 	return true;
 }
 
-/* An empty value or a negative index is how people turn the GPU off on purpose. */
+/*
+ * Adds fixes for an environment variable that hides the GPU. An empty value or a negative index is
+ * how people turn the GPU off on purpose, so those are not changed automatically.
+ */
 static void fix_selector(json_t *finding, const struct target *target,
 			 const struct variable *variable)
 {
 	automatic_if(in_globs("[0-9]*,GPU-*", variable->value) && gpu_is_certain(target),
 		     fix_variable(finding, target->binding, variable->name, "0"));
-	fix(finding, "", "%s the variable, and pass only the GPU that the engine is to use",
+	fix(finding, "",
+	    "%s the environment variable, and pass only the GPU that the engine should use",
 	    variable->from_image ? "override" : "remove");
 }
 
@@ -96,7 +106,10 @@ static void judge_selectors(const struct target *target, struct findings *out)
 	}
 }
 
-/* Under CDI, the spec decides which libraries come in, and the variable has no effect. */
+/*
+ * Checks that NVIDIA_DRIVER_CAPABILITIES includes compute. With CDI this environment variable has
+ * no effect, because the spec decides which libraries are mounted.
+ */
 static void judge_capabilities(const struct target *target, struct findings *out)
 {
 	const struct resolved_mapping *request = target->exposed->request;
@@ -123,7 +136,7 @@ static void judge_capabilities(const struct target *target, struct findings *out
 
 static void judge_visibility(const struct target *target, struct findings *out)
 {
-	/* A plain service gets every GPU without asking, and may hide them on purpose. */
+	/* A service without a container sees every GPU by default, and may hide them on purpose. */
 	if (!exposed_is_usable(target->exposed) || !target->backend ||
 	    !maps_accelerator(target->binding))
 		return;
