@@ -1,4 +1,4 @@
-/* Can the files that the command names be run, as the container sees them? */
+/* Checks that the files in the container's command exist in the container and can be run. */
 #include "rules/checks/files/entrypoint.h"
 
 #include "rules/checks/files/file-advice.h"
@@ -20,16 +20,20 @@ static json_t *found_absent(const struct step *s)
 	json_t *finding;
 
 	if (j_true(s->file, "covered") && mount) {
-		finding = fail(at_origin(s->out, &mount->origin),
-			       "the mount at %s hides the image's %s, which its command runs",
-			       mount->target, path);
+		finding = fail(
+			at_origin(s->out, &mount->origin),
+			"the mount at %s hides %s in the image, which the container's command runs",
+			mount->target, path);
 		fix(finding, "", "mount %s somewhere else", mount->source);
 		return finding;
 	}
-	/* runtime.start and unit.mounts report a first program that no mount would provide. */
+	/*
+	 * If the first program is missing and not under a mount, runtime.start or unit.mounts
+	 * reports it.
+	 */
 	if ((s->is_first && !mount) || s->binding->container->preparation)
 		return NULL;
-	finding = fail(s->out, "its command runs %s, which does not exist%s",
+	finding = fail(s->out, "the service's command runs %s, which does not exist%s",
 		       j_show(s->step, "name"), mount ? text(" in %s", mount->source) : "");
 	fix(finding, "", "correct the command, or put the file there");
 	return finding;
@@ -42,7 +46,7 @@ static json_t *found_carriage_return(const struct step *s)
 	json_t *finding =
 		found(s->out, by_shell ? "warn" : "fail", "the lines of %s end in CR LF, so %s",
 		      entry_label(s->entry),
-		      by_shell ? "the shell takes a carriage return for part of each command" :
+		      by_shell ? "the shell treats the carriage return as part of each command" :
 				 "its #! line names a program that does not exist");
 
 	fix_on_entry(leaves_open(finding), s->binding, s->entry, "convert it to LF",
@@ -58,17 +62,19 @@ static json_t *found_bad_first_line(const struct step *s)
 	if (j_false(s->step, "interpreter.exists")) {
 		const char *name = j_show(s->step, "interpreter_name");
 
-		finding = fail(s->out, "the first line of %s names %s, which does not exist there",
-			       entry_label(s->entry), name);
+		finding = fail(
+			s->out,
+			"the #! line of %s names %s, which does not exist where the engine runs",
+			entry_label(s->entry), name);
 		if (startswith(path_name(name), "python"))
 			fix(finding, "",
 			    "a venv cannot be moved or copied; create it again where it is now");
 		else if (j_true(s->step, "interpreter_in_path.exists") &&
 			 made_of(path_name(name), "._-"))
 			fix_on_entry(finding, s->binding, s->entry,
-				     "let it search for the interpreter",
+				     "look up the interpreter in PATH",
 				     text("sed -i '1s|.*|#!/usr/bin/env %s|'", path_name(name)));
-		fix(finding, "", "install %s, or name an interpreter that is there",
+		fix(finding, "", "install %s, or name an interpreter that is installed",
 		    path_name(name));
 	} else if (startswith(line, "\xef\xbb\xbf#!")) {
 		finding = fail(s->out, "%s starts with a byte order mark, which hides its #! line",
@@ -79,7 +85,7 @@ static json_t *found_bad_first_line(const struct step *s)
 		   j_is(s->step, "how", "exec")) {
 		finding = fail(s->out, "%s has no #! line, so the kernel cannot start it",
 			       entry_label(s->entry));
-		fix_on_entry(finding, s->binding, s->entry, "name its interpreter",
+		fix_on_entry(finding, s->binding, s->entry, "add a #! line",
 			     "sed -i '1i #!/bin/sh'");
 	}
 	return finding;
@@ -109,7 +115,7 @@ static json_t *found_fault(const struct step *s)
 		fix_file_access(finding, s->binding, blocking, "rx");
 		return finding;
 	}
-	/* Python reads such a file without trouble. */
+	/* Python accepts CR LF line endings in a script that it is given as an argument. */
 	if (endswith(j_str(s->file, "first_line"), "\r") &&
 	    !(is_read && endswith(j_str(s->step, "name"), ".py")))
 		return found_carriage_return(s);

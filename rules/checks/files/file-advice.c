@@ -42,19 +42,20 @@ void fix_file_access(json_t *finding, const struct binding *binding, const json_
 	int64_t uid = in_namespace ? leading_number(container->user.value) : binding->identity.uid;
 	const char *rights = contains(wanted, "w") ? "rwX" : "rX";
 
-	/* Opening a system directory to the engine would be the wrong repair. */
+	/* Never suggest changing the permissions of / or of a top-level directory of the host. */
 	if (j_is(entry, "path", "/") ||
 	    (!j_true(entry, "in_image") && streq(path_parent(j_show(entry, "file")), "/")))
 		uid = UNKNOWN;
 	if (uid > 0 && j_true(entry, "in_image"))
-		fix_on_entry(finding, binding, entry, "give it to that user",
+		fix_on_entry(finding, binding, entry, "make that user the owner",
 			     text("chown %lld", (long long)uid));
 	else if (uid > 0 && !(in_namespace && binding->host->runtime->daemon))
 		fix_on_entry(finding, binding, entry, "grant that user access, and keep the owner",
 			     text("%s setfacl -m u:%lld:%s",
 				  in_namespace ? "podman unshare" : "sudo", (long long)uid,
 				  rights));
-	fix(finding, "", "use a path that its user may %s, or run it as the owner",
+	fix(finding, "",
+	    "use a path that the engine's user may %s, or run the engine as the path's owner",
 	    contains(wanted, "w") ? "write to" : "read");
 }
 
@@ -64,10 +65,12 @@ void fix_read_only(json_t *finding, const struct binding *binding, const char *p
 	const char *directory = startswith(path, "/tmp") ? "/tmp" : path_parent(path);
 
 	if (mount && mount_is_read_only(mount))
-		fix(finding, "", "remove ro from the mount at %s, or let it write elsewhere",
+		fix(finding, "",
+		    "remove ro from the mount at %s, or have the engine write elsewhere",
 		    mount->target);
 	else if (binding && !binding->host->runtime->containers)
-		fix(finding, "", "add ReadWritePaths=%s to its unit, or let it write elsewhere",
+		fix(finding, "",
+		    "add ReadWritePaths=%s to the unit, or have the engine write elsewhere",
 		    directory);
 	else
 		fix(finding, "", "mount a tmpfs or a volume at %s",

@@ -1,4 +1,6 @@
-/* Is every file that the container is given there, and can the runtime mount it? */
+/*
+ * Checks that every file mounted into the container exists, and that the runtime accepts the mount.
+ */
 #include "lib/formats/unit.h"
 #include "lib/quote.h"
 #include "rules/container/binding.h"
@@ -14,14 +16,14 @@
 	"no-dereference,idmap*,upperdir=*,workdir=*,subpath=*"
 #define FILE_NAMES "*.bin,*.gguf,*.json,*.onnx,*.pt,*.pth,*.py,*.safetensors,*.toml,*.wav,*.y*ml"
 #define SHARED_LABEL "system_u:object_r:container_file_t:s0"
-#define ORDINARY_UID_MAX 65535 /* Above it lie the ids that are subordinate to some account. */
+#define ORDINARY_UID_MAX 65535 /* Higher UIDs are subordinate ids of some account. */
 
 static const char *quoted(const struct mount *mount)
 {
 	return either(mount->origin.text, mount_text(mount));
 }
 
-/* A mount as it is written in the form SOURCE:TARGET, or NULL if it is written in another way. */
+/* Returns the text of a mount that is written as SOURCE:TARGET, or NULL for any other form. */
 static const char *short_form(const struct mount *mount)
 {
 	if (mount->origin.index)
@@ -32,16 +34,16 @@ static const char *short_form(const struct mount *mount)
 	return mount->long_form ? NULL : mount->origin.written;
 }
 
-/* Why Podman refuses the value of --volume, or NULL. */
+/* Returns why Podman refuses the value of --volume, or NULL. */
 static const char *volume_fault(const struct mount *mount)
 {
 	const char *target = either(mount->target, mount->source);
 	json_auto_t *options = j_split(mount->options, ",");
 
 	if (!startswith(target, "/"))
-		return "the path inside must start with /";
+		return "the path in the container must start with /";
 	if (startswith(mount->source, "~"))
-		return "nothing expands the ~; a unit spells the home as %h";
+		return "~ is not expanded; in a systemd unit, write %h for the home directory";
 	if (mount->target && !strchr("./", *mount->source) && !made_of(mount->source, "_.-"))
 		return "the source is neither a path that starts with / or ./ nor the name of a volume";
 	J_FOREACH_STR(option, options)
@@ -50,7 +52,7 @@ static const char *volume_fault(const struct mount *mount)
 	return j_has(options, "ro") && j_has(options, "rw") ? "it has both ro and rw" : NULL;
 }
 
-/* The same for --mount. */
+/* Returns why Podman refuses the value of --mount, or NULL. */
 static const char *mount_fault(const struct mount *mount)
 {
 	if (mount->target && !startswith(mount->target, "/"))
@@ -68,13 +70,16 @@ static void found_missing(const struct binding *binding, struct findings *out, c
 	if (contains(preparation, path_name(path)))
 		return;
 	if (preparation || startswith(path, "/run/"))
-		unknown(out, "%s does not exist now, and %s needs it at the start", path, title);
+		unknown(out, "%s does not exist now, and %s needs it to start", path, title);
 	else
 		fix(fail(out, "%s does not exist, and %s does not start without it", path, title),
 		    "", "put it there, or correct the path");
 }
 
-/* Returns what is at the path, or NULL where there is nothing more to judge. */
+/*
+ * Reports a host path that is missing or unreachable. Returns the probe's result for the path if it
+ * exists, or else NULL.
+ */
 static const json_t *judge_presence(const struct binding *binding, struct findings *out,
 				    const char *path)
 {
@@ -83,10 +88,11 @@ static const json_t *judge_presence(const struct binding *binding, struct findin
 
 	if (j_true(seen, "denied"))
 		fix_command(
-			fix(fail(out, "%s cannot reach %s, so %s does not start", who, path,
-				 binding->host->runtime->title),
+			fix(fail(out,
+				 "%s cannot access %s (permission denied), so %s does not start",
+				 who, path, binding->host->runtime->title),
 			    "root",
-			    "move it, or open the directory that this command shows to be closed"),
+			    "move it, or fix the permissions of the parent directory that denies access, which this command shows"),
 			"namei -l %s", shell_quote(path));
 	else if (j_get(seen, "error"))
 		unknown(out, "whether %s exists is unknown: %s", path, j_str(seen, "error"));
@@ -95,7 +101,10 @@ static const json_t *judge_presence(const struct binding *binding, struct findin
 	return j_true(seen, "exists") ? seen : NULL;
 }
 
-/* Only its owner may relabel a file, and Podman tries that even when SELinux is permissive. */
+/*
+ * Checks the SELinux label of a mount's source. Only a file's owner may relabel it, and Podman
+ * tries to relabel for :z and :Z even when SELinux is permissive.
+ */
 static void judge_label(const struct binding *binding, struct findings *out,
 			const struct mount *mount, const json_t *seen)
 {
@@ -116,18 +125,20 @@ static void judge_label(const struct binding *binding, struct findings *out,
 			host->user, path);
 
 		if (j_has(options, "z"))
-			fix_command(fix(finding, "root",
-					"label it once, which Podman then leaves alone"),
-				    "sudo chcon -R " SHARED_LABEL " %s", shell_quote(path));
-		fix_command(fix(finding, "root", "give it to %s", host->user),
+			fix_command(
+				fix(finding, "root",
+				    "set the label once as root, so that Podman does not need to"),
+				"sudo chcon -R " SHARED_LABEL " %s", shell_quote(path));
+		fix_command(fix(finding, "root", "make %s the owner", host->user),
 			    "sudo chown -R %s %s", shell_quote(host->user), shell_quote(path));
 	} else if (!relabels && streq(mode, "enforcing") &&
 		   contains(j_str(seen, "label"), "home_t:")) {
-		json_t *finding =
-			warn(out, "SELinux keeps containers from %s, which has the label of a home",
-			     path);
+		json_t *finding = warn(
+			out,
+			"SELinux denies containers access to %s, which is labelled as part of a home directory",
+			path);
 
-		/* Relabelling changes files on the host, so it is the user's choice. */
+		/* Relabelling changes files on the host, so this fix is not automatic. */
 		if (short_form(mount))
 			fix_change(finding, binding, SETTING_MOUNT,
 				   text("%s%sz", short_form(mount), mount->options ? "," : ":"),
@@ -137,9 +148,12 @@ static void judge_label(const struct binding *binding, struct findings *out,
 	}
 }
 
-/* That is how people get a directory for data, but an engine finds no model in an empty one. */
-static void judge_made(const struct binding *binding, struct findings *out,
-		       const struct mount *mount)
+/*
+ * Checks a missing mount source that the runtime will create as an empty directory. That is normal
+ * for a data directory, but a mistake for a file, such as a model, or for a read-only mount.
+ */
+static void judge_created_source(const struct binding *binding, struct findings *out,
+				 const struct mount *mount)
 {
 	json_auto_t *options = j_split(mount->options, ",");
 	bool file = in_globs(FILE_NAMES, path_name(mount->host_path));
@@ -172,7 +186,7 @@ static void judge_mount(const struct binding *binding, struct findings *out,
 		    mount->long_form ? "type=bind,source=/SOURCE,target=/TARGET" :
 				       "/SOURCE:/TARGET or /SOURCE:/TARGET:ro");
 	} else if (startswith(mount->source, PLACEHOLDER_DIRECTORY)) {
-		/* That a plan was given no model is said elsewhere. */
+		/* For a planned service, another rule reports that no model was given. */
 		if (!binding_is_planned(binding))
 			fix(fail(out,
 				 "%s is a placeholder, and %s does not start without that file",
@@ -181,11 +195,14 @@ static void judge_mount(const struct binding *binding, struct findings *out,
 			    "write the model's path there, or generate the unit again with --model");
 	} else if (mount->made_if_missing &&
 		   j_false(binding_path(binding, mount->host_path), "exists")) {
-		judge_made(binding, out, mount);
+		judge_created_source(binding, out, mount);
 	} else {
 		const json_t *seen = judge_presence(binding, out, mount->host_path);
 
-		/* Of a file beside a generated unit, install.sh makes the account its own copy. */
+		/*
+		 * install.sh copies the files next to a generated unit for the service's account,
+		 * so the owner and label of the originals do not matter.
+		 */
 		bool copied = binding->container->source.has_installer && mount->beside_file;
 
 		if (seen && !copied)
@@ -193,7 +210,11 @@ static void judge_mount(const struct binding *binding, struct findings *out,
 	}
 }
 
-/* The rules about devices and about syntax speak for these, and a variable may hide anything. */
+/*
+ * True for mounts that this rule skips: those from /dev (left to the device rules), those with a
+ * trailing comment (left to unit.syntax), and those whose source is unknown because of an
+ * environment variable.
+ */
 static bool is_judged_elsewhere(const struct binding *binding, const struct mount *mount)
 {
 	return !mount->source || in_globs("/dev,/dev/*", mount->source) ||
@@ -212,7 +233,7 @@ static void judge_mounts(const struct binding *binding, struct findings *out)
 			continue;
 		at_origin(out, &mount->origin);
 		if (earlier && !streq(earlier, quoted(mount)))
-			fix(fail(out, "%s refuses a second mount at %s, where %s is already",
+			fix(fail(out, "%s refuses a second mount at %s, which %s already uses",
 				 binding->host->runtime->title, mount->target, earlier),
 			    "", "remove one of the two");
 		else

@@ -1,4 +1,7 @@
-/* Can the engine's user read and write where its mounts and variables lead? */
+/*
+ * Checks that the engine's user can read and write the paths in its mounts and environment
+ * variables.
+ */
 #include "lib/number.h"
 #include "rules/checks/files/file-advice.h"
 #include "rules/container/files.h"
@@ -12,7 +15,10 @@ static const json_t *inside(const struct binding *binding, const char *path)
 	return json_object_get(j_get(binding->surroundings.seen, "inside"), either(path, ""));
 }
 
-/* What the engine does with a path is not known for sure, so these are warnings. */
+/*
+ * Warns about a path that the engine's user cannot access, or that has little free space. These are
+ * not failures, because how the engine uses the path is only a guess.
+ */
 static void judge_access(const struct binding *binding, struct findings *out, const char *what,
 			 const json_t *place, bool writes)
 {
@@ -36,7 +42,10 @@ static void judge_mount(const struct binding *binding, struct findings *out,
 			const struct mount *mount)
 {
 	const json_t *place = inside(binding, mount->target);
-	/* An empty folder is there to be filled. One with files in it may only be read. */
+	/*
+	 * Assume that the engine writes to an empty directory or a cache, and only reads any other
+	 * mount.
+	 */
 	bool writes = (j_true(place, "empty") || contains(mount->target, "cache")) &&
 		      !is_on_read_only(binding, place);
 
@@ -53,13 +62,18 @@ static void judge_variable(const struct binding *binding, struct findings *out,
 	const char *what = text("%s=%s", variable->name, either(variable->value, ""));
 	bool absent = j_false(place, "exists");
 
-	/* A service's manager makes its directories when it starts it. */
+	/*
+	 * Without a container, systemd creates the service's directories when it starts the
+	 * service.
+	 */
 	if (!place || (absent && use == PATH_WRITTEN && !binding->host->runtime->containers))
 		return;
 	at_origin(out, &variable->origin);
 	if (absent && use == PATH_READ)
-		fix(leaves_open(warn(out, "%s leads nowhere: the path ends at %s", what,
-				     entry_label(j_get(place, "last")))),
+		fix(leaves_open(warn(
+			    out,
+			    "%s names a path that does not exist; it resolves only as far as %s",
+			    what, entry_label(j_get(place, "last")))),
 		    "", "point %s at the real path, or remove it", variable->name);
 	else if (absent && is_on_read_only(binding, place))
 		fix_read_only(

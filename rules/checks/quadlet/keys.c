@@ -1,4 +1,4 @@
-/* Does this host's Podman have the keys that the unit uses? */
+/* Checks that this host's Podman supports every key that the Quadlet uses. */
 #include <strings.h>
 
 #include "lib/embedded.h"
@@ -10,7 +10,7 @@
 
 #define PAST_KNOWN_KEYS "5.9" /* the first version that quadlet-keys.json does not cover */
 
-/* The PodmanArgs= line that does the same for a Podman that lacks the key, or NULL. */
+/* Returns an equivalent PodmanArgs= line for a Podman that lacks the entry's key, or NULL. */
 static const char *as_argument(const json_t *entry)
 {
 	static const struct {
@@ -44,7 +44,7 @@ static const char *likely_key(const char *key)
 	return in_words("AddGroup GroupsAdd", key) ? "GroupAdd" : NULL;
 }
 
-/* Returns whether the key is known to be fine. */
+/* Reports a key that this Podman may not support. Returns true if it is supported. */
 static bool judge_key(struct findings *out, const json_t *entry, const char *podman)
 {
 	const char *key = j_str(entry, "key"), *since = quadlet_key_since(key);
@@ -58,7 +58,7 @@ static bool judge_key(struct findings *out, const json_t *entry, const char *pod
 			key, since);
 	} else if (since) {
 		finding = fail(at(out, entry),
-			       "Podman %s makes no service of this file: %s needs Podman %s",
+			       "Podman %s generates no service from this file: %s needs Podman %s",
 			       podman, key, since);
 		j_set_str(evidence(finding), "since", since);
 		if (as_argument(entry))
@@ -68,7 +68,7 @@ static bool judge_key(struct findings *out, const json_t *entry, const char *pod
 	} else if (!likely && !version_below(podman, PAST_KNOWN_KEYS)) {
 		unknown(at(out, entry),
 			"no Podman before " PAST_KNOWN_KEYS
-			" has a key %s, and one that lacks it makes no service of this file",
+			" has the key %s, and a Podman that lacks it generates no service from this file",
 			key);
 	} else {
 		finding = fail(at(out, entry), NO_SERVICE "[Container] has no key %s", key);
@@ -76,7 +76,8 @@ static bool judge_key(struct findings *out, const json_t *entry, const char *pod
 			automatic(fix_line_in_place(finding, "",
 						    text("%s=%s", likely, j_str(entry, "value"))));
 		else
-			fix(finding, "", "remove the line, or move it to its own section");
+			fix(finding, "",
+			    "remove the line, or move it to the section where it belongs");
 	}
 	return false;
 }
@@ -95,7 +96,10 @@ static bool judge_container_section(struct findings *out, const json_t *unit, co
 	return fine;
 }
 
-/* Before Podman 5.3 the section is passed on to systemd, which ignores it. */
+/*
+ * Checks the keys under [Quadlet]. Before Podman 5.3, that section is passed on to systemd, which
+ * ignores it.
+ */
 static bool judge_quadlet_section(struct findings *out, const json_t *unit, const char *podman)
 {
 	J_FOREACH(entry, j_get(unit, "entries"))
@@ -103,7 +107,7 @@ static bool judge_quadlet_section(struct findings *out, const json_t *unit, cons
 		    !j_is(entry, "key", "DefaultDependencies") && !version_below(podman, "5.3")) {
 			fix(fail(at(out, entry), NO_SERVICE "[Quadlet] has no key %s",
 				 j_str(entry, "key")),
-			    "", "remove the line, or move it to its own section");
+			    "", "remove the line, or move it to the section where it belongs");
 			return false;
 		}
 	return true;
@@ -123,7 +127,7 @@ void judge_keys(const struct binding *binding, struct findings *out)
 	J_FOREACH_STR(dropin, j_get(unit, "ignored_dropins")) {
 		struct findings there = { out->list, out->rule, .file = dropin };
 
-		fix(fail(&there, "Podman %s ignores this drop-in without a word", podman), "",
+		fix(fail(&there, "Podman %s silently ignores this drop-in", podman), "",
 		    "copy its lines into %s", out->file);
 	}
 	if (!generator_accepted(unit)) {

@@ -1,11 +1,14 @@
-/* Lines that cannot be parsed, that are dropped, or that do not say what their writer meant. */
+/* Finds Quadlet lines that cannot be parsed, are dropped, or do not mean what they seem to. */
 #include "lib/edit/unit-edit.h"
 #include "lib/number.h"
 #include "rules/checks/quadlet/quadlet.h"
 #include "rules/container/quadlet/keys.h"
 #include "rules/user-files.h"
 
-/* With these, a comment's words become variables, labels or arguments, and the container starts. */
+/*
+ * Keys for which a trailing comment does not prevent the start: its words become environment
+ * variables, labels or arguments.
+ */
 #define FREE_TEXT_KEYS "Environment Label Exec HealthCmd HealthStartupCmd"
 #define BOOLEAN_KEYS                                                                       \
 	"EnvironmentHost HttpProxy NoNewPrivileges Notify ReadOnly ReadOnlyTmpfs RunInit " \
@@ -17,7 +20,7 @@ static void judge_faults(const json_t *unit, struct findings *out)
 	const char *file = NULL;
 
 	J_FOREACH(fault, j_get(unit, "faults")) {
-		if (j_is(fault, "file", file)) /* Quadlet stops at a file's first fault. */
+		if (j_is(fault, "file", file)) /* Quadlet stops at a file's first error. */
 			continue;
 		file = j_str(fault, "file");
 		fix(fail(at(out, fault), "%s%s",
@@ -32,7 +35,7 @@ static void fix_value(json_t *finding, const json_t *entry, const char *value)
 	automatic(fix_line_in_place(finding, "", text("%s=%s", j_str(entry, "key"), value)));
 }
 
-/* The comment moves to a line of its own above the entry, and every other byte stays. */
+/* Adds a fix that moves a trailing comment to its own line above the entry. */
 static void fix_comment(json_t *finding, const json_t *entry)
 {
 	const char *file = j_str(entry, "file"), *value = j_str(entry, "value"),
@@ -64,14 +67,17 @@ static void judge_comment(struct findings *out, const json_t *entry)
 	const char *key = j_str(entry, "key"), *comment = unit_comment(j_str(entry, "value"));
 
 	if (in_words(BOOLEAN_KEYS, key))
-		found_comment(out, entry, "fail", "Quadlet reads the whole as \"false\"");
+		found_comment(out, entry, "fail",
+			      "Quadlet reads the value and the comment together as \"false\"");
 	else if (!in_words(FREE_TEXT_KEYS, key))
-		found_comment(out, entry, "fail", "Podman gets it as a part of that value");
+		found_comment(out, entry, "fail", "Podman gets it as part of the value");
 	else if (in_globs("#,# *", comment))
-		found_comment(out, entry, "warn", "its words go to the container");
+		found_comment(out, entry, "warn", "its words are passed to the container");
 }
 
-/* Each backslash that starts no escape, doubled. */
+/*
+ * Returns the value with every backslash doubled, except those that escape a backslash or a quote.
+ */
 static const char *with_literal_backslashes(const char *value)
 {
 	struct buffer b;
@@ -95,7 +101,7 @@ static void judge_splitting(struct findings *out, const json_t *entry, enum unit
 		return;
 	if (syntax == UNIT_LIST)
 		fix(fail(at(out, entry),
-			 "Quadlet drops this whole line, because it has an open quote"),
+			 "Quadlet drops this whole line, because it has an unclosed quote"),
 		    "", "close the quote");
 	else
 		fix_value(fail(at(out, entry),
@@ -119,17 +125,18 @@ static void judge_lone_quote(struct findings *out, const json_t *entry, const ch
 		return;
 	if (version_below(podman, PAIRED_QUOTES_SINCE) && !quadlet_key_repeats(j_str(entry, "key")))
 		fix_value(warn(at(out, entry),
-			       "this quote has no partner, and from Podman " PAIRED_QUOTES_SINCE
-			       " it is a part of the value"),
+			       "this quote is unmatched, and from Podman " PAIRED_QUOTES_SINCE
+			       " on it becomes part of the value"),
 			  entry, without_quotes(value));
 	else
-		fix_value(
-			fail(at(out, entry),
-			     "this quote has no partner, so Podman gets it as a part of the value"),
-			entry, without_quotes(value));
+		fix_value(fail(at(out, entry),
+			       "this quote is unmatched, so Podman gets it as part of the value"),
+			  entry, without_quotes(value));
 }
 
-/* A backslash that was left behind joins a line that is a setting of its own. */
+/*
+ * Warns about a stray trailing backslash that joins the next key or section header to this value.
+ */
 static void judge_continuation(struct findings *out, const json_t *entry)
 {
 	const char *value = j_str(entry, "value");
@@ -149,7 +156,11 @@ static void judge_continuation(struct findings *out, const json_t *entry)
 	}
 }
 
-/* Quadlet passes these on as they are. A specifier or a variable may stand for anything valid. */
+/*
+ * Checks the characters in image, container and capability names, which Quadlet passes to Podman
+ * unchecked. Values with a specifier or an environment variable are skipped, since they may expand
+ * to a valid name.
+ */
 static void judge_name(struct findings *out, const json_t *entry)
 {
 	static const struct {
@@ -188,7 +199,10 @@ static void judge_entry(struct findings *out, const json_t *entry, const char *p
 	judge_splitting(out, entry, syntax);
 }
 
-/* PodmanArgs= and Mount= can grant more than a device, and have had no effect so far. */
+/*
+ * Adds a fix that moves an entry to [Container]. This is not automatic for PodmanArgs= and Mount=,
+ * which have had no effect so far and could grant more than a device.
+ */
 static void fix_section(json_t *finding, const json_t *unit, const json_t *entry)
 {
 	const char *key = j_str(entry, "key");
@@ -211,7 +225,7 @@ static void judge_foreign_entry(struct findings *out, const json_t *unit, const 
 	else if (j_is(entry, "section", "Service") && !in_words("Type KillMode Environment", key) &&
 		 in_globs("#,# *", unit_comment(j_str(entry, "value"))))
 		found_comment(out, entry, "warn",
-			      startswith(key, "Exec") ? "its words go to the command" :
+			      startswith(key, "Exec") ? "its words are passed to the command" :
 							"systemd ignores the whole line");
 }
 

@@ -1,4 +1,4 @@
-/* Will Quadlet make a service of the file as it is written? */
+/* Checks that Quadlet will generate a systemd service from the file as it is written. */
 #include "rules/checks/quadlet/quadlet.h"
 
 #include "rules/container/format.h"
@@ -21,7 +21,7 @@ static void judge_syntax(const struct binding *binding, struct findings *out)
 	}
 	if (binding->container->incomplete)
 		unknown(at_origin(out, binding->container->incomplete),
-			"what %s stands for is unknown, and it may set anything",
+			"the value of %s cannot be determined, and it may change any setting",
 			binding->container->incomplete->text);
 	if (!(binding->container->format->rules & RULE_QUADLET))
 		return;
@@ -30,7 +30,10 @@ static void judge_syntax(const struct binding *binding, struct findings *out)
 		judge_values(binding, out);
 }
 
-/* The other rules name the line and its fix, so the generator is quoted only where they miss. */
+/*
+ * True if another rule already reports why Quadlet rejects the file. Those rules give the line and
+ * a fix, so the generator's own error is quoted only if they find nothing.
+ */
 static bool refusal_is_explained(const struct binding *binding)
 {
 	json_auto_t *findings = json_array();
@@ -41,7 +44,7 @@ static bool refusal_is_explained(const struct binding *binding)
 	judge_references(binding, &out);
 	J_FOREACH(finding, findings)
 		if (j_is(finding, "status", "fail") &&
-		    contains(j_str(finding, "message"), "makes no service"))
+		    contains(j_str(finding, "message"), "generates no service"))
 			return true;
 	return false;
 }
@@ -52,7 +55,7 @@ static void judge_generator(const struct binding *binding, struct findings *out)
 	const char *reason = j_str(unit, "generator.reason");
 
 	if (generator_accepted(unit))
-		pass(out, "this host's Quadlet generator makes a service of it");
+		pass(out, "this host's Quadlet generator accepts the file");
 	else if (reason && !refusal_is_explained(binding))
 		fix(fail(out, NO_SERVICE "%s", reason), "",
 		    "correct that; podman-systemd.unit(5) describes each key");

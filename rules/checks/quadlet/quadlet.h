@@ -1,14 +1,19 @@
-/* What the rules about Quadlet's own syntax share. They judge only a unit that was read from a
- * file. */
+/*
+ * Declarations shared by the rules about Quadlet syntax. These rules check only Quadlets that were
+ * read from a file, not planned ones.
+ */
 #pragma once
 
 #include "rules/container/binding.h"
 #include "rules/finding.h"
 
-#define NO_SERVICE "Quadlet makes no service of this file: "
-#define PAIRED_QUOTES_SINCE "5.8" /* Before it, Quadlet strips a lone quote too. */
+#define NO_SERVICE "Quadlet generates no service from this file: "
+#define PAIRED_QUOTES_SINCE "5.8" /* Older Podman strips an unmatched quote too. */
 
-/* Where the host's own generator takes a unit, our tables of what it refuses have no say. */
+/*
+ * True if the host's Quadlet generator accepted the unit. That overrides our own tables of what
+ * Quadlet rejects.
+ */
 static inline bool generator_accepted(const json_t *unit)
 {
 	return j_true(unit, "generator.accepted");

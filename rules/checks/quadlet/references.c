@@ -1,4 +1,4 @@
-/* The other Quadlet files that a unit names. */
+/* Checks that the other Quadlet files that a unit refers to exist. */
 #include "lib/number.h"
 #include "rules/checks/quadlet/quadlet.h"
 #include "rules/container/quadlet/keys.h"
@@ -9,7 +9,10 @@
 	"PropagatesStopTo ReloadPropagatedFrom Requires Requisite StopPropagatedFrom Upholds Wants"
 #define DEPENDENCIES_SINCE version_threshold("podman_quadlet_dependencies")
 
-/* Where a name stands for a file, and from which version Quadlet insists on that file. */
+/*
+ * Keys whose value can name another Quadlet file, and the Podman version from which that file must
+ * exist.
+ */
 static const struct {
 	const char *key, *files, *since;
 } references[] = {
@@ -30,13 +33,17 @@ static void judge_name(const json_t *unit, struct findings *out, const json_t *e
 		return;
 	if (!j_get(unit, "search") || j_count(unit, "search.unreadable") > 0)
 		unknown(at(out, entry),
-			"%s is not beside the unit, and whether it is installed is unknown", name);
+			"%s is not in this unit's directory, and whether it is installed is unknown",
+			name);
 	else
-		fix(fail(at(out, entry), NO_SERVICE "%s is neither beside it nor installed", name),
-		    "", "put %s beside the unit, or correct the name", name);
+		fix(fail(at(out, entry),
+			 NO_SERVICE "%s is neither in the same directory nor installed", name),
+		    "", "put %s in this unit's directory, or correct the name", name);
 }
 
-/* The part of a value that may be the name of a file. A path never is. */
+/*
+ * Returns the part of a value that may name a Quadlet file, or NULL. A host path never names one.
+ */
 static const char *name_in(const char *key, const char *value)
 {
 	json_auto_t *fields = j_split(value, streq(key, "Mount") ? "," : "\"");

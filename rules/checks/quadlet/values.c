@@ -1,4 +1,4 @@
-/* The values, and pairs of keys, for which Quadlet's conversion refuses a unit. */
+/* Finds the values and combinations of keys for which the Quadlet generator rejects a unit. */
 #include "lib/number.h"
 #include "rules/checks/quadlet/quadlet.h"
 #include "rules/container/quadlet/keys.h"
@@ -18,8 +18,8 @@ static const struct {
 
 static const struct pair {
 	const char *key;
-	const char *needs, *line; /* It needs that key, which this line would supply... */
-	const char *excludes;	  /* ...or cannot stand beside any of these. */
+	const char *needs, *line; /* A key that `key` requires, and a line that supplies it. */
+	const char *excludes;	  /* Keys that cannot be used together with `key`. */
 	const char *since;
 } pairs[] = {
 	{ "Rootfs", .excludes = "Image" },
@@ -32,8 +32,10 @@ static const struct pair {
 	{ "RemapGid", "RemapUsers", "RemapUsers=manual" },
 };
 
-/* Quadlet takes the quotes off a single value. */
-static const char *bare(const json_t *entry, const char *podman)
+/*
+ * Returns the value of a single-valued key with its quotes removed, as this Podman version does it.
+ */
+static const char *unquoted_value(const json_t *entry, const char *podman)
 {
 	const char *value = either(j_str(entry, "value"), "");
 
@@ -53,8 +55,8 @@ static void judge_choices(const json_t *unit, struct findings *out, const char *
 		const json_t *entry = unit_last_written(unit, choice->section, choice->key);
 		json_auto_t *allowed = j_split(choice->allowed, " ");
 
-		if (!entry || j_has(allowed, bare(entry, podman)) ||
-		    (choice->may_be_empty && !*bare(entry, podman)))
+		if (!entry || j_has(allowed, unquoted_value(entry, podman)) ||
+		    (choice->may_be_empty && !*unquoted_value(entry, podman)))
 			continue;
 		fix_line_in_place(fail(at(out, entry), NO_SERVICE "%s must be %s, not \"%s\"",
 				       choice->key, j_join(allowed, " or "), j_str(entry, "value")),
@@ -101,7 +103,7 @@ static void judge_kept_ids(const json_t *unit, struct findings *out, const char 
 		    "", "keep one");
 }
 
-/* Quadlet's own test looks only at how the value ends. */
+/* Checks ExposeHostPort=. Like Quadlet, this looks only at the end of the value. */
 static void judge_exposed_ports(const json_t *unit, struct findings *out)
 {
 	json_auto_t *entries = unit_all(unit, "Container", "ExposeHostPort");

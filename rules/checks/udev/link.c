@@ -1,4 +1,7 @@
-/* Whether a link leads to one node. Where several claim it, udev gives it to any of them. */
+/*
+ * Checks that a udev symlink is claimed by only one device node. If several claim it, udev may
+ * point it at any of them.
+ */
 #include "rules/checks/udev/match.h"
 #include "rules/container/exposure.h"
 #include "rules/judge.h"
@@ -6,7 +9,10 @@
 
 #define PRIORITY "link_priority="
 
-/* A name with a substitution, such as $kernel or %n, may differ for each node. */
+/*
+ * True if a symlink name has no substitution, such as $kernel or %n, that could differ for each
+ * device node.
+ */
 static bool is_fixed_name(const char *name)
 {
 	return !strpbrk(name, "$%");
@@ -54,14 +60,20 @@ static long priority_of(const json_t *claimant)
 	return strtol(either(j_str(claimant, "priority"), "0"), NULL, 10);
 }
 
-/* Two files of one name are versions of each other, since only one of them can be in force. */
+/*
+ * True if the claim comes from another rules file with the same name. udev reads only one of the
+ * two, so they do not compete.
+ */
 static bool is_other_version(const json_t *claim, const char *file)
 {
 	return !j_is(claim, "file", file) &&
 	       streq(path_name(j_str(claim, "file")), path_name(file));
 }
 
-/* A new array of the nodes that claim a link with the highest priority: {device, node, rule}. */
+/*
+ * Returns a new array of {device, node, rule} for the device nodes that claim a symlink with the
+ * highest link_priority.
+ */
 static json_t *find_rivals(const json_t *claims, const char *link, const char *file)
 {
 	json_t *rivals = json_array(), *claimant;
@@ -94,7 +106,10 @@ static bool is_main_node(const json_t *rival)
 	return j_get(rival, "node") == device_main_node(j_get(rival, "device"));
 }
 
-/* A link is best left with the device that is meant, a node that computes, and an earlier rule. */
+/*
+ * True if `a` should keep the symlink and not `b`. Preference goes to the intended device, then to
+ * a device's main (compute) node, then to the earlier rule.
+ */
 static bool has_better_claim(const json_t *a, const json_t *b, const json_t *intended)
 {
 	if (j_get(a, "device") != j_get(b, "device") &&
@@ -105,7 +120,7 @@ static bool has_better_claim(const json_t *a, const json_t *b, const json_t *int
 	return j_is(a, "file", j_str(b, "file")) && j_int(a, "rule.line") < j_int(b, "rule.line");
 }
 
-/* The rule with one of its links under another name. */
+/* Returns the text of a udev rule with one of its symlinks renamed. */
 static const char *with_link_renamed(const json_t *rule, const char *link, const char *new_name)
 {
 	json_auto_t *terms = json_array();
@@ -138,7 +153,7 @@ static void fix_loser(json_t *finding, const char *link, const json_t *loser, co
 		return;
 	}
 	if (udev_sets_permissions(rule))
-		where = "in its place; if other nodes need its permissions, give those in a rule with no SYMLINK";
+		where = "in its place; if other device nodes need its permissions, set them in a separate rule without SYMLINK";
 	fix_replaces_line(
 		fix_line(finding, "",
 			 udev_rematched(rule, j_get(winner, "device"), j_get(winner, "node")),
@@ -148,8 +163,10 @@ static void fix_loser(json_t *finding, const char *link, const json_t *loser, co
 
 static json_t *fail_clash(struct findings *out, const char *link, const json_t *paths)
 {
-	return fail(out, "%s is claimed by %s, so it may lead to any of them after a boot", link,
-		    j_join(paths, " and "));
+	return fail(
+		out,
+		"the symlink %s is claimed by %s, so it may point to any of them after a reboot",
+		link, j_join(paths, " and "));
 }
 
 static void judge_link(const struct udev_file *file, struct findings *out, const json_t *rule,
@@ -169,7 +186,10 @@ static void judge_link(const struct udev_file *file, struct findings *out, const
 		else if (!j_is(rival, "file", out->file))
 			elsewhere = rival;
 
-	/* An earlier file was judged before the clash arose, so the winner has to report it. */
+	/*
+	 * If the losing rule is in an earlier file, that file was checked before the conflict was
+	 * known, so the conflict is reported at the winning rule.
+	 */
 	if (loser)
 		fix_loser(fail_clash(at(out, rule), text("/dev/%s", link), paths), link, loser,
 			  winner);
@@ -192,7 +212,10 @@ static void judge_rules(const struct udev_file *file, struct findings *out)
 		}
 }
 
-/* udev's database lists a link under every node that claims it, so the census shows the clash. */
+/*
+ * Checks the symlinks that a container passes as devices. udev's database lists a symlink under
+ * every device node that claims it, so the census shows any conflict.
+ */
 static void judge_unit(const struct binding *binding, struct findings *out)
 {
 	FOREACH_ITEM(resolved, binding->mappings) {
@@ -207,7 +230,7 @@ static void judge_unit(const struct binding *binding, struct findings *out)
 		if (json_array_size(paths) > 1)
 			fix(fail_clash(at_origin(out, &resolved->mapping->origin), link, paths),
 			    "root",
-			    "have the udev rule that makes it match one node; \"tts-preflight audit /etc/udev/rules.d\" gives the line");
+			    "make the udev rule that creates the symlink match only one device node; \"tts-preflight audit /etc/udev/rules.d\" shows the line");
 	}
 }
 

@@ -40,11 +40,14 @@ static const char *pci_field(const json_t *device, size_t index)
 	return j_at(ids, index) ? text("0x%s", j_at(ids, index)) : NULL;
 }
 
-/* A new object: what udev knows of a node and its device, by key, or by key/attribute. */
+/*
+ * Returns a new object with the udev properties of a device node and its device, indexed by "KEY"
+ * or "KEY/attribute".
+ */
 static json_t *properties_of(const json_t *device, const json_t *node)
 {
 	const char *path = j_show(node, "path"), *subsystem = node_type_of(node)->subsystem;
-	/* A node without a number, such as /dev/kfd, hangs below no device. */
+	/* A device node without a number, such as /dev/kfd, has no parent device in sysfs. */
 	const json_t *parent = node_type_of(node)->numbered ? device : NULL;
 	json_t *p = json_pack("{ss ss ss ss ss}", "ACTION", "add", "SUBSYSTEM", subsystem, "KERNEL",
 			      path_name(path), "DRIVER", "", "ENV/DEVNAME", path);
@@ -70,7 +73,10 @@ static enum verdict term_verdict(const json_t *term, const json_t *properties)
 		return MAYBE;
 	if (udev_term_holds(term, value))
 		return YES;
-	/* These look at the node itself and at every bridge above the device too. */
+	/*
+	 * SUBSYSTEMS and KERNELS also match the device node itself, and KERNELS matches every
+	 * bridge above the device.
+	 */
 	if (streq(key, "SUBSYSTEMS") && udev_term_holds(term, j_str(properties, "SUBSYSTEM")))
 		return YES;
 	if (streq(key, "KERNELS") && j_is(term, "operator", "==")) {
@@ -84,8 +90,9 @@ static enum verdict term_verdict(const json_t *term, const json_t *properties)
 }
 
 /*
- * `ret_aimed` says whether a condition names something of this node. A rule that may match, but is
- * not aimed at the node, is taken to be for other hardware.
+ * Returns whether a udev rule matches a device node. Sets `*ret_aimed` if a condition specifically
+ * matches this node. The caller assumes that a rule which only may match, without such a condition,
+ * is for other hardware.
  */
 static enum verdict rule_verdict(const json_t *rule, const json_t *properties, bool *ret_aimed)
 {
@@ -198,7 +205,7 @@ static void foresee_acl(json_t *node, const char *command, const json_t *census,
 {
 	json_auto_t *words = j_split(command, " ,'");
 
-	/* An ACL lists the owning group too. */
+	/* An ACL also has an entry for the owning group. */
 	if (j_count(node, "acl") == 0 &&
 	    (max64(parse_number(j_str(node, "mode"), 8), 0) & 060) == 060)
 		add_acl_entry(node, "group", j_int(node, "gid"), "rw-");
@@ -224,8 +231,10 @@ static void foresee_permission(json_t *node, const json_t *term, const json_t *c
 	} else if (group || streq(key, "OWNER")) {
 		int64_t id = account_id(census, accounts, group, value);
 
-		/* udev ignores an account that does not exist. A saved census cannot tell if it
-		 * does. */
+		/*
+		 * udev ignores a user or group that does not exist. With a saved census that cannot
+		 * be checked, so the permissions become unknown.
+		 */
 		if (id < 0 && !accounts)
 			j_set_null(node, "mode");
 		if (id < 0)

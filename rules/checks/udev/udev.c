@@ -1,4 +1,6 @@
-/* Whether the rules of a udev file are read, match the right nodes and hold at boot. */
+/*
+ * Checks that the rules in a udev file parse, match the right device nodes and take effect at boot.
+ */
 #include "lib/edit/unit-edit.h"
 #include "lib/number.h"
 #include "lib/pattern.h"
@@ -29,7 +31,9 @@ static bool opens_to_all(const json_t *rule)
 	return mode >= 0 && (mode & 02);
 }
 
-/* Corrects a trailing comment and a match that is written with one =, if that is all that is wrong.
+/*
+ * Adds a fix for a udev rule that does not parse. The rule is corrected if its only errors are a
+ * trailing comment or a match written with = instead of ==.
  */
 static void fix_syntax(json_t *finding, const json_t *rule)
 {
@@ -47,7 +51,7 @@ static void fix_syntax(json_t *finding, const json_t *rule)
 
 	if (!corrected || j_get(corrected, "fault") || streq(new, old)) {
 		fix(finding, "",
-		    "correct the rule; \"udevadm verify\" checks a file, from systemd 254");
+		    "correct the rule; \"udevadm verify\" (systemd 254 or later) checks a rules file");
 		return;
 	}
 	unit_replace_entry(&patch, j_str(finding, "file"), j_int(rule, "line"),
@@ -68,7 +72,10 @@ static void judge_syntax(const struct udev_file *file, struct findings *out)
 				   rule);
 }
 
-/* Fails a rule that one mistaken condition keeps from its node. Returns whether it did. */
+/*
+ * Fails a udev rule that would match a device node except for one mistaken condition. Returns true
+ * if it added that failure.
+ */
 static bool find_near_miss(const struct udev_file *file, struct findings *out, const json_t *rule)
 {
 	const json_t *parent = udev_condition(rule, "KERNELS"),
@@ -84,15 +91,15 @@ static bool find_near_miss(const struct udev_file *file, struct findings *out, c
 			continue;
 		if (parent && !j_is(parent, "value", device_id(device)) &&
 		    streq(pci_address(j_str(parent, "value")), device_id(device)))
-			why = "KERNELS needs the whole address, in lower case";
+			why = "KERNELS needs the full PCI address, in lower case";
 		else if (j_is(driver, "value", j_str(device, "driver")))
-			why = "a node has no DRIVER; its device's is matched by DRIVERS";
+			why = "a device node has no DRIVER; use DRIVERS to match the driver of its parent device";
 		if (why) {
-			automatic_if(
-				parent && !opens_to_all(rule),
-				fix_line_in_place(fail(at(out, rule), "this rule misses %s: %s",
-						       j_show(node, "path"), why),
-						  "", udev_rematched(rule, device, node)));
+			automatic_if(parent && !opens_to_all(rule),
+				     fix_line_in_place(fail(at(out, rule),
+							    "this rule does not match %s: %s",
+							    j_show(node, "path"), why),
+						       "", udev_rematched(rule, device, node)));
 			return true;
 		}
 	}
@@ -111,7 +118,10 @@ static bool names_one_node(const json_t *rule)
 	return false;
 }
 
-/* Rules for power settings or for a monitor's hotplug are no concern of a service's. */
+/*
+ * True if a udev rule sets permissions, a symlink or a tag. Other rules, such as for power settings
+ * or monitor hotplug, do not affect a service.
+ */
 static bool gives_access(const json_t *rule)
 {
 	return udev_sets_permissions(rule) || udev_assignment(rule, "SYMLINK") ||
@@ -128,7 +138,10 @@ static const char *assignments_of(const json_t *rule)
 	return j_join(terms, ", ");
 }
 
-/* What a rule assigns to which type of node. Rules that differ only in a number have the same. */
+/*
+ * Returns a key made of the type of device node that a rule matches and the rule's assignments.
+ * Rules that differ only in the node number have the same key.
+ */
 static const char *purpose_of(const json_t *rule)
 {
 	const char *kernel = either(j_str(udev_condition(rule, "KERNEL"), "value"), "");
@@ -136,7 +149,10 @@ static const char *purpose_of(const json_t *rule)
 	return text("%.*s %s", (int)strcspn(kernel, "0123456789"), kernel, assignments_of(rule));
 }
 
-/* A new object: for each purpose, the nodes that the numbered rules with that purpose match. */
+/*
+ * Returns a new object that maps each purpose_of() key to the device nodes matched by the rules
+ * with that key. Only rules that match by node number are included.
+ */
 static json_t *nodes_by_purpose(const json_t *rules)
 {
 	json_t *purposes = json_object();
@@ -177,16 +193,20 @@ static void judge_unmatched(const struct udev_file *file, struct findings *out, 
 	if (!gives_access(rule) || !in_globs(NODE_NAMES, j_str(rule, "text")) ||
 	    find_near_miss(file, out, rule))
 		return;
-	/* A file may well list a number more than the host has. */
+	/*
+	 * A file may list more node numbers than the host has. That is harmless if another rule
+	 * with the same assignments matches.
+	 */
 	if (!for_one_device || json_object_get(purposes, purpose_of(rule)))
 		return;
 	if (action && !udev_term_holds(action, "add"))
 		fix_action(
 			warn(at(out, rule),
-			     "this rule does not run when the host boots, which is an \"add\" event"),
+			     "this rule does not run at boot, because devices get an \"add\" event then"),
 			action);
 	else
-		fix(warn(at(out, rule), "this rule matches no node when the host boots; it has %s",
+		fix(warn(at(out, rule),
+			 "this rule matches no device node at boot; this host has %s",
 			 device_labels(census_devices(file->census))),
 		    "", "match a device by its address, with KERNELS, or remove the rule");
 }
@@ -203,7 +223,7 @@ static void judge_match(const struct udev_file *file, struct findings *out)
 			pass(at(out, rule), "this rule matches %s", touched_nodes(rule));
 		else if (first_touch(rule))
 			skip(at(out, rule),
-			     "this rule may match %s, by conditions that are not known here",
+			     "this rule may match %s, but some of its conditions cannot be checked",
 			     touched_nodes(rule));
 		else
 			judge_unmatched(file, out, rule, purposes);
@@ -223,7 +243,10 @@ static void judge_numbered(const struct udev_file *file, struct findings *out)
 
 		if (j_count(rule, "touches") != 1 || !names_one_node(rule) || !gives_access(rule))
 			continue;
-		/* Where every such node gets the same, the numbers may change freely. */
+		/*
+		 * If every device node of this type gets the same assignments, renumbering is
+		 * harmless.
+		 */
 		if (json_array_size(json_object_get(purposes, purpose_of(rule))) >=
 		    node_rivals(file->census, node))
 			continue;
@@ -237,7 +260,10 @@ static void judge_numbered(const struct udev_file *file, struct findings *out)
 				at(out, rule),
 				"this rule matches by node number: %s is %s now, and may not be after a reboot",
 				j_show(node, "path"), device_label(device));
-		/* Moving a rule to another device takes its access away from the first. */
+		/*
+		 * Pointing a rule that sets permissions at another device takes access away from
+		 * the current one, so that fix is not automatic.
+		 */
 		automatic_if(!right || right == node || !udev_sets_permissions(rule),
 			     fix_line_in_place(finding, "",
 					       right ? udev_rematched(rule, intended, right) :
@@ -245,7 +271,10 @@ static void judge_numbered(const struct udev_file *file, struct findings *out)
 	}
 }
 
-/* Whether an assignment asks only for what udev's own rules give a node anyway. */
+/*
+ * True if an assignment sets only the mode or group that udev's stock rules give the device node
+ * anyway.
+ */
 static bool is_usual(const json_t *term, const json_t *node)
 {
 	if (j_is(term, "key", "MODE"))
@@ -260,16 +289,16 @@ static json_t *report_undone(struct findings *out, const json_t *rule, const jso
 	if (!udev_sets_acl(term))
 		return fail(
 			out,
-			"%s does not hold on %s: 50-udev-default.rules runs later and overrides it at boot, though not on a plain trigger",
+			"%s does not persist on %s: 50-udev-default.rules runs later and overrides it at boot, though not on a plain \"udevadm trigger\"",
 			setting, nodes);
 	if (j_true(first_touch(rule), "node.uaccess"))
 		return fail(
 			out,
-			"%s does not hold on %s: 73-seat-late.rules runs later, and clears the ACL of a node that a seat may use",
+			"%s does not persist on %s: 73-seat-late.rules runs later, and clears the ACL of a device node tagged uaccess",
 			setting, nodes);
 	return advise(
 		out,
-		"%s holds on %s only as long as no rule tags it uaccess, since 73-seat-late.rules runs later",
+		"%s persists on %s only as long as no rule tags it uaccess, since 73-seat-late.rules runs later",
 		setting, nodes);
 }
 
@@ -281,7 +310,10 @@ static void judge_order(const struct udev_file *file, struct findings *out)
 		J_FOREACH(term, j_get(rule, "terms")) {
 			const json_t *node = j_get(first_touch(rule), "node");
 
-			/* udev's own rules touch only the types of node that have a group. */
+			/*
+			 * udev's stock rules change only the types of device node that have a
+			 * default group.
+			 */
 			if (!node_type_of(node)->udev_group || !udev_undoes(out->file, term) ||
 			    is_usual(term, node))
 				continue;
@@ -313,7 +345,7 @@ static void judge_world(const struct udev_file *file, struct findings *out)
 		if (!first_touch(rule) || !opens_to_all(rule))
 			continue;
 		if (j_is(mark, "value", "world") || file->world_access)
-			pass(at(out, rule), "every account may open %s, as was asked",
+			pass(at(out, rule), "every account may open %s, as requested",
 			     touched_nodes(rule));
 		else
 			fix_replaces_line(
