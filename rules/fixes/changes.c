@@ -13,7 +13,10 @@ static bool is_written_as_line(const struct change *change)
 	       change->kind != SETTING_ARGUMENT;
 }
 
-/* Joins to a change the additions of the same kind that follow it, and moves `at` past them. */
+/*
+ * Returns the change at `*at` and advances `*at`. If the format writes several values in one
+ * setting, the additions of the same kind that follow are merged into the result.
+ */
 static struct change take_line(struct change ***at, const struct format *format)
 {
 	struct change joined = *(*(*at)++);
@@ -47,7 +50,7 @@ static const char *describe_change(struct change change, const struct binding *b
 		    old ? text("in place of %s", old->text) : container->format->place);
 }
 
-/* Sets the fix's line and edits, and returns the description of the changes. */
+/* Sets the "line" and "edits" of a fix, and returns a description of the changes. */
 static const char *attach_changes(json_t *fix, const struct binding *binding,
 				  struct changes changes)
 {

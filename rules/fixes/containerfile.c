@@ -62,7 +62,10 @@ json_t *fix_new_build_option(json_t *finding, const json_t *image, const char *n
 	const struct located_word *last = NULL;
 	size_t matched = 0;
 
-	/* The option goes after the step's last word, which is found by following all its words. */
+	/*
+	 * The new option goes after the last word of the CMake step. Find that word by matching the
+	 * step's words in order against those of the instruction.
+	 */
 	FOREACH_ITEM(word, words.list) {
 		const json_t *wanted = json_array_get(j_get(step, "words"), matched);
 

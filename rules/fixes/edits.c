@@ -41,7 +41,7 @@ json_t *automatic_if(bool condition, json_t *fix)
 	return fix;
 }
 
-/* A pooled array of a finding's fix and its alternatives. */
+/* Returns a pooled array of a finding's fix and its alternatives. */
 static json_t *fixes_of(const json_t *finding)
 {
 	json_t *fixes = pool_json(json_pack("[O*]", j_get(finding, "fix")));
@@ -82,7 +82,10 @@ void finding_merge_edits(json_t *finding, const json_t *other)
 	J_FOREACH(fix, fixes_of(finding)) {
 		const json_t *twin = json_array_get(others, J_INDEX(fix));
 
-		/* An edit that overlaps another is left for the next audit. */
+		/*
+		 * An edit that overlaps another edit is dropped here, and found again by the next
+		 * audit.
+		 */
 		if (j_get(fix, "edits") && j_get(twin, "edits"))
 			edits_accept(j_get(fix, "edits"), j_get(twin, "edits"));
 	}
@@ -93,7 +96,10 @@ static const char *key_of_change(const json_t *fix)
 	return text("%s\n%s", j_show(fix, "shared.project"), j_show(fix, "summary"));
 }
 
-/* `peers` has, by service, the fixes that ask for the same change as this one. */
+/*
+ * If all services that share a setting need the same fix, makes their fixes edit the shared setting
+ * once. `peers` maps service names to the fixes that make the same change as `fix`.
+ */
 static void share_edits(json_t *fix, const json_t *peers)
 {
 	json_auto_t *shared = json_incref(j_get(fix, "shared"));

@@ -11,8 +11,10 @@
 #include "rules/framework/wheels.h"
 #include "rules/recipe/dependencies.h"
 
-/* Where a variable or pip's configuration has changed the default index, the build's own has to be
- * named. */
+/*
+ * Returns a copy of `build`, with is_default cleared if an environment variable or pip's
+ * configuration changes the default package index. The fix then names the build's index explicitly.
+ */
 static const struct framework_build *for_environment(const struct framework_build *build,
 						     const json_t *env,
 						     const struct build_file *file)
@@ -41,7 +43,10 @@ static const char *extension_remark(const struct framework_build *build, const j
 	return extension ? text(", and then install %s again for it", extension) : "";
 }
 
-/* A recipe for the CPU or for another vendor may well be meant for other hosts. */
+/*
+ * True if the Containerfile is meant for this host's device. One that builds for the CPU or for
+ * another vendor may be meant for other hosts.
+ */
 static bool is_meant_for_device(const struct package *package, const struct build_file *file)
 {
 	const struct backend *built_for = backend_by_name(package_backend(package));
@@ -52,7 +57,10 @@ static bool is_meant_for_device(const struct package *package, const struct buil
 	       (file->unit && exposed_is_usable(exposed_find(file->unit, device)));
 }
 
-/* The Python of a base image whose name tells it, unless the recipe installs another. */
+/*
+ * Returns the Python version that the Containerfile installs, or else the one implied by the name
+ * of its base image. Returns NULL if unknown.
+ */
 static const char *python_of(const struct build_file *file)
 {
 	const char *base = j_str(file->image, "contents.base");
@@ -65,7 +73,10 @@ static const char *python_of(const struct build_file *file)
 	return pattern_capture("^python:(3\\.[0-9]+)", base);
 }
 
-/* A version that a build stands for, such as "2.8.0" for "2.8.*"; NULL if it has none. */
+/*
+ * Returns a concrete version for a build, such as "2.8.0" for "2.8.*", or NULL if it has no
+ * version.
+ */
 static const char *release_of(const struct framework_build *build)
 {
 	return endswith(build->version, "*") ?
@@ -73,7 +84,10 @@ static const char *release_of(const struct framework_build *build)
 		       build->version;
 }
 
-/* Says which package, apart from the framework's own family, requires another release; else NULL.
+/*
+ * Returns "PACKAGE requires REQUIREMENT" if an installed package needs a different version of the
+ * framework, or else NULL. Packages that are replaced together with the framework, such as
+ * torchaudio, are skipped.
  */
 static const char *conflicting_requirement(const struct framework_build *build,
 					   const json_t *installed)
@@ -86,8 +100,10 @@ static const char *conflicting_requirement(const struct framework_build *build,
 			j_str(version, "") ? text("%s==%s", name, j_str(version, "")) : name));
 		const char *conflict = NULL;
 
-		/* A package has one requirement for each range of Python, and the usual one comes
-		 * first. */
+		/*
+		 * A package may have one requirement for each range of Python versions. Use the
+		 * first, which is the usual one.
+		 */
 		J_FOREACH_STR(requirement, j_get(row, "requires"))
 			if (!conflict && streq(requirement_name(requirement), build->name))
 				conflict = requirement_without_marker(requirement);
@@ -98,7 +114,10 @@ static const char *conflicting_requirement(const struct framework_build *build,
 	return NULL;
 }
 
-/* Says which known bound between packages the build would newly break; else NULL. */
+/*
+ * Describes a known version constraint between packages that holds now but would be broken by
+ * installing the build. Returns NULL if there is none.
+ */
 static const char *broken_bound(const struct framework_build *build, const json_t *installed)
 {
 	json_auto_t *after = json_copy((json_t *)installed);
@@ -111,7 +130,7 @@ static const char *broken_bound(const struct framework_build *build, const json_
 	return bound_violated(after);
 }
 
-/* What else has to change for a build, in words that follow its fix; "" if nothing does. */
+/* Returns text to append to the fix's summary about what else must change for the build, or "". */
 static const char *other_changes(const struct framework_build *build, const struct build_file *file,
 				 const struct recipe_installs *installs)
 {
@@ -133,7 +152,10 @@ static const char *other_changes(const struct framework_build *build, const stru
 	return extension_remark(build, installs->packages);
 }
 
-/* A base image, or a package that pulls PyTorch in, may have brought any of its family. */
+/*
+ * Returns the installed packages, plus torchaudio and possibly torchvision. The base image, or a
+ * package that depends on PyTorch, may have installed those without the Containerfile naming them.
+ */
 static const json_t *packages_to_replace(const struct recipe_installs *installs)
 {
 	json_t *packages = pool_json(json_copy(installs->packages));
@@ -149,7 +171,7 @@ static void fix_recipe(json_t *finding, const struct framework_build *build, con
 {
 	const struct recipe_installs installs = installs_find(file);
 	const char *remark = other_changes(build, file, &installs);
-	/* pip overrides another package's requirement only in an install of its own. */
+	/* pip overrides another package's requirement only in a separate "pip install". */
 	bool in_place = streq(build->name, package->name) &&
 			!conflicting_requirement(build, file->stack->installed);
 	json_t *edits = in_place ? installs_rewrite(&installs, package, file, build) : NULL;
@@ -181,7 +203,10 @@ static void fix_otherwise(json_t *finding, const struct framework_build *build)
 		fix(finding, "rebuild", "%s", build->otherwise);
 }
 
-/* Without a pin, an index gives its last release. The CPU's ONNX Runtime says nothing of the GPU's.
+/*
+ * Returns the version that the replacement should keep if it can, or NULL. An unpinned package has
+ * the last release in its index. The version of a CPU build of ONNX Runtime is no guide for the GPU
+ * build.
  */
 static const char *version_to_keep(const struct package *package, const struct site *site)
 {
@@ -214,7 +239,7 @@ void fix_framework(json_t *finding, const struct stack *stack, const struct pack
 				    text("%s -m pip", shell_quote(j_show(stack->seen, "program"))),
 				    ""));
 	else
-		fix(finding, "rebuild", "build an image on this one, with: RUN %s",
+		fix(finding, "rebuild", "build a new image FROM this one, with: RUN %s",
 		    build_commands(build, old, stack->installed, "pip", ""));
 	fix_otherwise(finding, build);
 }

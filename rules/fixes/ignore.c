@@ -9,7 +9,7 @@
 #define MARKER "tts-preflight:"
 #define COMMENT "[#;][ \t]*" MARKER "[ \t]*ignore[ \t:]+(.*)"
 
-/* What a comment covers: one service, or else all that is found in a range of its file. */
+/* Scope of an ignore comment: one Compose service, or else all findings in a range of the file. */
 struct coverage {
 	const char *service;
 	struct range range;
@@ -20,7 +20,10 @@ struct candidate_finding {
 	const struct container *container;
 };
 
-/* The member of a block map that a comment is in, or stands directly above. */
+/*
+ * Returns the member of a YAML block map that contains the comment at `offset`, or that the comment
+ * is directly above.
+ */
 static const struct syntax_node *member_around(const struct syntax_node *map, size_t offset)
 {
 	const char *content = map->file->text;
@@ -54,7 +57,10 @@ static struct coverage coverage_in_yaml(const struct syntax_file *file, size_t o
 	return (struct coverage){ .range = { entry->key_range.start, entry->range.end } };
 }
 
-/* A comment after a key also covers the block below that key. */
+/*
+ * True if an ignore comment at the end of a line applies to a finding. It covers its own line and,
+ * after a YAML key, the block below that key.
+ */
 static bool trailing_comment_covers(const struct candidate_finding *c, const char *file,
 				    const struct syntax_file *yaml, size_t offset)
 {
@@ -76,7 +82,7 @@ static bool trailing_comment_covers(const struct candidate_finding *c, const cha
 	       line <= last;
 }
 
-/* Whether a comment at an offset of a file is about a finding. */
+/* True if the ignore comment at `offset` in `file` applies to a finding. */
 static bool covers(const struct candidate_finding *c, const char *file, size_t offset)
 {
 	const char *content = source_text(file), *own = j_str(c->finding, "file");
@@ -100,7 +106,10 @@ static bool covers(const struct candidate_finding *c, const char *file, size_t o
 					     start_of_line(content, place) <= coverage.range.end);
 }
 
-/* Finds the next comment from `*offset` on. Returns a pooled array of its words after "ignore". */
+/*
+ * Finds the next ignore comment at or after `*offset`, and stores its position there. Returns a
+ * pooled array of the words after "ignore", or NULL.
+ */
 static json_t *next_comment(const char *content, size_t *offset)
 {
 	for (const char *s = content ? content + *offset : NULL; s && (s = strstr(s, MARKER));
@@ -184,7 +193,9 @@ void findings_ignore(const json_t *findings, const struct container *container, 
 			j_add_once(silenced, j_str(finding, "rule"));
 			mark_ignored(finding);
 		}
-	/* A finding that only repeated an ignored one is not shown, so it must not fail the audit.
+	/*
+	 * A finding that an ignored finding made obsolete is not shown, so it must not fail the
+	 * audit either.
 	 */
 	J_FOREACH(finding, findings)
 		if (is_trouble(finding) && j_has(silenced, j_str(finding, "obsoleted_by")))

@@ -17,7 +17,7 @@ static const struct command_syntax pip_syntax = {
 	.aliases = "-r=--requirement -i=--index-url -c=--constraint",
 };
 
-/* The position of the word "install" in a step that runs pip or uv pip, or 0. */
+/* Returns the index of the word "install" in a step that runs pip or uv pip, or else 0. */
 static size_t install_position(const json_t *step)
 {
 	const char *previous = NULL;
@@ -35,7 +35,7 @@ static struct command_line arguments_of(const json_t *step)
 	return command_line_parse(j_get(step, "words"), install_position(step) + 1, &pip_syntax);
 }
 
-/* The name of the requirements file that an argument reads, or NULL. */
+/* Returns the name of the requirements or constraints file that a pip argument reads, or NULL. */
 static const char *file_read_by(const struct argument *argument, const struct build_file *file)
 {
 	const char *wanted = either(startswith(argument->value, "./"), argument->value), *name,
@@ -103,7 +103,10 @@ static void note_installer(struct recipe_installs *installs, const json_t *step,
 	installs->last_line = j_int(step, "line");
 }
 
-/* Unlike "uv sync", "uv pip" does not read UV_PROJECT_ENVIRONMENT. */
+/*
+ * Returns the "uv pip" command that installs into the project's environment. Unlike "uv sync", "uv
+ * pip" does not read UV_PROJECT_ENVIRONMENT.
+ */
 static const char *uv_pip_for_project(const struct build_file *file)
 {
 	const char *environment = j_str(file->stack->env, "UV_PROJECT_ENVIRONMENT");
@@ -138,7 +141,10 @@ struct recipe_installs installs_find(const struct build_file *file)
 				installs.pip = NULL;
 				if (!streq(step_program(step), "uv"))
 					continue;
-				/* The project's own indexes would take precedence otherwise. */
+				/*
+				 * Without --no-config, the project's own package indexes would take
+				 * precedence.
+				 */
 				installs.likely_pip = uv_pip_for_project(file);
 				installs.options = "--no-config";
 			}
@@ -153,15 +159,18 @@ struct rewriter {
 	struct patch patch;
 	const struct build_file *file;
 	const struct framework_build *build;
-	json_t *rewritten; /* The requirements files so far. */
+	json_t *rewritten; /* Names of the requirements files that are already rewritten. */
 	bool named_framework;
 
-	/* These are about the step at hand, with the files that it reads. */
+	/*
+	 * State of the current step and the requirements files that it reads. The "family" is the
+	 * framework and the packages that must match it, such as torchaudio.
+	 */
 	bool names_family, names_others, has_index;
-	bool names_unpinned; /* A member of the family has no release that goes with the build. */
+	bool names_unpinned; /* A package of the family has no pinned version for this build. */
 };
 
-/* The requirement that takes the place of one, with the same extras; NULL if that one stays. */
+/* Returns the requirement that replaces `old`, with the same extras, or NULL to keep `old`. */
 static const char *new_requirement(struct rewriter *r, const char *old)
 {
 	const char *name = requirement_name(old), *new = build_requirement(r->build, name);
@@ -174,7 +183,10 @@ static const char *new_requirement(struct rewriter *r, const char *old)
 	r->patch.failed |= new ? strpbrk(old, "@$\\") != NULL : in_globs("*torch*.whl*", old);
 	const char *pin = text("%.*s", (int)strcspn(old, "+"), old);
 
-	/* An exact pin that is still right stays. If it names a flavor, it gets the new one. */
+	/*
+	 * Keep an exact pin that is still right. A local version suffix, such as +cu121, is
+	 * replaced with that of the new build.
+	 */
 	if (contains(new, "==") && in_globs(new, pin) && !strpbrk(old, ", *"))
 		return contains(old, "+") && r->build->index && !r->build->is_default ?
 			       text("%s+%s", pin, path_name(r->build->index)) :
@@ -208,7 +220,10 @@ static void rewrite_requirements(struct rewriter *r, const char *name)
 		const struct range range = { start, start + strlen(old) };
 		const char *new = *old &&*old != '-' ? new_requirement(r, old) : NULL;
 
-		/* A marker may mean that the line is for another machine. */
+		/*
+		 * A line with an environment marker may be for another machine, so give up on it,
+		 * and also on nested requirements files.
+		 */
 		r->patch.failed |=
 			(new &&content[start + strcspn(content + start, ";#\r\n")] == ';') ||
 			in_globs("-r *,-c *,--requirement*,--constraint*", old);
@@ -246,7 +261,10 @@ static void rewrite_argument(struct rewriter *r, const json_t *step,
 		rewrite_index(r, word->file, word->range, word->value);
 }
 
-/* A new index goes on the command and not in a requirements file, which other images may share. */
+/*
+ * Rewrites one "pip install" step. A new index is added to the command and not to a requirements
+ * file, which other images may share.
+ */
 static void rewrite_step(struct rewriter *r, const json_t *step)
 {
 	const struct command_line line = arguments_of(step);
@@ -256,7 +274,10 @@ static void rewrite_step(struct rewriter *r, const json_t *step)
 		rewrite_argument(r, step, argument);
 	r->patch.failed |= (r->names_family || r->has_index) &&
 			   (j_true(step, "conditional") || j_true(step, "expanded"));
-	/* Beside the default index, such a member could come from there, built for another CUDA. */
+	/*
+	 * If the default index is searched too, pip could take an unpinned package of the family
+	 * from there, built for another CUDA version.
+	 */
 	r->patch.failed |= r->names_unpinned && !r->build->is_default &&
 			   (r->has_index ? !command_line_last(line, "--index-url") ||
 						   command_line_last(line, "--extra-index-url") :
@@ -284,7 +305,10 @@ static bool decides_package(const json_t *step, const struct package *package,
 	return false;
 }
 
-/* Whether the steps from `first` on name every member of the family that any step names. */
+/*
+ * True if the steps from `first` on name every package of the framework's family that any step
+ * names.
+ */
 static bool names_whole_family(const struct recipe_installs *installs, size_t first,
 			       const struct rewriter *r)
 {
@@ -301,14 +325,19 @@ static bool names_whole_family(const struct recipe_installs *installs, size_t fi
 	return true;
 }
 
-/* An earlier install stays as it is, since it may be all that a build for the CPU gets. */
+/*
+ * Steps before the one that decides the package's version are not changed, since a CPU build of the
+ * image may run only those.
+ */
 json_t *installs_rewrite(const struct recipe_installs *installs, const struct package *package,
 			 const struct build_file *file, const struct framework_build *build)
 {
 	json_auto_t *rewritten = json_array();
 	struct rewriter r = { .file = file, .build = build, .rewritten = rewritten };
 
-	/* Without a version, pip would take a newer build of another flavor from its default index.
+	/*
+	 * Without a pinned version, pip would take a newer release from its default index, built
+	 * for other hardware.
 	 */
 	if (!build->version)
 		return NULL;

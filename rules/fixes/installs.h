@@ -1,4 +1,7 @@
-/* The places where a Containerfile and its requirements files name a framework, and their edits. */
+/*
+ * Finds and rewrites the places where a Containerfile and its requirements files install a
+ * framework.
+ */
 #pragma once
 
 #include "lib/edit/patch.h"
@@ -7,24 +10,27 @@
 
 struct recipe_installs {
 	json_t *steps;	  /* The steps that run "pip install" or "uv pip install". */
-	json_t *named;	  /* An object with a member for each package that they name. */
-	json_t *packages; /* The same, with the packages that come in by other ways. */
-	bool pins_cuda;	  /* They pin one of NVIDIA's libraries, as the output of "pip freeze" does.
-			   */
+	json_t *named;	  /* An object with a member for each package that those steps name. */
+	json_t *packages; /* Like `named`, plus the packages that are installed in other ways. */
+	/* A step pins triton or an NVIDIA library, as "pip freeze" output does. */
+	bool pins_cuda;
 
-	/* How the last of them is run. `pip` is NULL if a new instruction could not do the same. */
+	/*
+	 * The pip command, options and line of the last install step. `pip` is NULL if a new RUN
+	 * instruction could not install into the same environment.
+	 */
 	const char *pip, *options;
 	int64_t last_line;
 	bool syncs_at_start;	/* The image starts with "uv run", which undoes a later install. */
 	const char *likely_pip; /* What to suggest to the user when `pip` is NULL. */
 };
 
-/* All of the result is pooled. */
+/* Finds the pip installs of a Containerfile. Everything in the result is pooled. */
 struct recipe_installs installs_find(const struct build_file *file);
 
 /*
- * The edits that make the install of a package, and all that follow it, ask for a build, or NULL if
- * that cannot be done where they stand.
+ * Returns the edits that make the step which installs `package`, and all later steps, install
+ * `build`. Returns NULL if those steps cannot be edited in place.
  */
 json_t *installs_rewrite(const struct recipe_installs *installs, const struct package *package,
 			 const struct build_file *file, const struct framework_build *build);

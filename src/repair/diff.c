@@ -14,7 +14,10 @@ static bool holds_secret(const char *line)
 	return !streq(secret_hide_quoted(line), line);
 }
 
-/* patch(1) follows no link to a file, and takes no absolute name. */
+/*
+ * Returns the file name for the diff header. patch(1) refuses symlinks and absolute paths, so a
+ * symlink is resolved and the name is made relative to the current directory.
+ */
 static const char *name_for_patch(const struct source_file *file)
 {
 	const char *name = file->path && read_link(file->name) ? file->path : file->name;
@@ -25,7 +28,10 @@ static const char *name_for_patch(const struct source_file *file)
 
 static const char *diff_of(const struct source_file *file)
 {
-	/* Any other line of an env file, or of a file that others cannot read, may be a secret. */
+	/*
+	 * Show no context lines for an env file or a file that others cannot read, since any line
+	 * may hold a secret.
+	 */
 	bool private =
 		in_globs("*.env,.env*", path_name(file->name)) || file_is_private(file->path);
 
@@ -34,7 +40,7 @@ static const char *diff_of(const struct source_file *file)
 						  holds_secret });
 }
 
-/* A terminal gets no control character of the user's file, apart from its indentation. */
+/* Prints a line of the user's file without control characters, except for tabs. */
 static void put_for_terminal(FILE *f, const char *line)
 {
 	for (const char *s = line; *s && !strchr("\r\n", *s); s += *s == '\t') {

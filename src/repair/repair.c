@@ -14,11 +14,14 @@ struct repair_state {
 	const struct request *request;
 	struct probe_options options;
 	audit_function *audit;
-	json_t *applied;     /* As "fixes" in the report. */
-	json_t *ineffective; /* By identity, the findings that their fix has not removed. */
+	json_t *applied;     /* The applied fixes, in the format of "fixes" in the report. */
+	json_t *ineffective; /* Set of finding_identity() keys whose fix did not help. */
 };
 
-/* What makes a finding the same in the next audit, in which its line may be another. */
+/*
+ * Returns a key that identifies a finding across audits. The line number is left out, because edits
+ * can change it.
+ */
 static const char *finding_identity(const json_t *finding, const json_t *fix)
 {
 	return text("%s\n%s\n%s\n%s", j_show(finding, "file"),
@@ -26,7 +29,7 @@ static const char *finding_identity(const json_t *finding, const json_t *fix)
 		    j_show(fix, "summary"));
 }
 
-/* A pooled object with the number of a report's fixable findings that have each identity. */
+/* Returns a pooled object that counts a report's automatically fixable findings by identity. */
 static json_t *count_fixable(const json_t *report)
 {
 	json_t *counts = pool_json(json_object());
@@ -53,8 +56,8 @@ static void record_fix(json_t *applied, const json_t *finding, const json_t *fix
 }
 
 /*
- * Returns a pooled array with the identities of the findings whose fixes it has applied. A fix that
- * overlaps an earlier one waits for the next pass.
+ * Applies the automatic fixes of a report, and returns a pooled array with the identities of their
+ * findings. A fix that overlaps an earlier one is left for the next pass.
  */
 static json_t *apply_fixes(struct repair_state *repair, const json_t *report)
 {
@@ -74,7 +77,7 @@ static json_t *apply_fixes(struct repair_state *repair, const json_t *report)
 	return identities;
 }
 
-/* Notes each applied fix whose finding is still there, and returns whether there is any. */
+/* Records each applied fix whose finding is still reported. Returns true if it found a new one. */
 static bool find_ineffective(struct repair_state *repair, const json_t *identities,
 			     const json_t *before, const json_t *after)
 {
@@ -88,7 +91,10 @@ static bool find_ineffective(struct repair_state *repair, const json_t *identiti
 	return json_object_size(repair->ineffective) > known;
 }
 
-/* A fix that does not help must leave no trace, so the repair then starts again without it. */
+/*
+ * Applies fixes and audits again until no automatic fix is left. If a fix does not remove its
+ * finding, all edits are reverted and the repair starts over without that fix.
+ */
 static struct audit_result settle(struct repair_state *repair, struct audit_result first)
 {
 	struct audit_result last = first;
@@ -105,7 +111,8 @@ static struct audit_result settle(struct repair_state *repair, struct audit_resu
 			last = first;
 		}
 	}
-	die("the fixes do not settle after %d audits, so nothing was changed", PASSES_MAX);
+	die("fixes are still being applied after %d audits, so the repair was abandoned and nothing was changed",
+	    PASSES_MAX);
 }
 
 static const char *refusal_in(const json_t *verdict)
@@ -116,7 +123,10 @@ static const char *refusal_in(const json_t *verdict)
 		       NULL;
 }
 
-/* Where Compose could not be asked, our copy of its schema speaks for it. */
+/*
+ * Returns why Compose or Quadlet rejects the edited service, or NULL. If Compose could not be run,
+ * our copy of its schema decides.
+ */
 static const char *refusal_of_service(const struct service *service)
 {
 	const struct container *container = service_definition(service);
@@ -157,9 +167,8 @@ static int output_diff(const struct request *request, json_t *report, const char
 	if (refusal)
 		notice("--fix will not write this: %s", refusal);
 	if (left > 0)
-		notice("%zu %s no fix that can be applied for you; run the audit without --diff to see %s",
-		       left, left == 1 ? "failure has" : "failures have",
-		       left == 1 ? "it" : "them");
+		notice("%zu %s no automatic fix; run the audit without --diff to see %s", left,
+		       left == 1 ? "failure has" : "failures have", left == 1 ? "it" : "them");
 	return *diff || left > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -1,9 +1,9 @@
-/* audit --fix and audit --diff. */
+/* Implements "audit --fix" and "audit --diff". */
 #pragma once
 
 #include "src/services/find.h"
 
-/* One audit. All of it is pooled. */
+/* The result of one audit. Everything in it is pooled. */
 struct audit_result {
 	json_t *report;
 	struct services services;
@@ -13,7 +13,7 @@ typedef struct audit_result audit_function(const struct request *request,
 					   struct probe_options options);
 
 /*
- * Applies the automatic fixes to the files' texts in memory, and audits again until nothing
- * changes. Then it writes the files or prints their diff, and returns the exit status.
+ * Applies the automatic fixes to the files' contents in memory, and audits again until nothing
+ * changes. Then writes the files or prints their diff, and returns the exit status.
  */
 int repair_run(const struct request *request, struct probe_options options, audit_function *audit);

@@ -11,7 +11,10 @@
 #define LABEL_ATTRIBUTE "security.selinux"
 #define LABEL_MAX 1024
 
-/* One file on its way to the disk. Root acts on it with the rights of the account that owns it. */
+/*
+ * A file that is being replaced. When running as root, all operations on the file use the
+ * permissions of the account that owns it.
+ */
 struct replacement_file {
 	const struct source_file *source;
 	struct draft new, backup;
@@ -49,7 +52,7 @@ static bool has_same_owner_and_label(const struct draft *draft)
 		errno == ENOTSUP);
 }
 
-/* These return why they failed, or NULL. */
+/* prepare() and commit() return the reason for a failure, or NULL on success. */
 static const char *prepare(struct replacement_file *file)
 {
 	const struct source_file *source = file->source;
@@ -101,7 +104,7 @@ static void undo(struct replacement_file *file)
 	if (file->stage == BACKED_UP)
 		unlink(file->backup.target);
 	if (file->stage == REPLACED && rename(file->backup.target, file->source->path) < 0)
-		notice("cannot put %s back: %s", file->backup.target, strerror(errno));
+		notice("cannot restore the backup %s: %s", file->backup.target, strerror(errno));
 }
 
 static void run_step(struct replacement_files files, const char *(*step)(struct replacement_file *))

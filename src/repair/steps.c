@@ -98,10 +98,10 @@ static const char *describe_remaining(const json_t *finding)
 	static const struct {
 		const char *key, *reason;
 	} reasons[] = {
-		{ "choice", " (not applied, because that is your choice)" },
-		{ "host-first", " (take the step on the host, and then run --fix again)" },
+		{ "choice", " (not applied, because it needs your decision)" },
+		{ "host-first", " (make the change on the host first, and then run --fix again)" },
 		{ "not-editable",
-		  " (not applied, because that place is shared, generated or in a form that cannot be edited)" },
+		  " (not applied, because the setting is shared, generated or in a form that cannot be edited)" },
 	};
 	const char *reason = "";
 
