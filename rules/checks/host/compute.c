@@ -1,4 +1,7 @@
-/* Does the Vulkan driver compute the known answers of probes/helper/compute.c? */
+/*
+ * Checks whether the Vulkan driver computed the right results for the test kernels in
+ * probes/helper/compute.c.
+ */
 #include "lib/quote.h"
 #include "rules/checks/host/device.h"
 #include "rules/checks/image/probe.h"
@@ -7,8 +10,8 @@
 
 static const struct feature {
 	const char *kernel, *title;
-	const char *variable; /* If this is set, ggml does not use the feature. NULL if it always
-				 does. */
+	/* Environment variable that stops ggml from using the feature, or NULL if there is none. */
+	const char *variable;
 } features[] = {
 	{ "large-buffer", "a write and read-back of device memory" },
 	{ "matvec-f32", "matrix-vector products in 32-bit floats" },
@@ -26,10 +29,13 @@ struct test {
 	const struct plan *plan;
 	const json_t *result;
 	const char *driver;
-	bool engines_driver; /* The engine will compute with the driver that was tested. */
+	bool engines_driver; /* True if the engine will use the tested driver. */
 };
 
-/* What went wrong with a feature, as the predicate of a sentence about the driver; or NULL. */
+/*
+ * Describes how the test of a feature failed, in words that follow "the Vulkan driver NAME".
+ * Returns NULL if it did not fail.
+ */
 static const char *describe_fault(const json_t *result, const struct feature *feature)
 {
 	const json_t *kernel = json_object_get(j_get(result, "kernels"), feature->kernel);
@@ -73,17 +79,17 @@ static void fix_fault(json_t *finding, const struct test *test, const struct fea
 				    "install another release of the GPU's driver";
 
 	if (feature->variable && plan_uses(test->plan, "vulkan")) {
-		fix(finding, "restart", "give --env %s=1, with which ggml avoids that feature",
+		fix(finding, "restart", "pass --env %s=1, which stops ggml from using that feature",
 		    feature->variable);
 		fix(finding, "", "%s", newer);
 	} else if (streq(feature->kernel, "large-buffer")) {
 		fix(finding, "",
-		    "test the GPU's memory, and undo any overclocking; GGML_VK_PREFER_HOST_MEMORY=1 keeps ggml's buffers out of it, which is slow");
+		    "test the GPU's memory, and undo any overclocking; GGML_VK_PREFER_HOST_MEMORY=1 keeps ggml's buffers in host RAM instead, which is slow");
 	} else {
 		fix(finding, "", "%s", newer);
 		if (plan_uses(test->plan, "vulkan"))
 			fix(finding, "rebuild",
-			    "choose another --backend; no ggml setting avoids that feature, short of GGML_DISABLE_VULKAN=1");
+			    "choose another --backend; the only ggml setting that avoids that feature is GGML_DISABLE_VULKAN=1");
 	}
 }
 
@@ -95,7 +101,8 @@ static json_t *report_fault(const struct test *test, struct findings *out,
 	json_t *finding;
 
 	if (is_avoided(plan, feature))
-		return advise(out, "%s; %s keeps ggml from using that", message, feature->variable);
+		return advise(out, "%s; %s keeps ggml from using that feature", message,
+			      feature->variable);
 	if (test->engines_driver)
 		finding = fail(out, "%s", message);
 	else if (plan_uses(plan, "vulkan"))
@@ -130,7 +137,7 @@ static json_t *report_no_fault(const struct test *test, struct findings *out)
 
 	if (j_get(result, "unfinished"))
 		fix(finding, "",
-		    "allow more with --timeout; a driver that hangs at %s will hang the engine too",
+		    "allow more time with --timeout; a driver that hangs at %s will hang the engine too",
 		    j_str(result, "unfinished"));
 	return finding;
 }
@@ -138,7 +145,7 @@ static json_t *report_no_fault(const struct test *test, struct findings *out)
 static void judge_compute(const struct plan *plan, struct findings *out)
 {
 	const json_t *probed = image_seen(plan, "compute");
-	/* An image brings its own Mesa, while NVIDIA's driver always comes from the host. */
+	/* An image has its own copy of Mesa, but NVIDIA's driver always comes from the host. */
 	bool shared = !plan->host.runtime->containers || is_nvidia(plan->device);
 	const json_t *result = probed ?: j_get(plan->device, "measured.compute");
 	const struct test test = { plan, result, either(j_str(result, "driver"), "of this GPU"),
@@ -147,7 +154,7 @@ static void judge_compute(const struct plan *plan, struct findings *out)
 
 	if (!result || !plan->backend)
 		return;
-	/* The cause of a device that the image cannot find is the finding of another rule. */
+	/* If the probe found no driver in the image, another rule has already reported why. */
 	if (probed && !j_get(result, "driver") && j_find(out->list, "status", "fail"))
 		return;
 	FOREACH_ROW(feature, features) {

@@ -1,4 +1,6 @@
-/* Is there a device for the engine, is it the one that was meant, and is it in working order? */
+/*
+ * Checks that the engine has a device, that it is the intended device, and that the device works.
+ */
 #include "rules/checks/host/device.h"
 
 #include "lib/number.h"
@@ -42,22 +44,23 @@ const char *check_again(const struct plan *plan, bool as_root)
 static const char *why_recommended(const struct plan *plan)
 {
 	const char *why = j_str(profile_backend(plan->profile, plan_backend(plan)), "why");
-	bool rival_fits = false, other_backend = false;
+	bool other_device_fits = false, other_backend = false;
 
 	FOREACH_CANDIDATE(c, plan)
 		if (!c->obstacle && c->device != plan->device &&
 		    (plan_fits(plan, c) || plan->room.bytes < plan->need.bytes)) {
-			rival_fits = true;
+			other_device_fits = true;
 			other_backend |= c->backend != plan->backend;
 		}
 	if (plan->n_usable == 1)
 		return text("the only device that %s can use", plan_engine(plan));
-	if (!rival_fits)
-		return "the only device that is known to have room";
+	if (!other_device_fits)
+		return "the only device that is known to have enough memory";
 	if (other_backend)
 		return either(why, text("%s prefers %s", plan_engine(plan), plan->backend->title));
-	return j_false(plan->device, "integrated") ? "a discrete card, and none has more room" :
-						     "no other device has more room";
+	return j_false(plan->device, "integrated") ?
+		       "a discrete card, and none has more free memory" :
+		       "no other device has more free memory";
 }
 
 static bool is_wsl_without_cuda(const struct plan *plan)
@@ -77,7 +80,7 @@ static const char *why_no_device(const struct plan *plan)
 	return plan->n_candidates ? j_join(reasons, "; ") : "this host has no GPU or NPU";
 }
 
-/* Returns the finding. */
+/* Adds the fix for a WSL2 host without CUDA, if this is one. Returns `finding`. */
 static json_t *fix_on_windows(const struct plan *plan, json_t *finding)
 {
 	if (is_wsl_without_cuda(plan))
@@ -93,14 +96,14 @@ static void refuse_backend(const struct plan *plan, struct findings *out, const 
 	J_FOREACH(backend, j_get(plan->profile, "backends"))
 		j_add_str(offered, j_str(backend, "name"));
 	fix(fail(out, "%s has no %s backend", plan_engine(plan), backend_by_name(asked)->title), "",
-	    "give --backend one of %s", j_join(offered, ", "));
+	    "set --backend to one of %s", j_join(offered, ", "));
 }
 
 static void fix_cpu_only_image(const struct plan *plan, json_t *finding)
 {
-	fix(finding, "", "leave --device out, to run on the CPU");
+	fix(finding, "", "omit --device to run on the CPU");
 	if (plan->named->backend)
-		fix(finding, "rebuild", "give --image, an image of your own that is built for %s",
+		fix(finding, "rebuild", "pass --image with your own image, built for %s",
 		    plan->named->backend->title);
 }
 
@@ -109,21 +112,21 @@ static void refuse_named(const struct plan *plan, struct findings *out)
 	const struct candidate *c = plan->named;
 
 	out->device = c->device;
-	json_t *finding = fail(out, "%s cannot host %s: %s", device_label(c->device),
+	json_t *finding = fail(out, "%s cannot run %s: %s", device_label(c->device),
 			       plan_engine(plan), c->obstacle);
 	J_FOREACH(fault, j_get(plan->profile, "faults"))
 		if (j_is(fault, "message", c->obstacle))
 			fix(finding, "", "%s", j_str(fault, "fix"));
 	if (plan->request->backend && streq(c->obstacle, device_vulkan_obstacle(c->device)) &&
 	    in_words("amd nvidia", j_str(c->device, "vendor")))
-		fix(finding, "", "leave --backend out, to use another backend on this device");
+		fix(finding, "", "omit --backend to use another backend on this device");
 	if (streq(c->obstacle, CPU_ONLY_IMAGE))
 		fix_cpu_only_image(plan, finding);
 	FOREACH_CANDIDATE(other, plan)
 		if (!other->obstacle)
 			fix(finding, "", "use --device %s", device_id(other->device));
 	if (!j_get(finding, "fix"))
-		fix(finding, "", "correct that, or leave --device out");
+		fix(finding, "", "fix that problem, or omit --device");
 }
 
 static void refuse_selector(const struct plan *plan, struct findings *out)
@@ -133,7 +136,7 @@ static void refuse_selector(const struct plan *plan, struct findings *out)
 
 	fix(fail(out, "no device matches \"%s\"; %s", plan->request->device,
 		 is_wsl_without_cuda(plan) ? why_no_device(plan) : present),
-	    "", "name a device that exists; if the card has moved, generate its unit again");
+	    "", "name a device that exists; if the card has moved, generate the deployment again");
 }
 
 static void refuse_host(const struct plan *plan, struct findings *out)
@@ -144,7 +147,7 @@ static void refuse_host(const struct plan *plan, struct findings *out)
 		fix(fix_on_windows(plan,
 				   fail(out, "nothing here can run %s on %s: %s", plan_engine(plan),
 					asked->title, why_no_device(plan))),
-		    "", "leave --backend out, to see what this host can do");
+		    "", "omit --backend to see what this host can do");
 	else
 		fix(fail(out, "nothing here can run %s: %s", plan_engine(plan),
 			 why_no_device(plan)),
@@ -156,12 +159,15 @@ static void warn_of_cpu(const struct plan *plan, struct findings *out)
 	const char *why = why_no_device(plan);
 
 	if (plan->n_candidates > 0 && !is_wsl_without_cuda(plan))
-		why = text("no device here can host %s: %s", plan_engine(plan), why);
+		why = text("no device here can run %s: %s", plan_engine(plan), why);
 	fix(fix_on_windows(plan, warn(out, "planning for the CPU, since %s", why)), "",
-	    "if that is what you want, say --backend cpu");
+	    "if that is what you want, pass --backend cpu");
 }
 
-/* device.driver and npu.driver name the cause of a missing driver. */
+/*
+ * True if a wanted device has no driver. The rules device.driver and npu.driver report that, with
+ * its cause.
+ */
 static bool lacks_only_a_driver(const struct plan *plan)
 {
 	FOREACH_CANDIDATE(c, plan)
@@ -244,7 +250,10 @@ static json_t *report_unbound(struct findings *out, const char *status)
 	return finding;
 }
 
-/* There is no warning for a blacklisted card, or when the engine prefers the CPU. */
+/*
+ * Returns the status of the finding about a device without a driver. There is no warning if the
+ * module is blacklisted or the plan is for the CPU.
+ */
 static const char *unbound_status(const struct plan *plan, const struct candidate *c)
 {
 	const json_t *module = json_array_get(j_get(c->device, "modules"), 0);
@@ -260,7 +269,7 @@ static const char *unbound_status(const struct plan *plan, const struct candidat
 static void judge_driver(const struct plan *plan, struct findings *out)
 {
 	FOREACH_CANDIDATE(c, plan) {
-		/* A card for which no module is known is a server's console, or the like. */
+		/* Ignore cards with no known kernel module, such as a server's console adapter. */
 		bool of_interest = plan->request->device ? c == plan->named :
 							   j_count(c->device, "modules") > 0;
 
@@ -293,11 +302,11 @@ static void judge_node(const struct plan *plan, struct findings *out)
 		else if (node_type_of(node)->on_demand)
 			fix_command(
 				fix(finding, "",
-				    "NVIDIA's nodes are made on first use; make them now, and run nvidia-persistenced at boot"),
+				    "NVIDIA's device nodes are created on first use; create them now, and run nvidia-persistenced at boot"),
 				"nvidia-smi -L");
 		else
 			fix(finding, "root",
-			    "load the driver that makes it; in a container, pass the node in");
+			    "load the driver that creates this device node; in a container, pass the device node in");
 	}
 }
 
@@ -312,10 +321,10 @@ static void judge_passed(const struct plan *plan, struct findings *out)
 	if (actual == plan->device)
 		pass(out, "%s is %s", passed, device_label(actual));
 	else if (!actual && !startswith(passed, "/") && cdi_entry(&plan->host, passed))
-		unknown(out, "the CDI spec does not tell which GPU %s is", passed);
+		unknown(out, "the CDI spec does not identify the GPU behind %s", passed);
 	else
 		fix(fail(out, "the unit passes %s, which is %s, not %s", passed,
-			 actual ? device_label(actual) : "no device here",
+			 actual ? device_label(actual) : "not a device on this host",
 			 device_label(plan->device)),
 		    "root", "%s",
 		    startswith(passed, "/") ?
@@ -331,7 +340,7 @@ static void judge_asleep(const struct plan *plan, struct findings *out)
 		if (device_asleep(c->device) && c != plan->named) {
 			out->device = c->device;
 			fix(skip(out, "%s is asleep, not probed", device_label(c->device)), "",
-			    "name it with --device, or give --wake");
+			    "name it with --device, or pass --wake");
 		}
 }
 
@@ -345,14 +354,14 @@ static void judge_bar(const struct plan *plan, struct findings *out)
 	int64_t visible = j_int(plan->device, "memory.vis_vram_total_bytes"),
 		total = j_int(plan->device, "memory.vram_total_bytes");
 
-	/* Only Vulkan maps the model into the CPU's window on VRAM. */
+	/* Only the Vulkan backend maps the model into the CPU-visible part of VRAM. */
 	if (!plan_uses(plan, "vulkan") || !is_radeon_card(plan->device) || visible < 0 || total < 0)
 		return;
 	if (visible >= total / 2)
-		pass(out, "the CPU can reach %s of VRAM", format_size(visible));
+		pass(out, "the CPU can access %s of VRAM", format_size(visible));
 	else
 		fix(warn(out,
-			 "Resizable BAR is off: the CPU can reach %s of %s of VRAM, which can halve the speed",
+			 "Resizable BAR is off: the CPU can access %s of %s of VRAM, which can halve the speed",
 			 format_size(visible), format_size(total)),
 		    "reboot", "turn on Above 4G Decoding and Resizable BAR in the firmware setup");
 }
@@ -371,7 +380,7 @@ static void judge_suspend(const struct plan *plan, struct findings *out)
 		fix(warn(out,
 			 "with no display, the card suspends while idle and moves the model from VRAM into host RAM"),
 		    "root",
-		    "keep it awake (until the next boot; a udev rule with ATTR{power/control}=\"on\" lasts)"),
+		    "keep the card awake until the next boot (a udev rule with ATTR{power/control}=\"on\" makes this permanent)"),
 		"echo on | sudo tee %s",
 		shell_quote(
 			text("/sys/bus/pci/devices/%s/power/control", device_id(plan->device))));

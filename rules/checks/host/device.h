@@ -1,15 +1,22 @@
+/* Helpers that are shared by the rules about a host's devices. */
 #pragma once
 
 #include "rules/finding.h"
 
 /*
- * Adds a finding for a device with no driver if its module is blacklisted, is not installed or is
- * turned off by nomodeset. Returns NULL when it is none of those.
+ * Adds and returns a finding for out->device, which has no driver, if its kernel module is
+ * blacklisted, not installed or disabled by nomodeset. Returns NULL if none of those applies.
  */
 json_t *find_module_fault(const struct plan *plan, struct findings *out, const char *status);
 
-/* A parameter from the kernel command line or modprobe.d, as {value, source}; else NULL. */
+/*
+ * Returns a parameter from the kernel command line or modprobe.d as {value, source}, or NULL if it
+ * is not set.
+ */
 const json_t *kernel_option(const json_t *census, const char *name);
 
-/* The command that checks this plan's need on its device again. Naming the device wakes it. */
+/*
+ * Returns a "tts-preflight check" command that repeats this plan's check. The command names the
+ * device, which wakes it if it is suspended.
+ */
 const char *check_again(const struct plan *plan, bool as_root);

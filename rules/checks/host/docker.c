@@ -1,4 +1,7 @@
-/* Can Docker and Compose start the engine at all, and what does the daemon open to others? */
+/*
+ * Checks that Docker and Compose can start the engine, and whether published ports bypass the
+ * firewall.
+ */
 #include <inttypes.h>
 
 #include "lib/number.h"
@@ -17,7 +20,8 @@ static const char *docker_package(const struct host *host)
 	return j_is(host->census, "host.distribution", "fedora") ? "moby-engine" : "docker";
 }
 
-static void found_unasked(const struct host *host, struct findings *out, bool is_needed_now)
+static void report_unknown_version(const struct host *host, struct findings *out,
+				   bool is_needed_now)
 {
 	const json_t *docker = host_runtime_facts(host);
 	const json_t *probe = census_probe(host->census, "docker");
@@ -30,14 +34,14 @@ static void found_unasked(const struct host *host, struct findings *out, bool is
 
 	if (j_true(docker, "denied"))
 		fix(finding, "root",
-		    "run this with sudo; the group docker would do too, but it is as good as root");
+		    "run this with sudo; membership of the docker group also works, but is equivalent to root access");
 	else if (j_false(docker, "running"))
 		fix_command(fix(finding, host->user ? "" : "root", "start it, and run this again"),
 			    host->user ? "systemctl --user start docker" :
 					 "sudo systemctl start docker");
 	else if (j_str(docker, "error") && !j_is(probe, "status", "skipped"))
 		fix(finding, "",
-		    "see whether \"docker info\" answers; if it is only slow, allow more with "
+		    "see whether \"docker info\" answers; if it is only slow, allow more time with "
 		    "--timeout, and if not, read the daemon's log and restart it");
 }
 
@@ -47,9 +51,10 @@ static void judge_daemon(const struct host *host, struct findings *out, bool is_
 
 	out->device = NULL;
 	if (host_runtime_version(host))
-		pass(out, "Docker %s runs, %s", host_runtime_version(host), j_show(docker, "mode"));
+		pass(out, "Docker %s is running, %s", host_runtime_version(host),
+		     j_show(docker, "mode"));
 	else
-		found_unasked(host, out, is_needed_now);
+		report_unknown_version(host, out, is_needed_now);
 }
 
 static void judge_planned_daemon(const struct plan *plan, struct findings *out)
@@ -62,7 +67,10 @@ static void judge_planned_daemon(const struct plan *plan, struct findings *out)
 		judge_daemon(&plan->host, out, false);
 }
 
-/* A file may be audited on a machine that will never run it. */
+/*
+ * A file may be audited on a machine that will never run it, so a stopped daemon is a failure only
+ * if the container's surroundings were probed on this host.
+ */
 static void judge_audited_daemon(const struct binding *binding, struct findings *out)
 {
 	if (!binding_is_planned(binding))
@@ -80,7 +88,7 @@ static void judge_compose(const struct binding *binding, struct findings *out)
 		return;
 	if (version_below(version, COMPOSE_SINCE))
 		fix(fail(out, "Compose %s cannot read the generated file", version), "root",
-		    "install Compose %s or later, as a plugin of Docker's", COMPOSE_SINCE);
+		    "install Compose %s or later, as a Docker CLI plugin", COMPOSE_SINCE);
 	else
 		fix_install(fail(out, "Docker has no Compose plugin"), binding->host,
 			    "docker-compose");
@@ -91,7 +99,10 @@ static void judge_oci_runtime(const struct binding *binding, struct findings *ou
 	const struct setting *wanted = &binding->container->oci_runtime;
 	const json_t *known = j_get(host_runtime_facts(binding->host), "runtimes");
 
-	/* nvidia.toolkit speaks for NVIDIA's, and containerd finds a shim by a dotted name. */
+	/*
+	 * The rule nvidia.toolkit checks the "nvidia" runtime. A name with a dot refers to a
+	 * containerd shim, which need not be in Docker's list.
+	 */
 	if (!known || !wanted->value || j_has(known, wanted->value) ||
 	    contains(wanted->value, ".") ||
 	    (streq(wanted->value, "nvidia") &&
@@ -109,7 +120,7 @@ static void judge_desktop(const struct target *target, struct findings *out)
 	if (j_is(host_runtime_facts(host), "edition", "desktop") &&
 	    !j_true(host->census, "host.wsl"))
 		fix(fail(out,
-			 "Docker Desktop runs containers in a virtual machine, which does not have %s",
+			 "Docker Desktop runs containers in a virtual machine, which has no access to %s",
 			 device_label(target->device)),
 		    "root",
 		    "use Docker Engine: install it, and run \"docker context use default\"");
@@ -130,19 +141,20 @@ static void judge_firewall(const struct binding *binding, struct findings *out)
 		if (port->fault || port->host_port < 0 || in_globs("127.*,[[]::1],::1", address))
 			continue;
 
-		json_t *finding =
-			warn(at_origin(out, &port->origin),
-			     "Docker opens port %" PRId64 " to other machines, whatever %s denies",
-			     port->host_port, firewall);
+		json_t *finding = warn(at_origin(out, &port->origin),
+				       "Docker opens port %" PRId64
+				       " to other machines, bypassing the rules of %s",
+				       port->host_port, firewall);
 		closed.address = "127.0.0.1";
 		if (binding_is_planned(binding))
 			fix(finding, "",
-			    "give --network host, which %s covers, or leave --listen out",
+			    "pass --network host, where the rules of %s apply, or omit --listen",
 			    firewall);
 		else
 			fix_changes(finding, binding,
 				    one_change(SETTING_PORT, port_text(&closed), &port->origin),
-				    text("; or use the host's network, which %s covers", firewall));
+				    text("; or use the host's network, where the rules of %s apply",
+					 firewall));
 	}
 }
 

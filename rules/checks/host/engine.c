@@ -1,4 +1,7 @@
-/* What the profile knows of the engine itself. */
+/*
+ * Reports the known faults that the engine's profile lists, and build flags that lack the GPU's
+ * architecture.
+ */
 #include "rules/checks/host/device.h"
 #include "rules/checks/image/probe.h"
 #include "rules/judge.h"
@@ -18,7 +21,10 @@ static bool setting_lacks(const json_t *models, const json_t *setting)
 	return false;
 }
 
-/* The word that every build has keeps a wrapper script from being taken for the engine. */
+/*
+ * True if the program lacks the option named by "lacks". It must contain the word named by "has",
+ * which every build does, so that a wrapper script is not mistaken for the engine.
+ */
 static bool program_lacks(const struct plan *plan, const json_t *program)
 {
 	const json_t *seen = plan->request->program_options ?: image_seen(plan, "options");

@@ -1,6 +1,7 @@
 /*
- * Other work on the host. It slows an engine but does not stop it, so nothing here fails, and load
- * and heat warn only where something is timed.
+ * Checks for other load on the host, high temperatures and held lock files. These slow an engine
+ * but do not stop it, so no rule here fails. Load and temperature cause a warning only if this run
+ * takes timings.
  */
 #include "rules/checks/host/load.h"
 
@@ -9,11 +10,14 @@
 
 #define LOAD_PER_CPU_MAX 1.0
 #define HEAT_MARGIN 5 /* degrees below a sensor's own limit */
-#define HEAT_MAX 95   /* for a sensor that has none */
+#define HEAT_MAX 95   /* degrees Celsius, for a sensor with no limit or a higher one */
 
 const char *load_from_others(const json_t *host)
 {
-	/* Percent of the last 10 s in which some task was kept waiting. */
+	/*
+	 * Limits for pressure stall information (PSI): the percentage of the last 10 seconds in
+	 * which some task had to wait for the resource.
+	 */
 	static const struct {
 		const char *resource;
 		double max;
@@ -48,7 +52,7 @@ const char *load_from_heat(const json_t *host, const json_t *device)
 	return heat;
 }
 
-/* Of all that a check does, only --validate takes timings. */
+/* Warns if timings were taken, which only --validate does. Otherwise gives advice. */
 static json_t *report_disturbance(const struct plan *plan, struct findings *out, const char *cause)
 {
 	if (j_count(plan->host.census, "validation.tests") > 0)
@@ -75,7 +79,7 @@ static void judge_temperature(const struct plan *plan, struct findings *out)
 
 	if (heat)
 		fix(report_disturbance(plan, out, text("%s and may be throttled", heat)), "",
-		    "let it cool, and look at its cooling");
+		    "let it cool down, and check its fans and airflow");
 	else if (j_real(plan->device, "celsius") > 0 || j_count(host, "temperatures") > 0)
 		pass(out, "no sensor is near its limit");
 }
@@ -93,7 +97,7 @@ static void judge_locks(const struct plan *plan, struct findings *out)
 		j_set(evidence(finding), "lock", lock);
 		if (j_true(lock, "held"))
 			fix(finding, "",
-			    "wait for the holder, or stop it if it has no use for the device; removing the file would let two jobs in at once");
+			    "wait for the process that holds the lock, or stop it if it does not need the device; removing the lock file would let two jobs run at once");
 	}
 }
 

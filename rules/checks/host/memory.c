@@ -1,4 +1,7 @@
-/* Will the engine fit, and is the host's memory set up as its owner believes? */
+/*
+ * Checks that the engine fits in memory, and that the host's GTT settings, memory limits and swap
+ * work as intended.
+ */
 #include <inttypes.h>
 
 #include "lib/census/describe.h"
@@ -56,7 +59,7 @@ static const char *describe_limit(const struct plan *plan)
 	else if (is_partitioned(plan->device))
 		s = "the GPU's first partition is the limit";
 	else if (is_limited_by_carve_out(plan))
-		s = "the carve-out is the limit, as HIP uses no GTT on this host";
+		s = "the VRAM carve-out is the limit, as HIP uses no GTT on this host";
 	if (plan_uses(plan, "vulkan") && streq(room->limited_by, "host-ram") &&
 	    room->budget_bytes > room->bytes)
 		s = text("%s, not the %s Vulkan budget", s, format_size(room->budget_bytes));
@@ -109,7 +112,7 @@ static bool exceeds_capacity(const struct plan *plan)
 	return plan->room.capacity_bytes >= 0 && wanted_bytes(plan) > plan->room.capacity_bytes;
 }
 
-/* What holds the engine's memory, as the subject of a sentence. */
+/* Names the memory pool that the engine allocates from, as the subject of a sentence. */
 static const char *describe_pool(const struct plan *plan)
 {
 	if (plan->room.mig_instance)
@@ -117,11 +120,14 @@ static const char *describe_pool(const struct plan *plan)
 	if (is_partitioned(plan->device))
 		return "the partition";
 	if (is_limited_by_carve_out(plan))
-		return "the carve-out";
+		return "the VRAM carve-out";
 	return j_false(plan->device, "integrated") ? "the card" : "this host's memory";
 }
 
-/* Nobody can free more than is in use, so a margin that is out of reach is not asked for. */
+/*
+ * Adds a fix that asks to free `lacking` bytes. If that amount includes a safety margin that the
+ * pool is too small for, the fix asks only for the shortfall.
+ */
 static void fix_free(const struct plan *plan, json_t *finding, int64_t lacking)
 {
 	const struct headroom *room = &plan->room;
@@ -144,7 +150,7 @@ static void fix_other_place(const struct plan *plan, json_t *finding)
 		if (profile_backend(plan->profile, "vulkan"))
 			fix(finding, "rebuild", "use --backend vulkan, which can use GTT as well");
 		fix(finding, "reboot",
-		    "enlarge the carve-out (the UMA frame buffer) in the firmware setup");
+		    "enlarge the VRAM carve-out (the UMA frame buffer) in the firmware setup");
 	}
 	FOREACH_CANDIDATE(c, plan)
 		if (!c->obstacle && c->device != plan->device && plan_fits(plan, c))
@@ -159,7 +165,7 @@ static void fix_fit(const struct plan *plan, json_t *finding)
 {
 	const char *limit = plan->room.limited_by;
 	int64_t wanted = wanted_bytes(plan);
-	/* The fix asks for enough to clear the warning too. */
+	/* Include a margin, so that the fix also clears the low-memory warning. */
 	int64_t lacking = wanted + max64(GIB, wanted / 9 + 1) - plan->room.bytes;
 	int64_t carve_out = plan_uses(plan, "hip") ?
 				    0 :
@@ -190,18 +196,19 @@ static json_t *report_no_room(const struct plan *plan, struct findings *out, con
 {
 	const struct headroom *room = &plan->room;
 	bool certain = room->hard_limit_bytes >= 0 && wanted_bytes(plan) > room->hard_limit_bytes;
-	const char *message = text("no room: %s%s", summary, describe_tenants(plan));
+	const char *message = text("not enough memory: %s%s", summary, describe_tenants(plan));
 	json_t *finding;
 
 	if (exceeds_capacity(plan) && (room->bytes < 0 || streq(room->limited_by, "vram")))
-		message = text("no room: needs %s, and %s is too small, with %s in all",
+		message = text("not enough memory: needs %s, and %s is too small, with %s in all",
 			       describe_need(plan), describe_pool(plan),
 			       format_size(room->capacity_bytes));
 	if (plan->host.starting && !certain)
-		finding =
-			warn(out, "%s; the engine may still run, so it is not held back", message);
+		finding = warn(out, "%s; the engine may still run, so it is allowed to start",
+			       message);
 	else if (plan->running && !exceeds_capacity(plan))
-		finding = leaves_open(warn(out, "it runs, but for its peak there is %s", message));
+		finding = leaves_open(warn(
+			out, "the engine is running, but at its peak usage there is %s", message));
 	else
 		finding = fail(out, "%s", message);
 	fix_fit(plan, finding);
@@ -218,10 +225,12 @@ static json_t *report_unknown_room(const struct plan *plan, struct findings *out
 	else if (unprobed)
 		why = ", since the device is asleep and was not probed";
 
-	/* Nobody asked about the size of an existing service, so this is no reason for --strict to
-	 * fail. */
+	/*
+	 * If the user gave no size for an existing service, skip the check, so that it does not
+	 * make --strict fail.
+	 */
 	json_t *finding = found(out, plan->implied && !plan->size_given ? "skip" : "unknown",
-				"needs %s; how much %s is free is unknown%s", describe_need(plan),
+				"needs %s; the amount of free %s is unknown%s", describe_need(plan),
 				plan->room.bytes < 0 ? "memory" : "host RAM", why);
 	if (*why)
 		settled_by(finding, check_again(plan, plan->room.needs_root));
@@ -243,10 +252,10 @@ static void judge_fit(const struct plan *plan, struct findings *out)
 	if (room->bytes >= 0 ? left < 0 : exceeds_capacity(plan)) {
 		finding = report_no_room(plan, out, summary);
 	} else if (room->host_bytes >= 0 && room->host_bytes < host_need && !plan->running) {
-		/* That need is a rough figure, on which the gate does not refuse. */
+		/* This is a rough estimate, so the gate only warns about it. */
 		finding = found(
 			out, plan->host.starting ? "warn" : "fail",
-			"the engine's host side needs about %s, and only %s of host RAM is available",
+			"the engine also needs about %s of host RAM, but only %s is available",
 			format_size(host_need), format_size(room->host_bytes));
 		fix(finding, "", "free %s of RAM (swap does not count)",
 		    format_size(host_need - room->host_bytes));
@@ -269,7 +278,10 @@ static void judge_fit(const struct plan *plan, struct findings *out)
 	j_set_str(evidence(finding), "summary", room->bytes < 0 ? NULL : summary);
 }
 
-/* Returns whether every GTT option is spelt as this host needs it. */
+/*
+ * Warns about GTT parameters that are misspelt or name the wrong module. Returns true if there are
+ * none.
+ */
 static bool judge_spelling(const struct plan *plan, struct findings *out, const char *module)
 {
 	const char *other = streq(module, "ttm") ? "amdttm" : "ttm", *name;
@@ -320,7 +332,7 @@ static void judge_tuning(const struct plan *plan, struct findings *out)
 	if (asked > 0 && live >= 0 && asked != live)
 		fix(warn(out,
 			 "%s.pages_limit=%" PRId64
-			 " (%s) is set in %s, but the live limit is %" PRId64 " (%s)",
+			 " (%s) is set in %s, but the limit in effect is %" PRId64 " (%s)",
 			 module, asked, format_size(min64(asked, NUMBER_MAX / page) * page),
 			 j_show(limit, "source"), live,
 			 format_size(j_int(plan->host.census, "host.ttm.limit_bytes"))),
@@ -333,7 +345,8 @@ static void judge_tuning(const struct plan *plan, struct findings *out)
 		    "root reboot", "set %s.pages_limit=%" PRId64 " too, and reboot", module,
 		    gtt / page);
 	else if ((asked > 0 && live >= 0) || (size && ceiling >= 0))
-		pass(out, "the GTT settings are live: the ceiling is %s", format_size(ceiling));
+		pass(out, "the GTT settings are in effect: the ceiling is %s",
+		     format_size(ceiling));
 }
 
 static void judge_gtt_limit(const struct plan *plan, struct findings *out)
@@ -343,15 +356,18 @@ static void judge_gtt_limit(const struct plan *plan, struct findings *out)
 
 		if (limit >= 0 && gtt > 0 && add_known(gtt, j_int(tenant, "host_bytes")) > limit)
 			fix(warn(out,
-				 "a memory limit does not cover GTT: %s is limited to %s, yet holds %s of it, so the OOM killer may take another process%s",
+				 "a memory limit does not cover GTT: %s is limited to %s, yet holds %s of GTT, so the OOM killer may kill another process%s",
 				 describe_process(tenant), format_size(limit), format_size(gtt),
 				 describe_tenants(plan)),
 			    "",
-			    "limit that program by its own settings, or the whole GPU by ttm.pages_limit");
+			    "limit that program's memory in its own settings, or limit the whole GPU with ttm.pages_limit");
 	}
 }
 
-/* An integrated GPU takes its buffers from RAM and pins them, so the kernel swaps others out. */
+/*
+ * An integrated GPU allocates its buffers in RAM and pins them, so the kernel has to swap out other
+ * programs.
+ */
 static void judge_swap(const struct plan *plan, struct findings *out)
 {
 	int64_t total = j_int(plan->host.census, "host.memory.swap_total_bytes");

@@ -1,4 +1,7 @@
-/* The model files that the user named. */
+/*
+ * Checks the model files that the user named: that they exist, are readable and suit the engine and
+ * the backend.
+ */
 #include "lib/census/describe.h"
 #include "lib/number.h"
 #include "lib/pattern.h"
@@ -10,7 +13,10 @@
 
 #define PLAIN_TYPES "F32 F16 BF16 F64 I8 I16 I32 I64"
 
-/* A voice's name, unlike its file's, has no suffix. */
+/*
+ * True if --model was given the name of a voice instead of a file. A voice's name has no file
+ * extension.
+ */
 static bool names_a_voice(const struct plan *plan, const json_t *model)
 {
 	return plan->request->model && j_find(j_get(plan->profile, "models"), "role", VOICE_ROLE) &&
@@ -30,18 +36,19 @@ static void judge_file(const struct plan *plan, struct findings *out)
 
 		out->file = j_str(model, "path");
 		if (!error && startswith(j_str(model, "role"), "espeak"))
-			pass(out, "it is there");
+			pass(out, "it exists");
 		else if (!error)
 			pass(out, "%s of weights", format_size(j_int(model, "weight_bytes")));
 		else if (j_true(model, "missing") && plan->request->census)
 			unknown(out,
-				"not on this machine, so it cannot be sized for the host of the census");
+				"not found on this machine, so its size on the host of the saved census is unknown");
 		else if (j_true(model, "denied"))
-			fix(unknown(out, "the user who ran this check may not read it"), "root",
-			    "check as root, or as the service's account");
+			fix(unknown(out,
+				    "permission denied: the user who ran this check cannot read it"),
+			    "root", "check as root, or as the service's account");
 		else if (j_true(model, "missing") && names_a_voice(plan, model))
 			fix(fail(out, "%s", error), "",
-			    "--model takes a file; for a voice that the engine downloads, give --voice %s",
+			    "--model takes a file; for a voice that the engine downloads, pass --voice %s",
 			    j_str(model, "name"));
 		else
 			fix(fail(out, "%s", error), "", "%s",
@@ -58,7 +65,7 @@ static const char *describe_format(const char *format)
 	} formats[] = {
 		{ "gguf", "a GGUF file" },
 		{ "onnx", "an ONNX file" },
-		{ "folder", "a folder" },
+		{ "folder", "a directory" },
 	};
 
 	FOREACH_ROW(row, formats)
@@ -88,7 +95,7 @@ static void refuse_unused(const struct plan *plan, struct findings *out, const j
 		what = text("of architecture %s", either(model_architecture(model), "unknown"));
 	J_FOREACH(role, j_get(plan->profile, "models"))
 		j_add_str(roles, describe_role(role));
-	fix(fail(out, "it is %s, and %s has no place for it: it takes %s", what, plan_engine(plan),
+	fix(fail(out, "it is %s, which %s cannot use; the engine takes %s", what, plan_engine(plan),
 		 json_array_size(roles) ? j_join(roles, " and ") : "no model files"),
 	    "", "leave it out, or choose the --engine that it is for");
 }
@@ -102,7 +109,8 @@ static void judge_roles(const struct plan *plan, struct findings *out)
 	if (plan->models_guessed) {
 		if (missing || !j_get(plan->profile, "models") ||
 		    streq(plan_engine(plan), "generic"))
-			leaves_open(skip(out, "which other model files it needs is unknown"));
+			leaves_open(skip(
+				out, "cannot determine which other model files the engine needs"));
 		return;
 	}
 	J_FOREACH(model, plan->models) {
@@ -114,13 +122,13 @@ static void judge_roles(const struct plan *plan, struct findings *out)
 		if (j_find(plan->models, "name", j_str(model, "name")) != model &&
 		    j_get(model, "role"))
 			fix(fail(out,
-				 "another model has the same name, and they share one folder in the container"),
+				 "another model has the same name, and they share one directory in the container"),
 			    "", "rename one of them");
 		J_FOREACH_STR(name, j_get(role_of(plan, model), "contains"))
 			if (!j_find(j_get(model, "files"), "name",
 				    text("%s/%s", j_show(model, "name"), name)))
-				fix(fail(out, "the folder has no %s", name), "",
-				    "name the folder that holds it");
+				fix(fail(out, "the directory has no %s", name), "",
+				    "name the directory that contains it");
 	}
 	out->file = NULL;
 	if (missing && json_array_size(plan->models) > 0)
@@ -137,7 +145,10 @@ static bool is_of_type(const json_t *value, const char *type)
 	return json_object_size(value) > 0;
 }
 
-/* A new array of the keys that a role wants in a model's settings, and that are not as it wants. */
+/*
+ * Returns a new array of the keys that `role` requires in a model's settings file and that are
+ * missing or invalid.
+ */
 static json_t *bad_settings(const json_t *settings, const json_t *role)
 {
 	json_t *bad = json_array(), *type;
@@ -162,11 +173,12 @@ static void judge_settings(const struct plan *plan, struct findings *out)
 		if (j_true(settings, "missing"))
 			fix(fail(out, "it does not exist, and %s cannot load the %s without it",
 				 plan_engine(plan), j_str(role, "role")),
-			    "", "download it from where %s came from, into the same folder",
+			    "", "download it from where %s came from, into the same directory",
 			    j_show(model, "name"));
 		else if (j_true(settings, "denied"))
-			fix(unknown(out, "the user who ran this check may not read it"), "root",
-			    "check as root, or as the service's account");
+			fix(unknown(out,
+				    "permission denied: the user who ran this check cannot read it"),
+			    "root", "check as root, or as the service's account");
 		else if (j_get(settings, "error"))
 			fix(fail(out, "%s", j_str(settings, "error")), "", "download it again");
 		else if (json_array_size(bad) > 0)
@@ -177,7 +189,10 @@ static void judge_settings(const struct plan *plan, struct findings *out)
 	}
 }
 
-/* Podman mounts a file as the account; the engine reads it as the container's user. */
+/*
+ * Returns the first component of the file's path that denies access, or NULL. Podman traverses the
+ * directories as the service's account, and the engine reads the file as the container's user.
+ */
 static const json_t *first_denied_step(const struct plan *plan, const json_t *file)
 {
 	const json_t *groups = host_service_groups(&plan->host);
@@ -203,7 +218,7 @@ static const char *acl_entry(const struct plan *plan, const json_t *file)
 static void judge_access(const struct plan *plan, struct findings *out)
 {
 	out->device = NULL;
-	/* Ids in a saved census need not be this machine's. */
+	/* The user and group IDs in a saved census may not match those on this machine. */
 	if (!plan->host.user || !plan->host.service || plan->request->census ||
 	    plan->models_guessed)
 		return;
@@ -214,13 +229,15 @@ static void judge_access(const struct plan *plan, struct findings *out)
 			step = step ? step : first_denied_step(plan, file);
 		out->file = j_str(model, "path");
 		if (step)
-			fix_command(fix(fail(out, "%s's service cannot read it, because of %s",
-					     plan->host.user, describe_file(step)),
-					"root", "grant access with an ACL"),
-				    "sudo setfacl -m %s %s", shell_quote(acl_entry(plan, step)),
-				    shell_quote(j_show(step, "path")));
+			fix_command(
+				fix(fail(out,
+					 "user %s's service cannot read it: permission denied by %s",
+					 plan->host.user, describe_file(step)),
+				    "root", "grant access with an ACL"),
+				"sudo setfacl -m %s %s", shell_quote(acl_entry(plan, step)),
+				shell_quote(j_show(step, "path")));
 		else if (!j_get(model, "error"))
-			pass(out, "%s's service may read it", plan->host.user);
+			pass(out, "user %s's service can read it", plan->host.user);
 	}
 }
 
@@ -282,7 +299,7 @@ static void judge_limits(const struct plan *plan, struct findings *out)
 	if (!plan->backend)
 		return;
 	if (session >= 0 && plan->need.bytes > session && (!plan->implied || plan->size_given))
-		fix(warn(out, "the engine needs %s, and one %s session addresses about %s",
+		fix(warn(out, "the engine needs %s, and one %s session can address only about %s",
 			 format_size(plan->need.bytes), plan->backend->title, format_size(session)),
 		    "",
 		    "use a smaller model, or spread it over several sessions with --env and --exec");

@@ -1,4 +1,7 @@
-/* The many reasons behind "no NPU found". None of them fails a plan that has no use for the NPU. */
+/*
+ * Diagnoses the causes of "no NPU found": driver, IOMMU, firmware, limits and runtime. These rules
+ * never fail a plan that does not use the NPU.
+ */
 #include <errno.h>
 #include <inttypes.h>
 
@@ -10,11 +13,14 @@
 #include "rules/plan/profile.h"
 
 #define IN_TREE_SINCE version_threshold("linux_amdxdna")
-/* On npu4 to npu6, this firmware brought a new protocol, which needs this kernel. */
+/*
+ * On npu4 to npu6, this firmware version introduced a new protocol, which needs this kernel
+ * version.
+ */
 #define NEW_PROTOCOL_FIRMWARE version_threshold("xdna_firmware_new_protocol")
 #define NEW_PROTOCOL_KERNEL version_threshold("linux_amdxdna_new_protocol")
 #define XRT_ADVICE \
-	"unpack XRT with its xdna plugin (dpkg-deb -x) and give --xrt-prefix; do not install the vendor's package, whose DKMS driver replaces the kernel's"
+	"unpack XRT with its xdna plugin (dpkg-deb -x) and pass --xrt-prefix; do not install the vendor's package, whose DKMS driver replaces the kernel's"
 
 static bool iommu_is_off(const json_t *census)
 {
@@ -37,7 +43,10 @@ static bool has_two_protocols(const json_t *device)
 	return in_words("npu4 npu5 npu6", j_str(device, "arch"));
 }
 
-/* The firmware that an older driver would load, and not understand. */
+/*
+ * Returns the version of npu.sbin if it is too new for the kernel's driver, which would load it but
+ * not understand its protocol. Otherwise returns NULL.
+ */
 static const char *firmware_too_new(const json_t *census, const json_t *device)
 {
 	const char *version = NULL;
@@ -69,7 +78,7 @@ static void explain_missing_driver(const struct plan *plan, struct findings *out
 			 "amdxdna has not bound to the NPU: the driver of Linux %s is too old for firmware %s",
 			 kernel, too_new),
 		    "root reboot",
-		    "update the driver, to Linux %s or AMD's DKMS one; never overwrite npu.sbin, which is there for older drivers",
+		    "upgrade to Linux %s or to AMD's DKMS driver; never overwrite npu.sbin, which is there for older drivers",
 		    NEW_PROTOCOL_KERNEL);
 	else if (files && json_array_size(files) == 0)
 		fix(fail(out,
@@ -79,7 +88,7 @@ static void explain_missing_driver(const struct plan *plan, struct findings *out
 		fail_iommu(plan, out, "the NPU has no driver and no IOMMU group");
 	else
 		fix_command(fix(fail(out, "amdxdna has not bound to %s", device_label(out->device)),
-				"root", "load it, and see what the kernel says"),
+				"root", "load the module, and see what the kernel says"),
 			    "sudo modprobe amdxdna; sudo journalctl -k -b -g amdxdna");
 }
 
@@ -116,7 +125,7 @@ static void judge_open(const struct plan *plan, struct findings *out)
 	else if (error == EACCES || error == EPERM)
 		fix(settled_by(
 			    unknown(out,
-				    "%s: the user who ran this check has no permission, which says nothing of the NPU or the service",
+				    "%s: the user who ran this check lacks permission; the NPU may still work for the service",
 				    symptom),
 			    check_again(plan, true)),
 		    "root", "check as root, or as the service's account");
@@ -155,7 +164,7 @@ static void judge_firmware(const struct plan *plan, struct findings *out)
 		return;
 	}
 	fix(finding, "root reboot",
-	    "update the driver first (Linux %s loads npu_7.sbin), then linux-firmware; never overwrite npu.sbin",
+	    "upgrade the driver first (Linux %s loads npu_7.sbin), then linux-firmware; never overwrite npu.sbin",
 	    NEW_PROTOCOL_KERNEL);
 }
 
@@ -169,7 +178,7 @@ static void judge_module(const struct plan *plan, struct findings *out)
 		pass(out, "the driver is the kernel's own");
 	else if (version_from(kernel, NEW_PROTOCOL_KERNEL))
 		fix(advise(out,
-			   "an out-of-tree amdxdna hides the driver of Linux %s, and may bring old bugs back",
+			   "an out-of-tree amdxdna overrides the driver of Linux %s, and may bring old bugs back",
 			   kernel),
 		    "root reboot",
 		    "unless it is there on purpose, remove its DKMS package (see \"dkms status\"), and reboot");
@@ -206,7 +215,7 @@ static void judge_memlock(const struct plan *plan, struct findings *out)
 		return;
 	if (j_true(plan->host.service, "manager.memlock_unlimited") ||
 	    limit >= max64(plan->need.bytes, XRT_HEAP_BYTES + 1)) {
-		pass(out, "the user manager may lock enough memory");
+		pass(out, "the user manager can lock enough memory");
 		return;
 	}
 	if (limit < 0) {
@@ -220,10 +229,10 @@ static void judge_memlock(const struct plan *plan, struct findings *out)
 	json_t *way = fix(
 		found(out,
 		      limit <= XRT_HEAP_BYTES && plan->host.runtime->containers ? "fail" : "warn",
-		      "%s's user manager may lock only %s, whatever a shell's limit is; XRT locks its buffers, starting with %s",
+		      "%s's user manager has a memlock limit of only %s, regardless of ulimit -l in a shell; XRT locks its buffers, starting with %s",
 		      plan->host.user, format_size(limit), format_size(XRT_HEAP_BYTES)),
 		"root",
-		"lift the manager's limit and restart it; the unit needs LimitMEMLOCK=infinity too, as a generated one has");
+		"raise the user manager's limit and restart it; the unit also needs LimitMEMLOCK=infinity, which generated units have");
 	fix_command(way, "sudo mkdir -p %s", directory);
 	fix_command(way, "printf '[Service]\\nLimitMEMLOCK=infinity\\n' | sudo tee %s/memlock.conf",
 		    directory);
@@ -242,14 +251,17 @@ static const char *check_xrt_as_root(const struct plan *plan)
 static void judge_runtime(const struct plan *plan, struct findings *out)
 {
 	const json_t *xrt = j_get(plan->host.census, "xrt");
-	/* The distribution's XRT is not mounted, so its faults need not be the container's. */
+	/*
+	 * The distribution's XRT is not mounted into the container, so its faults may not affect
+	 * the engine.
+	 */
 	const char *status =
 		j_get(xrt, "prefix") || !plan->host.runtime->containers ? "fail" : "warn";
 
 	if (!plan_uses(plan, "xdna") || !xrt)
 		return;
 	if (!j_true(xrt, "installed") && plan->host.runtime->containers && !j_get(xrt, "prefix"))
-		fix(unknown(out, "XRT was not found on the host, so the image must bring it"), "",
+		fix(unknown(out, "XRT was not found on the host, so the image must include it"), "",
 		    "if it does not, " XRT_ADVICE);
 	else if (!j_true(xrt, "installed"))
 		fix(fail(out, "XRT was not found"), "", XRT_ADVICE);
@@ -261,11 +273,12 @@ static void judge_runtime(const struct plan *plan, struct findings *out)
 	else if (j_true(xrt, "opens_device"))
 		pass(out, "XRT %s opens the NPU", j_show(xrt, "version"));
 	else if (j_false(xrt, "opens_device") && j_int(plan->device, "npu.open_errno") == 0)
-		fix(found(out, status, "the node opens, but XRT %s does not open the NPU: %s",
+		fix(found(out, status,
+			  "the device node opens, but XRT %s does not open the NPU: %s",
 			  j_show(xrt, "version"), j_show(xrt, "error")),
 		    "", XRT_ADVICE);
 	else
-		settled_by(unknown(out, "whether XRT %s opens the NPU is unknown%s%s",
+		settled_by(unknown(out, "cannot determine whether XRT %s opens the NPU%s%s",
 				   j_show(xrt, "version"), j_get(xrt, "error") ? ": " : "",
 				   either(j_str(xrt, "error"), "")),
 			   check_xrt_as_root(plan));
@@ -289,12 +302,13 @@ static void judge_validate(const struct plan *plan, struct findings *out)
 	} else {
 		finding = unknown(out, "%s", describe_validation(run));
 		if (j_is(run, "status", "refused"))
-			fix(finding, "", "wait, or give --force, which slows whoever uses the NPU");
+			fix(finding, "",
+			    "wait, or pass --force, which slows down the programs that are using the NPU");
 	}
 	j_set(evidence(finding), "tests", j_get(run, "tests"));
 }
 
-/* ggml takes HTP<core>:<session>. */
+/* ggml names a Hexagon device as HTP<core>:<session>. Checks that the core exists. */
 static void judge_core(const struct plan *plan, struct findings *out)
 {
 	json_auto_t *words = j_split(

@@ -1,4 +1,4 @@
-/* Can Podman run this account's Quadlet units at all? */
+/* Checks that Podman is installed and set up to run the Quadlet units of the service's account. */
 #include <inttypes.h>
 
 #include "lib/number.h"
@@ -10,7 +10,8 @@
 
 #define SUBORDINATE_IDS 65536
 #define PASTA_SINCE version_threshold("podman_pasta")
-#define NO_LINGER "%s does not linger, so its services stop at logout and do not start at boot"
+#define NO_LINGER \
+	"lingering is off for user %s, so the user's services stop at logout and do not start at boot"
 
 static void judge_version(const struct plan *plan, struct findings *out)
 {
@@ -48,18 +49,21 @@ static void judge_linger(const struct plan *plan, struct findings *out)
 	if (!plan->host.user)
 		return;
 	if (j_true(plan->host.service, "linger"))
-		pass(out, "%s's services run with nobody logged in", plan->host.user);
+		pass(out, "lingering is on for user %s", plan->host.user);
 	else if (j_false(plan->host.service, "linger"))
 		fix_linger(fail(out, NO_LINGER, plan->host.user), plan->host.user);
 	else
 		settled_by(
 			unknown(out,
-				"the census does not describe %s, so whether it lingers and has subordinate ids is unknown",
+				"the census does not describe user %s, so lingering and subordinate ids cannot be checked",
 				plan->host.user),
 			text("tts-preflight check --user %s", shell_quote(plan->host.user)));
 }
 
-/* Somebody who is logged in can use such a unit, so this is a warning where check has a failure. */
+/*
+ * An existing unit still works while its user is logged in, so audit only warns here, whereas check
+ * fails.
+ */
 static void judge_written_linger(const struct binding *binding, struct findings *out)
 {
 	const char *user = binding->host->user;
@@ -97,19 +101,20 @@ static void judge_subids(const struct plan *plan, struct findings *out)
 	else if (!j_is(plan->host.service, "subid_source", "files"))
 		settled_by(
 			unknown(out,
-				"nsswitch.conf takes subordinate ids from %s, which was not asked",
+				"nsswitch.conf takes subordinate ids from %s, which was not queried",
 				j_show(plan->host.service, "subid_source")),
 			text("getsubids %s", shell_quote(plan->host.user)));
 	else
 		fix_command(
-			fix(fail(out, "%s has no range in %s, so images cannot be unpacked",
+			fix(fail(out,
+				 "user %s has no subordinate id range in %s, so images cannot be unpacked",
 				 plan->host.user, j_join(lacking, " or ")),
 			    "root",
-			    "give it one; if it has run Podman before, it must then run \"podman system migrate\", which stops its containers"),
+			    "add a range; if the user has run Podman before, then run \"podman system migrate\" as that user, which stops the user's containers"),
 			"sudo usermod%s %s", options, shell_quote(plan->host.user));
 }
 
-/* A command line that runs Podman as the account whose service it is. */
+/* Returns the command that runs "podman info" as the service's account. */
 static const char *podman_info(const struct host *host)
 {
 	return host->user ? text("sudo -i -u %s podman info", shell_quote(host->user)) :
@@ -126,12 +131,12 @@ static void judge_configuration(const struct binding *binding, struct findings *
 	if (!host->service || !j_true(podman, "installed"))
 		return;
 	if (j_true(error, "refused")) {
-		fix(fail(out, "Podman starts no container, because it cannot use %s: %s", file,
-			 message),
+		fix(fail(out, "Podman cannot start any container, because it cannot use %s: %s",
+			 file, message),
 		    startswith(file, j_show(host->service, "home")) ? "" : "root", "correct %s",
 		    file);
 	} else if (error) {
-		settled_by(unknown(out, "what Podman makes of %s is unknown: %s", file, message),
+		settled_by(unknown(out, "cannot determine how Podman reads %s: %s", file, message),
 			   podman_info(host));
 	} else if (j_false(podman, "runtime_installed") &&
 		   !binding->container->oci_runtime.written) {
@@ -140,12 +145,12 @@ static void judge_configuration(const struct binding *binding, struct findings *
 
 		if (in_words("crun runc", runtime) && !j_has(j_get(podman, "programs"), runtime))
 			fix_install(finding, host, runtime);
-		fix(finding, "", "remove the key runtime from %s",
+		fix(finding, "", "remove the \"runtime\" key from %s",
 		    j_show(podman, "runtime_source"));
 	}
 }
 
-/* The network's name or mode, without its options; NULL when it is not known. */
+/* Returns the network's name or mode without its options, or NULL if it is unknown. */
 static const char *network_of(const struct binding *binding)
 {
 	const struct setting *own = &binding->container->network;
@@ -178,7 +183,10 @@ static void judge_network(const struct binding *binding, struct findings *out)
 	const char *network = network_of(binding), *helper = j_str(podman, "network_helper");
 	bool before_pasta = version_below(host_runtime_version(binding->host), PASTA_SINCE);
 
-	/* A container in a pod, or in another's network, starts no helper of its own. */
+	/*
+	 * A container in a pod, or in another container's network, starts no network helper of its
+	 * own.
+	 */
 	if (!binding->host->user || !j_true(podman, "installed") || !programs || !network ||
 	    binding->container->pod.written ||
 	    in_globs("host,none,ns,container,*.container", network))

@@ -1,4 +1,7 @@
-/* The host's own Vulkan drivers. An image brings its own, so nothing here fails a container. */
+/*
+ * Checks the host's Vulkan drivers. An image has its own drivers, so these rules never fail a
+ * container.
+ */
 #include "lib/census/hardware.h"
 #include "lib/number.h"
 #include "lib/quote.h"
@@ -6,7 +9,10 @@
 #include "rules/judge.h"
 #include "rules/plan/container.h"
 
-/* Only an engine that runs on the host's own Vulkan loader would load it. */
+/*
+ * Reports a leftover driver manifest. This is a warning only for an engine that uses the host's
+ * Vulkan loader, because no other engine would load the driver.
+ */
 static json_t *report_left_over(const struct plan *plan, struct findings *out, const json_t *driver)
 {
 	const char *message = text("the Vulkan driver %s is left over: %s",
@@ -28,7 +34,7 @@ static void judge_driver(const struct plan *plan, struct findings *out)
 		if (in_words("failed timeout", j_str(driver, "status")))
 			finding = warn(
 				out,
-				"the Vulkan driver %s %s; it can take down any program on the host that loads it",
+				"the Vulkan driver %s %s; it can crash or hang any program on the host that loads it",
 				path, j_show(driver, "reason"));
 		else if (j_is(driver, "status", "left-over") && known && !known->mesa)
 			finding = report_left_over(plan, out, driver);
@@ -36,10 +42,10 @@ static void judge_driver(const struct plan *plan, struct findings *out)
 			continue;
 		j_set_str(evidence(finding), "manifest", path);
 		j_set_str(evidence(finding), "status", j_str(driver, "status"));
-		fix_command(fix(finding, "root",
-				"remove or repair its package, or set the manifest aside"),
-			    "sudo mv %s %s", shell_quote(path),
-			    shell_quote(text("%s.disabled", path)));
+		fix_command(
+			fix(finding, "root",
+			    "remove or repair its package, or disable the manifest by renaming it"),
+			"sudo mv %s %s", shell_quote(path), shell_quote(text("%s.disabled", path)));
 	}
 }
 
@@ -50,7 +56,7 @@ static void judge_device(const struct plan *plan, struct findings *out)
 	if (!plan_uses(plan, "vulkan"))
 		return;
 	if (entry && !version_below(j_str(entry, "api_version"), VULKAN_NEEDED))
-		pass(out, "the host's driver offers it as \"%s\", with Vulkan %s",
+		pass(out, "the host's driver lists the GPU as \"%s\", with Vulkan %s",
 		     j_show(entry, "name"), j_show(entry, "api_version"));
 	else if (entry && plan->host.runtime->containers)
 		settled_by(
@@ -67,12 +73,12 @@ static void judge_device(const struct plan *plan, struct findings *out)
 		    "", "give the engine a newer driver, if this GPU has one");
 	else if (plan->host.runtime->containers)
 		skip(out,
-		     "no Vulkan driver of the host's was seen to serve it; the image brings its own");
+		     "no Vulkan driver for this GPU was found on the host; the image brings its own");
 	else
 		fix(unknown(out,
-			    "no Vulkan driver of the host's was seen to serve it, and a bare binary has no other"),
+			    "no Vulkan driver for this GPU was found on the host, and an engine outside a container needs one"),
 		    "root",
-		    "install the Vulkan loader and this GPU's driver, and check as a user who can open the node");
+		    "install the Vulkan loader and this GPU's driver, and check as a user who can open the device node");
 }
 
 const struct rule vulkan_rules[] = {
