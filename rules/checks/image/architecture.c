@@ -1,4 +1,4 @@
-/* Whether a CUDA or HIP build compiles code that this GPU can run. */
+/* Checks whether a Containerfile's CUDA or HIP build compiles code that this GPU can run. */
 #include "lib/number.h"
 #include "rules/fixes/containerfile.h"
 #include "rules/framework/wheels.h"
@@ -18,7 +18,10 @@ static const char *effective_arch(const struct build_file *file, const json_t *d
 	return arch_with_override(j_str(device, "arch"), find_override(file));
 }
 
-/* A new option that stands for the engine's own default, where the file gives none; or NULL. */
+/*
+ * Returns a new option object with the engine's default GPU targets, if the Containerfile sets no
+ * targets. Otherwise returns NULL.
+ */
 static json_t *default_targets(const json_t *image)
 {
 	const char *backend = j_str(image, "backend");
@@ -42,7 +45,9 @@ static enum fit option_fit(const json_t *option, const char *arch)
 	return arch ? targets_fit(targets, arch) : FIT_UNKNOWN;
 }
 
-/* Of the file's lists and the GPUs that it may be for, the pair that fits best. */
+/*
+ * The best-fitting pair of a target list in the Containerfile and a GPU that the image may be for.
+ */
 struct match {
 	const json_t *option, *device;
 	enum fit fit;
@@ -67,7 +72,9 @@ static void match_option(struct match *best, const struct build_file *file, cons
 			try_match(best, file, option, device);
 }
 
-/* A list of several targets may serve other hosts too, so replacing it is a choice. */
+/*
+ * A list of several targets may serve other hosts too, so --fix does not replace it automatically.
+ */
 static void fix_targets(json_t *finding, const struct build_file *file, const json_t *option,
 			const char *arch)
 {
@@ -82,7 +89,7 @@ static void fix_targets(json_t *finding, const struct build_file *file, const js
 			     fix_build_option(finding, option, target));
 }
 
-/* Why nvcc stops at one of these targets, or NULL. */
+/* Returns the reason why this CUDA release cannot compile one of the option's targets, or NULL. */
 static const char *unbuildable_target(const json_t *option, const char *release)
 {
 	json_auto_t *targets = targets_split(j_str(option, "value"));
@@ -96,7 +103,10 @@ static const char *unbuildable_target(const json_t *option, const char *release)
 	return obstacle;
 }
 
-/* Whether GFX_OVERRIDE, set where this audit does not look, could make one of the targets serve. */
+/*
+ * True if GFX_OVERRIDE could make one of the targets run on this GPU. The audit cannot see whether
+ * it is set when the container starts.
+ */
 static bool override_may_help(const struct build_file *file, const json_t *option, const char *arch)
 {
 	const char *family = j_str(architecture_facts(arch), "runs_as");
@@ -113,11 +123,13 @@ static void judge_misfit(const struct build_file *file, struct findings *out, co
 		     j_str(option, "value"), j_true(option, "implied") ? " by default" : "", arch);
 
 	if (override_may_help(file, option, arch))
-		fix_targets(warn(out, "%s, unless " GFX_OVERRIDE " passes that off as %s", message,
+		fix_targets(warn(out, "%s, unless " GFX_OVERRIDE " presents the GPU as %s", message,
 				 j_str(architecture_facts(arch), "runs_as")),
 			    file, option, arch);
 	else if (!j_is(out->device, "arch", arch))
-		fix_targets(fail(out, "%s, which " GFX_OVERRIDE " passes this GPU off as", message),
+		fix_targets(fail(out,
+				 "%s, the architecture that " GFX_OVERRIDE " selects for this GPU",
+				 message),
 			    file, option, arch);
 	else
 		fix_targets(fail(out, "%s", message), file, option, arch);
@@ -134,16 +146,18 @@ static void judge_match(const struct build_file *file, struct findings *out,
 		j_is(option, "backend", "cuda") ? image_build_cuda(file->image, &unused) : NULL;
 	const char *obstacle = unbuildable_target(option, release);
 
-	/* Naming the GPU's own architecture is no fix where this release lacks it. */
+	/* Do not suggest the GPU's own architecture if this CUDA release cannot compile for it. */
 	if (!obstacle && match->fit == FIT_NONE)
 		obstacle = cuda_obstacle(release, arch);
 	if (!arch)
 		unknown(out, "the architecture of %s is unknown%s", device_label(match->device),
-			device_asleep(match->device) ? ", since it is asleep; --wake asks it" : "");
+			device_asleep(match->device) ?
+				", since it is asleep; use --wake to query it" :
+				"");
 	else if (j_is(option, "value", "native"))
 		fix_targets(
 			warn(out,
-			     "%s is \"native\", but a container build sees no GPU to take that from",
+			     "%s is \"native\", but a container build has no GPU to detect the architecture from",
 			     name),
 			file, option, arch);
 	else if (obstacle)
@@ -154,16 +168,16 @@ static void judge_match(const struct build_file *file, struct findings *out,
 	else if (match->fit == FIT_NONE)
 		judge_misfit(file, out, option, arch);
 	else if (match->fit == FIT_UNKNOWN)
-		unknown(out, "%s is \"%s\", which does not tell whether it has code for %s", name,
-			j_str(option, "value"), arch);
+		unknown(out, "%s is \"%s\", so it is unknown whether the build has code for %s",
+			name, j_str(option, "value"), arch);
 	else if (match->fit == FIT_PTX && version_below(driver, release))
 		fix_targets(
 			fail(out,
-			     "%s has only PTX for %s, and a driver of CUDA %s cannot load that of %s",
+			     "%s has only PTX for %s, and a driver for CUDA %s cannot load PTX from CUDA %s",
 			     name, arch, driver, release),
 			file, option, arch);
 	else if (match->fit == FIT_PTX)
-		pass(out, "%s has PTX for %s, which the driver compiles at the start", name, arch);
+		pass(out, "%s has PTX for %s, which the driver compiles at startup", name, arch);
 	else
 		pass(out, "%s has code for %s", name, arch);
 }

@@ -1,4 +1,7 @@
-/* Do the Python packages of a Containerfile, an image or a venv go together? */
+/*
+ * Checks that the versions of the Python packages in a Containerfile, an image or a venv are
+ * compatible.
+ */
 #include "rules/framework/bounds.h"
 #include "lib/quote.h"
 #include "rules/checks/image/containerfile.h"
@@ -38,7 +41,10 @@ static void add_fixes(json_t *finding, const struct stack *stack, const json_t *
 		fix(finding, needs, "install %s", shell_quote(bound_requirement(row)));
 }
 
-/* Returns the finding about a row that is open or broken; else NULL. */
+/*
+ * Checks one version constraint. Returns a finding if it is violated, or may be violated by an
+ * unpinned package; otherwise NULL.
+ */
 static json_t *judge_row(struct bounds_check *check, const json_t *row, struct findings *out)
 {
 	enum bound_state state = bound_state(row, check->installed);
@@ -56,7 +62,11 @@ static json_t *judge_row(struct bounds_check *check, const json_t *row, struct f
 	return finding;
 }
 
-/* An unpinned package gets what its extension's metadata asks for, and a probe tries the import. */
+/*
+ * Checks that an extension such as torchaudio matches the PyTorch version. If PyTorch is unpinned,
+ * pip installs the version that the extension requires. After a probe, a mismatch is reported only
+ * if the extension failed to import.
+ */
 static void judge_pin(struct bounds_check *check, const json_t *row, struct findings *out)
 {
 	const json_t *imports = j_get(check->stack->seen, "imports");
@@ -94,7 +104,7 @@ static void judge_python(struct bounds_check *check, struct findings *out)
 	check->faulted = true;
 }
 
-/* `file` is the Containerfile, or NULL after a probe. */
+/* `file` is the Containerfile that the stack was read from, or NULL if the stack was probed. */
 static void judge_stack(const struct stack *stack, const struct site *site,
 			const struct build_file *file, struct findings *out)
 {
@@ -116,7 +126,8 @@ static void judge_stack(const struct stack *stack, const struct site *site,
 		judge_pin(&check, row, out);
 	judge_python(&check, out);
 	if (!check.faulted && json_array_size(kept) > 0)
-		pass(out, "the known bounds between its packages are met: %s", j_join(kept, ", "));
+		pass(out, "the known version constraints between the packages are met: %s",
+		     j_join(kept, ", "));
 }
 
 static void judge_recipe(const struct build_file *file, struct findings *out)

@@ -1,4 +1,4 @@
-/* Whether a Containerfile can be built, and builds the backend that is meant. */
+/* Checks that a Containerfile can be built, and that it builds the intended backend. */
 #include "rules/checks/image/containerfile.h"
 
 #include "lib/number.h"
@@ -31,18 +31,21 @@ static void judge_syntax(const struct build_file *file, struct findings *out)
 
 	if (fault)
 		fix(fail(at(out, fault), "the build stops here: %s", j_str(fault, "message")), "",
-		    "correct that line; a command that spans lines needs a backslash at the end of each but its last");
+		    "correct that line; a command that spans lines needs a backslash at the end of every line but the last");
 }
 
-/* Why this Podman does not give a stage the value of its parent's ARG, or NULL. */
+/*
+ * Returns the reason why this Podman version does not pass an ARG's value from a parent stage to
+ * its child, or NULL if it does.
+ */
 static const char *why_not_inherited(const json_t *use, const char *podman)
 {
 	if (version_below(podman, PODMAN_WITH_INHERITED_ARGS))
-		return "that came in Podman " PODMAN_WITH_INHERITED_ARGS;
+		return "inheriting an ARG needs Podman " PODMAN_WITH_INHERITED_ARGS;
 	if (j_true(use, "computed_base"))
-		return "the FROM line names that stage through a variable";
+		return "the FROM line names that stage through a build argument";
 	if (j_true(use, "computed_default"))
-		return "it leaves the $ in that default unexpanded";
+		return "it does not expand the $ in the ARG's default value";
 	return NULL;
 }
 
@@ -76,7 +79,10 @@ static void judge_arguments(const struct build_file *file, struct findings *out)
 		}
 }
 
-/* A word that may set any option at all: a preset, a cache file or an unknown variable. */
+/*
+ * True if an argument could set any CMake option: a preset, a cache file, or a shell variable whose
+ * value is unknown.
+ */
 static bool hides_options(const json_t *word)
 {
 	const char *s = j_str(word, "value");
@@ -84,7 +90,10 @@ static bool hides_options(const json_t *word)
 	return in_globs("--preset*,-C*", s) || (j_true(word, "open") && !startswith(s, "-D"));
 }
 
-/* The last step that configures a CMake build, and the last word that may set an option unseen. */
+/*
+ * Returns the last step that configures a CMake build. Sets `ret_hidden` to the last word that
+ * could set options which are not visible in the Containerfile.
+ */
 static const json_t *find_configure(const json_t *image, const json_t **ret_hidden)
 {
 	const json_t *configure = NULL;
@@ -123,16 +132,19 @@ static void judge_cpu_build(const struct build_file *file, struct findings *out,
 		pass(out, "the image is for the CPU");
 	else if (hidden || j_true(first, "open"))
 		fix(unknown(at(out, hidden ?: first),
-			    "the file does not tell which backend it builds"),
-		    "", "give --backend, or the --build-arg that the build gets");
+			    "cannot determine which backend the Containerfile builds"),
+		    "", "pass --backend, or the same --build-arg options as for the build");
 	else
 		fix(warn(at(out, first),
 			 "%s, so the engine runs on the CPU, though this host has a GPU", cause),
 		    "",
-		    "give --device to see what the build needs for it, or --backend cpu if that is meant");
+		    "pass --device to see what the build needs for the GPU, or --backend cpu if the CPU is intended");
 }
 
-/* Among several files, one for other hardware is only a variant that this host does not use. */
+/*
+ * Warns only if the user named this file. In a directory with several Containerfiles, a file for
+ * other hardware is just a variant that this host does not use.
+ */
 static void judge_other_hardware(const struct build_file *file, struct findings *out,
 				 const struct backend *backend)
 {
@@ -143,7 +155,10 @@ static void judge_other_hardware(const struct build_file *file, struct findings 
 		skip(out, "the image is for %s, which no device here can run", backend->title);
 }
 
-/* `off` is the option that has to change; without one, a new option goes `where` this says. */
+/*
+ * Reports that the backend is not enabled. `off` is the option to turn on. If it is NULL, the fix
+ * adds an option, and `where` describes the place for it.
+ */
 static void fail_switch(const json_t *image, struct findings *out, const char *name,
 			const char *cause, const json_t *off, const char *where)
 {
@@ -151,7 +166,10 @@ static void fail_switch(const json_t *image, struct findings *out, const char *n
 	json_t *finding = fail(out, "%s, so the engine has no %s backend and runs on the CPU",
 			       cause, backend_by_name(j_str(image, "backend"))->title);
 
-	/* A switch that the user has turned off, or has on in another stage, is a choice. */
+	/*
+	 * An option that is explicitly off, or on only in another stage, may be deliberate, so
+	 * --fix leaves it alone.
+	 */
 	if (off)
 		fix_build_option(finding, off, "ON");
 	else
@@ -169,12 +187,14 @@ static void judge_switch(const struct build_file *file, struct findings *out, co
 	if (j_true(option, "on"))
 		pass(out, "%s is on", name);
 	else if (j_true(option, "unread"))
-		settled_by_probe(unknown(out, "%s is on in %s, but no build is seen to read that",
-					 name, j_str(option, "variable")),
-				 file);
+		settled_by_probe(
+			unknown(out,
+				"%s is on in %s, but no build step appears to read that environment variable",
+				name, j_str(option, "variable")),
+			file);
 	else if (j_true(option, "open"))
-		fix(unknown(out, "the file does not tell whether %s is on", name), "",
-		    "give the --build-arg that the build gets");
+		fix(unknown(out, "cannot determine from the Containerfile whether %s is on", name),
+		    "", "pass the same --build-arg options as for the build");
 	else if (ignored)
 		fail_switch(file->image, out, name,
 			    text("CMake ignores %s here: %s", name, ignored), NULL,
@@ -195,18 +215,20 @@ static void judge_missing_switch(const struct build_file *file, struct findings 
 	bool builds_engine = image_builds_engine(image);
 
 	if (!name || (!builds_engine && !file->intent->backend && !file->intent->device))
-		skip(out, "it has no build option for %s", backend->title);
+		skip(out, "the engine has no build option for %s", backend->title);
 	else if (hidden)
-		settled_by_probe(unknown(at(out, hidden), "%s hides whether %s is on",
-					 j_str(hidden, "value"), name),
-				 file);
+		settled_by_probe(
+			unknown(at(out, hidden),
+				"%s may set build options, so it is unknown whether %s is on",
+				j_str(hidden, "value"), name),
+			file);
 	else if (configure && builds_engine)
 		fail_switch(image, at(out, configure), name, text("%s is never turned on", name),
 			    NULL, "among these options");
 	else
 		settled_by_probe(
 			unknown(out,
-				"the engine is not built here, so whether it has a %s backend is unknown",
+				"the Containerfile does not build the engine, so it is unknown whether it has a %s backend",
 				backend->title),
 			file);
 }
@@ -220,7 +242,7 @@ static void judge_backend(const struct build_file *file, struct findings *out)
 	out->device = j_get(image, "device");
 	if (!backend) {
 		if (j_get(image, "last"))
-			skip(out, "nothing in it is for a GPU or an engine");
+			skip(out, "the Containerfile has nothing for a GPU or an engine");
 	} else if (j_true(image, "python") && out->device) {
 		return;
 	} else if (!backend->kind) {

@@ -1,4 +1,4 @@
-/* What the rules about a Containerfile share. */
+/* Helpers that are shared by the rules about a Containerfile. */
 #pragma once
 
 #include "rules/finding.h"
@@ -6,5 +6,5 @@
 
 #define NEWER_BASES "ubuntu:24.04 or debian:13"
 
-/* Says that a look into the built image settles an unknown finding, and returns the finding. */
+/* Attaches the --probe-image command that would resolve an "unknown" finding. Returns `finding`. */
 json_t *settled_by_probe(json_t *finding, const struct build_file *file);

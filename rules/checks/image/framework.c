@@ -1,4 +1,7 @@
-/* Does the image or the venv hold code for this device and driver? */
+/*
+ * Checks that the framework in an image or a venv (such as PyTorch) has code for this device and
+ * driver.
+ */
 #include "rules/fixes/framework.h"
 #include "rules/checks/container/advice.h"
 #include "rules/checks/image/containerfile.h"
@@ -20,7 +23,7 @@ static const char *const evidence_names[] = {
 	[FROM_VENV] = "venv",
 };
 
-/* A release or a digest that the user has pinned is not given up without being asked. */
+/* True if the image is pinned to a release or a digest. --fix does not replace such an image. */
 static bool is_pinned(const char *image)
 {
 	return contains(image, "@") || in_globs("*[0-9].[0-9]*.[0-9]*,v[0-9]*", image_tag(image));
@@ -43,7 +46,7 @@ static void fix_image(json_t *finding, const struct stack *stack, const struct s
 	    streq(image, binding->container->image.value))
 		return;
 	if (binding_is_planned(binding)) {
-		fix(finding, "", "give --image %s%s", image,
+		fix(finding, "", "pass --image %s%s", image,
 		    override ? text(", with " GFX_OVERRIDE "=%s", override) : "");
 		return;
 	}
@@ -62,7 +65,7 @@ static void fix_image(json_t *finding, const struct stack *stack, const struct s
 static void fix_override(json_t *finding, const struct site *site, const struct build_file *file,
 			 const char *value)
 {
-	const char *remark = override_is_reliable(site) ? "" : ", which works for some people";
+	const char *remark = override_is_reliable(site) ? "" : ", which works on some systems only";
 	struct changes changes = { 0 };
 
 	if (site->binding) {
@@ -74,7 +77,8 @@ static void fix_override(json_t *finding, const struct site *site, const struct 
 					     j_int(file->image, "last.line"),
 					     text("in the last stage%s", remark)));
 	} else {
-		fix(finding, "", "set " GFX_OVERRIDE "=%s in its environment%s", value, remark);
+		fix(finding, "", "set " GFX_OVERRIDE "=%s in the engine's environment%s", value,
+		    remark);
 	}
 }
 
@@ -98,7 +102,10 @@ static void add_fixes(json_t *finding, const struct stack *stack, const struct s
 		fix_override(finding, site, file, a.override);
 	if (a.other_build || a.other_base)
 		fix_image(finding, stack, site);
-	/* A build that lists the GPU may still crash on it, where its vendor's own does not. */
+	/*
+	 * A build that lists the GPU's architecture may still crash on it, while the vendor's own
+	 * build works.
+	 */
 	if (a.package && (a.other_build || (streq(a.status, "fail") && stack->seen)))
 		fix_framework(finding, stack, a.package, site, file, !a.other_build);
 	if (a.override && !override_is_reliable(site))
@@ -107,7 +114,7 @@ static void add_fixes(json_t *finding, const struct stack *stack, const struct s
 		fix_remedy(finding, site, a.remedy);
 	if (!j_get(finding, "fix") && in_words("fail warn", a.status))
 		fix(finding, "",
-		    "no published build is known to serve this %s; use another, or --backend cpu",
+		    "no published build is known to support this %s; use another device, or --backend cpu",
 		    j_is(site->device, "kind", "npu") ? "NPU" : "GPU");
 }
 
@@ -120,7 +127,10 @@ static void describe(json_t *finding, const struct stack *stack, const struct pa
 	j_set(evidence(finding), "python", (json_t *)stack->seen);
 }
 
-/* An engine of which nothing is known may compute with either. */
+/*
+ * Warns about a CPU-only ONNX Runtime that is installed next to PyTorch, because an unknown engine
+ * may use either of them.
+ */
 static void note_cpu_onnx(struct findings *out, const struct stack *stack, const struct site *site,
 			  const struct package *judged)
 {
@@ -132,14 +142,14 @@ static void note_cpu_onnx(struct findings *out, const struct stack *stack, const
 
 	json_t *finding = warn(
 		out,
-		"%s beside it is a build for the CPU, so an engine that uses that one makes no use of the GPU",
+		"%s is also installed and is a CPU-only build, so an engine that uses it will not use the GPU",
 		package_title(onnx));
 	fix(finding, "", "name the engine with --engine, if it is known");
 	fix_framework(finding, stack, onnx, site, NULL, false);
 	describe(finding, stack, onnx);
 }
 
-/* Returns the finding, or NULL when the stack tells nothing. */
+/* Returns the finding, or NULL if too little is known about the stack to assess it. */
 static json_t *judge_stack(struct findings *out, const struct stack *stack, const struct site *site,
 			   const struct build_file *file)
 {
@@ -166,7 +176,10 @@ static void judge_by_name(const struct target *target, struct findings *out)
 	struct stack stack = stack_of_name(container->image.value, site.profile, site.census);
 
 	stack_add_image(&stack, j_get(binding->surroundings.seen, "image"));
-	/* There is better evidence, or unit.image has spoken. */
+	/*
+	 * Do not go by the image's name if a probe or a Containerfile gives better evidence, if
+	 * there is no usable GPU, or if the rule unit.image reports a CPU-only image.
+	 */
 	if (j_get(binding->surroundings.seen, "framework") || container->source.build ||
 	    !exposed_is_usable(target->exposed) || !j_is(target->device, "kind", "gpu") ||
 	    profile_image_is_cpu_only(binding->profile, container->image.value))
@@ -175,12 +188,15 @@ static void judge_by_name(const struct target *target, struct findings *out)
 	json_t *finding =
 		judge_stack(at_origin(out, &container->image.origin), &stack, &site, NULL);
 	if (!finding && j_get(site.profile, "framework"))
-		finding = container->image.value ?
-				  unknown(out, "what %s holds is unknown from its name",
-					  container->image.value) :
-				  unknown(out, "whether its %s has code for %s is unknown",
-					  j_str(site.profile, "framework"),
-					  device_label(target->device));
+		finding =
+			container->image.value ?
+				unknown(out,
+					"the contents of %s cannot be determined from its name",
+					container->image.value) :
+				unknown(out,
+					"cannot determine whether the engine's %s has code for %s",
+					j_str(site.profile, "framework"),
+					device_label(target->device));
 	if (j_is(finding, "status", "unknown"))
 		settled_by(finding, probe_command_for(binding, j_str(site.profile, "name")));
 }
@@ -197,13 +213,12 @@ static void judge_recipe(const struct build_file *file, struct findings *out)
 	json_t *finding =
 		judge_stack(at(out, j_get(file->image, "contents.root")), file->stack, &site, file);
 	if (!finding && file->stack->unread.name)
-		finding = unknown(
-			at_origin(out, &(struct origin){ file->stack->unread.file,
-							 file->stack->unread.line }),
-			"%s could not be followed, so which framework it installs is unknown",
-			file->stack->unread.name);
+		finding = unknown(at_origin(out, &(struct origin){ file->stack->unread.file,
+								   file->stack->unread.line }),
+				  "%s could not be followed, so the installed framework is unknown",
+				  file->stack->unread.name);
 	if (!finding && j_get(site.profile, "framework"))
-		finding = unknown(out, "no install of %s is seen in it",
+		finding = unknown(out, "no step that installs %s was found in the Containerfile",
 				  j_str(site.profile, "framework"));
 	if (j_is(finding, "status", "unknown"))
 		settled_by_probe(finding, file);
@@ -218,7 +233,7 @@ static void judge_on_cpu(struct findings *out, const struct stack *stack,
 	if (j_false(kernel, "ran")) {
 		finding = fail(out, "%s does not run: %s", package_title(package),
 			       j_show(kernel, "error"));
-		fix(finding, "", "install it again");
+		fix(finding, "", "reinstall the package");
 	} else {
 		finding = found(out, kernel ? "pass" : "unknown", "%s %s on the CPU (from %s)",
 				package_title(package), kernel ? "ran" : "was not seen to run",
@@ -232,7 +247,7 @@ static void found_no_framework(const struct plan *plan, struct findings *out, co
 	const char *outcome = j_str(seen, "python.outcome"),
 		   *wanted = j_str(plan->profile, "framework");
 
-	/* image.probe says why the look into an image did not finish. */
+	/* The rule image.probe reports why an image probe did not finish, but not a venv probe. */
 	if (j_get(seen, "cause") && plan->request->python)
 		unknown(out, "%s", j_show(seen, "problem"));
 	else if (j_get(seen, "cause") || !(wanted || plan->request->python))
@@ -242,7 +257,7 @@ static void found_no_framework(const struct plan *plan, struct findings *out, co
 			 either(wanted, "torch and no onnxruntime")),
 		    "", "name the venv that the engine runs from");
 	else
-		unknown(out, "%s was found in the image, in PATH or in the usual places of a venv",
+		unknown(out, "%s was found in the image, in PATH or in the usual venv locations",
 			streq(outcome, "no-python") ? "no Python" :
 						      text("no Python with %s", wanted));
 }

@@ -1,17 +1,20 @@
-/* Did the engine's modules and their native extensions load, in the probe of an image or a venv? */
+/*
+ * Checks that the engine's Python modules and their native extensions could be imported when the
+ * image or venv was probed.
+ */
 #include "rules/judge.h"
 #include "rules/plan/container.h"
 #include "rules/service/service.h"
 
-/* The traceback is explained as that of a log would be. */
+/* Reports a failed import. The rules for errors in a service's log diagnose the traceback. */
 static void found_import_error(const struct plan *plan, struct findings *out, const json_t *python)
 {
-	char *said = text("%s\n",
-			  either(j_str(python, "import_signal"), j_show(python, "imports.error")));
-	struct service service = { .census = plan->host.census, .log = { said, UNKNOWN } };
+	char *error_text = text(
+		"%s\n", either(j_str(python, "import_signal"), j_show(python, "imports.error")));
+	struct service service = { .census = plan->host.census, .log = { error_text, UNKNOWN } };
 	json_auto_t *explained = json_array();
 
-	log_clean(said, strlen(said));
+	log_clean(error_text, strlen(error_text));
 	service.error = log_find_error(&service.log, true);
 	for (const struct rule *rule = error_rules; rule->id; rule++)
 		rule->judge.service(&service, &(struct findings){ explained, rule->id });
@@ -19,14 +22,15 @@ static void found_import_error(const struct plan *plan, struct findings *out, co
 	const json_t *cause = json_array_get(explained, 0);
 	json_t *finding = fail(out, "%s cannot be imported: %s", j_show(python, "imports.module"),
 			       either(j_str(cause, "message"),
-				      log_quote(either(service.error.statement, said), 300)));
+				      log_quote(either(service.error.statement, error_text), 300)));
 
 	if (j_get(cause, "fix") && service.error.shape) {
 		j_set(finding, "fix", j_get(cause, "fix"));
 		if (j_get(cause, "alternatives"))
 			j_set(finding, "alternatives", j_get(cause, "alternatives"));
 	} else {
-		fix(finding, "", "install that package again; \"tts-preflight try\" looks closer");
+		fix(finding, "",
+		    "reinstall that package; \"tts-preflight try\" gives a more detailed diagnosis");
 	}
 }
 

@@ -1,4 +1,7 @@
-/* Whether a Containerfile's stages install what the backend needs, to build and to run. */
+/*
+ * Checks that a Containerfile's stages install the packages that the backend needs, at build time
+ * and at run time.
+ */
 #include "rules/checks/image/containerfile.h"
 #include "rules/fixes/containerfile.h"
 #include "rules/image/toolkit.h"
@@ -6,15 +9,15 @@
 #include "rules/plan/build.h"
 #include "rules/user-files.h"
 
-/* Packages that a stage has to have. */
+/* Distribution packages that a stage must have. */
 struct requirement {
 	const json_t *contents;
-	const char *sets;	 /* Their names in packages.json, separated by spaces. */
-	bool to_build;		 /* They are needed for the build, as against at run time. */
-	const char *stage;	 /* What to call it, such as "the last stage". */
-	const char *consequence; /* Of their absence, in words that follow a comma. */
-	bool uncertain;		 /* The engine may do without them. */
-	const json_t *built_in;	 /* The stage that needs them; NULL for the last one. */
+	const char *sets;	 /* Package sets in packages.json, separated by spaces. */
+	bool to_build;		 /* True if needed at build time, false if at run time. */
+	const char *stage;	 /* The stage in a message, such as "the last stage". */
+	const char *consequence; /* Effect of missing packages; follows a comma. */
+	bool uncertain;		 /* True if the engine may work without the packages. */
+	const json_t *built_in;	 /* Stage that needs the packages; NULL for the last stage. */
 };
 
 static const json_t *family_of(const json_t *contents)
@@ -22,7 +25,9 @@ static const json_t *family_of(const json_t *contents)
 	return j_get(contents, "family") ?: build_family(DEFAULT_BASE);
 }
 
-/* A new array of the needed packages that have this presence. `ret_why` is the last one's reason.
+/*
+ * Returns a new array of the required packages whose state is `presence`. Sets `ret_why` to the
+ * reason that stage_has() gave for the last of them.
  */
 static json_t *packages_that_are(const struct requirement *need, enum presence presence,
 				 const char **ret_why)
@@ -45,7 +50,10 @@ static json_t *packages_that_are(const struct requirement *need, enum presence p
 	return names;
 }
 
-/* The base to take instead, where installing the packages on this one would not help; or NULL. */
+/*
+ * Returns a different base image if installing the packages on the current one would not help, or
+ * NULL.
+ */
 static const char *better_base(const struct build_file *file, const struct requirement *need,
 			       const json_t *names)
 {
@@ -62,7 +70,9 @@ static const char *better_base(const struct build_file *file, const struct requi
 	return lacking ? toolkit_base(file->census, backend, device) : NULL;
 }
 
-/* A stage that is built on an earlier one, or on an image of someone else's, may not run as root.
+/*
+ * True if the stage certainly starts as root. A stage that is based on an earlier stage or on a
+ * third-party image may have another USER.
  */
 static bool starts_as_root(const struct requirement *need, const json_t *stage)
 {
@@ -100,7 +110,10 @@ static void fix_packages(json_t *finding, const struct build_file *file,
 						  need->to_build ? ", ahead of the build" : "")));
 }
 
-/* A new array of the packages that the stage takes from a release that has no usable one. */
+/*
+ * Returns a new array of the packages that the stage installs from a distribution release whose
+ * version of them is unusable.
+ */
 static json_t *find_unusable(const struct requirement *need, const json_t *present)
 {
 	const json_t *release = release_facts(j_str(need->contents, "base"));
@@ -137,7 +150,8 @@ static void judge_need(const struct build_file *file, struct findings *out,
 			     file, need, unusable);
 	else if (json_array_size(hidden) > 0)
 		settled_by_probe(
-			unknown(out, "%s does not name %s; whether that comes with %s is unknown",
+			unknown(out,
+				"%s does not install %s explicitly, and it is unknown whether %s provides it",
 				need->stage, j_join(hidden, ", "), possible_source),
 			file);
 	else if (json_array_size(recommended) > 0)
@@ -159,7 +173,9 @@ static size_t count_absent(const struct build_file *file, const json_t *build)
 	return json_array_size(absent);
 }
 
-/* Several stages may inherit a variable and run pip. The one with the tools is the one that builds.
+/*
+ * Finds the step that really builds the engine. Several stages may inherit the same environment
+ * variable and run pip, so this picks the stage that lacks the fewest build packages.
  */
 static const json_t *find_build(const struct build_file *file, const json_t *option)
 {
@@ -192,7 +208,7 @@ static void judge_build_packages(const struct build_file *file, struct findings 
 	judge_need(file, at(out, build == option ? option : j_get(build, "step")),
 		   &(struct requirement){ contents, backend, .to_build = true,
 					  .stage = "this stage", .built_in = j_get(build, "stage"),
-					  .consequence = text("without which a %s build stops",
+					  .consequence = text("without which a %s build fails",
 							      backend_by_name(backend)->title) });
 }
 

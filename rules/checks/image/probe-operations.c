@@ -1,4 +1,7 @@
-/* What to ask ggml's test-backend-ops, and what its output says of the engine's kernels. */
+/*
+ * Selects the cases for ggml's test-backend-ops to run, and reports from its output whether the
+ * engine's kernels work.
+ */
 #include "lib/formats/log.h"
 #include "lib/number.h"
 #include "lib/pattern.h"
@@ -17,7 +20,7 @@ static const struct operation {
 	const char *name, *title;
 	const char *type_key, *shapes;
 	bool for_experts;
-	bool may_use_cpu; /* Engines leave this to the CPU for the types that a backend lacks. */
+	bool may_use_cpu; /* Engines run this on the CPU for types that the backend lacks. */
 } operations[] = {
 	{ "MUL_MAT", "matrix products", "type_a",
 	  "type_b=f32,m=16,n=(1|4|9),k=256,bs=.1,1.,nr=.1,1." },
@@ -33,7 +36,7 @@ static const struct {
 	{ "vulkan", "Vulkan0" }, { "cuda", "CUDA0" }, { "hip", "ROCm0" }, { "cpu", "CPU" }
 };
 
-/* The cases in the output of one run. The arrays hold the names of tensor types. */
+/* Results of one run of test-backend-ops. The arrays hold the names of tensor types. */
 struct tally {
 	int64_t passed, failed;
 	json_t *passed_types, *failed_types, *unsupported_types;
@@ -41,7 +44,7 @@ struct tally {
 	bool finished;
 };
 
-/* The name that ggml gives the planned device; NULL if the engine is not built on ggml. */
+/* Returns ggml's name for the planned device, or NULL if the engine is not built on ggml. */
 static const char *ggml_device(const struct plan *plan)
 {
 	if (!j_get(plan->profile, "build.switches"))
@@ -64,7 +67,10 @@ static bool has_experts(const struct plan *plan)
 	return j_get(plan->profile, "speed.experts_used");
 }
 
-/* A pooled array of the models' tensor types, which ggml spells as "q4_K" and "bf16". */
+/*
+ * Returns a pooled array of the models' tensor types in ggml's spelling, such as "q4_K" and "bf16".
+ * Falls back to USUAL_TYPES if none is known.
+ */
 static json_t *types_to_test(const struct plan *plan)
 {
 	json_t *types = pool_json(json_array()), *unused;
@@ -101,10 +107,10 @@ static const char *why_not_run(const struct plan *plan)
 	int64_t free_bytes = plan->room.bytes - max64(plan->room.own_bytes, 0);
 
 	if (plan->device && plan->room.bytes >= 0 && free_bytes < ROOM_NEEDED)
-		return text("only %s is free on the device, which its other users may need",
+		return text("only %s is free on the device, which other processes may need",
 			    format_size(max64(free_bytes, 0)));
 	if (plan_uses(plan, "hip") && !plan->host.runtime->containers && has_several_like_it(plan))
-		return "outside a container, HIP could take another of this host's GPUs";
+		return "outside a container, HIP could select another of this host's GPUs";
 	return NULL;
 }
 
@@ -119,7 +125,10 @@ void image_ask_operations(json_t *question, const struct plan *plan)
 				  pattern_of(plan, operation));
 }
 
-/* A case is one line such as "  MUL_MAT(type_a=q4_K,...): OK", with the verdict in color. */
+/*
+ * Parses the output of test-backend-ops. Each case is one line such as "MUL_MAT(type_a=q4_K,...):
+ * OK", with color codes around the result.
+ */
 static struct tally read_output(const char *output)
 {
 	struct tally t = { .passed_types = pool_json(json_array()),
@@ -166,7 +175,7 @@ static json_t *report_stop(const struct plan *plan, struct findings *out, const 
 {
 	const char *how = j_get(run, "signal") ? j_str(run, "signal") :
 						 text("exit status %s", j_show(run, "status"));
-	const char *said = t->error ? text(": \"%s\"", t->error) : "";
+	const char *quoted_error = t->error ? text(": \"%s\"", t->error) : "";
 	json_t *finding;
 
 	if (j_true(run, "timed_out")) {
@@ -174,27 +183,29 @@ static json_t *report_stop(const struct plan *plan, struct findings *out, const 
 			out, "test-backend-ops did not finish %s in time, after %lld correct cases",
 			subject, (long long)t->passed);
 		fix(finding, "",
-		    "allow more with --timeout; a kernel that hangs will hang the engine too");
+		    "allow more time with --timeout; a kernel that hangs will hang the engine too");
 	} else if (j_int(run, "status") == NOT_STARTED ||
 		   contains(j_str(run, "printed"), "Usage: ")) {
-		finding = unknown(out, "%s does not run%s", j_show(run, "path"), said);
+		finding = unknown(out, "%s does not run%s", j_show(run, "path"), quoted_error);
 		fix(finding, "rebuild",
 		    "build it from the engine's own source, and keep it with the engine's libraries");
 	} else if (j_int(run, "status") == 0) {
-		finding = unknown(out, "the output of %s has no verdict on %s%s",
-				  j_show(run, "path"), subject, said);
+		finding = unknown(out, "the output of %s has no result for %s%s",
+				  j_show(run, "path"), subject, quoted_error);
 		fix(finding, "rebuild", "build it from the engine's own source");
 	} else if (in_globs("*out of memory*,*OutOf*Memory*", t->error)) {
-		finding = unknown(out, "test-backend-ops ran out of memory in %s%s", subject, said);
+		finding = unknown(out, "test-backend-ops ran out of memory in %s%s", subject,
+				  quoted_error);
 		fix(finding, "", "check again when more of the device's memory is free");
 	} else {
-		finding = fail(out, "test-backend-ops crashes in %s (%s)%s", subject, how, said);
+		finding = fail(out, "test-backend-ops crashes in %s (%s)%s", subject, how,
+			       quoted_error);
 		fix_kernels(finding, plan);
 	}
 	return finding;
 }
 
-/* A pooled array of the types for which the backend ran no case at all. */
+/* Returns a pooled array of the tensor types for which the backend supported no case at all. */
 static json_t *types_without_kernel(const struct tally *t)
 {
 	json_t *types = pool_json(json_array());
@@ -204,7 +215,7 @@ static json_t *types_without_kernel(const struct tally *t)
 	return types;
 }
 
-/* Returns the finding about one operation, or NULL if all is well with it. */
+/* Returns the finding about one operation, or NULL if the operation has no problem. */
 static json_t *report_problem(const struct plan *plan, struct findings *out,
 			      const struct operation *operation, const json_t *run,
 			      const struct tally *t)
@@ -228,7 +239,7 @@ static json_t *report_problem(const struct plan *plan, struct findings *out,
 				  "test-backend-ops finds no device %s, so it has tested nothing",
 				  ggml_device(plan));
 		fix(finding, "rebuild",
-		    "check that the engine is built for %s, and that it gets the device",
+		    "check that the engine is built for %s, and that it can access the device",
 		    plan->backend->title);
 	} else if (j_at(lacking, 0) && !operation->may_use_cpu) {
 		finding = leaves_open(warn(
@@ -277,7 +288,7 @@ static void judge_operations(const struct plan *plan, struct findings *out)
 				       operation->name, shell_quote(pattern_of(plan, operation))));
 			any_problem = true;
 		}
-		/* Whatever kept this operation from being tested holds for the others too. */
+		/* A problem that prevented this test would prevent the remaining ones too. */
 		if (j_is(finding, "status", "unknown"))
 			return;
 		passed += t.passed;

@@ -1,4 +1,6 @@
-/* Does the engine's program take the options that the unit gives it, where builds differ in them?
+/*
+ * Checks that the engine's program accepts the options on the service's command line. This matters
+ * for engines whose older builds lack some options.
  */
 #include "lib/quote.h"
 #include "rules/checks/image/probe.h"
@@ -6,7 +8,10 @@
 #include "rules/plan/container.h"
 #include "rules/plan/profile.h"
 
-/* The profile that describes the differences between builds, which may be this one's parent. */
+/*
+ * Returns the profile that lists "newer_options": the plan's profile, or the profile that it
+ * extends.
+ */
 static const json_t *describing_profile(const struct plan *plan)
 {
 	if (json_object_size(j_get(plan->profile, "newer_options")) > 0)
@@ -19,7 +24,9 @@ static bool has_newer_options(const struct plan *plan)
 	return json_object_size(j_get(describing_profile(plan), "newer_options")) > 0;
 }
 
-/* A built-in profile that extends this one, and that gives the program none of the newer options.
+/*
+ * Returns the name of the built-in profile for old builds, which extends the describing profile and
+ * passes none of the newer options. Returns NULL if there is none.
  */
 static const char *profile_for_old_builds(const struct plan *plan)
 {
@@ -49,7 +56,10 @@ static void judge_usage(const struct plan *plan, struct findings *out)
 	const char *option;
 	json_t *answer;
 
-	/* A planned command line already follows from what was read of the program. */
+	/*
+	 * A planned command line was already built from the program's known options, so check only
+	 * a probed image or an existing service.
+	 */
 	if (!answers || !(probed || plan->written) || !has_newer_options(plan))
 		return;
 
@@ -68,7 +78,7 @@ static void judge_usage(const struct plan *plan, struct findings *out)
 	if (!has_usage)
 		settled_by(
 			unknown(out,
-				"%s holds no usage text of %s, so the options that it takes are unknown",
+				"%s does not contain the usage text of %s, so the options that it accepts are unknown",
 				name, plan_engine(plan)),
 			plan->host.runtime->containers ?
 				text("%s run --rm --entrypoint %s %s --help",
@@ -76,23 +86,23 @@ static void judge_usage(const struct plan *plan, struct findings *out)
 				     shell_quote(plan_image(plan))) :
 				text("%s --help", shell_quote(name)));
 	else if (j_at(refused, 0))
-		fix(fail(out,
-			 "the usage text of %s has no %s, so the engine would exit as it starts",
+		fix(fail(out, "the usage text of %s has no %s, so the engine would exit at startup",
 			 name, j_join(refused, " or ")),
 		    "", "%s",
 		    plan->written ?
-			    "remove that option and its value from the command, or generate the unit again" :
-		    profile_for_old_builds(plan) ? text("give --engine %s, which is for this build",
-							profile_for_old_builds(plan)) :
-						   "give a command line without it by --exec");
+			    "remove that option and its value from the command, or generate the deployment again" :
+		    profile_for_old_builds(plan) ?
+			    text("pass --engine %s, which is for this build",
+				 profile_for_old_builds(plan)) :
+			    "use --exec to set a command line without that option");
 	else if (j_at(unused, 0))
-		fix(advise(out, "%s also takes %s, which the unit does not give it", name,
+		fix(advise(out, "%s also accepts %s, which the service does not pass", name,
 			   j_join(unused, " and ")),
 		    "",
-		    "generate the unit with --engine %s, as an account that can read the image's files",
+		    "generate the deployment with --engine %s, as an account that can read the image's files",
 		    j_str(describing_profile(plan), "name"));
 	else
-		pass(out, "the usage text of %s has the options that the unit gives it", name);
+		pass(out, "the usage text of %s has the options that the service passes", name);
 }
 
 const struct rule image_usage_rules[] = {

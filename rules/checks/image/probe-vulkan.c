@@ -1,4 +1,7 @@
-/* What the image's own Vulkan drivers offer, and which of it the engine will take. */
+/*
+ * Checks which devices the image's own Vulkan drivers offer, and which device the engine will
+ * select.
+ */
 #include "lib/census/hardware.h"
 #include "lib/number.h"
 #include "rules/checks/image/probe.h"
@@ -29,7 +32,7 @@ static const json_t *first_gpu(const json_t *devices)
 	return other;
 }
 
-/* The manifest, in the image, of the driver that this GPU should have. */
+/* Returns the path, in the image, of the Vulkan driver manifest for this GPU, or NULL. */
 static const char *own_manifest(const struct plan *plan)
 {
 	const struct driver *driver = driver_by_name(j_str(plan->device, "driver"));
@@ -51,7 +54,7 @@ static bool nodes_open(const struct plan *plan)
 	return true;
 }
 
-static json_t *because(json_t *finding, const char *cause)
+static json_t *with_cause(json_t *finding, const char *cause)
 {
 	j_set_str(evidence(finding), "cause", cause);
 	return finding;
@@ -64,23 +67,24 @@ static json_t *fix_driver(json_t *finding, const struct plan *plan, const char *
 	return finding;
 }
 
-/* The driver is installed and its nodes open, and yet it offers no GPU. */
+/* Reports a driver that is installed and can open its device nodes, but lists no GPU. */
 static json_t *judge_driver_without_gpu(const struct plan *plan, struct findings *out)
 {
-	const char *said = j_at(image_seen(plan, "messages"), 0);
+	const char *first_message = j_at(image_seen(plan, "messages"), 0);
 
 	if (image_seen(plan, "vulkan.planned.error") || is_nvidia(plan->device))
-		return fix_driver(
-			because(fail(out, "the image's driver %s does not start%s%s",
-				     own_manifest(plan), said ? ": " : "", either(said, "")),
-				"driver-broken"),
-			plan, "");
+		return fix_driver(with_cause(fail(out, "the image's driver %s does not start%s%s",
+						  own_manifest(plan), first_message ? ": " : "",
+						  either(first_message, "")),
+					     "driver-broken"),
+				  plan, "");
 
 	json_t *finding = fail(
 		out, "the image's driver %s does not recognise this GPU%s", own_manifest(plan),
 		j_get(plan->device, "arch") ? text(" (%s)", j_show(plan->device, "arch")) : "");
-	fix(finding, "rebuild", "build on a newer base; the image's Mesa counts, not the host's");
-	return because(finding, "unrecognised");
+	fix(finding, "rebuild",
+	    "build on a newer base image; the container uses the image's Mesa, not the host's");
+	return with_cause(finding, "unrecognised");
 }
 
 static json_t *judge_no_gpu(const struct plan *plan, struct findings *out)
@@ -91,26 +95,28 @@ static json_t *judge_no_gpu(const struct plan *plan, struct findings *out)
 	json_t *finding;
 
 	if (first_gpu(all)) {
-		finding =
-			fail(out, "the image's driver offers \"%s\", but the environment hides it",
-			     j_show(first_gpu(all), "name"));
+		finding = fail(
+			out,
+			"the image's driver offers \"%s\", but an environment variable hides it",
+			j_show(first_gpu(all), "name"));
 		fix(finding, "",
 		    "drop VK_DRIVER_FILES, VK_ICD_FILENAMES and VK_LOADER_DRIVERS_DISABLE from the image and --env, or have VK_LOADER_DRIVERS_SELECT match that driver");
-		return because(finding, "hidden");
+		return with_cause(finding, "hidden");
 	}
 	if (own_manifest(plan) && !nodes_open(plan))
-		return because(
+		return with_cause(
 			skip(out,
-			     "the image has a driver, which can do nothing until the node opens"),
+			     "the image has a driver, but it cannot work until the device node can be opened"),
 			"node");
 	if (own_manifest(plan))
 		return judge_driver_without_gpu(plan, out);
 	if (json_array_size(all) > 0)
-		finding = because(fail(out, "the image's only Vulkan device is software, \"%s\"",
-				       j_show(json_array_get(all, 0), "name")),
-				  "software-only");
+		finding = with_cause(
+			fail(out, "the image's only Vulkan device is a software renderer, \"%s\"",
+			     j_show(json_array_get(all, 0), "name")),
+			"software-only");
 	else
-		finding = because(
+		finding = with_cause(
 			fail(out, "the image has the Vulkan loader, but no driver for this GPU"),
 			"no-driver");
 	if (!is_nvidia(plan->device))
@@ -129,30 +135,30 @@ static void judge_vulkan(const struct plan *plan, struct findings *out)
 	if (!planned)
 		return;
 	if (j_get(planned, "crash")) {
-		finding = because(fail(out, "the image's Vulkan driver crashes (%s)",
-				       j_show(planned, "crash")),
-				  "crash");
+		finding = with_cause(fail(out, "the image's Vulkan driver crashes (%s)",
+					  j_show(planned, "crash")),
+				     "crash");
 		fix(finding, "rebuild", "build on a base with another version of the driver");
 	} else if (!j_true(planned, "loader")) {
-		finding = because(fail(out, "the image has no Vulkan loader: %s",
-				       j_show(planned, "loader_error")),
-				  "no-loader");
+		finding = with_cause(fail(out, "the image has no Vulkan loader: %s",
+					  j_show(planned, "loader_error")),
+				     "no-loader");
 		fix_driver(finding, plan, "vulkan");
 	} else if (version_below(version, VULKAN_NEEDED)) {
-		finding = because(
+		finding = with_cause(
 			fail(out, "the image's loader has Vulkan %s, and ggml needs " VULKAN_NEEDED,
 			     version),
 			"old-loader");
-		fix(finding, "rebuild", "build on a newer base");
+		fix(finding, "rebuild", "build on a newer base image");
 	} else if (!first_gpu(j_get(planned, "devices"))) {
 		finding = judge_no_gpu(plan, out);
 	} else if (loader_ignores_selection(version)) {
-		finding = because(
+		finding = with_cause(
 			advise(out,
 			       "the image has a driver that finds a GPU, but its Vulkan loader %s ignores VK_LOADER_DRIVERS_SELECT, so other drivers stay visible",
 			       version),
 			"unselected");
-		fix(finding, "rebuild", "build on a newer base");
+		fix(finding, "rebuild", "build on a newer base image");
 	} else {
 		finding = pass(out, "the image has Vulkan %s, and a driver that finds a GPU",
 			       either(version, "1"));
@@ -162,8 +168,9 @@ static void judge_vulkan(const struct plan *plan, struct findings *out)
 }
 
 /*
- * The device that ggml calls Vulkan0. The variable holds indices into the loader's list, and one
- * that is out of range turns the backend off.
+ * Returns the device that ggml calls Vulkan0, or NULL. `visible` is the value of
+ * GGML_VK_VISIBLE_DEVICES, which holds indices into the loader's device list. An index that is out
+ * of range turns the backend off.
  */
 static const json_t *engine_device(const json_t *devices, const char *visible)
 {
@@ -207,11 +214,11 @@ static void judge_device(const struct plan *plan, struct findings *out)
 	if (!entry)
 		finding = fail(out, VISIBLE "=%s leaves the engine no device", visible);
 	else if (j_is(entry, "type", "cpu"))
-		finding = fail(out, "the engine's device 0 is software, \"%s\"", name);
+		finding = fail(out, "the engine's device 0 is a software renderer, \"%s\"", name);
 	else if (!address)
 		finding = unknown(
 			out,
-			"the engine's device 0 is \"%s\", whose driver does not tell its address",
+			"the engine's device 0 is \"%s\", whose driver does not report its PCI address",
 			name);
 	else if (!streq(address, device_id(plan->device)))
 		finding = fail(out, "the engine's device 0 is %s, \"%s\", not %s", address, name,
@@ -224,7 +231,7 @@ static void judge_device(const struct plan *plan, struct findings *out)
 		fix(finding, "", "%s",
 		    visible ?
 			    "drop " VISIBLE " from the image and --env" :
-			    "keep the other GPU out: no mount, CDI spec or containers.conf may pass it");
+			    "keep the other GPU out of the container: make sure that no mount, CDI spec or containers.conf passes it in");
 	j_set(evidence(finding), "entry", (json_t *)entry);
 }
 

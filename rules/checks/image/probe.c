@@ -1,4 +1,4 @@
-/* What to ask inside the engine's image, and what the answers mean. */
+/* Builds the request for the probe that runs inside the engine's image, and checks its results. */
 #include "rules/checks/image/probe.h"
 
 #include <errno.h>
@@ -33,7 +33,10 @@ static void ask_library(json_t *question, const char *name, const char *after)
 	j_set_str(library, "after", after);
 }
 
-/* A unit has the groups of its running manager, which may be older than the account's. */
+/*
+ * A unit inherits the groups of the running user manager, which may predate changes to the
+ * account's groups.
+ */
 static void ask_as_account(json_t *question, const struct plan *plan)
 {
 	json_t *account = j_object(question, "account");
@@ -47,7 +50,10 @@ static bool is_users_volume(const struct plan *plan, const struct mount *mount)
 	return j_has(plan->request->volume, mount_text(mount));
 }
 
-/* The throwaway container gets all of the planned one but its models, volumes and network. */
+/*
+ * The probe's temporary container gets the planned container's settings, except for its network,
+ * its models and the volumes that the planner adds for data.
+ */
 static void ask_as_container(json_t *question, const struct plan *plan)
 {
 	const struct container *container = plan_container(plan, NULL);
@@ -71,7 +77,10 @@ static void ask_as_container(json_t *question, const struct plan *plan)
 			j_add_str(j_array(question, "volumes"), mount_text(mount));
 	J_FOREACH(node, plan->nodes)
 		j_add_str(j_array(question, "nodes"), j_str(node, "path"));
-	/* The udev rule that makes the link may not be installed yet. */
+	/*
+	 * Pass the device nodes themselves, because the udev rule that creates the symlink may not
+	 * be installed yet.
+	 */
 	if (plan_link(plan))
 		j_set(question, "devices", j_get(question, "nodes"));
 	FOREACH_ITEM(mapping, container->devices)
@@ -103,7 +112,10 @@ json_t *venv_question(const struct plan *plan)
 	ask_python(question, plan);
 	if (j_get(plan->host.service, "uid") && plan->host.user)
 		ask_as_account(question, plan);
-	/* The planner's own choice of a GPU would hide what the caller's environment does. */
+	/*
+	 * Omit the planner's CUDA_VISIBLE_DEVICES, which would mask the value in the caller's
+	 * environment.
+	 */
 	FOREACH_ITEM(variable, plan_container(plan, NULL)->variables)
 		if (!variable->for_backend || !streq(variable->name, "CUDA_VISIBLE_DEVICES"))
 			j_add_str(j_array(question, "env"), variable_text(variable));
@@ -126,7 +138,7 @@ json_t *image_question(const struct plan *plan)
 	if (!plan->host.runtime->containers)
 		return question;
 	j_set_bool(question, "vulkan", plan_uses(plan, "vulkan"));
-	/* An engine that is built with CMake has its own program, and no use for a Python. */
+	/* An engine that is built with CMake has its own executable and does not use Python. */
 	if (j_get(plan->profile, "framework") || !j_get(plan->profile, "entrypoint"))
 		ask_python(j_object(question, "python"), plan);
 	if (backend_library(plan)) {
@@ -143,8 +155,11 @@ json_t *image_seen(const struct plan *plan, const char *path)
 	return j_get(j_get(plan->observations, IMAGE_OBSERVATION), path);
 }
 
-/* What is missing may lie in a volume that the probe had to do without. */
-static json_t *lacking(const struct plan *plan, struct findings *out, const char *message)
+/*
+ * Reports a missing file. The status is "unknown" if the file could be in a volume that the probe
+ * did not mount.
+ */
+static json_t *report_missing(const struct plan *plan, struct findings *out, const char *message)
 {
 	if (!image_seen(plan, "unmounted"))
 		return fail(out, "%s", message);
@@ -169,14 +184,14 @@ static void fix_probe(const struct plan *plan, json_t *finding, const char *caus
 	if (streq(cause, "other-account"))
 		fix(finding, "root", "run this check with sudo");
 	else if (streq(cause, "no-session"))
-		fix_command(fix(finding, "root", "start its user manager"),
+		fix_command(fix(finding, "root", "start the user manager of the service's account"),
 			    "sudo loginctl enable-linger %s", shell_quote(plan->host.user));
 	else if (streq(cause, "timeout"))
 		fix(finding, "",
-		    "allow more with --timeout; a driver that hangs will hang the engine too");
+		    "allow more time with --timeout; a driver that hangs will hang the engine too");
 	else if (streq(cause, "helper-refused"))
 		fix(finding, "",
-		    "the helper needs an image of this architecture with glibc 2.35 or later; under SELinux, it must be installed below /usr");
+		    "the probe's helper program needs an image of this architecture with glibc 2.35 or later; under SELinux, it must be installed below /usr");
 }
 
 static void judge_probe(const struct plan *plan, struct findings *out)
@@ -198,7 +213,7 @@ static void judge_probe(const struct plan *plan, struct findings *out)
 	json_t *finding;
 
 	if (streq(cause, "no-image")) {
-		finding = fail(out, "%s has no image %s, and the probe pulls none",
+		finding = fail(out, "user %s has no image %s, and the probe does not pull images",
 			       either(plan->host.user, "root"), name);
 		fix(finding, "", "build or pull it as %s, or name another with --image",
 		    either(plan->host.user, "root"));
@@ -211,7 +226,7 @@ static void judge_probe(const struct plan *plan, struct findings *out)
 			out,
 			"the engine's build was probed on this host, outside the unit's sandbox");
 	} else {
-		finding = pass(out, "a container of %s (%.12s) started, and answered", name,
+		finding = pass(out, "a container of %s (%.12s) started and was probed", name,
 			       j_show(image, "id"));
 	}
 	j_set_str(evidence(finding), "cause", cause);
@@ -233,9 +248,10 @@ static void judge_node(const struct plan *plan, struct findings *out)
 				       strerror(error));
 		if (error == EACCES || error == EPERM)
 			fix(finding, "root",
-			    "fix what the access rules found; if they found nothing, look for a denial by SELinux or AppArmor in the journal");
+			    "fix the device access problems that are reported; if there are none, look for an SELinux or AppArmor denial in the journal");
 		else if (error != 0)
-			fix_command(fix(finding, "root", "see why the driver refuses"),
+			fix_command(fix(finding, "root",
+					"look for the driver's error in the kernel log"),
 				    "sudo journalctl --dmesg --lines 50");
 		j_set_int(evidence(finding), "errno", error);
 	}
@@ -252,21 +268,22 @@ static void judge_program(const struct plan *plan, struct findings *out)
 		return;
 	if (!*name)
 		fix(fail(out, "neither the image nor the profile names a program to start"), "",
-		    "give --entrypoint or --exec");
+		    "pass --entrypoint or --exec");
 	else if (!j_get(program, "path"))
-		fix(lacking(plan, out, text("%s has no program %s", place, name)), "",
+		fix(report_missing(plan, out, text("%s has no program %s", place, name)), "",
 		    "give the server's path with --entrypoint");
 	else if (j_count(program, "missing") > 0)
-		fix(lacking(plan, out,
-			    text("%s cannot start, since %s lacks %s", name, place,
-				 j_join(j_get(program, "missing"), ", "))),
-		    "rebuild", "install that%s, or add its folder to LD_LIBRARY_PATH",
+		fix(report_missing(plan, out,
+				   text("%s cannot start, since %s lacks %s", name, place,
+					j_join(j_get(program, "missing"), ", "))),
+		    "rebuild",
+		    "install the missing library%s, or add its directory to LD_LIBRARY_PATH",
 		    plan->host.runtime->containers ? " in the image's last stage" : "");
 	else
-		pass(out, "%s has %s, and no library that it is linked to is missing", place, name);
+		pass(out, "%s has %s, with all of its shared libraries", place, name);
 }
 
-/* Judges a library that the image has. Returns the finding if it failed. */
+/* Reports whether a library in the image loads. Returns the finding on failure, else NULL. */
 static json_t *judge_loading(struct findings *out, const char *name, const json_t *library)
 {
 	if (j_get(library, "crash"))
@@ -277,7 +294,10 @@ static json_t *judge_loading(struct findings *out, const char *name, const json_
 	return NULL;
 }
 
-/* A static build has no such library, and a packaged ggml may keep it in a folder of its own. */
+/*
+ * Reports a missing ggml backend library. That is not always a failure: a static build has no such
+ * library, and a packaged ggml may keep it in a separate directory.
+ */
 static json_t *judge_absent_backend(const struct plan *plan, struct findings *out)
 {
 	const json_t *base = json_object_get(image_seen(plan, "libraries"), GGML_BASE);
@@ -287,7 +307,7 @@ static json_t *judge_absent_backend(const struct plan *plan, struct findings *ou
 	if (!j_true(base, "found"))
 		return settled_by(
 			unknown(out,
-				"the image has no %s; a static build needs none, but then only verify can tell",
+				"the image has no %s; a static build needs none, but only verify can confirm that it has the backend",
 				backend_library(plan)),
 			text("tts-preflight verify --unit %s", shell_quote(plan->unit)));
 	if (program && path && streq(path_parent(program), path_parent(path)))
@@ -296,7 +316,7 @@ static json_t *judge_absent_backend(const struct plan *plan, struct findings *ou
 			    path_parent(path), backend_library(plan), plan->backend->title);
 	return warn(
 		out,
-		"the image has ggml's libraries, but no %s is linked to the engine or beside it",
+		"the image has ggml's libraries, but no %s is linked to the engine or in its directory",
 		backend_library(plan));
 }
 
@@ -316,7 +336,7 @@ static void judge_backend(const struct plan *plan, struct findings *out)
 
 		if (finding)
 			fix(finding, "rebuild",
-			    "give the last stage the libraries that it was built against; ggml silently skips a backend that does not load");
+			    "install the libraries that it depends on in the last stage; ggml silently skips a backend that does not load");
 	}
 }
 
@@ -327,7 +347,7 @@ static void judge_espeak(const struct plan *plan, struct findings *out)
 
 	out->device = NULL;
 	if (j_false(library, "found"))
-		finding = lacking(plan, out, "the image has no " ESPEAK);
+		finding = report_missing(plan, out, "the image has no " ESPEAK);
 	else if (library)
 		finding = judge_loading(out, ESPEAK, library);
 	if (finding)

@@ -1,4 +1,7 @@
-/* What the registry says about an image that is yet to be pulled, held against this host. */
+/*
+ * Checks an image that has not been pulled yet against this host, using the metadata in its
+ * registry.
+ */
 #include "lib/formats/image-reference.h"
 #include "lib/number.h"
 #include "lib/quote.h"
@@ -10,7 +13,9 @@
 #include "rules/service/service.h"
 #include "rules/user-files.h"
 
-/* A registry tells only the compressed size. A pull needs that, and about twice as much unpacked.
+/*
+ * A registry reports only the compressed size. A pull needs that much space for the download, plus
+ * about twice as much for the unpacked layers.
  */
 #define SPACE_PER_DOWNLOAD 3
 
@@ -36,7 +41,7 @@ static const char *registry_of(const char *image)
 static void found_no_answer(const struct service *service, struct findings *out,
 			    const json_t *answer, const char *image)
 {
-	json_t *finding = unknown(out, "whether %s can be pulled is unknown: %s", image,
+	json_t *finding = unknown(out, "cannot determine whether %s can be pulled: %s", image,
 				  j_show(answer, "problem"));
 
 	if (j_is(answer, "cause", "no-tool"))
@@ -47,7 +52,9 @@ static void found_no_answer(const struct service *service, struct findings *out,
 			    shell_quote(registry_of(image)));
 }
 
-/* The pull is sure to be needed only if the runtime lacks the image, and nothing provides it first.
+/*
+ * A failed pull is a failure only if the pull is certain to happen: the policy is "always", or the
+ * image is not stored locally and no earlier command provides it.
  */
 static const char *status_of_failed_pull(const struct service *service)
 {
@@ -76,7 +83,7 @@ static void judge_existence(const struct service *service, struct findings *out)
 
 	at_image(service, out);
 	if (j_get(answer, "unasked")) {
-		skip(out, "no registry was asked: %s", j_str(answer, "unasked"));
+		skip(out, "no registry was queried: %s", j_str(answer, "unasked"));
 		return;
 	}
 	if (j_get(answer, "problem")) {
@@ -101,7 +108,7 @@ static void judge_existence(const struct service *service, struct findings *out)
 		finding = found(out, may_run ? "warn" : status_of_failed_pull(service),
 				"the registry has %s for %s, and not for %s", image,
 				j_at(offered, 0) ? j_join(offered, ", ") :
-						   "another system than Linux",
+						   "an operating system other than Linux",
 				wanted);
 		fix(finding, "", "use a tag that has linux/%s, or build the image on this host",
 		    wanted);
@@ -138,9 +145,9 @@ static void judge_space(const struct service *service, struct findings *out)
 	j_set_int(evidence(finding), "download_bytes", download);
 	j_set_int(evidence(finding), "free_bytes", available);
 	if (available < need)
-		fix_command(
-			fix(leaves_open(finding), "", "free space there; this shows what takes it"),
-			"%s system df", client_command(service->binding->host));
+		fix_command(fix(leaves_open(finding), "",
+				"free up space there; this shows what is using it"),
+			    "%s system df", client_command(service->binding->host));
 }
 
 static void judge_user(const struct service *service, struct findings *out)
@@ -187,8 +194,8 @@ static void judge_driver(const struct service *service, struct findings *out)
 		pass(out, "the image asks for CUDA %s, and the driver has %s", required, level);
 	} else {
 		unknown(out,
-			"the image asks for CUDA %s and the driver has %s; nothing enforces that, and whether the engine runs is unknown",
-			required, either(level, "an unknown one"));
+			"the image asks for CUDA %s and the driver has %s; nothing enforces that requirement, so the engine may or may not run",
+			required, either(level, "an unknown version"));
 	}
 }
 

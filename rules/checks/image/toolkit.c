@@ -1,4 +1,4 @@
-/* Whether an image's Mesa, Vulkan loader and CUDA suit this GPU and its driver. */
+/* Checks that an image's Mesa, Vulkan loader and CUDA versions suit this GPU and its driver. */
 #include "rules/image/toolkit.h"
 
 #include "lib/number.h"
@@ -24,20 +24,20 @@ static void judge_mesa(const struct build_file *file, struct findings *out)
 	out->device = j_get(image, "device");
 	at(out, j_get(contents, "root"));
 	if (version_from(has, needed))
-		pass(out, "%s has Mesa %s%s, which knows %s", base, has,
+		pass(out, "%s has Mesa %s%s, which supports %s", base, has,
 		     j_true(release, "or_later") ? " or later" : "", arch);
 	else if (!has || j_true(release, "or_later") || j_true(contents, "other_sources") ||
 		 j_get(contents, "hidden"))
 		settled_by_probe(
 			unknown(out,
-				"%s needs Mesa %s or later, and the file does not tell which the image has",
+				"%s needs Mesa %s or later, and the image's version cannot be determined from the Containerfile",
 				arch, needed),
 			file);
 	else
 		fix(found(out, sure ? "fail" : "warn",
-			  "%s has Mesa %s, which %s %s; that needs %s or later, whatever the host has",
+			  "%s has Mesa %s, which %s %s; the image needs %s or later, regardless of the host's Mesa",
 			  j_str(release, "name"), has,
-			  sure ? "does not know" : "probably does not know", arch, needed),
+			  sure ? "does not support" : "probably does not support", arch, needed),
 		    "rebuild", "build on " NEWER_BASES);
 }
 
@@ -53,19 +53,23 @@ static void judge_loader(const struct build_file *file, struct findings *out)
 	    stage_has(contents, "vulkan-sdk", &unused) != ABSENT)
 		return;
 
-	const char *message =
-		text("%s has Vulkan loader %s, which ignores the unit's VK_LOADER_DRIVERS_SELECT",
-		     j_str(release, "name"), version);
+	const char *message = text(
+		"%s has Vulkan loader %s, which ignores the service's VK_LOADER_DRIVERS_SELECT",
+		j_str(release, "name"), version);
 	at(out, j_get(contents, "root"));
 	if (file->unit->exposed.n > 1)
-		finding = warn(out, "%s, so the engine may take another GPU that the unit passes",
-			       message);
+		finding = warn(
+			out,
+			"%s, so the engine may select another GPU that is passed to the container",
+			message);
 	else
 		finding = advise(out, "%s, so Mesa's software driver stays visible", message);
 	fix(finding, "rebuild", "build on " NEWER_BASES);
 }
 
-/* A driver runs every CUDA release of its own major version, but no PTX that is newer than itself.
+/*
+ * True if `release` has a later major version than the driver's CUDA. A driver runs every CUDA
+ * release of its own major version, although it cannot load PTX from a newer release.
  */
 static bool is_later_major(const char *release, const char *driver)
 {
@@ -84,7 +88,10 @@ static const json_t *first_target_option(const json_t *image)
 	return j_find(j_get(image, "targets"), "backend", j_str(image, "backend"));
 }
 
-/* `what` is "image" for the CUDA that runs, and "build" for the one that compiles. */
+/*
+ * `what` is "image" for the CUDA release at run time, and "build" for the release that compiles the
+ * engine.
+ */
 static void judge_cuda_release(const struct build_file *file, struct findings *out,
 			       const char *release, const char *what)
 {
@@ -93,27 +100,33 @@ static void judge_cuda_release(const struct build_file *file, struct findings *o
 	const char *obstacle = cuda_obstacle(release, arch);
 	bool dropped = version_from(release, j_str(architecture_facts(arch), "cuda_dropped_in"));
 	bool runs = streq(what, "image");
-	const char *newer = text("the %s has CUDA %s, and driver %s goes up to %s", what, release,
-				 j_show(file->census, "nvidia.module_version"), either(driver, ""));
+	const char *newer =
+		text("the %s has CUDA %s, but driver %s supports only up to %s", what, release,
+		     j_show(file->census, "nvidia.module_version"), either(driver, ""));
 
 	if (is_later_major(release, driver))
 		fix_newer_cuda(found(out, runs ? "fail" : "warn", "%s", newer), release, driver);
-	/* An older release may still give PTX that runs, which image.architecture looks into. */
+	/*
+	 * An older CUDA release may still produce PTX that runs. The rule image.architecture checks
+	 * that if the file lists targets.
+	 */
 	else if (dropped || (obstacle && !first_target_option(file->image)))
 		fix(found(out, dropped ? "fail" : "warn", "%s", obstacle), "rebuild", "build on %s",
 		    toolkit_base(file->census, "cuda", out->device));
 	else if (version_below(driver, release))
 		fix_newer_cuda(
 			warn(out,
-			     "%s; it runs only code that is compiled for this very GPU, and no PTX",
+			     "%s; it can run code that is compiled for this GPU's architecture, but not PTX",
 			     newer),
 			release, driver);
 	else if (driver)
 		pass(out, "the driver has CUDA %s, and this needs %s", driver, release);
 	else
-		unknown(out, "this needs CUDA %s, and the driver's level is unknown%s", release,
-			device_asleep(out->device) ? ", since the GPU is asleep; --wake asks it" :
-						     "");
+		unknown(out, "this needs CUDA %s, and the driver's CUDA version is unknown%s",
+			release,
+			device_asleep(out->device) ?
+				", since the GPU is asleep; use --wake to query it" :
+				"");
 }
 
 static void judge_cuda(const struct build_file *file, struct findings *out)
@@ -121,7 +134,7 @@ static void judge_cuda(const struct build_file *file, struct findings *out)
 	const json_t *image = file->image;
 
 	out->device = j_get(image, "device");
-	/* PyTorch brings its own CUDA, so image.framework judges such an image. */
+	/* PyTorch bundles its own CUDA, so the rule image.framework checks Python images. */
 	if (!is_nvidia(out->device) || j_true(image, "python"))
 		return;
 
@@ -135,7 +148,7 @@ static void judge_cuda(const struct build_file *file, struct findings *out)
 	else if (!runs && j_is(image, "backend", "cuda"))
 		settled_by_probe(
 			unknown(at(out, j_get(image, "contents.root")),
-				"the file does not tell the image's CUDA level; the driver's is %s",
+				"the image's CUDA version cannot be determined from the Containerfile; the driver's is %s",
 				j_show(file->census, "nvidia.cuda_version")),
 			file);
 }
@@ -149,9 +162,10 @@ static void judge_own_driver(const struct build_file *file, struct findings *out
 	json_object_foreach(j_get(file->image, "contents.packages"), name, package)
 		if (is_nvidia(out->device) && in_globs(DRIVER_PACKAGES, name))
 			fix(warn(at(out, package),
-				 "%s puts a driver's libraries in the image, which fail unless they are of the host's very version",
+				 "%s puts NVIDIA driver libraries in the image, which fail unless they match the host's driver version exactly",
 				 name),
-			    "rebuild", "leave it out; the runtime brings the host's own");
+			    "rebuild",
+			    "remove that package; the container runtime mounts the host's driver libraries");
 }
 
 static void judge_compiler(const struct build_file *file, struct findings *out)
@@ -177,7 +191,10 @@ static void judge_compiler(const struct build_file *file, struct findings *out)
 	}
 }
 
-/* Without --base the planner takes one that suits, and the user's image may be built on any. */
+/*
+ * Checks a base image that was given with --base. Otherwise the planner picks a suitable base, or
+ * the user supplies an image whose base is unknown.
+ */
 static void judge_planned_base(const struct plan *plan, struct findings *out)
 {
 	const char *base = plan->request->base, *arch = j_str(plan->device, "arch");
@@ -189,14 +206,13 @@ static void judge_planned_base(const struct plan *plan, struct findings *out)
 	if (!release || !plan_uses(plan, "cuda") || !j_get(plan->profile, "build"))
 		return;
 	if (!obstacle && is_later_major(release, driver))
-		obstacle = text("CUDA %s does not run on a driver that goes up to %s", release,
-				driver);
+		obstacle = text("CUDA %s does not run on a driver that supports only up to %s",
+				release, driver);
 	if (!obstacle && j_has(j_get(facts, "unusable_packages"), "libcudart12"))
-		obstacle = text("its packages are of CUDA %s, and those of CUDA 12 are needed",
-				release);
+		obstacle = text("its packages are for CUDA %s, but CUDA 12 is needed", release);
 	if (obstacle)
-		fix(fail(out, "the base %s does not suit: %s", base, obstacle), "",
-		    "give --base %s", toolkit_base(plan->host.census, "cuda", plan->device));
+		fix(fail(out, "the base image %s is unsuitable: %s", base, obstacle), "",
+		    "pass --base %s", toolkit_base(plan->host.census, "cuda", plan->device));
 }
 
 const struct rule image_toolkit_rules[] = {
