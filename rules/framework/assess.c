@@ -46,9 +46,9 @@ static struct assessment assess_requirement(const struct question *q)
 	bool sure = is_geforce(q->site->device) || !has_alternatives;
 	return VERDICT(
 		sure ? "fail" : "unknown",
-		text("the image requires CUDA %s and the driver has %s, so NVIDIA's hook refuses the start%s",
+		text("the image requires CUDA %s and the driver has %s, so NVIDIA's hook refuses to start the container%s",
 		     wanted, level, sure ? "" : ", unless the image lists this driver's branch"),
-		.remedy = text("update the driver, or use an image on CUDA %s or older", level),
+		.remedy = text("upgrade the driver, or use an image on CUDA %s or older", level),
 		.other_base = true);
 }
 
@@ -62,7 +62,7 @@ static struct assessment assess_overwriting(const struct question *q)
 	if (q->package != &q->stack->onnx || json_array_size(q->stack->onnx_packages) < 2)
 		return NOTHING;
 	return VERDICT("fail",
-		       text("%s are both installed, and write over each other's files",
+		       text("%s are both installed, and overwrite each other's files",
 			    j_join(q->stack->onnx_packages, " and ")),
 		       .other_build = true);
 }
@@ -77,17 +77,18 @@ static struct assessment assess_vendor(const struct question *q)
 	const char *backend = package_backend(q->package);
 
 	if (!backend)
-		return VERDICT("unknown", text("what %s is built for is unknown", q->title));
+		return VERDICT("unknown",
+			       text("cannot determine which hardware %s is built for", q->title));
 	if (q->package->lacks_cuda)
 		return VERDICT("fail",
 			       text("%s needs CUDA's libraries to use %s, and the image has none",
 				    q->title, q->label),
 			       .remedy = "build on one of NVIDIA's cudnn-runtime images");
 	if (streq(backend, "cpu"))
-		return VERDICT("fail",
-			       text("%s is a build for the CPU, and makes no use of %s", q->title,
-				    q->label),
-			       .other_build = true);
+		return VERDICT(
+			"fail",
+			text("%s is a CPU-only build, so it does not use %s", q->title, q->label),
+			.other_build = true);
 	FOREACH_ROW(build, builds)
 		if (streq(backend, build->backend) &&
 		    !j_is(q->site->device, "vendor", build->vendor))
@@ -108,10 +109,13 @@ static struct assessment assess_driver(const struct question *q)
 
 	if (!obstacle)
 		return NOTHING;
-	return VERDICT(may_have_compat ? "unknown" : "fail",
-		       text("%s is built with CUDA %s, but %s%s", q->title, cuda, obstacle,
-			    may_have_compat ? "; the base's compat library may bridge that" : ""),
-		       .remedy = "update the driver", .other_build = true);
+	return VERDICT(
+		may_have_compat ? "unknown" : "fail",
+		text("%s is built with CUDA %s, but %s%s", q->title, cuda, obstacle,
+		     may_have_compat ?
+			     "; the base image's CUDA forward compatibility library may make it work" :
+			     ""),
+		.remedy = "upgrade the driver", .other_build = true);
 }
 
 static struct assessment assess_libraries(const struct question *q)
@@ -122,29 +126,31 @@ static struct assessment assess_libraries(const struct question *q)
 static struct assessment assess_override(const struct question *q, const json_t *targets,
 					 const char *value)
 {
-	const char *taken_for = arch_with_override(q->arch, value);
+	const char *presented_as = arch_with_override(q->arch, value);
 	const json_t *advised = override_for(targets, q->arch);
 	bool needless = wheel_fit(targets, q->arch) == FIT_NATIVE;
-	/* All but the last two digits name the instruction set. */
-	bool related = strlen(taken_for) == strlen(q->arch) &&
-		       strncmp(taken_for, q->arch, strlen(q->arch) - 2) == 0;
-	const char *start = text(GFX_OVERRIDE "=%s passes %s off as %s", value, q->arch, taken_for);
+	/* In a name such as gfx1030, all but the last two digits identify the instruction set. */
+	bool related = strlen(presented_as) == strlen(q->arch) &&
+		       strncmp(presented_as, q->arch, strlen(q->arch) - 2) == 0;
+	const char *start =
+		text(GFX_OVERRIDE "=%s presents %s as %s", value, q->arch, presented_as);
 	const char *removal = needless ? "remove " GFX_OVERRIDE : NULL,
 		   *better = needless ? NULL : j_str(advised, "value");
 
 	if (!related)
-		return VERDICT("fail", text("%s, which has other instructions", start),
+		return VERDICT("fail", text("%s, which has a different instruction set", start),
 			       .remedy = removal, .override = better, .other_build = !needless);
-	if (wheel_fit(targets, taken_for) != FIT_NATIVE)
+	if (wheel_fit(targets, presented_as) != FIT_NATIVE)
 		return VERDICT("fail", text("%s, for which %s has no code", start, q->title),
 			       .remedy = removal, .override = better, .other_build = !needless);
 	if (needless)
 		return VERDICT("warn",
-			       text("%s, though %s has code for this very GPU", start, q->title),
+			       text("%s, though %s has code for the GPU's real architecture", start,
+				    q->title),
 			       .remedy = removal);
 	if (!j_is(advised, "value", value) || j_true(advised, "mixed"))
 		return VERDICT("warn",
-			       text("%s, which works for some people and hangs for others", start),
+			       text("%s, which works on some systems and hangs on others", start),
 			       .other_build = true);
 	return VERDICT("pass", text("%s, for which %s has code", start, q->title));
 }
@@ -158,10 +164,13 @@ static struct assessment assess_unlisted(const struct question *q)
 	if (!q->arch)
 		return VERDICT("unknown", text("the architecture of %s is unknown", q->label));
 	if (is_newer_than_tables(q->package))
-		return VERDICT("unknown", text("%s is newer than this program's tables", q->title));
-	return VERDICT("unknown",
-		       text("%s is for this vendor, but whether it has code for %s is unknown",
-			    q->title, q->arch));
+		return VERDICT(
+			"unknown",
+			text("%s is newer than any release that tts-preflight knows", q->title));
+	return VERDICT(
+		"unknown",
+		text("%s is built for this GPU vendor, but it is unknown whether it has code for %s",
+		     q->title, q->arch));
 }
 
 static struct assessment assess_architecture(const struct question *q)
@@ -170,7 +179,10 @@ static struct assessment assess_architecture(const struct question *q)
 	const json_t *targets =
 		q->package->targets ?: pool_json(j_split(j_str(wheel, "targets"), " "));
 	const char *override = variable(q, GFX_OVERRIDE);
-	/* The flavor of ONNX Runtime has only CUDA's major release. */
+	/*
+	 * The flavor of an ONNX Runtime package gives only the major CUDA version, so prefer the
+	 * full version from the wheel table or the probed files.
+	 */
 	const char *cuda =
 		either(cuda_release(j_str(wheel ?: stack_files(q->stack, q->package), "cuda")),
 		       package_cuda(q->package));
@@ -192,12 +204,15 @@ static struct assessment assess_architecture(const struct question *q)
 			"fail",
 			text("%s has only PTX for %s, which a driver older than CUDA %s cannot load",
 			     q->title, q->arch, cuda),
-			.remedy = "update the driver", .other_build = true);
+			.remedy = "upgrade the driver", .other_build = true);
 	return VERDICT("pass", text("%s has %s for %s", q->title, fit == FIT_PTX ? "PTX" : "code",
 				    q->arch));
 }
 
-/* The first failure decides, or else the first doubt. */
+/*
+ * Runs the checks that need no test kernel. Returns the first failure if there is one; otherwise an
+ * earlier result takes precedence over the later package checks.
+ */
 static struct assessment assess_files(const struct question *q)
 {
 	static struct assessment (*const about_image[])(
@@ -224,7 +239,10 @@ static struct assessment assess_files(const struct question *q)
 	return result;
 }
 
-/* An install that pins nothing gets a release that the tables may not know. */
+/*
+ * Weakens the verdict if another package may be installed instead, or if the version is unpinned:
+ * pip may then install a release that is newer than the tables.
+ */
 static struct assessment allow_for_doubt(const struct question *q, struct assessment a)
 {
 	const struct package *package = a.package;
@@ -236,7 +254,7 @@ static struct assessment allow_for_doubt(const struct question *q, struct assess
 		a.status = "unknown";
 	} else if (package->floating && (is_nvidia(q->site->device) || is_ctranslate2(package)) &&
 		   !assess_overwriting(q).status) {
-		a.message = text("nothing pins %s; of the newest release that is known, %s",
+		a.message = text("the version of %s is not pinned; in the newest known release, %s",
 				 package->name, a.message);
 		a.status = streq(a.status, "fail") ? "warn" : "unknown";
 		a.other_build = true;
@@ -244,7 +262,10 @@ static struct assessment allow_for_doubt(const struct question *q, struct assess
 	return a;
 }
 
-/* Only a kernel that has run is proof, and the files say why one has not. */
+/*
+ * Combines the verdict with the result of the probe's test kernel. Only a kernel that ran proves
+ * that the package works. If it did not run, the verdict from the files explains why.
+ */
 static struct assessment join_kernel(const struct question *q, struct assessment a)
 {
 	const json_t *kernel = stack_kernel(q->stack, q->package);
@@ -260,21 +281,21 @@ static struct assessment join_kernel(const struct question *q, struct assessment
 	else if (j_false(kernel, "ran") && !in_words("fail warn", a.status))
 		a = VERDICT(
 			"fail",
-			text("%s ran no kernel on %s: %s", q->title, q->label,
+			text("%s failed to run a test kernel on %s: %s", q->title, q->label,
 			     j_show(kernel, "error")),
 			q->package,
 			variable(q, "CUDA_VISIBLE_DEVICES") ?
-				"let CUDA_VISIBLE_DEVICES name this GPU, or remove it" :
-				"mend what the other rules found; the error above is the framework's own");
+				"set CUDA_VISIBLE_DEVICES to this GPU, or unset it" :
+				"fix the other reported problems; the error above comes from the framework itself");
 	else if (j_false(kernel, "ran") && q->package == &q->stack->torch)
 		a.status = "fail";
 	else if (!kernel && streq(a.status, "pass"))
-		a = VERDICT("unknown", text("%s, but no kernel was seen to run", a.message),
+		a = VERDICT("unknown", text("%s, but no test kernel was run", a.message),
 			    q->package);
 	return a;
 }
 
-/* A row that is too old decides nothing, for or against. */
+/* Changes the verdict to "unknown" if it rests on an outdated table row about the image's tag. */
 static struct assessment allow_for_age(const struct stack *stack, struct assessment a)
 {
 	bool from_tag = a.package ? a.package->from_tag : stack->cuda_from_tag;
@@ -299,7 +320,7 @@ static struct assessment assess_package(const struct stack *stack, const struct 
 
 	if (stack->seen && package)
 		result = join_kernel(&q, result);
-	/* No index has other builds of CTranslate2 to choose from. */
+	/* No package index offers alternative builds of CTranslate2. */
 	if (package && is_ctranslate2(result.package) && result.other_build) {
 		result.other_build = false;
 		result.remedy = either(
@@ -311,7 +332,10 @@ static struct assessment assess_package(const struct stack *stack, const struct 
 	return result;
 }
 
-/* An unknown engine may compute with CTranslate2, or with the framework beside it. */
+/*
+ * An unknown engine may use either CTranslate2 or the framework that is installed next to it. Turns
+ * a pass into a warning if the other one fails.
+ */
 static struct assessment allow_for_second_framework(const struct stack *stack,
 						    const struct site *site, struct assessment a)
 {
@@ -337,7 +361,7 @@ struct assessment stack_assess(const struct stack *stack, const struct site *sit
 	return allow_for_age(stack, allow_for_second_framework(stack, site, a));
 }
 
-/* From worst to best; 0 for an image that cannot serve. */
+/* Returns how well an image suits the site. Higher is better, and 0 means unusable. */
 static int rank_image(const char *image, const struct site *site, const struct backend *backend,
 		      const char **ret_override)
 {
@@ -348,13 +372,16 @@ static int rank_image(const char *image, const struct site *site, const struct b
 	if (!package || (backend && !backend_is(backend, package_backend(package))))
 		return 0;
 
-	/* An old row is still the best guide to choosing among tags. */
+	/* Ignore the age of the table row, which is still the best guide for choosing a tag. */
 	struct assessment a = assess_package(&stack, site, package);
 	if (a.override && streq(a.status, "fail") && !stack_variable(&stack, site, GFX_OVERRIDE)) {
 		*ret_override = a.override;
 		return 1;
 	}
-	/* A driver that is as new as the image's CUDA satisfies every runtime. */
+	/*
+	 * Prefer an image whose CUDA is no newer than the driver's, because every container runtime
+	 * accepts it.
+	 */
 	if (streq(a.status, "fail") || !a.status)
 		return 0;
 	return 2 + 2 * streq(a.status, "pass") +

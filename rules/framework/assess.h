@@ -1,16 +1,21 @@
-/* Whether a stack holds code for a site's device and driver. */
+/*
+ * Decides whether the frameworks in an image or venv (a stack) have code for a device and its
+ * driver.
+ */
 #pragma once
 
 #include "rules/framework/stack.h"
 
 struct assessment {
-	const char *status; /* As a finding has it; NULL when there is nothing to go by. */
+	const char *status; /* A finding's status, or NULL if there is no verdict. */
 	const char *message;
-	const struct package *package; /* The one that it is about, or NULL. */
-	const char *remedy;	       /* What mends it besides another wheel or image, or NULL. */
-	const char *override;	       /* The HSA_OVERRIDE_GFX_VERSION that would, or NULL. */
-	bool other_build;	       /* Another wheel or image would. */
-	bool other_base;	       /* Only an image on another CUDA would. */
+	const struct package *package; /* Package that the verdict is about, or NULL. */
+	const char *remedy;	       /* A fix other than changing wheel or image, or NULL. */
+	/* Value of HSA_OVERRIDE_GFX_VERSION that would fix the problem, or NULL. */
+	const char *override;
+	bool other_build; /* True if another wheel or image would fix it. */
+	/* True if only an image with another CUDA version would fix the problem. */
+	bool other_base;
 };
 
 #define VERDICT(...) ((struct assessment){ __VA_ARGS__ })
@@ -19,8 +24,9 @@ struct assessment {
 struct assessment stack_assess(const struct stack *stack, const struct site *site);
 
 /*
- * The published image of the site's engine that suits its device best, and the override that it
- * needs; or NULL. With a `backend`, only those for it count.
+ * Returns the published image of the site's engine that best suits the site's device, or NULL. If
+ * `backend` is not NULL, only images for that backend are considered. Sets `ret_override` to the
+ * HSA_OVERRIDE_GFX_VERSION that the image needs, or to NULL.
  */
 const char *image_for_site(const struct site *site, const struct backend *backend,
 			   const char **ret_override);

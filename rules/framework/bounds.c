@@ -8,7 +8,10 @@ static json_t *entry_of(const json_t *installed, const json_t *row, const char *
 	return json_object_get(installed, either(j_str(row, key), ""));
 }
 
-/* A row that names no release holds for an unpinned package too. */
+/*
+ * True if the row covers the installed version of its package. A row without a version range also
+ * covers an unpinned package.
+ */
 static bool applies(const json_t *row, const json_t *installed)
 {
 	const json_t *own = entry_of(installed, row, "package");
@@ -25,7 +28,7 @@ enum bound_state bound_state(const json_t *row, const json_t *installed)
 
 	if (!other || !applies(row, installed))
 		return BOUND_UNRELATED;
-	/* An install that pins nothing gets the newest release, which meets any lower bound. */
+	/* An unpinned package gets the newest release, which meets any lower bound. */
 	if (!version)
 		return j_get(row, "below") ? BOUND_OPEN : BOUND_UNRELATED;
 	if (version_below(version, j_str(row, "at_least")) ||
@@ -50,11 +53,12 @@ const char *bound_message(const json_t *row, const json_t *installed)
 	const char *own = json_string_value(entry_of(installed, row, "package")),
 		   *other = json_string_value(entry_of(installed, row, "needs"));
 
-	return text("%s%s needs %s%s %s", j_show(row, "package"), own ? text(" %s", own) : "",
-		    bound_requirement(row),
-		    other ? text("; with %s %s,", j_show(row, "needs"), other) :
-			    ", but no exact version of that is pinned; with a later one,",
-		    either(j_str(row, "effect"), "its native library does not load"));
+	return text(
+		"%s%s needs %s%s %s", j_show(row, "package"), own ? text(" %s", own) : "",
+		bound_requirement(row),
+		other ? text("; with %s %s,", j_show(row, "needs"), other) :
+			", but that package is not pinned to an exact version; with a later version,",
+		either(j_str(row, "effect"), "its native library does not load"));
 }
 
 const char *bound_violated(const json_t *installed)

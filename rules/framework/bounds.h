@@ -1,27 +1,30 @@
-/* Which releases of two packages go together: the tables "bounds" and "pins" of frameworks.json. */
+/*
+ * Version constraints between two Python packages, from the tables "bounds" and "pins" in
+ * frameworks.json.
+ */
 #pragma once
 
 #include "lib/json.h"
 
-/* Each `installed` is that of a struct stack, and may be NULL. */
+/* In these functions, `installed` is the member of that name in struct stack, and may be NULL. */
 
 enum bound_state {
 	BOUND_UNRELATED, /* The row is about packages or releases that are not installed. */
 	BOUND_KEPT,
-	BOUND_OPEN, /* The package that the row limits is installed, but nothing pins it. */
+	BOUND_OPEN, /* The constrained package is installed, but its version is not pinned. */
 	BOUND_BROKEN,
 };
 
 enum bound_state bound_state(const json_t *row, const json_t *installed);
 
-/* The row as a requirement for pip, such as "torch<2.6". */
+/* Returns the row's constraint as a pip requirement, such as "torch<2.6". */
 const char *bound_requirement(const json_t *row);
 
-/* A sentence about a row that is open or broken. */
+/* Returns the message for a row whose state is BOUND_OPEN or BOUND_BROKEN. */
 const char *bound_message(const json_t *row, const json_t *installed);
 
 /*
- * A sentence about the first row of "bounds" that is broken, or NULL. "pins" are left out, since
- * whoever replaces PyTorch replaces its extensions with it.
+ * Returns the message for the first violated row of "bounds", or NULL. The table "pins" is not
+ * checked, because PyTorch's extensions are always replaced together with PyTorch.
  */
 const char *bound_violated(const json_t *installed);

@@ -7,7 +7,7 @@
 #include "rules/container/gpu-request.h"
 #include "rules/framework/wheels.h"
 
-/* The releases of NVIDIA's container toolkit that changed its hook. */
+/* Releases of the NVIDIA Container Toolkit that changed its CUDA compat hook. */
 #define HOOK_SINCE "1.17.5"
 #define HOOK_OPTIONAL_SINCE "1.18"
 #define HOOK_READS_BRANCHES_SINCE "1.20"
@@ -36,12 +36,15 @@ static struct assessment assess_search_path(const struct stack *stack, const str
 		return NOTHING;
 	return VERDICT(
 		"fail",
-		text("LD_LIBRARY_PATH puts CUDA's compat library before the host's, which gives error %s",
+		text("LD_LIBRARY_PATH puts CUDA's compat library before the host's libcuda, which causes CUDA error %s",
 		     older ? "803 under a newer driver" : "804 on a GeForce"),
-		.remedy = "take the compat folder out of LD_LIBRARY_PATH");
+		.remedy = "remove the compat directory from LD_LIBRARY_PATH");
 }
 
-/* NVIDIA's bases carry the compat library of the driver branch that their CUDA came with. */
+/*
+ * True if the image's compat library is from a later driver branch than the host's driver. NVIDIA's
+ * base images contain the library of the branch that their CUDA release shipped with.
+ */
 static bool is_of_later_branch(const struct stack *stack, const struct site *site)
 {
 	int64_t branch = leading_number(j_str(site->census, "nvidia.module_version"));
@@ -59,15 +62,16 @@ static bool runs_hook(const struct site *site, const struct exposed_device *expo
 
 	if (exposed->request)
 		return !request_goes_by_hook(binding->container, binding->host);
-	/* A census of an older release does not say which hooks a spec has. */
+	/* A census from an older tts-preflight does not list the hooks of a CDI spec. */
 	return exposed->by_cdi && (j_get(spec, "compat_hook") ?
 					   j_true(spec, "compat_hook") :
 					   spec && version_from(toolkit_version(site), HOOK_SINCE));
 }
 
 /*
- * A newer hook uses the library only if that lists the host's driver branch. Returns "fail" if it
- * does, "unknown", or NULL. For a library without a row, only a branch that all rows list is sure.
+ * Since toolkit 1.20, the hook uses the compat library only if the library lists the host's driver
+ * branch. Returns "fail" if the hook will use it, NULL if it will not, or "unknown". A library that
+ * is not in the table is assumed to list the branches that all known ones list.
  */
 static const char *status_by_branch(const struct stack *stack, const struct site *site)
 {
@@ -88,7 +92,7 @@ static const char *status_by_branch(const struct stack *stack, const struct site
 
 static const char *hook_remedy(const struct site *site, const struct exposed_device *exposed)
 {
-	const char *update = text("update the driver, or use an image on CUDA %s or older",
+	const char *update = text("upgrade the driver, or use an image on CUDA %s or older",
 				  j_show(site->census, "nvidia.cuda_version"));
 
 	if (exposed->request || !version_from(toolkit_version(site), HOOK_OPTIONAL_SINCE))
@@ -98,12 +102,15 @@ static const char *hook_remedy(const struct site *site, const struct exposed_dev
 			    " in " CDI_REFRESH_SETTINGS ", and restart nvidia-cdi-refresh.service",
 			    update);
 	return text(
-		"%s; or write the spec again with \"nvidia-ctk cdi generate --disable-hook " CDI_COMPAT_HOOK
+		"%s; or regenerate the CDI spec with \"nvidia-ctk cdi generate --disable-hook " CDI_COMPAT_HOOK
 		"\"",
 		update);
 }
 
-/* The hook moves the library to the front of the loader's cache, whatever the GPU is. */
+/*
+ * The hook puts the compat library first in the dynamic loader's cache, even for a GPU that does
+ * not support forward compatibility.
+ */
 static struct assessment assess_hook(const struct stack *stack, const struct site *site)
 {
 	const struct exposed_device *exposed =
@@ -119,7 +126,7 @@ static struct assessment assess_hook(const struct stack *stack, const struct sit
 	return VERDICT(
 		status,
 		text("the image's CUDA is newer than driver %s, so NVIDIA's hook " CDI_COMPAT_HOOK
-		     " %s the image's compat library before the host's, which gives error 804 on a GeForce",
+		     " %s the image's compat library before the host's libcuda, which causes CUDA error 804 on a GeForce",
 		     j_show(site->census, "nvidia.module_version"),
 		     streq(status, "fail") ? "puts" : "may put"),
 		.remedy = hook_remedy(site, exposed), .other_base = true);

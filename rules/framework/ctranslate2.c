@@ -38,7 +38,10 @@ static const struct package *from_tables(const struct stack *stack)
 			 .floating = !version, .file = stack->onnx.file, .line = stack->onnx.line,
 			 .from_tag = stack->evidence == FROM_NAME);
 
-	/* One wheel serves the CPU and NVIDIA's GPUs, so the image decides what it can use. */
+	/*
+	 * The same wheel supports the CPU and NVIDIA GPUs, but can use a GPU only if the image has
+	 * CUDA's libraries.
+	 */
 	if (package_cuda(package) && stack->libraries_known && !stack->cuda) {
 		package->flavor = "cpu";
 		package->lacks_cuda = true;

@@ -1,4 +1,4 @@
-/* CTranslate2, the framework of faster-whisper. It is derived from a stack's installed packages. */
+/* Finds CTranslate2, the framework that faster-whisper uses, among a stack's installed packages. */
 #pragma once
 
 #include "rules/framework/stack.h"
@@ -7,8 +7,11 @@
 
 bool is_ctranslate2(const struct package *package);
 
-/* Whether a package is installed that the table "runs_on" lists as an engine on this framework. */
+/*
+ * True if an installed package is an engine that uses `framework`, according to the table "runs_on"
+ * in frameworks.json.
+ */
 bool has_engine_on(const struct stack *stack, const char *framework);
 
-/* The stack's CTranslate2, pooled; NULL when it has none. */
+/* Returns the stack's CTranslate2 package (pooled), or NULL if it has none. */
 const struct package *stack_ctranslate2(const struct stack *stack);

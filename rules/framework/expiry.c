@@ -17,7 +17,7 @@ const char *row_origin(const json_t *row, const json_t *profile)
 	return source ? text("%s, %s", source, date) : date;
 }
 
-/* The last YYYY-MM-DD or YYYY-MM in a text, in seconds since the epoch; or UNKNOWN. */
+/* Returns the last YYYY-MM-DD or YYYY-MM date in `s` as seconds since the epoch, or UNKNOWN. */
 static int64_t last_date_in(const char *s)
 {
 	int64_t seconds = UNKNOWN;
@@ -32,7 +32,10 @@ static int64_t last_date_in(const char *s)
 	return seconds;
 }
 
-/* Whether the row says no more than the image's name does, as "torch+cpu" for "latest-cpu". */
+/*
+ * True if the row only repeats what the image's name says, such as "torch+cpu" for the tag
+ * "latest-cpu". Such a row does not expire.
+ */
 static bool only_repeats_name(const json_t *row, const char *image)
 {
 	static const struct {
@@ -63,6 +66,6 @@ const char *row_expiry(const json_t *row, const json_t *profile, const char *ima
 	    in_globs(NUMBERED_TAGS, image_tag(image)) || only_repeats_name(row, image))
 		return NULL;
 	return text(
-		"that was recorded %lld days before the census, and the tag may have moved to another image since",
+		"this information was recorded %lld days before the census, and the tag may have moved to another image since",
 		(long long)days);
 }

@@ -4,7 +4,10 @@
 #include "rules/framework/ctranslate2.h"
 #include "rules/framework/wheels.h"
 
-/* What happens without a library that the package is linked to, or opens on first use. */
+/*
+ * Describes the effect of a missing library. `on_use` is true if the package loads the library on
+ * first use instead of being linked to it.
+ */
 static const char *effect_of_lack(const struct package *package, bool on_use)
 {
 	if (is_ctranslate2(package))
@@ -31,7 +34,7 @@ static struct assessment assess_probed(const struct package *package, const json
 		on_use &= j_has(j_get(files, "on_use"), library);
 	return VERDICT(
 		"fail",
-		text("%s needs %s, which the loader does not find, so %s", title, names,
+		text("%s needs %s, which the dynamic loader cannot find, so %s", title, names,
 		     effect_of_lack(package, on_use)),
 		.remedy = text(
 			"install CUDA %s and cuDNN, as NVIDIA's cudnn-runtime images have them",
@@ -57,8 +60,8 @@ struct assessment libraries_assess(const struct stack *stack, const struct site 
 	if (has_cuda && !stack->minimal_base && (!cudnn || streq(stack->cudnn, cudnn)))
 		return NOTHING;
 	if (!stack->libraries_known)
-		return VERDICT("unknown", text("whether %s finds CUDA %s%s is unknown", title, cuda,
-					       cudnn ? text(" and cuDNN %s", cudnn) : ""));
+		return VERDICT("unknown", text("cannot determine whether %s finds CUDA %s%s", title,
+					       cuda, cudnn ? text(" and cuDNN %s", cudnn) : ""));
 	if (!has_cuda)
 		return VERDICT("fail",
 			       text("%s needs CUDA %s, and the image has %s, so %s", title, cuda,

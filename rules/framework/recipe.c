@@ -1,4 +1,6 @@
-/* Follows the steps of a Containerfile, stage by stage, to the packages that its image ends with.
+/*
+ * Works out which Python packages end up in an image, by following the steps of its Containerfile
+ * stage by stage.
  */
 #include "lib/formats/shell/script.h"
 #include "lib/number.h"
@@ -9,10 +11,13 @@
 #include "rules/recipe/environment.h"
 #include "rules/recipe/python-target.h"
 
-/* Words of a command after which "pip" may no longer be that of the base's Python. */
+/*
+ * After a command with one of these words, "pip" may belong to another Python than the base
+ * image's.
+ */
 #define OTHER_PYTHONS \
 	"*conda*,*mamba*,*pyenv*,uv,*/uv,*python3.*,/usr/bin/p[yi]*,update-alternatives"
-/* Where Python's packages usually are, apart from the directories that a stage itself chooses. */
+/* Usual locations of Python packages. A stage may add its own in `package_directories`. */
 #define PACKAGE_DIRECTORIES \
 	"*env,*env/*,*-packages*,*conda*,*mamba*,*/.local,*/.local/lib*,/usr,/usr/local,/usr/lib,/usr/local/lib,*/python*"
 #define INSTALL_COMMANDS \
@@ -23,20 +28,22 @@ struct stage_state {
 	struct workspace workspace;
 	json_t *variables; /* The ENV and ARG values that a RUN sees. */
 	json_t *pip_config;
-	json_t *package_directories; /* Virtual environments and prefixes that it has made. */
-	const char *python;	     /* The release of Python that installs go to, or NULL. */
+	json_t *package_directories; /* Virtual environments and prefixes that the stage created. */
+	const char *python;	     /* Python version that packages are installed for, or NULL. */
 
-	/* The shell of the current RUN, whose directory, mounts and exports end with it. */
+	/* State of the current RUN's shell. Its directory, mounts and exports end with the RUN. */
 	struct workspace shell_workspace;
 	json_t *shell_variables;
 	const char *activated;
 
-	/* By Python environment, the title of the PyTorch that was last installed into it. */
+	/* Maps each Python environment to the title of the PyTorch last installed in it. */
 	json_t *torch_by_target;
 	struct missing_wheel without_wheel;
-	bool other_python;	  /* A command may have brought another Python than `python`. */
-	const char *path;	  /* The directories that the last assignment to PATH spells out. */
-	const char *torch_target; /* The one that has the PyTorch of `environment`, or NULL. */
+	/* True if a command may have switched to a Python other than `python`. */
+	bool other_python;
+	const char *path; /* Value of the last assignment to PATH. */
+	/* Python environment that holds the PyTorch recorded in `environment`, or NULL. */
+	const char *torch_target;
 };
 
 struct builder {
@@ -82,7 +89,10 @@ static bool holds_packages(const struct stage_state *stage, const char *source)
 	return streq(source, "/") || in_globs(PACKAGE_DIRECTORIES, source);
 }
 
-/* An installer's configuration file that is not read may name any index. */
+/*
+ * Marks the package index as unknown if a step writes a pip.conf or uv.toml that could set it. The
+ * contents of those files are not parsed.
+ */
 static void note_configuration(struct stage_state *s, const json_t *step)
 {
 	bool prints = in_words("echo printf", step_program(step));
@@ -116,7 +126,7 @@ static void read_copy(const struct builder *b, struct stage_state *s, const json
 	}
 }
 
-/* Places the files of a --mount=type=bind, for the duration of its RUN. */
+/* Makes the files of a --mount=type=bind visible for the duration of its RUN. */
 static void read_mount(const struct builder *b, struct stage_state *s, const json_t *flag)
 {
 	json_auto_t *fields = j_split(startswith(j_str(flag, "value"), "--mount="), ",");
@@ -183,11 +193,14 @@ static void note_hidden_install(struct stage_state *s, const json_t *step)
 {
 	environment_note_unread(
 		&s->environment,
-		(struct requirement){ text("what line %s installs", j_show(step, "line")),
+		(struct requirement){ text("the command on line %s", j_show(step, "line")),
 				      .line = j_int(step, "line") });
 }
 
-/* A script in the context is searched for installs. Any other is judged by its name. */
+/*
+ * True if a script may install Python packages. A script in the build context is searched for
+ * install commands. For any other script, only its name is considered.
+ */
 static bool script_may_install(const struct stage_state *s, const json_t *step)
 {
 	const char *name = j_str(step_word(step, "*.sh"), "value");
@@ -200,7 +213,7 @@ static bool script_may_install(const struct stage_state *s, const json_t *step)
 	       (named && in_globs("*.sh*,*python*", content));
 }
 
-/* Whether a program such as timeout or su is given an install to run. */
+/* True if the step runs an install command through a wrapper such as timeout or su. */
 static bool wraps_install(const json_t *step)
 {
 	json_auto_t *values = json_array();
@@ -248,7 +261,10 @@ static void apply_install(const struct builder *b, struct stage_state *s, const 
 	}
 }
 
-/* The last install does not decide if an earlier one put another PyTorch in another environment. */
+/*
+ * Marks the PyTorch version as uncertain if another Python environment has a different PyTorch,
+ * because the engine may run in that environment.
+ */
 static void doubt_among_environments(struct stage_state *s)
 {
 	struct package *torch = &s->environment.stack.torch;
@@ -264,7 +280,7 @@ static void doubt_among_environments(struct stage_state *s)
 							  target, j_str(title, "")));
 }
 
-/* A Makefile in the context is searched for installs, as a script is. */
+/* True if the step runs make, and the Makefile in the build context has install commands. */
 static bool make_may_install(const struct stage_state *s, const json_t *step)
 {
 	return streq(step_program(step), "make") &&
@@ -294,7 +310,7 @@ static void read_command(const struct builder *b, struct stage_state *s, const j
 		s->activated = NULL;
 	s->activated = either(activated_by(step, s->shell_workspace.directory), s->activated);
 
-	/* The directory of the shell ends with the RUN, but the files that it writes remain. */
+	/* A change of directory lasts only until the end of the RUN, but written files remain. */
 	struct workspace lasting = s->workspace;
 	lasting.directory = s->shell_workspace.directory;
 	workspace_note_command(&lasting, step);
@@ -335,7 +351,10 @@ static void read_step(const struct builder *b, struct stage_state *s, const json
 		read_command(b, s, step);
 }
 
-/* "uv run" makes the environment match the project again whenever the container starts. */
+/*
+ * Treats "uv run" in CMD or ENTRYPOINT as an install, because it syncs the environment with the
+ * project each time the container starts.
+ */
 static void read_start_command(const struct builder *b, struct stage_state *s, const json_t *stage)
 {
 	J_FOREACH(step, j_get(stage, "steps"))
@@ -346,7 +365,10 @@ static void read_start_command(const struct builder *b, struct stage_state *s, c
 		}
 }
 
-/* Another stage may have installed the frameworks into a directory that is not recognized. */
+/*
+ * If the last stage has no framework, takes the frameworks of another stage and marks them as
+ * uncertain. They may have been copied from a directory that is not recognized.
+ */
 static void import_unseen(const struct builder *b, struct environment *last, const json_t *stages)
 {
 	struct stack *stack = &last->stack;
@@ -359,7 +381,7 @@ static void import_unseen(const struct builder *b, struct environment *last, con
 			continue;
 		environment_import(last, other);
 		stack->torch.doubt = stack->onnx.doubt =
-			"another stage installs it, and no copy of it into this one is seen";
+			"another stage installs it, and no COPY of it into the last stage was found";
 	}
 }
 

@@ -5,7 +5,10 @@
 #include "lib/quote.h"
 #include "rules/framework/wheels.h"
 
-/* An index of its own counts as much as a step of one and a half releases. */
+/*
+ * Weights for choosing a replacement build. Needing a separate package index costs as much as
+ * moving by one and a half minor releases.
+ */
 #define COST_OF_A_RELEASE 2
 #define COST_OF_AN_INDEX 3
 #define COST_OF_A_CHANGE (COST_OF_AN_INDEX + 1)
@@ -42,7 +45,7 @@ static bool wheel_serves(const json_t *row, const struct site *site, const char 
 	const char *own = package_cuda(&(struct package){ .flavor = j_str(row, "flavor") });
 
 	enum fit fit = wheel_fit_with_cuda(targets, j_str(site->device, "arch"), own);
-	/* A driver loads no PTX of a later CUDA than its own. */
+	/* A driver cannot load PTX from a newer CUDA release than it supports. */
 	bool loads_ptx = !version_below(j_str(site->census, "nvidia.cuda_version"),
 					either(j_str(row, "cuda"), own));
 
@@ -51,7 +54,7 @@ static bool wheel_serves(const json_t *row, const struct site *site, const char 
 	       (!cuda || leading_number(own) == leading_number(cuda));
 }
 
-/* The best build so far. */
+/* State of the search for the replacement build with the lowest cost. */
 struct choice {
 	const struct site *site;
 	const char *old_version;
@@ -164,7 +167,10 @@ const char *build_requirement(const struct framework_build *build, const char *p
 	return version ? text("%s==%s.*", package, version) : package;
 }
 
-/* A pooled array of the members of a build's family that are replaced with it. */
+/*
+ * Returns a pooled array of the companion packages, such as torchaudio, that must be replaced
+ * together with `build`.
+ */
 static json_t *family_of(const struct framework_build *build, const json_t *installed)
 {
 	json_t *members = pool_json(json_array());
@@ -202,7 +208,7 @@ const char *build_commands(const struct framework_build *build, const char *old,
 	json_auto_t *removed = j_split(old, " "), *commands = json_array();
 	json_auto_t *given = j_split(options, " "), *kept = json_array();
 
-	/* Only the options that choose the environment are for uninstall too. */
+	/* Pass to "pip uninstall" only the options that select the environment. */
 	j_add_str(kept, uv ? NULL : "-y");
 	J_FOREACH_STR(option, given)
 		j_add_str(kept,

@@ -46,7 +46,7 @@ const char *package_cuda(const struct package *package)
 	return digits && digits[2] ? text("%.2s.%s", digits, digits + 2) : digits;
 }
 
-/* "cu128" for "12.8", and "rocm6.4" for "6.4.43482". */
+/* Converts a release to a flavor: "12.8" gives "cu128", and "6.4.43482" gives "rocm6.4". */
 static const char *flavor_of_release(const char *prefix, const char *release)
 {
 	json_auto_t *parts = j_split(release, ".-");
@@ -70,7 +70,7 @@ static void add_package(struct stack *stack, struct package package, const json_
 	}
 }
 
-/* The tags of pytorch/pytorch and nvidia/cuda spell out what is in them. */
+/* Reads the PyTorch, CUDA and cuDNN versions from a tag of pytorch/pytorch or nvidia/cuda. */
 static void read_tag(struct stack *stack, const char *image)
 {
 	const char *name = image_short_name(image), *torch = startswith(name, "pytorch/pytorch:");
@@ -113,7 +113,7 @@ struct stack stack_of_name(const char *image, const json_t *profile, const json_
 	return stack;
 }
 
-/* A pooled object of the NAME=VALUE strings in an array. */
+/* Converts an array of NAME=VALUE strings to a pooled object. */
 static json_t *variables_by_name(const json_t *variables)
 {
 	json_t *env = pool_json(json_object());
@@ -135,7 +135,7 @@ void stack_add_image(struct stack *stack, const json_t *image)
 		return;
 	if (stack->cuda_from_tag && !streq(cuda, cuda_release(stack->cuda)))
 		stack->outdated = text(
-			"the pulled image is on CUDA %s, so it is not the one on CUDA %s that the tables describe",
+			"the pulled image has CUDA %s, so it is not the image with CUDA %s that was recorded for this tag",
 			cuda, stack->cuda);
 	stack->source = text("the pulled image's environment variables and %s", stack->source);
 	stack->env = env;
@@ -153,7 +153,10 @@ static struct package torch_of_files(const json_t *torch)
 		package.flavor = flavor_of_release("rocm", j_str(torch, "hip"));
 	else if (j_get(torch, "cuda"))
 		package.flavor = flavor_of_release("cu", j_str(torch, "cuda"));
-	/* The tables are of PyTorch's own wheels, and this may be anyone's build. */
+	/*
+	 * An empty list prevents a lookup in the tables. They describe only the official wheels,
+	 * and this may be a third-party build.
+	 */
 	if (!package.targets)
 		package.targets = pool_json(json_array());
 	return package;
@@ -215,7 +218,10 @@ static const struct package *torch_or_onnx(const struct stack *stack, const json
 		return torch->name && !j_is(profile, "framework", "onnxruntime") ? torch : NULL;
 	if (j_is(profile, "framework", "onnxruntime") || !torch->name)
 		return onnx;
-	/* Of the two, one that is for the CPU or that nobody asked for is the helper. */
+	/*
+	 * Both are installed. Choose ONNX Runtime only if it is a GPU build, and PyTorch is
+	 * CPU-only or was installed only as a dependency.
+	 */
 	return !streq(onnx->flavor, "cpu") && (torch->implied || streq(torch->flavor, "cpu")) ?
 		       onnx :
 		       torch;
@@ -229,7 +235,10 @@ const struct package *stack_engine_package(const struct stack *stack, const json
 		return &stack->ggml;
 	if (j_get(profile, "framework"))
 		return j_is(profile, "framework", CTRANSLATE2) ? stack_ctranslate2(stack) : package;
-	/* faster-whisper brings an ONNX Runtime for the CPU, only to detect voice activity. */
+	/*
+	 * Prefer CTranslate2 to a CPU-only framework that no installed engine uses. faster-whisper
+	 * installs a CPU-only ONNX Runtime just for voice activity detection.
+	 */
 	if (package && (!streq(package->flavor, "cpu") || has_engine_on(stack, "torch") ||
 			has_engine_on(stack, "onnxruntime")))
 		return package;

@@ -45,7 +45,10 @@ const char *onnx_flavor(const json_t *census, const struct package *package)
 		      j_str(json_object_get(framework_facts("onnx_packages"), package->name), ""));
 }
 
-/* A version with two parts stands for every patch release. */
+/*
+ * True if `version` is later than `last`. A two-part `last` such as "2.8" includes all of its patch
+ * releases.
+ */
 static bool is_later(const char *version, const char *last)
 {
 	return version_from(version, last) && version_below(last, version) &&
@@ -73,7 +76,10 @@ json_t *rows_of(const struct site *site, const char *package)
 	return rows;
 }
 
-/* The row with the highest last version, among all or those of one flavor. */
+/*
+ * Returns the row with the highest "to" version. If `flavor` is not NULL, only rows of that flavor
+ * are considered.
+ */
 static const json_t *newest_row(const json_t *rows, const char *flavor)
 {
 	const json_t *newest = NULL;
@@ -85,7 +91,10 @@ static const json_t *newest_row(const json_t *rows, const char *flavor)
 	return newest;
 }
 
-/* Whether a version such as "1.23" covers patch releases that have other targets than `chosen`. */
+/*
+ * True if a version such as "1.23" covers patch releases whose targets differ from those of
+ * `chosen`.
+ */
 static bool is_ambiguous(const json_t *rows, const json_t *chosen, const char *version)
 {
 	if (!streq(version, cuda_release(version)) ||
@@ -122,7 +131,10 @@ bool is_newer_than_tables(const struct package *package)
 	return is_later(package->version, newest_release(&(struct site){ 0 }, package->name));
 }
 
-/* A Jetson's machine code runs on no other GPU, and a Jetson runs no other's before CUDA 13.2. */
+/*
+ * True unless a Jetson is involved: machine code for a Jetson runs on no other GPU, and before CUDA
+ * 13.2 a Jetson runs no machine code that was built for another GPU.
+ */
 static bool is_interchangeable(const char *target, const char *arch, const char *cuda)
 {
 	const json_t *jetsons = framework_facts("exact_only"), *gpu = j_find(jetsons, "arch", arch);
@@ -163,7 +175,7 @@ const char *driver_obstacle(const json_t *census, const char *cuda)
 		return text("CUDA %s needs driver %s or later, and this host has %s", major, needed,
 			    module);
 	if (cuda && !module && version_below(level, major))
-		return text("this host's driver goes up to CUDA %s", level);
+		return text("this host's driver supports only up to CUDA %s", level);
 	return NULL;
 }
 

@@ -42,7 +42,10 @@ const json_t *image_word(const json_t *image, const char *globs)
 	return NULL;
 }
 
-/* A new array of the profiles to look for. One that extends another is built as that one is. */
+/*
+ * Returns a new array of the engine profiles to look for in a Containerfile. Built-in profiles that
+ * extend another are omitted because they are built the same way, and so are Python engines.
+ */
 static json_t *known_profiles(const struct intent *intent)
 {
 	json_auto_t *names = profile_names();
@@ -56,7 +59,7 @@ static json_t *known_profiles(const struct intent *intent)
 	return profiles;
 }
 
-/* A new object: the backend that each build option chooses. */
+/* Returns a new object that maps each build option to the backend that it enables. */
 static json_t *switch_names(const json_t *profiles)
 {
 	json_t *names = json_object(), *option;
@@ -90,7 +93,10 @@ const char *image_build_cuda(const json_t *image, int64_t *ret_line)
 	return cuda_of_stage(contents, ret_line);
 }
 
-/* A Python library may have an engine's name, as "inflect" does, so such words do not count. */
+/*
+ * True if the Containerfile mentions the engine's name. Python commands and packages are ignored,
+ * because a Python library may have the same name as an engine, as "inflect" does.
+ */
 static bool mentions_engine(const json_t *image, const char *name)
 {
 	J_FOREACH(stage, j_get(image, "stages"))
@@ -106,8 +112,9 @@ static bool mentions_engine(const json_t *image, const char *name)
 }
 
 /*
- * --engine, the unit or the engine's name in the file tells for sure. Its program or its own switch
- * is only a hint, since one program may serve several engines.
+ * Identifies the engine. The result is certain if it comes from --engine, the service, or the
+ * engine's name in the file. The name of a program or of a build option is only a hint, because
+ * several engines may share one program.
  */
 static void find_engine(json_t *image, const struct build_file *file, const json_t *profiles)
 {
@@ -133,7 +140,10 @@ static void find_engine(json_t *image, const struct build_file *file, const json
 	j_set(image, "engine", (json_t *)engine);
 }
 
-/* The backend that the file itself is written for, of those that suit `device` if there is one. */
+/*
+ * Returns the backend that the Containerfile is written for, or NULL. If `device` is not NULL, only
+ * backends that suit it are considered.
+ */
 static const char *own_backend(const json_t *image, const json_t *contents, const json_t *device,
 			       const char **ret_why)
 {
@@ -147,7 +157,7 @@ static const char *own_backend(const json_t *image, const json_t *contents, cons
 			return name;
 		}
 	}
-	*ret_why = "its base";
+	*ret_why = "its base image";
 	if (in_globs("nvidia/cuda:*", j_str(contents, "base")) &&
 	    (!device || j_is(device, "vendor", "nvidia")))
 		return "cuda";
@@ -161,7 +171,10 @@ static const char *own_backend(const json_t *image, const json_t *contents, cons
 	return NULL;
 }
 
-/* Of the devices that a backend can use, one that the last stage has the libraries for, if any. */
+/*
+ * Returns a device that the backend can use, preferably from the vendor whose libraries the last
+ * stage has. Returns NULL if there is none.
+ */
 static const json_t *likely_device(const json_t *census, const struct backend *backend,
 				   const json_t *contents)
 {
@@ -178,7 +191,10 @@ static const json_t *likely_device(const json_t *census, const struct backend *b
 	return best;
 }
 
-/* Asks --backend, the unit, the file and the device, in that order. NULL if none of them tells. */
+/*
+ * Takes the backend from --backend, the service, the Containerfile or the device, in that order.
+ * Returns NULL if none of them determines it.
+ */
 static const char *find_backend(const json_t *image, const struct build_file *file,
 				const struct binding *unit, const json_t *device,
 				const char **ret_why)
@@ -209,7 +225,7 @@ static void set_target(json_t *image, const struct build_file *file, const char 
 	if (!file->intent->backend && !j_true(image, "undecided"))
 		j_add_str(parts, text("on %s, from %s", backend_by_name(backend)->title, why));
 	if (json_array_size(parts) > 0)
-		j_set_str(image, "inferred", text("taken to be %s", j_join(parts, "; ")));
+		j_set_str(image, "inferred", text("assumed to be %s", j_join(parts, "; ")));
 }
 
 static void find_target(json_t *image, const struct build_file *file)
@@ -233,7 +249,7 @@ static void find_target(json_t *image, const struct build_file *file)
 	set_target(image, file, backend, device, why);
 }
 
-/* The GPU that a Python image was surely or probably built for, or NULL for the CPU. */
+/* Returns the GPU that a Python image is most likely meant for, or NULL for the CPU. */
 static const json_t *python_device(const json_t *image, const struct build_file *file,
 				   const char *built_for)
 {
@@ -243,7 +259,7 @@ static const json_t *python_device(const json_t *image, const struct build_file 
 
 	if (file->intent->device || (file->unit && !file->intent->backend))
 		return file->intent->device ?: binding_device(file->unit);
-	/* Among several files, one for other hardware is only a variant. */
+	/* Unless the user named this file, a file for other hardware is just an unused variant. */
 	if (device || file->intent->backend || streq(built_for, "cpu") || (meant && !file->named))
 		return device;
 	return likely_device(file->census, backend_by_name("cuda"), contents) ?:
@@ -256,16 +272,20 @@ static void find_python_target(json_t *image, const struct build_file *file)
 	const char *why, *base = own_backend(image, j_get(image, "contents"), NULL, &why);
 	const char *built_for = package ? package_backend(package) : NULL;
 
-	/* Where no package is built for a particular device, PyTorch's build shows what is meant.
+	/*
+	 * Unless the engine uses ONNX Runtime, a CPU-only PyTorch shows that the image is meant for
+	 * the CPU.
 	 */
 	if (package != &file->stack->onnx && streq(file->stack->torch.flavor, "cpu"))
 		built_for = "cpu";
-	/* ONNX Runtime's build for the CPU may have been installed over one for a GPU. */
+	/* The CPU-only ONNX Runtime may have been installed over a GPU build by accident. */
 	if (package == &file->stack->onnx && streq(package->flavor, "cpu") &&
 	    json_array_size(file->stack->onnx_packages) > 1 &&
 	    !streq(file->stack->torch.flavor, "cpu"))
 		built_for = NULL;
-	/* A build for the CPU is a mistake on a GPU's base, and where it is merely PyPI's default.
+	/*
+	 * A CPU-only build is probably unintended if the base image is for a GPU, or if the build
+	 * is merely PyPI's default.
 	 */
 	if (streq(built_for, "cpu") && !in_globs("*cpu*", path_name(file->path)) &&
 	    (in_words("cuda hip", base) ||
@@ -286,10 +306,13 @@ static void find_python_target(json_t *image, const struct build_file *file)
 	set_target(image, file, backend, device,
 		   streq(backend, built_for) ? "its packages" :
 		   device		     ? "the device" :
-					       "what runs it");
+					       "how it is run");
 }
 
-/* Where a Python framework is installed and nothing is compiled, the packages name the engine. */
+/*
+ * If the file installs a Python framework and compiles nothing, identifies the engine from the
+ * installed packages instead.
+ */
 static void reconsider_engine(json_t *image, const struct build_file *file)
 {
 	const json_t *engine = j_get(image, "engine");
@@ -306,7 +329,7 @@ static void reconsider_engine(json_t *image, const struct build_file *file)
 	j_set_bool(image, "engine_is_sure", engine);
 }
 
-/* Whether an image that is meant for a GPU has an install that could not be followed. */
+/* True if an image that is meant for a GPU has an install that could not be analyzed. */
 static bool may_hide_framework(const json_t *image, const struct build_file *file)
 {
 	const char *why;
@@ -317,7 +340,10 @@ static bool may_hide_framework(const json_t *image, const struct build_file *fil
 		in_words("cuda hip", own_backend(image, j_get(image, "contents"), NULL, &why)));
 }
 
-/* The last stage that could be built in place of this one, and that has the backend on; or NULL. */
+/*
+ * Returns the name of the last stage that has the backend enabled, as a value for --target, or
+ * NULL.
+ */
 static const char *other_target(const json_t *parsed, const json_t *names, const char *backend)
 {
 	bool has[CONTAINERFILE_STAGES_MAX] = { false };
@@ -332,7 +358,7 @@ static const char *other_target(const json_t *parsed, const json_t *names, const
 
 		J_FOREACH(source, j_get(stage, "sources"))
 			on |= has[j_int(source, "")];
-		/* A stage's own switch overrides what it inherits. */
+		/* A stage's own build option overrides the inherited one. */
 		has[J_INDEX(stage)] = own ? j_true(own, "on") || j_true(own, "unread") : on;
 		if (has[J_INDEX(stage)] && j_get(stage, "name"))
 			target = j_str(stage, "name");

@@ -1,9 +1,10 @@
 /*
- * What a Containerfile builds, and what it is meant to run on.
+ * Determines what a Containerfile builds and which device it is meant to run on. The result is a
+ * JSON object, called `image`:
  *
  *   image      {file, last, contents, engine, backend, device, inferred, other_target}, and:
- *   python     whether PyTorch or ONNX Runtime, and no build of ggml, is what computes in it
- *   stages     those that the last one is made from, itself included
+ *   python     true if the engine uses PyTorch or ONNX Runtime, and not a build of ggml
+ *   stages     the last stage and all the stages that it depends on
  *   switches   the options that choose a backend; see options.h
  *   targets    the options that list GPU architectures
  */
@@ -12,37 +13,44 @@
 #include "rules/framework/stack.h"
 #include "rules/image/options.h"
 
-/* A Containerfile, and what is known of it from elsewhere. */
+/* A Containerfile, with the context that it is checked in. */
 struct build_file {
 	const json_t *census;
 	const struct intent *intent;
-	const char *stage;	    /* The one to build in place of the last, or NULL. */
-	const struct binding *unit; /* The unit that will run the image, or NULL. */
-	bool named;		    /* The user means this very file, so it is the engine's. */
+	const char *stage;	    /* Stage to build instead of the last, or NULL. */
+	const struct binding *unit; /* Service that will run the image, or NULL. */
+	/* True if the user named this file, so it is assumed to build the engine. */
+	bool named;
 	const json_t *requirements; /* As in probes/files/requirements.h. */
-	const struct stack *stack;  /* image_describe() sets it. */
-	const json_t *image;	    /* From image_describe(), for the rules. */
+	const struct stack *stack;  /* Set by image_describe(). */
+	const json_t *image;	    /* Result of image_describe(), for the rules. */
 	const char *path;
 };
 
-/* A new image, for a parsed file. Its "backend" is null when it is for no engine or GPU. */
+/*
+ * Returns a new `image` object for a parsed Containerfile. Its "backend" is null if the file has
+ * nothing to do with an engine or a GPU.
+ */
 json_t *image_describe(json_t *parsed, struct build_file *file);
 
 /*
- * A pooled array of the stages that building `target` needs, which ends with that stage. NULL
- * stands for the last stage. The array is empty if there is no such stage, or if the file has a
- * fault.
+ * Returns a pooled array of the stages that are needed to build `target`, ending with that stage. A
+ * NULL `target` means the last stage. The array is empty if there is no such stage, or if the file
+ * has a syntax error.
  */
 json_t *image_stages(const json_t *parsed, const char *target);
 
-/* The switch that decides whether a backend is built, or NULL. */
+/* Returns the build option that decides whether a backend is built, or NULL. */
 const json_t *image_switch(const json_t *image, const char *backend);
 
-/* Whether the file names a known engine, or a switch of one. */
+/* True if the file names a known engine, or a build option that selects a backend. */
 bool image_builds_engine(const json_t *image);
 
-/* The CUDA release that compiles the engine, and the line that brings it; or NULL. */
+/*
+ * Returns the CUDA release that compiles the engine, or NULL. Sets `ret_line` to the line that
+ * provides that release.
+ */
 const char *image_build_cuda(const json_t *image, int64_t *ret_line);
 
-/* The first word, in any of its stages, that one of the globs matches; or NULL. */
+/* Returns the first word in the image's stages that matches one of the globs, or NULL. */
 const json_t *image_word(const json_t *image, const char *globs);

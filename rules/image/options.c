@@ -6,28 +6,31 @@
 
 #define SEPARATORS " ;"
 #define QUOTES "\"'"
-/* These may hand a variable such as CMAKE_ARGS to a build of their own. */
+/* Programs that may pass an environment variable such as CMAKE_ARGS to a build that they start. */
 #define BUILD_TOOLS "pip,pip3*,pipx,pipenv,uv,poetry,pdm,python*,cargo,npm,go"
-/* After one of these, a build directory's name may mean another, or its products may be saved. */
+/*
+ * After one of these commands, the same build directory name may refer to another directory, or the
+ * build's output may have been saved elsewhere.
+ */
 #define MOVERS "cd pushd popd cp mv install tar rsync"
 
 struct reader {
 	const json_t *switches;
 	json_t *options;
 	json_t *stage, *step;
-	json_t *cache;	   /* What CMake has cached: an option, by its directory and name. */
-	json_t *variables; /* The options in each variable. */
-	bool configured;   /* CMake has run, so a make only builds what it was told. */
+	json_t *cache;	   /* CMake's cache: options by build directory and name. */
+	json_t *variables; /* Options in each environment variable, by its name. */
+	bool configured;   /* True once CMake has run; a later make reads no new options. */
 };
 
-/* How the text at hand reaches the build. */
+/* Describes how the text being parsed is passed to the build. */
 struct context {
-	json_t *found; /* The options of one command or variable. */
+	json_t *found; /* Options found in one command or environment variable. */
 	const json_t *word;
-	bool needs_d;	     /* An option counts only after -D. */
-	bool after_d;	     /* The previous word was a lone -D. */
-	bool one_argument;   /* The build gets all of the text as one argument. */
-	const char *ignored; /* Why none of it counts, or NULL. */
+	bool needs_d;	     /* True if an option takes effect only after -D. */
+	bool after_d;	     /* True if the previous word was a lone -D. */
+	bool one_argument;   /* True if the build gets the whole text as one argument. */
+	const char *ignored; /* Reason why CMake ignores the whole text, or NULL. */
 };
 
 static bool is_cmake(const json_t *step)
@@ -40,7 +43,7 @@ bool step_configures(const json_t *step)
 	return is_cmake(step) && !step_word(step, "--build,--install,--version");
 }
 
-/* To CMake, every value is true but these. */
+/* CMake treats every value as true, except for the ones listed here. */
 static bool is_true(const char *value)
 {
 	static const char *const falsehoods[] = { "", "0", "OFF", "NO", "N", "FALSE", "IGNORE" };
@@ -51,7 +54,10 @@ static bool is_true(const char *value)
 	return !endswith(value, "NOTFOUND");
 }
 
-/* A list of architectures has separators of its own, so it runs up to the next option. */
+/*
+ * Returns the option value at the start of `s`. A list of architectures contains separators, so it
+ * extends to the next option.
+ */
 static const char *value_at(const char *s, bool list)
 {
 	size_t n = 0;
@@ -65,7 +71,10 @@ static const char *value_at(const char *s, bool list)
 	return text("%.*s", (int)n, s);
 }
 
-/* Whether an option leaves in force an earlier one of the same command and backend. */
+/*
+ * True if an earlier option for the same backend in the same command takes precedence over the
+ * option `name`.
+ */
 static bool yields_to(const json_t *earlier, const char *name, const char *ignored)
 {
 	if (!earlier || j_get(earlier, "ignored"))
@@ -74,7 +83,7 @@ static bool yields_to(const json_t *earlier, const char *name, const char *ignor
 	       (startswith(name, GGML_PREFIX) && !startswith(j_str(earlier, "name"), GGML_PREFIX));
 }
 
-/* Reads the NAME=ON or NAME:BOOL=ON at the start of `s`, if its name is a known one. */
+/* Reads the NAME=VALUE or NAME:BOOL=VALUE at the start of `s`, if NAME is a known option. */
 static void read_option(const struct reader *r, const struct context *c, const char *s,
 			const char *ignored)
 {
@@ -124,7 +133,10 @@ static void read_text(const struct reader *r, struct context *c, const char *s)
 	}
 }
 
-/* CMAKE_ARGS="-DA=ON -DB=OFF" is how pip is told. Returns the list in such a word, or NULL. */
+/*
+ * pip builds get their options as CMAKE_ARGS="-DA=ON -DB=OFF". Returns the option list in such a
+ * word, or NULL.
+ */
 static const char *list_in(const char *word)
 {
 	const char *equals = strstr(word, "=-D");
@@ -156,7 +168,7 @@ static const char *build_directory(const json_t *step)
 	return j_join(parts, "/");
 }
 
-/* CMake keeps one value of an option for each build directory, which is the last that it got. */
+/* Models CMake's cache, which keeps only the last value of an option for each build directory. */
 static void cache_option(const struct reader *r, json_t *option)
 {
 	const char *key = text("%s/%s", build_directory(r->step), j_str(option, "name"));
@@ -166,7 +178,10 @@ static void cache_option(const struct reader *r, json_t *option)
 		return;
 	if (earlier) {
 		j_set_bool(earlier, "dropped", true);
-		/* A later stage may well be meant for another backend. */
+		/*
+		 * Only an override in the same stage looks like a mistake. A later stage may be
+		 * meant for another backend.
+		 */
 		if (j_true(earlier, "meant") && j_get(earlier, "stage") == r->stage)
 			j_set_bool(option, "meant", true);
 	}
@@ -239,7 +254,10 @@ static void pass_variables(const struct reader *r)
 	const char *name;
 	json_t *options;
 
-	/* Not every builder passes an ARG on to a later stage. */
+	/*
+	 * Not every builder passes an ARG on to a later stage, so an ARG counts only in its own
+	 * stage.
+	 */
 	json_object_foreach(r->variables, name, options)
 		J_FOREACH(option, options)
 			if (!j_is(option, "step.instruction", "ARG") ||
@@ -275,7 +293,7 @@ static void read_step(struct reader *r)
 		pass_variables(r);
 }
 
-/* How often the stage at `index` is built on, or copied from. */
+/* Returns the number of stages that are based on, or copy from, the stage at `index`. */
 static size_t count_uses(const json_t *stages, int64_t index)
 {
 	size_t n = 0;
@@ -287,7 +305,10 @@ static size_t count_uses(const json_t *stages, int64_t index)
 	return n;
 }
 
-/* Returns whether the option is worth keeping. */
+/*
+ * Marks an option as "unread" if no build reads its environment variable. Returns true if the
+ * option should be kept.
+ */
 static bool finish_option(json_t *option)
 {
 	if (!j_get(option, "variable") || j_get(option, "builds"))
@@ -312,7 +333,10 @@ json_t *options_read(const json_t *file, const json_t *stages, const json_t *swi
 
 		j_set_int(state, "line", j_int(stage, "line"));
 		json_object_update(r.variables, j_get(inherited, "variables"));
-		/* What the parent built may reach the image by way of another stage. */
+		/*
+		 * Inherit the cache only if no other stage uses the parent. Otherwise the parent's
+		 * build may still reach the image through that other stage.
+		 */
 		if (count_uses(stages, parent) == 1)
 			json_object_update(r.cache, j_get(inherited, "cache"));
 		J_FOREACH(step, j_get(stage, "steps")) {
@@ -326,7 +350,10 @@ json_t *options_read(const json_t *file, const json_t *stages, const json_t *swi
 	return options;
 }
 
-/* A command outranks a variable. Either branch of an "if" may be taken, so "on" outranks "off". */
+/*
+ * An option on a command line outranks one in an environment variable. Either branch of an "if" may
+ * be taken, so "on" outranks "off".
+ */
 static int rank_of(const json_t *option)
 {
 	if (j_true(option, "unread"))

@@ -62,7 +62,10 @@ static void hide(json_t *contents, const json_t *place, const char *why)
 	j_set_str(j_object(contents, "hidden"), "why", why);
 }
 
-/* Why a step that is no package manager's may bring in any file at all, or NULL. */
+/*
+ * If a step other than a package manager command could add arbitrary files to the image, returns a
+ * short name for it to use in messages. Otherwise returns NULL.
+ */
 static const char *why_hiding(const json_t *step)
 {
 	const char *program = path_name(word_at(step, 0));
@@ -103,7 +106,10 @@ static void add_package(json_t *contents, const json_t *word, bool removes)
 	}
 }
 
-/* Returns whether the step is a package manager's. */
+/*
+ * Records the packages that an apt or dnf command installs or removes. Returns false if the step is
+ * not such a command.
+ */
 static bool read_installer(json_t *contents, const json_t *step)
 {
 	static const struct command_syntax syntax = {
@@ -182,7 +188,7 @@ static void read_base(json_t *contents, const json_t *root)
 	j_set(contents, "family",
 	      (json_t *)build_family(startswith(base, "python:") ? "debian" : base));
 	if (!is_plain_base(base))
-		hide(contents, root, text("the base %s", j_str(root, "base")));
+		hide(contents, root, text("the base image %s", j_str(root, "base")));
 }
 
 static void read_stage(json_t *contents, const json_t *file, const json_t *stage,
@@ -211,8 +217,8 @@ json_t *stage_contents(const json_t *file, const json_t *stage, const json_t *un
 }
 
 /*
- * An installed package that one of the globs matches. With `recommending`, only one that was
- * installed with its weak dependencies counts.
+ * Returns an installed package that matches one of the globs, or NULL. If `recommending` is true,
+ * only packages that were installed with their weak dependencies are considered.
  */
 static const char *installed(const json_t *contents, const char *globs, bool recommending)
 {
@@ -233,7 +239,10 @@ static bool has_known_dependencies(const char *package)
 	return json_object_get(image_facts("packages"), package);
 }
 
-/* An installed package that may depend on, or recommend, a library that many packages do. */
+/*
+ * For a library that many packages depend on or recommend, returns an installed package with
+ * unknown dependencies that could have pulled it in. Otherwise returns NULL.
+ */
 static const char *possible_dependent(const json_t *contents, const json_t *facts)
 {
 	const char *name;

@@ -34,7 +34,7 @@ const char *cuda_obstacle(const char *release, const char *arch)
 		return text("CUDA %s cannot build for %s, which needs %s or later", release, arch,
 			    first);
 	if (version_from(release, dropped))
-		return text("CUDA %s cannot build for %s, which %s dropped", release, arch,
+		return text("CUDA %s cannot build for %s, which was dropped in %s", release, arch,
 			    dropped);
 	return NULL;
 }
@@ -57,7 +57,7 @@ const char *cuda_base_flavor(const char *base, const char *flavor)
 {
 	static const char *const flavors[] = { "-devel-", "-runtime-", "-base-" };
 
-	/* A digest names one flavor, whatever the tag says. */
+	/* A digest pins one flavor, so changing the tag would have no effect. */
 	if (!cuda_of_base(base) || contains(base, "@"))
 		return NULL;
 	FOREACH_ROW(present, flavors) {
@@ -95,9 +95,9 @@ json_t *targets_split(const char *list)
 }
 
 /*
- * CMake's "86" stands for machine code and PTX, "86-real" for the first and "86-virtual" for the
- * second. Machine code runs on later GPUs of the same major version, and PTX on all later ones. An
- * "a" after the number limits both to that GPU, and an "f" to its major version.
+ * In CMake, "86" means machine code and PTX, "86-real" only machine code, and "86-virtual" only
+ * PTX. Machine code runs on later GPUs of the same major version, and PTX on all later GPUs. An "a"
+ * after the number limits both to that exact GPU, and an "f" to its major version.
  */
 static enum fit cuda_fit(const char *target, int64_t gpu)
 {
