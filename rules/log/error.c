@@ -4,7 +4,7 @@
 #include "lib/pattern.h"
 #include "lib/pool.h"
 
-#define LINES_MAX 5000 /* Only so many lines at the end are searched. */
+#define LINES_MAX 5000 /* Maximum number of lines to search, from the end of the log. */
 #define LINE_LENGTH_MAX 2000
 #define UNREAD_SIZE_MAX 1000
 #define FRAME "  File \""
@@ -16,7 +16,7 @@ struct line {
 	const char *at, *text;
 };
 
-/* The lines since the engine last showed that it works, the latest first. */
+/* The log lines since the engine last showed that it works, newest first. */
 struct run {
 	LIST(struct line) lines;
 };
@@ -40,7 +40,7 @@ static bool shows_recovery(const char *line)
 	       (contains(line, "POST ") && pattern_occurs(j_str(error_table("served"), ""), line));
 }
 
-/* Compose puts the name of a service before each of its lines. */
+/* Returns the service name that Compose puts before each log line ("name | "), or "" if none. */
 static const char *service_of_line(const char *line)
 {
 	return either(contains(line, " | ") ? pattern_capture("^([a-z][a-z0-9_.-]*) +\\| ", line) :
@@ -100,8 +100,9 @@ static struct log_error error_of(const struct line *line)
 }
 
 /*
- * The exception is the first line after the innermost frame that is not indented. Whatever prefix
- * the journal or Compose has put before each line is as wide as that of the frame.
+ * Returns the line that states a traceback's exception: the first unindented line after the
+ * innermost frame. The prefix that the journal or Compose adds is assumed to be as wide on that
+ * line as on the frame's line, and is skipped.
  */
 static const struct line *exception_after(const struct run *run, size_t frame)
 {
@@ -116,7 +117,9 @@ static const struct line *exception_after(const struct run *run, size_t frame)
 	return NULL;
 }
 
-/* Reads one traceback backward from its innermost frame, and leaves `index` at the line before it.
+/*
+ * Reads one Python traceback backward from its innermost frame at `*index`, and leaves `*index` at
+ * the log line that precedes the traceback.
  */
 static struct log_error read_traceback(const struct run *run, size_t *index)
 {
@@ -134,7 +137,11 @@ static struct log_error read_traceback(const struct run *run, size_t *index)
 	return error;
 }
 
-/* A stated cause is a better explanation than its effect. One that was being handled is not. */
+/*
+ * Reads a chain of Python exceptions, and returns the one that best explains the failure. An
+ * earlier exception with a known shape wins if Python calls it "the direct cause". If it was merely
+ * being handled, it wins only when the later exception has no known shape.
+ */
 static struct log_error read_chain(const struct run *run, size_t *index)
 {
 	struct log_error best = read_traceback(run, index);
@@ -169,7 +176,10 @@ static bool is_generic_error(const char *line)
 	return pattern_occurs(j_str(error_table("generic"), ""), line);
 }
 
-/* Returns the index of the innermost frame of the latest traceback from `first` on. */
+/*
+ * Returns the index of the first traceback frame at or after index `first`, or the number of lines
+ * if there is none. Lines are stored newest first, so that is the traceback's innermost frame.
+ */
 static size_t next_frame(const struct run *run, size_t first)
 {
 	while (first < run->lines.n && !contains(text_at(run, first), FRAME))
@@ -177,7 +187,10 @@ static size_t next_frame(const struct run *run, size_t first)
 	return first;
 }
 
-/* A line that only says "error" is usually about a traceback or a more telling line before it. */
+/*
+ * Returns the latest error. A line that only says "error" is a last resort, because it usually
+ * refers to a traceback or a more specific line before it.
+ */
 static struct log_error latest_error(const struct run *run, bool ended)
 {
 	struct log_error vague = { 0 };
@@ -207,7 +220,7 @@ static struct log_error latest_error(const struct run *run, bool ended)
 
 		if (!harmless && (ended || !is_warning(text_at(run, i))))
 			return error;
-		i++; /* That line introduced the traceback. */
+		i++; /* Skip the log line that introduced the traceback. */
 	}
 	return vague;
 }

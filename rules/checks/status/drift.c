@@ -1,4 +1,7 @@
-/* Is what runs still what the files say, on the host that it started on? */
+/*
+ * Checks that a running service still matches its files, and that the devices and NVIDIA libraries
+ * it started with have not changed.
+ */
 #include "rules/checks/status/shared.h"
 #include "rules/container/port.h"
 #include "rules/judge.h"
@@ -13,7 +16,7 @@ static bool has_same_image(const struct container *file, const struct container 
 		streq(image_tag(image), image_tag(running->image.value)));
 }
 
-/* What runs may have the image's own arguments before those of the file. */
+/* Compares from the end, because the running command may start with the image's own arguments. */
 static bool has_same_command(const struct container *file, const struct container *running)
 {
 	if (file->command.n > running->command.n)
@@ -54,7 +57,10 @@ static bool has_port(const struct container *running, const struct port *port)
 	return false;
 }
 
-/* A new array. A variable's value may be a secret, so only its name is given. */
+/*
+ * Returns a new array that names each setting in which the running container differs from its file.
+ * Environment variables are listed by name only, because their values may be secrets.
+ */
 static json_t *differences(const struct container *file, const struct container *running)
 {
 	json_t *parts = json_array();
@@ -84,7 +90,7 @@ static json_t *differences(const struct container *file, const struct container 
 
 static void drifted(const struct service *service, json_t *finding)
 {
-	fix_restart(fix(finding, "", "restart it"), service);
+	fix_restart(fix(finding, "", "restart the service"), service);
 }
 
 static void judge_files(const struct service *service, struct findings *out)
@@ -99,7 +105,8 @@ static void judge_files(const struct service *service, struct findings *out)
 		return;
 	if (json_array_size(parts) > 0)
 		drifted(service,
-			fail(out, "what runs is not what the file now says; they differ in %s",
+			fail(out,
+			     "the running service no longer matches this file; they differ in %s",
 			     j_join(parts, ", ")));
 	else
 		drifted(service,
@@ -119,12 +126,14 @@ static void judge_drift(const struct service *service, struct findings *out)
 		drifted(service,
 			fail(out, "%s has been replaced since %s started", path, service->name));
 	J_FOREACH_STR(node, j_get(service->instance.holdings, "gone_nodes"))
-		drifted(service, fail(out, "%s holds %s, whose device has gone or been reset since",
-				      service->name, node));
+		drifted(service,
+			fail(out, "%s still has %s open, but that device has been removed or reset",
+			     service->name, node));
 	if (loaded && installed && !streq(loaded, installed))
-		fix(fail(out, "%s runs on NVIDIA's libraries %s, and the host now has %s",
+		fix(fail(out,
+			 "%s still uses version %s of the NVIDIA libraries, but the host now has %s",
 			 service->name, loaded, installed),
-		    "root reboot", "reboot, which loads the new module and restarts it");
+		    "root reboot", "reboot, to load the new kernel module and restart the service");
 }
 
 const struct rule drift_rules[] = {

@@ -1,4 +1,4 @@
-/* Errors about native libraries and Python packages. */
+/* Explains log errors about native libraries and Python packages, and suggests fixes. */
 #include "lib/formats/requirement.h"
 #include "lib/pattern.h"
 #include "lib/quote.h"
@@ -12,7 +12,10 @@ const char *distribution_label(const json_t *distribution)
 	return text("%s %s", j_show(distribution, "name"), j_show(distribution, "version"));
 }
 
-/* `beside` is a distribution in the environment that is meant, or NULL. */
+/*
+ * Adds a fix that runs "pip install ARGUMENTS". `beside` is any installed Python distribution in
+ * the environment to install into, or NULL if the environment is unknown.
+ */
 static void fix_with_pip(json_t *finding, const struct service *service, const json_t *beside,
 			 const char *summary, const char *arguments)
 {
@@ -27,7 +30,7 @@ static void fix_with_pip(json_t *finding, const struct service *service, const j
 				      text("uv pip install --python %s %s", python, arguments) :
 				      text("%s -m pip install %s", python, arguments);
 
-	/* A change to the image would lie hidden under the mount. */
+	/* If site-packages is on a mount, the mount would hide any change to the image. */
 	if (mount)
 		fix(finding, "", "%s, in the packages that are mounted from %s: pip install %s",
 		    summary, mount->source, arguments);
@@ -43,7 +46,7 @@ static const char *pinned(const char *name, const char *version)
 void fix_reinstall(json_t *finding, const struct service *service, const json_t *distribution)
 {
 	fix_with_pip(finding, service, distribution,
-		     text("install %s again", j_show(distribution, "name")),
+		     text("reinstall %s", j_show(distribution, "name")),
 		     text("--force-reinstall --no-deps %s",
 			  pinned(j_show(distribution, "name"), j_show(distribution, "version"))));
 }
@@ -89,13 +92,15 @@ static void fix_system_library(json_t *finding, const struct service *service, c
 		command = text("apt-get update && %sapt-get install -y %s", sudo,
 			       shell_quote(package));
 	if (command)
-		fix_in_engine(finding, service->binding,
-			      j_get(service->clues, "system") ?
-				      "install its package" :
-				      "install its package (this is Debian's name)",
-			      text("%s%s", sudo, command));
+		fix_in_engine(
+			finding, service->binding,
+			j_get(service->clues, "system") ?
+				"install the library's package" :
+				"install the library's package (assuming a Debian-based system)",
+			text("%s%s", sudo, command));
 	else
-		fix(finding, "", "install the package that has %s where the engine runs", library);
+		fix(finding, "", "install the package that provides %s where the engine runs",
+		    library);
 }
 
 static void explain_absent_library(const struct service *service, struct findings *out,
@@ -111,48 +116,55 @@ static void explain_absent_library(const struct service *service, struct finding
 		fix_with_pip(finding, service, importer,
 			     "install NVIDIA's wheel, and add its lib directory to LD_LIBRARY_PATH",
 			     text("%s-cu%s", j_str(row, "wheel"), major));
-		fix(finding, "", "use a build for the CPU of the package that needs it");
+		fix(finding, "", "use a CPU-only build of the package that needs the library");
 	} else if (j_get(row, "wheel") || j_get(row, "part_of")) {
-		fix(finding, "", "install it where the loader finds it; it is part of %s",
+		fix(finding, "",
+		    "install the library where the dynamic loader can find it; it is part of %s",
 		    either(j_str(row, "part_of"), text("CUDA %s", major)));
 	} else {
 		fix_system_library(finding, service, library);
 	}
 }
 
-/* `extension` is the distribution of that name, or NULL. */
+/*
+ * Reports that the PyTorch extension `name` was built for a different PyTorch version. `extension`
+ * is its installed distribution, or NULL if that was not found.
+ */
 static void explain_other_torch(const struct service *service, struct findings *out,
 				const json_t *extension, const char *name)
 {
 	const json_t *torch = j_get(service->clues, "torch");
 	json_t *finding =
-		found_error(service, out, "%s was built for another PyTorch than %s",
+		found_error(service, out, "%s was built for a different PyTorch version than %s",
 			    extension ? distribution_label(extension) : name,
 			    torch ? j_show(torch, "version") : "the one that is installed");
 
 	if (torch && streq(name, "torchaudio"))
-		fix_with_pip(finding, service, extension,
-			     "install the torchaudio of this PyTorch, from the same index",
-			     text("--no-deps %s", pinned(name, j_show(torch, "version"))));
+		fix_with_pip(
+			finding, service, extension,
+			"install the matching torchaudio version, from the same index as PyTorch",
+			text("--no-deps %s", pinned(name, j_show(torch, "version"))));
 	else if (torch && extension && !startswith(name, "torch"))
 		fix_with_pip(
-			finding, service, extension, "build it for this PyTorch",
+			finding, service, extension,
+			"rebuild the package against the installed PyTorch",
 			text("--force-reinstall --no-deps --no-build-isolation --no-cache-dir %s",
 			     name));
 	fix(finding, "",
-	    "install torch and %s together from one index, or remove it if the engine can do without",
+	    "install torch and %s together from one index, or remove the latter if the engine does not need it",
 	    name);
 }
 
 void explain_library(const struct service *service, struct findings *out)
 {
-	const char *library = either(service->error.subject, "that it names");
+	const char *library = either(service->error.subject, "named in the error");
 	const json_t *owner = j_get(service->clues, "owner");
 
-	/* The loader passes over a file for another processor as if it were not there. */
+	/* The dynamic loader reports a library for another CPU architecture as missing. */
 	if (*library == '/' && j_true(service->clues, "file.exists")) {
 		json_t *finding = found_error(
-			service, out, "%s is there, but is built for another processor", library);
+			service, out, "%s exists, but is built for a different CPU architecture",
+			library);
 
 		if (owner)
 			fix_reinstall(finding, service, owner);
@@ -163,12 +175,13 @@ void explain_library(const struct service *service, struct findings *out)
 				    either(j_str(service->clues, "importer.name"), "an extension"));
 	} else if (owner && (j_get(library_row(library), "wheel") ||
 			     j_get(library_row(library), "part_of"))) {
-		fix(found_error(service, out, "%s has %s, but the loader does not look there",
+		fix(found_error(service, out,
+				"%s provides %s, but not in the dynamic loader's search path",
 				distribution_label(owner), library),
-		    "", "add its lib directory, below %s, to LD_LIBRARY_PATH",
+		    "", "add the package's lib directory, below %s, to LD_LIBRARY_PATH",
 		    j_show(owner, "site"));
 	} else if (owner) {
-		fix_reinstall(found_error(service, out, "%s lacks its own file %s",
+		fix_reinstall(found_error(service, out, "%s is missing its file %s",
 					  distribution_label(owner), library),
 			      service, owner);
 	} else {
@@ -194,7 +207,7 @@ void explain_damaged_library(const struct service *service, struct findings *out
 	if (owner)
 		fix_reinstall(finding, service, owner);
 	else
-		fix(finding, "", "install the package that has that file again");
+		fix(finding, "", "reinstall the package that provides that file");
 }
 
 void explain_symbol(const struct service *service, struct findings *out)
@@ -210,10 +223,10 @@ void explain_symbol(const struct service *service, struct findings *out)
 	else
 		fix(found_error(
 			    service, out,
-			    "%s was built against another version of a library than the one that is loaded",
+			    "%s was built against a different version of a library than the one that is loaded",
 			    name),
 		    "",
-		    "install it and its libraries together, and take other copies of them out of LD_LIBRARY_PATH");
+		    "install the package and its libraries together, and remove other copies of them from LD_LIBRARY_PATH");
 }
 
 static const char *requirement_on(const json_t *importer, const char *name)
@@ -224,7 +237,10 @@ static const char *requirement_on(const json_t *importer, const char *name)
 	return NULL;
 }
 
-/* A module's name is not installed on a guess, since anyone may own a package of that name. */
+/*
+ * Explains "No module named ...". The fix never guesses a package name from the module name,
+ * because anyone could have published a package under that name.
+ */
 void explain_module(const struct service *service, struct findings *out)
 {
 	const char *module = either(service->error.subject, "");
@@ -242,7 +258,7 @@ void explain_module(const struct service *service, struct findings *out)
 
 		fix_reinstall(finding, service, owner);
 		fix(finding, "",
-		    "if a newer %s has dropped that module, update the package that imports it",
+		    "if a newer %s has dropped that module, upgrade the package that imports it",
 		    j_show(owner, "name"));
 	} else if (owner) {
 		explain_name(service, out);
@@ -255,7 +271,7 @@ void explain_module(const struct service *service, struct findings *out)
 			     service, importer, "install it", shell_quote(wanted));
 	} else {
 		fix(found_error(service, out, "the Python module %s is not installed", module), "",
-		    "install the package that provides it into the engine's Python, or check that the command starts the Python of its venv");
+		    "install the package that provides it in the engine's Python environment, or check that the command runs the Python in the engine's venv");
 	}
 }
 
@@ -276,7 +292,7 @@ void explain_name(const struct service *service, struct findings *out)
 					 distribution_label(importer),
 					 requirement_without_marker(requirement),
 					 j_show(owner, "version")),
-			     service, owner, "install a version that it accepts",
+			     service, owner, "install a compatible version",
 			     shell_quote(requirement_without_marker(requirement)));
 	} else {
 		json_t *finding =
@@ -284,7 +300,7 @@ void explain_name(const struct service *service, struct findings *out)
 				    distribution_label(importer), distribution_label(owner));
 
 		fix_with_pip(finding, service, importer,
-			     text("update %s", j_show(importer, "name")),
+			     text("upgrade %s", j_show(importer, "name")),
 			     text("--upgrade %s", j_show(importer, "name")));
 		fix(finding, "", "pin %s to a release from the time of %s", j_show(owner, "name"),
 		    distribution_label(importer));
@@ -299,5 +315,5 @@ void explain_numpy(const struct service *service, struct findings *out)
 			    importer ? distribution_label(importer) : "a package");
 
 	fix_with_pip(finding, service, importer, "go back to NumPy 1", "'numpy<2'");
-	fix(finding, "", "update that package to a release for NumPy 2");
+	fix(finding, "", "upgrade that package to a release that supports NumPy 2");
 }

@@ -1,4 +1,7 @@
-/* The error that ended a run or a request, explained by its shape. */
+/*
+ * Explains the log error that ended a run or a request. The error's "shape", its category in
+ * rules/data/errors.json, selects the function that explains it.
+ */
 #include "rules/checks/status/error.h"
 
 #include "rules/checks/files/entrypoint.h"
@@ -9,7 +12,10 @@
 json_t *found_error(const struct service *service, struct findings *out, const char *format, ...)
 {
 	const char *line = log_quote(service->error.statement, QUOTED_MAX);
-	/* A service that still runs may have failed only one odd request. A trial has seen more. */
+	/*
+	 * If the service is still running, the error may come from one bad request, so it is only a
+	 * warning. In a copy that "try" started, the requests were ours, so it is a failure.
+	 */
 	bool survived = service->binding && service_runs(service) && !service->instance.trial;
 	va_list ap;
 
@@ -34,11 +40,14 @@ static void explain_by_table(const struct service *service, struct findings *out
 {
 	json_t *finding = found_error(service, out, "%s", j_show(service->error.shape, "cause"));
 
-	J_FOREACH_STR(way, j_get(service->error.shape, "fixes"))
-		fix(finding, "", "%s", way);
+	J_FOREACH_STR(remedy, j_get(service->error.shape, "fixes"))
+		fix(finding, "", "%s", remedy);
 }
 
-/* If the files of its command show a fault, that is the cause of whatever a shell has printed. */
+/*
+ * If the service is down and its entrypoint files have a fault, reports that fault as the cause,
+ * whatever error the shell printed. Returns true if it added a finding.
+ */
 static bool blame_entrypoint(const struct service *service, struct findings *out)
 {
 	json_auto_t *list = json_array();
@@ -63,20 +72,21 @@ static void explain_exec(const struct service *service, struct findings *out)
 	if (contains(statement, "xec format error"))
 		fix(found_error(
 			    service, out,
-			    "its program is for another processor, or is a script without a #! line"),
+			    "the service's program is built for a different CPU architecture, or is a script without a #! line"),
 		    "", "use the image for this host's architecture, or add the #! line");
 	else if (contains(lower_case(statement), "permission denied"))
-		fix(found_error(service, out, "its program is not executable"), "",
+		fix(found_error(service, out, "the service's program is not executable"), "",
 		    "run chmod +x on that file");
 	else if (contains(statement, "not found in $PATH"))
-		fix(found_error(service, out, "its program is not in the container's PATH"), "",
-		    "give the program's whole path, or correct its name");
+		fix(found_error(service, out,
+				"the service's program is not in the container's PATH"),
+		    "", "give the program's full path, or correct its name");
 	else
 		fix(found_error(
 			    service, out,
-			    "its program, or the interpreter in the first line of its script, is not found"),
+			    "the service's program, or the interpreter on its #! line, was not found"),
 		    "",
-		    "if the file is there, convert its lines from CR LF to LF and check its #! line; otherwise correct the path");
+		    "if the file exists, convert its line endings from CR LF to LF and check its #! line; otherwise correct the path");
 }
 
 static const struct {
@@ -93,7 +103,9 @@ static const struct {
 	{ "temporary", explain_temporary },
 };
 
-/* A row of log-lines.json knows more about its line than a shape does. */
+/*
+ * Explains the error by its shape, unless a more specific row of log-lines.json matches that line.
+ */
 static void judge_shape(const struct service *service, struct findings *out)
 {
 	if (!j_is(service->error.shape, "rule", out->rule) ||
@@ -110,13 +122,14 @@ static void judge_unexplained(const struct service *service, struct findings *ou
 	    blame_entrypoint(service, out))
 		return;
 
-	json_t *finding =
-		found_error(service, out, "its log has an error whose cause is not known here");
-	json_t *way =
-		fix(finding, "", "read the lines before it, and search the engine's issues for it");
+	json_t *finding = found_error(service, out,
+				      "the log has an error that tts-preflight does not recognize");
+	json_t *remedy = fix(
+		finding, "",
+		"read the log lines before the error, and search the engine's issue tracker for it");
 
 	if (service->binding && !service->instance.trial)
-		fix_show_log(way, service);
+		fix_show_log(remedy, service);
 }
 
 const struct rule error_rules[] = {

@@ -1,13 +1,13 @@
-/* What the rules that explain the error in a log share. */
+/* Functions shared by the rules that explain an error in a service's log. */
 #pragma once
 
 #include "rules/checks/status/shared.h"
 
-/* Adds a finding that gives a cause, and quotes the service's error. */
+/* Adds and returns a finding that states the formatted cause and quotes the error from the log. */
 json_t *found_error(const struct service *service, struct findings *out, const char *format, ...)
 	_printf_(3, 4);
 
-/* Each of these explains the errors of the shape that it is named after. */
+/* Each function explains the errors of one "shape" (category) in rules/data/errors.json. */
 void explain_library(const struct service *service, struct findings *out);
 void explain_library_version(const struct service *service, struct findings *out);
 void explain_damaged_library(const struct service *service, struct findings *out);
@@ -22,8 +22,8 @@ void explain_denied(const struct service *service, struct findings *out);
 void explain_directory(const struct service *service, struct findings *out);
 void explain_missing(const struct service *service, struct findings *out);
 
-/* Adds the fix that installs a distribution again, as in probes/files/distribution.h. */
+/* Adds a fix that reinstalls a Python distribution, as described in probes/files/distribution.h. */
 void fix_reinstall(json_t *finding, const struct service *service, const json_t *distribution);
 
-/* Such as "numpy 2.1.0". */
+/* Returns a Python distribution's name and version, such as "numpy 2.1.0". */
 const char *distribution_label(const json_t *distribution);

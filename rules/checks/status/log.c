@@ -1,4 +1,7 @@
-/* What a log says is wrong, by the table in rules/data/log-lines.json, joined with the census. */
+/*
+ * Searches a service's log for the known messages in rules/data/log-lines.json, and reports each
+ * cause together with related facts about the host.
+ */
 #include "lib/census/describe.h"
 #include "lib/embedded.h"
 #include "lib/number.h"
@@ -34,8 +37,8 @@ static const char *line_end(const char *at)
 	return strchrnul(at, '\n');
 }
 
-/* Some rows are about a count, such as "0/29", that is short of its whole. */
-static bool is_short(const char *at)
+/* True if the next number on the line is an incomplete count, such as "0/29". */
+static bool is_incomplete_count(const char *at)
 {
 	const char *count = at + strcspn(at, "0123456789\n"),
 		   *slash = count + strspn(count, "0123456789");
@@ -52,10 +55,13 @@ static bool line_suits(const json_t *row, const char *at)
 {
 	return (!j_get(row, "then") || line_goes_on_with(at, j_str(row, "then"))) &&
 	       !line_goes_on_with(at, j_str(row, "unless")) &&
-	       (!j_true(row, "short_count") || is_short(at));
+	       (!j_true(row, "short_count") || is_incomplete_count(at));
 }
 
-/* An engine may log the text that it is asked to say. */
+/*
+ * True if the match follows "text=" on its line. Engines may log the text that they are asked to
+ * speak, and an error message quoted in that text must not count.
+ */
 static bool is_spoken_text(const struct log *log, const char *at)
 {
 	const char *start = line_start(log, at);
@@ -63,7 +69,10 @@ static bool is_spoken_text(const struct log *log, const char *at)
 	return memmem(start, (size_t)(at - start), "text=", strlen("text="));
 }
 
-/* The last place where a row matches, unless a later line shows that all went well after all. */
+/*
+ * Returns the last place in the log where `row` matches. Returns NULL if there is none, or if a
+ * later line shows that the problem went away.
+ */
 static const char *last_match(const struct log *log, const json_t *row)
 {
 	const char *last = NULL;
@@ -107,7 +116,7 @@ static const json_t *engine_of(const struct service *service)
 	return service->profile;
 }
 
-/* The service's own device, or else the host's only GPU or NPU of that vendor. */
+/* Returns the service's device, or else the host's only GPU or NPU of the row's vendor, or NULL. */
 static const json_t *device_for(const struct service *service, const json_t *row)
 {
 	const json_t *sole = NULL;
@@ -138,7 +147,7 @@ static void fix_build(json_t *finding, const struct service *service, const json
 		fix_unseen_framework(finding, either(framework, "torch"), &site);
 }
 
-/* What the census adds to a row's cause. */
+/* Returns facts about the host to append to the row's cause, starting with "; ", or "" if none. */
 static const char *facts_for(const struct service *service, const json_t *row, const json_t *device)
 {
 	const char *vendor = j_str(row, "vendor");
@@ -148,7 +157,7 @@ static const char *facts_for(const struct service *service, const json_t *row, c
 	if (j_is(row, "rule", "log.architecture") && j_get(device, "arch"))
 		return text("; %s is %s", device_label(device), j_str(device, "arch"));
 	if (j_is(row, "rule", "log.driver") && j_get(service->census, "nvidia.module_version"))
-		return text("; the module is %s, and the libraries are %s with CUDA %s",
+		return text("; the kernel module is %s, and the libraries are %s with CUDA %s",
 			    j_show(service->census, "nvidia.module_version"),
 			    j_show(service->census, "nvidia.library_version"),
 			    j_show(service->census, "nvidia.cuda_version"));
@@ -156,12 +165,12 @@ static const char *facts_for(const struct service *service, const json_t *row, c
 	    j_get(device, "memory.vram_total_bytes"))
 		return text("; %s has %s%s%s", device_label(device),
 			    format_size(j_int(device, "memory.vram_total_bytes")),
-			    describe_holders(device) ? ", and is held by " : "",
+			    describe_holders(device) ? ", and is in use by " : "",
 			    either(describe_holders(device), ""));
 	return "";
 }
 
-/* Whether a later line shows that the engine has exited. */
+/* True if a log line after `at` shows that the engine exited. */
 static bool exits_after(const struct service *service, const char *at)
 {
 	J_FOREACH(row, table("lines"))
@@ -199,13 +208,16 @@ static void report_row(const struct service *service, struct findings *out, cons
 	if (j_is(row, "rule", "log.memory") && peak &&
 	    !(binding && command_has_word(binding->container, j_str(peak, "name"))))
 		fix(finding, "restart",
-		    "lower the engine's peak with %s %s, if its command lacks that",
+		    "lower the engine's peak memory use with %s %s, if its command does not have that yet",
 		    j_str(peak, "name"), j_str(peak, "value"));
 	fix(finding, "", "%s", j_str(row, "fix"));
 	j_set_str(evidence(finding), "text", line);
 }
 
-/* A service that is meant for the CPU may well say that it found no GPU. */
+/*
+ * Returns the place in the log where `row` shows a fault, or NULL. Rows about devices are ignored
+ * for a service that is meant to run on the CPU, which may well log that it found no GPU.
+ */
 static const char *fault_in(const struct service *service, const json_t *row)
 {
 	if (!j_true(row, "any_device") && !service_wants_device(service))
@@ -215,11 +227,11 @@ static const char *fault_in(const struct service *service, const json_t *row)
 
 	const char *at = last_match(&service->log, row);
 
-	/* An engine that exits instead has not fallen back to the CPU. */
+	/* If the engine exited after that line, it did not fall back to the CPU. */
 	return at && j_is(row, "rule", "log.fallback") && exits_after(service, at) ? NULL : at;
 }
 
-/* The rows of a rule are in order, so that a cause comes before what follows from it. */
+/* Reports only the rule's first matching row. The table lists causes before their consequences. */
 static void judge_log(const struct service *service, struct findings *out)
 {
 	J_FOREACH(row, table("lines")) {
@@ -250,18 +262,21 @@ static const char *rest_of_line(const char *at)
 	return printable(strip(text("%.*s", (int)min64(line_end(at) - at, 4 * KIB), at)));
 }
 
-/* The gate has printed its own fix, with its commands indented below. */
+/*
+ * Reports a start that the unit's ExecStartPre= check (the gate) refused. The check logged its own
+ * fixes, with their commands indented below them, and those are copied into the finding.
+ */
 static void judge_gate(const struct service *service, struct findings *out)
 {
 	const char *at = last_refusal(service);
-	json_t *way = NULL;
+	json_t *remedy = NULL;
 
 	if (!at)
 		return;
 
-	json_t *finding =
-		fail(at_log_line(out, &service->log, at), "the gate refused the start: %s",
-		     rest_of_line(at + strlen(GATE_PREFIX)));
+	json_t *finding = fail(at_log_line(out, &service->log, at),
+			       "the ExecStartPre= check blocked the start: %s",
+			       rest_of_line(at + strlen(GATE_PREFIX)));
 	size_t prefix = (size_t)(at - line_start(&service->log, at));
 
 	for (int i = 0; i < GATE_LINES_MAX && *line_end(at); i++) {
@@ -273,12 +288,12 @@ static void judge_gate(const struct service *service, struct findings *out)
 			   *summary = either(startswith(line, "fix: "), startswith(line, "or: "));
 
 		if (summary)
-			way = fix(finding, "", "%s", summary);
-		else if (way)
-			fix_command(way, "%s", line);
+			remedy = fix(finding, "", "%s", summary);
+		else if (remedy)
+			fix_command(remedy, "%s", line);
 	}
-	if (!way)
-		fix(finding, "", "\"tts-preflight check --unit NAME\" gives the fix");
+	if (!remedy)
+		fix(finding, "", "run \"tts-preflight check --unit NAME\" to see the fix");
 }
 
 bool log_has_fault(const struct service *service, const char *line)

@@ -1,4 +1,4 @@
-/* Does the service run, and where? */
+/* Checks whether a service is running, and whether its model is loaded on the intended device. */
 #include <inttypes.h>
 #include <signal.h>
 
@@ -8,7 +8,9 @@
 #include "rules/judge.h"
 
 #define SHELL_SIGNAL_BASE 128
-#define UNSTEADY_SECONDS 30 /* Just after a restart, it may be about to end again. */
+#define UNSTEADY_SECONDS                                                         \
+	30 /* A service that restarted this recently may be about to exit again. \
+	    */
 #define LOADING_SECONDS 120
 
 static int64_t age_of(const struct service *service)
@@ -40,15 +42,16 @@ const char *service_ending(const struct service *service)
 		int64_t status;
 		const char *meaning;
 	} meanings[] = {
-		{ 125, "the runtime could not start it" },
-		{ 126, "its program cannot be run" },
+		{ 125, "the runtime could not start the container" },
+		{ 126, "its program cannot be executed" },
 		{ 127, "its program was not found" },
 		{ 200, "its WorkingDirectory= cannot be entered" },
-		{ 203, "its program cannot be run" },
+		{ 203, "its program cannot be executed" },
 		{ 216, "one of its groups does not exist" },
-		{ 217, "its user cannot be used" },
+		{ 217, "systemd could not switch to its User=" },
 		{ 226, "a path that it mounts is missing" },
-		{ SHELL_SIGNAL_BASE + SIGILL, "it was built for a newer processor" },
+		{ SHELL_SIGNAL_BASE + SIGILL,
+		  "illegal instruction, so it was built for a newer CPU" },
 		{ SHELL_SIGNAL_BASE + SIGABRT, "it aborted" },
 		{ SHELL_SIGNAL_BASE + SIGKILL, "it was killed" },
 		{ SHELL_SIGNAL_BASE + SIGSEGV, "it crashed" },
@@ -56,9 +59,9 @@ const char *service_ending(const struct service *service)
 	int64_t status = exit_status(service);
 
 	if (was_oom_killed(service))
-		return ": the kernel killed it for want of memory";
+		return ": it ran out of memory, and the kernel's OOM killer ended it";
 	if (j_true(service->instance.unit, "gate_failed"))
-		return ": its gate refuses the start";
+		return ": its ExecStartPre= check blocks the start";
 	if (j_get(service->instance.container, "error"))
 		return text(": %s", j_show(service->instance.container, "error"));
 	if (j_is(service->instance.unit, "result", "timeout"))
@@ -70,7 +73,7 @@ const char *service_ending(const struct service *service)
 	FOREACH_ROW(row, meanings)
 		if (row->status == status)
 			return text(": %s (status %" PRId64 ")", row->meaning, status);
-	return text(": it ended with status %" PRId64, status);
+	return text(": it exited with status %" PRId64, status);
 }
 
 static void found_down(const struct service *service, struct findings *out, const char *state)
@@ -81,13 +84,14 @@ static void found_down(const struct service *service, struct findings *out, cons
 						    "keeps restarting";
 	json_t *finding = fail(out, "%s %s%s", service->name, what, service_ending(service));
 
-	/* That somebody stopped it does not show that it cannot start. */
+	/* A service that was stopped on purpose may still be able to start. */
 	if (stopped)
 		about_question(finding, &question_speaks);
 	if (was_oom_killed(service))
 		fix(finding, "", "raise its memory limit, free some RAM, or use a smaller model");
-	fix_restart(fix(finding, "", stopped ? "start it" : "mend the cause, and restart it"),
-		    service);
+	fix_restart(
+		fix(finding, "", stopped ? "start it" : "fix the cause, and restart the service"),
+		service);
 	if (!stopped)
 		fix_show_log(fix(finding, "", "read its log"), service);
 	j_set_int(evidence(finding), "exit_status", exit_status(service));
@@ -110,11 +114,12 @@ static void judge_state(const struct service *service, struct findings *out)
 				"", "restart it"),
 			    service);
 	else if (service_runs(service) && j_true(service->instance.container, "unhealthy"))
-		fix_show_log(fix(about_question(fail(out, "%s runs, but its health check fails",
-						     service->name),
-						&question_speaks),
-				 "", "read its log"),
-			     service);
+		fix_show_log(
+			fix(about_question(fail(out, "%s is running, but its health check fails",
+						service->name),
+					   &question_speaks),
+			    "", "read its log"),
+			service);
 	else if (streq(state, "starting"))
 		unknown(out, "%s is still starting", service->name);
 	else if (streq(state, "stopped") && !service->binding->container->wanted_by.written)
@@ -123,12 +128,12 @@ static void judge_state(const struct service *service, struct findings *out)
 	else if (!service_runs(service))
 		found_down(service, out, state);
 	else if (service_restarts(service) > 0 && age_of(service) < UNSTEADY_SECONDS)
-		fix_show_log(fix(warn(out,
-				      "%s was restarted %" PRId64 " s ago, which makes %" PRId64
-				      " in all",
-				      service->name, age_of(service), service_restarts(service)),
-				 "", "ask again in a minute, or read its log"),
-			     service);
+		fix_show_log(
+			fix(warn(out,
+				 "%s was restarted %" PRId64 " s ago (restart count %" PRId64 ")",
+				 service->name, age_of(service), service_restarts(service)),
+			    "", "check again in a minute, or read its log"),
+			service);
 	else
 		pass(out, "%s runs", service->name);
 }
@@ -140,7 +145,7 @@ static bool is_meant_for(const struct service *service, const json_t *device)
 	FOREACH_ITEM(target, binding->targets)
 		if (target->device == device)
 			return true;
-	/* Of a whole directory of devices, it may take any. */
+	/* A service that is given a whole directory of devices may use any of them. */
 	return !binding->absent && !binding->intended;
 }
 
@@ -149,23 +154,23 @@ static void found_off_device(const struct service *service, struct findings *out
 	const char *label = service->device ? device_label(service->device) : "any GPU or NPU";
 
 	if (j_true(service->instance.holdings, "hidden"))
-		settled_by(unknown(out, "whether %s is on %s cannot be seen by this account",
+		settled_by(unknown(out, "this account has no permission to see whether %s uses %s",
 				   service->name, label),
 			   "sudo tts-preflight status");
 	else if (is_nvidia(service->device) && !device_asleep(service->device) &&
 		 !j_get(service->device, "nvml_processes"))
-		unknown(out, "whether %s is on %s is unknown, since NVML lists no processes",
+		unknown(out, "whether %s uses %s is unknown, since NVML lists no processes",
 			service->name, label);
 	else if (!service->binding->speech || j_true(service->profile, "loads_on_request"))
-		skip(out, "%s has nothing on %s now, and may load its model when it is asked",
+		skip(out, "%s has nothing loaded on %s now, but may load its model on request",
 		     service->name, label);
 	else if (age_of(service) < LOADING_SECONDS)
-		unknown(out, "%s has nothing on %s yet, %" PRId64 " s after its start",
+		unknown(out, "%s has nothing loaded on %s yet, %" PRId64 " s after its start",
 			service->name, label, age_of(service));
 	else
-		fix_show_log(fix(fail(out, "%s has nothing on %s, so it runs on the CPU",
+		fix_show_log(fix(fail(out, "%s has nothing loaded on %s, so it runs on the CPU",
 				      service->name, label),
-				 "", "see in its log why it passed the device over"),
+				 "", "check its log for why it did not use the device"),
 			     service);
 }
 
@@ -182,11 +187,11 @@ static void judge_residency(const struct service *service, struct findings *out)
 	else if (is_meant_for(service, device))
 		pass(out, "%s is loaded on %s", service->name, device_label(device));
 	else
-		fix_restart(fix(fail(out, "%s is loaded on %s, and is meant for %s", service->name,
+		fix_restart(fix(fail(out, "%s is loaded on %s, but should be on %s", service->name,
 				     device_label(device),
 				     service->device ? device_label(service->device) :
 						       service->binding->absent),
-				"", "pass it only the device that is meant, and restart it"),
+				"", "pass only the intended device to the service, and restart it"),
 			    service);
 }
 
