@@ -1,4 +1,7 @@
-/* The limits on a clip's figures. docs/speech.md says how they were set, and how well they do. */
+/*
+ * Detects faults in a synthesized audio clip by comparing its measurements with the thresholds
+ * below. docs/speech.md explains how the thresholds were chosen, and how accurate they are.
+ */
 #include "rules/checks/verify/clip.h"
 
 #include <math.h>
@@ -7,12 +10,15 @@
 #include "rules/checks/verify/verify.h"
 #include "rules/checks/verify/word-errors.h"
 
-#define SILENCE_RMS 0.002 /* speech is near 0.06, and a broken vocoder's hiss near 0.0005 */
-#define RUNAWAY_SHARE 0.9 /* of the frame cap */
+#define SILENCE_RMS 0.002 /* Speech is near 0.06, and a broken vocoder's hiss near 0.0005. */
+#define RUNAWAY_SHARE 0.9 /* Fraction of the frame limit at which a clip counts as a runaway. */
 #define LENGTH_FACTOR 3
-#define LENGTH_SLACK 2 /* seconds of silence at the ends */
+#define LENGTH_SLACK 2 /* Seconds of silence allowed at the start and end. */
 
-/* Where a figure has two limits, a clip between them is not proven. */
+/*
+ * A measurement beyond its FAULT threshold fails the clip. One between the DOUBT and FAULT
+ * thresholds makes the result unknown.
+ */
 #define VOICED_MIN 0.13
 #define TIMBRE_FAULT_DB 2.2
 #define TIMBRE_DOUBT_DB 3.2
@@ -27,14 +33,14 @@
 #define ENDING_FADED_DB 24
 #define CLICKS_FAULT 5
 #define CLICKS_DOUBT 3
-#define CLICKS_PER_SECOND 0.8 /* a voice's own sharp plosives come nearly this often */
+#define CLICKS_PER_SECOND 0.8 /* Sharp plosives in normal speech come nearly this often. */
 #define CLIPPED_MAX 0.05
 #define CROWDED_FAULT 0.18
 #define CROWDED_DOUBT 0.085
 #define SWAP_GAIN_MAX 3
 
-/* Seconds. */
-#define SYLLABLE 0.6 /* one long vowel may be as steady as a tone */
+/* Durations, in seconds. */
+#define SYLLABLE 0.6 /* A clip this short may be one long vowel, which is as steady as a tone. */
 #define LOOP_FAULT 0.9
 #define LOOP_DOUBT 0.42
 #define TAIL_MAX 2
@@ -43,21 +49,30 @@
 #define PADDING_MIN 0.03
 #define FADE_MIN 0.085
 
-/* Of the time that the text needs, where that is long enough to tell. */
+/*
+ * Minimum length of the speech, as a fraction of the time that the text should take. Only checked
+ * for texts that take longer than PACE_TEXT_SECONDS.
+ */
 #define PACE_TEXT_SECONDS 2
 #define PACE_MIN 0.4
 #define PACE_ABRUPT_MIN 0.55
 
-#define SAME_SECONDS_MIN 1 /* two single words may well have one outline */
-#define SAME_LENGTH 0.01   /* as a share */
-#define SAME_OUTLINE_DB 1  /* the mean difference */
+/* Thresholds for deciding that two clips are the same audio, from their loudness outlines. */
+#define SAME_SECONDS_MIN 1 /* Shorter clips, such as single words, can match by chance. */
+#define SAME_LENGTH 0.01   /* Largest difference in length, as a fraction. */
+#define SAME_OUTLINE_DB 1  /* Largest mean difference between the outlines. */
 
-#define FIX_LISTEN "listen to it, with --keep-audio, and check the words with --transcriber"
-#define FIX_LONGER "try a whole sentence as --text, or listen to it, with --keep-audio"
+#define FIX_LISTEN \
+	"save the audio with --keep-audio and listen to it; --transcriber can check the words"
+#define FIX_LONGER \
+	"try a whole sentence as --text, or save the audio with --keep-audio and listen to it"
 #define FIX_WEIGHTS \
-	"check that the model and its codec belong together, and their checksums; --reference tells whether the backend is the cause"
+	"check that the model and its codec belong together, and verify their checksums; --reference shows whether the backend is the cause"
 
-/* NAN when the clip was not listened to, so that it is neither above nor below any limit. */
+/*
+ * Returns one measurement of the clip. Returns NAN if it was not measured, so that every comparison
+ * with a threshold is false.
+ */
 static double heard(const json_t *clip, const char *figure)
 {
 	double value = j_real(j_get(clip, "heard"), figure);
@@ -102,7 +117,7 @@ static const char *runaway(const json_t *clip, const json_t *route)
 
 	if (j_int(clip, "max_frames") <= 0 || frames < j_real(clip, "max_frames") * RUNAWAY_SHARE)
 		return NULL;
-	return text("speech that ran on for %.1f s, to the cap of %s frames",
+	return text("speech that ran on for %.1f s, to the limit of %s frames",
 		    j_real(clip, "seconds"), j_show(clip, "max_frames"));
 }
 
@@ -126,9 +141,8 @@ static const char *wrong_length(const json_t *clip, const json_t *route)
 static const char *swapped(const json_t *clip, const json_t *route)
 {
 	if (heard(clip, "swap_gain") > SWAP_GAIN_MAX)
-		return text(
-			"samples whose bytes are swapped: the other order is %.0f times smoother",
-			heard(clip, "swap_gain"));
+		return text("byte-swapped samples: the opposite byte order is %.0f times smoother",
+			    heard(clip, "swap_gain"));
 	return NULL;
 }
 
@@ -191,7 +205,10 @@ static const char *clipping(const json_t *clip, const json_t *route)
 	return NULL;
 }
 
-/* A text that repeats itself explains as much repeated audio as it could take to say. */
+/*
+ * Describes a loop of at least `least` seconds, or returns NULL. If the text itself repeats, as
+ * much repeated audio as that part could take to say is allowed.
+ */
 static const char *loop_from(const json_t *clip, double least)
 {
 	double seconds = heard(clip, "loop_seconds");
@@ -202,7 +219,7 @@ static const char *loop_from(const json_t *clip, double least)
 	return NULL;
 }
 
-/* Steady noise sounds like itself too, and is reported as noise. */
+/* Steady noise also resembles itself, so it is reported as noise and not as a loop. */
 static const char *loop(const json_t *clip, const json_t *route)
 {
 	if (heard(clip, "noise_seconds") >= heard(clip, "loop_seconds"))
@@ -226,7 +243,7 @@ static const char *hum(const json_t *clip, const json_t *route)
 static const char *background_within(const json_t *clip, double depth)
 {
 	if (heard(clip, "range_db") < depth)
-		return text("noise that never pauses, only %.0f dB below the speech",
+		return text("constant background noise, only %.0f dB below the speech",
 			    heard(clip, "range_db"));
 	return NULL;
 }
@@ -242,7 +259,10 @@ static const char *ending_text(const json_t *clip)
 		    heard(clip, "ending_db"));
 }
 
-/* An abrupt end with silence after it is no fault: espeak-ng ends many sentences so. */
+/*
+ * True if the clip ends less than `depth` dB below its usual level, with no silence after it. An
+ * abrupt end followed by silence is not a fault, because espeak-ng ends many sentences that way.
+ */
 static bool ends_within(const json_t *clip, double depth)
 {
 	return heard(clip, "ending_db") < depth && heard(clip, "padding_seconds") < PADDING_MIN;
@@ -255,12 +275,16 @@ static const char *cut_off(const json_t *clip, const json_t *route)
 	return NULL;
 }
 
-/* A loud end with no pitch may be a creak that is too low to measure, and is only a doubt. */
+/*
+ * Detects a long, quiet tail after the speech. A loud tail with no pitch is not a fault, only a
+ * doubt, because it may be a creaky voice whose pitch is too low to measure.
+ */
 static const char *dead_tail(const json_t *clip, const json_t *route)
 {
 	if (has_voice(clip) && heard(clip, "tail_seconds") > TAIL_MAX &&
 	    heard(clip, "fade_seconds") > TAIL_MAX)
-		return text("a dead tail of %.1f s after the speech", heard(clip, "tail_seconds"));
+		return text("silence or noise for %.1f s after the speech",
+			    heard(clip, "tail_seconds"));
 	return NULL;
 }
 
@@ -278,11 +302,11 @@ const struct symptom clip_faults[] = {
 	{ "non-finite", non_finite,
 	  "the backend's arithmetic overflows; try the model at a higher precision, or another backend" },
 	{ "runaway", runaway,
-	  "the model misses its stop token, or the cap is too low for the text; --reference tells whether the backend is the cause" },
+	  "the model misses its stop token, or the frame limit is too low for the text; --reference shows whether the backend is the cause" },
 	{ "silent", silent,
-	  "check that the model and its codec belong together; --reference tells whether the backend is the cause" },
+	  "check that the model and its codec belong together; --reference shows whether the backend is the cause" },
 	{ "length", wrong_length,
-	  "listen to it, with --keep-audio, and check that the model and the voice know the text's language" },
+	  "save the audio with --keep-audio and listen to it; check that the model and the voice support the text's language" },
 	{ "swapped", swapped,
 	  "the samples are big-endian, or a stream has a stray byte; have the server send 16-bit little-endian PCM, and check the profile's stream format" },
 	{ "noise", noise, FIX_WEIGHTS },
@@ -290,18 +314,18 @@ const struct symptom clip_faults[] = {
 	{ "loop", loop,
 	  "the model is stuck; raise its repetition penalty or temperature, or try it at a higher precision" },
 	{ "clicks", clicks,
-	  "if only streamed clips click, the server joins its chunks badly or gives each a header; otherwise --reference tells whether the backend is the cause" },
+	  "if only streamed clips click, the server joins its chunks badly or gives each a header; otherwise --reference shows whether the backend is the cause" },
 	{ "clipping", clipping,
-	  "turn down the engine's volume or gain; if it has none, --reference tells whether the backend is the cause" },
+	  "turn down the engine's volume or gain; if it has none, --reference shows whether the backend is the cause" },
 	{ "hum", hum, FIX_WEIGHTS },
 	{ "background", background,
 	  "if the voice is cloned, give it a cleaner recording; otherwise " FIX_WEIGHTS },
 	{ "cut-off", cut_off,
 	  "raise the server's limit on tokens or frames, and look in its log for a stream that ended early" },
 	{ "dead-tail", dead_tail,
-	  "the model is late with its stop token, or the server pads the audio; --reference tells whether the backend is the cause" },
+	  "the model is late with its stop token, or the server pads the audio; --reference shows whether the backend is the cause" },
 	{ "same", same,
-	  "the server ignores the text or answers from a cache; check that --engine names this server, since the text's key in the request depends on it" },
+	  "the server ignores the text or answers from a cache; check that --engine names this server, since that decides which request field carries the text" },
 	{},
 };
 
@@ -309,8 +333,8 @@ static const char *unheard(const json_t *clip, const json_t *route)
 {
 	if (j_get(clip, "heard"))
 		return NULL;
-	return text("%.2f s at %s Hz is outside what can be listened to", j_real(clip, "seconds"),
-		    j_show(clip, "sample_rate"));
+	return text("%.2f s at %s Hz is outside the range that can be analyzed",
+		    j_real(clip, "seconds"), j_show(clip, "sample_rate"));
 }
 
 static const char *unvoiced(const json_t *clip, const json_t *route)
@@ -318,7 +342,8 @@ static const char *unvoiced(const json_t *clip, const json_t *route)
 	if (!has_voice(clip))
 		return text("a whisper or noise: %s", voiced_text(clip));
 	if (heard(clip, "noise_seconds") > NOISE_MAX)
-		return text("a whisper or noise for %.1f s of it", heard(clip, "noise_seconds"));
+		return text("a whisper or noise for %.1f s of the clip",
+			    heard(clip, "noise_seconds"));
 	return NULL;
 }
 
@@ -385,7 +410,10 @@ const char *clip_fault(const json_t *clip, const json_t *route)
 	return first_symptom(clip_faults, clip, route);
 }
 
-/* The mean difference in dB. An outline has a letter for each step, and the next is 1 dB more. */
+/*
+ * Returns the mean difference in dB between two loudness outlines. An outline has one character for
+ * each time step, and consecutive character codes are 1 dB apart.
+ */
 static double outline_distance(const char *a, const char *b)
 {
 	size_t n = strlen(a);
@@ -398,7 +426,10 @@ static double outline_distance(const char *a, const char *b)
 	return sum / (double)n;
 }
 
-/* The outline finds a copy that has another gain, other padding or a little noise. */
+/*
+ * True if two clips are the same audio. Comparing the loudness outlines also finds a duplicate with
+ * different gain, different padding or a little noise.
+ */
 static bool same_audio(const json_t *a, const json_t *b)
 {
 	double seconds = heard(a, "outline_seconds");
@@ -411,7 +442,7 @@ static bool same_audio(const json_t *a, const json_t *b)
 		       SAME_OUTLINE_DB;
 }
 
-/* An engine may well say two texts alike that share most of their words. */
+/* True if more than half of the words differ. Texts that are closer than that may sound alike. */
 static bool texts_differ(const char *a, const char *b)
 {
 	struct word_errors difference = word_errors_between(a, b);

@@ -1,14 +1,15 @@
-/* How much does a synthesis slow down an LLM server on the same host? */
+/* Checks how much speech synthesis slows down an LLM server on the same host (the "neighbor"). */
 #include "rules/checks/verify/verify.h"
 
 #define DEFAULT_MAX_SLOWDOWN 2.0
 #define OVERLAP_MIN 0.8
-#define CACHED_SHARE_MAX 0.25 /* A chat template's first tokens are always cached. */
+/* Fraction of a prompt that may be cached. A chat template's first tokens always are. */
+#define CACHED_SHARE_MAX 0.25
 
-/* A first token that comes less than this many seconds later is neither felt nor measured well. */
+/* A smaller delay of the first token, in seconds, is neither noticeable nor reliably measured. */
 #define FIRST_TOKEN_NOISE 0.1
 
-/* The neighbor's timings in one arm of the trial: alone, or beside speech. */
+/* The LLM server's timings under one condition: alone, or during speech synthesis. */
 struct arm {
 	struct spread first_token, rate;
 };
@@ -38,7 +39,7 @@ static const char *cache_use(const json_t *trials)
 	return NULL;
 }
 
-/* Returns NULL if the neighbor's timings alone and beside speech can be compared. */
+/* Returns why the LLM server's timings with and without speech cannot be compared, or NULL. */
 static const char *why_not_comparable(const json_t *seen, struct arm alone, struct arm together)
 {
 	const json_t *trials = j_get(seen, "together");
@@ -56,7 +57,7 @@ static const char *why_not_comparable(const json_t *seen, struct arm alone, stru
 		return "the tokens came all at once, so their rate is unknown";
 	if (alone.first_token.median > 2 * together.first_token.median + FIRST_TOKEN_NOISE ||
 	    together.rate.median > 2 * alone.rate.median)
-		return "the neighbor was far slower alone, so it was cold or had other work";
+		return "the neighbor was far slower alone, so it was still warming up or had other work";
 	return NULL;
 }
 
@@ -78,7 +79,7 @@ static json_t *compare_arms(const struct plan *plan, struct findings *out, const
 		alone.rate.n && together.rate.n ? alone.rate.median / together.rate.median : -1;
 	bool late = first > limit &&
 		    together.first_token.median > alone.first_token.median + FIRST_TOKEN_NOISE;
-	/* Other load slows the requests made alone too, so it could hide what speech costs. */
+	/* Other load also slows the baseline requests, so it could hide the cost of speech. */
 	const char *doubt =
 		either(why_not_comparable(seen, alone, together), timing_interference(plan));
 	json_auto_t *parts = json_array();
@@ -127,7 +128,7 @@ void judge_contention(const struct plan *plan, struct findings *out)
 		fix(finding, "",
 		    "check its URL; a key goes in TTS_PREFLIGHT_NEIGHBOR_API_KEY or --neighbor-key-file");
 	} else if (!j_get(seen, "together")) {
-		finding = unknown(out, "the engine did not speak, so the neighbor was left alone");
+		finding = unknown(out, "the engine did not speak, so the neighbor was not timed");
 	} else {
 		finding = compare_arms(plan, out, seen);
 	}

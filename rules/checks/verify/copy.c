@@ -1,4 +1,7 @@
-/* Did the copy that "try" started come up, and where its clients would reach it? */
+/*
+ * Checks that the temporary copy of a service that "try" starts came up, and that it listens where
+ * the service's clients would connect.
+ */
 #include "lib/secret.h"
 #include "rules/checks/status/shared.h"
 #include "rules/judge.h"
@@ -12,8 +15,8 @@ static void found_ended(const struct service *service, struct findings *out)
 	json_t *finding =
 		fail(out, "the copy %s%s",
 		     j_get(service->instance.container, "error") ? "could not be started" :
-		     listened ? "ended while it was asked to speak" :
-				"ended before it listened",
+		     listened ? "exited during a speech request" :
+				"exited before it listened on a port",
 		     how);
 
 	if (listened)
@@ -25,7 +28,7 @@ static void found_ended(const struct service *service, struct findings *out)
 		fix(finding, "",
 		    "its log has no error; check its settings, and that its command starts a server in the foreground");
 	else
-		fix(finding, "", "correct the error that its log shows");
+		fix(finding, "", "fix the error that its log shows");
 	j_set(evidence(finding), "exit_status", j_get(service->instance.container, "exit_code"));
 }
 
@@ -45,7 +48,7 @@ static void judge_start(const struct service *service, struct findings *out)
 		found_ended(service, out);
 	} else if (j_get(trial, "gave_up_after")) {
 		fix(found(out, service->error.at ? "fail" : "unknown",
-			  "the copy still listened on no port after %.0f s",
+			  "the copy was still not listening on any port after %.0f s",
 			  j_real(trial, "gave_up_after")),
 		    "", "if it is still loading or downloading its model, give a longer --wait");
 	}
@@ -53,7 +56,7 @@ static void judge_start(const struct service *service, struct findings *out)
 		j_set_bool(
 			leaves_open(warn(
 				out,
-				"the copy ran without %s, so the service itself may behave otherwise",
+				"the copy ran without %s, so the service itself may behave differently",
 				j_join(j_get(trial, "left_out"), ", "))),
 			"contradicted", true);
 }
@@ -78,16 +81,16 @@ static void judge_port(const struct service *service, struct findings *out)
 	out->device = NULL;
 	if (container && j_true(trial, "loopback"))
 		fix(fail(out,
-			 "it listens on port %s of the container's own loopback interface, which no client can reach",
+			 "the engine listens on port %s of the container's own loopback interface, which no client can reach",
 			 j_show(trial, "port")),
 		    "",
-		    "let it listen on 0.0.0.0, and choose the host's address where the port is published");
+		    "make the engine listen on 0.0.0.0; to restrict access, set the host address in the port mapping");
 	else if (published && container->runtime->containers &&
 		 !streq(container->network.value, "host") &&
 		 !is_published(container, j_int(trial, "port")))
 		fix(found(at_origin(out, &published->origin),
 			  container->ports.n == 1 ? "fail" : "warn",
-			  "it listens on port %s, but the service publishes the container's port %lld",
+			  "the engine listens on port %s, but the service publishes the container's port %lld",
 			  j_show(trial, "port"), (long long)published->container_port),
 		    "", "publish the container's port %s", j_show(trial, "port"));
 }

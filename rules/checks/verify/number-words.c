@@ -7,7 +7,7 @@
 #define NUMERAL_DIGITS_MAX 6 /* A longer numeral is never followed by a word such as "million". */
 #define NUMBER_LIMIT INT64_C(1000000000000000)
 
-/* Each row counts up from its first value by its step. */
+/* Number words. The first word of a row has the value `first`, and each next word `step` more. */
 static const struct series {
 	int64_t first, step;
 	const char *words;
@@ -40,7 +40,8 @@ static const struct series {
 static const struct multiplier {
 	const char *word;
 	int64_t factor;
-	bool closes_group; /* It multiplies all of "two hundred five", not just the five. */
+	/* True if it multiplies all of "two hundred five", not just the "five". */
+	bool closes_group;
 } multipliers[] = {
 	{ "hundred", 100 },
 	{ "thousand", 1000, true },
@@ -52,11 +53,14 @@ static const struct multiplier {
 	{ "万", 10000, true },
 };
 
-/* A number that is being read. "Two thousand three hundred five" is 2000 + 300 + 5. */
+/*
+ * A number being parsed. "Two thousand three hundred five" is closed_groups 2000 + group 300 + last
+ * 5.
+ */
 struct number {
 	bool open;
 	int64_t closed_groups, group, last;
-	int64_t room; /* A next word belongs to this number if its value is below this. */
+	int64_t room; /* The next word continues this number if its value is below this limit. */
 };
 
 static int64_t value_of(const char *word)
@@ -99,7 +103,7 @@ static void finish(struct number *n, json_t *out)
 
 static void add_value(struct number *n, int64_t value, json_t *out)
 {
-	/* The French count "dix-sept", as the English count "twenty-seven". */
+	/* A multiple of ten can be followed by a digit: "twenty-seven", or French "dix-sept". */
 	bool takes_a_digit = value >= 10 && value % 10 == 0;
 
 	if (value == 0 || value >= n->room)
@@ -124,7 +128,10 @@ static void multiply(struct number *n, const struct multiplier *by, json_t *out)
 	n->room = by->factor;
 }
 
-/* Whether a word is part of a number in one spelling, and absent from the other. */
+/*
+ * True if `word` occurs in only one spelling of a number and can be dropped: the "a" of "a
+ * hundred", the "and" of "hundred and five", or the "th" of "9th".
+ */
 static bool is_filler(const char *before, const char *word, const char *after)
 {
 	bool before_value = after && value_of(after) >= 0;

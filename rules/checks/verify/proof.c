@@ -1,4 +1,6 @@
-/* What an engine that was seen at work proves about its start, its code, its data and its memory.
+/*
+ * Concludes from an engine that was observed working that it starts, has code for its device, has
+ * its data and fits in memory.
  */
 #include "lib/number.h"
 #include "rules/checks/verify/speech.h"
@@ -12,7 +14,10 @@ static bool is_alive(const struct plan *plan)
 	return j_true(plan->observations, "residency.alive");
 }
 
-/* A copy that cannot be asked to speak has still shown that it comes up without an error. */
+/*
+ * True if the copy started by "try" is running and logged no error, but has no speech API that we
+ * support. That still shows that the service starts.
+ */
 static bool is_up_with_other_api(const struct plan *plan)
 {
 	return j_true(plan->observations, "copy.other_api") && is_alive(plan) &&
@@ -25,12 +30,12 @@ static void judge_started(const struct plan *plan, struct findings *out)
 		return;
 	if (j_get(plan->observations, "copy.seconds_to_start") &&
 	    (verify_spoke(plan) || is_alive(plan) || j_get(plan->observations, "speech")))
-		pass(out, "a copy listened after %.1f s",
+		pass(out, "a copy started listening after %.1f s",
 		     j_real(plan->observations, "copy.seconds_to_start"));
 	else if (verify_spoke(plan))
-		pass(out, "it runs, and answers requests");
+		pass(out, "the engine is running, and answers requests");
 	else if (is_alive(plan))
-		pass(out, "it runs");
+		pass(out, "the engine is running");
 }
 
 static void judge_code(const struct plan *plan, struct findings *out)
@@ -47,9 +52,10 @@ static void judge_data(const struct plan *plan, struct findings *out)
 {
 	if (!plan->request->audio &&
 	    j_is(j_find(out->list, "rule", "verify.speech"), "status", "pass"))
-		pass(out, "it has loaded a model that speaks");
+		pass(out, "the engine has loaded a working model");
 	else if (is_up_with_other_api(plan))
-		decides(pass(out, "it came up with no error about its data"), BASIS_INFERRED);
+		decides(pass(out, "the engine started with no error about its data"),
+			BASIS_INFERRED);
 }
 
 static const char *describe_peaks(const json_t *peaks)
@@ -65,7 +71,7 @@ static const char *describe_peaks(const json_t *peaks)
 	return host ? text("; its peak was %s", host) : "";
 }
 
-/* The peak with a tenth more, rounded up. */
+/* Returns a value for --need: the peak plus 10%, rounded up to NEED_STEP. */
 static const char *need_for_peak(int64_t peak)
 {
 	return exact_size((peak + peak / 10 + NEED_STEP - 1) / NEED_STEP * NEED_STEP);
@@ -76,11 +82,12 @@ static void report_peak(const struct plan *plan, struct findings *out, bool on_d
 	const json_t *peaks = j_get(plan->observations, "peaks");
 	int64_t predicted = j_int(plan->observations, "predicted_bytes");
 	int64_t peak = j_int(peaks, on_device ? "device_bytes" : "host_bytes");
-	/* The kernel can take back the RAM that only maps files, so the engine needs at least this.
+	/*
+	 * The kernel can reclaim file-backed RAM, so that is not part of the minimum requirement.
 	 */
 	int64_t least = on_device ? peak : peak - max64(j_int(peaks, "mapped_bytes"), 0);
 	const char *message =
-		text("it had the memory %s%s",
+		text("the engine had enough memory %s%s",
 		     verify_spoke(plan) ? "for every request" : "to start", describe_peaks(peaks));
 	json_t *finding;
 
@@ -89,7 +96,7 @@ static void report_peak(const struct plan *plan, struct findings *out, bool on_d
 	} else if (least > predicted) {
 		finding = decides(
 			warn(out,
-			     "%s, which is more than the predicted %s, so the gate could start it with too little memory",
+			     "%s, which is more than the predicted %s, so the ExecStartPre= check could let it start with too little memory",
 			     message, format_size(predicted)),
 			BASIS_OBSERVED);
 		fix(finding, "",
@@ -97,7 +104,8 @@ static void report_peak(const struct plan *plan, struct findings *out, bool on_d
 		    need_for_peak(peak));
 	} else if (predicted > peak + peak / 4 + NEED_STEP &&
 		   peak >= j_int(plan->observations, "weight_bytes")) {
-		/* The prediction is for the longest request, which a trial does not make unasked.
+		/*
+		 * The prediction is for the longest possible request, which is not sent by default.
 		 */
 		finding = pass(
 			out,
@@ -111,7 +119,10 @@ static void report_peak(const struct plan *plan, struct findings *out, bool on_d
 	j_set_int(evidence(finding), "need_bytes", predicted);
 }
 
-/* A failed allocation shows as an error, an empty reply or silence, and not as other faults. */
+/*
+ * True if no request shows a sign of a failed allocation. Those signs are an error, an empty reply
+ * or silence; other faults in the audio have other causes.
+ */
 static bool answered_every_request(const struct plan *plan)
 {
 	json_auto_t *clips = judged_clips(plan, j_get(plan->observations, "speech"));
@@ -126,7 +137,10 @@ static void judge_memory(const struct plan *plan, struct findings *out)
 {
 	const json_t *residency = j_find(out->list, "rule", "verify.residency");
 
-	/* An engine that lacks memory on its device may carry on with the CPU. */
+	/*
+	 * Require the device check to pass: an engine short of device memory may fall back to the
+	 * CPU.
+	 */
 	if (j_is(residency, "status", "pass") && is_alive(plan) &&
 	    ((verify_spoke(plan) && answered_every_request(plan)) || is_up_with_other_api(plan)))
 		report_peak(plan, out, j_get(residency, "device"));

@@ -1,9 +1,9 @@
-/* Does the speech come fast enough? */
+/* Checks that the engine synthesizes speech fast enough, by its real-time factor. */
 #include "rules/checks/verify/verify.h"
 
 #define DEFAULT_MAX_RTF 1.0
 
-/* A new array of timings. Faulty clips are left out, since a broken synthesis is often quick. */
+/* Returns a new array of timings. Faulty clips are omitted, as a broken synthesis is often fast. */
 static json_t *timings_of(const struct plan *plan)
 {
 	const json_t *clips = j_get(plan->observations, "speech.clips");
@@ -40,7 +40,10 @@ static const char *describe_timings(const struct plan *plan, const json_t *timin
 			       forecast_text(&plan->forecast),
 			       plan->forecast.work.typical ? " for " : "",
 			       either(plan->forecast.work.typical, ""));
-	/* The default profile has codes, but a server that nobody named may be any engine. */
+	/*
+	 * Report codes per second only if the engine is known. The default profile has a frame
+	 * rate, but the server may be any engine.
+	 */
 	if (codes.n == 0 || !plan->request->engine)
 		return figures;
 	return text("%s, %.1f codes/s where real time is %.3g", figures, codes.median,
@@ -59,10 +62,10 @@ void judge_realtime(const struct plan *plan, struct findings *out)
 	out->device = verify_device(plan);
 	if (factor.n == 0) {
 		if (j_get(plan->observations, "speech.url"))
-			skip(out, "there was no sound speech to time");
+			skip(out, "there was no valid speech to time");
 		return;
 	}
-	/* Load and heat can only slow an engine down, so they cast no doubt on a pass. */
+	/* Other load and heat can only slow an engine down, so a pass is valid despite them. */
 	if (factor.median <= limit && interference) {
 		finding = pass(out, "%s, although %s", figures, interference);
 	} else if (factor.median <= limit) {
@@ -73,7 +76,7 @@ void judge_realtime(const struct plan *plan, struct findings *out)
 	} else {
 		finding = fail(out, "too slow for the limit of %g: %s", limit, figures);
 		fix(finding, "",
-		    "use a faster device or a smaller model; if nobody listens as it speaks, raise --max-rtf");
+		    "use a faster device or a smaller model; if the speech is not played live, raise --max-rtf");
 	}
 
 	json_t *to = evidence(finding);

@@ -1,4 +1,7 @@
-/* Does the engine do worse than the same model on another backend, by more than chance? */
+/*
+ * Checks whether the engine does significantly worse than a reference, which is the same model on
+ * another backend.
+ */
 #include <inttypes.h>
 #include <math.h>
 
@@ -9,20 +12,24 @@
 
 #define SIGNIFICANCE 0.05
 /*
- * Two healthy copies of an engine that samples differ in every pair of clips. A difference in
- * length or words therefore counts only if it is both large and very unlikely.
+ * An engine that samples randomly gives different clips even when it is healthy. A difference in
+ * length or word errors therefore counts only if it is both large and very unlikely to be chance.
  */
 #define PAIRED_SIGNIFICANCE 0.01
 #define LENGTH_RATIO_MAX 1.15
-#define WORD_ERRORS_MAX 0.05 /* The excess, as a share of the words. */
+/* Largest allowed excess of the word error rate over the reference's. */
+#define WORD_ERRORS_MAX 0.05
 
 struct sides {
-	const json_t *own,
-		*theirs;   /* The judged clips. Those at one index have the same text and seed. */
-	const char *there; /* Where the reference is, such as "on the CPU". */
+	/*
+	 * Checked clips of the engine and of the reference. Equal indexes have the same text and
+	 * seed.
+	 */
+	const json_t *own, *theirs;
+	const char *there; /* Where the reference runs, such as "on the CPU". */
 };
 
-/* What one comparison has found. `text` is NULL if it had nothing to compare. */
+/* The result of one comparison. `text` is NULL if there was nothing to compare. */
 struct difference {
 	const char *text;
 	double chance;
@@ -140,13 +147,16 @@ static struct difference compare_repeats(const struct plan *plan)
 	if (!j_get(own, "repeat") || !j_get(theirs, "repeat"))
 		return (struct difference){ 0 };
 	if (unrepeatable(own) && !unrepeatable(theirs))
-		return (struct difference){ "only there does a seed repeat", -1, true, true };
-	return (struct difference){ unrepeatable(own) ? "a seed repeats on neither" :
-							"a seed repeats here",
+		return (struct difference){ "a seed gives repeatable audio only on the reference",
+					    -1, true, true };
+	return (struct difference){ unrepeatable(own) ? "a seed gives repeatable audio on neither" :
+							"a seed gives repeatable audio here",
 				    -1 };
 }
 
-/* A reference that fails far more often than the engine shows nothing about the engine's backend.
+/*
+ * True if the reference fails far more often than the engine. Such a reference says nothing about
+ * the engine's backend.
  */
 static bool reference_is_faulty(const struct sides *s)
 {
@@ -186,8 +196,10 @@ static json_t *compare(const struct plan *plan, struct findings *out, const stru
 	const char *summary = j_join(parts, "; ");
 
 	if (significant) {
-		finding = fail(out, "%s: that is more than chance, so the backend is the cause",
-			       summary);
+		finding = fail(
+			out,
+			"%s: the difference is statistically significant, so the backend is the cause",
+			summary);
 		fix(finding, "rebuild", "use another backend for this model");
 		if (plan_uses(plan, "vulkan"))
 			fix(finding, "",
@@ -196,7 +208,7 @@ static json_t *compare(const struct plan *plan, struct findings *out, const stru
 		finding = unknown(out, "the reference is itself too faulty to compare with: %s",
 				  faults.text);
 		fix(finding, "",
-		    "listen to it, with --keep-audio, and check that it has the same model");
+		    "save the audio with --keep-audio and listen to it; check that the reference has the same model");
 	} else if (worse) {
 		finding = unknown(out, "%s, which chance could explain in %zu run%s", summary, runs,
 				  runs == 1 ? "" : "s");
@@ -205,7 +217,7 @@ static json_t *compare(const struct plan *plan, struct findings *out, const stru
 		finding = pass(out, "%s%s", summary,
 			       count_clips(s->own, "fault", NULL) ?
 				       ", so the backend is not the cause" :
-				       "; no difference is more than chance");
+				       "; no difference is statistically significant");
 	}
 	json_object_update(evidence(finding), figures);
 	j_set_real(evidence(finding), "p_value", faults.chance);

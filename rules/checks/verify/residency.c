@@ -1,4 +1,4 @@
-/* Where does the engine's work get done? */
+/* Checks where the engine really computes: on the intended device, on another, or on the CPU. */
 #include <inttypes.h>
 
 #include "lib/census/describe.h"
@@ -8,21 +8,22 @@
 #include "rules/checks/verify/verify.h"
 #include "rules/plan/profile.h"
 
-/* Device time below this share of the CPU time is only a driver's housekeeping. */
+/* Device time below this fraction of the CPU time is only the driver's housekeeping. */
 #define HOUSEKEEPING_SHARE 0.01
 
-/* With less CPU time than this, an engine has not yet shown that it works on the CPU. */
+/* CPU time that an engine must use before we conclude that it computes on the CPU. */
 #define CPU_SECONDS_MIN 1.0
 
 #define BUSY_CORES 0.5
 
-/* NVML samples about once a second, so it can miss work that is over sooner. */
+/* NVML samples about once a second, so it can miss shorter work. */
 #define NVML_PERIOD_SECONDS 1.0
 
-/* What the engine did with one device. */
+/* The engine's measured use of one device. */
 struct use {
 	const json_t *device, *figures;
-	const char *work; /* The proof of work in words, or NULL when there is none. */
+	/* Description of the evidence that the device did work, or NULL if there is none. */
+	const char *work;
 };
 
 static const json_t *watched(const struct plan *plan)
@@ -74,7 +75,10 @@ static const char *proof_of_work(const struct plan *plan, const struct use *use)
 		return text("up to %" PRId64 "%% busy", peak(use, "busy_percent"));
 	if (rise(use, "completions") > 0)
 		return text("%" PRId64 " commands completed", rise(use, "completions"));
-	/* The counters below cover the whole device, so they count only if the engine is alone. */
+	/*
+	 * The counters below are device-wide, so they count only if no other process uses the
+	 * device.
+	 */
 	if (peak(use, "open") <= 0 || peak(use, "others") > 0)
 		return NULL;
 	if (rise(use, "busy_us") > 0)
@@ -118,7 +122,7 @@ static enum footprint footprint(const struct use *use)
 			    peak(use, "memory_bytes"));
 }
 
-/* Why work on this device could have gone unseen; NULL when it would have shown. */
+/* Returns why work on this device could have gone undetected, or NULL if it would have shown. */
 static const char *why_unseen(const struct plan *plan, const struct use *use)
 {
 	const char *driver = j_show(use->device, "driver");
@@ -136,18 +140,20 @@ static const char *why_unseen(const struct plan *plan, const struct use *use)
 	if (peak(use, "engine_ns") >= 0 || peak(use, "engine_cycles") >= 0)
 		return NULL;
 	if (!listed && peak(use, "foreign") > 0)
-		return "the driver lists pids of another pid namespace; run this on the host itself";
+		return "the driver lists PIDs from another PID namespace; run this on the host itself";
 	if (peak(use, "contexts") == 0 || rise(use, "busy_us") == 0 ||
 	    peak(use, "mem_usage_bytes") == 0)
 		return NULL;
 	if (rise(use, "busy_us") > 0 || rise(use, "mem_usage_bytes") > 0)
-		return "the device worked, but other processes hold it too";
+		return "the device was busy, but other processes have it open too";
 	if (j_count(watched(plan), "problems") > 0)
 		return j_join(j_get(watched(plan), "problems"), "; ");
-	return text("the %s driver does not count a process's work", driver);
+	return text("the %s driver has no per-process usage counters", driver);
 }
 
-/* The engine is named after its process that holds the most memory. */
+/*
+ * Names the engine after its process that uses the most RAM, with a count of the other processes.
+ */
 static const char *engine_label(const struct plan *plan)
 {
 	const json_t *processes = j_get(watched(plan), "processes");
@@ -221,17 +227,18 @@ static void found_elsewhere(const struct plan *plan, struct findings *out, const
 		text("%s on %s%s %s", use->work ? "works" : "is loaded", device_label(use->device),
 		     streq(status, "fail") ? ", not on" : " as well as on", wanted_label(plan)));
 
-	fix_command(fix(finding, "restart",
-			"pass the container only the device that is meant; audit names the line"),
-		    "tts-preflight audit%s%s", verify_device(plan) ? " --device " : "",
-		    verify_device(plan) ? shell_quote(device_id(verify_device(plan))) : "");
+	fix_command(
+		fix(finding, "restart",
+		    "pass only the intended device to the container; audit shows the line to change"),
+		"tts-preflight audit%s%s", verify_device(plan) ? " --device " : "",
+		verify_device(plan) ? shell_quote(device_id(verify_device(plan))) : "");
 }
 
 static void found_unseen(const struct plan *plan, struct findings *out, const struct use *use)
 {
 	json_t *finding =
 		conclude(plan, out, use, "unknown", "unseen",
-			 text("cannot be seen to work on %s, or not to: %s",
+			 text("may or may not be using %s: %s",
 			      holds_device(use) ? device_label(use->device) : wanted_label(plan),
 			      why_unseen(plan, use)));
 
@@ -239,15 +246,18 @@ static void found_unseen(const struct plan *plan, struct findings *out, const st
 		fix_read_log(fix(finding, "", "see which device the engine's log names"), plan);
 		return;
 	}
-	/* A container's other users are subordinate ids, which `podman unshare` can inspect. */
+	/*
+	 * Other users in a rootless container are subordinate UIDs, whose processes can be
+	 * inspected under `podman unshare`.
+	 */
 	if (plan->host.user && plan->systemd_unit && (plan->host.runtime->rules & RULE_PODMAN) &&
 	    !j_find_int(j_get(watched(plan), "processes"), "uid", j_int(plan->host.service, "uid")))
-		fix_command(
-			fix(finding, "", "as %s, run this in its user namespace", plan->host.user),
-			"podman unshare tts-preflight verify --user %s --unit %s%s",
-			shell_quote(plan->host.user), shell_quote(plan->unit),
-			plan->request->backend ? text(" --backend %s", plan->request->backend) :
-						 "");
+		fix_command(fix(finding, "", "as %s, run this in Podman's user namespace",
+				plan->host.user),
+			    "podman unshare tts-preflight verify --user %s --unit %s%s",
+			    shell_quote(plan->host.user), shell_quote(plan->unit),
+			    plan->request->backend ? text(" --backend %s", plan->request->backend) :
+						     "");
 	fix(finding, "root", "run this as root%s",
 	    plan->host.user ? text(", with --user %s", plan->host.user) : "");
 }
@@ -257,8 +267,8 @@ static const char *describe_disuse(const struct plan *plan, const struct use *us
 	if (!holds_device(use))
 		return text("it does not have %s open", wanted_label(plan));
 	if (footprint(use) == FOOTPRINT_NONE)
-		return text("it opened %s but put nothing on it", device_label(use->device));
-	return text("it holds %s but gave it no work", device_label(use->device));
+		return text("it opened %s but loaded nothing onto it", device_label(use->device));
+	return text("it has %s open but gave it no work", device_label(use->device));
 }
 
 static void found_on_cpu(const struct plan *plan, struct findings *out, const struct use *use)
@@ -268,7 +278,7 @@ static void found_on_cpu(const struct plan *plan, struct findings *out, const st
 
 	fix_read_log(
 		fix(finding, "",
-		    "see in the engine's log why it passed the device over: a build without the backend, no driver in the image, or a graph that the runtime declined"),
+		    "check the engine's log for why it did not use the device: a build without the backend, no driver in the image, or a model graph that the runtime does not support"),
 		plan);
 	if (!verify_spoke(plan))
 		fix(finding, "",
@@ -280,7 +290,9 @@ static void found_idle(const struct plan *plan, struct findings *out, const stru
 	const char *label = device_label(use->device);
 	const char *what = text("is loaded but idle on %s", label);
 
-	/* That is all that can be seen of a copy which cannot be asked to speak. */
+	/*
+	 * A copy with an unsupported API cannot be given work, so being loaded is enough to pass.
+	 */
 	if (footprint(use) == FOOTPRINT_LOADED && j_true(plan->observations, "copy.other_api")) {
 		conclude(plan, out, use, "pass", "idle", what);
 		return;
@@ -295,14 +307,16 @@ static void found_idle(const struct plan *plan, struct findings *out, const stru
 		fix(finding, "", "NVML can miss work this short; give more --runs");
 	else
 		fix(finding, "",
-		    "let it speak while it is watched: give --url, or send it work during a longer --window");
+		    "make the engine speak during the check: give --url, or send it work during a longer --window");
 }
 
 static void found_no_work(const struct plan *plan, struct findings *out, const struct use *use)
 {
 	double seconds = j_real(watched(plan), "seconds");
 	bool too_short_for_nvml = peak(use, "busy_percent") == 0 && seconds < NVML_PERIOD_SECONDS;
-	/* The watch of a copy with another API covers its start, which keeps the CPU busy anyway.
+	/*
+	 * A copy with an unsupported API is monitored during its startup, when the CPU is busy
+	 * anyway, so CPU time is no evidence of synthesis there.
 	 */
 	bool worked = verify_spoke(plan) || (cpu_seconds(plan) > seconds * BUSY_CORES &&
 					     !j_true(plan->observations, "copy.other_api"));
@@ -313,7 +327,10 @@ static void found_no_work(const struct plan *plan, struct findings *out, const s
 		found_idle(plan, out, use);
 }
 
-/* An engine whose first choice is the CPU belongs there, unless something points to a device. */
+/*
+ * True if the engine is expected to run on the CPU: the CPU backend was requested, or the engine
+ * prefers the CPU and nothing suggests that it should use a device.
+ */
 static bool belongs_on_cpu(const struct plan *plan, const struct use *use)
 {
 	if (plan->request->backend)
@@ -333,7 +350,7 @@ static void found_cpu_as_expected(const struct plan *plan, struct findings *out)
 			 text("works on the CPU, %s", reason));
 	else
 		fix(conclude(plan, out, &(struct use){ 0 }, "unknown", "idle", "was idle"), "",
-		    "let it speak while it is watched; if it did, name the process that does the work");
+		    "make the engine speak during the check; if it did, name the process that does the work");
 }
 
 static int64_t level_of_use(const struct plan *plan, const struct use *use)
@@ -347,13 +364,15 @@ static int64_t level_of_use(const struct plan *plan, const struct use *use)
 	return holds_device(use);
 }
 
-/* Devices are ranked by how far the engine uses them, and then by its memory on them. */
+/* Ranks a device by the engine's level of use, and then by the engine's memory on that device. */
 static int64_t rank(const struct plan *plan, const struct use *use)
 {
 	return level_of_use(plan, use) * NUMBER_MAX + max64(peak(use, "memory_bytes"), 0);
 }
 
-/* Of the devices that were asked for, or of all the others. */
+/*
+ * Returns the most used of the requested devices if `wanted` is true, or else of all other devices.
+ */
 static struct use most_used(const struct plan *plan, bool wanted)
 {
 	struct use best = { 0 };
@@ -413,7 +432,9 @@ bool residency_needs_more_speech(const struct plan *plan)
 		return cpu_seconds(plan) == 0;
 	if (why_unseen(plan, &here))
 		return false;
-	/* NVML can miss short work, and our samples can miss a device opened for one request. */
+	/*
+	 * NVML can miss short work, and our sampling can miss a device that is opened per request.
+	 */
 	return little_cpu_time || (peak(&here, "contexts") > 0 && peak(&here, "busy_percent") == 0);
 }
 
@@ -422,8 +443,9 @@ static void found_stopped(const struct plan *plan, struct findings *out, const c
 	json_t *finding = about_question(fail(out, "%s", message), &question_speaks);
 
 	j_set_str(evidence(finding), "state", "stopped");
-	fix_read_log(fix(finding, "restart", "start it; if it stops again, its log says why"),
-		     plan);
+	fix_read_log(
+		fix(finding, "restart", "start the service; if it stops again, its log says why"),
+		plan);
 }
 
 void judge_residency(const struct plan *plan, struct findings *out)
@@ -432,7 +454,7 @@ void judge_residency(const struct plan *plan, struct findings *out)
 	const char *selector = plan->request->device;
 
 	out->device = verify_device(plan);
-	/* A copy whose every request has failed has had no work to show. */
+	/* If every request to the copy failed, the copy did no work that could be measured. */
 	if (!seen || (j_get(plan->observations, "copy") &&
 		      j_get(plan->observations, "speech.clips") && !verify_spoke(plan)))
 		return;
@@ -442,8 +464,7 @@ void judge_residency(const struct plan *plan, struct findings *out)
 	else if (selector && !plan->named)
 		fix(fail(out, "no device matches \"%s\"; this host has %s", selector,
 			 device_labels(census_devices(plan->host.census))),
-		    "",
-		    "name a device that exists; if the card has moved, generate its unit again");
+		    "", "name a device that exists; if the card has moved, regenerate the unit");
 	else if (j_get(seen, "stopped"))
 		found_stopped(plan, out, j_str(seen, "stopped"));
 	else if (!j_get(seen, "alive"))
@@ -452,7 +473,7 @@ void judge_residency(const struct plan *plan, struct findings *out)
 						  j_join(j_get(seen, "problems"), "; ")))),
 			  "state", "unseen");
 	else if (!j_true(seen, "alive"))
-		found_stopped(plan, out, "the engine ended while it was verified");
+		found_stopped(plan, out, "the engine exited during verification");
 	else
 		judge_uses(plan, out);
 }

@@ -1,4 +1,4 @@
-/* Is the speech sound? */
+/* Checks that the engine's replies are valid speech. */
 #include "rules/checks/verify/speech.h"
 
 #include <inttypes.h>
@@ -56,15 +56,15 @@ static void fix_refusal(json_t *finding, const struct plan *plan, int64_t status
 		fix(finding, "",
 		    "give the server's key in TTS_PREFLIGHT_API_KEY or by --api-key-file");
 	else if (status / 100 == 3)
-		fix(finding, "", "if that is the server that you mean, give its URL");
+		fix(finding, "", "if the redirect leads to the right server, give that URL");
 	else if (status / 100 == 4)
 		fix(finding, "",
-		    "the request was sent in the format of %s; name the server's own --engine, or the --voice or --speech-model that it wants",
+		    "the request was sent in the format of %s; give the right --engine for this server, or the --voice or --speech-model that it expects",
 		    streq(plan_engine(plan), "generic") ? "OpenAI's API" : plan_engine(plan));
 	else
 		fix_read_log(
 			fix(finding, "",
-			    "check the URL and the engine's log; one that is slow needs a longer --wait or --request-timeout"),
+			    "check the URL and the engine's log; a slow engine needs a longer --wait or --request-timeout"),
 			plan);
 }
 
@@ -76,12 +76,16 @@ const char *unrepeatable(const json_t *observation)
 	if (!again || j_is(again, "digest", j_str(first, "digest")))
 		return NULL;
 	if (j_get(again, "error"))
-		return text("asked to repeat the first, the server %s", j_str(again, "error"));
-	return text("one text and seed gave different audio, of %.2f and %.2f s",
+		return text("when the first request was repeated, the server %s",
+			    j_str(again, "error"));
+	return text("the same text and seed gave different audio, of %.2f and %.2f s",
 		    j_real(first, "seconds"), j_real(again, "seconds"));
 }
 
-/* Adds a sentence for each symptom that a clip has under `key`. Returns the first one's fix. */
+/*
+ * Adds to `parts` a description of each symptom in `table` that some clip has under `key`. Returns
+ * the fix for the first such symptom, or NULL.
+ */
 static const char *describe_symptoms(const struct plan *plan, const json_t *clips, const char *key,
 				     const struct symptom *table, json_t *parts)
 {
@@ -100,7 +104,10 @@ static const char *describe_symptoms(const struct plan *plan, const json_t *clip
 	return remedy;
 }
 
-/* The card of this host that is known to turn speech into silence in half precision, or NULL. */
+/*
+ * If a clip is silent or not finite, returns a local GPU that is known to cause that in half
+ * precision. Otherwise returns NULL.
+ */
 static const json_t *half_precision_suspect(const struct plan *plan, const json_t *clips)
 {
 	if ((!plan->request->audio && !j_true(plan->observations, "local")) ||
@@ -121,13 +128,16 @@ static json_t *found_faults(const struct plan *plan, struct findings *out, const
 
 	j_add_str(parts, differs);
 	J_FOREACH_STR(assignment, j_get(plan->observations, "dead_paths"))
-		j_add_str(parts, text("its variable %s leads nowhere", printable(assignment)));
+		j_add_str(parts,
+			  text("the environment variable %s names a path that does not exist",
+			       printable(assignment)));
 
 	json_t *finding = fail(out, "%s", j_join(parts, "; "));
 	const json_t *suspect = half_precision_suspect(plan, clips);
 
 	if (j_get(plan->observations, "dead_paths"))
-		fix(finding, "restart", "point that variable at the real path, or remove it");
+		fix(finding, "restart",
+		    "point that environment variable at the real path, or remove it");
 	if (suspect)
 		fix(finding, "",
 		    "half precision is a known cause of this on the %s; run the model in float32, or compare it with a run on the CPU",
@@ -135,7 +145,7 @@ static json_t *found_faults(const struct plan *plan, struct findings *out, const
 	fix_read_log(
 		fix(finding, "", "%s",
 		    either(remedy,
-			   "try again while the server has no other requests; if it stays, --reference tells whether the backend is the cause")),
+			   "try again while the server has no other requests; if the problem persists, --reference shows whether the backend is the cause")),
 		plan);
 	return finding;
 }
@@ -160,12 +170,12 @@ static json_t *judge_syntheses(const struct plan *plan, struct findings *out, co
 	if (count_clips(clips, "doubt", NULL))
 		return found_doubts(plan, out, clips);
 	if (plan->request->audio)
-		return pass(out, "%s is sound speech", plan->request->audio);
-	return pass(out, "%zu of %zu syntheses are sound%s", n, n,
+		return pass(out, "%s is valid speech", plan->request->audio);
+	return pass(out, "%zu of %zu syntheses are valid speech%s", n, n,
 		    j_get(seen, "repeat") ? ", and a seed gives the same audio again" : "");
 }
 
-/* A clip in which the transcriber heard every word is speech. A fault still fails it. */
+/* Clears the doubt of each clip in which the transcriber recognized every word. Faults remain. */
 static void settle_doubts(json_t *clips, const json_t *transcripts)
 {
 	J_FOREACH_STR(heard, transcripts) {
@@ -198,15 +208,16 @@ void judge_speech(const struct plan *plan, struct findings *out)
 			   "tts-preflight verify --url URL");
 	} else if (j_get(seen, "library")) {
 		fix_install(unknown(out, "%s: %s",
-				    plan->request->audio ? "the clip was not judged" :
-							   "nothing was asked of the server",
+				    plan->request->audio ? "the clip was not checked" :
+							   "no request was sent to the server",
 				    j_str(seen, "library")),
 			    &plan->host, speech_packages(plan->host.census));
 	} else if (j_true(plan->observations, "copy.other_api")) {
-		fix(unknown(out, "its port %s has neither OpenAI's API for speech nor Wyoming's",
+		fix(unknown(out,
+			    "the engine's port %s serves neither the OpenAI speech API nor the Wyoming protocol",
 			    j_show(plan->observations, "copy.port")),
 		    "",
-		    "describe its API in a profile, and give that by --engine; see tts-preflight-profile(5)");
+		    "describe its API in a profile, and give that with --engine; see tts-preflight-profile(5)");
 	} else if (j_get(seen, "error")) {
 		finding = fail(out, "%s", refusal_text(seen));
 		json_object_update(evidence(finding), (json_t *)seen);

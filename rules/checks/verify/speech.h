@@ -1,18 +1,25 @@
-/* What verify.speech and verify.reference share. An observation is either one's. */
+/*
+ * Functions shared by the rules verify.speech and verify.reference. An `observation` is either the
+ * "speech" or the "reference" observation described in verify.h.
+ */
 #pragma once
 
 #include "rules/finding.h"
 
-/* A new copy of the observation's clips, as judge_clips() leaves them. */
+/* Returns a new copy of the observation's clips, annotated by judge_clips(). */
 json_t *judged_clips(const struct plan *plan, const json_t *observation);
 
-/* The clips whose `key`, "fault" or "doubt", is `name`. With NULL, those that have any. */
+/*
+ * Counts the clips whose `key` ("fault" or "doubt") equals `name`, or is set at all if `name` is
+ * NULL.
+ */
 int64_t count_clips(const json_t *clips, const char *key, const char *name);
 
+/* Stores the clips, and the number of each kind of fault, in the evidence object `to`. */
 void store_clips(json_t *to, const json_t *observation, json_t *clips);
 
-/* Why the server gave no clips. */
+/* Returns a message that says why the server gave no clips. */
 const char *refusal_text(const json_t *observation);
 
-/* How the repeat of the first clip differed from it; NULL when it did not. */
+/* Describes how a repeat of the first request differed from the original, or returns NULL. */
 const char *unrepeatable(const json_t *observation);

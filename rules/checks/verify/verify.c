@@ -1,11 +1,11 @@
-/* The table of the verify family, which judges a running engine, and what its rules share. */
+/* The table of the verify.* rules, which check a running engine, and their shared functions. */
 #include "rules/checks/verify/verify.h"
 
 #include "lib/quote.h"
 #include "rules/checks/host/load.h"
 #include "rules/judge.h"
 
-/* How busy other processes may keep the engine's device. An idle desktop takes less. */
+/* Load from other processes above this percentage disturbs timings. An idle desktop is below it. */
 #define OTHERS_PERCENT_MAX 25
 
 const json_t *verify_device(const struct plan *plan)
@@ -49,7 +49,7 @@ const char *timing_interference(const struct plan *plan)
 
 	if (!j_true(plan->observations, "local"))
 		return NULL;
-	/* The load afterwards is the engine's own and is ignored. Heat counts before and after. */
+	/* Ignore the load after the test, which the engine caused. Heat counts before and after. */
 	return either(either(load_from_others(before), others_on_device(plan)),
 		      either(load_from_heat(before, verify_device(plan)),
 			     load_from_heat(j_get(after, "host"), j_get(after, "device"))));

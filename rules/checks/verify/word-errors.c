@@ -13,10 +13,10 @@
 
 enum character_class {
 	SEPARATOR,
-	IGNORED, /* An apostrophe neither counts nor ends a word. */
+	IGNORED, /* Dropped without ending the word, as an apostrophe is. */
 	LETTER,
 	DIGIT,
-	STANDALONE, /* In a script without spaces, each character counts as a word. */
+	STANDALONE, /* A character of a script without spaces, which counts as a whole word. */
 };
 
 static bool is_in_unspaced_script(wchar_t c)
@@ -41,7 +41,10 @@ static bool is_in_unspaced_script(wchar_t c)
 
 static enum character_class class_of(wchar_t c)
 {
-	/* Combining marks have no width. Those that are not letters are often left unwritten. */
+	/*
+	 * Ignore apostrophes, and combining marks (zero width) that are not letters, since writers
+	 * often omit those.
+	 */
 	if (c == L'\'' || c == 0x2019 || (wcwidth(c) == 0 && !iswalpha((wint_t)c)))
 		return IGNORED;
 	if (iswdigit((wint_t)c))
@@ -51,7 +54,9 @@ static enum character_class class_of(wchar_t c)
 	return is_in_unspaced_script(c) ? STANDALONE : LETTER;
 }
 
-/* Moves past one character, and returns it in lower case. A stray byte reads as a space. */
+/*
+ * Advances `*s` past one character, and returns it in lower case. An invalid byte becomes a space.
+ */
 static wchar_t take_character(const char **s)
 {
 	wchar_t c;
@@ -67,13 +72,13 @@ static wchar_t take_character(const char **s)
 	return (wchar_t)towlower((wint_t)c);
 }
 
-/* As in 1,000, or the 1.000 of other languages. */
+/* True if `c` is a thousands separator, as in "1,000" or, in other languages, "1.000". */
 static bool separates_thousands(wchar_t c, const char *rest)
 {
 	return (c == L',' || c == L'.') && strspn(rest, "0123456789") == 3;
 }
 
-/* The text in lower case without punctuation, with spaces between all of its words. */
+/* Returns the text in lower case and without punctuation, with spaces between all words. */
 static const char *spaced_words(const char *s, int64_t *ret_standalone)
 {
 	static locale_t utf8;
@@ -112,7 +117,10 @@ static json_t *words_of(const char *s, int64_t *ret_standalone)
 	return numbers_as_digits(words);
 }
 
-/* How many of the words from `at` on make up one word of the `vocabulary`; else 1. */
+/*
+ * Returns how many consecutive words, starting at index `at`, join into one word of `vocabulary`,
+ * and stores that word in `ret_word`. Returns 1 if they form no compound.
+ */
 static size_t compound_at(const json_t *words, size_t at, const json_t *vocabulary,
 			  const char **ret_word)
 {
@@ -129,7 +137,7 @@ static size_t compound_at(const json_t *words, size_t at, const json_t *vocabula
 	return parts;
 }
 
-/* A new array, in which "light house" is one word if the other text has "lighthouse". */
+/* Returns a new array of `words` in which "light house" is one word if `other` has "lighthouse". */
 static json_t *join_compounds(const json_t *words, const json_t *other)
 {
 	json_auto_t *vocabulary = json_object();
@@ -145,7 +153,7 @@ static json_t *join_compounds(const json_t *words, const json_t *other)
 	return joined;
 }
 
-/* Levenshtein's distance, with one row of its table kept at a time. */
+/* Returns the Levenshtein distance between two word lists, keeping one table row at a time. */
 static int64_t edit_distance(const json_t *from, const json_t *to)
 {
 	size_t n = json_array_size(to);

@@ -1,4 +1,4 @@
-/* Did the engine say the words that it was given? */
+/* Checks that the engine said the right words, by the word error rate of a transcript. */
 #include <inttypes.h>
 
 #include "rules/checks/verify/verify.h"
@@ -7,7 +7,7 @@
 #define DEFAULT_MAX_WER 0.3
 #define QUOTE_MAX 160
 
-/* The errors of all transcripts so far. */
+/* Running totals of the word errors in the transcripts. */
 struct tally {
 	json_t *sentences;
 	const json_t *worst;
@@ -21,7 +21,9 @@ static void tally_add(struct tally *t, const char *said, const char *heard, doub
 
 	if (found.words == 0)
 		return;
-	/* A transcriber that is broken hears nothing too, so the engine is not blamed for it. */
+	/*
+	 * An empty transcript may come from a broken transcriber, so it does not fail the engine.
+	 */
 	if (found.heard == 0) {
 		t->unheard++;
 		return;
@@ -47,7 +49,7 @@ static const char *quoted(const char *s)
 {
 	size_t n = strnlen(s, QUOTE_MAX);
 
-	while ((s[n] & 0xc0) == 0x80) /* A cut must not fall inside a UTF-8 character. */
+	while ((s[n] & 0xc0) == 0x80) /* Do not cut inside a UTF-8 character. */
 		n--;
 	return text("\"%.*s%s\"", (int)n, s, s[n] ? "..." : "");
 }
@@ -62,7 +64,7 @@ static json_t *found_wrong_words(struct findings *out, const struct tally *t, do
 		quoted(j_show(t->worst, "heard")));
 
 	fix(finding, "",
-	    "listen to it, with --keep-audio; a voice that does not know the text's language needs a --text in its own");
+	    "save the audio with --keep-audio and listen to it; if the voice is for another language, give a --text in that language");
 	fix(finding, "",
 	    "if it sounds right, give --transcriber-language, a larger --transcriber-model or a higher --max-wer");
 	return finding;
@@ -101,7 +103,7 @@ static json_t *conclude(struct findings *out, const json_t *seen, const struct t
 			unknown(out, "the transcriber at %s heard no words in %zu of %zu syntheses",
 				j_show(seen, "url"), t->unheard, t->unheard + compared);
 		fix(finding, "",
-		    "listen to them, with --keep-audio; if they sound right, the transcriber is at fault");
+		    "save the audio with --keep-audio and listen to it; if it sounds right, the transcriber is at fault");
 		return finding;
 	}
 	if (compared == 0)
@@ -144,7 +146,7 @@ void judge_words(const struct plan *plan, struct findings *out)
 	else if (verify_spoke(plan))
 		settled_by(
 			skip(out,
-			     "the words were not checked; --transcriber URL names a speech-to-text server that can"),
+			     "the words were not checked; to check them, name a speech-to-text server with --transcriber URL"),
 			plan->request->audio ?
 				"tts-preflight verify --audio FILE --text TEXT --transcriber URL" :
 				"tts-preflight verify --transcriber URL");
