@@ -1,4 +1,7 @@
-/* From a resolved Compose project to one that has only the copy, and that creates nothing else. */
+/*
+ * Turns a resolved Compose project into a project that contains only the temporary copy of one
+ * service, and that creates no network or named volume.
+ */
 #include "rules/container/local-image.h"
 #include "rules/copy/cpu.h"
 #include "rules/copy/left-out.h"
@@ -53,7 +56,10 @@ static void adapt_volume(const struct writer *w, json_t *item)
 	}
 }
 
-/* It joins the networks that exist, without the aliases and addresses of the service. */
+/*
+ * Attaches the copy to those of the service's networks that already exist, without the service's
+ * aliases and addresses, and publishes its ports on the loopback interface.
+ */
 static void adapt_networks(const struct writer *w)
 {
 	const char *key;
@@ -77,11 +83,11 @@ static void adapt_networks(const struct writer *w)
 		j_add_str(j_array(w->service, "ports"), text("127.0.0.1::%s", j_show(port, "")));
 }
 
-/* These keys name another service, which is not started. */
+/* Removes the keys that refer to another service, because only the copy is started. */
 static void drop_references(const struct writer *w)
 {
 	static const char *const keys[] = { "network_mode", "ipc", "pid" };
-	json_auto_t *lenders = json_array();
+	json_auto_t *kept_sources = json_array();
 
 	FOREACH_ROW(key, keys)
 		if (in_globs("service:*,container:*", j_str(w->original, *key))) {
@@ -89,12 +95,12 @@ static void drop_references(const struct writer *w)
 				  text("%s: %s", *key, j_str(w->original, *key)));
 			json_object_del(w->service, *key);
 		}
-	J_FOREACH_STR(lender, j_get(w->original, "volumes_from"))
-		if (startswith(lender, "container:"))
-			j_add_str(lenders, lender);
+	J_FOREACH_STR(source, j_get(w->original, "volumes_from"))
+		if (startswith(source, "container:"))
+			j_add_str(kept_sources, source);
 		else
-			j_add_str(w->launch->left_out, text("volumes_from: %s", lender));
-	j_set(w->service, "volumes_from", lenders);
+			j_add_str(w->launch->left_out, text("volumes_from: %s", source));
+	j_set(w->service, "volumes_from", kept_sources);
 }
 
 static void set_identity(const struct writer *w)

@@ -1,40 +1,48 @@
 /*
- * How one copy of a service is started on the side. It has the service's image, user, devices,
- * variables and mounts, but nothing by which a client or a proxy would find it. All of it is
- * pooled.
+ * Builds the command that starts a temporary copy of a service beside the real one. The copy has
+ * the service's image, user, devices, environment variables and mounts, but no name, port or label
+ * by which a client or a proxy could find it. All results are allocated from the pool.
  */
 #pragma once
 
 #include "lib/launch.h"
 #include "rules/container/binding.h"
 
-/* Reverse proxies take containers that have these. */
+/* Environment variables that make a reverse proxy route traffic to a container. */
 #define PROXY_VARIABLES "VIRTUAL_HOST*,VIRTUAL_PORT,VIRTUAL_PATH,LETSENCRYPT_HOST"
 
-/* What the caller provides. */
+/* The caller's description of the copy to start. */
 struct copy_site {
 	const struct binding *binding;
 	const char *name;
-	const json_t *ports; /* Those to publish. */
-	int64_t free_port;   /* For a copy on the host's network. */
-	const char *scratch; /* Holds the files that a planned deployment has not installed yet. */
-	const json_t *networks; /* The names of those of a Compose project that exist. */
-	bool on_cpu;		/* It is the reference, which stays off the service's devices. */
+	const json_t *ports; /* Container ports to publish. */
+	int64_t free_port;   /* Port to listen on if the copy uses the host's network. */
+	/* Directory for the files that a planned deployment has not installed. */
+	const char *scratch;
+	const json_t *networks; /* Names of the service's networks that already exist. */
+	bool on_cpu;		/* True for the reference copy, which must run on the CPU. */
 };
 
-/* With "docker run" or "podman run". */
+/* Returns the "docker run" or "podman run" command that starts the copy. */
 struct launch launch_by_run(const struct copy_site *site);
 
-/* With Docker Compose. `project` is what "compose config" has made of the service's. */
+/*
+ * Returns the Docker Compose command that starts the copy. `project` is the output of "compose
+ * config" for the service's project.
+ */
 struct launch launch_by_compose(const struct copy_site *site, const json_t *project);
 
-/* A plain service, with systemd-run or as a child. */
+/*
+ * Return the command for a service without a container: under systemd-run, or as a child process.
+ */
 struct launch launch_by_systemd(const struct copy_site *site);
 struct launch launch_as_child(const struct copy_site *site);
 
-/* The path of the scratch directory that stands for a directory of a planned service. */
+/*
+ * Returns `s` with the runtime, cache and state directories of a planned service moved into the
+ * scratch directory. Returns `s` unchanged for a container or an existing service.
+ */
 const char *copy_relocate(const struct copy_site *site, const char *s);
 
-/* A pooled array of the ports on which the engine is expected inside a container, the likeliest
- * first. */
+/* Returns a pooled array of the container ports on which the engine may listen, likeliest first. */
 json_t *copy_expected_ports(const struct binding *binding);

@@ -4,7 +4,7 @@
 #include "rules/plan/placeholders.h"
 #include "rules/plan/profile.h"
 
-/* Engines without a profile commonly use these. */
+/* Options, environment variables and values that commonly select a GPU, even without a profile. */
 #define GPU_SWITCHES "--cuda --use-cuda --gpu"
 #define DEVICE_OPTIONS "--device -dev --backend"
 #define DEVICE_VARIABLES "GGML_BACKEND LLAMA_ARG_DEVICE DEVICE"
@@ -20,7 +20,7 @@ static const struct {
 	{ "GGML_VK_VISIBLE_DEVICES", "" },
 };
 
-/* Returns whether the option was there. */
+/* Removes every occurrence of an option and its value. Returns true if there was one. */
 static bool remove_option(json_t *words, const char *name, bool has_value)
 {
 	size_t before = json_array_size(words);
@@ -36,7 +36,7 @@ static bool remove_option(json_t *words, const char *name, bool has_value)
 	return json_array_size(words) < before;
 }
 
-/* Replaces the arguments of the profile's other backends by those of its CPU backend. */
+/* Replaces the arguments of the profile's other backends with the arguments of its CPU backend. */
 static void replace_backend_arguments(json_t *words, const json_t *profile)
 {
 	bool removed = false;
@@ -51,7 +51,10 @@ static void replace_backend_arguments(json_t *words, const json_t *profile)
 		json_array_extend(words, group);
 }
 
-/* ggml spells its devices with capitals, and other programs do not. */
+/*
+ * Returns the device name to use in place of `gpu_name`. Unless the profile gives one, the case
+ * follows `gpu_name`, because ggml capitalizes device names and other programs do not.
+ */
 static const char *cpu_name(const json_t *profile, const char *gpu_name)
 {
 	return either(j_str(profile_backend(profile, "cpu"), "device"),
@@ -70,7 +73,7 @@ static void rename_device(json_t *words, const json_t *profile)
 							 cpu_name(profile, argument->value))));
 }
 
-/* env(1) takes its variables as arguments. */
+/* Replaces GPU names in NAME=VALUE arguments, which is how env(1) takes environment variables. */
 static void rename_in_assignments(json_t *words, const json_t *profile)
 {
 	J_FOREACH_STR(word, words) {

@@ -6,7 +6,7 @@
 #define CONDITIONS \
 	"Requires=*,Requisite=*,BindsTo=*,Condition*,Assert*,ExecCondition=*,ExecStartPre=*,ExecStartPost=*"
 #define HARMLESS "*=,Exec*=-*,* --gate *,Requires=docker.service,Requires=network-online.target"
-/* With these, systemd or Podman waits for a sign from the engine, or acts on its health. */
+/* Settings that make systemd or Podman wait for a notification, or act on the engine's health. */
 #define SUPERVISION "Type=notify*,Type=dbus,WatchdogSec=*,Notify=[th1y]*,HealthOnFailure=[krs]*"
 
 static bool binds_privileged_port(const struct binding *binding, int64_t port)
@@ -24,12 +24,17 @@ json_t *copy_unit_left_out(const struct binding *binding)
 	int64_t port = container_engine_port(container, NULL);
 	json_t *left_out = pool_json(json_array());
 
-	/* What a generated unit waits for is judged by the rules of its gate. */
+	/*
+	 * Skip a generated unit, whose conditions are covered by the rules of its ExecStartPre=
+	 * check.
+	 */
 	J_FOREACH(entry, container->gate ? NULL : j_get(unit, "entries")) {
 		const char *key = j_str(entry, "key"),
 			   *line = text("%s=%s", key, j_str(entry, "value"));
 
-		/* A runtime's client does the notifying for its container. */
+		/*
+		 * For a container, the runtime's client notifies systemd, so Type= does not matter.
+		 */
 		if (streq(key, "Type") && container->runtime->containers)
 			continue;
 		if (in_globs(CONDITIONS "," SUPERVISION, line) && !in_globs(HARMLESS, line))

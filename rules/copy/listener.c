@@ -11,12 +11,15 @@
 #define LOCAL_URL "https?://(localhost|127\\.0\\.0\\.1)"
 #define WYOMING_PORT "10200"
 
-/* A member that is NULL stays as it is. */
+/* Where the engine should listen. A NULL member leaves that part unchanged. */
 struct place {
 	const char *address, *port;
 };
 
-/* Takes ADDRESS:PORT. A copy must never open the service's own Unix socket. */
+/*
+ * Returns `endpoint` (ADDRESS:PORT) moved to `to`. An endpoint without a port is replaced with a
+ * TCP one, because a copy must never open the real service's Unix socket.
+ */
 static const char *moved_endpoint(const char *endpoint, struct place to)
 {
 	const char *port = pattern_capture(":([0-9]+)$", endpoint);
@@ -64,7 +67,9 @@ static bool move(json_t *words, json_t *variables, struct place to)
 	return has_port;
 }
 
-/* Wyoming servers announce themselves to Home Assistant with this option, which may have a value.
+/*
+ * Removes --zeroconf and its optional value. With that option, a Wyoming server would announce the
+ * copy to Home Assistant.
  */
 static void remove_announcement(json_t *words)
 {
@@ -93,7 +98,10 @@ bool listener_place_container(const struct copy_site *site, json_t *words, json_
 	bool on_host = streq(site->binding->container->network.value, "host");
 
 	remove_announcement(words);
-	/* An option outranks the image's own, but a variable that the engine ignores would not. */
+	/*
+	 * Stay on the host's network only if a command-line option sets the port. An option
+	 * overrides the image's default, whereas the engine might ignore an environment variable.
+	 */
 	if (on_host && calls_the_host(words, variables) &&
 	    listener_move(pool_json(json_deep_copy(words)), NULL, site->free_port))
 		return listener_move(words, variables, site->free_port);

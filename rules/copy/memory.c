@@ -4,7 +4,10 @@
 #include "lib/number.h"
 #include "rules/plan/profile.h"
 
-/* What the running service holds is a better figure than a default, and a floor for any other. */
+/*
+ * Returns the memory that the copy is expected to need. `held` is what the running service uses,
+ * which is a lower bound for the prediction, and a better estimate than the generic default.
+ */
 static int64_t need_of_copy(const struct service *service, const struct request *request,
 			    int64_t held)
 {
@@ -17,7 +20,7 @@ static int64_t need_of_copy(const struct service *service, const struct request 
 	return held > 0 ? held + held / 4 : parse_size(j_str(profile_built_in("generic"), "need"));
 }
 
-/* `device` is NULL for the CPU. */
+/* Returns why the copy does not fit on `device` (NULL for the CPU), or NULL if it fits. */
 static const char *lacks_room_on(const struct service *service, const struct request *request,
 				 const json_t *device)
 {
@@ -35,7 +38,9 @@ static const char *lacks_room_on(const struct service *service, const struct req
 	int64_t host_need =
 		max64(j_int(place.running, "anon_bytes"),
 		      service->plan && service->plan->backend ? plan_host_need(service->plan) : 0);
-	/* On a card that nothing else uses, running out of memory harms nobody, and is an answer.
+	/*
+	 * On a discrete card that nothing else uses, let the copy try: running out of memory there
+	 * harms no other process, and is a useful result.
 	 */
 	bool is_shared = !device || !j_false(device, "integrated") ||
 			 j_count(device, "tenants") > 0 ||
@@ -44,16 +49,19 @@ static const char *lacks_room_on(const struct service *service, const struct req
 	if (device && room.bytes < 0 && j_count(device, "tenants") > 0)
 		return text("%s is in use, and its free memory is unknown", device_label(device));
 	if (is_shared && room.bytes >= 0 && need > room.bytes)
-		return text("a copy needs about %s, and %s has %s free beside what is running",
-			    format_size(need), device ? device_label(device) : "this host's RAM",
-			    format_size(room.bytes));
+		return text(
+			"a copy needs about %s, and %s has %s free with the current services running",
+			format_size(need), device ? device_label(device) : "this host's RAM",
+			format_size(room.bytes));
 	if (device && room.host_bytes >= 0 && host_need > room.host_bytes)
 		return text("a copy needs about %s of RAM, and %s is free", format_size(host_need),
 			    format_size(room.host_bytes));
 	return NULL;
 }
 
-/* An engine that names no device may take any that it can open, and a plain service can open all.
+/*
+ * Returns the devices that the copy might use. An engine that names no device may pick any that it
+ * can open, and a service without a container can open all of them.
  */
 static const json_t *possible_devices(const struct service *service)
 {

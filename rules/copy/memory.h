@@ -1,9 +1,14 @@
+/* Checks that there is enough free memory to start a temporary copy of a service. */
 #pragma once
 
 #include "rules/service/service.h"
 
-/* Why a copy of the service might take memory from what is running; NULL if it will not. */
+/*
+ * Returns why a copy of the service might take memory from running processes, or NULL if it fits.
+ */
 const char *copy_lacks_room(const struct service *service, const struct request *request);
 
-/* The same for a copy that is moved to the CPU, where its whole need comes out of RAM. */
+/*
+ * Like copy_lacks_room(), for a copy on the CPU, whose whole memory requirement comes out of RAM.
+ */
 const char *cpu_copy_lacks_room(const struct service *service, const struct request *request);

@@ -1,4 +1,4 @@
-/* From a container of any format to the "run" command of its copy. */
+/* Builds the "docker run" or "podman run" command for a copy of a container in any format. */
 #include "rules/container/files.h"
 #include "rules/container/format.h"
 #include "rules/container/local-image.h"
@@ -10,16 +10,19 @@
 #include "rules/copy/listener.h"
 #include "rules/migration/setting.h"
 
-/* These make a container known to others, or tie it to its service. */
+/* Options that the copy omits, because they advertise a container or tie it to its service. */
 #define DROPPED_OPTIONS                                                                                             \
 	"attach,cgroups,cidfile,*pidfile,detach*,domainname,health-*,hostname,interactive,ip,ip6,label,label-file," \
 	"log-*,mac-address,name,net*-alias,no-healthcheck,publish*,pull,quiet,replace,requires,restart,rm,rmi,"     \
 	"sdnotify,sig-proxy,oom-*"
-/* These are written from the members of the container, which a plan fills in too. */
+/*
+ * Options that are written from the members of struct container and not copied from the original
+ * command, because a planned deployment only has those members.
+ */
 #define MODELLED_OPTIONS \
 	"device entrypoint env env-file group-add mount net network pod shm-size user userns volume"
-/* The keys of a Quadlet that neither reader nor copy needs. */
-#define IDLE_KEYS \
+/* Quadlet keys that the Quadlet reader ignores and that the copy does not need. */
+#define IGNORED_KEYS \
 	"Health*,IP,IP6,LogOpt,NetworkAlias,Notify,ExposeHostPort,Stop*,Retry*,Reload*,StartWithPod,CgroupsMode"
 
 struct writer {
@@ -50,7 +53,10 @@ static void add_setting(const struct writer *w, const char *option, const struct
 		add(w, option, setting->value);
 }
 
-/* A planned link does not exist yet, so the copy gets the node that it will lead to. */
+/*
+ * Adds the option that passes a device. If its udev symlink is not installed yet, the copy gets the
+ * device node that the symlink will point to.
+ */
 static void add_device(const struct writer *w, const struct resolved_mapping *resolved)
 {
 	const struct device_mapping *mapping = resolved->mapping;
@@ -81,7 +87,10 @@ static void add_device(const struct writer *w, const struct resolved_mapping *re
 			 either(mapping->permissions, "")));
 }
 
-/* Z would take the files away from the running service, and U would change their owner. */
+/*
+ * Returns the mount's options without z, Z and U. Relabeling could lock the running service out of
+ * its files, so SELinux labeling is disabled instead. U would change the files' owner.
+ */
 static const char *harmless_options(const struct writer *w, const struct mount *mount)
 {
 	json_auto_t *options = j_split(mount->options, ","), *kept = json_array();
@@ -93,7 +102,9 @@ static const char *harmless_options(const struct writer *w, const struct mount *
 	return j_at(kept, 0) ? text(":%s", j_join(kept, ",")) : "";
 }
 
-/* What the runtime would create for the service is replaced by something that goes with the copy.
+/*
+ * Adds the option for a mount. If the runtime would have to create the source directory or volume,
+ * the copy gets an anonymous volume instead, which is removed with the copy.
  */
 static void add_mount(const struct writer *w, const struct mount *mount)
 {
@@ -127,8 +138,10 @@ static void add_mount(const struct writer *w, const struct mount *mount)
 		    text("%s:%s%s", source, mount->target, harmless_options(w, mount)));
 }
 
-/* An env file has no way to hold a line break, so such a value goes through the client's
- * environment. */
+/*
+ * Passes the environment variables in an env file on stdin. An env file cannot hold a newline, so a
+ * value that has one goes through the environment of the docker or podman client.
+ */
 static void add_variables(const struct writer *w, json_t *variables)
 {
 	const char *name;
@@ -161,7 +174,9 @@ static void add_network(const struct writer *w)
 		add(w, "network", "host");
 		return;
 	}
-	/* A copy in the service's own network namespace would take its port. */
+	/*
+	 * In a network namespace shared with the real service, the copy would compete for its port.
+	 */
 	if (w->container->pod.written || in_globs("container,service,ns,*.container", name))
 		j_add_str(w->launch->left_out,
 			  either(w->container->pod.origin.text, network->origin.text));
@@ -185,7 +200,7 @@ static void add_quadlet_keys(const struct writer *w)
 		const char *key = j_str(entry, "key"), *value = j_str(entry, "value");
 		const char *option = streq(key, "Secret") ? "secret" : option_of_quadlet_key(key);
 
-		if (!j_is(entry, "section", "Container") || in_globs(IDLE_KEYS, key) || !*value)
+		if (!j_is(entry, "section", "Container") || in_globs(IGNORED_KEYS, key) || !*value)
 			continue;
 		if (streq(key, "NoNewPrivileges") && in_words("1 true yes on", lower_case(value)))
 			add(w, "security-opt", "no-new-privileges");

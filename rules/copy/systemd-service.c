@@ -1,4 +1,4 @@
-/* From a plain service to the command of its copy. */
+/* Builds the command for a copy of a systemd service that has no container. */
 #include "lib/formats/unit.h"
 #include "lib/quote.h"
 #include "rules/copy/cpu.h"
@@ -6,7 +6,7 @@
 #include "rules/copy/listener.h"
 #include "rules/plan/placeholders.h"
 
-/* These concern how the service is supervised, and not the process that it runs. */
+/* Keys that the copy omits, because they configure supervision and not the process itself. */
 #define SUPERVISION_KEYS                                                                                         \
 	"BusName,ExecCondition,ExecReload,ExecStart*,ExecStop*,*Action,Kill*,Log*Max,NotifyAccess,OOM*,PIDFile," \
 	"RemainAfterExit,Restart*,RuntimeDirectoryPreserve,Sockets,Standard*,StartLimit*,SuccessExitStatus,"     \
@@ -48,7 +48,10 @@ static const json_t *service_entries(const struct container *container)
 	return entries;
 }
 
-/* Its other commands could do anything to the service that runs, so none of them is run. */
+/*
+ * Returns an empty launch, with a refusal if the service cannot be copied. Only the main command is
+ * ever run, because the unit's other Exec*= commands could disturb the running service.
+ */
 static struct launch begin(const struct binding *binding)
 {
 	const struct container *container = binding->container;
@@ -58,11 +61,13 @@ static struct launch begin(const struct binding *binding)
 		launch.refusal = "the program of the service is not known";
 	if (streq(unit_value(container->source.document, "Service", "Type"), "forking"))
 		launch.refusal =
-			"a service of Type=forking may take over the files of the one that runs";
+			"a service of Type=forking may take over the files of the running service";
 	return launch;
 }
 
-/* A variable is no proof that the engine moves, so without an option it gets a network of its own.
+/*
+ * Moves the copy to a free port if a command-line option sets the port. Otherwise gives the copy a
+ * private network namespace, because the engine might ignore an environment variable.
  */
 static void place(struct launch *launch, const struct copy_site *site, json_t *command,
 		  json_t *variables)
@@ -98,7 +103,10 @@ static void add_properties(struct launch *launch, const struct binding *binding)
 		else
 			j_add_once(launch->left_out, text("%s=", key));
 	}
-	/* Under another dynamic user, systemd would change the owner of the service's state. */
+	/*
+	 * Use the service's own dynamic user name. Under another name, systemd would change the
+	 * owner of the service's state directory.
+	 */
 	if (streq(container->user.value, DYNAMIC_USER) && !unit_value(unit, "Service", "User"))
 		add_property(launch, "User", container->name);
 	add_property(launch, "RuntimeDirectoryPreserve", "yes");
@@ -106,7 +114,10 @@ static void add_properties(struct launch *launch, const struct binding *binding)
 	add_property(launch, "KillSignal", "SIGKILL");
 }
 
-/* These go through env(1), since an EnvironmentFile= would outrank any Environment=. */
+/*
+ * Passes the changed environment variables through env(1), because an EnvironmentFile= would
+ * override Environment=.
+ */
 static void add_changed_variables(struct launch *launch, const struct container *container,
 				  json_t *variables)
 {
@@ -129,7 +140,7 @@ struct launch launch_by_systemd(const struct copy_site *site)
 	json_t *command = pool_json(json_array()), *variables = copy_variables(container);
 
 	j_add_str(command, container->entrypoint.value);
-	/* systemd fills the variables in, which keeps a secret one off this command line. */
+	/* Leave $VARIABLE for systemd to expand, which keeps secrets off this command line. */
 	FOREACH_ITEM(word, container->command)
 		j_add_str(command, !word->value || (contains(word->written, "$") &&
 						    !contains(word->written, "%")) ?
@@ -176,7 +187,7 @@ struct launch launch_as_child(const struct copy_site *site)
 		    !in_words(CHILD_KEYS, j_str(entry, "key")))
 			j_add_once(launch.left_out, text("%s=", j_str(entry, "key")));
 	if (binding_is_planned(site->binding)) {
-		j_add_str(launch.left_out, "the sandbox of the unit");
+		j_add_str(launch.left_out, "the unit's sandboxing");
 		j_set_str(launch.variables, "XDG_CACHE_HOME",
 			  copy_relocate(site, text("/var/cache/%s", container->name)));
 	}

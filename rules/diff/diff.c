@@ -9,20 +9,22 @@
  * amount of RAM on each boot and sizes GTT from the rest.
  */
 #define SIZE_TOLERANCE_DIVISOR 200
-/* Two measurements of one speed differ by less than this factor. */
+/* Two measurements of the same speed normally differ by less than this factor. */
 #define SPEED_TOLERANCE 1.25
 
-static const struct effect device_gone = { "regenerate",
-					   "a unit that was generated for it does not start" };
+static const struct effect device_gone = {
+	"regenerate", "a unit that was generated for this device does not start"
+};
 static const struct effect device_added = {
 	"none",
-	"generated units keep their device; one that passes all of /dev/dri may take this one"
+	"generated units keep their device; a unit that passes all of /dev/dri may pick the new device"
 };
-static const struct effect node_gone = { "check", "a backend that needs it cannot start" };
-static const struct effect node_added = { "none", "no unit passes it yet" };
-static const struct effect probe_recovered = { "none", "it works again" };
+static const struct effect node_gone = { "check",
+					 "a backend that needs this device node cannot start" };
+static const struct effect node_added = { "none", "no unit passes this device node yet" };
+static const struct effect probe_recovered = { "none", "the probe works again" };
 
-/* The same thing in both censuses: the host, a device or a node. */
+/* The same object in the old and the new census: the host, a device or a device node. */
 struct pair {
 	const json_t *old, *new;
 };
@@ -52,7 +54,7 @@ static void add_change(const struct comparison *c, const char *what, const char 
 	j_set_str(change, "meaning", effect.meaning);
 }
 
-/* Whether a probe saw everything, so that a value that it did not report does not exist. */
+/* True if the probe saw everything, so that a value it did not report is absent and not unknown. */
 static bool probe_was_complete(const json_t *census, const char *name)
 {
 	const json_t *probe = census_probe(census, name);
@@ -62,8 +64,8 @@ static bool probe_was_complete(const json_t *census, const char *name)
 			if (contains(j_str(driver, "reason"), "asleep"))
 				return false;
 	/*
-	 * A probe that found nothing is "skipped" too, but unlike one that never ran it has written
-	 * its member.
+	 * A probe that ran and found nothing also has the status "skipped". Unlike a probe that
+	 * never ran, it has added its member to the census.
 	 */
 	return j_is(probe, "status", "ok") ||
 	       (j_is(probe, "status", "skipped") && j_get(census, name));
@@ -104,7 +106,7 @@ static void compare_fields(const struct comparison *c, const struct diff_field *
 	}
 }
 
-/* A speed is compared only where both censuses measured it undisturbed. */
+/* Compares measured speeds. Skips a speed unless both censuses measured it without interference. */
 static void compare_speeds(const struct comparison *c, struct pair holder, const char *prefix)
 {
 	struct pair measured = { j_get(holder.old, "measured"), j_get(holder.new, "measured") };
@@ -125,7 +127,10 @@ static void compare_speeds(const struct comparison *c, struct pair holder, const
 	}
 }
 
-/* Only FastRPC has two nodes of a type, and their names are fixed. */
+/*
+ * Returns the device node of `device` that corresponds to `node`. Nodes are matched by type, except
+ * for FastRPC, which has two nodes of one type with fixed names.
+ */
 static const json_t *same_node(const json_t *device, const json_t *node)
 {
 	if (j_is(node, "type", "fastrpc"))
@@ -189,7 +194,7 @@ static bool same_model(struct pair pair)
 	return same_value(pair, "pci_id") && same_value(pair, "revision");
 }
 
-/* Compares the devices that `same` pairs, and takes them off both lists. */
+/* Compares each pair of devices that `same` matches, and removes them from `gone` and `added`. */
 static void match_devices(struct comparison c, json_t *gone, json_t *added,
 			  bool (*same)(struct pair))
 {

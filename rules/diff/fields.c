@@ -103,19 +103,19 @@ static const char *show_microseconds(const json_t *value)
 }
 
 /* clang-format off */
-#define SPEED    { "check", "the forecast moves with it" }
-#define FIT      { "check", "the headroom moves with it" }
-#define DOCKER { "check", "it decides how a container gets its GPU" }
-#define ACCESS   { "check", "it decides whether the service can open its nodes" }
-#define ROOTLESS { "check", "rootless units depend on it" }
-#define MEMLOCK  { "check", "an NPU's buffers count against it" }
-#define NPU      { "verify", "the NPU's firmware, driver and runtime must suit each other" }
-#define NVIDIA   { "check", "the module, the libraries and the CDI spec must be of one version" }
+#define SPEED    { "check", "this changes the speed forecast" }
+#define FIT      { "check", "this changes the memory available to an engine" }
+#define DOCKER { "check", "this affects how a container gets its GPU" }
+#define ACCESS   { "check", "this affects whether the service can open its device nodes" }
+#define ROOTLESS { "check", "rootless units depend on this" }
+#define MEMLOCK  { "check", "an NPU's buffers count against this limit" }
+#define NPU      { "verify", "the NPU's firmware, driver and runtime must be compatible" }
+#define NVIDIA   { "check", "the kernel module, the libraries and the CDI spec must have the same version" }
 
 const struct diff_field host_fields[] = {
-	{ "kernel", "host.kernel", NULL, { "verify", "it brings its own GPU and NPU drivers" } },
+	{ "kernel", "host.kernel", NULL, { "verify", "the GPU and NPU drivers change with the kernel" } },
 	{ "kernel options", "host.kernel_options", "modules",
-	  { "check", "they set memory limits, and can switch a device off" }, show_settings },
+	  { "check", "kernel options set memory limits, and can disable a device" }, show_settings },
 	{ "blacklisted modules", "host.blacklist", "modules",
 	  { "check", "a blacklisted driver does not load at boot" }, show_words },
 	{ "RAM", "host.memory.total_bytes", NULL, FIT },
@@ -123,16 +123,16 @@ const struct diff_field host_fields[] = {
 	{ "SELinux", "host.selinux.mode", NULL, ACCESS },
 	{ "SELinux booleans", "host.selinux.booleans", "host", ACCESS, show_settings },
 	{ "path of tts-preflight", "host.tool_path", NULL,
-	  { "regenerate", "a unit's gate runs it by its path" } },
-	{ "Vulkan loader", "vulkan.loader_version", NULL, { "none", "an image brings its own" } },
+	  { "regenerate", "the ExecStartPre= check of a generated unit uses the old path" } },
+	{ "Vulkan loader", "vulkan.loader_version", NULL, { "none", "a container image has its own loader" } },
 	{ "NVIDIA module", "nvidia.module_version", NULL, NVIDIA },
 	{ "NVIDIA libraries", "nvidia.library_version", NULL, NVIDIA },
-	{ "CUDA", "nvidia.cuda_version", NULL, { "check", "an image must not need a newer one" } },
-	{ "CDI specs", "cdi", "cdi", { "check", "Podman passes NVIDIA GPUs by them" }, show_specs },
+	{ "CUDA", "nvidia.cuda_version", NULL, { "check", "an image must not need a newer CUDA" } },
+	{ "CDI specs", "cdi", "cdi", { "check", "Podman needs a CDI spec to pass an NVIDIA GPU" }, show_specs },
 	{ "XRT installed", "xrt.installed", NULL, NPU },
 	{ "XRT", "xrt.version", NULL, NPU },
 	{ "XRT's NPU plugin", "xrt.plugin", NULL, NPU },
-	{ "Podman installed", "podman.installed", NULL, { "check", "every unit needs it" } },
+	{ "Podman installed", "podman.installed", NULL, { "check", "every Quadlet needs Podman" } },
 	{ "Podman", "podman.version", NULL,
 	  { "check", "Quadlet drops a unit that has a key it does not know" } },
 	{ "Podman's runtime", "podman.runtime", NULL,
@@ -161,7 +161,7 @@ const struct diff_field service_fields[] = {
 
 const struct diff_field device_fields[] = {
 	{ "address", "id", NULL,
-	  { "regenerate", "the udev rule and the gate name the old address" } },
+	  { "regenerate", "the udev rule and the ExecStartPre= check name the old address" } },
 	{ "UUID", "uuid", NULL,
 	  { "regenerate", "this is another card; the CDI spec and the unit name the old one" } },
 	{ "driver", "driver", "bus", { "regenerate", "the udev rule matches the old driver" } },
@@ -172,12 +172,12 @@ const struct diff_field driver_fields[] = {
 	{ "DRM driver version", "drm.version", NULL,
 	  { "verify", "the image's Mesa now talks to another driver" } },
 	{ "Vulkan driver", "vulkan", "vulkan",
-	  { "verify", "a bare binary uses it; an image brings its own Mesa" }, show_vulkan },
+	  { "verify", "an engine outside a container uses this driver; an image has its own Mesa" }, show_vulkan },
 	{ "VRAM", "memory.vram_total_bytes", NULL, FIT },
 	{ "VRAM that the CPU sees", "memory.vis_vram_total_bytes", NULL,
 	  { "verify", "without Resizable BAR a discrete card is much slower" } },
 	{ "GTT", "memory.gtt_total_bytes", NULL, FIT },
-	{ "performance level", "performance_level", NULL, { "verify", "it sets the clocks" } },
+	{ "performance level", "performance_level", NULL, { "verify", "the performance level sets the GPU's clock speeds" } },
 	{ "runtime power management", "power_control", NULL,
 	  { "check", "a discrete card that suspends moves its VRAM into RAM" } },
 	{ "firmware", "npu.firmware", NULL, NPU },
@@ -186,8 +186,8 @@ const struct diff_field driver_fields[] = {
 	{ "NPU driver API", "npu.api_level", NULL, NPU },
 	{ "in-tree NPU driver", "npu.in_tree", NULL, NPU },
 	{ "NPU contexts at most", "npu.contexts_limit", NULL,
-	  { "check", "each engine takes at least one" } },
-	{ "NPU state", "npu.state", NULL, { "check", "only a running core takes work" } },
+	  { "check", "each engine needs at least one context" } },
+	{ "NPU state", "npu.state", NULL, { "check", "the NPU accepts work only while its core is running" } },
 	{},
 };
 
@@ -200,9 +200,9 @@ const struct diff_field speed_fields[] = {
 
 const struct diff_field node_fields[] = {
 	{ "node", "path", NULL,
-	  { "none", "generated units follow the device; a unit that names the old node does not" } },
+	  { "none", "generated units follow the device; a unit that names the old device node does not" } },
 	{ "node exists", "present", NULL,
-	  { "check", "a unit that passes a missing node does not start" } },
+	  { "check", "a unit that passes a missing device node does not start" } },
 	{ "node's permissions", "", NULL, ACCESS, show_permissions },
 	{},
 };

@@ -1,4 +1,7 @@
-/* The members of a census that an update can change. Usage, load and time are not among them. */
+/*
+ * The census members that diff compares: those that a system upgrade can change. Usage, load and
+ * time are not compared.
+ */
 #pragma once
 
 #include "lib/json.h"
@@ -9,19 +12,21 @@ struct effect {
 };
 
 struct diff_field {
-	const char *what; /* NULL ends a table */
+	const char *what; /* Name of the field in the output. NULL ends a table. */
 	const char *path;
-	/* If this probe ran, a missing value does not exist. Otherwise it is unknown. */
+	/*
+	 * If this probe ran completely, a missing value is absent. Otherwise the value is unknown.
+	 */
 	const char *probe;
 	struct effect effect;
-	/* formats a value that is not a scalar or a size */
+	/* Formats a value that is not a scalar or a size. */
 	const char *(*show)(const json_t *value);
 };
 
 extern const struct diff_field host_fields[], service_fields[], device_fields[], node_fields[];
 
-/* These depend on a device's driver, so they are not compared when the driver has changed. */
+/* Fields that depend on a device's driver, and are not compared if the driver has changed. */
 extern const struct diff_field driver_fields[];
 
-/* The members of "measured", which never come out quite the same twice. */
+/* Fields of "measured". They vary between runs, so they are compared with a tolerance. */
 extern const struct diff_field speed_fields[];
