@@ -42,7 +42,7 @@ void audio_file_observe(const struct plan *plan, const struct transcriber *trans
 	json_t *speech = j_object(plan->observations, "speech");
 
 	if (request->transcriber && !request->text)
-		die("--transcriber needs --text, which gives the words that the clip should have");
+		die("--transcriber needs --text, which gives the words that the clip should contain");
 	if (request->transcriber && !audio_is_wav(data, size))
 		die("--transcriber takes only a WAV file; convert %s first", request->audio);
 	if (library) {

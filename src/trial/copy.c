@@ -29,7 +29,10 @@ void side_copy_refuse(struct side_copy *side, const char *reason, const char *fi
 	j_set_str(j_object(side->seen, "not_started"), "fix", fix);
 }
 
-/* Without systemd's help, the copy runs as the service's user if this program can become that. */
+/*
+ * Chooses the account for a copy that runs as our child process, without systemd. That is the
+ * service's account; the copy is refused if this process cannot switch to it.
+ */
 static void choose_account(struct side_copy *side)
 {
 	const struct container *container = service_definition(side->service);
@@ -106,8 +109,9 @@ static bool pull_image(struct side_copy *side)
 	if (!container->runtime->containers || j_true(image, "exists"))
 		return false;
 	if (!name)
-		side_copy_refuse(side, "its image has no name that a runtime would know",
-				 "build or pull the image, and name it by its tag");
+		side_copy_refuse(
+			side, "the service's image has no name that Docker or Podman can look up",
+			"build or pull the image, and name it by its tag");
 	else if (!j_false(image, "exists"))
 		side_copy_refuse(side,
 				 text("the image %s could not be looked up: %s", name,
@@ -115,7 +119,7 @@ static bool pull_image(struct side_copy *side)
 				 NULL);
 	else if (container->source.build || startswith(name, "localhost/"))
 		side_copy_refuse(side, text("the image %s is not built yet", name),
-				 "build it first; try builds nothing");
+				 "build it first; try does not build images");
 	else if (!side->request->pull)
 		side_copy_refuse(side, text("the image %s is not on this host", name),
 				 "add --pull");
@@ -128,7 +132,7 @@ static bool pull_image(struct side_copy *side)
 
 	if (problem)
 		side_copy_refuse(side, text("the pull of %s %s", name, secret_hide_quoted(problem)),
-				 "check the image's name, and the way to its registry");
+				 "check the image's name, and the connection to its registry");
 	return !problem;
 }
 
@@ -225,8 +229,8 @@ void side_copy_start(struct side_copy *side)
 	    (geteuid() != 0 || j_get(copy->client.env, "XDG_RUNTIME_DIR")))
 		side_copy_refuse(
 			side,
-			"its command has no --port or --uri by which the copy could be moved off the service's own port",
-			"name the port in ExecStart=; as a unit of the system, root can also try it in a network of its own");
+			"the service's command has no --port or --uri option, so the copy cannot be moved to another port",
+			"set the port in ExecStart=; for a system unit, you can instead run try as root, which gives the copy its own network namespace");
 	if (j_at(copy->launch.left_out, 0))
 		j_set(side->seen, "left_out", copy->launch.left_out);
 	signal_checkpoint();

@@ -1,14 +1,14 @@
 /*
- * The life of the copy that "try" starts. What is seen of it goes into one object, which is also
- * the "trial" of the report:
- *   not_started        {reason, fix}, if there was no attempt
+ * Prepares, starts and removes the temporary copy of a service that "try" runs. The results go
+ * into the object `seen`, which becomes the "trial" member of the report:
+ *   not_started        {reason, fix}, if no start was attempted
  *   left_out[]         the settings of the service that the copy lacks
- *   seconds_to_start   until it listened
- *   port, loopback     where it listened inside, and whether only on the loopback interface
- *   gave_up_after      the seconds after which it still did not listen
- *   other_api          it has neither OpenAI's API for speech nor Wyoming's
+ *   seconds_to_start   the time until the copy listened on a port
+ *   port, loopback     the copy's own port, and whether it was bound only to loopback
+ *   gave_up_after      the seconds that we waited, if the copy never listened
+ *   other_api          true if the copy serves neither the OpenAI speech API nor Wyoming
  *   peak_host_bytes, peak_device_bytes, real_time_factor
- *   log[]              the last lines of its log
+ *   log[]              the last lines of the copy's log
  */
 #pragma once
 
@@ -22,19 +22,31 @@ struct side_copy {
 	json_t *seen;
 	struct copy copy;
 	struct copy_site site;
-	json_t *ports;	       /* Those to publish. */
-	const json_t *project; /* What Compose has made of its project, if Compose starts it. */
+	json_t *ports;	       /* Container ports to publish. */
+	const json_t *project; /* Output of "compose config", if Compose starts the copy. */
 	double started;
 };
 
-/* Chooses what runs the copy. The result is pooled. */
+/*
+ * Returns a pooled copy, not yet started, that will run in a container, under systemd or as a
+ * child.
+ */
 struct side_copy *side_copy_new(struct service *service, const struct request *request);
 
-/* Notes why there is no attempt, unless that is already known. `fix` may be NULL. */
+/*
+ * Records why the copy will not be started. Does nothing if `reason` is NULL or a reason is already
+ * recorded. `fix` may be NULL.
+ */
 void side_copy_refuse(struct side_copy *side, const char *reason, const char *fix);
 
-/* Returns whether it has pulled the image, or removed a copy that an earlier run has left. */
+/*
+ * Removes copies left by earlier runs, and pulls the image if it is missing and --pull was given.
+ * Returns true if either changed anything.
+ */
 bool side_copy_make_ready(struct side_copy *side);
 
-/* Starts it, in place of an earlier one. It is removed at any exit, or by finish_cleanup(). */
+/*
+ * Starts the copy, replacing any earlier attempt. The copy is removed when the program exits, or by
+ * finish_cleanup().
+ */
 void side_copy_start(struct side_copy *side);

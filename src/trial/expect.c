@@ -7,12 +7,15 @@
 static const char *engine_to_ask(const struct binding *binding)
 {
 	if (binding->engine && !binding->profile)
-		notice("%s is no built-in engine, so it is asked as generic; give its profile by --engine",
+		notice("%s is not a built-in engine, so the generic profile is used; give its profile with --engine",
 		       binding->engine);
 	return binding->profile ? binding->engine : "generic";
 }
 
-/* Of several devices, or of one that comes with a whole directory, the engine may take any. */
+/*
+ * Returns the device that the engine is expected to use. Returns NULL if the engine may pick any,
+ * as when it is given several devices or a whole directory of them.
+ */
 static const char *expected_device(const struct binding *binding)
 {
 	const json_t *sole = NULL;
@@ -44,11 +47,14 @@ void trial_adopt_definition(struct request *request, const struct service *servi
 
 	request->runtime = service->host->runtime->name;
 	request->engine = request->engine ?: engine_to_ask(binding);
-	/* A device and a backend go together, so either option replaces both of the unit's. */
+	/*
+	 * A device and a backend go together, so if either option is given, take neither from the
+	 * unit.
+	 */
 	if (request->device || request->backend)
 		return;
 	request->device = expected_device(binding);
-	/* An engine on the CPU is no success when its unit passes an accelerator. */
+	/* Do not adopt the CPU backend if the unit passes an accelerator, which should be used. */
 	if (binding->backend && (binding->backend->kind || !maps_accelerator(binding)))
 		request->backend = binding->backend->name;
 	else if (!service_wants_device(service) && !could_use_device)

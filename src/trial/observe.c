@@ -30,7 +30,7 @@ bool trial_find_engine(const struct plan *plan, struct process_tree *tree)
 		j_set_str(seen, "skipped",
 			  "no --unit, --container or --pid names the engine's processes");
 	else if (!here)
-		j_set_str(seen, "unseen", "a saved census does not show what they do");
+		j_set_str(seen, "unseen", "a saved census has no data on their activity");
 	else if (processes_hidden() && (tree->cgroup || json_array_size(tree->roots) > 0))
 		j_set_str(seen, "unseen",
 			  "/proc hides other accounts' processes; run this as root");
@@ -50,12 +50,12 @@ static const char *why_no_speech(const struct plan *plan, const struct servers *
 	    streq(plan_engine(plan), "generic"))
 		return "the service is not a text-to-speech engine";
 	if (!j_get(plan->profile, "speech"))
-		return text("%s has no route for speech", plan_engine(plan));
+		return text("%s has no speech endpoint", plan_engine(plan));
 	if (!servers->engine.server.url && (plan->systemd_unit || plan->request->container))
 		return text("the %s does not show which published port is the engine's; give --url",
 			    plan->systemd_unit ? "unit" : "container");
 	if (!servers->engine.server.url)
-		return "there is no --url to ask";
+		return "no --url was given";
 	/* If the engine has stopped, whatever answers on its port now is another program. */
 	return j_get(plan->observations, "residency.stopped") ? "the engine is not running" : NULL;
 }
@@ -107,7 +107,9 @@ static void read_load_afterwards(const struct plan *plan, const char *url)
 	device_read_temperature(j_get(after, "device"));
 }
 
-/* An engine can be done before any counter has moved, so it is watched again for longer. */
+/*
+ * Repeats the monitoring with longer speech, since an engine can finish before any counter changes.
+ */
 static void watch_longer_speech(const struct plan *plan, const struct speech *engine,
 				struct watch *watch)
 {
@@ -157,7 +159,10 @@ void trial_ask_other_servers(const struct plan *plan, struct servers *servers)
 			transcriber_run(&servers->transcriber, servers->reference.recordings));
 }
 
-/* An engine whose data path leads nowhere may log nothing, and speak garble. */
+/*
+ * Records the engine's environment variables that name a missing data path. An engine with such a
+ * path may log no error and produce garbled speech.
+ */
 static void note_dead_paths(const struct plan *plan)
 {
 	int64_t pid =
@@ -178,7 +183,7 @@ void trial_measure(const struct plan *plan, struct servers *servers, struct watc
 	json_t *seen = plan->observations;
 	bool answering = false;
 
-	/* The watch starts after the warm-up, since loading a model keeps a device busy too. */
+	/* Monitoring starts after the warm-up, because loading a model also keeps a device busy. */
 	if (watch)
 		watch_start(watch);
 	if (warm)

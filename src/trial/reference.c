@@ -8,9 +8,9 @@
 #include "src/planning.h"
 #include "src/trial/session.h"
 
-/* A CPU may be many times slower than real time, and speech that runs away is long. */
+/* In seconds. A CPU may be many times slower than real time, and runaway speech is long. */
 #define CPU_REQUEST_TIMEOUT 900
-/* Merely listing the GPUs takes less of their memory than this. */
+/* GPU memory that a CPU copy may use. Merely enumerating the GPUs takes less than this. */
 #define DEVICE_BYTES_MAX (64 * MIB)
 #define LOG_LINE_MAX 200
 
@@ -24,18 +24,18 @@ static const char *last_log_line(const struct log *log)
 	return last ? text(", and its log ends with \"%s\"", log_quote(last, LOG_LINE_MAX)) : "";
 }
 
-/* Why the copy's speech says nothing about the CPU, or NULL. */
+/* Returns why the second copy cannot serve as a CPU reference, or NULL if it can. */
 static const char *why_unusable(const struct side_copy *side, const json_t *observations)
 {
 	if (j_get(side->seen, "not_started"))
 		return text("no copy was started on the CPU, since %s",
 			    j_show(side->seen, "not_started.reason"));
 	if (!service_runs(side->service))
-		return text("the copy on the CPU ended%s%s",
+		return text("the copy on the CPU exited%s%s",
 			    secret_hide_quoted(service_ending(side->service)),
 			    last_log_line(&side->service->log));
 	if (!j_get(observations, "speech.url"))
-		return text("the copy on the CPU did not begin to listen%s",
+		return text("the copy on the CPU never listened on a port%s",
 			    last_log_line(&side->service->log));
 	if (j_int(side->seen, "peak_device_bytes") > DEVICE_BYTES_MAX)
 		return text("the second copy took %s on a GPU, although it was told to use the CPU",

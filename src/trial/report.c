@@ -6,7 +6,7 @@
 #include "src/output/report.h"
 #include "src/services/judge.h"
 
-/* With --detailed-status, these replace EXIT_FAILURE where they apply. */
+/* With --detailed-status, these exit statuses replace EXIT_FAILURE where they apply. */
 #define EXIT_TOO_SLOW 4
 #define EXIT_NO_SPEECH 5
 
@@ -26,8 +26,12 @@ static int detailed_failure_status(const json_t *report)
 	return only_too_slow ? EXIT_TOO_SLOW : EXIT_FAILURE;
 }
 
-/* A fault in the files of an engine that is seen to run is only a warning for its next start. */
-static void weigh_against_trial(json_t *finding, const json_t *observed)
+/*
+ * Downgrades a failure found in the service's files to a warning if the running engine contradicts
+ * it, that is, if no live check failed or one passed the same question. The fault may still affect
+ * the next start.
+ */
+static void downgrade_if_contradicted(json_t *finding, const json_t *observed)
 {
 	bool contradicted = !j_find(observed, "status", "fail");
 
@@ -40,7 +44,10 @@ static void weigh_against_trial(json_t *finding, const json_t *observed)
 	j_set_bool(finding, "contradicted", true);
 }
 
-/* A copy has its own name and port, so it cannot show that the service itself will start. */
+/*
+ * True if a working copy can disprove the finding. A copy has its own name and port, so it cannot
+ * show that the real service will start.
+ */
 static bool copy_can_contradict(const json_t *copy, const json_t *finding)
 {
 	return j_get(copy, "seconds_to_start") && !j_get(copy, "left_out") &&
@@ -48,7 +55,7 @@ static bool copy_can_contradict(const json_t *copy, const json_t *finding)
 	       !(rule_by_id(j_str(finding, "rule"))->flags & (RULE_LIVE | RULE_GATE));
 }
 
-static bool is_news(const json_t *finding, const struct request *request)
+static bool is_worth_showing(const json_t *finding, const struct request *request)
 {
 	const struct rule *rule = rule_by_id(j_str(finding, "rule"));
 
@@ -64,14 +71,14 @@ int trial_report(const struct plan *plan, const struct service *watched)
 	struct service service = *watched;
 
 	judge_into(&(struct subject){ .trial = plan }, (struct findings){ observed });
-	/* The trial has seen more of its state and its device than the rules of status would. */
+	/* Skip the state and device rules of "status", because the trial has better evidence. */
 	service.instance.observed = false;
 
 	json_t *findings = service_judge(&service);
 
 	J_FOREACH(finding, findings)
 		if (!service.instance.trial || copy_can_contradict(service.instance.trial, finding))
-			weigh_against_trial(finding, observed);
+			downgrade_if_contradicted(finding, observed);
 	json_array_extend(observed, findings);
 	service.name = either(service.name, either(plan->request->url,
 						   either(plan->request->audio, "the engine")));
@@ -80,7 +87,7 @@ int trial_report(const struct plan *plan, const struct service *watched)
 		service.device ?:
 				 census_named(plan->host.census,
 					      j_str(j_find(observed, "rule", "verify.residency"), "device"));
-	report_add_service(report, &service, observed, is_news, plan->request);
+	report_add_service(report, &service, observed, is_worth_showing, plan->request);
 	if (service.instance.trial) {
 		j_set(report, "trial", (json_t *)service.instance.trial);
 		j_set(j_get(report, "trial"), "real_time_factor",

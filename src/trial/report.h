@@ -1,7 +1,10 @@
+/* Produces the report of verify and try. */
 #pragma once
 
 #include "rules/service/service.h"
 
-/* Judges what a trial has observed together with the service, prints that, and returns the exit
- * status. */
+/*
+ * Runs the rules on the trial's observations and the service, prints the report, and returns the
+ * exit status.
+ */
 int trial_report(const struct plan *plan, const struct service *watched);

@@ -7,7 +7,7 @@
 #include "probes/live/copy.h"
 #include "rules/plan/placeholders.h"
 
-/* A model may be downloaded there, and /tmp is often in RAM. */
+/* Not /tmp, which is often in RAM, because the engine may download a model into this directory. */
 #define SCRATCH_PARENT "/var/tmp"
 
 static bool make_directories(const char *path)
@@ -39,17 +39,17 @@ static bool provide(const struct copy_site *site, const struct plan *plan,
 void trial_scratch_create(struct copy_site *site, const struct plan *plan, const char *user)
 {
 	const char *path = text(SCRATCH_PARENT "/%s", site->name);
-	bool whole;
+	bool ok;
 
 	{
 		AS_ACCOUNT(user);
 
-		whole = mkdir(path, 0700) == 0;
-		site->scratch = whole ? path : NULL;
+		ok = mkdir(path, 0700) == 0;
+		site->scratch = ok ? path : NULL;
 		FOREACH_ITEM(mount, site->binding->container->mounts)
-			whole = whole && (!mount->target || provide(site, plan, mount));
+			ok = ok && (!mount->target || provide(site, plan, mount));
 	}
-	if (!whole)
+	if (!ok)
 		die("cannot prepare %s: %s", path, strerror(errno));
 }
 

@@ -1,14 +1,18 @@
-/* A temporary directory that stands for the files which a planned deployment would install. */
+/*
+ * A temporary directory that holds, for "try", the files that a planned deployment would install.
+ */
 #pragma once
 
 #include "rules/copy/copy.h"
 #include "rules/plan/plan.h"
 
-/* Creates and fills it as `user`, who may be NULL, and sets it in `site`. Exits on an error. */
+/*
+ * Creates and fills the directory as `user` (may be NULL), and sets site->scratch. Exits on error.
+ */
 void trial_scratch_create(struct copy_site *site, const struct plan *plan, const char *user);
 
-/* `path` may be NULL. */
+/* Removes a scratch directory. Does nothing if `path` is NULL. */
 void trial_scratch_remove(const char *path);
 
-/* Removes those that killed runs have left. */
+/* Removes the scratch directories that killed runs have left behind. */
 void trial_scratch_sweep(void);

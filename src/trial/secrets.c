@@ -21,7 +21,7 @@ static void register_file(const char *path)
 	register_lines(content);
 }
 
-static void register_of_compose(const struct side_copy *side)
+static void register_compose_secrets(const struct side_copy *side)
 {
 	const json_t *variables =
 		j_get(service_definition(side->service)->source.project, "variables");
@@ -40,7 +40,7 @@ static void register_of_compose(const struct side_copy *side)
 	}
 }
 
-static void register_of_podman(const struct side_copy *side, const char *option)
+static void register_podman_secret(const struct side_copy *side, const char *option)
 {
 	json_auto_t *words =
 		j_split("secret inspect --showsecret --format={{.SecretData}} --", " ");
@@ -56,12 +56,12 @@ static void register_of_podman(const struct side_copy *side, const char *option)
 
 void trial_register_secrets(const struct side_copy *side)
 {
-	register_of_compose(side);
+	register_compose_secrets(side);
 	J_FOREACH_STR(word,
 		      side->copy.runner == &container_runner ? side->copy.launch.words : NULL) {
 		if (streq(word, "--"))
 			break;
 		if (startswith(word, "--secret="))
-			register_of_podman(side, startswith(word, "--secret="));
+			register_podman_secret(side, startswith(word, "--secret="));
 	}
 }

@@ -9,7 +9,9 @@
 #include "rules/plan/profile.h"
 
 #define DEFAULT_RUNS 4
-/* Five faults against none are more than chance. One request in three gives that 94% of the time.
+/*
+ * Default number of syntheses with --reference cpu. Five faults against none is statistically
+ * significant, and an engine that fails one request in three reaches that in 94% of such tests.
  */
 #define COMPARISON_RUNS 24
 #define DEFAULT_REQUEST_TIMEOUT 120
@@ -17,53 +19,55 @@
 #define KEY_PUNCTUATION "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
 
 const struct option_row speech_options[] = {
-	OPTION_HEADING("Its speech"),
+	OPTION_HEADING("Speech"),
 	{ "text", OPTION_LIST(text), "TEXT", "a sentence to say, in place of the English ones" },
-	{ "voice", OPTION_TEXT(voice), "NAME", "the voice to say it in" },
+	{ "voice", OPTION_TEXT(voice), "NAME", "the voice to use" },
 	{ "speech-model", OPTION_TEXT(speech_model), "ID",
-	  "the model to ask for, of a server with several" },
-	{ "runs", OPTION_COUNT(runs), "N", "how many syntheses to judge (default: 4)" },
-	{ "keep-audio", OPTION_TEXT(keep_audio), "DIR", "save each as a WAV file there" },
-	{ "max-rtf", OPTION_REAL(max_rtf), "FACTOR", "the highest real-time factor (default: 1)" },
+	  "the model to request, if the server has several" },
+	{ "runs", OPTION_COUNT(runs), "N", "how many syntheses to check (default: 4)" },
+	{ "keep-audio", OPTION_TEXT(keep_audio), "DIR",
+	  "save each synthesis as a WAV file in DIR" },
+	{ "max-rtf", OPTION_REAL(max_rtf), "FACTOR", "the maximum real-time factor (default: 1)" },
 	{ "measure", OPTION_FLAG(measure), NULL,
 	  "measure the device first, to show the forecast too" },
 	{ "detailed-status", OPTION_FLAG(detailed_status), NULL,
-	  "exit 4 if it is only too slow, 5 if it does not speak" },
+	  "exit 4 if only too slow, 5 if there is no speech" },
 	OPTION_HEADING("Other servers"),
 	{ "transcriber", OPTION_TEXT(transcriber), "URL",
 	  "a speech-to-text server, to check the words" },
 	{ "transcriber-model", OPTION_TEXT(transcriber_model), "ID",
-	  "its model, where it needs one" },
+	  "the transcriber's model, if it needs one" },
 	{ "transcriber-language", OPTION_TEXT(transcriber_language), "CODE",
 	  "the language of --text, such as de" },
-	{ "max-wer", OPTION_REAL(max_wer), "RATIO", "the highest word error rate (default: 0.3)" },
+	{ "max-wer", OPTION_REAL(max_wer), "RATIO", "the maximum word error rate (default: 0.3)" },
 	{ "reference", OPTION_TEXT(reference), "URL",
 	  "the same model on another backend; for try, also cpu" },
 	{ "neighbor", OPTION_TEXT(neighbor), "URL",
-	  "an LLM server to time, alone and beside speech" },
+	  "an LLM server to time, with and without speech" },
 	{ "neighbor-model", OPTION_TEXT(neighbor_model), "ID",
-	  "its model, where it lists several" },
+	  "the LLM's model, if the server has several" },
 	{ "neighbor-runs", OPTION_COUNT(neighbor_runs), "N",
-	  "requests alone and beside speech (default: 1)" },
+	  "LLM requests for each timing (default: 1)" },
 	{ "max-slowdown", OPTION_REAL(max_slowdown), "RATIO",
-	  "how much speech may slow it (default: 2)" },
+	  "the maximum slowdown of the LLM (default: 2)" },
 	OPTION_HEADING("Connections"),
 	{ "request-timeout", OPTION_REAL(request_timeout), "SECONDS",
 	  "deadline for each request (default: 120)" },
 	{ "api-key-file", OPTION_TEXT(api_key_file), "FILE",
-	  "the engine's key; or TTS_PREFLIGHT_API_KEY" },
-	{ "reference-key-file", OPTION_TEXT(reference_key_file), "FILE", "the reference's key" },
-	{ "neighbor-key-file", OPTION_TEXT(neighbor_key_file), "FILE", "the neighbor's key" },
+	  "the engine's API key; or TTS_PREFLIGHT_API_KEY" },
+	{ "reference-key-file", OPTION_TEXT(reference_key_file), "FILE",
+	  "the reference's API key" },
+	{ "neighbor-key-file", OPTION_TEXT(neighbor_key_file), "FILE", "the neighbor's API key" },
 	{ "transcriber-key-file", OPTION_TEXT(transcriber_key_file), "FILE",
-	  "the transcriber's key" },
+	  "the transcriber's API key" },
 	{ "ca-file", OPTION_TEXT(ca_file), "FILE", "the certificate authority to trust for https" },
 	{},
 };
 
-/* Each server has a key of its own, so that none is sent where it was not meant to go. */
+/* The options for one server. Each has its own API key, so that no key goes to the wrong server. */
 struct server_options {
 	const char *option, *url, *key_file, *key_variable;
-	const char *own_key; /* The one in the server's unit, for when the caller gives none. */
+	const char *own_key; /* The API key from the server's unit, used if the user gives none. */
 };
 
 static const char *key_from(const struct server_options *options)
@@ -76,7 +80,7 @@ static const char *key_from(const struct server_options *options)
 	if (!*key && !path)
 		return made_of(options->own_key, KEY_PUNCTUATION) ? options->own_key : NULL;
 	if (!made_of(key, KEY_PUNCTUATION))
-		die("%s: expected the key alone, one word of ASCII",
+		die("%s: expected only the API key, as one word of ASCII",
 		    either(path, options->key_variable));
 	return key;
 }
@@ -91,7 +95,7 @@ static struct server server_from(const struct request *request,
 	if (!url || request->passive)
 		return (struct server){ 0 };
 	if (url_is_wyoming(url) && options->key_file)
-		die("%s is a Wyoming server, and that protocol has no place for a key", url);
+		die("%s is a Wyoming server, and that protocol does not support API keys", url);
 	return (struct server){
 		.url = url_root(url, route),
 		.key = url_is_wyoming(url) ? NULL : key_from(options),
@@ -106,7 +110,10 @@ static bool describes_no_engine(const json_t *profile)
 	       json_equal(j_get(profile, "speech"), j_get(profile_built_in("generic"), "speech"));
 }
 
-/* The profile's route if it is for the URL's protocol, and else the usual one of that protocol. */
+/*
+ * Returns the profile's speech route if it uses the URL's protocol, or else that protocol's
+ * default.
+ */
 static json_t *route_for(const json_t *profile, const char *url)
 {
 	json_t *own = j_get(profile, "speech");
@@ -126,7 +133,7 @@ static const char *keep_audio(const char *prefix, const char *name, const char *
 
 	if (f && fclose(f) == 0 && written)
 		return path;
-	/* The run goes on, since its measurements are still good without the file. */
+	/* Carry on, because the measurements are still valid without the file. */
 	notice("cannot write %s: %s", path, strerror(errno));
 	if (f)
 		unlink(path);
@@ -141,7 +148,7 @@ static void prepare_keeping(struct servers *servers, const char *directory)
 	    access(text("%s/", directory), W_OK) < 0)
 		die("--keep-audio: %s: %s", directory, strerror(errno));
 	if (json_array_size(earlier) > 0)
-		die("--keep-audio: %s is there from an earlier run; name another folder",
+		die("--keep-audio: %s already exists from an earlier run; name another directory",
 		    j_at(earlier, 0));
 	servers->engine.keep = servers->reference.keep = keep_audio;
 	servers->engine.keep_prefix = text("%s/speech-", directory);
@@ -177,9 +184,9 @@ static void check_route(const struct request *request, const json_t *route, cons
 		die("--url: the profile of %s has no \"speech\" route; try --engine generic",
 		    engine);
 	if (request->voice && http && !j_get(route, "keys.voice"))
-		die("--voice: a request to %s has no place for a voice", engine);
+		die("--voice: a request to %s has no field for a voice", engine);
 	if (request->speech_model && !(http && j_get(route, "keys.model")))
-		die("--speech-model: a request to %s has no place for a model",
+		die("--speech-model: a request to %s has no field for a model",
 		    http ? engine : "a Wyoming server");
 }
 
@@ -197,7 +204,7 @@ static void check_values(const struct request *request)
 		die("--max-wer: expected a fraction below 1, such as 0.2 for 20%%");
 	J_FOREACH_STR(said, request->text)
 		if (!*strip(text("%s", said)))
-			die("--text: there is nothing to say in it");
+			die("--text: the text is empty");
 }
 
 static struct speech speech_from(const struct request *request, const json_t *profile,
@@ -230,7 +237,7 @@ static struct transcriber transcriber_from(const struct request *request)
 	const struct server_options options = { "transcriber", request->transcriber,
 						request->transcriber_key_file,
 						"TTS_PREFLIGHT_TRANSCRIBER_API_KEY" };
-	/* The built-in sentences are English. The language of the user's own is not known. */
+	/* The built-in sentences are English. The language of a --text is unknown. */
 	const char *language = either(request->transcriber_language, request->text ? NULL : "en");
 
 	return (struct transcriber){ server_from(request, &options, NULL),
@@ -263,7 +270,9 @@ struct servers servers_from(const struct request *request, json_t *profile, cons
 
 	check_values(request);
 	check_dependent_options(request, request->audio || (engine.url && !request->passive));
-	/* A route of the profile's must outlive its replacement, as the reference may use it. */
+	/*
+	 * Keep the profile's route alive after it is replaced below, as the reference may use it.
+	 */
 	pool_json(json_incref(j_get(profile, "speech")));
 	servers.engine = speech_from(request, profile, &engine);
 	servers.reference = speech_from(request, profile, &reference);
@@ -275,7 +284,7 @@ struct servers servers_from(const struct request *request, json_t *profile, cons
 	servers.transcriber = transcriber_from(request);
 	j_set(profile, "speech", (json_t *)servers.engine.route);
 
-	/* An engine whose processes run, but which does not listen yet, is loading its model. */
+	/* If the engine's processes are running but not listening yet, it is loading its model. */
 	servers.engine.may_be_starting |= request->unit || request->pid || request->container;
 	if (request->transcriber) {
 		servers.engine.recordings = pool_json(json_array());

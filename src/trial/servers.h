@@ -1,4 +1,4 @@
-/* From verify's options to the servers that it may ask. Bad usage is fatal in all of these. */
+/* Turns the options of verify and try into the servers to query. Invalid options are fatal. */
 #pragma once
 
 #include "probes/live/llm-timing.h"
@@ -6,9 +6,10 @@
 #include "rules/plan/request.h"
 #include "src/options.h"
 
-/* A server that was not named has no URL. */
+/* Default for --wait, in seconds. */
 #define DEFAULT_WAIT 60
 
+/* The servers to query. A server that was not named has a NULL URL. */
 struct servers {
 	struct speech engine, reference;
 	struct neighbor neighbor;
@@ -16,9 +17,10 @@ struct servers {
 };
 
 /*
- * `published` is the URL of the unit's port under any scheme, or NULL. Where --url has another
- * protocol than the profile, the profile's "speech" is replaced to match. Nothing is contacted.
- * `unit_key` is the key that the unit gives its engine, or NULL. It is only sent to that port.
+ * Returns the servers that the options name, without contacting any. `published` is the URL of the
+ * unit's port, with any scheme, or NULL. If --url uses a different protocol than the profile, the
+ * profile's "speech" route is replaced to match. `unit_key` is the API key that the unit gives its
+ * engine, or NULL; it is only ever sent to `published`.
  */
 struct servers servers_from(const struct request *request, json_t *profile, const char *published,
 			    const char *unit_key);
@@ -26,7 +28,7 @@ struct servers servers_from(const struct request *request, json_t *profile, cons
 /* Returns NULL, or why a library that the engine, reference or neighbor needs cannot be loaded. */
 const char *servers_load(const struct servers *servers);
 
-/* Asks the neighbor for its models and settles on one. Returns NULL, or why it gave no list. */
+/* Queries the LLM server's models and chooses one. Returns NULL, or why the server gave no list. */
 const char *neighbor_choose_model(struct neighbor *neighbor);
 
 extern const struct option_row speech_options[];

@@ -19,7 +19,8 @@ struct session {
 	struct servers *servers;
 	struct watch watch;
 	bool watching;
-	json_t *start; /* What the watch saw until the copy was warm. */
+	/* Resource use that was monitored from the copy's start through its warm-up. */
+	json_t *start;
 	double deadline;
 };
 
@@ -45,7 +46,10 @@ static void start(struct session *s)
 		watch_start(&s->watch);
 }
 
-/* The first request may load or download the model, so a known engine gets the rest of the wait. */
+/*
+ * Sends the warm-up request, and returns true if it succeeded. That request may load or download
+ * the model, so for a known engine its timeout is extended to the rest of --wait.
+ */
 static bool ask(struct session *s, const struct speech *pattern, const json_t *listener,
 		const char *url)
 {
@@ -75,7 +79,7 @@ static void note_listener(struct side_copy *side, const json_t *listener, bool u
 	j_set_bool(side->seen, "loopback", unreachable);
 }
 
-/* Tries each port until one has an API for speech. Returns whether the engine is warm. */
+/* Tries each port of the copy until one serves a speech API. Returns true if the engine is warm. */
 static bool find_speech(struct session *s)
 {
 	struct side_copy *side = s->side;
@@ -90,7 +94,7 @@ static bool find_speech(struct session *s)
 				   !launch->own_network;
 
 		if (!url && !unreachable && !j_find_int(side->ports, "", j_int(listener, "port"))) {
-			notice("it listens on port %s, so it is started again with that port published",
+			notice("the copy listens on port %s; restarting it with that port published",
 			       j_show(listener, "port"));
 			json_array_insert(side->ports, 0, j_get(listener, "port"));
 			json_object_del(side->seen, "seconds_to_start");
@@ -113,7 +117,10 @@ static bool find_speech(struct session *s)
 	return false;
 }
 
-/* The runtime's refusal and a fatal signal are not in the log, though they belong to its end. */
+/*
+ * Stores the copy's final state and log in the service. A runtime error or a fatal signal is not in
+ * the log, so it is appended as the last line.
+ */
 static void keep_state_and_log(struct side_copy *side)
 {
 	struct copy *copy = &side->copy;
@@ -152,7 +159,7 @@ void trial_run_copy(struct side_copy *side, const struct plan *plan, struct serv
 	trial_note_peaks(plan, s.start);
 	j_set(side->seen, "peak_host_bytes", j_get(plan->observations, "peaks.host_bytes"));
 	j_set(side->seen, "peak_device_bytes", j_get(plan->observations, "peaks.device_bytes"));
-	/* An engine that a request has killed takes a moment to be gone. */
+	/* If a request crashed the engine, give the process a moment to exit. */
 	if (j_get(side->seen, "port") && !verify_spoke(plan))
 		usleep(ENDING_MICROSECONDS);
 	if (copy->state && copy->runner->runs(copy) && !j_get(side->seen, "port"))

@@ -11,7 +11,7 @@
 #define PROGRESS_FIRST_SECONDS 5
 #define PROGRESS_EVERY_SECONDS 10
 #define PROGRESS_LINE_MAX 100
-/* A copy that takes less CPU time than this, in that many seconds, has finished starting. */
+/* A copy that uses at most IDLE_CPU_US of CPU time in IDLE_SECONDS has finished starting. */
 #define IDLE_SECONDS 2
 #define IDLE_CPU_US 40000
 #define DOCKER_DNS_ADDRESS "127.0.0.11"
@@ -41,7 +41,7 @@ static void show_progress(struct side_copy *side)
 
 	FOREACH_LINE(line, log)
 		last = *strip(line) ? strip(line) : last;
-	/* A progress bar redraws one line, so its end is the latest state. */
+	/* A progress bar redraws one line, so the end of the line has the latest state. */
 	last = last ? log_quote(last, INT16_MAX) : NULL;
 	notice("waiting for the copy to listen (%.0f s)%s%s", now_seconds() - side->started,
 	       last ? ": " : "",
@@ -55,7 +55,7 @@ static const json_t *expected_ports(const struct side_copy *side)
 		       side->ports;
 }
 
-static bool is_copys(const struct side_copy *side, const json_t *listener)
+static bool belongs_to_copy(const struct side_copy *side, const json_t *listener)
 {
 	if (j_get(listener, "own"))
 		return j_true(listener, "own");
@@ -64,7 +64,7 @@ static bool is_copys(const struct side_copy *side, const json_t *listener)
 	return !j_is(listener, "address", DOCKER_DNS_ADDRESS);
 }
 
-/* A pooled array of the copy's untried listeners, those on expected ports first. */
+/* Returns a pooled array of the copy's untried listening sockets, those on expected ports first. */
 static json_t *find_listeners(const struct side_copy *side, const json_t *pids, const json_t *tried)
 {
 	json_auto_t *all = json_array_size(pids) > 0 ? sockets_listening(pids) : NULL,
@@ -72,7 +72,8 @@ static json_t *find_listeners(const struct side_copy *side, const json_t *pids, 
 	json_t *ordered = pool_json(json_array());
 
 	J_FOREACH(listener, all)
-		if (is_copys(side, listener) && !j_find_int(tried, "", j_int(listener, "port")))
+		if (belongs_to_copy(side, listener) &&
+		    !j_find_int(tried, "", j_int(listener, "port")))
 			json_array_insert(own,
 					  j_true(listener, "loopback") ? json_array_size(own) : 0,
 					  listener);
@@ -98,7 +99,7 @@ const json_t *await_listener(struct side_copy *side, const json_t *tried, double
 	double next_progress = now_seconds() + PROGRESS_FIRST_SECONDS;
 	const json_t *found = NULL;
 
-	/* Where its processes cannot be seen, only a request can tell whether it listens. */
+	/* If the copy's processes are not visible, only a request can show whether it listens. */
 	if (!tree.cgroup && json_array_size(tree.roots) == 0 &&
 	    side->copy.runner->runs(&side->copy))
 		return wanted ? pool_json(json_pack("{sO ss sb}", "port", wanted, "address",
@@ -110,7 +111,10 @@ const json_t *await_listener(struct side_copy *side, const json_t *tried, double
 		const json_t *best = json_array_get(find_listeners(side, pids, tried), 0);
 		bool idle = is_idle(&activity, pids), is_first = json_array_size(tried) == 0;
 
-		/* An engine may open a helper's port long before its own. */
+		/*
+		 * An engine may open an auxiliary port long before its API port, so accept an
+		 * unexpected port only once the copy is idle.
+		 */
 		if (best ? idle || (wanted ? j_int(best, "port") == j_int(wanted, "") :
 					     !j_true(best, "loopback")) :
 			   idle && !is_first) {
@@ -149,15 +153,17 @@ void enter_network_of(const struct side_copy *side)
 
 	json_decref(tree.parents);
 	home_network = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
-	/* From outside, the same address would be the running service's. */
+	/*
+	 * Failure is fatal: outside the namespace, the same address would reach the real service.
+	 */
 	if (fd < 0 || home_network < 0 || setns(fd, CLONE_NEWNET) < 0)
-		die("cannot enter the network of the copy: %s", strerror(errno));
+		die("cannot enter the copy's network namespace: %s", strerror(errno));
 }
 
 void leave_network(void)
 {
 	if (home_network >= 0 && setns(home_network, CLONE_NEWNET) < 0)
-		die("cannot leave the network of the copy: %s", strerror(errno));
+		die("cannot leave the copy's network namespace: %s", strerror(errno));
 	closep(&home_network);
 	home_network = -1;
 }
