@@ -5,7 +5,7 @@
 #include "rules/container/local-image.h"
 #include "rules/plan/profile.h"
 
-/* The first evidence decides. */
+/* Records the device that the container is meant to use. The first evidence found wins. */
 static void set_intended(struct binding *binding, const json_t *device, struct reason reason)
 {
 	if (binding->intended || binding->absent || !device)
@@ -24,11 +24,11 @@ static void intended_from_gate(struct binding *binding)
 
 	json_auto_t *matches = census_select(binding->host->census, selector);
 	set_intended(binding, census_named(binding->host->census, selector),
-		     (struct reason){ "its gate", &container->gate_origin });
+		     (struct reason){ "its ExecStartPre= check", &container->gate_origin });
 	binding->absent = json_array_size(matches) == 0 ? selector : NULL;
 }
 
-/* Where a service sees every NVIDIA GPU, this is how it is held to one. */
+/* A service that sees every NVIDIA GPU is restricted to one with CUDA_VISIBLE_DEVICES. */
 static void intended_from_variable(struct binding *binding)
 {
 	const struct variable *visible =
@@ -44,7 +44,7 @@ static bool wants_accelerator(const struct binding *binding)
 	return binding->backend && binding->backend->kind;
 }
 
-static bool could_serve(const struct binding *binding, const json_t *device)
+static bool can_run_engine(const struct binding *binding, const json_t *device)
 {
 	const struct variable *filter = vulkan_driver_filter(binding->container);
 
@@ -66,8 +66,9 @@ static const struct device_mapping *first_accelerator_mapping(const struct bindi
 }
 
 /*
- * The devices that are passed in the way that the container tries come first: NVIDIA's by CDI, and
- * the others by path. Returns how many devices are equally likely.
+ * Lists the devices that could run the engine. Those that match how the container tries to pass a
+ * device (CDI for NVIDIA, a path for other vendors) come first. Returns the number of equally
+ * likely candidates.
  */
 static size_t find_alternatives(struct binding *binding)
 {
@@ -78,7 +79,7 @@ static size_t find_alternatives(struct binding *binding)
 	size_t likely = 0;
 
 	J_FOREACH(device, census_devices(binding->host->census)) {
-		if (!could_serve(binding, device) ||
+		if (!can_run_engine(binding, device) ||
 		    !(wants_accelerator(binding) || j_is(device, "kind", npu ? "npu" : "gpu")))
 			continue;
 		if (is_nvidia(device) == nvidia)
@@ -91,7 +92,7 @@ static size_t find_alternatives(struct binding *binding)
 
 static const struct backend *likely_backend(const struct binding *binding, const json_t *device)
 {
-	/* Nobody passes /dev/kfd but for ROCm, and Python's frameworks have no use for Vulkan. */
+	/* /dev/kfd is only ever passed for ROCm, and Python frameworks do not use Vulkan. */
 	if (exposed_has_node(exposed_find(binding, device), device_node(device, "kfd")) ||
 	    (j_get(binding->profile, "framework") &&
 	     backend_suits(backend_by_name("hip"), device) && device_node(device, "kfd")))
@@ -123,8 +124,9 @@ static bool is_for_rocm(const struct binding *binding)
 }
 
 /*
- * Each device that is passed by name has to work. Of those that come with a whole directory, one of
- * each kind will do, so one that the account can open is taken.
+ * Derives the targets from the device mappings. Every device that is passed by name must work. When
+ * a whole directory is passed, one device of each kind is enough, so prefer a device that the
+ * service's account can open.
  */
 static void targets_from_mappings(struct binding *binding)
 {
@@ -135,7 +137,7 @@ static void targets_from_mappings(struct binding *binding)
 	FOREACH_ITEM(exposed, binding->exposed) {
 		const char *kind = j_show(exposed->device, "kind");
 
-		if (!exposed_is_usable(exposed) || !could_serve(binding, exposed->device))
+		if (!exposed_is_usable(exposed) || !can_run_engine(binding, exposed->device))
 			continue;
 		if (exposed->by_name)
 			add_target(binding, exposed->device);
@@ -151,20 +153,23 @@ static void targets_from_mappings(struct binding *binding)
 			add_target(binding, device);
 }
 
-/* For a container that tries to get a device, and gets none that it can use. */
+/* Guesses the intended device of a container that tries to pass one but gets none it can use. */
 static void guess_intended(struct binding *binding, size_t n_likely)
 {
 	FOREACH_ITEM(resolved, binding->mappings)
-		set_intended(
-			binding, resolved->addressed,
-			(struct reason){ "the address in its path", &resolved->mapping->origin });
+		set_intended(binding, resolved->addressed,
+			     (struct reason){ "the address in the device path",
+					      &resolved->mapping->origin });
 	if (n_likely == 1)
 		set_intended(binding, json_array_get(binding->alternatives, 0),
 			     (struct reason){ "no other device can be passed that way" });
 }
 
-/* A link can have any name, so a path that leads nowhere may be the device that is missing. */
-static void suspect_dead_paths(struct binding *binding)
+/*
+ * A symlink can have any name, so when no target is usable, a device path that does not resolve may
+ * have been meant for the missing accelerator.
+ */
+static void mark_unresolved_paths(struct binding *binding)
 {
 	if (binding->targets.n == 0 || binding_has_usable_target(binding))
 		return;
@@ -188,7 +193,7 @@ static void find_targets(struct binding *binding, const struct intent *intent)
 		guess_intended(binding, n_likely);
 	if (binding->intended)
 		add_target(binding, binding->intended);
-	suspect_dead_paths(binding);
+	mark_unresolved_paths(binding);
 }
 
 struct binding *binding_resolve(const struct host *host, const struct container *container,
@@ -253,9 +258,10 @@ static const char *device_inference(const struct binding *binding)
 	if (binding->targets.n == 0 || (binding->intended && !reason->text))
 		return NULL;
 	if (!binding->intended)
-		return text("for %s, which it passes", j_join(labels, " and "));
-	return text("for %s, %s %s", j_join(labels, " and "), reason->origin ? "from" : "since",
-		    reason->text);
+		return text("to run on %s, based on the devices passed to it",
+			    j_join(labels, " and "));
+	return text("to run on %s, %s %s", j_join(labels, " and "),
+		    reason->origin ? "according to" : "because", reason->text);
 }
 
 static const char *account_of(const struct binding *binding)
@@ -272,11 +278,11 @@ const char *binding_inference(const struct binding *binding)
 
 	j_add_str(parts, device_inference(binding));
 	if (binding->backend_reason.text)
-		j_add_str(parts, text("on %s, from %s", binding->backend->title,
-				      binding->backend_reason.text));
+		j_add_str(parts, text("to use the %s backend, according to %s",
+				      binding->backend->title, binding->backend_reason.text));
 	if (json_array_size(parts) == 0)
 		return NULL;
-	return text("taken to be %s; run by %s", j_join(parts, "; "),
+	return text("assumed %s; it runs as %s", j_join(parts, ", and "),
 		    either(account_of(binding), "root"));
 }
 

@@ -28,7 +28,8 @@ const char *cdi_directories_text(const struct host *host)
 
 	return json_array_size(directories) ?
 		       j_join(directories, " or ") :
-		       text("any directory of %s's, as it has none", host->runtime->title);
+		       text("any CDI spec directory (%s has none configured)",
+			    host->runtime->title);
 }
 
 bool cdi_spec_is_too_new(const struct host *host, const json_t *spec)
@@ -38,8 +39,12 @@ bool cdi_spec_is_too_new(const struct host *host, const json_t *spec)
 		j_true(spec, "additional_gids"));
 }
 
-/* A runtime passes over a spec that is too new for it, so an earlier one that it can read wins. */
-static const json_t *winner(const struct host *host, const json_t *earlier, const json_t *later)
+/*
+ * A later CDI spec normally wins. But the runtime skips a spec whose version is too new for it, and
+ * then an earlier, readable spec wins.
+ */
+static const json_t *preferred_spec(const struct host *host, const json_t *earlier,
+				    const json_t *later)
 {
 	if (earlier && !cdi_spec_is_too_new(host, earlier) && cdi_spec_is_too_new(host, later))
 		return earlier;
@@ -52,7 +57,7 @@ const json_t *cdi_spec(const struct host *host, const char *kind)
 
 	J_FOREACH(spec, cdi_specs(host))
 		if (j_is(spec, "kind", kind))
-			best = winner(host, best, spec);
+			best = preferred_spec(host, best, spec);
 	return best;
 }
 
@@ -68,7 +73,7 @@ const json_t *cdi_spec_of(const struct host *host, const char *name)
 
 	J_FOREACH(spec, cdi_specs(host))
 		if (entry_in(spec, name))
-			best = winner(host, best, spec);
+			best = preferred_spec(host, best, spec);
 	return best;
 }
 
@@ -76,7 +81,7 @@ struct cdi_conflict cdi_conflict(const struct host *host, const char *name)
 {
 	const char *previous = NULL;
 
-	/* The specs of one directory follow each other. */
+	/* Specs from the same directory are adjacent in the list. */
 	J_FOREACH(spec, cdi_specs(host)) {
 		const char *path = j_show(spec, "path");
 
@@ -112,7 +117,10 @@ static const json_t *sole_device(const json_t *census, const json_t *paths)
 	return sole;
 }
 
-/* An NVIDIA entry chooses its GPU by /dev/nvidiaN. Its DRM nodes may have been renumbered. */
+/*
+ * Returns the device of a CDI entry. For NVIDIA only /dev/nvidiaN counts, because the DRM nodes may
+ * have been renumbered since the spec was written.
+ */
 static const json_t *entry_device(const json_t *census, const json_t *entry)
 {
 	json_auto_t *own = json_array();

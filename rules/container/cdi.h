@@ -1,4 +1,4 @@
-/* Names of the Container Device Interface, such as nvidia.com/gpu=0, as a runtime resolves them. */
+/* Resolves Container Device Interface (CDI) names such as nvidia.com/gpu=0, as a runtime does. */
 #pragma once
 
 #include "rules/host.h"
@@ -7,31 +7,44 @@
 
 bool is_cdi_name(const char *s);
 
-/* The specs that the runtime finds; NULL when they were not looked at. */
+/* Returns the CDI specs that the runtime finds, or NULL if they were not probed. */
 const json_t *cdi_specs(const struct host *host);
 
-/* Where it looks for specs: as a list, in which the later one wins, and for a message. */
+/*
+ * These return the directories in which the runtime looks for CDI specs: as an array, in which a
+ * later directory takes precedence, and as text for a message.
+ */
 const json_t *cdi_directories(const struct host *host);
 const char *cdi_directories_text(const struct host *host);
 
 bool cdi_spec_is_too_new(const struct host *host, const json_t *spec);
 
-/* The spec of a kind that wins. It is one that is too new only when there is no other. */
+/*
+ * Returns the spec that the runtime uses for a kind such as "nvidia.com/gpu". A spec that is too
+ * new for the runtime is returned only if there is no other.
+ */
 const json_t *cdi_spec(const struct host *host, const char *kind);
 
-/* The same among the specs that have a name, and the name's entry there; NULL when none has it. */
+/*
+ * These return the spec that the runtime uses for a CDI device name, and the name's entry in that
+ * spec. Both return NULL if no spec defines the name.
+ */
 const json_t *cdi_spec_of(const struct host *host, const char *name);
 const json_t *cdi_entry(const struct host *host, const char *name);
 
-/* A runtime drops a name that two files of one directory define, whatever other directories hold.
+/*
+ * Two spec files in one directory that define the same CDI name. The runtime then drops the name,
+ * even if another directory defines it too.
  */
 struct cdi_conflict {
-	const char *first, *second; /* Both are NULL when there is none. */
+	const char *first, *second; /* Paths of the two files; NULL if there is no conflict. */
 };
 struct cdi_conflict cdi_conflict(const struct host *host, const char *name);
 
-/* The name by which to pass just this NVIDIA GPU: by UUID where that works. NULL when none does. */
+/*
+ * Returns a CDI name that passes only this NVIDIA GPU, by UUID if possible; NULL if there is none.
+ */
 const char *cdi_name(const struct host *host, const json_t *device);
 
-/* The one device that a node, a link or a CDI name leads to; else NULL. */
+/* Returns the device that a device node, symlink or CDI name refers to; NULL unless exactly one. */
 const json_t *device_passed_as(const struct host *host, const char *passed);

@@ -8,7 +8,7 @@ static const char *option(const char *name, const char *value)
 	return value ? text(" --%s %s", name, shell_quote(value)) : "";
 }
 
-static const char *whose(const struct host *host)
+static const char *account_option(const struct host *host)
 {
 	return host->user ? option("user", host->user) : " --rootful";
 }
@@ -31,7 +31,7 @@ const char *verify_command_for(const struct binding *binding)
 	if (!binding->host->runtime->containers && !binding->container->entrypoint.written)
 		return text("tts-preflight verify%s --pid PID --url URL",
 			    option("device", device_id(binding_device(binding))));
-	return text("tts-preflight verify%s%s", whose(binding->host),
+	return text("tts-preflight verify%s%s", account_option(binding->host),
 		    option("unit", streq(unit, DEFAULT_UNIT) ? NULL : unit));
 }
 
@@ -40,9 +40,10 @@ const char *probe_command_for(const struct binding *binding, const char *engine)
 	const struct backend *backend = binding_backend(binding);
 	const struct runtime *runtime = binding->host->runtime;
 	const char *program = container_program(binding->container);
-	const char *choice = text("%s%s%s%s", whose(binding->host), option("engine", engine),
-				  option("backend", backend ? backend->name : NULL),
-				  option("device", device_id(binding_device(binding))));
+	const char *choice =
+		text("%s%s%s%s", account_option(binding->host), option("engine", engine),
+		     option("backend", backend ? backend->name : NULL),
+		     option("device", device_id(binding_device(binding))));
 
 	if (!runtime->containers)
 		return text("tts-preflight%s%s",
@@ -67,7 +68,7 @@ static const char *try_command_for(const struct binding *binding)
 			    shell_join(j_get(source->project, "files")));
 	if (!container->service && !source->starter)
 		return "tts-preflight try --command LINE";
-	return text("tts-preflight try%s %s", whose(binding->host),
+	return text("tts-preflight try%s %s", account_option(binding->host),
 		    shell_quote(either(j_str(source->starter, "file"), source->file)));
 }
 

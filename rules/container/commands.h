@@ -1,17 +1,20 @@
-/* Command lines that findings suggest for a container, each for a shell. */
+/* Builds the shell commands that findings suggest for a container. */
 #pragma once
 
 #include "rules/container/binding.h"
 #include "rules/question.h"
 #include "rules/service/service.h"
 
-/* How to run the client of the runtime that has the host's containers, such as "sudo docker". */
+/* Returns the command that runs the container runtime's client, such as "sudo docker". */
 const char *client_command(const struct host *host);
 
 const char *verify_command_for(const struct binding *binding);
 
-/* The one that looks into its image, or into the venv of a plain service. `engine` may be NULL. */
+/*
+ * Returns the command that probes the container's image, or the Python virtual environment of a
+ * service without a container. `engine` may be NULL.
+ */
 const char *probe_command_for(const struct binding *binding, const char *engine);
 
-/* The command that answers a question about a service when no rule has named one. */
+/* Returns the default command for settling an open question, used when no rule suggests one. */
 const char *settling_command(const struct service *service, const struct question *question);

@@ -20,7 +20,7 @@ static bool is_device_mode(const char *s)
 	return s && *s && !s[strspn(s, "rwm")];
 }
 
-/* SOURCE[:TARGET][:MODE], which Podman cuts at every colon, or a CDI name. */
+/* Parses a CDI name, or SOURCE[:TARGET][:MODE], which Podman splits at every colon. */
 struct device_mapping *container_add_device(struct container *container, struct setting device)
 {
 	bool cdi = is_cdi_name(device.value);
@@ -73,7 +73,7 @@ static const char *container_path(const struct container *container, const char 
 	return startswith(source, "/") ? source : NULL;
 }
 
-/* SOURCE[:TARGET[:OPTIONS]] */
+/* Parses SOURCE[:TARGET[:OPTIONS]]. */
 struct mount *container_add_volume(struct container *container, struct setting volume)
 {
 	char *rest = volume.value ? text("%s", volume.value) : NULL;
@@ -85,7 +85,7 @@ struct mount *container_add_volume(struct container *container, struct setting v
 						   .made_if_missing = container->runtime->daemon });
 }
 
-/* type=bind,source=PATH,target=PATH,... */
+/* Parses type=bind,source=PATH,target=PATH,... */
 struct mount *container_add_mount(struct container *container, struct setting mount)
 {
 	json_auto_t *fields = j_split(mount.value, ",");
@@ -107,7 +107,7 @@ struct mount *container_add_mount(struct container *container, struct setting mo
 	return container_add_parts(container, "mount", mount, parts);
 }
 
-/* NAME=VALUE. A name alone takes its value from the runtime's own environment. */
+/* Parses NAME=VALUE. A bare NAME takes its value from the runtime's own environment. */
 struct variable *container_add_variable(struct container *container, struct setting variable)
 {
 	char *value = text("%s", setting_text(&variable));
@@ -184,7 +184,7 @@ const char *mapping_host_path(const struct device_mapping *mapping)
 	if (!startswith(path, "/") || mapping->malformed)
 		return NULL;
 
-	/* Without empty parts, so that /dev/dri/ is /dev/dri. */
+	/* Drop empty path components, so that /dev/dri/ equals /dev/dri. */
 	json_auto_t *parts = j_split(path, "/");
 	return text("/%s", j_join(parts, "/"));
 }
@@ -211,7 +211,7 @@ const struct setting *command_option(const struct container *container, const ch
 
 bool command_has_word(const struct container *container, const char *wanted)
 {
-	/* A shell's -c takes the whole line as one word. */
+	/* Search inside each argument too, because "sh -c" takes a whole command as one. */
 	FOREACH_ITEM(word, container->command)
 		if (in_words(word->written, wanted))
 			return true;

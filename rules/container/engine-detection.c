@@ -8,7 +8,7 @@
 #include "rules/plan/profile.h"
 #include "rules/recipe/engine.h"
 
-/* How engines spell a backend in a device's name, and registries in an image's. */
+/* Globs that recognize a backend in an engine's device name and in an image name. */
 static const struct {
 	const char *backend, *devices, *images;
 } spellings[] = {
@@ -67,7 +67,7 @@ static void find_engine(struct binding *binding, const struct intent *intent)
 	binding->expects_gpu = j_true(guess, "expects_gpu");
 }
 
-/* The first evidence decides. Returns whether this was it. */
+/* Sets the backend unless earlier evidence already did. Returns true if this call set it. */
 static bool set_backend(struct binding *binding, const char *name, struct reason reason)
 {
 	if (binding->backend || !backend_by_name(name))
@@ -148,7 +148,7 @@ static const char *backend_in_name(const char *image)
 	return NULL;
 }
 
-/* Whether the container gets a GPU, and none that the backend can use. */
+/* True if the container gets at least one GPU, but none that the backend can use. */
 static bool passes_only_other_gpus(const struct binding *binding, const struct backend *backend)
 {
 	bool any = false;
@@ -161,7 +161,11 @@ static bool passes_only_other_gpus(const struct binding *binding, const struct b
 	return any;
 }
 
-/* With an accelerator passed that the image cannot use, somebody expects more, and is told so. */
+/*
+ * Infers the backend from the image name. If the container is given an accelerator that the image
+ * cannot use, the backend is left unset: the user expects that device to be used, and the rules
+ * must report the mismatch.
+ */
 static void backend_from_image(struct binding *binding)
 {
 	const struct setting *image = &binding->container->image;
@@ -192,7 +196,7 @@ void engine_identify(struct binding *binding, const struct intent *intent)
 	binding->backend = intent->backend;
 	if (container->gate)
 		set_backend(binding, container->gate->backend,
-			    (struct reason){ "its gate", &container->gate_origin });
+			    (struct reason){ "its ExecStartPre= check", &container->gate_origin });
 	backend_from_command(binding);
 	backend_from_variables(binding);
 	backend_from_image(binding);

@@ -9,7 +9,7 @@
 	"/dev/dri,/dev/dri/*,/dev/accel*,/dev/kfd,/dev/nvidia*,/dev/fastrpc*,/dev/dma_heap*," \
 	"/dev/dxg,*gpu*,*[!i]npu*,*render*"
 #define REQUESTS_TRY_CDI_SINCE version_threshold("docker_requests_by_cdi")
-/* Real nodes that the census does not list, because no engine computes on them. */
+/* Device nodes that exist but that the census omits, because no engine computes on them. */
 #define UNLISTED_NODES \
 	"/dev/dri/card*,/dev/dri/by-path/*-card,/dev/nvidia-*,/dev/fastrpc*,/dev/dma_heap/*,/dev/dxg"
 
@@ -26,13 +26,13 @@ static void follow_cdi_name(struct resolved_mapping *resolved, const struct host
 
 	resolved->cdi = true;
 	if (!cdi_specs(host))
-		resolved->unknown = "the CDI specs were not looked at";
+		resolved->unknown = "the CDI specs were not probed";
 	else
 		resolved->missing = !entry;
 	J_FOREACH(device, census_devices(host->census)) {
-		/* NVIDIA's entries choose a GPU by /dev/nvidiaN; their DRM nodes go stale. */
+		/* /dev/nvidiaN identifies the GPU of a CDI entry; its DRM nodes can be stale. */
 		const json_t *numbered = device_node(device, "nvidia");
-		/* A Jetson's GPU and WSL2's have no such node, and are the only one. */
+		/* On Jetson and WSL2 there is only one GPU, and it has no /dev/nvidiaN. */
 		bool chosen = numbered ? j_has(own, j_str(numbered, "path")) :
 					 entry && device_cdi_kind(device) &&
 						 !contains(device_id(device), ":");
@@ -67,7 +67,10 @@ static void follow_request(struct resolved_mapping *resolved, const struct host 
 	resolved->missing = resolved->nodes.n == 0;
 }
 
-/* Returns whether the path is a node of the census, a link to one, or a directory of them. */
+/*
+ * Adds the census's device nodes that `path` refers to, directly, as a symlink or as their
+ * directory. Returns true if there are any.
+ */
 static bool follow_to_nodes(struct resolved_mapping *resolved, const char *path,
 			    const json_t *census, const json_t *links)
 {
@@ -106,12 +109,13 @@ static void follow_path(struct resolved_mapping *resolved, const char *path,
 	else if (seen)
 		resolved->missing = !j_true(seen, "exists");
 	else if (!startswith(path, "/dev/") || !in_globs(ACCELERATOR_PATHS, path))
-		resolved->unknown = "a saved census knows only the nodes, and udev's links to them";
+		resolved->unknown =
+			"a saved census records only device nodes and their udev symlinks";
 	else
 		resolved->missing = !resolved->directory && !in_globs(UNLISTED_NODES, path);
 }
 
-/* The device whose address is in a by-path name, however its colons were escaped. */
+/* Returns the device whose address is in a by-path name, however the colons were escaped. */
 static const json_t *device_addressed(const struct device_mapping *mapping, const json_t *census)
 {
 	json_auto_t *parts = j_split(mapping->written, "\\");
@@ -141,7 +145,8 @@ static struct resolved_mapping *resolve(const struct device_mapping *mapping,
 		else if (path)
 			follow_path(resolved, path, binding);
 		else if (!mapping->source)
-			resolved->unknown = "the file alone does not tell what it expands to";
+			resolved->unknown =
+				"its expansion cannot be determined from the file alone";
 	}
 	if (mapping->malformed || mapping->dropped || resolved->missing)
 		resolved->addressed = device_addressed(mapping, census);
@@ -170,7 +175,7 @@ static void expose(struct binding *binding, const struct resolved_mapping *resol
 		exposed->request = resolved;
 	if (node_type_of(node->node)->role == NODE_SHARED)
 		return;
-	/* The mapping that counts is the first that brings the node to compute on. */
+	/* Attribute the device to the first mapping that passes its compute node. */
 	if (!exposed->by || (!was_usable && exposed_is_usable(exposed)))
 		exposed->by = resolved;
 	exposed->by_name |= !resolved->directory;

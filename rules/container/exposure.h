@@ -1,4 +1,4 @@
-/* Follows a container's device mappings to the devices of a census. */
+/* Resolves a container's device mappings to the devices in the census. */
 #pragma once
 
 #include "rules/container/binding.h"
@@ -6,20 +6,20 @@
 /* Fills in the binding's `mappings` and `exposed`. */
 void exposure_resolve(struct binding *binding);
 
-/* Whether some mapping is for an accelerator in particular, which all of /dev is not. */
+/* True if some mapping is specifically for a GPU or NPU. Passing all of /dev does not count. */
 bool maps_accelerator(const struct binding *binding);
 
-/* Whether a mapping, by its name, is meant for an NPU. */
+/* True if the name in a mapping suggests that it is meant for an NPU. */
 bool mapping_is_for_npu(const struct device_mapping *mapping);
 
 const struct exposed_device *exposed_find(const struct binding *binding, const json_t *device);
 
-/* The mapping that passes a node as a device, by a path; or NULL. */
+/* Returns the mapping that passes a device node by path (not by CDI, toolkit or mount), or NULL. */
 const struct resolved_mapping *exposed_by_path(const struct binding *binding, const json_t *node);
 
-/* These take NULL. A device is usable when the node that it computes on is exposed. */
+/* A device is usable if its compute node is visible in the container. `exposed` may be NULL. */
 bool exposed_is_usable(const struct exposed_device *exposed);
 bool exposed_has_node(const struct exposed_device *exposed, const json_t *node);
 
-/* How many of the devices that the container can use suit a backend. */
+/* Returns the number of devices that the container can use and that suit a backend. */
 int64_t exposed_count_for(const struct binding *binding, const struct backend *backend);

@@ -9,7 +9,7 @@
 	"*CACHE,*CACHE_DIR,*CACHE_HOME,*CACHE_PATH,HF_HOME,TORCH_HOME,TTS_HOME,TMPDIR,*OUTPUT_DIR"
 #define READ_PATHS \
 	"ESPEAK*_PATH,PHONEMIZER_ESPEAK_*,*_DATA_PATH,*MODEL_FILE,SSL_CERT_FILE,REQUESTS_CA_BUNDLE"
-#define ORDINARY_UID_MAX 65535 /* Above it lie the ids that are subordinate to some account. */
+#define ORDINARY_UID_MAX 65535 /* Higher UIDs belong to some account's subordinate range. */
 
 enum path_use path_variable_use(const char *name)
 {
@@ -89,13 +89,16 @@ static struct credentials engine_credentials(const struct binding *binding)
 	json_array_extend(groups, j_get(container->account, "groups"));
 	FOREACH_ITEM(group, container->groups)
 		json_array_append_new(groups, json_integer(parse_number(group->value, 10)));
-	/* A user that is given by its number alone is in the group 0. */
+	/* A user that is given only by UID gets group 0. */
 	return (struct credentials){ identity->uid, max64(identity->gid, 0), groups };
 }
 
-/* In a user namespace, the ids that own an image's files are not followed here. */
-static bool can_judge(const struct binding *binding, const struct credentials *who,
-		      const json_t *entry)
+/*
+ * True if the permissions of a file can be evaluated. In a user namespace they cannot for files in
+ * the image or with a subordinate owner, because ID mappings are not evaluated.
+ */
+static bool can_check_permissions(const struct binding *binding, const struct credentials *who,
+				  const json_t *entry)
 {
 	bool shifted = binding->host->runtime->containers &&
 		       (binding->host->user || binding->identity.remapped);
@@ -118,7 +121,8 @@ const json_t *blocking_entry(const struct binding *binding, const json_t *found,
 				     contains(wanted, "w")	 ? "wx" :
 								   "x";
 
-		if (can_judge(binding, &who, entry) && !permission_granted(entry, &who, needed))
+		if (can_check_permissions(binding, &who, entry) &&
+		    !permission_granted(entry, &who, needed))
 			return entry;
 	}
 	return NULL;

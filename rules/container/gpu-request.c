@@ -28,7 +28,7 @@ static const struct toolkit *toolkit_named(const char *name)
 	return NULL;
 }
 
-/* Podman takes every request for a name of NVIDIA's in CDI. */
+/* Adds the mapping for one requested GPU. Podman treats every request as an NVIDIA CDI name. */
 static void add_one(struct container *container, const char *option, struct setting setting,
 		    const struct gpu_request *request, const char *id)
 {
@@ -59,7 +59,7 @@ void container_add_request(struct container *container, struct setting setting,
 		add_one(container, "gpus", setting, &request, text("%" PRId64, i));
 }
 
-/* A new array of the fields of one line of CSV. */
+/* Splits one line of CSV into a new array of fields. */
 static json_t *csv_fields(const char *line)
 {
 	json_t *fields = json_array();
@@ -93,9 +93,9 @@ static struct gpu_request parse_gpus(const char *value)
 	request.count = parse_number(count, 10);
 	if (count && request.ids)
 		request.dropped =
-			"Docker reads what follows the comma as a count, and refuses both together";
+			"Docker reads the text after the comma as a GPU count, and rejects a count together with device IDs";
 	else if (count && request.count < 0 && !streq(count, "all"))
-		request.dropped = "Docker takes only all, a count or device=ID there";
+		request.dropped = "Docker accepts only \"all\", a count or device=ID for --gpus";
 	else if (request.count == 0)
 		request.dropped = "it asks for 0 GPUs";
 	return request;
@@ -139,14 +139,14 @@ static const char *amd_driver_obstacle(const struct host *host)
 	const char *version = host_runtime_version(host);
 
 	if (j_true(host->census, "toolkit.nvidia.installed"))
-		return "Docker has no driver amd while NVIDIA's container toolkit is installed";
+		return "Docker has no \"amd\" device driver while NVIDIA's container toolkit is installed";
 	if (version_below(version, AMD_REQUESTS_SINCE))
-		return text("the driver amd needs Docker %s, and this is %s", AMD_REQUESTS_SINCE,
-			    version);
+		return text("the \"amd\" device driver needs Docker %s, and this is %s",
+			    AMD_REQUESTS_SINCE, version);
 	if (version && j_false(host->census, "toolkit.amd.installed") &&
 	    !amd_driver_finds_gpus(host))
 		return text(
-			"the driver amd needs AMD's container toolkit, or Docker %s with a CDI spec for amd.com/gpu",
+			"the \"amd\" device driver needs AMD's container toolkit, or Docker %s with a CDI spec for amd.com/gpu",
 			AMD_REQUESTS_BY_CDI_SINCE);
 	return NULL;
 }
@@ -178,7 +178,7 @@ void container_add_runtime_request(struct container *container, const struct hos
 	const struct variable *variable =
 		toolkit ? container_variable(container, toolkit->variable) : NULL;
 
-	/* Docker writes a request of its own over the variable. */
+	/* Docker overwrites the environment variable if the container also has a GPU request. */
 	FOREACH_ITEM(mapping, container->devices)
 		if (mapping->gpu && !mapping->dropped)
 			return;
@@ -190,7 +190,7 @@ void container_add_runtime_request(struct container *container, const struct hos
 	struct gpu_request request = { toolkit->name };
 
 	if (json_array_size(ids) == 0 || in_words("none void", variable->value)) {
-		request.dropped = "that value asks for none";
+		request.dropped = "that value selects no GPU";
 		add_one(container, "runtime", setting, &request, "all");
 		return;
 	}
@@ -234,7 +234,7 @@ enum nvidia_way nvidia_way(const struct host *host, const json_t *device, bool v
 	if (j_count(docker, "cdi_directories") > 0 && cdi_entry(host, cdi_name(host, device)) &&
 	    !cdi_spec_is_too_new(host, cdi_spec_of(host, cdi_name(host, device))))
 		return NVIDIA_BY_CDI;
-	/* The hook alone brings no Vulkan driver. */
+	/* NVIDIA's hook alone does not supply the Vulkan driver. */
 	if (vulkan || (j_has(j_get(docker, "runtimes"), "nvidia") && runtime_uses_cdi(host)))
 		return NVIDIA_BY_RUNTIME;
 	return NVIDIA_BY_HOOK;
@@ -244,14 +244,14 @@ bool nvidia_way_needs_nodes(const struct host *host, const json_t *device, enum 
 {
 	if (way == NVIDIA_BY_CDI || (way == NVIDIA_BY_RUNTIME && runtime_uses_cdi(host)))
 		return false;
-	/* A rootless container has no device filter. */
+	/* A rootless container is not restricted by a device cgroup. */
 	if (host->user || !device_node(device, "nvidia"))
 		return false;
 	return j_true(host->census, "toolkit.nvidia.no_cgroups") ||
 	       j_is(host_runtime_facts(host), "cgroup_driver", "systemd");
 }
 
-/* Both vendors count their GPUs in the order of their addresses, as the census lists them. */
+/* NVIDIA and AMD both number their GPUs by PCI address, which is also the order of the census. */
 static int64_t index_of(const json_t *census, const json_t *device)
 {
 	int64_t index = 0;

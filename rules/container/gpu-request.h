@@ -1,4 +1,7 @@
-/* Asking for a GPU without naming its nodes: --gpus, a reservation, or a vendor's OCI runtime. */
+/*
+ * GPU requests, which ask for a GPU without naming its device nodes: --gpus, a Compose device
+ * reservation, or a vendor's OCI runtime.
+ */
 #pragma once
 
 #include "rules/container/container.h"
@@ -8,50 +11,52 @@
 
 /* A vendor's container toolkit. */
 struct toolkit {
-	const char *name; /* That of its vendor, its OCI runtime and its driver in a request. */
+	/* Name of the vendor, of its OCI runtime, and of its driver in a request. */
+	const char *name;
 	const char *title;
 	const char *cdi_kind;
-	const char *variable; /* It tells the OCI runtime which GPUs to bring in. */
+	const char *variable; /* The environment variable that selects GPUs for the OCI runtime. */
 };
 
 struct gpu_request {
-	const char *driver; /* NULL leaves it to the daemon. */
-	const json_t *ids;  /* Indexes, UUIDs or "all". With none, `count` decides. */
-	int64_t count;	    /* UNKNOWN for all. */
+	const char *driver; /* NULL lets the daemon choose the driver. */
+	const json_t *ids;  /* GPU indexes, UUIDs or "all". If empty, `count` applies. */
+	int64_t count;	    /* Number of GPUs; UNKNOWN means all. */
 	const char *capabilities;
-	const char *dropped; /* As in struct device_mapping. */
+	const char *dropped; /* Why the request is refused or ignored, or NULL. */
 };
 
 /* Adds a mapping for each GPU that is asked for. */
 void container_add_request(struct container *container, struct setting setting,
 			   struct gpu_request request);
 
-/* Takes the value of --gpus. */
+/* Parses a value of --gpus and adds its mappings to the container. */
 void container_add_gpus(struct container *container, struct setting gpus);
 
 /*
- * Adds what a vendor's OCI runtime reads from the container's variables, once all are known. It
- * also drops the requests for a driver that the host's daemon does not have.
+ * Adds the GPUs that a vendor's OCI runtime selects from the container's environment variables, so
+ * call it once all of those are known. Also marks as dropped any request for a driver that the
+ * host's Docker daemon lacks.
  */
 void container_add_runtime_request(struct container *container, const struct host *host);
 
-/* The toolkit whose OCI runtime starts the container, or NULL. */
+/* Returns the toolkit whose OCI runtime starts the container, or NULL. */
 const struct toolkit *toolkit_running(const struct container *container, const struct host *host);
 
-/* The toolkit that the host's daemon turns to for a request. */
+/* Returns the toolkit that the host's Docker daemon uses to serve a GPU request. */
 const struct toolkit *toolkit_serving(const struct device_mapping *request,
 				      const struct host *host);
 
-/* The words in which Docker refuses the container's request when it has no vendor's toolkit. */
+/* Returns Docker's error message for the container's GPU request when no toolkit is installed. */
 const char *request_refusal(const struct container *container, const struct host *host);
 
-/* What the census knows of it; NULL when that is nothing. */
+/* Returns the census entry for a toolkit, or NULL if there is none. */
 const json_t *toolkit_facts(const struct toolkit *toolkit, const struct host *host);
 
-/* Whether NVIDIA's hook serves the container's requests, as against its runtime's use of CDI. */
+/* True if NVIDIA's hook serves the container's requests; false if NVIDIA's runtime uses CDI. */
 bool request_goes_by_hook(const struct container *container, const struct host *host);
 
-/* How a container is best given an NVIDIA GPU on a host. */
+/* The ways to pass an NVIDIA GPU to a container. nvidia_way() returns the best one for a host. */
 enum nvidia_way {
 	NVIDIA_BY_CDI,
 	NVIDIA_BY_RUNTIME,
@@ -59,11 +64,15 @@ enum nvidia_way {
 };
 enum nvidia_way nvidia_way(const struct host *host, const json_t *device, bool vulkan);
 
-/* Whether a reload of systemd, or the toolkit's own settings, would shut a GPU that comes so. */
+/*
+ * True if a GPU that is passed this way also needs its device nodes passed explicitly. Otherwise
+ * the device cgroup denies access, either after "systemctl daemon-reload" or because the toolkit
+ * has no-cgroups set.
+ */
 bool nvidia_way_needs_nodes(const struct host *host, const json_t *device, enum nvidia_way way);
 
-/* What a request calls a device: its UUID, or else its index. */
+/* Returns the ID that selects a device in a GPU request: its UUID, or else its index. */
 const char *request_id(const json_t *census, const json_t *device);
 
-/* Whether an index, a UUID or "all" selects a device. */
+/* True if `id`, which is an index, a UUID or "all", selects the device. */
 bool request_selects(const json_t *census, const char *id, const json_t *device);

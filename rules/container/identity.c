@@ -2,7 +2,7 @@
 
 #include "lib/number.h"
 
-/* The N of keep-id:uid=N, or else the account's own id. */
+/* Returns the N of an option such as keep-id:uid=N, or else the account's own ID. */
 static int64_t kept_id(const char *userns, const char *field, int64_t own)
 {
 	const char *given = strstr(userns, field);
@@ -15,7 +15,7 @@ static int64_t id_number(const char *name)
 	return streq(name, "root") ? 0 : parse_number(name, 10);
 }
 
-/* A system service without User= is root. One with DynamicUser= is nobody in particular. */
+/* A system service without User= runs as root. With DynamicUser=, its UID is unpredictable. */
 static struct identity identity_of_service(const struct container *container,
 					   const struct host *host)
 {
@@ -41,7 +41,10 @@ static struct identity remapped_identity(const struct host *host, int64_t uid)
 struct identity identity_of(const struct container *container, const json_t *profile,
 			    const struct host *host)
 {
-	/* A gate knows the account but not its unit, and a rootful unit may well say User=0. */
+	/*
+	 * The gate knows the account but cannot see the unit, and a rootful unit may have User=0,
+	 * so assume that the process keeps the account's full identity.
+	 */
 	if (host->starting && !host->user)
 		return (struct identity){ true, true, true, .gid = UNKNOWN, .uid = UNKNOWN };
 	if (!host->runtime->containers)
@@ -51,7 +54,7 @@ struct identity identity_of(const struct container *container, const json_t *pro
 	const struct setting *user = &container->user;
 	json_auto_t *ids = j_split(user->value, ":");
 	int64_t uid = id_number(j_at(ids, 0)), gid = id_number(j_at(ids, 1));
-	/* Inside, the account is root, unless keep-id gives it its own ids. */
+	/* The account is root inside the container, unless keep-id preserves its IDs. */
 	bool keep_id = startswith(userns, "keep-id") && host->user;
 	int64_t account_uid = keep_id ? kept_id(userns, "uid=", j_int(host->service, "uid")) : 0;
 	int64_t account_gid = keep_id ? kept_id(userns, "gid=", j_int(host->service, "gid")) : 0;

@@ -1,32 +1,37 @@
-/* What an image that is present adds to a container. The image is as in probes/live/store.h. */
+/* Merges the settings of an image into a container. For `image`, see probes/live/store.h. */
 #pragma once
 
 #include "rules/container/container.h"
 #include "rules/host.h"
 
-/* A pooled copy of the container, with the image's user and variables where it sets none itself. */
+/*
+ * Returns a pooled copy of the container, with the image's user and environment variables as
+ * defaults. Returns the container itself if the image is absent or already merged.
+ */
 const struct container *container_with_image(const struct container *container, const json_t *image,
 					     const struct host *host);
 
-/* The image in the runtime's store, or else what --remote learned of it. It may be NULL. */
+/* Returns the image in the runtime's store, or else its registry data from --remote; or NULL. */
 const json_t *image_to_be_run(const json_t *seen);
 
-/* The architecture that the runtime pulls the container's image for, such as "amd64". */
+/* Returns the architecture for which the runtime pulls the container's image, such as "amd64". */
 const char *container_architecture(const struct container *container, const struct host *host);
 
-/* A pooled array of the words that the container starts. Empty if the image would have to tell. */
+/* Returns the container's argv as a pooled array. It is empty if it depends on a missing image. */
 json_t *container_argv(const struct container *container, const json_t *image);
 
 /*
- * Whether an engine may get an option from elsewhere than its command line: from the variable that
- * its profile names, or from the Containerfile that its image is built from.
+ * True if the engine may get an option from outside the container's command: from the environment
+ * variable that its profile names, or from the ENTRYPOINT in the image's Containerfile.
  */
 bool container_adds_option(const struct container *container, const json_t *profile,
 			   const char *option);
 
-/* The program that the container starts, as it is written; NULL if nothing names one. */
+/* Returns the program that the container starts, as written; NULL if none is named. */
 const char *container_first_program(const struct container *container, const json_t *image);
 
-/* The name that the runtime knows the container's image by, or NULL if it has to be resolved first.
+/*
+ * Returns the runtime's name for the container's image, or NULL if that name is invalid or must
+ * first be resolved, as for a Quadlet .image or .build file.
  */
 const char *container_image_name(const struct container *container);

@@ -14,7 +14,7 @@ const char *container_project(const struct container *container)
 	return text(GENERATED_PROJECT_PREFIX "%s", name);
 }
 
-/* The project's name can change while a container runs, but then its file is still the same. */
+/* A project can be renamed while its container runs, so compare the Compose files too. */
 static bool is_from_same_file(const struct container *definition, const json_t *state)
 {
 	json_auto_t *files = j_split(j_str(state, "files"), ",");

@@ -1,16 +1,19 @@
 /*
- * Which existing container belongs to a definition. Names are not proof, since a container of the
- * user's can have the name that a unit wants. `state` is as in probes/live/inspect.h.
+ * Decides whether an existing container belongs to a definition. The name alone is no proof,
+ * because an unrelated container can have the name that a unit wants. For `state`, see
+ * probes/live/inspect.h.
  */
 #pragma once
 
 #include "rules/container/container.h"
 
-/* Keeps a generated Compose project apart from a project of the user's with the unit's name. */
+/*
+ * Prefix that keeps a generated Compose project from clashing with a user's project of that name.
+ */
 #define GENERATED_PROJECT_PREFIX "tts-preflight-"
 
-/* The Compose project that a container is defined in, or that it will be generated into. */
+/* Returns the name of the Compose project that defines the container, or will once generated. */
 const char *container_project(const struct container *container);
 
-/* Whether the labels of an existing container show that it was made from this definition. */
+/* True if the labels of an existing container show that it was created from this definition. */
 bool container_owns(const struct container *definition, const json_t *state);

@@ -39,7 +39,7 @@ bool permission_granted(const json_t *file, const struct credentials *who, const
 		if (j_is(entry, "type", "user") && who->uid > 0 && j_int(entry, "id") == who->uid &&
 		    !seat_acl)
 			return covers(j_str(entry, "permissions"), wanted);
-	/* An ACL lists the owning group too. */
+	/* The owning group is among the ACL's group entries. */
 	J_FOREACH(entry, j_get(file, "acl"))
 		if (j_is(entry, "type", "group") && in_group(who, j_int(entry, "id"))) {
 			if (covers(j_str(entry, "permissions"), wanted))

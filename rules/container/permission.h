@@ -1,22 +1,25 @@
-/* The kernel's permission check, on a file as the census or a model's `way` describes it. */
+/*
+ * Emulates the kernel's permission check, for a file that the census describes or for a component
+ * of a model's path (an item of its `way` array).
+ */
 #pragma once
 
 #include "lib/json.h"
 
 /*
- * Who a process is on the host. A negative id is one of the subordinate range, which owns
- * nothing.
+ * The IDs of a process on the host. A negative ID stands for a subordinate ID, which owns no files.
  */
 struct credentials {
 	int64_t uid, gid;
 	const json_t *groups;
-	bool seated; /* count a user's ACL that a seat login may have put there */
+	/* True to honor a user ACL entry that logind may have added for a seat login. */
+	bool seated;
 };
 
-/* Whether all of `wanted`, letters out of "rwx", are granted. False when the mode is unknown. */
+/* True if all access in `wanted`, a subset of "rwx", is granted. False if the mode is unknown. */
 bool permission_granted(const json_t *file, const struct credentials *who, const char *wanted);
 
 int64_t permission_mode(const json_t *file);
 
-/* Whether joining the node's group, and keeping it, is a sane way in. */
+/* True if membership of a device node's group, other than root, gives read and write access. */
 bool permission_group_serves(const json_t *node);

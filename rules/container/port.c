@@ -12,7 +12,7 @@ struct range {
 	int64_t first, last;
 };
 
-/* Cuts the last field off a string of fields that are separated by colons. */
+/* Removes the last field from a colon-separated string, and returns that field. */
 static char *take_field(char *fields)
 {
 	char *colon = strrchr(fields, ':'), *field = text("%s", colon ? colon + 1 : fields);
@@ -21,7 +21,7 @@ static char *take_field(char *fields)
 	return field;
 }
 
-/* N or N-M. Both are UNKNOWN for anything else. */
+/* Parses "N" or "N-M". For anything else, both ends of the result are UNKNOWN. */
 static struct range parse_range(const char *field)
 {
 	char *rest = text("%s", field);
@@ -58,7 +58,10 @@ void container_add_port(struct container *container, struct setting port)
 	const char *inner = take_field(address), *outer = take_field(address);
 	struct range inside = parse_range(inner), outside = parse_range(outer);
 
-	/* Docker takes more: 0 or a range to draw the host's port from, and a bare IPv6 address. */
+	/*
+	 * Docker also accepts 0 or a range from which to pick the host port, and an IPv6 address
+	 * without brackets.
+	 */
 	if (container->runtime->daemon) {
 		if (streq(outer, "0") ||
 		    (inside.first == inside.last && outside.first < outside.last)) {
@@ -75,7 +78,7 @@ void container_add_port(struct container *container, struct setting port)
 		fault = text("\"%s\" is neither a port from 1 to %d nor a range of them",
 			     inside.first < 0 ? inner : outer, PORT_MAX);
 	else if (*outer && outside.last - outside.first != inside.last - inside.first)
-		fault = "the two ranges differ in length";
+		fault = "the host and container port ranges differ in length";
 	else if (*address && !is_address(address))
 		fault = text("\"%s\" is not an IP address", address);
 	LIST_APPEND(container->ports,
@@ -105,7 +108,10 @@ const char *port_text(const struct port *port)
 	return *outside ? text("%s:%s", outside, inside) : inside;
 }
 
-/* From "--uri tcp://ADDRESS:PORT", or from "--host ADDRESS" and "--port PORT". */
+/*
+ * Reads the port from the container's command: "--uri tcp://ADDRESS:PORT", or "--host ADDRESS" and
+ * "--port PORT".
+ */
 static struct port *port_of_command(const struct container *container)
 {
 	const struct setting *uri = command_option(container, "--uri");
@@ -151,7 +157,7 @@ int64_t container_engine_port(const struct container *container, const json_t *p
 	FOREACH_ITEM(word, container->command)
 		if (in_globs("*port*,*--uri*,*address*", setting_text(word)))
 			return UNKNOWN;
-	/* A mounted configuration file can set it too. */
+	/* A mounted configuration file can set the port too. */
 	FOREACH_ITEM(mount, container->mounts)
 		if (in_globs("*.y*ml,*.toml,*.env,*.sh,*config*", mount->target))
 			return UNKNOWN;

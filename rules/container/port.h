@@ -1,9 +1,11 @@
-/* The ports that a container takes on the host. */
+/* The host ports that a container uses. */
 #pragma once
 
 #include "rules/container/container.h"
 
-/* Takes the value of --publish: [[ADDRESS:]HOST-PORT:]PORT[/PROTOCOL], where a port may be a range.
+/*
+ * Parses a value of --publish, [[ADDRESS:]HOST-PORT:]PORT[/PROTOCOL], and adds it to the container.
+ * Each port may be a range.
  */
 void container_add_port(struct container *container, struct setting port);
 const char *port_text(const struct port *port);
@@ -12,8 +14,11 @@ struct ports {
 	LIST(struct port) list;
 };
 
-/* Those that it publishes, or on the host's network the one that its command line names. */
+/* Returns the container's published ports or, on the host network, the port in its command. */
 struct ports container_host_ports(const struct container *container);
 
-/* The port that an engine listens on inside its container; UNKNOWN if a variable may change it. */
+/*
+ * Returns the port that the engine listens on inside its container. Returns UNKNOWN if an
+ * environment variable, an argument or a mounted file may change the profile's default.
+ */
 int64_t container_engine_port(const struct container *container, const json_t *profile);

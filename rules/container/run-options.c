@@ -52,7 +52,7 @@ static void add_variable_file(struct container *container, struct setting value)
 	LIST_APPEND(container->variable_files, pool_copy(&value, sizeof(value)));
 }
 
-/* This annotation is all that keep-groups does. crun honours any value but 0. */
+/* keep-groups only sets this annotation. crun treats any value except 0 as true. */
 static void add_annotation(struct container *container, struct setting value)
 {
 	const char *keep = startswith(value.value, "run.oci.keep_original_groups=");
@@ -61,7 +61,7 @@ static void add_annotation(struct container *container, struct setting value)
 		container->annotated_groups = !streq(keep, "0");
 }
 
-/* Podman turns SELinux's confinement off for a container that shares such a namespace. */
+/* Podman disables SELinux confinement for a container with --ipc=host or --pid=host. */
 static void add_namespace(struct container *container, struct setting value)
 {
 	container->unconfined |= streq(value.value, "host");
@@ -111,7 +111,7 @@ static void add_ulimit(struct container *container, struct setting value)
 static const struct run_option {
 	const char *name;
 	void (*add)(struct container *container, struct setting value);
-	size_t offset; /* Of the setting that it replaces, when there is no `add`. */
+	size_t offset; /* If `add` is NULL: offset in struct container of the setting to replace. */
 } options[] = {
 	{ "annotation", add_annotation },
 	{ "device", add_device },

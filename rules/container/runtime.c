@@ -51,7 +51,7 @@ const struct runtime *runtime_for(const struct request *request, const json_t *c
 		return runtime_named(request->runtime);
 	if (streq(request->print, "compose"))
 		return runtime_for_compose(request, census);
-	/* A gate that names no runtime is a Quadlet's. */
+	/* A gate without --runtime belongs to a Quadlet. */
 	if (request->gate || in_words("quadlet devices dropin", request->print))
 		return &runtimes[PODMAN];
 	if (only_docker)

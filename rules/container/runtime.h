@@ -1,30 +1,34 @@
-/* What runs the engine. A rule asks its row here, and never for a runtime by name. */
+/*
+ * The runtimes that can run an engine: Podman, Docker, or systemd alone. Rules test the properties
+ * in struct runtime, and never a runtime's name.
+ */
 #pragma once
 
 #include "rules/plan/request.h"
 
 struct runtime {
-	const char *name; /* For --runtime. It is also its program, and its member of the census. */
+	/* The value of --runtime, the name of the program, and the runtime's key in the census. */
+	const char *name;
 	const char *title;
-	const struct format *format; /* What generate writes for it. */
-	unsigned rules;		     /* The flag of the rules that are about it alone. */
-	bool containers;	     /* False when the engine is an ordinary process. */
+	const struct format *format; /* The format that "generate" writes for this runtime. */
+	unsigned rules;	 /* The RULE_* flag of the rules that apply only to this runtime. */
+	bool containers; /* False when the engine is an ordinary process. */
 	/*
-	 * A daemon starts its containers. They get none of the account's groups, and a vendor's
-	 * toolkit, not CDI, serves a request for a GPU.
+	 * True if a daemon starts the containers. They then get none of the account's groups, and
+	 * GPU requests are served by a vendor's container toolkit, not by CDI.
 	 */
 	bool daemon;
-	const char *gpus_since;	    /* The version from which --gpus does anything. */
-	const char *cdi_specs;	    /* Where the census lists those that it finds. */
+	const char *gpus_since; /* The first version in which --gpus has an effect. */
+	const char *cdi_specs;	/* The census key that lists the CDI specs this runtime finds. */
 	const char *cdi_gids_since; /* The first version that reads CDI 0.7. */
-	const char *cdi_setting;    /* What makes it look in /etc/cdi. */
+	const char *cdi_setting;    /* Advice on how to make the runtime search /etc/cdi. */
 };
 
-/* NULL for a name that is none of them. */
+/* Returns the runtime with this name, or NULL. */
 const struct runtime *runtime_named(const char *name);
 
-/* The one that was asked for, or else the one that is installed. `census` may be NULL. */
+/* Returns the requested runtime, or else the installed one. `census` may be NULL. */
 const struct runtime *runtime_for(const struct request *request, const json_t *census);
 
-/* The one that will run a Compose file. */
+/* Returns the runtime that will run a Compose file. */
 const struct runtime *runtime_for_compose(const struct request *request, const json_t *census);

@@ -3,7 +3,7 @@
 #include "lib/number.h"
 #include "rules/container/format.h"
 
-/* The settings of systemd's own that cannot keep a container from starting. */
+/* systemd settings that cannot keep a container from starting. */
 #define HARMLESS_KEYS                                                                                \
 	"After=*,Before=*,Description=*,Documentation=*,Wants=*,StartLimit*,X-*,Environment=*,"      \
 	"EnvironmentFile=-*,ExecStart=*,ExecStop*,ExecReload=*,ExecStartPre=-*,Restart*,Timeout*,"   \
@@ -47,7 +47,10 @@ struct setting unit_last_setting(const struct unit_reader *r, const char *sectio
 	return unit_setting(r, unit_last(r->unit, section, key), unit_value(r->unit, section, key));
 }
 
-/* "ExecStartPre=ln -sfn TARGET LINK" is a way to pin a device without root. */
+/*
+ * Reads the ExecStartPre= lines, noting any that wait for a device and any "ln -sfn TARGET LINK",
+ * which gives a device a stable name without root.
+ */
 static void read_start_commands(const struct unit_reader *r)
 {
 	json_auto_t *entries = unit_all(r->unit, "Service", "ExecStartPre"), *links = json_object();
@@ -67,8 +70,10 @@ static void read_start_commands(const struct unit_reader *r)
 			json_object_getn(links, mapping->written, strcspn(mapping->written, ":"))));
 }
 
-/* Any command but the gate and a few plain tests may make a path, and so does systemd for some
- * keys. */
+/*
+ * Collects the settings that may create a path before the container starts: keys such as
+ * StateDirectory=, and any ExecStartPre= command except the gate and a few harmless ones.
+ */
 static void read_preparation(const struct unit_reader *r)
 {
 	json_auto_t *parts = json_array();
@@ -171,7 +176,7 @@ void unit_read_start(const struct unit_reader *r)
 				unit_expand(r->unit, r->account, text("${%s}", variable->name)));
 			variable->private = variable->value;
 		}
-	/* The limit of a unit does not reach a container that a daemon starts for it. */
+	/* A unit's MemoryMax= does not apply to a container that a daemon starts. */
 	if (!c->memory_limit.written && !c->runtime->daemon)
 		c->memory_limit = unit_last_setting(r, "Service", "MemoryMax");
 	c->retries = retries_without_end(r->unit);

@@ -20,7 +20,10 @@ static void add_word(json_t *values, const struct setting *word)
 	j_set_str(j_add_object(j_array(values, "args")), "reference", word->written);
 }
 
-/* A value in the unit would override a private one of the same name, so that is left out too. */
+/*
+ * A private environment variable goes to the secrets file. Earlier assignments to the same name are
+ * omitted too, because a value in the unit would override the private one.
+ */
 static void add_variable(json_t *values, const struct container *container,
 			 const struct variable *variable)
 {
@@ -48,7 +51,7 @@ json_t *container_values(const struct container *container)
 		values_add_item(values, "publish", port->origin.kept ? NULL : port_text(port));
 	FOREACH_ITEM(variable, container->variables)
 		add_variable(values, container, variable);
-	/* The writer of the private files fills these in. */
+	/* The code that writes the private files fills in these two values. */
 	j_set_null(values, "secrets_file");
 	j_set_null(values, "references_file");
 	j_set_str(values, "description", container->description);

@@ -35,7 +35,7 @@ void command_apply(struct container *container, struct words words)
 		apply_option(container, options.arguments.items[i], words);
 	at = at ? at + options.end : NULL;
 	if (!at || !*at) {
-		container_add_fault(container, container->origin, "the line names no image",
+		container_add_fault(container, container->origin, "the run command names no image",
 				    "put the image after the options");
 		return;
 	}
@@ -43,7 +43,7 @@ void command_apply(struct container *container, struct words words)
 	if (!container->image.value && container->image.written[0] == '$')
 		container->incomplete = &container->image.origin;
 	while (*++at) {
-		/* These are nobody's option but the runtime's. */
+		/* Only the runtime has these options, so they are misplaced after the image. */
 		if (in_globs("--gpus,--gpus=*,--group-add,--runtime=nvidia", (*at)->written) &&
 		    container->command.n == 0)
 			container_add_fault(
@@ -76,11 +76,12 @@ static struct container *command_container(const json_t *parsed, const struct ho
 	if (j_true(parsed, "hides_devices"))
 		container->incomplete =
 			POOL_NEW(struct origin, file, UNKNOWN, NULL,
-				 "the list of devices, which rootless Podman does not keep,");
+				 "the device list (which rootless Podman does not record)");
 	if (j_get(parsed, "state.error") && !j_true(parsed, "state.running"))
-		container_add_fault(container, container->origin,
-				    text("its last start failed: %s", j_str(parsed, "state.error")),
-				    "mend that, and start it again");
+		container_add_fault(
+			container, container->origin,
+			text("the container's last start failed: %s", j_str(parsed, "state.error")),
+			"fix that error, and start the container again");
 	container->name = either(container->instance.value, DEFAULT_UNIT);
 	return container;
 }
@@ -106,5 +107,5 @@ const struct format command_format = {
 	.line = command_change,
 	.joins_values = true,
 	.edit = edit_run_line,
-	.place = "among the options of run",
+	.place = "among the options of the run command",
 };

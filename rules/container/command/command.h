@@ -1,7 +1,10 @@
 /*
- * "docker run" and "podman run" lines, which is also the form in which a running container comes.
+ * Reads "docker run" and "podman run" command lines. An existing container is converted to such a
+ * line too. The parsed form is:
  *
- *   parsed  {format, runtime, file, name, words[]}    words are those after "run", as in script.h
+ *   {format, runtime, file, name, words[]}
+ *
+ * words[] holds the words after "run"; see lib/formats/shell/script.h.
  */
 #pragma once
 

@@ -1,33 +1,38 @@
 /*
- * One service of a Compose project. The rest of the program reaches these through compose_format.
+ * Reads, writes and edits one service of a Compose project. Other code mostly uses these functions
+ * through compose_format. The parsed form of a service has these members:
  *
- *   parsed  {format, file, project, service}    as in lib/formats/compose/project.h, and a name
- *           follows      what is wrong with the whole project was said for an earlier service
- *           starter      the unit that runs Compose on the project, if there is one
- *           image_user   the node of the USER that its Dockerfile ends with, and image_groups if
- *                        that file gives groups numbers of its own
+ *   format, file
+ *   project       the project; see lib/formats/compose/project.h
+ *   service       the name of the service
+ *   follows       true if the project-wide errors were already reported for an earlier service
+ *   starter       the systemd unit that runs Compose on the project, if any
+ *   image_user    the node for the last USER instruction in the service's Dockerfile
+ *   image_groups  true if that Dockerfile assigns group IDs of its own
  */
 #pragma once
 
 #include "rules/container/format.h"
 
-/* Variables of a login session. They are no secret, and a service does not have them. */
+/*
+ * Environment variables of a login session. They are not secret, and a systemd service lacks them.
+ */
 #define SESSION_VARIABLES "HOME LOGNAME PATH PWD USER"
 
 #define COMPOSE_REQUESTS "deploy.resources.reservations.devices"
 #define COMPOSE_LISTS "devices group_add ports volumes " COMPOSE_REQUESTS
 #define KEEP_GROUPS_ANNOTATION "run.oci.keep_original_groups"
 
-/* The program that will read the file. */
+/* The Compose implementation that will read the file: Docker Compose or podman-compose. */
 struct composer {
 	const char *title;
-	const char *version; /* NULL when it is unknown, and then nothing is held against it. */
-	bool docker;	     /* It is Docker Compose, which talks to Docker's API. */
+	const char *version; /* NULL if unknown; version-specific problems are then not reported. */
+	bool docker;	     /* True for Docker Compose, which uses Docker's API. */
 };
 
 struct composer composer_of(const struct host *host);
 
-/* The ways to write a device that not every composer takes. */
+/* Syntaxes for passing a device that not every Compose implementation supports. */
 enum compose_syntax {
 	SYNTAX_GPUS_ALL,
 	SYNTAX_GPUS_LIST,
@@ -39,22 +44,28 @@ enum compose_syntax {
 	SYNTAX_NO_COUNT,
 };
 
-/* Why no device comes of it on this host, or NULL. */
+/* Returns why a syntax passes no device with this host's Compose, or NULL if it works. */
 const char *compose_obstacle(const struct host *host, enum compose_syntax syntax);
 
 const json_t *compose_service_of(const json_t *parsed);
 
-/* The place of a node, and its text as it was written, before any variable was filled in. */
+/*
+ * compose_origin() returns the location of a YAML node. compose_flow() returns the node as one line
+ * of YAML, as written before interpolation.
+ */
 struct origin compose_origin(const json_t *node, const char *key);
 const char *compose_flow(const json_t *node);
 
-/* A scalar. One with a variable that is not set has no value, and is a fault of the container. */
+/*
+ * Reads a scalar as a setting. If the scalar uses an unset environment variable, the setting has no
+ * value and a fault is added to the container.
+ */
 struct setting compose_setting(struct container *container, const json_t *node, const char *key);
 
 void compose_read_devices(struct container *container, const json_t *service,
 			  const struct host *host);
 
-/* Adds a fault for all that makes Compose refuse the project, in whichever service. */
+/* Adds a fault for each error, in any service, that makes Compose reject the project. */
 void compose_add_faults(struct container *container, const json_t *project,
 			const struct host *host);
 
@@ -62,20 +73,22 @@ struct container *compose_container(const json_t *parsed, const struct host *hos
 json_t *compose_values(const struct container *container, const struct host *host);
 
 /*
- * Lists the external networks and volumes of a service, and notes the first of its settings that
- * only a real start can test.
+ * Lists the external networks and volumes that a service needs, and records its first setting that
+ * can be tested only by really starting the service.
  */
 void compose_read_prerequisites(struct container *container, const json_t *project,
 				const json_t *service);
 
-/* The place in a project that an error message of Compose is about; its file alone if none is told.
+/*
+ * Returns the location that a Compose error message refers to, or only the project's first file if
+ * the message names no location.
  */
 struct origin compose_origin_of_error(const json_t *project, const char *message);
 
-/* The name that the runtime knows one of a project's "volumes" or "networks" by. */
+/* Returns the runtime's name for an entry in a project's "volumes" or "networks". */
 const char *compose_real_name(const json_t *project, const char *kind, const char *key);
 
-/* The path of keys, joined by dots, under which a service takes the value of a change. */
+/* Returns the dotted key path in a Compose service where the value of a change belongs. */
 const char *compose_key_of(struct change change, const struct container *container);
 
 struct file_edits compose_edit(const struct changes *changes, const struct container *container,

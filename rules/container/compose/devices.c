@@ -1,4 +1,4 @@
-/* The three keys by which a service asks for a device: devices, gpus, and a reservation. */
+/* Reads the three ways a Compose service asks for a device: devices, gpus, and a reservation. */
 #include "lib/formats/yaml.h"
 #include "lib/number.h"
 #include "rules/container/cdi.h"
@@ -19,7 +19,7 @@ static void read_long_device(struct container *container, const json_t *item,
 	mapping->permissions = yaml_value(item, "permissions");
 	mapping->dropped = compose_obstacle(host, SYNTAX_LONG_DEVICE);
 	if (!mapping->dropped && !mapping->cdi && !(mapping->target && mapping->permissions))
-		mapping->dropped = "the long form needs source, target and permissions";
+		mapping->dropped = "the long syntax needs source, target and permissions";
 }
 
 static void read_device(struct container *container, const json_t *item, const struct host *host)
@@ -35,7 +35,7 @@ static void read_device(struct container *container, const json_t *item, const s
 		mapping->dropped = compose_obstacle(host, SYNTAX_CDI_DEVICE);
 }
 
-/* A pooled array of the strings in a list. */
+/* Returns a pooled array of the strings in the YAML list under `key`. */
 static json_t *values_in(const json_t *request, const char *key)
 {
 	json_t *values = pool_json(json_array());
@@ -57,15 +57,15 @@ static const char *request_obstacle(const json_t *node, const struct gpu_request
 		return obstacle;
 	if (streq(request->driver, "cdi"))
 		return named ? compose_obstacle(host, SYNTAX_CDI_REQUEST) :
-			       "the driver cdi takes its names from device_ids";
+			       "\"driver: cdi\" needs the CDI device names in device_ids";
 	if (reserved && !yaml_get(node, "capabilities"))
 		return "a reservation needs capabilities: [gpu]";
 	if (counted && named)
-		return "count and device_ids exclude each other";
+		return "count and device_ids cannot be used together";
 	if (request->count == 0)
 		return "it asks for 0 GPUs";
 	if (request->driver && !in_words("nvidia amd", request->driver))
-		return text("%s has no driver of that name", host->runtime->title);
+		return text("%s has no device driver of that name", host->runtime->title);
 	obstacle = compose_obstacle(host, nvidia ? SYNTAX_NVIDIA_REQUEST : SYNTAX_OTHER_REQUEST);
 	return obstacle || counted || named ? obstacle : compose_obstacle(host, SYNTAX_NO_COUNT);
 }
@@ -96,7 +96,7 @@ void compose_read_devices(struct container *container, const json_t *service,
 				   .dropped = compose_obstacle(host, SYNTAX_GPUS_ALL) };
 
 	if (!j_is(gpus, "value", "all"))
-		all.dropped = "the key takes only all, or a list of requests";
+		all.dropped = "the gpus key accepts only \"all\" or a list of device requests";
 	if (j_get(gpus, "value"))
 		container_add_request(container, compose_setting(container, gpus, "gpus"), all);
 	J_FOREACH(request, j_get(gpus, "items"))

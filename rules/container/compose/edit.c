@@ -1,4 +1,4 @@
-/* Carries changes out in the files of a Compose project. */
+/* Applies the changes of a fix to the files of a Compose project. */
 #include "rules/container/edit/edit.h"
 #include "lib/formats/yaml.h"
 #include "lib/pattern.h"
@@ -14,12 +14,15 @@ struct compose_editor {
 	const struct container *container;
 };
 
-/* A child of a collection that may be changed. `node` is NULL if it has yet to be added. */
+/* An editable position in a YAML map or list. `node` is NULL if it has yet to be added. */
 struct place {
 	struct syntax_node *parent, *node;
 };
 
-/* The file in which the service gets a key: where the key or the old value is, if it can. */
+/*
+ * Returns the file in which to set a key. It prefers the file with the old value, then the file
+ * with the key, then the file that defines the service.
+ */
 static const char *file_for(const struct compose_editor *e, const char *path,
 			    const struct origin *old)
 {
@@ -39,7 +42,10 @@ static struct syntax_node *node_at(const struct origin *origin)
 	return origin && origin->index ? syntax_at(syntax_of(origin->file), origin->index) : NULL;
 }
 
-/* Assignments are a list or a map. New ones follow the first that the file has. */
+/*
+ * "environment" and "annotations" can be a list or a map. Returns the form that the service uses;
+ * failing that, a list if the key is a list anywhere in the file; otherwise a map.
+ */
 static enum syntax_type assignments_type(const struct compose_editor *e, const char *file,
 					 const char *key)
 {
@@ -71,7 +77,10 @@ static struct place claim_item(struct compose_editor *e, struct syntax_node *lis
 	return (struct place){ list };
 }
 
-/* Finds the place of an old value, or of a new one. `name` is that of an assignment. */
+/*
+ * Returns an editable position for the old value, or for a new one if `old` is NULL. For a
+ * NAME=VALUE assignment, `name` is its NAME.
+ */
 static struct place claim(struct compose_editor *e, const char *path, const char *name,
 			  const struct origin *old)
 {
@@ -90,7 +99,7 @@ static struct place claim(struct compose_editor *e, const char *path, const char
 		place = claim_member(e, service_claim(&e->editor, file, "", SYNTAX_MAP), path);
 	if (place.node && place.parent->file)
 		service_unshare(&e->editor, place.node, NULL, SYNTAX_SCALAR);
-	/* An inherited item cannot be overridden, as an assignment or a single value can. */
+	/* Unlike an assignment or a scalar, an inherited list item cannot be overridden. */
 	e->patch.failed |= old && !assigns && !place.node && place.parent->type == SYNTAX_LIST;
 	return place;
 }
@@ -100,7 +109,10 @@ static const char *path_of(const struct origin *origin)
 	return streq(origin->key, "deploy") ? COMPOSE_REQUESTS : either(origin->key, "environment");
 }
 
-/* The origin of a variable has no key, and that of one from an env file has no node either. */
+/*
+ * True if the origin is a line of an env file that only this service uses. The origin of an
+ * environment variable has no key, and it has no YAML node if it is in an env file.
+ */
 static bool is_private_env_line(struct compose_editor *e, const struct origin *origin)
 {
 	return origin && !origin->key && !origin->index &&
@@ -125,7 +137,7 @@ static void remove_setting(struct compose_editor *e, const struct origin *old)
 		yaml_change(&e->editor.yaml, place.parent, place.node, NULL);
 }
 
-/* Returns the text to write for a value, or NULL if a variable has been changed instead. */
+/* Returns the text to write for a value, or NULL if a variable in .env was changed instead. */
 static const char *text_for(struct compose_editor *e, const struct origin *old, const char *value)
 {
 	const struct syntax_node *written = node_at(old);
@@ -180,7 +192,7 @@ static bool has_item(const struct syntax_node *list, const char *value)
 	return false;
 }
 
-/* A request keeps the capabilities of the one that it replaces. */
+/* Builds a device reservation. It keeps the capabilities of the reservation that it replaces. */
 static struct syntax_node *new_request(const struct change *change, struct syntax_node *old)
 {
 	struct syntax_node *request = yaml_new(SYNTAX_MAP, NULL, NULL);
@@ -198,7 +210,9 @@ static struct syntax_node *new_request(const struct change *change, struct synta
 	return request;
 }
 
-/* Of an item in long form, only a port's target can be changed. */
+/*
+ * Edits a list item in long syntax. Only the target of a port can be changed; anything else fails.
+ */
 static void set_long_port(struct compose_editor *e, const struct change *change,
 			  struct syntax_node *item)
 {
@@ -232,7 +246,9 @@ static void set_value(struct compose_editor *e, const char *path, const struct c
 					place.parent->type == SYNTAX_MAP ? path : NULL, written));
 }
 
-/* Changes a command that is one string. In its own place, even one of several lines keeps its form.
+/*
+ * Changes a command that is written as one string. When it can be edited in place, its layout is
+ * preserved, even across several lines.
  */
 static void change_command_string(struct compose_editor *e, const struct change *change,
 				  const struct origin *origin)
@@ -243,7 +259,7 @@ static void change_command_string(struct compose_editor *e, const struct change 
 	const char *at = word ? strstr(old->value, word) : old->value + strlen(old->value);
 	bool quoted = old->style == '"' || old->style == '\'';
 
-	/* The words of "sh -c 'engine ...'" are the shell's, and not the engine's. */
+	/* An argument appended to "sh -c 'engine ...'" would go to the shell, not the engine. */
 	e->patch.failed |= !at || (!word && in_globs("*[\"'],*[\"']\n", old->value));
 	if (e->patch.failed)
 		return;

@@ -1,4 +1,4 @@
-/* What makes Compose refuse a whole project: its schema, and names that lead nowhere. */
+/* Finds the errors that make Compose reject a project: schema violations and undefined names. */
 #include "lib/embedded.h"
 #include "lib/formats/compose/project.h"
 #include "lib/formats/yaml.h"
@@ -25,7 +25,7 @@ static void refuse_key(const struct validator *v, const json_t *node, const char
 		       const char *place)
 {
 	if (v->knows_keys && !startswith(key, "x-"))
-		refuse(v, node, text("%s is no key of %s", key, place),
+		refuse(v, node, text("%s is not a valid key in %s", key, place),
 		       "correct its spelling or its indentation");
 }
 
@@ -51,7 +51,7 @@ static void check_member(const struct validator *v, const json_t *node, const ch
 
 		json_auto_t *choices = j_split(types, " ");
 		if (j_get(node, "stray"))
-			refuse(v, j_get(node, "stray"), text("an item of %s is no string", key),
+			refuse(v, j_get(node, "stray"), text("an item of %s is not a string", key),
 			       "write it as - NAME=VALUE");
 		else if (!j_has(choices, type) &&
 			 !(streq(type, "null") &&
@@ -72,11 +72,11 @@ static void check_name(const struct validator *v, const json_t *place, const cha
 		       const char *name)
 {
 	if (name && *name && !json_object_get(yaml_members(v->document, kind), name))
-		refuse(v, place, text("%s is not among its %s", name, kind),
+		refuse(v, place, text("%s is not defined in the top-level %s", name, kind),
 		       text("correct the name, or add it under the top-level %s", kind));
 }
 
-/* The names are a list, or the keys of a map. */
+/* Checks that each name is defined. `names` is a YAML list, or a map with the names as keys. */
 static void check_names(const struct validator *v, const json_t *names, const char *kind)
 {
 	const char *name;
@@ -95,10 +95,10 @@ static void check_references(const struct validator *v, const json_t *service, c
 	if (!yaml_get(service, "image") && !yaml_get(service, "build") &&
 	    !yaml_get(service, "provider"))
 		refuse(v, service, text("the service %s has neither image nor build", name),
-		       "give it one");
+		       "add an image or build key to the service");
 	J_FOREACH(file, j_get(service, "absent"))
 		refuse(v, file, text("the env_file %s does not exist", compose_flow(file)),
-		       "make the file, or correct its path");
+		       "create the file, or correct its path");
 	J_FOREACH(volume, yaml_items(service, "volumes"))
 		if (streq(yaml_value(volume, "type"), "volume") && !j_get(volume, "unset"))
 			check_name(v, volume, "volumes", yaml_value(volume, "source"));
@@ -150,10 +150,10 @@ static void validate_project(struct container *container, const json_t *project,
 	}
 }
 
-/* Compose refuses a project as a whole, so each of its services has every fault. */
+/* Compose rejects a project as a whole, so every service gets all of the project's faults. */
 void compose_add_faults(struct container *container, const json_t *project, const struct host *host)
 {
-	/* A project is validated once, however many services it has. */
+	/* Cache the result, so that a project is validated once and not once per service. */
 	static struct {
 		json_t *project, *census;
 		struct container faulty;
@@ -171,7 +171,9 @@ void compose_add_faults(struct container *container, const json_t *project, cons
 	container->incomplete = last.faulty.incomplete ?: container->incomplete;
 }
 
-/* Follows a path such as services.tts.ports.0 or services[tts].ports, as far as it leads. */
+/*
+ * Returns the deepest existing node on a path such as services.tts.ports.0 or services[tts].ports.
+ */
 static const json_t *follow_path(const json_t *node, const char *path, size_t *ret_depth)
 {
 	json_auto_t *steps = j_split(path, ".[]");

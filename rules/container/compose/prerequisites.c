@@ -1,4 +1,4 @@
-/* What a Compose service needs from its runtime, beyond what "compose config" can check. */
+/* Collects the requirements of a Compose service that "compose config" cannot check. */
 #include "lib/embedded.h"
 #include "lib/formats/yaml.h"
 #include "rules/container/compose/compose.h"
@@ -11,7 +11,10 @@ static void note_unexamined(struct container *container, const json_t *node, con
 	container->unexamined = container->unexamined ?: pool_copy(&origin, sizeof(origin));
 }
 
-/* `known` holds globs of the paths below `node` that need no further look. */
+/*
+ * Records the first setting under `node` that no rule checks. `known` holds globs of the key paths
+ * that need no check.
+ */
 static void examine(struct container *container, const json_t *node, const char *path,
 		    const char *known)
 {

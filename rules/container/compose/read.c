@@ -1,4 +1,4 @@
-/* From a service to the container that Compose makes of it. */
+/* Converts a Compose service to the container that Compose would create. */
 #include "lib/formats/compose/merge.h"
 #include "lib/formats/yaml.h"
 #include "lib/quote.h"
@@ -9,7 +9,7 @@
 
 #define YES "true yes on y"
 
-/* The keys whose value, or each of whose items, is that of an option. */
+/* Compose keys whose value, or each of whose items, maps directly to a "run" option. */
 static const struct {
 	const char *key, *option;
 } plain_keys[] = {
@@ -94,7 +94,7 @@ struct setting compose_setting(struct container *container, const json_t *node, 
 		return (struct setting){ value, value, compose_origin(node, key) };
 	container_add_fault(
 		container, compose_origin(node, key),
-		text("%s is set neither in .env nor here, so Compose leaves it empty in %s",
+		text("%s is not set in .env or in the current environment, so Compose substitutes an empty string in %s",
 		     j_str(node, "unset"), key),
 		text("set %s in .env", j_str(node, "unset")))
 		->doubt = true;
@@ -110,7 +110,7 @@ static void apply(struct container *container, const json_t *node, const char *k
 		run_option_apply(container, option, setting);
 }
 
-/* A variable's value may be a secret, so only its name is quoted. */
+/* Applies NAME=VALUE members. A value may be a secret, so messages quote only the name. */
 static void apply_assignments(struct container *container, json_t *members, const char *option)
 {
 	const char *name;
@@ -133,7 +133,10 @@ static void apply_assignments(struct container *container, json_t *members, cons
 	}
 }
 
-/* A word is private if a variable has gone into it. It keeps that variable's name if it can. */
+/*
+ * Creates a command argument. The argument is private if a variable was interpolated into it, and
+ * it records the variable's name if the variable supplies its whole value.
+ */
 static struct setting *new_word(const json_t *node, const char *word, struct origin origin)
 {
 	struct setting *setting = POOL_NEW(struct setting, word, word, origin);
@@ -145,7 +148,7 @@ static struct setting *new_word(const json_t *node, const char *word, struct ori
 
 		if (!*value || in_words(SESSION_VARIABLES, name))
 			continue;
-		/* Compose splits a string into words after it has filled the variables in. */
+		/* Compose splits a string into words after interpolation. */
 		setting->substituted |= contains(word, value) ||
 					(strpbrk(value, " \"'\\") && contains(value, word));
 		if (streq(argument_of(word).value, value))

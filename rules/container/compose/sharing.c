@@ -1,6 +1,6 @@
 #include "rules/container/compose/sharing.h"
 
-/* A service that sets one of these keys does not see the value of the service that it extends. */
+/* For these keys, a service's own value replaces the value in the service that it extends. */
 #define REPLACED_KEYS "command entrypoint image network_mode runtime user userns_mode"
 
 struct syntax_node *service_node(const char *file, const char *name)
@@ -32,7 +32,7 @@ static void add_service(json_t *users, const json_t *project, const char *file, 
 	add_heirs(users, project, file, name, key);
 }
 
-/* Adds the services that get a key from another by extending it. */
+/* Adds to `users` the services that inherit a key from service `name` through "extends". */
 static void add_heirs(json_t *users, const json_t *project, const char *file, const char *name,
 		      const char *key)
 {
@@ -47,7 +47,9 @@ static void add_heirs(json_t *users, const json_t *project, const char *file, co
 	}
 }
 
-/* Adds a service's name for each way in which it comes to see a node, or the node's member `key`.
+/*
+ * Adds to `users` the services that use a YAML node, or its member `key`. A service is added once
+ * for each route (direct, alias or "extends") by which it reaches the node.
  */
 static void add_users(json_t *users, const json_t *project, const struct syntax_node *node,
 		      const char *key)
@@ -78,7 +80,10 @@ bool service_may_change(struct service_editor *editor, const struct syntax_node 
 	return json_array_size(users) == 1 && j_has(users, editor->service);
 }
 
-/* Gives a map that merges a shared one its own member, with the value that it has now. */
+/*
+ * Copies the current value of `key` into a map that merges `shared` with "<<", so that a later
+ * change to `shared` does not affect that map.
+ */
 static void pin_member(struct service_editor *editor, struct syntax_node *merging,
 		       struct syntax_node *shared, const char *key, enum syntax_type type)
 {
@@ -86,7 +91,7 @@ static void pin_member(struct service_editor *editor, struct syntax_node *mergin
 
 	if (yaml_own_member(&editor->yaml, merging, key) || syntax_member(merging, key) != member)
 		return;
-	/* No scalar means the same as a key that is absent. */
+	/* There is no scalar value that is equivalent to an absent key. */
 	editor->yaml.patch->failed |= !member && type == SYNTAX_SCALAR;
 	yaml_change(&editor->yaml, merging, NULL,
 		    member ? yaml_copy(key, member) : yaml_new(type, key, NULL));
@@ -99,7 +104,10 @@ void service_unshare(struct service_editor *editor, struct syntax_node *node, co
 
 	if (!node->file || service_may_change(editor, node, key))
 		return;
-	/* Compose merges what is inherited, so an heir cannot be given the old value instead. */
+	/*
+	 * Compose merges inherited values, so a service that extends this one cannot be made to
+	 * keep the old value.
+	 */
 	if (is_service(node))
 		add_heirs(heirs, editor->project, node->file->name, node->key, key);
 	editor->yaml.patch->failed |= json_array_size(heirs) > 0;
@@ -111,7 +119,10 @@ void service_unshare(struct service_editor *editor, struct syntax_node *node, co
 				    yaml_copy(alias->key, alias));
 }
 
-/* A map that has an anchor is merged, so that the service still follows its other members. */
+/*
+ * Returns a copy of a shared node for one service. A map with an anchor is merged with "<<"
+ * instead, so that the service still follows later changes to its other members.
+ */
 static struct syntax_node *private_copy(const struct service_editor *editor, const char *key,
 					struct syntax_node *shared)
 {

@@ -49,7 +49,10 @@ static size_t count_references(const json_t *project, const char *name)
 	return count;
 }
 
-/* The number of services that get a variable from a file, or under its bare name from .env. */
+/*
+ * Counts the services, other than `except`, that get an environment variable from an env file or by
+ * its bare name from .env.
+ */
 static size_t count_receivers(const json_t *project, const char *file, const char *name,
 			      const char *except)
 {
@@ -82,7 +85,7 @@ static const char *filled_in(const json_t *project, const char *written, struct 
 	return compose_interpolate(text_in_range(written, part), &scope, &problem);
 }
 
-/* The value that a reference must have for the whole scalar to come to `wanted`, or NULL. */
+/* Returns the value that a variable must have for the scalar to expand to `wanted`, or NULL. */
 static const char *value_needed(const json_t *project, const char *written,
 				const struct reference *reference, const char *wanted)
 {
@@ -102,7 +105,7 @@ static const char *with_part(const char *written, struct range part, const char 
 	return text("%.*s%s%s", (int)part.start, written, new_text, written + part.end);
 }
 
-/* The assignment in .env that gives a variable its value; NULL if the shell does, or nothing. */
+/* Returns the assignment in .env that sets a variable; NULL if it is unset or set by the shell. */
 static const json_t *assignment_of(const json_t *project, const char *file, const char *name)
 {
 	const char *content = source_text(file), *error;
@@ -116,7 +119,10 @@ static const json_t *assignment_of(const json_t *project, const char *file, cons
 	return j_is(node, "value", j_str(json_object_get(variables, name), "")) ? node : NULL;
 }
 
-/* In "${PORT:-80}:${PORT:-80}", a new default for one side would fail as soon as PORT is set. */
+/*
+ * True if the scalar uses the variable more than once. In "${PORT:-80}:${PORT:-80}", changing the
+ * default on one side would stop working as soon as PORT is set.
+ */
 static bool is_repeated(const char *written, const struct reference *reference)
 {
 	struct reference other = { 0 };
@@ -152,7 +158,10 @@ static const char *retarget_reference(struct service_editor *editor,
 	return NULL;
 }
 
-/* Keeps the references at the start of a scalar, if only what follows the last of them changes. */
+/*
+ * Returns the scalar with its first `end` bytes, and so their variables, kept and the rest replaced
+ * so that it expands to `wanted`. Returns NULL if that is not possible.
+ */
 static const char *with_new_ending(const json_t *project, const char *written, size_t end,
 				   const char *wanted)
 {

@@ -1,16 +1,16 @@
-/* Changes a value that a variable goes into, by changing that variable. */
+/* Changes an interpolated value in a Compose file by changing the variable that supplies it. */
 #pragma once
 
 #include "rules/container/compose/sharing.h"
 
 /*
- * Makes a scalar such as "app:${TAG:-1}" come to `wanted`. It returns the text to write in the
- * scalar, or NULL if an edit of .env has done it. The text keeps the variable if it can. A variable
- * that other values use too is not changed, and one from the shell makes the patch fail.
+ * Makes a scalar such as "app:${TAG:-1}" expand to `wanted`. Returns the new text of the scalar,
+ * which keeps the variable if possible, or NULL if editing .env was enough. A variable that other
+ * values also use is not changed, and a variable set by the shell makes the patch fail.
  */
 const char *substitution_retarget(struct service_editor *editor, const struct syntax_node *scalar,
 				  const char *wanted);
 
-/* Whether a variable of an env file reaches this service, and nothing else in the project. */
+/* True if nothing in the project except this service uses a variable of an env file. */
 bool env_file_variable_is_private(struct service_editor *editor, const char *file,
 				  const char *name);

@@ -1,8 +1,9 @@
-/* Which Compose passes a device that is written in which way. */
+/* Records which Compose implementations and versions support each syntax for passing a device. */
 #include "lib/number.h"
 #include "rules/container/compose/compose.h"
 
-#define DEBIAN_13 "2.26.1-[0-9]*" /* It has the schema of a later release, but not its code. */
+/* Debian 13's Compose has the schema of a later release, but not its code. */
+#define DEBIAN_13 "2.26.1-[0-9]*"
 
 enum reader {
 	DOCKER_COMPOSE,
@@ -14,37 +15,44 @@ enum reader {
 static const struct obstacle {
 	enum compose_syntax syntax;
 	enum reader reader;
-	const char *effect; /* NULL where it works. */
-	const char *below;  /* The first version of the reader that takes it; NULL for none. */
+	/* What goes wrong, as the predicate of a sentence; NULL if the syntax works. */
+	const char *effect;
+	/* The first Compose version that supports the syntax; NULL if none does. */
+	const char *below;
 	const char *versions;
 	const char *runtime_from, *runtime_below;
 } obstacles[] = {
-	{ SYNTAX_GPUS_ALL, DOCKER_COMPOSE, "accepts the key and passes no GPU",
+	{ SYNTAX_GPUS_ALL, DOCKER_COMPOSE, "accepts the gpus key but passes no GPU",
 	  .versions = DEBIAN_13 },
-	{ SYNTAX_GPUS_LIST, DOCKER_COMPOSE, "accepts the key and passes no GPU",
+	{ SYNTAX_GPUS_LIST, DOCKER_COMPOSE, "accepts the gpus key but passes no GPU",
 	  .versions = DEBIAN_13 },
-	{ SYNTAX_GPUS_ALL, DOCKER_COMPOSE, "refuses that, which came with 2.33", "2.33" },
-	{ SYNTAX_GPUS_LIST, DOCKER_COMPOSE, "refuses the key, which came with 2.30", "2.30" },
-	{ SYNTAX_GPUS_ALL, ON_PODMAN, "gets no GPU for it from Podman, and says nothing" },
-	{ SYNTAX_GPUS_LIST, ON_PODMAN, "gets no GPU for it from Podman, and says nothing" },
-	{ SYNTAX_GPUS_ALL, PODMAN_COMPOSE, "ignores the key without a word" },
-	{ SYNTAX_GPUS_LIST, PODMAN_COMPOSE, "ignores the key without a word" },
+	{ SYNTAX_GPUS_ALL, DOCKER_COMPOSE, "rejects \"gpus: all\", which needs version 2.33",
+	  "2.33" },
+	{ SYNTAX_GPUS_LIST, DOCKER_COMPOSE, "rejects the gpus key, which needs version 2.30",
+	  "2.30" },
+	{ SYNTAX_GPUS_ALL, ON_PODMAN, "sends the request to Podman, which silently ignores it" },
+	{ SYNTAX_GPUS_LIST, ON_PODMAN, "sends the request to Podman, which silently ignores it" },
+	{ SYNTAX_GPUS_ALL, PODMAN_COMPOSE, "silently ignores the gpus key" },
+	{ SYNTAX_GPUS_LIST, PODMAN_COMPOSE, "silently ignores the gpus key" },
 	{ SYNTAX_LONG_DEVICE, DOCKER_COMPOSE, NULL, .versions = DEBIAN_13 },
-	{ SYNTAX_LONG_DEVICE, DOCKER_COMPOSE, "refuses the long form, which came with 2.29.3",
-	  "2.29.3" },
-	{ SYNTAX_LONG_DEVICE, PODMAN_COMPOSE, "fails on the long form" },
-	{ SYNTAX_CDI_DEVICE, DOCKER_COMPOSE, "takes a CDI name there for a path", "2.30" },
-	{ SYNTAX_CDI_REQUEST, ON_PODMAN, "gets no device for it from Podman before 5.4",
+	{ SYNTAX_LONG_DEVICE, DOCKER_COMPOSE,
+	  "rejects the long device syntax, which needs version 2.29.3", "2.29.3" },
+	{ SYNTAX_LONG_DEVICE, PODMAN_COMPOSE, "fails on the long device syntax" },
+	{ SYNTAX_CDI_DEVICE, DOCKER_COMPOSE, "treats a CDI name under devices as a path", "2.30" },
+	{ SYNTAX_CDI_REQUEST, ON_PODMAN,
+	  "sends the request to Podman, which ignores it before version 5.4",
 	  .runtime_below = "5.4" },
-	{ SYNTAX_CDI_REQUEST, PODMAN_COMPOSE, "ignores the driver cdi without a word" },
-	{ SYNTAX_NVIDIA_REQUEST, DOCKER_COMPOSE, "does not know reservations of devices", "1.28" },
-	{ SYNTAX_NVIDIA_REQUEST, ON_PODMAN, "gets no GPU for it from Podman, and says nothing" },
-	{ SYNTAX_NVIDIA_REQUEST, PODMAN_COMPOSE, "ignores reservations without a word", "1.2.0" },
-	{ SYNTAX_OTHER_REQUEST, ON_PODMAN, "gets no GPU for it from Podman, and says nothing" },
+	{ SYNTAX_CDI_REQUEST, PODMAN_COMPOSE, "silently ignores \"driver: cdi\"" },
+	{ SYNTAX_NVIDIA_REQUEST, DOCKER_COMPOSE, "does not support device reservations", "1.28" },
+	{ SYNTAX_NVIDIA_REQUEST, ON_PODMAN,
+	  "sends the request to Podman, which silently ignores it" },
+	{ SYNTAX_NVIDIA_REQUEST, PODMAN_COMPOSE, "silently ignores device reservations", "1.2.0" },
+	{ SYNTAX_OTHER_REQUEST, ON_PODMAN,
+	  "sends the request to Podman, which silently ignores it" },
 	{ SYNTAX_OTHER_REQUEST, PODMAN_COMPOSE,
-	  "ignores a reservation without the driver nvidia and the capability gpu" },
+	  "ignores a reservation unless it has \"driver: nvidia\" and \"capabilities: [gpu]\"" },
 	{ SYNTAX_NO_COUNT, DOCKER_COMPOSE,
-	  "asks for 0 GPUs where there is neither count nor device_ids, and Docker 28 obeys",
+	  "asks for 0 GPUs when neither count nor device_ids is set, and Docker 28 or later then passes none",
 	  "2.30", .runtime_from = "28" },
 };
 
@@ -52,7 +60,7 @@ struct composer composer_of(const struct host *host)
 {
 	const char *docker = j_str(host->census, "docker.compose_version");
 
-	/* Whoever has installed podman-compose beside Docker Compose is taken to use it. */
+	/* With Podman, assume podman-compose if it is installed, even alongside Docker Compose. */
 	if (host->runtime->daemon || (docker && !j_true(host->census, "podman.compose_installed")))
 		return (struct composer){ "Compose", docker, true };
 	return (struct composer){ "podman-compose", j_str(host->census, "podman.compose_version") };

@@ -1,4 +1,7 @@
-/* From a container to the values of the templates in quadlet-templates/compose, and to one key. */
+/*
+ * Writes Compose syntax: the values for the templates in quadlet-templates/compose, and the single
+ * line that a fix suggests.
+ */
 #include "lib/formats/yaml.h"
 #include "lib/quote.h"
 #include "rules/container/cdi.h"
@@ -12,7 +15,9 @@ static const char *request_text(const char *driver, const char *id)
 		    streq(id, "all") ? "count: all" : text("device_ids: [%s]", compose_quote(id)));
 }
 
-/* Docker Compose takes a CDI name as a request in every version, and podman-compose in none. */
+/*
+ * Every Docker Compose version accepts a CDI name in a reservation, but podman-compose never does.
+ */
 static void add_device(json_t *values, const struct container *container,
 		       const struct device_mapping *mapping)
 {
@@ -24,7 +29,10 @@ static void add_device(json_t *values, const struct container *container,
 		values_add_item(values, "devices", mapping->written);
 }
 
-/* Unlike the short form, the long one takes colons, and does not make a missing source. */
+/*
+ * Unlike the short volume syntax, the long syntax allows colons in paths and does not create a
+ * missing source.
+ */
 static void add_mount(json_t *values, const struct mount *mount)
 {
 	json_auto_t *options = j_split(mount->options, ",");
@@ -60,7 +68,7 @@ json_t *compose_values(const struct container *container, const struct host *hos
 	FOREACH_ITEM(mount, container->mounts)
 		if (!mount->origin.kept)
 			add_mount(values, mount);
-	/* Compose refuses a name that is there twice. */
+	/* Compose rejects duplicate names, so write only the last assignment. */
 	FOREACH_ITEM(variable, container->variables)
 		if (container_variable(container, variable->name) == variable && !variable->private)
 			values_add_item(values, "variables", variable_text(variable));
@@ -79,7 +87,7 @@ static bool is_at(const json_t *node, const char *key, const struct origin *orig
 	return origin && streq(compose_origin(node, key).text, origin->text);
 }
 
-/* A key can be in a file only once, so the line has that file's other items too. */
+/* A key may appear only once in a file, so the new line repeats the list's other items. */
 static const char *list_line(const struct container *container, const char *key,
 			     struct change change)
 {

@@ -1,4 +1,4 @@
-/* What a fix asks to change in a container, whichever format defines it. */
+/* Describes the changes that a fix makes to a container, independent of its file format. */
 #pragma once
 
 #include "rules/container/container.h"
@@ -20,31 +20,35 @@ enum setting_kind {
 
 struct change {
 	enum setting_kind kind;
-	const char *value;	       /* NULL only removes `replaced`. */
-	const struct origin *replaced; /* NULL only adds `value`. It may be of another kind. */
+	const char *value; /* The new value; NULL to just remove `replaced`. */
+	/* The setting to replace, which may be of another kind; NULL to just add `value`. */
+	const struct origin *replaced;
 };
 
 struct changes {
 	LIST(struct change) list;
 };
 
-/* The edits that carry changes out, as in lib/edit/patch.h. */
+/* The file edits that apply a list of changes; see lib/edit/patch.h. */
 struct file_edits {
-	json_t *own; /* They affect this container alone. NULL if that cannot be done. */
-	/* Where the setting is shared: the edits of its one definition, and who all uses that. */
+	json_t *own; /* Edits that affect only this container; NULL if that is not possible. */
+	/*
+	 * For a shared setting: the edits to its common definition, and the services that use it.
+	 */
 	json_t *shared, *sharers;
-	const char *project, *name; /* For a Compose service: what tells it from all others. */
+	/* For a Compose service: its project's files and its name, which together identify it. */
+	const char *project, *name;
 };
 
 void changes_add(struct changes *changes, enum setting_kind kind, const char *value,
 		 const struct origin *replaced);
 
-/* The same, for a list that has only this change. */
+/* Returns a list that holds just one change. */
 struct changes one_change(enum setting_kind kind, const char *value, const struct origin *replaced);
 
-/* The long option of "run" for a kind, without its dashes; NULL for an operand. */
+/* Returns the long "run" option for a kind of setting, without dashes; NULL for an operand. */
 const char *setting_option(enum setting_kind kind);
 
-/* The origin of a setting, or NULL if it is not set or only the image sets it. */
+/* These return the origin of a setting, or NULL if it is unset or only the image sets it. */
 const struct origin *origin_of_setting(const struct setting *setting);
 const struct origin *origin_of_variable(const struct container *container, const char *name);

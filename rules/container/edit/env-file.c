@@ -1,3 +1,4 @@
+/* Applies changes to the environment variables in env files. */
 #include "rules/container/edit/edit.h"
 #include "rules/container/runtime.h"
 
@@ -51,7 +52,7 @@ const struct change *edit_env_file(struct patch *patch, const struct change *cha
 	}
 	if (own)
 		patch_remove_lines(patch, origin->file, (struct range){ start, start });
-	else /* To systemd, the files override Environment=. */
+	else /* In systemd, Environment= cannot override a value from EnvironmentFile=. */
 		patch->failed |= !sets || !container->runtime->containers;
 	return change->value ? POOL_NEW(struct change, change->kind, change->value) : NULL;
 }

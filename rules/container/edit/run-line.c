@@ -1,4 +1,4 @@
-/* Carries changes out in a "docker run" or "podman run" line. */
+/* Applies the changes of a fix to a "docker run" or "podman run" command line. */
 #include "rules/container/edit/edit.h"
 #include "rules/container/format.h"
 #include "rules/container/run-options.h"

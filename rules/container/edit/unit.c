@@ -1,4 +1,4 @@
-/* Carries changes out in a Quadlet or a plain service. */
+/* Applies the changes of a fix to a Quadlet or a systemd service file. */
 #include "lib/formats/unit.h"
 #include "lib/edit/unit-edit.h"
 #include "rules/container/edit/edit.h"
@@ -23,7 +23,7 @@ static void add_line(struct unit_editor *e, const struct change *change)
 		       line_for(e, change));
 }
 
-/* Whether the new value can stand where the old one does. */
+/* True if the new value can replace the old one under the same key or option. */
 static bool fits_in_place(const struct unit_editor *e, const struct change *change)
 {
 	const struct origin *old = change->replaced;
@@ -36,7 +36,10 @@ static bool fits_in_place(const struct unit_editor *e, const struct change *chan
 	       startswith(line_for(e, change), text("%s=", old->key));
 }
 
-/* An entry that loses all its words must go, since an empty one would reset its key. */
+/*
+ * True if the changes remove every word of an entry. The entry must then be deleted, because an
+ * empty value would reset its key.
+ */
 static bool loses_all_words(struct unit_editor *e, const struct origin *old,
 			    struct located_words words)
 {

@@ -1,4 +1,7 @@
-/* Which Podman knows which [Container] key. One that it does not know drops the whole unit. */
+/*
+ * Records which Podman version supports each [Container] key. Quadlet skips the whole unit if it
+ * has an unsupported key.
+ */
 #pragma once
 
 #include "lib/formats/unit.h"
@@ -6,16 +9,18 @@
 #define QUADLET_SINCE "4.4"
 #define QUADLET_DROPINS_SINCE version_threshold("podman_quadlet_dropins")
 
-/* The first version that has a key; NULL for one that none is known to have. */
+/* Returns the first Podman version that supports a key, or NULL for an unknown key. */
 const char *quadlet_key_since(const char *key);
 
-/* An unknown version has only the oldest keys. */
+/* True if a Podman version supports a key. An unknown version supports only the original keys. */
 bool quadlet_has_key(const char *podman_version, const char *key);
 
-/* How a key's value is cut into words, and whether its lines add up instead of replacing each
- * other. */
+/*
+ * These return how a key's value is split into words, and whether repeated lines accumulate instead
+ * of replacing each other.
+ */
 enum unit_syntax quadlet_key_syntax(const char *key);
 bool quadlet_key_repeats(const char *key);
 
-/* A new array of the entries under [Container] that no later line replaces or resets. */
+/* Returns a new array of the entries under [Container] that no later line replaces or resets. */
 json_t *quadlet_entries_in_effect(const json_t *unit);

@@ -1,4 +1,4 @@
-/* From a parsed unit to the container that Quadlet and systemd make of it. */
+/* Converts a parsed Quadlet to the container that Quadlet and systemd would create. */
 #include "lib/formats/unit.h"
 #include "lib/number.h"
 #include "rules/container/quadlet/keys.h"
@@ -8,7 +8,7 @@
 
 #define WIDER_DROPINS_SINCE version_threshold("podman_quadlet_wider_dropins")
 
-/* The keys that may be repeated, with the option that each becomes. */
+/* Quadlet keys that may be repeated, with the equivalent "run" option. */
 static const struct {
 	const char *key, *option;
 } list_keys[] = {
@@ -30,7 +30,7 @@ static const struct {
 	{ "Tmpfs", "tmpfs" },
 };
 
-/* The keys whose last value counts. */
+/* Quadlet keys of which only the last value counts, with the equivalent "run" option. */
 static const struct {
 	const char *key, *option;
 } single_keys[] = {
@@ -94,7 +94,10 @@ static void read_arguments(const struct unit_reader *r, const char *key)
 		note_unexamined(r, unit_last(r->unit, "Container", key));
 }
 
-/* Quadlet looks for an optional device by its very text, before systemd has filled anything in. */
+/*
+ * Reads AddDevice=-PATH. Quadlet tests whether the literal path exists before systemd expands
+ * anything, so it always discards a CDI name or a path with % or $.
+ */
 static void read_optional_device(const struct unit_reader *r, const json_t *word)
 {
 	struct setting device = unit_setting(r, word, j_str(word, "value") + 1);
@@ -107,7 +110,10 @@ static void read_optional_device(const struct unit_reader *r, const json_t *word
 	mapping->discarded = mapping->cdi || strpbrk(either(device.written, ""), "%$");
 }
 
-/* Until the install.sh beside the unit has run, the file lies where the unit does. */
+/*
+ * Reads a volume whose source is installed beside the Quadlet. Until install.sh has run, the source
+ * is still in the directory of the generated files.
+ */
 static void read_volume_beside(const struct unit_reader *r, const json_t *word, const char *volume)
 {
 	struct mount *mount = container_add_volume(r->container, unit_setting(r, word, volume));
@@ -144,7 +150,7 @@ static void read_user(const struct unit_reader *r)
 						  group ? text("%s:%s", user, group) : user);
 }
 
-/* In Quadlet's own order, in which PodmanArgs= comes last and wins. */
+/* Applies the options in the same order as Quadlet, where PodmanArgs= comes last and wins. */
 static void read_options(const struct unit_reader *r)
 {
 	const char *unlabelled = unit_value(r->unit, "Container", "SecurityLabelDisable");
@@ -199,7 +205,10 @@ static json_t *without_files(const json_t *items, const json_t *files)
 	return kept;
 }
 
-/* A new unit without the drop-ins that this Podman does not read. It lists them instead. */
+/*
+ * Returns a copy of the unit without the entries of drop-ins that this Podman version ignores.
+ * Those drop-ins are listed under "ignored_dropins".
+ */
 static json_t *as_podman_reads(const json_t *whole, const char *podman)
 {
 	json_t *unit = json_copy((json_t *)whole);

@@ -1,4 +1,7 @@
-/* From a container to the values of the templates in quadlet-templates/quadlet, and to one line. */
+/*
+ * Writes Quadlet syntax: the values for the templates in quadlet-templates/quadlet, and the single
+ * line that a fix suggests.
+ */
 #include "lib/number.h"
 #include "rules/container/edit/edit.h"
 #include "rules/container/quadlet/keys.h"
@@ -39,7 +42,7 @@ static const char *quadlet_line(struct change change, const struct container *co
 {
 	static const struct {
 		const char *key;
-		const char *option; /* For a Podman that is older than the key. */
+		const char *option; /* Used in PodmanArgs= if Podman is too old for the key. */
 	} spellings[] = {
 		[SETTING_DEVICE] = { "AddDevice" },
 		[SETTING_GROUP] = { "GroupAdd", "--group-add" },

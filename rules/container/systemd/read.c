@@ -1,10 +1,13 @@
+/* Converts a systemd service file to a struct container, whether or not it runs a container. */
 #include "lib/formats/run-line.h"
 #include "rules/container/command/command.h"
 #include "rules/container/run-options.h"
 #include "rules/container/systemd/systemd.h"
 #include "rules/container/unit-reader.h"
 
-/* The names in /proc/devices, and the nodes that have those majors. */
+/*
+ * DeviceAllow= classes, as named in /proc/devices, and the device nodes with those major numbers.
+ */
 static const struct {
 	const char *name, *nodes;
 } classes[] = {
@@ -35,10 +38,10 @@ void service_allow_device(struct container *container, struct setting allowed)
 	mapping->permissions = permissions;
 	if (in_globs("/dev/dri,/dev/dri/,/dev/accel,/dev/accel/,*[*]*", node))
 		mapping->dropped =
-			"systemd takes one node or a class such as char-drm, and passes over anything else";
+			"DeviceAllow= takes one device node or a class such as char-drm, and systemd ignores anything else";
 }
 
-/* Outside a command line, systemd fills in specifiers but no variables. */
+/* Outside command lines, systemd expands specifiers but not environment variables. */
 static struct setting plain_setting(const struct unit_reader *r, const json_t *word)
 {
 	struct setting setting = unit_setting(r, word, j_str(word, "value"));
@@ -57,7 +60,7 @@ static bool is_on(const struct unit_reader *r, const char *key)
 			lower_case(either(unit_value(r->unit, "Service", key), "")));
 }
 
-/* Returns whether a mount brings in something from /dev. */
+/* Adds the bind mounts under `key`. Returns true if any of them is from /dev. */
 static bool read_binds(const struct unit_reader *r, const char *key)
 {
 	json_auto_t *words = unit_words(r->unit, "Service", key, UNIT_ARGS);
@@ -100,7 +103,7 @@ static void read_devices(const struct unit_reader *r)
 	FOREACH_ITEM(mapping, container->devices)
 		if (hidden) {
 			mapping->dropped =
-				"PrivateDevices= gives the service a /dev without the node";
+				"PrivateDevices= gives the service its own /dev, without the device node";
 			mapping->remedy = "PrivateDevices=no";
 		}
 }

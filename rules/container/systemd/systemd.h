@@ -1,8 +1,9 @@
 /*
- * A plain systemd service, which runs the engine itself or by "docker run" or "podman run".
+ * Reads and writes systemd service files, which run the engine either directly or with "docker run"
+ * or "podman run". The parsed form is a unit (see lib/formats/unit.h) with these extra members:
  *
- *   parsed  a unit as in lib/formats/unit.h, with {format, runtime, owner}, and:
- *           account   {uid, gid, groups[]} of its User=, where that could be looked up
+ *   format, runtime, owner
+ *   account  {uid, gid, groups[]} of the account in User=, if it could be looked up
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 #define NVIDIA_CLASS "char-nvidia*"
 #define STATE_DIRECTORY "/var/lib/"
 
-/* Takes the value of DeviceAllow=. */
+/* Parses a value of DeviceAllow= and adds its device mappings to the container. */
 void service_allow_device(struct container *container, struct setting allowed);
 
 struct container *service_container(const json_t *unit, const struct host *host);

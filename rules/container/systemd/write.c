@@ -1,4 +1,7 @@
-/* From a container to the values of the template quadlet-templates/service/bare, and to a line. */
+/*
+ * Writes systemd service file syntax: the values for the template quadlet-templates/service/bare,
+ * and the single line that a fix suggests.
+ */
 #include "rules/container/edit/edit.h"
 #include "rules/container/systemd/systemd.h"
 #include "rules/container/unit-reader.h"
