@@ -1,4 +1,4 @@
-/* The settings of a Compose service, and those of its project. */
+/* Lists the settings of a Compose service and of its project, for migration. */
 #include "lib/formats/compose/merge.h"
 #include "lib/formats/yaml.h"
 #include "lib/quote.h"
@@ -10,17 +10,19 @@
 #define WHOLE_KEYS \
 	"build,command,depends_on,develop,entrypoint,healthcheck,logging,networks,profiles,x-*"
 #define DEFINITION_KINDS "configs models networks secrets volumes"
-#define SEVERAL_COPIES "the unit runs one container"
-#define OWN_PROJECT "the service gets a project of its own"
+#define SEVERAL_COPIES "the generated unit runs only one container"
+#define OWN_PROJECT "the service gets its own Compose project"
 
 struct lister {
 	struct source_settings *settings;
 	const struct container *container;
 	const json_t *project, *document, *service;
-	json_t *needed; /* By "KIND NAME", the top-level definitions that the service uses. */
+	json_t *needed; /* The top-level definitions that the service uses, keyed by "KIND NAME". */
 };
 
-/* A setting under a key of the service. `member` is NULL for its whole value, and "" for an item.
+/*
+ * Adds a setting found under a key of the service. `member` is NULL for the key's whole value, ""
+ * for a list item, or else the name of a map member.
  */
 static struct source_setting *add(const struct lister *l, const char *key, const json_t *node,
 				  const char *member)
@@ -117,7 +119,7 @@ static void describe_port(struct source_setting *setting, const json_t *item)
 	setting->origin.text = compose_origin(item, "ports").text;
 }
 
-/* A reference to another service becomes one to that service's container. */
+/* Rewrites a reference to another Compose service as a reference to that service's container. */
 static void refer_to_container(const struct lister *l, struct source_setting *setting,
 			       const char *service, bool in_list)
 {
@@ -169,7 +171,7 @@ static void add_item(const struct lister *l, const char *key, const json_t *item
 		need(l, key, either(j_str(item, "value"), yaml_value(item, "source")));
 }
 
-/* The generated file has a list of variables. */
+/* Adds an environment variable as a NAME=VALUE list item, the form that generated files use. */
 static void add_variable(const struct lister *l, const char *name, const json_t *node)
 {
 	struct source_setting *setting = add(l, "environment", node, name);
@@ -195,7 +197,7 @@ static void remove_member(json_t *map, const char *path)
 		json_object_deln(map, path, n);
 }
 
-/* Splits the key deploy, since the generated unit decides on GPUs, replicas and restarts. */
+/* Splits up the "deploy" key, because the generated unit controls GPUs, replicas and restarts. */
 static void add_deploy(const struct lister *l, const json_t *deploy)
 {
 	static const struct {
@@ -203,7 +205,7 @@ static void add_deploy(const struct lister *l, const json_t *deploy)
 	} parts[] = {
 		{ "resources.reservations.devices", "gpus" },
 		{ "replicas", NULL, SEVERAL_COPIES },
-		{ "restart_policy", NULL, "the unit restarts it" },
+		{ "restart_policy", NULL, "the generated unit restarts the service" },
 	};
 	struct source_setting *rest = add(l, "deploy", deploy, NULL);
 
@@ -290,8 +292,9 @@ static bool is_shared(const struct lister *l, const char *network)
 }
 
 /*
- * Data and neighbors stay where they are only under the name that Compose gave a volume or a
- * network. A network of the other services stays theirs, so it becomes external.
+ * Adds a top-level definition, such as a volume or network, that the service uses. The name that
+ * Compose gave it is written out, so that the service keeps its data and still reaches the other
+ * services. A network that other services use remains theirs, and is marked external.
  */
 static void add_definition(const struct lister *l, const char *kind, const char *key,
 			   const json_t *node)
@@ -317,8 +320,9 @@ static void add_definition(const struct lister *l, const char *kind, const char 
 		json_object_set(uses, variable,
 				json_object_get(j_get(l->project, "variables"), variable));
 	origin.key = key;
-	origin.text = text("%s: %s%s", kind, key,
-			   shared ? ", on which the project's other services reach it" : "");
+	origin.text = text(
+		"%s: %s%s", kind, key,
+		shared ? ", the network on which the project's other services reach this one" : "");
 
 	struct source_setting *setting = source_setting_add(l->settings, kind, origin, written);
 	setting->uses = uses;
@@ -382,5 +386,5 @@ void compose_list_settings(struct source_settings *settings, const struct contai
 		unit_list_settings(settings, starter, container, host, NULL);
 	for (size_t i = first; i < settings->list.n; i++)
 		if (!settings->list.items[i]->option)
-			settings->list.items[i]->obstacle = "a generated unit runs Compose";
+			settings->list.items[i]->obstacle = "a generated unit now runs Compose";
 }

@@ -41,7 +41,7 @@ static json_t *scalar(const json_t *node, const char *path, const char *home, js
 	return yaml_as_written(node);
 }
 
-/* A volume or a device that was written as one string. */
+/* Relocates a volume or device that is written in short syntax, as one string. */
 static json_t *short_form(const json_t *node, const char *path, const char *home, json_t *uses)
 {
 	const json_t *source = yaml_get(node, "source");

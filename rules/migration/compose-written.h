@@ -1,10 +1,11 @@
-/* Parts of a Compose project, written so that they mean the same in another directory. */
+/* Rewrites parts of a Compose project so that they keep their meaning in another directory. */
 #pragma once
 
 #include "lib/json.h"
 
 /*
- * A new JSON value for a node at a path of keys, such as "build.context". Relative paths become
- * absolute, and all else stays as it was written. `uses` gets the variables that it refers to.
+ * Returns a new JSON value for the YAML node at a key path such as "build.context". Relative paths
+ * become absolute, and everything else stays as written. `uses` receives the environment variables
+ * that the value refers to.
  */
 json_t *compose_relocated(const json_t *node, const char *path, const char *home, json_t *uses);

@@ -14,7 +14,7 @@
 #include "rules/plan/profile.h"
 #include "rules/plan/secrets.h"
 
-/* The options of a mount that every format can write. */
+/* Mount options that every format supports. */
 #define MOUNT_OPTIONS "ro rw z Z"
 #define CONTAINER_MOUNT_OPTIONS MOUNT_OPTIONS " nocopy private rprivate shared rshared slave rslave"
 #define QUADLET_FILE_NAMES "[!/]*.volume,[!/]*.network,[!/]*.image,[!/]*.build,[!/]*.pod"
@@ -25,7 +25,10 @@ static void append(json_t **list, const char *item)
 	j_add_str(*list, item);
 }
 
-/* A plain service sees every device without asking, which says nothing about its engine. */
+/*
+ * True if the user chose the target device. A service without a container sees every device by
+ * default, so a device being visible does not show that its engine uses it.
+ */
 static bool is_chosen(const struct binding *binding, const struct target *target)
 {
 	return binding->container->runtime->containers || binding->backend || !target->exposed ||
@@ -70,7 +73,10 @@ static void carry_ports(struct request *request, const struct container *contain
 	request->publish = pool_json(json_array());
 }
 
-/* Quadlet's own name for what a .volume or .network file makes. */
+/*
+ * For runtimes other than Podman, replaces the name of a .volume or .network file with the name of
+ * the volume or network that Quadlet created from it.
+ */
 static const char *as_for_runtime(const char *name, const struct request *request)
 {
 	if (streq(request->runtime, "podman") || !in_globs("[!/]*.volume,[!/]*.network", name))
@@ -94,7 +100,10 @@ struct request carry_plan(const struct binding *binding, const struct request *g
 		.self_path = container->gate ? container->gate->program : NULL,
 	};
 
-	/* Under Docker's daemon it was root's, whoever deployed it. */
+	/*
+	 * When the runtime changes, do not carry over rootful mode: under Docker's daemon the
+	 * container belongs to root, whoever deployed it.
+	 */
 	if (!streq(request.runtime, binding->host->runtime->name))
 		request.rootful = false;
 	if (!container->runtime->containers && !streq(container->user.value, DYNAMIC_USER) &&
@@ -104,8 +113,7 @@ struct request carry_plan(const struct binding *binding, const struct request *g
 	}
 	if (container->runtime->containers && in_words("host none", container->network.value))
 		request.network = container->network.value;
-	/* A process that had no container was on the host's network, and its clients expect that.
-	 */
+	/* A process without a container used the host network, and its clients rely on that. */
 	if (!container->runtime->containers && !container->gate && !streq(request.runtime, "none"))
 		request.network = "host";
 	choose_device(&request, binding);
@@ -129,7 +137,7 @@ static bool is_same_format(const struct migration *m)
 	return m->format == source_of(m)->format;
 }
 
-/* Whether lines that the request has options for are kept as written all the same. */
+/* True if settings are copied as written even when the request has options for them. */
 static bool keeps_lines(const struct migration *m)
 {
 	return is_same_format(m) && !source_of(m)->gate;
@@ -173,8 +181,8 @@ static void keep(const struct migration *m, const struct source_setting *setting
 }
 
 /* Parses one setting into an otherwise empty container. */
-static const struct container *alone(const struct migration *m,
-				     const struct source_setting *setting)
+static const struct container *parse_setting(const struct migration *m,
+					     const struct source_setting *setting)
 {
 	struct container *container = POOL_NEW(struct container, .runtime = source_of(m)->runtime,
 					       .directory = source_of(m)->directory);
@@ -186,7 +194,7 @@ static const struct container *alone(const struct migration *m,
 
 static bool take_mount(const struct migration *m, const struct source_setting *setting)
 {
-	const struct mount *mount = LIST_FIRST(alone(m, setting)->mounts);
+	const struct mount *mount = LIST_FIRST(parse_setting(m, setting)->mounts);
 	const char *source = either(mount->host_path, mount->source);
 	bool same_runtime = streq(m->request->runtime, source_of(m)->runtime->name);
 	json_auto_t *options = j_split(mount->long_form ? setting->argument : mount->options, ","),
@@ -236,7 +244,7 @@ static bool take_variable(const struct migration *m, const struct source_setting
 	    (is_same_format(m) && setting->verbatim) ||
 	    (!variable->private && !is_printable(variable->value)))
 		return false;
-	/* If a variable is set more than once, only its last value is carried over. */
+	/* If an environment variable is set more than once, only its last value is carried over. */
 	if ((inherits || streq(variable_text(variable), setting->argument)) && !variable->from_file)
 		add_variable(m, variable);
 	return true;
@@ -248,7 +256,11 @@ static bool is_set_by(const struct variable *variable, const struct source_setti
 	       streq(path_name(variable->origin.file), path_name(file->argument));
 }
 
-/* A file that is kept must still win over the profile's defaults, as it did over the image's. */
+/*
+ * Moves the variables of an env file into the request, and returns true if the file is then no
+ * longer needed. If the file is kept, its values must still override the profile's defaults, as
+ * they overrode the image's.
+ */
 static bool take_variable_file(const struct migration *m, const struct source_setting *setting)
 {
 	bool whole = !is_same_format(m) ||
@@ -272,7 +284,7 @@ static bool take_variable_file(const struct migration *m, const struct source_se
 
 static bool take_port(const struct migration *m, const struct source_setting *setting)
 {
-	const struct port *port = LIST_FIRST(alone(m, setting)->ports);
+	const struct port *port = LIST_FIRST(parse_setting(m, setting)->ports);
 
 	if (m->request->port)
 		return true;
@@ -292,7 +304,7 @@ static size_t count_option(const struct source_settings *settings, const char *o
 	return n;
 }
 
-/* The request has room for one network. */
+/* A request can hold only one network. */
 static bool take_network(const struct migration *m, const struct source_settings *all,
 			 const struct source_setting *setting)
 {
@@ -365,7 +377,7 @@ static bool take_command(const struct migration *m, struct source_setting *setti
 	return true;
 }
 
-/* Returns whether the request's own options now say all that the setting does. */
+/* Tries to express a setting through the request's options. Returns true if that fully succeeds. */
 static bool take(const struct migration *m, const struct source_settings *all,
 		 struct source_setting *setting)
 {
@@ -400,7 +412,10 @@ static bool take(const struct migration *m, const struct source_settings *all,
 	return streq(option, "network") && take_network(m, all, setting);
 }
 
-/* The new unit names these files as the old one did, and is no service without them. */
+/*
+ * Reports a reference to another Quadlet file, such as a .volume file. A new Quadlet refers to the
+ * same file and cannot start without it; in another format, the file's settings are lost.
+ */
 static void note_quadlet_file(const struct migration *m, const struct source_setting *setting)
 {
 	const char *name = text("%.*s", (int)strcspn(either(setting->argument, ""), ":"),
@@ -427,7 +442,7 @@ static void carry_setting(const struct migration *m, const struct source_setting
 	if (setting->obstacle)
 		leave_out(m, setting, setting->obstacle);
 	else if (setting_passes_device(setting, m->source, m->makes))
-		leave_out(m, setting, "the device lines are written anew");
+		leave_out(m, setting, "the device settings are regenerated");
 	else if (take(m, all, setting))
 		return;
 	else if (is_same_format(m))
@@ -453,7 +468,7 @@ void carry_rest(const struct migration *migration)
 	else
 		unit_list_settings(&settings, container->source.document, container, m.source->host,
 				   m.directory);
-	/* Nothing tells where the user's own program writes, so a new sandbox could break it. */
+	/* It is unknown where the user's program writes, so adding a sandbox could break it. */
 	if (is_same_format(&m) && m.format == &systemd_format &&
 	    !(container->gate &&
 	      unit_value(container->source.document, "Service", "ProtectHostname")))
@@ -465,7 +480,7 @@ void carry_rest(const struct migration *migration)
 		if (is_chosen(m.source, target) &&
 		    !streq(device_id(target->device), m.request->device))
 			add_entry(&m, &container->origin,
-				  text("%s, since an engine gets one device",
+				  text("%s, since a deployment uses only one device",
 				       device_label(target->device)));
 	if (container->gate && !m.request->model && m.makes->gate &&
 	    !streq(container->gate->need, m.makes->gate->need))

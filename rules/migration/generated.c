@@ -11,7 +11,7 @@
 #define DEVICE_PATHS \
 	"/dev,/dev/,/dev/dri*,/dev/kfd,/dev/accel*,/dev/nvidia*,char-nvidia*,char-drm,char-accel"
 
-/* The lines of the templates that have a value filled in, as a setting's origin quotes them. */
+/* Globs for the template lines that contain substituted values, in the form of `origin.text`. */
 #define GENERATED_LINES                                                                                                 \
 	"Description=Text-to-speech engine (*,X-TTS-Preflight-*,*=dev-*.device,WantedBy=*.target,"                      \
 	"WantedBy=docker.service,*=modprobe@*,ExecStartPre=*--gate *,ExecStartPre=*nvidia-modprobe *,"                  \
@@ -55,7 +55,7 @@ bool setting_passes_device(const struct source_setting *setting, const struct bi
 		return in_globs("*=/dev/dri*,*=/dev/kfd*,*=/dev/accel*,*=/dev/nvidia*", argument);
 	if (streq(option, "env"))
 		return variable_selects_device(first_field(argument, "="));
-	/* Podman takes keep-groups only once, and as the sole group. */
+	/* Podman accepts keep-groups only once, and not together with other groups. */
 	if (streq(option, "group-add"))
 		return container_keep_groups_setting(makes) ||
 		       (streq(argument, KEEP_GROUPS) &&
@@ -83,7 +83,10 @@ static bool is_planned_mount(const struct container *makes, const char *argument
 	return false;
 }
 
-/* Numeric groups come from the device's nodes, whose groups may have changed since. */
+/*
+ * True if the planner supplies this value itself. Any numeric group counts, because it came from a
+ * device node whose group may have changed since.
+ */
 static bool is_planned_value(const struct source_setting *setting, const struct binding *source,
 			     const struct container *makes)
 {
@@ -111,8 +114,7 @@ bool setting_is_generated(const struct source_setting *setting, const struct bin
 	       setting_passes_device(setting, source, makes);
 }
 
-/* Whether these two words are an option that only some builds take, with the profile's own value.
- */
+/* True if `option` is one that only some builds accept, and `value` is the profile's own value. */
 static bool is_newer_option(const struct binding *source, const char *option, const char *value)
 {
 	const json_t *backend =
@@ -126,7 +128,10 @@ static bool is_newer_option(const struct binding *source, const char *option, co
 	return false;
 }
 
-/* A command line without those options, which the planner decides anew for each build. */
+/*
+ * Returns the command line without the options that only some builds of the engine accept, because
+ * the planner chooses those again for each build.
+ */
 static const char *common_command_text(const struct binding *source,
 				       const struct container *container)
 {

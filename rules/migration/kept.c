@@ -4,8 +4,8 @@
 #include "rules/container/run-options.h"
 #include "rules/plan/secrets.h"
 
-/* The options that rules ask about, and those that an option of the request can replace. */
-#define JUDGED "group-add mount name publish shm-size user userns volume"
+/* Options that rules need to see, and options that the request's own options can replace. */
+#define CHECKED_OPTIONS "group-add mount name publish shm-size user userns volume"
 #define REPLACEABLE "command entrypoint env image network"
 
 static bool holds_secret(const char *key, const json_t *value)
@@ -51,7 +51,7 @@ void kept_add(struct request *request, const struct format *format,
 	j_set(entry, "value", setting->written);
 	if (streq(setting->option, "env") && argument)
 		argument = text("%.*s", (int)strcspn(argument, "="), argument);
-	if (argument && in_words(JUDGED " " REPLACEABLE, setting->option)) {
+	if (argument && in_words(CHECKED_OPTIONS " " REPLACEABLE, setting->option)) {
 		j_set_str(entry, "option", setting->option);
 		j_set_str(entry, "argument", argument);
 	}
@@ -69,7 +69,10 @@ const char *kept_command_argument(const struct request *request)
 		    either(request_public_exec(request), ""));
 }
 
-/* The field of a list's item that says what it is about: a variable's name, or a mount's target. */
+/*
+ * True if some item of the list, split at `separator`, has `wanted` at index `field`. That field
+ * identifies the item: an environment variable's name, or a mount's target.
+ */
 static bool list_has(const json_t *list, const char *separator, size_t field, const char *wanted)
 {
 	J_FOREACH_STR(item, list) {
@@ -128,7 +131,7 @@ void kept_apply(const struct request *request, struct container *container)
 	J_FOREACH(entry, j_get(request->kept, "settings")) {
 		const char *argument = j_str(entry, "argument");
 
-		if (argument && in_words(JUDGED, j_str(entry, "option")))
+		if (argument && in_words(CHECKED_OPTIONS, j_str(entry, "option")))
 			run_option_apply(container, j_str(entry, "option"),
 					 (struct setting){ argument,
 							   argument,

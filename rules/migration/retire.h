@@ -3,5 +3,8 @@
 
 #include "rules/container/binding.h"
 
-/* A sentence with the command to run, for a new unit of that name; NULL if nothing is needed. */
+/*
+ * Returns advice on retiring the old service, including the command to run; NULL if none is needed.
+ * `unit` is the name of the new unit.
+ */
 const char *retirement_advice(const struct binding *source, const char *unit);

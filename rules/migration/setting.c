@@ -1,10 +1,13 @@
-/* The equivalents of a setting in run lines, Quadlets and Compose files. */
+/* Maps settings between "run" options, Quadlet keys and Compose keys. */
 #include "rules/migration/setting.h"
 
 #include "lib/number.h"
 #include "lib/quote.h"
 
-/* Keys and options, in lower case and without - and _, that confine a service or connect it. */
+/*
+ * Keys and options that restrict a service or connect it to a network. They are in lower case, with
+ * "-" and "_" removed.
+ */
 #define ESSENTIAL                                                                               \
 	"user,group,dynamicuser,userns*,*idmap,remap*,readonly*,*capabilit*,capdrop,security*," \
 	"seccomp*,apparmor*,selinux*,nonewprivileges,mask,mem*,cpu*,*limit*,tasksmax,blkio*,"   \
@@ -56,7 +59,10 @@ static const struct equivalent {
 	{ "tmpfs", "Tmpfs", "tmpfs", ITEMS },
 	{ "user", "User", "user", SCALAR },
 	{ "workdir", "WorkingDir", "working_dir", SCALAR },
-	/* The request has options of its own for these, or the formats differ too much. */
+	/*
+	 * The rest are not translated: either the request has its own options for them, or the
+	 * formats differ too much.
+	 */
 	{ "command", "Exec", "command" },
 	{ "env", "Environment", "environment" },
 	{ "env-file", "EnvironmentFile", "env_file" },

@@ -1,32 +1,34 @@
 /*
- * Everything that a user's file says about a service, one setting at a time. A migration has to
- * account for each: it becomes an option of the request, is kept, is translated, or is listed.
+ * Lists the settings of a service in a user's file, one at a time. A migration must account for
+ * each setting: it becomes an option of the request, is kept as written, is translated to the new
+ * format, or is reported as not carried over.
  */
 #pragma once
 
 #include "rules/container/format.h"
 
-/* The sections of settings that are in no unit's section and under no top-level key of Compose. */
-#define SECTION_SERVICE "service" /* of Compose */
+/* Section names for settings that are not in a unit's section or a top-level Compose definition. */
+#define SECTION_SERVICE "service" /* A Compose service. */
 #define SECTION_PROJECT "project"
 #define SECTION_RUN "run"
 
 struct source_setting {
 	struct origin origin; /* `origin.key` is the key that the setting is written under. */
 	const char *section;
-	json_t *written;    /* A string in a unit. For Compose, what is merged in under the key. */
-	const json_t *uses; /* By name, the variables that Compose fills into it. */
+	/* For a unit, a string. For Compose, the value to merge in under the key. */
+	json_t *written;
+	const json_t *uses; /* The environment variables that Compose interpolates, by name. */
 
 	/*
-	 * The option of "docker run" that says the same, or NULL; and its value with variables
-	 * filled in. There are also "image", "command", "gpus", "account", "after", and "implied"
-	 * for a setting that says nothing beyond the others, or "empty" for one that says nothing
-	 * at all.
+	 * The equivalent "docker run" option, or NULL; and its value with variables expanded.
+	 * `option` can also be "image", "command", "gpus", "account", "after", "implied" (the
+	 * setting adds nothing to the others) or "empty" (it has no effect).
 	 */
 	const char *option, *argument;
-	bool approximate;     /* The option leaves a part of it out. */
-	bool verbatim;	      /* The request's options could not write it back as it is. */
-	const char *obstacle; /* Why no generated file can have it, or NULL. */
+	bool approximate; /* True if `option` expresses only part of the setting. */
+	/* True if the request's options could not reproduce the setting as written. */
+	bool verbatim;
+	const char *obstacle; /* Why a generated file cannot have the setting, or NULL. */
 };
 
 struct source_settings {
@@ -43,13 +45,13 @@ void unit_list_settings(struct source_settings *settings, const json_t *unit,
 			const struct container *container, const struct host *host,
 			const char *directory);
 
-/* The option of "docker run" that a key of a Quadlet or a Compose service stands for, or NULL. */
+/* These return the "docker run" option equivalent to a Quadlet or Compose key, or NULL. */
 const char *option_of_quadlet_key(const char *key);
 const char *option_of_compose_key(const char *key);
 
-/* The setting that says the same in another format, or NULL. */
+/* Returns the equivalent setting in another format, or NULL. */
 struct source_setting *setting_translate(const struct source_setting *setting,
 					 const struct format *format);
 
-/* Whether a service would be less confined without the setting, or could not be reached. */
+/* True if dropping the setting would leave a service less confined or unreachable. */
 bool setting_is_essential(const struct source_setting *setting);

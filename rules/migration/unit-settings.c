@@ -1,4 +1,7 @@
-/* The settings of a Quadlet, a plain service, or a service that runs "docker run". */
+/*
+ * Lists the settings of a Quadlet or a systemd service file for migration, including the options of
+ * a "docker run" command in ExecStart=.
+ */
 #include "lib/formats/run-line.h"
 #include "lib/formats/unit.h"
 #include "lib/quote.h"
@@ -6,7 +9,7 @@
 #include "rules/container/unit-reader.h"
 #include "rules/migration/setting.h"
 
-/* A line with one of these keys has a setting in each word. */
+/* For these keys, each word of the value is a separate setting. */
 #define WORD_KEYS \
 	"AddCapability AddDevice After Annotation BindPaths BindReadOnlyPaths DropCapability Environment Label Sysctl"
 
@@ -17,8 +20,8 @@ struct lister {
 	const char *directory; /* The absolute path of the unit's directory. */
 };
 
-/* A path that is relative to the unit would lead elsewhere from the generated one. */
-static const char *from_anywhere(const struct lister *l, const char *key, const char *value)
+/* Makes a path that is relative to the unit absolute, because the generated unit is elsewhere. */
+static const char *with_absolute_path(const struct lister *l, const char *key, const char *value)
 {
 	bool relative = (streq(key, "Volume") && *value == '.') ||
 			(streq(key, "EnvironmentFile") && !strchr("/%$", *value));
@@ -92,7 +95,7 @@ static void add_entry(const struct lister *l, const json_t *entry, bool is_word)
 	const char *value = pool_string(j_str(entry, "value"));
 
 	if (streq(section, "Container"))
-		value = from_anywhere(l, key, value);
+		value = with_absolute_path(l, key, value);
 
 	struct source_setting *setting = source_setting_add(
 		l->settings, section, unit_origin(entry, text("%s=%s", key, j_str(entry, "value"))),
@@ -105,7 +108,7 @@ static void add_entry(const struct lister *l, const json_t *entry, bool is_word)
 		set_argument(l, setting, is_word ? value : unit_unquote(value));
 }
 
-/* Returns the index of the first word that is no option. */
+/* Adds a setting for each "run" option. Returns the index of the first word after the options. */
 static size_t add_options(const struct lister *l, const json_t *words, const char *section)
 {
 	const struct command_line options = run_options_parse(words);

@@ -78,7 +78,7 @@ static const char *container_state(const json_t *container)
 		return "restarting";
 	if (j_is(container, "status", "running"))
 		return "running";
-	/* The last two are what a stop leaves: 128 and the number of SIGKILL or SIGTERM. */
+	/* A normal stop leaves exit code 137 or 143, which is 128 plus SIGKILL or SIGTERM. */
 	if (j_get(container, "error") || j_true(container, "oom_killed") ||
 	    !in_words("0 137 143", j_show(container, "exit_code")))
 		return "failed";
@@ -92,7 +92,10 @@ const char *service_state(const struct service *service)
 	if (!unit)
 		return container && !service->instance.problem ? container_state(container) :
 								 "unknown";
-	/* A unit may only have started a container, or be still at it. */
+	/*
+	 * An active unit does not prove that its container runs: the unit may have launched it
+	 * earlier, or may still be starting it. So prefer the container's own state.
+	 */
 	if (container && (streq(unit_state(unit), "running") || j_true(container, "running")))
 		return j_is(container, "status", "created") && !j_get(container, "error") ?
 			       "starting" :

@@ -1,6 +1,7 @@
 /*
- * A service: one thing that runs, or is meant to. Every command judges these, whether they come
- * from files, a run line, a runtime, systemd or a plan. All of it is pooled.
+ * A service is one engine or server that runs or is configured to run. Every command checks
+ * services, whether they come from files, a "run" command line, a container runtime, systemd or a
+ * plan. Everything here is allocated from the pool.
  */
 #pragma once
 
@@ -8,94 +9,124 @@
 #include "rules/log/error.h"
 #include "rules/plan/plan.h"
 
-/* What is running. It is all zeros for a service that was only read. */
+/* Run-time state of a service. All zeros if only the service's definition was read. */
 struct instance {
 	bool observed;
-	const json_t
-		*trial;	    /* Set for a copy that was started to be tried; see src/trial/copy.h. */
-	const json_t *unit; /* As in probes/live/units.h, if a systemd unit runs it. */
-	const json_t *container;	  /* The "state" of probes/live/inspect.h. */
-	const char *problem;		  /* Why its state or its processes cannot be seen. */
-	const struct container *settings; /* As its runtime has them, if that was asked. */
-	const char *cgroup;		  /* Set where that alone tells its processes. */
+	/* Set for a temporary copy that the "try" command started; see src/trial/copy.h. */
+	const json_t *trial;
+	/* State of the systemd unit that runs the service, if any; see probes/live/units.h. */
+	const json_t *unit;
+	const json_t *container; /* The container's "state"; see probes/live/inspect.h. */
+	const char *problem;	 /* Why the state or the processes could not be read. */
+	/* The container's settings as the runtime reports them, if the runtime was queried. */
+	const struct container *settings;
+	/* Set if the service's processes can be identified only by their cgroup. */
+	const char *cgroup;
 	json_t *pids;
-	json_t *holdings; /* As in probes/live/held-resources.h. */
-	json_t *changed;  /* Those of its files that are newer than its start. */
-	json_t *replaced; /* The model files that are no longer the ones that it loaded. */
+	json_t *holdings; /* Resources that the processes hold; see probes/live/held-resources.h. */
+	json_t *changed;  /* Definition files that were modified after the service started. */
+	json_t *replaced; /* Model files that were replaced after the service loaded them. */
 };
 
 /* Services that start together. */
 struct service_group {
 	LIST(struct service) members;
-	json_t *totals; /* What rules have added up over the members, so that each does that once.
-			 */
+	/* Sums over the members, cached so that each rule computes them only once. */
+	json_t *totals;
 };
 
 struct service {
 	const char *name;
 	const json_t *census;
-	const json_t *profile, *device; /* Each may be NULL. */
-	/* It leads to the container and its source. NULL when no definition of it can be read. */
+	const json_t *profile, *device; /* Engine profile and device; each may be NULL. */
+	/* The service's container as resolved on the host. NULL if no definition could be read. */
 	const struct binding *binding;
-	const struct binding *as_written; /* The same without what its image and the options add. */
-	const struct host *host;	  /* NULL for a pasted log. */
-	const char *unit;		  /* The systemd unit that runs it, or NULL. */
-	/* Its engine, device and models as a plan, for the rules that judge plans; or NULL. */
+	/* Like `binding`, but without the settings from the image and from our own options. */
+	const struct binding *as_written;
+	const struct host *host; /* NULL if the service is known only from a pasted log. */
+	const char *unit;	 /* The systemd unit that runs the service, or NULL. */
+	/*
+	 * The service's engine, device and models as a plan, for rules that check plans; or NULL.
+	 */
 	const struct plan *plan;
-	struct service_group *group; /* NULL for one that starts on its own. */
+	struct service_group *group; /* NULL if the service starts on its own. */
+	/* The Containerfiles of the service's image, if they were read. */
 	LIST(const struct build_file)
-	builds; /* The Containerfiles of its image, if they were read. */
-	const json_t
-		*start; /* Its answer to whether it starts, once another of its group has asked. */
-	bool chosen;	/* Options such as --engine and --need are about this service. */
-	bool foreign;	/* It belongs to another account's manager than the caller's. */
+	builds;
+	/*
+	 * Cached answer to "does it start?", set once another service of the group has needed it.
+	 */
+	const json_t *start;
+	bool chosen;  /* True if options such as --engine and --need apply to this service. */
+	bool foreign; /* True if the service belongs to the systemd manager of another user. */
 	struct instance instance;
 	struct log log;
-	struct log_error error; /* The one in its log that it did not recover from. */
-	const json_t *clues;	/* About what that error names, as in src/services/log-errors.h. */
+	struct log_error error; /* The logged error that the service did not recover from. */
+	/* Facts about the things that `error` mentions; see src/services/log-errors.h. */
+	const json_t *clues;
 };
 
-/* A pooled service without an instance. */
+/* Returns a pooled service for a binding, with no run-time state. */
 struct service *service_of_binding(const struct binding *binding);
 
-/* The same for a deployment that is yet to be generated. An impossible plan gives no binding. */
+/*
+ * Returns a pooled service for a deployment that has not been generated yet. The service has no
+ * binding if the plan is impossible.
+ */
 struct service *service_of_plan(const struct plan *plan);
 
-/* The same for a unit whose file cannot be read, such as a transient one. `unit` may be NULL. */
+/*
+ * Returns a pooled service for a unit whose file cannot be read, such as a transient unit. `unit`
+ * may be NULL.
+ */
 struct service *service_of_unit(const struct host *host, const char *unit);
 
-/* Resolves its binding again, with what has been learned about its surroundings since. */
+/*
+ * Resolves the service's binding again, to take in facts that were collected after the first time.
+ */
 void service_rebind(struct service *service, const struct intent *intent);
 
-/* Its container; NULL when it has no binding. */
+/* Returns the service's container, or NULL if the service has no binding. */
 const struct container *service_definition(const struct service *service);
 
-/* "quadlet", "compose", "service", "container", or "process" for one without a definition. */
+/*
+ * Returns "quadlet", "compose", "service", "container", or "process" if the service has neither a
+ * definition nor a unit.
+ */
 const char *service_kind(const struct service *service);
 
-/* "running", "starting", "restarting", "failed", "stopped" or "unknown". */
+/* Returns "running", "starting", "restarting", "failed", "stopped" or "unknown". */
 const char *service_state(const struct service *service);
 bool service_runs(const struct service *service);
 
-/* As service_runs(), but a service whose state was not asked for is looked up in the census. */
+/* Like service_runs(), but falls back to the census if the service's state was not queried. */
 bool service_seems_to_run(const struct service *service);
 
-/* The name under which the census lists it while it runs. It must have a definition. */
+/*
+ * Returns the name under which the census lists the service while it runs. The service must have a
+ * definition.
+ */
 const char *service_census_name(const struct service *service);
 
-/* Whether its processes are outside the cgroup of its unit, as those of Docker's containers are. */
+/* True if the service's processes run outside the cgroup of its unit, as Docker containers do. */
 bool service_runs_apart(const struct service *service);
 
 int64_t service_restarts(const struct service *service);
 
-/* Seconds since the epoch, or UNKNOWN. */
+/* Returns the service's start time in seconds since the epoch, or UNKNOWN. */
 int64_t service_started(const struct service *service);
 
-/* Whether it is meant for an accelerator. */
+/* True if the service is meant to use a GPU or NPU. */
 bool service_wants_device(const struct service *service);
 
-/* Whether its processes have a model loaded on a device, and how much memory they hold there. */
+/*
+ * True if the service has a model loaded on `device`. `ret_bytes` receives the device memory that
+ * its processes use.
+ */
 bool service_is_loaded_on(const struct service *service, const json_t *device, int64_t *ret_bytes);
 
-/* The device on which it has loaded most, and how much that is; or NULL. */
+/*
+ * Returns the device on which the service has the most memory loaded, or NULL. `ret_bytes` receives
+ * the amount.
+ */
 const json_t *service_loaded_on(const struct service *service, int64_t *ret_bytes);
