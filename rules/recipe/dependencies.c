@@ -20,7 +20,7 @@ const json_t *package_releases(const char *name)
 	return j_get(j_find(dependency_facts("releases"), "package", name), "versions");
 }
 
-/* Whether the upper bounds of a requirement allow `version` or a later one. */
+/* True if the upper bounds of a requirement allow `version` or a later one. */
 static bool reaches(const struct requirement *requirement, const char *version)
 {
 	json_auto_t *clauses = j_split(requirement->specifiers, ",");
@@ -44,7 +44,9 @@ const json_t *dependencies_row(const struct requirement *requirement)
 	return best;
 }
 
-/* The requirement on PyTorch of a package whose releases are numbered in step with PyTorch's. */
+/*
+ * Returns the PyTorch requirement of a package whose releases are numbered in step with PyTorch's.
+ */
 static const char *torch_in_step(const struct requirement *requirement, const json_t *row)
 {
 	json_auto_t *clauses = j_split(requirement->specifiers, ","), *bounds = json_array();
@@ -69,7 +71,7 @@ struct expansion {
 	struct requirements all;
 };
 
-/* Adds a requirement, or in its place the overrides of its package. */
+/* Adds a requirement or, if its package is overridden, the overrides instead. */
 static void add(struct expansion *x, struct requirement *r)
 {
 	if (r->locked || !requirements_find(x->install->overrides, r->name)) {
@@ -97,7 +99,7 @@ static void add_dependency(struct expansion *x, const struct requirement *parent
 	enum truth holds = marker_holds(marker ? marker + 1 : NULL, markers);
 	if (holds == TRUTH_NO)
 		return;
-	/* A package from its own source need not have the bounds of its published releases. */
+	/* A package built from source may have other bounds than its published releases. */
 	if (parent->open)
 		r->specifiers = "";
 	r->uncertain = parent->uncertain || holds == TRUTH_MAYBE;
@@ -107,7 +109,7 @@ static void add_dependency(struct expansion *x, const struct requirement *parent
 	add(x, r);
 }
 
-/* The requirement with all that narrows the choice of its release. */
+/* Returns the requirement narrowed by the install's constraints and by any installed version. */
 static struct requirement narrowed(const struct expansion *x, const struct requirement *r,
 				   const json_t *installed)
 {
@@ -147,7 +149,11 @@ struct requirements dependencies_expand(const struct install *install, const jso
 		if (j_get(row, "in_step_with"))
 			add_dependency(&x, r, torch_in_step(&bounded, row));
 		J_FOREACH_STR(written, j_get(row, "requires"))
-			/* The installer passes over a release of a companion that does not fit. */
+			/*
+			 * The installer skips releases of a companion package, such as torchaudio,
+			 * that conflict, so drop the bounds unless the companion is pinned or
+			 * capped.
+			 */
 			add_dependency(&x, r,
 				       j_true(row, "companion") && !requirement_pin(&bounded) &&
 						       !requirement_has_cap(&bounded) ?

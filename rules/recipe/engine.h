@@ -1,5 +1,4 @@
-/* Recognizes the engine that a Containerfile builds, by the table "engines" of dependencies.json.
- */
+/* Recognizes the engine that a Containerfile builds, using "engines" in dependencies.json. */
 #pragma once
 
 #include "rules/framework/stack.h"
@@ -10,5 +9,5 @@
  */
 const json_t *engine_of_recipe(const char *names, const struct stack *stack);
 
-/* The same for a Compose service that has a build. */
+/* Like engine_of_recipe(), for a Compose service that has a "build" key. */
 const json_t *engine_of_build(const struct container *container, const json_t *census);

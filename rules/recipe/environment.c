@@ -3,9 +3,9 @@
 #include "lib/formats/requirement.h"
 #include "rules/recipe/dependencies.h"
 
-#define BRANCH_DOUBT "which install runs depends on a branch"
+#define BRANCH_DOUBT "the installed build depends on a conditional in the Containerfile"
 
-/* One install as it is applied. */
+/* State used while one install is applied to an environment. */
 struct change {
 	struct environment *environment;
 	const struct install *install;
@@ -25,7 +25,7 @@ struct environment environment_of_base(const char *base, const struct site *site
 	environment.cuda_wheels = torch->name;
 	if (torch->name) {
 		j_set_str(environment.stack.installed, torch->name, torch->version);
-		/* PyTorch's images come with these. */
+		/* PyTorch's base images include these two packages. */
 		j_set_null(environment.stack.installed, "torchaudio");
 		j_set_null(environment.stack.installed, "torchvision");
 	}
@@ -66,12 +66,13 @@ void environment_note_unread(struct environment *environment, struct requirement
 {
 	struct stack *stack = &environment->stack;
 
-	stack->unread =
-		(struct package){ .doubt = text("%s could not be followed, and may install another",
-						what.name),
-				  .name = what.name,
-				  .file = what.file,
-				  .line = what.line };
+	stack->unread = (struct package){
+		.doubt = text("%s could not be followed, and may install a different build",
+			      what.name),
+		.name = what.name,
+		.file = what.file,
+		.line = what.line
+	};
 	stack->torch.doubt = either(stack->torch.doubt, stack->unread.doubt);
 	stack->onnx.doubt = either(stack->onnx.doubt, stack->unread.doubt);
 }
@@ -148,7 +149,7 @@ static bool is_same_wheel(struct wheel a, struct wheel b)
 	return streq(a.flavor, b.flavor) && !wheel_is_later(a, b) && !wheel_is_later(b, a);
 }
 
-/* Whether a wheel is within the bounds that a row of the table "requires" puts on PyTorch. */
+/* True if a wheel is within the bounds that a row of the "requires" table puts on PyTorch. */
 static bool suits_row(const json_t *row, struct wheel wheel)
 {
 	return wheel.release && j_count(row, "requires") > 0 &&
@@ -180,14 +181,15 @@ static const char *unsettled_companion(const struct change *c, struct wheel offe
 	return NULL;
 }
 
-/* Why the wheel that the bounds and indexes select may not be the one that is installed, or NULL.
+/*
+ * Returns why the installed wheel may differ from the one the bounds and indexes select, or NULL.
  */
 static const char *why_uncertain(const struct change *c, const struct requirement *wanted)
 {
 	const char *pin = requirement_pin(wanted);
 
 	if (wanted->uncertain)
-		return "its requirement depends on a marker that could not be evaluated";
+		return "its requirement depends on an environment marker that could not be evaluated";
 	if (pin && !requirement_allows(wanted->specifiers, pin))
 		return text("the requirements on %s conflict (%s), so the install will fail",
 			    wanted->name, wanted->specifiers);
@@ -226,7 +228,7 @@ static void keep_torch(const struct change *c, const struct requirement *wanted,
 	struct package *torch = &e->stack.torch;
 	const char *companion = requirement_pin(wanted) ? NULL : unsettled_companion(c, offered);
 
-	/* Whatever came before, a pin leads to the same wheel if its index has the same flavor. */
+	/* Whatever was installed before, a pin yields the same wheel if the flavor matches. */
 	if (requirement_pin(wanted) && is_same_wheel(e->torch, offered) && !c->conditional &&
 	    !streq(torch->doubt, BRANCH_DOUBT)) {
 		torch->doubt = offered.doubt;
@@ -239,7 +241,7 @@ static void keep_torch(const struct change *c, const struct requirement *wanted,
 	}
 }
 
-/* Why the torchaudio of an install may lead to another PyTorch than the indexes offer, or NULL. */
+/* Returns why torchaudio may lead to a different PyTorch than the indexes offer, or NULL. */
 static const char *why_torchaudio_decides(const struct change *c, const struct requirement *wanted,
 					  struct wheel offered)
 {
@@ -250,12 +252,12 @@ static const char *why_torchaudio_decides(const struct change *c, const struct r
 		return NULL;
 	if (!requirement_pin(wanted) && json_object_get(e->stack.installed, audio->name) &&
 	    !e->shadowed && (!e->stack.torch.name || e->replaced) && !is_upgraded(c, audio->name))
-		return "the torchaudio that is already installed may require another";
+		return "the torchaudio that is already installed may require a different PyTorch";
 	FOREACH_ITEM(r, c->all)
 		if (streq(r->name, "torch") && r->needed_by != audio)
 			return NULL;
 	if (!requirement_pin(audio) && requirements_find(c->install->constraints, "torch"))
-		return "a release of torchaudio that does not require PyTorch may be taken";
+		return "the installer may choose a torchaudio release that does not require PyTorch";
 
 	const json_t *row = dependencies_row(
 		&(struct requirement){ audio->name, text("==%s", either(offered.release, "0")) });
@@ -285,7 +287,7 @@ static void replace_torch(const struct change *c, const struct requirement *want
 	if (old.name && c->conditional && !streq(old.flavor, new.flavor))
 		new.doubt = BRANCH_DOUBT;
 	else if (stays == TRUTH_MAYBE && !streq(old.flavor, new.flavor))
-		new.doubt = "the PyTorch that was installed before may stay";
+		new.doubt = "the installer may keep the PyTorch that was installed earlier";
 	else if (!requirement_pin(wanted) && !is_reinstalled(c, wanted))
 		new.doubt = either(new.doubt, e->stack.unread.doubt);
 	e->replaced = json_object_get(e->stack.installed, "torchaudio") &&
@@ -310,12 +312,15 @@ static void install_torch(const struct change *c)
 	else
 		replace_torch(c, &wanted, offered, stays);
 	if (pinner)
-		torch->doubt = text("%s pins a release of its own", pinner);
+		torch->doubt = text("%s pins its own PyTorch release", pinner);
 	torch->doubt = either(why_uncertain(c, &wanted), torch->doubt);
 	j_set_str(c->environment->stack.installed, "torch", torch->doubt ? NULL : torch->version);
 }
 
-/* Two packages of ONNX Runtime write the same files, so the one that is unpacked last is used. */
+/*
+ * Returns why the GPU build of ONNX Runtime may work although the CPU build is also installed, or
+ * NULL. Both packages write the same files, so the one unpacked last is used.
+ */
 static const char *why_both_may_work(const struct change *c, const struct requirement *wanted)
 {
 	const struct requirement *cpu = requirements_find(c->all, "onnxruntime");
@@ -327,7 +332,7 @@ static const char *why_both_may_work(const struct change *c, const struct requir
 		return text("%s is installed later, so its files may be the ones in use",
 			    wanted->name);
 	if (wanted->needed_by || wanted->locked)
-		return "a dependency asks for both, and which is unpacked last is unknown";
+		return "a dependency requires both ONNX Runtime packages, and it is unknown which one is unpacked last";
 	return NULL;
 }
 
@@ -375,7 +380,10 @@ static void uninstall(struct environment *e, const char *name)
 		}
 }
 
-/* Removes the packages that a sync does not list. Those of the base are in another environment. */
+/*
+ * Removes the packages that a sync does not list. The base image's PyTorch stays, because it is in
+ * another Python environment.
+ */
 static void prune(const struct change *c)
 {
 	struct environment *e = c->environment;
@@ -390,7 +398,7 @@ static void prune(const struct change *c)
 	e->stack.unread = (struct package){ 0 };
 }
 
-/* Records the version of a package that is no framework. */
+/* Records the version of a package other than PyTorch and ONNX Runtime. */
 static void note_package(const struct change *c, const struct requirement *r)
 {
 	json_t *installed = c->environment->stack.installed;
@@ -410,7 +418,7 @@ static void install_frameworks(const struct change *c)
 
 	if (requirements_find(c->all, "torch"))
 		install_torch(c);
-	/* ONNX Runtime's build for the CPU comes first, so that one for a GPU is what is judged. */
+	/* Apply ONNX Runtime's CPU build first, so that a GPU build, if any, is the one checked. */
 	if (requirements_find(c->all, "onnxruntime"))
 		install_onnx(c, "onnxruntime");
 	FOREACH_ITEM(r, c->all)
@@ -435,7 +443,7 @@ void environment_apply(struct environment *e, const struct install *install, boo
 	if (install->prunes && !c.conditional && !install->unread.name)
 		prune(&c);
 	install_frameworks(&c);
-	/* Pins come last, since they decide among several requirements on one package. */
+	/* Apply pins last, because a pin wins over other requirements on the same package. */
 	for (int pinned = 0; pinned <= 1; pinned++)
 		FOREACH_ITEM(r, c.all)
 			if (!is_framework(r->name) && (requirement_pin(r) != NULL) == pinned)
@@ -445,7 +453,7 @@ void environment_apply(struct environment *e, const struct install *install, boo
 
 	const char *doubt = e->stack.torch.doubt;
 	environment_note_unread(e, install->unread);
-	/* No package can move a release that the same install pins. */
+	/* An unreadable dependency cannot change a PyTorch release that the same install pins. */
 	if (!install->options_unread && requirements_find(c.all, "torch")) {
 		const struct requirement wanted = combine(&c, "torch");
 

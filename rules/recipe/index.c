@@ -18,7 +18,7 @@ struct search {
 	const struct site *site;
 };
 
-/* The "cu128" in ".../whl/cu128/", or NULL. */
+/* Returns the flavor in an index URL, such as "cu128" in ".../whl/cu128/", or NULL. */
 static const char *flavor_in(const char *url)
 {
 	json_auto_t *parts = j_split(url, "/");
@@ -29,7 +29,10 @@ static const char *flavor_in(const char *url)
 	return NULL;
 }
 
-/* Whether the table "indexes" says that an index has its own builds of a framework, or PyPI's. */
+/*
+ * True if the "indexes" table says that an index holds `what`: its own builds of a framework
+ * ("torch" or "onnx"), or PyPI's builds ("pypi").
+ */
 static bool index_holds(const char *url, const char *what)
 {
 	J_FOREACH(row, dependency_facts("indexes"))
@@ -81,7 +84,7 @@ static bool is_replaced(const struct install *install, const struct index *index
 	return false;
 }
 
-/* The place of an index in uv's order, among those of its role. */
+/* Returns the rank of an index in uv's search order, among the indexes with the same role. */
 static int uv_rank(const struct index *index)
 {
 	bool older = contains(index->option, "-url");
@@ -124,7 +127,7 @@ static const char *pinned_release(const struct requirement *wanted)
 	return pin && !in_globs("*.*.*", pin) ? text("%s.0", pin) : pin;
 }
 
-/* The latest wheel that an index of a flavor has, or with NULL that PyPI has. */
+/* Returns the latest allowed wheel in the index for `flavor`, or on PyPI if `flavor` is NULL. */
 static struct wheel latest_of(const struct search *s, const char *flavor)
 {
 	const char *pin = pinned_release(s->wanted);
@@ -150,7 +153,7 @@ bool wheel_is_later(struct wheel a, struct wheel b)
 	return strcmp(either(a.local, ""), either(b.local, "")) > 0;
 }
 
-/* An extra index that is not known may be a mirror of PyPI, or have only a few other packages. */
+/* An unknown extra index may be a mirror of PyPI, or may hold only a few unrelated packages. */
 static bool may_lack_torch(const struct index *index)
 {
 	return index->role != INDEX_DEFAULT && !flavor_in(index->url) &&
@@ -180,13 +183,13 @@ static struct wheel search_indexes(const struct search *s, struct index_list lis
 							   found.newest ? NULL : found.release),
 					     "flavor");
 		if (in_globs("*/nightly/*,*/test/*", index->url))
-			found.doubt = "its index has builds that are not releases";
+			found.doubt = "its package index has nightly or test builds";
 		else if (index->role == INDEX_LINKS && s->install->installer == INSTALLER_UV)
 			found.doubt = "uv may prefer another index to --find-links";
 		else if (!found.release && (alone || !has_release(s, flavor, NULL)))
-			found.doubt = text("which releases the index for %s has is unknown",
+			found.doubt = text("the releases available in the %s index are unknown",
 					   either(flavor, "PyPI"));
-		/* A pinned release can only be the one that is asked for, or the build fails. */
+		/* With a pin, either that exact release is installed or the build fails. */
 		if (alone && !found.release && requirement_pin(s->wanted) &&
 		    requirement_allows(s->wanted->specifiers, pinned_release(s->wanted)))
 			return (struct wheel){ pinned_release(s->wanted), flavor, flavor };
@@ -199,7 +202,7 @@ static struct wheel search_indexes(const struct search *s, struct index_list lis
 	return best;
 }
 
-/* A wheel that is named by its URL or by a lock file, or pinned with a local version. */
+/* Returns the PyTorch wheel named by a URL, a lock file, or a pin with a local version. */
 static struct wheel named_torch(const struct search *s)
 {
 	const struct requirement *wanted = s->wanted;
@@ -236,7 +239,7 @@ struct wheel index_choose_torch(const struct install *install, const struct requ
 		wheel.doubt = "one of its indexes may also have PyPI's builds";
 	if (install->torch_index && !install->syncs &&
 	    requirements_find(install->overrides, "torch"))
-		wheel.doubt = "its override may come from another index";
+		wheel.doubt = "the torch override may be installed from another index";
 	return wheel;
 }
 

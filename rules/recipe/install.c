@@ -9,12 +9,12 @@
 #include "rules/recipe/lock.h"
 
 #define PROGRAMS "pip,pip3*,uv,conda,mamba,micromamba,poetry,pdm,pipenv,pixi,rye,setup.py"
-/* Options that change what is installed in ways that are not followed. */
+/* Options whose effect on the installed packages is not modeled. */
 #define UNFOLLOWED_OPTIONS                                                                          \
 	"--resolution --exclude-newer --excludes --package --all-packages --only-group --only-dev " \
 	"--no-sources --config-file --python-platform --upgrade-strategy"
 
-/* The installer in a command, and the word that says what it is to do. */
+/* The installer program in a command, and its subcommand, such as "install". */
 struct invocation {
 	const char *program, *verb;
 	bool uv_pip;
@@ -63,7 +63,7 @@ static bool has_option(struct command_line line, const char *names)
 	return false;
 }
 
-/* uv's switches can also be set by variables, such as UV_FROZEN for --frozen. */
+/* uv's switches can also be set by environment variables, such as UV_FROZEN for --frozen. */
 static bool has_switch(const struct install *install, struct command_line line, const char *option,
 		       const char *variable)
 {
@@ -102,7 +102,9 @@ static void read_option(const struct reader *reader, const struct argument *argu
 		reader_add_argument(reader, argument, open);
 }
 
-/* Reads a setting as the option that it stands for. Most settings may hold several values. */
+/*
+ * Applies an environment or pip config value as the equivalent option. It may hold several values.
+ */
 static void read_setting(const struct reader *reader, const char *option, const json_t *value)
 {
 	json_auto_t *words =
@@ -166,7 +168,7 @@ static void read_arguments(const struct reader *outer, const json_t *words,
 	}
 }
 
-/* PyTorch's own conda builds for pytorch-cuda=12.1 have the targets of its wheels for cu121. */
+/* PyTorch's conda builds for pytorch-cuda=12.1 support the same GPUs as its cu121 wheels. */
 static const char *conda_flavor(const char *specifier)
 {
 	const char *release = specifier + strspn(specifier, "=");
@@ -176,7 +178,7 @@ static const char *conda_flavor(const char *specifier)
 		       "cuda";
 }
 
-/* Conda says by other packages what its pytorch is for. */
+/* Reads a conda install. Packages such as cpuonly and pytorch-cuda select the PyTorch build. */
 static void read_conda(const struct reader *outer, const json_t *words, struct command_line line)
 {
 	struct install *install = outer->install;
@@ -226,7 +228,7 @@ static void check_lock_is_current(const struct reader *reader, const struct inst
 		    !requirement_allows(wanted->specifiers, either(requirement_pin(locked), "")) ||
 		    (wanted->local && !streq(wanted->local, locked->local)) ||
 		    (index && index->url && !streq(index->url, locked->origin)))
-			reader_give_up(reader, "what replaces the outdated uv.lock", true);
+			reader_give_up(reader, "the replacement for the outdated uv.lock", true);
 	}
 }
 
@@ -328,7 +330,7 @@ struct install *install_of_step(const json_t *step, struct install_context conte
 	read_switches(install, invocation, line);
 	reader.extras = project_select(install, project, line).extras;
 	if (in_words("pdm pipenv pixi rye", invocation.program)) {
-		reader_give_up(&reader, text("what %s installs", invocation.program), true);
+		reader_give_up(&reader, text("the %s command", invocation.program), true);
 	} else if (streq(invocation.program, "setup.py")) {
 		project_add(&reader, path_parent(word_at(words, invocation.first - 1)), NULL);
 	} else if (install->installer == INSTALLER_CONDA) {

@@ -1,20 +1,24 @@
-/* One run of pip, uv, Poetry or conda in a Containerfile, with the files that it reads. */
+/*
+ * Describes one run of pip, uv, Poetry or conda in a Containerfile, with the files that it reads.
+ */
 #pragma once
 
 #include "lib/formats/python/marker.h"
 #include "rules/recipe/workspace.h"
 
 struct requirement {
-	const char *name;	/* In lower case, with - for _ and . */
+	const char *name;	/* Normalized: in lower case, with "_" and "." replaced by "-". */
 	const char *specifiers; /* Such as ">=2.1,<2.7", without a local version; or "". */
-	const char *local;	/* The local version that it pins, such as "cu128"; or NULL. */
+	const char *local;	/* The pinned local version, such as "cu128"; or NULL. */
 	json_t *extras;
-	const char *origin; /* The URL of its wheel, or of the index that a lock file names. */
-	bool locked;	    /* A lock file lists it, and its dependencies too. */
-	bool open;	    /* Part of it comes from something that is not known. */
-	bool uncertain;	    /* Its marker may or may not hold. */
-	const struct requirement *needed_by; /* NULL if the project itself asks for it. */
-	const char *file;		     /* NULL for the Containerfile itself. */
+	const char *origin; /* URL of the wheel, or of the index that a lock file names. */
+	bool locked;	    /* True if a lock file lists the package and its dependencies. */
+	/* True if part of the requirement is unknown, such as a variable or a source archive. */
+	bool open;
+	bool uncertain; /* True if its environment marker could not be evaluated. */
+	/* The requirement that pulled this one in; NULL if the project itself asks for it. */
+	const struct requirement *needed_by;
+	const char *file; /* NULL for the Containerfile itself. */
 	int64_t line;
 };
 
@@ -24,7 +28,7 @@ struct requirements {
 };
 
 enum index_role {
-	INDEX_DEFAULT, /* It takes the place of PyPI. */
+	INDEX_DEFAULT, /* An index that replaces PyPI. */
 	INDEX_EXTRA,
 	INDEX_LINKS, /* A page or directory of wheels, from --find-links. */
 };
@@ -38,10 +42,10 @@ enum index_setting {
 };
 
 struct index {
-	const char *url; /* NULL if it is unknown. */
+	const char *url; /* NULL if the URL is unknown. */
 	enum index_role role;
 	enum index_setting setting;
-	const char *option; /* The option that sets it, or that its setting stands for. */
+	const char *option; /* The option that sets the index, or its equivalent. */
 };
 
 enum installer {
@@ -51,11 +55,12 @@ enum installer {
 	INSTALLER_CONDA,
 };
 
-/* What an install finds in its stage. */
+/* The state of the build stage at the point where an install runs. */
 struct install_context {
 	struct workspace workspace;
-	const json_t *env;	  /* By name: a string, or false if the value is unknown. */
-	const json_t *pip_config; /* The same for the keys of "pip config set". */
+	/* Environment variables by name: a string, or false if the value is unknown. */
+	const json_t *env;
+	const json_t *pip_config; /* Values from "pip config set", in the same form as `env`. */
 	struct marker_environment markers;
 };
 
@@ -64,23 +69,26 @@ struct install {
 	enum installer installer;
 	struct requirements requirements, constraints, overrides;
 	LIST(struct index) indexes;
-	const struct index *torch_index; /* One that PyTorch must come from, or NULL. */
+	const struct index *torch_index; /* The index that PyTorch must come from, or NULL. */
 	const char *strategy;		 /* uv's --index-strategy, or NULL. */
 	bool removes, no_dependencies;
 	bool upgrades, reinstalls;
-	json_t *upgraded, *reinstalled; /* Single packages that those two apply to. */
-	bool syncs;	/* It makes the project's own environment match the project. */
-	bool prunes;	/* It removes the packages that it does not install. */
-	bool optional;	/* A later command may undo it, or it may go to another environment. */
-	json_t *opened; /* The files that it has read, each only once. */
+	/* Names given to --upgrade-package and --reinstall-package. */
+	json_t *upgraded, *reinstalled;
+	/* True if the install syncs the project's own environment, as "uv sync" does. */
+	bool syncs;
+	bool prunes; /* True if the install removes the packages that it does not list. */
+	/* True if a later command may undo the install, or it may go to another environment. */
+	bool optional;
+	json_t *opened; /* The files read so far, so that each is read only once. */
 
-	/* The first thing that it installs and that could not be read, and where that is named. */
+	/* The first item of the install that could not be analyzed, and where it is named. */
 	struct requirement unread;
-	bool options_unread; /* That thing may also set options, such as an index. */
+	bool options_unread; /* True if an unread item may also set options, such as an index. */
 };
 
-/* Returns NULL for a step that installs no Python package. The result is pooled. */
+/* Returns the pooled install of a step, or NULL if the step installs no Python package. */
 struct install *install_of_step(const json_t *step, struct install_context context);
 
-/* Whether a step runs an installer of Python packages, for whatever purpose. */
+/* True if a step runs a Python package installer, for any purpose. */
 bool step_runs_installer(const json_t *step);

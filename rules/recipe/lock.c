@@ -67,7 +67,7 @@ static void visit(struct lock *lock, json_t *package, const json_t *extras, bool
 		       json_object_get(j_get(package, "optional-dependencies"), extra), certain);
 }
 
-/* An edge gives a version and a source only if the lock has several packages of its name. */
+/* A dependency has a version and a source only if the lock has several packages of that name. */
 static void follow_edge(struct lock *lock, const json_t *edge, bool certain)
 {
 	enum truth holds = marker_holds(j_str(edge, "marker"), lock->markers);
@@ -106,7 +106,7 @@ bool lock_add_uv(const struct reader *reader, struct project project, struct sel
 	if (!root)
 		return false;
 	J_FOREACH(package, packages) {
-		/* This member is added to each package that is reached. */
+		/* follow() adds this member to each package that it reaches. */
 		json_object_del(package, "followed");
 		if (json_is_object(package))
 			json_array_append(j_array(by_name, j_show(package, "name")), package);
@@ -157,8 +157,7 @@ bool lock_add_poetry(const struct reader *outer, struct project project, struct 
 	if (!open_lock(&lock, project, "poetry.lock"))
 		return false;
 
-	/* The lock may list a build of PyTorch for each extra, which the extra's own pin selects.
-	 */
+	/* The lock may list a PyTorch build for each extra; the extra's own pin selects one. */
 	project_add(&(struct reader){ &unused, &unused.requirements }, project.directory,
 		    selection.extras);
 

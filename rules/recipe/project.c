@@ -25,7 +25,7 @@ struct project project_open(const struct install *install, const char *directory
 	return (struct project){ directory, file, parse(file) };
 }
 
-/* The member of a table whose key, once normalized, is `name`. */
+/* Returns the member of a TOML table whose normalized key is `name`, or NULL. */
 static json_t *member_named(const json_t *table, const char *name)
 {
 	const char *key;
@@ -46,7 +46,7 @@ static void add_keys(json_t *names, const json_t *table)
 		j_add_once(names, requirement_name(key));
 }
 
-/* A TOML value that may be one item or an array of them, as an array. */
+/* Returns a TOML value, which may be one item or an array, as an array. */
 static const json_t *as_array(json_t *value)
 {
 	return json_is_array(value) ? value : pool_json(json_pack("[O*]", value));
@@ -59,7 +59,7 @@ static const char *project_name(struct project project)
 	return name ? requirement_name(name) : NULL;
 }
 
-/* Adds a list of requirements. One on the project itself only adds to `extras`. */
+/* Adds a list of requirements. A requirement on the project itself only adds to `extras`. */
 static void add_list(const struct reader *outer, struct project project, const json_t *list,
 		     json_t *extras)
 {
@@ -79,7 +79,10 @@ static void add_list(const struct reader *outer, struct project project, const j
 	}
 }
 
-/* A setup.py is a program. It is followed only where it takes its list from requirements.txt. */
+/*
+ * Adds dependencies that are not listed in pyproject.toml. A setup.py is arbitrary code, so it is
+ * understood only if it takes its list from requirements.txt.
+ */
 static void add_computed(const struct reader *outer, struct project project)
 {
 	const json_t *files =
@@ -116,8 +119,7 @@ static void follow_torch_source(const struct reader *reader, struct project proj
 		    (extra && !j_has(selection.extras, requirement_name(extra))) ||
 		    (group && !j_has(selection.groups, requirement_name(group))))
 			continue;
-		/* An override belongs to no extra or group, so uv may not apply the source to it.
-		 */
+		/* An override is in no extra or group, so uv might not apply the source to it. */
 		if ((extra || group) && requirements_find(reader->install->overrides, "torch"))
 			holds = TRUTH_MAYBE;
 		reader->install->torch_index =
@@ -139,7 +141,7 @@ static void note_other_sources(const struct reader *reader, struct project proje
 				reader_give_up(reader, text("the source of %s", name), false);
 }
 
-/* Adds dependency groups, and to `groups` those that they include. */
+/* Adds the requirements of dependency groups, and appends any included groups to `groups`. */
 static void add_groups(const struct reader *reader, struct project project, json_t *groups,
 		       json_t *extras)
 {
@@ -215,7 +217,10 @@ void project_add(const struct reader *outer, const char *directory, const json_t
 		add_with_sources(&reader, project, (struct selection){ selected });
 }
 
-/* uv resolves conflicting extras apart, but it prefers in one the release that another needs. */
+/*
+ * uv resolves conflicting extras separately, but prefers to reuse a release that another extra
+ * needs. So a PyTorch bound in an unselected extra makes the result unknown.
+ */
 static void note_other_bounds(const struct reader *reader, struct requirements others)
 {
 	json_auto_t *own = json_array();
@@ -225,8 +230,10 @@ static void note_other_bounds(const struct reader *reader, struct requirements o
 	FOREACH_ITEM(r, others)
 		if (streq(r->name, "torch") && (requirement_pin(r) || requirement_has_cap(r)) &&
 		    !j_has(own, r->specifiers))
-			reader_give_up(reader, "the release that uv shares between its extras",
-				       false);
+			reader_give_up(
+				reader,
+				"the PyTorch release that uv shares between the project's extras",
+				false);
 }
 
 void project_add_selected(const struct reader *outer, struct project project,

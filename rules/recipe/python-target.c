@@ -3,7 +3,9 @@
 #include "lib/path.h"
 #include "rules/image/stage.h"
 
-/* The "/venv" of "/venv/bin/pip", or NULL for a program of the system. */
+/*
+ * Returns a program's virtual environment: "/venv" for "/venv/bin/pip"; NULL for a system program.
+ */
 static const char *environment_of_program(const char *program, const char *directory)
 {
 	if (!in_globs("*/bin/*", program) ||

@@ -130,7 +130,9 @@ void reader_add(const struct reader *reader, const char *written, bool open)
 	if (!*whole)
 		return;
 	if (holds == TRUTH_NO) {
-		/* An override replaces the requirements on its package even where it is left out.
+		/*
+		 * An override replaces the other requirements on its package, even when its marker
+		 * is false.
 		 */
 		if (reader->list == &reader->install->overrides)
 			LIST_APPEND(*reader->list, POOL_NEW(struct requirement, r->name));
@@ -141,7 +143,8 @@ void reader_add(const struct reader *reader, const char *written, bool open)
 		return;
 	}
 	if (!r->origin && in_globs(SOURCE_ARCHIVES, whole)) {
-		/* Without its dependencies, only a framework's own source can change the framework.
+		/*
+		 * With --no-deps, only the source of a framework itself can change the framework.
 		 */
 		if (!reader->install->no_dependencies ||
 		    in_globs("*/pytorch/pytorch*,*onnxruntime*", whole))

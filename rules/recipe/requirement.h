@@ -1,46 +1,49 @@
-/* Requirements and the options of requirements files, as they are added to an install. */
+/* Parses Python requirements and requirements files, and adds them to an install. */
 #pragma once
 
 #include "lib/formats/command-line.h"
 #include "rules/recipe/install.h"
 
-/* The place that is being read, and the list that its requirements go to. */
+/* The location being read, and the list that receives its requirements. */
 struct reader {
 	struct install *install;
 	struct requirements *list;
-	const char *directory; /* What the name of an included file is relative to. */
+	const char *directory; /* The directory that included files are relative to. */
 	const char *file;      /* NULL for the Containerfile. */
 	int64_t line;
 	enum index_setting setting;
-	const json_t *extras; /* Those that markers are evaluated with. */
+	const json_t *extras; /* The extras with which environment markers are evaluated. */
 	int depth;
 };
 
 /* Parses "name[extras] specifiers" or a wheel's URL. The marker is ignored. */
 struct requirement *requirement_parse(const char *written);
 
-/* The one version that a requirement allows, or NULL. */
+/* Returns the exact version that a requirement pins with "==", or NULL. */
 const char *requirement_pin(const struct requirement *requirement);
 
-/* Whether a requirement is a range with an upper end. */
+/* True if a requirement is a range with an upper bound. */
 bool requirement_has_cap(const struct requirement *requirement);
 
-/* The first requirement on a package, or NULL. */
+/* Returns the first requirement on the package `name`, or NULL. */
 const struct requirement *requirements_find(struct requirements list, const char *name);
 
-/* Adds a requirement, or those of the project in a directory. `open` is as for a script's word. */
+/*
+ * Adds a requirement or, for a directory, the requirements of the project in it. `open` means that
+ * `written` contains an expansion whose value is unknown.
+ */
 void reader_add(const struct reader *reader, const char *written, bool open);
 
 /* Adds the content of a requirements file. */
 void reader_add_file(const struct reader *reader, const char *name);
 
-/* Adds an index by the option that names it, such as "--index-url". NULL is an unknown URL. */
+/* Adds an index given by an option such as "--index-url". `url` is NULL if it is unknown. */
 void reader_add_index(const struct reader *reader, const char *option, const char *url);
 
-/* Follows an operand, or an option that both a command and a requirements file may have. */
+/* Handles an operand, or an option that is valid both in a command and in a requirements file. */
 void reader_add_argument(const struct reader *reader, const struct argument *argument, bool open);
 
-/* Notes that the install brings in `what`, which cannot be read. */
+/* Records that the install includes `what`, which cannot be analyzed. */
 void reader_give_up(const struct reader *reader, const char *what, bool may_set_options);
 
 /* The options of pip, uv, Poetry and conda. */

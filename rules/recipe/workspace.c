@@ -9,7 +9,7 @@
 
 #define INSTALL_FILES "*.txt,*.in,*.toml,*.lock,*setup.py"
 #define WRITERS "sed perl mv cp ln tee curl wget pip-compile uv poetry"
-/* A lookup branches at each copy from another stage, so the work that it may do is limited. */
+/* Limits the work of one lookup, which branches at every copy from another stage. */
 #define PLACEMENTS_MAX 1024
 
 void workspace_place(struct workspace *workspace, const char *source, const char *target,
@@ -80,7 +80,9 @@ static struct context_file in_context(const json_t *files, const char *path)
 	return (struct context_file){ key, json_string_value(json_object_get(files, key)) };
 }
 
-/* The path that a file has at a placement's source, if that is a file or a glob of files. */
+/*
+ * Returns the source path of a copied file, assuming that the source is a file or a glob of files.
+ */
 static const char *source_as_file(const struct copied_files *placement, const char *below)
 {
 	if (!*below)
@@ -119,7 +121,9 @@ struct context_file workspace_file(const struct workspace *workspace, const char
 {
 	int budget = PLACEMENTS_MAX;
 
-	/* An excerpt of a Containerfile may lack its COPY. The file beside it is then meant. */
+	/*
+	 * An excerpt of a Containerfile may lack its COPY, so look in the build context directly.
+	 */
 	if (!workspace->latest)
 		return in_context(workspace->files, path_resolve("/", path));
 	return find(workspace, path_resolve(workspace->directory, path), &budget);
