@@ -4,7 +4,9 @@
 
 static bool can_be_obsolete(const json_t *finding)
 {
-	/* What was seen to work stays true, whatever a rule expects. */
+	/*
+	 * A pass that was observed on the running service stays true, even if another rule failed.
+	 */
 	return j_is(finding, "status", "pass") ?
 		       j_get(finding, "basis") && !j_is(finding, "basis", "observed") :
 		       !j_is(finding, "status", "skip");
@@ -24,13 +26,13 @@ void findings_mark_obsolete(const json_t *findings)
 				j_set_str(finding, "obsoleted_by", id);
 }
 
-/* The findings that bear on one question. Each is NULL if there is none of its kind. */
+/* The findings that decide one question. A member is NULL if there is no such finding. */
 struct tally {
 	const json_t *failure;
-	const json_t *proof;	    /* The deciding pass with the strongest evidence. */
-	const json_t *doubt;	    /* It outweighs any proof but an observation. */
-	const json_t *strong_doubt; /* It outweighs an observation too. */
-	const json_t *remark;	    /* It decides nothing, but tells why the question is open. */
+	const json_t *proof;	    /* The pass with the strongest evidence for a yes. */
+	const json_t *doubt;	    /* Overrides the proof, unless the proof was observed. */
+	const json_t *strong_doubt; /* Overrides even an observed proof. */
+	const json_t *remark;	    /* Decides nothing, but explains why the answer is unknown. */
 };
 
 static enum basis basis_of(const json_t *finding)

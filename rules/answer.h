@@ -1,17 +1,20 @@
-/* From the findings about one service to its six answers. */
+/* Derives the answers to the six questions (see question.h) from the findings about one service. */
 #pragma once
 
 #include "lib/json.h"
 
-/* Gives "obsoleted_by" to each finding that another rule's failure explains or overturns. */
+/*
+ * Sets "obsoleted_by" on each finding that is explained or invalidated by the failure of another
+ * rule.
+ */
 void findings_mark_obsolete(const json_t *findings);
 
 /*
- * A new object that has, by the key of each question:
- *   answer      "yes", "no" or "open"
- *   evidence    how a yes or a no is known, as basis_name() gives it
- *   rule        the rule that decided it, or that keeps it open
- *   summary     what that rule found, or null if none has looked
- *   settled_by  for an open question, the command that the rule names, or null
+ * Returns a new object with one member per question, each of which has:
+ *   answer      "yes", "no" or "open" (undecided)
+ *   evidence    how a yes or a no is known, as returned by basis_name()
+ *   rule        the rule that decided the answer, or that keeps it undecided
+ *   summary     the message of that rule's finding, or null if no rule applied
+ *   settled_by  for an undecided question, the command that would decide it, or null
  */
 json_t *answers_of(const json_t *findings);

@@ -1,44 +1,51 @@
-/* What a rule is, and how it says what it found. */
+/* Defines a rule, and the functions with which a rule reports findings and their fixes. */
 #pragma once
 
 #include "rules/plan/plan.h"
 #include "rules/question.h"
 
-/* A rule runs wherever there is evidence for it. These flags narrow that, or give it more weight.
+/*
+ * Rule flags. By default a rule runs whenever its subject is available. These flags restrict when
+ * it runs, or give its findings more weight.
  */
 enum {
-	RULE_GATE = 1 << 0, /* Its failure keeps a generated unit from starting. */
-	RULE_PLAN = 1 << 1, /* Its failure keeps generate from writing. */
+	RULE_GATE = 1 << 0, /* A failure fails the ExecStartPre= check of a generated unit. */
+	RULE_PLAN = 1 << 1, /* A failure stops generate from writing any files. */
 
-	/* It applies only where a runtime is installed, if the service is still a plan. */
+	/* For a service that is only planned, run the rule only if a runtime is installed. */
 	RULE_CONTAINER = 1 << 2,
-	/* It applies only to the runtime or format whose row has the flag. */
+	/* Run the rule only for a runtime or file format that has the same flag in its `rules`. */
 	RULE_PODMAN = 1 << 3,
 	RULE_DOCKER = 1 << 4,
 	RULE_QUADLET = 1 << 5,
-	/* It applies only to a definition that was read, and not to a planned one. */
+	/* Run the rule only on an existing service definition, not on a planned one. */
 	RULE_WRITTEN = 1 << 6,
-	/* Its plan function applies only to a deployment that is yet to be generated. */
+	/* Run the rule's plan function only for a deployment that has not been generated yet. */
 	RULE_PROPOSAL = 1 << 7,
 	/*
-	 * Its plan function judges the model or its size, so all its findings count for an existing
-	 * service. Other plan functions describe the host, and only their failures count there.
+	 * The rule's plan function checks the model or its size, so all its findings are reported
+	 * for an existing service. The plan functions of other rules check the host, and only their
+	 * failures are reported for an existing service.
 	 */
 	RULE_SIZE = 1 << 8,
 
 	/*
-	 * A pass of this rule answers its question with yes, on this kind of evidence. The pass of
-	 * any other rule only says that one cause of failure is absent.
+	 * A pass answers the rule's question with yes, and the flag gives the kind of evidence (see
+	 * enum basis). A pass of a rule without one of these flags only excludes one cause of
+	 * failure.
 	 */
 	RULE_INFERS = 1 << 9,
 	RULE_INSPECTS = 1 << 10,
 	RULE_OBSERVES = 1 << 11,
 
-	/* It needs the state or the log of a service that was started. */
+	/* The rule needs the state or the log of a service that has been started. */
 	RULE_LIVE = 1 << 12,
 };
 
-/* Where a rule's findings go. Each starts out with the rule, device, file and line given here. */
+/*
+ * Destination of a rule's findings. Each new finding is appended to `list`, and inherits the rule,
+ * device, file and line given here.
+ */
 struct findings {
 	json_t *list;
 	const char *rule;
@@ -54,10 +61,13 @@ struct build_file;
 struct service;
 
 struct rule {
-	const char *id; /* NULL ends a family's table */
+	const char *id; /* NULL terminates a table of rules. */
 	const struct question *question;
 	unsigned flags;
-	/* One of these, by what the rule is about. It adds nothing where it does not apply. */
+	/*
+	 * The check function. Set the member that matches the rule's subject. The function adds no
+	 * finding if the rule does not apply.
+	 */
 	struct {
 		void (*plan)(const struct plan *plan, struct findings *out);
 		void (*binding)(const struct binding *binding, struct findings *out);
@@ -65,15 +75,14 @@ struct rule {
 		void (*udev)(const struct udev_file *file, struct findings *out);
 		void (*build)(const struct build_file *file, struct findings *out);
 		void (*service)(const struct service *service, struct findings *out);
-		/* The plan's observations are of the running engine, while it was asked to speak.
-		 */
+		/* Gets a plan with the observations made while the engine was synthesizing. */
 		void (*trial)(const struct plan *plan, struct findings *out);
 	} judge;
-	/* Globs of the rules whose findings only repeat the cause once this rule has failed. */
+	/* Globs of the rules whose findings are mere consequences when this rule fails. */
 	const char *obsoletes;
 };
 
-/* Each adds a finding, and returns it. */
+/* found() and the macros below add a finding with the given status, and return the finding. */
 json_t *found(struct findings *out, const char *status, const char *format, ...) _printf_(3, 4);
 #define pass(out, ...) found(out, "pass", __VA_ARGS__)
 #define warn(out, ...) found(out, "warn", __VA_ARGS__)
@@ -81,38 +90,56 @@ json_t *found(struct findings *out, const char *status, const char *format, ...)
 #define unknown(out, ...) found(out, "unknown", __VA_ARGS__)
 #define skip(out, ...) found(out, "skip", __VA_ARGS__)
 
-/* Good practice, without which nothing goes wrong on this host: a pass that may carry a fix. */
+/*
+ * Adds a recommendation: a pass that may have a fix, although nothing fails on this host without
+ * that fix.
+ */
 #define advise(out, ...) as_advice(pass(out, __VA_ARGS__))
 json_t *as_advice(json_t *finding);
 
-/* Names the shell command that settles an unknown or skipped finding, and returns the finding. */
+/*
+ * Records the shell command that would decide an unknown or skipped finding. Returns the finding.
+ */
 json_t *settled_by(json_t *finding, const char *command);
 
-/* Moves a finding from its rule's question to that of its cause, and returns the finding. */
+/*
+ * Files a finding under the question that its cause belongs to, instead of its rule's question.
+ * Returns the finding.
+ */
 json_t *about_question(json_t *finding, const struct question *question);
 
-/* Sets how well one pass decides its question, in place of its rule's flag. Returns the finding. */
+/*
+ * Sets the strength of the evidence of one finding, overriding the rule's flags. Returns the
+ * finding.
+ */
 json_t *decides(json_t *finding, enum basis basis);
 
-/* Says that the question of a finding does not apply, which answers it with yes. */
+/* Marks the finding's question as not applicable, which counts as the answer yes. */
 json_t *does_not_apply(json_t *finding);
 
-/* Keeps a warning's or a skip's question from being answered with yes, as any unknown does. */
+/*
+ * Makes a warning or a skip prevent the answer yes to its question, as every finding with the
+ * status "unknown" does.
+ */
 json_t *leaves_open(json_t *finding);
 
 json_t *evidence(json_t *finding);
 
 /*
- * Adds a way to mend a finding, and returns it: the first is its "fix", and later ones are
- * "alternatives". `needs` is words out of "root", "reboot", "restart" and "rebuild".
+ * Adds a fix to a finding, and returns the fix. The first one is stored as "fix" and later ones in
+ * "alternatives". `needs` lists what applying the fix requires: any of "root", "reboot", "restart"
+ * and "rebuild", separated by spaces.
  */
 json_t *fix(json_t *finding, const char *needs, const char *format, ...) _printf_(3, 4);
 
-/* A line for a shell, so values go through shell_quote(). */
+/* Adds a shell command to a fix. The caller must quote values with shell_quote(). */
 void fix_command(json_t *fix, const char *format, ...) _printf_(2, 3);
 
-/* Adds a fix that installs packages, as this host's distribution does it. */
+/* Adds a fix that installs packages with the package manager of the host's distribution. */
 void fix_install(json_t *finding, const struct host *host, const char *packages);
 
-/* Adds the command that restarts the service's user manager, and says what else that stops. */
+/*
+ * Adds to a fix the command that restarts the systemd user manager of the service's account, and
+ * lists the units other than `own_unit` that the restart stops.
+ */
 void fix_restart_manager(json_t *fix, const struct host *host, const char *own_unit);

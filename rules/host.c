@@ -9,7 +9,10 @@ struct host host_for(const struct request *request, json_t *census)
 
 	if (!request->rootful)
 		host.user = either(request->user, j_str(service, "user"));
-	/* Whoever asks a daemon, its containers are its own. A gate has been told whose that is. */
+	/*
+	 * Containers of a rootful daemon run as root, whichever user starts them. The ExecStartPre=
+	 * check is exempt, because its command line already names the right account.
+	 */
 	if (host.runtime->daemon && !host.starting &&
 	    !j_true(host_runtime_facts(&host), "rootless"))
 		host.user = NULL;

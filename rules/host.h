@@ -1,4 +1,4 @@
-/* A host, as seen by the account whose service runs the engine. */
+/* A host's census, combined with the account and the runtime that run the engine. */
 #pragma once
 
 #include "lib/census/census.h"
@@ -6,27 +6,40 @@
 
 struct host {
 	json_t *census;
-	const char *user;      /* NULL for a rootful service. */
-	const json_t *service; /* The census's entry for that account; NULL if it has another's. */
+	const char *user; /* The service's account, or NULL for a rootful service. */
+	/* The census's entry for that account, or NULL if the census is of another account. */
+	const json_t *service;
 	const struct runtime *runtime;
-	bool starting; /* The gate asks, so only the start that is under way counts. */
+	bool starting; /* True in the ExecStartPre= check, where only the current start matters. */
 };
 
-/* The census is borrowed. */
+/* Returns the host for the request's account and runtime. Takes no reference to the census. */
 struct host host_for(const struct request *request, json_t *census);
 
-/* What the census knows of the runtime, and its version; each is NULL when it knows nothing. */
+/* Return the census's entry for the runtime, and the runtime's version. NULL if unknown. */
 json_t *host_runtime_facts(const struct host *host);
 const char *host_runtime_version(const struct host *host);
 
-/* The groups that a unit of the account gets: its running manager's, which may be out of date. */
+/*
+ * Returns the groups that a unit of the service's account gets. These are the groups of the running
+ * systemd user manager, if there is one, and may be out of date.
+ */
 json_t *host_service_groups(const struct host *host);
 
-/* Whether the account is listed as a member, whatever its manager has. */
+/*
+ * True if the service's account is a member of the group, even if its running user manager does not
+ * have the group yet.
+ */
 bool host_user_is_in(const struct host *host, int64_t gid);
 
-/* The census's entry for the running engine of that name, which has its cgroup; or NULL. */
+/*
+ * Returns the census's entry, which includes the cgroup, for the running container or unit with
+ * this name. Returns NULL if there is none.
+ */
 const json_t *host_running(const struct host *host, const char *name);
 
-/* Whether a generated unit is the account's own. A bare engine's is the system's, with User=. */
+/*
+ * True if a generated unit runs under the account's systemd user manager. An engine without a
+ * container gets a system unit with User= instead.
+ */
 bool host_has_user_manager(const struct host *host);

@@ -4,7 +4,7 @@
 #include "rules/service/service.h"
 #include "rules/user-files.h"
 
-/* In the order of a report. */
+/* All rule tables, in the order in which their findings are reported. */
 const struct rule *const rule_families[] = {
 	device_rules,
 	vulkan_rules,
@@ -69,7 +69,10 @@ const struct rule *rule_by_id(const char *id)
 	return NULL;
 }
 
-/* That the planner's own lines are right is no news, so a pass counts only if it is an answer. */
+/*
+ * Runs a rule on a container. For a container that this program planned, passes and skips are
+ * expected, so they are dropped unless they affect the answer to a question.
+ */
 static void judge_binding(const struct rule *rule, const struct binding *binding,
 			  struct findings out)
 {
@@ -85,7 +88,10 @@ static void judge_binding(const struct rule *rule, const struct binding *binding
 			json_array_append(report, finding);
 }
 
-/* A finding about a target is put at the line that passes it, or that comes nearest to doing so. */
+/*
+ * Runs a rule on one device of a container. Findings point to the line that passes the device, or
+ * else to the container's first device mapping.
+ */
 static void judge_target(const struct rule *rule, const struct target *target, struct findings out)
 {
 	const struct resolved_mapping *by = target->exposed ? target->exposed->by : NULL;
@@ -108,7 +114,7 @@ static bool is_written(const struct subject *subject)
 	return subject->binding && !binding_is_planned(subject->binding);
 }
 
-/* Judges the plan that an existing service amounts to. */
+/* Runs a rule on the plan that was derived from an existing service. */
 static void judge_implied_plan(const struct rule *rule, const struct plan *plan,
 			       struct findings out)
 {
@@ -152,8 +158,8 @@ static void run_rule(const struct rule *rule, const struct subject *subject, str
 			&(struct findings){ out.list, rule->id, subject->service->device });
 }
 
-/* The flags of the rules that do not apply. */
-static unsigned barred_rules(const struct subject *subject)
+/* Returns the flags that exclude a rule from running on this subject. */
+static unsigned excluded_rule_flags(const struct subject *subject)
 {
 	const struct binding *binding = subject->binding;
 	unsigned barred = RULE_PODMAN | RULE_DOCKER | RULE_QUADLET;
@@ -167,10 +173,10 @@ static unsigned barred_rules(const struct subject *subject)
 	return barred;
 }
 
-/* Only the rules that have all of the flags in `required` are run. */
+/* Runs the applicable rules that have all of the flags in `required`. */
 static void run_rules(const struct subject *subject, unsigned required, struct findings out)
 {
-	unsigned barred = barred_rules(subject);
+	unsigned barred = excluded_rule_flags(subject);
 
 	FOREACH_RULE(rule)
 		if ((rule->flags & required) == required && !(rule->flags & barred))
@@ -205,7 +211,10 @@ json_t *judge_plan_at_gate(const struct plan *plan)
 	return findings_of_plan(plan, RULE_GATE);
 }
 
-/* install.sh opens a node to the account, but can do nothing from inside an LXC container. */
+/*
+ * install.sh grants access to device nodes and enables lingering. It cannot fix a problem that has
+ * to be fixed from outside an LXC container.
+ */
 bool is_fixed_by_install(const json_t *finding)
 {
 	return in_words("access.node podman.linger", j_str(finding, "rule")) &&

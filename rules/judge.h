@@ -1,4 +1,4 @@
-/* All the rules, and the running of them. */
+/* Declares all rule tables, and runs the rules. */
 #pragma once
 
 #include "rules/finding.h"
@@ -56,7 +56,7 @@ extern const struct rule entrypoint_rules[];
 extern const struct rule path_rules[];
 extern const struct rule trial_rules[];
 
-extern const struct rule *const rule_families[]; /* ends with NULL */
+extern const struct rule *const rule_families[]; /* NULL-terminated. */
 
 #define FOREACH_RULE(r)                                                                       \
 	for (const struct rule *const *r##_family = rule_families; *r##_family; r##_family++) \
@@ -64,24 +64,27 @@ extern const struct rule *const rule_families[]; /* ends with NULL */
 
 const struct rule *rule_by_id(const char *id);
 
-/* What is to be judged. The rules about a member that is NULL do not run. */
+/* The objects to run rules on. The rules for a member that is NULL are not run. */
 struct subject {
 	const struct plan *plan;
-	const struct binding *binding; /* Its targets are judged too. */
+	const struct binding *binding; /* The rules also run on each of the binding's targets. */
 	const struct udev_file *udev;
 	const struct build_file *build;
 	const struct service *service;
 	const struct plan *trial;
 };
 
-/* Runs every rule that applies to the subject. The findings go to `out`, and get its file. */
+/*
+ * Runs every rule that applies to the subject. The findings are appended to out.list, and their
+ * file defaults to out.file.
+ */
 void judge_into(const struct subject *subject, struct findings out);
 
-/* A new array of the findings about a plan, and about the container that it comes to. */
+/* Returns a new array of the findings about a plan and the container that it would create. */
 json_t *judge_plan(const struct plan *plan);
 
-/* The same, from the rules of the gate alone. */
+/* Like judge_plan(), but runs only the rules of the ExecStartPre= check (RULE_GATE). */
 json_t *judge_plan_at_gate(const struct plan *plan);
 
-/* Whether install.sh removes the cause of this finding. */
+/* True if running the generated install.sh fixes this finding. */
 bool is_fixed_by_install(const json_t *finding);

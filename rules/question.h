@@ -4,14 +4,14 @@
 #include "lib/json.h"
 
 struct question {
-	const char *key; /* Its name in reports and metrics. */
+	const char *key; /* Name of the question in reports and metrics. */
 	const char *text;
 };
 
 extern const struct question question_starts, question_device, question_code, question_data,
 	question_fits, question_speaks;
 
-/* In the order of a report. The list ends with NULL. */
+/* All questions in report order, NULL-terminated. */
 extern const struct question *const questions[];
 
 #define FOREACH_QUESTION(q) \
@@ -20,11 +20,11 @@ extern const struct question *const questions[];
 /* How an answer is known, from the weakest evidence to the strongest. */
 enum basis {
 	BASIS_NONE,
-	BASIS_INFERRED,	 /* from this program's own tables and readers */
-	BASIS_INSPECTED, /* from the real consumer, or from the files of the image or the model */
-	BASIS_OBSERVED,	 /* from what the service did while it ran */
+	BASIS_INFERRED,	 /* Inferred from this program's own tables and parsers. */
+	BASIS_INSPECTED, /* From asking the runtime, or reading the files of the image or model. */
+	BASIS_OBSERVED,	 /* Observed while the service ran. */
 };
 
-/* The word that reports use for a basis; NULL for BASIS_NONE. */
+/* Returns the name of a basis as used in reports, or NULL for BASIS_NONE. */
 const char *basis_name(enum basis basis);
 enum basis basis_named(const char *name);

@@ -57,12 +57,12 @@ void fix_pass_into_lxc(json_t *finding, const json_t *census, const json_t *node
 
 	if (!j_is(census, "host.lxc", "proxmox")) {
 		fix(finding, "root restart",
-		    "on the machine that runs this LXC container, pass the node in, with an owner or group that exists inside");
+		    "on the host of this LXC container, pass the device node through, with an owner or group that exists inside the container");
 		return;
 	}
 	way = fix(
 		finding, "root restart",
-		"on the Proxmox host, pass the nodes in by free devN slots, and restart this container; ID is its number");
+		"on the Proxmox host, pass the device nodes through in unused devN slots, and restart this container; replace ID with its number");
 	J_FOREACH(node, nodes)
 		fix_command(way, "pct set ID -dev%zu %s,%s", J_INDEX(node), j_show(node, "path"),
 			    gid > 0 && node_type_of(node)->udev_group ?
