@@ -1,4 +1,4 @@
-/* tts-preflight audit */
+/* tts-preflight audit: checks, and optionally repairs, existing service definitions. */
 #include "probes/files/audited.h"
 #include "rules/checks/udev/match.h"
 #include "rules/container/exposure.h"
@@ -25,31 +25,32 @@ static const struct option_row audit_options[] = {
 	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
 	{ "rule", OPTION_LIST(rule), "RULE", "report only this rule; see explain" },
 	{ "service", OPTION_LIST(service), "NAME",
-	  "a Compose service to judge, in place of those that use a GPU" },
+	  "audit this Compose service (default: speech and GPU)" },
 	{ "command", OPTION_TEXT(command), "LINE",
-	  "a \"docker run\" or \"podman run\" line, which is not run" },
-	{ "container", OPTION_TEXT(container), "NAME", "a container of Docker's or Podman's" },
+	  "audit a \"docker run\" or \"podman run\" command line" },
+	{ "container", OPTION_TEXT(container), "NAME",
+	  "audit an existing Docker or Podman container" },
 	{ "remote", OPTION_FLAG(remote), NULL,
 	  "ask the registry about an image that is not pulled" },
 	{ "build-arg", OPTION_LIST(build_arg), "NAME=VALUE",
-	  "an argument that the image's build is given" },
+	  "a build argument for the Containerfile" },
 	{ "target", OPTION_TEXT(target), "STAGE", "the stage that is built (default: the last)" },
 	{},
 };
 
 static const struct option_row repair_options[] = {
-	OPTION_HEADING("What to do about it"),
-	{ "fix", OPTION_FLAG(fix), NULL, "repair the files in place, and keep the old versions" },
+	OPTION_HEADING("Repair"),
+	{ "fix", OPTION_FLAG(fix), NULL, "repair the files in place, and keep backups" },
 	{ "diff", OPTION_FLAG(diff), NULL, "print that repair as a diff, and write nothing" },
-	{ "ignore", OPTION_LIST(ignore), "RULE", "live with what this rule finds" },
+	{ "ignore", OPTION_LIST(ignore), "RULE", "ignore the findings of this rule" },
 	{},
 };
 
 struct audit {
-	const struct plan *plan; /* Made from the command line alone. */
+	const struct plan *plan; /* Plan made from the command-line options only. */
 	const struct services *services;
 	json_t *report;
-	json_t *findings; /* Those that are about no service. */
+	json_t *findings; /* Findings that do not belong to any service. */
 };
 
 static struct findings findings_in(const struct audit *a, const char *file)
@@ -57,7 +58,10 @@ static struct findings findings_in(const struct audit *a, const char *file)
 	return (struct findings){ a->findings, .file = file };
 }
 
-/* Lists a file in the report, with what it was taken to be for. */
+/*
+ * Adds a file to the report's "files". `inferred` describes what was assumed about the file, such
+ * as its device, and may be NULL.
+ */
 static json_t *list_file(const struct audit *a, const char *path, const char *kind,
 			 const char *inferred)
 {
@@ -82,7 +86,10 @@ static void audit_rules(const struct audit *a)
 
 		udev_claim_links(claims, rules, out.file);
 		if (j_true(entry, "beside")) {
-			/* It is not audited, but the unit beside it may rely on its links. */
+			/*
+			 * This udev file was only found next to an audited unit. Check just its
+			 * symlinks, because the unit may rely on them.
+			 */
 			out.rule = link->id;
 			link->judge.udev(&file, &out);
 		} else {
@@ -125,7 +132,7 @@ static bool is_chosen_rule(const json_t *finding, const struct request *request)
 	return !request->rule || j_has(request->rule, j_str(finding, "rule"));
 }
 
-/* `container` is what the findings are about, or NULL. */
+/* Adds findings to the report. `container` is the container they are about, or NULL. */
 static void add_findings(const struct audit *a, const json_t *findings,
 			 const struct container *container)
 {
@@ -135,7 +142,10 @@ static void add_findings(const struct audit *a, const json_t *findings,
 			json_array_append(j_get(a->report, "findings"), finding);
 }
 
-/* Without a service, --model, --need and --reserve are judged for the plan of the options alone. */
+/*
+ * If no service was found, checks --model, --need and --reserve against the plan made from the
+ * options.
+ */
 static void audit_size(const struct audit *a)
 {
 	json_auto_t *findings = judge_plan(a->plan);
@@ -156,8 +166,10 @@ static void audit_services(const struct audit *a)
 
 		if (j_get(build, "error"))
 			found_unreadable(findings, build);
-		/* A unit that only lies in the same directory gets no answers, but its faults are
-		 * told. */
+		/*
+		 * A unit that merely happens to be in the audited directory gets no six-question
+		 * summary, but its findings are still reported.
+		 */
 		if (service->chosen || binding_is_of_interest(service->binding))
 			report_add_service(a->report, service, findings, is_chosen_rule, request);
 		else
@@ -165,9 +177,9 @@ static void audit_services(const struct audit *a)
 		if (service->plan && service->plan->size_given && !service->plan->backend)
 			unchecked_add(
 				a->report,
-				"whether the engine fits, as it has no device that it can use",
+				"whether the engine fits in memory, because it has no usable device",
 				NULL);
-		/* Of many engines, the list would be too long to read. */
+		/* With many services, a "Not checked" entry for each would be too long. */
 		if (service->chosen && n <= UNCHECKED_UNITS_MAX)
 			unchecked_add_engine(
 				a->report, service->binding,
@@ -182,7 +194,9 @@ static void audit_services(const struct audit *a)
 		unchecked_add(a->report, UNCHECKED_SURROUNDINGS, NULL);
 }
 
-/* The services that could run an image: speech engines if there are any, and otherwise the others.
+/*
+ * The services that could run an image. Speech engines take precedence: other services are counted
+ * only if there is no speech engine.
  */
 struct contenders {
 	struct service *best;
@@ -197,7 +211,10 @@ static void contend(struct contenders *contenders, struct service *service)
 		contenders->n++;
 }
 
-/* The one service that will run a Containerfile's image, from its own directory if any is there. */
+/*
+ * Returns the service that will run a Containerfile's image, or NULL if that is ambiguous. Services
+ * defined in the Containerfile's directory take precedence.
+ */
 static struct service *service_for(const struct audit *a, const char *containerfile)
 {
 	const char *directory = path_parent(containerfile);
@@ -213,7 +230,10 @@ static struct service *service_for(const struct audit *a, const char *containerf
 	return anywhere.n == 1 ? anywhere.best : NULL;
 }
 
-/* A Containerfile is judged with the service that will run its image, or else on its own. */
+/*
+ * Adds a Containerfile to the audit. It is checked together with the service that will run its
+ * image, or on its own if `service` is NULL.
+ */
 static void add_containerfile(const struct audit *a, const json_t *entry, struct service *service,
 			      bool named)
 {
@@ -229,7 +249,9 @@ static void add_containerfile(const struct audit *a, const json_t *entry, struct
 		judge_into(&(struct subject){ .build = file }, findings_in(a, file->path));
 }
 
-/* A service that builds PyTorch for ROCm needs /dev/kfd, even if nothing in its own file says so.
+/*
+ * Selects the HIP backend for each service whose Containerfile installs PyTorch for ROCm. Such a
+ * service needs /dev/kfd, even if its own definition does not mention ROCm.
  */
 static void adopt_built_backends(const struct services *services, const struct request *request)
 {
@@ -270,7 +292,10 @@ static void add_containerfiles(const struct audit *a)
 					  j_true(entry, "named") || alone);
 }
 
-/* What was asked for may be impossible on this host, whatever the files say. */
+/*
+ * Reports a --device or --backend that this host cannot provide, whatever the audited files say.
+ * Also reports the files and services that could not be examined.
+ */
 static void audit_request(const struct audit *a)
 {
 	const struct plan *plan = a->plan;
@@ -291,7 +316,10 @@ static void audit_request(const struct audit *a)
 		unchecked_add(a->report, what, NULL);
 }
 
-/* The plan's engine, device and backend are those on which all the files agree. */
+/*
+ * Fills in the report's "plan" with the engine, device, backend and runtime that all files agree
+ * on. If nothing was audited, says why.
+ */
 static void summarize(const struct audit *a)
 {
 	static const char *const keys[] = { "engine", "device", "backend", "runtime" };
@@ -311,7 +339,7 @@ static void summarize(const struct audit *a)
 		j_set_str(plan, "engine", plan_engine(a->plan));
 	if (j_count(a->report, "files") == 0 && a->plan->request->operands) {
 		unchecked_add(a->report,
-			      "any service, as none has to do with speech, a GPU or an NPU",
+			      "any service, because none uses a speech engine, a GPU or an NPU",
 			      j_get(a->services->files, "projects") ?
 				      "tts-preflight audit --service NAME" :
 				      NULL);
@@ -320,21 +348,22 @@ static void summarize(const struct audit *a)
 
 		j_set_str(
 			a->report, "hint",
-			text("No installed unit of %s passes a GPU or NPU. To audit files, name them.",
+			text("No installed unit of user %s uses a GPU or NPU. To audit files, give their paths.",
 			     who));
 		unchecked_add(
 			a->report,
-			text("any unit, as none that %s has installed passes a GPU or NPU", who),
+			text("any unit, because no installed unit of user %s uses a GPU or NPU",
+			     who),
 			"tts-preflight audit FILE");
 	} else if (report_judged_nothing(a->report) && !report_count(a->report, "unknown")) {
 		unchecked_add(
 			a->report,
-			"these files, as nothing in them has to do with a GPU or NPU of this host",
+			"these files, because nothing in them refers to a GPU or NPU of this host",
 			NULL);
 	}
 }
 
-/* Where the command line names no account, the folder that a unit is installed in does. */
+/* Without --user, takes the account from the directory that the unit is installed in. */
 static void adopt_owner(struct request *request)
 {
 	if (request->rootful || request->census)
@@ -347,7 +376,7 @@ static struct services find_services(const struct request *request, struct probe
 {
 	bool names_some = request->operands || request->command || request->container ||
 			  request->service || request->unit;
-	/* As for Compose itself, --service names a service of the project in this directory. */
+	/* Without a path, --service refers to the Compose project in the current directory. */
 	const json_t *paths = request->service && !request->operands ?
 				      pool_json(json_pack("[s]", ".")) :
 				      request->operands;
@@ -360,7 +389,10 @@ static struct services find_services(const struct request *request, struct probe
 		.names = request->service, .applies_options = true, .asks_programs = true });
 }
 
-/* A repair must not change what a misspelt comment was meant to protect. */
+/*
+ * Reports malformed ignore comments in the audited files. With --fix or --diff they are fatal,
+ * because the repair could change a line that a misspelled comment was meant to protect.
+ */
 static void check_ignore_comments(const json_t *report, const struct request *request)
 {
 	json_auto_t *checked = json_object();
@@ -426,11 +458,11 @@ static int run_audit(struct request *request)
 	check_rule_ids(request->rule, "--rule");
 	check_rule_ids(request->ignore, "--ignore");
 	if (request->fix && request->diff)
-		die("--fix and --diff exclude each other");
+		die("--fix and --diff cannot be used together");
 	if ((request->fix || request->diff) && !in_words("text json", output_format(request)))
-		die("a repair has no %s format", output_format(request));
+		die("--fix and --diff do not support the %s format", output_format(request));
 	if ((request->fix || request->diff) && request->container)
-		die("--container: a container cannot be edited; name the file or the --command that made it");
+		die("--container: an existing container cannot be repaired; give the file or the --command that created it");
 	adopt_owner(request);
 
 	struct probe_options options = host_probe_options(request);
@@ -450,5 +482,6 @@ const struct command audit_command = {
 	.run = run_audit,
 	.common = "fix diff container command service device json",
 	.unused = "port no-container " CONTAINER_SETTINGS,
-	.why_unused = "it takes the container from the unit; give it to check or generate",
+	.why_unused =
+		"the container's settings come from the audited files; use this option with check or generate",
 };

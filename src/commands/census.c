@@ -1,4 +1,4 @@
-/* tts-preflight census */
+/* tts-preflight census: prints the inventory of the host's GPUs, NPUs and runtimes. */
 #include "probes/measure/measure.h"
 #include "src/census-source.h"
 #include "src/commands/commands.h"
@@ -41,7 +41,7 @@ static int run_census(struct request *request)
 		json_auto_t *matches = census_select(census, options.device);
 
 		if (json_array_size(matches) != 1)
-			die("--device %s must name one of %s", options.device,
+			die("--device %s must match exactly one of %s", options.device,
 			    device_labels(json_array_size(matches) ? matches :
 								     census_devices(census)));
 	}
@@ -55,7 +55,8 @@ static int run_census(struct request *request)
 	const char *gap =
 		streq(output_format(request), "nfd") ? nfd_gap(census, request->wake) : NULL;
 	if (gap) {
-		notice("nothing was written, so that no label comes and goes: %s", gap);
+		notice("nothing was written, because an incomplete census would remove node labels: %s",
+		       gap);
 		return EXIT_FAILURE;
 	}
 	if (request->redact)
@@ -67,7 +68,7 @@ static int run_census(struct request *request)
 
 const struct command census_command = {
 	.name = "census",
-	.summary = "List the GPUs and NPUs, their memory and who holds them",
+	.summary = "List the GPUs and NPUs, their memory and the processes using them",
 	.options = { host_options, inspection_options, census_options, output_options },
 	.run = run_census,
 	.common = "json measure verbose redact",

@@ -1,4 +1,4 @@
-/* tts-preflight check */
+/* tts-preflight check: plans a deployment, and reports whether it would work on this host. */
 #include "probes/files/image.h"
 #include "probes/files/python.h"
 #include "probes/measure/measure.h"
@@ -14,18 +14,20 @@
 #include "src/surroundings.h"
 
 static const struct option_row check_options[] = {
-	OPTION_HEADING("How closely to look"),
-	{ "service", OPTION_LIST(service), "NAME", "the one to take, where --from has several" },
+	OPTION_HEADING("What to check"),
+	{ "service", OPTION_LIST(service), "NAME",
+	  "the service to use, if --from defines several" },
 	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
-	{ "gate", OPTION_FLAG(gate), NULL, "only what should keep the engine from starting" },
+	{ "gate", OPTION_FLAG(gate), NULL,
+	  "run only the ExecStartPre= checks of a generated unit" },
 	{ "passes", OPTION_TEXT(passes), "PATH|CDI-NAME",
-	  "what the unit passes, which must be the device" },
+	  "the device that the unit passes; must match --device" },
 	{ "probe-image", OPTION_FLAG(probe_image), NULL,
-	  "look inside the image or build, and test its kernels" },
+	  "inspect the image or build, and test its GPU kernels" },
 	{ "remote", OPTION_FLAG(remote), NULL,
 	  "ask the registry about an image that is not pulled" },
 	{ "python", OPTION_TEXT(python), "PATH",
-	  "look at a venv's PyTorch or ONNX Runtime, and run a kernel" },
+	  "inspect and test a venv's PyTorch or ONNX Runtime" },
 	{},
 };
 
@@ -91,8 +93,9 @@ static bool is_obstacle(const json_t *finding)
 }
 
 /*
- * check judges what generate would write. That may lack a fault of the file that it starts from,
- * and a yes would then be misread as being about that file.
+ * Adds the problems of the original file that the plan is based on. check examines what generate
+ * would write, which may not have those problems, and the user would mistake a yes for a statement
+ * about the original file.
  */
 static void note_faults_of_source(json_t *findings, const struct request *request)
 {
@@ -114,8 +117,11 @@ static void note_faults_of_source(json_t *findings, const struct request *reques
 	}
 }
 
-/* The service that a deployment is made from holds its port and its name until it is replaced. */
-static void excuse_running_source(json_t *findings, const struct request *request)
+/*
+ * Downgrades port and name conflicts to warnings if the original service is still running, because
+ * it holds the port and the name only until the new deployment replaces it.
+ */
+static void downgrade_source_conflicts(json_t *findings, const struct request *request)
 {
 	J_FOREACH(finding, request->source_runs ? findings : NULL)
 		if (in_words("unit.ports unit.name", j_str(finding, "rule")) &&
@@ -123,8 +129,8 @@ static void excuse_running_source(json_t *findings, const struct request *reques
 		    !j_find(request->source_findings, "rule", j_str(finding, "rule"))) {
 			j_set_str(leaves_open(finding), "status", "warn");
 			j_set_str(finding, "message",
-				  text("while the service of %s runs, %s", request->source,
-				       j_str(finding, "message")));
+				  text("while the service defined in %s is running, %s",
+				       request->source, j_str(finding, "message")));
 		}
 }
 
@@ -157,7 +163,7 @@ static int run_check(struct request *request)
 	json_auto_t *report = report_make(&plan, gate ? findings : pool_json(json_array()));
 
 	if (!gate) {
-		excuse_running_source(findings, request);
+		downgrade_source_conflicts(findings, request);
 		note_faults_of_source(findings, request);
 		report_add_service(report, service_of_plan(&plan), findings, NULL, request);
 		report_add_candidates(report, &plan, !request->census);

@@ -1,3 +1,4 @@
+/* The subcommands. Each is defined in the file of the same name in this directory. */
 #pragma once
 
 #include "src/options.h"
@@ -13,4 +14,4 @@ extern const struct command explain_command;
 extern const struct command status_command;
 extern const struct command fleet_command;
 extern const struct command suggest_command;
-extern const struct command overview_command; /* It runs when there is no argument at all. */
+extern const struct command overview_command; /* Runs when the program is given no arguments. */

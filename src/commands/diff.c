@@ -1,4 +1,4 @@
-/* tts-preflight diff */
+/* tts-preflight diff: compares two saved censuses. */
 #include "rules/diff/diff.h"
 #include "lib/census/census.h"
 #include "probes/census/saved.h"
@@ -44,7 +44,7 @@ static int run_diff(struct request *request)
 	const json_t *files = request->operands;
 
 	if (json_array_size(files) != 2)
-		die("diff takes two censuses, the older one first");
+		die("diff needs two census files, the older one first");
 	if (streq(j_at(files, 0), "-") && streq(j_at(files, 1), "-"))
 		die("only one census can come from standard input");
 
@@ -53,7 +53,7 @@ static int run_diff(struct request *request)
 	if (j_true(old, "redacted") != j_true(new, "redacted"))
 		die("only one census is redacted; pass the other through \"census --redact --census FILE\"");
 	if (!streq(j_show(old, "host.name"), j_show(new, "host.name")))
-		notice("these are censuses of two hosts, %s and %s", j_show(old, "host.name"),
+		notice("the censuses are from different hosts, %s and %s", j_show(old, "host.name"),
 		       j_show(new, "host.name"));
 
 	json_auto_t *diff = census_diff(old, new);

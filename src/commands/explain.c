@@ -1,4 +1,4 @@
-/* tts-preflight explain */
+/* tts-preflight explain: describes rules, engine profiles and data tables. */
 #include "lib/embedded.h"
 #include "lib/file.h"
 #include "lib/spelling.h"
@@ -45,7 +45,7 @@ static void print_rules(FILE *f, const json_t *document, const struct request *r
 {
 	J_FOREACH(rule, j_get(document, "rules")) {
 		put_line(f, "%s (%s%s)", j_show(rule, "id"), j_show(rule, "question"),
-			 j_true(rule, "gate") ? "; part of the gate" : "");
+			 j_true(rule, "gate") ? "; part of the ExecStartPre= check" : "");
 		put_paragraph(f, "", 4, j_show(rule, "about"));
 	}
 }
@@ -90,7 +90,7 @@ static void print_engine(FILE *f, const json_t *profile, const struct request *r
 		put_fault(f, fault);
 }
 
-/* Returns a new object with the rule's record from rules/manual/FAMILY.json. */
+/* Returns a new object with the rule's documentation from rules/manual/FAMILY.json. */
 static json_t *describe_rule(const struct rule *rule)
 {
 	const char *path = text("rules/manual/%.*s.json", (int)strcspn(rule->id, "."), rule->id);
@@ -101,7 +101,7 @@ static json_t *describe_rule(const struct rule *rule)
 	return description;
 }
 
-/* `name` is a rule or a family; NULL for all. */
+/* Returns a new document with the rule or rule family `name`, or with all rules if it is NULL. */
 static json_t *rules_named(const char *name)
 {
 	json_t *document = json_pack("{s[]}", "rules");
@@ -152,7 +152,7 @@ static int run_explain(struct request *request)
 		json_array_extend(names, data_table_names());
 		FOREACH_RULE(rule)
 			j_add_str(names, rule->id);
-		die("\"%s\" is no rule, engine or profile%s", name,
+		die("\"%s\" is not a known rule, engine or profile%s", name,
 		    either(did_you_mean(name, names), "; \"tts-preflight explain\" lists them"));
 	}
 	return EXIT_SUCCESS;

@@ -1,4 +1,4 @@
-/* tts-preflight fleet */
+/* tts-preflight fleet: ranks hosts for an engine, using their saved censuses. */
 #include <time.h>
 
 #include "lib/file.h"
@@ -45,10 +45,10 @@ static json_t *census_paths(const struct request *request)
 			if (!endswith(path, RECORD_SUFFIX))
 				j_add_str(paths, path);
 		if (json_array_size(paths) == before)
-			die("%s holds no census that can be read, named *.json", operand);
+			die("%s contains no readable census (*.json)", operand);
 	}
 	if (json_array_size(paths) == 0)
-		die("fleet needs saved censuses, or a folder of them; \"tts-preflight census --json\" makes one");
+		die("fleet needs census files, or a directory of them; create one with \"tts-preflight census --json\"");
 	return paths;
 }
 
@@ -59,7 +59,7 @@ static int rank_of_forecast(const json_t *row)
 	return j_real(row, "plan.forecast.rtf") <= 1 ? 0 : 2;
 }
 
-/* Negative if `a` is the better host. */
+/* Orders two result rows. Returns a negative number if `a` is the better host. */
 static int compare_rows(const json_t *a, const json_t *b)
 {
 	const double differences[] = {
@@ -86,7 +86,10 @@ static int compare_entries(const void *a, const void *b)
 	return compare_rows(*(json_t *const *)a, *(json_t *const *)b);
 }
 
-/* A row keeps nothing that grows with its census, so the evidence stays behind. */
+/*
+ * Returns the result row for one host and device. The evidence of the findings is dropped, so that
+ * a row's size does not depend on the size of the census.
+ */
 static json_t *judge_host(const struct deployment *d, json_t *census, const char *device)
 {
 	struct request request = d->request;
@@ -110,7 +113,7 @@ static json_t *judge_host(const struct deployment *d, json_t *census, const char
 	return row;
 }
 
-/* Where --device names several of a host's devices, the host is as good as the best of them. */
+/* Returns the result row for a host. If --device matches several devices, the best one counts. */
 static json_t *judge_best(const struct deployment *d, json_t *census)
 {
 	json_auto_t *matches = d->request.device ? census_select(census, d->request.device) : NULL;
@@ -181,12 +184,12 @@ static int run_fleet(struct request *request)
 
 const struct command fleet_command = {
 	.name = "fleet",
-	.summary = "Say which of many hosts can take the engine, from their censuses",
+	.summary = "Say which hosts can run the engine, from their saved censuses",
 	.operands = "CENSUS|DIR...",
 	.options = { plan_options, fleet_options, host_options, container_options, voice_options,
 		     output_options },
 	.run = run_fleet,
 	.unused = "skip timeout wake xrt-prefix bandwidth",
-	.why_unused = "it goes by what each census holds",
+	.why_unused = "it only reads saved censuses and probes nothing",
 	.common = "engine model need device from strict json",
 };

@@ -1,4 +1,4 @@
-/* tts-preflight generate */
+/* tts-preflight generate: writes the files of a deployment, or prints one of them. */
 #include "lib/file.h"
 #include "lib/formats/compose/project.h"
 #include "lib/template.h"
@@ -27,20 +27,25 @@
 
 static const struct option_row generate_options[] = {
 	OPTION_HEADING("Writing"),
-	{ "output-dir", OPTION_TEXT(output_dir), "DIR", "write all the files there" },
+	{ "output-dir", OPTION_TEXT(output_dir), "DIR", "write all the files to this directory" },
 	{ "print", OPTION_CHOICE(print),
 	  "quadlet|compose|service|devices|dropin|udev|cdi|config|cmake|pip|build-packages|run-packages|containerfile",
 	  "print one part instead" },
-	{ "diff", OPTION_FLAG(diff), NULL, "show what would change there, and write nothing" },
-	{ "service", OPTION_LIST(service), "NAME", "the one to take, where --from has several" },
-	{ "force", OPTION_FLAG(force), NULL, "write despite a failed plan, and over edited files" },
+	{ "diff", OPTION_FLAG(diff), NULL, "show what would change in DIR, and write nothing" },
+	{ "service", OPTION_LIST(service), "NAME",
+	  "the service to use, if --from defines several" },
+	{ "force", OPTION_FLAG(force), NULL,
+	  "write despite failed checks; overwrite edited files" },
 	{},
 };
 
-/* Each file's name is among the template values; a null one is not written. */
+/*
+ * The files that generate writes. `name` is the template value that holds the file's name. If that
+ * value is null, the file is not written.
+ */
 static const struct {
 	const char *name, *part;
-	const char *wanted; /* A value that is false where the file would say nothing. */
+	const char *wanted; /* Template value that is false if the file would be empty. */
 } generated[] = {
 	{ "quadlet_file", "quadlet" },
 	{ "service_file", "service" },
@@ -96,7 +101,7 @@ static const char *render(const struct plan *plan, const char *part, const json_
 					kept_merge_unit(content, kept);
 }
 
-static void refuse_to_guess(const struct plan *plan)
+static void require_unambiguous_device(const struct plan *plan)
 {
 	json_auto_t *usable = json_array();
 
@@ -104,11 +109,11 @@ static void refuse_to_guess(const struct plan *plan)
 		if (!c->obstacle)
 			json_array_append(usable, (json_t *)c->device);
 	if (plan->device && !plan->request->device && json_array_size(usable) > 1)
-		die("%s can use several devices, so name one with --device: %s; check recommends %s",
+		die("%s can use several devices, so choose one with --device: %s; check recommends %s",
 		    plan_engine(plan), device_labels(usable), device_id(plan->device));
 }
 
-/* `part` is NULL for all the files. */
+/* Exits if the plan cannot produce `part`, a value of --print. NULL means all files. */
 static void refuse_part(const struct plan *plan, const char *part)
 {
 	const struct runtime *runtime = plan->host.runtime;
@@ -117,17 +122,17 @@ static void refuse_part(const struct plan *plan, const char *part)
 
 	if ((in_words("quadlet devices dropin", part) && !quadlet) ||
 	    (streq(part, "service") && quadlet) || (streq(part, "compose") && !runtime->containers))
-		die("--print %s and --runtime %s exclude each other", part, runtime->name);
+		die("--print %s and --runtime %s cannot be used together", part, runtime->name);
 	if (streq(part, "pip") && !j_get(plan->profile, "framework"))
 		die("%s uses neither PyTorch nor ONNX Runtime; --print cmake gives its build flags",
 		    plan_engine(plan));
 	if (streq(part, "pip") && plan->backend && !build_pip_arguments(plan))
-		die("no known wheel of %s has code for %s and its driver",
+		die("no known wheel of %s supports %s and its driver",
 		    j_str(plan->profile, "framework"), device_label(plan->device));
 	if (starts && !runtime->containers && !plan_names_program(plan))
 		die("without a container, the unit needs the engine's program; give --entrypoint or --exec");
 	if (starts && in_words("snap desktop", edition))
-		die("a unit cannot start Compose under Docker's %s edition; --print compose gives the file alone",
+		die("a systemd unit cannot start Compose with the %s edition of Docker; use --print compose to get only the Compose file",
 		    edition);
 }
 
@@ -140,7 +145,10 @@ static bool stops_the_plan(const json_t *finding, const struct request *request)
 	       ((rule_by_id(rule)->flags & RULE_PLAN) || (installs && in_words(CONFLICTS, rule)));
 }
 
-/* Prints the findings that installing the files will not mend. Returns whether to go on. */
+/*
+ * Prints the problems that install.sh will not fix. Returns false if one of them prevents writing
+ * the files.
+ */
 static bool print_findings(const json_t *findings, const struct request *request)
 {
 	bool building = in_words(BUILD_PARTS " cdi", request->print), possible = true;
@@ -166,7 +174,7 @@ static void print_warnings(const struct plan *plan, const json_t *values)
 		notice("warning: no --model was given, so the unit mounts the placeholder %s",
 		       j_join(j_get(values, "placeholders"), " and "));
 	if (in_words(UNIT_PARTS, part) && j_true(values, "exec_missing"))
-		notice("warning: %s has no command line of its own; give one with --exec",
+		notice("warning: %s has no default command line; give one with --exec",
 		       plan_engine(plan));
 	if (in_words(UNIT_PARTS, part) && j_true(plan->profile, "fixed_port") &&
 	    (streq(plan->request->network, "host") || !plan->host.runtime->containers))
@@ -174,17 +182,18 @@ static void print_warnings(const struct plan *plan, const json_t *values)
 		       plan_engine(plan), j_show(plan->profile, "port"));
 	if (in_words("quadlet service dropin", part) && !plan->request->self_path &&
 	    !j_get(plan->host.census, "host.tool_path"))
-		notice("warning: the gate expects this program at " DEFAULT_SELF_PATH
+		notice("warning: the unit's ExecStartPre= check expects this program at " DEFAULT_SELF_PATH
 		       "; install it there, or give --self-path");
 	if (j_true(plan->host.census, "redacted") && !in_words(BUILD_PARTS, part))
-		notice("warning: the census is redacted, so the names and UUIDs written here are made up");
+		notice("warning: the census is redacted, so the names and UUIDs in the output are not the real ones");
 	if (in_words(UNIT_PARTS, plan->request->print) && j_count(values, "private_files") > 0)
 		notice("warning: secrets are not printed; the unit reads them from %s, which only --output-dir writes",
 		       j_join(j_get(values, "private_files"), " and "));
 	J_FOREACH_STR(line, j_get(values, "must_go"))
-		notice("warning: a drop-in cannot take this back, so remove it: %s", line);
+		notice("warning: a drop-in cannot override this line, so remove it by hand: %s",
+		       line);
 	if (in_words("quadlet udev", part) && j_true(values, "drops_uaccess"))
-		notice("warning: %s has no group of its own to hold the ACL, so the rule ends the access that a seat login gives",
+		notice("warning: user %s has no private group to hold the ACL, so the udev rule removes the uaccess tag, and a local login no longer grants access to the device",
 		       plan->host.user);
 }
 
@@ -205,8 +214,8 @@ static json_t *render_files(const struct plan *plan, const json_t *values)
 	return files;
 }
 
-/* Not even --force changes the file that a migration starts from. */
-static void spare_source(const struct request *request, const json_t *states)
+/* Exits if the output would overwrite the file that is being converted, even with --force. */
+static void protect_source(const struct request *request, const json_t *states)
 {
 	J_FOREACH(file, states)
 		if (request->source && !j_is(file, "state", "same") &&
@@ -215,8 +224,11 @@ static void spare_source(const struct request *request, const json_t *states)
 			die("%s would be overwritten; give another --output-dir", request->source);
 }
 
-/* Compose reads just one of these names in a directory, and adds any override file to it. */
-static void spare_compose_project(const char *directory, bool writes_dot_env)
+/*
+ * Exits if the output would disturb the user's own Compose project. Compose reads only one of the
+ * standard file names in a directory, and merges any override file into it.
+ */
+static void protect_compose_project(const char *directory, bool writes_dot_env)
 {
 	json_auto_t *names = j_split(COMPOSE_FILES " " COMPOSE_OVERRIDES, " ");
 	bool ours = path_exists(text("%s/" INSTALL_SCRIPT, directory)) &&
@@ -227,10 +239,12 @@ static void spare_compose_project(const char *directory, bool writes_dot_env)
 		    path_exists(text("%s/%s", directory, name)))
 			die("a new compose.yaml in %s would change how Compose reads your %s; give another --output-dir",
 			    directory, name);
-	/* Not even --force may do this, since the file can hold the only copy of a password. */
+	/*
+	 * Not even --force overwrites the user's .env, which may hold the only copy of a password.
+	 */
 	if (writes_dot_env && path_exists(text("%s/.env", directory)) &&
 	    !directory_has_generated(directory, ".env"))
-		die("%s/.env was not generated, and would be overwritten; give another --output-dir",
+		die("%s/.env was not written by tts-preflight, and would be overwritten; give another --output-dir",
 		    directory);
 }
 
@@ -268,9 +282,9 @@ static void write_files(const struct plan *plan, const json_t *values)
 	if (request->diff) {
 		j_set_str(document, "diff", changes_diff(&batch, states));
 	} else {
-		spare_source(request, states);
+		protect_source(request, states);
 		if (j_get(values, "compose_file"))
-			spare_compose_project(directory, j_get(values, "references_file"));
+			protect_compose_project(directory, j_get(values, "references_file"));
 		directory_write(&batch, request->force);
 	}
 	output_document(request, &(struct printer){ changes_print }, document);
@@ -290,10 +304,13 @@ static bool drops_essentials(const struct request *request)
 	return false;
 }
 
-/* A spec says only which nodes a device has, so a lack of memory or of access does not stop it. */
+/*
+ * Prints a CDI spec. The spec only lists a device's nodes, so it is printed even if the engine
+ * lacks memory or permission.
+ */
 static int print_cdi(const struct plan *plan)
 {
-	refuse_to_guess(plan);
+	require_unambiguous_device(plan);
 	if (!plan->backend) {
 		print_findings(pool_json(judge_plan(plan)), plan->request);
 		return EXIT_FAILURE;
@@ -312,9 +329,10 @@ static int run_generate(struct request *request)
 	if (!part && !request->output_dir)
 		die("generate needs --output-dir DIR or --print PART");
 	if (!in_words(part ? "text" : "text json", output_format(request)))
-		die("generate%s has no %s format", part ? " --print" : "", output_format(request));
+		die("generate%s does not support the %s format", part ? " --print" : "",
+		    output_format(request));
 	options.focus = true;
-	/* A spec is written at boot, before the runtimes that read it can answer. */
+	/* A CDI spec is generated at boot, before Podman or Docker can be queried. */
 	if (streq(part, "cdi")) {
 		options.spare_podman = true;
 		options.docker = DOCKER_SPARED;
@@ -327,7 +345,7 @@ static int run_generate(struct request *request)
 	surroundings_observe_plan(&plan, false);
 
 	json_auto_t *findings = judge_plan(&plan);
-	refuse_to_guess(&plan);
+	require_unambiguous_device(&plan);
 	if (!print_findings(findings, request) && !request->force) {
 		print_retirement(request);
 		notice("nothing was written; --force writes the files anyway");
@@ -336,13 +354,13 @@ static int run_generate(struct request *request)
 	if (!request->force && !request->diff && (!part || in_words(UNIT_PARTS, part)) &&
 	    drops_essentials(request)) {
 		changes_print_not_carried(stderr, request->not_carried);
-		notice("nothing was written, since the service would be less confined, or could not be reached, without the settings marked above; --force drops them");
+		notice("nothing was written, because without the settings marked above the service would be less isolated or unreachable; use --force to drop them");
 		return EXIT_FAILURE;
 	}
 	if (j_true(request->kept, "private") && j_is(request->kept, "format", part))
-		die("--print would show private settings of your file; --output-dir writes them for the owner alone");
+		die("--print would show private settings from your file; use --output-dir, which writes them to files that only the owner can read");
 	if (!plan_force(&plan)) {
-		notice("nothing was written: even --force needs a device to name");
+		notice("nothing was written: no device was selected, and even --force needs one");
 		return EXIT_FAILURE;
 	}
 

@@ -1,4 +1,4 @@
-/* tts-preflight status */
+/* tts-preflight status: reports the state of the host's services, or diagnoses one log. */
 #include <errno.h>
 #include <fcntl.h>
 
@@ -21,18 +21,19 @@
 #define TAIL_LINE_MAX 2000
 
 static const struct option_row status_options[] = {
-	OPTION_HEADING("A log"),
-	{ "log", OPTION_TEXT(log), "FILE",
-	  "diagnose this log (- for standard input), and no service" },
-	{ "tail", OPTION_COUNT(tail), "N",
-	  "only print its last lines, without the services' secrets" },
-	{ "engine", OPTION_TEXT(engine), "NAME|FILE", "the engine that wrote it" },
+	OPTION_HEADING("Log diagnosis"),
+	{ "log", OPTION_TEXT(log), "FILE", "diagnose this log (- for stdin) instead of services" },
+	{ "tail", OPTION_COUNT(tail), "N", "only print the last N log lines, with secrets hidden" },
+	{ "engine", OPTION_TEXT(engine), "NAME|FILE", "the engine that wrote the log" },
 	{ "strict", OPTION_FLAG(strict), NULL, "fail on a warning or an unknown too" },
 	{},
 };
 
-/* Of what a service's files say, only what stops it or keeps it off its device is news here. */
-static bool is_news(const json_t *finding, const struct request *request)
+/*
+ * True if status lists the finding. It lists everything about the running service, but from the
+ * checks of the service's files only failures, and warnings with --verbose.
+ */
+static bool is_listed_by_status(const json_t *finding, const struct request *request)
 {
 	return (rule_by_id(j_str(finding, "rule"))->flags & RULE_LIVE) ||
 	       j_is(finding, "status", "fail") ||
@@ -45,14 +46,14 @@ static void add_service(json_t *report, const struct service *service,
 	json_t *findings = service_judge(service);
 	json_t *state = j_find(findings, "rule", "unit.state");
 
-	/* A service that is stopped on purpose is in no trouble, whatever its files say. */
+	/* For a service that was stopped on purpose, report only that it is stopped. */
 	if (j_is(state, "status", "skip"))
 		findings = pool_json(json_pack("[O]", state));
 	J_FOREACH(finding, findings) {
 		j_set_str(finding, "service", service->name);
 		j_set_str(finding, "user", service->host->user);
 	}
-	report_add_service(report, service, findings, is_news, request);
+	report_add_service(report, service, findings, is_listed_by_status, request);
 }
 
 static bool is_called(const struct service *service, const char *name)
@@ -83,7 +84,7 @@ static void keep_named(struct services *services, const json_t *names)
 	}
 	J_FOREACH_STR(name, names)
 		if (!j_has(matched, name))
-			die("there is no service \"%s\" that has to do with speech, a GPU or an NPU%s",
+			die("there is no service \"%s\" that uses a speech engine, a GPU or an NPU%s",
 			    name, either(did_you_mean(name, known), ""));
 }
 
@@ -135,7 +136,9 @@ static int print_tail(const struct request *request)
 	json_auto_t *lines = json_array();
 	struct buffer b;
 
-	/* Reading the services' definitions is what makes their secrets known. */
+	/*
+	 * Reading the service definitions registers their secrets, so that they are hidden below.
+	 */
 	find_services(request);
 	FOREACH_LINE(line, content) {
 		json_array_append_new(lines, json_string_nocheck(line));
@@ -155,8 +158,8 @@ static const json_t *report_log(json_t *report, const struct request *request)
 	struct log log = read_named_log(request);
 
 	if (log_unread_reason(&log))
-		die("%s is not a log, but the message that it could not be read: %s", log.name,
-		    log_quote(log_unread_reason(&log), TAIL_LINE_MAX));
+		die("%s has no log, only an error from the command that tried to read it: %s",
+		    log.name, log_quote(log_unread_reason(&log), TAIL_LINE_MAX));
 	if (!log.text[strspn(log.text, " \n")])
 		die("%s is empty; if it came through a pipe, add 2>&1, since most engines log to standard error",
 		    log.name);
@@ -175,7 +178,7 @@ static const json_t *report_log(json_t *report, const struct request *request)
 					 .error = log_find_error(&log, false) };
 
 	if (request->device && !service.device)
-		die("--device %s must name one of %s", request->device,
+		die("--device %s must match exactly one of %s", request->device,
 		    device_labels(census_devices(census)));
 	json_array_extend(j_get(report, "findings"), service_judge(&service));
 	if (log.first_line > 1)
@@ -184,8 +187,10 @@ static const json_t *report_log(json_t *report, const struct request *request)
 				   (long long)log.first_line - 1),
 			      NULL);
 	if (j_count(report, "findings") == 0)
-		unchecked_add(report, "where the engine runs, which a quiet log does not prove",
-			      "tts-preflight verify");
+		unchecked_add(
+			report,
+			"which device the engine runs on, because a log without errors does not prove it",
+			"tts-preflight verify");
 	return census;
 }
 
@@ -196,7 +201,7 @@ static int run_status(struct request *request)
 	if (request->tail)
 		return print_tail(request);
 	if (request->log && request->operands)
-		die("--log and the name of a service exclude each other");
+		die("--log cannot be used together with a service name");
 	if (streq(request->log, "-") && streq(request->census, "-"))
 		die("only one of --log and --census can be standard input");
 
@@ -215,6 +220,6 @@ const struct command status_command = {
 	.options = { status_options, host_options, output_options },
 	.run = run_status,
 	.unused = "wake xrt-prefix",
-	.why_unused = "it only reads what is there",
+	.why_unused = "it only reads the current state and wakes no device",
 	.common = "log user json verbose",
 };

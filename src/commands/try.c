@@ -1,4 +1,4 @@
-/* tts-preflight try */
+/* tts-preflight try: starts a temporary copy of a service, tests it, and removes it. */
 #include "probes/files/audited.h"
 #include "rules/checks/verify/speech.h"
 #include "rules/checks/verify/verify.h"
@@ -20,7 +20,7 @@
 
 #define LOG_LINES_SHOWN 12
 #define LOG_LINE_MAX 300
-/* It stands for the copy's URL, which is known only once that listens. */
+/* Placeholder for the URL of the temporary copy, which is unknown until the copy listens. */
 #define URL_TO_COME "http://127.0.0.1:1"
 
 static const struct option_row try_options[] = {
@@ -28,7 +28,7 @@ static const struct option_row try_options[] = {
 	{ "service", OPTION_LIST(service), "NAME", "the Compose service, where there are several" },
 	{ "command", OPTION_TEXT(command), "LINE", "a \"docker run\" or \"podman run\" line" },
 	{ "pull", OPTION_FLAG(pull), NULL, "pull the image if it is not on this host" },
-	{ "wait", OPTION_REAL(wait), "SECONDS", "how long its start may take (default: 900)" },
+	{ "wait", OPTION_REAL(wait), "SECONDS", "time limit for the copy to start (default: 900)" },
 	{},
 };
 
@@ -42,11 +42,11 @@ static bool names_a_definition(const struct request *request)
 {
 	if (request->operands || request->command || (request->service && !request->from)) {
 		if (shapes_a_container(request))
-			die("a file or a run line is tried as it is written; to change its container, give it by --from");
+			die("a file or a run command is tried unchanged; to override its container settings, give the file with --from");
 		return true;
 	}
 	if (!shapes_a_container(request) && !request->engine && !request->unit)
-		die("name what to try: a file, --command, --unit, or a deployment by --engine or --image");
+		die("nothing to try; give a file, --command, --unit, --engine or --image");
 	return request->unit && !shapes_a_container(request) && !request->model;
 }
 
@@ -83,11 +83,12 @@ static struct service *find_written(struct request *request)
 	J_FOREACH(entry, service ? NULL : j_get(services.files, "unreadable"))
 		die("%s", j_show(entry, "error"));
 	if (!service && j_at(services.left_out, 0))
-		die("%s is left out; name a service with --service", j_at(services.left_out, 0));
+		die("skipped %s; choose a service with --service", j_at(services.left_out, 0));
 	if (!service)
-		die("no service there has to do with speech or a GPU; name one with --service");
+		die("none of the services uses a speech engine or a GPU; choose one with --service");
 	if (json_array_size(rivals) > 1)
-		die("there are several services (%s); name one, or its file", j_join(rivals, ", "));
+		die("there are several services (%s); choose one with --service, or give its file",
+		    j_join(rivals, ", "));
 	services_add_plans(&services, request);
 	return service;
 }
@@ -102,12 +103,12 @@ static struct service *find_planned(struct request *request)
 	struct service *service = service_of_plan(plan);
 
 	if (service->binding && !plan->host.runtime->containers && !plan_names_program(plan))
-		die("without a container, --entrypoint has to name the engine's program");
+		die("without a container, --entrypoint is required to name the engine's program");
 	FOREACH_ITEM(
 		mount,
 		(service->binding ? service->binding->container : &(struct container){ 0 })->mounts)
 		if (startswith(mount->source, PLACEHOLDER_DIRECTORY))
-			die("%s cannot start without its model; give it by --model",
+			die("%s cannot start without its model; give one with --model",
 			    plan_engine(plan));
 	return service;
 }
@@ -119,7 +120,7 @@ static struct service *find_service(const struct request *given)
 	return names_a_definition(request) ? find_written(request) : find_planned(request);
 }
 
-/* The request under which the copy is verified. */
+/* Returns the request with which the temporary copy of the service is verified. */
 static struct request *request_for_copy(const struct request *given, const struct service *service)
 {
 	const struct container *container = service_definition(service);
@@ -134,7 +135,7 @@ static struct request *request_for_copy(const struct request *given, const struc
 		request->backend = plan_backend(service->plan);
 	} else if (container->entrypoint.written && !container->engine_label.value &&
 		   service->profile == profile_of_image(container->image.value)) {
-		/* With another entry point, a known image may serve another API. */
+		/* A known image may serve a different API if its entry point is overridden. */
 		request->engine = either(request->engine, "generic");
 	}
 	trial_adopt_definition(request, service);
@@ -155,7 +156,10 @@ static void keep_log_tail(json_t *seen, const struct log *log)
 		j_add_str(j_array(seen, "log"), log_quote(line, LOG_LINE_MAX));
 }
 
-/* An engine that has answered every request with sound has recovered from whatever it logged. */
+/*
+ * Keeps the end of the copy's log, and searches the log for errors. The search is skipped if the
+ * engine still runs and returned good audio for every request, since it has evidently recovered.
+ */
 static void read_log(struct side_copy *side, const struct plan *plan)
 {
 	json_auto_t *clips = judged_clips(plan, j_get(plan->observations, "speech"));
@@ -200,7 +204,7 @@ static int run_try(struct request *given)
 		   container_passes_devices(service_definition(service)));
 	side_copy_refuse(
 		side, copy_lacks_room(service, given),
-		"stop the service first, or test the one that runs with verify; if the copy needs less, say so with --need");
+		"stop the service first, or test the running service with verify; if the copy needs less memory, give the amount with --need");
 
 	const struct servers fresh = servers;
 
@@ -215,7 +219,7 @@ static int run_try(struct request *given)
 
 const struct command try_command = {
 	.name = "try",
-	.summary = "Start one copy of a service on the side, and report what happens",
+	.summary = "Start a temporary copy of a service, and report what happens",
 	.operands = "[FILE|DIR]...",
 	.options = { try_options, speech_options, plan_options, host_options, container_options,
 		     output_options },
@@ -224,5 +228,5 @@ const struct command try_command = {
 	.unused =
 		"census base after self-path neighbor neighbor-model neighbor-runs neighbor-key-file max-slowdown",
 	.why_unused =
-		"it starts a copy on this host for a moment; give it to check, generate or verify",
+		"it only runs a temporary copy on this host; use this option with check, generate or verify",
 };

@@ -1,4 +1,4 @@
-/* tts-preflight verify */
+/* tts-preflight verify: tests that a running engine uses its device and produces good speech. */
 #include "rules/checks/verify/verify.h"
 #include "lib/number.h"
 #include "probes/proc/process.h"
@@ -17,16 +17,16 @@
 static const struct option_row verify_options[] = {
 	OPTION_HEADING("The engine"),
 	{ "pid", OPTION_LIST(pid), "PID", "the engine's process, with its descendants" },
-	{ "container", OPTION_TEXT(container), "NAME", "its container, of Docker's or Podman's" },
+	{ "container", OPTION_TEXT(container), "NAME", "the engine's Docker or Podman container" },
 	{ "companion", OPTION_TEXT(companion), "NAME|PID",
-	  "the unit, container or pid of the engine's second process" },
-	{ "url", OPTION_TEXT(url), "URL",
-	  "where the engine answers: http://, or tcp:// for Wyoming" },
+	  "unit, container or pid of the engine's second process" },
+	{ "url", OPTION_TEXT(url), "URL", "the engine's URL: http://, or tcp:// for Wyoming" },
 	{ "passive", OPTION_FLAG(passive), NULL, "only watch; send no request" },
 	{ "window", OPTION_REAL(window), "SECONDS",
 	  "how long to watch without speech (default: 3)" },
-	{ "audio", OPTION_TEXT(audio), "FILE", "judge this clip, in place of a server" },
-	{ "wait", OPTION_REAL(wait), "SECONDS", "how long to wait for health (default: 60)" },
+	{ "audio", OPTION_TEXT(audio), "FILE", "check this audio file instead of a server" },
+	{ "wait", OPTION_REAL(wait), "SECONDS",
+	  "time for the engine to become healthy (default: 60)" },
 	{},
 };
 
@@ -46,7 +46,7 @@ static struct probe_options options_for(const struct request *request)
 	return options;
 }
 
-/* The request becomes rootful if its unit turns out to be the system's. */
+/* Finds the service to verify. Sets request->rootful if its unit is a system unit. */
 static struct services find_services(struct request *request, struct probe_options options)
 {
 	struct services found = { 0 };
@@ -65,13 +65,13 @@ static struct services find_services(struct request *request, struct probe_optio
 	return found;
 }
 
-/* Returns the engine's processes, as far as they can be seen. */
-static struct process_tree locate(const struct plan *plan, struct service *service, json_t *pids,
-				  double timeout)
+/* Returns the engine's processes that are visible to the caller. */
+static struct process_tree find_engine_processes(const struct plan *plan, struct service *service,
+						 json_t *pids, double timeout)
 {
 	instance_observe(service, timeout, given_or(plan->request->wait, DEFAULT_WAIT));
 	if (service->unit && !service->binding && !service_runs(service))
-		die("%s has no unit %s; name the engine by --unit and --user, by --pid or by --url",
+		die("%s has no unit %s; select the engine with --unit and --user, --pid or --url",
 		    either(plan->host.user, "the system"), plan->unit);
 	if (service->instance.problem)
 		j_set_str(j_object(plan->observations, "residency"), "unseen",
@@ -100,7 +100,7 @@ static json_t *pids_from(const struct request *request)
 	return pids;
 }
 
-/* Nothing tells which engine is behind a URL, so the server's API is detected. */
+/* The engine behind a URL is unknown, so use the generic profile, which detects the API. */
 static const char *assumed_engine(const struct request *request)
 {
 	return request->url ? "generic" : DEFAULT_ENGINE;
@@ -126,7 +126,7 @@ static int run_verify(struct request *request)
 
 	deployment_tidy(request, &account);
 	if (streq(request->reference, REFERENCE_CPU))
-		die("--reference cpu starts a copy of the service, which only try does; verify takes the URL of a server");
+		die("--reference cpu works only with try, which can start a copy of the service; give verify the URL of a reference server");
 	if (request->audio)
 		return verify_audio_file(request);
 	if (!request_names_processes(request) && !request->url && !request->census)
@@ -156,7 +156,8 @@ static int run_verify(struct request *request)
 
 	const struct container *container = service_definition(service);
 	struct watch watch = { services.census, verify_device(&plan),
-			       locate(&plan, service, pids, options.timeout), options.timeout };
+			       find_engine_processes(&plan, service, pids, options.timeout),
+			       options.timeout };
 	int64_t port = request->port ?: j_int(profile, "port");
 	struct servers servers = servers_from(request, profile, endpoint_url(container, port),
 					      endpoint_api_key(container));
@@ -181,11 +182,12 @@ static int run_verify(struct request *request)
 
 const struct command verify_command = {
 	.name = "verify",
-	.summary = "Prove that the engine is on its device, sound and fast enough",
+	.summary = "Prove that the engine uses its device and speaks well and in time",
 	.options = { verify_options, speech_options, plan_options, host_options, container_options,
 		     output_options },
 	.run = run_verify,
 	.common = "unit container url user json",
 	.unused = "model need reserve access " CONTAINER_SETTINGS,
-	.why_unused = "it looks at the engine as that runs; give it to check or generate",
+	.why_unused =
+		"it tests the engine that is already running; use this option with check or generate",
 };
