@@ -32,7 +32,7 @@ static void put_entry(const struct page *page, const char *label, const char *co
 	put_wrapped(page->f, INDENT, output_width(page->request), message);
 }
 
-/* A line to write or to run is never broken, so that it can be copied. */
+/* Prints a fix. Lines to write and commands to run are never wrapped, so they can be copied. */
 static void put_fix(const struct page *page, const char *label, const json_t *fix)
 {
 	if (!fix)
@@ -72,7 +72,7 @@ static void put_finding(const struct page *page, const json_t *finding)
 
 	if (!streq(first, j_str(page->row, "name"))) {
 		put_entry(page, style->short_label, style->colour,
-			  text("as for %s, above [%s]", first, j_show(finding, "rule")));
+			  text("same as for %s above [%s]", first, j_show(finding, "rule")));
 		return;
 	}
 	if (j_is(finding, "status", "skip") &&

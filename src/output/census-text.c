@@ -1,4 +1,3 @@
-/* A census for people to read. */
 #include "src/output/census-text.h"
 
 #include "lib/census/census.h"
@@ -6,7 +5,7 @@
 #include "lib/number.h"
 #include "src/output/output.h"
 
-/* One part of a line: the value at `path`, if known, between two words. */
+/* One item of an output line: the value at `path`, if known, with a prefix and a suffix. */
 struct part {
 	const char *before, *path, *after;
 };
@@ -110,7 +109,7 @@ static void put_measured(FILE *f, const json_t *m)
 		j_add_str(parts,
 			  text("rated %s", format_rate(j_real(m, "rated_bytes_per_second"))));
 	if (j_get(m, "dispatch_seconds"))
-		j_add_str(parts, text("%.1f us a dispatch, %.0f us a submission",
+		j_add_str(parts, text("%.1f us per dispatch, %.0f us per submission",
 				      j_real(m, "dispatch_seconds") * 1e6,
 				      j_real(m, "submit_seconds") * 1e6));
 	if (j_get(m, "multiply_adds_per_second"))
@@ -202,7 +201,7 @@ static void put_host(FILE *f, const json_t *census)
 		put_field(f, "software",
 			  text("%s: Vulkan on the CPU, no GPU", j_show(entry, "name")));
 	J_FOREACH(entry, j_get(census, "vulkan.unmatched"))
-		put_vulkan(f, "unplaced", entry);
+		put_vulkan(f, "unmatched", entry);
 	J_FOREACH(lock, j_get(census, "locks"))
 		put_field(f, "lock", describe_lock(lock));
 	if (j_get(census, "validation"))
@@ -212,7 +211,7 @@ static void put_host(FILE *f, const json_t *census)
 static void put_probe_problems(FILE *f, const json_t *census, bool verbose)
 {
 	if (j_false(census, "tenants.complete"))
-		put_field(f, "note", "some other users' processes could not be seen");
+		put_field(f, "note", "the processes of some other users are not visible");
 	J_FOREACH(driver, j_get(census, "vulkan.drivers"))
 		if (verbose || in_words("failed timeout", j_str(driver, "status")))
 			put_field(f, "manifest",

@@ -8,7 +8,7 @@
 
 #define BUILT_IN "the built-in copy"
 
-/* Returns the highest file whose content has a value at the path of `keys`, or NULL. */
+/* Returns the highest-priority data file that sets the value at the path `keys`, or NULL. */
 static const char *file_setting(const json_t *layers, const json_t *keys)
 {
 	J_FOREACH(layer, layers) {
@@ -22,7 +22,10 @@ static const char *file_setting(const json_t *layers, const json_t *keys)
 	return NULL;
 }
 
-/* Returns the file that a row of the merged array at the path of `keys` comes from, or NULL. */
+/*
+ * Returns the data file that contributed row `index` of the merged array at the path `keys`, or
+ * NULL for a built-in row.
+ */
 static const char *file_of_row(const json_t *layers, const json_t *keys, size_t index)
 {
 	J_FOREACH(layer, layers) {

@@ -1,15 +1,20 @@
-/* What explain says about the tables, and about the files that their rows come from. */
+/*
+ * Output of the explain command about data tables, and about the files that their rows come from.
+ */
 #pragma once
 
 #include "src/options.h"
 
-/* A new {table, entries[]}. An entry is {member, value, file}; a built-in one has no file. */
+/*
+ * Returns a new object {table, entries[]}. Each entry is {member, value, file}, where "file" is
+ * null for a built-in value.
+ */
 json_t *table_describe(const char *name);
 void table_print(FILE *f, const json_t *document, const struct request *request);
 
-/* Adds "data" to the index: {directories[], tables[], files[], skipped[]}. */
+/* Adds "data": {directories[], tables[], files[], skipped[]} to the index that explain prints. */
 void data_describe(json_t *index);
 void data_print(FILE *f, const json_t *index);
 
-/* Says, a line for each, which files an engine's profile comes from and what they set. */
+/* Prints one line for each file that contributes to an engine's profile, with the keys it sets. */
 void engine_print_origins(FILE *f, const char *name);

@@ -1,4 +1,3 @@
-/* One row for each host, and below them each fault once. */
 #include "src/output/fleet-text.h"
 
 #include <inttypes.h>
@@ -19,7 +18,10 @@ const json_t *fleet_first_cause(const json_t *row)
 							       j_find(findings, "status", "warn");
 }
 
-/* A host that has no name, or shares it, goes by its file. */
+/*
+ * Returns a new array of names to display. A host whose name is missing or not unique is shown by
+ * the path of its census file.
+ */
 static json_t *names_of(const json_t *hosts)
 {
 	json_auto_t *shared = json_object();
@@ -65,7 +67,7 @@ static const char *verdict_of(const json_t *row)
 	if (!cause)
 		return "ready";
 	return text(j_is(cause, "status", "unknown") ? "ready, but %s is unknown" :
-						       "ready, but %s warns",
+						       "ready, but %s has a warning",
 		    j_show(cause, "rule"));
 }
 
@@ -103,7 +105,10 @@ static void count_fault(json_t *faults, json_t *finding, const char *host)
 		j_add_str(hosts, host);
 }
 
-/* The message and the fix are those of the first host, and another's figures may differ. */
+/*
+ * Prints a problem once, with the hosts that have it. The message and the fix are taken from the
+ * first host, so the figures may differ on the others.
+ */
 static void put_fault(FILE *f, const json_t *fault, const struct request *request)
 {
 	const json_t *hosts = j_get(fault, "hosts");
@@ -159,6 +164,6 @@ void fleet_print(FILE *f, const json_t *fleet, const struct request *request)
 	if (ready > 0)
 		put_line(
 			f,
-			"Not checked: what a census does not hold, such as the image, mounts and ports (run check on %s).",
+			"Not checked: anything that a census does not record, such as the image, mounts and ports (run check on %s).",
 			j_at(names, 0));
 }

@@ -55,7 +55,10 @@ static bool is_larger(const json_t *census, const json_t *a, const json_t *b)
 	return device_capacity(census, a) > device_capacity(census, b);
 }
 
-/* A group's labels all describe one device, so that a selector cannot mix up two. */
+/*
+ * Prints the labels of a device group. All of them but the count describe the best device, so that
+ * a node selector cannot match on properties of two different devices.
+ */
 static void put_group(FILE *f, const json_t *census, const char *group, const json_t *devices)
 {
 	const json_t *best = json_array_get(devices, 0);

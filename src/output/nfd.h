@@ -1,9 +1,12 @@
-/* A census as a feature file of Kubernetes' Node Feature Discovery. */
+/* Prints a census as a feature file for Kubernetes Node Feature Discovery (NFD). */
 #pragma once
 
 #include "lib/json.h"
 
 void census_nfd(FILE *f, const json_t *census);
 
-/* Why this census would lack labels that the next one may have; or NULL. */
+/*
+ * Returns why labels would be missing from this census (a failed probe or a sleeping device), or
+ * NULL if it is complete.
+ */
 const char *nfd_gap(const json_t *census, bool woken);

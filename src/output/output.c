@@ -12,9 +12,9 @@
 const struct option_row output_options[] = {
 	OPTION_HEADING("Output"),
 	{ "format", OPTION_CHOICE(format), "text|json|prometheus|nfd",
-	  "how to print the result; nfd is for a census" },
+	  "output format; nfd is only for the census command" },
 	{ "json", OPTION_FLAG(json), NULL, "the same as --format json" },
-	{ "output", OPTION_TEXT(output), "FILE", "write the result there, all or nothing" },
+	{ "output", OPTION_TEXT(output), "FILE", "write the result to this file, atomically" },
 	{ "verbose", OPTION_FLAG(verbose), NULL, "show passes and details too" },
 	{},
 };
@@ -24,7 +24,7 @@ const char *output_format(const struct request *request)
 	const char *format = request->format;
 
 	if (request->json && format && !streq(format, "json"))
-		die("--json and --format %s exclude each other", format);
+		die("--json and --format %s cannot be used together", format);
 	return either(format, request->json ? "json" : "text");
 }
 
@@ -59,7 +59,7 @@ void output_document(const struct request *request, const struct printer *printe
 	else if (streq(format, "nfd") && printer->nfd)
 		printer->nfd(f, document);
 	else
-		die("this command has no %s format", format);
+		die("this command does not support the %s format", format);
 	output_text(request, buffer_end(&b));
 }
 

@@ -1,3 +1,4 @@
+/* Prints a census as Prometheus metrics. */
 #include "lib/census/census.h"
 #include "lib/number.h"
 #include "rules/plan/plan.h"
@@ -6,11 +7,11 @@
 static void put_host(json_t *m, const json_t *census)
 {
 	static const struct family info = { "host_info", "Versions on this host; always 1." };
-	static const struct family success = { "probe_success",
-					       "Whether a probe that ran had no fault." };
+	static const struct family success = { "probe_success", "Whether the probe succeeded." };
 	static const struct plain_metric rows[] = {
 		{ "time", { "census_timestamp_seconds", "When the census was taken." } },
-		{ "host.memory.total_bytes", { "host_memory_size_bytes", "RAM." } },
+		{ "host.memory.total_bytes",
+		  { "host_memory_size_bytes", "Total RAM of the host." } },
 		{ "host.memory.available_bytes",
 		  { "host_memory_available_bytes", "RAM that is available without swapping." } },
 		{ "host.ttm.limit_bytes",
@@ -36,14 +37,19 @@ static void put_measured(json_t *m, const json_t *measured, const char *device)
 {
 	static const struct plain_metric rows[] = {
 		{ "read_bytes_per_second",
-		  { "measured_read_bytes_per_second", "How fast it reads its memory." } },
+		  { "measured_read_bytes_per_second",
+		    "Measured memory read bandwidth of the device." } },
 		{ "dispatch_seconds",
-		  { "measured_dispatch_seconds", "The cost of a dependent dispatch." } },
+		  { "measured_dispatch_seconds",
+		    "Measured time per dependent compute dispatch." } },
 		{ "record_seconds",
-		  { "measured_record_seconds", "The host's time to record one." } },
-		{ "submit_seconds", { "measured_submit_seconds", "A submission's round trip." } },
+		  { "measured_record_seconds", "Measured CPU time to record one dispatch." } },
+		{ "submit_seconds",
+		  { "measured_submit_seconds",
+		    "Measured round-trip time of one queue submission." } },
 		{ "multiply_adds_per_second",
-		  { "measured_multiply_adds_per_second", "The CPU's arithmetic rate." } },
+		  { "measured_multiply_adds_per_second",
+		    "Measured multiply-add rate of the CPU." } },
 		{},
 	};
 
@@ -53,16 +59,19 @@ static void put_measured(json_t *m, const json_t *measured, const char *device)
 static void put_state(json_t *m, const json_t *device)
 {
 	static const struct family info = { "device_info", "A GPU or NPU; always 1." };
-	static const struct family awake = { "device_awake", "Whether it is not suspended." };
+	static const struct family awake = { "device_awake",
+					     "Whether the device is awake (not suspended)." };
 	static const struct family busy = { "device_busy_ratio",
-					    "The share of time that it works." };
-	static const struct family running = { "npu_running", "Whether the NPU's processor runs." };
+					    "Fraction of the time that the device is busy." };
+	static const struct family running = { "npu_running",
+					       "Whether the NPU's processor is running." };
 	static const struct family opens = { "npu_opens",
-					     "Whether the NPU's node could be opened." };
+					     "Whether the NPU's device node could be opened." };
 	static const struct plain_metric rows[] = {
-		{ "celsius", { "device_temperature_celsius", "Its temperature." } },
+		{ "celsius", { "device_temperature_celsius", "Temperature of the device." } },
 		{ "npu.contexts_used", { "npu_contexts_used", "Hardware contexts in use." } },
-		{ "npu.contexts_limit", { "npu_contexts_limit", "Hardware contexts at most." } },
+		{ "npu.contexts_limit",
+		  { "npu_contexts_limit", "Maximum number of hardware contexts." } },
 		{},
 	};
 	const char *labels = LABELS("device", device_id(device));
@@ -87,9 +96,10 @@ static void put_state(json_t *m, const json_t *device)
 
 static void put_memory(json_t *m, const json_t *device)
 {
-	static const struct family size = { "device_memory_size_bytes", "A pool of its memory." };
+	static const struct family size = { "device_memory_size_bytes",
+					    "Size of a memory pool of the device." };
 	static const struct family used = { "device_memory_used_bytes",
-					    "How much of it is in use." };
+					    "Memory in use in a memory pool of the device." };
 	static const struct {
 		const char *pool, *path;
 		const struct family *family;
@@ -107,13 +117,13 @@ static void put_memory(json_t *m, const json_t *device)
 }
 
 /*
- * "limited_by" is a series of its own. As a label of the headroom, each change would reset an
- * alert.
+ * Exports the memory available on a device. "limited_by" is a label of a separate series, because
+ * on the headroom series each change of the label would reset alerts.
  */
 static void put_headroom(json_t *m, const json_t *census, const json_t *device)
 {
 	static const struct family bytes = { "device_headroom_bytes",
-					     "The memory that a new engine could get on it." };
+					     "Device memory available to a new engine." };
 	static const struct family limit = { "device_headroom_info",
 					     "What limits the headroom; always 1." };
 	struct headroom room =
@@ -129,10 +139,10 @@ static void put_headroom(json_t *m, const json_t *census, const json_t *device)
 static void put_heaps(json_t *m, const json_t *device)
 {
 	static const struct plain_metric rows[] = {
-		{ "size_bytes", { "vulkan_heap_size_bytes", "A Vulkan memory heap." } },
+		{ "size_bytes", { "vulkan_heap_size_bytes", "Size of a Vulkan memory heap." } },
 		{ "budget_bytes",
 		  { "vulkan_heap_budget_bytes",
-		    "What the driver would grant a new process of it." } },
+		    "Memory of the heap that the driver would grant a new process." } },
 		{},
 	};
 
@@ -145,7 +155,10 @@ static void put_heaps(json_t *m, const json_t *device)
 					      j_true(heap, "device_local") ? "true" : "false"));
 }
 
-/* The uid of the account that runs the service. The process itself may have a subordinate uid. */
+/*
+ * Returns the uid of the account that runs a process's service, taken from the cgroup path. The
+ * process itself may have a subordinate uid.
+ */
 static const char *tenant_uid(const json_t *tenant)
 {
 	const char *slice = startswith(j_str(tenant, "cgroup"), "/user.slice/user-");
@@ -154,15 +167,16 @@ static const char *tenant_uid(const json_t *tenant)
 }
 
 /*
- * Scopes count as "other", because their names hold a pid or a session and each would start a new
- * series.
+ * Exports each unit's use of a device. Scopes are grouped as "other", because their names contain a
+ * pid or a session id, and each would create a new series.
  */
 static void put_tenants(json_t *m, const json_t *device)
 {
-	static const struct family processes = { "tenant_processes",
-						 "A unit's processes that hold the device." };
+	static const struct family processes = {
+		"tenant_processes", "Number of a unit's processes that have the device open."
+	};
 	static const struct family memory = { "tenant_memory_bytes",
-					      "The device memory that a unit holds." };
+					      "Device memory used by a unit." };
 	static const char *const pools[] = { "vram", "gtt" };
 
 	J_FOREACH(tenant, j_get(device, "tenants")) {
@@ -181,10 +195,10 @@ static void put_tenants(json_t *m, const json_t *device)
 static void put_deployment(json_t *m, const json_t *deployment)
 {
 	static const struct plain_metric rows[] = {
-		{ "running", { "unit_running", "Whether a generated unit runs." } },
+		{ "running", { "unit_running", "Whether a generated unit is running." } },
 		{ "on_device",
 		  { "unit_on_device",
-		    "Whether it is loaded on its device; 0 when it is stopped." } },
+		    "Whether the unit's model is loaded on its device; 0 if the unit is stopped." } },
 		{},
 	};
 

@@ -1,22 +1,24 @@
+/* Prints the result of the fleet command as Prometheus metrics. */
 #include "src/output/fleet-text.h"
 #include "src/output/prometheus.h"
 
 void fleet_prometheus(FILE *f, const json_t *fleet)
 {
 	static const struct family ready = { "fleet_host_ready",
-					     "Whether a host can take the engine." };
+					     "Whether the host can run the engine." };
 	static const struct family info = {
 		"fleet_host_info",
-		"A host's best device, its verdict and the first cause; always 1."
+		"A host's best device, its verdict and the rule of its first problem; always 1."
 	};
 	static const struct plain_metric rows[] = {
 		{ "census_time",
-		  { "fleet_host_census_timestamp_seconds", "When its census was taken." } },
-		{ "stale", { "fleet_host_stale", "Whether that was over a day ago." } },
+		  { "fleet_host_census_timestamp_seconds", "When the host's census was taken." } },
+		{ "stale", { "fleet_host_stale", "Whether the host's census is over a day old." } },
 		{ "plan.headroom_bytes",
-		  { "fleet_host_headroom_bytes", "The memory that the engine can get there." } },
+		  { "fleet_host_headroom_bytes", "Memory available to the engine on the host." } },
 		{ "plan.forecast.rtf",
-		  { "fleet_host_forecast_real_time_factor", "The middle of its forecast." } },
+		  { "fleet_host_forecast_real_time_factor",
+		    "Central estimate of the engine's real-time factor on the host." } },
 		{},
 	};
 	json_auto_t *m = json_object();

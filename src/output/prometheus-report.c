@@ -1,3 +1,4 @@
+/* Prints the report of check or verify as Prometheus metrics. */
 #include "src/output/prometheus.h"
 #include "src/output/report-services.h"
 
@@ -33,18 +34,21 @@ static void put_rules(json_t *m, const json_t *report, const char *service)
 		}
 }
 
-/* These metrics have their own names, so that a unit's check and verify files do not collide. */
+/*
+ * Exports the results of verify. The metric names differ from those of check, so that the two
+ * metrics files of one unit do not collide.
+ */
 static void put_verification(json_t *m, const json_t *report, const char *service)
 {
 	static const struct plain_metric rows[] = {
-		{ "proven", { "verify_proven", "Whether all that verify ran is proven." } },
+		{ "proven", { "verify_proven", "Whether every test that verify ran was proven." } },
 		{ "census_time", { "verify_timestamp_seconds", "When verify began." } },
 		{},
 	};
 	static const struct plain_metric figures[] = {
 		{ "real_time_factor.median",
 		  { "verify_real_time_factor",
-		    "The median time of a synthesis over its audio's." } },
+		    "Median synthesis time divided by audio duration." } },
 		{ "first_audio_seconds.median",
 		  { "verify_first_audio_seconds", "The median time to the first audio." } },
 		{},
@@ -56,7 +60,10 @@ static void put_verification(json_t *m, const json_t *report, const char *servic
 		metric_set_all(m, figures, j_get(timed, "evidence"), service);
 }
 
-/* Every series names its unit, so that the files of several checks can lie in one directory. */
+/*
+ * Every series has a "unit" label, so that the metrics files of several units can share one
+ * textfile collector directory.
+ */
 void report_prometheus(FILE *f, const json_t *report)
 {
 	static const struct family ready = { "check_ready", "Whether the verdict is ready." };
@@ -68,12 +75,14 @@ void report_prometheus(FILE *f, const json_t *report)
 	};
 	static const struct family info = { "check_info", "What was checked; always 1." };
 	static const struct plain_metric rows[] = {
-		{ "census_time", { "check_timestamp_seconds", "When its census was taken." } },
+		{ "census_time",
+		  { "check_timestamp_seconds", "When the census for the check was taken." } },
 		{ "plan.forecast.rtf",
-		  { "check_forecast_real_time_factor", "The middle of its forecast." } },
+		  { "check_forecast_real_time_factor",
+		    "Central estimate of the engine's real-time factor." } },
 		{ "plan.need_bytes", { "check_need_bytes", "The memory that the engine needs." } },
 		{ "plan.headroom_bytes",
-		  { "check_headroom_bytes", "The memory that it can get." } },
+		  { "check_headroom_bytes", "The memory available to the engine." } },
 		{},
 	};
 	const json_t *plan = j_get(report, "plan");

@@ -1,3 +1,4 @@
+/* Prints the report of the status command as Prometheus metrics. */
 #include "src/output/prometheus.h"
 #include "src/output/report-services.h"
 
@@ -13,7 +14,10 @@ static const json_t *finding_of(const json_t *report, const json_t *service, con
 	return NULL;
 }
 
-/* What the log or the files say comes before what follows from it. */
+/*
+ * Returns the finding that best explains a symptom. A failure found in the log or in the service's
+ * files is preferred to its consequences, such as a failed unit.
+ */
 static const json_t *cause_of(const json_t *report, const json_t *service, const json_t *symptom)
 {
 	if (j_is(symptom, "rule", "unit.drift"))
@@ -62,19 +66,22 @@ static void put_trouble(json_t *m, const json_t *report, const json_t *service, 
 
 void status_prometheus(FILE *f, const json_t *report)
 {
-	static const struct family up = { "service_up", "Whether a service runs." };
+	static const struct family up = { "service_up", "Whether the service is running." };
 	static const struct family info = { "service_info",
 					    "A service that status found; always 1." };
 	static const struct family answer = { "service_answer",
 					      "The answer to one of the six questions; always 1." };
-	static const struct family when = { "status_timestamp_seconds", "When status looked." };
+	static const struct family when = { "status_timestamp_seconds", "When status was run." };
 	static const struct plain_metric rows[] = {
-		{ "on_device", { "service_on_device", "Whether it has a model on its device." } },
-		{ "device_bytes", { "service_device_bytes", "Its memory on that device." } },
-		{ "host_bytes", { "service_host_bytes", "Its memory in the host's RAM." } },
+		{ "on_device",
+		  { "service_on_device",
+		    "Whether the service has a model loaded on its device." } },
+		{ "device_bytes",
+		  { "service_device_bytes", "Device memory used by the service." } },
+		{ "host_bytes", { "service_host_bytes", "Host RAM used by the service." } },
 		{ "restarts",
 		  { "service_restarts",
-		    "How often it was restarted since it was started by hand or at boot." } },
+		    "Number of restarts since the service was started by hand or at boot." } },
 		{},
 	};
 	json_auto_t *m = json_object();

@@ -18,7 +18,7 @@ const char *labels_of(const char *const *pairs)
 	const char *before = "";
 
 	for (; pairs[0]; pairs += 2)
-		if (pairs[1] && *pairs[1]) { /* to Prometheus, an empty label is no label */
+		if (pairs[1] && *pairs[1]) { /* Prometheus treats an empty label as absent. */
 			fprintf(f, "%s%s=\"", before, pairs[0]);
 			put_escaped(f, pairs[1]);
 			fputc('"', f);

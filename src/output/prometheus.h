@@ -1,4 +1,4 @@
-/* A census, a report and a fleet in Prometheus's text format. See tts-preflight-metrics(7). */
+/* Prints censuses and reports in the Prometheus text format. See tts-preflight-metrics(7). */
 #pragma once
 
 #include "lib/json.h"
@@ -9,29 +9,35 @@ void status_prometheus(FILE *f, const json_t *report);
 void fleet_prometheus(FILE *f, const json_t *fleet);
 
 /*
- * The rest is for those. `metrics` is an object that gathers the samples by family, since the
- * format wants each family in one piece and each series once. All are gauges.
+ * Helpers for the functions above. `metrics` is an object that collects the samples by metric
+ * family, because the format requires each family to be contiguous and each series to be unique.
+ * All metrics are gauges.
  */
 struct family {
-	const char *name; /* without the program's prefix */
+	const char *name; /* Without the "tts_preflight_" prefix. */
 	const char *help;
 };
 
-/* Names and values in turn, up to a NULL name. A NULL value leaves its label out. */
+/*
+ * Formats a label set from alternating names and values, terminated by a NULL name. A label whose
+ * value is NULL is omitted.
+ */
 const char *labels_of(const char *const *pairs);
 #define LABELS(...) labels_of((const char *const[]){ __VA_ARGS__, NULL })
 
 /*
- * A negative value is unknown, and is left out. For a series that already has a value, metric_set()
- * keeps it and metric_add() adds to it.
+ * Record a sample. A negative value means unknown, and is omitted. If the series already has a
+ * value, metric_set() keeps the old value and metric_add() adds to it.
  */
 void metric_set(json_t *metrics, const struct family *family, const char *labels, double value);
 void metric_add(json_t *metrics, const struct family *family, const char *labels, double value);
 
-/* A number or a boolean as a sample; negative for anything else. */
+/*
+ * Returns the number or boolean at `path` as a sample value, or a negative value for other types.
+ */
 double metric_value(const json_t *root, const char *path);
 
-/* Metrics whose value is one member of an object. A NULL path ends the table. */
+/* A metric whose value is the member at `path` of a JSON object. A NULL path terminates a table. */
 struct plain_metric {
 	const char *path;
 	struct family family;

@@ -1,6 +1,6 @@
 /*
- * The first pass replaces the members that are names. The second looks for those names, and for
- * UUIDs, in paths and messages.
+ * Redaction has two passes. The first replaces the JSON members whose whole value is a name. The
+ * second replaces those names, and UUIDs, inside paths and messages.
  */
 #include "src/output/redact.h"
 
@@ -11,26 +11,31 @@
 
 #define UUID_SHAPE "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
 
-/* Names that every host has. They are kept, because the rules and the reader need them. */
+/* Names that exist on every host. They are not redacted, because rules and readers need them. */
 #define COMMON_ACCOUNTS "root render video"
 #define COMMON_CGROUPS                                                                        \
 	"user.slice,user-[0-9]*.slice,user@[0-9]*.service,system.slice,app.slice,init.scope," \
 	"session.slice,machine.slice,runtime,dbus.service,dbus-broker.service"
 
-/* These are kept in paths and messages even if an account has the same name. */
+/* Words that are not redacted in paths and messages, even if an account has the same name. */
 #define COMMON_WORDS                                                                         \
 	"tts engine preflight gpu npu amd radeon intel nvidia vulkan podman docker xrt cdi " \
 	"dev etc opt run var usr local bin home user app system service container containers systemd"
 #define SYSTEM_PATHS \
 	"/sys/*,/proc/*,/lib/*,/usr/lib/*,/usr/share/*,/usr/bin/*,/dev/dri/*,/dev/accel/*"
 
-/* A shorter name is hidden only as a whole word, since many an innocent word holds it. */
+/*
+ * Minimum length of a user or host name that is also redacted inside longer words. Shorter names
+ * occur by chance in too many words, so they are redacted only as whole words.
+ */
 #define PART_OF_WORD_MIN 4
 
 struct redaction {
-	json_t *aliases; /* by kind, and then by name */
-	json_t *kept;	 /* the services that --unit may name */
-	/* For the second pass: the aliases by name in lower case, and the lengths of those names.
+	json_t *aliases; /* Aliases, keyed by kind and then by original name. */
+	json_t *kept;	 /* Unit names that are not redacted, because --unit may refer to them. */
+	/*
+	 * Lookup tables for the second pass: aliases keyed by lower-case name, and which name
+	 * lengths occur.
 	 */
 	json_t *anywhere, *whole_words;
 	bool lengths[NAME_MAX + 1];
@@ -54,7 +59,7 @@ static const char *hide_host(const struct redaction *r, const char *name)
 	return "host1";
 }
 
-/* Users and groups share their aliases, because they often share their names. */
+/* Users and groups use the same aliases, because a user often has a group of the same name. */
 static const char *hide_account(const struct redaction *r, const char *name)
 {
 	return in_words(COMMON_ACCOUNTS, name) ? name : alias(r, "user", name);
@@ -96,7 +101,7 @@ static const char *hide_cgroup(const struct redaction *r, const char *path)
 	return text("/%s", j_join(hidden, "/"));
 }
 
-/* The members that hold names. The globs match the last two keys of a member's path. */
+/* The census members that hold names. The globs match the last two keys of a member's path. */
 static const struct {
 	const char *members;
 	const char *(*hide)(const struct redaction *, const char *);
@@ -140,7 +145,7 @@ static const char *hide_uuids(const struct redaction *r, const char *s)
 	return s;
 }
 
-/* Fills the tables that the second pass looks names up in, so that its time is linear. */
+/* Builds the lookup tables that let the second pass run in linear time. */
 static void index_names(struct redaction *r)
 {
 	static const char *const kinds[] = { "unit", "process", "user", "host" };
@@ -161,7 +166,10 @@ static void index_names(struct redaction *r)
 		}
 }
 
-/* The length of the longest name at `s`, which is in lower case and `left` bytes long; or 0. */
+/*
+ * Returns the length of the longest name to redact at the start of `s`, or 0 if there is none. `s`
+ * is in lower case and `left` bytes long.
+ */
 static size_t name_at(const struct redaction *r, const char *s, size_t left, bool starts_word,
 		      const char **ret_alias)
 {
@@ -197,7 +205,10 @@ static const char *hide_words(const struct redaction *r, const char *s)
 	return buffer_end(&b);
 }
 
-/* A path may lead through the home of an account that the census names nowhere else. */
+/*
+ * The first pass. It also assigns an alias to the NAME in any /home/NAME path, because the census
+ * may not mention that account anywhere else.
+ */
 static const char *note_names(const struct redaction *r, const char *member, const char *value)
 {
 	const char *home = strstr(value, "/home/");
@@ -207,7 +218,10 @@ static const char *note_names(const struct redaction *r, const char *member, con
 	return hide_member(r, member, value);
 }
 
-/* The second pass. It leaves single words, such as a driver or a status, to the first pass. */
+/*
+ * The second pass. It does not look for names in single-word values such as a driver or a status,
+ * because the first pass has replaced those that are names.
+ */
 static const char *hide_in_text(const struct redaction *r, const char *member, const char *value)
 {
 	bool is_text = strpbrk(value, "/ ") || in_globs("host.kernel,*.unit,units.name", member);

@@ -1,10 +1,10 @@
-/* The parts of an audit's text that are about --fix. */
+/* Prints the parts of the audit report that concern --fix. */
 #pragma once
 
 #include "lib/json.h"
 
-/* What was changed, above the findings that remain. */
+/* Prints the changes that --fix made. They appear above the remaining findings. */
 void repair_print_changes(FILE *f, const json_t *report);
 
-/* What is left to do after a repair, or else a hint at what a repair would do. */
+/* Prints the manual steps left after --fix or, without --fix, how many findings it could repair. */
 void repair_print_next_steps(FILE *f, const json_t *report);

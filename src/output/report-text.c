@@ -1,4 +1,3 @@
-/* A report for people: the answer on one screen. */
 #include "src/output/report-text.h"
 
 #include <langinfo.h>
@@ -41,7 +40,10 @@ bool finding_is_shown(const json_t *finding, const struct request *request)
 		return true;
 	if (j_get(finding, "obsoleted_by"))
 		return false;
-	/* The passes of a trial carry its figures, and its skips tell what was not tested. */
+	/*
+	 * Findings from testing a running engine are always shown: the passes contain the
+	 * measurements, and the skips say what was not tested.
+	 */
 	return !finding_style(finding)->verbose_only || rule->judge.trial;
 }
 
@@ -82,7 +84,7 @@ static void put_candidates(FILE *f, const json_t *candidates)
 	fputc('\n', f);
 }
 
-/* A forecast that is no trouble is shown all the same, since it was asked for. */
+/* Prints the speed forecast even if it passed and would be hidden, since the user asked for it. */
 static void put_speed(FILE *f, const json_t *report, const struct request *request)
 {
 	const json_t *finding = j_find(j_get(report, "findings"), "rule", "speed.realtime");
@@ -148,7 +150,7 @@ static void put_inferences(FILE *f, const json_t *files)
 		fputc('\n', f);
 }
 
-/* The gate and --rule report on a few rules, which say too little for six answers. */
+/* --gate and --rule run only a few rules, which is not enough to answer the six questions. */
 static bool shows_answers(const struct request *request)
 {
 	return !request->gate && !request->rule;
@@ -222,10 +224,10 @@ static void put_verdict(FILE *f, const json_t *report, const struct request *req
 	put_line(f, ": %s.", j_join(counts, ", "));
 	if (ready && shows_answers(request) && !j_get(report, "proven") &&
 	    answers_next_command(report))
-		put_line(f, "To settle the rest: %s", answers_next_command(report));
+		put_line(f, "To check the rest, run: %s", answers_next_command(report));
 }
 
-/* A finding that was printed above is named by its rule alone. */
+/* Prints the "Not checked:" line. A finding that was printed earlier is listed by rule id only. */
 void unchecked_print(FILE *f, const json_t *report)
 {
 	json_auto_t *parts = json_array();
@@ -233,7 +235,7 @@ void unchecked_print(FILE *f, const json_t *report)
 	J_FOREACH(open, j_get(report, "unchecked")) {
 		const char *what = either(j_str(open, "rule"), j_show(open, "what"));
 
-		/* The six lines of a service have shown these. */
+		/* Skip entries that already appear among a service's six answers. */
 		if (j_get(open, "question") && j_count(report, "services") > 0)
 			continue;
 		if (j_get(open, "option"))

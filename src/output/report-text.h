@@ -1,3 +1,4 @@
+/* Prints a report as human-readable text that fits on one screen. */
 #pragma once
 
 #include "rules/plan/request.h"
@@ -6,21 +7,21 @@ void report_print(FILE *f, const json_t *report, const struct request *request);
 
 struct finding_style {
 	const char *status;
-	const char *label,
-		*short_label; /* In a list of findings, and among the six lines of a service. */
+	const char *label;	 /* Shown in a list of findings. */
+	const char *short_label; /* Shown among the six answers of a service. */
 	const char *colour;
-	const char *counted; /* The word for it in the verdict, or NULL. */
+	const char *counted; /* Word used to count this status in the verdict line, or NULL. */
 	bool verbose_only;
 };
 
 const struct finding_style *finding_style(const json_t *finding);
 
-/* "FILE:LINE: ", "FILE: " or nothing. */
+/* Returns "FILE:LINE: ", "FILE: " or "", depending on what is known of a finding's location. */
 const char *finding_location(const json_t *finding);
 
-/* With NULL for `request`, never in colour. */
+/* Prints a finding and its fixes. If `request` is NULL, no colour is used. */
 void finding_print(FILE *f, const json_t *finding, const struct request *request);
 bool finding_is_shown(const json_t *finding, const struct request *request);
 
-/* A report's last line. */
+/* Prints the "Not checked:" line at the end of a report. */
 void unchecked_print(FILE *f, const json_t *report);

@@ -51,11 +51,11 @@ static const char *candidate_reason(const struct plan *plan, const struct candid
 	if (c->device == plan->device)
 		return "chosen";
 	if (c->room.bytes >= 0)
-		return plan_fits(plan, c) ? "would also fit" : "has no room";
+		return plan_fits(plan, c) ? "would also fit" : "not enough memory";
 	if (device_asleep(c->device) && !plan->request->wake)
 		return "asleep, not probed";
-	return probed ? "usable; its headroom is unknown" :
-			"usable; not probed, as another was named";
+	return probed ? "usable; available memory is unknown" :
+			"usable; not probed, as another device was selected";
 }
 
 void report_add_candidates(json_t *report, const struct plan *plan, bool focused)
@@ -105,7 +105,9 @@ static bool is_ready(const struct request *request, const json_t *report)
 	return !report_count(report, "fail") && !(has_doubts && request->strict);
 }
 
-/* An edit quotes whole lines of the user's file, which may hold more than the setting that changes.
+/*
+ * Hides secrets in the edits of a fix. An edit quotes whole lines of the user's file, which may
+ * contain more than the setting being changed.
  */
 static void hide_secrets_in_edits(const json_t *fix)
 {
@@ -117,7 +119,9 @@ static void hide_secrets_in_edits(const json_t *fix)
 
 bool report_conclude(const struct request *request, json_t *report)
 {
-	/* What a gate cannot tell must not keep a service down. */
+	/*
+	 * The ExecStartPre= check must not block a service just because nothing could be checked.
+	 */
 	bool empty = report_judged_nothing(report) && !request->gate;
 	bool ready = is_ready(request, report) && !j_false(report, "proven") && !empty;
 

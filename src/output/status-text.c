@@ -28,7 +28,8 @@ static void put_services(FILE *f, const json_t *report, const struct request *re
 
 	J_FOREACH(service, j_get(report, "services"))
 		add_row(rows, service);
-	put_table(buffer_begin(&b), "SERVICE,USER,KIND,STATE,DEVICE,ON IT,MEMORY,RESTARTS", rows);
+	put_table(buffer_begin(&b), "SERVICE,USER,KIND,STATE,DEVICE,ON DEVICE,MEMORY,RESTARTS",
+		  rows);
 
 	char *table = buffer_end(&b);
 	FOREACH_LINE(line, table) {
@@ -45,15 +46,16 @@ static const char *summary_of(const json_t *report)
 	size_t n = j_count(report, "services"), bad = 0;
 
 	if (!j_get(report, "services"))
-		return j_count(report, "findings") ? NULL : "No line of it is a known fault.";
+		return j_count(report, "findings") ? NULL :
+						     "No line of the log matches a known error.";
 	if (n == 0 && j_count(report, "unchecked") > 0)
-		return "No service was found, but not everything could be looked at.";
+		return "No service was found, but some places could not be checked.";
 	if (n == 0)
-		return "No service here has to do with speech, a GPU or an NPU.";
+		return "No service on this host uses a speech engine, a GPU or an NPU.";
 	J_FOREACH(service, j_get(report, "services"))
 		bad += j_find(row_findings(report, service), "status", "fail") != NULL;
 	if (bad > 0)
-		return text("\nIn trouble: %zu of %zu.", bad, n);
+		return text("\nServices with failures: %zu of %zu.", bad, n);
 	return report_count(report, "unknown") || report_count(report, "warn") ?
 		       "\nNothing has failed, as far as is known. Speech was not tested." :
 		       "\nNothing has failed. Speech was not tested; \"tts-preflight verify\" does that.";

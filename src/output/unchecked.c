@@ -28,7 +28,9 @@ void unchecked_add_engine(json_t *report, const struct binding *binding, const c
 	    !has_finding(report, "image.probe") &&
 	    !j_is(j_find(j_get(report, "findings"), "rule", "image.framework"), "status",
 		  "unknown")) {
-		/* The probe asks what a speech engine would, which says little of another job. */
+		/*
+		 * --probe-image tests what a speech engine needs, so do not suggest it otherwise.
+		 */
 		const char *probe = binding->speech || engine || binding_is_planned(binding) ?
 					    probe_command_for(binding, engine) :
 					    NULL;
