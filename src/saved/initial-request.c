@@ -17,10 +17,10 @@
 #include "src/services/judge.h"
 #include "src/services/plan.h"
 
-/* Returns the service that --service names, or else the one that is most like a speech engine. */
+/* Returns the service that --service names, or else the one most likely to be a speech engine. */
 static const struct service *find_source(const struct request *request, struct service_query query)
 {
-	/* --runtime says where the service is to go, and not what has run it so far. */
+	/* Ignore --runtime here: it names the new runtime, not the one the service uses now. */
 	struct request so_far = *request;
 	json_auto_t *rivals = json_array();
 
@@ -47,7 +47,7 @@ static const struct service *find_source(const struct request *request, struct s
 	FOREACH_ITEM(other, found.list)
 		if (query.paths && other != engine && other->binding->speech &&
 		    !service_definition(other)->source.disabled)
-			notice("taking %s, which has the GPU; --service %s takes that engine instead",
+			notice("using service %s, which has the GPU; give --service %s to use that one instead",
 			       service_definition(engine)->name, service_definition(other)->name);
 	return engine;
 }
@@ -57,7 +57,7 @@ static const struct format *format_to_write(const struct request *request, const
 	return streq(request->print, "compose") ? &compose_format : runtime_named(runtime)->format;
 }
 
-/* A pooled array of the files that define a container and that other accounts cannot read. */
+/* Returns a pooled array of the container's definition files that other accounts cannot read. */
 static json_t *private_sources(const json_t *parsed)
 {
 	json_t *private = pool_json(json_array());
@@ -99,7 +99,7 @@ static void carry(struct request *request, const struct service *source)
 	record_apply(request, pool_json(record_options(&carried)));
 }
 
-/* "docker compose up" adds an override file to the usual one, so that is part of what runs. */
+/* Adds the override file next to a standard Compose file, as "docker compose up" does. */
 static void add_override_file(json_t *operands, const char *path)
 {
 	json_auto_t *names = j_split(COMPOSE_OVERRIDES, " ");
@@ -125,7 +125,7 @@ static void start_from_file(struct request *request, const char *path, bool gene
 		request, (struct service_query){ .paths = operands, .asks_programs = !generates });
 
 	if (!source)
-		die("--from %s: no saved deployment, Quadlet, Compose file or service is there",
+		die("--from %s: found no saved deployment, Quadlet, Compose file or systemd service file",
 		    request->from);
 	carry(request, source);
 }
@@ -143,12 +143,15 @@ static void start_from_installed(struct request *request)
 
 	if (!source || (request->engine && !streq(request->engine, source->binding->engine)))
 		return;
-	notice("what the options leave out is taken from %s",
+	notice("settings not given as options are taken from %s",
 	       source->binding->container->origin.file);
 	carry(request, source);
 }
 
-/* Kept settings are in the syntax of one format, so a change of format is a new migration. */
+/*
+ * Converts a saved deployment to another format. Its kept settings (the user's settings that have
+ * no option) use the old format's syntax, so the generated unit is migrated again.
+ */
 static void migrate_record(struct request *request, const char *path, json_t *options)
 {
 	json_auto_t *in_unit =
@@ -156,7 +159,7 @@ static void migrate_record(struct request *request, const char *path, json_t *op
 	const char *unit = generated_unit_path(path, options);
 
 	if (!unit)
-		die("%s has settings for %s, and the generated unit that is needed to convert them is not beside it",
+		die("%s has settings for %s, and converting them needs the generated unit, which is missing from the same directory",
 		    path, j_show(options, "runtime"));
 	J_FOREACH_STR(name, in_unit)
 		json_object_del(options, name);
@@ -185,11 +188,11 @@ static void start_from_record(struct request *request, const char *path, bool ge
 	record_apply(request, options);
 }
 
-/* Each census says for itself whose service it describes. */
+/* Applies a saved deployment without its account, because each host's census names its own. */
 static void start_for_fleet(struct request *request, const char *record)
 {
 	if (!record)
-		die("--from %s: a unit names the nodes of one host, so fleet needs a saved deployment; generate --from makes one",
+		die("--from %s: a unit refers to the device nodes of one host, so fleet needs a saved deployment; create one with generate --from",
 		    request->from);
 
 	json_t *options = j_get(record_load(record), "options");
@@ -209,7 +212,8 @@ void deployment_start(struct request *request, const struct command *command)
 	if (command != &census_command && request->device &&
 	    strcasecmp(request->device, "cpu") == 0) {
 		if (!streq(either(request->backend, "cpu"), "cpu"))
-			die("--device cpu and --backend %s exclude each other", request->backend);
+			die("--device cpu and --backend %s cannot be used together",
+			    request->backend);
 		request->device = NULL;
 		request->backend = "cpu";
 	}
@@ -219,7 +223,10 @@ void deployment_start(struct request *request, const struct command *command)
 		start_from_record(request, record, generates);
 	else if (request->from)
 		start_from_file(request, request->from, generates);
-	/* With --engine, a generate line is whole, and can drop what the installed unit has. */
+	/*
+	 * Take defaults from the installed unit. "generate --engine" does not, so that its command
+	 * line is complete and can drop settings that the installed unit has.
+	 */
 	else if (request->unit && !request->census && !request->gate &&
 		 (command == &check_command || (generates && !request->engine)))
 		start_from_installed(request);

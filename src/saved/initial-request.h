@@ -1,10 +1,10 @@
-/* What a deployment starts from, besides its flags. */
+/* Completes a request from a saved deployment, a user's file or an installed unit. */
 #pragma once
 
 #include "src/options.h"
 
 /*
- * Fills in what the flags leave out, from --from or from the installed unit that --unit names.
- * Exits on a source that cannot be used.
+ * Fills in the options that the command line omits, from --from or from the installed unit that
+ * --unit names. Exits if that source cannot be used.
  */
 void deployment_start(struct request *request, const struct command *command);

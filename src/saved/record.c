@@ -28,8 +28,11 @@ json_t *record_options(const struct request *request)
 	return options;
 }
 
-/* What an item of a list is about, so that a flag about the same takes its place. */
-static const char *subject_of(const char *option, const char *item)
+/*
+ * Returns the key of a list item, such as an environment variable's name or a volume's target. An
+ * item on the command line replaces the saved item with the same key.
+ */
+static const char *item_key(const char *option, const char *item)
 {
 	if (streq(option, "volume") && contains(item, ":"))
 		item = strchr(item, ':') + 1;
@@ -44,7 +47,7 @@ static json_t *merged_list(const char *option, const json_t *saved, const json_t
 		size_t i = 0;
 
 		while (j_at(list, i) &&
-		       !streq(subject_of(option, j_at(list, i)), subject_of(option, item)))
+		       !streq(item_key(option, j_at(list, i)), item_key(option, item)))
 			i++;
 		json_array_remove(list, i);
 		json_array_insert_new(list, i, j_string(item));
@@ -52,7 +55,10 @@ static json_t *merged_list(const char *option, const json_t *saved, const json_t
 	return list;
 }
 
-/* New words follow the saved ones, unless they repeat a part of those. */
+/*
+ * Returns the saved --arg words followed by the given ones, unless the saved words already contain
+ * that sequence.
+ */
 static json_t *joined_words(const json_t *saved, json_t *given)
 {
 	json_t *words = json_deep_copy(saved);
@@ -62,7 +68,7 @@ static json_t *joined_words(const json_t *saved, json_t *given)
 	return words;
 }
 
-/* A flag also wins over the saved options that it would contradict. */
+/* True if the saved option `name` must be dropped because it conflicts with a given option. */
 static bool is_overruled(const struct request *given, const json_t *saved, const char *name)
 {
 	bool bare = given->no_container || given->python || streq(given->runtime, "none");
@@ -106,8 +112,8 @@ json_t *record_make(const struct plan *plan)
 		    *models = request.model ? json_array() : NULL;
 
 	J_FOREACH_STR(variable, request.env)
-		j_add_str(variables, j_has(request.private_env, subject_of("env", variable)) ?
-					     subject_of("env", variable) :
+		j_add_str(variables, j_has(request.private_env, item_key("env", variable)) ?
+					     item_key("env", variable) :
 					     variable);
 	J_FOREACH_STR(path, request.model)
 		j_add_str(models, absolute_path(path));
@@ -155,7 +161,7 @@ json_t *record_kept(const char *path, const json_t *record, bool needed)
 
 	json_t *kept = pool_json(read_json(private, TEXT_FILE_MAX, &problem));
 	if (!kept && needed)
-		die("%s needs its private settings: %s", path, problem);
+		die("cannot read the private settings of %s: %s", path, problem);
 	return kept;
 }
 
@@ -164,7 +170,8 @@ const char *record_find(const char *path)
 	json_auto_t *records = list_directory(path, "*" RECORD_SUFFIX);
 
 	if (json_array_size(records) > 1)
-		die("%s holds several deployments; name one of %s", path, j_join(records, ", "));
+		die("%s contains several deployments; choose one of %s", path,
+		    j_join(records, ", "));
 	return endswith(path, ".json") ? path : pool_string(j_at(records, 0));
 }
 
@@ -174,10 +181,10 @@ json_t *record_load(const char *path)
 	const char *problem = schema_check(embedded_json(SCHEMA), record);
 
 	if (j_int(record, "schema_version") > SCHEMA_VERSION)
-		die("%s is of version %s, which a later tts-preflight wrote", path,
-		    j_show(record, "schema_version"));
+		die("%s has schema version %s and was written by a newer tts-preflight; upgrade to read it",
+		    path, j_show(record, "schema_version"));
 	if (problem)
-		die("%s is no saved deployment: %s", path, problem);
+		die("%s is not a valid saved deployment: %s", path, problem);
 	return record;
 }
 

@@ -1,32 +1,52 @@
-/* NAME.deployment.json: the options that made a directory. See schemas/deployment.schema.json. */
+/*
+ * Reads and writes the deployment record, NAME.deployment.json, which saves the options that a
+ * deployment was generated with. See schemas/deployment.schema.json.
+ */
 #pragma once
 
 #include "rules/plan/plan.h"
 
 #define RECORD_SUFFIX ".deployment.json"
-/* Kept settings that are private are saved in a file of their own, beside the record. */
+/*
+ * Suffix of the file next to the record that holds the kept settings (see rules/migration/kept.h)
+ * if they are private.
+ */
 #define KEPT_SUFFIX ".kept.json"
 
-/* A new object with those of a request's options that describe a deployment, by name. */
+/* Returns a new object with the request's options that describe a deployment, keyed by name. */
 json_t *record_options(const struct request *request);
 
-/* Gives a request each of those options that it lacks. Exits on a bad value. */
+/* Applies saved options to a request. Options already set take precedence. Exits on a bad value. */
 void record_apply(struct request *request, const json_t *options);
 
-/* A new record. It holds no secret, and pins what the host's defaults chose but for the device. */
+/*
+ * Returns a new record for a plan. It contains no secrets. Defaults that depend on the host, such
+ * as the runtime and the account, are saved explicitly, except for the device.
+ */
 json_t *record_make(const struct plan *plan);
 
-/* The content of that private file; NULL if there is none to write. */
+/* Returns the content of the NAME.kept.json file, or NULL if none is needed. */
 const char *record_private_part(const struct request *request);
 
-/* The kept settings of the record at a path, or NULL. Exits if they are `needed` and unreadable. */
+/*
+ * Returns the kept settings of the record at `path`, or NULL. Exits if they are `needed` and cannot
+ * be read.
+ */
 json_t *record_kept(const char *path, const json_t *record, bool needed);
 
-/* The record that a path is, or the one that its directory holds; else NULL. */
+/*
+ * Returns `path` if it is a JSON file, or else the path of the record in that directory, or NULL.
+ */
 const char *record_find(const char *path);
 
-/* A pooled record, or an exit. Its secrets are still missing; see src/saved/secrets.h. */
+/*
+ * Returns the pooled record at `path`, without its secrets (see src/saved/secrets.h). Exits if the
+ * record is invalid.
+ */
 json_t *record_load(const char *path);
 
-/* A new array of {option, old, new} for what differs from the record at a path, if one is there. */
+/*
+ * Returns a new array of {option, old, new} for the differences between the record at `path` and
+ * `record`. The array is empty if there is no record at `path`.
+ */
 json_t *record_changes(const char *path, const json_t *record);

@@ -75,7 +75,10 @@ static bool is_given(const struct request *request, const char *name)
 	return false;
 }
 
-/* Version 0.2.0 kept the values in the generated unit, and guessed which were secret. */
+/*
+ * Reads an environment variable from the generated unit. Deployments written by version 0.2.0 store
+ * the values there, and that version only guessed which of them were secret.
+ */
 static const char *variable_from_unit(const struct saved *s, const char *name)
 {
 	const struct container *unit = generated_container(s->path, s->options);
@@ -95,7 +98,7 @@ static const char *saved_variable(const struct saved *s, const json_t *stored, c
 	request_hide_variable(s->request, name);
 	value = either(either(value, inline_value), getenv(name));
 	if (!value && s->needed && !is_given(s->request, name))
-		die("%s does not hold the secret %s, and no file beside it does; give --env %s=VALUE",
+		die("%s needs the secret %s, but no file in its directory has the value; give --env %s=VALUE",
 		    s->path, name, name);
 	return either(value, "");
 }
@@ -105,7 +108,7 @@ static void restore_variables(const struct saved *s, json_t *stored)
 	json_t *variables = j_get(s->options, "env"), *variable;
 	const char *name;
 
-	/* The user may have added a variable to the private file. */
+	/* The user may have added an environment variable to the private file by hand. */
 	json_object_foreach(stored, name, variable)
 		j_add_once(variables = j_array(s->options, "env"), name);
 	J_FOREACH_STR(entry, variables)
@@ -116,13 +119,14 @@ static void restore_variables(const struct saved *s, json_t *stored)
 }
 
 /*
- * Version 0.2.0 wrote (secret) for a word, and kept that in the generated unit. The words before
- * it must still agree, or the record has been edited and the position means nothing.
+ * Reads a secret command-line word from the generated unit. Records written by version 0.2.0 have
+ * "(secret)" in its place. Returns NULL unless the preceding words match the unit's, because in an
+ * edited record the position is meaningless.
  */
 static const char *word_from_unit(const struct saved *s, const json_t *words, size_t index)
 {
 	const struct container *unit = generated_container(s->path, s->options);
-	/* Without --entrypoint, the first word of a plain service is its program. */
+	/* Without a container or --entrypoint, the first word is the program, not an argument. */
 	size_t first = j_is(s->options, "runtime", "none") && !j_get(s->options, "entrypoint");
 
 	if (!unit || index < first || index - first >= unit->command.n)
@@ -134,7 +138,10 @@ static const char *word_from_unit(const struct saved *s, const json_t *words, si
 	return unit->command.items[index - first]->value;
 }
 
-/* Returns NULL for a word whose secret is not there. */
+/*
+ * Returns a word of the saved command line with its secret filled in, or NULL if the secret is
+ * missing.
+ */
 static const char *restore_word(const struct saved *s, const json_t *stored, const json_t *words,
 				size_t index)
 {
@@ -162,7 +169,7 @@ static void restore_command(const struct saved *s, const json_t *stored)
 		const char *word = restore_word(s, stored, words, i);
 
 		if (!word && s->needed)
-			die("%s does not hold the secret %s of its command line, and no file beside it does; give --exec",
+			die("%s needs the secret %s for its command line, but no file in its directory has the value; give --exec",
 			    s->path, j_at(words, i));
 		if (word)
 			json_array_set_new(words, i, j_string(word));
@@ -171,13 +178,16 @@ static void restore_command(const struct saved *s, const json_t *stored)
 		j_set_str(s->options, "exec", shell_join(words));
 }
 
-/* Without such a variable, Compose would fill in an empty string and carry on. */
+/*
+ * Exits if a kept setting refers to an undefined environment variable, because Compose would
+ * substitute an empty string and continue.
+ */
 static void check_references(const struct saved *s, const char *file)
 {
 	J_FOREACH_STR(name, j_get(s->request->kept, "uses"))
 		if (s->needed && !json_object_get(s->request->references, name))
-			die("%s refers to ${%s}, and no %s beside it sets that", s->path, name,
-			    file);
+			die("%s refers to ${%s}, which is not set in %s in the same directory",
+			    s->path, name, file);
 }
 
 void secrets_restore(const char *path, json_t *options, struct request *request, bool needed)
