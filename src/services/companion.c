@@ -18,7 +18,10 @@ static void add_processes(json_t *pids, struct service *service, double timeout)
 	json_array_extend(pids, found);
 }
 
-/* A name may be a pid, a container or a unit. The first of them that has processes counts. */
+/*
+ * Adds the processes of `name`, which is tried as a pid, then as a container, then as a unit. The
+ * first that has any processes is used.
+ */
 static void add_named(json_t *pids, const struct plan *plan, const char *name, double timeout)
 {
 	const struct request account = { .user = plan->host.user, .rootful = !plan->host.user };
@@ -45,7 +48,7 @@ static void add_listener(json_t *pids, const char *url)
 	int64_t port = parse_number(url_port(url), 10);
 	json_auto_t *seen = port > 0 ? socket_observe(NULL, port, port, "tcp") : NULL;
 
-	/* What publishes a container's port is not what does its work. */
+	/* Skip port forwarders: they listen on a container's behalf, but are not the server. */
 	J_FOREACH(listener, j_get(seen, "listeners"))
 		if (!in_globs("conmon,docker-proxy,pasta*,rootless*,slirp4netns",
 			      j_str(listener, "process.name")))

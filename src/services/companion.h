@@ -1,4 +1,4 @@
-/* The second process of an engine that has one, such as the language model behind Orpheus. */
+/* Finds an engine's second process, such as the language model server that Orpheus uses. */
 #pragma once
 
 #include "probes/proc/process-tree.h"
@@ -6,8 +6,8 @@
 #include "rules/service/service.h"
 
 /*
- * Returns its processes, or a tree without roots. It is found by --companion, or else by the URL
- * that the engine's definition gives for it.
+ * Returns the processes of the engine's companion, or a tree without roots if none is found. The
+ * companion is identified by --companion, or else by its URL in the engine's environment.
  */
 struct process_tree companion_processes(const struct plan *plan, const struct service *engine,
 					double timeout);

@@ -1,4 +1,4 @@
-/* The steps of a search that ask the programs which will start the services. */
+/* The steps of services_find() that query Docker, Podman, Compose and the Quadlet generator. */
 #include "lib/file.h"
 #include "probes/files/generator.h"
 #include "probes/live/runtime-query.h"
@@ -9,7 +9,10 @@
 
 void search_ask_early(const struct search *s)
 {
-	/* This is all that the choice of a runtime needs. A wrong guess only wastes a question. */
+	/*
+	 * The census is not available yet, so choose the runtime from a minimal stand-in for it. A
+	 * wrong guess only wastes one query.
+	 */
 	json_t *installed = pool_json(json_pack(
 		"{s{sb} s{sb sb}}", "docker", "installed", find_in_path("docker") != NULL, "podman",
 		"installed", find_in_path("podman") != NULL, "compose_installed", true));

@@ -7,7 +7,10 @@
 #include "src/services/instance.h"
 #include "src/services/search.h"
 
-/* Returns the service that would give its container this name, whoever has the name now. */
+/*
+ * Returns the service whose definition gives its container this name, or NULL. The existing
+ * container with that name may belong to something else.
+ */
 static struct service *claimant_of(const struct search *s, const char *runtime, const char *name)
 {
 	FOREACH_OWN_SERVICE(service, s)
@@ -43,7 +46,10 @@ static void add_container(struct search *s, const json_t *container)
 	instance_note_changed_files(service, j_int(state, "created"));
 }
 
-/* A Quadlet's unit tells all about its container, unless it has changed or is down. */
+/*
+ * True if a container has to be inspected. That is unnecessary for a running Quadlet whose files
+ * have not changed, because the unit describes the container fully.
+ */
 static bool needs_inspection(const struct service *owner)
 {
 	return !owner || owner->binding->container->format != &quadlet_format ||
@@ -64,7 +70,7 @@ void search_add_containers(struct search *s, const char *runtime)
 		add_container(s, container);
 	if (!problem)
 		return;
-	j_add_str(s->found->left_out, text("%s's containers under %s, since %s",
+	j_add_str(s->found->left_out, text("the containers of user %s in %s, since %s",
 					   either(s->request.user, "root"), runtime, problem));
 	FOREACH_OWN_SERVICE(service, s)
 		if (streq(service->host->runtime->name, runtime))

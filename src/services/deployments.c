@@ -9,7 +9,7 @@ static void ignore_file(const struct open_file *file, void *data)
 {
 }
 
-/* Whether the open files of a cgroup's processes can be read, even if those of others cannot. */
+/* True if the open files of a cgroup's processes can be read, even if those of others cannot. */
 static bool is_visible(const json_t *census, const char *cgroup)
 {
 	json_auto_t *pids = json_array();
@@ -20,7 +20,10 @@ static bool is_visible(const json_t *census, const char *cgroup)
 	return !processes_hidden() && process_walk_files(pids, ignore_file, NULL) == 0;
 }
 
-/* Returns true, false, or NULL when the service's processes cannot be seen. */
+/*
+ * Returns JSON true or false for whether the service has a model loaded on the device, or NULL if
+ * its processes are not visible.
+ */
 static json_t *on_device(const struct service *service, const json_t *device)
 {
 	int64_t bytes;

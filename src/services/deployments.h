@@ -1,5 +1,7 @@
-/* The "deployments" of a census: every account's generated units, and whether each is on its
- * device. */
+/*
+ * Fills in the "deployments" of a census: the generated units of every account, and whether each
+ * has its model loaded on its device.
+ */
 #pragma once
 
 #include "probes/probe.h"

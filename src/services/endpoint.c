@@ -36,7 +36,10 @@ const char *endpoint_url(const struct container *container, int64_t port)
 	return n == 1 ? last : NULL;
 }
 
-/* Other variables, such as OPENAI_API_KEY, hold the key of some service that the engine calls. */
+/*
+ * Only these environment variables hold the engine's own key. Others, such as OPENAI_API_KEY, hold
+ * the key of an external API that the engine calls.
+ */
 const char *endpoint_api_key(const struct container *container)
 {
 	static const char *const names[] = { "API_KEY", "LLAMA_API_KEY", "LOCALAI_API_KEY",

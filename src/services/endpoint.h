@@ -1,10 +1,13 @@
-/* Where a service answers, according to its definition. The container may be NULL. */
+/* Gets a service's URL and API key from its definition. `container` may be NULL. */
 #pragma once
 
 #include "rules/container/container.h"
 
-/* The URL of its only published port, or of the one that has the number `port`; otherwise NULL. */
+/*
+ * Returns the URL of the published port numbered `port`, or else of the container's only published
+ * port, or else NULL.
+ */
 const char *endpoint_url(const struct container *container, int64_t port);
 
-/* The API key that its engine is told to demand, or NULL. */
+/* Returns the API key that the engine is configured to require, or NULL. */
 const char *endpoint_api_key(const struct container *container);

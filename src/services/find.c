@@ -40,7 +40,10 @@ static bool needs_podman(const struct search *s)
 	       j_count(s->files, "units") == 0 || j_count(s->files, "containerfiles") > 0;
 }
 
-/* A focused census looks at the device in the unit's gate, unless the options name another. */
+/*
+ * Returns the device to probe. If only one device is probed and the options select none, it is the
+ * device named in the unit's ExecStartPre= check.
+ */
 static const char *device_to_probe(const struct search *s)
 {
 	const json_t *document = json_array_get(j_get(s->files, "units"), 0);
@@ -63,8 +66,11 @@ json_t *search_census(struct search *s)
 	return s->census;
 }
 
-/* Binds a definition by its own text alone. Any account's census will do for that. */
-static const struct binding *glance(const struct search *s, const json_t *document)
+/*
+ * Resolves a service definition from its text only, without looking at the files or ports that it
+ * refers to. The census of any account is sufficient for this.
+ */
+static const struct binding *bind_text_only(const struct search *s, const json_t *document)
 {
 	struct host host = format_host(document, &s->request, s->found->census);
 
@@ -72,7 +78,10 @@ static const struct binding *glance(const struct search *s, const json_t *docume
 			       &(struct intent){ 0 }, (struct surroundings){ s->links });
 }
 
-/* Binds a definition with its env files, and with the paths and ports that it needs. */
+/*
+ * Resolves a service definition fully: reads its environment files, and looks at the paths and
+ * ports that it needs.
+ */
 static const struct binding *bind(struct search *s, const json_t *document)
 {
 	struct host host = format_host(document, &s->request, search_census(s));
@@ -98,7 +107,7 @@ static bool holds_a_device(const json_t *census, const struct container *contain
 	return false;
 }
 
-static bool is_a_job(const json_t *document)
+static bool is_oneshot_or_template(const json_t *document)
 {
 	return j_is(document, "runtime", "none") &&
 	       (streq(unit_value(document, "Service", "Type"), "oneshot") ||
@@ -107,27 +116,32 @@ static bool is_a_job(const json_t *document)
 
 bool search_is_relevant(struct search *s, const json_t *document)
 {
-	const struct binding *binding = glance(s, document);
+	const struct binding *binding = bind_text_only(s, document);
 
-	if (is_a_job(document))
+	if (is_oneshot_or_template(document))
 		return false;
 	if (binding_is_of_interest(binding) || holds_a_device(s->found->census, binding->container))
 		return true;
-	/* A device can be passed by a link of any name, which has to be followed. */
+	/* The device may be passed through a symlink with any name, so resolve the paths too. */
 	return binding->container->runtime->containers && binding->container->devices.n > 0 &&
 	       binding_is_of_interest(bind(s, document));
 }
 
-/* The only service of a project is what its user means, unless it is a database or the like. */
+/*
+ * True for the only service of a Compose project that the user named. It is assumed to be the
+ * engine, unless it is known to be something else, such as a database.
+ */
 static bool is_only_candidate(const struct search *s, const json_t *document)
 {
 	return s->query->paths && j_count(s->files, "units") == 1 &&
-	       format_of(document) == &compose_format && !streq(glance(s, document)->task, "other");
+	       format_of(document) == &compose_format &&
+	       !streq(bind_text_only(s, document)->task, "other");
 }
 
 /*
- * If each of a project's relevant services is in a profile that is off, returns the first that gets
- * a GPU of this host, or else the first that asks for none.
+ * Chooses a service when all relevant services of a Compose project are in inactive profiles.
+ * Returns the first that can use a GPU of this host, or else the first that requests no GPU.
+ * Returns NULL if any relevant service is active.
  */
 static const json_t *service_of_fitting_profile(struct search *s, const json_t *project)
 {
@@ -141,7 +155,7 @@ static const json_t *service_of_fitting_profile(struct search *s, const json_t *
 		if (!source.disabled || source.starter)
 			return NULL;
 
-		const struct binding *binding = glance(s, document);
+		const struct binding *binding = bind_text_only(s, document);
 		if (!maps_accelerator(binding))
 			on_cpu = on_cpu ?: document;
 		else if (binding_has_usable_target(binding))
@@ -169,14 +183,16 @@ static bool is_wanted(struct search *s, const json_t *document)
 		return true;
 	if (source.disabled && query->scope != SCOPE_HOST)
 		j_add_str(s->found->left_out,
-			  text("the service %s, whose profile is off", source.compose_service));
+			  text("the service %s, whose Compose profile is not active",
+			       source.compose_service));
 	return !source.disabled;
 }
 
 struct service *search_add(struct search *s, const json_t *document)
 {
-	struct service *service = service_of_binding(
-		s->query->scope == SCOPE_GENERATED ? glance(s, document) : bind(s, document));
+	struct service *service = service_of_binding(s->query->scope == SCOPE_GENERATED ?
+							     bind_text_only(s, document) :
+							     bind(s, document));
 
 	service->foreign = s->account && j_int(s->account, "uid") != geteuid();
 	LIST_APPEND(s->found->list, service);
@@ -236,7 +252,7 @@ static void add_definitions(struct search *s)
 {
 	if (s->query->asks_programs && s->query->scope == SCOPE_NAMED)
 		search_ask_early(s);
-	/* No census is taken for a unit or container that may be absent, and is. */
+	/* Skip the census if the requested unit or container is optional and does not exist. */
 	if (!s->found->census && (j_count(s->files, "units") > 0 || !s->query->may_be_absent))
 		search_census(s);
 	search_foresee_links(s);
@@ -267,7 +283,10 @@ static void search_one_account(const struct service_query *query, struct service
 	add_definitions(&s);
 }
 
-/* `caller` is the account that runs this program, or NULL for root. */
+/*
+ * Finds the services of one account: `user`, or the system if that is NULL. `caller` is the account
+ * that runs this program, or NULL for root.
+ */
 static void search_manager(const struct service_query *query, struct services *found,
 			   const char *user, const char *caller)
 {
@@ -329,7 +348,10 @@ static struct intent intent_of(const struct request *request, const json_t *cens
 	};
 }
 
-/* Among many services, the options are about the speech engines and not about their neighbors. */
+/*
+ * Marks the services that --engine, --device and --backend apply to. If there are several services,
+ * these are the speech engines and the services that the user named.
+ */
 static void choose(const struct service_query *query, struct services *found)
 {
 	bool any_speech = false;
@@ -348,7 +370,10 @@ static void choose(const struct service_query *query, struct services *found)
 	}
 }
 
-/* Services with the same key start together. NULL stands for one that starts on its own. */
+/*
+ * Returns a key that is equal for services that start together, or NULL for a service that starts
+ * on its own.
+ */
 static const char *group_key(const struct service *service)
 {
 	const struct container *container = service_definition(service);
@@ -405,7 +430,10 @@ struct services services_find(const struct service_query *query)
 	return found;
 }
 
-/* A service whose Compose profile is off comes after all that would be started. */
+/*
+ * Scores how likely a service is to be the speech engine. A service in an inactive Compose profile
+ * ranks below every service that would be started.
+ */
 static int likeness_to_engine(const struct service *service)
 {
 	const struct binding *binding = service->binding;

@@ -1,54 +1,65 @@
-/* Finds services. The commands differ only in where they look, and in which services they take. */
+/* Finds services for all commands. A query says where to look and which services to include. */
 #pragma once
 
 #include "probes/probe.h"
 #include "rules/service/service.h"
 
 enum scope {
-	/* The paths, run line, container or unit that the query names. */
+	/* The paths, run command, container or unit that the query names. */
 	SCOPE_NAMED,
 	/* One account's installed units, and Docker's running containers. */
 	SCOPE_ACCOUNT,
-	/* Every account's units and containers, each with its state from its manager or runtime. */
+	/* Every account's units and containers, with their state from systemd or the runtime. */
 	SCOPE_HOST,
-	/* Every account's generated units, with the state that cgroups show. No program is run. */
+	/* Every account's generated units, with their state read from cgroups. Runs no program. */
 	SCOPE_GENERATED,
 };
 
 struct service_query {
-	/* It tells the account, the runtime, and whether the census is a saved one. */
+	/* Supplies the account, the runtime, and the path of a saved census, if any. */
 	const struct request *request;
-	struct probe_options options; /* For the census, unless that is given. */
+	struct probe_options options; /* Used to collect a census if `census` is NULL. */
 	json_t *census;
 
 	enum scope scope;
 	const json_t *paths;
 	const char *command, *container, *unit;
-	const json_t *names; /* The Compose services to take, in place of the relevant ones. */
+	/* Compose services to include, instead of choosing them by relevance. */
+	const json_t *names;
 
-	bool takes_all; /* Also take the services that have nothing to do with speech or a GPU. */
-	bool may_be_absent;	/* A container or unit that does not exist is no error. */
-	bool in_owners_manager; /* A unit of the system is looked at as root's, whoever asks. */
-	bool applies_options;	/* --engine, --backend and --device outrank what the files say. */
-	bool asks_programs; /* The programs that will start the services are asked about them. */
+	bool takes_all;	    /* Also include services that use neither speech nor a GPU. */
+	bool may_be_absent; /* A missing container or unit is not an error. */
+	/* Treat a system unit as root's, even if the caller is another user. */
+	bool in_owners_manager;
+	bool applies_options; /* --engine, --backend and --device override the services' files. */
+	/* Query Docker, Podman, Compose and the Quadlet generator about the services. */
+	bool asks_programs;
 };
 
 struct services {
 	LIST(struct service) list;
-	/* The services that were not asked for, but that Compose starts together with those. */
+	/*
+	 * Services that were not requested, but that Compose starts together with those in `list`.
+	 */
 	LIST(struct service) siblings;
-	json_t *census;	  /* The first that was taken; NULL if an absent service needed none. */
-	json_t *files;	  /* All that was read, as in probes/files/audited.h. */
-	json_t *left_out; /* What could not be looked at, in words that follow "Not checked:". */
-	struct intent intent; /* What the options say, if the query applies them. */
-	bool rootful;	      /* The unit turned out to be the system's. */
+	/* The first census collected, or NULL if the requested service does not exist. */
+	json_t *census;
+	json_t *files; /* The files that were read; see probes/files/audited.h. */
+	/* What could not be examined, as phrases to print after "Not checked:". */
+	json_t *left_out;
+	/* The engine, backend and device from the options, if `applies_options` was set. */
+	struct intent intent;
+	bool rootful; /* True if the requested unit turned out to be a system unit. */
 };
 
-/* All of the result is pooled. Exits if something that the query names cannot be used. */
+/*
+ * Returns the matching services, in pooled memory. Exits if something that the query names cannot
+ * be used.
+ */
 struct services services_find(const struct service_query *query);
 
 /*
- * Returns the service that is most like a speech engine, or NULL if there is none at all. The names
- * of all that are as like one, its own included, are added to `rivals` if that is given.
+ * Returns the service most likely to be a speech engine, or NULL if the list is empty. If `rivals`
+ * is not NULL, the names of all equally likely services, including the result, are added to it.
  */
 struct service *services_engine(const struct services *services, json_t *rivals);

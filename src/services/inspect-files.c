@@ -11,7 +11,7 @@
 
 struct survey {
 	json_t *seen;
-	const struct container *container; /* With the variables of its image. */
+	const struct container *container; /* Includes the environment variables of the image. */
 	struct view view;
 };
 
@@ -43,7 +43,10 @@ struct view inspect_view(const json_t *seen, const struct container *container,
 				  text("%.*s", (int)strcspn(given->setting.value, ":"),
 				       given->setting.value),
 				  NULL);
-	/* A setting that no rule reads, or a variable that is not known, may mount anything. */
+	/*
+	 * Ignore the image's layers if an unparsed setting or an unresolved variable could mount
+	 * something over them.
+	 */
 	return (struct view){ container->runtime->containers || !has_known_files(container),
 			      has_known_files(container) ? j_get(seen, "image.layers") : NULL,
 			      mounts, host->user };
@@ -104,7 +107,10 @@ static void add_step(const struct survey *s, const char *name, const char *how)
 	}
 }
 
-/* The words of a shell's command, if it is a single one that names a file by its path. */
+/*
+ * Returns the words of a "sh -c" script if it is a single command whose program is given as a path.
+ * Returns NULL otherwise.
+ */
 static const json_t *simple_command(const char *script)
 {
 	json_t *words =

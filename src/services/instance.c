@@ -16,7 +16,7 @@ static json_t *running_units(int64_t uid)
 	return pool_json(cgroup_services(cgroup_of_manager((uid_t)max64(uid, 0))));
 }
 
-/* A unit has a cgroup for as long as it has a process. */
+/* Sets a unit's state from its cgroup, which exists for as long as the unit has a process. */
 static void set_unit_from_cgroup(struct service *service, const json_t *running, int64_t uid)
 {
 	const char *cgroup = j_str(j_find(running, "name", service->unit), "cgroup");
@@ -56,7 +56,7 @@ void instances_glance(const struct services *services, const json_t *account)
 				state_of_running(j_str(container, "name"), NULL);
 		else
 			service->instance.problem =
-				"only its runtime knows where its processes are";
+				"its processes cannot be found without asking the container runtime";
 	}
 }
 
@@ -88,18 +88,19 @@ void instances_ask_manager(const struct services *services, const json_t *accoun
 		if (unit)
 			j_set(unit, "uid", j_get(account, "uid"));
 		else
-			service->instance.problem = either(problem, "its manager does not know it");
+			service->instance.problem =
+				either(problem, "systemd does not know the unit");
 		instance_note_changed_files(service, j_int(unit, "started"));
 	}
 }
 
-/* Finds the container that a unit has made, by its name and then by its labels. */
+/* Finds the container that a unit created: looks it up by name, then confirms it by its labels. */
 static void inspect_own_container(struct service *service, double timeout)
 {
 	const struct container *definition = service_definition(service);
 	const struct inspection how = { service->host->runtime->name, service->host->user,
 					timeout };
-	const char *problem = "the unit gives its container no name; give --container";
+	const char *problem = "the unit does not set a container name; give --container";
 	json_auto_t *names = json_pack("[o]", j_string(definition->instance.value));
 	json_t *found = definition->instance.value ?
 				pool_json(containers_inspect(&how, names, &problem)) :
@@ -133,7 +134,7 @@ void instance_observe(struct service *service, double timeout, double patience)
 		instance->problem =
 			processes_hidden() ?
 				"/proc hides other accounts' processes; run this as root" :
-				"its processes are in another machine";
+				"its processes run on another machine or in a VM";
 }
 
 struct process_tree instance_process_tree(const struct service *service)
@@ -170,7 +171,7 @@ void instances_observe_processes(const struct services *services)
 
 		struct process_tree tree = instance_process_tree(service);
 
-		/* The list of all processes is read once. */
+		/* Share the list of all processes between the services, so it is read once. */
 		tree.parents = parents;
 		tree.frozen = true;
 		service->instance.pids = pool_json(process_tree_pids(&tree));
@@ -191,7 +192,10 @@ static bool belongs_to_any(const struct services *services, const json_t *tenant
 	return false;
 }
 
-/* Such a process has no definition, so its container holds only its name and its command line. */
+/*
+ * Returns a service for a process that uses a device but belongs to no known service. There is no
+ * definition, so only the process's name and command line are filled in.
+ */
 static struct service *service_of_process(const json_t *census, const json_t *device,
 					  const json_t *tenant)
 {

@@ -1,33 +1,36 @@
-/* Looks at what is running: the state of a service, its processes and its log. */
+/* Observes running services: their state, their processes and their logs. */
 #pragma once
 
 #include "probes/proc/process-tree.h"
 #include "src/services/find.h"
 
-/* `account` is as account_describe() gives it, or NULL for the system's manager. */
+/* In the functions below, `account` comes from account_describe(), or is NULL for system units. */
 
-/* Takes each unit's state from its cgroup and the census, which needs no other program. */
+/* Reads each unit's state from its cgroup and the census, without running any program. */
 void instances_glance(const struct services *services, const json_t *account);
 
-/* Asks systemd for each unit's state, which also tells how it ended. */
+/* Asks systemd for each unit's state, which includes how the unit last exited. */
 void instances_ask_manager(const struct services *services, const json_t *account, double timeout);
 
 /*
- * Finds the state of one service from its cgroup and its runtime. A unit that has just been started
- * gets `patience` seconds to make its container.
+ * Reads the state of one service from its cgroup and its runtime. Waits up to `patience` seconds
+ * for a unit that has just been started to create its container.
  */
 void instance_observe(struct service *service, double timeout, double patience);
 
-/* Lists the files of a service that were changed after `since`, in seconds since the epoch. */
+/*
+ * Records in instance.changed the service's files that were modified after `since`, in seconds
+ * since the epoch.
+ */
 void instance_note_changed_files(struct service *service, int64_t since);
 
-/* The processes of a service whose state is known. */
+/* Returns the processes of a service. The service's state must have been read already. */
 struct process_tree instance_process_tree(const struct service *service);
 
-/* Looks at the processes of each service that runs, and at what they hold. */
+/* Records the processes of each running service, and the devices and memory that they use. */
 void instances_observe_processes(const struct services *services);
 
-/* Adds each speech engine that holds a device and belongs to none of the services. */
+/* Adds a service for each speech engine process that uses a device but belongs to no service. */
 void instances_add_strays(struct services *services);
 
 /* Reads the log of each service that is not stopped. */

@@ -45,7 +45,7 @@ void found_unreadable(json_t *findings, const json_t *entry)
 	struct findings out = { findings, "unit.syntax", .file = j_str(entry, "file") };
 
 	fix(unknown(&out, "not audited: %s", j_str(entry, "error")), "",
-	    "correct that, or run the audit as an account that can read it");
+	    "fix that error, or run the audit as a user who can read the file");
 }
 
 static json_t *judge_alone(const struct service *service)
@@ -75,24 +75,27 @@ static const json_t *start_of(struct service *service)
 	return service->start;
 }
 
-/* "compose up" gives up on a project if any of its services cannot be pulled or created. */
+/*
+ * Adds a finding if another service of the Compose project may not start, because "compose up"
+ * aborts if any service cannot be pulled or created.
+ */
 static void note_project(json_t *findings, const struct service *service)
 {
 	struct findings out = { findings, "runtime.start" };
 
 	FOREACH_ITEM(other, service->group->members)
 		if (other != service && !j_is(start_of(other), "answer", "yes")) {
-			json_t *finding =
-				found(&out, j_is(start_of(other), "answer", "no") ? "warn" : "skip",
-				      "Compose starts it together with %s, where %s",
-				      service_definition(other)->name,
-				      either(j_str(start_of(other), "summary"),
-					     "the start is not checked"));
+			json_t *finding = found(
+				&out, j_is(start_of(other), "answer", "no") ? "warn" : "skip",
+				"Compose starts this service together with %s, which may not start: %s",
+				service_definition(other)->name,
+				either(j_str(start_of(other), "summary"),
+				       "its start was not checked"));
 
 			if (j_is(finding, "status", "warn"))
 				fix_command(
 					fix(finding, "",
-					    "correct that service too; this gives its fix"),
+					    "fix that service too; this command shows how"),
 					"tts-preflight audit --service %s %s",
 					shell_quote(service_definition(other)->name),
 					shell_join(j_get(service_definition(other)->source.project,
@@ -102,7 +105,10 @@ static void note_project(json_t *findings, const struct service *service)
 		}
 }
 
-/* A copy is started without its dependencies, so it says nothing about them. */
+/*
+ * Warns about each depends_on service that may not start. try runs its copy without the
+ * dependencies, so a successful copy proves nothing about them.
+ */
 static void note_dependencies(json_t *findings, const struct service *service)
 {
 	struct findings out = { findings, "try.start" };
@@ -117,7 +123,7 @@ static void note_dependencies(json_t *findings, const struct service *service)
 		    !service_seems_to_run(other) && !j_is(start_of(other), "answer", "yes"))
 			j_set_bool(warn(&out, "it depends on %s, which was not tried: %s", name,
 					either(j_str(start_of(other), "summary"),
-					       "its start is not checked")),
+					       "its start was not checked")),
 				   "contradicted", true);
 	}
 }

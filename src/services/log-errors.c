@@ -7,7 +7,7 @@
 
 #define FRAMES_MAX 32
 
-/* A pooled array of the directories of packages that the traceback passes through. */
+/* Returns a pooled array of the Python site-packages directories that occur in a traceback. */
 static json_t *sites_of(const struct view *view, const json_t *frames)
 {
 	json_t *sites = pool_json(json_array());
@@ -84,7 +84,10 @@ static json_t *gather_clues(const struct log_error *error, const struct binding 
 	}
 	if (j_is(error->shape, "rule", "log.library"))
 		j_set(clues, "torch", owner_of_module(&view, sites, "torch"));
-	/* PyTorch loads the libraries of its extensions for them. */
+	/*
+	 * PyTorch loads shared libraries on behalf of its extensions, so look for the importer
+	 * beyond PyTorch's own frames.
+	 */
 	j_set(clues, "importer",
 	      find_importer(&view, error->frames, j_get(clues, "owner") ?: j_get(clues, "torch")));
 	j_set_str(clues, "system", system_of(&view));

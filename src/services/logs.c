@@ -25,7 +25,10 @@ static void read_journals(const struct services *services, double timeout)
 
 	FOREACH_ITEM(service, services->list)
 		if (logs_to_journal(service) && !streq(service_state(service), "stopped")) {
-			/* A start that is under way has said nothing yet. */
+			/*
+			 * A unit that is restarting has logged nothing yet, so read its previous
+			 * run too.
+			 */
 			bool midway = j_is(service->instance.unit, "active", "activating") &&
 				      startswith(j_str(service->instance.unit, "sub"), "start") &&
 				      service_restarts(service) > 0;
@@ -43,9 +46,10 @@ static void read_journals(const struct services *services, double timeout)
 	for (size_t i = 0; i < readers.n; i++) {
 		keep_log(readers.items[i], either(j_at(logs, i), ""));
 		if (logs && !*readers.items[i]->log.text && !service_runs(readers.items[i]))
-			j_add_str(services->left_out,
-				  text("the log of %s, of which this account sees nothing",
-				       readers.items[i]->name));
+			j_add_str(
+				services->left_out,
+				text("the log of %s, because this account sees no journal entries for it",
+				     readers.items[i]->name));
 	}
 	if (!logs)
 		j_add_str(services->left_out, text("the journal: %s", problem));

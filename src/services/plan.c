@@ -16,7 +16,7 @@ bool request_states_size(const struct request *request)
 	return request->model || request->need >= 0 || request->reserve >= 0;
 }
 
-/* Adds the file on the host that the engine opens as `path`, if a mount leads to one. */
+/* Adds the host path of the model file that the engine opens as `path`, if there is one. */
 static void add_named_model(json_t *paths, const struct container *container, const char *path)
 {
 	const struct mount *mount = container_mount_at(container, path);
@@ -30,12 +30,17 @@ static void add_named_model(json_t *paths, const struct container *container, co
 
 	const char *file = text("%s%s", mount->host_path, mount_remainder(mount, path));
 
-	/* An engine may download a model into a folder that it can write to. */
+	/*
+	 * A missing model counts only on a read-only mount: elsewhere the engine may download it.
+	 */
 	if (path_exists(file) || j_has(pool_json(j_split(mount->options, ",")), "ro"))
 		j_add_once(paths, file);
 }
 
-/* A pooled array of the model files that the command line names, or that are mounted singly. */
+/*
+ * Returns a pooled array of the model files that the container's command line names, or that are
+ * mounted individually.
+ */
 static json_t *guess_models(const struct container *container, const json_t *profile)
 {
 	const struct command_line line = command_arguments(container);
@@ -59,7 +64,10 @@ static json_t *guess_models(const struct container *container, const json_t *pro
 	return paths;
 }
 
-/* A plain service sees every GPU, which says nothing about an engine that prefers the CPU. */
+/*
+ * Returns the service's device, or NULL. A service without a container can see every GPU, so assume
+ * that it uses none if its engine prefers the CPU and no backend is set.
+ */
 static const json_t *device_of(const struct service *service)
 {
 	const struct binding *binding = service->binding;
@@ -100,11 +108,14 @@ static struct request *request_of(const struct service *service, const struct re
 
 static json_t *observe_own_models(const struct service *service, const json_t *paths)
 {
-	/* A definition can name any file, so root reads them with the rights of its owner. */
+	/* A definition can refer to any file, so root reads models with its owner's permissions. */
 	AS_OWNER_OF(either(service_definition(service)->source.file, "/"));
 	json_t *models = models_observe(paths);
 
-	/* unit.mounts reports a missing mount, and the service may read what the caller cannot. */
+	/*
+	 * Drop missing mounts, which unit.mounts reports, and files that the caller may not read,
+	 * since the service's account may still be able to.
+	 */
 	for (size_t i = json_array_size(models); i-- > 0;)
 		if (j_true(json_array_get(models, i), "denied") ||
 		    j_false(binding_path(service->binding, j_at(paths, i)), "exists"))
@@ -112,7 +123,10 @@ static json_t *observe_own_models(const struct service *service, const json_t *p
 	return models;
 }
 
-/* A gate's figure is too low if its engine lacks the option that bounds the peak. */
+/*
+ * Discards the --need of the unit's ExecStartPre= check if it is too low, which happens when the
+ * engine runs without the option that limits its peak memory.
+ */
 static void correct_need_of_gate(struct request *request, const json_t *profile, json_t *models)
 {
 	struct request unsized = *request;
@@ -142,7 +156,7 @@ static void add_plan(struct service *service, const struct request *given)
 				      observe_own_models(service, given->census ? NULL : own);
 
 	correct_need_of_gate(request, profile, models);
-	/* The files of an image are read only where the command has looked that image up anyway. */
+	/* Read files from an image only if the current command has already looked the image up. */
 	if (j_at(profile_program_words(profile), 0) &&
 	    (!service->host->runtime->containers ||
 	     j_get(service->binding->surroundings.seen, "image")))

@@ -1,13 +1,14 @@
-/* The plan that an existing service amounts to, for the rules about models and memory. */
+/* Derives a plan from an existing service, so that the model and memory rules can run on it. */
 #pragma once
 
 #include "src/services/find.h"
 
-/* Whether the options say something about the size of the engine. */
+/* True if --model, --need or --reserve was given. */
 bool request_states_size(const struct request *request);
 
 /*
- * Gives a pooled plan to each service whose engine or models are known. --model, --need and
- * --reserve apply to the chosen ones. The plan of one that cannot use its device has no backend.
+ * Attaches a pooled plan to each service whose engine or models are known. --model, --need and
+ * --reserve apply to the services marked `chosen`. If a service cannot use its device, its plan has
+ * no backend.
  */
 void services_add_plans(const struct services *services, const struct request *request);

@@ -6,7 +6,7 @@
 #include "src/census-source.h"
 #include "src/services/runtime-checks.h"
 
-/* Returns why the image will not come from a registry that can be named, or NULL. */
+/* Returns the reason not to query a registry about the image, or NULL to query it. */
 static const char *why_unasked(const json_t *seen, const struct container *container,
 			       const struct host *host)
 {
@@ -19,7 +19,7 @@ static const char *why_unasked(const json_t *seen, const struct container *conta
 		return "the name of the image is not known";
 	if (j_true(seen, "image.exists") &&
 	    (!pull || in_words("missing never if_not_present", pull->value)))
-		return text("%s has the image, and will not pull it", host->runtime->title);
+		return text("%s already has the image, and will not pull it", host->runtime->title);
 	if (pull && streq(pull->value, "never"))
 		return text("%s forbids pulling the image", pull->origin.text);
 	if (startswith(name, "localhost/"))

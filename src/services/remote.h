@@ -1,9 +1,9 @@
 /*
- * --remote: asks the registries about the images that are yet to be pulled. The `seen` of a
- * container's surroundings gets:
- *   registry     as in probes/live/registry.h, or only "unasked" with the reason
- *   image_space  as in probes/live/store-space.h
- * Call these after ask_programs(), which tells whether the runtime has the image.
+ * Implements --remote: queries registries about images that have not been pulled yet. Adds these
+ * members to the `seen` object of a container's struct surroundings:
+ *   registry     see probes/live/registry.h; if no query was made, only "unasked" with the reason
+ *   image_space  see probes/live/store-space.h
+ * Call these functions after ask_programs(), which finds out whether the runtime has the image.
  */
 #pragma once
 
@@ -12,5 +12,5 @@
 void remote_ask(json_t *seen, const struct container *container, const struct host *host,
 		const struct request *request);
 
-/* The same for all the services, which are then bound again with their images' users. */
+/* Like remote_ask(), for all services. Each is then resolved again with the user of its image. */
 void remote_ask_services(const struct services *services, const struct request *request);

@@ -13,7 +13,10 @@
 #include "src/census-source.h"
 #include "src/services/inspect-files.h"
 
-/* The values of these may be secret, and any account can read the command line of a child. */
+/*
+ * Run options whose values may be secret. They are replaced by a placeholder when the runtime is
+ * queried, because any account can read the command line of a child process.
+ */
 #define PRIVATE_OPTIONS \
 	"annotation creds decryption-key entrypoint env health-cmd health-startup-cmd label log-opt"
 
@@ -33,7 +36,7 @@ struct inspection inspection_for(const struct host *host, const struct request *
 				    given_or(request->timeout, PROBE_TIMEOUT) };
 }
 
-/* A pooled array of the options that the user wrote, each as one word. */
+/* Returns a pooled array of the run options that the user wrote, each as one --name=value word. */
 static json_t *typed_options(const struct container *container)
 {
 	json_t *words = pool_json(json_array());
@@ -54,7 +57,10 @@ static json_t *typed_options(const struct container *container)
 	return words;
 }
 
-/* A name that Compose or Quadlet makes up is asked about only if such a container is listed. */
+/*
+ * True if it is worth asking whether the container's name is already taken. A name that Compose or
+ * Quadlet generates is looked up only if the census lists such a container.
+ */
 static bool may_have_namesake(const struct container *container, const struct host *host)
 {
 	return container->instance.value &&
@@ -87,7 +93,7 @@ void ask_ahead(const struct container *container, const struct host *host,
 		store_queue(&how, needed->kind, needed->name);
 }
 
-/* A pooled array with an array of fields for each line of /etc/passwd or /etc/group. */
+/* Reads an image's /etc/passwd or /etc/group. Returns a pooled array of arrays of fields. */
 static json_t *read_accounts(const json_t *layers, const char *path)
 {
 	char *content = layers_read(layers, path);
@@ -124,7 +130,10 @@ static void look_up_accounts(json_t *image)
 	}
 }
 
-/* Looks for the program as the OCI runtime does. One that a mount may provide is left unknown. */
+/*
+ * Searches the image for the container's program, as the OCI runtime does. The result is unknown if
+ * a mount could provide the program.
+ */
 static void look_up_program(json_t *image, const struct container *container,
 			    const struct host *host)
 {
@@ -243,7 +252,9 @@ static void ask_runtime(json_t *seen, const struct container *container, const s
 		look_into_image(j_get(seen, "image"), container, host);
 	}
 	ask_namesake(seen, container, host, request);
-	/* Root can use any volume, so only another user's are worth the question. */
+	/*
+	 * Root can write to any volume, so look up volumes only if the container has another user.
+	 */
 	if (!in_globs("0,0:*,root,root:*",
 		      either(container->user.value, either(j_str(seen, "image.user"), "0"))))
 		look_up_volumes(seen, container, &how);

@@ -4,33 +4,42 @@
 #include "probes/live/inspect.h"
 #include "rules/container/binding.h"
 
-/* The client of a daemon is the caller's, as for the census. Podman's is the account's own. */
+/*
+ * Returns how to query the host's runtime. Docker is queried as the caller, as for the census.
+ * Podman is queried as the service's account.
+ */
 struct inspection inspection_for(const struct host *host, const struct request *request);
 
-/* Queues every question about a container. runtime_query_start() then puts them side by side. */
+/* Queues all queries about a container. runtime_query_start() then runs them in parallel. */
 void ask_ahead(const struct container *container, const struct host *host,
 	       const struct request *request);
 
 /*
- * Waits for the answers, and adds them to the `seen` of struct surroundings. Where the layers of
- * the image can be read, it also gets:
- *   program            {path, exists, executable} of what the container starts
- *   user_ids           UID:GID of the image's own user, and user_has_groups
- *   users, groups      the names that the image knows
- *   paths              by the target of each mount and the working directory, as in layers.h
- * The files are then inspected, as in inspect-files.h.
+ * Waits for the results of the queries, and adds them to `seen` (see struct surroundings). If the
+ * image's layers are readable, seen.image also gets:
+ *   program            {path, exists, executable} of the program that the container starts
+ *   user_ids           UID:GID of the image's default user
+ *   user_has_groups    true if that user has supplementary groups
+ *   users, groups      the names in the image's /etc/passwd and /etc/group
+ *   paths              the file at each mount target and at the working directory; see layers.h
+ * Finally calls inspect_files().
  */
 void ask_programs(json_t *seen, const struct container *container, const struct host *host,
 		  const struct request *request);
 
-/* The same for the existing container with this one's name alone. */
+/* Looks up only whether a container with the same name exists, and adds it as seen.namesake. */
 void ask_namesake(json_t *seen, const struct container *container, const struct host *host,
 		  const struct request *request);
 
-/* Adds only the "image", and the "volumes" by name. The container may be one that exists. */
+/*
+ * Adds only seen.image, and seen.volumes by name. Also works for a container that already exists.
+ */
 void ask_storage(json_t *seen, const struct container *container, const struct host *host,
 		 const struct request *request);
 
-/* As usage_observe(), for the entry point on the host or in the layers of a local image. */
+/*
+ * Calls usage_observe() on the container's entry point, which is read from the host or from the
+ * layers of a local image.
+ */
 json_t *ask_program_options(const struct container *container, const struct host *host,
 			    const struct request *request, const json_t *words);

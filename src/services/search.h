@@ -1,19 +1,19 @@
-/* The steps of services_find(), for its own files only. */
+/* Internal interface between the files that implement services_find(). */
 #pragma once
 
 #include "src/services/find.h"
 
-/* The search of one systemd manager and its runtimes. */
+/* State of the search in one account's systemd manager and container runtimes. */
 struct search {
 	const struct service_query *query;
 	struct services *found;
-	struct request request; /* The query's, with this account. */
+	struct request request; /* Copy of the query's request, set to this account. */
 	struct probe_options options;
 	const json_t *account; /* NULL for root. */
 	json_t *census;	       /* NULL until search_census() is called. */
 	json_t *files;
-	json_t *links; /* The links that the udev rules among the files will make. */
-	size_t first;  /* The position of this account's first service in the list. */
+	json_t *links; /* The symlinks that the udev rules in `files` will create. */
+	size_t first;  /* Index of this account's first service in found->list. */
 };
 
 #define FOREACH_OWN_SERVICE(service, s)                                                   \
@@ -22,33 +22,40 @@ struct search {
 			    *service;                                                     \
 	     service##_at && (service = *service##_at); service##_at++)
 
-/* Returns this account's census, and takes it at the first call. */
+/* Returns the census for this account, collecting it on the first call. */
 json_t *search_census(struct search *s);
 
-/* Reads the definitions that the query's scope holds into s->files. */
+/* Reads the service definitions in the query's scope into s->files. */
 void search_read_files(struct search *s);
 
-/* Parses the udev rules among the files, and fills s->links. */
+/* Parses the udev rules in s->files, and fills in s->links. */
 void search_foresee_links(struct search *s);
 
-/* Whether a definition has to do with speech or an accelerator. */
+/* True if a service definition uses a speech engine, a GPU or an NPU. */
 bool search_is_relevant(struct search *s, const json_t *document);
 
-/* Reads a definition whole, and adds its service to the list. */
+/* Resolves a service definition, and appends the service to s->found->list. */
 struct service *search_add(struct search *s, const json_t *document);
 
-/* Gives the services their containers, and adds the containers that no definition claims. */
+/*
+ * Matches a runtime's containers to the services found so far, and adds a service for each relevant
+ * container that matches none.
+ */
 void search_add_containers(struct search *s, const char *runtime);
 
-/* Adds Docker's running containers to the definitions. */
+/* Adds Docker's running containers to the service definitions in s->files. */
 void search_add_running(struct search *s);
 
-/* Starts asking the runtimes about the definitions, so that they answer while the census is taken.
+/*
+ * Starts the runtime queries about the definitions, so that they run while the census is collected.
  */
 void search_ask_early(const struct search *s);
 
-/* Asks Quadlet's generator about the units among the files. */
+/* Runs the Quadlet generator on the Quadlets in s->files. */
 void search_ask_generator(const struct search *s);
 
-/* Asks the runtimes about each service and its siblings, and binds them again with the answers. */
+/*
+ * Queries the runtimes about each service and the others in its Compose project, and resolves the
+ * services again with the results.
+ */
 void search_ask_programs(const struct search *s);

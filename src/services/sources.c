@@ -1,4 +1,4 @@
-/* Reads the definitions of services from files, a run line or a runtime. */
+/* Reads service definitions from files, from a run command or from a container runtime. */
 #include "probes/account-files.h"
 #include "probes/files/audited.h"
 #include "probes/files/command.h"
@@ -36,7 +36,7 @@ static void check_names(const struct search *s)
 	J_FOREACH_STR(name, s->query->names)
 		if (!j_has(known, name))
 			die("--service: there is no service \"%s\"%s%s", name,
-			    j_at(known, 0) ? ", but only " :
+			    j_at(known, 0) ? "; the services are " :
 					     "; name a Compose file or its directory",
 			    j_join(known, ", "));
 }
@@ -71,7 +71,7 @@ static json_t *read_scope(const struct search *s)
 	if (query->command || query->container)
 		return json_object();
 	if (!index)
-		die("a saved census holds no units; name the files to audit");
+		die("a saved census contains no units; give the files to audit");
 	if (query->scope == SCOPE_GENERATED)
 		return audited_generated(index, s->options.user);
 	if (query->scope == SCOPE_HOST)
@@ -100,7 +100,7 @@ void search_foresee_links(struct search *s)
 
 		json_object_set_new(entry, "parsed", rules);
 		udev_match(rules, search_census(s));
-		/* The census already shows what an installed file has done, if anything. */
+		/* The effect of an installed rules file is already visible in the census. */
 		if (!j_true(entry, "installed"))
 			udev_foresee(rules, j_str(entry, "file"), search_census(s),
 				     s->request.census ? NULL : &accounts, s->links);
