@@ -10,32 +10,33 @@
 
 const struct option_row host_options[] = {
 	OPTION_HEADING("The host"),
-	{ "user", OPTION_TEXT(user), "NAME", "whose rootless service (default: the caller's)" },
+	{ "user", OPTION_TEXT(user), "NAME",
+	  "account of a rootless service (default: the caller)" },
 	{ "rootful", OPTION_FLAG(rootful), NULL, "a system service (the default for root)" },
 	{ "device", OPTION_TEXT(device), "SELECTOR",
 	  "such as 3090, radeon, igpu, npu, cpu or a PCI address" },
 	{ "census", OPTION_TEXT(census), "FILE",
-	  "use a saved census (- for standard input); probe nothing" },
-	{ "skip", OPTION_LIST(skip), "PROBE", "leave a probe out, such as vulkan or podman" },
-	{ "timeout", OPTION_REAL(timeout), "SECONDS", "deadline for each probe (default: 5)" },
+	  "use a saved census (- for stdin) instead of probing" },
+	{ "skip", OPTION_LIST(skip), "PROBE", "skip a probe, such as vulkan or podman" },
+	{ "timeout", OPTION_REAL(timeout), "SECONDS", "time limit for each probe (default: 5)" },
 	{ "wake", OPTION_FLAG(wake), NULL, "probe sleeping devices too" },
 	{ "xrt-prefix", OPTION_TEXT(xrt_prefix), "DIR", "where AMD's XRT is unpacked" },
 	{},
 };
 
 const struct option_row inspection_options[] = {
-	OPTION_HEADING("Loading a device, and locks"),
+	OPTION_HEADING("Load tests and locks"),
 	{ "measure", OPTION_FLAG(measure), NULL,
 	  "measure the device's speed, and check its results" },
 	{ "lock", OPTION_LIST(lock), "FILE", "show who holds, and who waits for, a lock file" },
 	{ "validate", OPTION_FLAG(validate), NULL, "run xrt-smi validate, which loads the NPU" },
 	{ "validate-timeout", OPTION_REAL(validate_timeout), "SECONDS",
-	  "its deadline (default: 300)" },
+	  "time limit for --validate (default: 300)" },
 	{ "force", OPTION_FLAG(force), NULL, "validate even while the NPU is in use or locked" },
 	{},
 };
 
-/* The account that the engine runs as, on this machine; NULL for a rootful service. */
+/* Returns the local account that the engine runs as, or NULL for a rootful service. */
 static const char *service_user(const struct request *request)
 {
 	const char *name = either(request->user, geteuid() == 0 ? getenv("SUDO_USER") : NULL);
@@ -81,12 +82,14 @@ struct probe_options host_probe_options(const struct request *request)
 
 json_t *host_census(const struct request *request, const struct probe_options *options)
 {
-	static json_t *saved; /* Standard input can be read only once. */
+	static json_t *saved; /* Cached, because standard input can be read only once. */
 
 	if (!request->census)
 		return census_collect(options);
 	saved = saved ?: pool_json(census_load(request->census));
-	/* A repair audits several times, and each audit notes what udev rules will make of the
-	 * nodes. */
+	/*
+	 * --fix and --diff audit several times, and each audit writes the predicted effect of udev
+	 * rules into the census, so each needs its own copy.
+	 */
 	return request->fix || request->diff ? json_deep_copy(saved) : json_incref(saved);
 }

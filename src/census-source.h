@@ -1,4 +1,4 @@
-/* Getting the census that a command works on: from this machine, or from a file. */
+/* Gets the census that a command works on, by probing this machine or by reading a file. */
 #pragma once
 
 #include "probes/probe.h"
@@ -6,11 +6,14 @@
 
 #define PROBE_TIMEOUT 5
 
-extern const struct option_row host_options[];	     /* whose service, and how to look */
-extern const struct option_row inspection_options[]; /* --lock and --validate */
+extern const struct option_row host_options[];	     /* Select the account, device and probes. */
+extern const struct option_row inspection_options[]; /* --measure, --lock and --validate. */
 
-/* What the command line asks of the probes. A command adjusts it before host_census(). */
+/*
+ * Returns the probe options that the command line asks for. A command may adjust them before it
+ * calls host_census().
+ */
 struct probe_options host_probe_options(const struct request *request);
 
-/* A new census, read from --census or collected. */
+/* Returns a new reference to the census, which is read from --census or collected by probing. */
 json_t *host_census(const struct request *request, const struct probe_options *options);

@@ -17,7 +17,10 @@
 #define CLOCK_TOLERANCE_SECONDS ((time_t)366 * 24 * 60 * 60)
 #define LISTING_MAX (64 * KIB)
 
-/* The arrays of a profile that are tables of rows. Any other, such as "args", is one value. */
+/*
+ * The arrays in an engine profile to which a data file adds rows. Any other array, such as "args",
+ * is replaced as a whole.
+ */
 #define PROFILE_TABLES "images wheels"
 
 static json_t *skipped;
@@ -72,7 +75,7 @@ static void skip_file(const char *file, const char *problem)
 	notice("warning: skipped %s", problem);
 }
 
-/* A pooled array of the JSON files in a directory, which need not exist. */
+/* Returns a pooled array of the JSON files in a directory. A missing directory is not an error. */
 static json_t *list_files(const char *directory)
 {
 	json_t *files = list_directory_within(directory, "*.json", &(int64_t){ LISTING_MAX });
@@ -87,7 +90,10 @@ static const char *name_of(const char *file)
 	return text("%.*s", (int)(strlen(path_name(file)) - strlen(".json")), path_name(file));
 }
 
-/* Finds a row that a schema allows, but that would never match, or would never expire. */
+/*
+ * Looks for a row that passes the schema but has a future date, so that it would never expire, or a
+ * reversed version range, so that it would never match. Returns a message, or NULL.
+ */
 static const char *find_impossible_row(json_t *value)
 {
 	const char *date = j_str(value, "date"), *from = j_str(value, "from"),
@@ -98,9 +104,9 @@ static const char *find_impossible_row(json_t *value)
 
 	if (date && strptime(date, "%Y-%m-%d", &day) &&
 	    timegm(&day) > time(NULL) + CLOCK_TOLERANCE_SECONDS)
-		return text("the date %s lies in the future", date);
+		return text("the date %s is in the future", date);
 	if (version_below(to, from) && !startswith(from, text("%s.", to)))
-		return text("a row goes from %s down to %s", from, to);
+		return text("a row has a reversed version range, from %s to %s", from, to);
 	J_FOREACH(item, value)
 		problem = problem ?: find_impossible_row(item);
 	json_object_foreach(value, key, member)
@@ -114,7 +120,7 @@ static json_t *read_data_file(const char *file)
 	struct stat st;
 	const char *problem = NULL;
 
-	/* Reading a FIFO could keep the gate waiting for ever. */
+	/* Reading a FIFO could block a unit's ExecStartPre= check forever. */
 	if (stat(file, &st) == 0 && !S_ISREG(st.st_mode)) {
 		skip_file(file, "it is not a regular file");
 		return NULL;
@@ -134,9 +140,9 @@ static json_t *read_data_file(const char *file)
 }
 
 /*
- * Returns a new value, which shares its unchanged parts with the two given ones. Objects are merged
- * member by member. The rows of an upper array come first if `joins_arrays` is set, and otherwise
- * it replaces the lower one.
+ * Merges `upper` over `lower`. Returns a new value that shares its unchanged parts with both.
+ * Objects are merged member by member. An array in `upper` is prepended to the array in `lower` if
+ * `joins_arrays` is set, and replaces it otherwise.
  */
 static json_t *merge(json_t *lower, json_t *upper, bool joins_arrays)
 {
@@ -164,7 +170,10 @@ static bool is_same_type(const json_t *a, const json_t *b)
 	       (json_is_boolean(a) && json_is_boolean(b));
 }
 
-/* For a table without a schema: each value must be of the type that the table has in its place. */
+/*
+ * Validates a table that has no schema: each value in `upper` must have the same JSON type as the
+ * corresponding value in `lower`. Returns a message, or NULL.
+ */
 static const char *check_types(const json_t *lower, json_t *upper, const char *place)
 {
 	const char *key, *problem = NULL;
@@ -173,7 +182,7 @@ static const char *check_types(const json_t *lower, json_t *upper, const char *p
 	if (!lower)
 		return NULL;
 	if (!is_same_type(lower, upper))
-		return text("%s: it is not of the type that the built-in table has there", place);
+		return text("%s: the value has a different type than in the built-in table", place);
 	J_FOREACH(row, upper)
 		problem = problem ?:
 				    check_types(json_array_get(lower, 0), row,
@@ -203,7 +212,10 @@ static void load_table(const char *file)
 	json_object_del(content, "schema_version");
 	json_object_del(content, "$schema");
 
-	/* The file's rows come first, so a fault has the same index there as in the result. */
+	/*
+	 * The file's rows come first in the merged table, so row indexes in an error message are
+	 * valid for the file.
+	 */
 	const json_t *schema = embedded_json(text("schemas/%s.schema.json", name));
 	json_auto_t *merged = merge(embedded_json(path), content, true);
 	const char *problem = schema ? schema_check(schema, merged) :
@@ -215,18 +227,20 @@ static void load_table(const char *file)
 		embedded_add_layer(path, file, content, merged);
 }
 
-/* What a data directory asks of a profile, beyond what --engine FILE does. */
+/*
+ * Checks the extra requirements on a profile in a data directory, which do not apply to --engine
+ * FILE. Returns a message, or NULL.
+ */
 static const char *check_profile_file(const json_t *content, const json_t *lower, const char *name)
 {
 	json_auto_t *tables = j_split(PROFILE_TABLES, " ");
 
 	if (j_get(content, "name") && !j_is(content, "name", name))
-		return text("name: it must be \"%s\", as the file is called", name);
-	/* This also rules out a cycle, since a new engine can only extend one that exists. */
+		return text("name: it must be \"%s\", to match the file name", name);
+	/* This also prevents cycles, because a new engine can only extend an existing one. */
 	if (lower && j_get(content, "extends") &&
 	    !j_is(content, "extends", j_str(lower, "extends")))
-		return text("extends: the engine %s exists, and what it extends cannot be changed",
-			    name);
+		return text("extends: cannot be changed for the existing engine %s", name);
 	J_FOREACH_STR(table, tables)
 		J_FOREACH(row, j_get(content, table))
 			if (!j_get(row, "source") || !j_get(row, "date"))
@@ -236,8 +250,8 @@ static const char *check_profile_file(const json_t *content, const json_t *lower
 }
 
 /*
- * Loads the files of an engine, after those of the engine that it extends. `pending` has an array
- * of files by engine, the lowest first, and an engine is taken out of it when it is visited.
+ * Loads the profile files of an engine, after those of the engine that it extends. `pending` maps
+ * each engine to its files, lowest priority first. An engine is removed from it when visited.
  */
 static void load_engine(json_t *pending, const char *name)
 {
@@ -280,7 +294,9 @@ void data_load(void)
 		const char *directory = j_at(directories, i);
 		struct stat st;
 
-		/* An account that cannot search the program's prefix has no directory there either.
+		/*
+		 * Skip a missing directory. The directory below the program's prefix is also
+		 * skipped silently if this account cannot reach it.
 		 */
 		if (stat(directory, &st) < 0 &&
 		    (errno == ENOENT || !streq(directory, LOCAL_DIRECTORY)))

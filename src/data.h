@@ -1,6 +1,6 @@
 /*
- * The data directories, whose files add to the built-in tables and engine profiles. See
- * tts-preflight-data(5). Everything else gets the result from embedded_json().
+ * Loads the data directories, whose files extend the built-in tables and engine profiles. See
+ * tts-preflight-data(5). Other modules get the merged result from embedded_json().
  */
 #pragma once
 
@@ -8,17 +8,23 @@
 
 #define TABLE_DIRECTORY "rules/data/"
 
-/* Call it before any table or profile is used. A bad file is named on stderr, and skipped. */
+/*
+ * Loads all data files. Must be called before any table or profile is used. An invalid file is
+ * reported on stderr and skipped.
+ */
 void data_load(void);
 
-/* A pooled array of the data directories, the highest first, whether they exist or not. */
+/* Returns a pooled array of the data directories, highest priority first. They need not exist. */
 json_t *data_directories(void);
 
-/* An array of {file, problem}, or NULL if no file was skipped. A problem starts with its file. */
+/*
+ * Returns an array of {file, problem} for the skipped files, or NULL if there are none. Each
+ * "problem" message starts with the file's path.
+ */
 const json_t *data_skipped(void);
 
-/* The name of the skipped file that would have defined an engine, or NULL. */
+/* Returns the path of the skipped file that would have defined this engine, or NULL. */
 const char *data_skipped_engine(const char *name);
 
-/* A pooled array of the names of the built-in tables, such as "frameworks". */
+/* Returns a pooled array of the names of the built-in tables, such as "frameworks". */
 json_t *data_table_names(void);

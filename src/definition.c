@@ -6,7 +6,10 @@
 #include "probes/account-files.h"
 #include "probes/files/variables.h"
 
-/* Until install.sh has run, a generated unit's private files lie beside it. */
+/*
+ * Returns the path from which to read an environment file. Until install.sh has run, the private
+ * files of a generated unit are next to the unit and not yet at `path`.
+ */
 static const char *locate(const struct source *source, const char *path)
 {
 	const char *beside =
@@ -18,7 +21,10 @@ static const char *locate(const struct source *source, const char *path)
 	return path;
 }
 
-/* systemd fills these variables into the unit's command lines. */
+/*
+ * Reads the unit's EnvironmentFile= files, whose variables systemd substitutes into the unit's
+ * command lines.
+ */
 static void read_manager_files(json_t *unit, const struct host *host)
 {
 	json_auto_t *entries = unit_all(unit, "Service", "EnvironmentFile"), *all = json_object();
@@ -61,7 +67,10 @@ static void add_file_variables(struct container *container, struct setting *file
 				 .origin = { file->value, j_int(variable, "line"), NULL, name }));
 }
 
-/* A runtime lets --env override its files. To systemd, the files override Environment=. */
+/*
+ * Adds the variables from environment files, in order of precedence. In Docker and Podman, --env
+ * overrides --env-file. In systemd, EnvironmentFile= overrides Environment=.
+ */
 static void read_variable_files(struct container *container)
 {
 	__typeof__(container->variables) written = container->variables;
@@ -75,7 +84,10 @@ static void read_variable_files(struct container *container)
 			LIST_APPEND(container->variables, variable);
 }
 
-/* After a stray space in "-e TOKEN= VALUE", the value is taken for the image. */
+/*
+ * With a stray space, as in "-e TOKEN= VALUE", the secret is parsed as the image name. Registers
+ * that name as a secret, so that it is not printed.
+ */
 static void hide_misplaced_token(const struct container *container)
 {
 	if (container->options.n == 0 || container->command.n == 0 || !container->image.value)
@@ -95,7 +107,7 @@ static void hide_misplaced_token(const struct container *container)
 
 static void mark_private_values(struct container *container)
 {
-	/* Only those who may use the runtime can inspect a container. */
+	/* An existing container's environment is private: only users of the runtime can see it. */
 	bool inspected = container->source.state;
 	const struct command_line line = command_arguments(container);
 
@@ -120,7 +132,7 @@ static void mark_private_values(struct container *container)
 
 struct container *definition_read(const json_t *parsed, const struct host *host)
 {
-	/* A unit can name any file, so root reads those with the rights of the unit's owner. */
+	/* A unit can refer to any file, so root reads them with the unit owner's permissions. */
 	AS_OWNER_OF(j_show(parsed, "file"));
 
 	read_manager_files((json_t *)parsed, host);

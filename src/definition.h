@@ -1,10 +1,10 @@
-/* A container as its files on this machine define it, including the files of variables. */
+/* Reads the definition of a container together with the environment files that it refers to. */
 #pragma once
 
 #include "rules/container/format.h"
 
 /*
- * As format_read(), with the variables of its env files. Private variables and words are marked,
- * and registered so that no output shows them.
+ * Like format_read(), but also reads the environment files. Private environment variables and
+ * command-line words are marked, and registered as secrets so that no output shows them.
  */
 struct container *definition_read(const json_t *parsed, const struct host *host);

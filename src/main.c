@@ -1,3 +1,4 @@
+/* Entry point: selects the subcommand, parses its options and runs it. */
 #include <locale.h>
 
 #include "lib/spelling.h"
@@ -6,7 +7,7 @@
 #include "src/output/output.h"
 #include "src/saved/initial-request.h"
 
-/* The first is the one that takes options without a command. */
+/* The first command is the default when options are given without a command name. */
 static const struct command *const commands[] = {
 	&check_command,	 &suggest_command, &generate_command, &try_command,
 	&verify_command, &status_command,  &audit_command,    &census_command,
@@ -43,7 +44,7 @@ static const struct command *command_by_name(const char *name)
 			return *command;
 		j_add_str(names, (*command)->name);
 	}
-	die("no command \"%s\"%s", name,
+	die("unknown command \"%s\"%s", name,
 	    either(did_you_mean(name, names), "; see \"tts-preflight --help\""));
 }
 
@@ -72,9 +73,9 @@ int main(int argc, char **argv)
 						    commands[0];
 	struct request request = options_parse(command, argc - named, argv + named);
 
-	/* This also refuses a contradiction before any work is done. */
+	/* output_format() also rejects conflicting --json and --format before any work is done. */
 	if (streq(output_format(&request), "nfd") && command != &census_command)
-		die("%s has no nfd format", command->name);
+		die("%s does not support the nfd format", command->name);
 	data_load();
 	deployment_start(&request, command);
 	return command->run(&request);

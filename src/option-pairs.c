@@ -2,9 +2,9 @@
 
 static const struct pair {
 	const char *options;
-	const char *needs;    /* Each of `options` does nothing without this one... */
-	const char *excludes; /* ...or contradicts each of these. */
-	const char *commands; /* NULL for all. */
+	const char *needs;    /* Each of `options` requires this option. */
+	const char *excludes; /* Each of `options` conflicts with each of these. */
+	const char *commands; /* The commands that the row applies to, or NULL for all. */
 } pairs[] = {
 	{ "user", .excludes = "rootful" },
 	{ "census", .excludes = "validate measure lock skip xrt-prefix" },
@@ -38,7 +38,7 @@ static void check_option(const struct pair *pair, const char *name, const json_t
 		die("--%s needs --%s", name, pair->needs);
 	J_FOREACH_STR(other, excluded)
 		if (json_object_get(given, other))
-			die("--%s and --%s exclude each other", name, other);
+			die("--%s and --%s cannot be used together", name, other);
 }
 
 void option_pairs_check(const char *command, const json_t *given)

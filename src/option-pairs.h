@@ -1,7 +1,7 @@
-/* Which options need, or exclude, which. No option is ever ignored without a word. */
+/* Checks which options require or conflict with each other, so that none is silently ignored. */
 #pragma once
 
 #include "lib/json.h"
 
-/* `given` has a member for each option, by its name. Dies on the first pair that is wrong. */
+/* `given` has one member for each option on the command line. Exits on the first violation. */
 void option_pairs_check(const char *command, const json_t *given);

@@ -10,7 +10,7 @@
 #include "src/output/output.h"
 
 #define OPTIONS_MAX 96
-#define FIRST_OPTION 256 /* above every short option */
+#define FIRST_OPTION 256 /* getopt_long() value of the first long option; above any char. */
 #define HELP_COLUMN 26
 
 #define FOREACH_OPTION(row, command)                                                       \
@@ -169,8 +169,9 @@ void option_set(struct request *request, const struct option_row *row, const jso
 }
 
 /*
- * Scripts put their defaults first and override them later, so a later setting wins, and that is
- * said. A second census is no setting: whoever gives two expects both to be judged.
+ * Records an option in `given`. If a single-valued option is repeated, the last value wins and a
+ * notice is printed, because scripts often put defaults first and override them later. A repeated
+ * --census is an error instead, because the user would expect both files to be checked.
  */
 static void remember(json_t *given, const struct option_row *row, const char *value)
 {
@@ -184,8 +185,11 @@ static void remember(json_t *given, const struct option_row *row, const char *va
 	notice("--%s takes one value, so \"%s\" replaces \"%s\"", row->name, value, earlier);
 }
 
-/* Nobody means "--need 4" as bytes. But an installed gate that says so must keep working. */
-static bool lacks_unit(const struct option_row *row, const char *value, const json_t *given)
+/*
+ * True if a small size has no unit suffix: nobody means 4 bytes by "--need 4". With --gate such a
+ * size is accepted, because units that are already installed must keep starting.
+ */
+static bool lacks_size_suffix(const struct option_row *row, const char *value, const json_t *given)
 {
 	return row->type == TAKES_SIZE && !value[strspn(value, "0123456789. ")] &&
 	       strpbrk(value, "123456789") && parse_size(value) < MIB &&
@@ -198,9 +202,9 @@ static void check_given(const struct command *command, const json_t *given)
 		const char *value = json_string_value(json_object_get(given, row->name));
 
 		if (value && in_words(command->unused, row->name))
-			die("%s has no use for --%s: %s", command->name, row->name,
+			die("%s does not accept --%s: %s", command->name, row->name,
 			    command->why_unused);
-		if (value && lacks_unit(row, value, given))
+		if (value && lacks_size_suffix(row, value, given))
 			die("--%s: \"%s\" needs a unit, as in %sGiB or %sMiB", row->name, value,
 			    value, value);
 	}
@@ -261,7 +265,7 @@ struct request options_parse(const struct command *command, int argc, char **arg
 	}
 	check_given(command, given);
 	if (optind < argc && !command->operands)
-		die("%s takes no argument such as \"%s\"", command->name, argv[optind]);
+		die("%s: unexpected argument \"%s\"", command->name, argv[optind]);
 	while (optind < argc)
 		append(&request.operands, argv[optind++]);
 	return request;

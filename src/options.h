@@ -1,6 +1,6 @@
 /*
- * The command line. A command lists its options in tables, from which both the parser and --help
- * are made. Each row names the member of struct request that takes its value.
+ * Command-line parsing. Each command lists its options in tables, which drive both the parser and
+ * --help. Each row names the member of struct request that receives the option's value.
  */
 #pragma once
 
@@ -12,27 +12,30 @@ enum option_type {
 	TAKES_NOTHING,
 	TAKES_TEXT,
 	TAKES_TEXTS,  /* The option may be repeated. */
-	TAKES_CHOICE, /* One of the words in `argument`, which are separated by |. */
-	TAKES_SIZE,   /* In bytes. */
-	TAKES_COUNT,  /* From 1 to 65535. */
-	TAKES_REAL,   /* Above zero. */
+	TAKES_CHOICE, /* One of the |-separated words in the row's `argument`. */
+	TAKES_SIZE,   /* A size such as 4GiB, stored in bytes. */
+	TAKES_COUNT,  /* An integer from 1 to 65535. */
+	TAKES_REAL,   /* A number greater than zero. */
 };
 
 struct option_row {
-	const char *name; /* NULL ends a table. */
+	const char *name; /* NULL terminates a table. */
 	enum option_type type;
 	size_t offset;
 	const char *argument;
 	const char *help;
 };
 
-/* The first row of a table, under which --help lists the others. */
+/* A heading in --help. Use it as the first row of an option table. */
 #define OPTION_HEADING(title)     \
 	{                         \
 		"", .help = title \
 	}
 
-/* These give a row's type and offset. They do not compile for a member of another type. */
+/*
+ * These macros expand to a row's type and offset. They fail to compile if the member of struct
+ * request has the wrong type.
+ */
 #define OPTION_FLAG(member) TAKES_NOTHING, REQUEST_MEMBER(member, bool)
 #define OPTION_TEXT(member) TAKES_TEXT, REQUEST_MEMBER(member, const char *)
 #define OPTION_LIST(member) TAKES_TEXTS, REQUEST_MEMBER(member, json_t *)
@@ -48,19 +51,28 @@ struct option_row {
 struct command {
 	const char *name;
 	const char *summary;
-	const char *operands; /* For the usage line; NULL when it takes none. */
+	const char *operands; /* Operands in the usage line, or NULL if the command takes none. */
 	const struct option_row *options[OPTION_TABLES_MAX];
 	int (*run)(struct request *request);
-	/* The names of those in its tables that it has no use for, and why. They are refused. */
+	/*
+	 * Space-separated options from the shared tables that this command rejects, and the reason
+	 * to give in the error message.
+	 */
 	const char *unused, *why_unused;
 	const char *common; /* The names of the options that --help lists first. */
 };
 
-/* Dies on bad usage, and exits after --help. */
+/* Parses a command's arguments. Exits on a usage error, and after printing --help. */
 struct request options_parse(const struct command *command, int argc, char **argv);
 
-/* An option's value as new JSON, or NULL if it is not set. A size is a string such as "4GiB". */
+/*
+ * Returns an option's value as new JSON, or NULL if it is not set. A size is returned as a string
+ * such as "4GiB".
+ */
 json_t *option_value(const struct request *request, const struct option_row *row);
 
-/* The reverse. It dies on a bad value, but takes an empty text or list. */
+/*
+ * Sets an option from JSON as returned by option_value(). Exits on an invalid value, but accepts an
+ * empty string or list.
+ */
 void option_set(struct request *request, const struct option_row *row, const json_t *value);

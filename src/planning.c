@@ -29,47 +29,47 @@ const struct option_row plan_options[] = {
 	{ "backend", OPTION_CHOICE(backend), "vulkan|cuda|hip|xdna|hexagon|rknn|cpu",
 	  "default: the engine's best for the device" },
 	{ "model", OPTION_LIST(model), "FILE|DIR",
-	  "a model to size and mount, or a folder that has it" },
-	{ "need", OPTION_SIZE(need), "SIZE", "the engine's memory outright, such as 4GiB" },
-	{ "reserve", OPTION_SIZE(reserve), "SIZE", "headroom to leave for a neighbor" },
+	  "a model file, or a directory that contains one" },
+	{ "need", OPTION_SIZE(need), "SIZE",
+	  "the engine's total memory requirement, such as 4GiB" },
+	{ "reserve", OPTION_SIZE(reserve), "SIZE", "memory to leave free for other programs" },
 	{ "bandwidth", OPTION_SIZE(bandwidth), "RATE",
-	  "the device's, such as 45GB/s, where it cannot be measured" },
+	  "memory bandwidth, such as 45GB/s, if not measurable" },
 	{ "runtime", OPTION_CHOICE(runtime), "podman|docker|none",
-	  "what runs it (default: the one installed, or Podman)" },
+	  "default: the installed runtime, or Podman" },
 	{ "no-container", OPTION_FLAG(no_container), NULL, "the same as --runtime none" },
 	{ "access", OPTION_CHOICE(access), "auto|none|group|acl|world",
-	  "how the service gets its nodes" },
+	  "how the service gets access to its device nodes" },
 	{ "unit", OPTION_TEXT(unit), "NAME", "the unit's name (default: " DEFAULT_UNIT ")" },
 	{},
 };
 
 const struct option_row container_options[] = {
-	OPTION_HEADING("Its container"),
+	OPTION_HEADING("The container"),
 	{ "image", OPTION_TEXT(image), "IMAGE", "the engine's image" },
-	{ "base", OPTION_TEXT(base), "IMAGE",
-	  "what it is built on (default: one that suits the GPU)" },
-	{ "port", OPTION_COUNT(port), "PORT", "where the engine answers" },
+	{ "base", OPTION_TEXT(base), "IMAGE", "base image (default: one that suits the GPU)" },
+	{ "port", OPTION_COUNT(port), "PORT", "the port that the engine listens on" },
 	{ "listen", OPTION_TEXT(listen), "ADDRESS",
-	  "where that port is published (default: 127.0.0.1)" },
+	  "address to publish the port on (default: 127.0.0.1)" },
 	{ "publish", OPTION_LIST(publish), "[ADDRESS:]PORT:PORT",
 	  "a port to publish, in place of the engine's own" },
 	{ "exec", OPTION_TEXT(exec), "WORDS", "a command line in place of the profile's" },
-	{ "arg", OPTION_LIST(arg), "WORD", "one more word for the engine's command line" },
+	{ "arg", OPTION_LIST(arg), "WORD", "append a word to the engine's command line" },
 	{ "entrypoint", OPTION_TEXT(entrypoint), "PATH",
 	  "the server's path, in the image or on the host" },
-	{ "volume", OPTION_LIST(volume), "SOURCE:TARGET[:OPTIONS]", "one more mount" },
-	{ "env", OPTION_LIST(env), "NAME=VALUE", "one more variable" },
-	{ "env-file", OPTION_LIST(env_file), "FILE", "more variables, which are kept private" },
+	{ "volume", OPTION_LIST(volume), "SOURCE:TARGET[:OPTIONS]", "add a mount" },
+	{ "env", OPTION_LIST(env), "NAME=VALUE", "set an environment variable" },
+	{ "env-file", OPTION_LIST(env_file), "FILE",
+	  "read environment variables, and keep them private" },
 	{ "network", OPTION_TEXT(network), "NAME", "the container's network" },
 	{ "after", OPTION_LIST(after), "UNIT", "start after that unit" },
-	{ "self-path", OPTION_TEXT(self_path), "PATH",
-	  "where this program is installed on the target" },
+	{ "self-path", OPTION_TEXT(self_path), "PATH", "path of this program on the target host" },
 	{},
 };
 
 const struct option_row voice_options[] = {
 	{ "voice", OPTION_TEXT(default_voice), "NAME",
-	  "the default voice: one of the models, or one to download" },
+	  "default voice: one of the models, or one to download" },
 	{},
 };
 
@@ -85,7 +85,7 @@ const char *unit_name(const char *given)
 	return name;
 }
 
-/* What follows a leading ~ or %h, or NULL. */
+/* Returns the rest of a volume after a leading ~ or %h, or NULL if it starts with neither. */
 static const char *below_home(const char *volume)
 {
 	const char *rest = either(startswith(volume, "~"), startswith(volume, "%h"));
@@ -93,10 +93,13 @@ static const char *below_home(const char *volume)
 	return in_globs("[/:]*", rest) ? rest : NULL;
 }
 
-/* The home is that of the service's account, which need not be the caller. */
+/*
+ * Expands ~ and %h in volumes to the home directory of the service's account, which may differ from
+ * the caller's.
+ */
 static void expand_home(json_t *volumes, const struct host *host)
 {
-	/* Under a daemon of root's, ~ is still the home of whoever deploys. */
+	/* With a rootful daemon, ~ still means the home directory of the user who deploys. */
 	const char *home =
 		host->user ?
 			j_str(host->service, "home") :
@@ -107,7 +110,7 @@ static void expand_home(json_t *volumes, const struct host *host)
 		if (!below_home(volume))
 			continue;
 		if (!home || contains(home, ":"))
-			die("--volume: the home of %s is unknown; give the whole path in \"%s\"",
+			die("--volume: the home directory of user %s is unknown; use an absolute path in \"%s\"",
 			    host->user, volume);
 		json_array_set_new(volumes, J_INDEX(volume),
 				   j_string(text("%s%s", home, below_home(volume))));
@@ -121,16 +124,19 @@ static const char *checked_volume(const char *given)
 
 	if (!*source || !startswith(either(target, source), "/") ||
 	    (rest && (contains(rest, ":") || strchr("/", *rest))))
-		die("--volume: \"%s\" is not SOURCE:/TARGET[:OPTIONS]; neither path can hold a colon",
+		die("--volume: \"%s\" is not SOURCE:/TARGET[:OPTIONS]; the paths must not contain a colon",
 		    given);
 	if (strchr("~%", *source) && !below_home(given))
-		die("--volume: \"%s\" starts with neither ~/ nor %%h/; give the whole path",
+		die("--volume: \"%s\" starts with neither ~/ nor %%h/; use an absolute path",
 		    source);
-	/* Quadlet would take a relative path from the unit's own folder. */
+	/*
+	 * Make a relative path absolute, since Quadlet would resolve it from the unit's directory.
+	 */
 	if (*source == '/' || below_home(given) || (*source != '.' && !contains(source, "/")))
 		return given;
 	if (contains(absolute_path(source), ":"))
-		die("--volume: the runtime would cut \"%s\" at its colon", absolute_path(source));
+		die("--volume: the path \"%s\" contains a colon, which the runtime would treat as a separator",
+		    absolute_path(source));
 	return text("%s%s", absolute_path(source), given + strlen(source));
 }
 
@@ -139,7 +145,7 @@ static const char *checked_variable(const char *given)
 	const char *name = text("%.*s", (int)strcspn(given, "="), given);
 
 	if (!contains(given, "=") || !made_of(name, "_."))
-		die("--env: a value is not NAME=VALUE, with a name of letters, digits, _ and .; it is not shown, since it may be a secret");
+		die("--env: expected NAME=VALUE, with a name of letters, digits, _ and .; the argument is not shown, since it may be a secret");
 	return given;
 }
 
@@ -162,7 +168,7 @@ static const char *checked_dependency(const char *given)
 	return contains(given, ".") ? given : text("%s.service", given);
 }
 
-/* Returns the address in its usual form, and without the brackets of a URL. */
+/* Returns an IP address in canonical form, without the brackets used in URLs. Exits if invalid. */
 static const char *checked_address(const char *given)
 {
 	const char *bare =
@@ -179,17 +185,20 @@ static const char *checked_address(const char *given)
 	return text("%s", inet_ntop(family, &address, usual, sizeof(usual)));
 }
 
-/* Unlike --exec, these words are saved and written as they are, so none may be a secret. */
+/*
+ * Validates the --arg words. Unlike those of --exec, they are saved and written verbatim, so they
+ * must not contain a secret.
+ */
 static void check_arguments(const json_t *words)
 {
 	const struct command_line line = command_line_guess(words);
 
 	FOREACH_ITEM(argument, line.arguments)
 		if (secret_is_evident(argument->name, argument->value))
-			die("--arg: one of the words looks like a secret; give it by --env-file or in --exec, which keep it private");
+			die("--arg: one of the words looks like a secret; pass it with --env-file or --exec, which keep it private");
 	J_FOREACH_STR(word, words)
 		if (matches_pattern("--?[[:alnum:]_-]+ .*", word))
-			die("--arg takes one word; give --arg %.*s, and its value by a second --arg",
+			die("--arg takes one word; give --arg %.*s, and its value in a second --arg",
 			    (int)strcspn(word, " "), word);
 }
 
@@ -203,7 +212,7 @@ static void tidy_container(struct request *request)
 	if (request->self_path && !startswith(request->self_path, "/"))
 		die("--self-path: \"%s\" is not an absolute path", request->self_path);
 	if (request->listen && streq(request->network, "none"))
-		die("--listen and --network none exclude each other");
+		die("--listen and --network none cannot be used together");
 	if (request->listen)
 		request->listen = checked_address(request->listen);
 }
@@ -215,17 +224,18 @@ static void tidy_runtime(struct request *request)
 						   NULL;
 
 	if (bare && !streq(either(request->runtime, "none"), "none"))
-		die("--%s and --runtime %s exclude each other", bare, request->runtime);
+		die("--%s and --runtime %s cannot be used together", bare, request->runtime);
 	if (bare)
 		request->runtime = "none";
 	if (streq(request->runtime, "none") &&
 	    (request->image || request->network || request->container))
-		die("--%s and --runtime none exclude each other", request->image   ? "image" :
-								  request->network ? "network" :
-										     "container");
+		die("--%s and --runtime none cannot be used together",
+		    request->image   ? "image" :
+		    request->network ? "network" :
+				       "container");
 	if (request->probe_image && streq(request->runtime, "none") && !request->entrypoint &&
 	    !request->exec)
-		die("without a container, --probe-image needs --entrypoint to name the engine's program; --python looks at a venv");
+		die("without a container, --probe-image needs --entrypoint to name the engine's program; use --python to inspect a venv");
 }
 
 static void tidy_list(json_t *list, const char *(*check)(const char *given))
@@ -241,14 +251,14 @@ void deployment_tidy(struct request *request, const struct probe_options *option
 	tidy_container(request);
 	tidy_runtime(request);
 	if (streq(request->backend, "cpu") && request->device)
-		die("--backend cpu and --device exclude each other");
+		die("--backend cpu and --device cannot be used together");
 	tidy_list(request->volume, checked_volume);
 	tidy_list(request->publish, checked_port);
 	tidy_list(request->env, checked_variable);
 	request_find_secrets(request);
 	kept_prune(request);
 	tidy_list(request->after, checked_dependency);
-	/* A saved census says for itself whose service it describes. */
+	/* A saved census records the service's account itself. */
 	if (!request->census) {
 		request->user = options->user;
 		request->rootful = !options->user;
@@ -263,7 +273,10 @@ static bool takes_folders(const json_t *profile)
 	return false;
 }
 
-/* Returns whether the folder has any file for the engine. */
+/*
+ * Appends to `paths` the model files in a directory that suit the engine. Returns true if it found
+ * any.
+ */
 static bool add_from_folder(json_t *paths, const char *folder, const json_t *profile)
 {
 	json_auto_t *listed = models_list(folder), *models = models_observe(listed);
@@ -299,7 +312,7 @@ struct plan deployment_plan_on(const struct request *request, json_t *census, js
 	json_auto_t *matches = request->device ? census_select(census, request->device) : NULL;
 
 	if (json_array_size(matches) > 1)
-		die("--device %s names several devices: %s", request->device,
+		die("--device %s matches several devices: %s", request->device,
 		    device_labels(matches));
 	return plan_make(request, census, profile, models);
 }
@@ -312,22 +325,25 @@ static void check_voice(const struct request *request, const json_t *profile)
 		die("--voice: %s has no default voice that can be set by name",
 		    j_str(profile, "name"));
 	if (request->exec)
-		die("--voice has no effect on a command line of your own; name the voice in --exec");
+		die("--voice has no effect with a custom command line; set the voice in --exec");
 	if (contains(request->default_voice, "/") || *request->default_voice == '-' ||
 	    !is_printable(request->default_voice) ||
 	    streq(request->default_voice, VOICE_PLACEHOLDER))
-		die("--voice takes a name, such as en_GB-cori-high; give a file by --model");
+		die("--voice takes a name, such as en_GB-cori-high; use --model for a file");
 }
 
 static void check_added_arguments(const struct request *request, const json_t *profile)
 {
 	if (json_array_size(request->arg) == 0 || request->exec)
 		return;
-	/* Any word after an image's name replaces the whole of the image's own command. */
+	/* Any argument after the image name replaces the image's whole default command. */
 	if (!request->entrypoint && !j_get(profile, "args") && !j_get(profile, "entrypoint"))
-		die("--arg: the profile of %s has no command line to add to; give the whole of it by --exec",
+		die("--arg: the profile of %s has no command line to add to; give the full command line with --exec",
 		    j_str(profile, "name"));
-	/* The rest of the deployment depends on the port, the device and the models. */
+	/*
+	 * Reject an --arg that overrides the port, the device or a model, because the rest of the
+	 * deployment depends on those values.
+	 */
 	J_FOREACH(group, j_get(profile, "args"))
 		J_FOREACH_STR(word, contains(j_join(group, " "), "{{") ? request->arg : NULL)
 			if (streq(word, j_at(group, 0)) ||
@@ -339,7 +355,7 @@ static void check_added_arguments(const struct request *request, const json_t *p
 json_t *deployment_profile(struct request *request)
 {
 	request->engine = request->engine ?: j_str(profile_of_image(request->image), "name");
-	/* A fault in a data file must not keep the engine from starting. */
+	/* An invalid data file must not make the ExecStartPre= check block the engine. */
 	if (request->gate && request->engine && !profile_built_in(request->engine) &&
 	    data_skipped_engine(request->engine))
 		request->engine = "generic";
@@ -353,7 +369,10 @@ json_t *deployment_profile(struct request *request)
 	return profile;
 }
 
-/* Returns whether anything was learned about which options this build of the engine takes. */
+/*
+ * Finds out which command-line options the installed build of the engine supports. Returns true if
+ * that could be determined.
+ */
 static bool observe_program_options(struct request *request, const struct plan *plan)
 {
 	const json_t *words = profile_program_words(plan->profile);

@@ -1,4 +1,4 @@
-/* From the options that describe a deployment to its plan. */
+/* Defines and validates the options that describe a deployment, and makes a plan from them. */
 #pragma once
 
 #include "rules/container/binding.h"
@@ -7,30 +7,39 @@
 
 extern const struct option_row plan_options[];
 extern const struct option_row container_options[];
-/* This is a table apart, since verify and try have a --voice of their own for their requests. */
+/*
+ * --voice is in a separate table, because verify and try have their own --voice, which selects the
+ * voice of their test requests.
+ */
 extern const struct option_row voice_options[];
 
-/* The names of the container's options that only a plan can use. */
+/* The container options that apply only when planning a new deployment. */
 #define CONTAINER_SETTINGS \
 	"image base listen publish exec arg entrypoint volume env env-file network after self-path"
 
-/* Each of these dies on bad usage. */
+/* All functions below exit on a usage error. */
 
-/* A value of --unit without its suffix. */
+/* Returns the value of --unit without its .service or .container suffix. */
 const char *unit_name(const char *given);
 
-/* A new profile: that of --engine, which is filled in where the image tells it. */
+/*
+ * Returns a new reference to the profile of --engine. Without --engine, request->engine is set from
+ * the image name if that identifies an engine.
+ */
 json_t *deployment_profile(struct request *request);
 
-/* A new array of the observed models. Of a folder, an engine that takes files gets its own. */
+/*
+ * Reads the models given by --model, and returns a new array that describes them. If the engine
+ * takes model files, a directory is replaced by the suitable files in it.
+ */
 json_t *deployment_models(const struct request *request, const json_t *profile);
 
-/* Checks the deployment's options, puts them in their usual form, and fills in the account. */
+/* Validates and normalizes the deployment's options, and fills in the service's account. */
 void deployment_tidy(struct request *request, const struct probe_options *options);
 
-/* Plans a tidied request. `models` may be NULL. */
+/* Makes a plan for a request that deployment_tidy() has processed. `models` may be NULL. */
 struct plan deployment_plan_on(const struct request *request, json_t *census, json_t *profile,
 			       json_t *models);
 
-/* Tidies the request, takes the census, reads the profile and the models, and plans. */
+/* Validates the request, gets the census, reads the profile and the models, and makes the plan. */
 struct plan deployment_plan(struct request *request, const struct probe_options *options);

@@ -17,9 +17,9 @@ json_t *profile_load(const char *name_or_path)
 		    data_skipped_engine(name_or_path));
 	if (!contains(name_or_path, "/") && !endswith(name_or_path, ".json") &&
 	    !path_exists(name_or_path))
-		die("no engine \"%s\"%s", name_or_path,
+		die("unknown engine \"%s\"%s", name_or_path,
 		    either(did_you_mean(name_or_path, names),
-			   text("; give a profile's file, or one of %s", j_join(names, ", "))));
+			   text("; give a profile file, or one of %s", j_join(names, ", "))));
 
 	json_t *profile = load_json(name_or_path, PROFILE_MAX);
 	const char *problem = profile_complete(profile);

@@ -1,7 +1,7 @@
-/* The profile that --engine names. */
+/* Loads the engine profile that --engine names. */
 #pragma once
 
 #include "rules/plan/profile.h"
 
-/* A new reference to a valid profile, built in or from a file. Dies on any fault. */
+/* Returns a new reference to a valid profile, built in or read from a file. Exits on any error. */
 json_t *profile_load(const char *name_or_path);

@@ -22,7 +22,7 @@ static json_t *observe_paths(const struct container *container, const char *user
 {
 	json_t *paths = json_object();
 
-	/* The link to a planned container's device is yet to be installed. */
+	/* Skip the devices of a planned container: their udev symlinks are not installed yet. */
 	FOREACH_ITEM(mapping, container->devices)
 		if (container->source.file)
 			observe_path(paths, mapping_host_path(mapping), NULL);
@@ -35,7 +35,10 @@ static json_t *observe_paths(const struct container *container, const char *user
 	return paths;
 }
 
-/* The ports of the unit that is installed under the container's name, and that it will replace. */
+/*
+ * Returns a new array of the host ports of the installed Quadlet with the container's name, which
+ * the container will replace.
+ */
 static json_t *installed_ports(const struct container *container, const struct host *host)
 {
 	json_auto_t *file = quadlet_find(host->user, container->name);
@@ -90,7 +93,7 @@ void surroundings_observe_plan(struct plan *plan, bool with_image)
 	const struct request *request = plan->request;
 
 	surroundings_observe_espeak(plan);
-	/* Of a bare binary, only the command line can tell the port. */
+	/* Without a container, the port is known only from --port or the engine's command line. */
 	if (request->census || !plan->backend ||
 	    (!plan->host.runtime->containers && !request->port && !plan_names_program(plan)))
 		return;
