@@ -95,7 +95,7 @@ def project(bench):
         path = Path(directory, "compose.yaml")
         path.write_text(PROJECT)
         report = subprocess.run([bench.program, "audit", "--json", path], capture_output=True)
-        if "yet to be pulled" not in report.stdout.decode():
+        if "has not been pulled" not in report.stdout.decode():
             raise Unavailable("Docker and Compose do not both answer; see tests/rigs/bench.py")
         ours, *asked = bench.interleave(
             bench.own(f"audit {path}"),

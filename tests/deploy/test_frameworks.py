@@ -76,8 +76,8 @@ def test_each_is_read_and_runs_on_the_cpu(machine, runtime, packages, name, flav
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
 @pytest.mark.parametrize("packages, said", [
-    ("torch", "is a build for the CPU"), ("cpu", "is a build for the CPU"),
-    ("gpu", "needs libcublasLt.so.12"), ("both", "write over each other")])
+    ("torch", "is a CPU-only build"), ("cpu", "is a CPU-only build"),
+    ("gpu", "needs libcublasLt.so.12"), ("both", "overwrite each other")])
 def test_none_can_use_a_gpu(machine, runtime, packages, said):
     finding = probe(machine, runtime, packages, "--engine generic --backend cuda")
     assert finding["status"] == "fail" and said in finding["message"] and finding["fix"]

@@ -104,7 +104,7 @@ def test_the_port_is_taken(piper):
     piper.machine.wait_for("ss -Hltn sport = 10200 | grep .")
     piper.restart()
     assert "10200" in piper.await_finding("unit.ports", "fail")["message"]
-    assert piper.await_finding("log.start", "fail")["message"].startswith("its port is taken")
+    assert "the engine's port is already" in piper.await_finding("log.start", "fail")["message"]
     piper.machine.run("systemctl stop squatter")
     piper.restart()
     piper.await_health()

@@ -162,7 +162,7 @@ def test_a_port_that_no_client_would_reach(machine, options, arguments, said):
 
 
 @pytest.mark.parametrize("options, said", [
-    (f"{run_line()} --need 900TiB", "beside what is running"),
+    (f"{run_line()} --need 900TiB", "current services running"),
     (run_line(image="example.org/tts:1"), "is not on this host"),
     (f"{run_line(image='127.0.0.1:9/tts:1')} --pull", "the pull of 127.0.0.1:9/tts:1"),
     (f"{run_line(image='localhost/tts:1')} --pull", "is not built yet")])
@@ -178,7 +178,7 @@ def test_a_long_start_shows_progress_without_secrets_and_is_not_waited_for_forev
     options = run_line("-e HF_TOKEN=Sw0rdF1sh9xQ --entrypoint sh", arguments=f"-c {script}")
     said = machine.run(f"{TRY} --wait 8 {options}", check=False)
 
-    assert said.returncode == 3 and "listened on no port" in said.stdout
+    assert said.returncode == 3 and "not listening on any port" in said.stdout
     assert ": 40%" in said.stderr and "Sw0rdF1sh9xQ" not in said.stdout + said.stderr
     machine.run(NOTHING_LEFT)
 

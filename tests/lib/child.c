@@ -103,7 +103,7 @@ TEST(only_a_json_object_is_an_answer)
 
 	assert_int_equal(j_int(answer, "a"), 1);
 	assert_null(child_json(start("echo '[1]'", PATIENT), &problem));
-	assert_text(problem, "gave an answer that cannot be read");
+	assert_text(problem, "printed output that is not a JSON object");
 }
 
 RUN_TESTS(T(each_ending_is_told_apart), T(the_environment_is_changed_and_input_is_empty),

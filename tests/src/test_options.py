@@ -12,15 +12,15 @@ GOOD = unit(KEEP, f"AddDevice={LINK}")
     ("check --need 4", "unit"),
     ("check --reserve 512", "unit"),
     ("check --census a.json --census b.json", "--census"),
-    ("check --census a.json --skip vulkan", "exclude each other"),
-    ("check --no-container --image a", "exclude each other"),
+    ("check --census a.json --skip vulkan", "cannot be used together"),
+    ("check --no-container --image a", "cannot be used together"),
     ("check --validate-timeout 5", "needs --validate"),
     ("check --volume ~other/v:/v", "~other"),
     ("audit --port 80", "--port"),
     ("audit --volume /a:/b", "--volume"),
     ("verify --max-wer 0.5", "needs --transcriber"),
     ("verify --need 4GiB", "--need"),
-    ("generate --print quadlet --output-dir a", "exclude each other"),
+    ("generate --print quadlet --output-dir a", "cannot be used together"),
 ])
 def test_a_refusal_is_one_line(reference, args, said):
     result = reference.run(*args.split())

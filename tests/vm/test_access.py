@@ -68,7 +68,7 @@ def test_stale_user_manager(guest):
     guest.run("usermod -aG render tts")
 
     assert_denied(guest)
-    journal(guest, "gated", "after its systemd manager started")
+    journal(guest, "gated", "after its systemd user manager started")
     assert_mended_by_its_fix(guest, "access.manager-groups")
 
 

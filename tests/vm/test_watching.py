@@ -45,7 +45,7 @@ def test_the_containers_process_and_device_are_found(guest, engine_pid, user, op
         engine_pid, "engine", "speaker.service")
     assert process["container"] and residency["device"] == GPU
     # It holds the node open, which is no proof, and virtio-gpu counts nothing.
-    assert status == 3 and "does not count a process's work" in residency["message"]
+    assert status == 3 and "no per-process usage counters" in residency["message"]
 
 
 def test_another_device_is_not_open(guest, engine_pid):

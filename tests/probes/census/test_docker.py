@@ -51,7 +51,7 @@ def test_a_context_for_another_machine_is_not_followed(host):
     host.write(f"/root/.docker/contexts/meta/{hashlib.sha256(b'far').hexdigest()}/meta.json",
                json.dumps({"Name": "far", "Endpoints": {"docker": {"Host": "ssh://far.invalid"}}}))
 
-    assert "another machine" in host.census()["docker"]["error"] and calls(host) == {"compose"}
+    assert "remote or TCP" in host.census()["docker"]["error"] and calls(host) == {"compose"}
 
 
 def test_podman_under_dockers_name_is_no_docker(host):

@@ -81,7 +81,7 @@ def test_unseen_processes_are_admitted(reference):
 
     assert census.device(reference.igpu)["tenants"] == []
     assert census["tenants"] == {"unseen_processes": 3, "complete": False}
-    assert "could not be seen" in reference.run("census", user="guest").stdout
+    assert "are not visible" in reference.run("census", user="guest").stdout
 
 
 def test_hidden_processes_are_admitted(host):

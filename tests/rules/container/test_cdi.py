@@ -49,7 +49,7 @@ def test_audit_reports_a_dropped_name_once(reference, kind, rule):
 
     def conflicts():
         report = reference.report("audit", "--rootful", unit)
-        return [f["rule"] for f in report["findings"] if "drops that name" in f["message"]]
+        return [f["rule"] for f in report["findings"] if "ignores that device" in f["message"]]
 
     reference.write("/etc/cdi/a.yaml", spec)
     assert conflicts() == []

@@ -32,7 +32,7 @@ def test_text_gives_the_place_and_says_what_was_inferred(reference):
     result = reference.run("audit", "tts.container", user="tts")
 
     assert result.returncode == 1
-    assert result.stdout.startswith("tts.container: taken to be for 0000:c5:00.0")
+    assert result.stdout.startswith("tts.container: assumed to run on 0000:c5:00.0")
     assert "FAIL  device   tts.container:4: " in result.stdout
     assert "fix: write AddDevice=/dev/tts_gpu in place of" in result.stdout
 

@@ -151,7 +151,7 @@ def test_a_units_place_says_whose_it_is(linked):
 
 def test_no_installed_unit_is_said_so_and_a_closed_folder_is_unknown(linked):
     result = linked.run("audit", user="tts")
-    assert result.returncode == 3 and "none that tts has installed" in result.stdout
+    assert result.returncode == 3 and "no installed unit of user tts" in result.stdout
 
     linked.mkdir(HOME, mode=0o700)
     report = linked.report("audit", "--strict", user="tts")
@@ -182,7 +182,7 @@ def test_text_from_a_file_cannot_drive_the_terminal(linked):
     (["pipe.container"], "not a regular file"),
     (["/dev/zero"], "not a regular file"),
     (["--unit", "absent"], "no absent.container is installed"),
-    (["--census", "notes"], "name the files"),
+    (["--census", "notes"], "give the files"),
     (["Containerfile", "--target", "run"], 'no stage "run"'),
     (["Containerfile", "--build-arg", "X"], "NAME=VALUE"),
 ])

@@ -108,7 +108,8 @@ def test_the_same_card_at_a_new_address(tmp_path, diff):
 
     assert result.returncode == 1
     assert result.stdout == ("0000:c6:00.0: address: 0000:c5:00.0 -> 0000:c6:00.0\n"
-                             "    regenerate: the udev rule and the gate name the old address\n"
+                             "    regenerate: the udev rule and the ExecStartPre= check name the"
+                             " old address\n"
                              "\n1 change.\n")
 
 
@@ -145,7 +146,7 @@ def test_what_was_not_looked_at_is_no_change_but_is_named(reference, diff):
 
 def test_bad_input(reference, diff):
     census = reference.census()
-    for result, cause in ((run("diff", "one"), "two censuses"),
+    for result, cause in ((run("diff", "one"), "two census files"),
                           (run("diff", "-", "-"), "standard input"),
                           (diff(census, reference.check()), "not a census"),
                           (diff(census, reference.census("--redact")), "redacted")):

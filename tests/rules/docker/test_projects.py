@@ -42,7 +42,7 @@ def test_the_database_and_its_dockerfile_are_left_alone(nvidia):
         ("p/compose.yaml", "tts"), ("p/e/Dockerfile", None)]
     assert report.returncode == 0 and "the service off" in str(report["unchecked"])
     assert "unit.ports" in troubles(nvidia.report("audit", "p", "--service", "tts-db"))
-    assert "but only tts, tts-db, off" in nvidia.run("audit", "p", "--service", "x").stderr
+    assert "services are tts, tts-db, off" in nvidia.run("audit", "p", "--service", "x").stderr
 
 
 def test_a_project_with_no_engine_is_not_called_ready(nvidia):
@@ -90,12 +90,12 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(
 
 @pytest.mark.parametrize("text, cause", [
     ("services:\n  a: [b\n", "compose.yaml:3: did not find expected"),
-    ("services:\n\ta: {}\n", "compose.yaml:2: YAML is indented with spaces"),
+    ("services:\n\ta: {}\n", "compose.yaml:2: found a tab, but YAML must be indented"),
     (BOMB, "over 100000 values"),
     ("include: [compose.yaml]\n", "compose.yaml:1: compose.yaml includes itself"),
     ("services: {a: {extends: b}, b: {extends: a}}", "extends itself"),
-    (service("user: ${WHO:?name one}"), "compose.yaml:4: the variable WHO is required"),
-    ("[" * 5000, "nested over 64"), ("", "nothing in it"), ("#" * 2 ** 21, "1 MiB")],
+    (service("user: ${WHO:?name one}"), "compose.yaml:4: the environment variable WHO is required"),
+    ("[" * 5000, "more than 64 levels"), ("", "file is empty"), ("#" * 2 ** 21, "1 MiB")],
     ids=range(9))
 @pytest.mark.parametrize("operand", [".", "compose.yaml"])
 def test_bad_input_gets_one_line(host, text, cause, operand):

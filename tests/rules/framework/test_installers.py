@@ -168,7 +168,7 @@ def compare(finding, installed):
     """Returns "same", "open" or "different"."""
     if not finding:
         return "different" if installed else "same"
-    if finding["message"].startswith("nothing pins torch"):
+    if finding["message"].startswith("the version of torch is not pinned"):
         return "same" if installed == releases_of(None)[-1] else "different"
     if finding["status"] == "unknown":
         return "open"

@@ -107,7 +107,7 @@ def test_an_extra_that_brings_the_build_for_the_gpu(sites):
     both = finding("kokoro-onnx[gpu]>=0.4")
     assert both["status"] == "unknown" and "both" in both["message"]
     assert both["evidence"]["package"] == "onnxruntime-gpu"
-    assert "build for the CPU" in finding("kokoro-onnx>=0.4")["message"]
+    assert "CPU-only build" in finding("kokoro-onnx>=0.4")["message"]
     assert finding("kokoro-onnx[gpu]>=0.4", """[tool.uv]\noverride-dependencies = [
         "onnxruntime; sys_platform == 'never'", "onnxruntime-gpu==1.22.0"]""")["status"] == "pass"
 

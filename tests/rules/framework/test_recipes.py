@@ -62,13 +62,13 @@ def test_the_finding_is_where_the_version_is_written(sites):
     ("gfx1100", ["RUN pip install torch==2.8.0"], {}, "is for NVIDIA's"),
     ("gfx1100", ["RUN pip install kokoro"], {}, "is for NVIDIA's"),
     ("sm_86", [torch("2.8.0", "rocm6.4")], {}, "is for AMD's"),
-    ("sm_86", [torch("2.8.0", "cpu")], {"args": ["--backend", "cuda"]}, "build for the CPU"),
+    ("sm_86", [torch("2.8.0", "cpu")], {"args": ["--backend", "cuda"]}, "CPU-only build"),
     ("sm_86", ["RUN conda install -y pytorch cpuonly -c pytorch"],
-     {"base": "nvidia/cuda:12.4.1-runtime-ubuntu22.04"}, "build for the CPU"),
+     {"base": "nvidia/cuda:12.4.1-runtime-ubuntu22.04"}, "CPU-only build"),
     ("sm_120", [], {"base": "pytorch/pytorch:2.5.1-cuda12.4-cudnn9-runtime"}, "none that runs"),
     ("sm_86", ["RUN pip install piper-tts onnxruntime-gpu==1.22.0"],
-     {"base": "nvidia/cuda:12.4.1-cudnn-runtime-ubuntu22.04"}, "write over each other"),
-    ("sm_90", ["RUN pip install torch==2.9.0"], {"machine": "aarch64"}, "build for the CPU"),
+     {"base": "nvidia/cuda:12.4.1-cudnn-runtime-ubuntu22.04"}, "overwrite each other"),
+    ("sm_90", ["RUN pip install torch==2.9.0"], {"machine": "aarch64"}, "CPU-only build"),
     ("gfx1031", [torch("2.8.0", "rocm6.4")], {}, "none that runs"),
 ])
 def test_other_faults_and_their_fix(sites, arch, lines, options, said):

@@ -8,11 +8,11 @@ import pytest
 from hosts import BUILD, GiB, Report, run
 
 FEATURES = {"large-buffer": ("device memory", "GGML_VK_PREFER_HOST_MEMORY=1"),
-            "matvec-f32": ("32-bit floats", "no ggml setting"),
-            "storage-f16": ("storageBuffer16BitAccess", "no ggml setting"),
-            "shared-memory": ("shared memory", "no ggml setting"),
-            "subgroup": ("subgroupAdd", "no ggml setting"),
-            "gather": ("gathers", "no ggml setting"),
+            "matvec-f32": ("32-bit floats", "the only ggml setting"),
+            "storage-f16": ("storageBuffer16BitAccess", "the only ggml setting"),
+            "shared-memory": ("shared memory", "the only ggml setting"),
+            "subgroup": ("subgroupAdd", "the only ggml setting"),
+            "gather": ("gathers", "the only ggml setting"),
             "matvec-f16": ("shaderFloat16", "GGML_VK_DISABLE_F16=1"),
             "dot-int8": ("8-bit dot products", "GGML_VK_DISABLE_INTEGER_DOT_PRODUCT=1")}
 BARE = ("--runtime", "none", "--entrypoint", "/srv/tts-server", "--rootful", "--need", "1MiB")
@@ -102,4 +102,4 @@ def test_a_full_device_is_left_alone(host, gpu):
     host.memory(available=GiB // 16)
     finding = probe(host, gpu, "").rule("device.compute")
 
-    assert finding["status"] == "unknown" and "too little of its memory" in finding["message"]
+    assert finding["status"] == "unknown" and "too little free memory" in finding["message"]

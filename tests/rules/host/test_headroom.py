@@ -95,7 +95,7 @@ def test_a_carve_out_that_is_too_small_for_hip_says_how_to_get_more(host):
     host.amdgpu(vram=(2 * GiB, 0), pool=2 * GiB)
     finding = fit(host, "4GiB", "--backend", "hip")
 
-    assert "the carve-out is too small" in finding["message"]
+    assert "the VRAM carve-out is too small" in finding["message"]
     assert "--backend vulkan" in finding["alternatives"][0]["summary"]
     assert fit(host, "4GiB", "--backend", "vulkan")["status"] == "pass"
 

@@ -62,7 +62,7 @@ def test_a_discrete_card_needs_host_ram_too(host):
     host.amdgpu_discrete()
     assert room(host) == (23 * GiB, "vram")
     host.memory(available=100 * MiB)
-    assert "host side" in check(host).rule("memory.fit")["message"]
+    assert "also needs about" in check(host).rule("memory.fit")["message"]
 
 
 def test_the_cpu_has_the_services_limit(host):
@@ -98,7 +98,7 @@ def test_unseen_holders_are_admitted(reference):
     ("amdgpu.gtt_size=122880", "warn", "no such parameter"),
     ("amdttm.pages_limit=25165824", "warn", "this host's module is ttm"),
     ("ttm.pages_limit=25165824", "warn", "(96.0 GiB)"),
-    (f"ttm.pages_limit={16 * GiB // 4096}", "pass", "are live"),
+    (f"ttm.pages_limit={16 * GiB // 4096}", "pass", "are in effect"),
 ])
 def test_tuning_that_is_not_live(host, options, status, said):
     small_apu(host)

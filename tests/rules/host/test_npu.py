@@ -179,5 +179,5 @@ def test_xrt_is_not_blamed_for_the_callers_memlock_limit(host, npu):
 
     assert host.log("memlock") == ["memlock raised"]
     for rule in ("npu.runtime", "npu.validate"):
-        assert report.status(rule) == "unknown" and "may not lock" in report.rule(rule)["message"]
+        assert report.status(rule) == "unknown" and "ulimit -l" in report.rule(rule)["message"]
     assert "does not open" in check(host, **limit_memlock(0, 65536)).rule("npu.runtime")["message"]

@@ -160,8 +160,8 @@ def test_added_arguments_and_the_voice_are_saved(reference):
 @pytest.mark.parametrize("args, cause", [
     (["--arg", "--length-scale 1.2"], "--arg takes one word"),
     (["--arg", "--api-key", "--arg", "a1b2c3d4e5f6"], "looks like a secret"),
-    (["--voice", "voices/a.onnx"], "give a file by --model"),
-    (["--voice", "a", "--exec", "--voice b"], "name the voice in --exec"),
+    (["--voice", "voices/a.onnx"], "use --model for a file"),
+    (["--voice", "a", "--exec", "--voice b"], "set the voice in --exec"),
     (["--engine", "kokoro", "--voice", "af_heart"], "no default voice"),
     (["--voice", "VOICE"], "--voice takes a name"),
     (["--arg", "--uri=tcp://0.0.0.0:9999"], "--uri is already set"),
@@ -177,7 +177,7 @@ def test_what_would_not_take_effect_is_refused(reference, args, cause):
 
 @pytest.mark.parametrize("args, status, hint", [
     (["--exec", "--length-scale 1.2"], 0, "give each word by --arg"),
-    (["--model", "en_GB-cori-high"], 1, "give --voice en_GB-cori-high"),
+    (["--model", "en_GB-cori-high"], 1, "pass --voice en_GB-cori-high"),
 ])
 def test_a_mistaken_option_points_to_the_right_one(reference, args, status, hint):
     result = reference.run("generate", *PIPER, *args, "--output-dir", reference.directory / "tts")

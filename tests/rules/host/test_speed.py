@@ -59,7 +59,7 @@ def test_the_range_holds_qwentts_on_an_h200(tmp_path, measured, megabytes, milli
     assert_holds(report, milliseconds / 80)
     assert (forecast["layer_passes"], forecast["bytes_per_frame"] // 10**6) == (103, megabytes)
     assert (forecast["limited_by"], forecast["source"]) == ("latency", "measured")
-    assert "a smaller quant gains nothing" in report.rule("speed.realtime")["message"]
+    assert "a smaller quantization gains nothing" in report.rule("speed.realtime")["message"]
 
 
 @pytest.mark.parametrize("megabytes, milliseconds", ON_PRO_6000)

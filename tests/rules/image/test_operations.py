@@ -66,7 +66,7 @@ def test_experts_are_tested_where_the_model_has_them(host, probe, tmp_path):
     ("cat aborted.log; kill -ABRT $$", "fail", "crashes in matrix products (MUL_MAT) on CUDA0"),
     ("cat device-lost.log; kill -ABRT $$", "fail", '(Aborted): "ggml_vulkan: device lost on'),
     ("cat no-device.log", "unknown", "finds no device CUDA0"),
-    ("echo hello", "unknown", "has no verdict on matrix products"),
+    ("echo hello", "unknown", "has no result for matrix products"),
     ("echo CUDA error: out of memory; kill -ABRT $$", "unknown", "ran out of memory"),
     ("echo error while loading shared libraries; exit 127", "unknown", "does not run"),
     ("sed 's/q4_K\\(.*\\): .*/q4_K\\1: not supported [CUDA0] /' passes.log", "warn",

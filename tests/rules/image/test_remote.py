@@ -219,6 +219,6 @@ def test_check_asks_with_the_logins_of_the_account_that_will_pull(site):
 @pytest.mark.parametrize("other", [["--gate"], ["--census", "a.json"]])
 def test_it_is_not_for_the_gate_or_another_host(host, other):
     result = host.run("check", "--remote", *other)
-    refusal = re.search(r"--(\w+) and (\S+) exclude each other", result.stderr)
+    refusal = re.search(r"--(\w+) and (\S+) cannot be used together", result.stderr)
 
     assert result.returncode == 2 and refusal.groups() == ("remote", other[0])

@@ -234,7 +234,7 @@ def test_from_takes_the_speech_engine_and_does_not_guess(stocked):
     save(stocked, "c/compose.yaml", service(image=PIPER) + speaches)
 
     assert stocked.check("--from", "a")["plan"]["engine"] == "speaches"
-    assert "taking tts" in stocked.run("check", "--from", "b").stderr
+    assert "using service tts" in stocked.run("check", "--from", "b").stderr
     assert "choose one of tts, voice" in stocked.run("check", "--from", "c").stderr
     assert stocked.check("--from", "b", "--service", "voice")["plan"]["engine"] == "speaches"
 

@@ -39,12 +39,12 @@ def test_a_mount_hides_the_script(host):
     host.write(f"{LAYER}/app/start.sh", "#!/bin/sh\n", mode=0o755)
     found = finding(host, "unit.entrypoint", "-v /srv/data:/app --entrypoint sh", "start.sh")
 
-    assert found["status"] == "fail" and "hides the image's /app/start.sh" in found["message"]
+    assert found["status"] == "fail" and "hides /app/start.sh in the image" in found["message"]
 
 
 @pytest.mark.parametrize("options, said", [
     ("-e ESPEAK_DATA_PATH=/app/espeak-ng-data", None),
-    ("-e ESPEAK_DATA_PATH=/appespeak-ng-data", "leads nowhere"),
+    ("-e ESPEAK_DATA_PATH=/appespeak-ng-data", "names a path that does not exist"),
     ("-v /srv/data:/data", None),
     ("-v /srv/data:/data:ro -u 1234", None),
     ("-v /srv/data:/data -u 1234", "cannot write to the mount at /data"),

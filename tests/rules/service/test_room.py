@@ -15,4 +15,4 @@ def test_a_plain_service_may_take_any_card(tmp_path, name, need, refused):
     host.write(f"/srv/{name}.service", "[Service]\nExecStart=/opt/server --port 8000\n")
     report = host.report("try", f"/srv/{name}.service", "--need", need)
 
-    assert ("beside what is running" in report.rule("try.start")["message"]) == refused
+    assert ("current services running" in report.rule("try.start")["message"]) == refused

@@ -74,7 +74,7 @@ def test_utf16_is_read(tmp_path):
 
 
 @pytest.mark.parametrize("log, said", [
-    (b"permission denied while trying to connect to the Docker daemon socket\n", "is not a log"),
+    (b"permission denied while trying to connect to the Docker daemon socket\n", "has no log"),
     (b"", "is empty"), ("a".encode("utf-16") + b"\x00\xd8a", "log: ")])
 def test_a_log_that_was_not_read_is_bad_input(tmp_path, log, said):
     (tmp_path / "log").write_bytes(log)

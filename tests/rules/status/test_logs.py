@@ -94,7 +94,7 @@ def test_bad_usage(args, said):
     ('could not select device driver "amd" with capabilities: [[gpu]]', "/dev/kfd"),
     ('could not select device driver "cdi" with capabilities: []', "daemon.json"),
     ("unknown or invalid runtime name: amd", "/dev/kfd"),
-    ("unknown or invalid runtime name: kata", "correct its name"),
+    ("unknown or invalid runtime name: kata", "correct the runtime's name"),
     ("unresolvable CDI devices nvidia.com/gpu=all", "nvidia-ctk cdi"),
     ("unresolvable CDI devices amd.com/gpu=0", "amd-ctk cdi"),
     ("unresolvable CDI devices tts-preflight/gpu=pci-0000-c5-00.0", "tts-preflight-cdi@")])

@@ -68,9 +68,9 @@ def test_on_the_cpu_or_on_another_card(deployed):
 
 
 @pytest.mark.parametrize("properties, state, said", [
-    ({"ActiveState": "failed", "Result": "oom-kill"}, "failed", "for want of memory"),
+    ({"ActiveState": "failed", "Result": "oom-kill"}, "failed", "ran out of memory"),
     ({"ActiveState": "activating", "SubState": "auto-restart", "ExecMainCode": 3,
-      "ExecMainStatus": 4}, "restarting", "newer processor"),
+      "ExecMainStatus": 4}, "restarting", "newer CPU"),
     ({"ActiveState": "inactive"}, "stopped", "is stopped")])
 def test_how_it_ended(deployed, properties, state, said):
     report = status(deployed, **properties)
@@ -105,14 +105,14 @@ def test_names(deployed):
 
 def test_an_empty_host(host):
     result = host.run("status")
-    assert result.returncode == 0 and "No service here" in result.stdout
+    assert result.returncode == 0 and "No service on this host" in result.stdout
 
 
 def test_a_stopped_daemon_is_not_an_empty_host(host):
     host.docker(running=False)
     said = host.run("status").stdout
 
-    assert "No service here" not in said and "its daemon is not running" in said
+    assert "No service on this host" not in said and "Docker daemon is not running" in said
 
 
 @pytest.mark.parametrize("state, said", [

@@ -68,7 +68,7 @@ def test_a_burst_that_rings_like_a_plosive_is_no_click(tmp_path, milliseconds, c
 
 @pytest.mark.parametrize("content, args, said", [
     (None, [], "No such file"), (b"", [], "is empty"), (b"hello" * 99, [], "cannot be read as"),
-    (b"RIFF", ["--url", "http://127.0.0.1:1"], "exclude each other"),
+    (b"RIFF", ["--url", "http://127.0.0.1:1"], "cannot be used together"),
     (b"RIFF", ["--transcriber", "http://127.0.0.1:1"], "needs --text")])
 def test_bad_usage(tmp_path, content, args, said):
     if content is not None:

@@ -59,7 +59,7 @@ def test_a_slowed_neighbor_fails(host, slowed, ratio):
 @pytest.mark.parametrize("llm, speech, words", [
     ({"fault": lambda n: "cached" if n else None}, None, "99 of a prompt's 100 tokens came from"),
     ({"fault": lambda n: "buffered"}, None, "all at once"),
-    ({"pace": lambda n: SLOWER if n else (2, 0.005)}, None, "it was cold"),
+    ({"pace": lambda n: SLOWER if n else (2, 0.005)}, None, "still warming up"),
     ({}, lambda n: "busy" if n > 1 else None, "the engine answered 503"),
 ])
 def test_an_unfair_comparison_is_inconclusive(host, llm, speech, words):

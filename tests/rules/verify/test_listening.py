@@ -71,18 +71,18 @@ FAULTS = {
     "buzz": ("tone", "a hum or buzz", lambda s: [i % 160 * 50 - 4000 for i in range(len(s))]),
     "clicks over speech": ("clicks", "clicks in", lambda s: mix(s, clicks(len(s)), 0.3)),
     "loop": ("loop", "sound that repeats itself every", lambda s: s[2000:8400] * 10),
-    "swapped bytes": ("swapped", "bytes are swapped", swapped),
+    "swapped bytes": ("swapped", "byte-swapped samples", swapped),
     "clipping": ("clipping", "heavy clipping", lambda s: [20 * x for x in s]),
     "hum over speech": ("hum", "a steady hum at 1000 Hz",
                         lambda s: mix(s, sine(len(s), 1000, 900))),
-    "noise over speech": ("background", "never pauses", lambda s: mix(s, noise(len(s), 900))),
+    "noise over speech": ("background", "background noise", lambda s: mix(s, noise(len(s), 900))),
     "cut off": ("cut-off", "cut off after", lambda s: s[:loudest(s)]),
-    "dead tail": ("dead-tail", "a dead tail of 4.", lambda s: [*s, *noise(4 * RATE, 20)]),
+    "dead tail": ("dead-tail", "silence or noise for 4.", lambda s: [*s, *noise(4 * RATE, 20)]),
 }
 DOUBTS = {
     "unvoiced": ("a whisper or noise",
                  lambda s: [*s[:2 * RATE], *noise(24000, 2000), *s[2 * RATE:]]),
-    "unclean": ("never pauses", lambda s: mix(s, noise(len(s), 470))),
+    "unclean": ("background noise", lambda s: mix(s, noise(len(s), 470))),
     "unfinished": ("s of speech for a text that needs", lambda s: [*s[:20000], *[0] * RATE]),
     "gap": ("a gap of 4.", lambda s: [*s[:2 * RATE], *[0] * 4 * RATE, *s[2 * RATE:]]),
 }
@@ -118,7 +118,7 @@ def test_one_steady_syllable_is_not_proven(host):
 def test_a_clip_that_cannot_be_listened_to_is_not_proven(host):
     status, finding = hear(host, lambda text: as_wav(espeak(text, 2000), 2000))
 
-    assert status == 3 and "at 2000 Hz is outside what can be listened to" in finding["message"]
+    assert status == 3 and "at 2000 Hz is outside the range that can be" in finding["message"]
 
 
 @pytest.mark.parametrize("gain, padding", [(1, 0), (0.7, 1234)])

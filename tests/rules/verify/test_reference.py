@@ -70,7 +70,7 @@ def test_a_copy_that_does_not_start_on_the_cpu_proves_nothing(try_stand_in):
 def test_verify_starts_no_copy():
     result = run("verify", "--url", "http://127.0.0.1:1", "--reference", "cpu")
 
-    assert result.returncode == 2 and "only try does" in result.stderr
+    assert result.returncode == 2 and "works only with try" in result.stderr
 
 
 def compare(host, fault, runs, *args):

@@ -186,7 +186,7 @@ def test_nvidia_pids_of_another_namespace_are_no_failure(reference, engine):
     reference.dgpu.tenant(4190000, vram=3 * GiB, busy=90)
     report = watch(reference, engine, "--device", "nvidia")
 
-    assert outcome(report) == UNSEEN and "pid namespace" in message(report)
+    assert outcome(report) == UNSEEN and "PID namespace" in message(report)
 
 
 @pytest.mark.parametrize("fault", ["hang", "crash"])
@@ -213,7 +213,7 @@ def test_the_reference_npu_that_is_opened_and_never_used(reference, engine):
     report = speak(reference, engine, "--device", "npu", engine="neutts-ryzenai",
                    doing=[cpu_work(engine)])
 
-    assert outcome(report) == ON_CPU and "put nothing on it" in message(report)
+    assert outcome(report) == ON_CPU and "loaded nothing onto it" in message(report)
     assert report.status("verify.speech") == "pass"
     assert outcome(watch(reference, engine, "--device", "npu")) == ON_CPU
     assert reference.log("kernel-error") == []
@@ -294,7 +294,7 @@ def test_an_engine_that_ends(reference, engine):
     with reference.popen("verify", "--pid", engine.pid, "--window", 4) as process:
         wait_until(lambda: "watching" in process.stderr.readline())
         engine.exit()
-        assert "ended while it was verified" in process.stdout.read()
+        assert "exited during verification" in process.stdout.read()
         assert process.wait() == STOPPED[0]
 
 

@@ -76,7 +76,7 @@ def test_the_cap_is_the_one_that_the_server_tells(host):
     with Speaker("zonos2", "runaway", cap=600) as server:
         report = verify(host, server, "--runs", 1)
 
-    assert faults(report) == {"runaway": 1} and "7.0 s, to the cap of 600 frames" in message(report)
+    assert faults(report) == {"runaway": 1} and "7.0 s, to the limit of 600" in message(report)
 
 
 def test_a_runaway_is_kept_short_where_a_request_can_say_so(host):
@@ -158,9 +158,9 @@ def test_a_model_is_asked_for_and_never_guessed(host):
 
 @pytest.mark.parametrize("fault, words, requests", [
     ("hang", "gave no answer in 1 s", 1),
-    ("drip", "did not end its answer in 1 s", 1),
+    ("drip", "did not finish its answer in 1 s", 1),
     ("endless", "sent more than the limit of 256 MiB", 1),
-    ("cut", "closed the connection before its answer was whole", 1),
+    ("cut", "closed the connection before its answer was complete", 1),
     ("redirect", "/elsewhere, which is not followed", 1),
     ("busy", "4 of 4: the server answered 503: server_busy", 5),
     ("json", 'sent JSON in place of audio: {"audio":"UklGRg=="}', 5),
@@ -330,15 +330,15 @@ def test_metrics_do_not_collide_with_those_of_check(host):
     (["--url", "127.0.0.1:8080"], "expected a URL"),
     (["--url", "file:///tmp/speech.wav"], "expected a URL"),
     (["--url", "{url}0000"], "port"),
-    (["--url", "{url}/a b"], "no space"),
-    (["--url", "{url}/?key=hunter2"], "no password or query"),
-    (["--url", "http://me:hunter2@{address}"], "no password or query"),
+    (["--url", "{url}/a b"], "not contain a space"),
+    (["--url", "{url}/?key=hunter2"], "not contain a password or query"),
+    (["--url", "http://me:hunter2@{address}"], "not contain a password or query"),
     (["--url", "{url}", "--passive"], "nothing to watch"),
     (["--url", "{url}", "--engine", "llama"], 'no "speech" route'),
-    (["--url", "{url}", "--engine", "qwentts", "--speech-model", "x"], "no place for a model"),
-    (["--url", "{url}", "--text", " "], "nothing to say"),
+    (["--url", "{url}", "--engine", "qwentts", "--speech-model", "x"], "no field for a model"),
+    (["--url", "{url}", "--text", " "], "the text is empty"),
     (["--url", "{url}", "--api-key-file", "absent"], "No such file"),
-    (["--url", "{url}", "--api-key-file", "two"], "the key alone"),
+    (["--url", "{url}", "--api-key-file", "two"], "only the API key"),
     (["--url", "{url}", "--keep-audio", "two"], "Not a directory"),
     (["--pid", "1", "--neighbor", "{url}"], "needs --url"),
     (["--pid", "4190000"], "no process 4190000"),

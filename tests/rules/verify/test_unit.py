@@ -90,7 +90,7 @@ def test_a_profile_of_ones_own(reference, tmp_path):
         generate(reference, server.server_port, "--engine", "mine.json", "--device", "igpu")
         untold, told = verify(reference), verify(reference, "--engine", "mine.json")
 
-    assert "mine is no built-in engine" in untold.stderr and untold.returncode == 1
+    assert "mine is not a built-in engine" in untold.stderr and untold.returncode == 1
     assert outcome(told) == WORKING
 
 

@@ -63,7 +63,7 @@ def test_without_a_transcriber_the_report_says_so(host):
         result = host.run("verify", "--url", engine.url, "--runs", 1, "--max-rtf", 1000)
 
     assert result.returncode == 0
-    assert "-     speaks   the words were not checked; --transcriber" in result.stdout
+    assert "-     speaks   the words were not checked; to check them" in result.stdout
 
 
 # What was said, what was heard, and (errors, length).

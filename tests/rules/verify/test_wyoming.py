@@ -122,12 +122,12 @@ def drip():
 NOISE = bytes(range(1, 256)) * 8
 BROKEN = {
     "hangs": (lambda: [], "gave no answer in 3 s"),
-    "drips": (drip, "did not end its answer in 3 s"),
+    "drips": (drip, "did not finish its answer in 3 s"),
     "stalls in a payload": (lambda: [event("audio-chunk", FORMAT, bytes(10), payload_length=99)],
-                            "in 3 s: 89 bytes that it announced never came"),
-    "closes early": (lambda: [START, chunks(NOISE), "close"], "before its answer was whole"),
+                            "in 3 s: 89 bytes that it announced never arrived"),
+    "closes early": (lambda: [START, chunks(NOISE), "close"], "before its answer was complete"),
     "closes in a payload": (lambda: [event("audio-chunk", FORMAT, payload_length=7), "close"],
-                            "7 bytes that it announced never came"),
+                            "7 bytes that it announced never arrived"),
     "understates a payload": (
         lambda: [START, event("audio-chunk", FORMAT, NOISE, payload_length=100)],
         "not an event after event 2, so one of its lengths is probably wrong"),
@@ -288,8 +288,8 @@ def test_a_neighbor_is_timed_beside_wyoming_speech(host):
 @pytest.mark.parametrize("args, words", [
     (["--url", "tcp://127.0.0.1"], "with a port and no path"),
     (["--url", "{url}/v1"], "with a port and no path"),
-    (["--url", "{url}", "--speech-model", "x"], "no place for a model"),
-    (["--url", "{url}", "--api-key-file", "key"], "no place for a key"),
+    (["--url", "{url}", "--speech-model", "x"], "no field for a model"),
+    (["--url", "{url}", "--api-key-file", "key"], "does not support API keys"),
     (["--url", "{url}", "--neighbor", "{url}"], "--neighbor: expected a URL such as http://"),
 ])
 def test_bad_usage_sends_nothing(host, args, words):

@@ -79,12 +79,12 @@ def test_ways_to_name_a_device(selector):
 
 
 @pytest.mark.parametrize("args, said", [
-    (["--device", "amd"], "names several devices: 0000:c5:00.0"),
+    (["--device", "amd"], "matches several devices: 0000:c5:00.0"),
     (["--need", "lots"], "not a size"),
     (["--engine", "nonesuch"], "qwentts"),
     (["--backend", "metal"], "not one of vulkan"),
-    (["--backend", "cpu", "--device", "igpu"], "exclude each other"),
-    (["--user", "tts", "--rootful"], "exclude each other"),
+    (["--backend", "cpu", "--device", "igpu"], "cannot be used together"),
+    (["--user", "tts", "--rootful"], "cannot be used together"),
     (["--nonsense"], "has no option --nonsense"),
 ])
 def test_bad_usage_is_one_line(args, said):

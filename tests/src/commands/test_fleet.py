@@ -55,7 +55,7 @@ def test_the_exit_status(tmp_path, save):
     def statuses():
         return [fleet(*NEED, *strict, tmp_path).returncode for strict in ([], ["--strict"])]
 
-    assert "holds no census" in run("fleet", tmp_path).stderr and run("fleet").returncode == 2
+    assert "no readable census" in run("fleet", tmp_path).stderr and run("fleet").returncode == 2
     save("a", free=2)
     assert statuses() == [1, 1]
     save("b")

@@ -18,7 +18,7 @@ def test_check_names_what_would_settle_the_rest(reference):
     settling, last = reference.run("check", *args).stdout.splitlines()[-2:]
 
     assert verify == "tts-preflight verify --user tts --unit voice"
-    assert settling.startswith("To settle the rest: tts-preflight try")
+    assert settling.startswith("To check the rest, run: tts-preflight try")
     assert last.startswith("Not checked: ")
     assert reference.check(*shlex.split(probe)[1:]).all("image.probe")
 

@@ -81,7 +81,7 @@ def test_an_installed_unit_supplies_the_rest(host):
 
 
 @pytest.mark.parametrize("content, said", [
-    ("{", "json:1:"), ('{"schema_version": 2, "options": {}}', "a later tts-preflight"),
+    ("{", "json:1:"), ('{"schema_version": 2, "options": {}}', "a newer tts-preflight"),
     ('{"schema_version": 1, "options": {"engin": "x"}}', "engin"),
     ('{"schema_version": 1, "options": {"port": 0}}', "--port"),
     ('{"schema_version": 1, "options": {"unit": "../x"}}', "--unit")])

@@ -29,7 +29,7 @@ def test_a_spec_has_the_backends_nodes_in_the_oldest_version(args, version, name
 
 @pytest.mark.parametrize("args, status, words", [
     ("--device 3090", 2, "nvidia-ctk"), ("--device cpu", 2, "needs no CDI"),
-    ("", 2, "name one with --device"), ("--device 0000:77:00.0", 1, "no device matches")])
+    ("", 2, "choose one with --device"), ("--device 0000:77:00.0", 1, "no device matches")])
 def test_refusals(args, status, words):
     result = generate(*args.split())
     assert (result.returncode, result.stdout) == (status, "") and words in result.stderr

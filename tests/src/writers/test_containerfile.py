@@ -47,7 +47,7 @@ def test_a_base_that_cannot_serve_is_refused_and_a_better_one_named(host, sm, dr
     refused = containerfile(with_nvidia(host, sm, driver), "--base", base)
     assert (refused.returncode, refused.stdout) == (1, "")
 
-    (better,) = re.findall(r"give --base\s+(\S+)", refused.stderr)
+    (better,) = re.findall(r"pass --base\s+(\S+)", refused.stderr)
     assert bases(containerfile(host, "--base", better))[0] == better
     assert bases(containerfile(host, "--base", base, "--force"))[0] == base
 
