@@ -126,7 +126,7 @@ bool version_below(const char *version, const char *bound)
 	return leading_number(version) >= 0 && bound && compare_versions(version, bound) < 0;
 }
 
-bool version_from(const char *version, const char *bound)
+bool version_at_least(const char *version, const char *bound)
 {
 	return leading_number(version) >= 0 && bound && compare_versions(version, bound) >= 0;
 }

@@ -22,7 +22,7 @@ const char *format_rate(double bytes_per_second); /* decimal, as in data sheets:
 
 /* These test version < bound and version >= bound. Both are false for an unknown version. */
 bool version_below(const char *version, const char *bound);
-bool version_from(const char *version, const char *bound);
+bool version_at_least(const char *version, const char *bound);
 
 /* Returns the version that rules/data/versions.json lists under a name such as "podman_pasta". */
 const char *version_threshold(const char *name);

@@ -271,7 +271,7 @@ static bool is_in_builtin_data(const char *value)
 	return false;
 }
 
-bool secret_is_ruled_out(const char *value)
+bool secret_is_harmless_value(const char *value)
 {
 	if (secret_is_evident("", value))
 		return false;
@@ -282,7 +282,7 @@ bool secret_is_ruled_out(const char *value)
 
 void secret_register(const char *name, const char *value)
 {
-	if (!value || (!names_credential(name, value) && secret_is_ruled_out(value)))
+	if (!value || (!names_credential(name, value) && secret_is_harmless_value(value)))
 		return;
 	registered = registered ?: json_object();
 	if (!json_object_get(registered, value))
@@ -296,7 +296,7 @@ static bool is_unmistakable(const char *value, const json_t *names)
 	size_t n = strlen(value);
 	bool plain_word = strspn(value, LOWER) == n && n < TOKEN_LENGTH_MIN;
 
-	if (n < DISTINCT_LENGTH_MIN || plain_word || secret_is_ruled_out(value))
+	if (n < DISTINCT_LENGTH_MIN || plain_word || secret_is_harmless_value(value))
 		return false;
 	J_FOREACH_STR(name, names)
 		if (secret_is_evident(name, value))

@@ -17,7 +17,7 @@ bool secret_is_evident(const char *name, const char *value);
  * True if a value is clearly not a secret: a boolean, a number, a path, a plain URL, or text from
  * the built-in data files and engine profiles.
  */
-bool secret_is_ruled_out(const char *value);
+bool secret_is_harmless_value(const char *value);
 
 /*
  * Registers a private value for the rest of the run. `name` is the environment variable or option

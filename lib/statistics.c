@@ -9,7 +9,7 @@ static double log_choose(int64_t n, int64_t k)
 	return lgamma((double)n + 1) - lgamma((double)k + 1) - lgamma((double)(n - k) + 1);
 }
 
-double chance_of_excess(int64_t k, int64_t n, int64_t others, int64_t m)
+double fisher_exact_p(int64_t k, int64_t n, int64_t others, int64_t m)
 {
 	double chance = 0;
 
@@ -19,7 +19,7 @@ double chance_of_excess(int64_t k, int64_t n, int64_t others, int64_t m)
 	return fmin(chance, 1);
 }
 
-double chance_of_majority(int64_t more, int64_t fewer)
+double sign_test_p(int64_t more, int64_t fewer)
 {
 	int64_t n = more + fewer;
 	double chance = 0;

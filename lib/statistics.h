@@ -7,10 +7,10 @@
  * One-sided Fisher's exact test. Given `k` hits in `n` trials and `others` hits in `m` trials,
  * returns the probability of `k` or more hits in the first sample if both have the same rate.
  */
-double chance_of_excess(int64_t k, int64_t n, int64_t others, int64_t m);
+double fisher_exact_p(int64_t k, int64_t n, int64_t others, int64_t m);
 
 /*
  * One-sided sign test. Given `more` pairs that differ in one direction and `fewer` in the other,
  * returns the probability of a majority at least that large by chance.
  */
-double chance_of_majority(int64_t more, int64_t fewer);
+double sign_test_p(int64_t more, int64_t fewer);

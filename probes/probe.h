@@ -7,7 +7,7 @@
 enum docker_need {
 	DOCKER_NEEDED,
 	DOCKER_WITHOUT_PODMAN,
-	DOCKER_SPARED,
+	DOCKER_NOT_QUERIED,
 };
 
 struct probe_options {
@@ -16,9 +16,9 @@ struct probe_options {
 	const char *device;
 	bool focus; /* Load only the drivers of `device`. */
 	bool wake;
-	bool names;	   /* look product names up in the PCI database, which is slow */
-	bool spare_podman; /* read Podman's configuration but do not run it */
-	bool in_service;   /* this process has the environment of the engine's service */
+	bool names;		  /* look product names up in the PCI database, which is slow */
+	bool skip_podman_version; /* read Podman's configuration but do not run it */
+	bool in_service;	  /* this process has the environment of the engine's service */
 	enum docker_need docker;
 	const char *system_unit; /* a system unit that may be an earlier deployment */
 	double timeout;

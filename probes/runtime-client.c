@@ -34,8 +34,8 @@ struct child *client_start(const struct client *client, const json_t *words, str
 	return child_start(&spec);
 }
 
-struct child *client_start_briefly(const struct client *client, const json_t *words,
-				   struct child_spec spec)
+struct child *client_start_batch(const struct client *client, const json_t *words,
+				 struct child_spec spec)
 {
 	/*
 	 * Use batch scheduling and turn off Go's garbage collector. The clients and their plugins

@@ -26,5 +26,5 @@ struct child *client_start(const struct client *client, const json_t *words,
 /*
  * Like client_start(), for a short command. Tunes the client to take less CPU from other processes.
  */
-struct child *client_start_briefly(const struct client *client, const json_t *words,
-				   struct child_spec spec);
+struct child *client_start_batch(const struct client *client, const json_t *words,
+				 struct child_spec spec);

@@ -36,7 +36,7 @@ void fix_udev_rule(json_t *way, const char *name, const json_t *device, const js
 {
 	j_add_once(j_array(way, "needs"), "root");
 	fix_command(way, "echo %s | sudo tee -a %s",
-		    shell_quote(text("%s, %s", udev_pin(device, node), assignments)),
+		    shell_quote(text("%s, %s", udev_node_conditions(device, node), assignments)),
 		    shell_quote(text("/etc/udev/rules.d/99-%s.rules", name)));
 	fix_command(way, "sudo udevadm control --reload && sudo udevadm trigger --settle %s",
 		    shell_quote(j_show(node, "path")));

@@ -57,10 +57,11 @@ static const char *service_user(const struct request *request)
 static enum docker_need docker_need(const struct request *request)
 {
 	if (request->gate)
-		return DOCKER_SPARED;
+		return DOCKER_NOT_QUERIED;
 	if (streq(request->runtime, "docker") || streq(request->print, "compose"))
 		return DOCKER_NEEDED;
-	return request->runtime || request->no_container ? DOCKER_SPARED : DOCKER_WITHOUT_PODMAN;
+	return request->runtime || request->no_container ? DOCKER_NOT_QUERIED :
+							   DOCKER_WITHOUT_PODMAN;
 }
 
 struct probe_options host_probe_options(const struct request *request)

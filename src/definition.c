@@ -124,7 +124,7 @@ static void mark_private_values(struct container *container)
 
 		word->private |= secret_is_evident(argument->name, argument->value) ||
 				 (file_is_private(word->origin.file) &&
-				  !secret_is_ruled_out(argument->value));
+				  !secret_is_harmless_value(argument->value));
 		if (word->private)
 			secret_register(argument->name, argument->value);
 	}

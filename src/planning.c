@@ -244,7 +244,7 @@ static void tidy_list(json_t *list, const char *(*check)(const char *given))
 		json_array_set_new(list, J_INDEX(item), j_string(check(item)));
 }
 
-void deployment_tidy(struct request *request, const struct probe_options *options)
+void deployment_validate(struct request *request, const struct probe_options *options)
 {
 	if (request->unit)
 		request->unit = unit_name(request->unit);
@@ -387,7 +387,7 @@ static bool observe_program_options(struct request *request, const struct plan *
 
 struct plan deployment_plan(struct request *request, const struct probe_options *options)
 {
-	deployment_tidy(request, options);
+	deployment_validate(request, options);
 
 	struct probe_options own = *options;
 

@@ -35,9 +35,9 @@ json_t *deployment_profile(struct request *request);
 json_t *deployment_models(const struct request *request, const json_t *profile);
 
 /* Validates and normalizes the deployment's options, and fills in the service's account. */
-void deployment_tidy(struct request *request, const struct probe_options *options);
+void deployment_validate(struct request *request, const struct probe_options *options);
 
-/* Makes a plan for a request that deployment_tidy() has processed. `models` may be NULL. */
+/* Makes a plan for a request that deployment_validate() has processed. `models` may be NULL. */
 struct plan deployment_plan_on(const struct request *request, json_t *census, json_t *profile,
 			       json_t *models);
 

@@ -102,12 +102,12 @@ void surroundings_observe_plan(struct plan *plan, bool with_image)
 	json_t *seen = surroundings_observe(container, &plan->host);
 
 	if (with_image) {
-		ask_ahead(container, &plan->host, request);
+		queue_runtime_queries(container, &plan->host, request);
 		ask_programs(seen, container, &plan->host, request);
 		if (request->remote)
 			remote_ask(seen, container, &plan->host, request);
 	} else {
-		ask_namesake(seen, container, &plan->host, request);
+		query_name_conflict(seen, container, &plan->host, request);
 	}
 	j_set(plan->observations, SURROUNDINGS_OBSERVATION, seen);
 }

@@ -192,7 +192,7 @@ const char *audio_measure(const char *data, size_t size, json_t *audio)
 	if (kept && t.samples <= LISTEN_SAMPLES_MAX && t.non_finite == 0) {
 		struct sound sound = loudest_channel(kept, t.samples, &info);
 
-		listen_to(&sound, audio);
+		measure_speech_features(&sound, audio);
 	}
 	return NULL;
 }

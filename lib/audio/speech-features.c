@@ -270,7 +270,7 @@ static void normalize(struct sound *sound)
 		sound->samples[i] /= peak;
 }
 
-void listen_to(struct sound *sound, json_t *audio)
+void measure_speech_features(struct sound *sound, json_t *audio)
 {
 	if (sound->rate < RATE_MIN || sound->rate > RATE_MAX ||
 	    sound->n * FRAME_RATE / sound->rate < FRAMES_MIN ||

@@ -42,7 +42,7 @@ struct frames {
  * speech-features.c: adds the speech features to `audio` as "heard", unless the sound's sample rate
  * or length is out of range. The samples are normalized in place.
  */
-void listen_to(struct sound *sound, json_t *audio);
+void measure_speech_features(struct sound *sound, json_t *audio);
 
 /* frames.c */
 struct frames frames_of(const struct sound *sound);

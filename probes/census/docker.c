@@ -16,7 +16,7 @@ static struct child *start_client(const char *words, struct child_spec spec)
 {
 	struct client client = docker_client(&endpoint);
 
-	return client_start_briefly(&client, pool_json(j_split(words, "|")), spec);
+	return client_start_batch(&client, pool_json(j_split(words, "|")), spec);
 }
 
 static struct child *ask(const char *words, const struct probe_options *options)

@@ -204,7 +204,7 @@ static void podman_start(json_t *census, const struct probe_options *options)
 	j_set_null(podman, "version");
 	if (!program)
 		probe_skipped("Podman is not installed");
-	else if (!options->spare_podman)
+	else if (!options->skip_podman_version)
 		start_version(program, options->timeout);
 }
 

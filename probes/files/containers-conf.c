@@ -118,7 +118,7 @@ static void apply_engine(struct reader *r, const json_t *engine)
 		j_set(programs, name, paths);
 	j_add_str(j_array(programs, "slirp4netns"), slirp4netns);
 	apply_array(r, engine, "helper_binaries_dir", j_array(r->settings, "helper_directories"));
-	if (version_from(r->version, CDI_DIRECTORIES_SINCE))
+	if (version_at_least(r->version, CDI_DIRECTORIES_SINCE))
 		apply_array(r, engine, "cdi_spec_dirs", j_array(r->settings, "cdi_directories"));
 }
 
@@ -226,11 +226,11 @@ static void read_layers(struct reader *r)
 
 	read_one(r, VENDOR "/containers.conf", false);
 	read_with_dropins(r, SYSTEM "/containers.conf");
-	if (user && version_from(r->version, ROOTLESS_FILES_SINCE)) {
+	if (user && version_at_least(r->version, ROOTLESS_FILES_SINCE)) {
 		read_with_dropins(r, SYSTEM "/containers.rootless.conf");
 		read_directory(r, text(SYSTEM "/containers.rootless.conf.d/%u", uid_of(user)));
 	}
-	if (user || version_from(r->version, ROOT_HOME_SINCE))
+	if (user || version_at_least(r->version, ROOT_HOME_SINCE))
 		read_with_dropins(r, text("%s/containers.conf", own_directory(r)));
 }
 
@@ -297,10 +297,10 @@ static void read_module(struct reader *r, const char *name)
 static json_t *default_settings(const char *version)
 {
 	/* Podman 5.5.0 to 5.5.2 omit /var/run/cdi by mistake. */
-	bool etc_only = version_from(version, "5.5.0") && version_below(version, "5.5.3");
+	bool etc_only = version_at_least(version, "5.5.0") && version_below(version, "5.5.3");
 	json_t *settings = json_pack(
 		"{sb ss ss s[s] s[] s{} sn}", "label", true, "netns", "private", "network_helper",
-		version_from(version, PASTA_SINCE) ? "pasta" : "slirp4netns", "cdi_directories",
+		version_at_least(version, PASTA_SINCE) ? "pasta" : "slirp4netns", "cdi_directories",
 		"/etc/cdi", "helper_directories", "program_paths", "config_error");
 
 	j_add_str(j_array(settings, "cdi_directories"), etc_only ? NULL : "/var/run/cdi");
@@ -313,7 +313,7 @@ static json_t *read_as_version(const struct podman_call *call, const char *versi
 	struct reader r = { call, version, parsed, default_settings(version), appending };
 
 	if (!read_named(&r, "CONTAINERS_CONF")) {
-		if (version_from(version, ONE_MAIN_FILE_SINCE))
+		if (version_at_least(version, ONE_MAIN_FILE_SINCE))
 			read_main_file_and_dropins(&r);
 		else
 			read_layers(&r);
@@ -322,7 +322,7 @@ static json_t *read_as_version(const struct podman_call *call, const char *versi
 		read_module(&r, module);
 	read_named(&r, "CONTAINERS_CONF_OVERRIDE");
 	if (json_array_size(call->cdi_directories) > 0 &&
-	    version_from(version, CDI_DIRECTORIES_SINCE))
+	    version_at_least(version, CDI_DIRECTORIES_SINCE))
 		json_object_set_new(r.settings, "cdi_directories",
 				    json_deep_copy(call->cdi_directories));
 	return r.settings;

@@ -4,7 +4,7 @@
 #include "lib/pool.h"
 #include "lib/usage.h"
 
-json_t *usage_observe(const char *path, const json_t *words)
+json_t *binary_find_words(const char *path, const json_t *words)
 {
 	_cleanup_close_ int fd = path ? open_regular(path) : -1;
 	json_t *seen = pool_json(json_object());

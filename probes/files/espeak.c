@@ -14,8 +14,9 @@ json_t *espeak_observe(const char *program, const char *library, double timeout)
 	if (library)
 		return pool_json(json_pack(
 			"{sO*}", "is_espeak",
-			json_object_get(usage_observe(library, pool_json(json_pack("[s]", SYMBOL))),
-					SYMBOL)));
+			json_object_get(
+				binary_find_words(library, pool_json(json_pack("[s]", SYMBOL))),
+				SYMBOL)));
 	if (program && path_exists(text("%s/espeak-ng-data.bin", path_parent(program))))
 		return pool_json(json_pack("{sb}", "bundled", true));
 	if (!vulkan_helper_path())

@@ -114,7 +114,7 @@ static struct child *start_compose(const json_t *project, bool standalone, const
 		j_add_str(all, text("--file=%s", shown));
 	}
 	json_array_extend(all, (json_t *)words);
-	return client_start_briefly(&client, all, (struct child_spec){ .timeout = timeout });
+	return client_start_batch(&client, all, (struct child_spec){ .timeout = timeout });
 }
 
 static struct child *compose_child(const json_t *project, bool standalone, double timeout)

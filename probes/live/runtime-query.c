@@ -63,7 +63,7 @@ static void start(struct runtime_query *query)
 		return;
 	}
 	json_array_extend(words, query->names);
-	query->child = client_start_briefly(
+	query->child = client_start_batch(
 		&client, words,
 		(struct child_spec){ .timeout = query->how.timeout, .yields = true });
 }

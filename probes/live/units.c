@@ -12,8 +12,8 @@
 #define PROPERTIES \
 	"Id,LoadState,ActiveState,SubState,Result,ExecMainCode,ExecMainStatus,ExecStartPre,NRestarts,ControlGroup,InactiveExitTimestamp,ActiveEnterTimestamp,NeedDaemonReload"
 
-struct child *units_ask(const json_t *account, const json_t *names, double timeout,
-			const char **ret_problem)
+struct child *units_query_start(const json_t *account, const json_t *names, double timeout,
+				const char **ret_problem)
 {
 	json_t *env = pool_json(json_pack("{ss ss}", "TZ", "UTC", "LC_ALL", "C"));
 	struct podman_caller caller =
@@ -72,7 +72,7 @@ static void read_unit(json_t *unit, const char *block)
 	j_set_bool(unit, "needs_reload", streq(property(block, "NeedDaemonReload"), "yes"));
 }
 
-json_t *units_answer(struct child *child, const char **ret_problem)
+json_t *units_query_finish(struct child *child, const char **ret_problem)
 {
 	json_t *units = json_object();
 

@@ -35,7 +35,7 @@ const char *cdi_directories_text(const struct host *host)
 bool cdi_spec_is_too_new(const struct host *host, const json_t *spec)
 {
 	return version_below(host_runtime_version(host), host->runtime->cdi_gids_since) &&
-	       (version_from(j_str(spec, "version"), GIDS_SPEC_VERSION) ||
+	       (version_at_least(j_str(spec, "version"), GIDS_SPEC_VERSION) ||
 		j_true(spec, "additional_gids"));
 }
 

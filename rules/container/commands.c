@@ -72,7 +72,7 @@ static const char *try_command_for(const struct binding *binding)
 		    shell_quote(either(j_str(source->starter, "file"), source->file)));
 }
 
-const char *settling_command(const struct service *service, const struct question *question)
+const char *follow_up_command(const struct service *service, const struct question *question)
 {
 	if (!service->binding || !service->binding->container->format)
 		return "tts-preflight verify --pid PID --url URL";

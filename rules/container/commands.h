@@ -17,4 +17,4 @@ const char *verify_command_for(const struct binding *binding);
 const char *probe_command_for(const struct binding *binding, const char *engine);
 
 /* Returns the default command for settling an open question, used when no rule suggests one. */
-const char *settling_command(const struct service *service, const struct question *question);
+const char *follow_up_command(const struct service *service, const struct question *question);

@@ -52,7 +52,7 @@ static void follow_request(struct resolved_mapping *resolved, const struct host 
 	const struct device_mapping *request = resolved->mapping;
 
 	if (streq(request->option, "gpus") && cdi_entry(host, request->source) &&
-	    version_from(host_runtime_version(host), REQUESTS_TRY_CDI_SINCE)) {
+	    version_at_least(host_runtime_version(host), REQUESTS_TRY_CDI_SINCE)) {
 		follow_cdi_name(resolved, host);
 		return;
 	}

@@ -122,14 +122,14 @@ const struct toolkit *toolkit_running(const struct container *container, const s
 /* With CDI on, a new enough Docker registers AMD's driver even without AMD's runtime. */
 static bool amd_driver_uses_cdi(const struct host *host)
 {
-	return version_from(host_runtime_version(host), AMD_REQUESTS_BY_CDI_SINCE) &&
+	return version_at_least(host_runtime_version(host), AMD_REQUESTS_BY_CDI_SINCE) &&
 	       j_count(host_runtime_facts(host), "cdi_directories") > 0;
 }
 
 static bool amd_driver_finds_gpus(const struct host *host)
 {
 	return (j_true(host->census, "toolkit.amd.installed") &&
-		version_from(host_runtime_version(host), AMD_REQUESTS_SINCE)) ||
+		version_at_least(host_runtime_version(host), AMD_REQUESTS_SINCE)) ||
 	       (amd_driver_uses_cdi(host) && cdi_entry(host, "amd.com/gpu=all"));
 }
 
@@ -213,7 +213,8 @@ const struct toolkit *toolkit_serving(const struct device_mapping *request, cons
 
 static bool runtime_uses_cdi(const struct host *host)
 {
-	return version_from(j_str(host->census, "toolkit.nvidia.version"), RUNTIME_USES_CDI_SINCE);
+	return version_at_least(j_str(host->census, "toolkit.nvidia.version"),
+				RUNTIME_USES_CDI_SINCE);
 }
 
 bool request_goes_by_hook(const struct container *container, const struct host *host)

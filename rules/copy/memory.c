@@ -78,7 +78,7 @@ static const json_t *possible_devices(const struct service *service)
 	return devices;
 }
 
-const char *copy_lacks_room(const struct service *service, const struct request *request)
+const char *copy_memory_shortage(const struct service *service, const struct request *request)
 {
 	const json_t *devices = possible_devices(service);
 
@@ -88,7 +88,7 @@ const char *copy_lacks_room(const struct service *service, const struct request 
 	return json_array_size(devices) > 0 ? NULL : lacks_room_on(service, request, NULL);
 }
 
-const char *cpu_copy_lacks_room(const struct service *service, const struct request *request)
+const char *cpu_copy_memory_shortage(const struct service *service, const struct request *request)
 {
 	return lacks_room_on(service, request, NULL);
 }

@@ -6,9 +6,10 @@
 /*
  * Returns why a copy of the service might take memory from running processes, or NULL if it fits.
  */
-const char *copy_lacks_room(const struct service *service, const struct request *request);
+const char *copy_memory_shortage(const struct service *service, const struct request *request);
 
 /*
- * Like copy_lacks_room(), for a copy on the CPU, whose whole memory requirement comes out of RAM.
+ * Like copy_memory_shortage(), for a copy on the CPU, whose whole memory requirement comes out of
+ * RAM.
  */
-const char *cpu_copy_lacks_room(const struct service *service, const struct request *request);
+const char *cpu_copy_memory_shortage(const struct service *service, const struct request *request);

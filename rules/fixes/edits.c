@@ -142,7 +142,7 @@ static void settle_fix(json_t *fix)
 	}
 }
 
-void findings_settle_edits(const json_t *findings)
+void findings_finalize_edits(const json_t *findings)
 {
 	json_auto_t *fixes = json_array(), *by_change = json_object();
 

@@ -32,7 +32,7 @@ enum bound_state bound_state(const json_t *row, const json_t *installed)
 	if (!version)
 		return j_get(row, "below") ? BOUND_OPEN : BOUND_UNRELATED;
 	if (version_below(version, j_str(row, "at_least")) ||
-	    version_from(version, j_str(row, "below")))
+	    version_at_least(version, j_str(row, "below")))
 		return BOUND_BROKEN;
 	return BOUND_KEPT;
 }

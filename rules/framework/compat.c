@@ -63,9 +63,10 @@ static bool runs_hook(const struct site *site, const struct exposed_device *expo
 	if (exposed->request)
 		return !request_goes_by_hook(binding->container, binding->host);
 	/* A census from an older tts-preflight does not list the hooks of a CDI spec. */
-	return exposed->by_cdi && (j_get(spec, "compat_hook") ?
-					   j_true(spec, "compat_hook") :
-					   spec && version_from(toolkit_version(site), HOOK_SINCE));
+	return exposed->by_cdi &&
+	       (j_get(spec, "compat_hook") ?
+			j_true(spec, "compat_hook") :
+			spec && version_at_least(toolkit_version(site), HOOK_SINCE));
 }
 
 /*
@@ -80,7 +81,7 @@ static const char *status_by_branch(const struct stack *stack, const struct site
 	const char *branch = text(
 		"%lld", (long long)leading_number(j_str(site->census, "nvidia.module_version")));
 
-	if (!version_from(toolkit_version(site), HOOK_READS_BRANCHES_SINCE))
+	if (!version_at_least(toolkit_version(site), HOOK_READS_BRANCHES_SINCE))
 		return "fail";
 	if (own)
 		return in_words(j_str(own, "branches"), branch) ? "fail" : NULL;
@@ -95,7 +96,7 @@ static const char *hook_remedy(const struct site *site, const struct exposed_dev
 	const char *update = text("upgrade the driver, or use an image on CUDA %s or older",
 				  j_show(site->census, "nvidia.cuda_version"));
 
-	if (exposed->request || !version_from(toolkit_version(site), HOOK_OPTIONAL_SINCE))
+	if (exposed->request || !version_at_least(toolkit_version(site), HOOK_OPTIONAL_SINCE))
 		return update;
 	if (j_get(site->census, "cdi_refresh"))
 		return text("%s; or set NVIDIA_CTK_CDI_GENERATE_DISABLED_HOOKS=" CDI_COMPAT_HOOK

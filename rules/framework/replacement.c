@@ -240,7 +240,7 @@ struct python_range pythons_of(const char *package, const char *version)
 		text("%lld.%lld", (long long)leading_number(version), (long long)minor_of(version));
 
 	J_FOREACH(row, version ? table("pythons") : NULL)
-		if (j_is(row, "package", package) && version_from(release, j_str(row, "from")))
+		if (j_is(row, "package", package) && version_at_least(release, j_str(row, "from")))
 			return (struct python_range){ j_str(row, "python"),
 						      version_below(j_str(row, "to"), release) ?
 							      NULL :

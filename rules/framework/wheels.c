@@ -51,7 +51,7 @@ const char *onnx_flavor(const json_t *census, const struct package *package)
  */
 static bool is_later(const char *version, const char *last)
 {
-	return version_from(version, last) && version_below(last, version) &&
+	return version_at_least(version, last) && version_below(last, version) &&
 	       !streq(cuda_release(version), last);
 }
 
@@ -140,7 +140,7 @@ static bool is_interchangeable(const char *target, const char *arch, const char 
 	const json_t *jetsons = framework_facts("exact_only"), *gpu = j_find(jetsons, "arch", arch);
 
 	return !j_find(jetsons, "arch", target) &&
-	       (!gpu || version_from(cuda, j_str(gpu, "below_cuda")));
+	       (!gpu || version_at_least(cuda, j_str(gpu, "below_cuda")));
 }
 
 enum fit wheel_fit(const json_t *targets, const char *arch)

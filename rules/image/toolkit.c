@@ -33,7 +33,7 @@ const char *cuda_obstacle(const char *release, const char *arch)
 	if (version_below(release, first))
 		return text("CUDA %s cannot build for %s, which needs %s or later", release, arch,
 			    first);
-	if (version_from(release, dropped))
+	if (version_at_least(release, dropped))
 		return text("CUDA %s cannot build for %s, which was dropped in %s", release, arch,
 			    dropped);
 	return NULL;

@@ -239,7 +239,7 @@ struct log_error log_find_error(const struct log *log, bool ended)
 	return error;
 }
 
-const char *log_unread_reason(const struct log *log)
+const char *log_fetch_error(const struct log *log)
 {
 	char *content = strlen(log->text) < UNREAD_SIZE_MAX ? text("%s", log->text) : NULL;
 

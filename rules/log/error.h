@@ -28,7 +28,7 @@ struct log_error log_find_error(const struct log *log, bool ended);
  * If the text is only a short complaint from a tool that could not fetch the log, such as "No such
  * container", returns that line. Otherwise returns NULL.
  */
-const char *log_unread_reason(const struct log *log);
+const char *log_fetch_error(const struct log *log);
 
 /* Returns the top-level member `name` of rules/data/errors.json. */
 const json_t *error_table(const char *name);

@@ -450,7 +450,7 @@ static void carry_setting(const struct migration *m, const struct source_setting
 	else if ((translated = setting_translate(setting, m->format)))
 		kept_add(m->request, m->format, translated,
 			 is_private(m, setting) || (json_object_size(setting->uses) > 0 &&
-						    !secret_is_ruled_out(setting->argument)));
+						    !secret_is_harmless_value(setting->argument)));
 	else
 		j_set_bool(leave_out(m, setting, NULL), "needs_force",
 			   setting_is_essential(setting));

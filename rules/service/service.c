@@ -131,7 +131,7 @@ const char *service_census_name(const struct service *service)
 		      container->name);
 }
 
-bool service_runs_apart(const struct service *service)
+bool service_runs_outside_unit(const struct service *service)
 {
 	const struct container *container = service_definition(service);
 

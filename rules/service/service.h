@@ -109,7 +109,7 @@ bool service_seems_to_run(const struct service *service);
 const char *service_census_name(const struct service *service);
 
 /* True if the service's processes run outside the cgroup of its unit, as Docker containers do. */
-bool service_runs_apart(const struct service *service);
+bool service_runs_outside_unit(const struct service *service);
 
 int64_t service_restarts(const struct service *service);
 

@@ -433,7 +433,7 @@ static struct audit_result audit_once(const struct request *request, struct prob
 		audit_size(&audit);
 	add_findings(&audit, audit.findings, NULL);
 	audit_services(&audit);
-	findings_settle_edits(j_get(report, "findings"));
+	findings_finalize_edits(j_get(report, "findings"));
 	report_merge_findings(report);
 	summarize(&audit);
 	check_ignore_comments(report, request);
@@ -467,7 +467,7 @@ static int run_audit(struct request *request)
 
 	struct probe_options options = host_probe_options(request);
 
-	deployment_tidy(request, &options);
+	deployment_validate(request, &options);
 	if (request->fix || request->diff)
 		return repair_run(request, options, audit_once);
 	return report_output(request, audit_once(request, options).report);

@@ -38,7 +38,7 @@ static void keep_framework(struct plan *plan, json_t *seen)
 
 static void observe_image(struct plan *plan)
 {
-	json_auto_t *question = image_question(plan);
+	json_auto_t *question = image_probe_request(plan);
 	double timeout = given_or(plan->request->timeout,
 				  j_get(question, "python")	? PYTHON_TIMEOUT :
 				  j_get(question, "operations") ? OPERATIONS_TIMEOUT :
@@ -53,7 +53,7 @@ static void observe_image(struct plan *plan)
 static void observe_venv(struct plan *plan)
 {
 	const struct request *request = plan->request;
-	json_auto_t *question = venv_question(plan);
+	json_auto_t *question = venv_probe_request(plan);
 
 	if (question)
 		keep_framework(plan, pool_json(python_observe(
@@ -146,8 +146,8 @@ static int run_check(struct request *request)
 	options.focus = true;
 	options.names = !gate && streq(output_format(request), "text");
 	options.in_service = gate;
-	options.spare_podman = gate || request->no_container || request->python ||
-			       in_words("docker none", request->runtime);
+	options.skip_podman_version = gate || request->no_container || request->python ||
+				      in_words("docker none", request->runtime);
 
 	_cleanup_plan_ struct plan plan = deployment_plan(request, &options);
 	if (request->measure && plan.backend)

@@ -157,7 +157,7 @@ static int run_fleet(struct request *request)
 	int64_t now = time(NULL);
 
 	request->census = j_at(paths, 0);
-	deployment_tidy(request, NULL);
+	deployment_validate(request, NULL);
 
 	json_auto_t *profile = deployment_profile(request),
 		    *models = deployment_models(request, profile);

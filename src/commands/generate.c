@@ -334,8 +334,8 @@ static int run_generate(struct request *request)
 	options.focus = true;
 	/* A CDI spec is generated at boot, before Podman or Docker can be queried. */
 	if (streq(part, "cdi")) {
-		options.spare_podman = true;
-		options.docker = DOCKER_SPARED;
+		options.skip_podman_version = true;
+		options.docker = DOCKER_NOT_QUERIED;
 	}
 
 	_cleanup_plan_ struct plan plan = deployment_plan(request, &options);

@@ -103,7 +103,7 @@ json_t *status_add_services(json_t *report, const struct request *request)
 	struct services services = find_services(request);
 
 	instances_observe_processes(&services);
-	instances_add_strays(&services);
+	instances_add_unmanaged(&services);
 	if (request->operands)
 		keep_named(&services, request->operands);
 	instances_read_logs(&services, host_probe_options(request).timeout);
@@ -157,15 +157,15 @@ static const json_t *report_log(json_t *report, const struct request *request)
 	struct probe_options options = host_probe_options(request);
 	struct log log = read_named_log(request);
 
-	if (log_unread_reason(&log))
+	if (log_fetch_error(&log))
 		die("%s has no log, only an error from the command that tried to read it: %s",
-		    log.name, log_quote(log_unread_reason(&log), TAIL_LINE_MAX));
+		    log.name, log_quote(log_fetch_error(&log), TAIL_LINE_MAX));
 	if (!log.text[strspn(log.text, " \n")])
 		die("%s is empty; if it came through a pipe, add 2>&1, since most engines log to standard error",
 		    log.name);
 	options.skip = pool_json(j_split("vulkan xrt podman", " "));
 	json_array_extend(options.skip, request->skip);
-	options.docker = DOCKER_SPARED;
+	options.docker = DOCKER_NOT_QUERIED;
 
 	json_t *census = pool_json(host_census(request, &options));
 	const struct service service = { log.name,

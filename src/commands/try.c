@@ -72,7 +72,7 @@ static struct service *find_written(struct request *request)
 				      pool_json(json_pack("[s]", ".")) :
 				      request->operands;
 
-	deployment_tidy(request, &options);
+	deployment_validate(request, &options);
 
 	const struct services services = services_find(&(struct service_query){
 		request, options, .paths = paths, .command = request->command,
@@ -165,7 +165,7 @@ static void read_log(struct side_copy *side, const struct plan *plan)
 	json_auto_t *clips = judged_clips(plan, j_get(plan->observations, "speech"));
 
 	keep_log_tail(side->seen, &side->service->log);
-	if (!verify_spoke(plan) || count_clips(clips, "fault", NULL) > 0 ||
+	if (!verify_got_audio(plan) || count_clips(clips, "fault", NULL) > 0 ||
 	    !service_runs(side->service))
 		investigate_log(side->service, side->request);
 	j_set_bool(side->seen, "logs_error", side->service->error.at);
@@ -203,7 +203,7 @@ static int run_try(struct request *given)
 	j_set_bool(plan.observations, "unit_passes_devices",
 		   container_passes_devices(service_definition(service)));
 	side_copy_refuse(
-		side, copy_lacks_room(service, given),
+		side, copy_memory_shortage(service, given),
 		"stop the service first, or test the running service with verify; if the copy needs less memory, give the amount with --need");
 
 	const struct servers fresh = servers;

@@ -42,7 +42,7 @@ static struct probe_options options_for(const struct request *request)
 			options.skip,
 			pool_json(j_split("nvml drm xdna-ioctl cdi tenants service", " ")));
 	options.focus = true;
-	options.docker = DOCKER_SPARED;
+	options.docker = DOCKER_NOT_QUERIED;
 	return options;
 }
 
@@ -124,7 +124,7 @@ static int run_verify(struct request *request)
 {
 	const struct probe_options account = host_probe_options(request);
 
-	deployment_tidy(request, &account);
+	deployment_validate(request, &account);
 	if (streq(request->reference, REFERENCE_CPU))
 		die("--reference cpu works only with try, which can start a copy of the service; give verify the URL of a reference server");
 	if (request->audio)

@@ -54,7 +54,7 @@ json_t *report_add_service(json_t *report, const struct service *service, const 
 		json_t *answer = row_answer(row, question);
 
 		if (j_is(answer, "answer", "open") && !j_get(answer, "settled_by"))
-			j_set_str(answer, "settled_by", settling_command(service, question));
+			j_set_str(answer, "settled_by", follow_up_command(service, question));
 	}
 	j_array(row, "findings");
 	J_FOREACH(finding, findings) {

@@ -125,7 +125,7 @@ bool report_conclude(const struct request *request, json_t *report)
 	bool empty = report_judged_nothing(report) && !request->gate;
 	bool ready = is_ready(request, report) && !j_false(report, "proven") && !empty;
 
-	findings_settle_edits(j_get(report, "findings"));
+	findings_finalize_edits(j_get(report, "findings"));
 	J_FOREACH(finding, j_get(report, "findings")) {
 		hide_secrets_in_edits(j_get(finding, "fix"));
 		J_FOREACH(other, j_get(finding, "alternatives"))

@@ -92,7 +92,7 @@ static const char *saved_variable(const struct saved *s, const json_t *stored, c
 	const char *value = j_str(json_object_get(stored, name), "value");
 	const char *inline_value = value || !s->needed ? NULL : variable_from_unit(s, name);
 
-	if (inline_value && secret_is_ruled_out(inline_value) &&
+	if (inline_value && secret_is_harmless_value(inline_value) &&
 	    !secret_is_evident(name, inline_value))
 		return inline_value;
 	request_hide_variable(s->request, name);

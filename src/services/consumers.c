@@ -21,7 +21,7 @@ void search_ask_early(const struct search *s)
 		const struct host host = format_host(document, &s->request, installed);
 
 		if (!source_describe(document).disabled)
-			ask_ahead(format_read(document, &host), &host, &s->request);
+			queue_runtime_queries(format_read(document, &host), &host, &s->request);
 	}
 	runtime_query_start();
 }
@@ -50,9 +50,9 @@ static void bind_with_answers(struct service *service, const struct request *req
 void search_ask_programs(const struct search *s)
 {
 	FOREACH_OWN_SERVICE(service, s)
-		ask_ahead(service_definition(service), service->host, &s->request);
+		queue_runtime_queries(service_definition(service), service->host, &s->request);
 	FOREACH_ITEM(service, s->found->siblings)
-		ask_ahead(service_definition(service), service->host, &s->request);
+		queue_runtime_queries(service_definition(service), service->host, &s->request);
 	FOREACH_OWN_SERVICE(service, s)
 		bind_with_answers(service, &s->request);
 	FOREACH_ITEM(service, s->found->siblings)

@@ -57,8 +57,8 @@ static const char *device_to_probe(const struct search *s)
 json_t *search_census(struct search *s)
 {
 	if (!s->census) {
-		s->options.docker = needs_docker(s) ? DOCKER_NEEDED : DOCKER_SPARED;
-		s->options.spare_podman = s->options.spare_podman || !needs_podman(s);
+		s->options.docker = needs_docker(s) ? DOCKER_NEEDED : DOCKER_NOT_QUERIED;
+		s->options.skip_podman_version = s->options.skip_podman_version || !needs_podman(s);
 		s->options.device = device_to_probe(s);
 		s->census = pool_json(host_census(&s->request, &s->options));
 	}
@@ -255,7 +255,7 @@ static void add_definitions(struct search *s)
 	/* Skip the census if the requested unit or container is optional and does not exist. */
 	if (!s->found->census && (j_count(s->files, "units") > 0 || !s->query->may_be_absent))
 		search_census(s);
-	search_foresee_links(s);
+	search_predict_udev_links(s);
 	if (s->query->scope == SCOPE_ACCOUNT)
 		search_add_running(s);
 	if (s->query->asks_programs && !s->request.census && !j_has(s->request.skip, "podman"))
@@ -301,7 +301,7 @@ static void search_manager(const struct service_query *query, struct services *f
 					  found->list.n - s.first } };
 
 	if (query->scope == SCOPE_GENERATED) {
-		instances_glance(&own, s.account);
+		instances_read_cgroup_state(&own, s.account);
 		return;
 	}
 	J_FOREACH(entry, j_get(s.files, "unreadable"))

@@ -35,7 +35,7 @@ static json_t *state_of_running(const char *name, const json_t *pid)
 				   "status", "running", "pid", pid));
 }
 
-void instances_glance(const struct services *services, const json_t *account)
+void instances_read_cgroup_state(const struct services *services, const json_t *account)
 {
 	int64_t uid = j_int(account, "uid");
 	const json_t *running = services->list.n > 0 ? running_units(uid) : NULL;
@@ -77,8 +77,9 @@ void instances_ask_manager(const struct services *services, const json_t *accoun
 	FOREACH_ITEM(service, services->list)
 		j_add_once(names, service->unit);
 
-	struct child *child = j_at(names, 0) ? units_ask(account, names, timeout, &problem) : NULL;
-	json_t *units = child ? pool_json(units_answer(child, &problem)) : NULL;
+	struct child *child =
+		j_at(names, 0) ? units_query_start(account, names, timeout, &problem) : NULL;
+	json_t *units = child ? pool_json(units_query_finish(child, &problem)) : NULL;
 
 	FOREACH_ITEM(service, services->list) {
 		json_t *unit = json_object_get(units, either(service->unit, ""));
@@ -122,7 +123,7 @@ void instance_observe(struct service *service, double timeout, double patience)
 	/* A unit that has just been started may still be pulling its image. */
 	while (service->unit) {
 		set_unit_from_cgroup(service, running_units(uid), uid);
-		if (!service_runs_apart(service))
+		if (!service_runs_outside_unit(service))
 			break;
 		inspect_own_container(service, timeout);
 		if (instance->problem || j_true(instance->container, "running") ||
@@ -140,7 +141,7 @@ void instance_observe(struct service *service, double timeout, double patience)
 struct process_tree instance_process_tree(const struct service *service)
 {
 	const struct instance *instance = &service->instance;
-	bool apart = instance->container || service_runs_apart(service);
+	bool apart = instance->container || service_runs_outside_unit(service);
 
 	return (struct process_tree){
 		apart ? NULL : j_str(instance->unit, "cgroup"),
@@ -217,7 +218,7 @@ static struct service *service_of_process(const json_t *census, const json_t *de
 	return service;
 }
 
-void instances_add_strays(struct services *services)
+void instances_add_unmanaged(struct services *services)
 {
 	J_FOREACH(device, census_devices(services->census))
 		J_FOREACH(tenant, j_get(device, "tenants")) {

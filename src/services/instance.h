@@ -7,7 +7,7 @@
 /* In the functions below, `account` comes from account_describe(), or is NULL for system units. */
 
 /* Reads each unit's state from its cgroup and the census, without running any program. */
-void instances_glance(const struct services *services, const json_t *account);
+void instances_read_cgroup_state(const struct services *services, const json_t *account);
 
 /* Asks systemd for each unit's state, which includes how the unit last exited. */
 void instances_ask_manager(const struct services *services, const json_t *account, double timeout);
@@ -31,7 +31,7 @@ struct process_tree instance_process_tree(const struct service *service);
 void instances_observe_processes(const struct services *services);
 
 /* Adds a service for each speech engine process that uses a device but belongs to no service. */
-void instances_add_strays(struct services *services);
+void instances_add_unmanaged(struct services *services);
 
 /* Reads the log of each service that is not stopped. */
 void instances_read_logs(const struct services *services, double timeout);

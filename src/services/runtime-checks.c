@@ -73,8 +73,8 @@ static bool uses_standalone_compose(const struct host *host)
 	return j_false(host->census, "docker.compose_plugin") || !find_in_path("docker");
 }
 
-void ask_ahead(const struct container *container, const struct host *host,
-	       const struct request *request)
+void queue_runtime_queries(const struct container *container, const struct host *host,
+			   const struct request *request)
 {
 	if (!may_ask(container, host, request))
 		return;
@@ -211,7 +211,7 @@ json_t *ask_program_options(const struct container *container, const struct host
 	if (request->census || !startswith(program, "/"))
 		return NULL;
 	if (!host->runtime->containers)
-		return usage_observe(program, words);
+		return binary_find_words(program, words);
 	if (!may_ask(container, host, request) || !host_runtime_version(host) ||
 	    container_mount_at(container, program))
 		return NULL;
@@ -220,11 +220,12 @@ json_t *ask_program_options(const struct container *container, const struct host
 	const json_t *image = store_look_up(&how, "image", container_image_name(container));
 	AS_ACCOUNT(host->user);
 
-	return usage_observe(j_str(layers_look_up(j_get(image, "layers"), program), "file"), words);
+	return binary_find_words(j_str(layers_look_up(j_get(image, "layers"), program), "file"),
+				 words);
 }
 
-void ask_namesake(json_t *seen, const struct container *container, const struct host *host,
-		  const struct request *request)
+void query_name_conflict(json_t *seen, const struct container *container, const struct host *host,
+			 const struct request *request)
 {
 	if (!may_ask(container, host, request) || !may_have_namesake(container, host) ||
 	    !host_runtime_version(host))
@@ -251,7 +252,7 @@ static void ask_runtime(json_t *seen, const struct container *container, const s
 		j_set(seen, "image", store_look_up(&how, "image", container_image_name(container)));
 		look_into_image(j_get(seen, "image"), container, host);
 	}
-	ask_namesake(seen, container, host, request);
+	query_name_conflict(seen, container, host, request);
 	/*
 	 * Root can write to any volume, so look up volumes only if the container has another user.
 	 */

@@ -11,8 +11,8 @@
 struct inspection inspection_for(const struct host *host, const struct request *request);
 
 /* Queues all queries about a container. runtime_query_start() then runs them in parallel. */
-void ask_ahead(const struct container *container, const struct host *host,
-	       const struct request *request);
+void queue_runtime_queries(const struct container *container, const struct host *host,
+			   const struct request *request);
 
 /*
  * Waits for the results of the queries, and adds them to `seen` (see struct surroundings). If the
@@ -28,8 +28,8 @@ void ask_programs(json_t *seen, const struct container *container, const struct 
 		  const struct request *request);
 
 /* Looks up only whether a container with the same name exists, and adds it as seen.namesake. */
-void ask_namesake(json_t *seen, const struct container *container, const struct host *host,
-		  const struct request *request);
+void query_name_conflict(json_t *seen, const struct container *container, const struct host *host,
+			 const struct request *request);
 
 /*
  * Adds only seen.image, and seen.volumes by name. Also works for a container that already exists.
@@ -38,7 +38,7 @@ void ask_storage(json_t *seen, const struct container *container, const struct h
 		 const struct request *request);
 
 /*
- * Calls usage_observe() on the container's entry point, which is read from the host or from the
+ * Calls binary_find_words() on the container's entry point, which is read from the host or from the
  * layers of a local image.
  */
 json_t *ask_program_options(const struct container *container, const struct host *host,

@@ -29,7 +29,7 @@ json_t *search_census(struct search *s);
 void search_read_files(struct search *s);
 
 /* Parses the udev rules in s->files, and fills in s->links. */
-void search_foresee_links(struct search *s);
+void search_predict_udev_links(struct search *s);
 
 /* True if a service definition uses a speech engine, a GPU or an NPU. */
 bool search_is_relevant(struct search *s, const json_t *document);

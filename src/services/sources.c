@@ -90,7 +90,7 @@ void search_read_files(struct search *s)
 	check_names(s);
 }
 
-void search_foresee_links(struct search *s)
+void search_predict_udev_links(struct search *s)
 {
 	static const struct accounts accounts = { account_user_id, account_group_id };
 
@@ -102,8 +102,8 @@ void search_foresee_links(struct search *s)
 		udev_match(rules, search_census(s));
 		/* The effect of an installed rules file is already visible in the census. */
 		if (!j_true(entry, "installed"))
-			udev_foresee(rules, j_str(entry, "file"), search_census(s),
-				     s->request.census ? NULL : &accounts, s->links);
+			udev_simulate(rules, j_str(entry, "file"), search_census(s),
+				      s->request.census ? NULL : &accounts, s->links);
 	}
 }
 

@@ -129,7 +129,7 @@ void trial_watch_companion(const struct plan *plan, const struct service *servic
 	struct watch watch = { plan->host.census, .timeout = timeout };
 
 	if (!j_get(plan->profile, "companion") || !j_get(plan->observations, "residency.alive") ||
-	    !verify_spoke(plan))
+	    !verify_got_audio(plan))
 		return;
 	j_object(plan->observations, "companion");
 	watch.tree = companion_processes(plan, service, timeout);
@@ -149,7 +149,7 @@ void trial_ask_other_servers(const struct plan *plan, struct servers *servers)
 		if (!j_get(seen, "reference.error"))
 			speech_run(&servers->reference, j_get(seen, "reference"));
 	}
-	if (servers->transcriber.server.url && verify_spoke(plan))
+	if (servers->transcriber.server.url && verify_got_audio(plan))
 		json_object_set_new(
 			seen, "transcriber",
 			transcriber_run(&servers->transcriber, servers->engine.recordings));
@@ -196,7 +196,7 @@ void trial_measure(const struct plan *plan, struct servers *servers, struct watc
 		return;
 	if (watch && answering && residency_needs_more_speech(plan))
 		watch_longer_speech(plan, &servers->engine, watch);
-	if (j_get(seen, "neighbor") && !j_get(seen, "neighbor.error") && verify_spoke(plan))
+	if (j_get(seen, "neighbor") && !j_get(seen, "neighbor.error") && verify_got_audio(plan))
 		neighbor_measure(&servers->neighbor, &servers->engine, j_get(seen, "neighbor"));
 	read_load_afterwards(plan, servers->engine.server.url);
 	note_dead_paths(plan);

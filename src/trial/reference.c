@@ -32,7 +32,7 @@ static const char *why_unusable(const struct side_copy *side, const json_t *obse
 			    j_show(side->seen, "not_started.reason"));
 	if (!service_runs(side->service))
 		return text("the copy on the CPU exited%s%s",
-			    secret_hide_quoted(service_ending(side->service)),
+			    secret_hide_quoted(service_exit_reason(side->service)),
 			    last_log_line(&side->service->log));
 	if (!j_get(observations, "speech.url"))
 		return text("the copy on the CPU never listened on a port%s",
@@ -62,7 +62,7 @@ void trial_run_cpu_reference(const struct side_copy *first, const struct plan *p
 	servers.engine.keep_prefix = servers.reference.keep_prefix;
 	servers.engine.recordings = servers.reference.recordings;
 	side_copy_refuse(side, copy_cannot_use_cpu(service->binding), NULL);
-	side_copy_refuse(side, cpu_copy_lacks_room(service, first->request), NULL);
+	side_copy_refuse(side, cpu_copy_memory_shortage(service, first->request), NULL);
 	if (!j_get(side->seen, "not_started")) {
 		notice("starting a second copy on the CPU");
 		trial_run_copy(side, &on_cpu, &servers);

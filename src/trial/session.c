@@ -160,7 +160,7 @@ void trial_run_copy(struct side_copy *side, const struct plan *plan, struct serv
 	j_set(side->seen, "peak_host_bytes", j_get(plan->observations, "peaks.host_bytes"));
 	j_set(side->seen, "peak_device_bytes", j_get(plan->observations, "peaks.device_bytes"));
 	/* If a request crashed the engine, give the process a moment to exit. */
-	if (j_get(side->seen, "port") && !verify_spoke(plan))
+	if (j_get(side->seen, "port") && !verify_got_audio(plan))
 		usleep(ENDING_MICROSECONDS);
 	if (copy->state && copy->runner->runs(copy) && !j_get(side->seen, "port"))
 		j_set_real(side->seen, "gave_up_after", now_seconds() - side->started);

@@ -13,7 +13,7 @@ static void fuzz(char *input, size_t size)
 
 	assert(is_count(parse_number(input, 10)) && is_count(parse_number(input, 16)));
 	assert(is_count(leading_number(input)));
-	assert(!(version_below(input, bound) && version_from(input, bound)));
+	assert(!(version_below(input, bound) && version_at_least(input, bound)));
 	assert(!(version_below(input, bound) && version_below(bound, input)));
 
 	const char *version = version_in_name(input, "");

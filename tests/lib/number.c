@@ -67,10 +67,10 @@ TEST(sizes_as_text)
 TEST(versions_compare_by_number)
 {
 	assert_true(version_below("4.9.3", "4.10"));
-	assert_true(version_from("5.0.0-rc1", "5"));
+	assert_true(version_at_least("5.0.0-rc1", "5"));
 	assert_false(version_below("7.0.0-38-generic", "7.0"));
-	assert_false(version_below(NULL, "1") || version_from(NULL, "1"));
-	assert_false(version_below("dev", "1") || version_from("dev", "0"));
+	assert_false(version_below(NULL, "1") || version_at_least(NULL, "1"));
+	assert_false(version_below("dev", "1") || version_at_least("dev", "0"));
 }
 
 TEST(versions_in_file_names)

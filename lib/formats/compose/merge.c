@@ -268,7 +268,7 @@ json_t *compose_merge(const json_t *base, const json_t *over, const char *key)
 	return json_incref((json_t *)over);
 }
 
-json_t *compose_settle(const json_t *node)
+json_t *compose_apply_tags(const json_t *node)
 {
 	json_t *copy = json_copy((json_t *)node), *member;
 	const char *key;
@@ -280,9 +280,10 @@ json_t *compose_settle(const json_t *node)
 		json_object_set_new(copy, "members", json_object());
 	J_FOREACH(item, j_get(node, "items"))
 		if (!j_is(item, "tag", "!reset"))
-			json_array_append_new(j_get(copy, "items"), compose_settle(item));
+			json_array_append_new(j_get(copy, "items"), compose_apply_tags(item));
 	json_object_foreach(j_get(node, "members"), key, member)
 		if (!j_is(member, "tag", "!reset"))
-			json_object_set_new(j_get(copy, "members"), key, compose_settle(member));
+			json_object_set_new(j_get(copy, "members"), key,
+					    compose_apply_tags(member));
 	return copy;
 }

@@ -19,7 +19,7 @@ json_t *compose_normalize(const json_t *service, const json_t *variables);
 json_t *compose_merge(const json_t *base, const json_t *over, const char *key);
 
 /* Returns a copy of a node without the nodes tagged !reset and without any !override tags. */
-json_t *compose_settle(const json_t *node);
+json_t *compose_apply_tags(const json_t *node);
 
 /*
  * Returns the absolute form of the path in a node. A relative path is resolved against the

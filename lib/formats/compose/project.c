@@ -201,7 +201,7 @@ static json_t *extended(struct loader *l, const json_t *document, const char *na
 	if (l->error)
 		return NULL;
 
-	json_auto_t *base = compose_settle(tagged), *merged = compose_merge(base, service, "");
+	json_auto_t *base = compose_apply_tags(tagged), *merged = compose_merge(base, service, "");
 	json_t *whole = json_copy(merged);
 
 	json_object_set_new(whole, "members", json_copy(j_get(merged, "members")));
@@ -270,7 +270,7 @@ static json_t *load_included(struct loader *l, json_t *entry, const struct conte
 		merge_over(&document, part);
 	}
 
-	json_t *settled = document && !l->error ? compose_settle(document) : NULL;
+	json_t *settled = document && !l->error ? compose_apply_tags(document) : NULL;
 	json_object_del(j_get(settled, "members"), "name");
 	return settled;
 }
@@ -367,7 +367,7 @@ static void add_service_variables(struct loader *l, json_t *service, const struc
 
 static void finish(struct loader *l, const json_t *tagged, const struct context *c)
 {
-	json_t *document = compose_settle(tagged), *service;
+	json_t *document = compose_apply_tags(tagged), *service;
 	const char *name = either(j_str(c->variables, "COMPOSE_PROJECT_NAME"),
 				  either(yaml_value(document, "name"), path_name(c->directory)));
 

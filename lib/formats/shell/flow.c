@@ -281,7 +281,7 @@ bool flow_in_loop(const struct flow *flow)
 	return false;
 }
 
-const json_t *flow_next_round(struct flow *flow)
+const json_t *flow_next_iteration(struct flow *flow)
 {
 	struct flow_block *block = current(flow);
 	const json_t *word = json_array_get(block->loop.words, block->loop.rounds++);

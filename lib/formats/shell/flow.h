@@ -57,7 +57,7 @@ struct flow_loop *flow_loop(struct flow *flow);
 bool flow_in_loop(const struct flow *flow);
 
 /* Starts the next iteration of the innermost loop and returns its word, or NULL if none is left. */
-const json_t *flow_next_round(struct flow *flow);
+const json_t *flow_next_iteration(struct flow *flow);
 
 /*
  * Advances the flow by one command, given its words (including keywords) and the operator that ends

@@ -321,7 +321,7 @@ static void note_assignment(struct lexer *x, json_t *word, bool certain)
 static bool begin_iteration(struct lexer *x)
 {
 	const struct flow_loop *loop = flow_loop(&x->flow);
-	const json_t *word = flow_next_round(&x->flow);
+	const json_t *word = flow_next_iteration(&x->flow);
 
 	if (!word)
 		return false;

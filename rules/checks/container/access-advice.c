@@ -182,7 +182,7 @@ static void fix_by_keeping_groups(json_t *finding, const struct binding *binding
 			       fix_changes(finding, binding, changes_to_keep_groups(binding), ""));
 }
 
-void fix_closed_node(json_t *finding, const struct target *target, const json_t *node)
+void fix_denied_node(json_t *finding, const struct target *target, const json_t *node)
 {
 	const struct binding *binding = target->binding;
 

@@ -164,7 +164,7 @@ static json_t *judge_closed_node(const struct target *target, struct findings *o
 		fix(finding, "root", "run the generated install.sh");
 	} else {
 		finding = fail(out, "%s cannot open %s: %s", who, what, why_denied(target, node));
-		fix_closed_node(finding, target, node);
+		fix_denied_node(finding, target, node);
 	}
 	return finding;
 }

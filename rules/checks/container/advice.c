@@ -24,7 +24,7 @@ bool gpu_is_turned_off(const struct container *container)
 	return false;
 }
 
-const char *noun_of(const struct binding *binding)
+const char *definition_noun(const struct binding *binding)
 {
 	return binding->container->format->noun;
 }

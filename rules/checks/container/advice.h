@@ -10,7 +10,7 @@
 bool gpu_is_turned_off(const struct container *container);
 
 /* Returns the word that messages use for this definition: "unit", "service" or "container". */
-const char *noun_of(const struct binding *binding);
+const char *definition_noun(const struct binding *binding);
 
 /*
  * Adds a change that appends a capability to NVIDIA_DRIVER_CAPABILITIES, unless it is already set.

@@ -189,7 +189,8 @@ static void found_no_device(const struct binding *binding, struct findings *out,
 		fix_pass_npu(finding, binding, resolved);
 	else if (binding_has_usable_target(binding) && !resolved->addressed &&
 		 resolved->nodes.n == 0)
-		fix_removal(finding, binding, resolved, text("the %s's device", noun_of(binding)));
+		fix_removal(finding, binding, resolved,
+			    text("the %s's device", definition_noun(binding)));
 	else if (resolved->nodes.n > 0 && binding->targets.n == 1)
 		fix_pass_device(finding, binding, binding_device(binding), resolved);
 	else

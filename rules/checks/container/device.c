@@ -168,7 +168,7 @@ static void found_no_accelerator(const struct binding *binding, struct findings 
 	json_t *finding = warn(
 		out,
 		"the %s passes no GPU or NPU, so the engine runs on the CPU; if that is intended, use --backend cpu",
-		noun_of(binding));
+		definition_noun(binding));
 
 	fix_pass_intended(leaves_open(finding), binding, NULL);
 	needs_choice(finding);
@@ -182,7 +182,7 @@ static void judge_not_exposed(const struct binding *binding, struct findings *ou
 {
 	const struct exposed_device *wrong = wrong_device(binding);
 	const struct origin *elsewhere = other_source(binding, out->device);
-	const char *noun = noun_of(binding);
+	const char *noun = definition_noun(binding);
 	bool wanted = out->device || maps_accelerator(binding) || binding->backend;
 
 	if (mapping_explains_absence(binding) && !(wrong && wrong->by_name))
@@ -237,7 +237,7 @@ static void judge_device(const struct binding *binding, struct findings *out)
 			 binding->absent, device_labels(census_devices(binding->host->census))),
 		    "", "if the card has moved, generate the unit again");
 	else if (backend_is(binding->backend, "cpu"))
-		pass(out, "the %s is configured for the CPU", noun_of(binding));
+		pass(out, "the %s is configured for the CPU", definition_noun(binding));
 	else
 		judge_not_exposed(binding, out);
 }

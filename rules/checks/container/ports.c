@@ -124,7 +124,7 @@ static void fix_other_port(json_t *finding, const struct binding *binding)
 	if (binding_is_planned(binding))
 		fix(finding, "", "choose another port with --port");
 	else
-		fix(finding, "", "give the %s another port on the host", noun_of(binding));
+		fix(finding, "", "give the %s another port on the host", definition_noun(binding));
 }
 
 /*
@@ -163,7 +163,7 @@ static void judge_listeners(const struct binding *binding, struct findings *out,
 		if (may_be_own(binding) ||
 		    is_proxy_of_unlisted_container(binding->host, listener)) {
 			unknown(out, "port %s is taken by %s, which may be this %s itself", port,
-				who, noun_of(binding));
+				who, definition_noun(binding));
 			return;
 		}
 

@@ -163,11 +163,12 @@ static void judge_engine_device(const struct binding *binding, struct findings *
 			fix_engine_device(
 				warn(out,
 				     "%s is past the last GPU that the %s passes; the GPUs it gets are numbered from 0",
-				     name, noun_of(binding)),
+				     name, definition_noun(binding)),
 				binding, text("%.*s0", (int)stem, name)));
 	if (backend_is(binding->backend, "cpu") && j_is(out->device, "kind", "gpu"))
 		fix(warn(out, "%s keeps the engine on the CPU, though the %s passes %s",
-			 binding->backend_reason.text, noun_of(binding), device_label(out->device)),
+			 binding->backend_reason.text, definition_noun(binding),
+			 device_label(out->device)),
 		    "", "name the GPU there, or stop passing it");
 }
 

@@ -86,7 +86,7 @@ static void judge_snap(const struct binding *binding, struct findings *out)
 			     "the Docker snap passes an NVIDIA GPU only with the runtime nvidia"),
 			binding, (struct changes){ 0 });
 	else if (j_true(host->census, "toolkit.nvidia.installed") &&
-		 version_from(host_runtime_version(host), SNAP_OWN_TOOLKIT_SINCE))
+		 version_at_least(host_runtime_version(host), SNAP_OWN_TOOLKIT_SINCE))
 		fix(fail(out,
 			 "the Docker snap includes its own NVIDIA container toolkit, which conflicts with the one on the host"),
 		    "root", "remove the package nvidia-container-toolkit");
@@ -241,7 +241,7 @@ static void judge_wsl(const struct target *target, struct findings *out)
 	const char *toolkit = desktop ? NULL : j_str(host->census, "toolkit.nvidia.version");
 
 	if (!j_is(target->device, "driver", "dxg") || !host->runtime->containers ||
-	    !version_from(j_str(host->census, "nvidia.cuda_version"), WSL_CUDA_SINCE))
+	    !version_at_least(j_str(host->census, "nvidia.cuda_version"), WSL_CUDA_SINCE))
 		return;
 	if (version_below(desktop, WSL_DESKTOP_SINCE))
 		fix(fail(out,

@@ -60,7 +60,7 @@ static bool is_avoided(const struct plan *plan, const struct feature *feature)
 
 	if (!feature->variable)
 		return false;
-	J_FOREACH_STR(assignment, image_seen(plan, "env"))
+	J_FOREACH_STR(assignment, image_probe_result(plan, "env"))
 		if (startswith(assignment, prefix))
 			return true;
 	return container_variable(plan->written ?: plan_container(plan, NULL), feature->variable);
@@ -68,13 +68,13 @@ static bool is_avoided(const struct plan *plan, const struct feature *feature)
 
 static const char *probe_command(const struct plan *plan)
 {
-	return text("%s --image %s --probe-image", check_again(plan, false),
+	return text("%s --image %s --probe-image", recheck_command(plan, false),
 		    shell_quote(plan_image(plan)));
 }
 
 static void fix_fault(json_t *finding, const struct test *test, const struct feature *feature)
 {
-	const char *newer = image_seen(test->plan, "id") && !is_nvidia(test->plan->device) ?
+	const char *newer = image_probe_result(test->plan, "id") && !is_nvidia(test->plan->device) ?
 				    "build the image on a base with another release of Mesa" :
 				    "install another release of the GPU's driver";
 
@@ -144,7 +144,7 @@ static json_t *report_no_fault(const struct test *test, struct findings *out)
 
 static void judge_compute(const struct plan *plan, struct findings *out)
 {
-	const json_t *probed = image_seen(plan, "compute");
+	const json_t *probed = image_probe_result(plan, "compute");
 	/* An image has its own copy of Mesa, but NVIDIA's driver always comes from the host. */
 	bool shared = !plan->host.runtime->containers || is_nvidia(plan->device);
 	const json_t *result = probed ?: j_get(plan->device, "measured.compute");

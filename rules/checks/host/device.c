@@ -15,7 +15,7 @@ const json_t *kernel_option(const json_t *census, const char *name)
 	return json_object_get(j_get(census, "host.kernel_options"), name);
 }
 
-const char *check_again(const struct plan *plan, bool as_root)
+const char *recheck_command(const struct plan *plan, bool as_root)
 {
 	const struct request *request = plan->request;
 	struct buffer b;

@@ -19,4 +19,4 @@ const json_t *kernel_option(const json_t *census, const char *name);
  * Returns a "tts-preflight check" command that repeats this plan's check. The command names the
  * device, which wakes it if it is suspended.
  */
-const char *check_again(const struct plan *plan, bool as_root);
+const char *recheck_command(const struct plan *plan, bool as_root);

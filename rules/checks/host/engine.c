@@ -27,7 +27,7 @@ static bool setting_lacks(const json_t *models, const json_t *setting)
  */
 static bool program_lacks(const struct plan *plan, const json_t *program)
 {
-	const json_t *seen = plan->request->program_options ?: image_seen(plan, "options");
+	const json_t *seen = plan->request->program_options ?: image_probe_result(plan, "options");
 
 	return json_is_true(json_object_get(seen, j_str(program, "has"))) &&
 	       json_is_false(json_object_get(seen, j_str(program, "lacks")));
@@ -67,7 +67,7 @@ static void judge_arch(const struct plan *plan, struct findings *out)
 		unknown(out, "the architecture of %s is unknown, so the build flags lack %s",
 			device_label(plan->device), option);
 	if (device_asleep(plan->device) && !plan->named)
-		fix(settled_by(finding, check_again(plan, false)), "",
+		fix(settled_by(finding, recheck_command(plan, false)), "",
 		    "name the device with --device, which wakes it, or add the option by hand");
 	else
 		fix(finding, "", "add the option by hand");

@@ -233,7 +233,7 @@ static json_t *report_unknown_room(const struct plan *plan, struct findings *out
 				"needs %s; the amount of free %s is unknown%s", describe_need(plan),
 				plan->room.bytes < 0 ? "memory" : "host RAM", why);
 	if (*why)
-		settled_by(finding, check_again(plan, plan->room.needs_root));
+		settled_by(finding, recheck_command(plan, plan->room.needs_root));
 	return leaves_open(finding);
 }
 

@@ -57,7 +57,7 @@ static const char *firmware_too_new(const json_t *census, const json_t *device)
 	if (!has_two_protocols(device) || j_false(device, "npu.in_tree") ||
 	    !version_below(j_str(census, "host.kernel"), NEW_PROTOCOL_KERNEL))
 		return NULL;
-	return version_from(version, NEW_PROTOCOL_FIRMWARE) ? version : NULL;
+	return version_at_least(version, NEW_PROTOCOL_FIRMWARE) ? version : NULL;
 }
 
 static void explain_missing_driver(const struct plan *plan, struct findings *out)
@@ -127,7 +127,7 @@ static void judge_open(const struct plan *plan, struct findings *out)
 			    unknown(out,
 				    "%s: the user who ran this check lacks permission; the NPU may still work for the service",
 				    symptom),
-			    check_again(plan, true)),
+			    recheck_command(plan, true)),
 		    "root", "check as root, or as the service's account");
 	else if (error > 0)
 		fix_command(fix(fail(out, "%s", symptom), "root", "see what the kernel says"),
@@ -137,7 +137,7 @@ static void judge_open(const struct plan *plan, struct findings *out)
 				       device_asleep(plan->device) ?
 					       ": the NPU is asleep, not probed" :
 					       ""),
-			       check_again(plan, false)),
+			       recheck_command(plan, false)),
 		    "", "name it with --device npu");
 }
 
@@ -176,7 +176,7 @@ static void judge_module(const struct plan *plan, struct findings *out)
 		return;
 	if (j_true(plan->device, "npu.in_tree"))
 		pass(out, "the driver is the kernel's own");
-	else if (version_from(kernel, NEW_PROTOCOL_KERNEL))
+	else if (version_at_least(kernel, NEW_PROTOCOL_KERNEL))
 		fix(advise(out,
 			   "an out-of-tree amdxdna overrides the driver of Linux %s, and may bring old bugs back",
 			   kernel),
@@ -244,8 +244,9 @@ static const char *check_xrt_as_root(const struct plan *plan)
 {
 	const char *prefix = plan->request->xrt_prefix;
 
-	return prefix ? text("%s --xrt-prefix %s", check_again(plan, true), shell_quote(prefix)) :
-			check_again(plan, true);
+	return prefix ? text("%s --xrt-prefix %s", recheck_command(plan, true),
+			     shell_quote(prefix)) :
+			recheck_command(plan, true);
 }
 
 static void judge_runtime(const struct plan *plan, struct findings *out)

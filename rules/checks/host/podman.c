@@ -26,7 +26,7 @@ static void judge_version(const struct plan *plan, struct findings *out)
 	else if (version_below(version, QUADLET_SINCE))
 		fix(fail(out, "Podman %s has no Quadlet, so it ignores .container files", version),
 		    "root", "upgrade to Podman " QUADLET_SINCE " or later");
-	else if (version_from(version, QUADLET_SINCE))
+	else if (version_at_least(version, QUADLET_SINCE))
 		pass(out, "Podman %s has Quadlet", version);
 	else
 		settled_by(

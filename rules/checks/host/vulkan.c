@@ -64,7 +64,7 @@ static void judge_device(const struct plan *plan, struct findings *out)
 				"the host's driver offers only Vulkan %s, and ggml needs " VULKAN_NEEDED
 				"; the image's own driver may offer more",
 				j_show(entry, "api_version")),
-			text("%s --image %s --probe-image", check_again(plan, false),
+			text("%s --image %s --probe-image", recheck_command(plan, false),
 			     shell_quote(plan_image(plan))));
 	else if (entry)
 		fix(warn(out,

@@ -262,8 +262,8 @@ static void judge_operations(const struct plan *plan, struct findings *out)
 	int64_t passed = 0;
 	const char *device = NULL;
 
-	if (!image_seen(plan, "engine.program.path") || !ggml_device(plan) ||
-	    image_seen(plan, "cause"))
+	if (!image_probe_result(plan, "engine.program.path") || !ggml_device(plan) ||
+	    image_probe_result(plan, "cause"))
 		return;
 	if (why_not_run(plan)) {
 		skip(out, "ggml's kernels were not tested, since %s", why_not_run(plan));
@@ -271,7 +271,7 @@ static void judge_operations(const struct plan *plan, struct findings *out)
 	}
 	FOREACH_ROW(operation, operations) {
 		const json_t *run =
-			json_object_get(image_seen(plan, "operations"), operation->name);
+			json_object_get(image_probe_result(plan, "operations"), operation->name);
 
 		if (!json_is_object(run))
 			continue;

@@ -48,9 +48,9 @@ void image_ask_options(json_t *question, const struct plan *plan)
 
 static void judge_usage(const struct plan *plan, struct findings *out)
 {
-	bool probed = image_seen(plan, "engine.program.path");
-	json_t *answers =
-		probed ? image_seen(plan, "options") : (json_t *)plan->request->program_options;
+	bool probed = image_probe_result(plan, "engine.program.path");
+	json_t *answers = probed ? image_probe_result(plan, "options") :
+				   (json_t *)plan->request->program_options;
 	json_auto_t *refused = json_array(), *unused = json_array();
 	bool has_usage = true;
 	const char *option;
@@ -64,7 +64,7 @@ static void judge_usage(const struct plan *plan, struct findings *out)
 		return;
 
 	const struct container *container = plan->written ?: plan_container(plan, NULL);
-	const char *name = probed ? j_show(image_seen(plan, "engine.program"), "name") :
+	const char *name = probed ? j_show(image_probe_result(plan, "engine.program"), "name") :
 				    container->entrypoint.value;
 	const json_t *omitted = j_get(profile_backend(plan->profile, plan_backend(plan)), "omits");
 

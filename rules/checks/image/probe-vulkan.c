@@ -14,7 +14,7 @@ static const char *variable(const struct plan *plan, const char *name)
 {
 	const char *prefix = text("%s=", name), *value = NULL;
 
-	J_FOREACH_STR(assignment, image_seen(plan, "env"))
+	J_FOREACH_STR(assignment, image_probe_result(plan, "env"))
 		value = either(startswith(assignment, prefix), value);
 	return value;
 }
@@ -37,7 +37,7 @@ static const char *own_manifest(const struct plan *plan)
 {
 	const struct driver *driver = driver_by_name(j_str(plan->device, "driver"));
 
-	J_FOREACH_STR(path, image_seen(plan, "vulkan.manifests"))
+	J_FOREACH_STR(path, image_probe_result(plan, "vulkan.manifests"))
 		if (driver && in_globs(driver->manifests, path_name(path)))
 			return path;
 	return NULL;
@@ -48,7 +48,7 @@ static bool nodes_open(const struct plan *plan)
 	const char *path;
 	json_t *answer;
 
-	json_object_foreach(image_seen(plan, "nodes"), path, answer)
+	json_object_foreach(image_probe_result(plan, "nodes"), path, answer)
 		if (j_int(answer, "errno") != 0)
 			return false;
 	return true;
@@ -70,9 +70,9 @@ static json_t *fix_driver(json_t *finding, const struct plan *plan, const char *
 /* Reports a driver that is installed and can open its device nodes, but lists no GPU. */
 static json_t *judge_driver_without_gpu(const struct plan *plan, struct findings *out)
 {
-	const char *first_message = j_at(image_seen(plan, "messages"), 0);
+	const char *first_message = j_at(image_probe_result(plan, "messages"), 0);
 
-	if (image_seen(plan, "vulkan.planned.error") || is_nvidia(plan->device))
+	if (image_probe_result(plan, "vulkan.planned.error") || is_nvidia(plan->device))
 		return fix_driver(with_cause(fail(out, "the image's driver %s does not start%s%s",
 						  own_manifest(plan), first_message ? ": " : "",
 						  either(first_message, "")),
@@ -89,9 +89,9 @@ static json_t *judge_driver_without_gpu(const struct plan *plan, struct findings
 
 static json_t *judge_no_gpu(const struct plan *plan, struct findings *out)
 {
-	const json_t *unfiltered = image_seen(plan, "vulkan.unfiltered");
-	const json_t *all =
-		j_get(unfiltered ? unfiltered : image_seen(plan, "vulkan.planned"), "devices");
+	const json_t *unfiltered = image_probe_result(plan, "vulkan.unfiltered");
+	const json_t *all = j_get(
+		unfiltered ? unfiltered : image_probe_result(plan, "vulkan.planned"), "devices");
 	json_t *finding;
 
 	if (first_gpu(all)) {
@@ -128,7 +128,7 @@ static json_t *judge_no_gpu(const struct plan *plan, struct findings *out)
 
 static void judge_vulkan(const struct plan *plan, struct findings *out)
 {
-	const json_t *planned = image_seen(plan, "vulkan.planned");
+	const json_t *planned = image_probe_result(plan, "vulkan.planned");
 	const char *version = j_str(planned, "loader_version");
 	json_t *finding;
 
@@ -163,8 +163,8 @@ static void judge_vulkan(const struct plan *plan, struct findings *out)
 		finding = pass(out, "the image has Vulkan %s, and a driver that finds a GPU",
 			       either(version, "1"));
 	}
-	json_object_update(evidence(finding), image_seen(plan, "vulkan"));
-	j_set(evidence(finding), "messages", image_seen(plan, "messages"));
+	json_object_update(evidence(finding), image_probe_result(plan, "vulkan"));
+	j_set(evidence(finding), "messages", image_probe_result(plan, "messages"));
 }
 
 /*
@@ -197,7 +197,7 @@ static const char *describe_heaps(const json_t *entry)
 
 static void judge_device(const struct plan *plan, struct findings *out)
 {
-	const json_t *devices = image_seen(plan, "vulkan.planned.devices");
+	const json_t *devices = image_probe_result(plan, "vulkan.planned.devices");
 	const char *visible = variable(plan, VISIBLE);
 	const json_t *entry = engine_device(devices, visible);
 	const char *name = j_show(entry, "name");

@@ -102,7 +102,7 @@ static void ask_python(json_t *question, const struct plan *plan)
 			  j_get(embedded_json("rules/data/frameworks.json"), "native_modules"));
 }
 
-json_t *venv_question(const struct plan *plan)
+json_t *venv_probe_request(const struct plan *plan)
 {
 	if (!plan->backend)
 		return NULL;
@@ -122,7 +122,7 @@ json_t *venv_question(const struct plan *plan)
 	return question;
 }
 
-json_t *image_question(const struct plan *plan)
+json_t *image_probe_request(const struct plan *plan)
 {
 	if (!plan->backend || (plan->host.user && !j_get(plan->host.service, "uid")))
 		return NULL;
@@ -150,7 +150,7 @@ json_t *image_question(const struct plan *plan)
 	return question;
 }
 
-json_t *image_seen(const struct plan *plan, const char *path)
+json_t *image_probe_result(const struct plan *plan, const char *path)
 {
 	return j_get(j_get(plan->observations, IMAGE_OBSERVATION), path);
 }
@@ -161,10 +161,10 @@ json_t *image_seen(const struct plan *plan, const char *path)
  */
 static json_t *report_missing(const struct plan *plan, struct findings *out, const char *message)
 {
-	if (!image_seen(plan, "unmounted"))
+	if (!image_probe_result(plan, "unmounted"))
 		return fail(out, "%s", message);
 	return unknown(out, "%s, unless it is in %s, which was not mounted", message,
-		       j_join(image_seen(plan, "unmounted"), " or "));
+		       j_join(image_probe_result(plan, "unmounted"), " or "));
 }
 
 void fix_image_packages(json_t *finding, const struct plan *plan, const char *sets)
@@ -196,7 +196,7 @@ static void fix_probe(const struct plan *plan, json_t *finding, const char *caus
 
 static void judge_probe(const struct plan *plan, struct findings *out)
 {
-	const json_t *image = image_seen(plan, "");
+	const json_t *image = image_probe_result(plan, "");
 	const char *cause = j_str(image, "cause");
 
 	out->device = NULL;
@@ -238,7 +238,7 @@ static void judge_node(const struct plan *plan, struct findings *out)
 	const char *path;
 	json_t *answer, *finding;
 
-	json_object_foreach(image_seen(plan, "nodes"), path, answer) {
+	json_object_foreach(image_probe_result(plan, "nodes"), path, answer) {
 		int error = (int)j_int(answer, "errno");
 
 		if (error == 0)
@@ -259,7 +259,7 @@ static void judge_node(const struct plan *plan, struct findings *out)
 
 static void judge_program(const struct plan *plan, struct findings *out)
 {
-	const json_t *program = image_seen(plan, "engine.program");
+	const json_t *program = image_probe_result(plan, "engine.program");
 	const char *name = j_show(program, "name");
 	const char *place = plan->host.runtime->containers ? "the image" : "this host";
 
@@ -300,8 +300,8 @@ static json_t *judge_loading(struct findings *out, const char *name, const json_
  */
 static json_t *judge_absent_backend(const struct plan *plan, struct findings *out)
 {
-	const json_t *base = json_object_get(image_seen(plan, "libraries"), GGML_BASE);
-	const char *program = j_str(image_seen(plan, "engine.program"), "path"),
+	const json_t *base = json_object_get(image_probe_result(plan, "libraries"), GGML_BASE);
+	const char *program = j_str(image_probe_result(plan, "engine.program"), "path"),
 		   *path = j_str(base, "path");
 
 	if (!j_true(base, "found"))
@@ -323,9 +323,10 @@ static json_t *judge_absent_backend(const struct plan *plan, struct findings *ou
 static void judge_backend(const struct plan *plan, struct findings *out)
 {
 	const char *name = backend_library(plan);
-	const json_t *library = name ? json_object_get(image_seen(plan, "libraries"), name) : NULL;
+	const json_t *library =
+		name ? json_object_get(image_probe_result(plan, "libraries"), name) : NULL;
 
-	if (j_false(library, "found") && image_seen(plan, "python.program"))
+	if (j_false(library, "found") && image_probe_result(plan, "python.program"))
 		return;
 	if (j_false(library, "found")) {
 		fix(judge_absent_backend(plan, out), "rebuild",
@@ -342,7 +343,7 @@ static void judge_backend(const struct plan *plan, struct findings *out)
 
 static void judge_espeak(const struct plan *plan, struct findings *out)
 {
-	const json_t *library = json_object_get(image_seen(plan, "libraries"), ESPEAK);
+	const json_t *library = json_object_get(image_probe_result(plan, "libraries"), ESPEAK);
 	json_t *finding = NULL;
 
 	out->device = NULL;

@@ -12,13 +12,13 @@
  * Returns a new request object for the image probe, or NULL if the plan has no usable backend or
  * its account does not exist.
  */
-json_t *image_question(const struct plan *plan);
+json_t *image_probe_request(const struct plan *plan);
 
 /*
  * Returns a new request object for the probe of a venv (--python), or NULL if the plan has no
  * usable backend.
  */
-json_t *venv_question(const struct plan *plan);
+json_t *venv_probe_request(const struct plan *plan);
 
 /*
  * Adds to the request the command-line options to look for in the engine's program, if only some
@@ -35,7 +35,7 @@ void image_ask_operations(json_t *question, const struct plan *plan);
  * Returns the member at `path` of the image probe's results, or NULL if the probe did not run or
  * did not get that far.
  */
-json_t *image_seen(const struct plan *plan, const char *path);
+json_t *image_probe_result(const struct plan *plan, const char *path);
 
 /*
  * Adds a fix that installs run-time packages in the image. `sets` is a space-separated list of

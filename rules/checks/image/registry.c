@@ -190,7 +190,7 @@ static void judge_driver(const struct service *service, struct findings *out)
 			fix(finding, "", "%s", a.remedy);
 	} else if (!required) {
 		skip(out, "the image does not say which driver it needs");
-	} else if (version_from(level, required)) {
+	} else if (version_at_least(level, required)) {
 		pass(out, "the image asks for CUDA %s, and the driver has %s", required, level);
 	} else {
 		unknown(out,

@@ -23,7 +23,7 @@ static void judge_mesa(const struct build_file *file, struct findings *out)
 		return;
 	out->device = j_get(image, "device");
 	at(out, j_get(contents, "root"));
-	if (version_from(has, needed))
+	if (version_at_least(has, needed))
 		pass(out, "%s has Mesa %s%s, which supports %s", base, has,
 		     j_true(release, "or_later") ? " or later" : "", arch);
 	else if (!has || j_true(release, "or_later") || j_true(contents, "other_sources") ||
@@ -98,7 +98,8 @@ static void judge_cuda_release(const struct build_file *file, struct findings *o
 	const char *driver = j_str(file->census, "nvidia.cuda_version");
 	const char *arch = j_is(file->image, "backend", "cuda") ? j_str(out->device, "arch") : NULL;
 	const char *obstacle = cuda_obstacle(release, arch);
-	bool dropped = version_from(release, j_str(architecture_facts(arch), "cuda_dropped_in"));
+	bool dropped =
+		version_at_least(release, j_str(architecture_facts(arch), "cuda_dropped_in"));
 	bool runs = streq(what, "image");
 	const char *newer =
 		text("the %s has CUDA %s, but driver %s supports only up to %s", what, release,

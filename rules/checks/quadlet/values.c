@@ -133,7 +133,7 @@ static const char *mount_fault(const char *mount, const char *podman)
 	if (!type && version_below(podman, "5.6"))
 		return "has no type=";
 	if (!has_source && in_words(SOURCED_MOUNTS, either(type, "volume")) &&
-	    !(streq(either(type, "volume"), "volume") && version_from(podman, "6.0")))
+	    !(streq(either(type, "volume"), "volume") && version_at_least(podman, "6.0")))
 		return "has no source=";
 	return NULL;
 }

@@ -12,7 +12,7 @@ void fix_show_log(json_t *fix, const struct service *service);
 /*
  * Returns why the service exited, as text that starts with ": ", or "" if there is no known reason.
  */
-const char *service_ending(const struct service *service);
+const char *service_exit_reason(const struct service *service);
 
 /*
  * True if a row of log-lines.json finds a fault in the log line at `line`, or in any line if `line`

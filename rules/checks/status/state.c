@@ -36,7 +36,7 @@ static bool was_oom_killed(const struct service *service)
 	       j_true(service->instance.container, "oom_killed");
 }
 
-const char *service_ending(const struct service *service)
+const char *service_exit_reason(const struct service *service)
 {
 	static const struct {
 		int64_t status;
@@ -82,7 +82,7 @@ static void found_down(const struct service *service, struct findings *out, cons
 	const char *what = stopped		  ? "is stopped" :
 			   streq(state, "failed") ? "has failed" :
 						    "keeps restarting";
-	json_t *finding = fail(out, "%s %s%s", service->name, what, service_ending(service));
+	json_t *finding = fail(out, "%s %s%s", service->name, what, service_exit_reason(service));
 
 	/* A service that was stopped on purpose may still be able to start. */
 	if (stopped)

@@ -156,7 +156,7 @@ static void fix_loser(json_t *finding, const char *link, const json_t *loser, co
 		where = "in its place; if other device nodes need its permissions, set them in a separate rule without SYMLINK";
 	fix_replaces_line(
 		fix_line(finding, "",
-			 udev_rematched(rule, j_get(winner, "device"), j_get(winner, "node")),
+			 udev_rule_for_node(rule, j_get(winner, "device"), j_get(winner, "node")),
 			 where),
 		j_str(finding, "file"), j_int(rule, "line"));
 }

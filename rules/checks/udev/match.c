@@ -11,7 +11,7 @@ enum verdict {
 	YES
 };
 
-const char *udev_pin(const json_t *device, const json_t *node)
+const char *udev_node_conditions(const json_t *device, const json_t *node)
 {
 	const struct node_type *type = node_type_of(node);
 	const char *own = text("SUBSYSTEM==\"%s\", KERNEL==\"%s\"", either(type->subsystem, "*"),
@@ -20,13 +20,13 @@ const char *udev_pin(const json_t *device, const json_t *node)
 	return type->numbered ? text("%s, KERNELS==\"%s\"", own, device_id(device)) : own;
 }
 
-const char *udev_rematched(const json_t *rule, const json_t *device, const json_t *node)
+const char *udev_rule_for_node(const json_t *rule, const json_t *device, const json_t *node)
 {
 	json_auto_t *terms = json_array();
 	const json_t *action = udev_condition(rule, "ACTION");
 
 	j_add_str(terms, action ? udev_term_text(action) : NULL);
-	j_add_str(terms, udev_pin(device, node));
+	j_add_str(terms, udev_node_conditions(device, node));
 	J_FOREACH(term, j_get(rule, "terms"))
 		if (!udev_is_match(term))
 			j_add_str(terms, udev_term_text(term));
@@ -291,8 +291,8 @@ static void foresee_node(json_t *node, const json_t *rule, const char *file, con
 		j_set_str(node, "foreseen_from", file);
 }
 
-void udev_foresee(const json_t *rules, const char *file, const json_t *census,
-		  const struct accounts *accounts, json_t *links)
+void udev_simulate(const json_t *rules, const char *file, const json_t *census,
+		   const struct accounts *accounts, json_t *links)
 {
 	J_FOREACH(rule, rules)
 		J_FOREACH(touch, j_get(rule, "touches")) {

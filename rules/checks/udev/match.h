@@ -41,8 +41,8 @@ void udev_claim_links(json_t *claims, const json_t *rules, const char *file);
  * adds each new symlink to `links` as {node, file}. `accounts` is NULL when the census is from
  * another machine.
  */
-void udev_foresee(const json_t *rules, const char *file, const json_t *census,
-		  const struct accounts *accounts, json_t *links);
+void udev_simulate(const json_t *rules, const char *file, const json_t *census,
+		   const struct accounts *accounts, json_t *links);
 
 /*
  * True if udev's stock rules run after `file` and override this MODE, GROUP or setfacl assignment.
@@ -51,13 +51,13 @@ bool udev_undoes(const char *file, const json_t *term);
 bool udev_sets_acl(const json_t *term);
 
 /* Returns udev conditions that match only this device node, whatever its number. */
-const char *udev_pin(const json_t *device, const json_t *node);
+const char *udev_node_conditions(const json_t *device, const json_t *node);
 
 /*
- * Returns the text of a rule with its conditions replaced by those of udev_pin(). The ACTION
- * condition and the assignments are kept.
+ * Returns the text of a rule with its conditions replaced by those of udev_node_conditions(). The
+ * ACTION condition and the assignments are kept.
  */
-const char *udev_rematched(const json_t *rule, const json_t *device, const json_t *node);
+const char *udev_rule_for_node(const json_t *rule, const json_t *device, const json_t *node);
 
 /* True if a udev rule changes who may open a device node. */
 bool udev_sets_permissions(const json_t *rule);

@@ -99,7 +99,7 @@ static bool find_near_miss(const struct udev_file *file, struct findings *out, c
 				     fix_line_in_place(fail(at(out, rule),
 							    "this rule does not match %s: %s",
 							    j_show(node, "path"), why),
-						       "", udev_rematched(rule, device, node)));
+						       "", udev_rule_for_node(rule, device, node)));
 			return true;
 		}
 	}
@@ -266,8 +266,8 @@ static void judge_numbered(const struct udev_file *file, struct findings *out)
 		 */
 		automatic_if(!right || right == node || !udev_sets_permissions(rule),
 			     fix_line_in_place(finding, "",
-					       right ? udev_rematched(rule, intended, right) :
-						       udev_rematched(rule, device, node)));
+					       right ? udev_rule_for_node(rule, intended, right) :
+						       udev_rule_for_node(rule, device, node)));
 	}
 }
 

@@ -11,7 +11,7 @@ static void found_ended(const struct service *service, struct findings *out)
 {
 	const json_t *trial = service->instance.trial;
 	bool listened = j_get(trial, "port");
-	const char *how = secret_hide_quoted(service_ending(service));
+	const char *how = secret_hide_quoted(service_exit_reason(service));
 	json_t *finding =
 		fail(out, "the copy %s%s",
 		     j_get(service->instance.container, "error") ? "could not be started" :

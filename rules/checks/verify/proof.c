@@ -29,10 +29,10 @@ static void judge_started(const struct plan *plan, struct findings *out)
 	if (plan->request->audio)
 		return;
 	if (j_get(plan->observations, "copy.seconds_to_start") &&
-	    (verify_spoke(plan) || is_alive(plan) || j_get(plan->observations, "speech")))
+	    (verify_got_audio(plan) || is_alive(plan) || j_get(plan->observations, "speech")))
 		pass(out, "a copy started listening after %.1f s",
 		     j_real(plan->observations, "copy.seconds_to_start"));
-	else if (verify_spoke(plan))
+	else if (verify_got_audio(plan))
 		pass(out, "the engine is running, and answers requests");
 	else if (is_alive(plan))
 		pass(out, "the engine is running");
@@ -43,7 +43,7 @@ static void judge_code(const struct plan *plan, struct findings *out)
 	const json_t *residency = j_find(out->list, "rule", "verify.residency");
 
 	if (!j_is(residency, "evidence.state", "working") ||
-	    !(verify_spoke(plan) || is_up_with_other_api(plan)))
+	    !(verify_got_audio(plan) || is_up_with_other_api(plan)))
 		return;
 	pass(out, "its code ran on %s", j_get(residency, "device") ? "the device" : "the CPU");
 }
@@ -86,12 +86,12 @@ static void report_peak(const struct plan *plan, struct findings *out, bool on_d
 	 * The kernel can reclaim file-backed RAM, so that is not part of the minimum requirement.
 	 */
 	int64_t least = on_device ? peak : peak - max64(j_int(peaks, "mapped_bytes"), 0);
-	const char *message =
-		text("the engine had enough memory %s%s",
-		     verify_spoke(plan) ? "for every request" : "to start", describe_peaks(peaks));
+	const char *message = text("the engine had enough memory %s%s",
+				   verify_got_audio(plan) ? "for every request" : "to start",
+				   describe_peaks(peaks));
 	json_t *finding;
 
-	if (peak <= 0 || predicted < 0 || !verify_spoke(plan)) {
+	if (peak <= 0 || predicted < 0 || !verify_got_audio(plan)) {
 		finding = pass(out, "%s", message);
 	} else if (least > predicted) {
 		finding = decides(
@@ -142,7 +142,8 @@ static void judge_memory(const struct plan *plan, struct findings *out)
 	 * CPU.
 	 */
 	if (j_is(residency, "status", "pass") && is_alive(plan) &&
-	    ((verify_spoke(plan) && answered_every_request(plan)) || is_up_with_other_api(plan)))
+	    ((verify_got_audio(plan) && answered_every_request(plan)) ||
+	     is_up_with_other_api(plan)))
 		report_peak(plan, out, j_get(residency, "device"));
 }
 

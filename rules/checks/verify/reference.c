@@ -61,7 +61,7 @@ static struct difference compare_faults(const struct sides *s)
 	int64_t k = count_clips(s->own, "fault", NULL), n = (int64_t)json_array_size(s->own);
 	int64_t others = count_clips(s->theirs, "fault", NULL),
 		m = (int64_t)json_array_size(s->theirs);
-	double chance = chance_of_excess(k, n, others, m);
+	double chance = fisher_exact_p(k, n, others, m);
 
 	return (struct difference){ text("%" PRId64 " of %" PRId64
 					 " syntheses fail here, and %" PRId64 " of %" PRId64
@@ -89,8 +89,7 @@ static struct difference compare_lengths(const struct sides *s, json_t *figures)
 	}
 
 	const struct spread ratio = spread_of(ratios, "");
-	double chance =
-		fmin(1, 2 * chance_of_majority(max64(longer, shorter), min64(longer, shorter)));
+	double chance = fmin(1, 2 * sign_test_p(max64(longer, shorter), min64(longer, shorter)));
 
 	if (ratio.n == 0)
 		return (struct difference){ 0 };
@@ -130,7 +129,7 @@ static struct difference compare_words(const struct plan *plan, const struct sid
 
 	double rate_here = (double)errors_here / (double)words,
 	       rate_there = (double)errors_there / (double)words;
-	double chance = chance_of_majority(worse, better);
+	double chance = sign_test_p(worse, better);
 	bool large = rate_here - rate_there > WORD_ERRORS_MAX;
 
 	j_set_real(figures, "error_rate", rate_there);
@@ -163,7 +162,7 @@ static bool reference_is_faulty(const struct sides *s)
 	int64_t k = count_clips(s->theirs, "fault", NULL), n = (int64_t)json_array_size(s->theirs);
 	int64_t others = count_clips(s->own, "fault", NULL), m = (int64_t)json_array_size(s->own);
 
-	return (k == n && others < m) || chance_of_excess(k, n, others, m) < SIGNIFICANCE;
+	return (k == n && others < m) || fisher_exact_p(k, n, others, m) < SIGNIFICANCE;
 }
 
 static const char *with_chance(const struct difference *d)

@@ -60,7 +60,7 @@ static bool is_housekeeping(const struct plan *plan, const struct use *use)
 static bool watched_long_enough(const struct plan *plan)
 {
 	return cpu_seconds(plan) >= CPU_SECONDS_MIN ||
-	       (verify_spoke(plan) && j_real(watched(plan), "seconds") >= RESIDENCY_SECONDS);
+	       (verify_got_audio(plan) && j_real(watched(plan), "seconds") >= RESIDENCY_SECONDS);
 }
 
 static const char *proof_of_work(const struct plan *plan, const struct use *use)
@@ -180,7 +180,7 @@ static void add_evidence(json_t *to, const struct plan *plan, const struct use *
 	j_set_int(to, "mem_usage_rise_bytes", rise(use, "mem_usage_bytes"));
 	j_set_real(to, "cpu_seconds", cpu_seconds(plan));
 	j_set(to, "window_seconds", j_get(watched(plan), "seconds"));
-	j_set_bool(to, "spoke", verify_spoke(plan));
+	j_set_bool(to, "spoke", verify_got_audio(plan));
 	j_set(to, "processes", j_get(watched(plan), "processes"));
 }
 
@@ -200,9 +200,10 @@ static json_t *conclude(const struct plan *plan, struct findings *out, const str
 						   text("%.1f s of CPU time", cpu_seconds(plan)));
 	out->device = use->device;
 
-	json_t *finding = found(out, status, "%s %s; over %.1f s%s: %s", engine_label(plan), what,
-				j_real(watched(plan), "seconds"),
-				verify_spoke(plan) ? " of synthesis" : "", j_join(figures, ", "));
+	json_t *finding =
+		found(out, status, "%s %s; over %.1f s%s: %s", engine_label(plan), what,
+		      j_real(watched(plan), "seconds"),
+		      verify_got_audio(plan) ? " of synthesis" : "", j_join(figures, ", "));
 	j_set_str(evidence(finding), "state", state);
 	add_evidence(evidence(finding), plan, use);
 	return finding;
@@ -280,7 +281,7 @@ static void found_on_cpu(const struct plan *plan, struct findings *out, const st
 		fix(finding, "",
 		    "check the engine's log for why it did not use the device: a build without the backend, no driver in the image, or a model graph that the runtime does not support"),
 		plan);
-	if (!verify_spoke(plan))
+	if (!verify_got_audio(plan))
 		fix(finding, "",
 		    "if it loads its model only when asked, give --url so that it speaks");
 }
@@ -303,7 +304,7 @@ static void found_idle(const struct plan *plan, struct findings *out, const stru
 			label);
 
 	json_t *finding = conclude(plan, out, use, "unknown", "idle", what);
-	if (verify_spoke(plan))
+	if (verify_got_audio(plan))
 		fix(finding, "", "NVML can miss work this short; give more --runs");
 	else
 		fix(finding, "",
@@ -318,8 +319,8 @@ static void found_no_work(const struct plan *plan, struct findings *out, const s
 	 * A copy with an unsupported API is monitored during its startup, when the CPU is busy
 	 * anyway, so CPU time is no evidence of synthesis there.
 	 */
-	bool worked = verify_spoke(plan) || (cpu_seconds(plan) > seconds * BUSY_CORES &&
-					     !j_true(plan->observations, "copy.other_api"));
+	bool worked = verify_got_audio(plan) || (cpu_seconds(plan) > seconds * BUSY_CORES &&
+						 !j_true(plan->observations, "copy.other_api"));
 
 	if (footprint(use) == FOOTPRINT_NONE || (worked && !too_short_for_nvml))
 		found_on_cpu(plan, out, use);
@@ -418,7 +419,7 @@ static void judge_uses(const struct plan *plan, struct findings *out)
 
 bool residency_needs_more_speech(const struct plan *plan)
 {
-	if (!verify_spoke(plan) || !j_true(watched(plan), "alive") ||
+	if (!verify_got_audio(plan) || !j_true(watched(plan), "alive") ||
 	    j_real(watched(plan), "seconds") >= RESIDENCY_SECONDS)
 		return false;
 
@@ -456,7 +457,7 @@ void judge_residency(const struct plan *plan, struct findings *out)
 	out->device = verify_device(plan);
 	/* If every request to the copy failed, the copy did no work that could be measured. */
 	if (!seen || (j_get(plan->observations, "copy") &&
-		      j_get(plan->observations, "speech.clips") && !verify_spoke(plan)))
+		      j_get(plan->observations, "speech.clips") && !verify_got_audio(plan)))
 		return;
 	if (j_get(seen, "skipped"))
 		settled_by(skip(out, "%s", j_str(seen, "skipped")),

@@ -13,7 +13,7 @@ const json_t *verify_device(const struct plan *plan)
 	return plan->named ? plan->named->device : NULL;
 }
 
-bool verify_spoke(const struct plan *plan)
+bool verify_got_audio(const struct plan *plan)
 {
 	J_FOREACH(clip, j_get(plan->observations, "speech.clips"))
 		if (j_real(clip, "seconds") > 0)

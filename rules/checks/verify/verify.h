@@ -40,7 +40,7 @@ bool residency_needs_more_speech(const struct plan *plan);
 const char *clip_fault(const json_t *clip, const json_t *route);
 
 /* True if the engine returned any audio, even faulty audio. */
-bool verify_spoke(const struct plan *plan);
+bool verify_got_audio(const struct plan *plan);
 
 /*
  * Describes other load or heat that may have slowed the engine, or returns NULL if there was none.

@@ -143,7 +143,7 @@ void judge_words(const struct plan *plan, struct findings *out)
 		judge_transcripts(plan, out, seen);
 	else if (plan->request->transcriber)
 		skip(out, "the words were not checked, as there was no speech to transcribe");
-	else if (verify_spoke(plan))
+	else if (verify_got_audio(plan))
 		settled_by(
 			skip(out,
 			     "the words were not checked; to check them, name a speech-to-text server with --transcriber URL"),

@@ -130,7 +130,7 @@ static void validate_project(struct container *container, const json_t *project,
 	struct composer composer = composer_of(host);
 	const struct validator v = { container, embedded_json("rules/data/compose-keys.json"),
 				     j_get(project, "document"),
-				     !version_from(composer.version, KEYS_KNOWN_BELOW) };
+				     !version_at_least(composer.version, KEYS_KNOWN_BELOW) };
 	const char *name;
 	json_t *service;
 

@@ -75,7 +75,7 @@ static bool applies(const struct obstacle *row, const struct host *host, struct 
 		return false;
 	return (!row->below || version_below(composer.version, row->below)) &&
 	       (!row->versions || in_globs(row->versions, composer.version)) &&
-	       (!row->runtime_from || version_from(runtime, row->runtime_from)) &&
+	       (!row->runtime_from || version_at_least(runtime, row->runtime_from)) &&
 	       (!row->runtime_below || version_below(runtime, row->runtime_below));
 }
 

@@ -26,7 +26,7 @@ bool quadlet_has_key(const char *podman_version, const char *key)
 {
 	const char *since = quadlet_key_since(key);
 
-	return streq(since, QUADLET_SINCE) || version_from(podman_version, since);
+	return streq(since, QUADLET_SINCE) || version_at_least(podman_version, since);
 }
 
 enum unit_syntax quadlet_key_syntax(const char *key)

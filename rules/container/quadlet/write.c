@@ -33,7 +33,7 @@ json_t *quadlet_values(const struct container *container, const struct host *hos
 					mount_text(mount));
 	FOREACH_ROW(key, newer_keys)
 		j_set_bool(values, text("has_%s", *key), quadlet_has_key(podman, *key));
-	j_set_bool(values, "has_dropins", version_from(podman, QUADLET_DROPINS_SINCE));
+	j_set_bool(values, "has_dropins", version_at_least(podman, QUADLET_DROPINS_SINCE));
 	return values;
 }
 
