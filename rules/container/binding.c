@@ -235,7 +235,7 @@ bool binding_is_confined(const struct binding *binding)
 
 bool binding_is_of_interest(const struct binding *binding)
 {
-	return binding->speech || binding->profile || binding->expects_gpu ||
+	return binding->speech || binding->profile || binding->server || binding->expects_gpu ||
 	       maps_accelerator(binding) || (binding->backend && binding->backend->kind) ||
 	       in_words("nvidia amd", binding->container->oci_runtime.value);
 }

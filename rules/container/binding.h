@@ -103,6 +103,8 @@ struct binding {
 	const char *task;      /* "tts", "stt", "llm" or "other"; NULL if unknown. */
 	bool speech; /* True for a text-to-speech engine, or a container deployed as part of one. */
 	bool expects_gpu; /* True if the image is usually chosen for its GPU support. */
+	/* The row of rules/data/servers.json for a speech-to-text or LLM server, or NULL. */
+	const json_t *server;
 
 	const struct backend *backend; /* NULL if the backend is unknown. */
 	struct reason backend_reason;

@@ -3,6 +3,7 @@
 #include "lib/census/hardware.h"
 #include "lib/embedded.h"
 #include "rules/container/exposure.h"
+#include "rules/container/known-server.h"
 #include "rules/framework/stack.h"
 #include "rules/plan/plan.h"
 #include "rules/plan/profile.h"
@@ -59,10 +60,13 @@ static void find_engine(struct binding *binding, const struct intent *intent)
 	binding->engine = either(j_str(binding->profile, "name"), stated);
 
 	bool declared = intent->profile || stated || container->gate;
-	const json_t *guess = binding->profile || declared ? NULL : guess_task(container);
+	bool is_engine = binding->profile || declared;
 
-	binding->task = binding->profile || declared ? profile_task(binding->profile) :
-						       j_str(guess, "task");
+	binding->server = is_engine ? NULL : known_server_find(container);
+
+	const json_t *guess = is_engine ? NULL : binding->server ?: guess_task(container);
+
+	binding->task = is_engine ? profile_task(binding->profile) : j_str(guess, "task");
 	binding->speech = declared || streq(binding->task, "tts");
 	binding->expects_gpu = j_true(guess, "expects_gpu");
 }
@@ -200,6 +204,8 @@ void engine_identify(struct binding *binding, const struct intent *intent)
 	backend_from_command(binding);
 	backend_from_variables(binding);
 	backend_from_image(binding);
+	set_backend(binding, j_str(binding->server, "backend"),
+		    (struct reason){ "the server's default", &container->image.origin });
 }
 
 const struct variable *vulkan_driver_filter(const struct container *container)

@@ -3,6 +3,7 @@
 #include "lib/census/describe.h"
 #include "lib/number.h"
 #include "rules/plan/profile.h"
+#include "rules/service/estimate.h"
 
 /*
  * Returns the memory that the copy is expected to need. `held` is what the running service uses,
@@ -17,6 +18,8 @@ static int64_t need_of_copy(const struct service *service, const struct request 
 		return request->need;
 	if (plan && plan_knows_need(plan))
 		return max64(plan->need.bytes, held);
+	if (service_estimate(service).bytes >= 0)
+		return max64(service_estimate(service).bytes, held);
 	return held > 0 ? held + held / 4 : parse_size(j_str(profile_built_in("generic"), "need"));
 }
 

@@ -50,6 +50,10 @@ struct service {
 	 */
 	const struct plan *plan;
 	struct service_group *group; /* NULL if the service starts on its own. */
+	/* The services whose memory is added up with this one's, itself included; may be NULL. */
+	struct service_group *sharing;
+	/* The {name, bytes} of the largest model that an Ollama service has, or NULL. */
+	const json_t *largest_model;
 	/* The Containerfiles of the service's image, if they were read. */
 	LIST(const struct build_file)
 	builds;

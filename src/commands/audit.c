@@ -14,6 +14,7 @@
 #include "src/planning.h"
 #include "src/profile.h"
 #include "src/repair/repair.h"
+#include "src/services/endpoint.h"
 #include "src/services/find.h"
 #include "src/services/judge.h"
 #include "src/services/plan.h"
@@ -433,6 +434,7 @@ static struct audit_result audit_once(const struct request *request, struct prob
 		audit_size(&audit);
 	add_findings(&audit, audit.findings, NULL);
 	audit_services(&audit);
+	report_add_word_checks(report, &services, transcriber_url(&services));
 	findings_finalize_edits(j_get(report, "findings"));
 	report_merge_findings(report);
 	summarize(&audit);

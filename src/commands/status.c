@@ -13,6 +13,7 @@
 #include "src/output/report.h"
 #include "src/output/unchecked.h"
 #include "src/profile.h"
+#include "src/services/endpoint.h"
 #include "src/services/instance.h"
 #include "src/services/judge.h"
 #include "src/services/log-errors.h"
@@ -98,21 +99,42 @@ static struct services find_services(const struct request *request)
 	return services_find(&(struct service_query){ request, options, .scope = SCOPE_HOST });
 }
 
+/* On a running host, every service that runs or is starting competes for the same memory. */
+static void share_memory_among_active(const struct services *services)
+{
+	struct service_group *active =
+		POOL_NEW(struct service_group, .totals = pool_json(json_object()));
+
+	FOREACH_ITEM(service, services->list) {
+		bool is_active = !service_definition(service) ||
+				 in_words("running starting restarting", service_state(service));
+
+		service->sharing = is_active ? active : NULL;
+		if (is_active)
+			LIST_APPEND(active->members, service);
+	}
+}
+
 json_t *status_add_services(json_t *report, const struct request *request)
 {
 	struct services services = find_services(request);
 
 	instances_observe_processes(&services);
 	instances_add_unmanaged(&services);
+	share_memory_among_active(&services);
+
+	const struct services all = services;
+
 	if (request->operands)
 		keep_named(&services, request->operands);
 	instances_read_logs(&services, host_probe_options(request).timeout);
 	j_array(report, "services");
-	services_add_plans(&services, request);
+	services_add_plans(&all, request);
 	FOREACH_ITEM(service, services.list) {
 		investigate_log(service, request);
 		add_service(report, service, request);
 	}
+	report_add_word_checks(report, &services, transcriber_url(&all));
 	J_FOREACH_STR(what, services.left_out)
 		unchecked_add(report, what, NULL);
 	return services.census;

@@ -1,9 +1,11 @@
 #include "src/output/report-services.h"
 
+#include "lib/quote.h"
 #include "rules/answer.h"
 #include "rules/container/commands.h"
 #include "rules/fixes/edits.h"
 #include "rules/fixes/ignore.h"
+#include "rules/service/memory-share.h"
 
 static void describe_instance(json_t *row, const struct service *service)
 {
@@ -34,11 +36,36 @@ static void describe_service(json_t *row, const struct service *service)
 	j_set_str(row, "kind", service_kind(service));
 	j_set_str(row, "unit", service->unit);
 	j_set_str(row, "runtime", service->host->runtime->name);
-	j_set_str(row, "engine", binding ? binding->engine : j_str(service->profile, "name"));
+	j_set_str(row, "engine",
+		  binding ? either(binding->engine, j_str(binding->server, "name")) :
+			    j_str(service->profile, "name"));
 	j_set_str(row, "task", binding ? either(binding->task, "other") : "tts");
 	j_set_str(row, "image", binding ? setting_text(&binding->container->image) : NULL);
 	j_set_str(row, "file", binding ? binding->container->origin.file : NULL);
 	describe_instance(row, service);
+}
+
+/* Lists the memory that a service shares with others, unless one of those has listed it already. */
+static void add_memory_share(json_t *report, const struct service *service)
+{
+	const json_t *share = service->sharing ? memory_share_of(service) : NULL;
+
+	J_FOREACH(listed, j_get(report, "memory"))
+		if (listed == share)
+			return;
+	if (j_count(share, "services") > 1)
+		json_array_append(j_array(report, "memory"), (json_t *)share);
+}
+
+void report_add_word_checks(json_t *report, const struct services *services,
+			    const char *transcriber)
+{
+	FOREACH_ITEM(service, services->list)
+		if (transcriber && service->binding && service->binding->container->format &&
+		    streq(service->binding->task, "tts") && service_seems_to_run(service))
+			j_add_str(j_array(report, "word_checks"),
+				  text("%s --transcriber %s", verify_command_for(service->binding),
+				       shell_quote(transcriber)));
 }
 
 json_t *report_add_service(json_t *report, const struct service *service, const json_t *findings,
@@ -47,6 +74,7 @@ json_t *report_add_service(json_t *report, const struct service *service, const 
 	json_t *row = j_add_object(j_array(report, "services"));
 
 	describe_service(row, service);
+	add_memory_share(report, service);
 	findings_mark_obsolete(findings);
 	findings_ignore(findings, service_definition(service), request->ignore);
 	json_object_set_new(row, "questions", answers_of(findings));

@@ -3,6 +3,7 @@
 
 #include "rules/question.h"
 #include "rules/service/service.h"
+#include "src/services/find.h"
 
 /* Returns true to list a finding in the report. Unlisted findings still affect the answers. */
 typedef bool finding_filter(const json_t *finding, const struct request *request);
@@ -28,3 +29,10 @@ json_t *row_answer(const json_t *row, const struct question *question);
  * service speaks is not considered.
  */
 bool report_has_earned_ready(const json_t *report);
+
+/*
+ * Adds to "word_checks" the command that checks each running speech engine's words through the
+ * speech-to-text server at the URL `transcriber`. Does nothing if that is NULL.
+ */
+void report_add_word_checks(json_t *report, const struct services *services,
+			    const char *transcriber);

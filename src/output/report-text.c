@@ -9,6 +9,7 @@
 #include "src/output/repair-text.h"
 #include "src/output/report-services.h"
 #include "src/output/report.h"
+#include "src/output/stack-text.h"
 
 #define BAR_WIDTH 20
 
@@ -259,7 +260,10 @@ void report_print(FILE *f, const json_t *report, const struct request *request)
 	put_inferences(f, j_get(report, "files"));
 	put_trial_log(f, report, request);
 	put_findings(f, report, request);
+	if (shows_answers(request))
+		stack_print_memory(f, report);
 	put_verdict(f, report, request);
+	stack_print_word_checks(f, report);
 	unchecked_print(f, report);
 	repair_print_next_steps(f, report);
 }

@@ -6,6 +6,7 @@
 #include "src/output/report-services.h"
 #include "src/output/report-text.h"
 #include "src/output/report.h"
+#include "src/output/stack-text.h"
 
 static void add_row(json_t *rows, const json_t *s)
 {
@@ -55,10 +56,10 @@ static const char *summary_of(const json_t *report)
 	J_FOREACH(service, j_get(report, "services"))
 		bad += j_find(row_findings(report, service), "status", "fail") != NULL;
 	if (bad > 0)
-		return text("\nServices with failures: %zu of %zu.", bad, n);
+		return text("Services with failures: %zu of %zu.", bad, n);
 	return report_count(report, "unknown") || report_count(report, "warn") ?
-		       "\nNothing has failed, as far as is known. Speech was not tested." :
-		       "\nNothing has failed. Speech was not tested; \"tts-preflight verify\" does that.";
+		       "Nothing has failed, as far as is known. Speech was not tested." :
+		       "Nothing has failed. Speech was not tested; \"tts-preflight verify\" does that.";
 }
 
 void status_print(FILE *f, const json_t *report, const struct request *request)
@@ -68,7 +69,11 @@ void status_print(FILE *f, const json_t *report, const struct request *request)
 	else
 		J_FOREACH(finding, j_get(report, "findings"))
 			finding_print(f, finding, request);
+	if (j_count(report, "services") > 0)
+		fputc('\n', f);
+	stack_print_memory(f, report);
 	if (summary_of(report))
 		fprintf(f, "%s\n", summary_of(report));
+	stack_print_word_checks(f, report);
 	unchecked_print(f, report);
 }

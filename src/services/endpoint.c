@@ -51,3 +51,27 @@ const char *endpoint_api_key(const struct container *container)
 			key = container_variable(container, *name)->value;
 	return key;
 }
+
+static const char *url_of_server(const struct service *service)
+{
+	const struct container *container = service_definition(service);
+	const json_t *server = service->binding->server;
+	int64_t configured = container_engine_port(container, server);
+	int64_t port = configured > 0 ? configured : j_int(server, "port");
+	const char *url = endpoint_url(container, port);
+
+	if (!url && (!container->runtime->containers || streq(container->network.value, "host")))
+		url = url_at(NULL, port);
+	if (url && j_is(server, "protocol", "wyoming"))
+		return text("tcp://%s", startswith(url, "http://"));
+	return url;
+}
+
+const char *transcriber_url(const struct services *services)
+{
+	FOREACH_ITEM(service, services->list)
+		if (service->binding && j_is(service->binding->server, "task", "stt") &&
+		    service_seems_to_run(service) && url_of_server(service))
+			return url_of_server(service);
+	return NULL;
+}

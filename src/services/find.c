@@ -409,6 +409,7 @@ static void form_groups(const struct services *found)
 			LIST_APPEND(groups, service->group);
 		}
 		LIST_APPEND(service->group->members, service);
+		service->sharing = service->group;
 	}
 }
 

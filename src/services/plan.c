@@ -3,9 +3,11 @@
 #include "lib/number.h"
 #include "probes/account-files.h"
 #include "probes/files/model.h"
+#include "probes/live/ollama.h"
 #include "rules/migration/convert.h"
 #include "rules/plan/profile.h"
 #include "src/planning.h"
+#include "src/services/inspect-files.h"
 #include "src/services/runtime-checks.h"
 #include "src/surroundings.h"
 
@@ -179,10 +181,45 @@ static void add_plan(struct service *service, const struct request *given)
 	service->plan = plan;
 }
 
+/* Ollama's image keeps its models in root's home, and its own installer in that of its account. */
+static const char *ollama_directory(const struct service *service)
+{
+	const struct container *container = service_definition(service);
+	const struct variable *moved = container_variable(container, "OLLAMA_MODELS");
+
+	if (moved)
+		return moved->value;
+	return container->runtime->containers ? "/root/.ollama/models" :
+						"/usr/share/ollama/.ollama/models";
+}
+
+static void find_largest_model(struct service *service, const struct request *request)
+{
+	const struct container *container = service_definition(service);
+	json_t *seen = (json_t *)service->binding->surroundings.seen;
+
+	if (!seen || !j_is(service->binding->server, "sizing", "ollama"))
+		return;
+	if (!j_has(request->skip, service->host->runtime->name))
+		ask_storage(seen, container, service->host, request);
+
+	const struct view view = inspect_view(seen, container, service->host);
+	const json_t *found = view_look_up(&view, ollama_directory(service));
+	/* A definition can name any directory, so root reads it with the rights of its owner. */
+	AS_OWNER_OF(either(container->source.file, "/"));
+
+	if (j_true(found, "exists"))
+		service->largest_model = ollama_largest_model(j_show(found, "last.file"));
+}
+
 void services_add_plans(const struct services *services, const struct request *request)
 {
-	FOREACH_ITEM(service, services->list)
+	FOREACH_ITEM(service, services->list) {
 		add_plan(service, request);
-	FOREACH_ITEM(service, services->siblings)
+		find_largest_model(service, request);
+	}
+	FOREACH_ITEM(service, services->siblings) {
 		add_plan(service, request);
+		find_largest_model(service, request);
+	}
 }

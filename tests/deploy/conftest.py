@@ -1,8 +1,10 @@
 import pytest
 
+import rigs
 from rigs.machine import NamespaceMachine
 from rigs.standin import install_program
 
+from .breakages import prepare
 from .service import TRUSTING, TRUSTING_SCRIPT, Service
 from .test_piper_docker import build_piper_for_both
 
@@ -47,6 +49,15 @@ def piper_machine(tmp_path_factory):
     with NamespaceMachine(tmp_path_factory.mktemp("piper")) as machine:
         install_program(machine)
         build_piper_for_both(machine)
+        yield machine
+
+
+@pytest.fixture(scope="session")
+def rigs_machine(tmp_path_factory):
+    """Has Piper under Docker, and every rig in /srv/shared. Its xdist group is "breakages"."""
+    with NamespaceMachine(tmp_path_factory.mktemp("breakages"), rigs.ROOT) as machine:
+        install_program(machine)
+        prepare(machine)
         yield machine
 
 

@@ -6,11 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 
-import rigs
-from rigs.machine import NamespaceMachine
-from rigs.standin import install_program
-
-from .breakages import BREAKAGES, PIP, VOICE, Stage, prepare
+from .breakages import BREAKAGES, PIP, VOICE, Stage
 
 pytestmark = pytest.mark.xdist_group("breakages")
 
@@ -93,12 +89,9 @@ EXPECTED = {
 }
 
 
-@pytest.fixture(scope="module")
-def machine(tmp_path_factory):
-    with NamespaceMachine(tmp_path_factory.mktemp("breakages"), rigs.ROOT) as machine:
-        install_program(machine)
-        prepare(machine)
-        yield machine
+@pytest.fixture
+def machine(rigs_machine):
+    return rigs_machine
 
 
 def try_stage(stage):

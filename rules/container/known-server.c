@@ -1,0 +1,71 @@
+#include "rules/container/known-server.h"
+
+#include "lib/embedded.h"
+
+/*
+ * Returns a pooled array of the words of the entry point and the command. They are split at spaces
+ * too, because whisper.cpp's image takes its whole command line as one argument of "bash -c".
+ */
+static json_t *command_words(const struct container *container)
+{
+	json_auto_t *parts = json_array();
+
+	j_add_str(parts, setting_text(&container->entrypoint));
+	FOREACH_ITEM(word, container->command)
+		j_add_str(parts, setting_text(word));
+	return pool_json(j_split(j_join(parts, " "), " \t\n\"',[]"));
+}
+
+/* A later word that names the program is only data, as in "--backend ollama". */
+static bool runs_program(const json_t *words, const char *globs)
+{
+	J_FOREACH_STR(word, words) {
+		if (in_globs(globs, path_name(word)))
+			return true;
+		if (startswith(word, "--"))
+			break;
+	}
+	return false;
+}
+
+const json_t *known_server_find(const struct container *container)
+{
+	const json_t *words = command_words(container);
+
+	J_FOREACH(server, j_get(embedded_json(SERVERS_TABLE), "servers"))
+		if (in_globs(j_str(server, "images"), container->image.value) ||
+		    runs_program(words, j_str(server, "programs")))
+			return server;
+	return NULL;
+}
+
+const char *known_server_option(const struct container *container, const char *options)
+{
+	const json_t *words = command_words(container);
+	const char *value = NULL;
+
+	J_FOREACH_STR(word, words) {
+		size_t length = strcspn(word, "=");
+
+		if (in_words(options, text("%.*s", (int)length, word)))
+			value = word[length] ? word + length + 1 : j_at(words, J_INDEX(word) + 1);
+	}
+	return value;
+}
+
+const char *known_server_model(const struct container *container, const json_t *server)
+{
+	const char *name = j_str(server, "model.variable");
+	const struct variable *variable = name ? container_variable(container, name) : NULL;
+	const char *given = known_server_option(container, j_str(server, "model.options"));
+
+	if (given)
+		return contains(given, "$") ? NULL : given;
+	if (variable && !streq(variable->value, ""))
+		return variable->value;
+	/* An env file that could not be read may name another model than the default. */
+	FOREACH_ITEM(file, container->variable_files)
+		if (name && !file->is_read)
+			return NULL;
+	return container->incomplete ? NULL : j_str(server, "model.default");
+}
