@@ -86,5 +86,9 @@ const char *url_with_scheme(const char *url, const char *scheme)
 
 bool url_is_loopback(const char *url)
 {
-	return in_globs("127.*,localhost,localhost[:/]*,0.0.0.0*,\\[::1\\]*", after_scheme(url));
+	const char *rest = after_scheme(url);
+	const char *host = text("%.*s", (int)strcspn(rest, ":/"), rest);
+
+	return startswith(rest, "[::1]") || in_words("localhost 0.0.0.0", host) ||
+	       (startswith(host, "127.") && !host[strspn(host, "0123456789.")]);
 }
