@@ -246,7 +246,7 @@ static void judge_log(const struct service *service, struct findings *out)
 
 static const char *last_refusal(const struct service *service)
 {
-	json_auto_t *row = json_pack("{s[s] s[ss]}", "has", GATE_PREFIX, "cleared_by",
+	json_auto_t *row = json_pack("{s[s] s[sss]}", "has", GATE_PREFIX, "cleared_by",
 				     "No fault found: ", "Ready: ", "Ready, as far as is known: ");
 	const char *at =
 		service->binding && service_runs(service) ? NULL : last_match(&service->log, row);
