@@ -134,6 +134,17 @@ def nvidia(bench):
     bench.target("census / (vulkaninfo + nvidia-smi)", ours.wall / (vulkaninfo.wall + smi.wall), .5)
 
 
+def newcomer(bench):
+    """On a host without services, where the overview has to plan every engine too."""
+    overview, status, suggest, inventory = bench.interleave(
+        bench.command("no argument", [bench.program], statuses=(0, 1)),
+        bench.command("status", [bench.program, "status"], statuses=(0, 1)),
+        bench.own("suggest"),
+        bench.own("census"))
+    bench.target("overview / status", overview.wall / status.wall, 1.1)
+    bench.target("suggest / census", suggest.wall / inventory.wall, 1.1)
+
+
 def write_model(path, size, tensors=600, tokens=150_000):
     """A sparse GGUF file, with a vocabulary and as many tensors as a real model has."""
     def number(n, width=8):
@@ -170,8 +181,8 @@ def model(bench):
 
 
 GROUPS = {group.__name__: group for group in (
-    lavapipe, docker, project, sysfs, nvidia, model, speech.listen,
-    speed.cpu_read, speed.gpu_read, speed.cpu_forecast, speed.gpu_forecast,
+    lavapipe, docker, project, sysfs, nvidia, newcomer, model, speech.listen,
+    speed.cpu_read, speed.gpu_read, speed.cpu_forecast, speed.gpu_forecast, speed.onnx_forecast,
     scaling.devices, scaling.processes, scaling.redaction, scaling.units, scaling.services,
     scaling.status, scaling.log, scaling.fleet)}
 

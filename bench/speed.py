@@ -1,4 +1,4 @@
-"""--measure against the fastest readers at hand, and the forecast against llama.cpp."""
+"""--measure against the fastest readers at hand, and the forecast against real engines."""
 
 import json
 import os
@@ -24,6 +24,9 @@ GPU_MODELS = [("Q4_K", 3072, 28, 8192, 156928, True), ("Q8_0", 3072, 28, 8192, 1
 CPU_MODELS = [("Q8_0", 2048, 16, 8192, 128256, True), ("Q4_K", 1024, 28, 3072, 151936, True),
               ("F16", 768, 20, 3072, 48000, False), ("Q4_0", 2048, 22, 5632, 32000, False),
               ("Q6_K", 1280, 30, 3584, 64000, True), ("Q8_0", 1536, 12, 8960, 32000, False)]
+# The constants for Piper were fitted to ljspeech and cori. No figure may be fitted to john.
+PIPER_VOICES = ["en_US-ljspeech-medium", "en_GB-cori-high", "en_US-john-medium"]
+KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 
 
 def output(*argv: Any) -> str:
@@ -107,11 +110,16 @@ def gpu_read(bench: Bench) -> None:
     bench.target("the longest --measure", max(walls), 2, " s")
 
 
-def forecast_seconds(bench: Bench, census: dict, device: str, model: Path) -> float:
+def forecast_rtf(bench: Bench, census: dict, device: str, *options: Any) -> float:
     report = subprocess.run(
-        [bench.program, "--json", "--census", "-", "--device", device, "--engine", "llama",
-         "--model", model], input=json.dumps(census), capture_output=True, text=True).stdout
-    return json.loads(report)["plan"]["forecast"]["rtf"] / ORPHEUS_TOKENS_PER_SECOND
+        [bench.program, "--json", "--census", "-", "--device", device, *options],
+        input=json.dumps(census), capture_output=True, text=True).stdout
+    return json.loads(report)["plan"]["forecast"]["rtf"]
+
+
+def forecast_seconds(bench: Bench, census: dict, device: str, model: Path) -> float:
+    return (forecast_rtf(bench, census, device, "--engine", "llama", "--model", model)
+            / ORPHEUS_TOKENS_PER_SECOND)
 
 
 def real_seconds(measured: dict, device: str, model: Path) -> float:
@@ -154,3 +162,38 @@ def cpu_forecast(bench: Bench) -> None:
 
 def gpu_forecast(bench: Bench) -> None:
     hold_forecast(bench, first_gpu(bench), GPU_MODELS, 3)
+
+
+def voices_rig() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    rig = Path(os.environ.get("TTS_RIGS") or cache / "tts-preflight-rigs") / "voices"
+    if not rig.is_dir():
+        raise Unavailable("the voices rig is not built; run: make rig-voices")
+    return rig
+
+
+def onnx_forecast(bench: Bench) -> None:
+    """Real Piper voices and the real Kokoro model, which is downloaded on the first run."""
+    rig = voices_rig()
+    kokoro = Path(output(rig / "bin/hf", "download", KOKORO, "onnx/model.onnx",
+                         "tokenizer.json").splitlines()[-1])
+    # For each model: the options that plan it, its file, and its tokenizer if it has one.
+    models: dict[str, tuple[list[Any], Path, list[Path]]] = {
+        name: (["--engine", "piper", "--model", rig / f"voices/{name}.onnx"],
+               rig / f"voices/{name}.onnx", []) for name in PIPER_VOICES}
+    models["Kokoro-82M"] = (["--engine", "speaches"], kokoro / "onnx/model.onnx",
+                            [kokoro / "tokenizer.json"])
+    factors: dict[str, list[tuple[float, float]]] = {name: [] for name in models}
+    for _ in range(ROUNDS):
+        for name, (options, file, tokenizer) in models.items():
+            census = measure(bench, "cpu")
+            real = output(rig / "bin/python", Path(__file__).with_name("onnx_speaker.py"), file,
+                          figures(census, "cpu")["threads"], *tokenizer)
+            factors[name].append((float(real), forecast_rtf(bench, census, "cpu", *options)))
+    errors = []
+    for name, seen in factors.items():
+        measured, forecast = map(median, zip(*seen))
+        errors.append(forecast / measured - 1)
+        print(f"  {name:24} real-time factor {measured:.3f}; forecast {forecast:.3f}, "
+              f"{errors[-1]:+.0%}")
+    bench.target("the worst error", 100 * max(map(abs, errors)), 25, "%")

@@ -5,9 +5,10 @@
 #include "lib/embedded.h"
 #include "rules/plan/profile.h"
 
-#define QUANTIZED_BYTES_MAX 1.5 /* For a weight. Q8_0 has 1.06, and F16 2. */
+/* A model with fewer bytes per weight than this is quantized. Q8_0 has 1.06, and F16 has 2. */
+#define QUANTIZED_BYTES_MAX 1.5
 
-/* Seconds for one frame. */
+/* The seconds that each of the three limits adds to one frame of audio. */
 struct costs {
 	double bandwidth, latency, compute;
 };
@@ -27,7 +28,7 @@ static struct costs on_device(const json_t *measured, const json_t *speed, const
 {
 	const json_t *stated = j_get(backend, "dispatches") ?: j_get(speed, "dispatches");
 	double dispatches = stated ? j_real(stated, "") : figure("gpu.dispatches");
-	/* The host records each dispatch anew for each frame, and a slow host shows in that. */
+	/* The CPU records every dispatch again for each frame, so a slow CPU slows the GPU too. */
 	double dispatch = measured_or_usual(measured, "record_seconds") +
 			  measured_or_usual(measured, "dispatch_seconds");
 	double submits = (double)max64(j_int(speed, "submits"), 1);
@@ -41,7 +42,7 @@ static struct costs on_device(const json_t *measured, const json_t *speed, const
 	};
 }
 
-/* A file mixes several types, so it counts as the quant that is nearest to it in size. */
+/* A GGUF file mixes tensor types, so this returns the quantization that is nearest in size. */
 static const json_t *nearest_quant(struct work work)
 {
 	const json_t *nearest = NULL;
@@ -58,7 +59,7 @@ static const json_t *nearest_quant(struct work work)
 	return nearest;
 }
 
-/* Each weight is unpacked and multiplied, which a core does not overlap with waiting for memory. */
+/* A core does not unpack and multiply weights while it waits for memory, so the costs add up. */
 static struct costs on_cpu(const json_t *measured, const json_t *speed, struct work work,
 			   double bandwidth)
 {
@@ -80,6 +81,27 @@ static const char *limit_of(struct costs c)
 	return c.latency >= c.compute ? "latency" : "compute";
 }
 
+static struct forecast with_range(struct forecast f, double rtf, const char *kind)
+{
+	f.rtf = rtf * figure(text("%s.middle", kind));
+	f.rtf_low = f.rtf * figure(text("%s.low", kind));
+	f.rtf_high = f.rtf * figure(text("%s.high", kind));
+	return f;
+}
+
+/* Piper's and Kokoro's weights are reused for many samples, so arithmetic is their only limit. */
+static struct forecast onnx_on_cpu(const json_t *measured, struct work work)
+{
+	double rate = j_real(measured, "multiply_adds_per_second");
+	double threads = (double)max64(j_int(measured, "threads"), 1);
+	struct forecast f = { "measured", .limited_by = "compute", .doubt = j_str(measured, "low"),
+			      .work = work };
+
+	if (rate <= 0)
+		return (struct forecast){ .work = work };
+	return with_range(f, (work.parallel + work.serial * threads) / rate, "cpu");
+}
+
 struct forecast forecast_of(const json_t *census, const json_t *device, const json_t *profile,
 			    const char *backend, struct work work, int64_t stated)
 {
@@ -89,6 +111,8 @@ struct forecast forecast_of(const json_t *census, const json_t *device, const js
 	struct forecast f = { "measured", .doubt = j_str(measured, "low"), .work = work };
 	double bandwidth = j_real(measured, "read_bytes_per_second");
 
+	if (work.parallel > 0)
+		return device ? (struct forecast){ 0 } : onnx_on_cpu(measured, work);
 	if (stated > 0) {
 		f = (struct forecast){ "stated", .work = work };
 		bandwidth = (double)stated;
@@ -105,11 +129,7 @@ struct forecast forecast_of(const json_t *census, const json_t *device, const js
 				  on_cpu(measured, speed, work, bandwidth);
 
 	f.limited_by = limit_of(c);
-	f.rtf = (c.bandwidth + c.latency + c.compute) * work.frames_per_second *
-		figure(text("%s.middle", kind));
-	f.rtf_low = f.rtf * figure(text("%s.low", kind));
-	f.rtf_high = f.rtf * figure(text("%s.high", kind));
-	return f;
+	return with_range(f, (c.bandwidth + c.latency + c.compute) * work.frames_per_second, kind);
 }
 
 json_t *forecast_json(const struct forecast *f)

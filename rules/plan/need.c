@@ -45,7 +45,7 @@ static bool unreadable(const json_t *model, const json_t *role)
 
 void models_cast(json_t *models, const json_t *profile)
 {
-	/* A file that cannot be read, as on another host, is matched by name, and then by order. */
+	/* An unreadable file, such as one on another host, is matched by name and then by order. */
 	static bool (*const passes[])(const json_t *, const json_t *) = { model_suits_role,
 									  unreadable_but_named,
 									  unreadable };
@@ -83,7 +83,7 @@ static double dimension(const json_t *model, const char *prefix, const char *key
 	return n < 0 ? fallback : (double)n;
 }
 
-/* Worked out from the header where it has the figures; otherwise the profile's size. */
+/* Computes the KV cache's size from the GGUF header, or else takes it from the profile. */
 static int64_t kv_cache_bytes(const json_t *model, const json_t *cache)
 {
 	const char *prefix = either(j_str(cache, "key_prefix"),
@@ -102,7 +102,7 @@ static int64_t kv_cache_bytes(const json_t *model, const json_t *cache)
 	return bytes < (double)NUMBER_MAX ? (int64_t)bytes : NUMBER_MAX;
 }
 
-/* A pooled array of the engine's arguments, with the profile's placeholders left as they are. */
+/* Returns a pooled array of the engine's arguments, with the profile's placeholders unexpanded. */
 static const json_t *engine_words(const json_t *profile, const char *backend,
 				  const struct request *request)
 {
@@ -119,7 +119,9 @@ static const json_t *engine_words(const json_t *profile, const char *backend,
 	return words;
 }
 
-/* The profile's figures assume that its option bounds the peak, with that value or a smaller one.
+/*
+ * Returns the extra memory that the engine takes if it is started without the profile's
+ * "peak_option", or with a larger value for it than the profile assumes.
  */
 static int64_t avoidable_bytes(const json_t *profile, const char *backend,
 			       const struct request *request)

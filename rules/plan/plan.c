@@ -114,7 +114,7 @@ static struct forecast forecast_on(const struct plan *plan, const json_t *device
 				   const struct backend *backend)
 {
 	return forecast_of(plan->host.census, device, plan->profile, backend ? backend->name : NULL,
-			   work_of(plan->profile, plan->models),
+			   work_of(plan->profile, plan->models, plan->request->default_voice),
 			   plan->backend && device == plan->device ? plan->request->bandwidth :
 								     UNKNOWN);
 }

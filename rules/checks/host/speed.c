@@ -25,6 +25,8 @@ static const char *describe_quants(const struct plan *plan, bool *ret_fixes)
 	const char *name = NULL;
 
 	*ret_fixes = false;
+	if (plan->forecast.work.bytes <= 0)
+		return NULL;
 	J_FOREACH(quant, j_get(embedded_json("rules/data/forecast.json"), "quants")) {
 		smaller = with_quant(plan, quant);
 		name = j_str(quant, "name");
@@ -75,9 +77,13 @@ static void judge_without_forecast(const struct plan *plan, struct findings *out
 
 	if (!plan->request->measure && plan->request->bandwidth < 0)
 		return;
-	if (!j_get(plan->profile, "speed"))
+	if (plan->forecast.work.parallel > 0)
+		fix(unknown(out, "the CPU's speed was not measured: %s",
+			    either(error, "the census has no figure")),
+		    "", "measure it with --measure, on the host itself");
+	else if (!j_get(plan->profile, "speed"))
 		skip(out,
-		     "the work that %s does per audio frame is unknown, so there is no speed forecast",
+		     "the work that %s does with this model and device is unknown, so there is no speed forecast",
 		     plan_engine(plan));
 	else if (plan->forecast.work.frames_per_second <= 0)
 		unknown(out,

@@ -170,3 +170,42 @@ def test_qwentts_on_an_h200_by_backend(tmp_path, backend, megabytes, rtf):
                    talker(tmp_path, megabytes))
 
     assert report["plan"]["forecast"]["rtf"] == pytest.approx(rtf, rel=0.25)
+
+
+# Two EPYC cores, and the real-time factors that bench/onnx_speaker.py measured on them.
+EPYC = gigabytes(65, multiply_adds_per_second=238 * 10**9, threads=2)
+
+
+@pytest.mark.parametrize("args, rtf", [
+    (["--engine", "piper"], 0.039), (["--engine", "piper", "--voice", "en_GB-cori-high"], 0.217),
+    (["--engine", "speaches", "--device", "cpu"], 0.244)])
+def test_piper_and_kokoro_on_the_cpu(args, rtf):
+    report = check({"cpu": EPYC}, *args)
+
+    assert report["plan"]["forecast"]["rtf"] == pytest.approx(rtf, rel=0.1)
+    assert "quantization" not in report.rule("speed.realtime")["message"]
+
+
+def test_a_small_board_keeps_up_with_piper_and_not_with_kokoro():
+    board = {"cpu": gigabytes(4, multiply_adds_per_second=40 * 10**9, threads=4)}
+
+    assert check(board, "--engine", "piper").status("speed.realtime") == "pass"
+    assert check(board, "--engine", "speaches", "--device", "cpu").status(
+        "speed.realtime") == "fail"
+
+
+def test_a_voices_settings_outrank_its_name(tmp_path):
+    voice = models.piper_voice(tmp_path)
+    settings = voice.with_name(f"{voice.name}.json")
+    values = json.loads(settings.read_text())
+    values["audio"]["quality"] = "high"
+    settings.write_text(json.dumps(values))
+    forecast = check({"cpu": EPYC}, "--engine", "piper", "--model", voice)["plan"]["forecast"]
+
+    assert forecast["rtf"] == pytest.approx(0.217, rel=0.1) and not forecast["typical_model"]
+
+
+@pytest.mark.parametrize("args", [
+    ["--engine", "piper", "--voice", "mine"], ["--engine", "speaches", "--device", DGPU]])
+def test_no_forecast_for_an_unknown_voice_or_for_onnx_on_a_gpu(args):
+    assert check({"cpu": EPYC, DGPU: gigabytes(900)}, *args)["plan"]["forecast"] is None
