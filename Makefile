@@ -56,6 +56,9 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(call step,CC,$<)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
+# --measure times these loops, so they are optimized in a debug build too.
+$(BUILD)/probes/measure/kernels.o: ALL_CFLAGS += -O2
+
 $(BUILD)/embedded-files.o: scripts/embed.sh $(EMBEDDED)
 	@mkdir -p $(@D)
 	$(call step,GEN,$(@:.o=.c))scripts/embed.sh $(EMBEDDED) > $(@:.o=.c)
