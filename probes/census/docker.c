@@ -123,6 +123,20 @@ static void read_desktop(json_t *docker, const struct probe_options *options)
 			  version_in_name(platform->out.data, "Docker Desktop "));
 }
 
+/* Returns where the daemon keeps its images, or NULL if that is not on this host's own disks. */
+static const char *image_directory(const json_t *answer)
+{
+	if (!startswith(endpoint.address, "unix://") ||
+	    j_is(answer, "OperatingSystem", "Docker Desktop"))
+		return NULL;
+	/* With containerd's image store, the images are outside Docker's own directory. */
+	J_FOREACH(pair, j_get(answer, "DriverStatus"))
+		if (contains(j_at(pair, 1), "io.containerd.snapshotter") &&
+		    startswith(j_str(answer, "Containerd.Address"), "/run/containerd/"))
+			return path_exists("/var/lib/containerd") ? "/var/lib/containerd" : NULL;
+	return j_str(answer, "DockerRootDir");
+}
+
 static void read_answer(json_t *docker, const json_t *answer, const struct probe_options *options)
 {
 	const char *name;
@@ -133,6 +147,7 @@ static void read_answer(json_t *docker, const json_t *answer, const struct probe
 	j_set_str(docker, "version", j_str(answer, "ServerVersion"));
 	j_set_str(docker, "default_runtime", j_str(answer, "DefaultRuntime"));
 	j_set_str(docker, "cgroup_driver", j_str(answer, "CgroupDriver"));
+	j_set_str(docker, "image_directory", image_directory(answer));
 	j_array(docker, "runtimes");
 	json_object_foreach(j_get(answer, "Runtimes"), name, runtime)
 		j_add_str(j_array(docker, "runtimes"), name);

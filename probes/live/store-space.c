@@ -6,30 +6,7 @@
 #include "lib/formats/toml.h"
 #include "lib/pool.h"
 #include "probes/account-files.h"
-#include "probes/census/docker-endpoint.h"
 #include "probes/live/runtime-query.h"
-
-static const char *docker_directory(const struct inspection *how)
-{
-	const struct docker_endpoint endpoint = docker_endpoint_find(how->user);
-	const char *problem;
-
-	if (endpoint.obstacle || !startswith(endpoint.address, "unix://"))
-		return NULL;
-
-	const struct child *child = runtime_query_wait(
-		how, pool_json(j_split("info|--format|{{json .}}", "|")), NULL, &problem);
-	const json_t *info = child ? pool_json(json_loads(child->out.data, 0, NULL)) : NULL;
-
-	if (j_is(info, "OperatingSystem", "Docker Desktop"))
-		return NULL;
-	/* With containerd's image store, the images are outside Docker's own directory. */
-	J_FOREACH(pair, j_get(info, "DriverStatus"))
-		if (contains(j_at(pair, 1), "io.containerd.snapshotter") &&
-		    startswith(j_str(info, "Containerd.Address"), "/run/containerd/"))
-			return path_exists("/var/lib/containerd") ? "/var/lib/containerd" : NULL;
-	return j_str(info, "DockerRootDir");
-}
 
 static const json_t *storage_settings(const char *path)
 {
@@ -63,10 +40,11 @@ static const char *podman_directory(const struct inspection *how)
 	return either(moved, text("%s/.local/share/containers/storage", home));
 }
 
-json_t *store_space(const struct inspection *how)
+json_t *store_space(const struct inspection *how, const json_t *census)
 {
-	const char *directory =
-		streq(how->runtime, "docker") ? docker_directory(how) : podman_directory(how);
+	const char *directory = streq(how->runtime, "docker") ?
+					j_str(census, "docker.image_directory") :
+					podman_directory(how);
 	const char *existing = directory;
 	struct statvfs space;
 

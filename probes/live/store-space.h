@@ -4,4 +4,4 @@
 #include "probes/live/inspect.h"
 
 /* Returns a pooled {directory, free_bytes}, or NULL if the directory is unknown or remote. */
-json_t *store_space(const struct inspection *how);
+json_t *store_space(const struct inspection *how, const json_t *census);

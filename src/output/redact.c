@@ -70,6 +70,14 @@ static const char *hide_home(const struct redaction *r, const char *path)
 	return text("/home/%s", alias(r, "user", path_name(path)));
 }
 
+/* A directory other than the runtime's default may be named after a user or a site. */
+static const char *hide_directory(const struct redaction *r, const char *path)
+{
+	return in_words("/var/lib/docker /var/lib/containerd", path) ?
+		       path :
+		       text("/%s", alias(r, "directory", path));
+}
+
 static const char *hide_process(const struct redaction *r, const char *name)
 {
 	return alias(r, "process", name);
@@ -109,6 +117,7 @@ static const struct {
 	{ "host.name", hide_host },
 	{ "*.user,*.owner,*.group", hide_account },
 	{ "*.home", hide_home },
+	{ "docker.image_directory", hide_directory },
 	{ "tenants.name,holders.name,waiters.name", hide_process },
 	{ "*.container,containers.name", hide_container },
 	{ "*.unit,*units.name", hide_unit },

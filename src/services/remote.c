@@ -1,7 +1,6 @@
 #include "src/services/remote.h"
 
 #include "probes/live/registry.h"
-#include "probes/live/store-space.h"
 #include "rules/container/local-image.h"
 #include "src/census-source.h"
 #include "src/services/runtime-checks.h"
@@ -42,7 +41,6 @@ static void queue(json_t *seen, const struct container *container, const struct 
 		j_set_str(j_object(seen, "registry"), "unasked", unasked);
 		return;
 	}
-	j_set(seen, "image_space", store_space(&how));
 	how.timeout = given_or(request->timeout, REGISTRY_TIMEOUT);
 	j_set(seen, "registry",
 	      registry_queue(&how, container_image_name(container),

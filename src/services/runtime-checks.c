@@ -5,6 +5,7 @@
 #include "probes/files/engine-options.h"
 #include "probes/files/layers.h"
 #include "probes/live/definition-check.h"
+#include "probes/live/store-space.h"
 #include "probes/live/store.h"
 #include "rules/container/compose/compose.h"
 #include "rules/container/files.h"
@@ -252,6 +253,7 @@ static void ask_runtime(json_t *seen, const struct container *container, const s
 		j_set(seen, "image", store_look_up(&how, "image", container_image_name(container)));
 		look_into_image(j_get(seen, "image"), container, host);
 	}
+	j_set(seen, "image_space", store_space(&how, host->census));
 	query_name_conflict(seen, container, host, request);
 	/*
 	 * Root can write to any volume, so look up volumes only if the container has another user.

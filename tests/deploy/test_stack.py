@@ -53,3 +53,25 @@ def test_status_shows_the_stack_and_its_command_checks_the_words(machine):
     proof = json.loads(
         machine.run(f"{command} --json --runs 1 --max-rtf 1000 --timeout 60").stdout)
     assert [f["status"] for f in proof["findings"] if f["rule"] == "verify.words"] == ["pass"]
+
+
+@pytest.mark.parametrize("directory, said", [
+    ("/srv/models", "the mount at /data"), ("/var/lib/containers/storage", "image store")])
+def test_a_full_disk_fails(rigs_machine, directory, said):
+    def failures():
+        report = rigs_machine.run(
+            f"tts-preflight audit --json --timeout 60 --command "
+            f"'podman run -v /srv/models:/data:ro {IMAGE} --voice v'", check=False).stdout
+        return [f["message"] for f in json.loads(report)["findings"] if f["rule"] == "unit.disk"]
+
+    rigs_machine.run(f"mkdir -p /srv/models {directory}; mount -t tmpfs -o size=8m x {directory}")
+    try:
+        assert not failures()
+        rigs_machine.run(f"head -c 8m /dev/zero >{directory}/filler || true")
+        (message,) = failures()
+        assert said in message
+        if directory == "/srv/models":
+            rigs_machine.run(f"mount -o remount,ro {directory}")
+            assert not failures()
+    finally:
+        rigs_machine.run(f"umount {directory}")

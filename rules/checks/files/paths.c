@@ -3,16 +3,27 @@
  * variables.
  */
 #include "lib/number.h"
+#include "lib/quote.h"
 #include "rules/checks/files/file-advice.h"
+#include "rules/container/commands.h"
 #include "rules/container/files.h"
 #include "rules/judge.h"
 #include "rules/user-files.h"
 
 #define FREE_BYTES_MIN (64 * MIB)
+/* A file system with less than this is full: some never let the last few blocks be used. */
+#define FULL_BELOW (4 * MIB)
 
 static const json_t *inside(const struct binding *binding, const char *path)
 {
 	return json_object_get(j_get(binding->surroundings.seen, "inside"), either(path, ""));
+}
+
+/* A read-only file system, such as a SquashFS image, has no free space by design. */
+static bool is_full(const json_t *place)
+{
+	return j_get(place, "free_bytes") && j_int(place, "free_bytes") < FULL_BELOW &&
+	       !j_true(place, "read_only");
 }
 
 /*
@@ -31,7 +42,7 @@ static void judge_access(const struct binding *binding, struct findings *out, co
 					engine_user_label(binding), writes ? "write to" : "read",
 					what, entry_label(blocking), describe_ownership(blocking))),
 				binding, blocking, wanted);
-	else if (writes && j_get(place, "free_bytes") &&
+	else if (writes && j_get(place, "free_bytes") && !is_full(place) &&
 		 j_int(place, "free_bytes") < FREE_BYTES_MIN)
 		fix(leaves_open(warn(out, "the disk of %s has only %s free", what,
 				     format_size(j_int(place, "free_bytes")))),
@@ -97,7 +108,33 @@ static void judge_paths(const struct binding *binding, struct findings *out)
 			judge_variable(binding, out, variable);
 }
 
+static void judge_disk(const struct binding *binding, struct findings *out)
+{
+	const json_t *store = j_get(binding->surroundings.seen, "image_space");
+
+	if (is_full(store))
+		fix_command(
+			fix(fail(out,
+				 "the disk of %s's image store %s is full, so pulling an image or starting a container fails with \"No space left on device\"",
+				 binding->host->runtime->title, j_show(store, "directory")),
+			    "", "free some space there; this shows what the runtime uses"),
+			"%s system df", client_command(binding->host));
+	FOREACH_ITEM(mount, binding->container->mounts) {
+		const json_t *place = inside(binding, mount->target);
+
+		if (is_full(place))
+			fix_command(
+				fix(fail(at_origin(out, &mount->origin),
+					 "the disk of the mount at %s is full, so downloads and other writes to it fail with \"No space left on device\"",
+					 mount->target),
+				    "",
+				    "free some space on that file system, or use a larger disk"),
+				"df -h %s", shell_quote(j_show(place, "last.file")));
+	}
+}
+
 const struct rule path_rules[] = {
 	{ "unit.paths", &question_data, RULE_CONTAINER, { .binding = judge_paths } },
+	{ "unit.disk", &question_data, RULE_CONTAINER, { .binding = judge_disk } },
 	{},
 };
