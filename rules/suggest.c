@@ -1,6 +1,7 @@
 #include "rules/suggest.h"
 
 #include "lib/census/describe.h"
+#include "lib/number.h"
 #include "lib/quote.h"
 #include "rules/answer.h"
 #include "rules/judge.h"
@@ -15,7 +16,7 @@ struct attempt {
 	const char *obstacle; /* Why it cannot run there, or NULL. */
 };
 
-/* Other failures, such as a missing runtime, are the host's and can be mended. */
+/* Returns a failure that rules the engine out. A missing runtime or the like can be fixed. */
 static const char *find_obstacle(const json_t *findings)
 {
 	J_FOREACH(finding, findings)
@@ -26,7 +27,7 @@ static const char *find_obstacle(const json_t *findings)
 	return NULL;
 }
 
-/* With neither a device nor a backend, the plan chooses both. */
+/* Plans the engine. If `device` and `backend` are both NULL, the planner chooses them. */
 static struct attempt attempt_on(const struct request *given, json_t *census, json_t *profile,
 				 const char *device, const char *backend)
 {
@@ -78,7 +79,7 @@ static void add_option(json_t *words, const char *option, const char *value)
 	}
 }
 
-/* Adds options with example values, and for each the step of getting the real one. */
+/* Adds the model options to `words`, with example values, and what the user must do to `steps`. */
 static void add_inputs(const struct plan *plan, json_t *words, json_t *steps)
 {
 	const char *language = plan->request->language;
@@ -135,6 +136,7 @@ static void add_placement(json_t *row, struct attempt attempt)
 	j_set_str(row, "image", plan_has_published_image(plan) ? plan_image(plan) : NULL);
 	j_set_int(row, "need_bytes", plan->need.bytes);
 	j_set_int(row, "headroom_bytes", plan->room.bytes);
+	json_object_set_new(row, "forecast", forecast_json(&plan->forecast));
 	if (plan_has_published_image(plan) && j_is(answers, "code.answer", "open"))
 		j_set_str(row, "doubt",
 			  either(j_str(answers, "code.summary"),
@@ -165,22 +167,26 @@ static json_t *new_row(const json_t *profile)
 	j_set(row, "languages", languages ? pool_json(j_split(languages, " ")) : NULL);
 	j_set(row, "cloning", j_get(profile, "catalog.cloning"));
 	j_set_str(row, "license", j_str(profile, "catalog.license"));
+	j_set_int(row, "download_bytes", parse_size(j_str(profile, "catalog.download")));
+	j_set(row, "claimed_speed", j_get(profile, "catalog.claimed_speed"));
+	j_set_null(row, "forecast");
 	return row;
 }
 
-/* Why an engine that is made for an accelerator would run on the CPU. */
+/* Explains why an engine that is made for a GPU or NPU would run on the CPU here. */
 static const char *why_on_cpu(struct attempt first)
 {
 	if (first.plan->request->backend)
-		return "that is what --device asks for";
+		return "--device cpu was given";
 	if (first.obstacle && first.plan->device)
 		return text("%s: %s", device_label(first.plan->device), first.obstacle);
 	if (first.obstacle)
 		return first.obstacle;
+	/* A device that the engine has no backend for explains nothing about the others. */
 	FOREACH_CANDIDATE(c, first.plan)
-		if (c->obstacle)
+		if (c->obstacle && c->backend)
 			return text("%s: %s", device_label(c->device), c->obstacle);
-	return "this host has no GPU or NPU with room for it";
+	return "this host has no GPU or NPU that it supports and that has enough free memory";
 }
 
 static json_t *suggest(const struct request *request, json_t *census, json_t *profile)

@@ -5,8 +5,8 @@
 #include "lib/census/census.h"
 #include "lib/pool.h"
 
-#define BUFFER_BLIND (256 * MIB) /* Where the free memory is unknown. */
-#define FREE_SHARE 3		 /* The buffer takes no more than one part in so many. */
+#define BUFFER_BLIND (256 * MIB) /* Size of the test buffer if the free memory is unknown. */
+#define FREE_SHARE 3		 /* The test buffer takes at most a third of the free memory. */
 
 const char *vulkan_names(const json_t *device)
 {

@@ -1,16 +1,15 @@
-/* The Vulkan helper's known-answer kernels, on the host or inside an image. */
+/* Prepares and reads a run of the Vulkan helper's test kernels, on the host or in an image. */
 #pragma once
 
 #include "lib/json.h"
 
-/* The names by which the helper may find a device: its PCI address, and its render node's numbers.
- */
+/* Returns how the helper identifies a device: by PCI address and render node numbers. */
 const char *vulkan_names(const json_t *device);
 
-/* How much of a device's memory, or with NULL of the host's, a test may take from other users. */
+/* Returns how much memory a test may take on a device, or in RAM if `device` is NULL. */
 int64_t spare_bytes(const json_t *census, const json_t *device);
 
-/* A pooled array of the helper's arguments that run the kernels on a device. */
+/* Returns a pooled array of the helper's arguments for running the kernels on a device. */
 json_t *compute_words(const json_t *census, const json_t *device);
 
 /*

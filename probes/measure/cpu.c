@@ -1,4 +1,3 @@
-/* How fast the CPU reads memory and multiplies, with a thread on each core. */
 #include "probes/measure/cpu.h"
 
 #include <errno.h>
@@ -35,7 +34,7 @@ static double thread_seconds(void)
 	return (double)t.tv_sec + (double)t.tv_nsec / 1e9;
 }
 
-/* The thread itself touches its buffer first, which puts that on its own NUMA node. */
+/* Each thread fills its own buffer, so that the kernel allocates it on the thread's NUMA node. */
 static const char *make_buffer(size_t size)
 {
 	char *data = must(aligned_alloc(HUGE_PAGE, size));
@@ -57,7 +56,7 @@ static void *work(void *argument)
 
 	const char *data = make_buffer(w->size);
 
-	/* In small steps, so that all threads stop together and none has the memory to itself. */
+	/* Read in small steps, so that the threads stop together and share the bus throughout. */
 	pthread_barrier_wait(w->together);
 	own = thread_seconds();
 	start = now_seconds();
@@ -75,7 +74,7 @@ static void *work(void *argument)
 	return NULL;
 }
 
-/* A list such as "0-3,8". */
+/* True if a CPU list such as "0-3,8" includes `cpu`. */
 static bool lists_cpu(const char *list, size_t cpu)
 {
 	json_auto_t *ranges = j_split(list, ",\n");
@@ -95,7 +94,7 @@ static const char *read_setting(const char *cgroup, const char *name)
 	return content ? strip(pool(content)) : "";
 }
 
-/* A quota of two CPUs' time is measured as two CPUs. */
+/* Returns the CPUs that a cgroup may use. A quota of two CPUs' time counts as two CPUs. */
 static cpu_set_t usable_cpus(const char *cgroup)
 {
 	int64_t quota = CPU_SETSIZE, taken = 0;

@@ -5,8 +5,7 @@
 #include <sys/auxv.h>
 #endif
 
-/* A core prefetches further when it reads in several places at once, as a matrix's rows are read.
- */
+/* Read several places of the buffer at once, as a matrix product does. That prefetches better. */
 #define STREAMS 4
 #define CHAINS 12 /* Independent sums, enough to hide the latency of two units. */
 #define STEPS 100000
@@ -64,7 +63,7 @@ const struct kernels *kernels_best(void)
 
 #elif defined(__aarch64__)
 
-/* Compilers differ in how one function may use SVE, but their assemblers do not. */
+/* SVE is written in assembly, because compilers differ in how a single function enables it. */
 #define SVE ".arch_extension sve\n"
 
 static size_t sve_bytes(void)

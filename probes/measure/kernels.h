@@ -8,7 +8,7 @@
 struct kernels {
 	const char *name;
 	void (*read)(const void *data, size_t size);
-	double (*multiply_add)(void); /* Returns how many it did, of 32-bit floats. */
+	double (*multiply_add)(void); /* Returns the number of 32-bit multiply-adds done. */
 };
 
 const struct kernels *kernels_best(void);

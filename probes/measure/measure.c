@@ -39,7 +39,7 @@ static json_t *measure_cpu(const json_t *census, double timeout)
 static json_t *measure_by_vulkan(const json_t *census, const json_t *device, double timeout)
 {
 	const json_t *entry = device_vulkan(device);
-	/* Shared memory is slow enough that a smaller buffer does, and is the host's own. */
+	/* An integrated GPU is slower and takes its buffer from RAM, so it gets a smaller one. */
 	int64_t size = min64(spare_bytes(census, device),
 			     j_false(device, "integrated") ? BUFFER_MAX : BUFFER_MAX / 4);
 	json_auto_t *words = json_pack("[s o o]", "measure", j_string(vulkan_names(device)),
@@ -70,7 +70,7 @@ static const char *why_low(const json_t *device, const json_t *measured, int64_t
 	if (busy_percent >= BUSY_PERCENT)
 		return text("it was already %" PRId64 "%% busy%s", busy_percent, by);
 	if (j_get(measured, "steadiness") && j_real(measured, "steadiness") < STEADINESS_MIN)
-		return text("its speed came and went, as under other work%s", by);
+		return text("its speed varied, as it does when other programs use it%s", by);
 	return NULL;
 }
 
@@ -110,4 +110,14 @@ void device_measure(json_t *census, json_t *device, const struct probe_options *
 	json_object_set_new(device ?: j_object(census, "host"), "measured",
 			    device ? measure_device(census, device, timeout) :
 				     measure_cpu(census, timeout));
+}
+
+void devices_measure(json_t *census, const struct probe_options *options, bool only_cpu)
+{
+	J_FOREACH(device, only_cpu ? NULL : census_devices(census))
+		if (options->device ? device == census_named(census, options->device) :
+				      j_is(device, "kind", "gpu"))
+			device_measure(census, device, options);
+	if (!options->device)
+		device_measure(census, NULL, options);
 }

@@ -45,12 +45,8 @@ static int run_census(struct request *request)
 			    device_labels(json_array_size(matches) ? matches :
 								     census_devices(census)));
 	}
-	J_FOREACH(device, request->measure && !cpu ? census_devices(census) : NULL)
-		if (options.device ? device == census_named(census, options.device) :
-				     j_is(device, "kind", "gpu"))
-			device_measure(census, device, &options);
-	if (request->measure && !options.device)
-		device_measure(census, NULL, &options);
+	if (request->measure)
+		devices_measure(census, &options, cpu);
 
 	const char *gap =
 		streq(output_format(request), "nfd") ? nfd_gap(census, request->wake) : NULL;

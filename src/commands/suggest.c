@@ -3,6 +3,7 @@
 
 #include "lib/census/census.h"
 #include "lib/pattern.h"
+#include "probes/measure/measure.h"
 #include "src/census-source.h"
 #include "src/commands/commands.h"
 #include "src/output/output.h"
@@ -12,8 +13,10 @@ static const struct option_row suggest_options[] = {
 	OPTION_HEADING("The engines"),
 	{ "language", OPTION_TEXT(language), "CODE", "only those that speak it, such as de" },
 	{ "cloning", OPTION_FLAG(cloning), NULL, "only those that clone a voice from a recording" },
+	{ "measure", OPTION_FLAG(measure), NULL,
+	  "measure the CPU and GPUs, to forecast the speed" },
 	{ "runtime", OPTION_CHOICE(runtime), "podman|docker",
-	  "what runs them (default: the one installed, or Podman)" },
+	  "the runtime (default: the one installed, or Podman)" },
 	{},
 };
 
@@ -30,8 +33,11 @@ static int run_suggest(struct request *request)
 	json_auto_t *census = host_census(request, &options);
 
 	if (request->device && !census_named(census, request->device))
-		die("--device %s must name one of %s", request->device,
+		die("--device %s must match one of %s", request->device,
 		    device_labels(census_devices(census)));
+
+	if (request->measure)
+		devices_measure(census, &options, streq(request->backend, "cpu"));
 
 	json_t *engines = suggest_engines(request, census);
 	json_auto_t *document = json_pack("{si ss so sO}", "schema_version", SCHEMA_VERSION,
@@ -47,5 +53,5 @@ const struct command suggest_command = {
 	.summary = "List the engines that this host can run, and how to deploy each",
 	.options = { suggest_options, host_options, output_options },
 	.run = run_suggest,
-	.common = "language cloning census json",
+	.common = "language cloning measure census json",
 };

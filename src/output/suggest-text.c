@@ -22,22 +22,60 @@ static const char *describe_place(const json_t *row)
 	if (j_get(row, "device"))
 		return text("%s%s", either(j_str(row, "device_name"), j_str(row, "device")),
 			    j_get(row, "doubt") || !j_get(row, "image") ? " ?" : "");
-	return j_get(row, "not_on_accelerator") ? "CPU, may be slow" : "CPU";
+	return j_get(row, "not_on_accelerator") && !j_get(row, "forecast") ? "CPU, may be slow" :
+									     "CPU";
+}
+
+static const char *size_or_unknown(const json_t *row, const char *key)
+{
+	return j_get(row, key) ? format_size(j_int(row, key)) : "?";
+}
+
+static const char *times_real_time(double rtf)
+{
+	return text("%.*fx", rtf > 0.1 ? 1 : 0, 1 / rtf);
+}
+
+/* Returns the forecast for this host if there is one, and otherwise the project's own claim. */
+static const char *describe_speed(const json_t *row)
+{
+	if (j_get(row, "forecast"))
+		return text("about %s real time%s%s, forecast from %s",
+			    times_real_time(j_real(row, "forecast.rtf")),
+			    j_get(row, "forecast.typical_model") ? " for " : "",
+			    either(j_str(row, "forecast.typical_model"), ""),
+			    j_is(row, "forecast.source", "measured") ?
+				    "a measurement of this host" :
+				    "the driver's figure for the memory bandwidth");
+	if (j_get(row, "claimed_speed"))
+		return text("not measured here; the project claims %gx real time on %s",
+			    j_real(row, "claimed_speed.times_realtime"),
+			    j_show(row, "claimed_speed.on"));
+	return NULL;
 }
 
 static void put_summary_table(FILE *f, const json_t *engines)
 {
 	json_auto_t *rows = json_array();
+	bool any_forecast = false;
 
 	J_FOREACH(row, engines)
+		any_forecast |= j_get(row, "forecast") != NULL;
+	J_FOREACH(row, engines) {
+		const char *speed =
+			j_get(row, "forecast") ? times_real_time(j_real(row, "forecast.rtf")) : "?";
+
 		table_row(rows, j_show(row, "engine"), describe_place(row),
-			  format_size(j_int(row, "need_bytes")),
-			  j_get(row, "headroom_bytes") ? format_size(j_int(row, "headroom_bytes")) :
-							 "?",
-			  j_show(row, "api"), describe_languages(j_get(row, "languages")),
+			  size_or_unknown(row, "need_bytes"),
+			  size_or_unknown(row, "headroom_bytes"), j_show(row, "api"),
+			  describe_languages(j_get(row, "languages")),
 			  j_get(row, "cloning") ? j_true(row, "cloning") ? "yes" : "no" : "?",
-			  NULL);
-	put_table(f, "ENGINE,DEVICE,NEEDS,FREE,API,LANGUAGES,CLONES", rows);
+			  any_forecast ? speed : NULL, NULL);
+	}
+	put_table(f,
+		  text("ENGINE,DEVICE,NEEDS,FREE,API,LANGUAGES,CLONES%s",
+		       any_forecast ? ",SPEED" : ""),
+		  rows);
 }
 
 static void put_field(FILE *f, const char *label, const char *value, const struct request *request)
@@ -59,17 +97,19 @@ static void put_details(FILE *f, const json_t *row, const struct request *reques
 	put_field(f, "image", j_str(row, "image"), request);
 	put_field(f, "languages", j_join(j_get(row, "languages"), " "), request);
 	put_field(f, "license", j_str(row, "license"), request);
-	if (j_get(row, "not_on_accelerator"))
-		put_field(f, "speed",
-			  text("may be too low, since it would run on the CPU: %s",
-			       j_str(row, "not_on_accelerator")),
+	if (j_get(row, "download_bytes"))
+		put_field(f, "download",
+			  text("%s for the model, besides the image",
+			       size_or_unknown(row, "download_bytes")),
 			  request);
+	put_field(f, "speed", describe_speed(row), request);
+	put_field(f, "why CPU", j_str(row, "not_on_accelerator"), request);
 	put_field(f, "unknown", j_str(row, "doubt"), request);
 	put_field(f, "you must", j_join(j_get(row, "setup"), "; "), request);
 	put_commands(f, row);
 }
 
-/* A fault of the host, such as a missing runtime, is printed once for all the engines. */
+/* Prints each problem of the host, such as a missing runtime, once for all the engines. */
 static void put_host_faults(FILE *f, const json_t *engines, const struct request *request)
 {
 	json_auto_t *printed = json_array();
@@ -102,8 +142,8 @@ void suggest_print(FILE *f, const json_t *document, const struct request *reques
 			json_array_append(detailed, row);
 	if (json_array_size(usable) > 0) {
 		put_summary_table(f, usable);
-		fputs("FREE is from this host's census. The other figures are from each engine's profile.\n"
-		      "A ? after a device: it is not known that the engine's image has code for it.\n",
+		fputs("FREE and SPEED are for this host. The rest is what each project states, or an\n"
+		      "estimate. A ? after a device means that the image may have no code for it.\n",
 		      f);
 	} else {
 		fputs("No known engine is suitable.\n", f);
@@ -116,7 +156,10 @@ void suggest_print(FILE *f, const json_t *document, const struct request *reques
 		put_wrapped(f, fprintf(f, "  %-16s", text("%s ", j_show(row, "engine"))),
 			    output_width(request), j_show(row, "reason"));
 	if (json_array_size(usable) > 0)
-		fputs("\nNot checked: speed, which install.sh --start measures.\n", f);
+		fputs(j_find(usable, "forecast.source", "measured") ?
+			      "\nSpeeds are forecasts. install.sh --start measures the real one.\n" :
+			      "\nNot checked: speed (add --measure).\n",
+		      f);
 	if (json_array_size(detailed) < json_array_size(usable))
 		fputs("--verbose also shows the commands for engines whose image you must build.\n",
 		      f);

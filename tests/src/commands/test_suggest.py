@@ -116,3 +116,26 @@ def test_the_overview_of_a_new_host_is_one_screen_with_what_to_do_next(reference
     assert all(device.id in result.stdout for device in (reference.dgpu, reference.igpu))
     assert "qwentts" not in result.stdout and "Ready" not in result.stdout
     assert any(line.startswith("  $ tts-preflight generate --engine piper ") for line in lines)
+
+
+def test_speeds_come_from_the_measurement_and_a_slow_engine_is_not_suggested():
+    census = json.loads(EXAMPLE.read_text())
+    census["devices"] = []
+    assert Suggestions(run("suggest", "--json", "--census", "-", input=json.dumps(census))).engine(
+        "piper")["forecast"] is None
+
+    census["host"]["measured"] = {"read_bytes_per_second": 4 * 10**9, "threads": 4,
+                                  "multiply_adds_per_second": 40 * 10**9}
+    suggestions = Suggestions(run("suggest", "--json", "--census", "-", input=json.dumps(census)))
+    said = run("suggest", "--census", "-", input=json.dumps(census)).stdout
+
+    assert suggestions.engine("piper")["forecast"]["source"] == "measured"
+    assert "will not keep up" in suggestions.engine("kokoro")["reason"]
+    assert "about 2.6x real time for a medium Piper voice, forecast from a measurement" in said
+
+
+def test_measure_measures_this_host():
+    suggestions = Suggestions(run("suggest", "--json", "--measure", "--device", "cpu"))
+
+    assert any(row["forecast"] or "keep up" in (row["reason"] or "")
+               for row in suggestions["engines"])
