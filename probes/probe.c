@@ -209,6 +209,7 @@ json_t *census_collect(const struct probe_options *options)
 	J_FOREACH(device, census_devices(census))
 		if (!j_get(device, "name"))
 			j_set_str(device, "name", device_generic_name(device));
+	census_mark_ambiguous_names(census);
 	json_object_set_new(census, "probes", statuses);
 	return census;
 }

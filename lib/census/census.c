@@ -107,7 +107,31 @@ const char *device_id(const json_t *device)
 	return j_str(device, "id");
 }
 
+void census_mark_ambiguous_names(json_t *census)
+{
+	json_auto_t *first_by_name = json_object();
+
+	J_FOREACH(device, census_devices(census)) {
+		json_t *first = json_object_get(first_by_name, j_show(device, "name"));
+
+		if (first) {
+			j_set_bool(first, "ambiguous_name", true);
+			j_set_bool(device, "ambiguous_name", true);
+		} else {
+			j_set(first_by_name, j_show(device, "name"), device);
+		}
+	}
+}
+
 const char *device_label(const json_t *device)
+{
+	if (!j_get(device, "name") || j_true(device, "ambiguous_name"))
+		return text("%s at %s", j_str(device, "name") ?: device_generic_name(device),
+			    j_show(device, "id"));
+	return j_str(device, "name");
+}
+
+const char *device_full_label(const json_t *device)
 {
 	return text("%s (%s, %s)", j_show(device, "id"),
 		    j_str(device, "name") ?: device_generic_name(device),
@@ -119,7 +143,7 @@ const char *device_labels(const json_t *devices)
 	json_auto_t *labels = json_array();
 
 	J_FOREACH(device, devices)
-		j_add_str(labels, device_label(device));
+		j_add_str(labels, device_full_label(device));
 	return json_array_size(labels) ? j_join(labels, ", ") : "no GPU or NPU";
 }
 

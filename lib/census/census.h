@@ -25,8 +25,19 @@ json_t *census_named(const json_t *census, const char *selector);
 const char *pci_address(const char *s);
 
 const char *device_id(const json_t *device);
-const char *device_label(const json_t *device); /* "0000:01:00.0 (GeForce RTX 3090, nvidia)" */
+
+/* Sets "ambiguous_name" in each device that has the same name as another one. */
+void census_mark_ambiguous_names(json_t *census);
+
+/* Returns the device's name for a message. The address is added only if the name is ambiguous. */
+const char *device_label(const json_t *device);
+
+/* Returns the address, name and driver, such as "0000:01:00.0 (GeForce RTX 3090, nvidia)". */
+const char *device_full_label(const json_t *device);
+
+/* Lists the full labels of some devices, for a user who has to choose one with --device. */
 const char *device_labels(const json_t *devices);
+
 bool device_asleep(const json_t *device);
 bool is_xdna(const json_t *device);   /* true for an AMD NPU, even if no driver is bound */
 bool is_nvidia(const json_t *device); /* true if NVIDIA's own driver is bound, false for nouveau */

@@ -27,6 +27,7 @@ static void migrate(json_t *census)
 	/* Release 0.1.0 did not read this setting, and assumed its default. */
 	if (podman && !json_object_get(podman, "netns"))
 		j_set_str(podman, "netns", "private");
+	census_mark_ambiguous_names(census);
 }
 
 json_t *census_read(const char *path, const char **ret_problem)

@@ -225,11 +225,11 @@ static void compare_devices(struct comparison c)
 	match_devices(c, gone, added, same_model);
 	J_FOREACH(device, gone) {
 		c.device = (struct pair){ device, NULL };
-		add_change(&c, "device", device_label(device), NULL, device_gone);
+		add_change(&c, "device", device_full_label(device), NULL, device_gone);
 	}
 	J_FOREACH(device, added) {
 		c.device = (struct pair){ NULL, device };
-		add_change(&c, "device", NULL, device_label(device), device_added);
+		add_change(&c, "device", NULL, device_full_label(device), device_added);
 	}
 }
 

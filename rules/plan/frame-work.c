@@ -64,7 +64,8 @@ static void add_tensors(struct work *work, const json_t *speed, const json_t *mo
 /* A Piper voice states its quality in its settings file, and by convention in its name too. */
 static const char *voice_name(const json_t *model, const char *voice)
 {
-	const char *quality = j_str(model, "settings.values.audio.quality");
+	const char *quality = json_string_value(
+		json_object_get(j_get(model, "settings.values.audio"), "quality"));
 
 	if (in_words("x_low low medium high", quality))
 		return text("-%s", quality);

@@ -40,7 +40,7 @@ static const struct option_row audit_options[] = {
 };
 
 static const struct option_row repair_options[] = {
-	OPTION_HEADING("Repair"),
+	OPTION_HEADING("Repairing the files"),
 	{ "fix", OPTION_FLAG(fix), NULL, "repair the files in place, and keep backups" },
 	{ "diff", OPTION_FLAG(diff), NULL, "print that repair as a diff, and write nothing" },
 	{ "ignore", OPTION_LIST(ignore), "RULE", "ignore the findings of this rule" },
@@ -469,6 +469,7 @@ static int run_audit(struct request *request)
 
 	struct probe_options options = host_probe_options(request);
 
+	options.names = streq(output_format(request), "text");
 	deployment_validate(request, &options);
 	if (request->fix || request->diff)
 		return repair_run(request, options, audit_once);

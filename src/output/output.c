@@ -80,13 +80,29 @@ int output_width(const struct request *request)
 										       0;
 }
 
+/*
+ * Returns the space at which to break `s`: the last one within `room` bytes, or else the first one
+ * after that, or NULL. Text in double quotes is never broken, because it may be a command.
+ */
+static const char *find_line_break(const char *s, size_t room)
+{
+	const char *found = NULL;
+
+	for (const char *at = s; *at && (!found || (size_t)(at - s) <= room); at++)
+		if (*at == '"' && strchr(at + 1, '"'))
+			at = strchr(at + 1, '"');
+		else if (*at == ' ')
+			found = at;
+	return found;
+}
+
 void put_wrapped(FILE *f, int indent, int width, const char *paragraph)
 {
 	const char *rest = printable(secret_hide(either(paragraph, "")));
 	size_t room = (size_t)max64(width - indent, NARROWEST_COLUMN);
 
 	while (width > 0 && strlen(rest) > room) {
-		const char *end = memrchr(rest, ' ', room + 1) ?: strchr(rest + room, ' ');
+		const char *end = find_line_break(rest, room);
 
 		if (!end)
 			break;

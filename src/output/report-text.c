@@ -116,10 +116,12 @@ static void put_memory(FILE *f, const json_t *report)
 	fputc('\n', f);
 }
 
-static void put_fix(FILE *f, const char *label, const json_t *fix)
+/* A line to write or to run is never broken, so that it can be copied. */
+static void put_fix(FILE *f, const char *label, const json_t *fix, int width)
 {
 	if (fix)
-		put_line(f, "%10s %s", label, j_show(fix, "summary"));
+		put_wrapped(f, fprintf(f, "%10s ", label), j_get(fix, "line") ? 0 : width,
+			    j_show(fix, "summary"));
 	J_FOREACH_STR(command, j_get(fix, "commands"))
 		put_line(f, "%13s%s", "", command);
 }
@@ -127,13 +129,15 @@ static void put_fix(FILE *f, const char *label, const json_t *fix)
 void finding_print(FILE *f, const json_t *finding, const struct request *request)
 {
 	const struct finding_style *style = finding_style(finding);
+	int width = request ? output_width(request) : 0;
 
-	fputs(request ? coloured(request, style->colour, style->label) : style->label, f);
-	put_line(f, "  %s  %s%s", j_show(finding, "rule"), finding_location(finding),
-		 j_show(finding, "message"));
-	put_fix(f, "fix:", j_get(finding, "fix"));
+	fprintf(f, "%s  ", request ? coloured(request, style->colour, style->label) : style->label);
+	put_wrapped(f, (int)strlen(style->label) + 2, width,
+		    text("%s  %s%s", j_show(finding, "rule"), finding_location(finding),
+			 j_show(finding, "message")));
+	put_fix(f, "fix:", j_get(finding, "fix"), width);
 	J_FOREACH(other, j_get(finding, "alternatives"))
-		put_fix(f, "or:", other);
+		put_fix(f, "or:", other, width);
 }
 
 static void put_inferences(FILE *f, const json_t *files)

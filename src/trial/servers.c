@@ -19,7 +19,7 @@
 #define KEY_PUNCTUATION "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
 
 const struct option_row speech_options[] = {
-	OPTION_HEADING("Speech"),
+	OPTION_HEADING("The speech requests"),
 	{ "text", OPTION_LIST(text), "TEXT", "a sentence to say, in place of the English ones" },
 	{ "voice", OPTION_TEXT(voice), "NAME", "the voice to use" },
 	{ "speech-model", OPTION_TEXT(speech_model), "ID",

@@ -124,7 +124,7 @@ def test_no_secret_is_printed_and_none_is_lost(nvidia, files):
 @pytest.mark.parametrize("args, message", [
     (["--fix", "--diff"], "cannot be used together"),
     (["--fix", "--container", "tts"], "container cannot be repaired"),
-    (["--fix", "--format", "prometheus"], "no prometheus format"),
+    (["--fix", "--format", "prometheus"], "the prometheus format"),
     (["--ignore", "unit.nonsense"], 'no rule "unit.nonsense"')])
 def test_bad_usage_changes_nothing(nvidia, args, message):
     save(nvidia, "compose.yaml", BROKEN)

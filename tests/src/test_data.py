@@ -190,7 +190,7 @@ def test_engines_extend_each_other_in_any_order(host):
     ("versions", document(thresholds=[{"name": "pasta", "version": "5", **DATED}]), '"pasta"'),
     ("log-lines", document(lines=[line_row(date="2999-01-01")]), "is in the future"),
     ("frameworks", document(wheels=[{"package": "torch", "flavor": "cpu", "from": "3.1",
-                                     "to": "3.0", **DATED}]), "from 3.1 down to 3.0"),
+                                     "to": "3.0", **DATED}]), "from 3.1 to 3.0"),
     ("forecast", document(gpu={"low": "0.5"}), "gpu.low"),
     ("engines/kokoro", document(need="much"), "need"),
     ("engines/kokoro", document(images=[{"image": "a", "holds": "torch"}]), "images[0]"),

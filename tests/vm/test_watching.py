@@ -51,7 +51,7 @@ def test_the_containers_process_and_device_are_found(guest, engine_pid, user, op
 def test_another_device_is_not_open(guest, engine_pid):
     status, findings = verify(guest, f"--passive --window 1 --device {OTHER_GPU}")
 
-    assert status == 1 and f"not have {OTHER_GPU}" in findings["verify.residency"]["message"]
+    assert status == 1 and f"at {OTHER_GPU} open" in findings["verify.residency"]["message"]
 
 
 def test_the_timer_sees_an_engine_on_its_device_and_sees_it_stop(guest):

@@ -119,7 +119,7 @@ static const char *describe_wrong(const struct binding *binding, const struct ex
 
 	if (device_cdi_kind(wrong->device) && !exposed_is_usable(wrong))
 		return text(
-			"the NVIDIA card %s%s; a DRM node alone is of no use without its driver's libraries",
+			"%s%s; an NVIDIA card's DRM node is of no use without its driver's libraries",
 			label, instead);
 	if (!exposed_is_usable(wrong))
 		return text("only the display (card) device node of %s%s", label, instead);

@@ -19,7 +19,7 @@ def test_reference_unit_names_the_nvidia_card_and_the_right_line(reference, args
     finding = report.rule("unit.device")
 
     assert troubles(report) == {"unit.device": ("fail", 4)}
-    for word in ("NVIDIA", "RTX 3090", "0000:01:00.0", "0000:c5:00.0", "/dev/dri/renderD129"):
+    for word in ("NVIDIA", "RTX 3090", "not AMD", "/dev/dri/renderD129"):
         assert word in finding["message"]
     assert finding["fix"]["line"] == "AddDevice=/dev/tts_gpu"
     assert finding["alternatives"][0]["line"] == "AddDevice=/dev/dri/renderD129"
@@ -32,9 +32,19 @@ def test_text_gives_the_place_and_says_what_was_inferred(reference):
     result = reference.run("audit", "tts.container", user="tts")
 
     assert result.returncode == 1
-    assert result.stdout.startswith("tts.container: assumed to run on 0000:c5:00.0")
+    assert result.stdout.startswith("tts.container: assumed to run on AMD")
     assert "FAIL  device   tts.container:4: " in result.stdout
     assert "fix: write AddDevice=/dev/tts_gpu in place of" in result.stdout
+
+
+def test_a_card_gets_its_address_only_if_its_name_is_not_enough(reference):
+    def message():
+        return audit(reference, unit(KEEP), "--device", "0000:01:00.0").rule(
+            "unit.device")["message"]
+
+    assert message().endswith("NVIDIA GeForce RTX 3090")
+    reference.nvidia("0000:02:00.0")
+    assert message().endswith("NVIDIA GeForce RTX 3090 at 0000:01:00.0")
 
 
 def test_the_fix_mends_the_unit_and_udev_accepts_its_rule(reference):

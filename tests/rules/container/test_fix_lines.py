@@ -53,7 +53,8 @@ WITH_A_LINE = [
 # Their fixes are commands, or words. Should one become a line, it needs a case above.
 WITHOUT_A_LINE = {"unit.generator", "unit.mounts", "unit.ports", "unit.environment", "unit.image",
                   "access.manager-groups", "access.runtime", "access.selinux",
-                  "unit.state", "unit.residency", "unit.drift", "unit.name", "unit.visibility"}
+                  "unit.state", "unit.residency", "unit.drift", "unit.name", "unit.visibility",
+                  "unit.disk"}
 
 
 @pytest.mark.parametrize("rule, lines, args", WITH_A_LINE, ids=[case[0] for case in WITH_A_LINE])

@@ -137,7 +137,7 @@ def test_the_wrong_card(reference, engine):
     report = watch(reference, engine, "--device", "igpu")
 
     assert outcome(report) == ELSEWHERE
-    assert "works on 0000:01:00.0" in message(report) and "not on 0000:c5:00.0" in message(report)
+    assert "works on NVIDIA GeForce RTX 3090, not on AMD" in message(report)
     assert outcome(watch(reference, engine, "--backend", "hip")) == ELSEWHERE
     assert outcome(watch(reference, engine, "--backend", "cuda")) == WORKING
     tenant["busy"] = 0

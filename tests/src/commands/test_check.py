@@ -138,7 +138,7 @@ class TestGate:
     def test_blocks_a_link_to_the_wrong_card(self, reference):
         reference.dgpu.render.set(links=[self.LINK])
 
-        assert "which is 0000:01:00.0" in self.gate(reference).rule("device.passed")["message"]
+        assert "which is NVIDIA" in self.gate(reference).rule("device.passed")["message"]
 
     def test_blocks_a_missing_link_a_closed_node_and_no_fit(self, reference):
         reference.user("tts")
