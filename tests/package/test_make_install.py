@@ -32,6 +32,7 @@ def assert_manual_is_whole(prefix, run):
         text=True))
     for rule in json.loads(run("explain", "--json").stdout)["rules"]:
         assert words(f"{rule['id']} {'(gate)' * rule['gate']} {rule['about']}") in reference
+        assert words(f"Fix: {rule['fix']}") in reference
 
 
 def test_install_from_a_clone(tmp_path):
