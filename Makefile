@@ -75,10 +75,15 @@ endif
 run: all
 	$(BUILD)/tts-preflight --census examples/reference-host.json --device igpu --need 4GiB
 
+picture: all
+	$(call step,GEN,docs/report.svg)$(PYTHON) scripts/report_picture.py $(BUILD)/tts-preflight \
+		>$(BUILD)/report.svg
+	$(Q)mv $(BUILD)/report.svg docs/report.svg
+
 clean:
 	$(call step,CLEAN,$(BUILD))rm -rf $(BUILD)
 
-.PHONY: all deps run clean
+.PHONY: all deps run picture clean
 .DELETE_ON_ERROR:
 
 include $(wildcard mk/*.mk)

@@ -183,6 +183,7 @@ def model(bench):
 GROUPS = {group.__name__: group for group in (
     lavapipe, docker, project, sysfs, nvidia, newcomer, model, speech.listen,
     speed.cpu_read, speed.gpu_read, speed.cpu_forecast, speed.gpu_forecast, speed.onnx_forecast,
+    speed.realtime,
     scaling.devices, scaling.processes, scaling.redaction, scaling.units, scaling.services,
     scaling.status, scaling.log, scaling.fleet)}
 

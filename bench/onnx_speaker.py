@@ -19,7 +19,8 @@ from piper import PiperConfig, PiperVoice
 from piper.phonemize_espeak import EspeakPhonemizer
 
 SENTENCES = ["The front door is locked, and the lights in the kitchen are off.",
-             "Tomorrow will be cloudy, with a high of twelve degrees and light rain in the evening.",
+             "Tomorrow will be cloudy, with a high of twelve degrees and light rain in the "
+             "evening.",
              "Your timer for the pasta has finished."]
 KOKORO_SAMPLE_RATE = 24000
 

@@ -164,17 +164,17 @@ def gpu_forecast(bench: Bench) -> None:
     hold_forecast(bench, first_gpu(bench), GPU_MODELS, 3)
 
 
-def voices_rig() -> Path:
+def find_rig(name: str) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    rig = Path(os.environ.get("TTS_RIGS") or cache / "tts-preflight-rigs") / "voices"
+    rig = Path(os.environ.get("TTS_RIGS") or cache / "tts-preflight-rigs") / name
     if not rig.is_dir():
-        raise Unavailable("the voices rig is not built; run: make rig-voices")
+        raise Unavailable(f"the {name} rig is not built; run: make rig-{name}")
     return rig
 
 
 def onnx_forecast(bench: Bench) -> None:
     """Real Piper voices and the real Kokoro model, which is downloaded on the first run."""
-    rig = voices_rig()
+    rig = find_rig("voices")
     kokoro = Path(output(rig / "bin/hf", "download", KOKORO, "onnx/model.onnx",
                          "tokenizer.json").splitlines()[-1])
     # For each model: the options that plan it, its file, and its tokenizer if it has one.
@@ -197,3 +197,23 @@ def onnx_forecast(bench: Bench) -> None:
         print(f"  {name:24} real-time factor {measured:.3f}; forecast {forecast:.3f}, "
               f"{errors[-1]:+.0%}")
     bench.target("the worst error", 100 * max(map(abs, errors)), 25, "%")
+
+
+# Runs in a network namespace of its own. $1 is the rig, and $2 is tts-preflight.
+SPEAK_AND_VERIFY = """
+ip link set lo up
+"$1/bin/python" -m wyoming_piper --uri tcp://127.0.0.1:10200 --data-dir "$1/voice" \\
+    --voice en_US-ljspeech-medium >&2 &
+"$2" verify --json --engine piper --url tcp://127.0.0.1:10200 --pid $! --wait 60
+kill $!
+"""
+
+
+def realtime(bench: Bench) -> None:
+    """The real Piper has to pass verify.realtime under the default limit."""
+    need("unshare", "ip")
+    report = json.loads(output("unshare", "--net", "sh", "-c", SPEAK_AND_VERIFY, "sh",
+                               find_rig("whisper"), bench.program))
+    (finding,) = [found for found in report["findings"] if found["rule"] == "verify.realtime"]
+    print(f"  {finding['status']}: {finding['message']}")
+    bench.missed |= finding["status"] != "pass" or not report["proven"]

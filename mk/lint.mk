@@ -32,7 +32,11 @@ $(LINTED_C:%=tidy/%): tidy/%:
 		-std=gnu11 -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
-typecheck: typecheck-gcc typecheck-clang
+typecheck: typecheck-gcc typecheck-clang typecheck-python
+
+typecheck-python:
+	$(call step,CHECK,mypy)$(PYTHON) -m mypy --strict --ignore-missing-imports \
+		--cache-dir $(BUILD)/mypy $(wildcard probes/helper/*.py scripts/*.py)
 
 typecheck-gcc typecheck-clang: typecheck-%:
 	$(call step,CHECK,$*)$* $(ALL_CPPFLAGS) -std=gnu11 $(STRICT_WARNINGS) $(STRICT_$*) \
@@ -42,4 +46,4 @@ format:
 	$(call step,FORMAT,*.c *.h)$(CLANG_FORMAT) -i $(filter %.c %.h,$(LINTED))
 
 .PHONY: lint lint-format lint-shell lint-python $(LINTED_C:%=tidy/%) typecheck typecheck-gcc \
-	typecheck-clang format
+	typecheck-clang typecheck-python format

@@ -40,6 +40,7 @@ test   mandoc                     mandoc               -
 test   clang,libclang-rt-dev      clang,compiler-rt    clang,compiler-rt
 lint   clang-format,clang-tidy    clang-tools-extra    -
 lint   shellcheck,flake8          ShellCheck,python3-flake8  shellcheck,flake8
+lint   mypy                       python3-mypy         mypy
 rigs   debootstrap,debian-archive-keyring  debootstrap,debian-keyring  debootstrap,debian-archive-keyring
 rigs   qemu-system-x86,qemu-utils qemu-system-x86-core,qemu-img  qemu-system-x86,qemu-img
 rigs   e2fsprogs                  e2fsprogs,glibc-static  e2fsprogs

@@ -58,7 +58,11 @@ static bool counts_as_loaded(const struct service *service, const json_t *device
 		return false;
 	if (!device || service_held_bytes(service) >= 0 || !service->binding)
 		return true;
-	/* It may hold memory without that being visible, and must then not be counted twice. */
+	/*
+	 * Without root, the service's processes may be hidden. Its model may then be loaded
+	 * already, and adding its requirement to the device's used memory would count that model
+	 * twice.
+	 */
 	if (!j_true(service->census, "tenants.complete") || j_true(instance->holdings, "hidden"))
 		return true;
 	return !service->binding->server && !j_true(service->profile, "loads_on_request");

@@ -46,7 +46,7 @@ static int run_diff(struct request *request)
 	if (json_array_size(files) != 2)
 		die("diff needs two census files, the older one first");
 	if (streq(j_at(files, 0), "-") && streq(j_at(files, 1), "-"))
-		die("only one census can come from standard input");
+		die("only one of the two files can be - (standard input)");
 
 	json_auto_t *old = census_load(j_at(files, 0));
 	json_auto_t *new = census_load(j_at(files, 1));

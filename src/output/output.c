@@ -80,16 +80,26 @@ int output_width(const struct request *request)
 										       0;
 }
 
+static bool starts_command(const char *line, const char *at)
+{
+	bool follows_colon = at == line || (at - line >= 2 && startswith(at - 2, ": "));
+
+	return follows_colon && in_globs("RUN *,pip *,sudo *", at);
+}
+
 /*
  * Returns the space at which to break `s`: the last one within `room` bytes, or else the first one
- * after that, or NULL. Text in double quotes is never broken, because it may be a command.
+ * after that, or NULL. A command is never broken, whether it is in double quotes or ends the
+ * text after a colon.
  */
 static const char *find_line_break(const char *s, size_t room)
 {
 	const char *found = NULL;
 
 	for (const char *at = s; *at && (!found || (size_t)(at - s) <= room); at++)
-		if (*at == '"' && strchr(at + 1, '"'))
+		if (starts_command(s, at))
+			break;
+		else if (*at == '"' && strchr(at + 1, '"'))
 			at = strchr(at + 1, '"');
 		else if (*at == ' ')
 			found = at;

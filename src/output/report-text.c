@@ -140,15 +140,17 @@ void finding_print(FILE *f, const json_t *finding, const struct request *request
 		put_fix(f, "or:", other, width);
 }
 
-static void put_inferences(FILE *f, const json_t *files)
+static void put_inferences(FILE *f, const json_t *files, const struct request *request)
 {
 	bool any = false;
 
 	J_FOREACH(file, files)
 		if (j_get(file, "inferred")) {
-			put_line(f, "%s: %s%s%s", j_show(file, "file"),
-				 either(j_str(file, "service"), ""),
-				 j_get(file, "service") ? " is " : "", j_show(file, "inferred"));
+			put_wrapped(f, 0, output_width(request),
+				    text("%s: %s%s%s", j_show(file, "file"),
+					 either(j_str(file, "service"), ""),
+					 j_get(file, "service") ? " is " : "",
+					 j_show(file, "inferred")));
 			any = true;
 		}
 	if (any)
@@ -261,7 +263,7 @@ void report_print(FILE *f, const json_t *report, const struct request *request)
 		put_memory(f, report);
 	put_speed(f, report, request);
 	repair_print_changes(f, report);
-	put_inferences(f, j_get(report, "files"));
+	put_inferences(f, j_get(report, "files"), request);
 	put_trial_log(f, report, request);
 	put_findings(f, report, request);
 	if (shows_answers(request))

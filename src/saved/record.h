@@ -29,8 +29,8 @@ json_t *record_make(const struct plan *plan);
 const char *record_private_part(const struct request *request);
 
 /*
- * Returns the kept settings of the record at `path`, or NULL. Exits if they are `needed` and cannot
- * be read.
+ * Returns the settings that were carried over from the user's own file into the saved deployment at
+ * `path`, or NULL. Exits if they are `needed` and cannot be read.
  */
 json_t *record_kept(const char *path, const json_t *record, bool needed);
 

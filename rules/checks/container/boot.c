@@ -62,7 +62,7 @@ static void judge_restart_policy(const struct binding *binding, struct findings 
 		finding = found(
 			out, binding->speech ? "warn" : "pass",
 			"if the driver of %s loads after Docker has started, the container fails once and is never retried",
-			device_id(device));
+			device_label(device));
 		if (!binding->speech)
 			as_advice(finding);
 	}
@@ -104,7 +104,7 @@ static void judge_wait(const struct binding *binding, struct findings *out)
 	const char *unit = link_device_unit(device_link(container->name, j_show(device, "kind")));
 	const char *message =
 		text("the unit starts at boot without waiting for %s, whose driver may load later",
-		     device_id(device));
+		     device_label(device));
 	/* For a service that is not a text-to-speech engine, this is only advice. */
 	json_t *finding = binding->speech ? warn(out, "%s", message) : advise(out, "%s", message);
 

@@ -213,10 +213,11 @@ static void judge_recipe(const struct build_file *file, struct findings *out)
 	json_t *finding =
 		judge_stack(at(out, j_get(file->image, "contents.root")), file->stack, &site, file);
 	if (!finding && file->stack->unread.name)
-		finding = unknown(at_origin(out, &(struct origin){ file->stack->unread.file,
-								   file->stack->unread.line }),
-				  "%s could not be followed, so the installed framework is unknown",
-				  file->stack->unread.name);
+		finding = unknown(
+			at_origin(out, &(struct origin){ file->stack->unread.file,
+							 file->stack->unread.line }),
+			"the install step %s could not be followed, so it is unknown which build of PyTorch or ONNX Runtime the image gets",
+			file->stack->unread.name);
 	if (!finding && j_get(site.profile, "framework"))
 		finding = unknown(out, "no step that installs %s was found in the Containerfile",
 				  j_str(site.profile, "framework"));

@@ -354,7 +354,7 @@ static void judge_world(const struct udev_file *file, struct findings *out)
 					       "this rule lets every account on the host open %s",
 					       touched_nodes(rule)),
 					"root", with_group_access(rule),
-					"in its place (locks out each service that is not in that group, or does not keep its groups)"),
+					"in place of that rule (only members of the rule's GROUP can then open the device, so a rootless container needs keep-groups)"),
 				out->file, j_int(rule, "line"));
 	}
 }

@@ -1,7 +1,6 @@
-import re
-import shlex
+import sys
 
-from hosts import EXAMPLE, SOURCE, run
+from hosts import EXAMPLE, PROGRAM, SOURCE, run
 from hosts.example import example
 
 
@@ -9,8 +8,8 @@ def test_example_is_current(tmp_path):
     assert EXAMPLE.read_text() == example(tmp_path), "run: make example"
 
 
-def test_readme_shows_real_output():
-    command, shown = re.search(r"```console\n\$ tts-preflight (.*?)\n(.*?)```",
-                               (SOURCE / "README.md").read_text(), re.DOTALL).groups()
+def test_the_readmes_picture_is_current():
+    drawn = run("scripts/report_picture.py", PROGRAM, program=sys.executable, cwd=SOURCE).stdout
 
-    assert shown in run(*shlex.split(command), cwd=SOURCE).stdout
+    assert ">FAIL</tspan>" in drawn and "docs/report.svg" in (SOURCE / "README.md").read_text()
+    assert (SOURCE / "docs/report.svg").read_text() == drawn, "run: make picture"
