@@ -14,6 +14,8 @@ static struct {
 	__typeof__(curl_easy_getinfo) *get;
 	__typeof__(curl_easy_strerror) *explain;
 	__typeof__(curl_easy_cleanup) *cleanup;
+	__typeof__(curl_easy_escape) *escape;
+	__typeof__(curl_free) *free;
 	__typeof__(curl_slist_append) *list_append;
 	__typeof__(curl_slist_free_all) *list_free;
 	__typeof__(curl_mime_init) *form_init;
@@ -47,6 +49,8 @@ const char *http_load(void)
 		{ "curl_easy_getinfo", &curl.get },
 		{ "curl_easy_strerror", &curl.explain },
 		{ "curl_easy_cleanup", &curl.cleanup },
+		{ "curl_easy_escape", &curl.escape },
+		{ "curl_free", &curl.free },
 		{ "curl_slist_append", &curl.list_append },
 		{ "curl_slist_free_all", &curl.list_free },
 		{ "curl_mime_init", &curl.form_init },
@@ -76,7 +80,7 @@ const char *http_excerpt(const struct exchange *e)
 	FOREACH_ROW(key, keys)
 		if (j_str(document, *key))
 			return server_quote(e->server, j_str(document, *key));
-	/* The JSON is written anew, so that no escape sequence hides a key from server_quote(). */
+	/* Re-encode the JSON, so that no escape sequence hides the API key from server_quote(). */
 	return server_quote(e->server,
 			    document ? pool(json_dumps(document, JSON_COMPACT)) : e->data);
 }
@@ -105,7 +109,7 @@ static const char *variable(const char *name)
 	return value && *value ? value : NULL;
 }
 
-/* The curl program reads these variables, but libcurl does not. */
+/* The curl program reads these environment variables, but libcurl does not. */
 static const char *ca_file_of(const struct server *server)
 {
 	return either(server->ca_file,
@@ -152,7 +156,8 @@ static void finish(CURL *handle, CURLcode code)
 			text("cannot be verified: no certificate in PEM form can be read from %s",
 			     either(ca_file_of(e->server), "the system's authorities")));
 	else if (code != CURLE_OK)
-		exchange_end(e, FAILURE_OTHER, text("cannot be asked: %s", curl.explain(code)));
+		exchange_end(e, FAILURE_OTHER,
+			     text("could not be reached: %s", curl.explain(code)));
 	else
 		exchange_end(e, FAILURE_NONE,
 			     e->status == HTTP_OK ? NULL : describe_status(e, handle));
@@ -221,7 +226,8 @@ static struct connection *connection_new(void)
 	return c;
 }
 
-static void start(struct exchange *e, struct connection *c)
+/* `query` is an encoded query string without the "?", and may be empty. */
+static void start(struct exchange *e, struct connection *c, const char *query)
 {
 	static const struct transport transport = { advance, release };
 
@@ -231,7 +237,8 @@ static void start(struct exchange *e, struct connection *c)
 	if (e->server->key)
 		add_header(c, text("Authorization: Bearer %s", e->server->key));
 	choose_authorities(c->handle, e->server);
-	curl.set(c->handle, CURLOPT_URL, text("%s%s", e->server->url, e->path));
+	curl.set(c->handle, CURLOPT_URL,
+		 text("%s%s%s%s", e->server->url, e->path, *query ? "?" : "", query));
 	curl.set(c->handle, CURLOPT_PROXY, "");
 	/* An idle connection would tie up one of the server's threads. */
 	curl.set(c->handle, CURLOPT_FORBID_REUSE, 1L);
@@ -244,17 +251,29 @@ static void start(struct exchange *e, struct connection *c)
 	curl.add(transfers, c->handle);
 }
 
-void http_start(struct exchange *e, const json_t *body)
+static const char *field_text(const json_t *value)
 {
-	struct connection *c = connection_new();
+	return json_string_value(value) ?:
+		       pool(must(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY)));
+}
 
-	if (body) {
-		_cleanup_free_ char *json = must(json_dumps(body, JSON_COMPACT));
+static const char *url_encode(CURL *handle, const json_t *fields)
+{
+	const char *name, *separator = "";
+	json_t *value;
+	struct buffer b;
+	FILE *f = buffer_begin(&b);
 
-		add_header(c, "Content-Type: application/json");
-		curl.set(c->handle, CURLOPT_COPYPOSTFIELDS, json);
+	json_object_foreach((json_t *)fields, name, value) {
+		char *left = must(curl.escape(handle, name, 0));
+		char *right = must(curl.escape(handle, field_text(value), 0));
+
+		fprintf(f, "%s%s=%s", separator, left, right);
+		separator = "&";
+		curl.free(left);
+		curl.free(right);
 	}
-	start(e, c);
+	return buffer_end(&b);
 }
 
 static curl_mimepart *add_part(curl_mime *form, const char *name, const char *data, size_t size)
@@ -266,21 +285,50 @@ static curl_mimepart *add_part(curl_mime *form, const char *name, const char *da
 	return part;
 }
 
-void http_start_upload(struct exchange *e, const json_t *fields, const char *wav, size_t size)
+static void set_multipart_body(struct connection *c, const json_t *fields)
 {
-	struct connection *c = connection_new();
 	const char *name;
 	json_t *value;
 
 	c->form = must(curl.form_init(c->handle));
 	json_object_foreach((json_t *)fields, name, value)
-		add_part(c->form, name, json_string_value(value), json_string_length(value));
+		add_part(c->form, name, field_text(value), CURL_ZERO_TERMINATED);
+	curl.set(c->handle, CURLOPT_MIMEPOST, c->form);
+}
+
+void http_start_request(struct exchange *e, const json_t *query, const json_t *body,
+			enum http_encoding encoding)
+{
+	struct connection *c = connection_new();
+
+	if (body && encoding == HTTP_MULTIPART) {
+		set_multipart_body(c, body);
+	} else if (body && encoding == HTTP_FORM) {
+		curl.set(c->handle, CURLOPT_COPYPOSTFIELDS, url_encode(c->handle, body));
+	} else if (body) {
+		_cleanup_free_ char *json = must(json_dumps(body, JSON_COMPACT));
+
+		add_header(c, "Content-Type: application/json");
+		curl.set(c->handle, CURLOPT_COPYPOSTFIELDS, json);
+	}
+	start(e, c, url_encode(c->handle, query));
+}
+
+void http_start(struct exchange *e, const json_t *body)
+{
+	http_start_request(e, NULL, body, HTTP_JSON);
+}
+
+void http_start_upload(struct exchange *e, const json_t *fields, const char *wav, size_t size)
+{
+	struct connection *c = connection_new();
+
+	set_multipart_body(c, fields);
 
 	curl_mimepart *file = add_part(c->form, "file", wav, size);
 	curl.part_filename(file, "speech.wav");
 	curl.part_type(file, "audio/wav");
-	curl.set(c->handle, CURLOPT_MIMEPOST, c->form);
-	start(e, c);
+	start(e, c, "");
 }
 
 json_t *http_get_json(const struct server *server, const char *path, const char **ret_problem)

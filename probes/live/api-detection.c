@@ -7,7 +7,7 @@
 #define HTTP_WRONG_METHOD 405
 #define HTTP_NOT_IMPLEMENTED 501
 
-/* OpenAI's list does not say what a model does, so most servers leave only its name to go by. */
+/* OpenAI's model list has no task field, so speech models are mostly recognized by name. */
 #define SPEECH_MODEL_NAMES "*tts*,*kokoro*,*piper*,*voice-*,*chatterbox*,*orpheus*"
 
 json_t *api_openai_route(void)
@@ -25,7 +25,7 @@ json_t *api_wyoming_route(void)
 	return pool_json(json_pack("{ss}", "protocol", "wyoming"));
 }
 
-/* English is preferred, since the built-in sentences are in English. */
+/* Returns 0 if the model is not for speech. English ranks highest, as our sentences use it. */
 static int fitness_for_speech(const json_t *model, bool alone)
 {
 	if (j_get(model, "task"))
@@ -64,7 +64,8 @@ bool api_lacks_route(const struct exchange *refused)
 	if (refused->status != HTTP_NOT_FOUND)
 		return http_route_missing(refused) || refused->status == HTTP_NOT_IMPLEMENTED;
 
-	/* A missing model is "not found" too, but then the route itself refuses a GET. */
+	/* A missing model gives 404 too, but then the endpoint exists and answers a GET with 405.
+	 */
 	_cleanup_exchange_ struct exchange e = { refused->server, refused->path, refused->path,
 						 DOCUMENT_REPLY_MAX };
 

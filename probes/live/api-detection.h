@@ -1,19 +1,19 @@
-/* How to ask a server that no profile describes: OpenAI's API for speech, or Wyoming. */
+/* Request formats for servers that have no profile: OpenAI's speech API and Wyoming. */
 #pragma once
 
 #include "lib/net/exchange.h"
 
-/* The routes of the two APIs, in the form of a profile's "speech". Both are pooled. */
+/* Each returns a pooled object in the form of a profile's "speech". */
 json_t *api_openai_route(void);
 json_t *api_wyoming_route(void);
 
 struct speech_model {
-	const char *id;	   /* NULL when the server lists none that speaks. */
-	const char *voice; /* One that the model itself lists, or NULL. */
+	const char *id;	   /* NULL if the server lists no text-to-speech model. */
+	const char *voice; /* The model's first listed voice, or NULL. */
 };
 
 /* Chooses the model for speech from the list of an OpenAI-compatible server. */
 struct speech_model api_speech_model(const struct server *server);
 
-/* Whether the server refused a POST because it has no such route, and not for what was asked. */
+/* True if a POST failed because the endpoint does not exist, and not because of its content. */
 bool api_lacks_route(const struct exchange *refused);

@@ -1,6 +1,7 @@
 /* Speech over HTTP, in the style of OpenAI's API or as the profile describes it. */
 #include "lib/audio/audio.h"
 #include "lib/net/http.h"
+#include "lib/net/speech-request.h"
 #include "lib/net/wyoming.h"
 #include "probes/live/api-detection.h"
 #include "probes/live/speech-protocol.h"
@@ -23,6 +24,15 @@ const char *server_sole_model(const struct server *server)
 	return json_array_size(ids) == 1 ? text("%s", j_at(ids, 0)) : NULL;
 }
 
+/* Some servers answer 200 while they load, and report their state in the body. */
+static bool says_loading(const json_t *route, const struct exchange *e)
+{
+	const char *key = j_str(route, "loading.key");
+	json_auto_t *reply = key ? json_loads(e->data, 0, NULL) : NULL;
+
+	return j_has(j_get(route, "loading.values"), key ? j_str(reply, key) : e->data);
+}
+
 static enum health ask_health(const struct speech *speech, struct exchange *e)
 {
 	e->path = either(j_str(speech->route, "health"), "/health");
@@ -39,21 +49,20 @@ static enum health ask_health(const struct speech *speech, struct exchange *e)
 		return HEALTH_BAD;
 	if (e->failure)
 		return e->received == 0 ? HEALTH_SILENT : HEALTH_BAD;
-	/* A server that has no route for health is up all the same. */
+	if (says_loading(speech->route, e)) {
+		e->problem = "is still loading its model";
+		return HEALTH_LOADING;
+	}
+	/* A server without a health endpoint is running if it answers at all. */
 	if (e->status / 100 == 2 || http_route_missing(e))
 		return HEALTH_GOOD;
 	return e->status / 100 == 5 ? HEALTH_LOADING : HEALTH_BAD;
 }
 
-/* Whether a request has a place for the field, and the profile's fixed body leaves it empty. */
-static bool is_open_field(const json_t *route, const char *field)
-{
-	const char *key = j_str(j_get(route, "keys"), field);
-
-	return key && !json_object_get(j_get(route, "body"), key);
-}
-
-/* Neither answer is needed: the profile has a cap, and a server that wants a model will say so. */
+/*
+ * Asks the server for its frame limit and its speech model. Failures are ignored: the profile has
+ * a default limit, and a server that requires a model says so when it rejects the request.
+ */
 static void ask_settings(struct speech *speech)
 {
 	const json_t *source = j_get(speech->route, "max_frames_from");
@@ -66,12 +75,12 @@ static void ask_settings(struct speech *speech)
 		if (j_int(settings, j_str(source, "key")) > 0)
 			speech->max_frames = j_int(settings, j_str(source, "key"));
 	}
-	if (speech->model || !is_open_field(speech->route, "model"))
+	if (speech->model || !speech_request_lacks_default(speech->route, "model"))
 		return;
 
 	const struct speech_model model = api_speech_model(&speech->server);
 	speech->model = model.id;
-	if (is_open_field(speech->route, "voice"))
+	if (speech_request_lacks_default(speech->route, "voice"))
 		speech->listed_voice = model.voice;
 }
 
@@ -95,9 +104,9 @@ static const char *first_listed_voice(const struct speech *speech)
 }
 
 /*
- * What one model of an engine requires, another refuses, so these are sent only after a refusal:
- * first a voice that the server lists, then the profile's instructions in its place, and last the
- * model and the voice that OpenAI's own service has.
+ * A field that one model requires may be rejected by another model of the same engine, so optional
+ * fields are added only after a request was rejected. The order is: a voice that the server lists,
+ * then the profile's instructions instead of a voice, and last OpenAI's own model and voice names.
  */
 static bool amend(struct speech *speech, int64_t status, int attempt)
 {
@@ -105,13 +114,13 @@ static bool amend(struct speech *speech, int64_t status, int attempt)
 		return false;
 	speech->listed_voice = NULL;
 	if (attempt == 0 && !speech->voice && j_get(speech->route, "voices") &&
-	    is_open_field(speech->route, "voice"))
+	    speech_request_lacks_default(speech->route, "voice"))
 		speech->listed_voice = first_listed_voice(speech);
 	if (speech->listed_voice)
 		return true;
 	if (speech->tried_standard)
 		return false;
-	if (!speech->instructions && is_open_field(speech->route, "instructions") &&
+	if (!speech->instructions && speech_request_lacks_default(speech->route, "instructions") &&
 	    j_get(speech->route, "instructions")) {
 		speech->instructions = j_str(speech->route, "instructions");
 		return true;
@@ -127,34 +136,56 @@ static bool amend(struct speech *speech, int64_t status, int attempt)
 	return true;
 }
 
-/* Takes over `value`, and leaves it out if it is NULL or the server has no name for the field. */
-static void set_field(json_t *body, const json_t *route, const char *field, json_t *value)
-{
-	const char *key = j_str(j_get(route, "keys"), field);
-
-	if (key && value)
-		json_object_set(body, key, value);
-	json_decref(value);
-}
-
 static void start(const struct speech *speech, const struct utterance *utterance,
 		  struct exchange *e)
 {
-	const json_t *route = speech->route;
-	json_auto_t *body = json_object();
+	json_auto_t *fields = json_object();
 
-	json_object_update(body, j_get(route, "body"));
-	if (utterance->streamed)
-		json_object_update(body, j_get(route, "stream.body"));
-	set_field(body, route, "text", json_string(utterance->text));
-	set_field(body, route, "voice", json_string(either(speech->voice, speech->listed_voice)));
-	set_field(body, route, "instructions", json_string(speech->instructions));
-	set_field(body, route, "model", json_string(speech->model));
-	set_field(body, route, "seed", json_integer(utterance->seed));
-	if (utterance->max_frames > 0)
-		set_field(body, route, "max_frames", json_integer(utterance->max_frames));
-	e->path = j_str(route, "path");
-	http_start(e, body);
+	json_object_set_new(fields, "text", json_string(utterance->text));
+	json_object_set_new(fields, "voice",
+			    json_string(either(speech->voice, speech->listed_voice)));
+	json_object_set_new(fields, "instructions", json_string(speech->instructions));
+	json_object_set_new(fields, "model", json_string(speech->model));
+	json_object_set_new(fields, "seed", json_integer(utterance->seed));
+	j_set_int(fields, "max_frames",
+		  utterance->max_frames > 0 ? utterance->max_frames : UNKNOWN);
+	speech_request_start(e, speech->route, fields, utterance->streamed);
+}
+
+/*
+ * Only the path of the audio's URL is used. A server in a container does not know its published
+ * address, and a reply must not be able to send us, or the API key, to another host.
+ */
+static const char *path_of_url(const char *url)
+{
+	const char *authority = either(startswith(url, "http://"), startswith(url, "https://"));
+	const char *path = authority ? strchr(authority, '/') : url;
+
+	return startswith(path, "/") ? text("%s", path) : NULL;
+}
+
+static void fetch_audio(const struct speech *speech, struct exchange *e)
+{
+	const char *key = j_str(speech->route, "audio_url");
+
+	if (!key || e->problem)
+		return;
+
+	json_auto_t *reply = json_loads(e->data, 0, NULL);
+	const char *path = path_of_url(j_str(reply, key));
+	double started = e->started;
+
+	if (!path) {
+		e->problem =
+			text("sent no URL of an audio file in \"%s\": %s", key, http_excerpt(e));
+		return;
+	}
+	exchange_done(e);
+	*e = (struct exchange){ e->server, path, e->label, e->limit, e->on_data, e->context };
+	http_start(e, NULL);
+	exchange_wait(e);
+	/* The time of a synthesis includes both requests. */
+	e->started = started;
 }
 
 static const char *make_wav(const struct speech *speech, const struct utterance *utterance,
@@ -162,7 +193,7 @@ static const char *make_wav(const struct speech *speech, const struct utterance 
 {
 	if (audio_is_wav(e->data, e->size))
 		return NULL;
-	/* Bare samples have no signature, so any stream that is not text is taken for them. */
+	/* Raw PCM has no signature, so any streamed reply that is not text is treated as PCM. */
 	if (strlen(e->data) == e->size && strchr("{[<", e->data[0]))
 		return text("sent %s in place of audio: %s",
 			    e->data[0] == '<' ? "a web page" : "JSON", http_excerpt(e));
@@ -181,5 +212,6 @@ const struct speech_protocol speech_over_http = {
 	.ask_settings = ask_settings,
 	.amend = amend,
 	.start = start,
+	.fetch_audio = fetch_audio,
 	.make_wav = make_wav,
 };

@@ -1,4 +1,4 @@
-/* What differs between the protocols by which a server is asked to speak. */
+/* The interface that each speech protocol (HTTP and Wyoming) implements. */
 #pragma once
 
 #include "probes/live/speech.h"
@@ -16,34 +16,37 @@ enum health {
 struct utterance {
 	const char *text;
 	int64_t seed;
-	int64_t max_frames; /* UNKNOWN when there is no cap. */
+	int64_t max_frames; /* UNKNOWN if there is no limit. */
 	bool streamed;
 };
 
 struct speech_protocol {
-	const char *name;   /* As a profile's "speech.protocol" has it. */
-	const char *scheme; /* Of the URL of a unit's published port. */
+	const char *name;   /* Value of "speech.protocol" in a profile. */
+	const char *scheme; /* URL scheme, such as "tcp". */
 	bool always_streams;
 
-	/* Returns NULL, or why a library that it needs cannot be loaded. May be NULL. */
+	/* Loads the protocol's libraries. Returns NULL, or an error message. Optional. */
 	const char *(*load)(void);
 
-	/* Runs a whole exchange, whose `problem` explains any answer but HEALTH_GOOD. */
+	/* Sends a health check and waits. Unless it is good, `exchange->problem` says why. */
 	enum health (*ask_health)(const struct speech *speech, struct exchange *exchange);
 
-	/* Fills in the settings that the server can tell. May be NULL. */
+	/* Asks the server for settings such as its model, and stores them. Optional. */
 	void (*ask_settings)(struct speech *speech);
 
 	/*
-	 * After a refused warm-up, changes the request in the next way that might satisfy the
-	 * server. `attempt` counts from 0. Returns false when nothing is left to try. May be NULL.
+	 * After a rejected warm-up, changes the request in the next way that might satisfy the
+	 * server. `attempt` counts from 0. Returns false when nothing is left to try. Optional.
 	 */
 	bool (*amend)(struct speech *speech, int64_t status, int attempt);
 
 	void (*start)(const struct speech *speech, const struct utterance *utterance,
 		      struct exchange *exchange);
 
-	/* Makes a WAV file of a reply that is not empty. Returns NULL, or why it is not audio. */
+	/* If the reply only says where the audio is, replaces it with the audio. Optional. */
+	void (*fetch_audio)(const struct speech *speech, struct exchange *exchange);
+
+	/* Converts a non-empty reply to WAV. Returns NULL, or the reason why it is not audio. */
 	const char *(*make_wav)(const struct speech *speech, const struct utterance *utterance,
 				struct exchange *exchange);
 };

@@ -15,7 +15,10 @@ static enum health ask_health(const struct speech *speech, struct exchange *e)
 	return e->problem ? HEALTH_BAD : HEALTH_GOOD;
 }
 
-/* No voice is ever chosen here: Piper lists its whole catalogue, and would download the choice. */
+/*
+ * A voice is sent only if the user named one. Piper lists every voice that it could download, so
+ * picking one from its list would start a download.
+ */
 static void start(const struct speech *speech, const struct utterance *utterance,
 		  struct exchange *e)
 {

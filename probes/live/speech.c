@@ -5,15 +5,19 @@
 
 #include "lib/audio/audio.h"
 #include "lib/audio/input-text.h"
+#include "lib/net/speech-request.h"
 #include "lib/net/url.h"
 #include "probes/live/api-detection.h"
 #include "probes/live/speech-protocol.h"
 
 #define HEALTH_INTERVAL_SECONDS 0.25
-#define WARM_UP (-1) /* The number of the run that is discarded. */
+#define WARM_UP (-1) /* Run number of the warm-up, whose audio is discarded. */
 #define RECORDINGS_MAX (256 * MIB)
 
-/* Where a request can carry a frame cap, speech that never stops is cut off this far out. */
+/*
+ * If a request can limit the number of frames, speech that never stops is cut off after the
+ * expected duration times CAP_FACTOR, plus CAP_EXTRA_SECONDS.
+ */
 #define CAP_FACTOR 4
 #define CAP_EXTRA_SECONDS 10
 
@@ -71,7 +75,7 @@ static int64_t frame_cap(const struct speech *speech, const char *said)
 	double seconds = speaking_seconds(said) * CAP_FACTOR + CAP_EXTRA_SECONDS;
 	int64_t frames = (int64_t)ceil(seconds * j_real(speech->route, "frames_per_second"));
 
-	if (!j_get(speech->route, "keys.max_frames") || frames <= 0)
+	if (!speech_request_takes(speech->route, "max_frames") || frames <= 0)
 		return speech->max_frames;
 	return speech->max_frames > 0 ? min64(frames, speech->max_frames) : frames;
 }
@@ -115,7 +119,8 @@ static void describe_exchange(json_t *clip, const struct speech *speech, int64_t
 
 	j_set_str(clip, "text", utterance.text);
 	j_set_str(clip, "voice", either(speech->voice, speech->listed_voice));
-	j_set_int(clip, "seed", j_get(speech->route, "keys.seed") ? utterance.seed : UNKNOWN);
+	j_set_int(clip, "seed",
+		  speech_request_takes(speech->route, "seed") ? utterance.seed : UNKNOWN);
 	j_set_bool(clip, "streamed", utterance.streamed);
 	j_set_int(clip, "max_frames", utterance.max_frames);
 	j_set_int(clip, "bytes", (int64_t)e->size);
@@ -124,7 +129,7 @@ static void describe_exchange(json_t *clip, const struct speech *speech, int64_t
 	j_set_str(clip, "error", e->problem);
 }
 
-/* Leaves a WAV file in the exchange. Returns NULL, or why the reply is not audio. */
+/* Converts the reply to WAV and measures it. Returns NULL, or the reason why it is not audio. */
 static const char *measure(json_t *clip, const struct speech *speech, int64_t run,
 			   struct exchange *e)
 {
@@ -142,14 +147,19 @@ static const char *measure(json_t *clip, const struct speech *speech, int64_t ru
 	return problem ? text("sent a WAV file that cannot be read: %s", problem) : NULL;
 }
 
-/* Leaves the reply in `e`, which the caller releases. */
+/* Runs one synthesis and describes it in `clip`. The caller must release the reply in `e`. */
 static void synthesize(const struct speech *speech, int64_t run, json_t *clip, struct exchange *e)
 {
+	const struct speech_protocol *protocol = protocol_of(speech->route);
 	double first_audio = 0;
 
 	*e = (struct exchange){ .on_data = note_first_audio, .context = &first_audio };
 	speech_start(speech, e, run);
 	exchange_wait(e);
+	if (j_get(speech->route, "audio_url"))
+		first_audio = 0;
+	if (protocol->fetch_audio)
+		protocol->fetch_audio(speech, e);
 	e->context = NULL;
 	describe_exchange(clip, speech, run, e);
 	j_set_real(clip, "first_audio_seconds", first_audio - e->started);
@@ -157,7 +167,7 @@ static void synthesize(const struct speech *speech, int64_t run, json_t *clip, s
 		j_set_str(clip, "error", measure(clip, speech, run, e));
 }
 
-static void give_up(json_t *observation, const struct exchange *e)
+static void record_failure(json_t *observation, const struct exchange *e)
 {
 	j_set_str(observation, "stage", either(e->path, ""));
 	j_set_str(observation, "error", e->problem);
@@ -183,11 +193,11 @@ static bool await_health(struct speech *speech, json_t *observation)
 			return await_health(speech, observation);
 		}
 
-		/* Podman's port forwarder accepts, and then hangs up, until the engine listens. */
+		/* Until the engine listens, Podman's port forwarder accepts and then hangs up. */
 		bool starting = health == HEALTH_LOADING ||
 				(health == HEALTH_SILENT && speech->may_be_starting);
 		if (!starting || now_seconds() + HEALTH_INTERVAL_SECONDS > deadline) {
-			give_up(observation, &e);
+			record_failure(observation, &e);
 			speech->other_api = health == HEALTH_NO_SPEECH ||
 					    (speech->detects_api && e.failure && e.status == 0 &&
 					     e.failure != FAILURE_REFUSED);
@@ -196,7 +206,7 @@ static bool await_health(struct speech *speech, json_t *observation)
 	}
 }
 
-/* A redirect or a client error would only repeat. Other faults are left for the runs to count. */
+/* True for errors that every request would repeat. Server errors (5xx) are counted per run. */
 static bool is_lasting_fault(const struct exchange *e)
 {
 	return e->failure || e->status / 100 == 3 || e->status / 100 == 4;
@@ -215,9 +225,9 @@ static void warm_up(struct speech *speech, json_t *observation)
 		speech->other_api = speech->detects_api && attempt == 0 && api_lacks_route(&e);
 		if (!is_lasting_fault(&e) && !speech->other_api)
 			return;
-		/* Later refusals are about our own guesses, so the first is the one to report. */
+		/* Report the first rejection: later ones are about the values that we guessed. */
 		if (attempt == 0 || e.failure)
-			give_up(refusal, &e);
+			record_failure(refusal, &e);
 		if (e.failure || !protocol->amend || !protocol->amend(speech, e.status, attempt))
 			break;
 	}
@@ -246,7 +256,7 @@ static void keep_file(const struct speech *speech, const char *name, const struc
 		j_set_str(clip, "file", speech->keep(speech->keep_prefix, name, e->data, e->size));
 }
 
-/* Returns how many bytes it took of the `room` that is left. */
+/* Appends the audio to `recordings` if it fits in `room` bytes. Returns the bytes used. */
 static int64_t record(json_t *recordings, const json_t *clip, const struct exchange *e,
 		      int64_t room)
 {
@@ -293,7 +303,7 @@ bool speech_sustain(const struct speech *speech, double seconds, json_t *observa
 {
 	double deadline = now_seconds() + seconds;
 
-	/* The seeds go on from those of the runs, so that a cache of replies has none of them. */
+	/* Use seeds that no earlier run used, so that the server cannot answer from a cache. */
 	for (int64_t run = speech->runs; now_seconds() < deadline; run++) {
 		_cleanup_exchange_ struct exchange e = { 0 };
 
