@@ -2,12 +2,12 @@ tts-preflight-profile(5)
 
 # NAME
 
-tts-preflight-profile - what tts-preflight knows of an engine
+tts-preflight-profile - the description of an engine
 
 # DESCRIPTION
 
 A profile is one JSON file of up to 1 MiB, given with *--engine* _FILE_. It is
-held strictly against _profile.schema.json_: an unknown key is an error.
+validated strictly against _profile.schema.json_: an unknown key is an error.
 *tts-preflight explain* _FILE_ checks and describes one, and *explain --json*
 _ENGINE_ prints a built-in one to start from. A profile in a data directory counts
 as built in; see *tts-preflight-data*(5).
@@ -75,6 +75,19 @@ A size is a string such as *"4GiB"*.
 	True if the image runs as an ordinary user; if it listens on *port* whatever
 	is asked; if the engine has no command line without *--exec*.
 
+*listens_everywhere*
+	True if the engine has no option for its address, so that *--listen* has no effect
+	on the host's network.
+
+*web_ui_ports*
+	Ports of a web interface in the same image. A service that publishes one of them
+	and not *port* is not at fault.
+
+*recognized_by*
+	Globs, separated by commas, for a service whose image is not in *images*. Each is
+	matched against the whole command line, the image as _NAME_:_TAG_ without its
+	registry and namespace, and the container's name.
+
 *task*
 	What the engine does: *tts* (the default), *stt*, *llm* or *other*. Of several
 	services, one whose task is *tts* is taken for the speech engine.
@@ -86,7 +99,7 @@ A size is a string such as *"4GiB"*.
 	The option that names the model, if *image* does not start without it.
 
 *loads_on_request*
-	True if it may run with no model loaded, which *status* then takes for no fault.
+	True if it may run with no model loaded, which *status* then does not report.
 
 *args*
 	Groups of words, such as *["--port", "{{port}}"]*. A group with a
@@ -101,7 +114,7 @@ A size is a string such as *"4GiB"*.
 	An environment variable that the engine appends to its arguments.
 
 *env*, *loopback_env*
-	Variables, by name. The second are set only under rootless Podman, when the
+	Environment variables, by name. Those in *loopback_env* are set only under rootless Podman, when the
 	port is published on loopback alone.
 
 *health_checks_port*
@@ -116,7 +129,14 @@ A size is a string such as *"4GiB"*.
 	Paths in the container that are kept across restarts, by name. Each is a
 	volume called _UNIT_-_NAME_.
 
-*models*, *build*, *speech*, *speed*, *faults*
+*model_download*
+	For an engine that does not download its model by itself: the *env* to add, and
+	the *args* that replace the profile's in a container, so that it does. They are
+	left out with *--exec*, with *--entrypoint* in a container, for a migrated service
+	that keeps settings of its own, and when the user mounts something in place of the
+	named *volume*.
+
+*no_container*, *models*, *build*, *speech*, *speed*, *faults*
 	See below.
 
 *notes*
@@ -125,7 +145,9 @@ A size is a string such as *"4GiB"*.
 *catalog*
 	Lists the engine in *suggest*, unless it is null. It may have *languages*, as in
 	"en de"; *cloning*; the model's *license*; *setup*, a step that the user must take
-	besides deploying it; and the *source* and *date* of these.
+	besides deploying it; *download*, the size of the default model; *claimed_speed*,
+	the project's own figure, with *times_realtime* and the hardware that it is *on*;
+	and the *source* and *date* of these.
 
 # PLACEHOLDERS
 
@@ -144,6 +166,33 @@ In *args*, *env*, *config* and *cmake*:
 |  {{_ROLE_}}
 :  the path of that model
 
+# WITHOUT A CONTAINER
+
+An image supplies a Python engine's command line, environment and working
+directory. With *--runtime none* they come from *no_container*, if *--entrypoint*
+is a Python interpreter or one of the *launchers*, and there is no *--exec*.
+
+*launchers*
+	Globs for scripts such as *uvicorn*. The service starts the _python3_ in the
+	same directory instead.
+
+*source_file*
+	A path in the engine's source tree, if the engine must start there. The working
+	directory is then *--workdir*, or else the directory that contains the virtual
+	environment (_.venv_, _venv_ or _env_), or else the environment itself.
+	*generate* refuses a directory that lacks this path.
+
+*args*
+	The interpreter's arguments, in place of the profile's. *fixed_port* then does
+	not apply.
+
+*env*, *volumes*
+	Added to the profile's. A value that is a path in a volume becomes the matching
+	path in the service's state directory.
+
+A profile with its own *args* or *volumes* inherits neither *no_container* nor
+*model_download*.
+
 # BACKENDS
 
 *name*
@@ -153,7 +202,7 @@ In *args*, *env*, *config* and *cmake*:
 	Why it ranks above the next.
 
 *device*
-	What the engine calls the device, which is the only one that it sees.
+	The engine's name for the device. The service is given only that device.
 
 *args*, *env*, *cmake*
 	Added to the profile's.
@@ -169,13 +218,13 @@ In *args*, *env*, *config* and *cmake*:
 
 *default_targets*
 	The GPU architectures that the engine's own build takes when it is given none,
-	as a CMake list such as *75;86*. *audit* holds them against the GPU.
+	as a CMake list such as *75;86*. *audit* compares them with the GPU.
 
 *min_firmware*
 	The oldest XDNA firmware that works.
 
 *limits*
-	What only warns: the size of a *session*, the *tensor_types* that run, and
+	Limits that only cause a warning: the size of a *session*, the *tensor_types* that run, and
 	the most *quantized_rows* in a tensor.
 
 # IMAGES AND WHEELS
@@ -195,10 +244,10 @@ A row of *images* has:
 	*onnxruntime-gpu==1.24* or *ggml+vulkan*. Leave out what is not known.
 
 *cuda*
-	The CUDA release of its base, which NVIDIA's hook holds against the driver.
+	The CUDA release of its base, which NVIDIA's hook compares with the driver.
 
 *env*
-	Variables that the image sets itself.
+	Environment variables that the image sets itself.
 
 *asks_for_device*
 	True if the image itself decides whether to give the *switch*.
@@ -228,7 +277,7 @@ Each file that the user names takes the first free role that suits it.
 	and for a file that cannot be read, as on another host.
 
 *contains*
-	Files that a folder must hold.
+	Files that the directory must contain.
 
 *settings*
 	For _NAME.onnx_: the keys that _NAME.onnx.json_ beside it must hold, each with
@@ -278,16 +327,40 @@ How *tts-preflight-verify*(1) asks the server to speak. Left out, it only
 watches the engine.
 
 *protocol*
-	*http*, the default, or *wyoming*. Wyoming needs no other key, and HTTP needs
-	*path* and *keys*.
+	*http*, the default, or *wyoming*. Wyoming needs no other key. HTTP needs *path*
+	and a place for the text.
 
-*path*, *body*
-	Where to post, and the fixed part of the JSON request. The answer must be a
-	WAV file.
+*method*, *path*
+	*POST*, the default, or *GET*; and the path of the request.
+
+*encoding*
+	The format of a POST's body: *json* (the default), *form* (URL-encoded) or
+	*multipart*.
+
+*body*, *query*
+	The fields of the body and of the query string. With *GET*, both go in the query
+	string. A string at any depth may contain {{text}}, {{voice}}, {{instructions}},
+	{{model}}, {{seed}} and {{max_frames}}. A string that is only {{seed}} or
+	{{max_frames}} becomes a number. A field whose placeholder has no value is not
+	sent. Values are escaped for the encoding.
 
 *keys*
-	The server's names for *text*, *voice*, *instructions*, *model*, *seed* and
-	*max_frames*. Only *text* is required, and what has no name is not sent.
+	Another way to place those values: the name of a top-level field of *body* for
+	*text*, *voice*, *instructions*, *model*, *seed* and *max_frames*. The field's
+	value in *body* is then its default.
+
+*audio_url*
+	The key of the JSON reply that has the URL of the WAV file. Only the URL's path is
+	used, on the same server. Left out, the reply itself must be a WAV file.
+
+*voice_file*
+	Globs for a recording that is mounted into the service. Its path there is the
+	default voice.
+
+*openai*
+	The *model* and *voice* that *install.sh* prints for Open WebUI. It also says that
+	the server has OpenAI's API although *path* is another. Left out, they come from
+	*body*.
 
 *voices*
 	The path that lists the server's voices. The first is sent if the server
@@ -298,6 +371,11 @@ watches the engine.
 
 *health*
 	The path to wait on. The default is _/health_.
+
+*loading*
+	For a server that answers 200 while it loads its model: the *values* that mean so,
+	and the *key* of the JSON reply that has them. Without *key*, the whole reply is
+	compared.
 
 *stream*
 	For every second run: what to change in the *body*, and the *format* (*s16le*
@@ -353,10 +431,10 @@ The work for one frame of audio. Left out, the engine gets no forecast.
 	backend out for that device, and must be *confirmed*.
 
 *confirmed*
-	Whether the source settles it.
+	True if the source confirms the fault.
 
 *when*
-	All that it holds must be true: *backends*; *driver* and *arch*, which are
+	Conditions that must all be true: *backends*; *driver* and *arch*, which are
 	globs; *integrated*; *setting*, which is a JSON *file* in a model's folder
 	whose *key* *lacks* a number; *program*, whose file *has* one text and *lacks*
 	another.
@@ -377,6 +455,17 @@ The work for one frame of audio. Left out, the engine gets no forecast.
     { "name": "vulkan", "args": [["--device", "Vulkan0"]] },
     { "name": "cpu" }
   ]
+}
+```
+
+A server that takes a form, and answers with the URL of the audio:
+
+```
+"speech": {
+  "path": "/api/say",
+  "encoding": "form",
+  "body": { "input": "{{text}}", "speaker": "{{voice}}", "language": "en" },
+  "audio_url": "file_url"
 }
 ```
 

@@ -42,6 +42,22 @@ static const json_t *guess_task(const struct container *container)
 	return NULL;
 }
 
+/* Recognizes an engine that has no known image by its container's name, image or command line. */
+static const json_t *profile_of_names(const struct container *container)
+{
+	const char *image = path_name(container->image.value);
+	json_auto_t *words = json_array();
+
+	j_add_str(words, setting_text(&container->entrypoint));
+	FOREACH_ITEM(word, container->command)
+		j_add_str(words, setting_text(word));
+	if (image)
+		image = text("%.*s:%s", (int)strcspn(image, ":@"), image, image_tag(image));
+	return profile_recognized_by(j_join(words, " ")) ?:
+		       profile_recognized_by(image)	 ?:
+		       profile_recognized_by(container->instance.value);
+}
+
 static void find_engine(struct binding *binding, const struct intent *intent)
 {
 	const struct container *container = binding->container;
@@ -56,6 +72,7 @@ static void find_engine(struct binding *binding, const struct intent *intent)
 	else
 		binding->profile = profile_of_module(command_option(container, "-m")->value) ?:
 					   profile_of_image(container->image.value)	     ?:
+					   profile_of_names(container)			     ?:
 					   engine_of_build(container, binding->host->census);
 	binding->engine = either(j_str(binding->profile, "name"), stated);
 

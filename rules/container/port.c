@@ -109,12 +109,13 @@ const char *port_text(const struct port *port)
 }
 
 /*
- * Reads the port from the container's command: "--uri tcp://ADDRESS:PORT", or "--host ADDRESS" and
- * "--port PORT".
+ * Reads the port from the container's command: "--uri tcp://ADDRESS:PORT",
+ * "--listen ADDRESS:PORT", or "--host ADDRESS" and "--port PORT".
  */
 static struct port *port_of_command(const struct container *container)
 {
 	const struct setting *uri = command_option(container, "--uri");
+	const struct setting *listen = command_option(container, "--listen");
 	const struct setting *given = command_option(container, "--port");
 	const char *address = command_option(container, "--host")->value, *number = given->value;
 
@@ -124,6 +125,12 @@ static struct port *port_of_command(const struct container *container)
 		number = take_field(rest);
 		address = rest;
 		given = uri;
+	} else if (!number && in_globs("*:[0-9]*[0-9]", listen->value)) {
+		char *rest = text("%s", listen->value);
+
+		number = take_field(rest);
+		address = *rest ? rest : NULL;
+		given = listen;
 	}
 	if (contains(address, ":") && *address != '[')
 		address = text("[%s]", address);

@@ -131,7 +131,8 @@ static void find_engine(json_t *image, const struct build_file *file, const json
 		const char *program = path_name(j_str(profile, "entrypoint"));
 		const char *option = j_str(profile, "build.switches.vulkan");
 
-		if (!engine && program &&
+		/* An interpreter does not identify an engine. */
+		if (!engine && program && !startswith(program, "python") &&
 		    (image_word(image, text("*%s*", program)) ||
 		     (option && !startswith(option, GGML_PREFIX) &&
 		      image_word(image, text("*%s*", option)))))

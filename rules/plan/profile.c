@@ -1,7 +1,7 @@
 #include "rules/plan/profile.h"
 
 #include "lib/embedded.h"
-
+#include "lib/net/speech-request.h"
 #include "lib/pool.h"
 #include "lib/schema.h"
 
@@ -15,7 +15,7 @@ static void add_name(json_t *names, const char *path)
 		j_add_once(names, text("%.*s", (int)strcspn(name, "."), name));
 }
 
-/* An added engine comes last, since it may have inherited the images of a compiled-in one. */
+/* Engines from data directories come last, as they may inherit a compiled-in engine's images. */
 json_t *profile_names(void)
 {
 	json_t *names = json_array(), *layers;
@@ -30,7 +30,7 @@ json_t *profile_names(void)
 
 bool profile_is_compiled_in(const char *name, const char *backend)
 {
-	/* This spares the gate a second parse of its profile. */
+	/* Without data directories, reuse the parsed profile. This keeps the gate fast. */
 	if (!embedded_layers())
 		return profile_backend(profile_built_in(name), backend);
 
@@ -44,10 +44,16 @@ bool profile_is_compiled_in(const char *name, const char *backend)
 
 static void inherit(json_t *profile, json_t *parent)
 {
-	/* The parent's newer options describe its own arguments, and not those that replace them.
-	 */
+	static const char *const overriding[] = { "model_download", "no_container" };
+
+	/* The parent's "newer_options" describe its own "args", not those of the child. */
 	if (j_get(profile, "args") && j_get(parent, "newer_options"))
 		j_object(profile, "newer_options");
+	/* These sections build on the parent's arguments and volumes too. */
+	if (j_get(profile, "args") || j_get(profile, "volumes"))
+		FOREACH_ROW(section, overriding)
+			if (j_get(parent, *section) && !j_get(profile, *section))
+				j_object(profile, *section);
 	json_object_update_missing(profile, parent);
 }
 
@@ -60,39 +66,56 @@ json_t *profile_built_in(const char *name)
 	return profile;
 }
 
-static const char *check_placeholders(const json_t *profile, const json_t *value)
+static const char *check_placeholders(const json_t *profile, const json_t *value, const char *known)
 {
 	const char *key, *problem = NULL;
 	json_t *member;
 
+	if (value == j_get(profile, "speech"))
+		known = SPEECH_FIELDS;
 	for (const char *s = json_string_value(value); s && (s = strstr(s, "{{")); s += 2) {
 		const char *name = text("%.*s", (int)strcspn(s + 2, "}"), s + 2);
 
-		if (!in_words(PLACEHOLDERS, name) &&
-		    !j_find(j_get(profile, "models"), "role", name))
-			return text("{{%s}} is neither a model's role nor one of: " PLACEHOLDERS,
-				    name);
+		if (in_words(known, name))
+			continue;
+		if (streq(known, SPEECH_FIELDS))
+			return text("speech: {{%s}} is not one of: %s", name, known);
+		if (!j_find(j_get(profile, "models"), "role", name))
+			return text("{{%s}} is neither a model's role nor one of: %s", name, known);
 	}
 	J_FOREACH(item, value)
-		problem = either(problem, check_placeholders(profile, item));
+		problem = either(problem, check_placeholders(profile, item, known));
 	json_object_foreach((json_t *)value, key, member)
-		problem = either(problem, check_placeholders(profile, member));
+		problem = either(problem, check_placeholders(profile, member, known));
 	return problem;
 }
 
-/* What a schema cannot say. */
-static const char *check_sense(const json_t *profile)
+static const char *check_speech(const json_t *speech)
+{
+	if (!speech || j_is(speech, "protocol", "wyoming"))
+		return NULL;
+	if (!j_get(speech, "path"))
+		return "speech: a route over HTTP needs \"path\"";
+	if (!speech_request_takes(speech, "text"))
+		return "speech: a route over HTTP needs \"keys\" with \"text\", or {{text}} in \"body\" or \"query\"";
+	if (j_is(speech, "method", "GET") && j_get(speech, "encoding"))
+		return "speech: a GET request has no body, so \"encoding\" does not apply";
+	if (j_get(speech, "audio_url") && j_get(speech, "stream"))
+		return "speech: \"audio_url\" and \"stream\" exclude each other";
+	return NULL;
+}
+
+/* Checks the constraints that the JSON schema cannot express. */
+static const char *check_consistency(const json_t *profile)
 {
 	static const char *const required[] = { "need", "port", "backends" };
-	static const char *const required_for_http[] = { "path", "keys" };
-	const json_t *speech = j_get(profile, "speech");
+	const char *volume = j_str(profile, "model_download.volume");
 
 	FOREACH_ROW(key, required)
 		if (!j_get(profile, *key))
 			return text("\"%s\" is missing", *key);
-	FOREACH_ROW(key, required_for_http)
-		if (speech && !j_is(speech, "protocol", "wyoming") && !j_get(speech, *key))
-			return text("speech: a route over HTTP needs \"%s\"", *key);
+	if (volume && !json_object_get(j_get(profile, "volumes"), volume))
+		return text("model_download: \"%s\" is not one of the profile's volumes", volume);
 	J_FOREACH(backend, j_get(profile, "backends"))
 		if (profile_backend(profile, j_str(backend, "name")) != backend)
 			return text("backends: %s is listed twice", j_str(backend, "name"));
@@ -104,7 +127,8 @@ static const char *check_sense(const json_t *profile)
 		if (j_is(fault, "status", "fail") && !j_true(fault, "confirmed"))
 			return text("faults: %s is unconfirmed, so it may warn but not fail",
 				    j_str(fault, "id"));
-	return check_placeholders(profile, profile);
+	return either(check_placeholders(profile, profile, PLACEHOLDERS),
+		      check_speech(j_get(profile, "speech")));
 }
 
 const char *profile_complete(json_t *profile)
@@ -120,10 +144,10 @@ const char *profile_complete(json_t *profile)
 	FOREACH_ROW(table, added_to)
 		json_array_extend(j_get(profile, *table), j_get(profile_built_in(parent), *table));
 	inherit(profile, profile_built_in(parent));
-	return check_sense(profile);
+	return check_consistency(profile);
 }
 
-/* Moves the name past the default registry, and returns its length without the tag and digest. */
+/* Skips a leading "docker.io/", and returns the length of the rest without tag and digest. */
 static size_t repository_length(const char **image)
 {
 	const char *name = *image = either(startswith(*image, "docker.io/"), *image);
@@ -178,6 +202,16 @@ json_t *profile_of_module(const char *module)
 		J_FOREACH(words, j_get(profile_built_in(name), "args"))
 			if (streq(j_at(words, 0), "-m") && streq(j_at(words, 1), module))
 				return profile_built_in(name);
+	return NULL;
+}
+
+json_t *profile_recognized_by(const char *description)
+{
+	json_auto_t *names = description ? profile_names() : NULL;
+
+	J_FOREACH_STR(name, names)
+		if (in_globs(j_str(profile_built_in(name), "recognized_by"), description))
+			return profile_built_in(name);
 	return NULL;
 }
 
@@ -240,7 +274,7 @@ json_t *profile_program_words(const json_t *profile)
 
 	json_object_foreach(j_get(profile, "newer_options"), option, unused)
 		j_add_str(words, option);
-	/* The options that all builds have tell the engine from a script that starts it. */
+	/* Options that every build has distinguish the engine's binary from a wrapper script. */
 	J_FOREACH(group, j_at(words, 0) ? j_get(profile, "args") : NULL)
 		if (startswith(j_at(group, 0), "--"))
 			j_add_once(words, j_at(group, 0));

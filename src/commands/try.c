@@ -196,6 +196,7 @@ static int run_try(struct request *given)
 	struct servers servers = servers_from(request, profile, URL_TO_COME,
 					      endpoint_api_key(service_definition(service)));
 
+	servers_use_mounted_voice(&servers, service_definition(service));
 	if (!plan.named)
 		trial_drop_recommendation(&plan);
 	trial_adopt_prediction(&plan, service);

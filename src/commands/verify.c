@@ -162,6 +162,7 @@ static int run_verify(struct request *request)
 	struct servers servers = servers_from(request, profile, endpoint_url(container, port),
 					      endpoint_api_key(container));
 
+	servers_use_mounted_voice(&servers, container);
 	if (!plan.named)
 		trial_drop_recommendation(&plan);
 	j_set_bool(plan.observations, "unit_passes_devices", container_passes_devices(container));

@@ -4,9 +4,11 @@
 
 #include "lib/file.h"
 #include "lib/net/http.h"
+#include "lib/net/speech-request.h"
 #include "lib/pool.h"
 #include "probes/live/api-detection.h"
 #include "rules/plan/profile.h"
+#include "rules/container/runtime.h"
 
 #define DEFAULT_RUNS 4
 /*
@@ -183,9 +185,9 @@ static void check_route(const struct request *request, const json_t *route, cons
 	if (!route)
 		die("--url: the profile of %s has no \"speech\" route; try --engine generic",
 		    engine);
-	if (request->voice && http && !j_get(route, "keys.voice"))
+	if (request->voice && http && !speech_request_takes(route, "voice"))
 		die("--voice: a request to %s has no field for a voice", engine);
-	if (request->speech_model && !(http && j_get(route, "keys.model")))
+	if (request->speech_model && !(http && speech_request_takes(route, "model")))
 		die("--speech-model: a request to %s has no field for a model",
 		    http ? engine : "a Wyoming server");
 }
@@ -293,6 +295,21 @@ struct servers servers_from(const struct request *request, json_t *profile, cons
 	if (request->keep_audio)
 		prepare_keeping(&servers, request->keep_audio);
 	return servers;
+}
+
+void servers_use_mounted_voice(struct servers *servers, const struct container *container)
+{
+	struct speech *engine = &servers->engine;
+	const char *globs = j_str(engine->route, "voice_file");
+
+	if (!container || !globs)
+		return;
+	/* The copy of a planned service without a container runs without the bind mounts. */
+	bool mounted = container->runtime->containers || container->source.document;
+
+	FOREACH_ITEM(mount, container->mounts)
+		if (!engine->voice && in_globs(globs, mount->target))
+			engine->voice = mounted ? mount->target : mount->host_path;
 }
 
 const char *servers_load(const struct servers *servers)

@@ -3,6 +3,7 @@
 
 #include "probes/live/llm-timing.h"
 #include "probes/live/transcriber.h"
+#include "rules/container/container.h"
 #include "rules/plan/request.h"
 #include "src/options.h"
 
@@ -24,6 +25,12 @@ struct servers {
  */
 struct servers servers_from(const struct request *request, json_t *profile, const char *published,
 			    const char *unit_key);
+
+/*
+ * Without --voice, uses a mounted file that matches the route's "voice_file" as the voice. This is
+ * for engines that need a recording in every request. `container` may be NULL.
+ */
+void servers_use_mounted_voice(struct servers *servers, const struct container *container);
 
 /* Returns NULL, or why a library that the engine, reference or neighbor needs cannot be loaded. */
 const char *servers_load(const struct servers *servers);

@@ -87,6 +87,12 @@ static bool is_meant_for_engine(const struct container *container, int64_t port)
 		in_words(USUAL_SERVER_PORTS, text("%lld", (long long)published->container_port)));
 }
 
+/* The image may be run only for its web interface, which is no fault. */
+static bool is_web_ui_port(const json_t *profile, int64_t port)
+{
+	return j_find_int(j_get(profile, "web_ui_ports"), "", port);
+}
+
 static void judge_listener(const struct service *service, struct findings *out)
 {
 	const struct container *container = service_definition(service);
@@ -100,6 +106,7 @@ static void judge_listener(const struct service *service, struct findings *out)
 
 	FOREACH_ITEM(published, container->ports)
 		if (port < 0 || published->container_port < 0 ||
+		    is_web_ui_port(service->profile, published->container_port) ||
 		    j_has(exposed, text("%lld/tcp", (long long)published->container_port)) ||
 		    (published->container_port <= port &&
 		     port <= published->container_port + published->last_host_port -
