@@ -57,6 +57,7 @@ const struct option_row container_options[] = {
 	{ "arg", OPTION_LIST(arg), "WORD", "append a word to the engine's command line" },
 	{ "entrypoint", OPTION_TEXT(entrypoint), "PATH",
 	  "the server's path, in the image or on the host" },
+	{ "workdir", OPTION_TEXT(workdir), "DIR", "the working directory, with --runtime none" },
 	{ "volume", OPTION_LIST(volume), "SOURCE:TARGET[:OPTIONS]", "add a mount" },
 	{ "env", OPTION_LIST(env), "NAME=VALUE", "set an environment variable" },
 	{ "env-file", OPTION_LIST(env_file), "FILE",

@@ -164,6 +164,7 @@ struct launch launch_as_child(const struct copy_site *site)
 	const struct container *container = site->binding->container;
 	const char *directory =
 		unit_value(container->source.document, "Service", "WorkingDirectory");
+	const struct setting *planned_directory = container_option(container, "workdir");
 	struct launch launch = begin(site->binding);
 	const char *name;
 	json_t *value;
@@ -172,6 +173,8 @@ struct launch launch_as_child(const struct copy_site *site)
 	launch.directory = directory ? unit_expand(container->source.document,
 						   site->binding->host->service, directory) :
 				       "/";
+	if (planned_directory && planned_directory->value)
+		launch.directory = planned_directory->value;
 	json_object_foreach(launch.variables, name, value)
 		json_string_set(value, copy_relocate(site, either(j_str(value, ""), "")));
 	j_add_str(launch.words, container->entrypoint.value);

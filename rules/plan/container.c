@@ -11,6 +11,7 @@
 #include "rules/framework/assess.h"
 #include "rules/framework/wheels.h"
 #include "rules/migration/kept.h"
+#include "rules/plan/no-container.h"
 #include "rules/plan/placeholders.h"
 #include "rules/plan/planner.h"
 #include "rules/plan/profile.h"
@@ -179,19 +180,26 @@ static bool is_mounted(const struct container *container, const char *target)
 	return false;
 }
 
+static void add_profile_volumes(struct planner *p, json_t *volumes)
+{
+	const char *name;
+	json_t *path;
+
+	json_object_foreach(volumes, name, path)
+		if (!is_mounted(p->container, j_str(path, "")))
+			add_own_volume(p, name, j_str(path, ""));
+}
+
 static void add_mounts(struct planner *p)
 {
 	const struct plan *plan = p->plan;
 	json_auto_t *config = plan_config(plan);
-	const char *name;
-	json_t *path;
 
 	add_models(p);
 	J_FOREACH_STR(volume, plan->request->volume)
 		container_add_volume(p->container, planned(volume));
-	json_object_foreach(j_get(plan->profile, "volumes"), name, path)
-		if (!is_mounted(p->container, j_str(path, "")))
-			add_own_volume(p, name, j_str(path, ""));
+	add_profile_volumes(p, j_get(plan->profile, "volumes"));
+	add_profile_volumes(p, j_get(no_container_settings(plan), "volumes"));
 	if (j_get(plan->profile, "shared_memory") && plan->host.runtime->containers &&
 	    !p->container->shared_memory.value)
 		p->container->shared_memory = planned(
@@ -264,6 +272,26 @@ static bool is_rootless_on_loopback(const struct plan *plan)
 	       in_globs("127.*,::1", either(request->listen, DEFAULT_LISTEN));
 }
 
+/*
+ * Returns the profile's "model_download" object, or NULL if the user manages the models: by an own
+ * command line, by an own mount in place of the models' volume, or in a migrated service.
+ */
+static const json_t *model_download(const struct plan *plan)
+{
+	const struct request *request = plan->request;
+	const json_t *download = j_get(plan->profile, "model_download");
+	const char *target = json_string_value(
+		json_object_get(j_get(plan->profile, "volumes"), j_show(download, "volume")));
+	struct container given = { .runtime = plan->host.runtime, .format = plan_format(plan) };
+
+	if (!target || request->exec || request->kept ||
+	    (request->entrypoint && plan->host.runtime->containers))
+		return NULL;
+	J_FOREACH_STR(volume, request->volume)
+		container_add_volume(&given, planned(volume));
+	return is_mounted(&given, target) ? NULL : download;
+}
+
 static void add_environment(struct planner *p)
 {
 	const struct plan *plan = p->plan;
@@ -280,6 +308,8 @@ static void add_environment(struct planner *p)
 	if (plan_uses(plan, "hip"))
 		add_rocm(p);
 	add_profile_variables(p, j_get(plan->profile, "env"));
+	add_profile_variables(p, j_get(model_download(plan), "env"));
+	add_profile_variables(p, j_get(no_container_settings(plan), "env"));
 	if (is_rootless_on_loopback(plan))
 		add_profile_variables(p, j_get(plan->profile, "loopback_env"));
 	add_profile_variables(p, j_get(profile_backend(plan->profile, plan_backend(plan)), "env"));
@@ -340,10 +370,20 @@ static void add_arguments(struct planner *p, const json_t *groups)
 	}
 }
 
+static const json_t *profile_arguments(const struct plan *plan)
+{
+	const json_t *replacement = plan->host.runtime->containers ?
+					    j_get(model_download(plan), "args") :
+					    no_container_arguments(plan);
+
+	return replacement ?: j_get(plan->profile, "args");
+}
+
 static void add_command(struct planner *p)
 {
 	const struct plan *plan = p->plan;
-	const char *entrypoint = plan->request->entrypoint;
+	const char *entrypoint = no_container_program(plan),
+		   *directory = no_container_directory(plan);
 
 	if (plan->request->exec) {
 		json_auto_t *words = shell_split(plan->request->exec);
@@ -356,13 +396,16 @@ static void add_command(struct planner *p)
 	} else {
 		if (plan->host.runtime->containers)
 			entrypoint = either(entrypoint, j_str(plan->profile, "entrypoint"));
-		add_arguments(p, j_get(plan->profile, "args"));
+		add_arguments(p, profile_arguments(plan));
 		add_arguments(p, j_get(profile_backend(plan->profile, plan_backend(plan)), "args"));
 	}
 	add_words(p, plan->request->arg);
 	if (plan->host.runtime->containers)
 		p->container->image = planned(plan_image(plan));
 	p->container->entrypoint = planned(entrypoint);
+	if (directory)
+		LIST_APPEND(p->container->options, POOL_NEW(struct run_setting, .option = "workdir",
+							    .setting = planned(directory)));
 }
 
 static void add_network(struct planner *p)

@@ -1,5 +1,6 @@
 #include "rules/plan/placeholders.h"
 
+#include "rules/plan/no-container.h"
 #include "rules/plan/profile.h"
 
 int64_t plan_host_port(const struct plan *plan)
@@ -15,11 +16,21 @@ static bool keeps_usual_port(const struct plan *plan)
 	       !plan->request->network && !plan->request->exec;
 }
 
+static bool has_fixed_port(const struct plan *plan)
+{
+	return j_true(plan->profile, "fixed_port") && !no_container_arguments(plan);
+}
+
+bool plan_listens_everywhere(const struct plan *plan)
+{
+	return (!plan->host.runtime->containers || streq(plan->request->network, "host")) &&
+	       (has_fixed_port(plan) || j_true(plan->profile, "listens_everywhere"));
+}
+
 int64_t plan_engine_port(const struct plan *plan)
 {
-	return j_true(plan->profile, "fixed_port") || keeps_usual_port(plan) ?
-		       j_int(plan->profile, "port") :
-		       plan_host_port(plan);
+	return has_fixed_port(plan) || keeps_usual_port(plan) ? j_int(plan->profile, "port") :
+								plan_host_port(plan);
 }
 
 const char *plan_path(const struct plan *plan, const char *path)

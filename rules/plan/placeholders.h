@@ -28,3 +28,7 @@ const char *plan_model_name(const struct plan *plan, const json_t *role);
 /* The port on the host, and the one that the engine listens on. */
 int64_t plan_host_port(const struct plan *plan);
 int64_t plan_engine_port(const struct plan *plan);
+
+/* True if the engine is on the host's network and ignores --listen, so it is open to other hosts.
+ */
+bool plan_listens_everywhere(const struct plan *plan);

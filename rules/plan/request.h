@@ -25,7 +25,7 @@ struct request {
 	bool no_container;
 
 	/* Its container. */
-	const char *image, *base, *listen, *exec, *entrypoint, *network, *self_path;
+	const char *image, *base, *listen, *exec, *entrypoint, *workdir, *network, *self_path;
 	int64_t port;
 	const char *default_voice; /* This is --voice, except in verify and try. */
 	json_t *arg, *volume, *env, *env_file, *after, *publish;

@@ -6,6 +6,7 @@
 #include "rules/judge.h"
 #include "rules/plan/build.h"
 #include "rules/plan/container.h"
+#include "rules/plan/placeholders.h"
 #include "src/commands/commands.h"
 #include "src/output/output.h"
 #include "src/output/report-text.h"
@@ -176,10 +177,9 @@ static void print_warnings(const struct plan *plan, const json_t *values)
 	if (in_words(UNIT_PARTS, part) && j_true(values, "exec_missing"))
 		notice("warning: %s has no default command line; give one with --exec",
 		       plan_engine(plan));
-	if (in_words(UNIT_PARTS, part) && j_true(plan->profile, "fixed_port") &&
-	    (streq(plan->request->network, "host") || !plan->host.runtime->containers))
-		notice("warning: on the host's network, %s listens on every address, at port %s",
-		       plan_engine(plan), j_show(plan->profile, "port"));
+	if (in_words(UNIT_PARTS, part) && plan_listens_everywhere(plan))
+		notice("warning: on the host's network, %s listens on every address, at port %lld",
+		       plan_engine(plan), (long long)plan_engine_port(plan));
 	if (in_words("quadlet service dropin", part) && !plan->request->self_path &&
 	    !j_get(plan->host.census, "host.tool_path"))
 		notice("warning: the unit's ExecStartPre= check expects this program at " DEFAULT_SELF_PATH
