@@ -1,12 +1,15 @@
 /* From a plan to the words that go into the templates. */
 #include "src/writers/values.h"
 
+#include "lib/file.h"
 #include "rules/container/format.h"
 #include "rules/plan/build.h"
 #include "rules/plan/container.h"
+#include "rules/plan/no-container.h"
 #include "rules/plan/placeholders.h"
 #include "rules/plan/secrets.h"
 #include "src/saved/record.h"
+#include "src/writers/clients.h"
 #include "src/writers/directory.h"
 #include "src/writers/secrets.h"
 #include "src/writers/udev.h"
@@ -16,6 +19,26 @@ static void check_program(const char *path)
 	if (*path != '/' || strpbrk(path, "$\"'\\"))
 		die("systemd cannot start \"%s\": it must be an absolute path with no $, quote or backslash",
 		    path);
+}
+
+static void check_working_directory(const struct plan *plan)
+{
+	const struct request *request = plan->request;
+	const char *directory = no_container_directory(plan);
+	const char *file = j_str(no_container_settings(plan), "source_file");
+
+	if (request->workdir && plan->host.runtime->containers)
+		die("--workdir needs --runtime none; in a container, the image sets the working directory");
+	if (!directory)
+		return;
+	if (*directory != '/' || strpbrk(directory, "$\"'\\"))
+		die("--workdir: \"%s\" must be an absolute path with no $, quote or backslash",
+		    directory);
+	/* The engine may be installed later, or on another host. */
+	if (file && !request->census && !request->force && path_exists(directory) &&
+	    !path_exists(text("%s/%s", directory, file)))
+		die("%s runs from its source tree, but %s has no %s; name the source tree with --workdir",
+		    plan_engine(plan), directory, file);
 }
 
 static const struct container *writable_container(const struct plan *plan)
@@ -28,6 +51,7 @@ static const struct container *writable_container(const struct plan *plan)
 	check_program(container->gate->program);
 	if (!plan->host.runtime->containers && container->entrypoint.value)
 		check_program(container->entrypoint.value);
+	check_working_directory(plan);
 	return container;
 }
 
@@ -190,6 +214,7 @@ json_t *template_values(const struct plan *plan)
 	json_t *config = plan_config(plan);
 
 	j_set_str(values, "unit", plan->unit);
+	j_set_str(values, "workdir", no_container_directory(plan));
 	j_set_str(values, "user", plan->host.user);
 	j_set_bool(values, "user_manager", host_has_user_manager(&plan->host));
 	j_set_str(values, "runtime",
@@ -212,6 +237,7 @@ json_t *template_values(const struct plan *plan)
 			j_set_null(values, "entrypoint");
 	}
 	add_gaps(values, plan, container);
+	clients_add_values(values, plan, container);
 	add_build(values, plan);
 	add_file_names(values, plan);
 	add_private_files(values, plan, container);

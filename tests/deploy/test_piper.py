@@ -105,5 +105,6 @@ def test_only_listen_opens_it_to_other_machines(machine):
     assert refused.returncode == 1 and "refused" in refused.stdout
 
     assert "no authentication" in generate(machine, f"--model {VOICE} --listen 0.0.0.0").stderr
-    assert "Restarting" in assert_speaks(machine, "tts/install.sh --start", "tts")
+    said = assert_speaks(machine, "tts/install.sh --start --max-rtf 1000", "tts")
+    assert "Restarting" in said and "and port 10200" in said and "loopback only" not in said
     assert verify(machine, url)["verify.speech"]["status"] == "pass"
