@@ -41,7 +41,8 @@ void http_start_upload(struct exchange *exchange, const json_t *fields, const ch
 /* Waits for `events` on a descriptor as poll() does, while HTTP requests keep making progress. */
 void http_poll_beside(int fd, short events, double seconds);
 
-/* Sends a GET request and returns the reply as new JSON. On failure, returns NULL and the reason.
+/*
+ * Sends a GET request and returns the reply as new JSON. On failure, returns NULL and the reason.
  */
 json_t *http_get_json(const struct server *server, const char *path, const char **ret_problem);
 

@@ -64,7 +64,8 @@ bool api_lacks_route(const struct exchange *refused)
 	if (refused->status != HTTP_NOT_FOUND)
 		return http_route_missing(refused) || refused->status == HTTP_NOT_IMPLEMENTED;
 
-	/* A missing model gives 404 too, but then the endpoint exists and answers a GET with 405.
+	/*
+	 * A missing model gives 404 too, but then the endpoint exists and answers a GET with 405.
 	 */
 	_cleanup_exchange_ struct exchange e = { refused->server, refused->path, refused->path,
 						 DOCUMENT_REPLY_MAX };

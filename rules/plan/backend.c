@@ -101,7 +101,7 @@ const char *backend_obstacle(const struct backend *backend, const json_t *device
 
 	J_FOREACH_STR(type, types)
 		if (!node_type_named(type)->on_demand && !node_of_any(device, type))
-			return text("it has no %s node", type);
+			return text("it has no %s device node", type);
 	return NULL;
 }
 
@@ -109,9 +109,9 @@ const char *backend_unsupported(const struct backend *backend, const json_t *dev
 {
 	if (j_get(device, "mig.instances") && j_count(device, "mig.instances") == 0)
 		return "it is in MIG mode and has no instance; create one with nvidia-smi mig";
-	/* Of several sleeping NVIDIA GPUs, none can be told from the others. */
+	/* With several suspended NVIDIA GPUs, it is unknown which device node belongs to which. */
 	if (device_asleep(device) && j_is(device, "driver", "nvidia") &&
 	    !device_node(device, "nvidia"))
-		return "it is asleep, so its node is unknown; name it with --device, or give --wake";
+		return "it is asleep, so its device node is unknown; name it with --device, or give --wake";
 	return backend_is(backend, "vulkan") ? device_vulkan_obstacle(device) : NULL;
 }

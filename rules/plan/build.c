@@ -9,17 +9,19 @@
 
 static const struct toolkit {
 	const char *backend;
-	const char *bases; /* Those that have the toolkit already. */
-	const char *note;  /* For any other base. */
+	const char *bases; /* Globs for the base images that contain the toolkit. */
+	const char *note;  /* Advice to print for any other base image. */
 	const char *option;
 } toolkits[] = {
-	/* A container build has no libcuda.so.1, which ggml's library needs and CDI brings later.
+	/*
+	 * ggml links against libcuda.so.1, which is missing during the build. CDI mounts it at run
+	 * time.
 	 */
 	{ "cuda", "*cuda*",
-	  "The base's own CUDA packages may be in a non-free section; an nvidia/cuda base needs none.",
+	  "The base image's CUDA packages may be in a non-free section; an nvidia/cuda base needs none.",
 	  "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined" },
 	{ "hip", "*rocm*",
-	  "ggml needs ROCm 6.1 or later, with this GPU's target. Where the base's is older, use a base that has ROCm." },
+	  "ggml needs ROCm 6.1 or later, with this GPU's target. If the base image's ROCm is older, use a ROCm base image." },
 	{ "hexagon", NULL,
 	  "Put the Hexagon SDK in /opt/hexagon-sdk. The image needs libcdsprpc.so and the libggml-htp libraries." },
 	{ "rknn", NULL,
@@ -82,7 +84,7 @@ static json_t *package_sets(const struct plan *plan, json_t *build)
 		}
 	if (!in_base)
 		j_add_str(sets, plan_backend(plan));
-	/* CDI brings NVIDIA's driver, but not the libraries that it loads. */
+	/* CDI mounts NVIDIA's driver, but not the system libraries that the driver loads. */
 	if (plan_uses(plan, "vulkan"))
 		j_add_str(sets, device_vulkan_packages(plan->device));
 	json_array_extend(sets, j_get(plan->profile, "build.needs"));

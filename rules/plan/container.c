@@ -18,7 +18,7 @@
 #include "rules/plan/secrets.h"
 
 #define XRT_HOME "/opt/xilinx/xrt"
-/* Whichever user an image has may write there, and so in a volume that is made from it. */
+/* Any user can write to /var/tmp, and a volume that is mounted there inherits that mode. */
 #define MIOPEN_HOME "/var/tmp"
 
 /* systemd would escape a - or . in the name of the link's device unit. */
@@ -159,7 +159,7 @@ static void add_models(struct planner *p)
 
 	J_FOREACH(model, plan->models)
 		add_model(p, model);
-	/* Whoever writes the command line and mounts things has seen to the models. */
+	/* With --exec and mounts or ports of their own, the user provides the models. */
 	if (plan->request->exec &&
 	    (plan->request->volume || plan->request->publish || plan->request->kept))
 		return;
@@ -241,7 +241,10 @@ static void add_xrt(struct planner *p, const json_t *xrt)
 		text("%s%s", home, either(startswith(j_str(xrt, "library_dir"), prefix), "/lib")));
 }
 
-/* MIOpen would search for kernels at each new length of text, and again after each start. */
+/*
+ * Without a fast find mode and a persistent cache, MIOpen searches for kernels for each new text
+ * length, and again after each restart.
+ */
 static void add_rocm(struct planner *p)
 {
 	const struct plan *plan = p->plan;
@@ -261,7 +264,7 @@ static void add_rocm(struct planner *p)
 
 /*
  * Rootless Podman copies the host's addresses into the container, although other machines can reach
- * that only through its published ports.
+ * the container only through its published ports.
  */
 static bool is_rootless_on_loopback(const struct plan *plan)
 {
@@ -273,8 +276,8 @@ static bool is_rootless_on_loopback(const struct plan *plan)
 }
 
 /*
- * Returns the profile's "model_download" object, or NULL if the user manages the models: by an own
- * command line, by an own mount in place of the models' volume, or in a migrated service.
+ * Returns the profile's "model_download" object, or NULL if the user manages the models: with
+ * --exec, with a mount in place of the models' volume, or in a migrated service.
  */
 static const json_t *model_download(const struct plan *plan)
 {
@@ -297,8 +300,9 @@ static void add_environment(struct planner *p)
 	const struct plan *plan = p->plan;
 
 	/*
-	 * Unlike the ways to choose a device, this fails closed, and hides software drivers. A
-	 * loader before 1.3.234 ignores it, which the gate and passing a single node make harmless.
+	 * Unlike the variables that select a device, VK_LOADER_DRIVERS_SELECT has no fallback, and
+	 * hides software drivers. Loaders before 1.3.234 ignore it. That is harmless, because the
+	 * gate runs first and only one device node is passed.
 	 */
 	if (plan_uses(plan, "vulkan"))
 		planner_add_variable(p, "VK_LOADER_DRIVERS_SELECT",
@@ -321,7 +325,7 @@ static void add_environment(struct planner *p)
 	}
 }
 
-/* Without a container, the folders that a profile names lie elsewhere. */
+/* Without a container, translates a path in a volume or under /models to its path on the host. */
 static const char *on_the_host(const struct planner *p, const char *word)
 {
 	const char *folder = text("%s/", word);
@@ -355,7 +359,7 @@ static void add_words(struct planner *p, const json_t *words)
 	}
 }
 
-/* A group, such as an option and its value, goes in whole or not at all. */
+/* Each group of words, such as an option and its value, is added completely or not at all. */
 static void add_arguments(struct planner *p, const json_t *groups)
 {
 	J_FOREACH(group, groups) {
@@ -427,7 +431,7 @@ static void add_network(struct planner *p)
 			     .container_port = plan_engine_port(plan)));
 }
 
-/* The first path or CDI name that should lead to the device alone. */
+/* Returns the first device path or CDI name that the container is given, ignoring wildcards. */
 static const char *passed_name(const struct container *container)
 {
 	FOREACH_ITEM(mapping, container->devices)
@@ -436,7 +440,10 @@ static const char *passed_name(const struct container *container)
 	return NULL;
 }
 
-/* The gate names no file, so that nothing but the host can keep the engine from starting. */
+/*
+ * The gate refers to no profile or model file, so that only the state of the host can block a
+ * start.
+ */
 static void add_gate(struct planner *p)
 {
 	const struct plan *plan = p->plan;

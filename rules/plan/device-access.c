@@ -1,4 +1,4 @@
-/* How the planned container gets its device, and the right to open it. */
+/* Passes the device to the planned container, and chooses the user and groups that may open it. */
 #include "rules/container/cdi.h"
 #include "rules/container/format.h"
 #include "rules/container/gpu-request.h"
@@ -29,7 +29,7 @@ static void add_nodes(struct planner *p)
 		add_device(p, j_show(node, "path"));
 }
 
-/* Only the numbered nodes need another name. */
+/* Only numbered nodes such as renderD128 can change their name, so only they use the symlink. */
 static void add_linked_device(struct planner *p, const char *link)
 {
 	const struct plan *plan = p->plan;
@@ -43,7 +43,10 @@ static void add_linked_device(struct planner *p, const char *link)
 	p->container->device_unit = link_device_unit(link);
 }
 
-/* A class covers the node under any number, and then CUDA is held to the one GPU by its UUID. */
+/*
+ * A device class allows the node whatever its number. CUDA_VISIBLE_DEVICES then restricts CUDA to
+ * the one GPU.
+ */
 static void add_nvidia_to_service(struct planner *p)
 {
 	const struct plan *plan = p->plan;
@@ -86,14 +89,14 @@ static void add_nvidia(struct planner *p)
 	const char *name = cdi_name(&plan->host, plan->device);
 	enum nvidia_way way = nvidia_way(&plan->host, plan->device, plan_uses(plan, "vulkan"));
 
-	/* A gate does not ask the daemon, and goes by what its unit passes. */
+	/* The gate does not query the daemon, so it relies on the value of --passes. */
 	if (way != NVIDIA_BY_CDI && !is_cdi_name(plan->request->passes))
 		add_nvidia_request(p, way);
 	else if (name)
 		add_device(p, name);
 	else
 		p->problem = text(
-			"%s has no known UUID and is in no CDI spec, so it cannot be told from the other NVIDIA GPUs",
+			"%s has no known UUID and is in no CDI spec, so it cannot be distinguished from the other NVIDIA GPUs",
 			device_label(plan->device));
 }
 
@@ -116,7 +119,10 @@ static bool is_open_to_all(const json_t *node)
 	return permission_granted(node, &(struct credentials){ UNKNOWN, UNKNOWN }, "rw");
 }
 
-/* A service that names no account gets one of its own, unless a node opens only for root. */
+/*
+ * A service without an account gets DynamicUser=, unless only root can open one of the device
+ * nodes.
+ */
 static void add_service_identity(struct planner *p)
 {
 	json_auto_t *groups = json_array();
@@ -150,7 +156,7 @@ static void add_container_identity(struct planner *p)
 			j_add_str(groups, KEEP_GROUPS);
 	}
 	J_FOREACH(node, plan->nodes) {
-		/* With no user namespace, the host's group ids hold inside. */
+		/* Without a user namespace, group ids are the same as on the host. */
 		if (!host->user && (non_root || host->runtime->daemon) &&
 		    permission_group_serves(node))
 			j_add_once(groups, j_show(node, "gid"));
@@ -160,7 +166,7 @@ static void add_container_identity(struct planner *p)
 	}
 	J_FOREACH_STR(group, groups)
 		container_add_group(p->container, planned(group));
-	/* An ACL names the account, which is the container's root. */
+	/* The ACL is for the service's account, which is mapped to root in the container. */
 	if (non_root && streq(plan->access, "acl"))
 		p->container->user = planned("0");
 }

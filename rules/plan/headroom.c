@@ -2,13 +2,16 @@
 
 #include "lib/census/census.h"
 
-/* What a redeploy gives back, since the running engine stops before the new one starts. */
+/*
+ * Memory of the running engine. It counts as free, since that engine stops before the new one
+ * starts.
+ */
 struct own_memory {
 	int64_t gtt, vram, host;
 	int64_t memory_max;
 };
 
-/* This goes by the cgroup, because another account may have a unit of the same name. */
+/* Compares cgroups and not unit names, because another account may have a unit of the same name. */
 static bool belongs_to(const json_t *tenant, const json_t *unit)
 {
 	return j_get(unit, "cgroup") && startswith(text("%s/", j_show(tenant, "cgroup")),
@@ -31,7 +34,7 @@ static struct own_memory own_memory_of(const struct placement *place)
 	return own;
 }
 
-/* The sum of a figure over the tenants that are not the unit's own. */
+/* Returns the sum of `key` over the device's processes (tenants) that are outside the unit. */
 static int64_t held_by_others(const struct placement *place, const char *key)
 {
 	const json_t *unit = place->running;
@@ -48,7 +51,7 @@ static int64_t room_left(int64_t total, int64_t used, int64_t own)
 	return total < 0 || used < 0 ? UNKNOWN : max64(total - max64(used - own, 0), 0);
 }
 
-/* Unlike add_known(), this is unknown when the first part is. */
+/* Adds two sizes. Unlike with add_known(), the sum is unknown if `bytes` is unknown. */
 static int64_t plus(int64_t bytes, int64_t more)
 {
 	return bytes < 0 ? UNKNOWN : add_known(bytes, more);
@@ -96,7 +99,7 @@ static int64_t free_gtt(const struct placement *place, const struct own_memory *
 			 j_int(place->device, "memory.gtt_used_bytes"), own->gtt);
 }
 
-/* The sum of a figure over the Vulkan heaps that a model can go in. */
+/* Returns the sum of `key` over the Vulkan heaps that can hold a model. */
 static int64_t sum_of_heaps(const json_t *device, const char *key)
 {
 	int64_t sum = UNKNOWN;
@@ -124,7 +127,7 @@ static int64_t vulkan_budget(const struct placement *place, const struct own_mem
 	return budget + own->vram + own->gtt;
 }
 
-/* The headroom of anything that lives in RAM alone. The other cases start from it. */
+/* Returns the headroom in system RAM. The limit_*() functions then adjust it for the device. */
 static struct headroom room_in_ram(const struct placement *place, const struct own_memory *own)
 {
 	const json_t *memory = j_get(place->census, "host.memory");
@@ -155,7 +158,10 @@ static void limit_cpu(struct headroom *room, const json_t *service, const struct
 		room->hard_limit_bytes = room->bytes;
 }
 
-/* HIP allocates from one pool, which is the carve-out or GTT. The pool's size tells which. */
+/*
+ * HIP allocates from one pool, either the reserved VRAM (carve-out) or GTT. The pool's size shows
+ * which.
+ */
 static void limit_hip_on_apu(struct headroom *room, const json_t *device, int64_t carve_out)
 {
 	int64_t pool = j_int(device, "memory.kfd_pool_bytes");
@@ -200,7 +206,7 @@ static bool sees_every_tenant(struct headroom *room, const struct placement *pla
 	return j_true(place->census, "tenants.complete");
 }
 
-/* Where the driver does not say how much is in use, the tenants' own figures are summed. */
+/* For drivers that do not report the VRAM in use, adds up the use of each process. */
 static void limit_by_tenants(struct headroom *room, const struct placement *place, int64_t total)
 {
 	bool counted = j_count(place->device, "tenants") == 0;
@@ -226,7 +232,10 @@ static void limit_radeon(struct headroom *room, const struct placement *place,
 	} else if (device_asleep(place->device) && !sees_every_tenant(room, place)) {
 		room->bytes = UNKNOWN;
 	} else {
-		/* A card empties its VRAM to suspend. Each tenant's part returns when it works. */
+		/*
+		 * A suspended card has evicted its VRAM. Each process gets its part back when it
+		 * next uses the GPU.
+		 */
 		room->bytes = room_left(whole_card, held_by_others(place, "evicted_vram_bytes"), 0);
 	}
 }
@@ -260,7 +269,7 @@ static void limit_mig(struct headroom *room, const struct placement *place)
 	}
 }
 
-/* Without privilege, i915 calls all VRAM free, and the Vulkan budget repeats that. */
+/* To unprivileged users, i915 reports all VRAM as free, and so does the Vulkan budget. */
 static bool hides_its_use(const json_t *device)
 {
 	if (j_get(device, "memory.vram_used_bytes"))
@@ -290,7 +299,7 @@ static void limit_discrete(struct headroom *room, const struct placement *place,
 	} else if (j_is(device, "driver", "amdgpu")) {
 		limit_radeon(room, place, own);
 	} else if (j_is(device, "driver", "nvidia")) {
-		/* Intel's drivers and Windows page VRAM out to make room. This one does not. */
+		/* Intel's drivers and Windows page VRAM out to make room. NVIDIA's does not. */
 		room->hard_limit_bytes = room->bytes;
 	}
 }
@@ -309,7 +318,7 @@ struct headroom headroom_of(const struct placement *place)
 		room.bytes = room.capacity_bytes = UNKNOWN;
 	else if (j_is(device, "driver", "amdgpu"))
 		limit_apu(&room, place, &own);
-	else if (is_nvidia(device)) /* CUDA has other programs swapped out to make room. */
+	else if (is_nvidia(device)) /* CUDA can force other programs into swap. */
 		room.hard_limit_bytes = UNKNOWN;
 
 	if (backend_is(place->backend, "vulkan"))

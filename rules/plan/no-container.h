@@ -12,7 +12,8 @@ const json_t *no_container_settings(const struct plan *plan);
 /* Returns the arguments that replace the profile's "args", or NULL. */
 const json_t *no_container_arguments(const struct plan *plan);
 
-/* Returns --entrypoint, or the Python interpreter next to it if it is a launcher such as uvicorn.
+/*
+ * Returns --entrypoint, or the Python interpreter next to it if it is a launcher such as uvicorn.
  */
 const char *no_container_program(const struct plan *plan);
 

@@ -8,8 +8,7 @@ int64_t plan_host_port(const struct plan *plan)
 	return plan->request->port ?: j_int(plan->profile, "port");
 }
 
-/* Whether only the published port moves, so that the image's health check still finds the engine.
- */
+/* True if --port changes only the published port, so that the image's health check still works. */
 static bool keeps_usual_port(const struct plan *plan)
 {
 	return j_true(plan->profile, "health_checks_port") && plan->host.runtime->containers &&
@@ -47,7 +46,10 @@ const char *plan_model_name(const struct plan *plan, const json_t *role)
 	return either(j_str(role, "example"), j_str(role, "role"));
 }
 
-/* In a network of its own the engine takes every address, and the published port limits it. */
+/*
+ * In its own network namespace the engine listens on all addresses. --listen applies to the
+ * published port.
+ */
 static const char *engine_address(const struct plan *plan)
 {
 	if (plan->host.runtime->containers && !streq(plan->request->network, "host"))
@@ -55,7 +57,9 @@ static const char *engine_address(const struct plan *plan)
 	return either(plan->request->listen, DEFAULT_LISTEN);
 }
 
-/* The voice that --voice names is one of the models, or else one that the engine downloads. */
+/*
+ * Returns the path of the model that --voice names, or else the name, for the engine to download.
+ */
 static const char *chosen_voice(const struct plan *plan)
 {
 	const char *voice = plan->request->default_voice;
@@ -110,7 +114,9 @@ const char *placeholders_fill(const char *word, const json_t *values)
 	return text("%s%s", done, word);
 }
 
-/* A member is left out if its placeholder has no value, and so is an object that this empties. */
+/*
+ * Omits each member whose placeholder has no value, and each object that becomes empty as a result.
+ */
 static json_t *filled_tree(json_t *tree, const json_t *values)
 {
 	if (json_is_string(tree))

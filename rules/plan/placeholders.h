@@ -1,4 +1,4 @@
-/* The {{placeholders}} of an engine's profile, filled in for a plan. */
+/* Fills in the {{placeholders}} of an engine's profile with the values of a plan. */
 #pragma once
 
 #include "rules/plan/plan.h"
@@ -10,25 +10,32 @@
 #define STATE_DIRECTORY "/var/lib/"
 #define DEFAULT_LISTEN "127.0.0.1"
 
-/* A new object with the value of each. */
+/* Returns a new object with the value of each placeholder, by name. */
 json_t *placeholder_values(const struct plan *plan);
 
-/* One word of a profile; NULL when a placeholder in it has no value. */
+/* Fills in one string of a profile. Returns NULL if one of its placeholders has no value. */
 const char *placeholders_fill(const char *word, const json_t *values);
 
-/* A new copy of the profile's "config" with every string filled in; NULL when it has none. */
+/* Returns a new, filled-in copy of the profile's "config", or NULL if there is none. */
 json_t *plan_config(const struct plan *plan);
 
-/* Where the engine finds a model or its configuration. A bare one gets them below /run. */
+/*
+ * Returns the path at which the engine sees a model or its configuration. Without a container, that
+ * is below /run/UNIT.
+ */
 const char *plan_path(const struct plan *plan, const char *path);
 
-/* The file name of the model that plays a role, or a stand-in where the role must be filled. */
+/*
+ * Returns the file name of the model for a role. If a required model was not given, returns an
+ * example name.
+ */
 const char *plan_model_name(const struct plan *plan, const json_t *role);
 
-/* The port on the host, and the one that the engine listens on. */
+/* Return the port that is published on the host, and the port that the engine listens on. */
 int64_t plan_host_port(const struct plan *plan);
 int64_t plan_engine_port(const struct plan *plan);
 
-/* True if the engine is on the host's network and ignores --listen, so it is open to other hosts.
+/*
+ * True if the engine is on the host's network and ignores --listen, so it is open to other hosts.
  */
 bool plan_listens_everywhere(const struct plan *plan);

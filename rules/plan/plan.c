@@ -61,7 +61,7 @@ bool plan_misses(const struct plan *plan, const struct candidate *candidate)
 	return !plan->request->device || candidate == plan->named;
 }
 
-/* Whether the engine would run from its published image, and that can use no accelerator. */
+/* True if the engine would run from its published image, and that image supports only the CPU. */
 static bool image_is_cpu_only(const struct plan *plan)
 {
 	return plan->host.runtime->containers && !plan->host.starting &&
@@ -74,7 +74,10 @@ static const char *find_obstacle(const struct plan *plan, const struct backend *
 {
 	const char *obstacle = backend_obstacle(backend, device);
 
-	/* The gate stops here, so that a unit that was generated with --force still starts. */
+	/*
+	 * The gate skips the remaining checks, so that a unit that was generated with --force still
+	 * starts.
+	 */
 	if (obstacle || plan->request->gate)
 		return obstacle;
 	J_FOREACH(fault, j_get(plan->profile, "faults"))
@@ -102,7 +105,10 @@ static struct need need_on(const struct plan *plan, const json_t *device,
 		need_of(plan->profile, backend ? backend->name : NULL, plan->models, plan->request);
 	double share = j_real(plan->profile, "card_share");
 
-	/* Such an engine claims a part of the whole card, whatever its model needs. */
+	/*
+	 * An engine with a "card_share" reserves that fraction of the VRAM, whatever its model
+	 * needs.
+	 */
 	if (share > 0 && plan->request->need < 0 && j_false(device, "integrated"))
 		need.bytes = max64(need.bytes,
 				   (int64_t)(share * j_real(device, "memory.vram_total_bytes")) /
@@ -161,7 +167,7 @@ static struct candidate consider(const struct plan *plan, const json_t *device)
 	return c;
 }
 
-/* A device that has room ranks above one whose room is unknown, and that above one with none. */
+/* Ranks a device: 2 if the engine fits, 1 if the free memory is unknown, 0 if it does not fit. */
 static int fit_rank(const struct plan *plan, const struct candidate *c)
 {
 	if (plan_fits(plan, c))
@@ -177,7 +183,9 @@ static int64_t backend_rank(const struct plan *plan, const struct candidate *c)
 	return 0;
 }
 
-/* In LXC, sysfs shows every device of the host, and only some have their node. */
+/*
+ * In LXC, sysfs shows every device of the host, but only some have a device node in the container.
+ */
 static bool has_node(const struct candidate *c)
 {
 	const json_t *node = device_compute_node(c->device);
@@ -185,7 +193,9 @@ static bool has_node(const struct candidate *c)
 	return !j_false(node, "present") || node_type_of(node)->on_demand;
 }
 
-/* A profile that says why it prefers a backend keeps that, unless only the other device keeps up.
+/*
+ * Positive if `a` is clearly faster than `b`, and negative if clearly slower. If the profile gives
+ * a reason for its preferred backend, speed counts only when just one device reaches real time.
  */
 static int speed_difference(const struct plan *plan, const struct candidate *a,
 			    const struct candidate *b)
@@ -259,7 +269,10 @@ static bool udev_manages(const json_t *node)
 	return node_type_of(node)->subsystem;
 }
 
-/* The kind of access that changes least. It does not depend on today's group members. */
+/*
+ * Returns the kind of access that changes the host least. The account's current groups are ignored,
+ * so that the result is stable.
+ */
 static const char *least_access(const struct plan *plan)
 {
 	struct identity plain = identity_of(&(struct container){ 0 }, plan->profile, &plan->host);
@@ -269,7 +282,10 @@ static const char *least_access(const struct plan *plan)
 	if (!plan->host.user)
 		return access;
 	J_FOREACH(node, plan->nodes) {
-		/* Access that an earlier rule of ours granted would end with that rule. */
+		/*
+		 * Keep the access that our earlier udev rule granted, since the new rule replaces
+		 * that one.
+		 */
 		if (in_words("acl world", j_str(node, "granted")))
 			return j_str(node, "granted");
 		if (j_get(node, "mode") && !permission_granted(node, &bare, "rw") &&
@@ -290,7 +306,7 @@ static void choose_access(struct plan *plan)
 	plan->access = streq(asked, "auto") ? least_access(plan) : asked;
 	if (!plan->device || (!plan->host.user && !streq(plan->access, "world")))
 		plan->access = "none";
-	/* A device that CDI passes gets no udev rule, which is what would open its nodes up. */
+	/* A device that CDI passes gets no udev rule, so nothing could set an ACL or a mode. */
 	if (device_cdi_kind(plan->device) && in_words("acl world", plan->access))
 		plan->access = least_access(plan);
 }
@@ -335,7 +351,7 @@ bool plan_force(struct plan *plan)
 		device = absent;
 		backend = backend ? backend : backend_by_name("vulkan");
 	}
-	/* A udev rule can wait for these to appear; nothing else can be named in advance. */
+	/* Only CDI devices, render nodes and accel nodes can be named before they exist. */
 	if (!device || !backend ||
 	    !(device_cdi_kind(device) || in_globs("render*,accel", backend->nodes)))
 		return false;

@@ -9,49 +9,49 @@
 #include "rules/plan/need.h"
 
 #define DEFAULT_UNIT "tts-engine"
-#define CPU_ONLY_IMAGE "the published image runs only on the CPU" /* a candidate's obstacle */
+#define CPU_ONLY_IMAGE "the published image runs only on the CPU" /* Used as an obstacle. */
 
 struct container;
 
 /* A device, and whether this engine can run on it. */
 struct candidate {
 	const json_t *device;
-	const struct backend *backend; /* the best that suits it; NULL when the engine has none */
-	const char *obstacle;	       /* why it cannot host the engine; NULL when it can */
+	const struct backend *backend; /* The engine's best backend for the device, or NULL. */
+	const char *obstacle;	       /* Why the engine cannot run on the device, or NULL. */
 	struct need need;
 	struct headroom room;
 	struct forecast forecast;
 };
 
 struct plan {
-	/* What the plan is made from. It holds a reference to each. */
+	/* The inputs. The plan holds a reference to each JSON value. */
 	const struct request *request;
 	struct host host;
 	json_t *profile;
 	json_t *models;
-	json_t *observations; /* what was probed once the plan was known, by key */
+	json_t *observations; /* Results of probes that ran after planning, by key. */
 
-	const char *unit;	  /* without a suffix */
-	const char *systemd_unit; /* the service that verify watches, or NULL */
+	const char *unit;	  /* The unit's name, without a suffix. */
+	const char *systemd_unit; /* The systemd unit that verify watches, or NULL. */
 
-	/* These are set in the plan that an existing service amounts to. */
+	/* These are set only in a plan that was derived from an existing service. */
 	bool implied;
 	const struct container *written; /* The service's own definition. */
-	bool size_given;		 /* --model, --need or --reserve is about it. */
-	bool running;	     /* The service runs, so it already has most of what it needs. */
-	bool models_guessed; /* The models are those of its files that look like models. */
+	bool size_given;		 /* --model, --need or --reserve applies to this service. */
+	bool running;			 /* The service runs, so most of its memory is allocated. */
+	bool models_guessed; /* The models were guessed from its mounts and arguments. */
 
-	struct candidate *candidates; /* one for each device */
+	struct candidate *candidates; /* One for each device. */
 	size_t n_candidates, n_usable;
-	const struct candidate *named; /* by --device */
+	const struct candidate *named; /* The device that --device names. */
 
 	const struct backend *backend; /* NULL when the plan is impossible */
-	const json_t *device;	       /* NULL for the CPU too */
+	const json_t *device;	       /* NULL for the CPU, and for an impossible plan. */
 	struct need need;
 	struct headroom room;
 	struct forecast forecast;
 
-	json_t *nodes;	    /* that the service must open */
+	json_t *nodes;	    /* The device nodes that the service must open. */
 	const char *access; /* "none", "group", "acl" or "world" */
 };
 
@@ -65,23 +65,29 @@ struct plan plan_make(const struct request *request, json_t *census, json_t *pro
 		      json_t *models);
 void plan_done(struct plan *plan);
 
-/* Takes a plan over, so that it lasts as long as the process. */
+/* Moves a plan into the pool, so that it lasts until the process exits. */
 struct plan *plan_pooled(struct plan plan);
 
-/* Gives an impossible plan the device that was named, even an absent one. False if it cannot. */
+/*
+ * For --force: assigns the named device to an impossible plan, even if the device is absent.
+ * Returns false if that cannot be done.
+ */
 bool plan_force(struct plan *plan);
 
-/* For a device, or with NULL for the CPU. --bandwidth is of the planned one alone. */
+/*
+ * Forecasts the speed on a device, or on the CPU if `device` is NULL. --bandwidth applies only to
+ * the planned device.
+ */
 struct forecast plan_forecast_on(const struct plan *plan, const json_t *device);
 
 const char *plan_engine(const struct plan *plan);
-const char *plan_backend(const struct plan *plan); /* its name, or NULL */
+const char *plan_backend(const struct plan *plan); /* The backend's name, or NULL. */
 bool plan_uses(const struct plan *plan, const char *backend);
-bool plan_names_program(const struct plan *plan); /* without which a bare engine has no unit */
+bool plan_names_program(const struct plan *plan); /* True with --entrypoint or --exec. */
 int64_t plan_reserve(const struct plan *plan);
 int64_t plan_host_need(const struct plan *plan); /* The RAM that an engine on a GPU needs. */
 bool plan_knows_need(const struct plan *plan);	 /* False if the need is only a default. */
 bool plan_fits(const struct plan *plan, const struct candidate *candidate);
 
-/* Whether the engine is left with no device because of this one's obstacle. */
+/* True if the plan has no device although one was wanted, and this candidate could have been it. */
 bool plan_misses(const struct plan *plan, const struct candidate *candidate);

@@ -1,4 +1,4 @@
-/* What the files that build a plan's container share. */
+/* State and functions shared by container.c and device-access.c, which build a plan's container. */
 #pragma once
 
 #include "rules/plan/container.h"
@@ -10,9 +10,10 @@ struct planner {
 	const char *problem;
 };
 
+/* Returns a setting whose value comes from the plan, and not from a file. */
 struct setting planned(const char *value);
 
-/* Adds a variable that the device needs, unless `value` is NULL. */
+/* Adds an environment variable that the engine or its backend needs, unless `value` is NULL. */
 void planner_add_variable(struct planner *p, const char *name, const char *value);
 
 void planner_add_devices(struct planner *p);

@@ -50,7 +50,8 @@ const char *profile_setting(const json_t *profile, const char *backend, const ch
 bool profile_gives_option(const json_t *profile, const char *backend, const json_t *program_options,
 			  const char *option);
 
-/* Returns a pooled array of the strings to search for in the engine's binary to identify its build.
+/*
+ * Returns a pooled array of the strings to search for in the engine's binary to identify its build.
  */
 json_t *profile_program_words(const json_t *profile);
 

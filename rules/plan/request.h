@@ -1,5 +1,5 @@
 /*
- * What the user asked for. Each member is named after its option, whose row in src/ describes it.
+ * The parsed command line. Each member is named after its option, whose row in src/ describes it.
  * An option that was not given is NULL, false or 0; a size that was not given is UNKNOWN. Lists are
  * arrays of strings, which last as long as the process.
  */
@@ -12,7 +12,7 @@
 struct request {
 	json_t *operands;
 
-	/* Whose service it is, and how the host is looked at. */
+	/* The service's account, and how the host is probed. */
 	const char *user, *census, *xrt_prefix;
 	bool rootful, wake, validate, force, measure;
 	json_t *skip, *lock;
@@ -24,26 +24,34 @@ struct request {
 	int64_t need, reserve, bandwidth;
 	bool no_container;
 
-	/* Its container. */
+	/* The deployment's container. */
 	const char *image, *base, *listen, *exec, *entrypoint, *workdir, *network, *self_path;
 	int64_t port;
 	const char *default_voice; /* This is --voice, except in verify and try. */
 	json_t *arg, *volume, *env, *env_file, *after, *publish;
 
-	/* For each of profile_program_words(), whether the engine's program was seen to have it. */
+	/* For each string of profile_program_words(), whether the engine's binary contains it. */
 	const json_t *program_options;
-	/* The arguments of an existing service, which stand in for `exec` and the profile's. */
+	/*
+	 * The arguments of an existing service, which replace `exec` and the profile's arguments.
+	 */
 	const json_t *engine_words;
 
-	/* The names of the variables in `env` that only the service's owner may read. */
+	/*
+	 * The names of the environment variables in `env` that only the service's owner may read.
+	 */
 	json_t *private_env;
-	/* The secrets in `exec`, by the name of the variable that stands for each in a file. */
+	/*
+	 * The secrets in `exec`, by the name of the variable that replaces each in generated files.
+	 */
 	json_t *private_words;
 	json_t *kept; /* See rules/migration/kept.h. */
 	/* The variables that kept settings may refer to, as {value} by name. */
 	json_t *references;
 
-	/* The user's own file that supplied some of the above, and what of it could not be carried.
+	/*
+	 * The user's file that --from read, and those of its settings that could not be carried
+	 * over.
 	 */
 	const char *source;
 	json_t *not_carried;
@@ -62,7 +70,7 @@ struct request {
 
 	/* For generate. */
 	const char *output_dir, *print;
-	bool diff; /* It is for audit too. */
+	bool diff; /* For audit too. */
 
 	/* For suggest. */
 	const char *language;
@@ -73,7 +81,7 @@ struct request {
 	int64_t tail;
 
 	/* For audit. */
-	const char *target, *command, *container; /* The last is for verify too. */
+	const char *target, *command, *container; /* `container` is for verify too. */
 	json_t *service, *rule, *ignore;
 	bool fix;
 	json_t *build_arg;

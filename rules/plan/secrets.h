@@ -6,16 +6,20 @@
 
 #define SECRET_WORD_PREFIX "TTS_SECRET_"
 
+/* Marks an environment variable of the request as private. */
 void request_hide_variable(struct request *request, const char *name);
 
-/* `name` is the variable that is to stand for the value, or NULL to make one up. */
+/*
+ * Marks a value on the command line as private. Generated files refer to it as ${name}. If `name`
+ * is NULL, one is generated.
+ */
 void request_hide_word(struct request *request, const char *name, const char *value);
 
-/* Does both for each variable and argument that is evidently a credential. */
+/* Marks each environment variable and argument that looks like a credential as private. */
 void request_find_secrets(struct request *request);
 
-/* The variable that stands for the value in a word of the command line, or NULL. */
+/* Returns the name of the variable that replaces a private argument's value, or NULL. */
 const char *request_reference(const struct request *request, struct argument argument);
 
-/* The request's --exec, with ${NAME} in place of each secret. */
+/* Returns the request's --exec, with ${NAME} in place of each secret. */
 const char *request_public_exec(const struct request *request);

@@ -7,8 +7,8 @@
 #include "lib/net/speech-request.h"
 #include "lib/pool.h"
 #include "probes/live/api-detection.h"
-#include "rules/plan/profile.h"
 #include "rules/container/runtime.h"
+#include "rules/plan/profile.h"
 
 #define DEFAULT_RUNS 4
 /*

@@ -4,7 +4,9 @@
 
 #define VENDOR "tts-preflight"
 
-/* Such as pci-0000-c5-00.0. Compose would cut a name at a colon. */
+/*
+ * Returns a name such as pci-0000-c5-00.0. It has no colon, because Compose would split it there.
+ */
 static const char *name_of(const struct plan *plan)
 {
 	char *name = plan->request->unit ?

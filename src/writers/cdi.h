@@ -1,7 +1,7 @@
-/* A Container Device Interface spec for the device of a plan. */
+/* Writes a Container Device Interface (CDI) spec for the device of a plan. */
 #pragma once
 
 #include "rules/plan/plan.h"
 
-/* Dies if the device is not one that nodes alone can pass. */
+/* Exits for the CPU, and for a device that needs driver libraries as well as device nodes. */
 const char *cdi_spec_text(const struct plan *plan);

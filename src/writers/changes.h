@@ -1,4 +1,4 @@
-/* What generate tells of the files and options that it changes. */
+/* Prints which files and options a run of generate changes. */
 #pragma once
 
 #include "src/options.h"
@@ -12,5 +12,8 @@ void changes_print(FILE *f, const json_t *document, const struct request *reques
 
 void changes_print_not_carried(FILE *f, const json_t *not_carried);
 
-/* A unified diff from the directory to prepared files, with no secret in it. Exits on failure. */
+/*
+ * Returns a unified diff from the directory to the prepared files, with secrets hidden. Exits on
+ * failure.
+ */
 const char *changes_diff(const struct generated_files *files, const json_t *states);

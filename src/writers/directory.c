@@ -31,7 +31,10 @@ static void seal(json_t *contents, const char *name, const char *body)
 	j_set_str(contents, name, text("%s%s", body, record_of(name, body)));
 }
 
-/* A checksum would let others test guesses at a secret, so a private file keeps its own. */
+/*
+ * A checksum would let others test guesses at a secret, so the checksum of a private file is stored
+ * only in that file.
+ */
 static void add_records(const struct generated_files *files)
 {
 	const char *script =
@@ -85,7 +88,7 @@ static void refuse_edits(const struct generated_files *files, const char *record
 	json_t *content;
 
 	if (*records && !contains(records, text(" %s\n", unit)))
-		die("%s holds another unit's files; use a directory for each, or --force",
+		die("%s contains another unit's files; use one directory per unit, or --force",
 		    directory);
 	json_object_foreach(files->contents, name, content) {
 		const char *path = text("%s/%s", directory, name);
@@ -134,9 +137,9 @@ static void add_draft(struct batch *batch, const char *name, const char *content
 }
 
 /*
- * Several files cannot be renamed at once, so the order makes a kill harmless. The marker comes
- * first and keeps the old files' records. The script is next: it has the new files' records, and
- * heeds the marker, which an older script may not.
+ * Several files cannot be renamed at once, so the order makes a kill harmless. The marker file
+ * comes first, and keeps the checksums of the old files. install.sh is next: it has the checksums
+ * of the new files, and refuses to run while the marker exists, which an older script may not do.
  */
 static const char *replace_files(const struct generated_files *generated, const char *records)
 {

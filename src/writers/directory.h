@@ -1,3 +1,4 @@
+/* Writes a deployment into its directory, without overwriting files that the user has edited. */
 #pragma once
 
 #include "lib/json.h"
@@ -10,12 +11,12 @@
 struct generated_files {
 	const char *directory;
 	/*
-	 * By name, with the unit first. A name whose content is null is a file that only an earlier
-	 * run may have written; it is removed unless edited.
+	 * The content of each file by name, with the unit first. Null marks a file that an earlier
+	 * run may have written; it is removed unless it was edited.
 	 */
 	json_t *contents;
-	const json_t *private; /* The names of those that only their owner may read. */
-	bool secrets_taken;    /* The contents were made from the directory's own private files. */
+	const json_t *private; /* Names of the files that only their owner may read. */
+	bool secrets_taken;    /* The secrets were read from this directory's private files. */
 };
 
 /*
@@ -27,5 +28,5 @@ json_t *directory_prepare(const struct generated_files *files);
 /* Writes prepared files into their directory, or exits. */
 void directory_write(const struct generated_files *files, bool force);
 
-/* Whether an earlier run wrote a file of that name there, edited since or not. */
+/* True if an earlier run wrote this file in the directory, even if it was edited since. */
 bool directory_has_generated(const char *directory, const char *name);

@@ -1,4 +1,4 @@
-/* A drop-in can reset AddDevice= and GroupAdd= alone: the other keys carry more than devices. */
+/* A drop-in resets only AddDevice= and GroupAdd=, since other keys also hold unrelated settings. */
 #include "src/writers/dropin.h"
 
 #include "probes/files/quadlet.h"

@@ -4,7 +4,7 @@
 #include "lib/formats/yaml.h"
 #include "rules/migration/setting.h"
 
-/* A kept line with one of these keys adds to the generated ones. Any other takes their place. */
+/* A kept line with one of these keys adds to the generated ones. Any other key replaces them. */
 #define LIST_KEYS                                                                                  \
 	"AddDevice,After,Bind*Paths,DeviceAllow,Environment*,ExecStartPre,GroupAdd,Label,Network," \
 	"PodmanArgs,PublishPort,*Directory,StopPropagatedFrom,SupplementaryGroups,Ulimit,Volume,Want*"
@@ -67,7 +67,7 @@ const char *kept_merge_unit(const char *generated, const json_t *kept)
 	return buffer_end(&b);
 }
 
-/* Compose takes "no-new-privileges:true" for a second "no-new-privileges", and refuses that. */
+/* Compose rejects "no-new-privileges:true" next to "no-new-privileges" as a duplicate. */
 static bool has_item(const json_t *list, const json_t *wanted)
 {
 	J_FOREACH(item, list)

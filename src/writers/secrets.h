@@ -9,9 +9,12 @@ struct private_file {
 	enum env_syntax syntax;
 };
 
-/* The first has the engine's secret variables. The second has what ${NAME} in a unit stands for. */
+/*
+ * secrets_file() has the engine's secret environment variables. references_file() has the values
+ * for each ${NAME} in the unit or the Compose file.
+ */
 struct private_file secrets_file(const struct format *format, const char *unit);
 struct private_file references_file(const struct format *format, const char *unit);
 
-/* The content of such a file, from strings by name. Exits on a value that it cannot hold. */
+/* Returns the content of a private file. Exits if the file's syntax cannot express a value. */
 const char *private_file_text(struct private_file file, json_t *variables);

@@ -20,7 +20,10 @@ static void add_match(json_t *keys, const struct plan *plan, const json_t *node)
 			  NULL);
 }
 
-/* A seat's logout removes every user's ACL from a node tagged uaccess, but no group's. */
+/*
+ * When a desktop session ends, logind removes all user ACLs from a node tagged uaccess. Group ACLs
+ * stay.
+ */
 static void add_acl(json_t *keys, const struct plan *plan, const json_t *node)
 {
 	const json_t *service = plan->host.service;
@@ -54,8 +57,7 @@ static void add_grant(json_t *keys, json_t *values, const struct plan *plan, con
 			j_set_str(keys, "mode", "0660");
 		}
 	}
-	/* This mark tells a later run that the access comes from our rule, and would end with it.
-	 */
+	/* This udev property tells a later run that the access depends on our rule. */
 	j_set_str(keys, "granted", j_get(keys, "acl") || j_get(keys, "mode") ? plan->access : NULL);
 }
 

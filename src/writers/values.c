@@ -1,4 +1,3 @@
-/* From a plan to the words that go into the templates. */
 #include "src/writers/values.h"
 
 #include "lib/file.h"
@@ -60,7 +59,7 @@ static void add_build(json_t *values, const struct plan *plan)
 	json_t *build = build_make(plan);
 
 	if (!build)
-		die("--base %s: packages are known for Debian, Ubuntu and Fedora; name the one that it is built on",
+		die("--base %s: packages are known for Debian, Ubuntu and Fedora; name the distribution image that it is based on",
 		    plan->request->base);
 	json_object_update_new(values, build);
 	j_set_bool(values, "builds", j_get(plan->profile, "build"));
@@ -68,7 +67,7 @@ static void add_build(json_t *values, const struct plan *plan)
 		  either(path_name(j_str(plan->profile, "entrypoint")), "*server"));
 }
 
-/* A command of this program's that install.sh runs. `arguments` are separated by spaces. */
+/* Adds a tts-preflight command line for install.sh to run. `arguments` are separated by spaces. */
 static void add_command(json_t *values, const char *name, const char *arguments, const char *user)
 {
 	json_t *words = j_split(arguments, " ");
@@ -133,7 +132,10 @@ static void add_file_names(json_t *values, const struct plan *plan)
 	j_add_str(j_array(values, "unit_files"), j_str(values, "unit_file"));
 	j_add_str(j_array(values, "unit_files"), j_str(values, "compose_file"));
 	j_add_str(j_array(values, "unit_files"), j_str(values, "config_file"));
-	/* What another engine or runtime may have left under this unit's name. */
+	/*
+	 * Files that an earlier deployment of this unit, with another engine or runtime, may have
+	 * left.
+	 */
 	j_add_str(j_array(values, "obsolete_files"), configured ? NULL : config);
 	j_add_str(j_array(values, "obsolete_files"),
 		  quadlet || plan->host.runtime->daemon ? NULL : "compose.yaml");
@@ -164,7 +166,7 @@ static void add_private_files(json_t *values, const struct plan *plan,
 		if (word->reference)
 			j_set(references, word->reference,
 			      json_object_get(plan->request->private_words, word->reference));
-	/* This includes what the user has added to the file. */
+	/* This includes variables that the user has added to the private file. */
 	json_object_foreach(plan->request->references, name, variable)
 		if (!startswith(name, SECRET_WORD_PREFIX) && !json_object_get(references, name))
 			j_set(references, name, j_get(variable, "value"));
@@ -175,7 +177,10 @@ static void add_private_files(json_t *values, const struct plan *plan,
 			 j_get(values, "secrets"));
 	add_private_file(values, "references_file", references_file(format, plan->unit),
 			 references);
-	/* Both formats of a service share a directory, and each has a name of its own for this. */
+	/*
+	 * Compose and plain services install into the same directory, but name this file
+	 * differently. Remove the other one.
+	 */
 	if (format != &quadlet_format)
 		j_add_str(j_array(values, "obsolete_files"),
 			  references_file(format == &compose_format ? &systemd_format :
@@ -196,7 +201,7 @@ static bool limits_swap_in_compose(const struct plan *plan)
 	       j_int(plan->host.census, "host.memory.swap_total_bytes") > 0;
 }
 
-/* What the user has yet to fill in. */
+/* Adds the placeholders that the user still has to fill in. */
 static void add_gaps(json_t *values, const struct plan *plan, const struct container *container)
 {
 	j_set_null(values, "placeholders");
@@ -229,7 +234,10 @@ json_t *template_values(const struct plan *plan)
 	j_set_str(values, "link", plan_link(plan));
 	j_set_str(values, "self", container->gate->program);
 	json_object_set_new(values, "config", config ? config : json_null());
-	/* A kept command need not be one that the template could write. */
+	/*
+	 * A command that a migration kept is merged in later, since the template may be unable to
+	 * express it.
+	 */
 	if (j_find(j_get(plan->request->kept, "settings"), "option", "command")) {
 		j_set_null(values, "args");
 		j_set_null(values, "command");
@@ -245,7 +253,7 @@ json_t *template_values(const struct plan *plan)
 	add_runtime_objects(values, plan, container);
 	udev_add_values(values, plan, plan_link(plan), container->through_api);
 	j_set_bool(values, "has_rules_file", j_count(values, "rules") > 0);
-	/* An empty list would not drop its line. */
+	/* A template drops a line for null, but not for an empty list. */
 	if (j_count(values, "join") == 0)
 		j_set_null(values, "join");
 	return values;
