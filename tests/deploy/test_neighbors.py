@@ -138,7 +138,7 @@ class TestRoot:
 
         assert "root" not in install(host, "b", caller="other").stderr
         assert "root" not in install(host, "a", "--undo", caller="other").stderr
-        assert "no longer lingers" in install(host, "b", "--undo").stdout
+        assert "Lingering is now off" in install(host, "b", "--undo").stdout
         host.run("test ! -e /var/lib/systemd/linger/other; loginctl enable-linger other")
 
 
@@ -206,12 +206,12 @@ class TestSimilarNames:
 
     def test_another_service_of_that_name_is_not_hidden(self, host):
         generate(host, "a", "cpu", "--unit", "systemd-journald", user="root")
-        assert "already makes systemd-journald.service" in refusal(host, "a")
+        assert "already defines systemd-journald.service" in refusal(host, "a")
 
         host.run(f"mkdir {UNITS}/mine", "tts")
         write_unit(host, "mine/tts-engine", NEIGHBOR)
         generate(host, "b", "cpu")
-        assert "mine/tts-engine.container already makes" in refusal(host, "b")
+        assert "mine/tts-engine.container already defines" in refusal(host, "b")
         host.run(f"rm -r {UNITS}/mine")
         install(host, "b")
         undo(host, "b")

@@ -242,7 +242,7 @@ def test_the_dropin_names_the_line_that_must_go(reference, line, named):
     result = reference.run("generate", "--user", "tts", "--device", "igpu", "--unit", "own",
                            "--print", "dropin")
 
-    assert re.findall("# Must go: (.*)", result.stdout) == [f"{path}:3: {named}"] * bool(named)
+    assert re.findall("# Remove: (.*)", result.stdout) == [f"{path}:3: {named}"] * bool(named)
     assert (f"{path}:3" in result.stderr) == bool(named)
 
 
