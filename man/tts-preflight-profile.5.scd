@@ -132,11 +132,10 @@ A size is a string such as *"4GiB"*.
 *model_download*
 	For an engine that does not download its model by itself: the *env* to add, and
 	the *args* that replace the profile's in a container, so that it does. They are
-	left out with *--exec*, with *--entrypoint* in a container, for a migrated service
-	that keeps settings of its own, and when the user mounts something in place of the
-	named *volume*.
+	left out with *--exec*, with *--entrypoint* in a container, and when the user
+	mounts something in place of the named *volume*.
 
-*no_container*, *models*, *build*, *speech*, *speed*, *faults*
+*without_container*, *models*, *build*, *speech*, *speed*, *faults*
 	See below.
 
 *notes*
@@ -169,7 +168,7 @@ In *args*, *env*, *config* and *cmake*:
 # WITHOUT A CONTAINER
 
 An image supplies a Python engine's command line, environment and working
-directory. With *--runtime none* they come from *no_container*, if *--entrypoint*
+directory. With *--runtime none* they come from *without_container*, if *--entrypoint*
 is a Python interpreter or one of the *launchers*, and there is no *--exec*.
 
 *launchers*
@@ -190,7 +189,7 @@ is a Python interpreter or one of the *launchers*, and there is no *--exec*.
 	Added to the profile's. A value that is a path in a volume becomes the matching
 	path in the service's state directory.
 
-A profile with its own *args* or *volumes* inherits neither *no_container* nor
+A profile with its own *args* or *volumes* inherits neither *without_container* nor
 *model_download*.
 
 # BACKENDS

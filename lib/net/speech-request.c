@@ -67,29 +67,19 @@ static json_t *fill(const json_t *tree, const json_t *fields)
 	return copy;
 }
 
-static enum http_encoding encoding_of(const json_t *route)
+json_t *speech_request_body(const json_t *route, const json_t *fields, bool streamed)
 {
-	if (j_is(route, "encoding", "form"))
-		return HTTP_FORM;
-	return j_is(route, "encoding", "multipart") ? HTTP_MULTIPART : HTTP_JSON;
-}
-
-void speech_request_start(struct exchange *e, const json_t *route, const json_t *fields,
-			  bool streamed)
-{
-	json_auto_t *body = fill(j_get(route, "body"), fields) ?: json_object();
-	json_auto_t *query = fill(j_get(route, "query"), fields) ?: json_object();
-	bool get = j_is(route, "method", "GET");
+	json_t *body = fill(j_get(route, "body"), fields) ?: json_object(), *key;
 	const char *field;
-	json_t *key;
 
 	if (streamed)
 		json_object_update_new(body, fill(j_get(route, "stream.body"), fields));
 	json_object_foreach(j_get(route, "keys"), field, key)
 		json_object_set(body, j_str(key, ""), j_get(fields, field));
-	/* A GET request has no body, so all of its fields go in the query string. */
-	if (get)
-		json_object_update(query, body);
-	e->path = j_str(route, "path");
-	http_start_request(e, query, get ? NULL : body, encoding_of(route));
+	return body;
+}
+
+json_t *speech_request_query(const json_t *route, const json_t *fields)
+{
+	return fill(j_get(route, "query"), fields) ?: json_object();
 }

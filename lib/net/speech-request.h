@@ -1,7 +1,8 @@
-/* Builds the HTTP request for one synthesis from the "speech" object of a profile (the route). */
+/* Fills in the fields of a request for speech, from the "speech" object of a profile (the route).
+ */
 #pragma once
 
-#include "lib/net/http.h"
+#include "lib/json.h"
 
 /* The fields that a route can place in a request, by "keys" or by a {{placeholder}}. */
 #define SPEECH_FIELDS "text voice instructions model seed max_frames"
@@ -13,8 +14,9 @@ bool speech_request_takes(const json_t *route, const char *field);
 bool speech_request_lacks_default(const json_t *route, const char *field);
 
 /*
- * Starts the request. `fields` holds the values by field name; a field that is missing or null is
- * not sent. Values are never searched for placeholders, so the user's text is sent unchanged.
+ * These return a new object with the fields of the request's body, or of its query string. `fields`
+ * holds the values by field name; a field that is missing or null is left out. Values are never
+ * searched for placeholders, so the user's text is sent unchanged.
  */
-void speech_request_start(struct exchange *exchange, const json_t *route, const json_t *fields,
-			  bool streamed);
+json_t *speech_request_body(const json_t *route, const json_t *fields, bool streamed);
+json_t *speech_request_query(const json_t *route, const json_t *fields);

@@ -136,6 +136,13 @@ static bool amend(struct speech *speech, int64_t status, int attempt)
 	return true;
 }
 
+static enum http_encoding encoding_of(const json_t *route)
+{
+	if (j_is(route, "encoding", "form"))
+		return HTTP_FORM;
+	return j_is(route, "encoding", "multipart") ? HTTP_MULTIPART : HTTP_JSON;
+}
+
 static void start(const struct speech *speech, const struct utterance *utterance,
 		  struct exchange *e)
 {
@@ -149,7 +156,16 @@ static void start(const struct speech *speech, const struct utterance *utterance
 	json_object_set_new(fields, "seed", json_integer(utterance->seed));
 	j_set_int(fields, "max_frames",
 		  utterance->max_frames > 0 ? utterance->max_frames : UNKNOWN);
-	speech_request_start(e, speech->route, fields, utterance->streamed);
+
+	json_auto_t *body = speech_request_body(speech->route, fields, utterance->streamed);
+	json_auto_t *query = speech_request_query(speech->route, fields);
+	bool get = j_is(speech->route, "method", "GET");
+
+	/* A GET request has no body, so all of its fields go in the query string. */
+	if (get)
+		json_object_update(query, body);
+	e->path = j_str(speech->route, "path");
+	http_start_request(e, query, get ? NULL : body, encoding_of(speech->route));
 }
 
 /*

@@ -199,7 +199,9 @@ static void add_mounts(struct planner *p)
 	J_FOREACH_STR(volume, plan->request->volume)
 		container_add_volume(p->container, planned(volume));
 	add_profile_volumes(p, j_get(plan->profile, "volumes"));
-	add_profile_volumes(p, j_get(no_container_settings(plan), "volumes"));
+	/* Also with --exec, since a migrated command line may still use these directories. */
+	if (!plan->host.runtime->containers)
+		add_profile_volumes(p, j_get(plan->profile, "without_container.volumes"));
 	if (j_get(plan->profile, "shared_memory") && plan->host.runtime->containers &&
 	    !p->container->shared_memory.value)
 		p->container->shared_memory = planned(
@@ -275,24 +277,36 @@ static bool is_rootless_on_loopback(const struct plan *plan)
 	       in_globs("127.*,::1", either(request->listen, DEFAULT_LISTEN));
 }
 
-/*
- * Returns the profile's "model_download" object, or NULL if the user manages the models: with
- * --exec, with a mount in place of the models' volume, or in a migrated service.
- */
-static const json_t *model_download(const struct plan *plan)
+/* True if a mount of the user's provides this directory, or one above it. */
+static bool has_users_mount(const struct container *container, const char *directory)
 {
+	FOREACH_ITEM(mount, container->mounts)
+		if (!mount->own_volume && mount->target &&
+		    startswith(text("%s/", directory), text("%s/", mount->target)))
+			return true;
+	return false;
+}
+
+/*
+ * Returns the profile's "model_download" object, or NULL if the user manages the models, with a
+ * command line or a model directory of their own.
+ */
+static const json_t *model_download(const struct planner *p)
+{
+	const struct plan *plan = p->plan;
 	const struct request *request = plan->request;
 	const json_t *download = j_get(plan->profile, "model_download");
 	const char *target = json_string_value(
 		json_object_get(j_get(plan->profile, "volumes"), j_show(download, "volume")));
+	/* The mounts of --volume may not have been added to the container yet. */
 	struct container given = { .runtime = plan->host.runtime, .format = plan_format(plan) };
 
-	if (!target || request->exec || request->kept ||
-	    (request->entrypoint && plan->host.runtime->containers))
+	if (!target || request->exec || (request->entrypoint && plan->host.runtime->containers))
 		return NULL;
 	J_FOREACH_STR(volume, request->volume)
 		container_add_volume(&given, planned(volume));
-	return is_mounted(&given, target) ? NULL : download;
+	return has_users_mount(&given, target) || has_users_mount(p->container, target) ? NULL :
+											  download;
 }
 
 static void add_environment(struct planner *p)
@@ -312,7 +326,7 @@ static void add_environment(struct planner *p)
 	if (plan_uses(plan, "hip"))
 		add_rocm(p);
 	add_profile_variables(p, j_get(plan->profile, "env"));
-	add_profile_variables(p, j_get(model_download(plan), "env"));
+	add_profile_variables(p, j_get(model_download(p), "env"));
 	add_profile_variables(p, j_get(no_container_settings(plan), "env"));
 	if (is_rootless_on_loopback(plan))
 		add_profile_variables(p, j_get(plan->profile, "loopback_env"));
@@ -374,10 +388,11 @@ static void add_arguments(struct planner *p, const json_t *groups)
 	}
 }
 
-static const json_t *profile_arguments(const struct plan *plan)
+static const json_t *profile_arguments(const struct planner *p)
 {
+	const struct plan *plan = p->plan;
 	const json_t *replacement = plan->host.runtime->containers ?
-					    j_get(model_download(plan), "args") :
+					    j_get(model_download(p), "args") :
 					    no_container_arguments(plan);
 
 	return replacement ?: j_get(plan->profile, "args");
@@ -400,7 +415,7 @@ static void add_command(struct planner *p)
 	} else {
 		if (plan->host.runtime->containers)
 			entrypoint = either(entrypoint, j_str(plan->profile, "entrypoint"));
-		add_arguments(p, profile_arguments(plan));
+		add_arguments(p, profile_arguments(p));
 		add_arguments(p, j_get(profile_backend(plan->profile, plan_backend(plan)), "args"));
 	}
 	add_words(p, plan->request->arg);

@@ -4,7 +4,7 @@
 
 static bool is_launcher(const struct plan *plan, const char *program)
 {
-	return in_globs(j_str(plan->profile, "no_container.launchers"), path_name(program));
+	return in_globs(j_str(plan->profile, "without_container.launchers"), path_name(program));
 }
 
 const json_t *no_container_settings(const struct plan *plan)
@@ -18,7 +18,7 @@ const json_t *no_container_settings(const struct plan *plan)
 	if (!startswith(path_name(request->entrypoint), "python") &&
 	    !is_launcher(plan, request->entrypoint))
 		return NULL;
-	return j_get(plan->profile, "no_container");
+	return j_get(plan->profile, "without_container");
 }
 
 const json_t *no_container_arguments(const struct plan *plan)

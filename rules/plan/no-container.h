@@ -1,12 +1,13 @@
 /*
  * Starting a Python engine without a container. An image supplies the command line, the environment
- * and the working directory; on the host they come from the profile's "no_container" object.
+ * and the working directory; on the host they come from the profile's "without_container" object.
  */
 #pragma once
 
 #include "rules/plan/plan.h"
 
-/* Returns the profile's "no_container" object if it applies to the plan's program, else NULL. */
+/* Returns the profile's "without_container" object if it applies to the plan's program, else NULL.
+ */
 const json_t *no_container_settings(const struct plan *plan);
 
 /* Returns the arguments that replace the profile's "args", or NULL. */

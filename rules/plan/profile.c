@@ -44,7 +44,7 @@ bool profile_is_compiled_in(const char *name, const char *backend)
 
 static void inherit(json_t *profile, json_t *parent)
 {
-	static const char *const overriding[] = { "model_download", "no_container" };
+	static const char *const overriding[] = { "model_download", "without_container" };
 
 	/* The parent's "newer_options" describe its own "args", not those of the child. */
 	if (j_get(profile, "args") && j_get(parent, "newer_options"))

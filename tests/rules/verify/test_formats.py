@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from .servers import Handler, Server, espeak, wav
+from .test_unit import generate, start
 
 RATE = 24000
 TEXT = 'Say "yes" & no=1, or {{voice}} + 50% of café #2 \\ please.'
@@ -177,6 +178,18 @@ def test_the_text_arrives_unchanged(host, engine, stand_in, given, sent):
 
     assert report.status("verify.speech") == "pass" and report.returncode == 0
     assert server.said == [TEXT, TEXT] and server.voices == {sent}
+
+
+def test_the_recording_that_the_unit_mounts_is_the_voice(reference):
+    recording = reference.directory / "my voice.wav"
+    recording.write_bytes(wav(espeak(TEXT, RATE), RATE))
+    start(reference)
+    with GptSovits() as server:
+        generate(reference, server.server_port, "--engine", "gpt-sovits", "--backend", "cpu",
+                 "--model", recording)
+        report = reference.report("verify", "--runs", 1, "--max-rtf", 1000, user="tts")
+
+    assert report.status("verify.speech") == "pass" and server.voices == {RECORDING}
 
 
 def test_a_missing_recording_is_reported(host):

@@ -31,7 +31,8 @@ def test_each_command_generates_what_was_suggested(reference):
     complete = [row for row in suggestions["engines"]
                 if row["usable"] and not row["setup"] and not row["doubt"]]
 
-    assert usable(suggestions)[:2] == [row["engine"] for row in complete][:2] == ["piper", "kokoro"]
+    assert usable(suggestions)[:3] == [row["engine"] for row in complete][:3] == [
+        "piper", "speaches", "kokoro"]
     for row in complete:
         words = shlex.split(row["command"])
         plan = reference.check(*words[2:words.index("--output-dir")])["plan"]
@@ -85,10 +86,13 @@ def test_a_missing_runtime_is_the_hosts_fault_and_not_the_engines(host):
     assert host.run("suggest").stdout.count("Podman is not installed") == 1
 
 
+CLONERS = {"alltalk", "chatterbox-tts-api", "coqui", "fish-speech"}  # German and Japanese too
+
+
 @pytest.mark.parametrize("args, expected", [
-    (["--language", "de"], {"piper", "piper-http", "qwentts", "vllm-omni"}),
-    (["--cloning"], {"chatterbox", "qwentts", "zonos2"}),
-    (["--language", "ja", "--cloning"], {"qwentts"}),
+    (["--language", "de"], {"piper", "piper-http", "qwentts", "vllm-omni", "pocket-tts", *CLONERS}),
+    (["--cloning"], {"chatterbox", "qwentts", "zonos2", "gpt-sovits", "pocket-tts", *CLONERS}),
+    (["--language", "ja", "--cloning"], {"qwentts", "gpt-sovits", *CLONERS}),
 ])
 def test_language_and_cloning(reference, args, expected):
     assert set(usable(suggest(reference, *args))) == expected

@@ -120,6 +120,34 @@ def test_the_working_directory_can_be_given_and_is_saved(tmp_path):
     assert values(tmp_path / "tts-engine.service", "WorkingDirectory") == ["/srv/kokoro"]
 
 
+@pytest.mark.parametrize("args, name, lines", [
+    (["--engine", "kokoro", *BARE, "--entrypoint", "/opt/k/.venv/bin/python"], "tts-engine.service",
+     ["StateDirectory", "WorkingDirectory", "ExecStart", "Environment"]),
+    (["--engine", "localai", "--backend", "cpu", "--listen", "0.0.0.0"], "tts-engine.container",
+     ["Environment"]),
+    (["--engine", "speaches", "--backend", "cpu"], "tts-engine.container", ["Exec", "Volume"])])
+def test_a_migration_keeps_the_download(tmp_path, args, name, lines):
+    generate(tmp_path / "a", *args)
+    old, new = tmp_path / "a" / name, tmp_path / "b" / name
+    old.write_text(old.read_text().replace("[Service]", "[Service]\nNice=5"))
+    generate(new.parent, "--from", old)
+
+    for key in lines:
+        assert sorted(values(new, key)) == sorted(values(old, key))
+
+
+def test_a_migrated_service_with_its_own_models_downloads_nothing(tmp_path):
+    (tmp_path / "compose.yaml").write_text("""services:
+  voice:
+    image: ghcr.io/speaches-ai/speaches:latest-cpu
+    volumes: ["cache:/home/ubuntu/.cache/huggingface/hub"]
+volumes: {cache: {}}
+""")
+    generate(tmp_path / "out", "--from", tmp_path / "compose.yaml")
+
+    assert not any("snapshot_download" in path.read_text() for path in (tmp_path / "out").iterdir())
+
+
 def test_a_script_of_the_users_gets_no_arguments(tmp_path):
     result = generate(tmp_path, "--engine", "kokoro", *BARE, "--entrypoint", "/opt/start.sh")
 
