@@ -68,7 +68,7 @@ void container_add_port(struct container *container, struct setting port)
 			outer = "";
 			outside = parse_range(outer);
 		}
-		if (contains(address, ":") && *address != '[')
+		if (contains(address, ":") && !startswith(address, "["))
 			address = text("[%s]", address);
 		protocol = protocol ? lower_case(protocol) : NULL;
 	}
@@ -132,7 +132,7 @@ static struct port *port_of_command(const struct container *container)
 		address = *rest ? rest : NULL;
 		given = listen;
 	}
-	if (contains(address, ":") && *address != '[')
+	if (contains(address, ":") && !startswith(address, "["))
 		address = text("[%s]", address);
 
 	int64_t port = parse_range(either(number, "")).first;

@@ -192,6 +192,17 @@ def test_the_recording_that_the_unit_mounts_is_the_voice(reference):
     assert report.status("verify.speech") == "pass" and server.voices == {RECORDING}
 
 
+def test_a_port_in_a_listen_option_is_found(reference):
+    start(reference)
+    with FishSpeech() as server:
+        generate(reference, server.server_port, "--engine", "fish-speech", "--backend", "cpu",
+                 "--need", "1GiB", "--network", "host",
+                 "--exec", f"serve --listen 127.0.0.1:{server.server_port}")
+        report = reference.report("verify", "--runs", 1, "--max-rtf", 1000, user="tts")
+
+    assert report.status("verify.speech") == "pass"
+
+
 def test_a_missing_recording_is_reported(host):
     with GptSovits() as server:
         finding = verify(host, server, "gpt-sovits").rule("verify.speech")
