@@ -8,7 +8,6 @@
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define ALPHANUMERIC DIGITS LOWER UPPER
-#define NAME_CHARACTERS ALPHANUMERIC "_-."
 #define WORD_ENDS " \t\n\"'"
 
 #define CREDENTIAL_WORDS                                                                   \
@@ -211,6 +210,17 @@ static struct span command_password(const char *whole, const char *word, size_t 
 	return (struct span){ 0 };
 }
 
+/* This runs for every word that is printed, and strspn() would build its table each time. */
+static size_t name_length(const char *s)
+{
+	size_t n = 0;
+
+	while ((isascii(s[n]) && isalnum((unsigned char)s[n])) || s[n] == '_' || s[n] == '-' ||
+	       s[n] == '.')
+		n++;
+	return n;
+}
+
 static struct span secret_at(const char *whole, const char *word, size_t n, bool quoted)
 {
 	struct span found = url_credentials(word, n);
@@ -235,7 +245,7 @@ static const char *hide_by_context(const char *original, bool quoted)
 	struct buffer b = { 0 };
 
 	for (const char *s = original; *s;) {
-		size_t n = strspn(s, NAME_CHARACTERS);
+		size_t n = name_length(s);
 		struct span secret = n > 0 ? secret_at(original, s, n, quoted) : (struct span){ 0 };
 
 		if (secret.length == 0) {

@@ -109,15 +109,30 @@ bool in_words(const char *words, const char *word)
 	return false;
 }
 
+/* fnmatch() is slow in a UTF-8 locale, and most globs already differ in their literal start. */
+static bool matches_glob(const char *glob, size_t length, const char *name)
+{
+	size_t literal = strcspn(glob, "*?[\\,");
+
+	if (strncmp(glob, name, literal) != 0)
+		return false;
+	if (literal == length)
+		return !name[length];
+
+	_cleanup_free_ char *copy = must(strndup(glob, length));
+
+	return fnmatch(copy, name, 0) == 0;
+}
+
 bool in_globs(const char *globs, const char *name)
 {
-	if (!globs || !name)
-		return false;
+	while (globs && name) {
+		size_t length = strcspn(globs, ",");
 
-	_cleanup_free_ char *copy = must(strdup(globs));
-	for (char *rest = copy; rest;)
-		if (fnmatch(strsep(&rest, ","), name, 0) == 0)
+		if (matches_glob(globs, length, name))
 			return true;
+		globs = globs[length] ? globs + length + 1 : NULL;
+	}
 	return false;
 }
 

@@ -200,6 +200,8 @@ json_t *census_collect(const struct probe_options *options)
 		else if ((*probe)->start)
 			(*probe)->start(census, options);
 	}
+	if (options->while_waiting)
+		options->while_waiting();
 	FOREACH_ROW(probe, probes) {
 		run.status = json_array_get(statuses, (size_t)(probe - probes));
 		if ((*probe)->finish && !j_has(options->skip, (*probe)->name))

@@ -27,6 +27,8 @@ struct probe_options {
 	const char *xrt_prefix;
 	bool validate, force;
 	double validate_timeout;
+	/* Does the caller's own work while the probes' child processes run. May be NULL. */
+	void (*while_waiting)(void);
 	/* Adds the installed services to a census that has its devices and tenants. May be NULL. */
 	void (*list_deployments)(json_t *census, const struct probe_options *options);
 };

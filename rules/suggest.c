@@ -1,6 +1,7 @@
 #include "rules/suggest.h"
 
 #include "lib/census/describe.h"
+#include "lib/embedded.h"
 #include "lib/number.h"
 #include "lib/quote.h"
 #include "rules/answer.h"
@@ -150,7 +151,9 @@ static const char *api_of(const json_t *profile)
 {
 	if (j_is(profile, "speech.protocol", "wyoming"))
 		return "Wyoming";
-	return j_is(profile, "speech.path", "/v1/audio/speech") ? "OpenAI" : "HTTP";
+	if (j_is(profile, "speech.path", "/v1/audio/speech") || j_get(profile, "speech.openai"))
+		return "OpenAI";
+	return "HTTP";
 }
 
 static json_t *new_row(const json_t *profile)
@@ -237,7 +240,28 @@ static int compare_rows(const json_t *a, const json_t *b)
 	return 0;
 }
 
-json_t *suggest_engines(const struct request *request, json_t *census)
+void suggest_load_tables(void)
+{
+	for (const struct embedded *file = embedded_files; file->path; file++)
+		if (in_globs(
+			    "rules/engines/*,rules/data/frameworks.json,rules/data/hardware.json,"
+			    "rules/data/image-facts.json,rules/data/versions.json,rules/data/packages.json",
+			    file->path))
+			embedded_json(file->path);
+}
+
+/* False if the user would have to do more than run the commands, on whichever device. */
+static bool may_be_complete(const json_t *profile)
+{
+	bool has_image = j_get(profile, "image");
+
+	J_FOREACH(backend, j_get(profile, "backends"))
+		has_image |= j_get(backend, "image") != NULL;
+	return has_image && !j_get(profile, "catalog.setup") &&
+	       !models_missing_role(NULL, profile, NULL);
+}
+
+json_t *suggest_engines(const struct request *request, json_t *census, bool only_complete)
 {
 	json_auto_t *names = profile_names();
 	json_t *rows = pool_json(json_array());
@@ -245,7 +269,8 @@ json_t *suggest_engines(const struct request *request, json_t *census)
 	J_FOREACH_STR(name, names) {
 		json_t *profile = profile_built_in(name);
 
-		if (j_get(profile, "catalog") && streq(profile_task(profile), "tts"))
+		if (j_get(profile, "catalog") && streq(profile_task(profile), "tts") &&
+		    (!only_complete || may_be_complete(profile)))
 			json_array_append_new(rows, suggest(request, census, profile));
 	}
 	j_sort(rows, compare_rows);

@@ -22,7 +22,7 @@ static int64_t last_date_in(const char *s)
 {
 	int64_t seconds = UNKNOWN;
 
-	for (; s && *s; s++) {
+	for (; s && (s = strchr(s, '2')); s++) {
 		struct tm date = { .tm_mday = 1 };
 
 		if (in_globs("2[0-9][0-9][0-9]-[01][0-9]*", s) &&

@@ -29,12 +29,12 @@ static int run_overview(struct request *request)
 {
 	static const struct printer printer = { overview_print };
 	json_auto_t *findings = json_array(), *report = report_make(NULL, findings);
-	json_t *census = status_add_services(report, request);
+	json_t *census = status_add_services(report, request, suggest_load_tables);
 
 	report_conclude(request, report);
 	j_set(report, "devices", census_devices(census));
 	if (!has_speech_service(report))
-		j_set(report, "engines", suggest_engines(request, census));
+		j_set(report, "engines", suggest_engines(request, census, true));
 	output_document(request, &printer, report);
 	return report_count(report, "fail") > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -89,13 +89,14 @@ static void keep_named(struct services *services, const json_t *names)
 			    name, either(did_you_mean(name, known), ""));
 }
 
-static struct services find_services(const struct request *request)
+static struct services find_services(const struct request *request, void (*while_waiting)(void))
 {
 	struct probe_options options = host_probe_options(request);
 
 	options.skip = pool_json(j_split("vulkan xrt", " "));
 	json_array_extend(options.skip, request->skip);
 	options.names = true;
+	options.while_waiting = while_waiting;
 	return services_find(&(struct service_query){ request, options, .scope = SCOPE_HOST });
 }
 
@@ -115,9 +116,10 @@ static void share_memory_among_active(const struct services *services)
 	}
 }
 
-json_t *status_add_services(json_t *report, const struct request *request)
+json_t *status_add_services(json_t *report, const struct request *request,
+			    void (*while_waiting)(void))
 {
-	struct services services = find_services(request);
+	struct services services = find_services(request, while_waiting);
 
 	instances_observe_processes(&services);
 	instances_add_unmanaged(&services);
@@ -161,7 +163,7 @@ static int print_tail(const struct request *request)
 	/*
 	 * Reading the service definitions registers their secrets, so that they are hidden below.
 	 */
-	find_services(request);
+	find_services(request, NULL);
 	FOREACH_LINE(line, content) {
 		json_array_append_new(lines, json_string_nocheck(line));
 		if ((int64_t)json_array_size(lines) > request->tail)
@@ -227,8 +229,8 @@ static int run_status(struct request *request)
 	if (streq(request->log, "-") && streq(request->census, "-"))
 		die("only one of --log and --census can be standard input");
 
-	const json_t *census =
-		request->log ? report_log(report, request) : status_add_services(report, request);
+	const json_t *census = request->log ? report_log(report, request) :
+					      status_add_services(report, request, NULL);
 
 	j_set_str(report, "host", j_str(census, "host.name"));
 	j_set_int(report, "census_time", j_int(census, "time"));

@@ -29,6 +29,7 @@ static int run_suggest(struct request *request)
 		die("--language takes an ISO 639 code in lower case, such as de, and not \"%s\"",
 		    request->language);
 	options.names = true;
+	options.while_waiting = suggest_load_tables;
 
 	json_auto_t *census = host_census(request, &options);
 
@@ -39,7 +40,7 @@ static int run_suggest(struct request *request)
 	if (request->measure)
 		devices_measure(census, &options, streq(request->backend, "cpu"));
 
-	json_t *engines = suggest_engines(request, census);
+	json_t *engines = suggest_engines(request, census, false);
 	json_auto_t *document = json_pack("{si ss so sO}", "schema_version", SCHEMA_VERSION,
 					  "tool_version", VERSION, "host",
 					  j_string(j_str(census, "host.name")), "engines", engines);

@@ -1,4 +1,4 @@
-"""Runs the benchmark's docker and project groups in a namespace machine, beside a real dockerd.
+"""Runs the benchmark's groups that need a real dockerd, in a namespace machine.
 
 From tests/, after `make deps rigs bench-kit`:
 
@@ -35,6 +35,6 @@ if __name__ == "__main__":
                 cp --update=none /srv/shared/lib* /usr/lib/*-linux-gnu
                 install -Dt /etc/vulkan/icd.d /srv/shared/*.json
                 systemctl start docker
-                python3 /opt/kit/bench/bench.py docker project""", check=False)
+                python3 /opt/kit/bench/bench.py docker project newcomer""", check=False)
     print(done.stdout, done.stderr, sep="", end="")
     sys.exit(done.returncode)

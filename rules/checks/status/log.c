@@ -234,6 +234,8 @@ static const char *fault_in(const struct service *service, const json_t *row)
 /* Reports only the rule's first matching row. The table lists causes before their consequences. */
 static void judge_log(const struct service *service, struct findings *out)
 {
+	if (!service->log.text)
+		return;
 	J_FOREACH(row, table("lines")) {
 		const char *at = j_is(row, "rule", out->rule) ? fault_in(service, row) : NULL;
 
