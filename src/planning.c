@@ -320,10 +320,12 @@ struct plan deployment_plan_on(const struct request *request, json_t *census, js
 
 static void check_voice(const struct request *request, const json_t *profile)
 {
+	const json_t *role = j_find(j_get(profile, "models"), "role", VOICE_ROLE);
+
 	if (!request->default_voice)
 		return;
-	if (!j_get(j_find(j_get(profile, "models"), "role", VOICE_ROLE), "default"))
-		die("--voice: %s has no default voice that can be set by name",
+	if (!j_get(role, "default"))
+		die("--voice: %s has no default voice that can be set by name; its clients choose one with each request",
 		    j_str(profile, "name"));
 	if (request->exec)
 		die("--voice has no effect with a custom command line; set the voice in --exec");
@@ -331,6 +333,10 @@ static void check_voice(const struct request *request, const json_t *profile)
 	    !is_printable(request->default_voice) ||
 	    streq(request->default_voice, VOICE_PLACEHOLDER))
 		die("--voice takes a name, such as en_GB-cori-high; use --model for a file");
+	if (!request->model && j_get(role, "download_names") &&
+	    !in_globs(j_str(role, "download_names"), request->default_voice))
+		notice("warning: --voice %s is not a full name such as %s, so %s cannot download it",
+		       request->default_voice, j_str(role, "default"), j_str(profile, "name"));
 }
 
 static void check_added_arguments(const struct request *request, const json_t *profile)

@@ -74,7 +74,8 @@ static size_t find_alternatives(struct binding *binding)
 {
 	const struct device_mapping *tried = first_accelerator_mapping(binding);
 	bool npu = tried && mapping_is_for_npu(tried);
-	bool nvidia = tried && contains(tried->source, "nvidia");
+	bool nvidia = tried ? contains(tried->source, "nvidia") :
+			      j_true(binding->server, "prefers_nvidia");
 	json_t *devices = binding->alternatives = pool_json(json_array());
 	size_t likely = 0;
 

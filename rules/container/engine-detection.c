@@ -85,7 +85,8 @@ static void find_engine(struct binding *binding, const struct intent *intent)
 
 	binding->task = is_engine ? profile_task(binding->profile) : j_str(guess, "task");
 	binding->speech = declared || streq(binding->task, "tts");
-	binding->expects_gpu = j_true(guess, "expects_gpu");
+	/* Without a container, a server sees every GPU, and nothing has to be passed to it. */
+	binding->expects_gpu = j_true(guess, "expects_gpu") && container->runtime->containers;
 }
 
 /* Sets the backend unless earlier evidence already did. Returns true if this call set it. */
@@ -218,6 +219,8 @@ void engine_identify(struct binding *binding, const struct intent *intent)
 	if (container->gate)
 		set_backend(binding, container->gate->backend,
 			    (struct reason){ "its ExecStartPre= check", &container->gate_origin });
+	set_backend(binding, known_server_backend(container, binding->server),
+		    (struct reason){ "its command line", &container->image.origin });
 	backend_from_command(binding);
 	backend_from_variables(binding);
 	backend_from_image(binding);

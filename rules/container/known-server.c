@@ -2,6 +2,9 @@
 
 #include "lib/embedded.h"
 
+/* The words after which a command line names a program or a Python module to run. */
+#define STARTS_PROGRAM "-m,-c,--,&&,*;,*=*,exec,env,run,python*,bash,sh"
+
 /*
  * Returns a pooled array of the words of the entry point and the command. They are split at spaces
  * too, because whisper.cpp's image takes its whole command line as one argument of "bash -c".
@@ -16,14 +19,16 @@ static json_t *command_words(const struct container *container)
 	return pool_json(j_split(j_join(parts, " "), " \t\n\"',[]"));
 }
 
-/* A later word that names the program is only data, as in "--backend ollama". */
+/* A word that names the program is only data unless it is run, as in "--backend ollama". */
 static bool runs_program(const json_t *words, const char *globs)
 {
+	const char *previous = NULL;
+
 	J_FOREACH_STR(word, words) {
-		if (in_globs(globs, path_name(word)))
+		if ((!previous || in_globs(STARTS_PROGRAM, path_name(previous))) &&
+		    (in_globs(globs, path_name(word)) || in_globs(globs, word)))
 			return true;
-		if (startswith(word, "--"))
-			break;
+		previous = word;
 	}
 	return false;
 }
@@ -68,4 +73,12 @@ const char *known_server_model(const struct container *container, const json_t *
 		if (name && !file->is_read)
 			return NULL;
 	return container->incomplete ? NULL : j_str(server, "model.default");
+}
+
+const char *known_server_backend(const struct container *container, const json_t *server)
+{
+	J_FOREACH_STR(word, j_get(server, "cpu_options") ? command_words(container) : NULL)
+		if (in_words(j_str(server, "cpu_options"), word))
+			return "cpu";
+	return NULL;
 }

@@ -109,8 +109,8 @@ static const char *hook_remedy(const struct site *site, const struct exposed_dev
 }
 
 /*
- * The hook puts the compat library first in the dynamic loader's cache, even for a GPU that does
- * not support forward compatibility.
+ * The NVIDIA Container Toolkit's hook makes the dynamic loader prefer the image's own libcuda from
+ * the cuda-compat package, even for a GPU that does not support CUDA forward compatibility.
  */
 static struct assessment assess_hook(const struct stack *stack, const struct site *site)
 {

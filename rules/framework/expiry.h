@@ -9,6 +9,9 @@
  */
 const char *row_origin(const json_t *row, const json_t *profile);
 
-/* Returns the reason why the row may be outdated at the time of the census, or NULL. */
+/*
+ * `row` is a table entry that says what an image tag contains. Returns why that may no longer be
+ * true on the day that the host was inspected, or NULL if it can still be trusted.
+ */
 const char *row_expiry(const json_t *row, const json_t *profile, const char *image,
 		       const json_t *census);

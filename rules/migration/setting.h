@@ -38,7 +38,7 @@ struct source_settings {
 struct source_setting *source_setting_add(struct source_settings *settings, const char *section,
 					  struct origin origin, json_t *written);
 
-/* These append the pooled settings of a Compose service, and of a unit. */
+/* These append every setting of a Compose service, or of a systemd unit, to `settings`. */
 void compose_list_settings(struct source_settings *settings, const struct container *container,
 			   const struct host *host);
 void unit_list_settings(struct source_settings *settings, const json_t *unit,

@@ -6,6 +6,7 @@
 struct estimate {
 	int64_t bytes;	   /* UNKNOWN if there is no estimate. */
 	const char *basis; /* What the figure is for, or why it is unknown; may be NULL. */
+	const char *doubt; /* Why it may need more than `bytes`, or NULL. */
 	bool elastic;	   /* With less memory, the server moves layers to the CPU and runs on. */
 };
 

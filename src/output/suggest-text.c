@@ -153,7 +153,7 @@ void suggest_print(FILE *f, const json_t *document, const struct request *reques
 		put_details(f, row, request);
 	fputs(json_array_size(others) > 0 ? "\nNot suitable:\n" : "", f);
 	J_FOREACH(row, others)
-		put_wrapped(f, fprintf(f, "  %-16s", text("%s ", j_show(row, "engine"))),
+		put_wrapped(f, fprintf(f, "  %-20s", text("%s ", j_show(row, "engine"))),
 			    output_width(request), j_show(row, "reason"));
 	if (json_array_size(usable) > 0)
 		fputs(j_find(usable, "forecast.source", "measured") ?

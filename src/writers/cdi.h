@@ -3,5 +3,8 @@
 
 #include "rules/plan/plan.h"
 
-/* Exits for the CPU, and for a device that needs driver libraries as well as device nodes. */
+/*
+ * Returns the spec as JSON text. Exits with an error if the plan uses the CPU, or a device that
+ * needs driver libraries as well as device nodes.
+ */
 const char *cdi_spec_text(const struct plan *plan);

@@ -1,5 +1,6 @@
 /* What the profile tells about an engine's code, its data and its speech, without running it. */
 #include "rules/checks/container/advice.h"
+#include "rules/container/exposure.h"
 #include "rules/container/local-image.h"
 #include "rules/container/port.h"
 #include "rules/judge.h"
@@ -9,8 +10,19 @@
 
 static void judge_processor(const struct service *service, struct findings *out)
 {
-	if (service->binding && service->binding->container->format &&
-	    !service_wants_device(service) && !binding_may_take_any_gpu(service->binding))
+	const struct binding *binding = service->binding;
+
+	if (binding && binding->server && backend_is(binding->backend, "cpu") &&
+	    maps_accelerator(binding))
+		fix(leaves_open(warn(
+			    at_origin(out, binding->backend_reason.origin),
+			    "a GPU is passed to the container, but %s runs on the CPU, according to %s",
+			    j_show(binding->server, "name"),
+			    either(binding->backend_reason.text, "--backend"))),
+		    "",
+		    "use an image with GPU support and select the GPU in the server's options, or remove the device");
+	else if (service->binding && service->binding->container->format &&
+		 !service_wants_device(service) && !binding_may_take_any_gpu(service->binding))
 		does_not_apply(skip(out, "it runs on the CPU, and needs no code for a GPU or NPU"));
 }
 

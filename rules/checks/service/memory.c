@@ -159,6 +159,8 @@ static void judge_shared(const struct service *service, struct findings *out)
 
 	if (is_news && j_int(demand, "bytes") > free_bytes)
 		report_shortage(out, summary, demand, free_bytes);
+	else if (own.doubt)
+		leaves_open(skip(out, "%s", own.doubt));
 	else if (j_get(demand, "unsized"))
 		leaves_open(skip(out, "it shares %s with %s, whose memory requirement is unknown",
 				 describe_place(out->device), j_str(demand, "unsized")));

@@ -194,3 +194,10 @@ def test_another_engine_gets_neither_the_voice_nor_the_added_arguments(reference
 
     assert result.returncode == 0, result.stderr
     assert "Exec=serve " in result.stdout and "--debug" not in result.stdout
+
+
+@pytest.mark.parametrize("voice, warned", [("thorsten", True), ("de_DE-thorsten-medium", False)])
+def test_a_voice_that_cannot_be_downloaded_by_that_name(reference, voice, warned):
+    result = reference.run("generate", "--engine", "piper", "--voice", voice, "--print", "quadlet")
+
+    assert voice in result.stdout and ("cannot download it" in result.stderr) == warned

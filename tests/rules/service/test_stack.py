@@ -38,7 +38,7 @@ def beside_kokoro(host, *neighbors):
      " --compute-type int8_float16", "wyoming-faster-whisper", 2953e6, 3500e6),
     (WHISPER_CPP, 'command: ["whisper-server -m /models/ggml-medium.bin"]', "whisper.cpp",
      2100e6, 3000e6),
-    (VLLM, "command: --model m --gpu-memory-utilization 0.25", "vllm", 6 * GiB, 6 * GiB)])
+    (VLLM, "command: --model a/b-0.5B --gpu_memory_utilization 0.25", "vllm", 6 * GiB, 6 * GiB)])
 def test_a_servers_requirement_follows_its_model(stocked, image, line, engine, least, most):
     report = beside_kokoro(stocked, other("second", image, NVIDIA, line))
     row = report["services"][1]
@@ -48,7 +48,7 @@ def test_a_servers_requirement_follows_its_model(stocked, image, line, engine, l
 
 
 @pytest.mark.parametrize("image, line", [
-    (WHISPER, "environment: [WHISPER_MODEL=someone/their-own]"), ("ollama/ollama", "tty: true"),
+    (WHISPER, "environment: [WHISPER_MODEL=someone/database]"), ("ollama/ollama", "tty: true"),
     (VLLM, "command: --gpu-memory-utilization plenty"),
     ("ghcr.io/ggml-org/llama.cpp:server-cuda", "command: -hf someone/model")])
 def test_an_unknown_requirement_is_shown_as_unknown(stocked, image, line):
@@ -73,6 +73,45 @@ def test_the_stack_has_to_fit_as_a_whole(tmp_path, gibibytes, status, ending):
 
 def test_vllm_takes_nine_tenths_of_the_card_by_default(stocked):
     assert beside_kokoro(stocked, other("llm", VLLM, NVIDIA)).status("memory.shared") == "fail"
+
+
+@pytest.mark.parametrize("arguments, fits", [
+    ("--model a/Llama-3.1-70B-Instruct", "no"), ("--model a/Qwen3-4B", "yes"),
+    ("--model a/Qwen3-14B-AWQ", "yes"), ("--model a/Qwen3-8B", "open"), ("--model a/b", "open"),
+    ("--model a/Llama-3.1-70B --tensor-parallel-size 8", "open")])
+def test_vllms_model_has_to_fit_in_its_share(stocked, arguments, fits):
+    report = project(stocked, service(NVIDIA, f"command: {arguments}", image=VLLM))
+
+    assert report.answers()["fits"] == fits
+
+
+@pytest.mark.parametrize("image, line", [
+    ("lscr.io/linuxserver/faster-whisper:latest", "environment: [WHISPER_MODEL=large-v3]"),
+    (WHISPER_CPP, "command: whisper-server -m ggml-large-v3.bin --no-gpu")])
+def test_a_server_on_the_cpu_uses_ram_and_is_told_that_its_gpu_is_idle(tmp_path, image, line):
+    report = project(make_host(tmp_path, vram=(2 * GiB, 0)), service(NVIDIA, line, image=image))
+
+    assert report.status("engine.cpu") == "warn"
+    assert "RAM" in report.rule("memory.shared")["message"] and not report.rules("fail")
+
+
+@pytest.mark.parametrize("command, engine", [
+    ("/usr/local/bin/ollama serve", "ollama"), ("/opt/vllm/bin/vllm serve a/b-1B", "vllm"),
+    ("/opt/wyoming-faster-whisper/script/run --model tiny", "wyoming-faster-whisper")])
+def test_a_server_without_a_container_needs_no_device_passed(stocked, command, engine):
+    stocked.script(command.split()[0], "exit")
+    stocked.write("/srv/s.service", f"[Service]\nExecStart={command}\n")
+    report = stocked.report("audit", "/srv/s.service")
+
+    assert report["services"][0]["engine"] == engine
+    assert "unit.device" not in report.rules("fail", "warn")
+
+
+def test_a_server_that_is_built_for_cuda_is_offered_the_nvidia_card(stocked):
+    stocked.amdgpu()
+    finding = project(stocked, service(image="ollama/ollama")).rule("unit.device")
+
+    assert "nvidia" in json.dumps(finding["fix"])
 
 
 @pytest.mark.parametrize("gibibytes, status", [(5, "pass"), (21, "warn")])
