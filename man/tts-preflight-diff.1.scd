@@ -2,48 +2,28 @@ tts-preflight-diff(1)
 
 # NAME
 
-tts-preflight-diff - say what an update changed, and what that means
+tts-preflight-diff - compare two censuses of one host
 
 # SYNOPSIS
 
-*tts-preflight diff* [*--json*] [*--output* _FILE_] _OLD.json_ _NEW.json_
+*tts-preflight diff* [_OPTION_]... _OLD.json_ _NEW.json_
 
 # DESCRIPTION
 
-Compares two censuses of one host, either of which may be *-* for standard
-input. It looks at devices, their addresses, drivers, firmware, memory sizes,
-nodes and permissions; at the kernel and its options, Mesa, NVIDIA's stack, CDI
-specs, XRT, Podman, Docker and SELinux; at the account's groups and limits; and at
-probes that began or ceased to fail.
+Reports changes in devices, drivers, permissions, the kernel, container runtimes and
+the service's account, for example after an upgrade. Either file may be *-* for
+standard input. Devices are matched by UUID, then by address and model, then by model.
 
-A device is recognised by its UUID, else by its address and model, else by its
-model alone. So a card that moved is one change, not a loss and a gain.
+Usage, load, temperatures and size changes up to 0.5% are ignored. Measured speeds
+must differ by a factor above 1.25. Anything that only one census could see is listed
+as not compared, so take both with the same options.
 
-Usage, load, temperatures, time stamps, running units and the ACL entry of a
-seat login are no change. Nor is a size that moved by half a percent or less, as
-RAM and GTT do from boot to boot. Speeds count where both censuses measured
-them undisturbed, and one is over 1.25 times the other.
+Each change has an action:
 
-What only one census could see is listed as not compared, and is no change. That
-happens when a device was asleep or a probe was skipped. Take both censuses in
-the same way, with *--wake* to include sleeping devices.
-
-# ACTIONS
-
-Each change comes with one:
-
-*regenerate*
-	The generated files no longer suit the host. Run *generate* and its
-	_install.sh_ again.
-
-*check*
-	It can keep the engine from starting or fitting, which *check* tells.
-
-*verify*
-	It can change where or how well the engine runs, which *verify* tells.
-
-*none*
-	Generated units are not affected.
+- *regenerate*: run *generate* and _install.sh_ again.
+- *check*: the engine may no longer start or fit.
+- *verify*: the engine's device or speed may have changed.
+- *none*: generated units are not affected.
 
 # JSON
 
@@ -55,19 +35,11 @@ Each change comes with one:
 }
 ```
 
-_device_ is null for the host. _old_ or _new_ is null for what did not exist.
+_device_ is null for the host. _old_ or _new_ is null if the item did not exist.
 
 # EXIT STATUS
 
-0 when nothing changed, 1 when something did, 2 for bad usage or input.
-
-# EXAMPLE
-
-```
-$ tts-preflight census --json --output before.json
-$ sudo apt full-upgrade && sudo reboot
-$ tts-preflight census --json | tts-preflight diff before.json -
-```
+0 if nothing changed, 1 if something did, and 2 for bad usage or input.
 
 # SEE ALSO
 

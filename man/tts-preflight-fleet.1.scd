@@ -2,7 +2,7 @@ tts-preflight-fleet(1)
 
 # NAME
 
-tts-preflight-fleet - say which of many hosts can take an engine
+tts-preflight-fleet - find the hosts that can run an engine
 
 # SYNOPSIS
 
@@ -10,52 +10,29 @@ tts-preflight-fleet - say which of many hosts can take an engine
 
 # DESCRIPTION
 
-Runs *check* for one deployment against each saved census, and probes nothing. Of
-a _DIR_ it reads each _\*.json_ that is no saved deployment.
+Runs *check* against each saved census, or each _\*.json_ in _DIR_, without probing.
+Each host gets a row with its best device, headroom, forecast and verdict. Each
+fault is then listed once, with the affected hosts. A census over a day old is
+marked stale.
 
-Each host gets one row: its name, the age of its census, its best device, the
-headroom there, the forecast if the census was taken with *--measure*, and the
-verdict with its first cause. A host that shares its name goes by its file. A
-census over a day old is marked stale, and judged all the same. A damaged file is
-one row.
+Ready hosts come first. They are ranked by a fresh census, an accelerator, no
+unknowns, forecast speed and headroom, in that order.
 
-Ready hosts come first. Among them a fresh census beats a stale one, an
-accelerator the CPU, and a host with nothing unknown the others. Then comes a host
-that is forecast to keep up, the fastest first, and last the headroom decides.
+The deployment options are those of *tts-preflight*(1). *--from* accepts only a
+deployment, and ignores its account. If *--device* matches several devices on a host,
+the best is used.
 
-Below the table each fault stands once, with the hosts that have it, and the
-message and fix of the first of them.
+# JSON
 
-# OPTIONS
-
-Those of *THE DEPLOYMENT* in *tts-preflight*(1). *--from* takes only a saved
-deployment, and leaves out its account, since each census has its own. Where
-*--device* matches several devices of a host, the best counts. Models are read
-here.
-
-*--strict*
-	Succeed only if every host is ready.
-
-*--verbose*
-	Show every warning and unknown, and every host's name under a fault.
-
-*--format* *text*|*json*|*prometheus*, *--output* _FILE_
-	The JSON has *verdict*, *engine* and *hosts*. Each host has *host*, *file*,
-	*census_time*, *stale*, *device_name*, a *verdict* of ready, not-ready or
-	unreadable (with the *error*), and the *plan* and *findings* of
-	*tts-preflight-report*(5), without passes or evidence. Its schema is
-	_fleet.schema.json_.
+_fleet.schema.json_ describes *verdict*, *engine* and *hosts*. Each host has *host*,
+*file*, *census_time*, *stale*, *device_name*, a *verdict* (ready, not-ready, or
+unreadable with an *error*), and the *plan* and *findings* of
+*tts-preflight-report*(5), without passes or evidence.
 
 # EXIT STATUS
 
-0 when some host is ready, 1 when none is, 2 for bad usage.
-
-# EXAMPLE
-
-```
-tts-preflight fleet --from tts censuses
-```
+0 if some host is ready (with *--strict*, every host), 1 otherwise, and 2 for bad usage.
 
 # SEE ALSO
 
-*tts-preflight*(1), *tts-preflight-census*(5), *tts-preflight-metrics*(7)
+*tts-preflight*(1), _docs/fleets.md_

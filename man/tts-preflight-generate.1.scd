@@ -6,326 +6,221 @@ tts-preflight-generate - write the unit or Compose file, udev rule and build fla
 
 # SYNOPSIS
 
-*tts-preflight generate* [_OPTION_]... *--output-dir* _DIR_++
-*tts-preflight generate* [_OPTION_]... *--print* _PART_
+*tts-preflight generate* [_OPTION_]... *--output-dir* _DIR_|*--print* _PART_
 
 # DESCRIPTION
 
-Writes the files that make an engine's first start work. They hold no time stamp
-and no node number, so one host always gives the same bytes.
+Writes a deployment for one engine. The same options on the same host give identical
+files. If several devices are usable, choose one with *--device*.
 
-Among several usable devices it never guesses: name one with *--device*. When
-the plan is impossible (no such device, no fit, a bad model) it exits 1 and
-writes nothing. So it does when another container has the name or another program
-a port, and it prints the command that frees it. Other faults of the host are shown on standard error.
+It writes nothing and exits 1 if the device is missing, the engine does not fit, a model
+is bad, or the container name or port is taken. It also leaves edited files alone.
+*--force* overrides both. Text that a unit cannot represent, such as a newline, exits 2.
 
-Text that a unit cannot carry is refused with exit 2: a newline, an empty
-argument, a lone *;*, a colon in a *--volume* path, a slash in a name.
+Either all files are replaced or none. SIGKILL can leave a mix, marked by
+_generate.unfinished_; _install.sh_ then refuses to run until you generate again.
 
 # FILES
 
-_NAME_ is *--unit*. A directory serves one unit. A file that you have edited is
-not overwritten. A file that is replaced keeps its owner and permissions, unless it
-is private, and a symbolic link stays while its target is written.
-
-After a full disk or a signal, either all the files are new or none is. SIGKILL
-can leave a mix, with the file _generate.unfinished_ beside it; _install.sh_
-then refuses to install until *generate* has run again.
+_NAME_ is the value of *--unit*. Files that are not needed are omitted.
 
 _NAME_.container
-	For Podman. Passes one device: through a udev link such as _/dev/tts_engine_gpu_, or
-	for NVIDIA through CDI, by UUID where known. It waits for the device and
-	stops with it, names the Vulkan driver and the engine's device so that a
-	missing GPU is an error, mounts the models read-only under _/models_,
-	publishes the port on loopback, keeps the engine out of swap, and offers the engine to the OOM killer
-	before its neighbors. It uses only keys that the host's Podman knows, and
-	those of 4.4 when the version is unknown. A model that was not named gets a
-	placeholder under _/EDIT-ME_. A Vulkan loader before 1.3.234, as in Ubuntu
-	22.04, ignores the choice of driver.
-
-	Builds of qwentts.cpp differ in their options. If the program can be read, on the
-	host or in a local image, it gets those that it has, so generate again after a
-	rebuild. Otherwise, as with *--census*, it gets *--codec-chunk-dur* on a GPU, and
-	no *--device*, without which a newer build picks the one GPU that it sees, or else
-	the CPU.
-
-	An engine that downloads files gets a named volume for them. For *piper* it
-	is _NAME_-data, mounted at _/data_, and holds the voices. To keep them in a
-	directory of yours, give *--volume* _DIR_:/data.
+	The Quadlet for Podman. It waits for one device and passes it by a stable udev
+	link, or for NVIDIA by CDI. It selects the Vulkan driver (which needs loader
+	1.3.234), mounts models read-only under _/models_, disables swap, and makes the
+	engine the OOM killer's first choice. A model that was not given gets an
+	_/EDIT-ME_ placeholder. Downloads go to a named volume; for Piper,
+	*--volume* _DIR_:/data replaces it.
 
 compose.yaml
-	For Docker, with the same promises. Its project is *tts-preflight-*_NAME_, so that it
-	is never one of yours. It has no privilege, and drops three
-	capabilities. On a host with swap, an unreachable *mem_limit* with an equal
-	*memswap_limit* keeps it out of swap, unless you have a limit of your own. Docker keeps a link's own name, so the udev rule keeps a copy
-	of the node in a directory such as _/dev/tts_engine_gpu.d_, which becomes
-	_/dev/dri_ inside. Rootless Docker gets an ACL. Under userns-remap, a closed
-	node needs the host's ids, and gets *userns_mode: host*.
+	The same for Docker, as project *tts-preflight-*_NAME_. The udev rule keeps a copy
+	of the device node in a directory that is mounted as _/dev/dri_. Rootless Docker
+	gets an ACL, and userns-remap may need *userns_mode: host*.
 
 _NAME_.service
-	For Docker, it waits for the device, runs the gate, and then runs Compose in
-	the foreground. Docker's own restart policies try once at boot, and never
-	again if the device was late. The snap and Docker Desktop get no unit; use
-	*--print compose*.
+	For Docker, it waits for the device, runs the gate and starts Compose, because
+	Docker does not retry a device that is late at boot. The snap and Docker Desktop
+	get no unit; use *--print compose*.
 
-	For *--runtime none*, it is a sandboxed system service that runs
-	*--entrypoint* or *--exec*. It opens only its own device; an NVIDIA GPU is
-	chosen by *CUDA_VISIBLE_DEVICES*. It runs as *--user*, or with *--rootful*
-	as a dynamic user, or as root where a node opens for nobody else. Models are
-	bound read-only under _/run/NAME/models_, and the profile's volumes are
-	directories in _/var/lib_. The profile's arguments have the engine listen on
-	loopback; with *--exec*, that is up to you.
+	For *--runtime none*, it is a sandboxed system unit that runs as *--user*, or with
+	*--rootful* as a dynamic user (as root if only root can open the device). Models
+	are under _/run/NAME/models_, and data is in _/var/lib_.
 
 99-_NAME_.rules
-	Matches the device by PCI address and driver, and makes the link. The link is
-	named after the unit, with an underscore for each hyphen and dot. For the CPU, and
-	normally for NVIDIA, no rule is needed, and the file is not written.
+	The udev rule, which matches the PCI address and creates a link such as
+	_/dev/tts_engine_gpu_.
 
 _NAME_-build.env
-	*CMAKE_ARGS*, *BUILD_PACKAGES* and *RUN_PACKAGES*, or *PIP_ARGS*, for
-	*podman build --build-arg-file*. That option came in Podman 4.5; with 4.4,
-	give each line by *--build-arg*. An engine with nothing to build gets none.
+	*CMAKE_ARGS*, *BUILD_PACKAGES*, *RUN_PACKAGES* or *PIP_ARGS*, for
+	*podman build --build-arg-file*. With Podman 4.4, pass each line by *--build-arg*.
 
 _NAME_.deployment.json
-	The options that made these files; see *STARTING FROM WHAT IS THERE*.
+	The options used, without secrets; see _deployment.schema.json_.
 
-_NAME_.secrets.env
-	The engine's private variables, if it has any; see *SECRETS*.
-
-_NAME_.arguments.env, or _.env_ for Compose
-	The private values that the unit names as *${*_VARIABLE_*}*, such as a key in the
-	command line. Not even *--force* overwrites a _.env_ of your own.
+_NAME_.secrets.env, _NAME_.arguments.env, .env
+	Private environment variables and arguments. Your own _.env_ is never overwritten.
 
 _NAME_.json
-	The engine's own configuration, if it takes one. A run for an engine that
-	takes none removes it, unless you have edited it.
+	The engine's own configuration.
 
 install.sh
-	Puts the unit and the rule in place; see *tts-preflight-install*(1).
+	See *tts-preflight-install*(1).
 
 # OPTIONS
 
-Those of *tts-preflight*(1), and:
+See also *tts-preflight*(1) and *generate --help*.
 
 *--print* _PART_
-	Print one part. *quadlet*, *compose*, *service*, *udev* and *config* are
-	whole files, without the private files that they refer to; under Podman, *compose* is for podman-compose. Without
-	*--runtime*, the first three choose one that has such a file. *devices*
-	is the *AddDevice* and group lines. *dropin* is every line that concerns the
-	device, for a unit that you already have; if the unit that *--unit* names is
-	installed, it lists the lines there that a drop-in cannot take back.
-	*cmake*, *build-packages* and *run-packages* are one line of words each, and
-	*containerfile* is the lines that use them, which also build ggml's
-	*test-backend-ops* for the image probe. *pip* is the command that installs
-	a PyTorch or ONNX Runtime with code for the GPU. For *cdi*, see *CDI*.
-
-*--diff*
-	Show what would change in the directory, and write nothing. It needs *diff*(1).
+	Print one part, without the private files. *quadlet*, *compose*, *service*, *udev*
+	and *config* are whole files. *devices* is the *AddDevice* and group lines, and
+	*dropin* is every device setting, for an existing unit. *cmake*, *build-packages*
+	and *run-packages* are lists of words, which *containerfile* puts together. *pip*
+	installs a framework for this GPU. For *cdi*, see *CDI*.
 
 *--json*
-	Print *changed*, which is whether any file differs from what was there;
-	*written*; *files*, each with a *state* of new, changed, same or removed;
-	*options*, each with its *old* and *new* value; and *not_carried*, each with
-	its *file*, *line*, *key*, *what* and *needs_force*. The exit
-	status does not depend on *changed*.
-
-*--force*
-	Write despite an impossible plan or a name or port that is taken, over edited
-	files, and without a setting that confined the service or made it reachable.
+	Print *changed*, *written*, *files* (each with a *state* of new, changed, same or
+	removed), *options* (*old*, *new*) and *not_carried* (*file*, *line*, *key*, *what*,
+	*needs_force*).
 
 *--image* _IMAGE_
-	The default is the engine's published tag that suits the GPU and its driver,
-	or else *localhost/*_ENGINE_*:latest*. PyTorch on ROCm also gets
-	*MIOPEN_FIND_MODE=2*, a volume for MIOpen's cache, and with a published tag the
-	*HSA_OVERRIDE_GFX_VERSION* that it needs.
+	The default is the published tag that suits the GPU and driver, or else
+	*localhost/*_ENGINE_*:latest*.
 
 *--base* _IMAGE_
-	What the image is built on: a Debian, Ubuntu or Fedora. A base with *cuda* or
-	*rocm* in its name is taken to have that toolkit. The default is
-	*ubuntu:24.04*, unless its toolkit does not suit: then it is an *nvidia/cuda*
-	base that knows the GPU and runs on the driver, or for HIP a *rocm* base. A
-	base whose CUDA cannot serve is refused, and a better one is named.
-
-*--port* _PORT_
-	The port on the host. The default is the profile's.
+	A Debian, Ubuntu or Fedora base for the build. The default is *ubuntu:24.04*, or a
+	CUDA or ROCm base that supports the GPU. An unsuitable CUDA base is refused.
 
 *--listen* _ADDRESS_
-	The IPv4 or IPv6 address on which that port is published. The default is
-	127.0.0.1, which other hosts cannot reach; 0.0.0.0 stands for every IPv4
-	address.
+	The address to publish on. Other hosts cannot reach the default, 127.0.0.1. With
+	*--network host*, the engine itself binds this address.
 
 *--publish* [_ADDRESS_:]_PORT_:_PORT_
-	A port as the runtime takes it, in place of the two options above. May be
-	repeated. With no address, other hosts can reach it.
+	Replaces *--port* and *--listen*. Without an address, other hosts can connect.
 
 *--entrypoint* _PATH_
-	The server in the image. Profiles expect it in _/app_, where the printed
-	*containerfile* puts it. Without a container, it is a path on the host.
+	The server's path in the image or, with *--runtime none*, on the host. For a Python
+	engine that runs from a source tree, give the venv's Python or *uvicorn*.
+
+*--workdir* _DIR_
+	The working directory; only with *--runtime none*. For an engine that runs from a
+	source tree, the default is the directory that contains the venv.
 
 *--exec* _WORDS_
-	A command line in place of the profile's, split as a shell would split it,
-	with nothing expanded. The image's own entrypoint is kept.
+	Replace the profile's command line. Words are split as in a shell, without
+	expansion. The image's entrypoint is kept.
 
 *--arg* _WORD_
-	One more word at the end of the command line, as in *--arg --length-scale --arg 1.2*.
-	With *--from*, it follows the saved words. A secret is refused, and so is
-	an engine whose image has its own command line.
+	Append a word to the command line. Refused for secrets, and for engines that use
+	their image's command line.
 
 *--voice* _NAME_
-	Piper's default voice: one of the *--model* files, or else a voice that it
-	downloads at its first start. Without this option, it is the first file.
+	Piper's default voice: one of the *--model* files (by default the first), or a
+	voice to download.
 
-*--volume* _SOURCE_:_TARGET_[:_OPTIONS_], *--env* _NAME_=_VALUE_, *--after* _UNIT_
-	Your own additions. Each may be repeated. A _SOURCE_ that starts with *~/* or
-	*%h/* is in the home of the service's account.
+*--volume*, *--env*, *--after*
+	May be repeated. A volume source starting with *~/* or *%h/* is in the home directory
+	of the service's account.
 
 *--env-file* _FILE_
-	Variables in the syntax of Compose's _.env_. All of them are private, and they are
-	copied, so _FILE_ need not stay.
+	Private environment variables, in Compose's _.env_ syntax. They are copied.
 
-*--network* _NAME_
-	With *host*, the engine itself binds the address of *--listen*.
+# ENGINES
 
-*--self-path* _PATH_
-	Where this program is installed on the target, for the gate. The default is
-	where the census found it, or _/usr/local/bin/tts-preflight_.
+*explain* _ENGINE_ has each engine's notes. In particular:
 
-# STARTING FROM WHAT IS THERE
+- *speaches* and *localai* download Kokoro at the first start, unless you give *--exec*
+  or mount a model directory.
+- *gpt-sovits* needs a recording of the voice: *--model voice.wav*.
+- *fish-speech* needs a model directory.
+- *pocket-tts* and *chatterbox-tts-api* need an image that you build.
+- Builds of *qwentts* differ in their options, so generate again after a rebuild, with
+  the image on the host.
 
-_NAME_.deployment.json holds the options by name, with the engine, runtime and
-account that the defaults chose. Its schema is _deployment.schema.json_, and its
-version is 1. *--from* that file or its directory gives the same bytes on the same
-host, by default in that directory. Generating over a directory says which options
-were changed or dropped.
+# STARTING FROM EXISTING FILES
 
-Options beside *--from* win. *--env*, *--volume* and *--after* add to the saved ones,
-or replace the one of that name or target. To drop an option, edit the file.
+*--from* _DIR_ reuses a deployment's saved options. New options override them, and
+*--env*, *--volume*, *--after* and *--arg* add to them. To drop one, edit
+_NAME_.deployment.json.
 
-It holds no secret; see *SECRETS*.
+*--from* also migrates your own Quadlet, Compose file or systemd service file, and
+rewrites its device settings. It picks the speech engine, or *--service*. Your file is
+not changed and the old service is not stopped; *generate* prints the command for that.
 
-# MIGRATING YOUR OWN FILE
+Within one format, your other settings are kept (under *kept* in the saved options) and
+override the defaults. Comments are lost, paths become absolute, and anchors are
+resolved. A service without a container keeps its account and gets no generated sandbox.
 
-*--from* a Quadlet, Compose file or service of your own writes the device lines
-anew. Of several services it takes the one that is most like a speech engine, or
-the one that *--service* names. An override file beside a Compose file is read too.
-Your file is never changed, and *generate* refuses a
-directory in which a new _compose.yaml_ would hide it.
+A Compose service moves to its own project, without *depends_on*, *links*, *profiles*
+or replicas. Volumes and networks keep their names. A shared network becomes external,
+so its project must have been started once.
 
-Within one format, every other setting is kept as you wrote it, and wins over the
-generated default. Comments are not kept, relative paths become absolute, and YAML
-anchors and *extends* are resolved. The saved deployment has these settings under
-*kept*. A plain service keeps its account and does not get the generated sandbox,
-since nothing tells where it writes. An option such as *--image*, *--publish* or *--exec* replaces its kept
-counterpart.
+*--runtime* converts to another format. The image, command, environment, mounts, ports,
+one network and the options that both runtimes share are carried over. Data in named
+volumes is not.
 
-A Compose service moves to a project of its own. So *depends_on*, *links*, *profiles*
-and the number of replicas are listed as not carried over. Its volumes and networks
-keep the names that Docker knows them by. A network that your other services use
-becomes external, so they still reach the engine by its name, and their project
-must have been started once. *service:*_NAME_ becomes *container:*_NAME_.
-
-*--runtime* moves the service to another format, and a service that runs *docker run*
-or *podman run* always changes format. The image, command, variables, mounts, ports
-and one network are carried over. So are the options that Compose and Podman
-share, such as the user, a read-only root, capabilities, memory and CPU limits,
-labels and other devices. The data in a named volume stays with its runtime.
-
-The old service is yours, so neither *generate* nor _install.sh_ stops or removes it.
-*generate* prints the command that does. While it holds the port, *--force* writes the
-new files all the same, so that you can read them first.
-
-Every setting that is not in the result is listed with its line. If one of them
-confines the service or makes it reachable, such as a limit, a sandbox setting or a
-second network, *generate* writes nothing and exits 1, unless *--force* is given.
+Every dropped setting is listed. If one confines the service or makes it reachable,
+*generate* exits 1 unless *--force* is given.
 
 # SECRETS
 
 These values are private:
 
-- every variable from an env file, from _.env_ or from *--env-file*, and every word
-  of a command that _.env_ fills in;
-- from a file whose mode keeps other accounts from reading it: every variable, and
-  every word of the command but for options, numbers, paths, plain URLs and the
-  words of the built-in profiles;
-- anywhere else, a value that is evidently a credential: by a name such as
-  *HF_TOKEN*, *DB_PWD* or *--api-key*, as a URL with a user or a token, or as a long
-  run of letters and digits.
+- everything from an env file;
+- environment variables and unusual arguments from a file that others cannot read;
+- anything that looks like a credential by its name, such as *HF_TOKEN*, or its form.
 
-So give a secret with an ordinary name and shape by *--env-file*, which also keeps
-it out of your shell's history.
+They are written only to files with mode 0600, and appear as *(secret)* in all output.
+To change one, edit its file and run _install.sh_ again. If the file is missing,
+*--from* takes the value from your environment. If a migrated setting may contain a
+secret, the unit is private too, the setting is saved in _NAME_.kept.json, and *--print*
+is refused.
 
-Private values are written only to files of mode 0600, which the unit refers to.
-The unit and the saved deployment can then be shared and compared. To change a
-secret, edit its file and run _install.sh_ again; *generate --from* takes up the edit.
-If the file is gone, a variable is taken from the caller's environment.
-
-A setting that is kept from your own file may hold a secret, such as a label or a
-health check, or come from a private file. Then the unit or _compose.yaml_ has mode
-0600 too, the kept settings are saved in _NAME_.kept.json, and *--print* refuses.
-
-No command prints a private value: text, JSON, metrics and errors have *(secret)*
-in its place, and *--diff* only names a private file that would change. There are
-these limits:
-
-- Any account can see the arguments of a running process with *ps*(1), so prefer a
-  variable to an argument where the engine takes one. systemd also shows any account
-  the lines of a unit that it has loaded, as it did for your own.
-- An image, port, user or path that _.env_ fills in is shown and saved, since
-  findings are about them.
-- A private value that is a number, a path or a word of the built-in profiles is
-  hidden only if its name is that of a credential, and only after that name.
-- In a pasted log, only names and shapes tell a secret.
+Any user can see process arguments and loaded units, so prefer environment variables.
+An image, port, user or path from _.env_ is not hidden. Numbers, paths and ordinary
+engine arguments are hidden only after a credential's name. In a pasted log, secrets are
+recognized only by name and form.
 
 # ACCESS
 
-A rootless service needs no world-writable node. *--access* chooses the way in:
+*--access* chooses how a rootless service opens its device nodes:
 
 *auto*
-	The least change: *none* where that will do, else *group*, or *acl* for a
-	node that has no group to join. Once *acl* or *world* is installed, it stays.
+	The first that works of *none*, *group* and *acl*. An installed *acl* or *world* is
+	kept.
 
 *none*
-	The service can open the node already. The rule only names it.
+	The service already has access.
 
 *group*
-	The node keeps its group, the user joins it, and the container keeps the
-	user's groups. That takes crun, and a user manager that started after the
-	user joined. Restarting the manager stops all the user's services.
+	The user joins the node's group. This needs crun and a restart of the user's
+	service manager, which stops all of that user's services.
 
 *acl*
-	The rule gives the user an ACL. It works with runc and needs no restart. The
-	container runs as its own root, which is the user. A seat's logout removes
-	users' ACLs but not groups', so the user's private group gets one too; for a
-	user who has none, the rule turns off seat access to that node, and
-	*generate* warns.
+	The udev rule adds an ACL. This works with runc and needs no restart, and the
+	container runs as its own root. A seat logout removes user ACLs, so the user's
+	private group gets one too; without such a group, seat access is disabled.
 
 *world*
 	Mode 0666.
 
-udev does not manage NVIDIA's nodes, so *acl* and *world* do not apply to them.
+*acl* and *world* do not apply to NVIDIA's nodes, which udev does not manage.
 
 # THE GATE
 
-Before each start the unit runs *check --gate*. It keeps the engine from
-starting on a wrong or missing device, a node that will not open, or too little
-memory, and leaves the reason and the fix in the journal:
+Before each start, the unit runs *check --gate*. It blocks the start if the device is
+wrong, missing or inaccessible, or the need certainly does not fit. The reason and fix
+go to the journal, and the unit retries every 15 seconds. The need is stored in the
+unit, so generate again for another model.
 
-```
-journalctl --user -u NAME
-```
-
-The unit tries again every 15 seconds, until the cause is gone. The gate holds
-the need as it was worked out, so generate again for another model.
+Unknown results never block. The gate only warns where the limit is uncertain: Vulkan
+budgets, HIP's pool, MIG, partitions, ZFS's cache, a Radeon that can spill to GTT, host
+RAM beside a discrete card, Arc cards, WSL2, and NVIDIA GPUs without VRAM.
 
 # CDI
 
-*--print cdi* gives a spec for one AMD or Intel GPU, or an NPU, with _/dev/kfd_ under
-*--backend hip*. The name is such as *tts-preflight/gpu=pci-0000-c5-00.0*, or ends
-in *--unit*. The version is 0.3.0, or 0.5.0 for a name that starts with a digit.
-NVIDIA's specs come from *nvidia-ctk*.
-
-A spec names nodes by number, and the next boot may give that number to another
-card. So do not keep one in _/etc/cdi_. Make a file named after the device instead:
+*--print cdi* prints a spec for one AMD or Intel GPU, or an NPU. For NVIDIA, use
+*nvidia-ctk*. A spec contains node numbers, which can change at boot, so do not store it
+in _/etc/cdi_. Create a file named after the device instead:
 
 ```
 mkdir -p /etc/tts-preflight/cdi.d
@@ -334,27 +229,10 @@ udevadm trigger --action=add -s drm -s accel
 podman run --device tts-preflight/gpu=tts IMAGE
 ```
 
-Whenever that device appears, the installed udev rule starts
-_tts-preflight-cdi@.service_, which writes the spec in _/run/cdi_, and removes it
-when the device goes. Hexagon's nodes have fixed names, and need none of this.
-
-Docker reads specs from 28.2, and from 25 with *features.cdi* in _daemon.json_. A
-spec gives a rootless container no access that its account lacks.
-
-# EXAMPLES
-
-```
-tts-preflight generate --device igpu --output-dir deploy \\
-    --model talker.gguf --model codec.gguf
-deploy/install.sh --start
-```
-
-Move a Compose service to rootless Podman:
-
-```
-tts-preflight generate --from compose.yaml --runtime podman --output-dir tts
-```
+_tts-preflight-cdi@.service_ then keeps a spec in _/run/cdi_ while the device exists.
+Docker reads specs from version 28.2, or from 25 with *features.cdi*. A spec gives a
+rootless container no additional permissions.
 
 # SEE ALSO
 
-*tts-preflight*(1), *tts-preflight-install*(1), *tts-preflight-profile*(5), *podman-systemd.unit*(5)
+*tts-preflight*(1), *tts-preflight-install*(1), *podman-systemd.unit*(5)

@@ -2,472 +2,266 @@ tts-preflight-profile(5)
 
 # NAME
 
-tts-preflight-profile - the description of an engine
+tts-preflight-profile - the JSON description of an engine
 
 # DESCRIPTION
 
-A profile is one JSON file of up to 1 MiB, given with *--engine* _FILE_. It is
-validated strictly against _profile.schema.json_: an unknown key is an error.
-*tts-preflight explain* _FILE_ checks and describes one, and *explain --json*
-_ENGINE_ prints a built-in one to start from. A profile in a data directory counts
-as built in; see *tts-preflight-data*(5).
+Give a profile with *--engine* _FILE_, or install it as in *tts-preflight-data*(5). It must match
+_profile.schema.json_, and unknown keys are errors. *explain* _FILE_ validates one, and
+*explain --json* _ENGINE_ prints a built-in one to start from. Sizes are strings such as *"4GiB"*,
+and lists of globs are separated by commas.
 
-A size is a string such as *"4GiB"*.
+```
+{
+  "schema_version": 1, "name": "mine", "summary": "my engine",
+  "need": "2GiB", "port": 5000, "entrypoint": "/app/serve",
+  "args": [["-m", "{{model}}"], ["--listen", "{{host}}:{{port}}"]],
+  "models": [{"role": "model", "format": "gguf"}],
+  "backends": [{"name": "vulkan"}, {"name": "cpu"}],
+  "speech": {"path": "/api/say", "encoding": "form", "body": {"input": "{{text}}"}}
+}
+```
 
-# KEYS
+# GENERAL KEYS
 
 *schema_version*, *name*, *summary*
-	Required. The version is 1.
-
-*extends*
-	A built-in engine, which supplies each top-level key that is left out.
+	Required.
 
 *need*, *port*, *backends*
-	Required, unless inherited: the typical memory, the usual port, and the
-	backends, the best first. Where *cpu* is first, an accelerator is used only
-	when *--device* or *--backend* asks for one.
+	Required, unless inherited. Backends are listed best first. If *cpu* is first, an accelerator is
+	used only on request.
+
+*extends*
+	A built-in engine that supplies missing top-level keys. A profile with its own *args* does not
+	inherit *newer_options*. With its own *args* or *volumes*, it inherits neither
+	*without_container* nor *model_download*.
+
+*task*
+	*tts* (the default), *stt*, *llm* or *other*.
+
+*recognized_by*
+	Globs that identify a service by its command line, its container name, or its image's
+	_NAME_:_TAG_ without registry and namespace.
+
+*notes*
+	Text for *explain*.
+
+*catalog*
+	Lists the engine in *suggest*, with *languages*, *cloning*, the model's *license* and *download*
+	size, a manual *setup* step, *claimed_speed* (*times_realtime*, *on* which hardware), *source* and
+	*date*.
+
+# MEMORY
 
 *compute*
-	The allowance for compute buffers, added to the models. The default is 1 GiB.
-	It should cover the longest request, but not the 600 MiB of CUDA itself.
+	The allowance for compute buffers, excluding CUDA's overhead. The default is 1 GiB.
 
 *peak_option*
-	The *name* and *value* of an option that bounds the peak. *need* and *compute*
-	assume that value or a smaller one. Any other command line needs the size in
-	*without* more.
+	The *name* and *value* of an option that limits the peak, and the extra need *without* it.
 
 *host_need*
-	Host RAM that the engine takes beside a discrete GPU. The default is 512 MiB.
+	RAM needed beside a discrete GPU. The default is 512 MiB.
+
+*card_share*, *shared_memory*
+	The fraction of the card that the engine reserves, and the size of _/dev/shm_.
+
+# RUNNING THE ENGINE
 
 *image*, *entrypoint*
 	The default image, and the server's path in it.
 
-*cpu_only_image*
-	True if *image*, whatever its tag, can use no accelerator. The other backends
-	then need another image, given by *--image*.
-
-*framework*
-	*torch*, *onnxruntime* or *ctranslate2*, for an engine that computes with one.
-
-*modules*
-	The engine's own Python modules. *--python* and *--probe-image* import each
-	whose package is installed.
-
-*images*, *images_source*, *wheels*
-	What published images hold, as of which release and date, and wheels that the
-	built-in tables lack; see *IMAGES AND WHEELS*.
-
-*switch*
-	The *argument* without which the engine uses no GPU, or the *variable* that
-	keeps it off one when its value matches the globs in *off*.
-
-*dtype*
-	What the model is loaded as, unless the command line has *--dtype*.
-
-*card_share*, *shared_memory*
-	The part of a whole card that it claims, from 0 to 1; the size of its
-	_/dev/shm_.
-
-*companion*
-	A second process: its *engine*, and the *variable* that holds its URL.
-
-*non_root*, *fixed_port*, *needs_exec*
-	True if the image runs as an ordinary user; if it listens on *port* whatever
-	is asked; if the engine has no command line without *--exec*.
-
-*listens_everywhere*
-	True if the engine has no option for its address, so that *--listen* has no effect
-	on the host's network.
-
-*web_ui_ports*
-	Ports of a web interface in the same image. A service that publishes one of them
-	and not *port* is not at fault.
-
-*recognized_by*
-	Globs, separated by commas, for a service whose image is not in *images*. Each is
-	matched against the whole command line, the image as _NAME_:_TAG_ without its
-	registry and namespace, and the container's name.
-
-*task*
-	What the engine does: *tts* (the default), *stt*, *llm* or *other*. Of several
-	services, one whose task is *tts* is taken for the speech engine.
-
-*model_in_image*
-	True if the engine's published images contain its model.
-
-*model_option*
-	The option that names the model, if *image* does not start without it.
-
-*loads_on_request*
-	True if it may run with no model loaded, which *status* then does not report.
-
-*args*
-	Groups of words, such as *["--port", "{{port}}"]*. A group with a
-	placeholder that has no value is left out whole.
+*args*, *env*, *config*
+	Groups of arguments, environment variables, and the content of a JSON file to mount. These and
+	*cmake* may use {{host}}, {{port}}, {{backend}}, {{device}}, {{arch}}, {{compute_capability}},
+	{{core}}, {{config}} and each model's {{_ROLE_}}. An argument group or *config* key is omitted if
+	a placeholder has no value.
 
 *newer_options*
-	The options in *args* that only some builds have. Each is given if the program's
-	usage text has it. Its value here, true or false, decides when the program cannot
-	be read. A profile with its own *args* does not inherit this.
+	Options that are passed only if the program's usage text has them. Each maps to true or false,
+	which applies when the program cannot be read.
 
 *args_variable*
 	An environment variable that the engine appends to its arguments.
 
-*env*, *loopback_env*
-	Environment variables, by name. Those in *loopback_env* are set only under rootless Podman, when the
-	port is published on loopback alone.
-
-*health_checks_port*
-	True if the image's health check asks *port*. *--port* then moves only the
-	published port, unless *--network* or *--exec* is given.
-
-*config*
-	The content of a JSON file to generate and mount for the engine. A member with a
-	placeholder that has no value is left out.
+*loopback_env*
+	Environment variables set only when rootless Podman publishes on loopback.
 
 *volumes*
-	Paths in the container that are kept across restarts, by name. Each is a
-	volume called _UNIT_-_NAME_.
+	Persistent paths, by name. Each becomes the volume _UNIT_-_NAME_.
+
+*switch*
+	The *argument* that enables the GPU, or the *variable* whose *off* values disable it.
+
+*framework*, *modules*, *dtype*
+	The engine's framework (*torch*, *onnxruntime* or *ctranslate2*), the Python modules that probes
+	import, and the model's default data type.
+
+*companion*
+	A second process: its *engine*, and the *variable* that holds its URL.
+
+*model_option*
+	The option that must name a model for the image to start.
 
 *model_download*
-	For an engine that does not download its model by itself: the *env* to add, and
-	the *args* that replace the profile's in a container, so that it does. They are
-	left out with *--exec*, with *--entrypoint* in a container, and when the user
-	mounts something in place of the named *volume*.
+	Extra *env* and replacement *args* that download the model into a *volume*. Not used with *--exec*,
+	a container's *--entrypoint*, or a mount that replaces the volume.
 
-*without_container*, *models*, *build*, *speech*, *speed*, *faults*
-	See below.
+*web_ui_ports*
+	Web interface ports, which a service may publish instead of *port*.
 
-*notes*
-	Sentences for *explain*.
+These flags default to false:
 
-*catalog*
-	Lists the engine in *suggest*, unless it is null. It may have *languages*, as in
-	"en de"; *cloning*; the model's *license*; *setup*, a step that the user must take
-	besides deploying it; *download*, the size of the default model; *claimed_speed*,
-	the project's own figure, with *times_realtime* and the hardware that it is *on*;
-	and the *source* and *date* of these.
-
-# PLACEHOLDERS
-
-In *args*, *env*, *config* and *cmake*:
-
-[[ {{host}}, {{port}}
-:[ where to listen
-|  {{backend}}, {{device}}
-:  the backend's *name* and *device*
-|  {{arch}}, {{compute_capability}}
-:  such as gfx1151, and 86
-|  {{core}}
-:  the number of a Hexagon core
-|  {{config}}
-:  the path of the configuration
-|  {{_ROLE_}}
-:  the path of that model
+- *cpu_only_image*: no tag of *image* can use an accelerator.
+- *model_in_image*: the published images contain the model.
+- *non_root*: the image runs as an ordinary user.
+- *needs_exec*: there is no default command line.
+- *fixed_port*, *listens_everywhere*: the engine's port, or its address, cannot be changed.
+- *health_checks_port*: the image's health check uses *port*, so *--port* changes only the published port.
+- *loads_on_request*: running without a loaded model is normal.
 
 # WITHOUT A CONTAINER
 
-An image supplies a Python engine's command line, environment and working
-directory. With *--runtime none* they come from *without_container*, if *--entrypoint*
-is a Python interpreter or one of the *launchers*, and there is no *--exec*.
+With *--runtime none* and no *--exec*, *without_container* applies if *--entrypoint* is Python or matches
+*launchers*, such as *uvicorn*. The unit then runs that directory's Python with these *args*, and adds
+these *env* and *volumes*. Paths in volumes are mapped to the state directory.
 
-*launchers*
-	Globs for scripts such as *uvicorn*. The service starts the _python3_ in the
-	same directory instead.
-
-*source_file*
-	A path in the engine's source tree, if the engine must start there. The working
-	directory is then *--workdir*, or else the directory that contains the virtual
-	environment (_.venv_, _venv_ or _env_), or else the environment itself.
-	*generate* refuses a directory that lacks this path.
-
-*args*
-	The interpreter's arguments, in place of the profile's. *fixed_port* then does
-	not apply.
-
-*env*, *volumes*
-	Added to the profile's. A value that is a path in a volume becomes the matching
-	path in the service's state directory.
-
-A profile with its own *args* or *volumes* inherits neither *without_container* nor
-*model_download*.
+*source_file* is a path that must exist in the working directory. That directory is *--workdir*, or the
+parent of a venv named _.venv_, _venv_ or _env_, or else the venv itself.
 
 # BACKENDS
 
-*name*
-	*vulkan*, *cuda*, *hip*, *xdna*, *hexagon*, *rknn* or *cpu*.
-
-*why*
-	Why it ranks above the next.
-
-*device*
-	The engine's name for the device. The service is given only that device.
+*name*, *why*, *device*
+	A value of *--backend*, the reason for its rank, and the engine's name for the device.
 
 *args*, *env*, *cmake*
 	Added to the profile's.
 
 *image*, *compute*, *config*, *dispatches*
-	In place of the profile's.
+	Replace the profile's.
 
-*omits*
-	Those of *newer_options* that this backend is never given.
+*omits*, *roles*
+	The *newer_options* that it never gets, and the optional models that it requires.
 
-*roles*
-	Optional models that this backend requires.
-
-*default_targets*
-	The GPU architectures that the engine's own build takes when it is given none,
-	as a CMake list such as *75;86*. *audit* compares them with the GPU.
-
-*min_firmware*
-	The oldest XDNA firmware that works.
+*default_targets*, *min_firmware*
+	The GPU architectures of a default build, such as *75;86*, and the oldest working XDNA firmware.
 
 *limits*
-	Limits that only cause a warning: the size of a *session*, the *tensor_types* that run, and
-	the most *quantized_rows* in a tensor.
+	Warning thresholds: *session* size, supported *tensor_types*, and *quantized_rows* per tensor.
 
 # IMAGES AND WHEELS
 
-The first row that matches counts. A profile's rows come before those that it
-inherits. *machine*, such as *aarch64*, limits a row to that processor; a wheel
-without it is for x86-64.
+Rows have a *source* and *date*, and optionally a *machine* such as *aarch64*. The first match wins.
+*images_source* names the release that the images were read from.
 
-A row of *images* has:
+A row of *images* has the *image*, globs for its *tags*, the packages that it *holds* (such as
+*torch==2.8.0+cu128* or *ggml+vulkan*), its base's *cuda* release and its *env*. *asks_for_device* means
+that the image sets the *switch* itself.
 
-*image*, *tags*
-	The name, and globs for the tags that the row is about; by default the tag in
-	the name. *generate* and the fixes offer only names that have a tag.
-
-*holds*
-	Packages, separated by spaces, such as *torch==2.8.0+cu128*,
-	*onnxruntime-gpu==1.24* or *ggml+vulkan*. Leave out what is not known.
-
-*cuda*
-	The CUDA release of its base, which NVIDIA's hook compares with the driver.
-
-*env*
-	Environment variables that the image sets itself.
-
-*asks_for_device*
-	True if the image itself decides whether to give the *switch*.
-
-*source*, *date*
-	Where this was read, and when, as YYYY-MM-DD. A wheel has them too.
-
-A row of *wheels* has the *package* (*torch* or *onnxruntime-gpu*), its *flavor*
-such as *cu128*, the versions *from* and *to* such as *2.8.1*, its *targets* such as
-*"sm_75 sm_80 compute_90"*, and *perhaps* one that only some builds have.
+A row of *wheels* has the *package*, a *flavor* such as *cu128*, the versions *from* and *to*, its
+*targets* such as *"sm_80 compute_90"*, and *perhaps* a target that only some builds have.
 
 # MODELS
 
-Each file that the user names takes the first free role that suits it.
+Each *--model* takes the first free *role* in *models* that matches.
 
-*role*
-	Its name, which is also its placeholder.
-
-*format*
-	*gguf*, *onnx* or *folder*. Left out, any file will do.
-
-*architectures*
-	The values of *general.architecture* that suit.
-
-*file_names*
-	Globs, separated by commas. They decide when there are no *architectures*,
-	and for a file that cannot be read, as on another host.
-
-*contains*
-	Files that the directory must contain.
+*format*, *architectures*, *file_names*, *contains*
+	What matches: *gguf*, *onnx* or *folder*; GGUF architectures; name globs, used when the architecture
+	cannot decide; and files required in a directory.
 
 *settings*
-	For _NAME.onnx_: the keys that _NAME.onnx.json_ beside it must hold, each with
-	its type, *integer*, *string* or *object*. Dots join the parts of a key.
+	Required keys in _NAME.onnx.json_, with their types.
 
-*default*
-	What the placeholder stands for when no file is named, such as the name of a
-	voice that the engine downloads.
+*default*, *example*
+	The value when no file is given, and a file name to show in advice.
+
+*optional*, *repeats*, *copies*
+	Whether the role may be empty or take several files, and how often the weights are loaded.
 
 *tensor_types*
-	Types that the engine runs. Any other warns.
-
-*example*
-	A file name for placeholders and advice.
-
-*optional*, *repeats*
-	True if the role may be left empty; if it takes any number of files.
-
-*copies*
-	How many times the weights are loaded.
+	Supported types. Others cause a warning.
 
 *kv_cache*
-	Its *size*. With *positions* and *element_bytes* it is worked out from the
-	header instead, whose keys start with *key_prefix* or else the architecture.
+	A *size*, or *positions* and *element_bytes* to compute it from the header keys under *key_prefix*.
 
 # BUILD
 
-Left out, the engine has nothing to build.
-
-*cmake*
-	Options for every backend.
-
-*switches*
-	The CMake option of each backend. The chosen one is set ON, and the others
-	OFF.
-
-*needs*
-	*["espeak"]* adds eSpeak-ng's library and data to the packages. Without a
-	container the host must have them, or the roles *espeak_library* and *espeak_data*.
-
-*notes*
-	Comments for the build file.
+*build* has common *cmake* options, each backend's option in *switches*, and *notes* for the build file.
+*"needs": ["espeak"]* adds eSpeak-ng, which the roles *espeak_library* and *espeak_data* can supply.
 
 # SPEECH
 
-How *tts-preflight-verify*(1) asks the server to speak. Left out, it only
-watches the engine.
+*speech* describes the request that *verify* sends. Without it, *verify* only watches.
 
 *protocol*
-	*http*, the default, or *wyoming*. Wyoming needs no other key. HTTP needs *path*
-	and a place for the text.
+	*http* (the default) or *wyoming*, which needs no other key.
 
-*method*, *path*
-	*POST*, the default, or *GET*; and the path of the request.
-
-*encoding*
-	The format of a POST's body: *json* (the default), *form* (URL-encoded) or
-	*multipart*.
+*method*, *path*, *encoding*
+	*POST* (the default) or *GET*; the path; and *json* (the default), *form* or *multipart*.
 
 *body*, *query*
-	The fields of the body and of the query string. With *GET*, both go in the query
-	string. A string at any depth may contain {{text}}, {{voice}}, {{instructions}},
-	{{model}}, {{seed}} and {{max_frames}}. A string that is only {{seed}} or
-	{{max_frames}} becomes a number. A field whose placeholder has no value is not
-	sent. Values are escaped for the encoding.
+	The request's fields. With *GET*, both go in the query string. Strings may contain {{text}}, {{voice}},
+	{{instructions}}, {{model}}, {{seed}} and {{max_frames}}; the last two become numbers when they stand
+	alone. A field whose placeholder has no value is omitted.
 
 *keys*
-	Another way to place those values: the name of a top-level field of *body* for
-	*text*, *voice*, *instructions*, *model*, *seed* and *max_frames*. The field's
-	value in *body* is then its default.
+	Alternatively, maps those six names to top-level fields of *body*, whose values are then defaults.
 
 *audio_url*
-	The key of the JSON reply that has the URL of the WAV file. Only the URL's path is
-	used, on the same server. Left out, the reply itself must be a WAV file.
+	The key of a JSON reply that holds the WAV file's URL. Only its path is used. By default the reply
+	itself is the WAV file.
 
 *voice_file*
-	Globs for a recording that is mounted into the service. Its path there is the
-	default voice.
+	Globs for a mounted recording whose path is the default voice.
+
+*voices*, *instructions*
+	The path that lists voices, and a voice description. Both are fallbacks for a refused request.
 
 *openai*
-	The *model* and *voice* that *install.sh* prints for Open WebUI. It also says that
-	the server has OpenAI's API although *path* is another. Left out, they come from
-	*body*.
+	The *model* and *voice* to print for Open WebUI. It also marks the server as OpenAI-compatible.
 
-*voices*
-	The path that lists the server's voices. The first is sent if the server
-	refuses a request without one.
-
-*instructions*
-	A description of a voice, which is sent if the server still refuses.
-
-*health*
-	The path to wait on. The default is _/health_.
-
-*loading*
-	For a server that answers 200 while it loads its model: the *values* that mean so,
-	and the *key* of the JSON reply that has them. Without *key*, the whole reply is
-	compared.
+*health*, *loading*
+	The path to wait on (by default _/health_), and the reply *values*, optionally under a JSON *key*, that
+	mean the model is still loading.
 
 *stream*
-	For every second run: what to change in the *body*, and the *format* (*s16le*
-	or *f32le*) and *sample_rate* of the bare mono samples that then come.
+	Changes to the *body* for streaming, and the *format* (*s16le* or *f32le*) and *sample_rate* of the raw
+	mono reply.
 
-*frames_per_second*
-	Frames, or codes, in a second of audio.
-
-*max_frames*, *max_frames_from*
-	The server's usual frame cap; and the *path* of a JSON document whose *key*
-	has the real one.
+*frames_per_second*, *max_frames*, *max_frames_from*
+	The frame rate, the usual frame cap, and the *path* and *key* at which the server reports the real cap.
 
 *repeatable*
-	True if one text and seed give the same samples.
+	True if the same text and seed give identical samples.
 
 # SPEED
 
-The work for one frame of audio. Left out, the engine gets no forecast.
-
-*role*
-	The model that does the work.
+*speed* describes the work per audio frame of the model in *role*; see _docs/forecast.md_.
 
 *stages*
-	Which of its *tensors* are read, as globs with *#* for a block's number, and
-	how many times a frame (*repeats*). The first stage that matches counts. Each
-	_attn_norm.weight_ among them is one layer pass.
+	Globs of *tensors* (*#* matches a block number), and their *repeats* per frame. Each _attn_norm.weight_
+	counts as a layer pass.
 
-*layer_passes*
-	For a model that is no GGUF file. All of it is then taken to be read once.
-
-*experts_used*
-	The active experts of a mixture, where the header does not say.
+*layer_passes*, *experts_used*
+	For models whose header does not give them.
 
 *dispatches*, *submits*, *codec_multiply_adds*
-	Dependent dispatches in a layer pass, by default 19; submissions for a frame,
-	by default 1; and the codec's work for it, which counts on the CPU.
+	Dispatches per layer pass, and submissions and codec work per frame.
 
 *rates*
-	*frames_per_second* for models whose *names* match these globs, in place of
-	that under *speech*.
+	A different *frames_per_second* for matching model *names*.
 
 *typical*
-	Assumed when no model is given: its *name*, *frames_per_second*, and the
-	*bytes*, *weights* and *layer_passes* of a frame.
+	The model assumed by default: *name*, *frames_per_second*, *bytes*, *weights* and *layer_passes*.
 
 # FAULTS
 
-*id*, *message*, *fix*, *source*, *seen_in*
-	What goes wrong, what to do, who says so, and in which versions.
+Each known bug in *faults* has an *id*, *message*, *fix*, *source* and the versions it was *seen_in*. Its
+*status* is *note* (shown only by *explain*), *warn*, or *fail*, which excludes the backend and must be
+*confirmed*.
 
-*status*
-	*note* shows only in *explain*. *warn* is a finding. *fail* rules the
-	backend out for that device, and must be *confirmed*.
-
-*confirmed*
-	True if the source confirms the fault.
-
-*when*
-	Conditions that must all be true: *backends*; *driver* and *arch*, which are
-	globs; *integrated*; *setting*, which is a JSON *file* in a model's folder
-	whose *key* *lacks* a number; *program*, whose file *has* one text and *lacks*
-	another.
-
-# EXAMPLE
-
-```
-{
-  "schema_version": 1,
-  "name": "mine",
-  "summary": "my engine",
-  "need": "2GiB",
-  "port": 5000,
-  "entrypoint": "/app/serve",
-  "args": [["-m", "{{model}}"], ["--listen", "{{host}}:{{port}}"]],
-  "models": [{ "role": "model", "format": "gguf" }],
-  "backends": [
-    { "name": "vulkan", "args": [["--device", "Vulkan0"]] },
-    { "name": "cpu" }
-  ]
-}
-```
-
-A server that takes a form, and answers with the URL of the audio:
-
-```
-"speech": {
-  "path": "/api/say",
-  "encoding": "form",
-  "body": { "input": "{{text}}", "speaker": "{{voice}}", "language": "en" },
-  "audio_url": "file_url"
-}
-```
+All conditions in *when* must hold: *backends*, *driver*, *arch*, *integrated*, *setting* (a model's JSON
+*file* whose *key* *lacks* a number) and *program* (which *has* one string and *lacks* another).
 
 # SEE ALSO
 
-*tts-preflight*(1), *tts-preflight-generate*(1), *tts-preflight-data*(5)
+*tts-preflight*(1), *tts-preflight-data*(5)

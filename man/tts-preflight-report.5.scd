@@ -2,120 +2,89 @@ tts-preflight-report(5)
 
 # NAME
 
-tts-preflight-report - the JSON that check, audit, verify and status print
+tts-preflight-report - the JSON that check, audit, try, verify and status print
 
 # DESCRIPTION
 
-With *--json*, these commands print one report. Null, sizes and
-*schema_version* are as in *tts-preflight-census*(5). The JSON Schema is
-_share/tts-preflight/schemas/report.schema.json_ under the installation's
-prefix.
+The conventions are those of *tts-preflight-census*(5). _report.schema.json_ lists every key.
 
-# MEMBERS
+# KEYS
 
 *verdict*
-	ready or not-ready. It is not-ready when a finding failed, and with
-	*--strict* also when one warned or is unknown. A report that judged nothing
-	is not-ready too.
-
-*host*, *census_time*
-	The host's name, and when it was looked at, in seconds since the epoch.
+	ready or not-ready. It is not-ready if a finding failed, if nothing was checked, or with
+	*--strict* if a finding warned or is unknown. Open questions do not affect it.
 
 *proven*
-	Only from *verify*: true when no finding failed or is unknown. While it is
-	false, the verdict is not-ready.
+	From *verify*: true if no finding failed or is unknown. Otherwise the verdict is not-ready.
+
+*host*, *census_time*
+	The host's name, and the time of its census.
 
 *unchecked*
-	What was not looked at. Each has *what*, and the *command* that settles it or null. Some
-	have an *option*, which settles it when added to the same command line. Every
-	unknown finding is among them, with its *rule*.
+	*what* was not checked, with any *rule*, and the *command* or additional *option* that
+	would check it.
 
 *plan*
-	The *engine*, *backend*, *device* and *runtime*; *need_bytes* and *headroom_bytes*;
-	and *limited_by*, which is vram, gtt, host-ram, cgroup or vulkan-budget.
-	*device* is null for the CPU, and *backend* too when nothing can run the
-	engine.
+	The *engine*, *backend*, *device* (null for the CPU), *runtime*, *need_bytes*,
+	*headroom_bytes* and *limited_by* (vram, gtt, host-ram, cgroup or vulkan-budget).
 
 *plan.forecast*
-	Null, or the real-time factor *rtf*, between *rtf_low* and *rtf_high*;
-	*bytes_per_frame* and *layer_passes*; *limited_by*, which is bandwidth, latency
-	or compute; the *source* of the bandwidth, which is measured, stated or driver;
-	and the *typical_model*, if none was given.
+	The real-time factor *rtf*, from *rtf_low* to *rtf_high*, with *limited_by* (bandwidth,
+	latency or compute), *source* (measured, stated or driver), *bytes_per_frame*,
+	*layer_passes* and any assumed *typical_model*.
 
 *candidates*
-	From *check*: each device, whether it is *usable*, and the *reason* that it
-	was chosen or not.
+	From *check*: whether each device is *usable*, and the *reason*.
 
 *services*
-	Each one's *name*, *user*, *kind*, *engine*, *image*, *file* and *device*; its
-	*task*, which is tts, stt, llm or other; and the positions of its *findings*.
-	*status* also knows its *state*, *on_device*, *device_bytes*, *host_bytes* and
-	*restarts*, and gives a finding about it that *service* and *user*.
+	Each has *name*, *user*, *kind*, *engine*, *image*, *file*, *device*, *task* (tts, stt, llm or
+	other) and the indexes of its *findings*. *status* adds *state*, *on_device*, *device_bytes*,
+	*host_bytes* and *restarts*.
 
 *services[].questions*
-	For each of *starts*, *device*, *code*, *data*, *fits* and *speaks*: the *answer*,
-	which is yes, no or open; the *rule* behind it and its *summary*; the *evidence*,
-	which is observed, inspected or inferred; and for an open one, the command that it
-	is *settled_by*. *verdict* does not depend on open questions.
+	For each of the six questions: the *answer* (yes, no or open), *rule*, *summary*, *evidence*
+	(observed, inspected or inferred) and the command that it is *settled_by*.
 
-*findings*
-	All of them, passes too. A rule may have several, or none.
+*memory*
+	Each shared *device* (null for RAM), with *device_name*, *capacity_bytes*, *free_bytes* and
+	*services*. Each service has a *name* and *bytes*, *counted* as held or needed. *elastic* means
+	that it can move part of its model to the CPU.
 
-# A FINDING
+*word_checks*
+	Commands that check each running engine's words with a speech-to-text server on the host.
 
-*rule*
-	An id out of *tts-preflight-rules*(7).
+# FINDINGS
 
-*question*, *services*
-	The question that it bears on, and the names of the services that have it.
+*findings* includes passes. Each has:
 
-*obsoleted_by*
-	The rule whose failure is the cause of this finding, if any.
+*rule*, *status*, *message*
+	*status* is pass, warn, fail, unknown or skip. Messages may be reworded, so match on *rule*
+	and *status*.
 
-*status*
-	pass, warn, fail, unknown or skip. Unknown means that the rule could not
-	tell; it is never a pass.
-
-*advice*
-	True on a pass that names good practice which is not followed. Nothing
-	goes wrong on this host without it. The text shows it as NOTE, under
-	*--verbose*.
-
-*settled_by*
-	On some unknown or skipped findings: a line for a shell that finds out.
-
-*message*
-	For people. Its wording may change, so match on *rule* and *status*.
-
-*device*, *file*, *line*
-	What it is about; null where that does not apply.
+*question*, *services*, *device*, *file*, *line*
+	What it concerns. *status* also gives *service* and *user*.
 
 *evidence*
-	The figures behind it. Each rule has members of its own.
+	The figures behind it, which differ by rule.
 
-*fix*
-	Null, or the way to mend it that takes the least privilege: a *summary*;
-	*commands*, which are lines for a shell; *needs*, out of root, reboot,
-	restart and rebuild; and *stops*, the units that it would stop.
+*obsoleted_by*
+	The rule whose failure caused this finding.
 
-	A fix in your files has *edits*, each with a *file*, a *line*, the *old* lines
-	from there on, and the *new* text. They belong together, and refer to the files
-	as they were audited. Secrets in them are hidden. *automatic* marks a fix that
-	*audit --fix* applies, and *manual* says why one is not: it is a choice, it needs a
-	step on the host first, or the file cannot be edited. *line* is the main line to write.
+*advice*
+	True on a pass that recommends an optional improvement.
+
+*settled_by*
+	A command that resolves an unknown or skipped finding.
 
 *ignored*
-	On a skip, the status that it had before the user ignored it.
+	The original status of an ignored finding.
 
-*alternatives*
-	Other fixes, where there are any.
-
-# EXAMPLE
-
-```
-$ tts-preflight --json | jq -r '.findings[] | select(.status == "fail") | .rule'
-```
+*fix*, *alternatives*
+	The least privileged fix, and any others. Each has a *summary*, shell *commands*, *needs*
+	(root, reboot, restart, rebuild), the units that it *stops*, and the main *line* to write.
+	*edits* must be applied together; each has a *file*, *line*, *old* and *new* text.
+	*automatic* means that *audit --fix* applies it, and *manual* says why not.
 
 # SEE ALSO
 
-*tts-preflight*(1), *tts-preflight-metrics*(7)
+*tts-preflight*(1), *tts-preflight-rules*(7)

@@ -6,41 +6,25 @@ tts-preflight-suggest - list the engines that this host can run
 
 # SYNOPSIS
 
-*tts-preflight suggest* [*--language* _CODE_] [*--cloning*] [_OPTION_]...
+*tts-preflight suggest* [*--language* _CODE_] [*--cloning*] [*--measure*] [_OPTION_]...
 
 # DESCRIPTION
 
-Plans each engine as *check* would, and prints its device, its memory need against
-what is free, its API, its languages and the commands that deploy it. Where an
-engine has no code or no room on the best device, the other devices are tried, and
-then the CPU. Engines that need no further step come first, the smallest first.
-Those that cannot run come last, with the reason.
+Prints each engine's device, need, API, languages, licence, model download size and
+deploy commands. If an engine cannot use the best device, the others are tried, and
+then the CPU. *--device* restricts this to one device.
 
-Free memory comes from the census, which may be a saved one. Needs, languages and
-licenses come from the profiles; "?" is unknown. Speed is not forecast.
+Engines that need no extra setup come first. Those that cannot run come last, with
+the reason. *--verbose* adds the commands for engines without a published image.
+The commands name the unit *tts-*_ENGINE_, so they do not replace *tts-engine*.
 
-Each command names its unit *tts-*_ENGINE_, so that it does not replace the default
-one, *tts-engine*.
+Free memory comes from the census. With *--measure* or a measured census, the speed
+is forecast for this host where the engine has a speed model. Otherwise any speed
+shown is the project's own claim, and is labelled so. All other figures come from
+the profiles.
 
-# OPTIONS
-
-*--language* _CODE_
-	Only engines that are known to speak this language, such as *de*.
-
-*--cloning*
-	Only engines that are known to clone a voice from a recording.
-
-*--device* _SELECTOR_
-	Plans every engine on this device alone.
-
-*--runtime* *podman*|*docker*, *--census*, *--user*, *--rootful*
-	As in *tts-preflight*(1). They are passed on to the printed commands.
-
-*--verbose*
-	Also shows the commands for engines that have no published image.
-
-*--json*
-	Prints the document of _schemas/suggest.schema.json_.
+*--json* follows _suggest.schema.json_, which includes *forecast*, *claimed_speed* and
+*download_bytes*.
 
 # EXIT STATUS
 
@@ -48,4 +32,4 @@ one, *tts-engine*.
 
 # SEE ALSO
 
-*tts-preflight*(1), *tts-preflight-generate*(1), *tts-preflight-profile*(5)
+*tts-preflight*(1), *tts-preflight-generate*(1)

@@ -2,347 +2,139 @@ tts-preflight-verify(1)
 
 # NAME
 
-tts-preflight-verify - prove that a running engine is on its device, sound and
-fast enough
+tts-preflight-verify - prove that an engine uses its device and speaks well and in time
 
 # SYNOPSIS
 
-*tts-preflight verify* [*--unit* _NAME_] [*--passive*] [_OPTION_]...++
-*tts-preflight verify* *--container* _NAME_ [_OPTION_]...++
-*tts-preflight verify* *--pid* _PID_ [*--url* _URL_] [_OPTION_]...++
-*tts-preflight verify* *--url* _URL_ [_OPTION_]...++
+*tts-preflight verify* [*--unit* _NAME_|*--container* _NAME_|*--pid* _PID_] [*--url* _URL_] [_OPTION_]...++
 *tts-preflight verify* *--audio* _FILE_ [*--text* _TEXT_] [_OPTION_]...
 
 # DESCRIPTION
 
-Runs the checks that its arguments allow. Processes give residency, and a URL
-gives speech and timings. It contacts only URLs that were given or that the unit
-publishes, follows no redirect and uses no proxy. Speech needs libsndfile and
-KISS FFT, and HTTP needs libcurl.
+Requests speech from a running engine, checks and times the audio, and watches which
+device does the work. *verify --help* lists the options and their defaults. It contacts
+only given or published URLs, without redirects or proxies. It needs libsndfile and KISS
+FFT, and libcurl for HTTP.
 
-A URL with _http://_ or _https://_ is asked as the engine's profile describes.
-One with _tcp://_ is asked in Wyoming, the protocol of Home Assistant's voice
-services, whatever the profile. With no profile, or with *generic*, the server's
-API is detected: Wyoming, or else OpenAI's _/v1/audio/speech_.
+By default it verifies the unit _tts-engine_. A unit or container supplies the processes,
+engine, device and URL. If it publishes several ports, choose one with *--port*. Faults
+in its files are only warnings while the engine works.
 
-With no *--container*, *--pid* or *--url*, the unit is _tts-engine_: a Quadlet,
-or else a service of the account or of the system. A unit or a container supplies
-what the command line leaves out:
+An HTTP URL is called as the profile describes, and a _tcp://_ URL with Home Assistant's
+Wyoming protocol. Without a profile, Wyoming or OpenAI's API is detected.
 
-[[ processes
-:[ its cgroup and their descendants, less Podman's helpers; under Docker, its container's
-|  engine
-:  its *io.tts-preflight.engine* label or its gate; else *generic*
-|  device
-:  its gate; else the one accelerator that it passes
-|  URL
-:  its one published port; of several, *--port* or the engine's usual one. The profile gives the protocol.
+*orpheus* has a llama.cpp server that must use a GPU too. It is found from the unit, or
+named with *--companion*.
 
-For a unit that runs Compose, that is the service which looks most like a speech
-engine, and *--wait* covers the time until its container runs. When nothing names a device,
-work on any GPU or NPU passes, and the finding says which. So does work on the
-CPU, for an engine that prefers it, such as *piper*, if it holds no accelerator
-and its unit passes none.
+# DEVICE USE
 
-*orpheus* has a second process, a llama.cpp server, which is watched during more
-speech and must work on a GPU too. It is found by the URL that the unit gives the
-engine, or named by *--companion* _UNIT_|_CONTAINER_|_PID_.
+The processes are sampled ten times a second during speech, or for *--window* seconds
+with *--passive*. The evidence is engine time in fdinfo (amdgpu, i915, xe), NVML's
+utilization, XDNA's completions or memory use, or the Intel NPU's busy time. Device-wide
+counters count only if no other process holds the device. Engine time below 1% of CPU
+time is ignored.
 
-The unit's files are judged as by *status*. What fails there is only a warning while
-the engine is seen to work.
+If no device is named, any accelerator passes, and so does the CPU for an engine such as
+Piper that was given none. The finding's *evidence.state* is:
 
-# RESIDENCY
-
-The processes are sampled ten times a second: during the syntheses, after the
-warm-up, or else for *--window*. If the syntheses end too soon for the counters
-to settle the question, the engine is kept speaking for 2.5 s more and watched
-again. Proof is work done on the device:
-
-[[ amdgpu, i915, xe
-:[ engine time or cycles in fdinfo
-|  NVIDIA
-:  NVML's utilization for the process
-|  XDNA
-:  its contexts' completions, or engine time; else *mem_usage* rising
-|  Intel NPU
-:  the device's busy time
-
-*mem_usage* and the Intel NPU's busy time are the whole device's, so they count
-only while no other process is seen to hold it. Engine time below 1% of the CPU
-time does not count. The finding's *evidence.state* is one of:
-
-*working*
-	Passes. Where the CPU is expected, CPU time is the proof.
-
-*idle*
-	Not proven: it is loaded on the device, and nothing happened.
-
-*elsewhere*
-	Fails: it works, or is loaded, on another device. If it works on the chosen
-	one too, this is a warning.
-
-*cpu*
-	Fails: it has put nothing on the device, or the device stayed idle while it
-	spoke or kept half a core busy.
-
-*unseen*
-	Not proven: the process is another account's, the driver's pids are those of
-	another pid namespace, or nothing counts the work. That is so for ROCm,
-	Hexagon and Rockchip.
-
-*stopped*
-	Fails: no process is left.
+- *working*: passes.
+- *idle*: not proven. The model is loaded, but did no work.
+- *unseen*: not proven. The process belongs to another account or pid namespace, or
+  the driver has no counter (ROCm, Hexagon, Rockchip).
+- *elsewhere*: fails. It uses another device; if it uses both, this only warns.
+- *cpu*: fails. Nothing is on the device, or the device stayed idle during speech.
+- *stopped*: fails. No process is left.
 
 # SPEECH
 
-It waits for health, discards a warm-up, and makes *--runs* syntheses, each with
-another seed. Where the engine can stream, every second one does. Failures are
-given as k of n:
+After a health check and a warm-up, it requests *--runs* syntheses with different seeds,
+streaming every second one where possible. The default texts are English; *--text* may be
+repeated. These faults are reported:
 
-[[ error
-:[ no whole answer, a status other than 200, or something other than audio
-|  empty
-:  no samples, as in a WAV of 44 bytes
-|  non-finite
-:  a sample that is infinite or not a number
-|  runaway
-:  90% of the frame cap or more
-|  silent
-:  an RMS below 0.002 of full scale
-|  length
-:  under a third of what the text needs, or 2 s over three times that
-|  swapped
-:  samples whose bytes are in the wrong order
-|  noise, tone
-:  steady or pulsed noise, or a tone or buzz, in place of speech
-|  clicks, hum, background
-:  clicks, a steady hum or loud noise over the speech
-|  clipping
-:  over 5% of the samples at full scale, or many crowded below the peak
-|  loop
-:  a piece that repeats for 0.9 s or more, though the text does not
-|  cut-off, dead-tail
-:  an end in the middle of a sound, or over 2 s with no voice after it
-|  same
-:  one clip for two different texts
+- *error*: an incomplete reply, a status other than 200, or no audio
+- *empty*, *non-finite*: no samples, or infinite or NaN samples
+- *runaway*: at least 90% of the frame cap
+- *silent*: RMS below 0.002 of full scale
+- *length*: under a third of the expected length, or over three times it plus 2 s
+- *swapped*: wrong byte order
+- *noise*, *tone*: these instead of speech
+- *clicks*, *hum*, *background*: these over the speech
+- *clipping*: over 5% of samples at full scale, or many near the peak
+- *loop*: at least 0.9 s repeats
+- *cut-off*, *dead-tail*: it ends mid-sound, or with over 2 s without voice
+- *same*: one clip for different texts
 
-No model is used for this, and any language passes. A clip that is neither
-clearly speech nor clearly faulty, such as a whisper or a single vowel, is not
-proven, unless *--transcriber* hears every word of it. Fluent speech with
-the wrong words passes; see *WORDS*. A WAV whose
-header gives no size is read to its end.
+A doubtful clip is not proven, unless *--transcriber* recognizes every word. See
+_docs/speech.md_ for the accuracy. Where possible, requests cap the length at four times
+the expected length plus 10 s. If the profile says so, a repeated seed must give
+identical samples.
 
-Where a request can set the cap, it is four times what the text needs and 10 s,
-so that a runaway ends soon. Where the profile expects it, the first synthesis
-is repeated and must give the same samples. The runs end at the first request
-that gets no whole answer.
+Over HTTP, a missing model name is taken from _/v1/models_. If the warm-up gets status 400
+or 422, it is retried with the server's first voice, the profile's *instructions*, or
+_tts-1_ and _alloy_. *--voice* is never replaced. Wyoming requests have no seed or cap,
+and name a voice only with *--voice*.
 
-# REQUESTS
+Replies are limited to 256 MiB of audio, or otherwise 4 MiB. Wyoming is limited to 1 MiB
+per header, 64 MiB per payload and 100,000 events.
 
-Over HTTP, a model that is neither given nor in the profile is the one that
-_/v1/models_ lists, or of several one that is for speech. If the warm-up is refused with 400 or 422, it is tried with
-the first voice that the server lists, and then with the profile's
-*instructions*; a detected API is then offered _tts-1_ and _alloy_. The runs use what was accepted. *--voice* is never replaced.
-
-Over Wyoming, health is an answer to *describe* that offers text-to-speech. A
-voice is sent only with *--voice*, since Piper downloads any that it is asked
-for. Every synthesis is streamed, and has no seed and no frame cap.
-
-A server that passes one of these limits, announces a wrong length or speaks the
-other protocol gets one finding that says so:
-
-[[ a reply with audio
-:[ 256 MiB
-|  any other reply
-:  4 MiB
-|  a Wyoming header line, or its data
-:  1 MiB
-|  a Wyoming payload
-:  64 MiB
-|  Wyoming events in a reply
-:  100,000
+*--audio* checks a file in any libsndfile format instead; transcribing it requires WAV.
+*--keep-audio* saves _speech-NN.wav_ and _reference-NN.wav_ without overwriting.
+*--reference* is described in _docs/correctness.md_.
 
 # WORDS
 
-With *--transcriber*, each synthesis is sent to your speech-to-text server once
-the timings are taken. Without it, *verify.words* is skipped and says that the
-words were not checked.
+Wrong words are detected only with *--transcriber*. Give _tcp://HOST:PORT_ for Wyoming, or
+_http://HOST:PORT_ for an OpenAI-style or whisper.cpp server; for a custom route, give the
+whole URL. The model defaults to the one that the server lists, or _whisper-1_.
 
-[[ OpenAI-style
-:[ _http://HOST:PORT_, at _/v1/audio/transcriptions_
-|  whisper.cpp
-:  _http://HOST:PORT_, at _/inference_; for a renamed route, give the whole URL
-|  Wyoming
-:  _tcp://HOST:PORT_
-
-The word error rate is the fewest words to replace, drop or add to get the
-transcript, over the words of the text. Any one synthesis above *--max-wer*
-fails, so a *--text* should have ten words or more.
-
-Case, punctuation and the spacing of compounds make no error. Nor does "9" for
-"nine": all numbers are known in English, Chinese and Japanese, and most up to 20
-in Dutch, French, German, Italian, Portuguese, Russian and Spanish. Chinese,
-Japanese, Thai, Lao, Tibetan, Burmese and Khmer go by characters. Traditional
-and simplified Chinese characters count as different.
-
-A transcriber that fails, or hears no word at all, leaves the words not proven.
-It never fails the engine.
+Any synthesis with a word error rate above *--max-wer* fails, so use texts of ten words or
+more. Case, punctuation and compound spacing are ignored. Digits match number words in
+English, Chinese and Japanese, and mostly up to 20 in seven other European languages.
+Scripts without spaces are compared by character, and traditional and simplified Chinese
+count as different. If the transcriber fails or hears nothing, the words are not proven.
 
 # TIMINGS AND MEMORY
 
-The real-time factor is a synthesis's time over its audio's. It and the time to
-first audio are given as median and range, of the sound syntheses. First audio
-is taken from the streamed ones, where there are any. Codes per second are given
-where *--engine* or the unit names a profile with *frames_per_second*.
+The real-time factor and the time to first audio are given as median and range.
+*--max-rtf* applies to the median. A slow result is inconclusive if the host is overloaded
+or hot, or other processes keep the device over 25% busy. Load on a remote host is not
+seen.
 
-A timing that passes under load is a pass. One that is too slow is inconclusive
-when the host is past the limits of *load.pressure* or *load.temperature*, or
-when other processes keep the engine's device more than 25% busy. Nothing is
-known of the load on another host.
-
-With *--measure*, the factor is shown beside its forecast. The peak memory is shown
-beside the predicted need. A peak above the need warns, and gives the *--need* to
-use. One far below it gives the *--need* that is enough for texts of that length, so
-pass your longest by *--text* before you lower a need.
+The peak memory is shown beside the need, with a better *--need* if they differ much. Test
+your longest text before you lower it.
 
 # CONTENTION
 
-The neighbor is asked for 64 tokens of a chat completion, alone and while one
-synthesis after another is in flight. More runs are interleaved. Each prompt
-starts differently, and asks for no cache.
+*--neighbor* requests 64 tokens from an OpenAI-compatible LLM server, with and without
+concurrent speech. *--max-slowdown* limits both the time to the first token and the time
+per token. A first token delayed by under 0.1 s never fails. *--neighbor-model* is required
+if the server lists several.
 
-The result is inconclusive when syntheses covered under 80% of the request, when
-over a quarter of a prompt came from a cache, or when the neighbor was twice as
-slow alone, as a cold one is. It is also inconclusive under other load or heat,
-which slow both arms and can hide what speech costs. A first token that is under
-0.1 s later never fails.
-
-# OPTIONS
-
-The options that name the engine, device, account and output are in
-*tts-preflight*(1).
-
-*--pid* _PID_
-	The engine's process, with its descendants. May be repeated.
-
-*--url* _URL_
-	The server, such as _http://127.0.0.1:8080_ or _tcp://127.0.0.1:10200_.
-
-*--passive*
-	Send no request.
-
-*--window* _SECONDS_
-	How long to watch when there is no speech. The default is 3.
-
-*--audio* _FILE_
-	Judge this clip, in any format that libsndfile reads, and ask no engine. With
-	*--text*, its length is judged too, and *--transcriber* can check a WAV file.
-
-*--text* _TEXT_, *--voice* _NAME_, *--speech-model* _ID_
-	What to say, in which voice, and by which model of a server that has several.
-	*--text* may be repeated; the default is four sentences in English.
-
-*--runs* _N_
-	The default is 4, or one for each *--text* if that is more.
-
-*--keep-audio* _DIR_
-	Save each synthesis as _speech-NN.wav_ or _reference-NN.wav_. It overwrites
-	nothing.
-
-*--max-rtf* _FACTOR_
-	The highest median real-time factor that passes. The default is 1.
-
-*--measure*
-	Measure the device first, as *check* does, for the forecast.
-
-*--detailed-status*
-	Tell kinds of fault apart in the exit status; see *EXIT STATUS*.
-
-*--transcriber* _URL_
-	A speech-to-text server, to check the words.
-
-*--transcriber-model* _ID_
-	Its model. Over HTTP, the default is the one that it lists, else _whisper-1_.
-
-*--transcriber-language* _CODE_
-	The language of the text, such as _de_. The default is _en_ for the built-in
-	sentences. For *--text*, the transcriber detects it.
-
-*--max-wer* _RATIO_
-	The highest word error rate that passes, above 0 and below 1. The default is
-	0.3.
-
-*--reference* _URL_
-	The same model on another backend. It gets the same requests, and
-	*verify.reference* says whether faults, length, repeatability or words differ by
-	more than chance; see _docs/correctness.md_. *tts-preflight-try*(1) also takes *cpu*.
-
-*--neighbor* _URL_, *--neighbor-model* _ID_
-	An OpenAI-compatible LLM server. The model is required when it lists several,
-	since a guess could make it swap models.
-
-*--neighbor-runs* _N_
-	Requests in each arm. The default is 1.
-
-*--max-slowdown* _RATIO_
-	The limit for both the time to first token and the time for each token. The
-	default is 2.
-
-*--request-timeout* _SECONDS_
-	The deadline for each request. The default is 120.
-
-*--wait* _SECONDS_
-	How long to wait for health. The default is *--request-timeout* if that is
-	given, else 60. With *--url* alone, a refused connection is retried only if
-	this is given.
-
-*--api-key-file*, *--reference-key-file*, *--neighbor-key-file*, *--transcriber-key-file* _FILE_
-	Each server's key, in place of its variable. Wyoming has no keys.
-
-*--ca-file* _FILE_
-	Certificates in PEM form to trust for _https://_, as with curl's *--cacert*. A
-	self-signed server is refused unless its certificate is trusted. Verification
-	cannot be turned off.
+The result is inconclusive if speech overlapped under 80% of the request, over a quarter of
+the prompt was cached, the server was cold, or the host was busy or hot.
 
 # ENVIRONMENT
 
-*TTS_PREFLIGHT_API_KEY*, *TTS_PREFLIGHT_REFERENCE_API_KEY*,
-*TTS_PREFLIGHT_NEIGHBOR_API_KEY*, *TTS_PREFLIGHT_TRANSCRIBER_API_KEY*
-
-Each is sent as a bearer token to its own server only, and is never printed.
-Without the first, and without *--url*, the engine gets the key that its own unit
-gives it by *--api-key*, *API_KEY*, *LLAMA_API_KEY*, *LOCALAI_API_KEY* or
-*VLLM_API_KEY*.
+*TTS_PREFLIGHT_API_KEY*, *TTS_PREFLIGHT_REFERENCE_API_KEY*, *TTS_PREFLIGHT_NEIGHBOR_API_KEY*, *TTS_PREFLIGHT_TRANSCRIBER_API_KEY*
+	Bearer tokens, each sent only to its own server. The key file options replace them.
+	Without a key or *--url*, the engine gets the key from its own unit.
 
 *CURL_CA_BUNDLE*, *SSL_CERT_FILE*, *SSL_CERT_DIR*
-
-Without *--ca-file*, these name the authorities to trust, as they do for curl.
-*CURL_CA_BUNDLE* sets the other two aside.
+	Trusted authorities, as for curl, unless *--ca-file* is given. TLS verification
+	cannot be disabled.
 
 # EXIT STATUS
 
-0 when all that ran is proven, 1 for a fault, 2 for bad usage, and 3 when there
-is no fault but something is not proven.
+0 if everything is proven, 1 for a fault, 2 for bad usage, and 3 if there is no fault but
+something is not proven. With *--detailed-status*, 4 means only too slow, and 5 means that
+the engine does not speak or has stopped.
 
-With *--detailed-status*, two kinds of fault get their own status in place of 1:
-
-*4*
-	The engine is too slow for *--max-rtf*, and nothing else failed.
-
-*5*
-	The engine does not speak: *verify.speech* failed, or the engine has stopped.
-
-# EXAMPLES
+# EXAMPLE
 
 ```
-tts-preflight verify --unit tts-engine --neighbor http://127.0.0.1:8081
-tts-preflight verify --url tcp://127.0.0.1:10200 \\
-    --transcriber tcp://127.0.0.1:10300
-sudo tts-preflight verify --user tts --passive --window 30
-tts-preflight verify --engine zonos2 --url http://127.0.0.1:1919 \\
-    --runs 20 --reference http://127.0.0.1:1920 --keep-audio clips
+tts-preflight verify --url tcp://127.0.0.1:10200 --transcriber tcp://127.0.0.1:10300
 ```
 
 # SEE ALSO
 
-*tts-preflight*(1), *tts-preflight-profile*(5), *tts-preflight-report*(5)
+*tts-preflight*(1), *tts-preflight-report*(5)

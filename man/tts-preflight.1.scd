@@ -6,436 +6,255 @@ tts-preflight - get a text-to-speech engine onto the right GPU or NPU
 
 # SYNOPSIS
 
-*tts-preflight*++
-*tts-preflight* [*check*] [_OPTION_]...++
-*tts-preflight suggest* [_OPTION_]...++
-*tts-preflight census* [_OPTION_]...++
-*tts-preflight generate* [_OPTION_]... *--output-dir* _DIR_ | *--print* _PART_++
-*tts-preflight audit* [_OPTION_]... [_FILE_|_DIR_]...++
-*tts-preflight try* [_OPTION_]... [_FILE_|_DIR_]++
-*tts-preflight verify* [_OPTION_]...++
-*tts-preflight status* [_OPTION_]... [_NAME_]...++
-*tts-preflight fleet* [_OPTION_]... _CENSUS_|_DIR_...++
-*tts-preflight diff* _OLD_ _NEW_++
-*tts-preflight explain* [_RULE_|_ENGINE_|_TABLE_]
+*tts-preflight* [_COMMAND_] [_OPTION_]...
 
 # DESCRIPTION
 
-An engine under Podman, Docker or systemd can start on the wrong card, or fall
-back to the CPU, and look healthy. *tts-preflight* finds that out before the
-first start, writes the files that prevent it, and proves afterwards where the
-engine runs.
+*tts-preflight* checks, deploys and verifies text-to-speech engines under Podman,
+Docker or systemd. It needs no root, but only root sees other users' processes.
+Whatever it cannot read is reported as unknown, never as a pass.
 
-It needs no root. It writes only where it is told to, takes no lock, starts no
-daemon, starts an engine only in *try*, and wakes no sleeping device unless that device is named. Vendor code runs in child
-processes under a deadline, so a driver that hangs or crashes costs one finding.
-What it cannot read is unknown, never a pass.
-
-An option that a command has no use for is refused. Where a setting is given
-twice the later one counts, and a line on standard error says so; a second
-*--census* is refused.
-
-# COMMANDS
-
-With no argument at all, it prints the devices and what *status* prints, and exits as
-*status* does. If it finds no speech engine, it suggests a few. With options alone, it
-runs *check*.
+With no arguments, it prints the devices and the output of *status*, and exits as
+*status* does. If it finds no speech engine, it suggests a few. With options but
+no command, it runs *check*.
 
 *check*
-	Says which device the engine can use, whether it fits, and whether the
-	service can open it. Every failure comes with its fix. The rules are in
-	*tts-preflight-rules*(7).
+	Report which device an engine can use, whether it fits, and whether the
+	service can open the device.
 
 *census*
-	Lists every GPU and NPU, its memory, and who holds it. See
-	*tts-preflight-census*(5).
+	List every GPU and NPU; see *tts-preflight-census*(5).
+
+*explain* [_RULE_|_ENGINE_|_TABLE_]
+	Describe a rule (its question, problem, example and fix), a rule family, an
+	engine or a data table. With no argument, list them all.
 
 *suggest*, *generate*, *audit*, *try*, *verify*, *status*, *fleet*, *diff*
-	Each has a page of its own, such as *tts-preflight-generate*(1).
+	Each has its own page, such as *tts-preflight-generate*(1).
 
-*explain*
-	Describes a rule, a family of rules, an engine, a profile's file or a table,
-	with the files that it comes from; see *tts-preflight-data*(5). Alone, it lists
-	them.
+*tts-preflight* _COMMAND_ *--help* lists every option that a command accepts, with
+its default. These pages add the details. If a setting is given twice, the later
+one wins, except that a second *--census* is an error.
 
 # THE SIX QUESTIONS
 
-*check*, *audit*, *try*, *status* and *verify* answer the same questions about each
-service, by every rule for which they have evidence.
+Reports answer six questions about each service:
 
-[[ *starts*
-:[ Will it start? The file, the runtime, the image, the entry point, ports and networks.
-|  *device*
-:  Does it get its device? Nodes, access, toolkits, and variables that hide a GPU.
-|  *code*
-:  Does it have code for that device? The framework, the architecture and the driver.
-|  *data*
-:  Does it have its data? Its model files, and the paths that it reads and writes.
-|  *fits*
-:  Does it fit? Its memory, beside its neighbors and under its own limit.
-|  *speaks*
-:  Does it speak, and fast enough?
+- *starts*: will the runtime start it?
+- *device*: can it open its device?
+- *code*: does it have code for that device and driver?
+- *data*: can it reach its models and other paths?
+- *fits*: is there enough memory?
+- *speaks*: does it produce speech, fast enough?
 
-An answer is yes (*ok*), no (*FAIL*) or open (*?*). It is yes only when a rule that
-decides that question has passed, or when the question does not apply, as *code* on
-the CPU. The verdict is "Ready" only when the first five are yes. With no failure
-and some open, it is "No fault found", followed by the command that settles the
-rest; the exit status is 0 for both. A finding that only follows from another is
-shown under *--verbose*. On a terminal, the lines are wrapped.
+An answer is yes (*ok*), no (*FAIL*) or open (*?*). Yes means that a deciding rule
+passed, or that the question does not apply. The verdict is "Ready" when the first
+five are yes. If nothing failed but some are open, it is "No fault found", with a
+command that settles them. Both exit 0.
 
-# THE HOST
+Cards are called by name, with the address added where two names are the same.
+
+# HOST OPTIONS
 
 *--device* _SELECTOR_
-	A PCI address (the domain is optional), a platform device's name, a node or
-	a link to one, a driver, a vendor, an architecture such as *gfx1151*, a
-	UUID, *HTP*_N_ for a Hexagon core, *igpu*, *dgpu* or *npu*; or else a part of
-	its name, such as *3090*, *radeon* or *arc*. *cpu* is *--backend cpu*. It must
-	match one device. That device may be woken, and *check* and *generate* load no
-	other's driver. Left out, *check* recommends one.
-
-*--user* _NAME_, *--rootful*
-	Whose service is judged. The default is the caller's, or under *sudo*(8)
-	its caller's; for root it is a rootful one.
-
-*--census* _FILE_
-	Use the output of *census --json*, or with *-* standard input, and probe
-	nothing. The service is the one that the census describes. Models are still
-	read here.
-
-*--skip* _PROBE_
-	Leave a probe out. The slow ones are *vulkan*, *podman* and *docker*;
-	*census --verbose* lists them all. May be repeated.
-
-*--timeout* _SECONDS_
-	Each probe's deadline. The default is 5, and longer for *--measure*, *--remote*,
-	*--python* and *--probe-image*.
+	A PCI address, platform device, device node, driver, vendor, architecture,
+	UUID, *HTP*_N_ (a Hexagon core), *igpu*, *dgpu*, *npu*, *cpu*, or part of a name
+	such as *3090*. It must match one device. By default, *check* recommends one.
 
 *--wake*
-	Probe sleeping devices too.
+	Probe suspended devices. Otherwise only the one named by *--device* is woken.
+
+*--user* _NAME_, *--rootful*
+	The service's account. The default is the caller, or the user who ran
+	*sudo*(8). For root, the default is a rootful service.
+
+*--census* _FILE_
+	Use saved output of *census --json* instead of probing. Model files are still
+	read locally.
+
+*--skip* _PROBE_
+	Skip a probe. The slow ones are *vulkan*, *podman* and *docker*;
+	*census --verbose* lists them all.
+
+*--timeout* _SECONDS_
+	Each probe's deadline. The default is 5, but 20 for *--measure* and *--remote*,
+	and 120 for probing a ggml or Python engine.
 
 *--xrt-prefix* _DIR_
-	Where AMD's XRT is unpacked. By default _/opt/xilinx/xrt_ is tried, and then
-	the distribution's.
+	The location of AMD's XRT, if it is neither _/opt/xilinx/xrt_ nor packaged.
 
-# THE DEPLOYMENT
+# DEPLOYMENT OPTIONS
 
-*--from* _FILE_|_DIR_
-	Start from a saved deployment, or from a Quadlet, Compose file or service of
-	your own. See *STARTING FROM WHAT IS THERE* in *tts-preflight-generate*(1).
-
-*--service* _NAME_
-	The service to take, where *--from* has several. The default is the speech engine.
-	*check* judges what *generate* would write, so it leaves a question open if the
-	file itself fails it.
+*--from* _FILE_|_DIR_, *--service* _NAME_
+	Start from a deployment or your own file; see *tts-preflight-generate*(1).
 
 *--engine* _NAME_|_FILE_
-	A built-in engine or a profile of your own; see *tts-preflight-profile*(5).
-	The default is the one that *--image* is known as, or else *qwentts*.
-
-*--backend* *vulkan*|*cuda*|*hip*|*xdna*|*hexagon*|*rknn*|*cpu*
-	The default is the best that the engine has for the device.
+	A built-in engine or a *tts-preflight-profile*(5). The default is the engine
+	recognized from *--image*, or else *qwentts*.
 
 *--model* _FILE_|_DIR_
-	A GGUF file, any shard of one, or a folder. For an engine that takes files, its
-	own are found in the folder. May be repeated, in any order.
-	The need is then the peak of the longest request: the weights, the KV cache,
-	the profile's allowance for compute buffers, and 600 MiB for CUDA itself. Only headers are read. For *piper* it is a voice's _.onnx_
-	file, with its _.onnx.json_ beside it. For *inflect*, _libespeak-ng.so.1_ and the
-	folder _espeak-ng-data_ may be given too, in place of the system's.
+	A model file, any shard of one, or a directory. May be repeated. For GGUF, the
+	need is computed from the header: weights, KV cache, compute buffers and CUDA's
+	overhead. A Piper voice needs its _.onnx.json_ beside it. *inflect* also accepts
+	_libespeak-ng.so.1_ and _espeak-ng-data_.
 
 *--need* _SIZE_
-	The need outright. *4GiB*, *4G* and *4096MiB* count in 1024s, *3.5GB* in
-	1000s. A bare number is bytes, and is refused below 1 MiB. With neither this
-	nor a model, the profile's typical need is used.
-
-*--reserve* _SIZE_
-	Headroom to leave for a neighbor that is not loaded yet.
-
-*--bandwidth* _SIZE_[/s]
-	How fast the chosen device reads its memory, such as *45GB/s*, for a forecast
-	where it cannot be measured.
-
-*--runtime* *podman*|*docker*|*none*
-	What runs the engine. The default is Docker where only that is installed,
-	and otherwise Podman. *none*, or *--no-container*, is a bare binary or venv.
-
-*--access* *auto*|*none*|*group*|*acl*|*world*
-	How the service gets its nodes. See *tts-preflight-generate*(1), which also
-	has the options that describe the container.
+	Set the need directly. *4GiB* and *4G* are binary, *3.5GB* is decimal, and a bare
+	number is bytes (at least 1 MiB). Without this or a model, the profile's typical
+	need is used.
 
 *--unit* _NAME_
-	The unit's name, by default *tts-engine*. What a running unit of that name
-	holds counts as free, since a redeploy stops it first. If it is installed, it
-	supplies what the options leave out: for *check* unless *--engine* names another
-	engine, and for *generate* when there is no *--engine*.
+	The unit's name. Memory held by a running unit of that name counts as free. An
+	installed one supplies missing options to *check*, unless *--engine* differs, and
+	to *generate*, unless *--engine* is given.
 
-# CHECK AND CENSUS
-
-*--strict*
-	Have *check* or *audit* fail on a warning or an unknown too.
-
-*--gate*
-	Run only the rules that should keep an engine from starting: a wrong or
-	missing device, a node that will not open, and no fit. Unknown never blocks,
-	and neither Podman nor Docker is run. Without *--runtime*, it is a Quadlet's.
-
-*--passes* _PATH_|_CDI-NAME_
-	What the unit passes to the container. *check* fails if it is not the
-	chosen device.
-
-*--probe-image*
-	Look from inside *--image*, or at the build of *--entrypoint*. See *THE IMAGE PROBE*.
-
-*--remote*
-	Ask the registry about an image that is yet to be pulled. It excludes *--census*.
-	See *THE REGISTRY*.
-
-*--python* _PATH_
-	Look at the frameworks of a venv, or of that interpreter, and run
-	a kernel on the device. It implies *--runtime none*. See *FRAMEWORKS*.
+# OTHER OPTIONS
 
 *--measure*
-	Measure how fast the device is, for a forecast, and check the results that its
-	Vulkan driver computes. See *SPEED*.
+	Load the device for about a second, using at most a third of its free memory,
+	to forecast the speed and test the Vulkan driver's results. *census* measures the
+	CPU and every awake GPU, unless *--device* is given. Figures disturbed by other
+	work are marked as low, and never cause a failure. See _docs/forecast.md_.
 
 *--validate*
-	Run *xrt-smi validate*, which loads the XDNA NPU. It does not run while
-	someone holds an NPU context or a *--lock*, unless *--force* is given.
-	*--validate-timeout* _SECONDS_ is its deadline, by default 300.
-
-*--lock* _FILE_
-	Show who holds a lock file, for how long that process has lived, whether it
-	has a device open, and who waits. May be repeated.
-
-*--redact*
-	Have *census* leave out host, user and process names, UUIDs and serial
-	numbers. The result still replays to the same verdict.
-
-# OUTPUT
-
-*--format* *text*|*json*|*prometheus*, *--json*
-	See *tts-preflight-report*(5), *tts-preflight-census*(5) and
-	*tts-preflight-metrics*(7).
-
-*--format nfd*
-	Have *census* write labels for Kubernetes' Node Feature Discovery. They are
-	listed in _docs/fleets.md_.
+	Run *xrt-smi validate* on an XDNA NPU. Without *--force*, it does not run while
+	the NPU or a *--lock* file is in use.
 
 *--output* _FILE_
-	Write there, all or nothing. A file that is replaced keeps its owner and
-	permissions, and a symbolic link is followed.
+	Write the result atomically, keeping the file's owner and mode and following a
+	symbolic link.
 
 *--verbose*
-	Show passes and details too.
+	Also show passes, advice, and findings that are caused by another.
 
-*--help*, *--version*
+*--version*
+	Print the version.
 
 # HEADROOM
 
 [[ *Device*
 :[ *Headroom*
 |  AMD APU, Vulkan
-:  free GTT or available RAM, whichever is less, plus the free carve-out
+:  the smaller of free GTT and available RAM, plus the free carve-out
 |  AMD APU, HIP
-:  one of those two parts, by the pool that the kernel gives HIP
-|  Other integrated GPU (GB10 and Jetson too), NPU
+:  whichever of those two parts the kernel gives HIP
+|  Other integrated GPU, NPU
 :  available RAM
 |  Discrete GPU
-:  free VRAM, less what a Radeon has evicted and will bring back
-|  NVIDIA GPU in MIG mode
-:  the free VRAM of one instance
-|  Partitioned AMD Instinct
-:  what is free in the first partition
+:  free VRAM, minus what a Radeon has evicted
+|  MIG
+:  free VRAM of the named instance, or of the emptiest
+|  Partitioned Instinct
+:  free VRAM of the first partition
 |  CPU
-:  available RAM, or what the service's cgroup leaves
+:  available RAM, within the cgroup's limit
 
-Available RAM is MemAvailable, plus the kernel's pool of GPU pages and the part
-of ZFS's cache that can be evicted. Swap never counts. The GTT ceiling is the
-smaller of the GTT size and the TTM limit. For Vulkan, its budgets win where
-they come to less, but on an APU they are a quota and not memory. The MIG
-instance is the one whose UUID is given to *--device*, or else the one with most
-room.
+Available RAM is MemAvailable plus the kernel's GPU page pool and ZFS's evictable
+cache, never swap. GTT is capped by the TTM limit. A smaller Vulkan budget takes
+precedence. The check fails if the need exceeds the headroom, and warns if less
+than 1 GiB or a tenth would remain. For a suspended Radeon, a partition, or an Arc
+card on i915, the headroom may be unknown without root.
 
-The check fails when the need is above the headroom, and warns when under 1 GiB
-or a tenth of it would be left.
+# SHARED MEMORY
 
-A sleeping Radeon, a partition and an Arc card on i915 do not tell an ordinary
-user how much is in use. Where other users' processes are hidden too, the
-headroom is unknown until the check is run as root.
+*audit*, *status* and *try* also recognize speech-to-text servers
+(wyoming-faster-whisper, linuxserver's faster-whisper, whisper.cpp) and LLM servers
+(Ollama, llama.cpp, vLLM). The rule *memory.shared* adds up the services on each
+device, and the report draws a bar with a segment for each. A running service
+counts by the memory that it holds. Otherwise its need is estimated:
 
-The gate refuses only a need that is sure not to fit. It warns, and lets the
-engine start, when the limit is a Vulkan budget, HIP's pool, a MIG instance, a
-partition or the size of ZFS's evictable part; when a Radeon's GTT would take
-the rest; when only the host's RAM is short for an engine on a discrete card; and
-on an Arc card, under WSL2 and on an NVIDIA GPU without VRAM.
+- Whisper: the named model's weights at its precision, plus an overhead.
+- Ollama: its largest downloaded model, plus an overhead.
+- vLLM: its *--gpu-memory-utilization* share of the card.
+- llama.cpp: from its model file.
 
-# SPEED
+A need that cannot be estimated is shown as unknown. *explain servers* prints the
+figures.
 
-*--measure* loads a device for about a second, in a child with a deadline of 20
-seconds or a longer *--timeout*. Its buffer takes at most a third of the free
-memory. *check* measures only the device that it has chosen. *census* measures
-the one that *--device* names, or else the CPU and each GPU that is awake. A GPU
-is measured through Vulkan, and the CPU on the cores that the service may use.
-If other work got in the way, the figures are marked as low, with the reason.
+# RUNTIMES
 
-From those figures, now or out of a saved census, *speed.realtime* forecasts the
-real-time factor: the time of a synthesis over that of its audio. It gives a
-range, what limits it, and what would help. It fails only when even the hopeful
-end is over 1, never on a low figure, and never in the gate. Among measured devices
-that fit, a clearly faster one is recommended.
+Docker is queried through its client, using *DOCKER_HOST*, the account's context or
+its rootless daemon. A stopped, remote or inaccessible daemon is not queried. A
+stopped daemon is a failure for an existing service.
 
-Without Vulkan, the forecast goes by *--bandwidth*, or by what NVIDIA's driver says
-of its memory. It covers qwentts, zonos2, llama and neutts-ryzenai.
-_docs/forecast.md_ has the method and the error.
+Under Docker, an NVIDIA GPU is passed by CDI where possible; otherwise by the
+*nvidia* runtime (for Vulkan, the snap, or toolkit 1.18 and later); otherwise by a
+device request. Where a systemd reload would revoke a requested GPU,
+_/dev/nvidiaN_ is listed too, and the gate checks that the number is still right.
 
-# DOCKER
-
-Docker is asked through its own client, at the socket that *DOCKER_HOST*, the
-account's context or its rootless daemon gives. A daemon that is stopped, is on
-another machine, or is closed to the caller is not asked, and *docker.version*
-is then unknown; for a service that exists, a stopped daemon is a failure. Unless that daemon is rootless, the service is root's whoever
-asks.
-
-An NVIDIA GPU is planned by CDI where Docker has that on and a spec names the
-GPU; else by the runtime *nvidia*, for Vulkan, the snap, or a toolkit from 1.18;
-else by a request. Where systemd would take a request's nodes back at a reload,
-they are named too. _/dev/nvidiaN_ is then the one node number in a generated
-file, and the gate stops the engine if it comes to be another GPU's.
-
-# WSL2 AND LXC
-
-Under WSL2, an NVIDIA GPU is planned for CUDA. What is missing or too old there
-is mended on Windows, and the fix says so.
-
-An LXC container has no udev, so nodes are passed by their own names and no rule
-is written. A device whose node is there is preferred. For a node that is
-missing, or whose owner is not mapped, the fix is a *pct set* line for the
-Proxmox host.
+Under WSL2, an NVIDIA GPU uses CUDA, and driver fixes apply to Windows. LXC has no
+udev, so device nodes are passed by their own names, and fixes are *pct set*
+commands for the Proxmox host.
 
 # THE IMAGE PROBE
 
-*check --probe-image* starts a throwaway container of *--image*, as the
-service's account, with the planned devices, groups and environment. It has no
-network, nothing is pulled, and volumes are read-only. The engine is not run.
-In its place runs a helper that needs only glibc 2.35, and tells:
+*check --probe-image* runs a helper in a temporary container of *--image*, with the
+planned account, devices and environment. It has no network, pulls nothing, mounts
+volumes read-only, and needs glibc 2.35. The helper checks:
 
-- whether each node opens;
-- whether the image has a Vulkan loader and a driver, and which devices and
-  heaps they give;
-- whether the engine's device 0 is the chosen device;
-- whether the engine's program, its backend library and eSpeak load;
-- whether that program has the options that the unit gives it;
-- whether the Vulkan driver gives known answers, and whether ggml's
-  *test-backend-ops* passes, where the image has it; see _docs/correctness.md_;
-- what its Python has of PyTorch, ONNX Runtime and CTranslate2; see *FRAMEWORKS*.
+- that each device node opens, and that Vulkan's device 0 is the chosen device;
+- that the engine's program and libraries load, and that it has the planned options;
+- that the driver and ggml compute correctly (see _docs/correctness.md_);
+- the Python frameworks.
 
-The container is removed on a time-out or Ctrl-C too. Only the account itself
-or root can look into that account's images. The deadline is 120 seconds for an
-engine with ggml or Python, unless *--timeout* gives another.
-
-With *--runtime none*, the helper runs on the host, outside the unit's sandbox. It
-looks at the program that *--entrypoint* names, and runs both tests of results.
+Only the account itself or root can probe an account's images. With
+*--runtime none*, the helper inspects *--entrypoint* on the host, outside the unit's
+sandbox.
 
 # THE REGISTRY
 
-With *--remote*, *check* and *audit* read an image's manifest and configuration
-through *skopeo*(1), or else *docker buildx*. No layer is downloaded. They tell
-whether the tag exists for this processor, whether it fits the runtime's disk,
-which user it runs as and which CUDA driver it requires. The other rules then
-judge the container with that user and the image's variables. Which GPUs it has
-code for cannot be told this way.
+With *--remote*, *check* and *audit* read an image's manifest and configuration with
+*skopeo*(1) or *docker buildx*, using their logins. This shows whether the tag
+exists and fits on the disk, its user and environment, and the CUDA driver that it
+requires, but not which GPUs it supports. No layer is downloaded. A failed query
+leaves *starts* open.
 
-The tool's own logins and settings apply. Root runs skopeo as a rootless Podman
-account while that has a session. A missing tool, a denied login or a timeout
-leaves *starts* open. Each of two rounds of questions has 20 seconds, unless
-*--timeout* gives another.
-
-No registry is asked about an image that is built here, one that is present and
-will not be pulled again, or a name without a registry under Podman.
+Images that are built locally or will not be pulled are not queried, nor are short
+names under Podman. *--remote* excludes *--census*.
 
 # FRAMEWORKS
 
-*image.framework* says whether an image or a venv holds code for the GPU and its
-driver. It names its evidence, which from weakest to best is:
+*image.framework* checks that PyTorch, ONNX Runtime or CTranslate2 has code for the
+GPU. Its evidence, from weakest to strongest, is:
 
-. The image's name and tag, for the known engines and *pytorch/pytorch*. A tag
-  such as *latest* moves, so 365 days after the table's date, by the census's
-  time, it is unknown. A pulled image's *CUDA_VERSION* outranks the table.
-. A Containerfile's *pip*, *uv*, *poetry* and *conda* lines, with the
-  requirements, project and lock files that it copies. An install that pins no
-  version gets whatever is newest, so it is unknown, or at worst warns. So is one
-  that cannot be read, such as a Git URL or a script, unless a later pin decides.
-  Only the dependencies of common speech packages are known, and a Python that
-  is not named is assumed to be 3.10 to 3.13.
-. With *--probe-image* or *--python*, the installed files, and then a sum, a
-  matrix product, a lookup and a convolution on the device. Only a kernel that ran is a
-  pass. The deadline is 120 seconds, unless *--timeout* gives another.
+. The image's name and tag; see _docs/wheels.md_. A pulled image's *CUDA_VERSION*
+  takes precedence.
+. A Containerfile's *pip*, *uv*, *poetry* and *conda* commands, with the files that
+  they read. An unpinned or unreadable install is unknown, or at worst a warning.
+  An unnamed Python is assumed to be 3.10 to 3.13.
+. With *--probe-image* or *--python*, the installed files and test kernels. Only a
+  kernel that ran on the device passes.
 
-faster-whisper is judged by CTranslate2, whose kernel is a conversion between
-types. *image.bounds* fails pairs of packages that are known not to work together.
+*--python* implies *--runtime none*. It executes the venv's code, as the service's
+account if root runs it, with *--env* and the caller's *CUDA_VISIBLE_DEVICES*,
+*HSA_OVERRIDE_GFX_VERSION* and *LD_LIBRARY_PATH*.
 
-In an image, Python is sought in *PATH* and in the usual places of a venv.
-*--python* runs the venv's own code, as the service's account if root asks, with
-*--env* and the caller's *CUDA_VISIBLE_DEVICES*, *HSA_OVERRIDE_GFX_VERSION* and
-*LD_LIBRARY_PATH*.
-
-A fix keeps the release if some build of it serves the GPU, and otherwise takes the
-nearest that does. It replaces PyTorch's whole family, from one index. For Strix Halo,
-Strix Point, Jetson and Rockchip's NPU, it names the vendor's own wheels.
-
-The tables of wheels are _rules/data/frameworks.json_ in the source, and a
-profile can add rows. A release that they do not hold is unknown. For a ggml
-program that the Containerfile builds, the answer is that of *image.backend*,
-*image.architecture* and *image.cuda*.
+A fix keeps the release if one of its builds supports the GPU, and otherwise picks
+the nearest release or the vendor's own wheels.
 
 # EXIT STATUS
 
-*0*
-	Nothing failed.
-
-*1*
-	A check failed, or for *diff* something changed.
-
-*2*
-	Bad usage or unusable input. One line on standard error names the cause.
-
-*3*
-	*verify* found no fault, but could not prove all that it ran; or *audit*
-	found nothing to check.
+0 if nothing failed, 1 if a check failed, and 2 for bad usage or input. With
+*--strict*, warnings and unknowns also fail. *audit*, *try* and *verify* have further
+statuses.
 
 # ENVIRONMENT
 
-*NO_COLOR*
-	Turns colour off. Colour is used only on a terminal.
-
-*VK_DRIVER_FILES*
-	The Vulkan manifests to probe, in place of the installed ones.
+*NO_COLOR* disables colour. *VK_DRIVER_FILES* selects the Vulkan manifests to probe.
 
 # LIMITS
 
-A census may be 64 MiB; a profile, unit, rules file or Containerfile 1 MiB; a
-GGUF header 1 GiB; a child's output or an HTTP reply 256 MiB. A Compose project
-may have 1 MiB in a file, 100,000 values with all that aliases repeat, 64 levels
-of nesting, and 16 of *include* or *extends*.
+A census may be 64 MiB, a GGUF header 1 GiB, a child's output 256 MiB, and any
+configuration file 1 MiB. A Compose project may have 100,000 values after expanding
+aliases, 64 levels of nesting, and 16 levels of *include* or *extends*.
 
-Other users' processes are seen only by root. Where they are missed, the output
-says so.
-
-# EXAMPLES
-
-Will these models fit on the integrated GPU, for the user tts?
+# EXAMPLE
 
 ```
-tts-preflight --user tts --device igpu \\
-    --model talker.gguf --model codec.gguf
-```
-
-Check another host from here:
-
-```
-ssh HOST tts-preflight census --json | tts-preflight --census -
+ssh HOST tts-preflight census --json | tts-preflight --census - --engine kokoro
 ```
 
 # SEE ALSO
 
-*podman-systemd.unit*(5), *udev*(7)
+*tts-preflight-rules*(7), *tts-preflight-report*(5), *tts-preflight-metrics*(7),
+_docs/glossary.md_
