@@ -34,6 +34,13 @@ See also *tts-preflight*(1).
 *--user* _NAME_, *--rootful*
 	The default is the account that has the first operand installed, or the caller.
 
+*--model*, *--need*, *--reserve*
+	Also check this model or need. By default, the need comes from the model files that
+	the service mounts or names, or else from its profile.
+
+*--unit* _NAME_
+	With no operand, audit only this installed unit.
+
 *--rule* _RULE_
 	Report only this rule, and base the exit status on it. May be repeated.
 
@@ -112,7 +119,11 @@ yes only if the image is present and every setting has a form that is known to w
 ## Quadlets
 
 Units and drop-ins are parsed as this host's Quadlet does, which differs slightly
-from systemd. Mount sources, env files, devices and referenced Quadlet files must
+from systemd. Devices come from *AddDevice*, *Mount*, *Volume* and *PodmanArgs*. A unit's
+*ContainersConfModule*, *GlobalArgs* and *CONTAINERS_CONF* are taken into account. A
+comment after a value is an error, because Podman receives it as part of the value.
+
+Mount sources, env files, devices and referenced Quadlet files must
 exist and be accessible, and ports must be free. The contents of _.pod_, _.kube_ and
 _.build_ files are not read. An absent image is assumed to run as root, unless its
 profile says otherwise.
@@ -124,7 +135,7 @@ account's permissions, up to 256 KiB per file and 4 MiB in total.
 ## Compose
 
 Projects are parsed as Docker Compose does, with overrides, _.env_, anchors,
-*extends*, *include* and Compose profiles. Named files in one directory are merged as
+*extends*, *include*, *!reset*, *!override* and Compose profiles. Named files in one directory are merged as
 with *-f*. An *include* of a URL is not fetched.
 
 Only services related to speech or an accelerator are audited, with their Dockerfiles.
@@ -137,8 +148,8 @@ validated, and its merging of every Compose file in a directory is not modelled.
 ## systemd service files
 
 A file that runs *docker run* or *podman run* is audited as that command. Any other is
-taken to run the engine directly, under its *User*, *DeviceAllow* and related
-settings. It counts as a system unit if it has *User*, is wanted by
+taken to run the engine directly, with the access that *User*, *DynamicUser*,
+*SupplementaryGroups*, *DevicePolicy*, *DeviceAllow* and *PrivateDevices* allow. It counts as a system unit if it has *User*, is wanted by
 multi-user.target, or is installed as one.
 
 ## Containerfiles
@@ -146,7 +157,9 @@ multi-user.target, or is installed as one.
 *ARG*, *ENV*, heredocs, *sh -c*, CMake options, and shell tests and loops on known
 values are followed through the stages that make up the final image. Where a
 condition is unknown, every branch counts. Packages are known for Debian, Ubuntu and
-Fedora. The effects of scripts, unknown bases and unset arguments are unknown, never
+Fedora. *CMAKE_CUDA_ARCHITECTURES* and *GPU_TARGETS* are compared with the GPU.
+
+The effects of scripts, unknown bases and unset arguments are unknown, never
 failures; use *check --probe-image* on the built image.
 
 ## udev rules

@@ -31,10 +31,7 @@ never renamed, retyped or removed.
 	count as GPUs.
 
 *podman*
-	Its *version*, helper *programs*, OCI *runtime*, SELinux *label* setting, networking,
-	*cdi_directories* and any *config_error*. The configuration is read as a systemd service
-	of the account would see it. The caller's shell and *systemctl set-environment* are not
-	taken into account.
+	Its *version* and effective configuration; see *PODMAN*.
 
 *docker*
 	Its *version*, *mode*, *edition*, *runtimes*, *cdi* specs, *compose_version*, running
@@ -89,7 +86,9 @@ never renamed, retyped or removed.
 	One entry per driver, with its *heaps*.
 
 *measured*
-	The results of *--measure*. *low* says why they are too low, *error* why they are missing,
+	The results of *--measure*: *read_bytes_per_second*, *dispatch_seconds*, *record_seconds*,
+	*submit_seconds* and the driver's *rated_bytes_per_second*. For the CPU, *host.measured* has
+	*multiply_adds_per_second*, *threads* and *instructions*. *low* says why they are too low, *error* why they are missing,
 	and *compute* holds the kernel tests.
 
 *npu*
@@ -98,6 +97,30 @@ never renamed, retyped or removed.
 *tenants*
 	The processes that hold the device, with their *unit* and memory, including a Radeon's
 	*evicted_vram_bytes*.
+
+# PODMAN
+
+The *containers.conf*(5) files are read as a unit of the service's account would see them.
+*CONTAINERS_CONF*, *CONTAINERS_CONF_OVERRIDE* and *XDG_CONFIG_HOME* come from *environment.d*(5)
+and *DefaultEnvironment=*, not from the caller's shell or *systemctl set-environment*.
+
+*programs*
+	Which of crun, runc, newuidmap, pasta and slirp4netns are installed.
+
+*runtime*, *runtime_source*, *runtime_installed*
+	The OCI runtime, the file that selects it, and whether it exists.
+
+*label*
+	False if SELinux separation is disabled for all containers.
+
+*netns*, *network_helper*
+	The default network, and the program that connects a rootless container.
+
+*cdi_directories*
+	The search path for CDI specs. Later directories win.
+
+*config_error*
+	An unusable *file* and the error *message*. *refused* is true if Podman would stop on it.
 
 # REDACTION
 

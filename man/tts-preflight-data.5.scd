@@ -30,6 +30,19 @@ main tables are:
 - *hardware*: PCI ids
 - *versions*: the versions in which runtimes and drivers changed
 
+For example, _/etc/tts-preflight/data/frameworks.json_ can add a wheel:
+
+```
+{
+  "schema_version": 1,
+  "wheels": [
+    { "package": "torch", "flavor": "cu130", "from": "3.0", "to": "3.0",
+      "targets": "sm_80 sm_86 sm_90 sm_120",
+      "source": "torch.cuda.get_arch_list()", "date": "2026-12-31" }
+  ]
+}
+```
+
 # ENGINES
 
 _engines/NAME.json_ is a *tts-preflight-profile*(5) whose *name* is _NAME_. If that engine exists,

@@ -35,7 +35,8 @@ _NAME_.container
 compose.yaml
 	The same for Docker, as project *tts-preflight-*_NAME_. The udev rule keeps a copy
 	of the device node in a directory that is mounted as _/dev/dri_. Rootless Docker
-	gets an ACL, and userns-remap may need *userns_mode: host*.
+	gets an ACL, and userns-remap may need *userns_mode: host*. Swap is disabled by an
+	unreachable *mem_limit* with an equal *memswap_limit*, unless you set your own limit.
 
 _NAME_.service
 	For Docker, it waits for the device, runs the gate and starts Compose, because
@@ -84,7 +85,8 @@ See also *tts-preflight*(1) and *generate --help*.
 
 *--image* _IMAGE_
 	The default is the published tag that suits the GPU and driver, or else
-	*localhost/*_ENGINE_*:latest*.
+	*localhost/*_ENGINE_*:latest*. PyTorch on ROCm also gets *MIOPEN_FIND_MODE=2*, a volume
+	for MIOpen's cache, and any *HSA_OVERRIDE_GFX_VERSION* that a published tag needs.
 
 *--base* _IMAGE_
 	A Debian, Ubuntu or Fedora base for the build. The default is *ubuntu:24.04*, or a
@@ -123,6 +125,13 @@ See also *tts-preflight*(1) and *generate --help*.
 
 *--env-file* _FILE_
 	Private environment variables, in Compose's _.env_ syntax. They are copied.
+
+*--self-path* _PATH_
+	The path of this program on the target host, for the gate. The default comes from the
+	census, or is _/usr/local/bin/tts-preflight_.
+
+*--diff*
+	Show what would change, and write nothing. This needs *diff*(1).
 
 # ENGINES
 
@@ -185,8 +194,8 @@ recognized only by name and form.
 *--access* chooses how a rootless service opens its device nodes:
 
 *auto*
-	The first that works of *none*, *group* and *acl*. An installed *acl* or *world* is
-	kept.
+	*none* if that works, otherwise *group*, or *acl* for a node without a group to join.
+	An installed *acl* or *world* is kept.
 
 *none*
 	The service already has access.
@@ -219,7 +228,10 @@ RAM beside a discrete card, Arc cards, WSL2, and NVIDIA GPUs without VRAM.
 # CDI
 
 *--print cdi* prints a spec for one AMD or Intel GPU, or an NPU. For NVIDIA, use
-*nvidia-ctk*. A spec contains node numbers, which can change at boot, so do not store it
+*nvidia-ctk*. The CDI name ends in the value of *--unit*, or has the form
+*tts-preflight/gpu=pci-0000-c5-00.0*.
+
+A spec contains node numbers, which can change at boot, so do not store it
 in _/etc/cdi_. Create a file named after the device instead:
 
 ```

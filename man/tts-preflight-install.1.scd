@@ -13,7 +13,7 @@ _DIR_/*install.sh* [*--start* [*--max-rtf* _FACTOR_]|*--undo*] [*--force*]
 Installs the files in its directory, including your edits. Where necessary it triggers
 udev, adds the user to the device's group and enables lingering. It then runs the gate,
 and removes files that the deployment no longer needs. It is safe to run again, also
-after an interruption.
+after an interruption. Concurrent runs for one account wait for each other.
 
 The user of a rootless service is asked for *sudo*(8) only to change the udev rule, join
 a group or enable lingering. For any other caller, the whole script runs under *sudo*.
@@ -47,7 +47,7 @@ engine is never stopped.
 Otherwise the engine is restarted. If the new one does not start, speak or use its
 device, or you press Ctrl-C, the script restores the saved files and verifies the old
 engine. Volumes and model files are not restored. If the old tag has moved, the restored
-file names the image by id and loses its pull policy until the next upgrade.
+file names the image by id and omits *Pull=*, *AutoUpdate=* or *pull_policy* until the next upgrade.
 
 A new engine that is only slow or unproven is kept. So is a failing one if no engine was
 running before, or if it at least runs and the old one was known not to speak.

@@ -71,10 +71,8 @@ and lists of globs are separated by commas.
 	The default image, and the server's path in it.
 
 *args*, *env*, *config*
-	Groups of arguments, environment variables, and the content of a JSON file to mount. These and
-	*cmake* may use {{host}}, {{port}}, {{backend}}, {{device}}, {{arch}}, {{compute_capability}},
-	{{core}}, {{config}} and each model's {{_ROLE_}}. An argument group or *config* key is omitted if
-	a placeholder has no value.
+	Groups of arguments, environment variables, and the content of a JSON file to mount. See
+	*PLACEHOLDERS*.
 
 *newer_options*
 	Options that are passed only if the program's usage text has them. Each maps to true or false,
@@ -118,6 +116,18 @@ These flags default to false:
 - *fixed_port*, *listens_everywhere*: the engine's port, or its address, cannot be changed.
 - *health_checks_port*: the image's health check uses *port*, so *--port* changes only the published port.
 - *loads_on_request*: running without a loaded model is normal.
+
+# PLACEHOLDERS
+
+*args*, *env*, *config* and *cmake* may contain these. An argument group or *config* key is omitted if
+one of its placeholders has no value.
+
+- {{host}}, {{port}}: where to listen
+- {{backend}}, {{device}}: the backend's *name* and *device*
+- {{arch}}, {{compute_capability}}: such as gfx1151 and 86
+- {{core}}: the number of a Hexagon core
+- {{config}}: the path of the configuration file
+- {{_ROLE_}}: the path of the model in that role
 
 # WITHOUT A CONTAINER
 

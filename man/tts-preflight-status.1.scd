@@ -26,13 +26,13 @@ MEMORY is what the service holds on its device, or else in RAM.
 For each service, it checks how it last exited, what its processes hold, whether its
 files or the host changed after it started, what *audit* finds, and the current run's
 log. It reads the first and last 2,000 journal lines, which needs libsystemd, or the
-last 4,000 lines of a container's log.
+last 4,000 lines of a container's log. A change in the same second as the start is missed.
 
 # ERRORS IN LOGS
 
 Besides known messages, it searches the last 5,000 lines for errors such as a Python
-traceback, a missing library or a failed download. An error is ignored if the engine
-recovered afterwards, and is a warning if the service still runs.
+traceback, a missing library or a failed download. An unexplained error is quoted as
+*log.error*. An error is ignored if the engine recovered afterwards, and is a warning if the service still runs.
 
 It then inspects the file or package that the error names. For files in a Docker
 image, this needs root and the overlay2 driver; otherwise the fix is more general.
@@ -42,6 +42,9 @@ image, this needs root and the overlay2 driver; otherwise the fix is more genera
 *--log* _FILE_
 	Diagnose the last 16 MiB of this log, or of standard input with *-*. Journal and
 	Compose prefixes, colour codes and UTF-16 are accepted.
+
+*--tail* _N_
+	With *--log*, only print the last _N_ lines, with this host's secrets hidden.
 
 *--census*, *--device*, *--engine*
 	With *--log*, say where the log came from. The default is this host, and the engine

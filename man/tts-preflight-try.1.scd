@@ -14,7 +14,7 @@ tts-preflight-try - start a temporary copy of a service, and report what happens
 Starts a copy of a service as it is written or, in the second form, as *generate* would
 write it. It tests the copy as *tts-preflight-verify*(1) does, with the same speech
 options, explains any error in its log, and removes it. The service's files are
-audited too.
+audited too. *--wait* limits the start, by default to 900 seconds.
 
 Nothing is built, and a missing image is pulled only with *--pull*. No copy starts if it
 would not fit in RAM or on a device that is in use. Its need is *--need*, or the larger
@@ -40,7 +40,8 @@ write to those mounts.* It differs in these ways:
 
 A service without a container runs as a transient unit, with its *--port*, *--uri* or
 *--bind* changed. If it has none of these, the copy needs root and gets no network.
-Without systemd, or with *--runtime none*, the copy is an unsandboxed child process.
+systemd creates its *StateDirectory=* as a first start would. Without systemd, or in the
+second form with *--runtime none*, the copy is an unsandboxed child process.
 
 The copy is removed on exit, or after SIGKILL by the next *try*.
 

@@ -17,7 +17,8 @@ only given or published URLs, without redirects or proxies. It needs libsndfile 
 FFT, and libcurl for HTTP.
 
 By default it verifies the unit _tts-engine_. A unit or container supplies the processes,
-engine, device and URL. If it publishes several ports, choose one with *--port*. Faults
+engine (from its gate or its *io.tts-preflight.engine* label), device and URL. If it
+publishes several ports, choose one with *--port*. Faults
 in its files are only warnings while the engine works.
 
 An HTTP URL is called as the profile describes, and a _tcp://_ URL with Home Assistant's
@@ -71,8 +72,14 @@ identical samples.
 
 Over HTTP, a missing model name is taken from _/v1/models_. If the warm-up gets status 400
 or 422, it is retried with the server's first voice, the profile's *instructions*, or
-_tts-1_ and _alloy_. *--voice* is never replaced. Wyoming requests have no seed or cap,
-and name a voice only with *--voice*.
+_tts-1_ and _alloy_. Use *--voice* and *--speech-model* to choose these yourself. Wyoming
+requests have no seed or cap, and name a voice only with *--voice*, because Piper downloads
+any voice that is requested.
+
+Each request must finish within *--request-timeout*, and the first incomplete reply ends the
+runs. *--wait* limits the wait for health; it defaults to *--request-timeout* if that is given,
+and otherwise to 60 seconds. With *--url* alone, a refused connection is retried only if
+*--wait* is given.
 
 Replies are limited to 256 MiB of audio, or otherwise 4 MiB. Wyoming is limited to 1 MiB
 per header, 64 MiB per payload and 100,000 events.
@@ -85,11 +92,13 @@ per header, 64 MiB per payload and 100,000 events.
 
 Wrong words are detected only with *--transcriber*. Give _tcp://HOST:PORT_ for Wyoming, or
 _http://HOST:PORT_ for an OpenAI-style or whisper.cpp server; for a custom route, give the
-whole URL. The model defaults to the one that the server lists, or _whisper-1_.
+whole URL. *--transcriber-model* defaults to the model that the server lists, or _whisper-1_.
+*--transcriber-language* defaults to English for the built-in texts, and is otherwise detected.
 
 Any synthesis with a word error rate above *--max-wer* fails, so use texts of ten words or
 more. Case, punctuation and compound spacing are ignored. Digits match number words in
-English, Chinese and Japanese, and mostly up to 20 in seven other European languages.
+English, Chinese and Japanese, and mostly up to 20 in Dutch, French, German, Italian,
+Portuguese, Russian and Spanish.
 Scripts without spaces are compared by character, and traditional and simplified Chinese
 count as different. If the transcriber fails or hears nothing, the words are not proven.
 
@@ -106,7 +115,7 @@ your longest text before you lower it.
 # CONTENTION
 
 *--neighbor* requests 64 tokens from an OpenAI-compatible LLM server, with and without
-concurrent speech. *--max-slowdown* limits both the time to the first token and the time
+concurrent speech, *--neighbor-runs* times each. *--max-slowdown* limits both the time to the first token and the time
 per token. A first token delayed by under 0.1 s never fails. *--neighbor-model* is required
 if the server lists several.
 
@@ -116,8 +125,10 @@ the prompt was cached, the server was cold, or the host was busy or hot.
 # ENVIRONMENT
 
 *TTS_PREFLIGHT_API_KEY*, *TTS_PREFLIGHT_REFERENCE_API_KEY*, *TTS_PREFLIGHT_NEIGHBOR_API_KEY*, *TTS_PREFLIGHT_TRANSCRIBER_API_KEY*
-	Bearer tokens, each sent only to its own server. The key file options replace them.
-	Without a key or *--url*, the engine gets the key from its own unit.
+	Bearer tokens, each sent only to its own server. *--api-key-file*, *--reference-key-file*,
+	*--neighbor-key-file* and *--transcriber-key-file* replace them. Without a key or *--url*, the
+	engine's key is taken from its unit: *--api-key*, *API_KEY*, *LLAMA_API_KEY*, *LOCALAI_API_KEY* or
+	*VLLM_API_KEY*.
 
 *CURL_CA_BUNDLE*, *SSL_CERT_FILE*, *SSL_CERT_DIR*
 	Trusted authorities, as for curl, unless *--ca-file* is given. TLS verification

@@ -13,6 +13,8 @@ tts-preflight - get a text-to-speech engine onto the right GPU or NPU
 *tts-preflight* checks, deploys and verifies text-to-speech engines under Podman,
 Docker or systemd. It needs no root, but only root sees other users' processes.
 Whatever it cannot read is reported as unknown, never as a pass.
+Vendor code runs in child processes with a deadline, so a driver that hangs or
+crashes affects only one finding.
 
 With no arguments, it prints the devices and the output of *status*, and exits as
 *status* does. If it finds no speech engine, it suggests a few. With options but
@@ -103,6 +105,16 @@ Cards are called by name, with the address added where two names are the same.
 	number is bytes (at least 1 MiB). Without this or a model, the profile's typical
 	need is used.
 
+*--backend* *vulkan*|*cuda*|*hip*|*xdna*|*hexagon*|*rknn*|*cpu*
+	The default is the engine's best backend for the device.
+
+*--runtime* *podman*|*docker*|*none*
+	The default is Podman, unless only Docker is installed. *none*, or
+	*--no-container*, runs a program or venv directly under systemd.
+
+*--reserve* _SIZE_
+	Headroom to leave for another program that is not loaded yet.
+
 *--unit* _NAME_
 	The unit's name. Memory held by a running unit of that name counts as free. An
 	installed one supplies missing options to *check*, unless *--engine* differs, and
@@ -116,9 +128,22 @@ Cards are called by name, with the address added where two names are the same.
 	CPU and every awake GPU, unless *--device* is given. Figures disturbed by other
 	work are marked as low, and never cause a failure. See _docs/forecast.md_.
 
+*--bandwidth* _RATE_
+	The device's memory bandwidth, such as *45GB/s*, for a forecast where it cannot
+	be measured.
+
+*--gate*, *--passes* _PATH_|_CDI-NAME_
+	Run only the rules that should block a start, without calling Podman or Docker;
+	see *THE GATE* in *tts-preflight-generate*(1). *--passes* names the device that the
+	unit passes, which must be the chosen one.
+
+*--lock* _FILE_
+	Show which process holds a lock file, its age, whether it has a device open, and
+	who is waiting. May be repeated.
+
 *--validate*
 	Run *xrt-smi validate* on an XDNA NPU. Without *--force*, it does not run while
-	the NPU or a *--lock* file is in use.
+	the NPU or a *--lock* file is in use. *--validate-timeout* sets its deadline.
 
 *--output* _FILE_
 	Write the result atomically, keeping the file's owner and mode and following a
@@ -175,7 +200,8 @@ figures.
 
 Docker is queried through its client, using *DOCKER_HOST*, the account's context or
 its rootless daemon. A stopped, remote or inaccessible daemon is not queried. A
-stopped daemon is a failure for an existing service.
+stopped daemon is a failure for an existing service. Unless the daemon is rootless,
+the service belongs to root, whoever runs the check.
 
 Under Docker, an NVIDIA GPU is passed by CDI where possible; otherwise by the
 *nvidia* runtime (for Vulkan, the snap, or toolkit 1.18 and later); otherwise by a
@@ -230,7 +256,8 @@ account if root runs it, with *--env* and the caller's *CUDA_VISIBLE_DEVICES*,
 *HSA_OVERRIDE_GFX_VERSION* and *LD_LIBRARY_PATH*.
 
 A fix keeps the release if one of its builds supports the GPU, and otherwise picks
-the nearest release or the vendor's own wheels.
+the nearest release or the vendor's own wheels. It replaces PyTorch together with
+torchaudio, torchvision and torchcodec. A release that is not in the tables is unknown.
 
 # EXIT STATUS
 
