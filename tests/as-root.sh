@@ -1,8 +1,8 @@
 #!/bin/sh
 # Usage: as-root.sh COMMAND...
 #
-# Constructed hosts need chroot and files of many owners. A user namespace is enough for that;
-# sudo serves where the system allows none.
+# Runs COMMAND as root, because the constructed hosts of tests/hosts need chroot and files with many
+# different owners. It uses a user namespace, or sudo if the system does not allow one.
 set -eu
 
 if [ "$(id -u)" = 0 ]; then

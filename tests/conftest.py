@@ -8,7 +8,8 @@ pytest.register_assert_rewrite("hosts")
 import hosts  # noqa: E402
 from hosts.written import add_link  # noqa: E402
 
-# These have the longest tests and groups. Left for last, one of them would run on alone.
+# These directories have the longest tests and xdist groups. They start first, so that no worker is
+# left running alone at the end.
 SLOWEST_FIRST = ("vm", "package", "sweep", "deploy")
 
 
@@ -16,7 +17,7 @@ def pytest_sessionstart(session):
     if os.geteuid() != 0:
         pytest.exit("run the tests with `make test`, or pytest through tests/as-root.sh", 2)
     os.umask(0o022)
-    # When pytest is run by hand, nothing else has brought the programs up to date.
+    # When pytest is run directly and not by make, rebuild the programs first.
     if "MAKELEVEL" not in os.environ and not hasattr(session.config, "workerinput"):
         make = ["make", "-s", "-C", hosts.SOURCE, "test-programs"]
         if subprocess.run(make).returncode != 0:
@@ -58,14 +59,14 @@ def reference(tmp_path):
 
 @pytest.fixture
 def linked(reference):
-    """The reference host, whose iGPU is also /dev/gpu_tts."""
+    """The reference host, with a udev symlink /dev/gpu_tts to its integrated GPU."""
     add_link(reference.igpu)
     return reference
 
 
 @pytest.fixture(scope="session")
 def standin(tmp_path_factory):
-    """The stand-in engine, as a static program."""
+    """The stand-in engine (tests/vm/engine.c), as a statically linked program."""
     program = tmp_path_factory.mktemp("standin") / "engine"
     subprocess.run(["cc", "-static", "-o", program, hosts.SOURCE / "tests/vm/engine.c"], check=True)
     return program

@@ -1,4 +1,4 @@
-"""Constructed model files. The tensor data of a GGUF file is a hole, unless it is given."""
+"""Builds model files for tests. A GGUF file's tensor data is a sparse hole, unless it is given."""
 
 import json
 import math
@@ -34,7 +34,10 @@ def _padded(size):
 
 
 def gguf(path, architecture, tensors=None, metadata=None, fill=None):
-    """tensors maps a name to (type, *dimensions). fill(type, size) gives a tensor's bytes."""
+    """Write a GGUF file. tensors maps a name to (type, *dimensions).
+
+    fill(type, size) returns a tensor's bytes.
+    """
     tensors = tensors or {"weight": ("F32", 256, 256)}
     metadata = {"general.architecture": architecture, **(metadata or {})}
     header = b"GGUF" + struct.pack("<Iqq", 3, len(tensors), len(metadata))

@@ -1,7 +1,7 @@
-"""Real engines and packages, broken in the ways that people report.
+"""Real engines and packages, broken in the ways that users report.
 
-Each breakage starts from the image of wyoming-piper and a folder `data` with a voice. The other
-engines come from their rigs, which are mounted. `python3 -m deploy.capture` saves their logs.
+Each breakage starts from the wyoming-piper image and a directory `data` with a voice. Other engines
+are mounted from their rigs. `python3 -m deploy.capture` saves their logs.
 """
 
 import shlex
@@ -20,7 +20,7 @@ PIP = f"{PYTHON} -m pip --quiet"
 SITE = "/usr/src/.venv/lib/python3.11/site-packages"
 WHEELS = "/rigs/breakages"
 
-# With these, pip and APT take their packages from the rigs, so that a printed fix runs unchanged.
+# These settings make pip and APT install from the rigs, so that a printed fix runs offline.
 OFFLINE = f"""
 export PIP_NO_INDEX=1 PIP_NO_COMPILE=0 DEBIAN_FRONTEND=noninteractive
 export PIP_FIND_LINKS='/rigs/piper/wheels {WHEELS}/old {WHEELS}/web'
@@ -54,15 +54,15 @@ def torch_server(*lines):
 class Breakage:
     name: str
     kind: str
-    image: str = ""  # A script that changes the image.
-    host: str = ""  # A script that runs in the folder of the case.
+    image: str = ""  # A shell script that modifies the image.
+    host: str = ""  # A shell script that runs in the test case's directory.
     options: str = ""
     arguments: str = f"--voice {VOICE}"
     repository: str = "rhasspy/wyoming-piper"
 
     @property
     def engine(self):
-        """Piper's HTTP server is the one that is given its voice as a file."""
+        """The --engine option. Only Piper's HTTP server takes its voice as an .onnx file."""
         return "--engine piper-http" if self.arguments.endswith(".onnx") else ""
 
 
@@ -160,7 +160,7 @@ BREAKAGES = [
 
 
 def prepare(machine):
-    """Gives Docker the image of Piper, on a machine that shares the folder of all rigs."""
+    """Builds Piper's Docker image, on a machine that has the directory of all rigs mounted."""
     for name in RIGS:
         rigs.path(name)
     machine.put(SOURCE / "tests/deploy/piper/docker_run.sh", "/srv/docker_run.sh")
@@ -169,7 +169,7 @@ def prepare(machine):
 
 
 class Stage:
-    """One breakage in a machine."""
+    """One breakage, set up in a test machine."""
 
     def __init__(self, machine, breakage):
         self.machine, self.breakage = machine, breakage
@@ -196,7 +196,7 @@ class Stage:
             docker rm change""")
 
     def line(self, options=""):
-        """The command line that runs it. Its name servers refuse at once."""
+        """Returns the `docker run` command. DNS points at loopback, so lookups fail at once."""
         return (f"docker run {options} --dns 127.0.0.1 -p 127.0.0.1:10200:10200 -v $PWD/data:/data"
                 f" {self.options} {self.image} {self.arguments}").replace("$PWD", self.folder)
 

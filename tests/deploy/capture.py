@@ -15,7 +15,7 @@ from .breakages import BREAKAGES, HEALTHY, Stage, prepare
 
 LOGS = SOURCE / "tests/rules/status/logs"
 DNS_WARNING = "WARNING: Localhost DNS setting (--dns=127.0.0.1) may fail in containers.\n"
-# Waits until the engine has ended or listens, and then asks it to speak.
+# Waits until the engine has exited or is listening, and then requests speech.
 ASK = """
 while [ "$(docker inspect -f '{{.State.Running}}' engine)" = true ]; do
     pid=$(docker inspect -f '{{.State.Pid}}' engine)
@@ -32,7 +32,7 @@ done
 
 
 def start_and_ask(stage):
-    """Leaves a container named engine. Returns what it and Docker's client have printed."""
+    """Returns the output of the engine and the Docker client. Leaves a container named engine."""
     return stage.run(f"""
         {stage.line('--detach --name engine')} 2>&1 >/dev/null || true
         set -- {stage.arguments}; shift $(($# - 1))

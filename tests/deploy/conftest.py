@@ -21,7 +21,7 @@ def bare(tmp_path):
 
 
 def put_standin(machine, standin):
-    """Leaves the files of its image in /srv/image and /srv/engine.tar."""
+    """Puts the files of the stand-in engine's image in /srv/image and /srv/engine.tar."""
     machine.put(standin, "/srv/image/bin/engine")
     machine.run("""
         cp /usr/bin/busybox /srv/image/bin; chroot /srv/image /bin/busybox --install -s /bin
@@ -29,7 +29,10 @@ def put_standin(machine, standin):
 
 
 def add_standin(machine, standin):
-    """Like the guest: tts lingers, and it and root have the stand-in as localhost/engine."""
+    """Enables lingering for tts, and imports the stand-in as localhost/engine for tts and root.
+
+    The QEMU guest of tests/vm is set up in the same way.
+    """
     put_standin(machine, standin)
     machine.run(f"""
         loginctl enable-linger tts; systemctl start user@1000
@@ -45,7 +48,7 @@ def machine(bare, standin):
 
 @pytest.fixture(scope="session")
 def piper_machine(tmp_path_factory):
-    """Has the real Piper under Docker and under tts's Podman. Its xdist group is "status"."""
+    """A machine with the real Piper under Docker and tts's Podman. Use xdist group "status"."""
     with NamespaceMachine(tmp_path_factory.mktemp("piper")) as machine:
         install_program(machine)
         build_piper_for_both(machine)
@@ -54,7 +57,7 @@ def piper_machine(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def rigs_machine(tmp_path_factory):
-    """Has Piper under Docker, and every rig in /srv/shared. Its xdist group is "breakages"."""
+    """A machine with Piper under Docker and all rigs in /srv/shared (xdist group "breakages")."""
     with NamespaceMachine(tmp_path_factory.mktemp("breakages"), rigs.ROOT) as machine:
         install_program(machine)
         prepare(machine)
@@ -67,7 +70,7 @@ def add_trusting_verify(machine):
 
 @pytest.fixture(scope="session")
 def standin_machine(tmp_path_factory, standin):
-    """Has the stand-in under Podman and Docker. Its xdist group is "standin"."""
+    """A machine with the stand-in engine under Podman and Docker. Use xdist group "standin"."""
     with NamespaceMachine(tmp_path_factory.mktemp("standin")) as machine:
         install_program(machine)
         add_standin(machine, standin)
@@ -81,7 +84,7 @@ def standin_machine(tmp_path_factory, standin):
 
 @pytest.fixture
 def service(standin_machine, runtime):
-    """A Service on that machine, for the test's parameter runtime. It must leave no file behind."""
+    """A Service on standin_machine for the test's `runtime`. Fails if removal leaves any file."""
     service = Service(standin_machine, runtime)
     yield service
     service.remove()

@@ -1,7 +1,7 @@
-"""verify on a real engine, whose speed depends on what else this machine is doing.
+"""Helpers that run verify on a real engine, whose speed depends on the load of this machine.
 
-No test may need the engine to keep up. A higher priority would not see to it: nice has no effect
-between sessions or cgroups, or on a hypervisor.
+No test may require the engine to reach real time. A higher priority would not guarantee that: nice
+has no effect between sessions or cgroups, or on a hypervisor.
 """
 
 import json
@@ -11,9 +11,10 @@ EXIT_STATUS = {"ok": 0, "?": 3}
 
 
 def assert_speaks(machine, script, user=None):
-    """Run a script that ends in verify, with its default limit on speed. Returns what it said.
+    """Run a script that ends with verify under its default speed limit, and return its output.
 
-    The engine must be proven in all but its speed, and the exit status must follow from that alone.
+    Every check but the speed check must pass, and the speed check alone must decide the exit
+    status.
     """
     __tracebackhide__ = True
     said = machine.run(script, user, check=False)
@@ -30,7 +31,7 @@ def assert_speaks(machine, script, user=None):
 
 
 def prove(machine, options="", user=None):
-    """Returns verify's report, once it has exited with 0 under no limit on speed."""
+    """Runs verify with no speed limit, asserts exit status 0, and returns the report."""
     command = f"tts-preflight verify --json --max-rtf 1000 --timeout 60 {options}"
     report = json.loads(machine.run(command, user).stdout)
     assert report["proven"]

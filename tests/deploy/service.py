@@ -1,11 +1,12 @@
-"""A deployment under one of the three runtimes, as its owner handles it."""
+"""Helpers to install and inspect a deployment under Podman, Docker or plain systemd."""
 
 import shlex
 
 from rigs.standin import UNITS, answer
 
-# The stand-in engine cannot speak. With this as the deployment's tts-preflight, verify takes the
-# engine's word for it: its environment variable VERDICT is the exit status. try finds no room.
+# A wrapper around tts-preflight, for the stand-in engine, which cannot produce speech. Its verify
+# exits with the value of the engine's environment variable VERDICT. Its try always exits with 3, as
+# if there were no room for a second copy.
 TRUSTING = "/opt/trusting/tts-preflight"
 TRUSTING_SCRIPT = r"""#!/bin/sh
 case "$*" in
@@ -18,7 +19,7 @@ exit "$(echo "$report" | sed -n 's/.*"VERDICT":"\([0-9]\)".*/\1/p' | grep . || e
 
 
 class Service:
-    """Podman's is rootless and belongs to tts. The others are root's."""
+    """A deployed service. Under Podman it is rootless and belongs to tts; otherwise to root."""
 
     def __init__(self, machine, runtime, name="tts-engine"):
         self.machine, self.runtime, self.name = machine, runtime, name
@@ -49,7 +50,7 @@ class Service:
                              **run_options)
 
     def install(self, options="", status=0):
-        """Returns all that install.sh printed, once it has exited with that status."""
+        """Runs install.sh, asserts the expected exit status, and returns all its output."""
         __tracebackhide__ = True
         said = self.run(f"{self.directory}/install.sh {options} 2>&1", check=False)
         if said.returncode != status:
@@ -65,11 +66,11 @@ class Service:
         return self.run(f"{self.manager} show -P {name} {self.name}").stdout.strip()
 
     def invocation(self):
-        """Tells one run of the service from another."""
+        """Returns an id that changes whenever the service restarts."""
         return self.property("InvocationID")
 
     def report(self):
-        """What the stand-in says that it was given."""
+        """Returns the stand-in engine's description of the environment that it runs in."""
         return answer(self.machine, 8080)
 
     def files(self):

@@ -1,10 +1,10 @@
-"""Run lines and Compose projects that are one or two settings away from a service that starts."""
+"""Mutants: run commands and Compose projects that differ from a working one in 1 or 2 settings."""
 
 import json
 import shlex
 
 IMAGE = "localhost/tts"
-# PORT stands for a port of the mutant's own, and TAKEN for one that is in use.
+# PORT is replaced by a free port unique to the mutant, and TAKEN by a port that is in use.
 OPTIONS = [shlex.split(line) for line in """
 --rm
 --restart always
@@ -169,12 +169,12 @@ PROJECTS = [({}, {"version": 3.8}), ({}, {"version": "3.8"}), ({}, {"servcies": 
 
 
 def choose(rng, choices, index):
-    """Every choice comes first in some mutant, and later ones add a second at random."""
+    """Picks choices in turn by index. Once each has been used, adds a second one at random."""
     return [choices[index % len(choices)], *rng.sample(choices, min(index // len(choices), 1))]
 
 
 def run_line(rng, index, name):
-    """The words that follow "run"."""
+    """Returns the arguments that follow `docker run` or `podman run`."""
     options = [word for option in choose(rng, OPTIONS, index) for word in option]
     image = IMAGE
     if index >= len(OPTIONS) and rng.random() < 0.3:
@@ -183,7 +183,7 @@ def run_line(rng, index, name):
 
 
 def project(rng, index):
-    """The text of a Compose file. JSON is YAML."""
+    """Returns the text of a Compose file, written as JSON, which is valid YAML."""
     service, document = {"image": IMAGE}, {}
     for settings, top in choose(rng, [(setting, {}) for setting in SETTINGS] + PROJECTS, index):
         service |= settings

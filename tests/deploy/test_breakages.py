@@ -1,4 +1,4 @@
-"""try on real engines that are broken. It names each cause, and its fix repairs it."""
+"""Runs try on broken real engines: it must name each cause, and the printed fix must work."""
 
 import json
 import shlex
@@ -15,9 +15,9 @@ VOICES = f"cp /srv/shared/voices/voices/{VOICE}.* data; chmod 644 data/*"
 
 @dataclass
 class Expected:
-    """A fix that is a Dockerfile line or a command is run as printed.
+    """The expected finding. A fix that is a Dockerfile line or a command is run as printed.
 
-    One that is advice must have the words `advice`, and the members after that follow it.
+    A fix in prose must contain the text `advice`; host, image and replace then carry it out.
     """
 
     rule: str
@@ -25,7 +25,7 @@ class Expected:
     advice: str = ""
     host: str = ""
     image: str = ""
-    replace: tuple = ("", "")  # In the options and the arguments.
+    replace: tuple = ("", "")  # (old, new), applied to the options and the arguments
 
 
 EXPECTED = {
@@ -131,6 +131,6 @@ def test_the_cause_is_named_and_the_fix_repairs_it(machine, breakage):
     status, report = try_stage(stage)
     answers = {key: found["answer"] for key, found in report["services"][0]["questions"].items()}
     stage.remove()
-    # Whisper listens, and has nothing to say.
+    # Whisper is a speech-to-text server, so whether it speaks is unknown.
     assert answers.pop("speaks") == ("open" if report["trial"]["other_api"] else "yes"), report
     assert set(answers.values()) == {"yes"}, report["findings"]

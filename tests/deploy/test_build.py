@@ -1,4 +1,4 @@
-"""The README's build of an engine for a GPU, by real Podman from the printed Containerfile."""
+"""Builds a GPU engine as the README describes, with real Podman and the printed Containerfile."""
 
 import contextlib
 import re
@@ -14,7 +14,7 @@ from rules.image.test_podman import ENGINE, with_mock_driver
 from . import readme
 
 HEADING = "An engine that you build for a GPU"
-# With no route out, the base image's apt-get and cmake only write down what they were asked.
+# There is no network, so the base image's apt-get and cmake only record their arguments.
 BASE = r"""
 FROM localhost/engine
 RUN printf '#!/bin/sh\necho "${0##*/} $*" >>/asked\n' >/bin/apt-get && chmod +x /bin/apt-get && \
@@ -36,7 +36,7 @@ def test_the_build_flags_reach_the_build(machine, tmp_path):
         return machine.run("tts-preflight generate --census /srv/census.json --device igpu"
                            f" --print {part}", "tts").stdout.strip()
 
-    # Without their defaults, the arguments can come only from the file.
+    # Remove the ARG defaults, so that the build arguments can only come from the file.
     containerfile = re.sub(r"^(ARG \w+)=.*", r"\1", printed("containerfile"), flags=re.MULTILINE)
     machine.run(f"cd source; cat >Containerfile; {generate} --census /srv/census.json; {build}",
                 "tts", input=containerfile.encode())

@@ -1,7 +1,7 @@
-"""What audit predicts, against what open() does in the containers of a real dockerd.
+"""Compares audit's predictions with the result of open() in the containers of a real dockerd.
 
-The machine has no GPU. Its render node is char 10:229, which the device filter denies by default,
-and the census that audit is given has a constructed device with that node's real permissions.
+The machine has no GPU. Its render node is char 10:229, which the device cgroup denies by default.
+audit is given a census with a constructed device that has this device node's real permissions.
 """
 
 import json
@@ -78,7 +78,7 @@ class Daemon:
         return census
 
     def write(self, lines):
-        """A later line replaces an earlier one of its key."""
+        """Writes the definition. A later line replaces an earlier line with the same key."""
         keys = {line.split(":")[0]: line for line in lines}
         text = "\n    ".join(["services:\n  tts:", "image: localhost/engine", "network_mode: none",
                               f"command: {json.dumps(OPEN)}", *keys.values()])
@@ -97,7 +97,7 @@ class Daemon:
 
 @pytest.fixture(scope="module")
 def daemons(tmp_path_factory, standin):
-    """Returns a function that makes the daemon of a mode the one that runs."""
+    """Returns a function that switches to the Docker daemon of the given mode."""
     with NamespaceMachine(tmp_path_factory.mktemp("docker")) as machine:
         install_program(machine)
         put_standin(machine, standin)
@@ -215,7 +215,7 @@ def test_rootless_docker_gets_a_unit_of_the_accounts_own(daemons):
     proof = daemon.run("tts-preflight verify --unit own --passive --window 0.1 --json", check=False)
     assert re.search(r"engine \(pid \d+\) was idle", proof.stdout)
 
-    # Root upgrades it to files with which it cannot start.
+    # As root, upgrade the deployment to a version that cannot start.
     daemon.run("sed -i s,/bin/engine,/bin/false, own/compose.yaml")
     said = daemon.machine.run("/home/tts/own/install.sh --start", check=False)
     assert "own was not restarted.\nThe previous engine is running" in said.stderr, said

@@ -1,4 +1,4 @@
-"""The real Piper, deployed by the real Ansible and watched by the real Prometheus. In order."""
+"""Deploys the real Piper with Ansible and monitors it with Prometheus. The tests run in order."""
 
 import json
 import os
@@ -78,7 +78,7 @@ def test_stopping_it_fires_the_alert(machine, tmp_path):
     (tmp_path / "rig").mkdir()
 
     def tick():
-        """What the timer does. The rig has no route out, so its files are carried out."""
+        """Run the timer's services, and copy the metrics out, since the machine has no network."""
         machine.run("systemctl start tts-preflight-metrics tts-preflight-status")
         for name in machine.run(f"ls {METRICS}").stdout.split():
             (tmp_path / "new").write_text(machine.run(f"cat {METRICS}/{name}").stdout)

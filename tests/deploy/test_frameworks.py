@@ -26,7 +26,7 @@ touch /usr/lib/wsl/lib/libcuda.so.1; mknod -m 666 /dev/dxg c 1 3
 echo '{"cdiVersion": "0.5.0", "kind": "nvidia.com/gpu", "devices": [{"name": "all",
     "containerEdits": {"deviceNodes": [{"path": "/dev/dxg"}]}}]}' >/etc/cdi/nvidia.json
 """
-# The packages are mounted, since copying gigabytes into two stores would show nothing more.
+# The packages are mounted: copying gigabytes into two image stores would test nothing more.
 PLACES = {"torch": "--volume /srv/shared:/opt/conda", "none": ""}
 PLACES.update({name: f"--volume {path}:/packages --env PYTHONPATH=/packages" for name, path in {
     "cpu": "/srv/shared/packages/cpu", "gpu": "/srv/shared/packages/gpu",

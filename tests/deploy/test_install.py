@@ -1,4 +1,4 @@
-"""install.sh beside a neighbor, where udev plays no part, and what reaches the container."""
+"""Tests install.sh next to another service, without udev, and what the container receives."""
 
 import shlex
 
@@ -30,7 +30,7 @@ def leaves_the_host_as_it_was(machine):
 
 def test_a_file_of_the_users_is_replaced_only_by_force_and_comes_back(machine):
     write_unit(machine, "mine", NEIGHBOR)
-    # For another host's GPU, so that there is a rule which must not be installed either.
+    # Generate for another host's GPU, so that there is also a udev rule that must not be installed.
     machine.run("tts-preflight generate --census - --device igpu --unit mine --output-dir gpu",
                 "tts", input=EXAMPLE.read_bytes())
     machine.run("sed -i s,/EDIT-ME/,/srv/, gpu/mine.container", "tts")

@@ -1,4 +1,4 @@
-"""install.sh beside other deployments, over its own earlier runs, and when it is killed.
+"""Tests install.sh next to other deployments, over its own earlier runs, and when it is killed.
 
 The accounts, sudo, systemd and the ACLs are real. The GPUs are constructed, udevadm.sh stands in
 for udev, and no engine opens a device.
@@ -30,7 +30,7 @@ find /var/lib -path '/var/lib/tts-*' | sort; grep render /etc/group
 
 @pytest.fixture
 def host(bare):
-    """Both accounts linger, and only tts may sudo. Each test must leave it as it was."""
+    """A machine where both accounts linger and only tts may sudo. Tests must leave it unchanged."""
     bare.put(Path(__file__).with_name("udevadm.sh"), "/usr/bin/udevadm")
     bare.run(f"""
         groupadd render; mkdir -p /dev/dri /etc/udev/rules.d /etc/containers/systemd
@@ -51,7 +51,7 @@ def state(host):
 
 
 def generate(host, folder, device, *options, user="tts"):
-    """Write /tmp/FOLDER for a GPU's address, "nvidia" or "cpu". Its gate always passes."""
+    """Generate /tmp/FOLDER for a GPU's address, "nvidia" or "cpu". Its gate always passes."""
     census = json.loads(EXAMPLE.read_text().replace(FIRST, device if device in NODES else FIRST))
     census["service"]["user"] = user
     words = ["--backend", "cpu"] if device == "cpu" else ["--device", device]
@@ -87,7 +87,11 @@ def opens(host, user, node):
 
 
 def install_release(host, folder, variant, user="tts"):
-    """Only the Vulkan script was recorded. The others differ in these lines and in the gate."""
+    """Install a deployment recorded from an earlier release.
+
+    Only the Vulkan variant's install.sh was recorded, so the others are derived from it. The real
+    ones also differed in the gate.
+    """
     script = (RECORDED / "generated/vulkan/install.sh").read_text()
     script = script.replace("user=tts\n", f"user={user}\n")
     if variant == "cpu":
@@ -304,8 +308,8 @@ class TestOverTheRelease:
             host.run(f"rm {RULE} /etc/udev/rules.d/.*.sum")
 
 
-# Each command that changes something first counts down, and at zero kills the whole script.
-# systemctl does nothing, to save time.
+# Wraps each command that changes something: the wrapper decrements a counter, and kills install.sh
+# when it reaches zero. systemctl does nothing, to save time.
 TRIPWIRES = """
 mkdir /tmp/wires; cd /tmp/wires; ln -s /bin/true systemctl
 cat >wire <<'END'
@@ -347,7 +351,7 @@ def test_a_killed_run_is_finished_or_undone_by_the_next(host, killed, then):
 @pytest.mark.parametrize("old, new", [(FIRST, SECOND), (FIRST, "cpu"), ("cpu", FIRST)])
 def test_a_failed_upgrade_restores_the_rule_from_a_copy_of_roots(host, standin, old, new):
     def generate_standin(device, verdict):
-        """The container does without the device, for which systemd would wait in vain."""
+        """Generate without the device, because systemd would wait for it and time out."""
         generate(host, "a", device, "--access", "acl", "--self-path", TRUSTING, "--need", "1MiB",
                  "--engine", "generic", "--image", "localhost/engine", "--port", "8080",
                  "--exec", "--port 8080", "--env", f"VERDICT={verdict}")

@@ -30,7 +30,7 @@ docker images --format '{{.Repository}}:{{.Tag}} {{.ID}}' | sort
 
 
 def refusal(service):
-    """Returns what install.sh says when it refuses, which --force must not change."""
+    """Returns the message with which install.sh refuses. It must also refuse with --force."""
     (said,) = {service.install(options, status=1) for options in ("--force", "--start --force")}
     assert not service.files()
     return said

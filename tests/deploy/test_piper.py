@@ -53,7 +53,7 @@ def generate(machine, options):
 
 
 def verify(machine, options=""):
-    """Returns verify's findings by rule, once it has exited with 0."""
+    """Runs verify, asserts exit status 0, and returns the findings by rule."""
     report = prove(machine, options, "tts")
     return {finding["rule"]: finding for finding in report["findings"]}
 
@@ -76,7 +76,7 @@ def test_the_readmes_deployment_speaks_and_does_again_after_a_reboot(machine):
 def test_a_new_user_follows_the_overview_until_the_engine_speaks(machine):
     generation, start = re.findall(r"^  \$ (.*)", machine.run("tts-preflight", "tts").stdout, re.M)
     machine.run(f"{generation}; ln -s {Path(start.split()[0]).parent} tts", "tts")
-    # This stands for the download of its first start, which needs a route out.
+    # Put the voice in the volume. Piper would download it on first start, but there is no network.
     machine.run(f"""
         volume=$(sed -n 's|^Volume=\\([^/:]*\\):/data.*|\\1|p' tts/*.container)
         podman volume create "$volume"

@@ -33,7 +33,7 @@ mkdir /opt/base; tar -C /opt/base -xf /srv/base.tar ./usr/bin/python3.11 ./usr/l
 
 
 def build_piper(machine):
-    """Gives Docker the image, and tts a voice."""
+    """Builds Piper's image in Docker, and gives the user tts a voice."""
     rig, voices = rigs.path("piper"), rigs.path("voices") / "voices"
     for file in (rig / "wheels", rig / "base.tar", SOURCE / "tests/deploy/piper/docker_run.sh"):
         machine.put(file, f"/srv/{file.name}")
@@ -43,7 +43,7 @@ def build_piper(machine):
 
 
 def build_piper_for_both(machine):
-    """Gives the image to the Podman of tts too, who is logged in."""
+    """Also gives the image to the rootless Podman of tts, and logs tts in."""
     machine.run(LOG_IN)
     build_piper(machine)
     machine.run(f"sudo docker save {IMAGE} | podman load --quiet", "tts")
@@ -83,7 +83,7 @@ def test_the_readmes_deployment_speaks_and_does_again_after_a_reboot(machine, he
     machine.reboot()
     assert prove(machine)["plan"]["runtime"] == runtime
 
-    # The running engine is no obstacle to its own redeployment, and passes its own audit.
+    # The running engine must not block its own redeployment, and must pass an audit.
     assert "FAIL" not in machine.run(generate, "tts").stderr
     assert "nothing has changed" in assert_speaks(machine, start, "tts")
     for what in ("tts", "--unit tts-engine"):

@@ -1,4 +1,4 @@
-"""Every block of commands in the README belongs to a test that runs it."""
+"""Checks that every block of commands in the README is run by some test."""
 
 import re
 import subprocess
@@ -19,7 +19,7 @@ def test_each_block_is_run():
 
 
 def test_the_first_commands(tmp_path):
-    """They run in a copy, with the packages already there. The tests are only planned."""
+    """Run the commands in a clone, with the packages already installed. Tests get `make -n`."""
     source = clone(tmp_path)
     said = [subprocess.run(
         command.partition("#")[0].removeprefix("sudo ") + (" -n" if "test" in command else "")

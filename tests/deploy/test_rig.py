@@ -1,4 +1,4 @@
-"""What the other tests here take for granted of their machine."""
+"""Checks the properties of the test machine that the other tests in this directory rely on."""
 
 
 def test_its_only_neighbor_is_itself(bare):

@@ -1,6 +1,6 @@
-"""What install.sh saves, when it goes back to that, and what happens when it is killed.
+"""Tests what install.sh backs up, when it rolls back, and what happens when it is killed.
 
-The stand-in's environment variable VERDICT decides what verify says of it; see service.py.
+The stand-in's environment variable VERDICT sets verify's exit status; see service.py.
 """
 
 import pytest
@@ -26,7 +26,7 @@ def version(service):
 
 @pytest.fixture
 def installed(service):
-    """The files of version 1, which runs and speaks."""
+    """Installs and starts a working version 1, and returns its files."""
     generate(service, 1)
     service.install("--start")
     return service.files()
@@ -102,7 +102,7 @@ def test_an_engine_that_never_spoke_is_replaced_by_any_that_runs(service):
     assert "Keeping the new engine" in service.install("--start", status=1)
     assert version(service) == "3"
 
-    # Nothing is known of another run of the same files.
+    # After a restart, install.sh has no verify result for the running instance.
     service.run(f"{service.manager} restart {service.name}")
     generate(service, 4, NO_SPEECH)
     service.install("--start", status=1)
@@ -164,7 +164,8 @@ def test_compose_validates_and_builds_before_anything_changes(service, installed
     assert service.report()["env"]["BUILT"] == "yes"
 
 
-# Each command that changes the deployment first counts down, and at zero kills the whole script.
+# Wraps each command that changes the deployment: the wrapper decrements a counter, and kills
+# install.sh when it reaches zero.
 TRIPWIRES = """
 mkdir -p /tmp/upgrade-wires; cd /tmp/upgrade-wires
 cat >wire <<'END'
@@ -201,7 +202,7 @@ def test_after_a_kill_the_last_good_state_is_still_the_way_back(service, install
     for steps in range(0, 100, stride):
         if not kill_upgrade(service, steps):
             break
-        # The service may be started by a reboot, with whatever files there are.
+        # Simulate a reboot, which starts the service with whatever files were left.
         if steps % 2 and steps > 2:
             service.run(f"{service.manager} daemon-reload")
             service.run(f"{service.manager} restart {service.name}", check=False)
@@ -241,7 +242,7 @@ def test_two_runs_take_turns(service):
     other = f"{service.directory}/other"
     generate(service, 2, PROVEN, "--output-dir", other)
     generate(service, 1)
-    # Both runs wait for a lock that the test holds, so they set off at the same moment.
+    # Both runs wait for a lock that the test holds, so they start at the same moment.
     service.run(f"""
         exec 8<"$HOME"; flock 8
         {service.directory}/install.sh --start >{other}/1.log 2>&1 8<&- & first=$!

@@ -25,7 +25,7 @@ def received(service):
 
 
 def files_that_leak(service, secrets):
-    """Those that the account other can read, even if it may enter the home of tts."""
+    """Returns the files with a secret that user `other` can read, given access to tts's home."""
     service.machine.run("mkdir -p .config/containers; chmod o+rx . .config .config/containers",
                         "tts")
     found = service.machine.run("grep -rlsF -D skip -f - /etc /home /run /tmp /var/lib/tts-*",
@@ -46,7 +46,7 @@ def test_they_reach_the_engine_and_no_one_else(service):
     assert received(service) == (TOKEN, KEY)
     assert_private(service, PLANTED)
 
-    # The mode is corrected although the content is the same.
+    # install.sh must correct the mode even though the content is unchanged.
     installed, running = service.files(), service.invocation()
     service.run(f"find {service.places} -path '*{service.name}*' -type f -exec chmod 644 {{}} +")
     said += service.install("--start")
@@ -71,8 +71,8 @@ def test_they_are_hidden_in_the_log_of_an_engine_that_dies(service):
 def test_installing_over_release_020_closes_its_leak(service, runtime):
     old = f"/root/{runtime}-0.2.0"
     service.machine.put(RECORDINGS / f"0.2.0/generated/secrets-{runtime}", old)
-    # The release was run a second time over an edit, which left a backup. Its engine is started as
-    # it is, except that verify is to pass it.
+    # Run the old release's install.sh again over an edited file, which leaves a backup. Its service
+    # is unchanged, except for the settings that make verify pass.
     service.machine.run(f"""
         cd {old}; sh install.sh; echo '# edited' >>{service.definition}
         sed -i 's/TOKENIZERS_PARALLELISM=false/VERDICT=0/' *.service *.container *.yaml || true
@@ -85,7 +85,7 @@ def test_installing_over_release_020_closes_its_leak(service, runtime):
     generate(service, OLD_TOKEN, OLD_KEY, 5)
     assert service.install("--start", status=1).endswith("is running, and speaks.\n")
     assert service.report()["env"]["VERDICT"] == "0"
-    # Only systemd's own copy of the restored unit is left.
+    # The secrets may remain only in /run, in systemd's own copy of the restored unit.
     assert not [file for file in files_that_leak(service, [OLD_TOKEN, OLD_KEY])
                 if not file.startswith("/run/")]
 

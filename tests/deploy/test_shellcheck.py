@@ -1,4 +1,4 @@
-"""install.sh is assembled differently for each runtime, owner and device."""
+"""Runs shellcheck on install.sh, which is assembled differently per runtime, owner and device."""
 
 import subprocess
 

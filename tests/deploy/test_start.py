@@ -1,4 +1,4 @@
-"""install.sh --start. The stand-in answers but cannot speak, so test_piper.py has the passes."""
+"""Tests install.sh --start. The stand-in cannot speak, so test_piper.py covers success."""
 
 import pytest
 
@@ -12,7 +12,7 @@ def start(machine, user="tts", directory="voice"):
 
 
 def invocation(machine):
-    """Tells one run of the service from another."""
+    """Returns an id that changes whenever the service restarts."""
     return machine.run("systemctl --user show -P InvocationID voice", "tts").stdout
 
 
@@ -28,7 +28,7 @@ def test_without_it_nothing_starts_and_the_hint_names_it(machine):
 
     assert "voice/install.sh --start" in said.stdout
     assert not answers(machine, 8080)
-    # The CPU needs no udev rule, and tts lingers already.
+    # The CPU needs no udev rule, and lingering is already on for tts.
     assert "needs root" not in said.stderr
 
 

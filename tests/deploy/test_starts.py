@@ -1,4 +1,4 @@
-"""The answer to "Will it start?", against what the real Docker and Podman do."""
+"""Compares the answer to "Will it start?" with what the real Docker and Podman do."""
 
 import collections
 import json
@@ -59,7 +59,7 @@ def stocked(request, tmp_path_factory, standin):
 
 
 def trial(machine, index, **parts):
-    """Returns the answer, whether the runtime started it, and what both of them said."""
+    """Returns the predicted answer, whether the runtime started the service, and both messages."""
     script = TRIAL.format(**parts).replace("PORT", str(20000 + index)).replace("TAKEN", str(TAKEN))
     outcome, said, report = machine.run(script).stdout.split("\n", 2)
     # A file that cannot be read at all is refused with exit status 2, and has no report.
@@ -95,6 +95,6 @@ def test_no_answer_is_wrong(stocked, attempt, count):
     print(dict(tally))
 
     assert not wrong, "\n".join(wrong)
-    # To answer "open" every time would never be wrong either.
+    # Always answering "open" (unknown) would never be wrong, so require enough definite answers.
     assert tally["yes", "started"] > 2 * tally["open", "started"]
     assert 2 * tally["no", "refused"] > tally["open", "refused"]

@@ -1,4 +1,4 @@
-"""status on the real Piper, under Quadlet and under Compose. Each fault is named and mended."""
+"""Runs status on the real Piper under Quadlet and Compose. Each fault is diagnosed and fixed."""
 
 import json
 

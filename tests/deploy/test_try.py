@@ -1,4 +1,4 @@
-"""try beside a real Piper that keeps serving, and what it leaves behind."""
+"""Runs try next to a real Piper that keeps serving, and checks what try leaves behind."""
 
 import json
 import shlex
@@ -43,7 +43,7 @@ DynamicUser=yes
 ExecStart={PIPER} --uri tcp://127.0.0.1:10200
 """),
 }
-# How each is started and stopped, and what tells one run of it from another.
+# For each production service: how to start it, how to stop it, and how to detect a restart.
 PRODUCTION = {
     "docker": ("docker compose up -d --no-deps voice", "docker compose down --timeout 0 --volumes",
                "docker inspect -f '{{.State.StartedAt}}' voice; docker ps -aq; docker volume ls"),
@@ -136,7 +136,7 @@ def test_a_plain_service_whose_port_cannot_be_moved_gets_its_own_network(machine
     machine.run("systemd-run --unit=squatter systemd-socket-activate -l 127.0.0.1:10200 true")
     report = tried(machine, "/tmp/speech.service",
                    before=write_service(f"/bin/sh -c 'exec {PIPER} --uri tcp://0.0.0.0:10200'"))
-    # A single connection would have ended it.
+    # The squatter exits on its first connection, so this shows that try never connected to it.
     machine.run("systemctl is-active squatter; systemctl stop squatter")
 
     assert report["by_rule"]["verify.speech"]["status"] == "pass"

@@ -1,6 +1,6 @@
-"""Upgrades of the real Piper, under Podman and Docker. A failed one leaves the old engine speaking.
+"""Upgrades the real Piper under Podman and Docker. After a failure the old engine must work.
 
-test_rollback.py has the finer points, with the stand-in.
+test_rollback.py covers the details, with the stand-in engine.
 """
 
 import pytest
@@ -18,7 +18,7 @@ SPEAKS_AGAIN = "The previous engine is running, and speaks.\n"
 CRASHING, NOISY, MOVING = (f"localhost/piper:{tag}" for tag in ("crashing", "noisy", "moving"))
 BREAKAGES = {CRASHING: "s/-m wyoming_piper/-m no_such_module/",
              NOISY: "s,-m wyoming_piper,/usr/src/noise.py,"}
-# verify does not blame an engine for being slow on a busy host.
+# Makes the host look idle, because verify does not fail a slow engine on a busy host.
 LOOK_IDLE = """
 echo 0 0 0 1/1 1 >/run/loadavg; mount --bind /run/loadavg /proc/loadavg
 [ ! -d /proc/pressure ] || mount -t tmpfs tmpfs /proc/pressure

@@ -7,12 +7,12 @@ devices='drm /dev/dri/renderD129 /sys/devices/pci0000:00/0000:c5:00.0/drm/render
 drm /dev/dri/renderD130 /sys/devices/pci0000:00/0000:c7:00.0/drm/renderD130
 kfd /dev/kfd /sys/devices/virtual/kfd/kfd'
 
-# The value of a key in $rule.
+# Prints the value of a key in $rule.
 key() {
 	echo "$rule" | sed -n "s/.* $1\"\([^\"]*\)\".*/\1/p"
 }
 
-# Whether the device has this subsystem, kernel name and parent.
+# Succeeds if the device has this subsystem, kernel name and parent.
 matches() {
 	# shellcheck disable=SC2254 # the kernel name is a pattern
 	case $subsystem:$path in

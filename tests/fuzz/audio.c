@@ -4,7 +4,7 @@
 
 #include "tests/fuzz/fuzz.h"
 
-#define RATE 4000 /* the lowest that is listened to, at which a short input lasts longest */
+#define RATE 4000 /* the lowest accepted sample rate, so that short inputs last longest */
 
 static void judge(const char *wav, size_t size)
 {
@@ -16,7 +16,7 @@ static void judge(const char *wav, size_t size)
 		return;
 	judge_clips(clips, NULL);
 
-	/* An unknown figure trips no limit, so a clip that lacks one could pass unheard. */
+	/* A null measurement exceeds no limit, so it would let a clip pass unchecked. */
 	json_object_foreach(j_get(clip, "heard"), figure, value)
 		assert(!json_is_null(value));
 	assert(j_get(clip, "heard") || j_get(clip, "fault") || j_get(clip, "doubt"));
@@ -30,7 +30,7 @@ static void judge_samples(const char *input, size_t size, const char *format)
 	judge(wav, size);
 }
 
-/* The input is a WAV file, bare samples after a letter for their format, or a text. */
+/* The input is a WAV file, raw samples preceded by a letter for their format, or a text. */
 static void fuzz(char *input, size_t size)
 {
 	assert(!audio_load());

@@ -18,7 +18,7 @@ static const char *read_source(const char *path, const char **ret_cause)
 	return NULL;
 }
 
-/* An edit must quote the file as it is. */
+/* Edits the service. The old text in each edit must match the file exactly. */
 static void edit_service(const struct container *container, const struct host *host)
 {
 	struct changes changes = one_change(SETTING_GPU, "all", NULL);

@@ -1,4 +1,4 @@
-/* Containerfiles, and the shell scripts in their RUN lines. */
+/* Fuzzes the parsing of Containerfiles, and of the shell scripts in their RUN lines. */
 #include "lib/formats/containerfile.h"
 
 #include "tests/fuzz/fuzz.h"

@@ -1,4 +1,4 @@
-/* A property: escaped text reads back unchanged. The input is words, separated by NULs. */
+/* Checks that escaped text reads back unchanged. The input is words, separated by NULs. */
 #include "lib/formats/unit.h"
 #include "lib/quote.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,4 +1,4 @@
-/* libFuzzer's entry point. A target defines fuzz(), and assert()s what must hold of any input. */
+/* libFuzzer's entry point. Each target defines fuzz(), and checks its invariants with assert(). */
 #pragma once
 
 #undef NDEBUG
@@ -14,13 +14,13 @@ static inline bool is_count(int64_t n)
 	return n >= UNKNOWN && n <= NUMBER_MAX;
 }
 
-/* A report points at lines, so each must be one that the input has. */
+/* True if the item's line number exists in the input. Reports cite these line numbers. */
 static inline bool on_a_line(const json_t *item, const char *input)
 {
 	int64_t lines = 1;
 
 	for (; *input; input++)
-		lines += *input == '\n' || *input == '\r'; /* udev ends a line at either */
+		lines += *input == '\n' || *input == '\r'; /* udev accepts both line endings */
 	return j_int(item, "line") >= 1 && j_int(item, "line") <= lines;
 }
 

@@ -1,4 +1,4 @@
-/* A property: headroom never rises when a free figure falls. The input decides every figure. */
+/* Checks that headroom never rises when free memory falls. The input supplies every value. */
 #include "rules/plan/headroom.h"
 
 #include "tests/fuzz/fuzz.h"
@@ -13,10 +13,10 @@ static const char skeleton[] =
 struct figure {
 	json_t *object;
 	const char *key;
-	int tighter; /* the direction in which it leaves less free; 0 for neither */
+	int tighter; /* sign of a change that leaves less memory free; 0 if neither */
 };
 
-/* Small multiples of a power of two, so that figures both tie and lie far apart. */
+/* Returns a small multiple of a power of two, so that values are often equal or far apart. */
 static int64_t take_figure(const unsigned char **input, const unsigned char *end)
 {
 	if (end - *input < 2)

@@ -1,4 +1,7 @@
-/* What a Containerfile installs. A line "== NAME" in the input starts a file of its context. */
+/*
+ * Fuzzes the analysis of what a Containerfile installs. A line "== NAME" in the input starts a file
+ * of the build context.
+ */
 #include "rules/image/build-target.h"
 #include "rules/image/stage.h"
 #include "tests/fuzz/fuzz.h"

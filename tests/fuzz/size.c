@@ -1,4 +1,4 @@
-/* Sizes, and the numbers and versions that share their scanner. */
+/* Fuzzes the parsers of sizes, numbers and versions, which share one scanner. */
 #include "lib/number.h"
 #include "tests/fuzz/fuzz.h"
 

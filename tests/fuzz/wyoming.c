@@ -3,7 +3,10 @@
 
 #include "tests/fuzz/fuzz.h"
 
-/* A new array of the events, and last the problem, if the bytes arrive `step` at a time. */
+/*
+ * Feeds the input to the reader `step` bytes at a time. Returns a new array of the events, followed
+ * by the error if there is one.
+ */
 static json_t *read_in_steps(const char *input, size_t size, size_t step)
 {
 	struct wyoming_reader reader = { 0 };
@@ -26,7 +29,9 @@ static json_t *read_in_steps(const char *input, size_t size, size_t step)
 	return events;
 }
 
-/* An engine's WAV file is taken apart before it goes to a Wyoming transcriber. */
+/*
+ * Parses the input as an engine's WAV file, as is done before it is sent to a Wyoming transcriber.
+ */
 static void convert_as_wav(const char *input, size_t size)
 {
 	struct pcm_format format;

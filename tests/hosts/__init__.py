@@ -43,14 +43,14 @@ class Host(Devices, Software, System, Root):
         return Census(result)
 
     def report(self, command, *args, **options):
-        """Run check, audit or verify."""
+        """Run check, audit or verify, and return its JSON report."""
         report = Report(self.run(command, "--json", *args, **options))
         if command == "audit":
             self._check_repair(report, args, options)
         return report
 
     def _check_repair(self, report, args, options):
-        """The test does not see these further runs in the mocks' log."""
+        """Run check_repair(), and remove its extra runs from the mocks' log."""
         def locate(name):
             return Path(name) if Path(name).is_relative_to(self.directory) else self.path(name)
 
@@ -65,9 +65,9 @@ class Host(Devices, Software, System, Root):
 
 
 def reference_host(directory, order=("nvidia", "amdgpu")):
-    """A Strix Halo with an RTX 3090, rebuilt from its figures. order decides the node numbers.
+    """A Strix Halo with an RTX 3090, modeled on a real host. order sets the device node numbers.
 
-    Its parts are .dgpu, .igpu, .npu and .llm, the resident process of the user tts.
+    Its attributes are .dgpu, .igpu, .npu and .llm, a running process of the user tts.
     """
     host = Host(directory)
     host.memory(total=121 * GiB, available=17 * GiB, swap=64 * GiB)

@@ -21,7 +21,10 @@ class Node:
         self.set(mode=mode, owner="root", group=group)
 
     def set(self, mode=None, owner=None, group=None, acl=(), **udev):
-        """acl holds entries such as "user:tts:rw". udev takes tags, links and properties."""
+        """Change the device node's permissions or udev data.
+
+        acl holds entries such as "user:tts:rw". udev takes tags, links and properties.
+        """
         host, file = self.host, self.host.path(self.path)
         os.chown(file, -1 if owner is None else host.uid(owner),
                  -1 if group is None else host.gid(group))
@@ -40,12 +43,15 @@ class Node:
         return self
 
     def remove(self):
-        """Leave it in sysfs only, as in a container that was not given it."""
+        """Remove the device node but keep its sysfs entry, as in a container without the device."""
         self.host.remove(self.path)
 
 
 class Device:
-    """.node is what an engine opens; .render, .card and .accel are there where they exist."""
+    """An accelerator. .node is the device node that an engine opens.
+
+    .render, .card and .accel are set if the device has such nodes.
+    """
 
     node = render = card = accel = None
     integrated = False
@@ -137,9 +143,9 @@ class Nvidia(Device):
     instances = ()
 
     def tenant(self, process, vram=None, busy=0, compute=True, graphics=False):
-        """Have NVML list a process, or with "self" its caller. busy is a percentage.
+        """Make NVML list a process, or its caller if given "self". busy is a percentage.
 
-        The result can be changed later.
+        The returned entry can be changed later.
         """
         entry = {"pid": getattr(process, "pid", process), "bytes": vram, "busy": busy,
                  "compute": compute, "graphics": graphics}
@@ -147,7 +153,7 @@ class Nvidia(Device):
         return entry
 
     def mig(self, *vrams, profile="1g.10gb"):
-        """Turn MIG on, with an instance for each (total, used). Returns what NVML says of them."""
+        """Turn MIG on, with an instance for each (total, used). Returns their NVML mock entries."""
         self.instances = [
             {"uuid": f"MIG-00000000-4444-5555-6666-{i:012x}", "name": f"{self.name} MIG {profile}",
              "total": total, "used": used, "processes": []}
@@ -158,7 +164,7 @@ class Nvidia(Device):
 
 class Xdna(Device):
     def context(self, process, completions=0, step=0, buffer_bytes=0, columns=4, pending=0):
-        """Add a hardware context, whose counters rise by step each time that they are listed."""
+        """Add a hardware context, whose counters rise by `step` each time contexts are listed."""
         entry = {"pid": getattr(process, "pid", process), "completions": completions, "step": step,
                  "uid": process.account.uid if hasattr(process, "account") else 0,
                  "buffer_bytes": buffer_bytes, "columns": columns, "pending": pending}
@@ -204,7 +210,7 @@ class Devices:
         return self.node("misc", None, name, 10, next(self._misc_numbers), **permissions)
 
     def pci(self, address, pci_id, driver=None, pci_class=0x030000, revision=0, kind=Device):
-        """Any PCI function. As it stands: a GPU with no driver, or one given to "vfio-pci"."""
+        """Add a PCI function. On its own, it models a GPU with no driver or bound to "vfio-pci"."""
         device = kind(self, "pci", address, driver, f"PCI_CLASS={pci_class:X}\n"
                       f"PCI_ID={pci_id.upper()}\nPCI_SLOT_NAME={address}")
         for name, value in (("vendor", pci_id[:4]), ("device", pci_id[5:]),
@@ -218,9 +224,10 @@ class Devices:
     def amdgpu(self, address="0000:c5:00.0", arch="gfx1151", gtt=(116733 * MiB, 18523 * MiB),
                vram=(2048 * MiB, 174 * MiB), ttm_limit=None, kfd=True, integrated=True,
                pci_id="1002:1586", render=True, pool=None):
-        """By default the reference host's APU. The TTM limit is the GTT size unless given.
+        """Add an AMD GPU, by default the reference host's APU.
 
-        pool is the size of HIP's pool, by default what a recent kernel would choose.
+        The TTM limit defaults to the GTT size. pool is the size of HIP's memory pool, by default
+        what a recent kernel would choose.
         """
         gpu = self.pci(address, pci_id, "amdgpu", 0x038000 if integrated else 0x030000, 0xc1)
         gpu.add_drm("amdgpu", (3, 64), render)
@@ -255,7 +262,10 @@ class Devices:
 
     def nvidia(self, address="0000:01:00.0", vram=(24 * GiB, GiB), render=True, nvml=True,
                name="NVIDIA GeForce RTX 3090", sm=86, pci_id="10de:2204", version="580.178.04"):
-        """.node is /dev/nvidiaN, and .nvml what NVML says of it. See Software.nvml() too."""
+        """Add an NVIDIA GPU.
+
+        .node is /dev/nvidiaN, and .nvml is its entry in the NVML mock. See also Software.nvml().
+        """
         gpu = self.pci(address, pci_id, "nvidia", 0x030000 if render else 0x030200, 0xa1, Nvidia)
         minor = next(self._nvidia_numbers)
         gpu.vram, gpu.name, gpu.version = vram, name, version
@@ -277,7 +287,7 @@ class Devices:
         return gpu
 
     def jetson(self):
-        """An Orin: its GPU, and a display engine that has the only render node."""
+        """Add a Jetson Orin: its GPU, and a display engine that has the only render node."""
         self.platform("13800000.display", "nv_platform").add_drm("nvidia-drm")
         gpu = self.platform("17000000.gpu", "gk20a")
         gpu.node = Node(self, "/dev/nvgpu/igpu0/ctrl", 488, 2, group="video")
@@ -285,7 +295,7 @@ class Devices:
         return gpu
 
     def wsl(self, vram=(12 * GiB, GiB), nvidia=True):
-        """WSL2's virtual adapter, with the libraries of NVIDIA's Windows driver or without."""
+        """Add WSL2's virtual adapter, with or without the libraries of NVIDIA's Windows driver."""
         self.write("/proc/sys/kernel/osrelease", "6.6.87.2-microsoft-standard-WSL2\n")
         self.pci("5f2a:00:00.0", "1414:008e", "dxgkrnl", 0x030200)
         if nvidia:
@@ -296,13 +306,13 @@ class Devices:
         return Node(self, "/dev/dxg", 10, 127, mode=0o666, group="root")
 
     def virtio_gpu(self, features):
-        """features are the first bits of the virtio device, such as "11011"."""
+        """Add a virtio GPU. features gives its first feature bits, such as "11011"."""
         gpu = self.pci("0000:00:05.0", "1af4:1050", "virtio-pci")
         gpu.write("virtio0/features", features.ljust(64, "0"))
         return gpu.add_drm("virtio_gpu")
 
     def intel_gpu(self, address="0000:00:02.0", driver="i915", pci_id="8086:7d55", vram=(0, 0)):
-        """Integrated in its usual slot, discrete elsewhere."""
+        """Add an Intel GPU: integrated at the default address, discrete at any other."""
         gpu = self.pci(address, pci_id, driver).add_drm(driver, (1, 6))
         gpu.integrated, gpu.vram = address == "0000:00:02.0", vram
         gpu.ioctl.update(vram_total=vram[0], vram_used=vram[1])
@@ -317,7 +327,7 @@ class Devices:
 
     def xdna(self, address="0000:c6:00.1", level=(0, 7), vendor=False, firmware="1.1.2.65",
              pci_id="1022:17f0", revision=0x11, iommu=True):
-        """level is the driver's API level; vendor makes it AMD's out-of-tree driver."""
+        """Add an AMD NPU. level is the driver's API level; vendor picks the out-of-tree driver."""
         npu = self.pci(address, pci_id, "amdxdna", 0x118000, revision, Xdna)
         npu.add_accel("amdxdna_accel_driver", level)
         npu.ioctl.update(vendor=vendor, firmware=[int(n) for n in firmware.split(".")], columns=8,
@@ -338,7 +348,7 @@ class Devices:
         return npu
 
     def hexagon(self, core=0, state="running", secure=True):
-        """One NPU core. Its id is its FastRPC domain; the host's .dma_heap comes with it."""
+        """Add a Hexagon NPU core, and the host's .dma_heap. Its id is its FastRPC domain."""
         npu = self.platform(f"{0x32300000 + core:x}.remoteproc", "qcom_q6v5_pas")
         processor = f"{npu.syspath}/remoteproc/remoteproc{core + 1}"
         npu.id = f"cdsp{core or ''}"
@@ -352,7 +362,7 @@ class Devices:
         return npu
 
     def rknpu(self, misc=False):
-        """Rockchip's own driver, with DRM nodes or built for DMA heaps."""
+        """Add an NPU with Rockchip's own driver, built either for DRM nodes or for DMA heaps."""
         npu = self.platform("fdab0000.npu", "RKNPU")
         self.write("/sys/module/rknpu/version", "0.9.8\n")
         if misc:
@@ -362,7 +372,7 @@ class Devices:
         return npu
 
     def rocket(self, cores=3):
-        """Mainline's driver for the Rockchip NPU."""
+        """Add a Rockchip NPU with the mainline driver."""
         for core in range(cores):
             self.platform(f"fda{0xb + core:x}0000.npu", "rocket")
         return self.platform("rknn").add_accel("rocket")

@@ -11,7 +11,7 @@ NOTE = ("Constructed, not captured: the census of a test host that was built fro
 
 def example(directory):
     census = reference_host(directory).census("--user", "tts")
-    # These two come from the real machine.
+    # Replace the two values that come from the real machine.
     census["time"] = 1790000000
     census["vulkan"]["loader_version"] = "1.4.309"
     return json.dumps({"note": NOTE, **census}, indent=2) + "\n"

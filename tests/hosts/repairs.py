@@ -1,8 +1,8 @@
-"""The harness that repairs every audited fixture that has a fix to apply.
+"""Tests --fix on every audited fixture that has an automatic fix.
 
-Host.report() and Sites.report() hand each audit to check_repair(), which puts the files back
-afterwards. The messages and diffs are held against tests/repair/snapshots/. To record them, run the
-tests with TTS_SNAPSHOTS=update, and review the change.
+Host.report() and Sites.report() pass each audit to check_repair(), which restores the files
+afterwards. The messages and diffs are compared with tests/repair/snapshots/. To record them, run
+the tests with TTS_SNAPSHOTS=update, and review the change.
 """
 
 import contextlib
@@ -19,8 +19,9 @@ from .results import Report
 from .root import SOURCE
 
 SNAPSHOTS = SOURCE / "tests/repair/snapshots"
-# On a host with several GPUs and no udev link, only a node's number lets the container start at
-# once. This warning then asks for the link, as the first fix of the original finding did.
+# On a host with several GPUs and no udev symlink, the only fix that works immediately is to name a
+# numbered device node. This rule then warns and recommends the symlink, as the first fix of the
+# original finding did.
 ASKS_FOR_LINK = "unit.numbered"
 
 
@@ -35,7 +36,7 @@ def has_automatic_fix(report):
 
 
 def apply_edits(directory, fix):
-    """Carry a fix out as another program would, from its JSON alone."""
+    """Apply a fix as a third-party program would, using only its JSON."""
     for edit in sorted(fix["edits"], key=lambda edit: -edit["line"]):
         path = directory / edit["file"]
         lines = path.read_bytes().decode().splitlines(keepends=True)
@@ -67,7 +68,7 @@ def assert_consumer_accepts(path, report):
 
 
 def assert_snapshot(text):
-    """Each test module has one file, whose sections are named by test and by content."""
+    """Compare with the snapshot: one file per test module, with sections by test and content."""
     module, _, test = os.environ["PYTEST_CURRENT_TEST"].partition("::")
     path = (SNAPSHOTS / module.removeprefix("tests/").replace("/", "-")).with_suffix(".txt")
     digest = hashlib.sha256(text.encode()).hexdigest()[:8]
@@ -86,7 +87,7 @@ def assert_snapshot(text):
 
 
 def describe(before, after, diff):
-    """What was found, what was done about it, and the diff, with visible carriage returns."""
+    """Return the snapshot text: findings, repairs and the diff, with carriage returns visible."""
     rules = {fix["rule"] for fix in after["repair"]["fixes"]}
     lines = [f"{f['status']} {f['rule']}: {f['message']}" for f in before["findings"]
              if f["rule"] in rules and f["status"] in ("fail", "warn", "unknown")]
@@ -96,7 +97,7 @@ def describe(before, after, diff):
 
 @contextlib.contextmanager
 def lent_to(uid, paths):
-    """Lets an account replace the files, and afterwards puts them back as they were."""
+    """Let the account `uid` replace the files, and restore them afterwards."""
     owners = {path: path.stat() for path in {*paths, *(path.parent for path in paths)}}
     contents = {path: path.read_bytes() for path in paths}
     for path in owners if uid else ():
@@ -113,7 +114,7 @@ def lent_to(uid, paths):
 
 
 def patched(directory, diff, contents):
-    """The files as patch(1) leaves them."""
+    """Return the contents of the files after patch(1) has applied the diff."""
     subprocess.run(["patch", "-p0", "--fuzz=0", "--silent", "--no-backup-if-mismatch"], check=True,
                    input=diff, cwd=directory)
     results = {path: path.read_bytes() for path in contents}
@@ -134,7 +135,10 @@ def announced(report):
 
 
 def check_repair(audit, before, directory, locate=Path, uid=0, snapshot=True):
-    """audit(*options) repeats the audit. locate() finds the file behind an absolute path."""
+    """Check --fix for one audit report.
+
+    audit(*options) repeats the audit. locate() maps an absolute path in a report to the real file.
+    """
     if not has_automatic_fix(before) or "repair" in before:
         return
     preview = Report(audit("--diff", "--json"))
@@ -146,7 +150,7 @@ def check_repair(audit, before, directory, locate=Path, uid=0, snapshot=True):
     with lent_to(0, paths) as contents:
         checkable = paths and "(secret)" not in diff and not any(n[0] == "/" for n in names)
         expected = patched(directory, diff.encode(), contents) if checkable else None
-    # Root edits a file with the rights of the account whose directory it is in.
+    # When run as root, --fix edits a file with the permissions of the directory's owner.
     uid = max([uid, *(parent.stat().st_uid for path in paths for parent in path.parents)])
     with lent_to(uid, paths) as contents:
         after = Report(audit("--fix", "--json"))

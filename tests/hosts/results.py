@@ -1,4 +1,4 @@
-"""The program's JSON documents: dictionaries, held against their schemas."""
+"""The program's JSON documents, as dictionaries that are validated against their schemas."""
 
 import functools
 import json
@@ -9,7 +9,7 @@ from .root import SOURCE
 
 
 def _closed(schema):
-    """Readers allow an unknown member, but in what the probes write it is a misspelt key."""
+    """Forbid unknown members. Readers allow them, but in probe output they are misspelt keys."""
     return {"additionalProperties": False, **schema} if "properties" in schema else schema
 
 
@@ -27,7 +27,7 @@ def _only(matches, what, among):
 
 
 class Document(dict):
-    """It also has the run's returncode and stderr."""
+    """A JSON document that the program printed, with the run's returncode and stderr."""
 
     schema = None
 
@@ -43,7 +43,7 @@ class Census(Document):
     schema = "census"
 
     def device(self, device):
-        """By its id, or by what a builder returned."""
+        """Look up a device by its id, or by the object that host.amdgpu() or the like returned."""
         name = getattr(device, "id", device)
         return _only([d for d in self["devices"] if d["id"] == name], name, self["devices"])
 
@@ -75,7 +75,7 @@ class Report(Document):
         return [f for f in self["findings"] if f["rule"] == rule]
 
     def rule(self, rule):
-        """The one finding of a rule."""
+        """Return the finding of a rule, which must have exactly one."""
         return _only(self.all(rule), rule, self["findings"])
 
     def status(self, rule):
@@ -90,7 +90,7 @@ class Report(Document):
         return {question: found["answer"] for question, found in row["questions"].items()}
 
     def advice(self):
-        """The ids of the rules that only advise something."""
+        """The ids of the rules whose findings are only advice."""
         return {f["rule"] for f in self["findings"] if f.get("advice")}
 
     def rules(self, *statuses):

@@ -1,4 +1,4 @@
-"""A root directory that holds nothing of the real machine but links to some of its libraries."""
+"""The root directory of a constructed host. It shares only some libraries with the real machine."""
 
 import contextlib
 import functools
@@ -18,7 +18,7 @@ KiB, MiB, GiB = 1 << 10, 1 << 20, 1 << 30
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TTS_BUILD") or SOURCE / "build").resolve()
 PROGRAM = Path(os.environ.get("TTS_PREFLIGHT") or BUILD / "sanitized/tts-preflight").resolve()
-# Not sanitized: for a tracer, a memory cap or another root.
+# The build without sanitizers, for use under a tracer, a memory limit or another root.
 PLAIN_PROGRAM = BUILD / "tts-preflight"
 EXAMPLE = SOURCE / "examples/reference-host.json"
 LIBDIR = f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}"
@@ -36,7 +36,7 @@ _SANITIZER_OPTIONS = {
 
 @functools.lru_cache(maxsize=None)
 def _needed(file):
-    """Where each library that a file needs is looked for, and where it really is."""
+    """Map the path of each library that the file needs to that path with symlinks resolved."""
     listing = subprocess.run(["ldd", file], capture_output=True, text=True).stdout
     return {path: os.path.realpath(path) for path in re.findall(r"(/\S+) \(0x", listing)}
 
@@ -50,12 +50,12 @@ def _assert_sound(returncode, *outputs):
     said = "\n".join(o.decode(errors="replace") if isinstance(o, bytes) else o or ""
                      for o in outputs)
     assert returncode not in (_BROKEN, _SANITIZER), said
-    # A forked probe's report reaches the output only as its exit status.
+    # A sanitizer error in a forked probe shows up in the output only as the probe's exit status.
     assert f"exited with status {_SANITIZER}" not in said, said
 
 
 def run(*args, env=None, program=PROGRAM, **options):
-    """Run the program on the real machine, for what needs no host: --census FILE, say."""
+    """Run the program on the real machine, for cases that need no host, such as --census FILE."""
     options = {"timeout": 120, **_captured(options)}
     if "input" in options:
         del options["stdin"]
@@ -71,7 +71,7 @@ def cap_memory():
 
 
 def wait_until(condition):
-    """Poll until the condition holds, and return its value. The deadline only ends a hang."""
+    """Poll until the condition is true, and return its value. The timeout only catches hangs."""
     deadline = time.monotonic() + 60
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
@@ -84,16 +84,16 @@ class Root:
         self.directory = Path(directory)
         self.directory.mkdir(parents=True, exist_ok=True)
         self.directory.chmod(0o755)
-        # Beside the test's directory, which stays empty for the program to write in.
+        # Create the root next to the test's directory, which stays empty for the program's output.
         self.root = Path(tempfile.mkdtemp(prefix="root-", dir=self.directory.parent))
         self.root.chmod(0o755)
-        self.settings = {}  # of the mocks, by the path of their JSON file
+        self.settings = {}  # the mocks' settings, by the path of their JSON file
         self.binds = {}
         self.env = {
             "PATH": "/usr/local/bin:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "LD_PRELOAD": f"{BUILD}/mocks/kernel.so:{_UMOCKDEV}",
-            "UMOCKDEV_DIR": "",  # its test bed is the whole root
+            "UMOCKDEV_DIR": "",  # umockdev's test bed is the whole root
             **_SANITIZER_OPTIONS,
         }
         for name in ("bin", "sbin", "lib", "lib64"):
@@ -117,7 +117,7 @@ class Root:
             self.link(f"/usr/{path}", f"/.usr/{path}")
 
     def path(self, path):
-        """Where a path of the host lies on the real machine."""
+        """Translate a path in the constructed host to a path on the real machine."""
         return self.root / str(path).lstrip("/")
 
     def mkdir(self, path, mode=None):
@@ -133,7 +133,7 @@ class Root:
         return real
 
     def write(self, path, content, mode=0o644):
-        """Replace a file at once, so that a running program never sees half of it."""
+        """Replace a file atomically, so that a running program never sees half of it."""
         real = self.path(path)
         os.makedirs(real.parent, exist_ok=True)
         draft = Path(f"{self.root}/.draft-{id(content)}") if os.path.lexists(real) else real
@@ -161,7 +161,7 @@ class Root:
             real.unlink()
 
     def bind(self, source, target=None):
-        """Show a real file or directory inside."""
+        """Bind-mount a real file or directory into the constructed host."""
         target = str(target or source)
         if os.path.isdir(source):
             self.mkdir(target)
@@ -180,7 +180,7 @@ class Root:
         self._link_real({path: os.path.realpath(path), **_needed(path)})
 
     def remove_library(self, name):
-        """Uninstall one of the libraries that the program loads on use."""
+        """Uninstall one of the libraries that the program loads with dlopen()."""
         self.remove(f"{LIBDIR}/{name}")
 
     def program(self, *names):
@@ -196,7 +196,7 @@ class Root:
         return self.write(path, f"#!/bin/sh\n{log}\n{body}\n", mode=0o755)
 
     def stop_clock(self):
-        """Keep what the profiles say of a floating tag from expiring."""
+        """Freeze the clock, so that the profiles' data on floating image tags never expires."""
         self.link("/.mock/clock", str(FIXED_TIME))
 
     def fail_open(self, path, errno):
@@ -216,13 +216,16 @@ class Root:
         self.write("/.mock/unkillable", "")
 
     def log(self, prefix=""):
-        """What the mocks were asked: "open PATH", "vulkan MANIFEST", "nvml init", "xrt open ID",
-        "xdna info|array PARAM", "kernel-error ...", and each script's command line."""
+        """Return the calls that the mocks logged.
+
+        Lines are "open PATH", "vulkan MANIFEST", "nvml init", "xrt open ID", "xdna info|array
+        PARAM", "kernel-error ...", and each script's command line.
+        """
         lines = self.path("/.mock/log").read_text(errors="replace").splitlines()
         return [line for line in lines if line.startswith(prefix)]
 
     def sync(self):
-        """Write the mocks' settings. Only a change during a run needs this call."""
+        """Write the mocks' settings. Tests need this only to change them while the program runs."""
         for path, settings in self.settings.items():
             self.write(path, json.dumps(settings))
 
@@ -239,7 +242,7 @@ class Root:
     def popen(self, *args, user="root", env=None, cwd=None, program=PROGRAM, **options):
         """Start the program: `with host.popen(...) as process`. Options go to subprocess.Popen.
 
-        env adds variables, and None removes one.
+        env adds environment variables, and a value of None removes one.
         """
         self.sync()
         command = self._command([program, *args], user, env, cwd)
@@ -248,7 +251,7 @@ class Root:
             process = subprocess.Popen(command, **_captured(options))
             if str(process.pid) not in taken:
                 break
-            assert process.wait() == _PID_TAKEN  # a constructed process has its pid
+            assert process.wait() == _PID_TAKEN  # its pid clashes with a constructed process
         with process:
             try:
                 yield process
@@ -259,7 +262,7 @@ class Root:
         assert process.returncode != _SANITIZER
 
     def run(self, *args, input=None, timeout=120, **options):
-        """Run the program to its end, as popen() would. The exit status is left to the caller."""
+        """Like popen(), but wait for the program to exit. The caller checks the exit status."""
         if input is not None:
             options["stdin"] = subprocess.PIPE
         with self.popen(*args, **options) as process:

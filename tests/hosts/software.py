@@ -22,7 +22,7 @@ def _usual_heaps(gpu):
         return [(gpu.vram[0], gpu.vram[0] - gpu.vram[1], True), (32 * GiB, 32 * GiB, False)]
     if gpu.driver != "amdgpu":
         return [(32 * GiB, 28 * GiB, True)]
-    # RADV calls two thirds of an APU's memory device-local.
+    # RADV reports two thirds of an APU's memory as device-local.
     total = gpu.gtt[0] + gpu.vram[0]
     free = total - gpu.gtt[1] - gpu.vram[1]
     local, budget = -(-total * 2 // 3 // 4096) * 4096, free * 2 // 3 // 4096 * 4096
@@ -38,7 +38,7 @@ esac"""
 
 
 def faulty_layer():
-    """The files that install tests/mocks/faulty-layer.c, by their place."""
+    """The files that install tests/mocks/faulty-layer.c, keyed by their installed path."""
     library = f"{LIBDIR}/libVkLayer_faulty.so"
     return {library: BUILD / "mocks/faulty-layer.so",
             "/usr/share/vulkan/implicit_layer.d/faulty.json": json.dumps({
@@ -72,10 +72,10 @@ class Software:
 
     def vulkan(self, gpu, heaps=None, budget=True, pci=True, drm=True, manifest=None, fault=None,
                kind=None, api=(1, 3), **more):
-        """Have a Vulkan driver offer a GPU; a second call replaces what the first one said.
+        """Make a Vulkan driver report a GPU. A second call replaces the first.
 
         heaps are (size, budget, device_local), by default what the real driver would report.
-        budget, pci and drm are extensions. more may set name, driver, driver_version and
+        budget, pci and drm enable those extensions. more may set name, driver, driver_version and
         max_allocation.
         """
         usual, driver, name = _VULKAN_DRIVERS.get(gpu.driver, ("other_icd.json", "other", "GPU"))
@@ -102,14 +102,14 @@ class Software:
             "ICD": {"library_path": f"{LIBDIR}/libvulkan_lvp.so", "api_version": "1.3.0"}}))
 
     def lavapipe_as(self, gpu):
-        """Have lavapipe pose as the GPU, behind a layer that does what the variable FAULT says."""
+        """Make lavapipe pose as the GPU, with the fault that $FAULT selects."""
         self.lavapipe(_VULKAN_DRIVERS[gpu.driver][0])
         for place, source in faulty_layer().items():
             self.write(place, source if isinstance(source, str) else source.read_bytes())
         self.env.update(PCI_ADDRESS=gpu.id, VK_LOADER_LAYERS_ENABLE="VK_LAYER_TEST_faulty")
 
     def nvml(self, version="580.178.04", status=0, fault=None, cuda=13000):
-        """Install or change NVML. status is what starting it returns: 18 for a version mismatch."""
+        """Install or change NVML. status is the result of nvmlInit: 18 for a version mismatch."""
         self._install_mock("nvml", f"{LIBDIR}/libnvidia-ml.so.{version}")
         self.link(f"{LIBDIR}/libnvidia-ml.so.1", f"libnvidia-ml.so.{version}")
         settings = self.settings.setdefault("/.mock/nvml.json", {"devices": {}})
@@ -128,7 +128,7 @@ class Software:
         self.xrt_smi(prefix=prefix)
 
     def xrt_smi(self, tests=None, status=0, output="", then="", prefix="/opt/xilinx/xrt"):
-        """Decide what `xrt-smi validate` does. then is shell code that runs before it exits.
+        """Set the behavior of `xrt-smi validate`. `then` is shell code that runs before it exits.
 
         tests maps a name to its status and log, and is False for a run that writes no report.
         """
@@ -136,7 +136,7 @@ class Software:
             tests = {"gemm": ("PASSED", {"Details": "TOPS: 51.0"}),
                      "latency": ("PASSED", {"Details": "Average latency: 52.0 us"}),
                      "throughput": ("PASSED", {"Details": "Average throughput: 78000.0 op/s"})}
-        # Its JSON writer prints an empty list as an empty string.
+        # xrt-smi's JSON writer prints an empty list as an empty string.
         entries = [{"name": name, "status": verdict, "log": log or ""}
                    for name, (verdict, *log) in (tests or {}).items()]
         self.write("/.mock/validate.json",
@@ -147,9 +147,10 @@ class Software:
                     f"cat /.mock/validate.txt\n{then}\nexit {status}")
 
     def podman(self, version="5.4.2", runtime="crun", helpers=None, script=None):
-        """runtime is the only one installed. script is shell code for all but --version.
+        """Install a mock Podman, with `runtime` as the only OCI runtime.
 
-        helpers are by default those that the version needs.
+        script is shell code that handles every call except --version. helpers defaults to the
+        helper programs that this version needs.
         """
         if helpers is None:
             helpers = ("newuidmap", "slirp4netns" if version < "5" else "pasta")
@@ -167,7 +168,7 @@ class Software:
         self.write("/etc/nvidia-container-toolkit/nvidia-cdi-refresh.env", settings)
 
     def cdi(self, *gpus, path="/etc/cdi/nvidia.yaml", version="0.5.0", driver_version=None):
-        """Write a spec in the shape of nvidia-ctk's. Another driver_version makes it stale."""
+        """Write a CDI spec like those of nvidia-ctk. A different driver_version makes it stale."""
         def nodes(indent, *paths):
             return "".join(f"{' ' * indent}- path: {node}\n" for node in paths)
 
@@ -186,9 +187,9 @@ class Software:
 
     def docker(self, version="28.3.2", compose="2.38.2", mode="rootful", runtimes=(), cdi=None,
                running=True, containers=(), desktop=None, **info):
-        """Install a client that answers for a daemon, and notes each call in /tmp/docker.calls.
+        """Install a mock Docker client, which logs each call in /tmp/docker.calls.
 
-        cdi is by default what the version does. containers are what `docker inspect` prints.
+        cdi defaults to this Docker version's default. containers is what `docker inspect` prints.
         """
         if cdi is None:
             cdi = tuple(map(int, version.split(".")[:2])) >= (28, 2)
@@ -217,7 +218,7 @@ class Software:
             self.write(socket, "", mode=0o666)
 
     def images(self, **images):
-        """Have the installed clients accept every definition, and own these images.
+        """Make the mock Podman and Docker accept every definition, and report these images.
 
         Each value is a tag with the image's settings, such as ("localhost/a:1", {"User": "1"}).
         """

@@ -1,4 +1,4 @@
-"""The kernel's figures, accounts, cgroups and processes."""
+"""The kernel statistics, accounts, cgroups and processes of a constructed host."""
 
 import hashlib
 import ipaddress
@@ -23,7 +23,7 @@ class Account:
 
     @property
     def cgroup(self):
-        """Of its service manager."""
+        """The cgroup of this account's service manager."""
         if self.uid == 0:
             return "/system.slice"
         return f"/user.slice/user-{self.uid}.slice/user@{self.uid}.service"
@@ -35,14 +35,15 @@ class Process:
         self.descriptors = itertools.count(3)
 
     def write(self, name, content):
-        """A file under /proc/PID."""
+        """Write a file under /proc/PID."""
         self.host.write(f"/proc/{self.pid}/{name}", content)
 
     def open(self, what, fd=None, seen_as=None, fdinfo=None, client=None, **usage):
-        """Hold a device, node or path open, and return the descriptor.
+        """Hold a device, device node or path open, and return the descriptor.
 
-        usage (gtt, vram, engine_ns) is written in the driver's own spelling, unless fdinfo gives
-        the text. The same fd again updates it. seen_as is the node's name inside a container.
+        usage (gtt, vram, engine_ns) is written in the driver's fdinfo format, unless fdinfo gives
+        the text. Passing the same fd again updates it. seen_as is the device node's path inside a
+        container.
         """
         node = getattr(what, "node", what)
         path = str(getattr(node, "path", node))
@@ -58,7 +59,7 @@ class Process:
         return fd
 
     def listen(self, port, address="127.0.0.1", protocol="tcp", hidden=False):
-        """Hold a port. A hidden socket is in the kernel's table, but not among the open files."""
+        """Listen on a port. A hidden socket is in /proc/net, but not among the open files."""
         packed = ipaddress.ip_address(address).packed
         words = "".join(f"{word:08X}" for (word,) in struct.iter_unpack("=I", packed))
         table = f"/proc/net/{protocol}{'6' if ':' in address else ''}"
@@ -98,14 +99,14 @@ class System:
         self.process("systemd", pid=1, cgroup="/init.scope")
 
     def memory(self, total=64 * GiB, available=48 * GiB, swap=0, **more):
-        """more adds fields by name, such as GPUReclaim. None leaves one out."""
+        """Write /proc/meminfo. more adds fields by name, such as GPUReclaim; None omits a field."""
         fields = {"MemTotal": total, "MemFree": GiB, "MemAvailable": available,
                   "SwapTotal": swap, "SwapFree": swap, **more}
         self.write("/proc/meminfo", "".join(f"{name + ':':16}{size // KiB:8} kB\n"
                                             for name, size in fields.items() if size is not None))
 
     def zfs(self, size, evictable, least=2 * GiB):
-        """ZFS's cache, and how much of it is on the evictable lists."""
+        """Set the size of ZFS's cache, and how much of it is on the evictable lists."""
         lists = [f"{use}_evictable_{kind}" for use in ("mru", "mfu", "mru_ghost", "mfu_ghost")
                  for kind in ("data", "metadata")]
         rows = {"c": size, "c_min": least, "c_max": 2 * size, "size": size,
@@ -115,7 +116,7 @@ class System:
                    + "".join(f"{name:32}4    {value}\n" for name, value in rows.items()))
 
     def load(self, average=0.42, cpu=0.0, memory=0.0, io=0.0):
-        """The load average, and the pressures in percent."""
+        """Set the load average, and the pressure stall values in percent."""
         self.write("/proc/loadavg", f"{average:.2f} 0.40 0.38 1/812 9000\n")
         for name, percent in (("cpu", cpu), ("memory", memory), ("io", io)):
             self.write(f"/proc/pressure/{name}",
@@ -136,7 +137,7 @@ class System:
             self.write(f"/sys/fs/selinux/booleans/{name}", f"{value:d} {value:d}")
 
     def gid(self, group):
-        """A group's id. Naming a group creates it; a number stands for itself."""
+        """Return a group's id, creating the group if needed. A number is returned unchanged."""
         if isinstance(group, int):
             return group
         if group not in self.groups:
@@ -157,9 +158,10 @@ class System:
 
     def user(self, name, groups=(), manager=True, manager_groups=None, linger=True, subids=65536,
              memlock=8 * MiB, uid=None):
-        """Add or redefine an account. Its manager has its groups unless manager_groups differ.
+        """Add or redefine an account.
 
-        memlock is the manager's limit in bytes, or "unlimited".
+        Its systemd user manager has the account's groups, unless manager_groups is given. memlock
+        is the manager's limit in bytes, or "unlimited".
         """
         uid = uid or getattr(self.accounts.get(name), "uid", 1499 + len(self.accounts))
         account = self.accounts[name] = Account(name, uid, uid, f"/home/{name}", list(groups))
@@ -187,7 +189,7 @@ class System:
         return account
 
     def cgroup(self, path, memory_max=None, anon=None, **files):
-        """files are named with _ for the first dot: cpu_max="50000 100000"."""
+        """Create a cgroup. In file names, _ stands for the first dot: cpu_max="50000 100000"."""
         if memory_max is not None:
             files["memory_max"] = memory_max
         if anon is not None:
@@ -197,7 +199,11 @@ class System:
 
     def process(self, name, pid=None, user="root", unit=None, container=False, cgroup=None,
                 groups=None, anon=64 * MiB, memory_max="max", parent=1, age=3600):
-        """Add a process: in a service of its user's manager, and in a Quadlet container there."""
+        """Add a process.
+
+        unit puts it in that unit of its user's systemd manager, and container=True in a Quadlet
+        container within the unit.
+        """
         pid, account = pid or next(self._pids), self.accounts[user]
         if unit:
             cgroup = f"{account.cgroup}{'/app.slice' if account.uid else ''}/{unit}"
@@ -224,6 +230,6 @@ class System:
         return process
 
     def adopt(self, *pids):
-        """Show real processes, and the real /proc/locks."""
+        """Make real processes, and the real /proc/locks, visible in the constructed host."""
         for name in (*pids, "locks"):
             self.link(f"/proc/{name}", f"/.proc/{name}")

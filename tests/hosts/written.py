@@ -1,4 +1,4 @@
-"""Files as a user might have written them, and the audit of them."""
+"""Helpers to write service definitions as a user might, and to audit them."""
 
 import os
 import re
@@ -8,7 +8,7 @@ LINK = "/dev/gpu_tts"
 
 
 def unit(*lines, image="localhost/qwentts"):
-    """The first of the lines is the unit's third."""
+    """Return the text of a Quadlet. The given lines start at line 3."""
     return "\n".join(["[Container]", f"Image={image}", *lines, ""])
 
 
@@ -20,7 +20,7 @@ def save(host, name, content):
 
 
 def audit(host, content, *args, name="tts.container", user="tts"):
-    """Audit one file. No finding that fails or warns may lack its fix."""
+    """Audit one file, and assert that every failure and warning has a fix."""
     report = host.report("audit", save(host, name, content), *args, user=user)
     for finding in report["findings"]:
         assert finding["fix"] or finding["status"] not in ("fail", "warn"), finding
@@ -32,13 +32,13 @@ def audit(host, content, *args, name="tts.container", user="tts"):
 
 
 def troubles(report):
-    """{rule: (status, line)} of all that is neither a pass nor skipped."""
+    """Return {rule: (status, line)} for the findings that neither passed nor were skipped."""
     return {f["rule"]: (f["status"], f["line"]) for f in report["findings"]
             if f["status"] not in ("pass", "skip")}
 
 
 def remarks(report):
-    """The same, and advice too, with the status "advice"."""
+    """Like troubles(), but also includes advice, with the status "advice"."""
     advice = {f["rule"]: ("advice", f["line"]) for f in report["findings"] if f.get("advice")}
     return {**advice, **troubles(report)}
 
@@ -48,7 +48,7 @@ def add_link(gpu, link=LINK):
 
 
 def fill_in(host, folder):
-    """Replace the placeholders of the generated unit there by a file that is no model."""
+    """Replace the EDIT-ME placeholders of the Quadlet in `folder` with an empty, non-model file."""
     (path,) = (host.directory / folder).glob("*.container")
     model = host.write("/srv/model", "")
     os.chown(host.path(model), host.uid("tts"), 0)

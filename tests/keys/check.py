@@ -1,7 +1,7 @@
-"""Holds the JSON keys in the C source against the schemas, the data files and each other.
+"""Checks the JSON keys in the C source against the schemas, the data files and each other.
 
-The getters answer "unknown" for a key that is not there, so a misspelt one would fail silently.
-`python3 -m tests.keys.check` prints the faults, and needs no build.
+The getters return "unknown" for a missing key, so a misspelt key would fail silently. `python3 -m
+tests.keys.check` prints the errors, and needs no build.
 """
 
 import collections
@@ -16,7 +16,7 @@ from .uses import LOOKUP, PATH, WRITE, find_uses
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 CENSUS = "schemas/census.schema.json"
-# The other probes make observations, which have no schema.
+# The probes that write the census. The output of the other probes has no schema.
 CENSUS_WRITER = re.compile(
     r"probes/(census/(?!saved\.c)|measure/|vendor/|proc/tenants\.c|[^/]+$)")
 # Only this code reads the JSON of other programs, or their pyproject.toml.
@@ -50,7 +50,7 @@ def schema_keys(schema):
 
 
 def steps_of(use):
-    """The keys of a path. In a format, "*" stands for each conversion."""
+    """Split a path into its keys. In a format string, each conversion becomes "*"."""
     key = re.sub(r"%[-0-9.*]*[lz]*[a-z]", "*", use.key)
     return [step for step in (key.split(".") if use.how == PATH else [key])
             if re.search("[a-z]", step)]
@@ -61,7 +61,10 @@ def among(step, keys):
 
 
 def one_slip_apart(a, b):
-    """Whether one letter is added, dropped or changed, or two are swapped. A plural is no slip."""
+    """Whether the words differ by one added, dropped or changed letter, or by two swapped ones.
+
+    A plural does not count as such a typo.
+    """
     if a.rstrip("s") == b.rstrip("s") or len(b) < 3:
         return False
     while a and b and a[0] == b[0]:
@@ -133,7 +136,7 @@ class Checker:
 
     def check_write(self, use, step, read_in_file, writable):
         if CENSUS_WRITER.match(use.file):
-            # A file may keep objects of its own, which it reads back.
+            # A source file may also write private keys, which it reads back itself.
             if among(step, self.census_keys) or among(step, read_in_file):
                 return None
             return ("is written by a probe of the census, whose schema lacks it. "
@@ -144,7 +147,7 @@ class Checker:
         return self.check_near_miss(step, writable, "is written and never read")
 
     def check_near_miss(self, step, keys, what):
-        """Evidence and the JSON of other programs may have any key, so only a slip is suspect."""
+        """Report only likely typos, since evidence and other programs' JSON may have any key."""
         similar = sorted(key for key in keys if one_slip_apart(step, key))
         if not similar or step in self.tested:
             return None

@@ -1,4 +1,4 @@
-"""No JSON key in the source is misspelt, and the check that says so does notice a misspelling."""
+"""Checks that no JSON key in the source is misspelt, and that check.py detects misspellings."""
 
 import random
 import re
@@ -36,11 +36,11 @@ def misspell(word, rng):
 
 
 def census_keys_in(sources, folder, census_keys):
-    """Yield (file, start, end) of the last key of each string that spells keys of the census.
+    """Yield (file, start, end) of the last key of each string that is a path of census keys.
 
-    This does not ask find_uses(), so a key that it overlooks counts as missed. So does a string
-    that only looks like a key, such as the rule id "podman.linger". A bare word such as "vulkan" is
-    often a value, so it is taken only as the second argument of a j_*() call.
+    This is independent of find_uses(), so a key that find_uses() overlooks counts as missed. So
+    does a string that only looks like a key, such as the rule id "podman.linger". A bare word such
+    as "vulkan" is often a value, so it counts only as the second argument of a j_*() call.
     """
     for path in (path for path in sources if path.startswith(folder)):
         for match in re.finditer(r'(\bj_\w+\([^(),]*,\s*)?"((?:\w+\.)*)(\w+)"', sources[path]):
@@ -51,12 +51,12 @@ def census_keys_in(sources, folder, census_keys):
 
 @pytest.mark.parametrize("folder", ["rules/", "probes/", "src/"])
 def test_seeded_misspellings_are_caught(checker, sources, folder):
-    """Run with -s to see the share."""
+    """Run with -s to see the percentage that is caught."""
     rng, missed = random.Random(folder), []
     places = list(census_keys_in(sources, folder, checker.census_keys))
     for _ in range(ROUNDS):
         damaged, slips = dict(sources), {}
-        # From the end backwards, so that the places before stay where they are.
+        # Edit from the end backwards, so that the earlier offsets stay valid.
         for path, start, end in sorted(rng.sample(places, SLIPS_PER_ROUND), reverse=True):
             text = damaged[path]
             slip = misspell(text[start:end], rng)
@@ -70,7 +70,7 @@ def test_seeded_misspellings_are_caught(checker, sources, folder):
 
 
 def faults_of(checker, sources, path, code):
-    """What is said of a new file."""
+    """Return the errors that the check reports for an added source file."""
     return [fault for fault in checker.faults({**sources, path: code}) if fault.file == path]
 
 

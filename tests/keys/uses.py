@@ -19,7 +19,7 @@ PRINTED_KEY = re.compile(r'put_\w+\("(\w+)",|\\"(\w+)\\":')
 
 TOKEN = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+|->|[^\s\\]""",
                    re.DOTALL)
-# The token of an opening bracket holds what is inside, as a list of tokens for each comma.
+# The token of an opening bracket holds the contents: one token list per comma-separated item.
 Token = collections.namedtuple("Token", "text file offset inside")
 Function = collections.namedtuple("Function", "name parameters loops")
 Call = collections.namedtuple("Call", "name file caller arguments")
@@ -65,7 +65,7 @@ class File:
 
     def __init__(self, path, source):
         self.calls = collections.defaultdict(list)  # by the name of the function that is called
-        self.structs = {}  # the members, by tag
+        self.structs = {}  # member names, by struct tag
         self.arrays = []  # (name, the tag of its struct or None, its rows)
         self.includes = re.findall(r'^#include "(.*)"', source, re.MULTILINE)
         self.private = set(re.findall(r"^static [^=(;]*?(\w+)\(", source, re.MULTILINE))
@@ -152,14 +152,14 @@ class Program:
                 self.add(cell, how, False)
 
     def constants(self, call, words):
-        """Yield what MACRO, *row, array[i] or row->member can stand for."""
+        """Yield the string literals that MACRO, *row, array[i] or row->member can evaluate to."""
         files = self.visible_from(call.file)
         if len(words) == 1:
             yield from ([file.macros[words[0]]] for file in files if words[0] in file.macros)
         elif len(words) == 2:
             names = call.caller.loops.get(words[1], ()) if words[0] == "*" else words[:1]
             for name in names:
-                # Functions may each have an array of this name. The nearest one above is meant.
+                # Several functions may each have an array of this name. Use the nearest one above.
                 above = [rows for array, _, rows in files[0].arrays if array.text == name
                          and array.offset < call.arguments[0][0].offset]
                 yield from above[-1] if above else ()

@@ -1,4 +1,4 @@
-/* The readers of procfs formats. */
+/* Tests the parsers of procfs formats. */
 #include "lib/file.h"
 #include "lib/formats/fdinfo.h"
 #include "lib/formats/lock.h"

@@ -1,4 +1,4 @@
-/* A container that is written and read back is the same container, over seeded requests. */
+/* Checks, for random requests, that a container is unchanged by being written and read back. */
 #include <glob.h>
 
 #include "lib/formats/compose/project.h"
@@ -85,7 +85,10 @@ static void put_setting(json_t *lines, const char *name, const struct setting *s
 		j_add_str(lines, text("%s %s", name, either(setting->value, "(unknown)")));
 }
 
-/* Only a Quadlet's reader keeps a mount's options, and knows the file that lies beside it. */
+/*
+ * Describes a mount. Only the Quadlet reader keeps the mount options, and recognizes a file that is
+ * stored next to the Quadlet.
+ */
 static const char *describe_mount(const struct container *c, const struct mount *mount)
 {
 	if (c->format == &quadlet_format)
@@ -97,7 +100,7 @@ static const char *describe_mount(const struct container *c, const struct mount 
 		    mount->target);
 }
 
-/* Sorted, since only the order of the command's words means anything. */
+/* Describes a container as sorted lines: order only matters among the command's arguments. */
 static const char *describe(const struct container *c)
 {
 	json_auto_t *lines = json_array(), *gate = gate_command(c->gate);
@@ -146,7 +149,9 @@ static const char *read_source(const char *path, const char **ret_cause)
 	return streq(path, "/p/compose.yaml") ? compose_text : NULL;
 }
 
-/* Returns a pooled file, as a reader is given it. */
+/*
+ * Writes the container in its format and parses it. Returns format_read()'s input, as pooled JSON.
+ */
 static json_t *write_and_parse(const struct plan *plan, const struct container *planned)
 {
 	const struct format *format = planned->format;
@@ -174,7 +179,7 @@ static json_t *write_and_parse(const struct plan *plan, const struct container *
 				   "project", project, "starter", unit));
 }
 
-/* Returns whether the request came to a container. */
+/* Tests one random request. Returns false if no container could be planned for it. */
 static bool round_trip(json_t *census)
 {
 	struct request request = random_request(census);
@@ -187,7 +192,10 @@ static bool round_trip(json_t *census)
 	if (!planned || problem)
 		return false;
 
-	/* The account of a bare engine is in its unit, and not in the planned container. */
+	/*
+	 * Without a container runtime, the account is set in the unit, and the planned container
+	 * lacks it.
+	 */
 	if (!plan.host.runtime->containers && plan.host.user)
 		((struct container *)planned)->user =
 			(struct setting){ plan.host.user, plan.host.user };

@@ -1,4 +1,4 @@
-/* What cmocka needs before it, and a main() for a list of tests. */
+/* Includes cmocka and the headers that it requires, and defines main() for a list of tests. */
 #pragma once
 
 #include <setjmp.h>
@@ -20,6 +20,6 @@
 	}
 #define T(name) cmocka_unit_test(name)
 
-/* Either may be NULL. */
+/* Asserts that two strings are equal. Either may be NULL. */
 #define assert_text(actual, expected) \
 	assert_string_equal(either(actual, "(null)"), either(expected, "(null)"))

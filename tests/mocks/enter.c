@@ -1,7 +1,8 @@
 /*
  * Usage: enter ROOT UID GID GROUPS DIRECTORY [SOURCE TARGET]... -- [NAME=VALUE]... PROGRAM [ARG]...
  *
- * Becomes PROGRAM, chrooted in a constructed host. It keeps its pid, so that a test can signal it.
+ * Executes PROGRAM, chrooted in a constructed host. It does not fork, so that a test can signal
+ * PROGRAM.
  */
 #include <err.h>
 #include <errno.h>

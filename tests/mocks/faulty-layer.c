@@ -1,7 +1,7 @@
 /*
- * A Vulkan layer that makes a real driver compute wrongly, in the one way that FAULT names.
- * It knows a shader only by the SPIR-V instructions in it. With PCI_ADDRESS, it also presents the
- * device as an integrated GPU at that address.
+ * A Vulkan layer that makes a real driver compute wrong results, in the way that the environment
+ * variable FAULT selects. It identifies a shader only by its SPIR-V instructions. With PCI_ADDRESS,
+ * it also presents the device as an integrated GPU at that address.
  */
 #include <stdbool.h>
 #include <stdlib.h>
@@ -29,11 +29,14 @@ enum opcode {
 	OP_SUDOT = 4452,
 };
 
-/* A shader is of the first kind whose instruction, and capability if it has one, is in it. */
+/*
+ * The kinds of shader. A shader belongs to the first row whose instruction, and capability if the
+ * row has one, it contains.
+ */
 static const struct kind {
 	const char *name;
 	uint32_t instruction, capability;
-	uint32_t right, wrong; /* The fault replaces one opcode by the other. */
+	uint32_t right, wrong; /* The fault replaces opcode `right` with `wrong`. */
 } kinds[] = {
 	{ "dot-int8", OP_SDOT, 0, OP_SDOT, OP_SUDOT },
 	{ "subgroup", OP_SUBGROUP_FADD, 0, OP_SUBGROUP_FADD, OP_SUBGROUP_FMAX },

@@ -1,7 +1,7 @@
 /*
- * Preloaded: the parts of a kernel that files cannot stand in for. It logs every open(), fails
- * chosen ones, and answers the DRM version, Intel and amdxdna ioctls. The layouts are written out
- * here anew, as offsets, so that a mistake in the probe's structures shows.
+ * A preloaded library that mocks the kernel behavior that files cannot. It logs every open(), fails
+ * chosen ones, and answers the DRM version, Intel and amdxdna ioctls. The struct layouts are
+ * written out independently here, as offsets, so that tests catch a mistake in the probe's structs.
  */
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
@@ -50,7 +50,7 @@ struct array {
 	char *buffer;
 };
 
-/* The text of the link MOCK_DIR/TABLE/PATH. */
+/* Reads the target of the symlink MOCK_DIR/TABLE/PATH. Returns false if there is none. */
 static bool look_up(const char *table, const char *path, char value[PATH_MAX])
 {
 	char link[PATH_MAX];
@@ -79,7 +79,10 @@ static int open_logged(const char *path, int flags, mode_t mode)
 	mock_log("open %s\n", path);
 	if (look_up("vanish", path, doomed))
 		rename(doomed, MOCK_DIR "/gone");
-	/* Past umockdev, which would hand every node to an ioctl server of its own. */
+	/*
+	 * Use the raw system call to bypass umockdev, which would pass every device node to its own
+	 * ioctl server.
+	 */
 	if (!look_up("errors", path, error))
 		return (int)syscall(SYS_openat, AT_FDCWD, path, flags, mode);
 	errno = (int)strtol(error, NULL, 10);
@@ -98,7 +101,7 @@ int open(const char *path, int flags, ...)
 
 int open64(const char *path, int flags, ...) __attribute__((alias("open")));
 
-/* A descriptor's link leads to the open file, whatever name the link shows. */
+/* As in the kernel, /proc/PID/fd/N resolves to the open file, whatever path the link shows. */
 int stat(const char *path, struct stat *st)
 {
 	char node[PATH_MAX];
@@ -122,7 +125,7 @@ static bool from_level(const json_t *node, int minor)
 	return number(node, "major") > 0 || number(node, "minor") >= minor;
 }
 
-/* How many lists were asked for before this one, by any process. */
+/* Counts this request for the context list. Returns the number of earlier ones, by any process. */
 static int64_t count_listing(void)
 {
 	int fd = open_to_append(MOCK_DIR "/listings");
@@ -166,7 +169,7 @@ static int get_info(const json_t *node, struct info *request)
 
 	mock_log("xdna info %u\n", request->param);
 	if (request->param == 5) {
-		/* What is left in the size is the unused part. */
+		/* On return, size is the unused part of the buffer. */
 		request->size -= 64 * put_contexts(node, request->buffer, 64, request->size / 64);
 		return 0;
 	}
@@ -264,7 +267,7 @@ static int query_xe(const json_t *node, struct xe_query *query)
 	return 0;
 }
 
-/* i915 gives the free bytes, and to a caller without privilege that is all of them. */
+/* i915 reports free bytes. To an unprivileged caller it reports all memory as free. */
 static int query_i915(const json_t *node, struct i915_query *query)
 {
 	struct i915_item *item = query->items;

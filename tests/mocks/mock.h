@@ -55,7 +55,7 @@ __attribute__((format(printf, 1, 2))) static inline void mock_log(const char *fo
 	close(fd);
 }
 
-/* Does what "fault" says, the ways in which vendor code goes wrong. */
+/* Simulates the vendor library failure that the "fault" setting names. */
 static inline void misbehave(const json_t *settings)
 {
 	static char noise[1 << 16];

@@ -1,4 +1,4 @@
-/* libnvidia-ml.so.1. A device's handle is its settings. */
+/* A mock of libnvidia-ml.so.1. A device's handle points to its JSON settings. */
 #include <time.h>
 
 #include "tests/mocks/mock.h"

@@ -1,4 +1,7 @@
-/* A Vulkan driver that only describes devices. Each copy reads the settings that lie beside it. */
+/*
+ * A mock Vulkan driver that only describes devices. Each installed copy reads the settings file
+ * next to it.
+ */
 #include <dlfcn.h>
 #include <limits.h>
 #include <vulkan/vk_icd.h>
@@ -93,7 +96,10 @@ static void GetPhysicalDeviceProperties(VkPhysicalDevice device, VkPhysicalDevic
 	snprintf(p->deviceName, sizeof(p->deviceName), "%s", string(settings_of(device), "name"));
 }
 
-/* Chaining a structure whose extension was not advertised is the caller's bug. */
+/*
+ * Returns an extension's settings. Aborts if the extension was not advertised, since chaining its
+ * structure is then a bug in the caller.
+ */
 static const json_t *advertised(VkPhysicalDevice device, const char *extension)
 {
 	if (!given(settings_of(device), extension))
@@ -176,7 +182,7 @@ PFN_vkVoidFunction vk_icdGetInstanceProcAddr(VkInstance instance, const char *na
 	OFFER(GetPhysicalDeviceProperties2);
 	OFFER(GetPhysicalDeviceMemoryProperties2);
 
-	/* The loader refuses a driver that lacks any of the core, though nothing here calls it. */
+	/* The loader rejects a driver that lacks a core function, even one that is never called. */
 	if (strstr(name, "KHR") || strstr(name, "EXT") || strstr(name, "Groups"))
 		return NULL;
 	return do_nothing;

@@ -1,4 +1,6 @@
-/* libxrt_coreutil.so.2. Like the real one, it prints a banner when it cannot open a device. */
+/*
+ * A mock of libxrt_coreutil.so.2. Like the real one, it prints a banner if it cannot open a device.
+ */
 #include <errno.h>
 #include <sys/resource.h>
 

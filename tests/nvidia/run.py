@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Usage: run.py PROGRAM [VENV]
 
-Holds tts-preflight against a real NVIDIA GPU, with real processes: one that works on it, one that
-only holds memory, and one on the CPU. It needs the driver, 21 GiB free on an otherwise quiet first
-GPU, vulkaninfo and Python's standard library. It prints what it saw, and exits 1 on a mismatch.
-A VENV with PyTorch for CUDA and the CPU-only ONNX Runtime is looked at with --python.
+Tests tts-preflight on a real NVIDIA GPU, with real processes: one that computes on the GPU, one
+that only holds GPU memory, and one on the CPU. It needs the driver, 21 GiB free on an otherwise
+idle first GPU, vulkaninfo and Python's standard library. It prints what it saw, and exits 1 on a
+mismatch. VENV, which must have PyTorch for CUDA and the CPU-only ONNX Runtime, is inspected with
+--python.
 """
 
 import contextlib
@@ -46,7 +47,7 @@ again:
 
 
 class Library:
-    """Calls functions that return 0 for success."""
+    """A shared library whose functions return 0 for success."""
 
     def __init__(self, name):
         self._library = ctypes.CDLL(name)
@@ -85,7 +86,7 @@ def occupy(size):
 
 
 def ready():
-    """Tell the parent, and end when it closes standard input."""
+    """Tell the parent that this process is ready, and exit when it closes standard input."""
     print("ready", flush=True)
     threading.Thread(target=lambda: (sys.stdin.read(), os._exit(0))).start()
 
@@ -112,7 +113,7 @@ def role_hold():
 
 
 def role_crowd():
-    """Holds all but 2 GiB, and ends as soon as that memory or its work goes wrong."""
+    """Allocate all but 2 GiB of GPU memory. Exit as soon as that memory or a computation fails."""
     (cuda, memory), free, total, word = occupy(MiB), c_size_t(), c_size_t(), c_uint()
     cuda.cuMemGetInfo_v2(byref(free), byref(total))
     size = (free.value - 2 * GiB) // MiB * MiB
@@ -151,7 +152,7 @@ def started(role):
         try:
             if process.stdout.readline() != "ready\n":
                 sys.exit(f"the {role} process did not start")
-            time.sleep(2)  # NVML's samples of the start-up pass
+            time.sleep(2)  # let NVML's samples from the start-up expire
             yield process.pid
         finally:
             process.kill()
@@ -215,7 +216,8 @@ class Trial:
                     f"{ours}, and vulkaninfo says {theirs}")
 
     def memory(self, pid, others, headroom):
-        # Known by its size as well, in case NVML numbers it as another pid namespace does.
+        # Fall back to the largest new process, in case NVML reports pids from another pid
+        # namespace.
         new = {p: size for p, size in self.nvml_processes().items() if p not in others}
         listed = pid if pid in new else max(new, key=new.get, default=None)
         self.expect(listed == pid, "NVML's pids are those of this pid namespace",

@@ -1,4 +1,4 @@
-"""The source as a stranger gets it, and what an installed program must be able to do."""
+"""Helpers to make a fresh clone of the source, and to check that an installed program works."""
 
 import json
 import shutil

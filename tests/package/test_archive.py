@@ -1,4 +1,4 @@
-"""The archive of `make dist`, on hosts that have none of the libraries that it was built with."""
+"""Tests the `make dist` archive on hosts that have none of the libraries it was built with."""
 
 import json
 import os

@@ -44,7 +44,7 @@ def test_bash(words, expected):
     assert (result.stdout.split(), result.stderr) == (expected, "")
 
 
-# Ctrl-X saves the line that is being edited, and leaves.
+# Ctrl-X saves the line that is being edited, and exits.
 ZSHRC = """
 fpath=($ZDOTDIR $fpath)
 autoload -U compinit; compinit -u

@@ -69,7 +69,7 @@ def test_it_replaces_the_release_under_a_running_engine_and_deploys_another(tmp_
 
     with NamespaceMachine(tmp_path, shared=work) as machine:
         add_standin(machine, standin)
-        # The release reloads udev even for the CPU, and this machine has none.
+        # The old release runs udevadm even for a CPU deployment, and this machine has no udev.
         machine.run("ln -s true /usr/bin/udevadm")
         machine.run("dpkg -i /srv/shared/release/tts-preflight_*.deb")
         machine.run("""

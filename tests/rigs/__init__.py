@@ -1,4 +1,4 @@
-"""Real programs for the tests to run against, as built by build.sh."""
+"""Access to the rigs: trees of real programs for the tests to run against, built by build.sh."""
 
 import codecs
 import os
@@ -31,7 +31,7 @@ def run_in(tree, argv, binds=(), env=None, **options):
     to subprocess.run(). Output is captured as text, and the exit status is left to the caller.
     """
     variables = [f"{name}={value}" for name, value in {**_ENVIRONMENT, **(env or {})}.items()]
-    paths = sorted(os.path.abspath(bind) for bind in binds)  # a parent would hide its children
+    paths = sorted(os.path.abspath(bind) for bind in binds)  # parents first, or they hide children
     defaults = {"capture_output": True, "text": True, "timeout": 300}
     if "input" not in options:
         defaults["stdin"] = subprocess.DEVNULL

@@ -17,7 +17,7 @@ cd "$2"
 mkdir -p root upper work
 mount -t overlay -o "lowerdir=$tree,upperdir=upper,workdir=work" overlay root
 
-# A runtime's storage is an overlay itself, and cannot lie on one.
+# Container storage uses overlayfs, which cannot be stacked on the root overlay.
 for directory in home var/lib/containers var/lib/docker; do
 	[ -d "${directory##*/}" ] || cp -a "$tree/$directory" .
 	mount --bind "${directory##*/}" "root/$directory"
@@ -25,12 +25,12 @@ done
 [ $# -lt 4 ] || mount --mkdir --bind -o ro "$4" root/srv/shared
 cd root
 
-# Of the kernel's settings, only the network's belong to these namespaces.
+# Make /proc/sys read-only, except for the network settings, which are private to these namespaces.
 mount -t proc proc proc
 mount --bind proc/sys/net proc/sys/net
 mount --rbind proc/sys proc/sys
 mount -o remount,bind,ro proc/sys
-# A rootless container may mount a /proc only where one is in full view.
+# The kernel lets a rootless container mount /proc only if an unobscured /proc mount exists.
 mount -t tmpfs -o mode=700 tmpfs .proc
 mkdir .proc/whole
 mount -t proc proc .proc/whole
@@ -61,7 +61,8 @@ hash -r
 umount --lazy /mnt
 mount --make-rshared /
 
-# Rootless Podman copies the interface that has the default route. Both its ends are in here.
+# Rootless Podman copies the interface that has the default route. Both ends of this veth pair stay
+# inside the machine.
 ip link add lan0 up type veth peer name nowhere0
 ip link set nowhere0 up
 ip address add 192.0.2.2/24 dev lan0

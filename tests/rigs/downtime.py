@@ -53,7 +53,7 @@ def downtime(piper, command):
 
 
 def generate(piper, version):
-    """Each version is another image, which is already on the host."""
+    """Generate a version. Each version has its own image, which is already on the host."""
     image = f"localhost/piper:{version}"
     piper.run(f"{piper.runtime} build --tag {image} -",
               input=f"FROM {IMAGE}\nENV VERSION={version}\n".encode())
@@ -61,7 +61,7 @@ def generate(piper, version):
 
 
 def measure(piper):
-    """Returns the downtimes of the restarts and of the upgrades, which take shuffled turns."""
+    """Returns the downtimes of the restarts and of the upgrades, which run in shuffled order."""
     commands = {"restart": f"{piper.manager} restart {piper.name}",
                 "upgrade": f"{piper.directory}/install.sh --start --max-rtf 1000"}
     seconds, shuffler = {kind: [] for kind in commands}, random.Random(0)

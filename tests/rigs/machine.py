@@ -1,7 +1,7 @@
-"""Throwaway Debian 13 machines with a real systemd and rootless Podman, and no way out.
+"""Throwaway Debian 13 machines with a real systemd and rootless Podman, and no outside network.
 
-Machine is what they have in common. NamespaceMachine boots in seconds; tests/vm/guest.py has the
-slow one, for what needs udev or a GPU.
+Machine is the base class. NamespaceMachine boots in seconds. tests/vm/guest.py has a slower QEMU
+machine, for tests that need udev or a GPU.
 """
 
 import io
@@ -18,7 +18,7 @@ import pytest
 
 import rigs
 
-# A busy host is slow. This only ends a hang.
+# Generous, because a busy host is slow. The timeout only guards against hangs.
 TIMEOUT = 600
 
 # A test may well have arranged for units to fail, so a degraded system counts as booted.
@@ -35,7 +35,7 @@ class MachineError(Exception):
 
 
 class Machine:
-    """A subclass has boot(), shutdown() and execute(), and keeps its console's output in a file."""
+    """Base class. Subclasses define boot(), shutdown() and execute(), and keep a console log."""
 
     gpus = ()
     poll_interval = 0.2
@@ -107,10 +107,10 @@ def _own_cgroup():
 
 
 class NamespaceMachine(Machine):
-    """The systemd rig, booted by boot.sh on entering a `with` block. It writes in directory.
+    """The systemd rig, booted by boot.sh on entering a `with` block. Its state goes in directory.
 
     It has no udev, no GPU and no memory controller. tts (uid 1000) may sudo and other (uid 1001)
-    may not; neither lingers. A `shared` directory is there as /srv/shared.
+    may not; lingering is off for both. A `shared` directory is mounted at /srv/shared.
     """
 
     ADDRESS = "192.0.2.2"
@@ -136,7 +136,7 @@ class NamespaceMachine(Machine):
         self._cgroup = Path(tempfile.mkdtemp(prefix="tts-rig-", dir=self._parent_cgroup))
         self._cgroup.chmod(0o755)
         with self.console.open("ab") as console:
-            # No machine outlives a killed test run.
+            # The machine must die if the test run is killed.
             self._unshare = subprocess.Popen(
                 ["setpriv", "--pdeathsig", "KILL", rigs.HERE / "boot.sh", self._tree, self._state,
                  self._cgroup, *self._shared],
@@ -158,8 +158,9 @@ class NamespaceMachine(Machine):
             self._kill()
 
     def execute(self, script, user, timeout, input):
-        """Returns the exit status, which is None after a timeout, and both outputs."""
-        # A service gets the account's own groups and USER, which Podman takes its id ranges by.
+        """Returns the exit status (None after a timeout), stdout and stderr."""
+        # Run as a systemd service to get the account's groups and $USER, by which Podman looks up
+        # its subordinate id ranges.
         argv = ["nsenter", "--all", "--target", str(self.init()), "systemd-run", "--quiet",
                 "--wait", "--pipe", "--collect", "--expand-environment=no", f"--uid={user}",
                 "--property=WorkingDirectory=~", "--property=KillMode=process",
@@ -174,7 +175,7 @@ class NamespaceMachine(Machine):
         return done.returncode, done.stdout, done.stderr
 
     def init(self):
-        """The host's number for the machine's PID 1, or None."""
+        """The pid of the machine's PID 1 as seen from the host, or None."""
         children = subprocess.run(["pgrep", "--parent", str(self._unshare.pid)],
                                   capture_output=True).stdout
         return int(children) if children else None
@@ -182,7 +183,8 @@ class NamespaceMachine(Machine):
     def _await_systemd(self):
         deadline = time.monotonic() + TIMEOUT
         bus = "root/run/dbus/system_bus_socket"
-        # Until boot.sh has changed its root, that path would be the host's own.
+        # Wait for systemd first: until boot.sh has changed its root, the socket path refers to the
+        # host's own bus.
         while not ((init := self.init()) and self._is_systemd(init)
                    and Path(f"/proc/{init}/{bus}").exists()):
             if self._unshare.poll() is not None or time.monotonic() > deadline:
@@ -199,7 +201,7 @@ class NamespaceMachine(Machine):
     def _kill(self):
         if not self._unshare:
             return
-        # When PID 1 has gone, so has every process of its namespace.
+        # When PID 1 exits, the kernel kills every other process in its namespace.
         if self._unshare.poll() is None and (init := self.init()):
             os.kill(init, signal.SIGKILL)
         else:

@@ -1,4 +1,4 @@
-"""Deploying the stand-in engine, tests/vm/engine.c, in a Machine as a user would."""
+"""Helpers to deploy the stand-in engine, tests/vm/engine.c, in a Machine as a user would."""
 
 import json
 import shlex
@@ -16,7 +16,7 @@ def install_program(machine):
 
 
 def generate(machine, name, port, *options, user="tts"):
-    """Generate ~/NAME for GPU, or for the CPU where there is none. It answers on the port."""
+    """Generate a deployment in ~/NAME that listens on port, for GPU or else for the CPU."""
     device = ["--device", GPU] if machine.gpus else ["--backend", "cpu"]
     words = ["--engine", "generic", *device, "--image", "localhost/engine", "--unit", name,
              "--port", str(port), "--exec", f"--port {port}", "--output-dir", name, *options]
@@ -30,13 +30,13 @@ def deploy(machine, name, port, *options, user="tts"):
 
 
 def write_unit(machine, name, text):
-    """Install a unit of tts's own."""
+    """Install a Quadlet as if the user tts had written it."""
     machine.run(f"mkdir -p {UNITS}; cat >{UNITS}/{name}.container; systemctl --user daemon-reload",
                 "tts", input=text.encode())
 
 
 def answer(machine, port):
-    """Wait for the engine's account of its container."""
+    """Wait until the stand-in engine answers, and return its description of its container."""
     return json.loads(machine.wait_for(f"curl -sfm 10 http://127.0.0.1:{port}").stdout)
 
 

@@ -1,6 +1,6 @@
 """The source builds without a warning under other compilers, and gives the same answers.
 
-Debian 13's native GCC is held to the same in tests/package/test_debian.py, which builds with it.
+tests/package/test_debian.py covers Debian 13's native GCC.
 """
 
 import json
@@ -13,7 +13,7 @@ import rigs
 from hosts import EXAMPLE, PLAIN_PROGRAM, SOURCE, run
 
 TOOLCHAINS = {
-    "clang": (["CC=clang", "CFLAGS=-O0"], []),  # Its warnings do not depend on the optimizer.
+    "clang": (["CC=clang", "CFLAGS=-O0"], []),  # Clang's warnings do not depend on -O.
     "arm64": (["CC=aarch64-linux-gnu-gcc", "PKG_CONFIG=aarch64-linux-gnu-pkg-config"],
               ["qemu-aarch64"]),
 }

@@ -1,4 +1,4 @@
-"""Vendor code that hangs, crashes, floods or cannot be killed, and signals meanwhile."""
+"""Tests vendor code that hangs, crashes, floods or cannot be killed, and signals sent meanwhile."""
 
 import contextlib
 import os
@@ -26,7 +26,7 @@ def break_all(host, fault):
 
 
 def processes_in(host):
-    """The names of the live processes whose root is the host's."""
+    """The names of the live processes that are chrooted in the constructed host."""
     names = []
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):

@@ -1,6 +1,6 @@
-"""Each file that a probe reads is damaged in turn, on hosts that have something wrong with them.
+"""Damages each file that a probe reads in turn, on hosts that have a real problem.
 
-The damage may hide a fault behind "unknown". It may never turn it into a pass.
+The damage may turn a failure into "unknown", but never into a pass.
 """
 
 import contextlib
@@ -22,7 +22,7 @@ DAMAGES = {
 # Libraries read these without open(), so the kernel mock does not log them.
 UNLOGGED = ["sys/devices/**/uevent", "sys/devices/system/cpu/online", "run/udev/data/*",
             "etc/passwd", "etc/group", "usr/share/vulkan/icd.d/*"]
-# To be without one of these is a true state of a host, and no damage.
+# A real host may lack these files, so their absence does not count as damage.
 OPTIONAL = {"/sys/module/ttm/parameters/pages_limit": ["missing"]}
 
 
@@ -70,7 +70,7 @@ def damaged(host, path, damage):
 
 
 def false_comfort(report, truth):
-    """What a report says that is better than the truth."""
+    """List the ways in which a report is more optimistic than the report on the undamaged host."""
     if report["plan"]["device"] != truth["plan"]["device"]:
         return [] if report["verdict"] == "not-ready" else ["ready on another device"]
     wrong = [rule for rule in truth.rules("fail") if report.status(rule) == "pass"]

@@ -1,4 +1,4 @@
-"""The architecture's rules, held against the object files and the tree."""
+"""Checks the layering rules of the architecture against the object files and the source tree."""
 
 import collections
 import subprocess
@@ -11,7 +11,7 @@ from hosts import BUILD, SOURCE
 IMPURE = {"exit", "_exit", "abort", "open", "open64", "openat", "fopen", "fopen64", "opendir",
           "scandir", "stat", "lstat", "access", "readlink", "realpath", "glob", "getenv", "fork",
           "getpwnam", "getpwuid", "getgrnam", "socket", "dlopen", "json_load_file", "die"}
-# It ends the program only when memory has run out.
+# lib/util.c exits only when memory has run out.
 HARMLESS = {"lib/util.c"}
 
 
@@ -29,7 +29,7 @@ def objects(*folders):
 
 
 def impure_calls(folder):
-    """Each way from an object of the folder, through those of lib/, to an impure function."""
+    """Yield each call chain from the folder's object files, via lib/, to an IMPURE function."""
     library = objects("lib")
     home = {name: file for file, (defined, _) in library.items() for name in defined}
     for start, (_, used) in objects(folder).items():

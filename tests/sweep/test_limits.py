@@ -1,4 +1,4 @@
-"""Endless, waiting and oversized input is refused by name, within 1 GiB of address space."""
+"""Endless, blocking and oversized input gets an error naming it, within 1 GiB of address space."""
 
 import os
 import struct

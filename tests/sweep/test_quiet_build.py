@@ -1,4 +1,4 @@
-"""make prints a short line for each step and V=1 the commands; apt-get speaks only on failure."""
+"""make prints a short line per step, or the commands with V=1. apt-get is quiet unless it fails."""
 
 import os
 import re

@@ -1,7 +1,7 @@
 """A saved census is untrusted: no value anywhere may crash a command or add a line to its output.
 
-Each place in a census meets a few values and commands, drawn from a fixed seed. SWEEP_DRAWS and
-SWEEP_SEED ask for more, or others.
+Each field of a census is tried with a few values and commands, drawn from a fixed seed. Set
+SWEEP_DRAWS for more draws, or SWEEP_SEED for different ones.
 """
 
 import copy
@@ -32,7 +32,7 @@ PLANS = {
     "cdsp": ["--device", "cdsp", "--engine", "generic", "--need", "1GiB"],
     "cpu": ["--backend", "cpu", "--need", "64GiB"],
 }
-URL = "URL"  # stands for that of a server which the test starts
+URL = "URL"  # placeholder for the URL of a server that the test starts
 CENSUS = ["--census", "census.json"]
 UNPLANNED = [
     *(["census", *CENSUS, "--verbose", "--format", name]
@@ -106,7 +106,7 @@ def survives(tmp_path, original):
     def survives(command, changes):
         (tmp_path / "census.json").write_text(json.dumps(changed(original, changes)))
         what = f"{' '.join(command)} with {str(changes)[:200]}"
-        print(what)  # shown if a sanitizer speaks
+        print(what)  # shown if a sanitizer reports an error
         result = run(*command, cwd=tmp_path, text=False)
         outputs = [result.stdout, result.stderr]
         for file in tmp_path.glob("out/*"):

@@ -21,7 +21,8 @@ ANNOTATIONS = {"$schema", "$defs", "title", "description"}
 SCHEMA_FAULT = (r"expected a JSON|expected one of|\" is not |must be|too few items|unknown key"
                 r"|is missing")
 
-# The reader's two departures from the standard are this one and the loop in oracle().
+# lib/schema.c departs from the standard in two ways: 1.0 is not an integer (handled here), and a
+# required member may be missing if it may be null (handled in oracle()).
 _TYPES = jsonschema.Draft202012Validator.TYPE_CHECKER.redefine(
     "integer", lambda checker, value: type(value) is int)
 Validator = jsonschema.validators.extend(jsonschema.Draft202012Validator, type_checker=_TYPES)
@@ -70,7 +71,7 @@ def test_it_refuses_what_jsonschema_does_and_names_the_same_member(tmp_path, nam
     documents = [json.loads(path.read_text()) for path in sorted(RECORDED.glob(files))]
     for _ in range(DRAWS):
         document = draw.choice(documents)
-        # The readers have messages of their own for these two.
+        # Skip these two members: the program checks them separately, with other error messages.
         path = draw.choice([path for path, _ in places(document)
                             if path not in (("schema_version",), ("devices",))])
         change = (path, draw.choice(VALUES))

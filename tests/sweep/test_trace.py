@@ -1,4 +1,4 @@
-"""What census and check do, as the kernel sees it."""
+"""Checks the system calls that census and check make."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""A full disk, a closed pipe or a signal while writing leaves the old files whole."""
+"""A full disk, a closed pipe or a signal while writing leaves the old files intact."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ CENSUS = ["census", "--census", EXAMPLE, "--output", "out/census", "--format"]
 WRITERS = {"generate": ([*GENERATE, "nvidia"], [*GENERATE, "igpu", "--access", "acl"]),
            "output": ([*CENSUS, "text"], [*CENSUS, "json"])}
 
-# Mounts a small file system over out/, fills it, and brings back what is left there.
+# Mounts a small file system over out/, fills it, and afterwards copies the remaining files out.
 ON_A_FULL_DISK = """
     mkdir old left && cp -a out/. old && mount -t tmpfs -o size=1m tmpfs out && cp -a old/. out &&
         { cat /dev/zero >out/filler 2>/dev/null; truncate -s "-$0" out/filler; } || exit 125
@@ -69,7 +69,7 @@ class Rewrite:
                               capture_output=True, text=True, timeout=120)
 
     def interrupted(self, name):
-        """Yield what is left after that signal at each call that writes."""
+        """Send the signal at each writing system call in turn, and yield the files that remain."""
         for call in ("write", "fsync", "/^rename"):
             for nth in range(1, 100):
                 self.written_by(self.first)
@@ -162,7 +162,7 @@ def test_output_to_dev_stdout_adds_to_a_log(tmp_path):
 
 def test_writers_side_by_side_leave_each_others_drafts_alone(tmp_path):
     (tmp_path / "out").mkdir()
-    # This one stops with its draft written, until it is told to continue.
+    # This writer stops after writing its temporary file, until it receives SIGCONT.
     slow = subprocess.Popen(["strace", "-o", os.devnull, "-e", "inject=fsync:signal=STOP",
                              PLAIN_PROGRAM, *CENSUS, "json"], cwd=tmp_path, start_new_session=True)
     while slow.poll() is None and not any(f.stat().st_size for f in (tmp_path / "out").iterdir()):

@@ -6,7 +6,7 @@ from rigs.standin import install_program
 
 @pytest.fixture(scope="session")
 def guest(tmp_path_factory):
-    """One guest for all files, since a boot costs a minute. Each file removes what it deployed.
+    """One guest for all test modules, since a boot takes a minute. Each removes what it deployed.
 
     Root and tts have engine.c as the image localhost/engine.
     """

@@ -80,7 +80,7 @@ static void print_string(FILE *out, const char *text, size_t length)
 	fputc('"', out);
 }
 
-/* Goes by device number, because a container may know the node under any name. */
+/* Looks the GPU up by device number, because its device node may have any name in a container. */
 static void print_pci_address(FILE *out, int gpu)
 {
 	char link[64], path[PATH_MAX];

@@ -13,13 +13,14 @@ from rigs.machine import SETTLE, TIMEOUT, Machine
 
 GPUS = ("04", "05")
 REPLY_TIMEOUT = 60
-# At random addresses, every program that starts would have to be translated again. The kernel
-# panics if its timer check counts too few ticks, as it does when QEMU has to wait for a core.
+# norandmaps: with address randomization, QEMU would have to translate every program again each time
+# it starts. The timer check is off because the kernel panics if it counts too few ticks, which
+# happens when QEMU has to wait for a core.
 KERNEL_OPTIONS = ("console=ttyS0 rw quiet panic=-1 norandmaps mitigations=off init_on_alloc=0"
                   " audit=0 nowatchdog cryptomgr.notests no_timer_check")
 # QEMU offers Venus only over a real GPU. The stand-in engine uses no Vulkan, so the guest's GPUs
-# merely claim the features. The kernel lets a rootless runc mount sysfs only while one mount of it
-# has nothing covered, so a second one is kept aside.
+# merely claim the features. The kernel lets a rootless runc mount sysfs only if an unobscured sysfs
+# mount exists, so a second one is mounted elsewhere.
 OFFER_VENUS = """printf '11011%059d\\n' 0 >/run/venus
 mkdir -p /run/uncovered-sys
 mount -t sysfs sysfs /run/uncovered-sys
@@ -35,7 +36,7 @@ class Guest(Machine):
     gpus are PCI slots in hexadecimal: "05" is 0000:00:05.0. Nodes are numbered in slot order.
     """
 
-    poll_interval = 3  # asking takes the guest's one CPU from what is awaited
+    poll_interval = 3  # polling competes with the awaited work for the guest's one CPU
 
     def __init__(self, directory, gpus=GPUS):
         super().__init__(directory)
@@ -56,7 +57,7 @@ class Guest(Machine):
         self._disk.unlink()
 
     def execute(self, script, user, timeout, input):
-        """Returns the exit status, which is None after a timeout, and both outputs."""
+        """Returns the exit status (None after a timeout), stdout and stderr."""
         if not self._qemu:
             raise self.error("the guest is not running")
         code = script.encode()
@@ -116,7 +117,7 @@ class Guest(Machine):
         # The guest's own devices take the highest slots, which leaves 01 to 1c for GPUs.
         return [
             "setpriv", "--pdeathsig", "KILL",  # no QEMU outlives a killed test run
-            # Its tests take turns and end last, so it goes before those that share its core.
+            # The VM tests run one after another and finish last, so QEMU gets a higher priority.
             "nice", "-n", "-5",
             "qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot",
             "-accel", "tcg", "-machine", "q35", "-cpu", "qemu64", "-smp", "1", "-m", "2048",

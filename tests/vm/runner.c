@@ -21,7 +21,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* What a running script is watched for. */
+/* The events that are polled for while a script runs. */
 enum {
 	EXPIRED,
 	OUT,
@@ -90,7 +90,10 @@ static void relay(struct pollfd *stream, const char *name)
 	fwrite(data, 1, (size_t)size, stdout);
 }
 
-/* Ends with the shell, not with its pipes, which a daemon it started may hold for ever. */
+/*
+ * Returns when the shell exits, not when its pipes close: a daemon that it started may keep them
+ * open for ever.
+ */
 static void supervise(pid_t shell, int out, int error, long milliseconds)
 {
 	const struct itimerspec limit = {

@@ -1,4 +1,4 @@
-"""Each way in which a rootless service fails to start: it does fail, check knew, the fix works."""
+"""For each way a rootless service fails to start: it fails, check predicts it, the fix works."""
 
 import json
 
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.xdist_group("guest")
 
 @pytest.fixture(scope="module", autouse=True)
 def deployed(guest):
-    """The generated unit, and its twin with no gate to keep it from trying."""
+    """Deploy the generated unit, and a copy without the ExecStartPre= check."""
     deploy(guest, "gated", 8080)
     unit = guest.run(f"grep -v '^ExecStartPre\\|^Restart\\|^WantedBy' {UNITS}/gated.container")
     write_unit(guest, "ungated", unit.stdout.replace("8080", "8081"))
@@ -50,7 +50,7 @@ def assert_mended_by_its_fix(guest, rule):
         guest.run(command)
 
     assert failures(guest) == {}
-    assert answer(guest, 8080)["pci"] == GPU  # nobody had to start it
+    assert answer(guest, 8080)["pci"] == GPU  # it started without manual action
 
 
 def test_user_not_in_the_group(guest):

@@ -55,7 +55,7 @@ def deployed(guest):
 
 
 def by_cdi_name(guest, runtime):
-    """The nodes of a container that is given the CDI name, and the GPU that they are of."""
+    """Return the device nodes that a container gets by the CDI name, and their GPU's address."""
     guest.wait_for(f"test -e {SPEC}")
     return guest.run(f"""
         {runtime} run --rm --network host --device tts-preflight/gpu=tts \\
@@ -110,7 +110,7 @@ def test_stops_with_its_gpu_and_returns_with_it(guest):
 
 
 def test_does_not_start_without_its_gpu(guest):
-    # Only the wait for the device is cut short.
+    # Shorten systemd's device timeout, and change nothing else.
     guest.run("mkdir -p .config/systemd; tee .config/systemd/user.conf | sudo tee -a "
               "/etc/systemd/system.conf", "tts", input=b"[Manager]\nDefaultDeviceTimeoutSec=20\n")
     guest.reboot(gpus=("03", "04"))

@@ -1,4 +1,4 @@
-"""install.sh and a GPU's node, on a host that has other users and a neighbor."""
+"""Tests how install.sh grants access to a GPU, on a host with other users and another service."""
 
 import pytest
 
@@ -54,7 +54,7 @@ def test_group_names_what_a_restart_would_stop_and_offers_the_acl(guest):
 def test_acl_serves_runc_with_no_restart(guest):
     guest.run("cat >/etc/containers/containers.conf", input=b'[engine]\nruntime = "runc"\n')
     generate(guest, "listed", 8080, "--access", "acl")
-    guest.run("/home/tts/listed/install.sh")  # as root, for once
+    guest.run("/home/tts/listed/install.sh")  # this time as root
 
     assert start(guest, "listed", 8080)["pci"] == GPU
     assert_other_keeps_access(guest)

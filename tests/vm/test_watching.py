@@ -44,7 +44,7 @@ def test_the_containers_process_and_device_are_found(guest, engine_pid, user, op
     assert (process["pid"], process["name"], process["unit"]) == (
         engine_pid, "engine", "speaker.service")
     assert process["container"] and residency["device"] == GPU
-    # It holds the node open, which is no proof, and virtio-gpu counts nothing.
+    # An open device node does not prove use of the GPU, and virtio-gpu has no usage counters.
     assert status == 3 and "no per-process usage counters" in residency["message"]
 
 

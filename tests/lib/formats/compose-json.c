@@ -37,7 +37,7 @@ static void add_lists(json_t *shown, const struct container *c)
 				       either(m->permissions, "rwm")));
 }
 
-/* Returns whether Compose would take it. */
+/* Adds the named service to `services`. Returns false if Compose would reject it. */
 static bool add_service(json_t *services, json_t *project, const char *name)
 {
 	const struct host host = { .runtime = runtime_named("docker") };

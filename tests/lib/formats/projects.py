@@ -1,4 +1,4 @@
-"""Seeded Compose projects, written in the many ways that people write them."""
+"""Generates random Compose projects from a seed, in the many styles that people write."""
 
 import json
 
@@ -30,7 +30,7 @@ class Tagged:
 
 
 class Bare(str):
-    """Written as it is: an alias, or a scalar that is no string."""
+    """Text that is written without quotes: a YAML alias, or a scalar that is not a string."""
 
 
 class Project:
@@ -45,7 +45,7 @@ class Project:
         return self.rng.choice(["plain", "a b", "k=v", "#x", "é", "010", *VARIABLES])
 
     def unique(self):
-        """Compose refuses a repeated item in most lists."""
+        """Remove duplicates, which Compose rejects in most lists."""
         self.serial += 1
         return self.serial
 

@@ -1,4 +1,4 @@
-"""Our reading of a project comes to the containers that the real `docker compose config` prints."""
+"""Checks that our Compose parser yields the same containers as `docker compose config`."""
 
 import json
 import random
@@ -45,7 +45,7 @@ def as_ours(service):
 
 
 def tidy(services):
-    """Without what is empty. A variable with no value does not reach the container."""
+    """Drop empty values, and valueless environment variables, which the container never gets."""
     for service in (services or {}).values():
         service["ports"] = sorted(service.get("ports", []))
         service["environment"] = {name: value for name, value in

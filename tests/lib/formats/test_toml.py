@@ -23,7 +23,10 @@ def mutate(text, rng):
 
 
 def as_ours(value):
-    """Floats, dates and times are null. An integer that 64 bits cannot hold is an error."""
+    """Convert to what our parser returns: floats, dates and times become null.
+
+    An integer that does not fit in 64 bits is an error.
+    """
     if isinstance(value, dict):
         return {key: as_ours(member) for key, member in value.items()}
     if isinstance(value, list):
@@ -56,6 +59,6 @@ def test_mutated_files_read_as_tomllib_reads_them(tmp_path):
 
     assert len(ours) == len(texts) and 1000 < ours.count(None) < len(texts) - 1000
     for text, document in zip(texts, ours):
-        # As JSON, so that true is not 1.
+        # Compare as JSON, because in Python True equals 1.
         assert (json.dumps(document, sort_keys=True)
                 == json.dumps(read_by_tomllib(text), sort_keys=True)), text

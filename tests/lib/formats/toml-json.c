@@ -1,4 +1,4 @@
-/* Prints what the TOML reader makes of each file, as one line of JSON, for test_toml.py. */
+/* Prints each parsed TOML file as one line of JSON, for test_toml.py. */
 #include "lib/file.h"
 #include "lib/formats/toml.h"
 
