@@ -42,7 +42,8 @@ $(BUILD)/tts-preflight: $(OBJECTS)
 	$(Q)scripts/check-rules.sh $(filter rules/checks/%,$(SOURCES))
 	$(call step,LD,$@)$(CC) $(ALL_CFLAGS) $(SANITIZE) $(ALL_LDFLAGS) -o $@ $^ $(LDLIBS)
 
-# Never sanitized: it must need libc alone, so that it runs inside an engine's image.
+# The Vulkan helper is never built with sanitizers: it must depend only on libc, so that it can run
+# inside an engine's image.
 $(BUILD)/tts-preflight-vulkan: $(HELPER_SOURCES) $(SHADERS) lib/usage.h \
 		$(wildcard probes/helper/*.h probes/helper/*/*.h)
 	@mkdir -p $(@D)

@@ -44,7 +44,7 @@ PROJECT = """services:
 
 
 def vulkan_environment(manifests):
-    """One driver and no layer, so that the floor loads nothing that the census does not."""
+    """Select one Vulkan driver and no layers, so bench/floor loads no more than the census."""
     return {"VK_DRIVER_FILES": manifests, "VK_ICD_FILENAMES": manifests, "NODEVICE_SELECT": "1",
             "VK_LOADER_LAYERS_DISABLE": "~implicit~"}
 
@@ -58,7 +58,7 @@ def find_manifest(pattern):
 
 
 def census(bench, *args, env):
-    """A census that failed early would look fast, so each group first sees what it holds."""
+    """Return the census. Groups check it before timing, since an early failure would look fast."""
     return json.loads(subprocess.check_output([bench.program, "census", "--json", *args],
                                               env={**os.environ, **env}))
 
@@ -126,7 +126,7 @@ def nvidia(bench):
         bench.command("floor", [bench.floor], env),
         bench.command("vulkaninfo --summary", env=env),
         bench.command("nvidia-smi -q -x"),
-        # These say where the time goes.
+        # These three have no target. They show how much time each probe takes.
         bench.own("census --json --skip nvml", env),
         bench.own("census --json --skip vulkan", env),
         bench.own("census --json --skip nvml --skip vulkan", env))
@@ -135,7 +135,7 @@ def nvidia(bench):
 
 
 def newcomer(bench):
-    """On a host without services, where the overview has to plan every engine too."""
+    """Time the overview and suggest. With no services, the overview also plans every engine."""
     overview, status, suggest, inventory = bench.interleave(
         bench.command("no argument", [bench.program], statuses=(0, 1)),
         bench.command("status", [bench.program, "status"], statuses=(0, 1)),
@@ -146,14 +146,17 @@ def newcomer(bench):
 
 
 def write_model(path, size, tensors=600, tokens=150_000):
-    """A sparse GGUF file, with a vocabulary and as many tensors as a real model has."""
+    """Write a sparse GGUF file with a realistic vocabulary and number of tensors.
+
+    Returns the total size of the tensors in bytes.
+    """
     def number(n, width=8):
         return n.to_bytes(width, "little")
 
     def string(s):
         return number(len(s)) + s.encode()
 
-    rows = size // tensors // 8192  # of 4096 F16 values
+    rows = size // tensors // 8192  # each row has 4096 F16 values
     header = b"".join([
         b"GGUF", number(3, 4), number(tensors), number(2),
         string("general.architecture"), number(8, 4), string("llama"),

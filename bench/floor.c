@@ -1,4 +1,4 @@
-/* The least that any program must do to learn the Vulkan heaps. */
+/* Benchmark baseline: the minimum that a program must do to read the Vulkan memory heaps. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

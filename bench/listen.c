@@ -1,7 +1,8 @@
 /*
  * Usage: listen TEXT FILE [TEXT FILE]...
  *
- * Judges WAV files as verify.speech judges the clips of one run, and prints them as JSON.
+ * Checks the WAV files in the same way as verify.speech checks the clips of one run, and prints the
+ * results as JSON.
  */
 #include "lib/audio/audio.h"
 #include "rules/checks/verify/clip.h"

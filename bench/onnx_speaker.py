@@ -2,8 +2,8 @@
 
     onnx_speaker.py MODEL.onnx THREADS [TOKENIZER.json]
 
-Run it with the Python of the voices rig. A tokenizer means that the model is Kokoro. That is given
-a neutral style vector, since a voice changes the sound and not the work for a second of audio.
+Run it with the Python of the voices rig. If a tokenizer is given, the model is taken to be Kokoro.
+Kokoro gets a neutral style vector, since the voice does not affect the work per second of audio.
 """
 
 import json

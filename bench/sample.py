@@ -1,4 +1,4 @@
-"""Runs commands in turn, so that whatever else loads the machine falls on all of them alike."""
+"""Times commands in interleaved rounds, so that background load affects them all equally."""
 
 import os
 import random
@@ -12,12 +12,12 @@ MiB = 1 << 20
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 
 Sample = namedtuple("Sample", "wall cpu peak")
-# run() returns the CompletedProcess of bench/measure; statuses are the command's acceptable ones.
+# run() returns the CompletedProcess of bench/measure. statuses lists the acceptable exit statuses.
 Command = namedtuple("Command", "label run statuses")
 
 
 class Unavailable(Exception):
-    """This host cannot run a group."""
+    """This host cannot run a group of benchmarks."""
 
 
 def need(*programs):
@@ -41,7 +41,7 @@ class Bench:
         self.floor, self.measure = build / "bench/floor", build / "bench/measure"
 
     def command(self, label, argv=None, env=None, statuses=(0,)):
-        """argv is by default the words of the label."""
+        """Return a Command that runs argv under bench/measure. argv defaults to label.split()."""
         def run():
             return subprocess.run([self.measure, *(argv or label.split())], text=True,
                                   env={**os.environ, **(env or {})}, capture_output=True)

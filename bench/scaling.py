@@ -1,4 +1,7 @@
-"""Ten times the input may cost ten times the time and memory. The hosts are the tests' own."""
+"""Checks that time and memory grow at most linearly with the size of the input.
+
+Most groups run on the constructed hosts of tests/hosts.
+"""
 
 import json
 import os
@@ -37,7 +40,11 @@ def import_hosts(bench):
 
 
 def compare(bench, noun, small, construct, arguments, count, times=10, limit=10):
-    """construct(host, n) fills a host, and count(document) says how many the program saw."""
+    """Compare the time and memory of a command on a small host and on one `times` as large.
+
+    construct(host, n) adds n items to a host. count(document) returns how many of them appear in
+    the program's JSON output.
+    """
     hosts, argv = import_hosts(bench), arguments.split()
 
     def command(directory, n):
@@ -70,7 +77,7 @@ def devices(bench):
 
 def processes(bench):
     def construct(host, n):
-        """Each has five files open, and one in ten the GPU as well."""
+        """Add n processes with five open files each. One in ten also has the GPU open."""
         gpu = host.amdgpu()
         for i in range(n):
             process = host.process("worker", cgroup=f"/system.slice/worker-{i // 50}.service")
@@ -118,7 +125,7 @@ def services(bench):
 
 
 def status(bench):
-    """Each service is a Quadlet that runs on the GPU. systemctl and Podman are scripts."""
+    """Time status with Quadlets that run on the GPU. systemctl and Podman are mock scripts."""
     def construct(host, n):
         gpu, states = host.amdgpu(), []
         host.podman()

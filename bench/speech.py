@@ -1,4 +1,4 @@
-"""How long verify.speech takes over a clip, against the clip's own length."""
+"""Measures how long verify.speech takes to analyze a clip, relative to the clip's duration."""
 
 import array
 import json
@@ -19,7 +19,7 @@ ESPEAK_RATE = 22050
 
 
 def write_speech(path, text, rate):
-    """Returns the clip's length in seconds."""
+    """Write the text as a WAV file spoken by espeak-ng. Returns its length in seconds."""
     said = subprocess.run(["espeak-ng", "--stdout", text], capture_output=True, check=True).stdout
     samples, step = array.array("h", said[44:]), ESPEAK_RATE / rate
     with wave.open(path, "wb") as file:
@@ -38,7 +38,7 @@ def listen(bench):
         for text, rate in (SENTENCE, ESPEAK_RATE), (SENTENCE, 48000), (STORY, 48000):
             argv = [program, text, f"{directory}/{len(lengths)}.wav"]
             seconds = write_speech(argv[-1], text, rate)
-            # A clip that was given up on early would look fast.
+            # Check that the clip passes, because an analysis that stops early would look fast.
             (clip,) = json.loads(subprocess.check_output(argv))
             if clip["fault"] or clip["doubt"]:
                 raise Unavailable(f"the speech does not pass: {clip}")

@@ -1,4 +1,4 @@
-"""--measure against the fastest readers at hand, and the forecast against real engines."""
+"""Compares --measure with other bandwidth benchmarks, and the speed forecast with real engines."""
 
 import json
 import os
@@ -16,15 +16,17 @@ from sample import TESTS, Bench, Unavailable, need
 GiB = 1 << 30
 ROUNDS = 5
 ORPHEUS_TOKENS_PER_SECOND = 82
-# Quant, width, blocks, feed-forward width, vocabulary, and whether the embedding is the output.
-# No figure of the forecast may be fitted to the models that judge it.
+# Each row: quantization, width, blocks, feed-forward width, vocabulary size, and whether the
+# embedding doubles as the output layer. These models validate the forecast, so its constants must
+# never be fitted to them.
 GPU_MODELS = [("Q4_K", 3072, 28, 8192, 156928, True), ("Q8_0", 3072, 28, 8192, 156928, True),
               ("Q8_0", 768, 24, 4864, 151936, True), ("Q4_0", 1024, 32, 4096, 64000, False),
               ("F16", 2048, 16, 8192, 128256, True), ("Q6_K", 2560, 10, 7168, 32000, False)]
 CPU_MODELS = [("Q8_0", 2048, 16, 8192, 128256, True), ("Q4_K", 1024, 28, 3072, 151936, True),
               ("F16", 768, 20, 3072, 48000, False), ("Q4_0", 2048, 22, 5632, 32000, False),
               ("Q6_K", 1280, 30, 3584, 64000, True), ("Q8_0", 1536, 12, 8960, 32000, False)]
-# The constants for Piper were fitted to ljspeech and cori. No figure may be fitted to john.
+# The forecast's constants for Piper were fitted to ljspeech and cori. john is held out for
+# validation, so never fit a constant to it.
 PIPER_VOICES = ["en_US-ljspeech-medium", "en_GB-cori-high", "en_US-john-medium"]
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 
@@ -130,7 +132,7 @@ def real_seconds(measured: dict, device: str, model: Path) -> float:
 
 
 def hold_forecast(bench: Bench, device: str, shapes: list[tuple], rounds: int) -> None:
-    """The models take turns, so that a busy minute falls on all of them alike."""
+    """Compare the forecast with llama-bench. Models alternate, so load affects them equally."""
     need("llama-bench")
     sys.path.append(str(TESTS))
     import models
@@ -156,7 +158,7 @@ def hold_forecast(bench: Bench, device: str, shapes: list[tuple], rounds: int) -
 
 
 def cpu_forecast(bench: Bench) -> None:
-    """A virtual machine shares its memory with neighbors, so this takes many rounds."""
+    """Use many rounds, because a virtual machine shares memory bandwidth with other guests."""
     hold_forecast(bench, "cpu", CPU_MODELS, 15)
 
 
@@ -173,11 +175,11 @@ def find_rig(name: str) -> Path:
 
 
 def onnx_forecast(bench: Bench) -> None:
-    """Real Piper voices and the real Kokoro model, which is downloaded on the first run."""
+    """Compare the forecast with real Piper voices and Kokoro (downloaded on the first run)."""
     rig = find_rig("voices")
     kokoro = Path(output(rig / "bin/hf", "download", KOKORO, "onnx/model.onnx",
                          "tokenizer.json").splitlines()[-1])
-    # For each model: the options that plan it, its file, and its tokenizer if it has one.
+    # For each model: its tts-preflight options, its file, and its tokenizer if it has one.
     models: dict[str, tuple[list[Any], Path, list[Path]]] = {
         name: (["--engine", "piper", "--model", rig / f"voices/{name}.onnx"],
                rig / f"voices/{name}.onnx", []) for name in PIPER_VOICES}

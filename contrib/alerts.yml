@@ -2,8 +2,8 @@
 groups:
   - name: tts-preflight
     rules:
-      # A card whose driver did not load is still on the bus, and just as lost. A host that
-      # reports nothing at all is the business of CensusStale, or of an alert on `up`.
+      # A card whose driver did not load counts as gone, although it is still on the bus. A host
+      # that reports no metrics at all is covered by CensusStale, or by an alert on `up`.
       - alert: AcceleratorGone
         expr: |
           (
@@ -17,7 +17,8 @@ groups:
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} is gone, or has lost its driver"
 
-      # Only where an engine is deployed: a full GPU that serves something else is no fault.
+      # Fires only where an engine is deployed: a full GPU that serves something else is not a
+      # problem.
       - alert: AcceleratorHeadroomLow
         expr: |
           tts_preflight_device_headroom_bytes < 1024 ^ 3
@@ -46,8 +47,8 @@ groups:
         annotations:
           summary: "The last census of {{ $labels.instance }} is {{ $value | humanizeDuration }} old"
 
-  # The cause is no label of these alerts: its wording changes, and each change would start the wait
-  # anew.
+  # These alerts do not carry the cause as a label: its wording changes, and each change would
+  # restart the alert's `for` period.
   - name: tts-preflight-status
     rules:
       - alert: EngineDown

@@ -1,12 +1,13 @@
 # shellcheck shell=bash
 # Completion for tts-preflight. Commands, options and engines are read from the program itself.
 
-# _tts_preflight_names PROGRAM KEY: the "name" of each engine, or the "id" of each rule.
+# _tts_preflight_names PROGRAM KEY: prints the "name" of each engine, or the "id" of each rule.
 _tts_preflight_names() {
 	"$1" explain --json 2>/dev/null | sed -n "s/^ *\"$2\": \"\\(.*\\)\",\$/\\1/p"
 }
 
-# _tts_preflight_values PROGRAM OPTION ARGUMENT, where ARGUMENT is spelt as in --help.
+# _tts_preflight_values PROGRAM OPTION ARGUMENT: lists the values to offer for OPTION. ARGUMENT is
+# the option's placeholder as shown in --help.
 _tts_preflight_values() {
 	case "$2 $3" in
 	"--engine "*) _tts_preflight_names "$1" name ;;

@@ -6,7 +6,8 @@ KIT = $(BUILD)/bench-kit
 bench: all mocks $(BENCH_PROGRAMS) $(BUILD)/bench/listen
 	$(call step,BENCH,$(BENCH_ARGS))tests/as-root.sh $(PYTHON) bench/bench.py --build $(BUILD) $(BENCH_ARGS)
 
-# For a host with no compiler and none of the libraries. It keeps to its own libc.
+# A self-contained copy of the benchmark, for a host with no compiler and none of the libraries. The
+# host's own libc is still used.
 bench-kit: all $(BENCH_PROGRAMS)
 	$(call step,KIT,$(KIT))rm -rf $(KIT)
 	$(call step,COPY,$(KIT)/bench)install -Dt $(KIT)/bench bench/*.py tests/models.py $(BENCH_PROGRAMS)
@@ -21,7 +22,7 @@ $(BENCH_PROGRAMS): $(BUILD)/%: %.c
 	@mkdir -p $(@D)
 	$(call step,CCLD,$@)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $< $(BENCH_LIBS)
 
-# The test of the corpus judges its thousands of clips through this program too.
+# The speech corpus test also uses this program, to check its thousands of clips.
 test-programs: $(BUILD)/bench/listen
 $(BUILD)/bench/listen: $(BUILD)/bench/listen.o \
 		$(addprefix $(BUILD)/rules/checks/verify/,clip.o word-errors.o number-words.o) \

@@ -1,12 +1,12 @@
-# `make dist`: an archive that runs from wherever it is unpacked, on a host whose glibc is at least
-# as new as this one's. It is laid out as /usr/local is.
+# `make dist` builds an archive that runs from wherever it is unpacked, on any host whose glibc is
+# at least as new as the build host's. It has the same layout as /usr/local.
 
 DIST_DIR ?= $(BUILD)/dist
 
 dist_name = tts-preflight-$(VERSION)-linux-$(shell uname -m)
 dist_stage = $(abspath $(DIST_DIR))/stage
 
-# Unlike DT_RUNPATH, DT_RPATH also serves the libraries that the bundled ones need.
+# Use DT_RPATH because, unlike DT_RUNPATH, it also applies to dependencies of the bundled libraries.
 DIST_LDFLAGS = -s -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/tts-preflight'
 
 dist: all man completions

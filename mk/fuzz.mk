@@ -12,7 +12,7 @@ FUZZERS := $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/%)
 FUZZ_BUILD = BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
 	SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link'
 
-# $(call run-fuzzer,TARGET,CORPUS): libFuzzer adds what it learns to the first folder only.
+# $(call run-fuzzer,TARGET,CORPUS): libFuzzer writes new inputs only to the first directory, CORPUS.
 run-fuzzer = mkdir -p $(2) && $(BUILD)/fuzz/tests/fuzz/$(1) $(2) tests/fuzz/seeds/$(1) \
 	-max_len=4096 -timeout=60 -malloc_limit_mb=64 -artifact_prefix=$(BUILD)/fuzz/$(1)-
 
@@ -35,7 +35,7 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzers
 fuzzers:
 	@$(MAKE) --no-print-directory $(JOBS) $(FUZZ_BUILD) $(FUZZ_TARGETS:%=$(BUILD)/fuzz/tests/fuzz/%)
 
-# From an archive, a target takes only the code that it calls.
+# Linking against an archive gives each fuzz target only the code that it calls.
 $(BUILD)/fuzzed.a: $(filter-out $(BUILD)/src/% $(BUILD)/probes/%,$(OBJECTS))
 	@rm -f $@
 	$(call step,AR,$@)$(AR) qcs $@ $^

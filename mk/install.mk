@@ -4,7 +4,7 @@ SCDOC ?= scdoc
 INSTALL ?= install
 ZSH_FUNCTIONS ?= site-functions
 
-# The program finds its helper by this layout, so only the prefix can be moved.
+# The program finds its helper by a relative path, so only PREFIX can be changed.
 bin_dir = $(DESTDIR)$(PREFIX)/bin
 libexec_dir = $(DESTDIR)$(PREFIX)/libexec/tts-preflight
 data_dir = $(DESTDIR)$(PREFIX)/share/tts-preflight
@@ -25,7 +25,8 @@ UDEV_RULES = 90-tts-preflight-cdi.rules
 
 man_page_path = "$(man_dir)/man$(subst .,,$(suffix $1))/$(notdir $1)"
 
-# Ends a command that $(foreach) repeats, so that each stands and fails alone.
+# Separates the commands that $(foreach) generates, so that each is its own recipe line and a
+# failure stops make.
 define newline
 
 

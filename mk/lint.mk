@@ -1,9 +1,9 @@
-# `make lint` and `make typecheck` look at the source and build nothing. Both can use -j.
+# `make lint` and `make typecheck` check the source and build nothing. Both can use -j.
 
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
-# How many states the analyzer explores in one function. It takes unvisited code first, so its own
-# default of 225000 mostly buys more ways through the same lines, in seven times the time.
+# How many states the static analyzer explores per function. It visits unexplored code first, so its
+# default of 225000 mostly adds more paths through the same lines, and takes seven times as long.
 ANALYZER_NODES ?= 20000
 
 LINTED := $(shell find . -path ./$(BUILD) -prune -o -type f \

@@ -3,14 +3,14 @@
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZED_BUILD = BUILD=$(BUILD)/sanitized SANITIZE='$(SANITIZERS)' CFLAGS='-O1 -g'
 RIGS := $(basename $(notdir $(wildcard tests/rigs/recipes/*.sh)))
-# Many tests wait for a deadline or a daemon, so it takes one worker more to keep the cores busy.
-# Tests that share a machine are marked with one xdist_group, which stays with one worker.
+# Many tests wait for a timeout or a daemon, so one extra worker is needed to keep the cores busy.
+# Tests that share a machine have the same xdist_group, so that one worker runs them all.
 PYTEST = TTS_BUILD=$(abspath $(BUILD)) tests/as-root.sh $(PYTHON) -m pytest \
 	-n $$(($$(nproc) + 1)) --dist loadgroup
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/lib/*.c))
-# These print what a reader makes of a file, for a test that compares it with another reader.
+# These programs print a parsed file as JSON, for tests that compare our parser with another one.
 DUMPERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/lib/formats/*.c))
 UNIT_OBJECTS = $(filter-out $(BUILD)/src/% $(BUILD)/probes/%,$(OBJECTS))
 MOCKS := $(patsubst tests/%.c,$(BUILD)/%.so,$(filter-out %/enter.c,$(wildcard tests/mocks/*.c)))
@@ -21,7 +21,8 @@ test: test-unit
 test-vm: test-programs
 	$(call step,TEST,tests/vm)$(PYTEST) tests/vm $(PYTEST_ARGS)
 
-# The pytest runs of test and test-vm as one, in which no core waits for the last guest.
+# Runs the pytest parts of test and test-vm together, so that no core idles while the last VM test
+# finishes.
 test-pytest: test-programs
 	$(call step,TEST,tests)$(PYTEST) tests $(PYTEST_ARGS)
 
@@ -55,7 +56,7 @@ $(UNIT_TESTS) $(DUMPERS): %: %.o $(UNIT_OBJECTS)
 
 mocks: $(MOCKS) $(BUILD)/mocks/enter
 
-# A mock's functions are declared by whoever loads it.
+# The functions of a mock have no prototypes here: the code that loads the mock declares them.
 $(BUILD)/mocks/%.so: tests/mocks/%.c tests/mocks/mock.h
 	@mkdir -p $(@D)
 	$(call step,CCLD,$@)$(CC) $(ALL_CPPFLAGS) -std=gnu11 $(WARNINGS) -Wno-missing-prototypes \

@@ -9,11 +9,12 @@ prefix=$1
 libraries=$prefix/lib/tts-preflight
 licenses=$prefix/share/doc/tts-preflight/libraries
 
-# The program opens these when it has audio to judge, so ldd does not list them.
+# The program loads these with dlopen() when it analyzes audio, so ldd does not list them.
 OPENED_LATER='libsndfile.so.1 libkissfft-float.so.131'
 
-# These stay the host's, as do libcurl and the GPU drivers, which are opened at run time. libudev
-# reads the database of the host's udev, and the host's libcurl and drivers share zlib.
+# These libraries are not bundled, and neither are libcurl and the GPU drivers, which are loaded at
+# run time. libudev must match the host's udev database, and the host's libcurl and drivers also use
+# zlib.
 HOST_LIBRARIES='/(ld-linux[^/]*|lib(c|m|udev|z)\.so\.[0-9]+)$'
 
 # needed FILE: prints the paths of the libraries that FILE needs, except the host's.
@@ -30,7 +31,7 @@ done
 mkdir -p "$libraries" "$licenses"
 for path in $paths; do
 	install -m644 "$path" "$libraries"
-	# dpkg knows a file either under /lib or under /usr/lib.
+	# dpkg may have recorded the file under either /lib or /usr/lib.
 	package=$(dpkg-query -S "*/${path##*/}" | sed -n '1s/:.*//p')
 	{
 		# shellcheck disable=SC2016 # dpkg-query expands the fields

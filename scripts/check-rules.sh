@@ -1,6 +1,6 @@
 #!/bin/sh
-# Fails if a table of rules in one of the given C files has a row whose id is not followed by its
-# question. C itself would let that member default to NULL.
+# Fails if a rule table in one of the given C files has a row in which the id is not followed by the
+# question that the rule belongs to. The compiler would silently default that member to NULL.
 set -eu
 
 awk '

@@ -36,7 +36,7 @@ values() {
 	esac
 }
 
-# Both shells read this form of quoting alike, for text without a backslash.
+# zsh and fish interpret this quoting identically, as long as the text has no backslash.
 quote() {
 	printf "'%s'" "$(printf %s "$1" | sed "s/'/'\\\\''/g")"
 }

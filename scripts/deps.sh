@@ -6,8 +6,8 @@
 # if it fails, or with V=1 in the environment.
 set -eu
 
-# One row for each need: the group, then its packages on Debian, Fedora and Arch. A comma joins
-# packages, "a|b" is met by either, and "-" stands for none.
+# One row per dependency: its group, then its packages on Debian, Fedora and Arch. A comma separates
+# packages, "a|b" means either one, and "-" means none.
 table() {
 	cat <<'END'
 build  gcc,libc6-dev,make,pkg-config|pkgconf  gcc,make,pkgconf-pkg-config  gcc,make,pkgconf
@@ -91,7 +91,7 @@ install_on_debian() {
 		echo "deps: that needs root, and sudo is not installed" >&2
 		exit 1
 	fi
-	# One stale source of someone else's is no reason to stop.
+	# Carry on if the update fails: the cause may be an unrelated, outdated APT source.
 	quietly ${sudo:+"$sudo"} apt-get -q update || true
 	# shellcheck disable=SC2086 # a list of words
 	quietly ${sudo:+"$sudo"} env DEBIAN_FRONTEND=noninteractive apt-get -qy \

@@ -45,14 +45,14 @@ Row = dict[str, Any]
 
 MACHINES = ("x86_64", "aarch64")
 DEFAULT_INDEX = "https://pypi.org/simple"
-# A mirror serves the same files, so rows name the origin and never the address that was read.
+# Rows name the original index rather than the URL that was read, which may be a mirror.
 PYPI, TORCH_INDEX = "the wheels on PyPI", "the wheels on PyTorch's index"
 BLOCK_BYTES = 4 << 20
 ATTEMPTS = 3
 
 
 class Failure(Exception):
-    """A reason to stop without writing the table."""
+    """An error that stops the script without writing the table."""
 
 
 class Wheel(NamedTuple):
@@ -109,7 +109,7 @@ def release(version: str) -> tuple[int, ...]:
 
 
 def list_wheels(index: str, package: str, source: str) -> list[Wheel]:
-    """One wheel for each final release, local version and processor, oldest first."""
+    """Lists one wheel per final release, local version and CPU architecture, oldest first."""
     page = f"{index.rstrip('/')}/{package}/"
     wheels = {}
     for tag in re.findall(r"<a\s[^>]*>", fetch(page, {"Accept": "text/html"})[0].decode()):
@@ -125,7 +125,11 @@ def list_wheels(index: str, package: str, source: str) -> list[Wheel]:
 
 
 def cuda_facts(seen: Row, digits: int) -> Row:
-    """A flavor has CUDA's major and minor for PyTorch, and only its major for the others."""
+    """Returns a wheel's CUDA details.
+
+    The flavor includes CUDA's major and minor version for PyTorch, and only the major version for
+    other packages.
+    """
     if not seen["cuda"] or not seen["targets"]:
         raise Failure("its CUDA release or its architectures were not found")
     parts = seen["cuda"].split(".")
@@ -154,7 +158,7 @@ def measure_torch(folder: Path) -> Row:
 def measure_onnx(folder: Path) -> Row:
     capi = f"{folder}/onnxruntime/capi"
     seen = frameworks.read_onnx(capi)
-    # Older releases state their CUDA release only by the cuBLAS that they are linked to.
+    # In older releases, only the linked cuBLAS library reveals the CUDA version.
     cublas = [name.rpartition(".")[2] for name in seen["needs"] if name.startswith("libcublas.")]
     seen["cuda"] = seen["cuda"] or next(iter(cublas), None)
     return {**cuda_facts(seen, 1), **cudnn_facts(seen)}
@@ -168,7 +172,10 @@ def measure_ctranslate2(folder: Path) -> Row:
 
 
 def measure_pin(folder: Path) -> Row:
-    """A pin on a patch release stands for its minor release, within which the ABI is kept."""
+    """Returns the range of PyTorch releases that a wheel requires.
+
+    A pin on a patch release is widened to its minor release, within which the ABI is stable.
+    """
     metadata = "".join(path.read_text(errors="replace") for path in folder.glob("*/METADATA"))
     pin = re.search(r"^Requires-Dist: torch ?\(?([=>])= ?(\d+)\.(\d+)[^;\n]*$", metadata, re.M)
     if not pin:
@@ -237,7 +244,8 @@ def measured_tables(measured: list[tuple[Wheel, Row]]) -> dict[str, list[Row]]:
     return {
         "wheels": [row for row in ranges(measured, ("flavor", "cuda", "targets"))
                    if "targets" in row],
-        # A default holds until the next row's release, and the newest for all that follow.
+        # These rows have no upper bound: each applies until the next row's release, and the newest
+        # applies to all later releases.
         "default_flavors": [{key: value for key, value in row.items() if key != "to"}
                             for row in ranges(default, ("flavor", "cudnn", "cudnn_on_use"))
                             if "flavor" in row],
@@ -246,7 +254,10 @@ def measured_tables(measured: list[tuple[Wheel, Row]]) -> dict[str, list[Row]]:
 
 
 def is_superseded(row: Row, wheels: list[Wheel], fresh: list[Row]) -> bool:
-    """PyPI is read whole for a package. PyTorch's index is read one flavor at a time."""
+    """Whether this run replaces an existing row.
+
+    A run reads all of a package's wheels on PyPI, but PyTorch's index one flavor at a time.
+    """
     if row["source"] == PYPI:
         return any(wheel.package == row["package"] for wheel in wheels)
     return any(new["source"] == TORCH_INDEX and
@@ -270,7 +281,7 @@ def merge(old: list[Row], fresh: list[Row], wheels: list[Wheel]) -> list[Row]:
 
 
 def check_for_contradictions(rows: list[Row]) -> None:
-    """The program takes any row that covers a release, so rows that overlap must agree."""
+    """Checks that overlapping rows agree, since the program may use any of them."""
     def last(row: Row) -> tuple[int, ...]:
         return (*release(row["to"]), sys.maxsize)
 
@@ -287,7 +298,7 @@ def format_row(row: Row) -> str:
 
 
 def replace_table(text: str, name: str, rows: list[Row]) -> str:
-    """Keeps the layout of the rest of the file."""
+    """Replaces one table, and keeps the formatting of the rest of the file."""
     body = ",\n".join(f"    {format_row(row)}" for row in rows)
     text, count = re.subn(rf'^  "{name}": \[(?:\]|\n.*?^  \])',
                           lambda _: f'  "{name}": [\n{body}\n  ]', text, flags=re.M | re.S)

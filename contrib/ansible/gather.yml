@@ -12,7 +12,7 @@
       changed_when: false
       check_mode: false
 
-    # Every census has a new time, which is no change to a host.
+    # Every census has a new timestamp, so saving one is not reported as a change.
     - name: Save it here
       ansible.builtin.copy:
         content: "{{ census.stdout }}\n"
