@@ -26,11 +26,12 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import scaling
 import speech
 import speed
-from sample import MiB, Bench, Unavailable, need
+from sample import MiB, Argv, Bench, Unavailable, need
 
 PROJECT = """services:
   piper:
@@ -43,13 +44,13 @@ PROJECT = """services:
 """
 
 
-def vulkan_environment(manifests):
+def vulkan_environment(manifests: str) -> dict[str, str]:
     """Select one Vulkan driver and no layers, so bench/floor loads no more than the census."""
     return {"VK_DRIVER_FILES": manifests, "VK_ICD_FILENAMES": manifests, "NODEVICE_SELECT": "1",
             "VK_LOADER_LAYERS_DISABLE": "~implicit~"}
 
 
-def find_manifest(pattern):
+def find_manifest(pattern: str) -> str:
     for directory in ("/etc", "/usr/share", "/usr/local/share", "/usr/local/nvidia/share"):
         for path in sorted(glob.glob(f"{directory}/vulkan/icd.d/{pattern}")):
             if "i686" not in path:
@@ -57,13 +58,13 @@ def find_manifest(pattern):
     raise Unavailable(f"there is no Vulkan driver {pattern}")
 
 
-def census(bench, *args, env):
+def census(bench: Bench, *args: str, env: dict[str, str]) -> dict[str, Any]:
     """Return the census. Groups check it before timing, since an early failure would look fast."""
     return json.loads(subprocess.check_output([bench.program, "census", "--json", *args],
                                               env={**os.environ, **env}))
 
 
-def lavapipe(bench):
+def lavapipe(bench: Bench) -> None:
     need("vulkaninfo")
     env = vulkan_environment(find_manifest("lvp_icd*"))
     if not census(bench, "--skip", "podman", env=env)["vulkan"]["software"]:
@@ -76,7 +77,7 @@ def lavapipe(bench):
     bench.target("census / vulkaninfo", ours.wall / vulkaninfo.wall, 0.8)
 
 
-def docker(bench):
+def docker(bench: Bench) -> None:
     need("docker")
     env = vulkan_environment(find_manifest("lvp_icd*"))
     if not census(bench, "--skip", "podman", env=env)["docker"].get("version"):
@@ -89,7 +90,7 @@ def docker(bench):
     bench.target("census / the slower of the two", ours.wall / max(floor.wall, info.wall), 1.1)
 
 
-def project(bench):
+def project(bench: Bench) -> None:
     need("docker")
     with tempfile.TemporaryDirectory() as directory:
         path = Path(directory, "compose.yaml")
@@ -104,7 +105,7 @@ def project(bench):
     bench.target("audit / the slowest program", ours.wall / max(run.wall for run in asked), 1.15)
 
 
-def sysfs(bench):
+def sysfs(bench: Bench) -> None:
     need("lspci")
     ours, lspci = bench.interleave(
         bench.own("census --json --skip podman --skip docker --skip vulkan"),
@@ -113,7 +114,7 @@ def sysfs(bench):
     bench.target("census, peak", ours.peak / MiB, 6, " MiB")
 
 
-def nvidia(bench):
+def nvidia(bench: Bench) -> None:
     need("nvidia-smi", "vulkaninfo")
     env = vulkan_environment(os.environ.get("VK_DRIVER_FILES") or find_manifest("nvidia_icd*"))
     seen = census(bench, env=env)
@@ -134,7 +135,7 @@ def nvidia(bench):
     bench.target("census / (vulkaninfo + nvidia-smi)", ours.wall / (vulkaninfo.wall + smi.wall), .5)
 
 
-def newcomer(bench):
+def newcomer(bench: Bench) -> None:
     """Time the overview and suggest. With no services, the overview also plans every engine."""
     overview, status, suggest, inventory = bench.interleave(
         bench.command("no argument", [bench.program], statuses=(0, 1)),
@@ -145,15 +146,15 @@ def newcomer(bench):
     bench.target("suggest / census", suggest.wall / inventory.wall, 1.1)
 
 
-def write_model(path, size, tensors=600, tokens=150_000):
+def write_model(path: str, size: int, tensors: int = 600, tokens: int = 150_000) -> int:
     """Write a sparse GGUF file with a realistic vocabulary and number of tensors.
 
     Returns the total size of the tensors in bytes.
     """
-    def number(n, width=8):
+    def number(n: int, width: int = 8) -> bytes:
         return n.to_bytes(width, "little")
 
-    def string(s):
+    def string(s: str) -> bytes:
         return number(len(s)) + s.encode()
 
     rows = size // tensors // 8192  # each row has 4096 F16 values
@@ -170,12 +171,12 @@ def write_model(path, size, tensors=600, tokens=150_000):
     return tensors * rows * 8192
 
 
-def model(bench):
+def model(bench: Bench) -> None:
     with tempfile.TemporaryDirectory() as directory:
         weights = write_model(f"{directory}/15GB.gguf", 15 * 10**9)
-        argv = [bench.program, "check", "--json", "--engine", "generic", "--backend", "cpu",
-                "--skip", "podman", "--skip", "docker", "--skip", "vulkan", "--skip", "nvml",
-                "--model", f"{directory}/15GB.gguf"]
+        argv: Argv = [bench.program, "check", "--json", "--engine", "generic", "--backend", "cpu",
+                      "--skip", "podman", "--skip", "docker", "--skip", "vulkan", "--skip", "nvml",
+                      "--model", f"{directory}/15GB.gguf"]
         result = subprocess.run(argv, capture_output=True, text=True)
         if not result.stdout or json.loads(result.stdout)["plan"]["need_bytes"] < weights:
             raise Unavailable(f"check did not size the model: {result.stderr}")
@@ -191,13 +192,13 @@ GROUPS = {group.__name__: group for group in (
     scaling.status, scaling.log, scaling.fleet)}
 
 
-def describe_machine():
+def describe_machine() -> str:
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return (f"{os.cpu_count()} x {cpu[1] if cpu else platform.machine()}, Linux "
             f"{platform.release()}, load average {os.getloadavg()[0]:.1f}")
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1],

@@ -7,10 +7,12 @@ import subprocess
 from collections import namedtuple
 from pathlib import Path
 from statistics import median
+from typing import Optional, Union
 
 MiB = 1 << 20
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 
+Argv = list[Union[str, Path]]
 Sample = namedtuple("Sample", "wall cpu peak")
 # run() returns the CompletedProcess of bench/measure. statuses lists the acceptable exit statuses.
 Command = namedtuple("Command", "label run statuses")
@@ -20,13 +22,13 @@ class Unavailable(Exception):
     """This host cannot run a group of benchmarks."""
 
 
-def need(*programs):
+def need(*programs: str) -> None:
     for program in programs:
         if not shutil.which(program):
             raise Unavailable(f"{program} is not installed")
 
 
-def take_sample(command):
+def take_sample(command: Command) -> Sample:
     result = command.run()
     status, *figures = result.stdout.split() or [-1]
     if int(status) not in command.statuses:
@@ -35,25 +37,26 @@ def take_sample(command):
 
 
 class Bench:
-    def __init__(self, build, runs):
+    def __init__(self, build: Path, runs: int) -> None:
         self.build, self.runs, self.missed = build, runs, False
         self.program = build / "tts-preflight"
         self.floor, self.measure = build / "bench/floor", build / "bench/measure"
 
-    def command(self, label, argv=None, env=None, statuses=(0,)):
+    def command(self, label: str, argv: Optional[Argv] = None, env: Optional[dict[str, str]] = None,
+                statuses: tuple[int, ...] = (0,)) -> Command:
         """Return a Command that runs argv under bench/measure. argv defaults to label.split()."""
-        def run():
+        def run() -> subprocess.CompletedProcess[str]:
             return subprocess.run([self.measure, *(argv or label.split())], text=True,
                                   env={**os.environ, **(env or {})}, capture_output=True)
         return Command(label, run, statuses)
 
-    def own(self, arguments, env=None):
+    def own(self, arguments: str, env: Optional[dict[str, str]] = None) -> Command:
         return self.command(arguments, [self.program, *arguments.split()], env)
 
-    def interleave(self, *commands, runs=None):
+    def interleave(self, *commands: Command, runs: Optional[int] = None) -> list[Sample]:
         """Print and return each command's medians. The first round only warms the caches."""
         runs, shuffler = runs or self.runs, random.Random(0)
-        samples = {command: [] for command in commands}
+        samples: dict[Command, list[Sample]] = {command: [] for command in commands}
         for _ in range(1 + runs):
             for command in shuffler.sample(commands, len(commands)):
                 samples[command].append(take_sample(command))
@@ -63,7 +66,8 @@ class Bench:
             print(f"  {command.label:44} {wall * 1e3:9.1f} {cpu * 1e3:9.1f} {peak / MiB:9.1f}")
         return medians
 
-    def target(self, label, value, limit, unit="x", at_least=False):
+    def target(self, label: str, value: float, limit: float, unit: str = "x",
+               at_least: bool = False) -> None:
         holds = value >= limit if at_least else value <= limit
         self.missed |= not holds
         print(f"  {'holds' if holds else 'MISSED':6} {label}: {value:.2f}{unit}, "

@@ -8,8 +8,10 @@ import os
 import sys
 import tempfile
 from pathlib import Path
+from types import ModuleType
+from typing import Any, Callable
 
-from sample import TESTS, MiB, Command, Unavailable
+from sample import TESTS, MiB, Bench, Command, Unavailable
 
 UNIT = """[Container]
 Image=localhost/tts-{n}
@@ -30,7 +32,7 @@ SERVICE = """  tts-{n}:
 """
 
 
-def import_hosts(bench):
+def import_hosts(bench: Bench) -> ModuleType:
     if os.geteuid() != 0 or not (TESTS.is_dir() and (bench.build / "mocks/enter").exists()):
         raise Unavailable("constructed hosts need `make bench` in the source tree")
     os.environ.update(TTS_BUILD=str(bench.build), TTS_PREFLIGHT=str(bench.program))
@@ -39,7 +41,9 @@ def import_hosts(bench):
     return hosts
 
 
-def compare(bench, noun, small, construct, arguments, count, times=10, limit=10):
+def compare(bench: Bench, noun: str, small: int, construct: Callable[[Any, int], None],
+            arguments: str, count: Callable[[Any], int], times: int = 10,
+            limit: float = 10) -> None:
     """Compare the time and memory of a command on a small host and on one `times` as large.
 
     construct(host, n) adds n items to a host. count(document) returns how many of them appear in
@@ -47,7 +51,7 @@ def compare(bench, noun, small, construct, arguments, count, times=10, limit=10)
     """
     hosts, argv = import_hosts(bench), arguments.split()
 
-    def command(directory, n):
+    def command(directory: str, n: int) -> Command:
         host = hosts.Host(directory)
         construct(host, n)
         result = host.run(*argv)
@@ -64,8 +68,8 @@ def compare(bench, noun, small, construct, arguments, count, times=10, limit=10)
     bench.target("memory", many.peak / few.peak, limit)
 
 
-def devices(bench):
-    def construct(host, n):
+def devices(bench: Bench) -> None:
+    def construct(host: Any, n: int) -> None:
         for i in range(n):
             gpu = host.amdgpu_discrete(f"0000:{i + 1:02x}:00.0")
             gpu.vulkan()
@@ -75,8 +79,8 @@ def devices(bench):
             lambda census: sum(bool(device["vulkan"]) for device in census["devices"]))
 
 
-def processes(bench):
-    def construct(host, n):
+def processes(bench: Bench) -> None:
+    def construct(host: Any, n: int) -> None:
         """Add n processes with five open files each. One in ten also has the GPU open."""
         gpu = host.amdgpu()
         for i in range(n):
@@ -90,8 +94,8 @@ def processes(bench):
             lambda census: 10 * len(census["devices"][0]["tenants"]))
 
 
-def redaction(bench):
-    def construct(host, n):
+def redaction(bench: Bench) -> None:
+    def construct(host: Any, n: int) -> None:
         gpu = host.amdgpu()
         for i in range(n):
             host.process(f"worker{i}", unit=f"job-{i}.service", container=True).open(gpu, gtt=MiB)
@@ -100,8 +104,8 @@ def redaction(bench):
             lambda census: len(census["devices"][0]["tenants"]))
 
 
-def units(bench):
-    def construct(host, n):
+def units(bench: Bench) -> None:
+    def construct(host: Any, n: int) -> None:
         host.nvidia()
         host.amdgpu()
         host.podman()
@@ -112,8 +116,8 @@ def units(bench):
             lambda report: len({finding["file"] for finding in report["findings"]} - {None}))
 
 
-def services(bench):
-    def construct(host, n):
+def services(bench: Bench) -> None:
+    def construct(host: Any, n: int) -> None:
         host.nvidia()
         host.docker()
         host.nvidia_toolkit()
@@ -124,9 +128,9 @@ def services(bench):
             lambda report: len(report["files"]))
 
 
-def status(bench):
+def status(bench: Bench) -> None:
     """Time status with Quadlets that run on the GPU. systemctl and Podman are mock scripts."""
-    def construct(host, n):
+    def construct(host: Any, n: int) -> None:
         gpu, states = host.amdgpu(), []
         host.podman()
         host.script("/usr/bin/systemctl", "cat /.mock/show")
@@ -144,7 +148,7 @@ def status(bench):
             lambda report: sum(row["on_device"] for row in report["services"]), times=20, limit=2)
 
 
-def log(bench):
+def log(bench: Bench) -> None:
     line = b"INFO:     127.0.0.1:40000 - POST /v1/audio/speech HTTP/1.1 200 OK\n"
     with tempfile.NamedTemporaryFile() as file:
         for _ in range(1024):
@@ -157,12 +161,12 @@ def log(bench):
     bench.target("peak", ours.peak / MiB, 64, " MiB")
 
 
-def fleet(bench):
+def fleet(bench: Bench) -> None:
     example = TESTS.parent / "examples/reference-host.json"
     if not example.exists():
         raise Unavailable("it needs the source tree")
 
-    def command(directory, n, tenants):
+    def command(directory: str, n: int, tenants: int) -> Command:
         census = json.loads(example.read_text())
         gpu = next(device for device in census["devices"] if device["tenants"])
         gpu["tenants"] *= tenants

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import wave
 
-from sample import Unavailable
+from sample import Argv, Bench, Command, Unavailable
 
 SENTENCE = "The morning train left the station a few minutes before the rain began."
 STORY = ("Nobody expected the old lighthouse to shine again after so many winters. The keeper had "
@@ -18,7 +18,7 @@ STORY = ("Nobody expected the old lighthouse to shine again after so many winter
 ESPEAK_RATE = 22050
 
 
-def write_speech(path, text, rate):
+def write_speech(path: str, text: str, rate: int) -> float:
     """Write the text as a WAV file spoken by espeak-ng. Returns its length in seconds."""
     said = subprocess.run(["espeak-ng", "--stdout", text], capture_output=True, check=True).stdout
     samples, step = array.array("h", said[44:]), ESPEAK_RATE / rate
@@ -29,15 +29,16 @@ def write_speech(path, text, rate):
     return len(samples) / ESPEAK_RATE
 
 
-def listen(bench):
+def listen(bench: Bench) -> None:
     program = bench.build / "bench/listen"
     if not (program.exists() and shutil.which("espeak-ng")):
         raise Unavailable("it needs bench/listen and espeak-ng")
     with tempfile.TemporaryDirectory() as directory:
-        lengths = {}
+        lengths: dict[Command, float] = {}
         for text, rate in (SENTENCE, ESPEAK_RATE), (SENTENCE, 48000), (STORY, 48000):
-            argv = [program, text, f"{directory}/{len(lengths)}.wav"]
-            seconds = write_speech(argv[-1], text, rate)
+            path = f"{directory}/{len(lengths)}.wav"
+            argv: Argv = [program, text, path]
+            seconds = write_speech(path, text, rate)
             # Check that the clip passes, because an analysis that stops early would look fast.
             (clip,) = json.loads(subprocess.check_output(argv))
             if clip["fault"] or clip["doubt"]:

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, Sequence
 
 from sample import TESTS, Bench, Unavailable, need
 
@@ -73,7 +73,7 @@ def cpu_read(bench: Bench) -> None:
                           f"N:{first['buffer_bytes'] // 1000}kB:{first['threads']}")
             rates[test].append(float(re.findall(r"MByte/s:\s+(\S+)", said)[0]) * 1e6)
     show(rates)
-    ours, *theirs = map(median, rates.values())
+    ours, *theirs = (median(seen) for seen in rates.values())
     bench.target("ours / likwid-bench's best", ours / max(theirs), 0.95, at_least=True)
 
 
@@ -105,8 +105,8 @@ def gpu_read(bench: Bench) -> None:
                 seen.append(50 * data.nbytes / (time.monotonic() - start))
     show(rates)
     ours, *theirs = rates.values()
-    bench.target("ours / PyTorch's best", median(ours) / max(map(median, theirs)), 0.97,
-                 at_least=True)
+    bench.target("ours / PyTorch's best", median(ours) / max(median(seen) for seen in theirs),
+                 0.97, at_least=True)
     bench.target("ours / the rated bandwidth", max(ours) / measured["rated_bytes_per_second"], 1)
     bench.target("fastest run / slowest", max(ours) / min(ours), 1.05)
     bench.target("the longest --measure", max(walls), 2, " s")
@@ -131,7 +131,7 @@ def real_seconds(measured: dict, device: str, model: Path) -> float:
     return 1 / median(run["samples_ts"])
 
 
-def hold_forecast(bench: Bench, device: str, shapes: list[tuple], rounds: int) -> None:
+def hold_forecast(bench: Bench, device: str, shapes: Sequence[tuple], rounds: int) -> None:
     """Compare the forecast with llama-bench. Models alternate, so load affects them equally."""
     need("llama-bench")
     sys.path.append(str(TESTS))
@@ -154,7 +154,7 @@ def hold_forecast(bench: Bench, device: str, shapes: list[tuple], rounds: int) -
         print(f"  {quant:4} {blocks:2} x {width:4} {median(real) * 1e3:8.2f} ms, from "
               f"{min(real) * 1e3:.2f} to {max(real) * 1e3:.2f}; forecast "
               f"{median(forecast) * 1e3:.2f} ms, {errors[-1]:+.0%}")
-    bench.target("the worst error", 100 * max(map(abs, errors)), 25, "%")
+    bench.target("the worst error", 100 * max(abs(error) for error in errors), 25, "%")
 
 
 def cpu_forecast(bench: Bench) -> None:
@@ -194,11 +194,11 @@ def onnx_forecast(bench: Bench) -> None:
             factors[name].append((float(real), forecast_rtf(bench, census, "cpu", *options)))
     errors = []
     for name, seen in factors.items():
-        measured, forecast = map(median, zip(*seen))
+        measured, forecast = (median(column) for column in zip(*seen))
         errors.append(forecast / measured - 1)
         print(f"  {name:24} real-time factor {measured:.3f}; forecast {forecast:.3f}, "
               f"{errors[-1]:+.0%}")
-    bench.target("the worst error", 100 * max(map(abs, errors)), 25, "%")
+    bench.target("the worst error", 100 * max(abs(error) for error in errors), 25, "%")
 
 
 # Runs in a network namespace of its own. $1 is the rig, and $2 is tts-preflight.

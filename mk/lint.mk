@@ -37,6 +37,8 @@ typecheck: typecheck-gcc typecheck-clang typecheck-python
 typecheck-python:
 	$(call step,CHECK,mypy)$(PYTHON) -m mypy --strict --ignore-missing-imports \
 		--cache-dir $(BUILD)/mypy $(wildcard probes/helper/*.py scripts/*.py)
+	$(call step,CHECK,bench)$(PYTHON) -m mypy --disallow-untyped-defs \
+		--ignore-missing-imports --cache-dir $(BUILD)/mypy bench
 
 typecheck-gcc typecheck-clang: typecheck-%:
 	$(call step,CHECK,$*)$* $(ALL_CPPFLAGS) -std=gnu11 $(STRICT_WARNINGS) $(STRICT_$*) \
