@@ -1,4 +1,4 @@
-"""Does a unit, as it is written, open its device? All hosts are constructed."""
+"""Tests whether a unit, as written, is permitted to open its device. All hosts are constructed."""
 
 import shlex
 

@@ -1,4 +1,4 @@
-"""Over seeded hosts and requests, audit agrees with check about what generate wrote."""
+"""Tests that audit of generated files agrees with check, on seeded random hosts and requests."""
 
 import random
 

@@ -1,4 +1,7 @@
-"""Which CDI spec Podman uses, and fixes that last. The reference host is the healthy twin."""
+"""Tests which CDI spec Podman uses, and that the suggested fixes are permanent.
+
+The reference host is the fault-free control case.
+"""
 
 import pytest
 

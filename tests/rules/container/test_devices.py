@@ -1,4 +1,4 @@
-"""Does a unit get the device that is meant? All hosts are constructed."""
+"""Tests whether a unit gets the intended device. All hosts are constructed."""
 
 import shlex
 
@@ -192,7 +192,7 @@ def test_the_engines_own_choice_agrees_with_the_unit(linked, line, expected):
     (("[Service]", f"ExecStartPre=/usr/bin/test -e {LINK}", *AT_BOOT), {}),
     (("[Unit]", "After=network-online.target", *AT_BOOT), {"unit.wait": ("warn", 8)}),
     (("[Service]", "Restart=always", "RestartSec=15", *AT_BOOT), {}),
-    # At the default pace, systemd gives up within a second.
+    # With the default RestartSec=, systemd reaches its start limit within a second.
     (("[Service]", "Restart=always", *AT_BOOT), {"unit.wait": ("warn", 8)}),
 ])
 def test_a_unit_that_starts_at_boot_waits(linked, lines, expected):

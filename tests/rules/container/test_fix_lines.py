@@ -1,4 +1,4 @@
-"""The edits of a fix, whether it is automatic or a choice, leave a unit that audits clean."""
+"""Tests that a unit passes the audit after a fix's edits, automatic or not, are applied."""
 
 import json
 import re
@@ -14,7 +14,7 @@ DEVICE = f"AddDevice={LINK}"
 BY_PATH = "/dev/dri/by-path/pci-0000:c5:00.0-render"
 IGPU = "--device igpu"
 
-# (rule, the unit's lines, audit's options)
+# Cases whose fix is a line in the unit: (rule, the unit's lines, audit's options).
 WITH_A_LINE = [
     ("unit.syntax", [KEEP, DEVICE, "Volume=/tmp:/v # voices"], ""),
     ("unit.syntax", [KEEP, DEVICE, r"Exec=--match a\qb"], ""),
@@ -50,7 +50,8 @@ WITH_A_LINE = [
     ("access.node", [DEVICE, "User=1000"], "--rootful"),
     ("access.node", [DEVICE, "User=1000", "GroupAdd=render"], "--rootful"),
 ]
-# Their fixes are commands, or words. Should one become a line, it needs a case above.
+# Rules whose fixes are commands or advice. If one gets a fix that edits a line, add a case to
+# WITH_A_LINE.
 WITHOUT_A_LINE = {"unit.generator", "unit.mounts", "unit.ports", "unit.environment", "unit.image",
                   "access.manager-groups", "access.runtime", "access.selinux",
                   "unit.state", "unit.residency", "unit.drift", "unit.name", "unit.visibility",
@@ -71,7 +72,7 @@ def test_the_line_leaves_a_unit_that_works(linked, rule, lines, args):
 def test_every_rule_has_a_case():
     rules = {rule["id"] for rule in json.loads(run("explain", "--json").stdout)["rules"]}
 
-    # The fixes of these two change files, and tests/deploy/test_breakages.py applies them.
+    # The fixes of these two rules change files; tests/deploy/test_breakages.py applies them.
     rules -= {"unit.entrypoint", "unit.paths"}
     assert {rule for rule in rules if re.match(r"unit\.|access\.", rule)} == {
         *(case[0] for case in WITH_A_LINE), *WITHOUT_A_LINE}

@@ -1,4 +1,4 @@
-"""What generate writes audits clean, before it is installed and after."""
+"""Tests that generated files pass the audit, both before and after installation."""
 
 import pytest
 
@@ -47,9 +47,9 @@ def test_before_installation(reference, target, access):
 
     for operand in ("out", "out/tts-engine.container"):
         report = reference.report("audit", "--strict", *who, operand)
-        # Kokoro's image runs on this GPU only by passing it off as another.
+        # Kokoro's image runs on this GPU only by overriding the GPU's reported architecture.
         doubts = {"image.framework": ("warn", 13)} if target == "non-root" else {}
-        # The reference host's user manager may lock too little memory for XRT.
+        # The memlock limit of the reference host's systemd user manager is too low for XRT.
         if target == "xdna" and access != "rootful":
             doubts = {"npu.memlock": ("fail", None)}
         assert (troubles(report), report.returncode) == (doubts, len(doubts))

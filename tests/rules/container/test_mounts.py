@@ -1,4 +1,4 @@
-"""The files that a container is given. All hosts are constructed."""
+"""Tests the checks of files that are mounted into a container. All hosts are constructed."""
 
 import os
 

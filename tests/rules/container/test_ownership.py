@@ -1,4 +1,4 @@
-"""A container's name, project and ports, when something else on the host has them already."""
+"""Tests a container whose name, Compose project or ports are already in use on the host."""
 
 import json
 import subprocess

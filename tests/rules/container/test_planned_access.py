@@ -1,4 +1,4 @@
-"""The access, podman and nvidia families. The reference host is the healthy twin of each."""
+"""Tests the access.*, podman.* and nvidia.* rules. The reference host is the fault-free control."""
 
 import pytest
 

@@ -1,4 +1,7 @@
-"""The ports that a container asks for. All hosts are constructed, but share the real addresses."""
+"""Tests the checks of a container's published ports.
+
+All hosts are constructed, but they share the real machine's network addresses.
+"""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Units are read as the real Quadlet generator reads them, and found where it finds them."""
+"""Tests that units are found and parsed in the same way as by the real Quadlet generator."""
 
 import os
 

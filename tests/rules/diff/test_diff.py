@@ -40,7 +40,7 @@ def test_usage_load_and_time_are_no_change(reference, diff):
     reference.igpu.gtt = (reference.igpu.gtt[0], MiB)
     reference.igpu.vulkan()
     reference.igpu.temperature(90)
-    reference.igpu.render.set(acl=["user:tts:rw"])  # a login at the seat
+    reference.igpu.render.set(acl=["user:tts:rw"])  # as after a local login
     reference.npu.context(machines.engine(reference))
 
     result = diff({**old, "time": 1}, reference.census("--user", "tts"))

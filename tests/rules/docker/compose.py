@@ -14,7 +14,7 @@ CDI = reserve("driver: cdi", "device_ids: [nvidia.com/gpu=0]", "capabilities: [g
 
 
 def service(*lines, image="localhost/tts"):
-    """The first of the lines is the file's fourth."""
+    """Return a Compose file with one service. The given lines start at line 4."""
     return "\n    ".join(["services:\n  tts:", f"image: {image}", *lines]) + "\n"
 
 

@@ -1,4 +1,7 @@
-"""Pasted run lines, containers that exist, and plain services, on constructed hosts."""
+"""Tests audit of `run` command lines, existing containers and plain systemd services.
+
+All hosts are constructed.
+"""
 
 import pytest
 
@@ -101,7 +104,7 @@ def test_the_running_container_gives_its_memory_back(nvidia):
 
 
 def plain(host, *lines, start="/opt/tts serve --device Vulkan0"):
-    """The first of the lines is the unit's third."""
+    """Audit a systemd service file. The given lines start at line 3."""
     host.script("/opt/tts", "")
     text = "\n".join(["[Service]", f"ExecStart={start}", *lines, ""])
     return written.audit(host, text, "--device", "amdgpu", name="tts.service", user="root")

@@ -1,4 +1,4 @@
-"""Docker registers the request driver of one vendor at most."""
+"""Tests that Docker registers a GPU device request driver for at most one vendor."""
 
 import json
 

@@ -1,4 +1,7 @@
-"""Nodes, ports and mounts under Docker, and nodes in LXC, on constructed hosts."""
+"""Tests device nodes, ports and mounts under Docker, and device nodes in LXC.
+
+All hosts are constructed.
+"""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Which files and services audit reads, and what it says of those that Compose refuses."""
+"""Tests which files and services audit reads, and how it reports those that Compose rejects."""
 
 import json
 

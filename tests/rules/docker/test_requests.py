@@ -1,4 +1,7 @@
-"""How a GPU is lost under Docker and Compose, on constructed hosts. Each fault has a twin."""
+"""Tests the ways in which a service fails to get its GPU under Docker and Compose.
+
+All hosts are constructed. Each fault is paired with a working configuration.
+"""
 
 import os
 

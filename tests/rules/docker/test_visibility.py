@@ -1,4 +1,4 @@
-"""Variables that hide a GPU which the service does get."""
+"""Tests environment variables that hide a GPU that is passed to the service."""
 
 import pytest
 

@@ -8,7 +8,7 @@ def fatbin(targets):
     entries = b""
     for kind, arch, suffix in re.findall(r"(sm|compute)_(\d+)([af]?)", targets):
         flags = {"": 0, "a": 1 << 20, "f": 1 << 21}[suffix] | 0x11
-        # The payload holds the magic number, which a reader that only searched would trip on.
+        # The payload contains the magic number, to trip up a reader that merely searches for it.
         payload = struct.pack("<II", 0xBA55ED50, 0)
         entries += struct.pack("<HHIQ12xI8xQ16x", 2 if kind == "sm" else 1, 0x101, 64,
                                len(payload), int(arch), flags) + payload

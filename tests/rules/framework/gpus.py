@@ -10,7 +10,8 @@ from hosts.root import FIXED_TIME
 
 
 class Sites:
-    """The census of a Docker host is taken once, and its GPU is then changed at will."""
+    """Censuses of Docker hosts, each taken once and then edited to have the GPU that a test needs.
+    """
 
     def __init__(self, directory):
         self.directory, self.censuses = directory, {}
@@ -58,7 +59,7 @@ class Sites:
             (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
     def dockerfile(self, arch, *lines, base="python:3.12-slim", beside=None, args=(), **gpu):
-        """The first of the lines is the file's second."""
+        """Audit a Dockerfile. The given lines start at line 2."""
         self.write({"Dockerfile": "\n".join([f"FROM {base}", *lines, ""]), **(beside or {})})
         return self.report("audit", arch, "project/Dockerfile", *args, **gpu)
 

@@ -136,7 +136,7 @@ class Installers:
             PYPI, f"file://{self.root}/pypi")
 
     def public(self, text):
-        """Spells the indexes in a lock file as they would be on a real machine."""
+        """Replace the local index locations in a lock file with the real indexes' URLs."""
         text = re.sub(r'registry = "[^"]*/whl', f'registry = "{TORCH_INDEX}', text)
         return re.sub(r'registry = "[^"]*/pypi"', f'registry = "{PYPI}"', text)
 
@@ -146,8 +146,8 @@ class Installers:
             folder.mkdir()
         for name, content in {**files, "backend.py": BACKEND}.items():
             (self.project / name).write_text(self.local(content))
-        # The local PyPI is set where any setting of a recipe overrides it. The empty values
-        # override the machine's own configuration.
+        # Configure the local PyPI at the lowest precedence, so that any setting in a recipe
+        # overrides it. The empty values override the machine's own configuration.
         (self.home / ".pip").mkdir()
         (self.home / ".pip/pip.conf").write_text(self.local(
             f"[global]\nindex-url = {PYPI}\nextra-index-url =\nfind-links =\n"))

@@ -1,4 +1,4 @@
-"""Bounds between packages, and CTranslate2, in Containerfiles."""
+"""Tests version constraints between packages, and CTranslate2, in Containerfiles."""
 
 import pytest
 

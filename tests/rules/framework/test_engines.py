@@ -1,4 +1,4 @@
-"""Published images by their names, and what generate makes of each engine."""
+"""Tests the recognition of published images by name, and what generate writes for each engine."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Where audit names the PyTorch that a recipe installs, the real pip or uv installs that one.
+"""Tests that the PyTorch build that audit predicts is the one that real pip or uv installs.
 
 TTS_RECIPES sets the number of generated recipes that must build, and TTS_SEED their seed.
 """
@@ -57,7 +57,7 @@ class Generator(random.Random):
         return chosen
 
     def indexes(self, flavor, uv):
-        """Pairs of an option and its URL."""
+        """Return a random list of (index option, URL) pairs."""
         main = self.choice(["--index-url", "--default-index"]) if uv else "--index-url"
         extra = self.choice(["--extra-index-url", "--index"]) if uv else "--extra-index-url"
         own, other = f"{TORCH_INDEX}/{flavor}", f"{TORCH_INDEX}/{self.choice(list(FLAVORS))}"
@@ -150,7 +150,7 @@ def build(real, recipe):
 
 
 def reading(sites, recipe, files):
-    """The finding on a recipe, or None if audit sees no framework in it."""
+    """Return the recipe's image.framework finding, or None if audit sees no framework in it."""
     report = sites.dockerfile("sm_86", "WORKDIR /app", "COPY . .",
                               *(f"ENV {name}={value}" for name, value in recipe.env.items()),
                               *(f"RUN {command}" for command in recipe.commands),
@@ -165,7 +165,8 @@ def flavor_of(version):
 
 
 def compare(finding, installed):
-    """Returns "same", "open" or "different"."""
+    """Compare a finding with what was installed. Returns "same", "different" or "open" (unknown).
+    """
     if not finding:
         return "different" if installed else "same"
     if finding["message"].startswith("the version of torch is not pinned"):

@@ -1,4 +1,7 @@
-"""Projects are read as they are built: branches, contexts, lock files, extras and stages."""
+"""Tests that audit reads a project as its build would.
+
+Covers branches, build contexts, lock files, extras and stages.
+"""
 
 import json
 import os
@@ -25,7 +28,7 @@ def judge(sites, *lines, arch="sm_120", **options):
 
 
 def wheel(finding):
-    """What is installed, or "open" if the finding does not say."""
+    """Return the (version, flavor) in a finding, or "open" if its status is unknown."""
     evidence = finding["evidence"]
     return "open" if finding["status"] == "unknown" else (evidence["version"], evidence["flavor"])
 

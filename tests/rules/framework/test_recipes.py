@@ -1,4 +1,4 @@
-"""What a Containerfile installs, by each way that people write it."""
+"""Tests that audit determines what a Containerfile installs, for each common way to write it."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""For how long an image's tag is trusted, and the compat library in the image behind it."""
+"""Tests how long recorded facts about an image tag are trusted, and the CUDA compat library."""
 
 import json
 
@@ -91,7 +91,7 @@ def test_the_pulled_image_outranks_the_row(host, variable, expected):
 
 @pytest.fixture(scope="module")
 def cdi_censuses(tmp_path_factory):
-    """A Podman host, without and with the hook in its spec."""
+    """Censuses of a Podman host, without and with nvidia-cdi-hook in its CDI spec."""
     host = Host(tmp_path_factory.mktemp("cdi"))
     spec = host.cdi(host.nvidia(name="NVIDIA GeForce RTX 3090"))
     host.install()

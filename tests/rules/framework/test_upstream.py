@@ -1,4 +1,4 @@
-"""Where an engine's image or server does something that its profile has to know."""
+"""Tests quirks of upstream images and servers that the engines' profiles must account for."""
 
 import json
 

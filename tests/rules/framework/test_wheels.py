@@ -9,7 +9,8 @@ from hosts import SOURCE
 from .gpus import torch
 
 FACTS = json.loads((SOURCE / "rules/data/frameworks.json").read_text())
-# Written apart from the table: the last architectures that run, and the first that do not.
+# Written independently of the wheel table. Each value is (the outermost architectures that run, the
+# nearest ones that do not).
 ROWS = {
     "cu102 1.8.0 1.12.1": ("sm_37 sm_75", "sm_35 sm_80"),
     "cu117 1.13.0 2.0.1": ("sm_37 sm_89", "sm_35 sm_90"),

@@ -1,4 +1,4 @@
-"""device.compute on lavapipe, which a layer makes compute wrongly in one way at a time."""
+"""Tests device.compute on lavapipe, with a Vulkan layer that injects one fault at a time."""
 
 import json
 import subprocess
@@ -93,7 +93,7 @@ def test_a_measured_census_carries_the_result(host, gpu):
     assert judge(faulty, *BARE).status("device.compute") == "fail"
     assert "WRONG RESULTS from gather" in run("census", "--census", "-", input=faulty).stdout
 
-    # An image brings its own Mesa, so the host's driver neither fails nor clears it.
+    # An image has its own Mesa, so the host's driver proves nothing about it either way.
     in_image = judge(faulty, "--runtime", "podman", "--need", "1MiB")
     assert in_image.status("device.compute") == "warn" and in_image.answers()["code"] == "open"
 

@@ -1,4 +1,4 @@
-"""The device, vulkan and load families."""
+"""Tests the device.*, vulkan.* and load.* rules."""
 
 import json
 
@@ -242,7 +242,7 @@ def test_a_left_over_manifest_warns_only_when_the_engine_would_load_it(host):
 
 
 def cdi_all(host, *nodes):
-    """The spec that NVIDIA's toolkit writes where there is no PCI device to name."""
+    """Write the CDI spec that NVIDIA's toolkit generates when the GPU is not a PCI device."""
     host.write("/etc/cdi/nvidia.json", json.dumps({
         "cdiVersion": "0.5.0", "kind": "nvidia.com/gpu", "devices": [{
             "name": "all", "containerEdits": {"deviceNodes": [{"path": n.path} for n in nodes]}}]}))

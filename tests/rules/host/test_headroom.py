@@ -1,4 +1,4 @@
-"""Headroom where the plain figures mislead, and what the gate makes of it."""
+"""Tests available memory (headroom) where the raw figures mislead, and how the gate uses it."""
 
 import pytest
 
@@ -158,7 +158,7 @@ def test_tenants_are_summed_where_the_driver_reports_no_use(host):
 
 
 def old_radeon(host, **options):
-    """As an older kernel shows it, with neither board_info nor ip_discovery."""
+    """Add a Radeon as an older kernel shows it, with neither board_info nor ip_discovery."""
     card = host.amdgpu_discrete(vram=(8 * GiB, GiB), pci_id="1002:687f", **options)
     card.remove("board_info")
     return card

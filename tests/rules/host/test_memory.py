@@ -1,4 +1,4 @@
-"""Headroom, and the memory family."""
+"""Tests the calculation of available memory (headroom), and the memory.* rules."""
 
 import pytest
 
@@ -84,7 +84,8 @@ def test_a_redeploy_counts_its_own_engine_as_free(reference):
 
     assert room(reference, *args, "--unit", "llm") == ((19282 + 18400 + 96 + 1536) * MiB,
                                                        "host-ram")
-    assert room(reference, "--device", "igpu", "--unit", "llm")[0] == 19282 * MiB  # root's own
+    # Without --user, the name refers to root's unit.
+    assert room(reference, "--device", "igpu", "--unit", "llm")[0] == 19282 * MiB
 
 
 def test_unseen_holders_are_admitted(reference):

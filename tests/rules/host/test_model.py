@@ -1,4 +1,4 @@
-"""Sizing models, and the model and engine families."""
+"""Tests the calculation of model sizes, and the model.* and engine.* rules."""
 
 import json
 

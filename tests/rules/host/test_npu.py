@@ -1,4 +1,4 @@
-"""The npu family, and the lock that NPU jobs share."""
+"""Tests the npu.* rules, and the lock that NPU jobs share."""
 
 import errno
 import resource

@@ -1,4 +1,4 @@
-"""The need is a peak. The measured ones are in docs/forecast.md."""
+"""Tests that the memory requirement covers peak use. docs/forecast.md has the measured peaks."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Planning for wyoming-piper: its voices, its volume, and its image for the CPU alone."""
+"""Tests planning for wyoming-piper: its voices, its volume and its CPU-only image."""
 
 import json
 import shutil
@@ -113,7 +113,7 @@ def command_line(host, *args):
 
 @pytest.fixture
 def voices(reference, voice):
-    """A folder with two voices."""
+    """A directory with two voices."""
     folder = reference.directory / "voices"
     folder.mkdir()
     for name in ("de_DE-anna-low", "en_GB-bert-low"):

@@ -1,4 +1,4 @@
-"""What Podman needs in order to start a container. The reference host is the healthy twin."""
+"""Tests what Podman needs to start a container. The reference host is the fault-free control."""
 
 import subprocess
 
@@ -125,7 +125,7 @@ VENDOR, SYSTEM, OWN = "/usr/share/containers", "/etc/containers", "/home/tts/.co
 
 
 def runtime_with(host, version, files, **options):
-    """Each of the files names a runtime. Returns the one that wins."""
+    """Set a runtime in each configuration file, and return the file that takes precedence."""
     host.podman(version)
     for path in files:
         host.write(path, '[engine]\nruntime = "crun"\n')

@@ -1,4 +1,4 @@
-"""The forecast, on the constructed reference host with figures written into its census."""
+"""Tests the speed forecast on the reference host, with measurements written into its census."""
 
 import json
 
@@ -8,14 +8,15 @@ import models
 from hosts import EXAMPLE, Report, run
 
 IGPU, DGPU, NPU = "0000:c5:00.0", "0000:01:00.0", "0000:c6:00.1"
-# This project's measurement of an H200, and an earlier one by a plainer program.
+# Two measurements of an H200: one by this project, and an earlier one by a simpler program.
 H200 = [{"read_bytes_per_second": 4450 * 10**9, "dispatch_seconds": 2.33e-6,
          "record_seconds": 1.35e-6, "submit_seconds": 45e-6},
         {"read_bytes_per_second": 4400 * 10**9, "dispatch_seconds": 2.3e-6,
          "submit_seconds": 60e-6}]
-# qwentts.cpp: megabytes read for a frame, and the milliseconds that the real engine took for it.
+# Measured with qwentts.cpp on an H200: (megabytes read per frame, milliseconds per frame).
 ON_H200 = [(931, 7.27), (1758, 7.33), (1495, 7.51), (2824, 7.85)]
-# The same on an RTX PRO 6000, from the logs in its repository, under CUDA and under Vulkan.
+# The same figures for an RTX PRO 6000 under CUDA and under Vulkan, from the logs in qwentts.cpp's
+# repository.
 ON_PRO_6000 = [(1495, 4.79), (2824, 5.58), (5316, 6.85), (10632, 9.93),
                (1495, 5.78), (2824, 6.39), (5316, 8.17), (10632, 11.46)]
 
@@ -133,7 +134,7 @@ def test_a_codec_counts_on_the_cpu():
                         )["plan"]["forecast"] for rate in (50, 2000))
 
     assert (slow["limited_by"], fast["limited_by"]) == ("compute", "bandwidth")
-    # On 16 threads of a Zen 4, the logs in qwentts.cpp's repository have 21.55 ms a frame.
+    # The logs in qwentts.cpp's repository show 21.55 ms per frame on 16 threads of a Zen 4.
     assert fast["rtf_low"] <= 21.55 / 80 <= fast["rtf_high"]
 
 

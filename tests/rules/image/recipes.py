@@ -10,7 +10,7 @@ VULKAN = ("--device", "igpu", "--backend", "vulkan")
 
 def staged(build="cmake -B build -DGGML_VULKAN=ON", tools=TOOLS, base="ubuntu:24.04",
            last=f"RUN {APT} {MESA}", builder="ubuntu:24.04"):
-    """The build is on line 4, and the last FROM on line 5."""
+    """Return a two-stage Containerfile. The build command is on line 4, the last FROM on line 5."""
     return (f"FROM {builder} AS build\nRUN {APT} \\\n  build-essential cmake {tools}\n"
             f"RUN {build} && cmake --build build\nFROM {base}\n{last}\n"
             "COPY --from=build /build/bin/ /app/\n")

@@ -1,8 +1,9 @@
-"""Real Podman, rootless and rootful, beside a constructed GPU.
+"""A test environment with real Podman, rootless and rootful, and a constructed GPU.
 
-Podman cannot run in a chroot, so this host is the real machine in private mount and pid
-namespaces. It has a constructed host's accounts, and that host's sysfs through umockdev. Its render
-node is a real one that leads to the null device. Closing it ends all that was started there.
+Podman cannot run in a chroot, so this host is the real machine in private mount and pid namespaces.
+It has a constructed host's accounts, and that host's sysfs through umockdev. Its render node is a
+real device node for the null device. Closing the environment ends every process that was started in
+it.
 """
 
 import contextlib
@@ -67,14 +68,18 @@ export CONTAINERS_CONF=/run/host/containers.conf
 [ "$(id -u)" != 0 ] || export CONTAINERS_STORAGE_CONF=/run/host/storage.conf
 exec /run/podman/bin/podman "$@"
 """
-# It starts again from a copy in memory, which is beside none of its libraries.
+# Wrapper for crun, which re-executes itself from a copy in memory and so cannot find its libraries
+# by a relative path.
 _CRUN = """#!/bin/sh
 LD_LIBRARY_PATH=/run/podman/lib exec /run/podman/bin/crun "$@"
 """
 
 
 def with_libraries(*files, tree=None):
-    """Files of the real machine or of a rig, and what they need: sources by their place."""
+    """Return {destination path: source path} for the files and the libraries that they need.
+
+    The files come from the real machine, or from the root file system `tree` if it is given.
+    """
     listing = (rigs.run_in(tree, ["ldd", *files]).stdout if tree else
                subprocess.check_output(["ldd", *files], text=True))
     paths = [*map(str, files), *re.findall(r"(/\S+) \(0x", listing)]
@@ -92,7 +97,7 @@ class Stage:
         self.host = host = hosts.Host(directory)
         self.gpu = host.amdgpu(ADDRESS)
         host.user("tts", groups=["render"])
-        for name in ("null", "zero", "full", "urandom"):  # else umockdev would play them
+        for name in ("null", "zero", "full", "urandom"):  # or umockdev would emulate them
             host.remove(f"/dev/{name}")
         for name in ("passwd", "group", "subuid", "subgid"):
             host.write(f"/overlay/{name}", host.read(f"/etc/{name}"))
@@ -138,14 +143,15 @@ class Stage:
         return name
 
     def import_tree(self, name, tree):
-        """As `podman import` would, without the time that it spends on compression."""
+        """Import a directory as an image, like `podman import` but without the slow compression."""
         self.host.mkdir(f"/contexts/{name}")
         subprocess.run(["tar", "-C", tree, "-cf", self.host.path(f"/contexts/{name}/tree.tar"),
                         *(f"--exclude=./{path}" for path in _UNUSED), "."], check=True)
         return self._build(name, "tts", "FROM scratch", "ADD tree.tar /")
 
     def derive(self, name, base, files, *lines, user="tts"):
-        """Add files to an image: text, or the Path of a real file, by their place."""
+        """Build an image from `base`. `files` maps a destination to text or to a real file's Path.
+        """
         for place, source in files.items():
             content = source.read_bytes() if isinstance(source, Path) else source
             self.host.write(f"/contexts/{name}/files{place}", content, mode=0o755)
@@ -165,7 +171,7 @@ class Stage:
         return hosts.Report(result)
 
     def processes(self):
-        """The names of those that are alive."""
+        """Return the names of the running processes."""
         names = []
         for stat in Path(f"/proc/{self.holder.pid}/root/proc").glob("[0-9]*/stat"):
             with contextlib.suppress(OSError):
@@ -173,7 +179,7 @@ class Stage:
         return names
 
     def leftovers(self, user="tts"):
-        """Containers, volumes, and our own processes."""
+        """Return the containers, volumes, and tts-preflight or crun processes that remain."""
         return [*self.output("podman", "ps", "--all", "--external", "-q", user=user).split(),
                 *self.output("podman", "volume", "ls", "-q", user=user).split(),
                 *(name for name in self.processes() if name.startswith(("tts-preflight", "crun")))]

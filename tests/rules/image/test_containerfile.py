@@ -1,4 +1,4 @@
-"""Containerfiles against constructed hosts."""
+"""Tests audit of Containerfiles against constructed hosts."""
 
 import pytest
 

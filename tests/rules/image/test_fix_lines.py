@@ -1,4 +1,4 @@
-"""The edits of a fix leave a Containerfile or a rules file clean."""
+"""Tests that a Containerfile or udev rules file passes the audit after a fix is applied."""
 
 import json
 import re
@@ -17,7 +17,7 @@ DGPU = IGPU.replace("c5:", "01:")
 RUNTIME = "nvidia/cuda:12.8.1-runtime-ubuntu24.04"
 CPU_WHEELS = "https://download.pytorch.org/whl/cpu"
 
-# (rule, the file, audit's options)
+# Cases whose fix is a line in the file: (rule, the file, audit's options).
 WITH_A_LINE = [
     ("image.argument", f"FROM ubuntu:24.04 AS tools\nARG GPU=ON\nRUN {APT} {TOOLS} {MESA}\n"
                        "FROM tools\nRUN cmake -DGGML_VULKAN=$GPU .\n", ""),
@@ -52,7 +52,7 @@ WITH_A_LINE = [
     ("udev.link", f'{IGPU}, SYMLINK+="a"\n{DGPU}, SYMLINK+="a"\n', ""),
     ("udev.link", f'{IGPU}, SYMLINK+="a"\nKERNEL=="card*", SYMLINK+="a"\n', ""),
 ]
-# These rules' fixes are not lines. Should one become a line, its case has to move up.
+# Cases whose fix is not a line to write. If a fix becomes one, move its case to WITH_A_LINE.
 WITHOUT_A_LINE = [
     ("image.syntax", "RUN true\n", ""),
     ("image.mesa", staged(base="ubuntu:22.04"), ""),

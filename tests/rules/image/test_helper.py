@@ -14,7 +14,7 @@ HELPER = PROGRAM.with_name("tts-preflight-vulkan")
 
 
 def ask(*words, **options):
-    """The value of the last answer."""
+    """Run the helper program and return the value of the last answer that it prints."""
     output = subprocess.check_output([HELPER, *words], text=True, **options)
     (group,) = json.loads(output.splitlines()[-1]).values()
     (answer,) = group.values()

@@ -34,7 +34,7 @@ def probe(host):
 
 
 def asked(host):
-    """By operation, the device and the pattern."""
+    """Return {operation: (device, pattern)} for the logged calls of test-backend-ops."""
     return {call.split()[5]: (call.split()[3], call.split()[7])
             for call in host.log("test-backend-ops")}
 

@@ -35,7 +35,7 @@ def real_driver(name, tree=None):
 
 @pytest.fixture(scope="module")
 def stage(tmp_path_factory):
-    """Has the images bare and loader."""
+    """A Podman environment with two images: "bare", and "loader", which has the Vulkan loader."""
     tree = rigs.path("bookworm")
     stage = Stage(tmp_path_factory.mktemp("podman") / "host")
     try:
@@ -113,7 +113,8 @@ def test_driver_that_lacks_a_library(stage):
 @pytest.mark.parametrize("mode, group, args, errno", [
     (0o660, "render", (), 0),
     (0o660, "video", (), 13),
-    (0o660, "render", ("--access", "none"), 13),  # the account has the group; the container not
+    # The account is in the group, but the container is not.
+    (0o660, "render", ("--access", "none"), 13),
     (0o666, "video", (), 0)])
 def test_node_opens_or_not(stage, mode, group, args, errno):
     stage.set_node(mode, group)
@@ -194,7 +195,7 @@ def test_time_out_keeps_the_earlier_answers(stage, hanging):
                                              (signal.SIGTERM, "tts-preflight-v"),
                                              (signal.SIGINT, "conmon"), (signal.SIGINT, "crun")])
 def test_interrupted(stage, hanging, number, process):
-    """Once the helper runs, and while the container is still being made."""
+    """Interrupts the check both while the helper runs and while the container is being created."""
     command = stage.check_command(hanging, "--timeout", "100")
     with subprocess.Popen(command, stdout=subprocess.PIPE,  # a background job ignores SIGINT
                           preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as outer:

@@ -36,7 +36,8 @@ def registry(tmp_path_factory):
 
 
 class Site(Host):
-    """A Docker host with one NVIDIA card, whose programs run beside the registries."""
+    """A Docker host with one NVIDIA card, whose programs run in the registries' network namespace.
+    """
 
     def __init__(self, directory, registry, tool):
         super().__init__(directory)
@@ -51,7 +52,8 @@ class Site(Host):
         if tool == "buildx":
             self.link("/usr/libexec/docker/cli-plugins/docker-buildx",
                       registry.rig / "bin/docker-buildx")
-        # The real client answers for buildx, or says that it has no such plugin.
+        # Pass buildx commands to the real Docker client, which runs the plugin or reports it
+        # missing.
         for library in ("libresolv.so.2", "libpthread.so.0"):
             self.library(library)
         self.script("/usr/bin/docker",

@@ -1,4 +1,4 @@
-"""What the image probe asks and concludes, with a Podman that is a script on a constructed host."""
+"""Tests the image probe's queries and conclusions, with a mock Podman on a constructed host."""
 
 import json
 
@@ -31,7 +31,7 @@ def usage(*newer):
 
 
 def probe(host, *args, device=IGPU, config=None, podman=PODMAN, user="tts", **changes):
-    """changes replace parts of a healthy image's answers."""
+    """Run the image probe. `changes` override parts of a healthy image's answers."""
     healthy = {
         "engine": {"program": {"name": "/app/tts-server", "path": "/app/tts-server"}},
         "nodes": {host.igpu.render.path: {"errno": 0}},

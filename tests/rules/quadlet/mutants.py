@@ -1,9 +1,9 @@
-"""Quadlet units with the mistakes and the habits that people have, made from valid ones."""
+"""Generates Quadlet units with common mistakes and quirks by mutating valid units."""
 
 import random
 
 IMAGE = "localhost/empty"
-# The Quadlet files that lie beside each unit.
+# The other Quadlet files in each unit's directory.
 NEIGHBORS = {"here.network": "[Network]\n", "here.volume": "[Volume]\n", "here.pod": "[Pod]\n",
              "here.image": f"[Image]\nImage={IMAGE}\n"}
 
@@ -44,7 +44,8 @@ Type=notify
 KillMode=mixed
 """]
 
-# Some are fine anywhere, some nowhere, and some only beside another or with some Podman.
+# Lines to add, by section. Some are always valid, some never, and some only together with another
+# line or in certain Podman versions.
 LINES = {
     "Container": """\
 Rootfs=/tmp|Image=|Image=here.image|Image=gone.image|Image=gone.build|Pod=here.pod|Pod=gone.pod
@@ -103,7 +104,7 @@ def _move_line(lines, rng):
 
 
 def mutants(seed, count):
-    """That many different units."""
+    """Return `count` distinct mutated units."""
     rng, units = random.Random(seed), {}
     while len(units) < count:
         lines = rng.choice(VALID).splitlines()

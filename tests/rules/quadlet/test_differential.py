@@ -1,6 +1,6 @@
-"""audit's own reading of mutated units, against the real generators and real Podman.
+"""Compares audit's reading of mutated units with the real Quadlet generators and real Podman.
 
-The constructed host has no generator for audit to ask.
+The constructed host has no generator, so audit must rely on its own parser.
 """
 
 import re
@@ -17,7 +17,7 @@ from .mutants import IMAGE, NEIGHBORS, mutants
 
 COUNT = 1000
 OF_THE_TEXT = {"unit.syntax", "unit.keys", "unit.references"}
-# These tie a container to its service, and say nothing of the unit.
+# Podman options that only tie a container to systemd, and are irrelevant to the unit's validity.
 OF_THE_SERVICE = re.compile("-d|--rm|--(sdnotify|cgroups|cidfile)=.*")
 
 
@@ -30,16 +30,17 @@ def stage(tmp_path_factory):
 
 
 def generate(host, podman, folder, units):
-    """The words of each unit's ExecStart=, or None where the generator makes no service.
+    """Return the words of each unit's ExecStart=, or None if the generator creates no service.
 
-    Each has a directory of its own, as a syntax error takes the rest of a directory with it.
+    Each unit gets its own directory, because a syntax error makes the generator skip the rest of a
+    directory.
     """
     for name, content in NEIGHBORS.items():
         save(host, f"{folder}/{name}", content)
     for number, content in enumerate(units):
         save(host, f"{folder}/{number}/u{number}.container", content)
     result = rigs.quadlet(host.directory / folder, version=podman)
-    if "panic: " in result.stderr:  # which takes all the later units with it
+    if "panic: " in result.stderr:  # a panic also loses all later units
         half = len(units) // 2
         return [None] if half == 0 else [*generate(host, podman, f"{folder}a", units[:half]),
                                          *generate(host, podman, f"{folder}b", units[half:])]
@@ -50,7 +51,7 @@ def generate(host, podman, folder, units):
 
 
 def podman_accepts(stage, words):
-    """Whether it creates the container, and sets it up as far as the engine's first instruction."""
+    """True if Podman creates the container and initializes it, up to running the engine."""
     words = [word.replace("%N", "unit") for word in words[2:] if not OF_THE_SERVICE.fullmatch(word)]
     network = [] if any(word.startswith("--network") for word in words) else ["--network=none"]
 
@@ -67,11 +68,12 @@ def podman_accepts(stage, words):
 
 
 def without_line(content, number):
-    """The unit as if that line, with its continuations, said nothing."""
+    """Return the unit with line `number` and its continuation lines made ineffective."""
     *before, rest = content.split("\n", number - 1)
     line = re.match(r"(.*\\\s*\n)*.*", rest)[0]
     key = line.partition("=")[0].strip()
-    # A boolean that is misread is false, and the last Exec= hides the others even if it is lost.
+    # An unparsable boolean counts as false, and the last Exec= overrides earlier ones even if its
+    # value is dropped.
     nothing = f"{key}=false" if "=true" in line else "Exec=" * (key == "Exec")
     return "\n".join([*before, nothing + rest.removeprefix(line)])
 
@@ -83,8 +85,8 @@ def test_audit_agrees_with_the_generator_and_podman(host, stage, podman, seed):
     host.podman(podman)
     host.user("tts")
     services = generate(host, podman, "units", units)
-    # Under umockdev ASan misses fclose(), and stops once a long run reuses a stream's address.
-    # Mutants have several faults at once, so they do not go through the harness of repairs.
+    # Under umockdev, ASan misses fclose() and aborts when a long run reuses a stream's address.
+    # Mutants have several faults at once, so they bypass the repair test harness.
     report = Report(host.run("audit", "--json", "--backend", "cpu", "units", user="tts",
                              program=PLAIN_PROGRAM,
                              env={"QUADLET_UNIT_DIRS": host.directory / "units"}))
@@ -94,7 +96,7 @@ def test_audit_agrees_with_the_generator_and_podman(host, stage, podman, seed):
     assert COUNT / 5 < services.count(None) < COUNT * 4 / 5
     assert [units[n] for n in range(COUNT) if not services[n] and n not in failures] == []
 
-    # A line that the generator drops without a word was not accepted either.
+    # A line that the generator silently drops also counts as rejected.
     disputed = [n for n in failures if services[n]]
     emptied = generate(host, podman, "emptied",
                        [without_line(units[n], failures[n]["line"]) for n in disputed])

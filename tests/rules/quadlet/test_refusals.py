@@ -1,4 +1,7 @@
-"""Units of which Quadlet makes no service, or that Podman then refuses. Hosts are constructed."""
+"""Tests units that Quadlet does not convert to a service, or that Podman then rejects.
+
+All hosts are constructed.
+"""
 
 import pytest
 
@@ -95,7 +98,7 @@ def test_the_packaged_units_of_users_are_not_roots(linked):
 
 
 class TestTheHostsOwnGenerator:
-    """It is the real one of 5.8.2, on a host whose Podman claims another version."""
+    """Uses the real generator of Podman 5.8.2, on a host whose Podman reports another version."""
 
     @pytest.fixture
     def host(self, linked):
@@ -133,7 +136,7 @@ class TestTheHostsOwnGenerator:
         assert finding["status"] == "fail" and "web.container" in finding["message"]
 
     def test_a_crash_is_no_acceptance(self, linked):
-        """5.4.2 crashes so on any unit's bind mount that has no source."""
+        """The 5.4.2 generator crashes like this if any unit has a bind mount with no source."""
         linked.script(GENERATOR, "echo 'panic: runtime error' >&2; exit 2")
 
         assert troubles(audit(linked, GOOD)) == {"unit.generator": ("fail", None)}

@@ -1,4 +1,4 @@
-"""One service has one set of answers, whatever its format and whichever command is asked."""
+"""Tests that a service gets the same answers in every file format and from every command."""
 
 import json
 import random
@@ -85,7 +85,7 @@ def test_no_command_contradicts_another(tmp_path, seed):
     audited = host.report("audit", path)
     answers = audited.answers()
 
-    # The machine does what the unit would make it do.
+    # Put the mock host into the state that starting the unit would produce.
     host.script("/usr/bin/systemctl", "cat /.mock/show")
     if answers["starts"] == "no":
         set_state(host, age=-5, ActiveState="failed", Result="exit-code")

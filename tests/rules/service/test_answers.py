@@ -1,4 +1,4 @@
-"""The six answers, and what it takes to be ready."""
+"""Tests a service's six answers (starts, device, code, data, fits, speaks) and when it is ready."""
 
 import fcntl
 import json

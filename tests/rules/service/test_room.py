@@ -1,4 +1,4 @@
-"""try starts no copy on a card that is too full."""
+"""Tests that `try` does not start a copy of a service on a GPU with too little free memory."""
 
 import pytest
 

@@ -29,7 +29,7 @@ def beside_kokoro(host, *neighbors):
     return project(host, service(NVIDIA, image=KOKORO) + "".join(neighbors))
 
 
-# The least figures are those that the servers' authors report.
+# The `least` values are the figures that the servers' authors report.
 @pytest.mark.parametrize("image, line, engine, least, most", [
     (WHISPER, "environment: [WHISPER_MODEL=large-v3]", "faster-whisper", 4525e6, 5200e6),
     (WHISPER, "environment: [WHISPER_MODEL=turbo]", "faster-whisper", 2537e6, 3100e6),

@@ -11,7 +11,8 @@ from hosts import EXAMPLE, run
 from .test_logs import diagnose
 
 LOGS = Path(__file__).with_name("logs")
-# Without the container, these logs show only the effect of the cause.
+# Maps a rule to the rule that is reported from the log alone: without the container, these logs
+# show the symptom but not the cause.
 BY_LOG_ALONE = {"unit.entrypoint": "log.entrypoint", "runtime.start": "log.entrypoint",
                 "model.file": "log.model"}
 PREFIXES = {"compose": "voice-1  | ", "journal": "Dec 30 10:00:00 host voice[412]: ",

@@ -1,4 +1,4 @@
-"""status --log. The lines are constructed around each string of the table."""
+"""Tests status --log with lines constructed around each string in the table of log lines."""
 
 import json
 

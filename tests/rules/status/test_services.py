@@ -37,7 +37,10 @@ def deployed(host):
 
 
 def status(host, age=3600, **properties):
-    """The unit was written just now, so that it is newer than the start is left out."""
+    """Run status, omitting the unit.drift finding that the file is newer than the service's start.
+
+    That finding appears only because the test has just written the unit.
+    """
     set_state(host, age, **properties)
     report = host.report("status")
     report["findings"] = [f for f in report["findings"] if f["rule"] != "unit.drift"

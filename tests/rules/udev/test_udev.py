@@ -1,4 +1,4 @@
-"""udev rules that touch the accelerators' nodes. All hosts are constructed."""
+"""Tests audit of udev rules that affect GPU and NPU device nodes. All hosts are constructed."""
 
 import pytest
 
@@ -115,7 +115,7 @@ def test_an_early_acl_on_a_node_that_no_seat_uses_is_only_advice(reference):
 @pytest.mark.parametrize("lines, line", [
     ([f"{IGPU}, {LINK}", f"{DGPU}, {LINK}"], 3),
     ([f'SUBSYSTEM=="drm", KERNEL=="renderD*", {LINK}'], 2),
-    ([f'SUBSYSTEM=="drm", KERNELS=="0000:c5:00.0", {LINK}'], 2),  # the card node too
+    ([f'SUBSYSTEM=="drm", KERNELS=="0000:c5:00.0", {LINK}'], 2),  # also matches the card node
     ([f'{IGPU}, SYMLINK+="a tts_gpu"', f'{DGPU}, SYMLINK+="tts_gpu b"'], 3),
     ([f"{IGPU}, {LINK}", f'{DGPU}, SYMLINK+="llm_gpu"'], None),
     ([f"{IGPU}, {LINK}", f"{IGPU}, {LINK}"], None),

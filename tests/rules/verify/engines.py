@@ -21,19 +21,19 @@ def cpu_work(process, seconds=5):
 
 
 def device_work(process, device, nanoseconds=200_000_000, gtt=2 * GiB):
-    """Open the device now; the function adds engine time at each call."""
+    """Open the device, and return a function that adds to the process's GPU time at each call."""
     fd, calls = process.open(device, gtt=gtt), itertools.count(1)
     return lambda: process.open(device, fd, gtt=gtt, engine_ns=next(calls) * nanoseconds)
 
 
 def speak(host, process, *args, doing=(), engine="generic", **options):
-    """Verify a process whose syntheses each call the functions of doing."""
+    """Run verify on a process. Each synthesis calls every function in `doing`."""
     with Speaker(engine, on_speak=lambda: [step() for step in doing]) as server:
         return host.report("verify", "--pid", process.pid, "--url", server.url, "--engine", engine,
                            "--runs", 2, "--max-rtf", 1000, *args, **options)
 
 
-# For each meanwhile() block that is open, the times at which its steps began.
+# For each active meanwhile() block, the times at which its steps began.
 _rounds = {}
 
 
@@ -60,10 +60,10 @@ def meanwhile(*steps):
 
 
 def undisturbed(run):
-    """Return run(window), from a run in which every meanwhile() thread worked in any window.
+    """Return run(window), from a run in which no meanwhile() thread stalled.
 
     A busy machine can stall such a thread for a whole window, and the constructed engine is then
-    truly idle. That run is repeated with a longer window, whatever its result was.
+    really idle. Such a run is repeated with a longer window, whatever its result was.
     """
     for window in 0.3, 1, 4, 16:
         started = time.monotonic()

@@ -73,7 +73,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
-    """Serves inside a `with` block. .requests has all that it was asked."""
+    """An HTTP server that runs inside a `with` block. .requests lists the requests received."""
 
     def __init__(self, key=None, port=0):
         super().__init__(("127.0.0.1", port), Handler)
@@ -93,7 +93,7 @@ class Server(ThreadingHTTPServer):
         return [request.body for request in self.requests if request.command == "POST"]
 
     def misbehave(self, request, fault):
-        """Answer as any broken server might. Returns whether the fault is of that kind."""
+        """Simulate a fault that any HTTP server might have. Returns False for other faults."""
         if fault == "hang":
             self.closing.wait()
         elif fault == "redirect":
@@ -117,10 +117,11 @@ class Server(ThreadingHTTPServer):
 
 
 class Speaker(Server):
-    """Takes requests as strictly as the engine's own server does.
+    """A speech server that validates requests as strictly as the engine's real server does.
 
-    fault is a name, or a function from the number of a synthesis (0 is the warm-up) to one.
-    on_speak is called during each synthesis, and loading is how often health answers 503.
+    `fault` is the name of a fault, or a function from the number of a synthesis (0 is the warm-up)
+    to such a name. `on_speak` is called during each synthesis. `loading` is the number of times
+    that the health check answers 503.
     """
 
     def __init__(self, engine="qwentts", fault=None, on_speak=None, loading=0, cap=None,
@@ -131,7 +132,8 @@ class Speaker(Server):
         self.rate, self.frame_rate, self.cap = {
             "qwentts": (24000, 12.5, 2048), "zonos2": (44100, 44100 / 512, cap or 2000),
         }.get(self.engine, (24000, 50, 1500))
-        espeak("Ready.", self.rate)  # skips here, and not in a thread
+        # Any skip of the test must happen here, not in a server thread.
+        espeak("Ready.", self.rate)
 
     def answer(self, request):
         route = "/tts/generate" if self.engine == "zonos2" else "/v1/audio/speech"
@@ -211,7 +213,10 @@ class Speaker(Server):
 
 
 class Llm(Server):
-    """Streams chat completions. pace(n) gives the nth request's (first, each) token delays."""
+    """An LLM server that streams chat completions.
+
+    pace(n) returns the delays for request n: (before the first token, for each token).
+    """
 
     def __init__(self, pace=lambda n: (0, 0.01), fault=lambda n: None, models=("tiny",), key=None):
         super().__init__(key)

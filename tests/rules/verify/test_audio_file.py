@@ -1,4 +1,4 @@
-"""verify --audio, and what a transcript does for a doubtful clip."""
+"""Tests verify --audio, and how a transcript affects the result for a doubtful clip."""
 
 import math
 import random

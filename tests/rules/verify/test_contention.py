@@ -1,4 +1,4 @@
-"""What speech costs a neighbor: a scripted one, and the real llama-server."""
+"""Tests how much speech synthesis slows an LLM server, both a mock and the real llama-server."""
 
 import socket
 import subprocess

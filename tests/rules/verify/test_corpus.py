@@ -1,4 +1,4 @@
-"""The judge of speech on real voices, and on the same clips with each fault applied."""
+"""Tests the speech check on real voices, and on the same clips with each fault applied."""
 
 import json
 import os
@@ -27,7 +27,7 @@ def test_no_voice_fails_and_hardly_a_fault_passes():
     assert len(healthy) >= 200 and len({clip["voice"] for clip in healthy}) == 13
     assert {8000, 48000} <= {clip["sample_rate"] for clip in healthy}
     assert [clip for clip in healthy if clip["status"] == "fail"] == []
-    # A judge that called everything "not proven" would meet the other two conditions.
+    # Without this, a check that called everything "not proven" would meet the other two conditions.
     assert sum(clip["status"] == "pass" for clip in healthy) >= 0.95 * len(healthy)
     assert [len(clips) for clips in kinds.values()] == [len(healthy)] * 12
     assert {kind: share for kind, share in passes.items() if share > 0.02} == {}

@@ -1,4 +1,4 @@
-"""verify --detailed-status, which install.sh decides by."""
+"""Tests verify --detailed-status, which install.sh bases its decisions on."""
 
 import pytest
 

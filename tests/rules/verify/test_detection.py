@@ -1,4 +1,5 @@
-"""verify --url with no --engine, where the server has to say how it wants to be asked."""
+"""Tests verify --url without --engine, where the request format must be detected from the server.
+"""
 
 import pytest
 
@@ -13,7 +14,7 @@ KOKORO = {"id": "speaches-ai/Kokoro-82M-v1.0-ONNX", "task": "text-to-speech",
 
 
 class Strict(Speaker):
-    """Demands a model and a voice, as speaches and OpenAI's own service do."""
+    """A server that requires a model and a voice, as speaches and OpenAI's own service do."""
 
     def __init__(self, listed, model, voice):
         super().__init__("generic")

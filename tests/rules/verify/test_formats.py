@@ -49,7 +49,8 @@ class StandIn(Server):
     def __init__(self):
         super().__init__()
         self.RequestHandlerClass, self.said, self.voices = FormHandler, [], set()
-        espeak("Ready.", RATE)  # Skips the test here, not in a thread.
+        # Any skip of the test must happen here, not in a server thread.
+        espeak("Ready.", RATE)
 
     def say(self, text, voice=None):
         self.said.append(text)

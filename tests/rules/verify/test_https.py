@@ -1,4 +1,4 @@
-"""Which authorities verify trusts, against servers with a self-signed certificate."""
+"""Tests which certificate authorities verify trusts, using self-signed certificates."""
 
 import ssl
 import subprocess
@@ -29,7 +29,7 @@ def secured(server, directory, name="own"):
 
 
 def verify(host, server, *args, **options):
-    """A refusal that were retried for all of --wait would outlast the test's deadline."""
+    """Run verify with a long --wait, so that retrying a rejected certificate times the test out."""
     return host.report("verify", "--url", server.url, "--engine", "generic", "--runs", 1,
                        "--text", SENTENCE, "--max-rtf", 1000, "--wait", 3000, *args, **options)
 
@@ -50,7 +50,7 @@ def test_the_authority_comes_from_the_option_or_curls_variables(host, tmp_path, 
     make_certificate(tmp_path / "ca", "own")
     make_certificate(tmp_path, "other")
     subprocess.run(["openssl", "rehash", tmp_path / "ca"], check=True)
-    # A constructed host has no authorities of its own.
+    # A constructed host has no CA certificates of its own.
     host.write("/etc/ssl/certs/ca-certificates.crt", (tmp_path / "other.pem").read_text())
     with secured(Speaker("generic"), tmp_path / "ca") as server:
         report = verify(host, server, *args, env=env)

@@ -1,4 +1,7 @@
-"""What verify.speech hears: one clear case of each fault and doubt. test_corpus.py has rates."""
+"""Tests verify.speech with one clear case of each fault and of each doubtful result.
+
+test_corpus.py tests the detection rates.
+"""
 
 import array
 import math
@@ -54,7 +57,7 @@ def mix(speech, other, gain=0.5):
 
 
 def loudest(speech):
-    """A place in the second half at which the voice is loud."""
+    """Return the sample index of a loud point in the second half of the speech."""
     return max(range(len(speech) // 2, len(speech), 100),
                key=lambda i: sum(map(abs, speech[i - 200:i])))
 

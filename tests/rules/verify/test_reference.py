@@ -1,4 +1,4 @@
-"""try --reference cpu on a stand-in engine, and what a comparison takes for more than chance."""
+"""Tests try --reference cpu on a stand-in engine, and when a difference counts as significant."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""What an HTTP request must hold before a server will speak."""
+"""Tests the fields that an HTTP request must contain for a server to synthesize speech."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from .servers import Speaker
 
 
 class Model(Speaker):
-    """Refuses as qwentts.cpp does: each kind of model needs what another will not take."""
+    """Rejects requests as qwentts.cpp does: each kind of model needs fields that others reject."""
 
     def __init__(self, kind, listed=(), engine="qwentts"):
         super().__init__(engine)

@@ -1,4 +1,4 @@
-"""Where a constructed engine process does its work."""
+"""Tests how verify determines which device a constructed engine process works on."""
 
 import itertools
 import time
@@ -69,7 +69,10 @@ def test_a_token_of_gpu_time_beside_much_cpu_time_is_no_proof(reference, engine)
 
 
 def after(calls, step):
-    """A counter that does not move during the warm-up and the runs, as a coarse one may not."""
+    """Return a function that does nothing for the first `calls` calls, and then calls `step`.
+
+    This simulates a coarse counter that does not advance during the warm-up and the timed runs.
+    """
     numbers = itertools.count()
     return lambda: next(numbers) >= calls and step()
 
@@ -86,7 +89,8 @@ def test_an_engine_that_is_quicker_than_nvml_is_kept_speaking(reference, engine)
     tenant = reference.dgpu.tenant(engine, vram=GiB)
     assert outcome(speak(reference, engine, "--device", "nvidia")) == ON_CPU
 
-    # The mock reads its settings as a watch starts, so only the second watch sees this.
+    # The mock reads its settings when monitoring starts, so only the second monitoring period sees
+    # this change.
     def become_busy():
         tenant["busy"] = 30
         reference.sync()

@@ -50,13 +50,13 @@ def test_each_fault_is_caught_in_each_request_shape(host, engine):
                 "infinite": "non-finite", "constant": "silent", "short": "length", None: None,
                 "runaway": "runaway" if capped else "length", "long": "length", "json": "error",
                 "busy": "error"}
-    # Twice each, which is once buffered and once streamed where the engine can.
+    # Use each fault twice: once buffered, and once streamed if the engine can stream.
     script = [fault for fault in expected for _ in range(2)]
     with Speaker(engine, lambda n: script[n - 1] if 0 < n <= len(script) else None,
                  cap=2500) as server:
         report = verify(host, server, "--runs", len(script), "--text", "It is a short sentence.")
     wanted = [expected[fault] for fault in script]
-    if engine == "qwentts":  # its stream is of integers
+    if engine == "qwentts":  # it streams integers, which cannot be NaN or infinite
         wanted[script.index("nan") + 1] = wanted[script.index("infinite") + 1] = None
 
     assert report.returncode == 1 and report.rule("verify.speech")["fix"]
@@ -269,7 +269,8 @@ def test_first_audio_is_that_of_the_streams(host):
 
 
 def speak_in_trouble(reference, trouble, limit):
-    """The report, and the words by which it should name the trouble."""
+    """Run verify under an adverse condition. Return the report and the words expected to name it.
+    """
     gpu, engine = reference.igpu, reference.process("tts-server")
     doing = [device_work(engine, gpu)]
     if trouble == "load":

@@ -21,7 +21,7 @@ def generate(host, port, *args):
 
 
 def start(host, name="tts-engine"):
-    """The engine in its container, beside helpers of which one hides its files."""
+    """Start the engine in a container, with conmon and a pasta whose open files are unreadable."""
     engine = host.process("tts-server", user="tts", unit=f"{name}.service", container=True)
     runtime = f"{engine.cgroup.rpartition('/')[0]}/runtime"
     host.process("conmon", user="tts", cgroup=runtime)
@@ -107,7 +107,8 @@ def test_a_profile_of_ones_own(reference, tmp_path):
 ])
 def test_the_port_of_a_unit_of_ones_own(reference, lines, speech):
     work = device_work(start(reference, "voice"), reference.igpu)
-    # An engine that is asked works as it speaks. One that is only watched must work by itself.
+    # When verify sends requests, the engine works during each one. When verify only watches, the
+    # engine must work in the background.
     with Speaker("generic", on_speak=work) as server, Speaker() as other, \
             meanwhile(work) if speech == "skip" else contextlib.nullcontext():
         reference.write(f"{UNITS}/voice.container", "[Container]\nImage=x\n" + lines.format(

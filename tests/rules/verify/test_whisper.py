@@ -1,4 +1,5 @@
-"""The real wyoming-piper, heard by a real Whisper, in a network namespace with no way out."""
+"""Tests the real wyoming-piper with a real Whisper transcriber, in an isolated network namespace.
+"""
 
 import contextlib
 import json

@@ -1,4 +1,4 @@
-"""verify.words, with constructed transcribers that hear what a test tells them to."""
+"""Tests verify.words with mock transcribers that return the text that the test chooses."""
 
 import contextlib
 import email
@@ -28,7 +28,10 @@ class FormHandler(Handler):
 
 
 class Transcriber(Server):
-    """Hears the texts of heard in turn, and then has the fault. It needs token, if one is given."""
+    """A transcriber that returns each text of `heard` in turn, and then simulates `fault`.
+
+    If `token` is given, requests must carry it.
+    """
 
     def __init__(self, heard=(SENTENCE,), route=OPENAI, models=(), fault=None, token=None):
         super().__init__()
@@ -50,7 +53,7 @@ class Transcriber(Server):
 
 
 def verify(host, url, *args, texts=(SENTENCE,), **options):
-    """The report, and its finding on the words."""
+    """Run verify, and return the report and its verify.words finding."""
     with WyomingSpeaker() as engine:
         report = host.report("verify", "--url", engine.url, "--max-rtf", 1000, "--runs", len(texts),
                              *(word for text in texts for word in ("--text", text)),
@@ -66,7 +69,7 @@ def test_without_a_transcriber_the_report_says_so(host):
     assert "-     speaks   the words were not checked; to check them" in result.stdout
 
 
-# What was said, what was heard, and (errors, length).
+# Each case is (spoken text, transcript, (word errors, number of words)).
 COMPARISONS = [
     ("Hello, World!", " hello world", (0, 2)),
     ("It's the dog’s “bone”—well-known.", "Its the dogs bone, well known", (0, 6)),

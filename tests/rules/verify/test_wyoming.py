@@ -1,4 +1,4 @@
-"""verify against constructed Wyoming servers, sound and broken."""
+"""Tests verify against mock Wyoming servers, both working and broken."""
 
 import array
 import itertools
@@ -161,7 +161,8 @@ BROKEN = {
 @pytest.mark.parametrize("name", BROKEN)
 def test_a_broken_peer_gets_one_clear_finding(host, name):
     reply, words = BROKEN[name]
-    # The sanitizers cannot run under a cap on memory, so a flood meets the plain program.
+    # The sanitizers cannot run under a memory limit, so the tests that flood the client use the
+    # build without them.
     capped = {"program": PLAIN_PROGRAM, "preexec_fn": cap_memory} if "limit of" in words else {}
     with WyomingSpeaker(lambda data: reply()) as server:
         report = verify(host, server.url, "--request-timeout", 3 if "3 s" in words else 100,
@@ -184,7 +185,7 @@ def test_a_port_of_the_other_protocol_is_named_without_waiting(host):
 
 
 class PatientHttp(socketserver.StreamRequestHandler):
-    """Says nothing until a blank line has ended the request's headers."""
+    """An HTTP server that does not reply until a blank line ends the request's headers."""
 
     def handle(self):
         if b"\r\n" in iter(self.rfile.readline, b""):

@@ -52,9 +52,10 @@ class Connection(socketserver.StreamRequestHandler):
 
 
 class WyomingServer(socketserver.ThreadingTCPServer):
-    """Serves inside a `with` block. It first hangs up on hang_ups connections.
+    """A Wyoming server that runs inside a `with` block. It drops the first `hang_ups` connections.
 
-    reply(data) gives the bytes of an answer, or an iterator of them in which "close" hangs up.
+    reply(data) returns the bytes of an answer, or an iterator of byte strings in which the item
+    "close" closes the connection.
     """
 
     daemon_threads = True
@@ -86,7 +87,7 @@ class WyomingServer(socketserver.ThreadingTCPServer):
 
 
 class WyomingSpeaker(WyomingServer):
-    """on_speak is called during each synthesis."""
+    """A Wyoming speech server. `on_speak` is called during each synthesis."""
 
     answers = "synthesize"
     info = {"tts": [{"name": "espeak", "voices": [{"name": "one"}, {"name": "two"}]}], "asr": []}
@@ -94,7 +95,8 @@ class WyomingSpeaker(WyomingServer):
     def __init__(self, reply=None, on_speak=lambda: None, **options):
         super().__init__(reply, **options)
         self.on_speak = on_speak
-        espeak("Ready.", RATE)  # If it must skip, it does so here and not in a thread.
+        # Any skip of the test must happen here, not in a server thread.
+        espeak("Ready.", RATE)
 
     def reply(self, data):
         self.on_speak()
@@ -102,7 +104,7 @@ class WyomingSpeaker(WyomingServer):
 
 
 class WyomingTranscriber(WyomingServer):
-    """Hears the texts of heard, one after another."""
+    """A Wyoming transcriber that returns each text of `heard` in turn."""
 
     answers = "audio-stop"
     info = {"tts": [], "asr": [{"name": "constructed"}]}

@@ -1,7 +1,7 @@
-"""Each fault takes a random generator and a healthy clip, and returns the samples of a bad one.
+"""Audio faults. Each takes a random generator and a healthy clip, and returns faulty samples.
 
-A fault draws its kind and its figures anew for each clip. What replaces speech has the speech's
-own length and level, so that neither gives it away.
+A fault picks its variant and parameters anew for each clip. A signal that replaces speech has the
+same length and level as the speech, so that it cannot be detected by those alone.
 """
 
 from dataclasses import replace
@@ -33,7 +33,7 @@ def envelope(samples, rate, seconds=0.02):
 
 
 def sounding(clip):
-    """The places at which the speech is no more than 10 dB below its RMS."""
+    """Return the sample indexes at which the speech is no more than 10 dB below its RMS."""
     return np.flatnonzero(envelope(clip.samples, clip.rate) > clip.rms * 0.316)
 
 
@@ -138,7 +138,10 @@ def clicks_over_speech(rng, clip):
 
 
 def loop(rng, clip):
-    """A piece of 30 to 600 ms, from the start or after some good speech. No two are quite alike."""
+    """Repeat a piece of 30 to 600 ms, from the start or after some good speech.
+
+    No two repetitions are exactly alike.
+    """
     start = rng.choice(sounding(clip)[:len(sounding(clip)) * 2 // 3])
     piece = clip.samples[start:start + int(log_uniform(rng, 0.03, 0.6) * clip.rate)]
     before = clip.samples[:start * rng.integers(2)]
@@ -148,14 +151,17 @@ def loop(rng, clip):
 
 
 def swapped_bytes(rng, clip):
-    """In the wrong order, or read from an odd offset."""
+    """Samples with the wrong byte order, or read from an odd offset."""
     if rng.random() < 0.5:
         return clip.pcm.byteswap() / 32768
     return np.frombuffer(clip.pcm.tobytes()[1:-1], "<i2") / 32768
 
 
 def clipping(rng, clip):
-    """Driven 20 to 40 dB past full scale, hard or softly, and maybe turned down and filtered."""
+    """Speech driven 20 to 40 dB past full scale and clipped, hard or soft.
+
+    The result may also be attenuated and filtered.
+    """
     driven = clip.samples / np.max(np.abs(clip.samples)) * 10 ** (rng.uniform(20, 40) / 20)
     clipped = np.clip(driven, -1, 1) if rng.random() < 0.7 else np.tanh(driven)
     if rng.random() < 0.3:
@@ -164,13 +170,13 @@ def clipping(rng, clip):
 
 
 def cut_off(rng, clip):
-    """In the middle of a sound."""
+    """Speech that is cut off in the middle of a sound."""
     places = sounding(clip)
     return clip.samples[:places[int(len(places) * rng.uniform(0.3, 0.9))]]
 
 
 def cut_off_anywhere(rng, clip):
-    """In a sound or in a pause."""
+    """Speech that is cut off at any point, in a sound or in a pause."""
     first, *_, last = sounding(clip)
     return clip.samples[:int(first + (last - first) * rng.uniform(0.3, 0.9))]
 
@@ -180,7 +186,7 @@ def cut_off_and_padded(rng, clip):
 
 
 def dead_tail(rng, clip):
-    """2.5 to 6 s of digital silence, a constant, faint noise or faint hum."""
+    """Speech followed by 2.5 to 6 s of digital silence, a constant, faint noise or faint hum."""
     t = np.arange(int(rng.uniform(2.5, 6) * clip.rate)) / clip.rate
     tail = one_of(rng, lambda: 0 * t, lambda: 0 * t + 1,
                   lambda: coloured_noise(rng, len(t), clip.rate, 0),
@@ -189,7 +195,10 @@ def dead_tail(rng, clip):
 
 
 def copy_of(rng, clip):
-    """The clip as the answer to another text; if it is a sentence, maybe not sample for sample."""
+    """Return the same audio labelled with a different text.
+
+    A clip of sentence length may be slightly altered, so that the samples are not identical.
+    """
     first, *_, last = sounding(clip)
     samples = clip.samples
     if last - first > 1.2 * clip.rate and rng.random() < 0.5:
@@ -205,6 +214,7 @@ def by_name(*faults):
 
 FAULTS = by_name(steady_noise, pulsed_noise, tone, hum, clicks, clicks_over_speech, loop,
                  swapped_bytes, clipping, cut_off, dead_tail)
-# Only the table has these. The last two often sound like the end of a shorter sentence.
+# These faults are used only for the table in docs/speech.md. The last two often sound like the end
+# of a shorter sentence.
 MORE_FAULTS = by_name(noise_with_the_level_of_speech, noise_with_the_spectrum_of_speech,
                       noise_over_speech, hum_over_speech, cut_off_anywhere, cut_off_and_padded)

@@ -1,4 +1,7 @@
-"""Make a corpus, judge it, and print the table of docs/speech.md. Needs the voices rig."""
+"""Build a speech corpus, check it, and print the table for docs/speech.md.
+
+Needs the "voices" rig (test environment).
+"""
 
 import argparse
 import json
@@ -15,7 +18,7 @@ from voices import HELD_OUT, healthy_clips
 
 
 def listen(program, *clips):
-    """Judge some clips as one run of verify."""
+    """Check the clips together, as one run of verify would, and return the results."""
     with tempfile.TemporaryDirectory() as directory:
         argv = [program]
         for number, clip in enumerate(clips):
@@ -31,7 +34,7 @@ def outcome(kind, clip, judged):
 
 
 def outcomes(program, rng, clips, faults):
-    # As one run, so that any two clips could be mistaken for copies.
+    # Check all clips in one run, so that any two could be mistaken for copies.
     judged = listen(program, *clips, *(copy_of(rng, clip) for clip in clips))
     for clip, healthy, copy in zip(clips, judged, judged[len(clips):]):
         yield outcome("healthy", clip, healthy)

@@ -47,7 +47,7 @@ TEXTS = {
            "감사합니다.", "좋아요."),
 }
 PIPER_VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
-# The limits were set on the other voices and languages.
+# Voices and languages that were not used to tune the detection thresholds.
 HELD_OUT = ("en_GB-cori-high", "es", "pl", "hi", "tr", "ko")
 
 VARIANTS = ("", "+m1", "+m3", "+m7", "+f1", "+f2", "+f4", "+f5", "+klatt", "+klatt2")
@@ -106,7 +106,11 @@ def vary(rng, clip, pitch=1):
 
 
 def load_piper(rng, name):
-    """The model draws its own noise, so the runtime gets a seed. A second thread would spin."""
+    """Load a Piper voice.
+
+    The model generates random noise, so ONNX Runtime is seeded. It gets one thread, because a
+    second would busy-wait.
+    """
     path = Path(sys.prefix) / "voices" / f"{name}.onnx"
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
