@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 RECORDINGS = Path(__file__).parent
-RECORDED = RECORDINGS / "0.1.0"  # the oldest stored files, which other tests read too
+RECORDED = RECORDINGS / "0.1.0"  # the oldest release's files, which other tests also read
 _TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer",
           float: "number", type(None): "null"}
 
@@ -21,13 +21,16 @@ def commands_in(usage):
 
 
 def options_in(usage):
-    """{name: the placeholder of its value, or None for a flag}."""
+    """Return {option name: placeholder of its value, or None for a flag} for a help text."""
     return {name: value or None
             for name, value in re.findall(r"^  --([a-z-]+)(?: (\S+))?", usage, re.MULTILINE)}
 
 
 def key_types(value, path):
-    """Yield (path, type) for a value and all within it. Evidence is filed under its rule."""
+    """Yield (path, type) for a JSON value and for everything nested in it.
+
+    The path of a finding's "evidence" member includes the rule id.
+    """
     yield path, _TYPES[type(value)]
     if isinstance(value, list):
         for item in value:
@@ -39,8 +42,8 @@ def key_types(value, path):
 
 
 def schema_members(files, file, schema, path):
-    """Yield (path, the types and enumerated values that it may have) for each member."""
-    schema = schema.get("anyOf", [schema])[0]  # the other choice is null
+    """Yield (path, allowed types and enum values) for each member of a JSON schema."""
+    schema = schema.get("anyOf", [schema])[0]  # the other alternative is null
     if "$ref" in schema:
         other, _, pointer = schema["$ref"].partition("#/")
         file = other or file
@@ -63,7 +66,7 @@ def schemas_in(source):
 
 
 class Observations:
-    """What a program showed of its interface while the scenarios ran."""
+    """The parts of the program's interface that were observed while the scenarios ran."""
 
     def __init__(self):
         self.outcomes, self.errors, self.audits = {}, {}, {}

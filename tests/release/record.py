@@ -1,7 +1,7 @@
-"""Records what a release offers and stores, for test_release.py.
+"""Records a release's interface and the files that it writes, for test_release.py.
 
-Give it the release's source tree, in which `make` has run. Its version must have a class in
-releases.py. From tests/, after `make mocks`:
+PATH is the release's source tree, in which `make` has been run. The release's version must have a
+class in releases.py. Run this from tests/, after `make mocks`:
 
     ./as-root.sh python3 -m release.record PATH
 """
@@ -24,7 +24,7 @@ def store(path, content):
 
 
 def store_table(path, table):
-    """As a JSON object with one line for each member. A set becomes words."""
+    """Write the table as a JSON object, one member per line. Sets become space-separated words."""
     rows = (f"{json.dumps(key)}: {json.dumps(value, default=lambda s: ' '.join(sorted(s)))}"
             for key, value in table.items())
     store(path.with_suffix(".json"), "{\n" + ",\n".join(rows) + "\n}\n")
@@ -40,7 +40,7 @@ def record_files(release, source, earlier, scratch):
     target = RECORDINGS / release.version
     for name, (build, options) in release.hosts.items():
         census = json.loads(output(build(scratch / name).run("census", "--json", *options.split())))
-        # These two come from the real machine.
+        # The time and the Vulkan loader version come from the real machine, so use fixed values.
         census["time"] = 1790000000
         if census.get("vulkan", {}).get("loader_version"):
             census["vulkan"]["loader_version"] = "1.4.309"
@@ -64,7 +64,7 @@ def record_files(release, source, earlier, scratch):
 
 
 def record(source, scratch):
-    # The hosts package chooses its program when it is imported.
+    # The hosts package reads TTS_PREFLIGHT at import time, so set it first.
     os.environ["TTS_PREFLIGHT"] = str(source / "build/tts-preflight")
     from hosts import run
     from .releases import RELEASES
@@ -73,7 +73,7 @@ def record(source, scratch):
         return output(run(*args))
 
     def added(name, table):
-        """The rows that no earlier recording pins already."""
+        """Return the rows of the table that are not in an earlier release's recording."""
         pinned = {row for version in earlier for row in recorded(version, name).items()}
         return {key: words for key, words in table.items()
                 if (key, " ".join(sorted(words))) not in pinned}

@@ -1,6 +1,7 @@
-"""What a user of 0.1.0 did. record.py runs this on the release, and the test on this build.
+"""Usage scenarios for 0.1.0. record.py runs them on that release, test_release.py on this build.
 
-Every host is constructed. Later releases extend Replay. A change here needs new recordings.
+Every host is constructed. Later releases subclass Replay. After a change here, the releases must be
+recorded again.
 """
 
 import contextlib
@@ -22,7 +23,7 @@ OWN_UNIT = "[Container]\nImage=localhost/qwentts\nAddDevice=/dev/dri/renderD128\
 
 
 def crowded(directory):
-    """The reference host, with as much added as a census can hold."""
+    """Return the reference host, extended to fill as many census members as possible."""
     host = machines.strix_halo(directory)
     host.hexagon()
     host.rknpu()
@@ -62,7 +63,7 @@ def no_gpu(directory):
     return host
 
 
-# name: (the host, the options of its census)
+# Maps a name to (the host, the options of the census command).
 HOSTS = {
     "reference": (reference_host, "--user tts"),
     "rootful": (reference_host, "--rootful"),
@@ -76,7 +77,7 @@ HOSTS = {
     "troubled": (machines.troubled, ""),
 }
 
-# name: (the host, the options of generate)
+# Maps a name to (the host, the options of the generate command).
 DEPLOYMENTS = {
     "vulkan": ("reference", "--device igpu --need 4GiB"),
     "hip": ("reference", "--device igpu --backend hip --engine kokoro --access acl --unit voice"),
@@ -107,11 +108,14 @@ class Replay:
         return self.hosts[name][0](self.directory / f"host-{len(self.seen.outcomes)}")
 
     def run(self, *args, **options):
-        """Run the program beside the stored files."""
+        """Run the program in the directory that holds the copy of the stored files."""
         return run(*args, cwd=self.work, **options)
 
     def call(self, line, host=None, name=None, **options):
-        """Run a command line on a host, or else beside the stored files, and note its outcome."""
+        """Run a command line and record its outcome.
+
+        Without a host, the command runs in the directory that holds the stored files.
+        """
         args = shlex.split(line)
         result = (host or self).run(*args, **options)
         self.seen.add(name or line, args, result)
@@ -227,7 +231,8 @@ class Replay:
             verify = (f"verify --pid {engine.pid} --device igpu --runs 1 --max-rtf 1000 --wait 60"
                       " --request-timeout 100 --api-key-file /etc/key")
             for name, options in {
-                # The changelog's upgrade step: --url alone no longer implies qwentts.
+                # The changelog tells users to add --engine, because --url alone no longer implies
+                # qwentts.
                 "verify": f"--url {speaker.url} --engine qwentts --json --keep-audio audio"
                           " --voice ann"
                           " --text 'The quick brown fox jumps over the lazy dog.'"
@@ -252,7 +257,10 @@ class Replay:
 
 
 def install(host, directory, user):
-    """Put a deployment in place, and do what its udev rule does. Returns its gate's arguments."""
+    """Install a deployment on the host and simulate the effect of its udev rule.
+
+    Returns the arguments of the unit's ExecStartPre= check.
+    """
     (unit,) = (*directory.glob("*.container"), *directory.glob("*.service"))
     home = "/etc" if user == "root" else f"/home/{user}/.config"
     place = f"{home}/containers/systemd" if unit.suffix == ".container" else "/etc/systemd/system"
@@ -262,7 +270,7 @@ def install(host, directory, user):
     (gate,) = (shlex.split(line.partition("=")[2]) for line in unit.read_text().splitlines()
                if line.startswith("ExecStartPre=") and " --gate " in line)
     for word in gate:
-        if word.endswith("_gpu.d"):  # Docker gets a directory with a copy of the node
+        if word.endswith("_gpu.d"):  # Docker gets a directory with a copy of the device node
             node = host.igpu.render
             add_link(host.igpu, word.removesuffix(".d"))
             Node(host, node.path.replace("/dev/dri", word), node.major, node.minor)

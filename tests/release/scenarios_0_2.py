@@ -1,6 +1,7 @@
-"""What a user of 0.2.0 did besides: Docker, plain services, saved deployments, status and fleet.
+"""Scenarios added in 0.2.0: Docker, plain systemd services, saved deployments, status and fleet.
 
-Every host is constructed, and every secret is made up. A change here needs a new recording.
+Every host is constructed, and every secret is made up. After a change here, the release must be
+recorded again.
 """
 
 import json
@@ -63,14 +64,15 @@ def no_gpu(directory):
     return host
 
 
-# 0.1.0's recording has more kinds of hardware.
+# The recording of 0.1.0 covers more kinds of hardware than these hosts do.
 HOSTS = {
     **{name: scenarios.HOSTS[name] for name in ("reference", "redacted", "crowded", "troubled")},
     "docker": (docker_host, "--rootful --wake"),
     "no-gpu": (no_gpu, "--user tts --skip vulkan"),
 }
 
-# These need no device, and the stand-in engine takes their arguments, so a rig can install them.
+# Options of the deployments with secrets. They need no device, and the stand-in engine accepts
+# their arguments, so they can be installed in a test environment.
 SECRETS = (f"--engine generic --backend cpu --need 256MiB --env HF_TOKEN={TOKEN}"
            " --env TOKENIZERS_PARALLELISM=false"
            f" --exec '--port 8080 --api-key {API_KEY} --max-tokens 4096'")
@@ -99,7 +101,8 @@ class Replay020(scenarios.Replay):
 
     def __init__(self, directory):
         super().__init__(directory)
-        # A saved deployment names its model by an absolute path, which only a chroot can keep.
+        # A saved deployment refers to its model by an absolute path. Only a chroot keeps that path
+        # the same on every machine.
         self.workstation = Host(directory / "workstation")
         self.workstation.bind(self.work)
         self.workstation.program("diff")
@@ -119,7 +122,8 @@ class Replay020(scenarios.Replay):
         for name, (host, _) in self.deployments.items():
             stored = f"--census censuses/{host}.json --from generated/{name}"
             self.call(f"check --json {stored}")
-            # Only install.sh shows that the files are unedited. With it, they are written over.
+            # generate needs install.sh to tell that the files are unedited. Where the script was
+            # recorded, regenerate in place.
             if name in self.with_script:
                 shutil.copytree(self.work / "generated" / name, self.work / "from" / name)
                 self.call(f"generate --json --census censuses/{host}.json --from from/{name}")
@@ -166,7 +170,8 @@ class Replay020(scenarios.Replay):
             for state in ("active", "failed"):
                 if state == "failed":
                     host.docker(containers=[])
-                # A start in the near future is after the files were written.
+                # Use a start time in the near future, so that the unit started after its files were
+                # written.
                 set_state(host, age=-600, Id="tts-engine.service", ActiveState=state,
                           ControlGroup="/system.slice/tts-engine.service")
                 call = f"status of {name}, {state}"
@@ -188,7 +193,8 @@ class Replay020(scenarios.Replay):
         self.call("fleet")
 
     def speed(self):
-        # With so little memory nothing is loaded, so the outcome does not depend on this machine.
+        # With so little memory the engine is never loaded, so the outcome does not depend on this
+        # machine.
         host = self.host("no-gpu")
         host.memory(available=MiB)
         self.call("census --json --measure --device cpu", host)

@@ -1,6 +1,7 @@
-"""What each release offered and stored still works. record.py made each VERSION/ with its program.
+"""Tests that each earlier release's interface and stored files still work with this build.
 
-This pins names, types and verdicts, but no wording. Anything may be added.
+record.py made each VERSION/ directory by running that release. The tests compare names, types and
+verdicts, but not wording. Additions are always allowed.
 """
 
 import json
@@ -15,16 +16,18 @@ from .interface import RECORDINGS, commands_in, options_in, recorded, schemas_in
 from .releases import RELEASES
 from .scenarios_0_2 import API_KEY, TOKEN
 
-# The audits of 0.1.0's units that cannot start, as their model is still a placeholder.
+# Audit arguments for the units from 0.1.0 that cannot start, because their model path is still a
+# placeholder.
 UNFINISHED = [f"generated/{name} --census censuses/{host}.json"
               for name, host in [("vulkan", "reference"), ("cuda", "nvidia"), ("cpu", "no-gpu"),
                                  ("nvidia-vulkan", "reference"), ("hexagon", "npus")]]
 
-# Where a release was wrong: {a call in its outcomes.json: the right outcome}, with the reason.
-# Each of these belongs in CHANGELOG.md too.
+# Outcomes that a release got wrong: {call in its outcomes.json: correct outcome}. Give the reason
+# for each, and list it in CHANGELOG.md too.
 CORRECTED = {
     "0.1.0": {
-        # The host side of an engine on a card has only a rough size, which must not keep it down.
+        # The host RAM that an engine on a graphics card needs is only a rough estimate, so it must
+        # not prevent the service from starting.
         "gate of cuda, short of memory": "exit 0",
         "gate of nvidia-vulkan, short of memory": "exit 0",
         # The image has no code for this GPU.
@@ -43,7 +46,7 @@ MISSED = {
     "0.2.0": {},
 }
 
-# By the placeholder in the release's help: (values that it took, values that it refused).
+# Maps a placeholder in the release's help to (values it accepted, values it rejected).
 REAL = (["0.5", "30"], ["soon", "-1"])
 COUNT = (["1", "8080"], ["1.5", "0"])
 VALUES = {"SIZE": (["4GiB", "3.5GB", "4096MiB"], ["much"]), "SECONDS": REAL, "FACTOR": REAL,
@@ -56,7 +59,10 @@ VALUES = {"SIZE": (["4GiB", "3.5GB", "4096MiB"], ["much"]), "SECONDS": REAL, "FA
 
 
 def of_release(version, *more):
-    """A test's parameters. The tests of a release share its replay, so they stay on one worker."""
+    """Return a pytest parameter set for a release.
+
+    The tests of a release share one replay, so they are grouped on one xdist worker.
+    """
     return pytest.param(version, *more, marks=pytest.mark.xdist_group(f"release-{version}"))
 
 
@@ -78,13 +84,13 @@ def replay(version, replays, tmp_path_factory):
 
 
 def lost(old, new):
-    """Of the words recorded for each name, those that are gone."""
+    """Return, for each name, the recorded words that are missing from `new`, or "gone"."""
     return {name: set(words.split()) - new[name] if name in new else "gone"
             for name, words in old.items() if name not in new or set(words.split()) - new[name]}
 
 
 def spellings(name, placeholder):
-    """The ways to give an option that the release took, and some that it refused."""
+    """Return ways to write an option that the release accepted, and some that it rejected."""
     if placeholder is None:
         return [f"--{name}"], [f"--{name}=yes"]
     choices = (placeholder.split("|"), ["nonsense"]) if placeholder.islower() else (["word"], [])
@@ -109,7 +115,7 @@ def test_each_option_takes_its_kind_of_value(version, command):
 
 @each_release
 def test_each_command_and_option_keeps_its_full_name(version):
-    """An option would also be accepted as the abbreviation of a new, longer one."""
+    """Running an option is not enough: it could be accepted as an abbreviation of a new one."""
     commands = commands_in(run("--help").stdout)
     offered = set().union(*(options_in(run(name, "--help").stdout) for name in commands))
 
@@ -167,7 +173,7 @@ def test_audit_reads_the_generated_files_and_finds_no_new_failure(version, repla
 @pytest.mark.parametrize("version, name", [
     of_release(version, name) for version in RELEASES for name in RELEASES[version].deployments])
 def test_generated_files_keep_their_names(version, replay, name):
-    """But for those that held only comments, which are no longer written."""
+    """Files that held only comments are exempt, because they are no longer written."""
     old, new = ({file.name for file in directory.iterdir()
                  if any(line and line[0] != "#" for line in file.read_text().splitlines())}
                 for directory in (RECORDINGS / version / "generated" / name,
@@ -201,7 +207,8 @@ def test_a_saved_deployment_keeps_its_options(version, replay, name):
 @pytest.mark.parametrize("version, runtime", [
     of_release("0.2.0", runtime) for runtime in ("podman", "docker", "none")])
 def test_values_that_were_only_in_the_unit_are_carried_over(version, replay, runtime):
-    """They may move to any file of the directory, but a secret never to the saved deployment."""
+    """The values may move to any generated file, but secrets must stay out of the saved deployment.
+    """
     directory = replay.work / "from" / f"secrets-{runtime}"
     written = "".join(file.read_text() for file in directory.iterdir())
 

@@ -1,4 +1,4 @@
-"""Writes one YAML document in many of the ways that people do."""
+"""Writes a YAML document in many of the styles found in real files."""
 
 import json
 import re

@@ -22,7 +22,7 @@ REQUEST = """\
 
 
 def repair(host, files, *args, operand="."):
-    """The report of --fix, and the files afterwards."""
+    """Run audit --fix, and return its report and the resulting files."""
     for name, content in files.items():
         save(host, name, content)
     host.report("audit", operand, *args)

@@ -1,4 +1,7 @@
-"""The fix for a wrong PyTorch is complete, and is the same from a file, a venv and a log."""
+"""Tests that the fix for a wrong PyTorch build is complete.
+
+The fix must be the same whether the problem was found in a file, a venv or a log.
+"""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Findings that the user has decided to live with."""
+"""Tests findings that the user has chosen to ignore."""
 
 import pytest
 

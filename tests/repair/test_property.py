@@ -1,4 +1,7 @@
-"""By the real `docker compose config`, a repair changes just what it should, in any style."""
+"""Tests that a repair changes only what it should, in any YAML style.
+
+The real `docker compose config` is used to compare the files.
+"""
 
 import copy
 import json
@@ -59,7 +62,7 @@ class Project:
         self.tts = dict(r.sample(sorted(tts.items()), len(tts)))
 
     def share(self):
-        """The neighbor gets no setting that would give it a finding of its own."""
+        """Share settings with a neighboring service, except those that would give it a finding."""
         r, tts = self.random, self.tts
         keys = [key for key in SHAREABLE if key in tts and r.random() < 0.6
                 and not (key == "volumes" and self.mounts_node)]
@@ -128,7 +131,8 @@ def test_only_the_intended_changes_and_every_comment_survives(sites, tmp_path, s
     fixed = run("audit", "--census", census, "--fix", "--json", ".", cwd=tmp_path)
     new = (tmp_path / "compose.yaml").read_bytes()
     after = services_in(tmp_path)
-    if project.amd:  # A user other than root also needs the nodes' group.
+    # A non-root user also needs the device nodes' group.
+    if project.amd:
         after["tts"].pop("group_add", None)
         after["tts"]["devices"].sort(key=lambda device: device["source"])
 

@@ -1,6 +1,6 @@
-"""The data directories: files that add to the tables and the engines without a rebuild.
+"""Tests the data directories, whose files extend the tables and engine profiles without a rebuild.
 
-TTS_DATA_MUTANTS=2000 makes the last test a longer one.
+Set TTS_DATA_MUTANTS=2000 to make the last test run longer.
 """
 
 import json
@@ -77,7 +77,7 @@ def test_a_new_engine_is_planned_and_recognized(gpu_host):
     unit = host.run("generate", "--engine", "mine", "--unit", "speaker", "--print",
                     "quadlet").stdout
     assert (plan["engine"], plan["backend"], plan["need_bytes"]) == ("mine", "cuda", GiB)
-    # The gate must go on working when the file is taken away.
+    # The ExecStartPre= check must keep working if the profile file is removed.
     assert "--engine generic" in unit and f"Image={MINE['image']}" in unit
     assert file in host.run("explain", "mine").stdout
 

@@ -1,4 +1,4 @@
-"""An option is used or refused, and never dropped."""
+"""Tests that every option is either used or rejected, and never silently ignored."""
 
 import pytest
 
@@ -44,7 +44,7 @@ def test_a_setting_that_is_overridden_is_named():
 
 def test_audit_judges_a_size_and_a_model_for_the_units_device(linked):
     assert audit(linked, GOOD, "--need", "4GiB").status("memory.fit") == "pass"
-    # It would fit the other GPU.
+    # 20 GiB would fit on the other GPU.
     assert troubles(audit(linked, GOOD, "--need", "20GiB")) == {"memory.fit": ("fail", None)}
     assert audit(linked, GOOD, "--model", "absent.gguf").rules("fail") == {"model.file"}
     assert audit(linked, GOOD).all("memory.fit") == []

@@ -1,4 +1,4 @@
-"""Secrets are planted wherever users put them, and looked for in all that others can see."""
+"""Plants secrets wherever users put them, and checks that none appears where others can read it."""
 
 import json
 import random
@@ -19,7 +19,8 @@ PARTS = ["quadlet", "compose", "service", "dropin", "devices", "udev", "containe
 
 
 class Planter:
-    """Half of its secrets look like tokens. Only their place gives the others away."""
+    """Generates secrets. Half look like tokens; the rest can be recognized only by their location.
+    """
 
     def __init__(self, seed):
         self.rng, self.planted = random.Random(seed), []
@@ -48,7 +49,7 @@ def save(host, name, text, mode=0o644):
 
 
 def plant_files(host, s):
-    """Returns the sources that define a service."""
+    """Write files that contain secrets, and return the paths that define a service."""
     save(host, "in/project/.env", f"GREETING={s()}\nWORD={s()}\nUNUSED={s()}\nARG={s()}\n")
     save(host, "in/project/more.env", f"MOTTO={s()}\n")
     save(host, "in/project/Dockerfile",

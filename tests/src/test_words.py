@@ -1,4 +1,4 @@
-"""People's words for a device and a model, their slips, and the help."""
+"""Tests informal names for devices and models, the handling of typos, and the help text."""
 
 import pytest
 

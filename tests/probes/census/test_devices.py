@@ -1,4 +1,4 @@
-"""Finding devices on the buses, and what sysfs says of them."""
+"""Tests that the census finds the devices on each bus and reads their sysfs attributes."""
 
 import errno
 

@@ -1,4 +1,4 @@
-"""RAM, load, temperatures and what the kernel was asked."""
+"""Tests the census of RAM, load, temperatures and configured kernel options."""
 
 from hosts import GiB
 

@@ -1,4 +1,4 @@
-"""A check of one device loads no other device's driver, and opens no other device's node."""
+"""Tests that checking one device loads no other device's driver and opens no other device node."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Podman, and the account whose service it will be."""
+"""Tests the census of Podman and of the account that the service will run as."""
 
 import json
 

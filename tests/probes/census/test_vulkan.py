@@ -1,4 +1,4 @@
-"""Vulkan drivers, each in its own child."""
+"""Tests the probing of Vulkan drivers, each of which runs in its own child process."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""--measure really runs here, on the CPU and on lavapipe. How fast is the benchmark's business."""
+"""Runs --measure for real, on the CPU and on lavapipe. Speed is left to the benchmarks."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Who holds each device."""
+"""Tests how the census finds the processes that have each device open."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""check and explain as commands: choosing, output, exit status and the gate."""
+"""Tests the check and explain commands: selection, output, exit status and --gate."""
 
 import json
 import os
@@ -36,7 +36,7 @@ def test_a_saved_census_gives_the_live_report(reference):
     live = reference.check("--user", "tts")
     replayed = json.loads(run("--census", "-", "--json", input=saved).stdout)
 
-    # Only the live host can be asked for the image.
+    # runtime.start looks up the image, which is possible only on a live host.
     for report in (live, replayed):
         report["findings"] = [f for f in report["findings"] if f["rule"] != "runtime.start"]
     for key in ("plan", "findings", "candidates"):

@@ -18,7 +18,7 @@ def usable(suggestions):
 
 
 def with_free_vram(directory, free):
-    """The example's census with its RTX 3090 as the only device."""
+    """Run suggest on the example census, reduced to its RTX 3090 with `free` bytes of VRAM free."""
     census = json.loads(EXAMPLE.read_text())
     gpu, = census["devices"] = [d for d in census["devices"] if d["driver"] == "nvidia"]
     gpu["memory"]["vram_used_bytes"] = gpu["memory"]["vram_total_bytes"] - free
@@ -86,7 +86,8 @@ def test_a_missing_runtime_is_the_hosts_fault_and_not_the_engines(host):
     assert host.run("suggest").stdout.count("Podman is not installed") == 1
 
 
-CLONERS = {"alltalk", "chatterbox-tts-api", "coqui", "fish-speech"}  # German and Japanese too
+# Engines that can clone a voice. They also support German and Japanese.
+CLONERS = {"alltalk", "chatterbox-tts-api", "coqui", "fish-speech"}
 
 
 @pytest.mark.parametrize("args, expected", [

@@ -18,7 +18,7 @@ def metrics(host, command="census", *args):
 
 
 def values(text, name, **labels):
-    """The samples of a family that have these labels."""
+    """Return the values of the samples of a metric that have the given labels."""
     found = re.findall(rf"^tts_preflight_{name}(?:{{(.*)}})? (\S+)$", text, re.MULTILINE)
     return [float(value) for have, value in found
             if all(f'{key}="{wanted}"' in have for key, wanted in labels.items())]

@@ -1,4 +1,4 @@
-"""Node Feature Discovery's feature file, and what a real kube-apiserver makes of its labels."""
+"""Tests the Node Feature Discovery feature file, and its labels against a real kube-apiserver."""
 
 import contextlib
 import json
@@ -94,7 +94,7 @@ def api(tmp_path):
 
 
 def documented_selector():
-    """The manual's matchExpressions, as the label selector that means the same."""
+    """Return the label selector that is equivalent to the manual's matchExpressions."""
     rows = re.findall(r"- \{key: (\S+), operator: (\w+), values: \[\"(\w+)\"\]\}",
                       (SOURCE / "docs/fleets.md").read_text())
     assert len(rows) == 2

@@ -1,4 +1,4 @@
-"""The fleet recipe: one machine generates from another's census."""
+"""Tests the fleet workflow, in which one machine generates files from another's census."""
 
 from hosts import run
 

@@ -66,7 +66,8 @@ class Monitor(contextlib.ExitStack):
         return {"targets": [address], "labels": {"instance": name}}
 
     def start(self, targets):
-        # The rules as shipped, but for their patience, which promtool's unit tests cover.
+        # Use the shipped alert rules without their "for:" delays, which promtool's unit tests
+        # cover.
         rules = re.sub(r"for: \w+", "for: 0s", (SOURCE / "contrib/alerts.yml").read_text())
         (self.directory / "alerts.yml").write_text(rules)
         (self.directory / "prometheus.yml").write_text(json.dumps({
@@ -98,7 +99,10 @@ def fleet(tmp_path):
 
 
 def dashboard_queries(of_status=False):
-    """Those of status get their data in tests/deploy/test_fleet.py."""
+    """Return the dashboard's queries on the metrics of `status`, or else its other queries.
+
+    The queries on the metrics of `status` get their data in tests/deploy/test_fleet.py.
+    """
     dashboard = json.loads((SOURCE / "contrib/dashboard.json").read_text())
     queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
     queries += [re.sub(r"label_values\((.*), (\w+)\)", r'count by (\2) (\1)', variable["query"])

@@ -1,6 +1,6 @@
-"""Each key of a generated Compose service is in the migrated one, or is listed as not carried.
+"""Tests that migration keeps each key of a random Compose service, or reports it as not carried.
 
-The real Compose says what the source and the result mean.
+The real Compose parses both the source and the result.
 """
 
 import json
@@ -16,7 +16,7 @@ from hosts import PLAIN_PROGRAM, SOURCE, run
 CENSUS = SOURCE / "tests/release/0.2.0/censuses/docker.json"
 SEEDS, SERVICES = range(4), 60
 
-# Each key of a service, with the ways in which it is written.
+# Maps each key of a Compose service to the ways in which it can be written.
 KEYS = {
     "annotations": ["{a.b: c}", "[x=y]"],
     "build": [".", "{context: ./app, args: [A=1, VOICE]}", "{dockerfile: Dockerfile, target: x}"],
@@ -95,7 +95,7 @@ def within(part, whole):
 
 
 def meaning(project):
-    """The service, with each volume and network under the name that Docker knows it by."""
+    """Return the normalized service, with volumes and networks under their Docker names."""
     service = {key: value for key, value in project["services"]["voice"].items()
                if value is not None}
     for mount in service.get("volumes", []):
@@ -106,7 +106,7 @@ def meaning(project):
         for options in ("bind", "volume"):
             if not mount.get(options):
                 mount.pop(options, None)
-    # A default network that nothing else is on may have any name.
+    # The name of a default network does not matter if no other service uses it.
     service["networks"] = {project["networks"][key]["name"]: options or {}
                            for key, options in service["networks"].items()
                            if key != "default" or len(project["services"]) > 1
@@ -154,7 +154,7 @@ def test_through_a_quadlet_and_back_every_key_is_kept_or_listed(tmp_path, seed):
     for number in range(SERVICES // 2):
         source, unit, back = (tmp_path / f"{name}{number}" for name in ("in", "unit", "back"))
         write_project(source, rng)
-        # A unit cannot hold these commands, and generate says so.
+        # A Quadlet cannot express these commands, and generate reports that.
         if any(command in (source / "compose.yaml").read_text()
                for command in KEYS["command"][1:3]):
             continue

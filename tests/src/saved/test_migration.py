@@ -1,4 +1,4 @@
-"""generate --from a user's own file. The files are constructed after the ways of public ones."""
+"""Tests generate --from on a user's own file. The files are modelled on public examples."""
 
 import json
 import subprocess

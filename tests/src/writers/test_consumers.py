@@ -1,4 +1,4 @@
-"""Generated files before their real consumers."""
+"""Tests generated files with the real programs that read them."""
 
 import json
 import re
@@ -25,7 +25,7 @@ KEYS = json.loads((SOURCE / "rules/data/quadlet-keys.json").read_text())
 
 @pytest.fixture(scope="module")
 def census(tmp_path_factory):
-    """Of a constructed host with one of everything."""
+    """The census of a constructed host with one device of every kind."""
     host = Host(tmp_path_factory.mktemp("everything"))
     for add in (host.amdgpu, host.xdna, host.hexagon, host.rknpu, host.xrt, host.podman):
         add()

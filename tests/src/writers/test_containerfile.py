@@ -100,7 +100,7 @@ def test_only_an_engine_that_loads_backends_gets_them_as_modules(engine, loads):
 
 
 def test_the_cuda_flags_link_without_a_driver(tmp_path):
-    """As in ggml, a library is linked to the driver's stub, and a program to that library."""
+    """As in ggml, a library links against the driver's stub, and a program against that library."""
     (tmp_path / "driver.c").write_text("int cuInit(void) { return 0; }")
     (tmp_path / "backend.c").write_text("int cuInit(void); int start(void) { return cuInit(); }")
     (tmp_path / "server.c").write_text("int start(void); int main(void) { return start(); }")

@@ -1,4 +1,4 @@
-"""Each profile, from a host and models to a command line and build flags; and a user's own."""
+"""Tests the command line and build flags that each profile produces, including a user's profile."""
 
 import json
 import shlex
@@ -119,7 +119,8 @@ def test_kokoro(reference, args, image):
     assert out["Image"].endswith(f"kokoro-fastapi-{image}:latest")
     assert out["PublishPort"] == "127.0.0.1:9000:8880"
     assert out.all("Exec") == out.all("CMAKE_ARGS") == out.all("BUILD_PACKAGES") == []
-    assert out.all("GroupAdd") == ["992"] * (image == "rocm")  # rootful, and not root inside
+    # The ROCm container is rootful but runs as a non-root user, so it needs the group.
+    assert out.all("GroupAdd") == ["992"] * (image == "rocm")
 
 
 def test_neutts_in_a_download_cache(reference, tmp_path):

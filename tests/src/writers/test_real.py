@@ -1,4 +1,4 @@
-"""Sizes, command lines and packages, held against real llama.cpp and CMake."""
+"""Tests sizes, command lines and packages against the real llama.cpp and CMake."""
 
 import contextlib
 import ctypes
@@ -63,7 +63,10 @@ def test_split_sizes_are_ggmls_by_any_shard(model, tmp_path):
 
 @contextlib.contextmanager
 def server(model, tmp_path, *args):
-    """Start llama-server as the generated unit would, with the mounts undone. Gives its URL too."""
+    """Start llama-server as the generated unit would, with host paths in place of the mounts.
+
+    Also provides the server's URL.
+    """
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     run("generate", "--census", EXAMPLE, "--engine", "llama", "--model", model, "--network", "host",
