@@ -15,7 +15,7 @@ extern const struct option_row voice_options[];
 
 /* The container options that apply only when planning a new deployment. */
 #define CONTAINER_SETTINGS \
-	"image base listen publish exec arg entrypoint volume env env-file network after self-path"
+	"image base listen publish exec arg entrypoint volume env env-file network after self-path workdir"
 
 /* All functions below exit on a usage error. */
 
