@@ -10,9 +10,9 @@ tts-preflight-census - the JSON inventory of a host
 _PREFIX/share/tts-preflight/schemas/census.schema.json_ lists every key. A saved census that
 violates the schema gives exit status 2; unknown keys are allowed.
 
-Null means unknown, and a skipped probe's keys are absent. Sizes are integers in keys that
-end in *\_bytes*, and times are seconds since the epoch. While *schema_version* is 1, keys are
-never renamed, retyped or removed.
+Null means unknown, and *probes* says why. A skipped probe's keys are absent. Sizes are
+integers in keys that end in *\_bytes*, and times are seconds since the epoch. While
+*schema_version* is 1, keys may be added, but are never renamed, retyped or removed.
 
 # KEYS
 
@@ -34,7 +34,8 @@ never renamed, retyped or removed.
 	Its *version* and effective configuration; see *PODMAN*.
 
 *docker*
-	Its *version*, *mode*, *edition*, *runtimes*, *cdi* specs, *compose_version*, running
+	Its *version*, *mode* (rootful, rootless or userns-remap), *edition* (engine, snap or
+	desktop), *runtimes*, *cdi_directories*, *cdi* specs, *compose_version*, running
 	*containers*, and *image_directory*, where it stores images. *error* and *denied* say why
 	the daemon was not queried.
 
@@ -52,7 +53,8 @@ never renamed, retyped or removed.
 	The installed units that have a gate, each with *unit*, *user*, *uid*, *engine*, *backend*,
 	*device* and *running*. *on_device* is true if the unit holds at least 64 MiB on the device
 	or an NPU context, or has it open where the driver reports neither. It is null for the CPU
-	and for hidden processes.
+	and for hidden processes. *user* is null for a rootful unit. The search covers rootful
+	units and accounts that linger or are logged in, as far as the caller may read them.
 
 *locks*, *validation*
 	The results of *--lock* and *--validate*.
@@ -80,7 +82,8 @@ never renamed, retyped or removed.
 	Total and used VRAM and GTT. *kfd_pool_bytes* is HIP's pool.
 
 *mig*, *compute_partition*, *venus*
-	NVIDIA's MIG *instances*, an Instinct's partition mode, and a virtio GPU's Vulkan support.
+	NVIDIA's MIG *instances*, an Instinct's partition mode (SPX for the whole GPU, or DPX, TPX,
+	QPX or CPX), and a virtio GPU's Vulkan support.
 
 *vulkan*
 	One entry per driver, with its *heaps*.
@@ -124,11 +127,14 @@ and *DefaultEnvironment=*, not from the caller's shell or *systemctl set-environ
 
 # REDACTION
 
-*census --redact* replaces UUIDs and the names of the host, accounts, groups, processes, units
-and containers, and sets *redacted*. It keeps PCI addresses, models, versions, numeric ids,
-the rest of each path, standard groups and the names of generated units.
+*census --redact* replaces UUIDs and the names of the host, accounts, groups, processes,
+units and containers, and sets *redacted*. It keeps PCI addresses, models, versions, numeric
+ids, the rest of each path, standard groups and the names of generated units. A name that is
+also a common word in paths, such as nvidia, stays there. A census never contains serial
+numbers.
 
-The result gives the same verdict, if you omit *--user*. Do not install files generated from it.
+The result gives the same verdict, if you omit *--user*, because the account has been
+renamed. Do not install files generated from it.
 
 # SEE ALSO
 

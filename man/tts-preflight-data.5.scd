@@ -7,7 +7,8 @@ tts-preflight-data - extend the built-in tables and profiles without a rebuild
 # DESCRIPTION
 
 JSON files in _/etc/tts-preflight/data_ override those in _PREFIX/share/tts-preflight/data_,
-which override the built-in data. The service's account must be able to read them.
+which override the built-in data. The service's account must be able to read them. Only
+names that end in _.json_ are read, and each file may be up to 1 MiB.
 
 Each file has *"schema_version": 1* and contains only additions and changes. Its rows come
 first, and the first matching row wins. Object keys are replaced one by one. Each row needs a
@@ -45,9 +46,11 @@ For example, _/etc/tts-preflight/data/frameworks.json_ can add a wheel:
 
 # ENGINES
 
-_engines/NAME.json_ is a *tts-preflight-profile*(5) whose *name* is _NAME_. If that engine exists,
-the file modifies it: rows of *images* and *wheels* are added, and other arrays are replaced. A
-gate names only compiled-in engines, so it does not depend on these files.
+_engines/NAME.json_ is a *tts-preflight-profile*(5) whose *name* is _NAME_. *--engine*
+_NAME_ selects it, and *audit* and *status* recognize it by its image or its container's
+label. If that engine exists, the file modifies it: rows of *images* and *wheels* are added,
+and other arrays are replaced. A gate names only compiled-in engines, so it does not depend
+on these files.
 
 For example, _/etc/tts-preflight/data/engines/kokoro.json_ can raise Kokoro's need:
 

@@ -14,9 +14,10 @@ Reports changes in devices, drivers, permissions, the kernel, container runtimes
 the service's account, for example after an upgrade. Either file may be *-* for
 standard input. Devices are matched by UUID, then by address and model, then by model.
 
-Usage, load, temperatures and size changes up to 0.5% are ignored. Measured speeds
-must differ by a factor above 1.25. Anything that only one census could see is listed
-as not compared, so take both with the same options.
+Usage, load, temperatures and size changes up to 0.5% are ignored. Measured speeds must
+differ by a factor above 1.25. Anything that only one census could see is listed as not
+compared, so take both with the same options, and with *--wake* to include suspended
+devices.
 
 Each change has an action:
 
@@ -40,6 +41,14 @@ _device_ is null for the host. _old_ or _new_ is null if the item did not exist.
 # EXIT STATUS
 
 0 if nothing changed, 1 if something did, and 2 for bad usage or input.
+
+# EXAMPLE
+
+```
+tts-preflight census --json --output before.json
+sudo apt full-upgrade && sudo reboot
+tts-preflight census --json | tts-preflight diff before.json -
+```
 
 # SEE ALSO
 

@@ -10,10 +10,11 @@ tts-preflight-fleet - find the hosts that can run an engine
 
 # DESCRIPTION
 
-Runs *check* against each saved census, or each _\*.json_ in _DIR_, without probing.
-Each host gets a row with its best device, headroom, forecast and verdict. Each
-fault is then listed once, with the affected hosts. A census over a day old is
-marked stale.
+Runs *check* against each saved census, or each _\*.json_ in _DIR_, without probing. Each
+host gets a row with its best device, headroom, forecast and verdict. Each fault is then
+listed once, with the affected hosts. *--verbose* adds every warning and unknown, and names
+every host. A census over a day old is marked stale, but still checked. A damaged file gets
+a row of its own, and saved deployments in _DIR_ are skipped. Model files are read locally.
 
 Ready hosts come first. They are ranked by a fresh census, an accelerator, no
 unknowns, forecast speed and headroom, in that order.

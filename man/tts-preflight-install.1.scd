@@ -15,15 +15,17 @@ udev, adds the user to the device's group and enables lingering. It then runs th
 and removes files that the deployment no longer needs. It is safe to run again, also
 after an interruption. Concurrent runs for one account wait for each other.
 
-The user of a rootless service is asked for *sudo*(8) only to change the udev rule, join
-a group or enable lingering. For any other caller, the whole script runs under *sudo*.
+The user of a rootless service is asked for *sudo*(8) only to change the udev rule, join a
+group or enable lingering. For any other caller except root, the whole script runs under
+*sudo*. A rootless service's files belong to its user, and all others to root.
 
 # OPTIONS
 
 *--start*
 	Also start the engine, or restart it if its files or image changed, and run
-	*tts-preflight-verify*(1), waiting up to 15 minutes. On success, print the settings
-	for Home Assistant or Open WebUI. On failure, print the end of the log.
+	*tts-preflight-verify*(1), waiting up to 15 minutes. On success, print the settings for
+	Home Assistant or Open WebUI. On failure, print the end of the log. Without this option, no
+	engine is started or restarted.
 
 *--max-rtf* _FACTOR_
 	The highest real-time factor that passes. The default is 1.
@@ -39,18 +41,25 @@ a group or enable lingering. For any other caller, the whole script runs under *
 
 # UPGRADES
 
-While the old engine runs, *--start* pulls or builds a missing image. To upgrade under
-the same tag, pull it yourself. The script saves the installed files and the running
-image's id, and runs *tts-preflight-try*(1) on the new files. If that fails, the old
-engine is never stopped.
+While the old engine runs, *--start* pulls or builds a missing image. To upgrade under the
+same tag, pull it yourself. An image from a Quadlet _.image_ or _.build_ unit is left to
+that unit. The script saves the installed files and the running image's id, and runs
+*tts-preflight-try*(1) on the new files. If that fails, the saved files are restored, the
+old engine is never stopped, and the exit status is 1.
 
-Otherwise the engine is restarted. If the new one does not start, speak or use its
-device, or you press Ctrl-C, the script restores the saved files and verifies the old
-engine. Volumes and model files are not restored. If the old tag has moved, the restored
-file names the image by id and omits *Pull=*, *AutoUpdate=* or *pull_policy* until the next upgrade.
+If the trial passes, proves nothing or has no room, the engine is restarted. If the new one
+does not start, speak or use its device, or you press Ctrl-C, the script restores the saved
+files and verifies the old engine. The last two lines of output give the cause and say
+whether the old engine speaks. Volumes and model files are not restored. If the old tag has
+moved, the restored file names the image by id and omits *Pull=*, *AutoUpdate=* or
+*pull_policy* until the next upgrade.
 
 A new engine that is only slow or unproven is kept. So is a failing one if no engine was
 running before, or if it at least runs and the old one was known not to speak.
+
+An install without *--start* also saves the files of a running engine. The saved state
+survives a killed run. It is dropped when a new engine is kept, after a rollback or
+*--undo*, and once you restart the engine with the new files yourself.
 
 Files with secrets, and their backups, get mode 0600. Versions up to 0.2.0 installed
 secrets world-readable, so replace those secrets.
@@ -64,10 +73,15 @@ installs nothing if:
 - the container name, a port, the Compose project or a volume belongs to something else;
 - a required network does not exist;
 - a file still has an _/EDIT-ME_ placeholder;
-- the udev rule or link conflicts with another unit's or a packaged rule. Generate again
-  with another *--unit*.
+- the udev rule or link conflicts with another unit's or a packaged rule (_tts-a_ and
+  _tts.a_, for example, get the same link). Generate again with another *--unit*.
 
 To check for conflicts, it may first enable lingering or, with *--start*, start Docker.
+Without *--start*, a stopped Docker only causes a warning.
+
+All accounts share the host's udev rules. Units with an identical rule share it, and it is
+removed with the last of them. The script looks only at the units of root and of accounts
+that linger.
 
 # FILES
 

@@ -10,6 +10,10 @@ Every metric is a gauge with the prefix *tts_preflight_*. Unknown values are omi
 Metrics that only carry labels are always 1. _docs/monitoring.md_ describes the timer, alerts and
 dashboard.
 
+*census*, *check*, *verify*, *status* and *fleet* accept *--format prometheus*. *--output*
+replaces the file atomically, as node_exporter's textfile collector requires. A census and
+checks of different units can share one directory.
+
 # HOST
 
 *census_timestamp_seconds*, *host_info* {version, kernel, podman}
@@ -22,7 +26,7 @@ dashboard.
 	Whether all processes were visible.
 
 *probe_success* {probe}
-	0 if the probe failed or timed out.
+	0 if the probe failed or timed out. A skipped probe has no series.
 
 # DEVICES
 
@@ -35,7 +39,7 @@ Each has the label _device_, a PCI address or platform device name.
 	_pool_ is vram, gtt or npu.
 
 *device_headroom_bytes*, *device_headroom_info* {limited_by}
-	The headroom, and what limits it.
+	The headroom, and what limits it: vram, gtt, host-ram or vulkan-budget.
 
 *device_busy_ratio*, *device_temperature_celsius*
 	At the time of the census.
@@ -50,17 +54,18 @@ Each has the label _device_, a PCI address or platform device name.
 	An XDNA NPU's contexts and whether it opens; whether a Hexagon NPU runs.
 
 *tenant_processes* {unit, uid}, *tenant_memory_bytes* {unit, uid, pool}
-	The device's users, by unit. Processes outside a unit count as "other".
+	The device's users, by unit. Processes outside a unit count as "other". _uid_ is the
+	account that owns the unit, or 0 for a system unit.
 
 *unit_running*, *unit_on_device* {unit, uid, user, engine, backend}
-	The *deployments* of *tts-preflight-census*(5).
+	The *deployments* of *tts-preflight-census*(5). Both are 0 while the unit is stopped.
 
 # CHECK AND VERIFY
 
 Each has the labels _unit_ and _user_.
 
 *check_ready*, *check_info* {device, engine, backend}, *check_timestamp_seconds*
-	The verdict, its subject and the time of the census.
+	1 if the verdict is ready; what was checked; and the time of the census.
 
 *check_answer*, *verify_answer* {service, question, answer}
 	_answer_ is yes, no or open.
@@ -75,7 +80,7 @@ Each has the labels _unit_ and _user_.
 	Medians, omitted if inconclusive.
 
 *rule_status* {rule, device, status}
-	The worst status among the rule's findings.
+	The worst status among the rule's findings, in the order fail, warn, unknown, pass, skip.
 
 # STATUS
 

@@ -25,11 +25,11 @@ and lists of globs are separated by commas.
 # GENERAL KEYS
 
 *schema_version*, *name*, *summary*
-	Required.
+	Required. The version is 1.
 
 *need*, *port*, *backends*
-	Required, unless inherited. Backends are listed best first. If *cpu* is first, an accelerator is
-	used only on request.
+	The typical memory, the usual port and the backends. Required, unless inherited. Backends
+	are listed best first. If *cpu* is first, an accelerator is used only on request.
 
 *extends*
 	A built-in engine that supplies missing top-level keys. A profile with its own *args* does not
@@ -37,7 +37,8 @@ and lists of globs are separated by commas.
 	*without_container* nor *model_download*.
 
 *task*
-	*tts* (the default), *stt*, *llm* or *other*.
+	*tts* (the default), *stt*, *llm* or *other*. Among several services, one with *tts* is
+	taken as the speech engine.
 
 *recognized_by*
 	Globs that identify a service by its command line, its container name, or its image's
@@ -54,16 +55,18 @@ and lists of globs are separated by commas.
 # MEMORY
 
 *compute*
-	The allowance for compute buffers, excluding CUDA's overhead. The default is 1 GiB.
+	The allowance for compute buffers, added to the models. It should cover the longest
+	request, but not CUDA's own 600 MiB. The default is 1 GiB.
 
 *peak_option*
 	The *name* and *value* of an option that limits the peak, and the extra need *without* it.
+	*need* and *compute* assume that value or a smaller one.
 
 *host_need*
 	RAM needed beside a discrete GPU. The default is 512 MiB.
 
 *card_share*, *shared_memory*
-	The fraction of the card that the engine reserves, and the size of _/dev/shm_.
+	The fraction of the card that the engine reserves (0 to 1), and the size of _/dev/shm_.
 
 # RUNNING THE ENGINE
 
@@ -160,12 +163,14 @@ parent of a venv named _.venv_, _venv_ or _env_, or else the venv itself.
 
 # IMAGES AND WHEELS
 
-Rows have a *source* and *date*, and optionally a *machine* such as *aarch64*. The first match wins.
-*images_source* names the release that the images were read from.
+Rows have a *source* and *date* (YYYY-MM-DD), and optionally a *machine* such as *aarch64*;
+a wheel without one is for x86-64. The first match wins, and a profile's rows come before
+inherited ones. *images_source* names the release that the images were read from.
 
-A row of *images* has the *image*, globs for its *tags*, the packages that it *holds* (such as
-*torch==2.8.0+cu128* or *ggml+vulkan*), its base's *cuda* release and its *env*. *asks_for_device* means
-that the image sets the *switch* itself.
+A row of *images* has the *image*, globs for its *tags*, the packages that it *holds* (such
+as *torch==2.8.0+cu128* or *ggml+vulkan*), its base's *cuda* release and its *env*.
+*asks_for_device* means that the image sets the *switch* itself. *generate* and the fixes
+offer only images whose name has a tag.
 
 A row of *wheels* has the *package*, a *flavor* such as *cu128*, the versions *from* and *to*, its
 *targets* such as *"sm_80 compute_90"*, and *perhaps* a target that only some builds have.
@@ -179,10 +184,15 @@ Each *--model* takes the first free *role* in *models* that matches.
 	cannot decide; and files required in a directory.
 
 *settings*
-	Required keys in _NAME.onnx.json_, with their types.
+	Required keys in _NAME.onnx.json_, with their types (*integer*, *string* or *object*). Dots
+	join the parts of a nested key.
 
 *default*, *example*
 	The value when no file is given, and a file name to show in advice.
+
+*download_names*
+	Globs of the voice names that the engine can download. *--voice* warns about any other
+	name, unless *--model* is given.
 
 *optional*, *repeats*, *copies*
 	Whether the role may be empty or take several files, and how often the weights are loaded.
@@ -191,19 +201,23 @@ Each *--model* takes the first free *role* in *models* that matches.
 	Supported types. Others cause a warning.
 
 *kv_cache*
-	A *size*, or *positions* and *element_bytes* to compute it from the header keys under *key_prefix*.
+	A *size*, or *positions* and *element_bytes* to compute it from the header keys under
+	*key_prefix*, by default the architecture.
 
 # BUILD
 
-*build* has common *cmake* options, each backend's option in *switches*, and *notes* for the build file.
-*"needs": ["espeak"]* adds eSpeak-ng, which the roles *espeak_library* and *espeak_data* can supply.
+*build* has common *cmake* options, each backend's option in *switches*, and *notes* for the
+build file. *"needs": ["espeak"]* adds eSpeak-ng, which the roles *espeak_library* and
+*espeak_data* can supply. The chosen backend's switch is set ON and the others OFF. Without
+*build*, there is nothing to build.
 
 # SPEECH
 
 *speech* describes the request that *verify* sends. Without it, *verify* only watches.
 
 *protocol*
-	*http* (the default) or *wyoming*, which needs no other key.
+	*http* (the default) or *wyoming*, which needs no other key. HTTP needs *path* and a place
+	for the text.
 
 *method*, *path*, *encoding*
 	*POST* (the default) or *GET*; the path; and *json* (the default), *form* or *multipart*.
@@ -246,16 +260,19 @@ Each *--model* takes the first free *role* in *models* that matches.
 # SPEED
 
 *speed* describes the work per audio frame of the model in *role*; see _docs/forecast.md_.
+Without it, the engine gets no forecast.
 
 *stages*
 	Globs of *tensors* (*#* matches a block number), and their *repeats* per frame. Each _attn_norm.weight_
 	counts as a layer pass.
 
 *layer_passes*, *experts_used*
-	For models whose header does not give them.
+	The layer passes of a model that is not GGUF, all of which is assumed to be read once; and
+	the active experts, where the header does not give them.
 
 *dispatches*, *submits*, *codec_multiply_adds*
-	Dispatches per layer pass, and submissions and codec work per frame.
+	Dispatches per layer pass (by default 19), and submissions (by default 1) and codec work
+	per frame.
 
 *rates*
 	A different *frames_per_second* for matching model *names*.
@@ -269,8 +286,9 @@ Each known bug in *faults* has an *id*, *message*, *fix*, *source* and the versi
 *status* is *note* (shown only by *explain*), *warn*, or *fail*, which excludes the backend and must be
 *confirmed*.
 
-All conditions in *when* must hold: *backends*, *driver*, *arch*, *integrated*, *setting* (a model's JSON
-*file* whose *key* *lacks* a number) and *program* (which *has* one string and *lacks* another).
+All conditions in *when* must hold: *backends*, *driver* and *arch* (globs), *integrated*,
+*setting* (a model's JSON *file* whose *key* *lacks* a number) and *program* (which *has*
+one string and *lacks* another).
 
 # SEE ALSO
 

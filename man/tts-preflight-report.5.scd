@@ -26,7 +26,8 @@ The conventions are those of *tts-preflight-census*(5). _report.schema.json_ lis
 
 *plan*
 	The *engine*, *backend*, *device* (null for the CPU), *runtime*, *need_bytes*,
-	*headroom_bytes* and *limited_by* (vram, gtt, host-ram, cgroup or vulkan-budget).
+	*headroom_bytes* and *limited_by* (vram, gtt, host-ram, cgroup or vulkan-budget). *backend*
+	is null if nothing can run the engine.
 
 *plan.forecast*
 	The real-time factor *rtf*, from *rtf_low* to *rtf_high*, with *limited_by* (bandwidth,
@@ -55,7 +56,7 @@ The conventions are those of *tts-preflight-census*(5). _report.schema.json_ lis
 
 # FINDINGS
 
-*findings* includes passes. Each has:
+*findings* includes passes, and a rule may have several findings or none. Each has:
 
 *rule*, *status*, *message*
 	*status* is pass, warn, fail, unknown or skip. Messages may be reworded, so match on *rule*
@@ -82,8 +83,15 @@ The conventions are those of *tts-preflight-census*(5). _report.schema.json_ lis
 *fix*, *alternatives*
 	The least privileged fix, and any others. Each has a *summary*, shell *commands*, *needs*
 	(root, reboot, restart, rebuild), the units that it *stops*, and the main *line* to write.
-	*edits* must be applied together; each has a *file*, *line*, *old* and *new* text.
-	*automatic* means that *audit --fix* applies it, and *manual* says why not.
+	*edits* must be applied together; each has a *file*, *line*, *old* and *new* text. They
+	refer to the files as they were audited, and secrets in them are hidden. *automatic* means
+	that *audit --fix* applies it, and *manual* says why not.
+
+# EXAMPLE
+
+```
+tts-preflight --json | jq -r '.findings[] | select(.status == "fail") | .rule'
+```
 
 # SEE ALSO
 

@@ -11,22 +11,25 @@ tts-preflight-status - show which services run, on which device, and what is wro
 
 # DESCRIPTION
 
-Lists each service related to speech, a GPU or an NPU, with its six answers. It sends
-no requests, so it shows that a model is loaded on a device, but not that it works. If
-a speech-to-text server is running, it prints the *verify* command that uses it to
-check an engine's words.
+Lists each service related to speech, a GPU or an NPU, with its six answers. It starts no
+daemon, wakes no device and sends no requests, so it shows that a model is loaded on a
+device, but not that it works. If a speech-to-text server is running, it prints the *verify*
+command that uses it to check an engine's words.
 
 It finds Quadlets, systemd service files and their Compose projects, Docker and
 Podman containers, and manually started engines that hold a device. Root sees every
 account that is logged in or has lingering enabled. Other users see their own
 services and the system's. *--user* or *--rootful* selects one account.
 
-MEMORY is what the service holds on its device, or else in RAM.
+MEMORY is what the service holds on its device, or else in RAM. RESTARTS is the count kept
+by systemd or the runtime.
 
-For each service, it checks how it last exited, what its processes hold, whether its
-files or the host changed after it started, what *audit* finds, and the current run's
-log. It reads the first and last 2,000 journal lines, which needs libsystemd, or the
-last 4,000 lines of a container's log. A change in the same second as the start is missed.
+For each service, it checks how it last exited (*unit.state*), what its processes hold
+(*unit.residency*), whether its files, model, device node or NVIDIA libraries changed after
+it started (*unit.drift*), what fails in *audit* (*--verbose* adds the warnings), and the
+current run's log. It reads the first and last 2,000 journal lines, which needs libsystemd,
+or the last 4,000 lines of a container's log. A change in the same second as the start is
+missed.
 
 # ERRORS IN LOGS
 
@@ -40,8 +43,9 @@ image, this needs root and the overlay2 driver; otherwise the fix is more genera
 # OPTIONS
 
 *--log* _FILE_
-	Diagnose the last 16 MiB of this log, or of standard input with *-*. Journal and
-	Compose prefixes, colour codes and UTF-16 are accepted.
+	Diagnose the last 16 MiB of this log, or of standard input with *-*. Journal and Compose
+	prefixes, colour codes and UTF-16 are accepted. UTF-16 needs a byte order mark. A fault is
+	dropped if a later line shows that the engine got its device.
 
 *--tail* _N_
 	With *--log*, only print the last _N_ lines, with this host's secrets hidden.
@@ -52,8 +56,9 @@ image, this needs root and the overlay2 driver; otherwise the fix is more genera
 
 # EXIT STATUS
 
-1 if something failed, and otherwise 0, even if there are no services. 2 if the log is
-empty or contains only Docker's refusal to show it.
+1 if something failed (with *--strict*, also if it warned or is unknown), and otherwise 0,
+even if there are no services. 2 if the log is empty or contains only Docker's refusal to
+show it.
 
 # SEE ALSO
 

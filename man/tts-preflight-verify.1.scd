@@ -18,8 +18,9 @@ FFT, and libcurl for HTTP.
 
 By default it verifies the unit _tts-engine_. A unit or container supplies the processes,
 engine (from its gate or its *io.tts-preflight.engine* label), device and URL. If it
-publishes several ports, choose one with *--port*. Faults
-in its files are only warnings while the engine works.
+publishes several ports, choose one with *--port*. Faults in its files are only warnings
+while the engine works. For a unit that runs Compose, it verifies the service that looks
+most like a speech engine. *--pid* includes the process's descendants, and may be repeated.
 
 An HTTP URL is called as the profile describes, and a _tcp://_ URL with Home Assistant's
 Wyoming protocol. Without a profile, Wyoming or OpenAI's API is detected.
@@ -29,11 +30,12 @@ named with *--companion*.
 
 # DEVICE USE
 
-The processes are sampled ten times a second during speech, or for *--window* seconds
-with *--passive*. The evidence is engine time in fdinfo (amdgpu, i915, xe), NVML's
-utilization, XDNA's completions or memory use, or the Intel NPU's busy time. Device-wide
-counters count only if no other process holds the device. Engine time below 1% of CPU
-time is ignored.
+The processes are sampled ten times a second during speech, or for *--window* seconds with
+*--passive*. The evidence is engine time in fdinfo (amdgpu, i915, xe), NVML's utilization,
+XDNA's completions or memory use, or the Intel NPU's busy time. Device-wide counters count
+only if no other process holds the device. Engine time below 1% of CPU time is ignored. If
+the syntheses end too soon for the counters to decide, the engine is kept speaking for
+another 2.5 s.
 
 If no device is named, any accelerator passes, and so does the CPU for an engine such as
 Piper that was given none. The finding's *evidence.state* is:
@@ -50,7 +52,7 @@ Piper that was given none. The finding's *evidence.state* is:
 
 After a health check and a warm-up, it requests *--runs* syntheses with different seeds,
 streaming every second one where possible. The default texts are English; *--text* may be
-repeated. These faults are reported:
+repeated, and there is by default at least one run for each text. These faults are reported:
 
 - *error*: an incomplete reply, a status other than 200, or no audio
 - *empty*, *non-finite*: no samples, or infinite or NaN samples
@@ -66,9 +68,9 @@ repeated. These faults are reported:
 - *same*: one clip for different texts
 
 A doubtful clip is not proven, unless *--transcriber* recognizes every word. See
-_docs/speech.md_ for the accuracy. Where possible, requests cap the length at four times
-the expected length plus 10 s. If the profile says so, a repeated seed must give
-identical samples.
+_docs/speech.md_ for the accuracy. Where possible, requests cap the length at four times the
+expected length plus 10 s, so that a runaway ends soon. If the profile says so, a repeated
+seed must give identical samples.
 
 Over HTTP, a missing model name is taken from _/v1/models_. If the warm-up gets status 400
 or 422, it is retried with the server's first voice, the profile's *instructions*, or
@@ -84,9 +86,9 @@ and otherwise to 60 seconds. With *--url* alone, a refused connection is retried
 Replies are limited to 256 MiB of audio, or otherwise 4 MiB. Wyoming is limited to 1 MiB
 per header, 64 MiB per payload and 100,000 events.
 
-*--audio* checks a file in any libsndfile format instead; transcribing it requires WAV.
-*--keep-audio* saves _speech-NN.wav_ and _reference-NN.wav_ without overwriting.
-*--reference* is described in _docs/correctness.md_.
+*--audio* checks a file in any libsndfile format instead, and with *--text* its length too;
+transcribing it requires WAV. *--keep-audio* saves _speech-NN.wav_ and _reference-NN.wav_
+without overwriting. *--reference* is described in _docs/correctness.md_.
 
 # WORDS
 
@@ -104,41 +106,47 @@ count as different. If the transcriber fails or hears nothing, the words are not
 
 # TIMINGS AND MEMORY
 
-The real-time factor and the time to first audio are given as median and range.
-*--max-rtf* applies to the median. A slow result is inconclusive if the host is overloaded
-or hot, or other processes keep the device over 25% busy. Load on a remote host is not
-seen.
+The real-time factor and the time to first audio are given as median and range. *--max-rtf*
+applies to the median. Only syntheses without faults count, and first audio is taken from
+the streamed ones if there are any. A timing that passes under load is a pass. A slow result
+is inconclusive if the host is overloaded or hot, or other processes keep the device over
+25% busy. Load on a remote host is not seen. With *--measure*, the forecast is shown beside
+the result.
 
-The peak memory is shown beside the need, with a better *--need* if they differ much. Test
-your longest text before you lower it.
+The peak memory is shown beside the need, with a better *--need* if they differ much. A peak
+above the need is a warning. Test your longest text before you lower it.
 
 # CONTENTION
 
 *--neighbor* requests 64 tokens from an OpenAI-compatible LLM server, with and without
-concurrent speech, *--neighbor-runs* times each. *--max-slowdown* limits both the time to the first token and the time
-per token. A first token delayed by under 0.1 s never fails. *--neighbor-model* is required
-if the server lists several.
+concurrent speech, *--neighbor-runs* times each. *--max-slowdown* limits both the time to
+the first token and the time per token. A first token delayed by under 0.1 s never fails.
+*--neighbor-model* is required if the server lists several, because a guess could make it
+swap models.
 
 The result is inconclusive if speech overlapped under 80% of the request, over a quarter of
-the prompt was cached, the server was cold, or the host was busy or hot.
+the prompt was cached, the server was cold, or the host was busy or hot. Load slows both
+timings, and can hide the cost of speech.
 
 # ENVIRONMENT
 
 *TTS_PREFLIGHT_API_KEY*, *TTS_PREFLIGHT_REFERENCE_API_KEY*, *TTS_PREFLIGHT_NEIGHBOR_API_KEY*, *TTS_PREFLIGHT_TRANSCRIBER_API_KEY*
 	Bearer tokens, each sent only to its own server. *--api-key-file*, *--reference-key-file*,
-	*--neighbor-key-file* and *--transcriber-key-file* replace them. Without a key or *--url*, the
-	engine's key is taken from its unit: *--api-key*, *API_KEY*, *LLAMA_API_KEY*, *LOCALAI_API_KEY* or
+	*--neighbor-key-file* and *--transcriber-key-file* replace them. They are never printed,
+	and Wyoming has no keys. If you give neither a key nor *--url*, the engine's key is taken
+	from its unit: *--api-key*, *API_KEY*, *LLAMA_API_KEY*, *LOCALAI_API_KEY* or
 	*VLLM_API_KEY*.
 
 *CURL_CA_BUNDLE*, *SSL_CERT_FILE*, *SSL_CERT_DIR*
-	Trusted authorities, as for curl, unless *--ca-file* is given. TLS verification
-	cannot be disabled.
+	Trusted authorities, as for curl, unless *--ca-file* is given. *CURL_CA_BUNDLE* overrides
+	the other two. TLS verification cannot be disabled, so give a self-signed certificate to
+	*--ca-file*, in PEM form.
 
 # EXIT STATUS
 
 0 if everything is proven, 1 for a fault, 2 for bad usage, and 3 if there is no fault but
-something is not proven. With *--detailed-status*, 4 means only too slow, and 5 means that
-the engine does not speak or has stopped.
+something is not proven. With *--detailed-status*, two faults get their own status instead
+of 1: 4 if the engine is only too slow, and 5 if it does not speak or has stopped.
 
 # EXAMPLE
 
