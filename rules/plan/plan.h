@@ -9,7 +9,8 @@
 #include "rules/plan/need.h"
 
 #define DEFAULT_UNIT "tts-engine"
-#define CPU_ONLY_IMAGE "the published image runs only on the CPU" /* Used as an obstacle. */
+/* The reason why no GPU can host an engine whose image has no GPU support. */
+#define CPU_ONLY_IMAGE "the published image runs only on the CPU"
 
 struct container;
 

@@ -258,9 +258,9 @@ static void found_no_framework(const struct plan *plan, struct findings *out, co
 			 either(wanted, "torch and no onnxruntime")),
 		    "", "name the venv that the engine runs from");
 	else
-		unknown(out, "%s was found in the image, in PATH or in the usual venv locations",
-			streq(outcome, "no-python") ? "no Python" :
-						      text("no Python with %s", wanted));
+		unknown(out,
+			"no Python%s was found in the image, in PATH or in the usual venv locations",
+			streq(outcome, "no-python") ? "" : text(" with %s", wanted));
 }
 
 static void judge_probed(const struct plan *plan, struct findings *out)

@@ -434,7 +434,8 @@ bool residency_needs_more_speech(const struct plan *plan)
 	if (why_unseen(plan, &here))
 		return false;
 	/*
-	 * NVML can miss short work, and our sampling can miss a device that is opened per request.
+	 * Short GPU work can fall between two samples. So the result is only inconclusive if the
+	 * engine used too little CPU time to have done the work there, or has an idle GPU context.
 	 */
 	return little_cpu_time || (peak(&here, "contexts") > 0 && peak(&here, "busy_percent") == 0);
 }
