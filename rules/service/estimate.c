@@ -142,7 +142,6 @@ static struct estimate estimate_share(const struct service *service)
 struct estimate service_estimate(const struct service *service)
 {
 	const struct plan *plan = service->plan;
-	const json_t *server = service->binding ? service->binding->server : NULL;
 
 	/* Language models differ so much in size that a typical figure would say nothing. */
 	if (has_usable_plan(service) && streq(profile_task(plan->profile), "llm") &&
@@ -150,6 +149,11 @@ struct estimate service_estimate(const struct service *service)
 		return (struct estimate){ UNKNOWN, "its model file was not found" };
 	if (has_usable_plan(service) && plan_knows_need(plan))
 		return (struct estimate){ plan->need.bytes };
+	if (!service->binding)
+		return (struct estimate){ UNKNOWN };
+
+	const json_t *server = service->binding->server;
+
 	if (j_is(server, "sizing", "whisper"))
 		return estimate_whisper(service);
 	if (j_is(server, "sizing", "ollama"))

@@ -162,10 +162,10 @@ static json_t *write_and_parse(const struct plan *plan, const struct container *
 								   "service/bare";
 
 	json_object_update_new(values,
-			       json_pack("{ss ss ss? sn sn sn sn sn sn sn}", "unit", plan->unit,
+			       json_pack("{ss ss ss? sn sn sn sn sn sn sn sn}", "unit", plan->unit,
 					 "backend_title", "any", "user", plan->host.user, "device",
 					 "placeholders", "exec_missing", "link", "user_manager",
-					 "nvidia_uvm", "no_swap"));
+					 "nvidia_uvm", "no_swap", "workdir"));
 	unit_parse(unit, template_file(template, values), "written");
 	assert_int_equal(j_count(unit, "faults"), 0);
 	if (format != &compose_format)
