@@ -14,12 +14,13 @@ static const char *with_known_substitutions(const char *line)
 {
 	const struct {
 		const char *written, *value;
+		const char *literal_in; /* The quotes inside which the shell does not expand it. */
 	} known[] = {
-		{ "$(pwd)", "${PWD}" },
-		{ "`pwd`", "${PWD}" },
-		{ "$(id -u)", text("%u", getuid()) },
-		{ "$(id -g)", text("%u", getgid()) },
-		{ " ~/", " ${HOME}/" },
+		{ "$(pwd)", "${PWD}", "'" },
+		{ "`pwd`", "${PWD}", "'" },
+		{ "$(id -u)", text("%u", getuid()), "'" },
+		{ "$(id -g)", text("%u", getgid()), "'" },
+		{ " ~/", " ${HOME}/", "'\"" },
 		/*
 		 * PowerShell's line continuation is kept as a word, so that a rule can report it.
 		 */
@@ -29,15 +30,25 @@ static const char *with_known_substitutions(const char *line)
 	};
 	struct buffer b;
 	FILE *f = buffer_begin(&b);
+	bool in_comment = false;
+	int quote = '\0';
 
-	while (*line) {
+	for (const char *start = line; *line;) {
 		const char *rest = NULL;
+		bool escaped = line > start && line[-1] == '\\' && quote != '\'';
 
 		FOREACH_ROW(row, known)
-			if (!rest && (rest = startswith(line, row->written)))
+			if (!rest && !(quote && strchr(either(row->literal_in, ""), quote)) &&
+			    (rest = startswith(line, row->written)))
 				fputs(row->value, f);
 		if (!rest)
 			fputc(*line, f);
+		if (!quote && *line == '#' && (line == start || strchr(" \t\n", line[-1])))
+			in_comment = true;
+		in_comment = in_comment && *line != '\n';
+		if (!in_comment && !escaped &&
+		    (quote ? *line == quote : strchr("'\"", *line) != NULL))
+			quote = quote ? '\0' : *line;
 		line = rest ?: line + 1;
 	}
 	return buffer_end(&b);

@@ -62,18 +62,33 @@ static void describe(json_t *unit, bool live)
 			"its ExecStart= does not show how the container is created; use --container");
 }
 
-json_t *service_read(const char *path, bool live)
+/* Returns a new array of the unit's drop-in directories, from the lowest priority to the highest.
+ */
+static json_t *dropin_directories(const char *path, bool live, const char *user)
+{
+	bool is_installed =
+		user || in_words(SYSTEM_DIRECTORIES " /usr/lib/systemd/system", path_parent(path));
+	json_auto_t *searched = live && is_installed ? directories_of(user) : NULL;
+	json_t *directories = json_array();
+
+	if (!j_has(searched, path_parent(path)))
+		j_add_str(directories, text("%s.d", path));
+	for (size_t i = json_array_size(searched); i-- > 0;)
+		j_add_str(directories, text("%s/%s.d", j_at(searched, i), path_name(path)));
+	return directories;
+}
+
+/* `user` is the account whose own systemd manager has the unit installed, or NULL. */
+static json_t *read_unit(const char *path, bool live, const char *user)
 {
 	const char *name = path_name(path);
-	json_auto_t *directories = json_pack("[o]", j_string(text("%s.d", path)));
+	json_auto_t *directories = dropin_directories(path, live, user);
 	json_t *unit = json_object();
 
 	j_set_str(unit, "name",
 		  text("%.*s", (int)(strlen(name) - (endswith(name, SUFFIX) ? strlen(SUFFIX) : 0)),
 		       name));
 	j_set_str(unit, "file", path);
-	if (live && in_words(SYSTEM_DIRECTORIES " /usr/lib/systemd/system", path_parent(path)))
-		j_add_once(directories, text("/etc/systemd/system/%s.d", name));
 	unit_merge_file(unit, path, false);
 
 	AS_OWNER_OF(path);
@@ -84,9 +99,14 @@ json_t *service_read(const char *path, bool live)
 	return unit;
 }
 
+json_t *service_read(const char *path, bool live)
+{
+	return read_unit(path, live, NULL);
+}
+
 static json_t *read_installed(const char *path, const char *user)
 {
-	json_t *unit = service_read(path, true);
+	json_t *unit = read_unit(path, true, user);
 
 	if (user)
 		j_set_str(unit, "owner", user);

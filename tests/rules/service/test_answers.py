@@ -295,3 +295,23 @@ def test_a_podman_that_was_never_used_is_not_run(reference):
     reference.run("audit", "--command", f"podman run --rm --name tts {KOKORO}")
 
     assert not reference.path("/tmp/was-run").exists()
+
+
+@pytest.mark.parametrize("written, expanded", [
+    ("$(id -u)", True), ('"$(id -u)"', True), ("'$(id -u)'", False), ('"it\'s $(id -u)"', True)])
+def test_a_substitution_in_single_quotes_stays_text(stocked, written, expanded):
+    report = line(stocked, f"# Don't forget\ndocker run --rm --restart {written} {PIPER}")
+    (message,) = [f["message"] for f in report["findings"] if "restart" in f["message"]]
+
+    assert ("id -u" not in message) == expanded
+
+
+@pytest.mark.parametrize("directory", ["/etc", "/run", "/usr/local/lib"])
+def test_a_services_drop_in_is_read_wherever_systemd_reads_it(stocked, directory):
+    stocked.script("/usr/bin/ollama", "exit")
+    stocked.write("/etc/systemd/system/s.service", "[Service]\nExecStart=/bin/true\n")
+    stocked.write(f"{directory}/systemd/system/s.service.d/a.conf",
+                  "[Service]\nExecStart=\nExecStart=/usr/bin/ollama serve\n")
+    report = stocked.report("audit", "/etc/systemd/system/s.service")
+
+    assert report["services"][0]["engine"] == "ollama"
