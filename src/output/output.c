@@ -80,24 +80,23 @@ int output_width(const struct request *request)
 										       0;
 }
 
-static bool starts_command(const char *line, const char *at)
+static bool starts_command(const char *paragraph, const char *at)
 {
-	bool follows_colon = at == line || (at - line >= 2 && startswith(at - 2, ": "));
-
-	return follows_colon && in_globs("RUN *,pip *,sudo *", at);
+	return at - paragraph >= 2 && startswith(at - 2, ": ") &&
+	       in_globs("RUN *,pip *,sudo *", at);
 }
 
 /*
- * Returns the space at which to break `s`: the last one within `room` bytes, or else the first one
- * after that, or NULL. A command is never broken, whether it is in double quotes or ends the
- * text after a colon.
+ * Returns the space at which to break `s`, the rest of `paragraph`: the last one within `room`
+ * bytes, or else the first one after that, or NULL. A command is never broken, whether it is in
+ * double quotes or ends the text after a colon.
  */
-static const char *find_line_break(const char *s, size_t room)
+static const char *find_line_break(const char *paragraph, const char *s, size_t room)
 {
 	const char *found = NULL;
 
 	for (const char *at = s; *at && (!found || (size_t)(at - s) <= room); at++)
-		if (starts_command(s, at))
+		if (starts_command(paragraph, at))
 			break;
 		else if (*at == '"' && strchr(at + 1, '"'))
 			at = strchr(at + 1, '"');
@@ -108,11 +107,11 @@ static const char *find_line_break(const char *s, size_t room)
 
 void put_wrapped(FILE *f, int indent, int width, const char *paragraph)
 {
-	const char *rest = printable(secret_hide(either(paragraph, "")));
+	const char *whole = printable(secret_hide(either(paragraph, ""))), *rest = whole;
 	size_t room = (size_t)max64(width - indent, NARROWEST_COLUMN);
 
 	while (width > 0 && strlen(rest) > room) {
-		const char *end = find_line_break(rest, room);
+		const char *end = find_line_break(whole, rest, room);
 
 		if (!end)
 			break;
