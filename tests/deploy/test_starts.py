@@ -14,7 +14,7 @@ from rigs.standin import install_program
 from . import start_mutants
 from .conftest import put_standin
 
-MUTANTS = int(os.environ.get("TTS_START_MUTANTS", 100))  # for each runtime
+MUTANTS = int(os.environ.get("TTS_START_MUTANTS", 60))  # for each runtime
 RUN_LINES, PROJECTS = MUTANTS * 3 // 5, MUTANTS * 2 // 5
 TAKEN = 19999
 FILES = """

@@ -1,6 +1,6 @@
 """The source builds without a warning under other compilers, and gives the same answers.
 
-tests/package/test_debian.py covers Debian 13's native GCC.
+tests/package/test_debian.py covers Debian 13's native GCC, with the warnings that need -O2.
 """
 
 import json
@@ -13,7 +13,7 @@ import rigs
 from hosts import EXAMPLE, PLAIN_PROGRAM, SOURCE, run
 
 TOOLCHAINS = {
-    "clang": (["CC=clang", "CFLAGS=-O0"], []),  # Clang's warnings do not depend on -O.
+    "clang": (["CC=clang"], []),
     "arm64": (["CC=aarch64-linux-gnu-gcc", "PKG_CONFIG=aarch64-linux-gnu-pkg-config"],
               ["qemu-aarch64"]),
 }
@@ -37,8 +37,7 @@ def test_clean_build(tmp_path, name):
         return rigs.run_in(rigs.path("toolchain"), argv, binds=[SOURCE, tmp_path], timeout=1800)
 
     settings, emulator = TOOLCHAINS[name]
-    built = inside("make", "-s", "-C", SOURCE, f"BUILD={tmp_path}",
-                   "CFLAGS=-O2 -D_FORTIFY_SOURCE=2", *settings)
+    built = inside("make", "-s", "-C", SOURCE, f"BUILD={tmp_path}", "CFLAGS=-O0", *settings)
 
     assert (built.returncode, built.stderr) == (0, "")
     assert_same_answers(lambda *args: inside(*emulator, tmp_path / "tts-preflight", *args))

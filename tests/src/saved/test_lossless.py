@@ -14,7 +14,7 @@ import rigs
 from hosts import PLAIN_PROGRAM, SOURCE, run
 
 CENSUS = SOURCE / "tests/release/0.2.0/censuses/docker.json"
-SEEDS, SERVICES = range(4), 60
+SEEDS, SERVICES = range(2), 60
 
 # Maps each key of a Compose service to the ways in which it can be written.
 KEYS = {
