@@ -69,8 +69,6 @@ printf '%s\n' "$index" | awk '
 		literal = ""
 	}
 	END {
-		if (n == 0)
-			exit 1
 		for (q = 1; q <= n; q++)
 			printf "\n# %s\n%s", title[q], section[order[q]]
 	}'

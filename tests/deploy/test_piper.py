@@ -74,7 +74,10 @@ def test_the_readmes_deployment_speaks_and_does_again_after_a_reboot(machine):
 
 
 def test_a_new_user_follows_the_overview_until_the_engine_speaks(machine):
-    generation, start = re.findall(r"^  \$ (.*)", machine.run("tts-preflight", "tts").stdout, re.M)
+    bare_command, suggest = readme.commands("Which engine can I run?")
+    assert "--engine piper" in machine.run(suggest, "tts").stdout
+
+    generation, start = re.findall(r"^  \$ (.*)", machine.run(bare_command, "tts").stdout, re.M)
     machine.run(f"{generation}; ln -s {Path(start.split()[0]).parent} tts", "tts")
     # Put the voice in the volume. Piper would download it on first start, but there is no network.
     machine.run(f"""

@@ -60,8 +60,8 @@ def test_a_driverless_card_does_not_fail_a_plan_for_another(host):
 
 @pytest.mark.parametrize("build, args, why", [
     (lambda h: h.pci("0000:01:00.0", "10de:2204", "vfio-pci"), [], "bound to vfio-pci"),
-    (lambda h: h.amdgpu(render=False), [], "no render node"),
-    (lambda h: h.amdgpu(kfd=False), ["--backend", "hip"], "no kfd node"),
+    (lambda h: h.amdgpu(render=False), [], "no render device node"),
+    (lambda h: h.amdgpu(kfd=False), ["--backend", "hip"], "no kfd device node"),
     (lambda h: h.rknpu(), ["--backend", "vulkan"], "not a device for Vulkan"),
     (lambda h: h.rocket(), ["--engine", "inflect"], "rocket driver cannot run RKNN"),
     (lambda h: h.intel_npu(), ["--engine", "generic"], "no backend for it"),
