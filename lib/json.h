@@ -55,7 +55,8 @@ void j_set(json_t *object, const char *key, json_t *shared);
 void j_add_str(json_t *array, const char *value); /* does nothing if `value` is NULL */
 void j_add_once(json_t *array, const char *value);
 
-/* These return a borrowed reference to an object or array, creating it if necessary. */
+/* The functions below return a borrowed reference to an object or array, creating it if necessary.
+ */
 json_t *j_object(json_t *object, const char *key);
 json_t *j_array(json_t *object, const char *key);
 json_t *j_add_object(json_t *array);

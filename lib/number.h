@@ -20,7 +20,8 @@ const char *format_size(int64_t bytes);		  /* rounded for display: "18.8 GiB" */
 const char *exact_size(int64_t bytes);		  /* lossless, for parse_size(): "4GiB" */
 const char *format_rate(double bytes_per_second); /* decimal, as in data sheets: "45.0 GB/s" */
 
-/* These test version < bound and version >= bound. Both are false for an unknown version. */
+/* The two functions below test version < bound and version >= bound. Both are false for an unknown
+ * version. */
 bool version_below(const char *version, const char *bound);
 bool version_at_least(const char *version, const char *bound);
 

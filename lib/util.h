@@ -79,7 +79,7 @@ static inline int64_t add_known(int64_t a, int64_t b)
 	return a < 0 || b < 0 ? max64(a, b) : min64(a + b, NUMBER_MAX);
 }
 
-/* These print one line to standard error. die() then exits with EXIT_USAGE. */
+/* notice() and die() print one line to standard error. die() then exits with EXIT_USAGE. */
 void notice(const char *format, ...) _printf_(1, 2);
 _Noreturn void die(const char *format, ...) _printf_(1, 2);
 
@@ -109,7 +109,7 @@ struct buffer {
 FILE *buffer_begin(struct buffer *b);
 char *buffer_end(struct buffer *b);
 
-/* These accept NULL strings. NULL matches nothing, not even another NULL. */
+/* The string tests below accept NULL strings. NULL matches nothing, not even another NULL. */
 bool streq(const char *a, const char *b);
 /* Returns the text after the prefix, or NULL. */
 const char *startswith(const char *s, const char *prefix);

@@ -27,6 +27,7 @@ void remove_abandoned_drafts(const char *path);
 /* Replaces a regular file atomically. Appends to anything else, such as a device or a pipe. */
 int write_atomic(const char *path, const char *content);
 
-/* These create and recursively remove a private temporary directory for a child process's files. */
+/* The two functions below create and recursively remove a private temporary directory for a child
+ * process's files. */
 const char *scratch_create(void);
 void scratch_remove(const char *path);

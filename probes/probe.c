@@ -32,7 +32,7 @@ static const struct probe *const probes[] = {
 	&xrt_probe,
 	&drm_probe,
 	&xdna_ioctl_probe,
-	/* These run while the child processes above are still working. */
+	/* The probes below run while the child processes above are still working. */
 	&host_probe,
 	&modules_probe,
 	&service_probe,

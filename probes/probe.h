@@ -61,7 +61,7 @@ bool probe_may_open(const json_t *device);
 
 bool probe_wants_docker(void);
 
-/* These set the status of the running probe. Only the first failure is kept. */
+/* The functions below set the status of the running probe. Only the first failure is kept. */
 struct child;
 void probe_skipped(const char *format, ...) _printf_(1, 2);
 void probe_failed(const char *format, ...) _printf_(1, 2);

@@ -13,7 +13,7 @@
 #define LOUD_DB 15
 #define VOICE_DB 25
 
-/* One channel of audio. No sample is infinite or NaN. */
+/* A mono audio clip. No sample is infinite or NaN. */
 struct sound {
 	float *samples;
 	int64_t n, rate;

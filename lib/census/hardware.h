@@ -69,7 +69,7 @@ const json_t *gpu_by_pci_id(const char *pci_id);
 const struct driver *driver_by_name(const char *name);
 const struct manifest *manifest_by_file(const char *file_name);
 
-/* These lookups accept NULL, and return an all-zero row if there is no match. */
+/* The lookup functions below accept NULL, and return an all-zero row if there is no match. */
 const struct driver *driver_of(const json_t *device);
 const struct node_type *node_type_named(const char *name);
 const struct node_type *node_type_of(const json_t *node);

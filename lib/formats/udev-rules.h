@@ -15,7 +15,8 @@ bool udev_is_match(const json_t *term); /* false for an assignment */
 /* True if `value` satisfies a match term, which may use globs, alternatives (a|b) and "!=". */
 bool udev_term_holds(const json_t *term, const char *value);
 
-/* These return a rule's last assignment to `key` and its first match on `key`, or NULL. */
+/* The two functions below return a rule's last assignment to `key` and its first match on `key`, or
+ * NULL. */
 const json_t *udev_assignment(const json_t *rule, const char *key);
 const json_t *udev_condition(const json_t *rule, const char *key);
 

@@ -9,7 +9,7 @@
 struct view {
 	/* True in a container. If false, paths outside the mounts are the host's own files. */
 	bool contained;
-	const json_t *layers; /* As in probes/files/layers.h, or NULL. */
+	const json_t *layers; /* The image's layer directories, or NULL. */
 	/* Array of {target, path}. "path" is the source on the host, or null if unknown. */
 	const json_t *mounts;
 	const char *user; /* If set, root looks up files with this account's permissions. */

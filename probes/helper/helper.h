@@ -20,7 +20,7 @@ void end_answer(void);
 /* Writes at most `size` bytes of `s` as a JSON string, or null if `s` is NULL. */
 void put_text(const char *s, size_t size);
 
-/* These write an object member with a leading comma: ,"key":value */
+/* The functions below write a JSON object member with a leading comma: ,"key":value */
 void put_string(const char *key, const char *s, size_t size);
 void put_size(const char *key, bool known, uint64_t bytes);
 

@@ -3,7 +3,7 @@
 
 #include "lib/net/exchange.h"
 
-/* Each returns a pooled object in the form of a profile's "speech". */
+/* Each function below returns a pooled object in the form of a profile's "speech". */
 json_t *api_openai_route(void);
 json_t *api_wyoming_route(void);
 

@@ -16,7 +16,7 @@ struct copy {
 	struct client client;
 	struct launch launch;
 
-	json_t *state; /* As in probes/live/inspect.h. NULL until a start is attempted. */
+	json_t *state; /* The copy's state (see inspect.h); NULL before any start. */
 	/* Maps each container port to the ADDRESS:PORT at which the host reaches it. */
 	json_t *ports;
 	const char *cgroup;

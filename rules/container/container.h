@@ -215,7 +215,7 @@ static inline const char *setting_text(const struct setting *setting)
 	return either(setting->value, setting->written);
 }
 
-/* Each of these takes a value in the syntax of the corresponding Podman option. */
+/* Each function below takes a value in the syntax of the corresponding Podman option. */
 struct device_mapping *container_add_device(struct container *container, struct setting device);
 struct mount *container_add_volume(struct container *container, struct setting volume);
 struct mount *container_add_mount(struct container *container, struct setting mount);
@@ -223,7 +223,8 @@ struct variable *container_add_variable(struct container *container, struct sett
 void container_add_group(struct container *container, struct setting group);
 void container_set_privileged(struct container *container, struct setting privileged);
 
-/* These add a device mapping or a mount from separate fields, for formats that provide them. */
+/* The two functions below add a device mapping or a mount from separate fields, for formats that
+ * provide them. */
 struct device_mapping *container_add_mapping(struct container *container, const char *option,
 					     struct setting setting, const char *source);
 struct mount *container_add_parts(struct container *container, const char *option,
@@ -266,7 +267,8 @@ const struct setting *container_keep_groups_setting(const struct container *cont
 /* Returns the host path of the program of a service without a container; otherwise NULL. */
 const char *container_program(const struct container *container);
 
-/* These format a setting as an option value: "NAME=VALUE" and "SOURCE:TARGET:OPTIONS". */
+/* The two functions below format a setting as an option value: "NAME=VALUE" and
+ * "SOURCE:TARGET:OPTIONS". */
 const char *variable_text(const struct variable *variable);
 const char *mount_text(const struct mount *mount);
 

@@ -4,7 +4,7 @@
 #include "lib/edit/patch.h"
 #include "rules/container/edit/change.h"
 
-/* Each attaches file edits, if there are any, to a fix and returns the fix. */
+/* Each function below attaches file edits, if there are any, to a fix and returns the fix. */
 json_t *fix_edits(json_t *fix, struct file_edits edits);
 json_t *fix_patch(json_t *fix, const struct patch *patch);
 

@@ -13,7 +13,8 @@
  */
 bool is_system_service(const struct binding *binding);
 
-/* Each of these adds fixes to a failed finding, starting with the one that grants the least. */
+/* Each function below adds fixes to a failed finding, starting with the one that grants the least.
+ */
 void fix_denied_node(json_t *finding, const struct target *target, const json_t *node);
 void fix_remapped(json_t *finding, const struct target *target, const json_t *node);
 void fix_stale_manager(json_t *finding, const struct target *target, const json_t *node);

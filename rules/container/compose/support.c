@@ -15,7 +15,7 @@ enum reader {
 static const struct obstacle {
 	enum compose_syntax syntax;
 	enum reader reader;
-	/* What goes wrong, as the predicate of a sentence; NULL if the syntax works. */
+	/* The problem that this syntax causes, as a verb phrase; NULL if it works. */
 	const char *effect;
 	/* The first Compose version that supports the syntax; NULL if none does. */
 	const char *below;

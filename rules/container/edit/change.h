@@ -49,6 +49,7 @@ struct changes one_change(enum setting_kind kind, const char *value, const struc
 /* Returns the long "run" option for a kind of setting, without dashes; NULL for an operand. */
 const char *setting_option(enum setting_kind kind);
 
-/* These return the origin of a setting, or NULL if it is unset or only the image sets it. */
+/* The functions below return the origin of a setting, or NULL if it is unset or only the image sets
+ * it. */
 const struct origin *origin_of_setting(const struct setting *setting);
 const struct origin *origin_of_variable(const struct container *container, const char *name);
