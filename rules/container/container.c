@@ -249,3 +249,13 @@ const struct setting *container_option(const struct container *container, const 
 			last = &given->setting;
 	return last;
 }
+
+const char *container_command_text(const struct container *container)
+{
+	json_auto_t *words = json_array();
+
+	j_add_str(words, setting_text(&container->entrypoint));
+	FOREACH_ITEM(word, container->command)
+		j_add_str(words, setting_text(word));
+	return j_join(words, " ");
+}

@@ -274,3 +274,6 @@ const char *mount_text(const struct mount *mount);
 
 /* Returns the host path that a device mapping depends on, or NULL if there is none. */
 const char *mapping_host_path(const struct device_mapping *mapping);
+
+/* Returns the entry point and the command, joined by spaces and not quoted. */
+const char *container_command_text(const struct container *container);

@@ -46,15 +46,11 @@ static const json_t *guess_task(const struct container *container)
 static const json_t *profile_of_names(const struct container *container)
 {
 	const char *image = path_name(container->image.value);
-	json_auto_t *words = json_array();
 
-	j_add_str(words, setting_text(&container->entrypoint));
-	FOREACH_ITEM(word, container->command)
-		j_add_str(words, setting_text(word));
 	if (image)
 		image = text("%.*s:%s", (int)strcspn(image, ":@"), image, image_tag(image));
-	return profile_recognized_by(j_join(words, " ")) ?:
-		       profile_recognized_by(image)	 ?:
+	return profile_recognized_by(container_command_text(container)) ?:
+		       profile_recognized_by(image)			?:
 		       profile_recognized_by(container->instance.value);
 }
 

@@ -11,12 +11,7 @@
  */
 static json_t *command_words(const struct container *container)
 {
-	json_auto_t *parts = json_array();
-
-	j_add_str(parts, setting_text(&container->entrypoint));
-	FOREACH_ITEM(word, container->command)
-		j_add_str(parts, setting_text(word));
-	return pool_json(j_split(j_join(parts, " "), " \t\n\"',[]"));
+	return pool_json(j_split(container_command_text(container), " \t\n\"',[]"));
 }
 
 /* A word that names the program is only data unless it is run, as in "--backend ollama". */
