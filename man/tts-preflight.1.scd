@@ -201,8 +201,8 @@ counts by the memory that it holds. Otherwise its need is estimated:
 - Ollama: its largest downloaded model, plus an overhead.
 - vLLM: its *--gpu-memory-utilization* share of the card, or the model's weights if those
   exceed the card and the model is not split or offloaded. The weights are estimated from a
-  size such as 70B in the model's name. Whether vLLM itself fits stays undecided unless they
-  take at most half of its share, because the KV cache must fit there too.
+  size such as 70B in the model's name. Whether vLLM itself fits otherwise stays undecided,
+  because a name shows neither a model's experts nor its KV cache.
 - llama.cpp: from its model file.
 
 A need that cannot be estimated is shown as unknown. *explain servers* prints the

@@ -215,9 +215,9 @@ void engine_identify(struct binding *binding, const struct intent *intent)
 	if (container->gate)
 		set_backend(binding, container->gate->backend,
 			    (struct reason){ "its ExecStartPre= check", &container->gate_origin });
+	backend_from_command(binding);
 	set_backend(binding, known_server_backend(container, binding->server),
 		    (struct reason){ "its command line", &container->image.origin });
-	backend_from_command(binding);
 	backend_from_variables(binding);
 	backend_from_image(binding);
 	set_backend(binding, j_str(binding->server, "backend"),

@@ -75,5 +75,8 @@ const char *known_server_backend(const struct container *container, const json_t
 	J_FOREACH_STR(word, j_get(server, "cpu_options") ? command_words(container) : NULL)
 		if (in_words(j_str(server, "cpu_options"), word))
 			return "cpu";
-	return NULL;
+
+	const char *device = server ? known_server_option(container, "--device") : NULL;
+
+	return startswith(device, "cuda") ? "cuda" : NULL;
 }

@@ -17,5 +17,5 @@ const char *known_server_option(const struct container *container, const char *o
 /* Returns the name of the model that the server is configured to load, or NULL if it is unknown. */
 const char *known_server_model(const struct container *container, const json_t *server);
 
-/* Returns "cpu" if an option on the command line keeps the server off the GPU, or else NULL. */
+/* Returns the backend that the server's command-line options select, or NULL. */
 const char *known_server_backend(const struct container *container, const json_t *server);

@@ -131,11 +131,9 @@ static struct estimate estimate_share(const struct service *service)
 
 	if (weights > capacity && !is_spread)
 		return (struct estimate){ weights, text("for the weights of %s", model) };
-	/* The KV cache, whose size depends on the context length, has to fit in there too. */
-	if (weights < 0 || weights > estimate.bytes / 2)
-		estimate.doubt =
-			text("it is unknown whether its model fits in the %s that it reserves",
-			     format_size(estimate.bytes));
+	/* A name shows neither a model's experts nor its KV cache, so it cannot prove a fit. */
+	estimate.doubt = text("it is unknown whether its model fits in the %s that it reserves",
+			      format_size(estimate.bytes));
 	return estimate;
 }
 

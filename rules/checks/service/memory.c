@@ -102,7 +102,7 @@ static const char *describe_demand(const struct service *service, const json_t *
 }
 
 static void report_shortage(struct findings *out, const char *summary, const json_t *demand,
-			    int64_t free_bytes)
+			    int64_t free_bytes, int64_t capacity)
 {
 	json_t *finding =
 		j_int(demand, "firm_bytes") > free_bytes ?
@@ -112,8 +112,11 @@ static void report_shortage(struct findings *out, const char *summary, const jso
 				"%s, so the language model will run partly on the CPU, or leave no room for a service that starts later",
 				summary));
 
-	fix(finding, "", "free %s, use smaller models, or move a service to another device",
-	    format_size(j_int(demand, "bytes") - free_bytes));
+	if (capacity >= 0 && j_int(demand, "bytes") > capacity)
+		fix(finding, "", "use smaller models, or move a service to another device");
+	else
+		fix(finding, "", "free %s, use smaller models, or move a service to another device",
+		    format_size(j_int(demand, "bytes") - free_bytes));
 }
 
 /* A server without a plan has no memory.fit finding, so this rule answers for it when it runs. */
@@ -158,7 +161,8 @@ static void judge_shared(const struct service *service, struct findings *out)
 				   describe_place(out->device), format_size(free_bytes));
 
 	if (is_news && j_int(demand, "bytes") > free_bytes)
-		report_shortage(out, summary, demand, free_bytes);
+		report_shortage(out, summary, demand, free_bytes,
+				j_int(memory_share_of(service), "capacity_bytes"));
 	else if (own.doubt)
 		leaves_open(skip(out, "%s", own.doubt));
 	else if (j_get(demand, "unsized"))

@@ -36,6 +36,8 @@ def beside_kokoro(host, *neighbors):
     (WHISPER, "environment: [WHISPER_MODEL=tiny-int8]", "faster-whisper", 500e6, 1000e6),
     ("localhost/stt", "command: python3 -m wyoming_faster_whisper --model=large-v3 --device cuda"
      " --compute-type int8_float16", "wyoming-faster-whisper", 2953e6, 3500e6),
+    ("localhost/stt", "command: sh -c 'python3 -m wyoming_faster_whisper --device cuda"
+     " --model large-v3'", "wyoming-faster-whisper", 4525e6, 5200e6),
     (WHISPER_CPP, 'command: ["whisper-server -m /models/ggml-medium.bin"]', "whisper.cpp",
      2100e6, 3000e6),
     (VLLM, "command: --model a/b-0.5B --gpu_memory_utilization 0.25", "vllm", 6 * GiB, 6 * GiB)])
@@ -44,7 +46,8 @@ def test_a_servers_requirement_follows_its_model(stocked, image, line, engine, l
     row = report["services"][1]
 
     assert least <= segments(report)["second"]["bytes"] <= most
-    assert row["engine"] == engine and report.answers(row["name"])["fits"] == "yes"
+    assert row["engine"] == engine
+    assert report.answers(row["name"])["fits"] == ("open" if engine == "vllm" else "yes")
 
 
 @pytest.mark.parametrize("image, line", [
@@ -76,13 +79,16 @@ def test_vllm_takes_nine_tenths_of_the_card_by_default(stocked):
 
 
 @pytest.mark.parametrize("arguments, fits", [
-    ("--model a/Llama-3.1-70B-Instruct", "no"), ("--model a/Qwen3-4B", "yes"),
-    ("--model a/Qwen3-14B-AWQ", "yes"), ("--model a/Qwen3-8B", "open"), ("--model a/b", "open"),
+    ("--model a/Llama-3.1-70B-Instruct", "no"), ("--model a/Llama-4-Scout-17B-16E-FP8", "open"),
+    ("--model a/Qwen3-4B --max-model-len 262144", "open"),
+    ("--model a/Qwen3-14B-AWQ", "open"), ("--model a/Qwen3-8B", "open"), ("--model a/b", "open"),
     ("--model a/Llama-3.1-70B --tensor-parallel-size 8", "open")])
 def test_vllms_model_has_to_fit_in_its_share(stocked, arguments, fits):
     report = project(stocked, service(NVIDIA, f"command: {arguments}", image=VLLM))
 
     assert report.answers()["fits"] == fits
+    if fits == "no":
+        assert report.rule("memory.shared")["fix"]["summary"].startswith("use smaller models")
 
 
 @pytest.mark.parametrize("image, line", [
